@@ -1,0 +1,75 @@
+package drover
+
+// Disposition is admission's answer to a message.
+type Disposition string
+
+const (
+	// DispositionRun starts now.
+	DispositionRun Disposition = "run"
+	// DispositionQueued is accepted as live work, for later.
+	DispositionQueued Disposition = "queued"
+	// DispositionIgnore is not for us.
+	DispositionIgnore Disposition = "ignore"
+	// DispositionBlocked is for us, but not allowed.
+	DispositionBlocked Disposition = "blocked"
+	// DispositionError means that admission itself failed. Nothing was stored.
+	DispositionError Disposition = "error"
+)
+
+// Admitted reports whether the message became live work.
+func (d Disposition) Admitted() bool { return d == DispositionRun || d == DispositionQueued }
+
+// AdmissionReason explains every [Disposition] but run.
+type AdmissionReason string
+
+// The reason for ignore.
+const AdmissionDroppedWhileBusy AdmissionReason = "dropped_while_busy"
+
+// The reasons for blocked.
+const (
+	AdmissionSessionClosed  AdmissionReason = "session_closed"
+	AdmissionTooManyOpen    AdmissionReason = "too_many_open_messages"
+	AdmissionInvalidContent AdmissionReason = "invalid_content"
+	AdmissionCannotStart    AdmissionReason = "cannot_start"
+)
+
+// The reasons for queued.
+const (
+	AdmissionSessionBusy   AdmissionReason = "session_busy"
+	AdmissionSessionPaused AdmissionReason = "session_paused"
+	AdmissionAccountHeld   AdmissionReason = "account_held"
+	AdmissionNoFreeSlot    AdmissionReason = "no_free_slot"
+)
+
+// The reasons for error.
+const (
+	AdmissionIDReused         AdmissionReason = "id_reused"
+	AdmissionStoreUnavailable AdmissionReason = "store_unavailable"
+)
+
+// MarshalJSON writes the absent reason of run as null.
+func (r AdmissionReason) MarshalJSON() ([]byte, error) { return nullIfEmpty(r) }
+
+// DiscardReason tells those who wait on a message why it never became work.
+type DiscardReason string
+
+// DiscardAdmissionRejected goes with ignore, blocked and error.
+const DiscardAdmissionRejected DiscardReason = "admission_rejected"
+
+// MarshalJSON writes the absent reason as null.
+func (r DiscardReason) MarshalJSON() ([]byte, error) { return nullIfEmpty(r) }
+
+// IfBusy says what a message does when its session already has work.
+type IfBusy string
+
+const (
+	// IfBusyQueue waits in order, also behind a waiting continue.
+	IfBusyQueue IfBusy = "queue"
+	// IfBusyFollowUp waits in order, but cancels a waiting continue and lifts
+	// a pause.
+	IfBusyFollowUp IfBusy = "follow-up"
+	// IfBusyInterrupt is a follow-up that stops a running turn and goes first.
+	IfBusyInterrupt IfBusy = "interrupt"
+	// IfBusyDrop is ignored.
+	IfBusyDrop IfBusy = "drop"
+)

@@ -1,0 +1,66 @@
+// Package text makes untrusted text safe to show and short enough to keep.
+package text
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Printable removes every character that could command a terminal or reorder
+// what it shows, and keeps newlines and tabs. It works on one character at a
+// time, so a sequence that is split between two calls is disarmed too.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || reordersText(r)) {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+func reordersText(r rune) bool {
+	return r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+}
+
+// Line returns s as one printable line of at most limit characters.
+func Line(s string, limit int) string {
+	var line []rune
+	for word := range strings.FieldsSeq(s) {
+		if len(line) > 0 {
+			line = append(line, ' ')
+		}
+		line = append(line, []rune(Printable(prefix(word, (limit+1)*utf8.UTFMax)))...)
+		if len(line) > limit {
+			return string(line[:limit-1]) + "…"
+		}
+	}
+	return string(line)
+}
+
+// Head returns s whole if it fits in limit bytes. Otherwise it returns the
+// start of s, followed by its length and its SHA-256.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return prefix(s, limit) + CutMark(int64(len(s)), sha256.Sum256([]byte(s)))
+}
+
+// CutMark stands in for the rest of a payload that was too large to keep.
+func CutMark(length int64, sum [sha256.Size]byte) string {
+	return fmt.Sprintf("… [cut: %d bytes, sha256 %x]", length, sum)
+}
+
+// prefix returns at most limit bytes of s, without splitting a character.
+func prefix(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit]
+}

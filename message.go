@@ -1,0 +1,132 @@
+package drover
+
+import "time"
+
+// MessageID names a message. Sending an id twice delivers it once.
+type MessageID string
+
+// MarshalJSON writes the empty id as null.
+func (id MessageID) MarshalJSON() ([]byte, error) { return nullIfEmpty(id) }
+
+// A Message is one prompt and what became of it.
+type Message struct {
+	ID      MessageID `json:"id"`
+	Session string    `json:"session"`
+	Origin  Origin    `json:"origin"`
+	Agent   string    `json:"agent"`
+	Dir     string    `json:"dir"`
+	// Model is null when the message leaves the choice to its session.
+	Model OptionalText `json:"model" nullable:"true"`
+	// Title is the start of the prompt, on one line.
+	Title string `json:"title"`
+
+	Disposition     Disposition     `json:"disposition"`
+	AdmissionReason AdmissionReason `json:"admissionReason" nullable:"true"`
+	// DiscardReason is set when admission turned the message away.
+	DiscardReason DiscardReason `json:"discardReason" nullable:"true"`
+
+	DispatchState DispatchState `json:"dispatchState"`
+	// Reason is the Rejection as a sentence that says what to do.
+	Reason    OptionalText `json:"reason" nullable:"true"`
+	Rejection *Rejection   `json:"rejection"`
+
+	// Outcome is empty while the message is open, and never changes once set.
+	Outcome Outcome `json:"outcome" nullable:"true"`
+	// StopReasonID and its caption are null unless a turn began and is over.
+	StopReasonID *StopReason  `json:"stopReasonId"`
+	StopReason   OptionalText `json:"stopReason" nullable:"true"`
+	// StopDetail says, in a sentence, why a message did not complete.
+	StopDetail OptionalText `json:"stopDetail" nullable:"true"`
+	// Failure is the error that the message waits on or ended with.
+	Failure *Failure `json:"failure"`
+
+	// Continues counts the automatic continues that were spent on it.
+	Continues    int        `json:"continues"`
+	WaitingUntil *time.Time `json:"waitingUntil"`
+	// Wait says what an open message is stuck behind, if anything.
+	Wait *Wait `json:"wait"`
+
+	RetryOf    MessageID `json:"retryOf" nullable:"true"`
+	RetriedAs  MessageID `json:"retriedAs" nullable:"true"`
+	ContinueOf MessageID `json:"continueOf" nullable:"true"`
+	// Supersedes is the message whose waiting continue this one cancelled.
+	Supersedes MessageID `json:"supersedes" nullable:"true"`
+
+	// Text is the agent's final answer.
+	Text  string `json:"text"`
+	Usage Usage  `json:"usage"`
+
+	CreatedAt time.Time  `json:"createdAt"`
+	EndedAt   *time.Time `json:"endedAt"`
+}
+
+// Open reports whether the message has no outcome yet.
+func (m Message) Open() bool { return m.Outcome == "" }
+
+// Origin says who or what wrote a message.
+type Origin string
+
+// The origins of a message.
+const (
+	OriginPerson   Origin = "person"
+	OriginContinue Origin = "continue"
+	OriginRetry    Origin = "retry"
+)
+
+// DispatchState is what can be proved about a message's way to its agent.
+// A timeout proves nothing.
+type DispatchState string
+
+const (
+	// DispatchPending is on disk, with no receipt yet.
+	DispatchPending DispatchState = "pending"
+	// DispatchAccepted is in the agent's own receipt or history. It is final.
+	DispatchAccepted DispatchState = "accepted"
+	// DispatchRejected provably never reached the agent. It is final.
+	DispatchRejected DispatchState = "rejected"
+	// DispatchUnknown was handed over, and the chance of a receipt is gone.
+	// Only evidence from the agent's history changes it.
+	DispatchUnknown DispatchState = "unknown"
+)
+
+// Outcome is how a message ended, after its automatic continues and retries.
+type Outcome string
+
+const (
+	// OutcomeCompleted means that the agent finished its turn.
+	OutcomeCompleted Outcome = "completed"
+	// OutcomeFailed means that the turn ran and could not be finished.
+	OutcomeFailed Outcome = "failed"
+	// OutcomeNotAdmitted means that admission turned the message away.
+	OutcomeNotAdmitted Outcome = "not_admitted"
+	// OutcomeRejected means that it provably never reached the agent.
+	OutcomeRejected Outcome = "rejected"
+	// OutcomeHalted means that a guard ended the turn.
+	OutcomeHalted Outcome = "halted"
+	// OutcomeUnknown means that nobody can tell whether the agent got it.
+	OutcomeUnknown Outcome = "unknown"
+	// OutcomeStopped means that a person ended it.
+	OutcomeStopped Outcome = "stopped"
+	// OutcomeSuperseded means that a follow-up took the place of its continue.
+	OutcomeSuperseded Outcome = "superseded"
+)
+
+// MarshalJSON writes the outcome of an open message as null.
+func (o Outcome) MarshalJSON() ([]byte, error) { return nullIfEmpty(o) }
+
+// Usage is what a message or a session has spent, as its agent reports it.
+type Usage struct {
+	// Tokens counts input, output and cached tokens together.
+	Tokens       int64 `json:"tokens"`
+	CostMicroUSD int64 `json:"costMicroUsd"`
+	ToolCalls    int64 `json:"toolCalls"`
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(more Usage) Usage {
+	return Usage{
+		Tokens:       u.Tokens + more.Tokens,
+		CostMicroUSD: u.CostMicroUSD + more.CostMicroUSD,
+		ToolCalls:    u.ToolCalls + more.ToolCalls,
+	}
+}

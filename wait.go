@@ -1,0 +1,38 @@
+package drover
+
+import "time"
+
+// A Wait says why open work is not running, and what frees it.
+type Wait struct {
+	Cause WaitCause `json:"cause"`
+	// Label is the cause in a few words, such as "5h usage limit".
+	Label string `json:"label"`
+	// Until is when drover goes on by itself. It is null if no clock decides.
+	Until *time.Time `json:"until"`
+	// Count is the number of the coming continue, out of Limit.
+	Count int `json:"count,omitempty"`
+	Limit int `json:"limit,omitempty"`
+	// Behind is the message that stands in the way.
+	Behind MessageID `json:"behind,omitempty"`
+	// Remedy is the command that ends the wait now.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// WaitCause is the kind of a [Wait].
+type WaitCause string
+
+// The causes of a wait. All but the first are also reasons to be queued.
+const (
+	WaitContinue      WaitCause = "continue"
+	WaitSessionBusy   WaitCause = WaitCause(AdmissionSessionBusy)
+	WaitSessionPaused WaitCause = WaitCause(AdmissionSessionPaused)
+	WaitAccountHeld   WaitCause = WaitCause(AdmissionAccountHeld)
+	WaitNoFreeSlot    WaitCause = WaitCause(AdmissionNoFreeSlot)
+)
+
+// ContinueSettings govern automatic continues in every session.
+type ContinueSettings struct {
+	Enabled bool `json:"enabled"`
+	// Limit is the most continues for one stretch of failures.
+	Limit int `json:"limit"`
+}
