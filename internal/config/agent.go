@@ -1,0 +1,117 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Kind is the protocol that an agent speaks.
+type Kind string
+
+const (
+	// KindClaude is Claude Code's stream-json.
+	KindClaude Kind = "claude"
+	// KindCodex is Codex's app-server.
+	KindCodex Kind = "codex"
+	// KindACP is the Agent Client Protocol.
+	KindACP Kind = "acp"
+)
+
+// An Agent is a CLI that drover can drive.
+type Agent struct {
+	Name string
+	Kind Kind
+	// Command is the program and its first arguments. It is never empty.
+	Command []string
+	// Env is added to the agent's environment. Its values may be secrets.
+	Env map[string]string
+	// Account is the same for agents that share usage limits.
+	Account string
+}
+
+// builtIns are in order of preference.
+func builtIns() []Agent {
+	return []Agent{
+		{Name: "claude", Kind: KindClaude, Command: []string{"claude"}, Account: "claude"},
+		{Name: "codex", Kind: KindCodex, Command: []string{"codex"}, Account: "codex"},
+		{Name: "gemini", Kind: KindACP, Command: []string{"gemini", "--acp"}, Account: "gemini"},
+		{Name: "opencode", Kind: KindACP, Command: []string{"opencode", "acp"}, Account: "opencode"},
+	}
+}
+
+func builtInNames() []string {
+	var names []string
+	for _, agent := range builtIns() {
+		names = append(names, agent.Name)
+	}
+	return names
+}
+
+func (a *Agent) keys() table {
+	return table{
+		"kind":    oneOf(&a.Kind, KindClaude, KindCodex, KindACP),
+		"command": command(&a.Command),
+		"env":     environment(&a.Env),
+		"account": word(&a.Account),
+	}
+}
+
+func (a *Agent) settle(e entry) error {
+	a.Name = e.key()
+	a.Account = cmp.Or(a.Account, a.Name)
+	switch {
+	case a.Kind == "":
+		return e.errorf(`[%s] is not built in, so it needs kind = "claude", "codex" or "acp"%s`, e, didYouMean(a.Name, builtInNames()))
+	case a.Command != nil:
+	case a.Kind == KindACP:
+		return e.errorf(`[%s] is of kind "acp", so it needs a command, such as command = ["my-agent", "--acp"]`, e)
+	default:
+		a.Command = []string{string(a.Kind)}
+	}
+	return nil
+}
+
+// Agent returns a copy of the agent with this name, which the caller may change.
+func (c Config) Agent(name string) (Agent, error) {
+	agent, ok := c.Agents[name]
+	if !ok {
+		names := c.AgentNames()
+		return Agent{}, fmt.Errorf("unknown agent %s (known: %s)%s", quote(name), strings.Join(names, ", "), didYouMean(name, names))
+	}
+	return agent.clone(), nil
+}
+
+// PickAgent returns the agent for a message that names none: default_agent,
+// else the first installed built-in, else the first other agent, else claude.
+func (c Config) PickAgent(installed func(Agent) bool) Agent {
+	if c.DefaultAgent != "" {
+		return c.Agents[c.DefaultAgent].clone()
+	}
+	builtIn := builtInNames()
+	for _, name := range c.AgentNames() {
+		if agent := c.Agents[name].clone(); !slices.Contains(builtIn, name) || installed(agent) {
+			return agent
+		}
+	}
+	return c.Agents[builtIn[0]].clone()
+}
+
+// AgentNames lists the built-in agents in order of preference, then the rest
+// by name.
+func (c Config) AgentNames() []string {
+	names := builtInNames()
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (a Agent) clone() Agent {
+	a.Command, a.Env = slices.Clone(a.Command), maps.Clone(a.Env)
+	return a
+}

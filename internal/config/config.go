@@ -1,0 +1,147 @@
+// Package config reads config.toml. A mistake in it is refused with its line
+// and the way to mend it, and is never ignored or clamped.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Config is drover's settings. Copies share their maps and slices, so treat
+// those as read-only.
+type Config struct {
+	// DefaultAgent is empty unless the file sets it. See [Config.PickAgent].
+	DefaultAgent string
+	// MaxParallel is how many turns run at once on this machine.
+	MaxParallel int
+	// IdleExit is how long a process with nothing to do stays up.
+	IdleExit time.Duration
+	// StartTimeout is how long an agent may take to start.
+	StartTimeout time.Duration
+	// Agents holds the built-in agents and the configured ones, by name.
+	Agents   map[string]Agent
+	Continue Continue
+}
+
+// Continue is the timing of automatic continues.
+type Continue struct {
+	// FirstDelay is the first wait of a backoff. It is at most MaxDelay.
+	FirstDelay time.Duration
+	MaxDelay   time.Duration
+	// ResetMargin is added to the time at which a usage limit lifts.
+	ResetMargin time.Duration
+	// MaxWait is the furthest reset that is worth waiting for.
+	MaxWait time.Duration
+	// Stall is how long the model may be silent.
+	Stall time.Duration
+	// ToolStall is how long a running tool may be silent.
+	ToolStall time.Duration
+	// Background is how long background commands get after the final answer.
+	Background time.Duration
+}
+
+const (
+	day  = 24 * time.Hour
+	year = 365 * day
+)
+
+// Default returns the settings that apply without a file.
+func Default() Config {
+	agents := map[string]Agent{}
+	for _, agent := range builtIns() {
+		agents[agent.Name] = agent
+	}
+	return Config{
+		MaxParallel:  4,
+		IdleExit:     10 * time.Minute,
+		StartTimeout: 2 * time.Minute,
+		Agents:       agents,
+		Continue: Continue{
+			FirstDelay:  5 * time.Second,
+			MaxDelay:    5 * time.Minute,
+			ResetMargin: time.Minute,
+			MaxWait:     8 * day,
+			Stall:       10 * time.Minute,
+			ToolStall:   2 * time.Hour,
+			Background:  5 * time.Minute,
+		},
+	}
+}
+
+func (c *Config) keys() table {
+	return table{
+		"default_agent": word(&c.DefaultAgent),
+		"max_parallel":  integer(&c.MaxParallel, 1, 1000),
+		"idle_exit":     duration(&c.IdleExit, time.Millisecond, year),
+		"start_timeout": duration(&c.StartTimeout, time.Millisecond, day),
+		"agents":        named[Agent, *Agent](c.Agents),
+		"continue":      group{&c.Continue},
+	}
+}
+
+func (c *Config) settle(e entry) error {
+	if chosen, ok := e.child("default_agent"); ok {
+		if _, err := c.Agent(c.DefaultAgent); err != nil {
+			return chosen.errorf("%s: %v", chosen, err)
+		}
+	}
+	return nil
+}
+
+func (c *Continue) keys() table {
+	return table{
+		"first_delay":  duration(&c.FirstDelay, time.Millisecond, day),
+		"max_delay":    duration(&c.MaxDelay, time.Millisecond, day),
+		"reset_margin": duration(&c.ResetMargin, 0, day),
+		"max_wait":     duration(&c.MaxWait, time.Millisecond, year),
+		"stall":        duration(&c.Stall, time.Millisecond, year),
+		"tool_stall":   duration(&c.ToolStall, time.Millisecond, year),
+		"background":   duration(&c.Background, 0, year),
+	}
+}
+
+// settle keeps FirstDelay at most MaxDelay. A default yields to a set value.
+func (c *Continue) settle(e entry) error {
+	_, firstSet := e.child("first_delay")
+	maxDelay, maxSet := e.child("max_delay")
+	switch {
+	case c.FirstDelay <= c.MaxDelay:
+	case !maxSet:
+		c.MaxDelay = c.FirstDelay
+	case !firstSet:
+		c.FirstDelay = c.MaxDelay
+	default:
+		return maxDelay.errorf("%s must be at least first_delay, which is %s", maxDelay, formatDuration(c.FirstDelay))
+	}
+	return nil
+}
+
+// Parse reads the bytes of a config file. An error is one sentence that starts
+// with "PATH:LINE: ", and path serves only for that.
+func Parse(path string, data []byte) (Config, error) {
+	c := Default()
+	root, err := parseDocument(data)
+	if err == nil {
+		err = group{&c}.read(root)
+	}
+	if err != nil {
+		return Config{}, locate(path, err)
+	}
+	return c, nil
+}
+
+// A mistake is something wrong at one line of the file.
+type mistake struct {
+	line     int
+	sentence string
+}
+
+func (m *mistake) Error() string { return m.sentence }
+
+func locate(path string, err error) error {
+	if m, ok := errors.AsType[*mistake](err); ok {
+		return fmt.Errorf("%s:%d: %w", path, m.line, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

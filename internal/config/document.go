@@ -1,0 +1,113 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/textfile"
+)
+
+// parseDocument returns the root table. Decoding into a struct would not do:
+// go-toml then ignores letter case, and keeps no lines for later checks.
+func parseDocument(data []byte) (entry, error) {
+	decoded, err := textfile.Decode(data)
+	if bad, ok := errors.AsType[*textfile.EncodingError](err); ok {
+		return entry{}, &mistake{bad.Line, bad.Advice}
+	} else if err != nil {
+		return entry{}, err
+	}
+	source := []byte(decoded)
+	values := map[string]any{}
+	if err := toml.Unmarshal(source, &values); err != nil {
+		return entry{}, syntaxMistake(decoded, err)
+	}
+	return entry{value: values, position: findPositions(source)}, nil
+}
+
+// A position is where a key first appears, with those of the keys inside it.
+type position struct {
+	source []byte
+	offset int
+	inner  map[string]*position
+}
+
+func (p *position) line() int { return bytes.Count(p.source[:p.offset], []byte("\n")) + 1 }
+
+// findPositions takes valid TOML.
+func findPositions(source []byte) *position {
+	root := &position{source: source, inner: map[string]*position{}}
+	current := root
+	var parser unstable.Parser
+	for parser.Reset(source); parser.NextExpression(); {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			current.add(node)
+		} else {
+			current = root.add(node)
+		}
+	}
+	return root
+}
+
+// add notes the keys of a header or an assignment, and returns the position of
+// the key that it defines.
+func (p *position) add(node *unstable.Node) *position {
+	for parts := node.Key(); parts.Next(); {
+		key := string(parts.Node().Data)
+		if p.inner[key] == nil {
+			p.inner[key] = &position{p.source, int(parts.Node().Raw.Offset), map[string]*position{}}
+		}
+		p = p.inner[key]
+	}
+	if node.Kind == unstable.KeyValue && node.Value().Kind == unstable.InlineTable {
+		for assignments := node.Value().Children(); assignments.Next(); {
+			p.add(assignments.Node())
+		}
+	}
+	return p
+}
+
+func syntaxMistake(source string, err error) error {
+	bad, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return err
+	}
+	row, column := bad.Position()
+	line := strings.Split(source, "\n")[row-1]
+	return &mistake{row, syntaxAdvice(strings.TrimPrefix(bad.Error(), "toml: "), line, min(column-1, len(line)))}
+}
+
+// syntaxAdvice rewords go-toml's complaint about a line. It quotes nothing from
+// the line but a key, since the rest may be a secret.
+func syntaxAdvice(complaint, line string, at int) string {
+	has := func(phrase string) bool { return strings.Contains(complaint, phrase) }
+	culprit, _ := utf8.DecodeRuneInString(line[at:])
+	unclosed := has("unterminated") || has("cannot have new lines")
+	switch {
+	case has("already"):
+		return text.Line(complaint, 200) + "; keep only one"
+	case strings.ContainsRune(curlyQuotes, culprit), unclosed && strings.ContainsAny(line, curlyQuotes):
+		return `TOML does not take curly quotes; use straight ones (")`
+	case isInvisible(culprit):
+		return "this line has a no-break space or another invisible character; type it again with plain spaces"
+	case unclosed:
+		return "a string is not closed; add the missing quote"
+	case has("escape"):
+		return `a backslash starts an escape between double quotes; write \\ or use single quotes`
+	case has("start of value"), has("expected keyword"), has("must be quoted"), has("expected value"), has("expected newline"):
+		return `this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`
+	}
+	excerpt := regexp.MustCompile(`(:| but got)? U\+.*|: .*`)
+	return "this is not valid TOML: " + excerpt.ReplaceAllString(complaint, "")
+}
+
+const curlyQuotes = "“”„‟‘’‚‛«»"
+
+func isInvisible(c rune) bool { return c != ' ' && unicode.In(c, unicode.Zs, unicode.Cf) }

@@ -1,0 +1,66 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+)
+
+const maxFileSize = 1 << 20
+
+// A File is a config file that may change while drover runs.
+type File struct {
+	path string
+
+	mu sync.Mutex
+	// data is what was parsed last. No bytes at all parse to the defaults.
+	data []byte
+	// err is the mistake in data, if it has one.
+	err  error
+	good Config
+}
+
+// NewFile returns the file at path, which need not exist.
+func NewFile(path string) *File {
+	return &File{path: path, good: Default()}
+}
+
+// Load returns the settings that the file holds now, or the defaults if there
+// is no file. Beside an error it returns the last good settings. It is safe for
+// concurrent use.
+//
+// It compares the bytes, since size and modification time can miss a change,
+// and parses them only if they differ.
+func (f *File) Load() (Config, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	data, err := readFile(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return f.good, err
+	}
+	if !bytes.Equal(data, f.data) {
+		config, err := Parse(f.path, data)
+		f.data, f.err = data, err
+		if err == nil {
+			f.good = config
+		}
+	}
+	return f.good, f.err
+}
+
+// readFile looks before it opens, as opening a pipe could block for ever.
+func readFile(path string) ([]byte, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: this is not a regular file; replace it with one, or remove it", path)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s: a config file can be at most %d MiB; shorten it", path, maxFileSize>>20)
+	}
+	return os.ReadFile(path)
+}

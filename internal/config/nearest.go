@@ -1,0 +1,52 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+)
+
+// didYouMean returns the end of a sentence that offers the nearest name, or
+// nothing if none is near.
+func didYouMean(given string, names []string) string {
+	if name, ok := nearest(given, names); ok {
+		return fmt.Sprintf("; did you mean %q?", name)
+	}
+	return ""
+}
+
+// nearest returns the name that given most likely stands for: one that is a
+// few slips away, or that holds it or is held by it.
+func nearest(given string, names []string) (best string, found bool) {
+	given = strings.ToLower(given)
+	fewest := 0
+	for _, name := range names {
+		lower := strings.ToLower(name)
+		slips := distance([]rune(given), []rune(lower))
+		overlaps := len(given) >= 3 && strings.Contains(lower, given) || len(lower) >= 3 && strings.Contains(given, lower)
+		if (overlaps || slips <= (len(lower)+1)/2) && (!found || slips < fewest) {
+			best, found, fewest = name, true, slips
+		}
+	}
+	return best, found
+}
+
+// distance counts the insertions, deletions and changes that turn a into b.
+func distance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			change := diagonal
+			if a[i] != b[j] {
+				change++
+			}
+			diagonal = row[j+1]
+			row[j+1] = min(change, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
