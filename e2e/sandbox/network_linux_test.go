@@ -1,0 +1,20 @@
+package sandbox
+
+import (
+	"net"
+	"os"
+	"testing"
+)
+
+func TestOnlyLoopbackIsUp(t *testing.T) {
+	if os.Getenv(stageVariable) != stageTests {
+		t.Skip("this system allows no network namespace")
+	}
+	interfaces, err := net.Interfaces()
+	must(t, err)
+	for _, i := range interfaces {
+		if up, loopback := i.Flags&net.FlagUp != 0, i.Flags&net.FlagLoopback != 0; up != loopback {
+			t.Errorf("interface %s has flags %v", i.Name, i.Flags)
+		}
+	}
+}

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"testing"
+)
+
+func runIsolated(*testing.M) (int, error) { return 0, errors.New("only Linux has them") }
