@@ -1,0 +1,56 @@
+// Package scripted is a real ACP agent with no model. It does what a script
+// says, for the demo and for tests.
+//
+// # Scripts
+//
+// A script has one step a line. A prompt brings its own on the lines that
+// start with "!":
+//
+//	!say Looking.
+//	!fail 529 Overloaded
+//	!say Done.
+//
+// Otherwise it gets the steps under the first heading of the --script file
+// whose text it contains:
+//
+//	# fix the tests
+//	run go test ./...
+//	say They pass.
+//
+// A prompt with neither takes up the conversation's unfinished script, and if
+// there is none it is answered "echo: " and its own text. A prompt with a step
+// that cannot be read is refused as invalid params. The command /compact is
+// acknowledged, and leaves the script where it was.
+//
+// # Steps
+//
+//	say TEXT           stream TEXT, on a new line if it follows another say
+//	think [TEXT]       send a thought
+//	tool KIND TITLE    ask to use a tool of an ACP kind, and report a result
+//	run SHELL          ask, then run SHELL with sh in the session's directory
+//	usage TOKENS COST  spend COST dollars now, and TOKENS in the next response
+//	pause DURATION     wait that long
+//	await FILE         wait until FILE exists, in the session's directory if relative
+//	hang               wait until cancelled
+//	freeze             wait for ever, even if cancelled
+//	fail CODE TEXT     end the turn with a JSON-RPC error
+//	limit DURATION     end the turn with a usage limit that resets that far ahead
+//	stop REASON        end the turn with an ACP stop reason, such as refusal
+//	exit CODE          end the process
+//	garbage            write lines that are not protocol
+//	flood BYTES        write that much to stderr
+//	big BYTES          report, unasked, a tool result of that size on one line
+//
+// When a tool is denied, the agent says "Denied: TITLE" and goes on.
+//
+// A step is never repeated. Whatever ends a turn, be it a step, a cancel or a
+// kill, the script is taken up at the next one. Output that leads straight to a
+// wait counts as one step with it, so a test that sees the output and then cuts
+// the turn short knows that the wait is over.
+//
+// # State
+//
+// With --state DIR, conversations and their scripts outlive the process, and
+// session/load replays them. Each prompt is also appended to DIR/prompts.jsonl
+// before any output; see [Prompts]. Any model may be chosen but "unknown".
+package scripted

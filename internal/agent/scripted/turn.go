@@ -1,0 +1,189 @@
+package scripted
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+const (
+	awaitPoll = 10 * time.Millisecond
+	garbage   = "Loaded cached credentials.\n{\"jsonrpc\":\"2.0\",\"method\":\n\xff\x00\x1b[2J\n[1,2]\n{}\n"
+)
+
+// A turn is the answer to one prompt.
+type turn struct {
+	agent   *agent
+	session *session
+	// speaking is set while the last thing shown is text.
+	speaking bool
+}
+
+// stopped is how a step ends the turn with a stop reason.
+type stopped sdk.StopReason
+
+func (s stopped) Error() string { return string(s) }
+
+const cancelled = stopped(sdk.StopReasonCancelled)
+
+func (t *turn) answer(ctx context.Context, prompt Prompt) (sdk.PromptResponse, error) {
+	reason := stopped(sdk.StopReasonEndTurn)
+	if err := t.play(ctx, prompt); err != nil && !errors.As(err, &reason) {
+		return sdk.PromptResponse{}, err
+	}
+	response := sdk.PromptResponse{StopReason: sdk.StopReason(reason)}
+	if tokens := t.session.tokens; tokens > 0 {
+		response.Usage = &sdk.Usage{OutputTokens: tokens, TotalTokens: tokens}
+		t.session.tokens = 0
+	}
+	return response, nil
+}
+
+func (t *turn) play(ctx context.Context, prompt Prompt) error {
+	if prompt.Text == "/compact" {
+		return t.say(ctx, "Compacted.")
+	}
+	script, err := t.agent.book.scriptFor(prompt.Text)
+	if err != nil {
+		return invalid(err.Error())
+	}
+	if script == nil && len(t.session.unfinished) == 0 {
+		script = []step{{Verb: verbSay, Text: "echo: " + prompt.Text}}
+	}
+
+	// The prompt and its first steps are one entry, so no kill can part them.
+	next := entry{Heard: []string{prompt.Text}, Script: script}
+	for _, block := range prompt.Extras {
+		if block.MediaType == "" {
+			next.Heard = append(next.Heard, block.Text)
+		}
+	}
+	if script == nil {
+		script = t.session.unfinished
+	}
+	for len(script) > 0 {
+		next.Spent = stepsSpent(script)
+		if err := t.session.record(next); err != nil {
+			return err
+		}
+		for _, s := range script[:next.Spent] {
+			if err := t.take(ctx, s); err != nil {
+				return err
+			}
+		}
+		next, script = entry{}, t.session.unfinished
+	}
+	return nil
+}
+
+// take does one step. An error ends the turn. Only steps that wait notice a
+// cancel, so where the script stops does not depend on timing.
+func (t *turn) take(ctx context.Context, s step) error {
+	switch s.Verb {
+	case verbSay:
+		return t.say(ctx, s.Text)
+	case verbThink:
+		t.send(ctx, sdk.UpdateAgentThoughtText(cmp.Or(s.Text, "Thinking.")))
+	case verbTool:
+		return t.useTool(ctx, s.Kind, s.Text, func() (string, error) { return "ok", nil })
+	case verbRun:
+		return t.useTool(ctx, sdk.ToolKindExecute, s.Text, func() (string, error) { return runShell(ctx, t.session.dir, s.Text) })
+	case verbBig:
+		id := t.startTool(ctx, sdk.ToolKindRead, "big")
+		t.endTool(ctx, id, sdk.ToolCallStatusCompleted, strings.Repeat("x", s.Number))
+	case verbUsage:
+		return t.spend(ctx, int64(s.Number), s.Dollars)
+	case verbPause:
+		return pause(ctx, s.Duration)
+	case verbAwait:
+		return t.await(ctx, s.Text)
+	case verbHang:
+		<-ctx.Done()
+		return cancelled
+	case verbFreeze:
+		<-t.agent.client.Done()
+		return cancelled
+	case verbFail:
+		return sdk.NewRequestError(s.Number, s.Text, nil)
+	case verbLimit:
+		wholeSeconds := (s.Duration + time.Second - 1).Truncate(time.Second)
+		message := fmt.Sprintf("You've hit your usage limit. It will reset after %s.", wholeSeconds)
+		return sdk.NewRequestError(http.StatusTooManyRequests, message, nil)
+	case verbStop:
+		return stopped(s.Text)
+	case verbExit:
+		os.Exit(s.Number)
+	case verbGarbage:
+		_, err := io.WriteString(t.agent.stdout, garbage)
+		return err
+	case verbFlood:
+		return flood(os.Stderr, s.Number)
+	}
+	return nil
+}
+
+func (t *turn) send(ctx context.Context, update sdk.SessionUpdate) {
+	t.agent.send(ctx, t.session, update)
+}
+
+func (t *turn) say(ctx context.Context, text string) error {
+	if t.speaking {
+		text = "\n" + text
+	}
+	t.speaking = true
+	for word := range strings.SplitAfterSeq(text, " ") {
+		t.send(ctx, sdk.UpdateAgentMessageText(word))
+	}
+	return t.session.record(entry{Said: text})
+}
+
+func (t *turn) spend(ctx context.Context, tokens int64, dollars float64) error {
+	if err := t.session.record(entry{Dollars: dollars}); err != nil {
+		return err
+	}
+	t.session.tokens += tokens
+	t.send(ctx, costUpdate(t.session.dollars))
+	return nil
+}
+
+func (t *turn) await(ctx context.Context, path string) error {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(t.session.dir, path)
+	}
+	for {
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		if err := pause(ctx, awaitPoll); err != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return cancelled
+	}
+}
+
+func flood(w io.Writer, size int) error {
+	lines := strings.Repeat("flood\n", 10_000)
+	for ; size > 0; size -= len(lines) {
+		if _, err := io.WriteString(w, lines[:min(size, len(lines))]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
