@@ -1,0 +1,119 @@
+package jsonl
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const unicodeEscape = len(`\u0000`)
+
+// string copies a string, or its head and a mark if it is too long. The mark
+// describes the string as encoding/json would have decoded it.
+func (s *shrinker) string() bool {
+	limit := s.longString
+	if s.out.Len() >= s.crowded {
+		limit = s.shortString
+	}
+	s.accept('"')
+	s.digest.Reset()
+
+	start, head := s.out.Len(), 0
+	var encodedSize, decodedSize int64
+	for {
+		window := s.window()
+		if len(window) > 0 && window[0] == '"' {
+			break
+		}
+		// The head ends between two pieces, so a piece is small beside it.
+		encoded, decoded := s.piece(window, limit/16)
+		if len(encoded) == 0 {
+			return false
+		}
+		s.digest.Write(decoded)
+		decodedSize += int64(len(decoded))
+		if encodedSize += int64(len(encoded)); encodedSize <= int64(limit) {
+			s.out.Write(encoded)
+		}
+		if encodedSize <= int64(limit/4) {
+			head = int(encodedSize)
+		}
+		s.skip(len(encoded))
+	}
+
+	if encodedSize > int64(limit) {
+		s.out.Truncate(start + head)
+		s.out.WriteString(text.CutMark(decodedSize, [sha256.Size]byte(s.digest.Sum(nil))))
+	}
+	return s.accept('"')
+}
+
+// piece returns whole characters from the start of window, as they are written
+// and as they are meant. It returns none if the string is broken there.
+func (s *shrinker) piece(window []byte, size int) (encoded, decoded []byte) {
+	if n := plainPrefix(window, size); n > 0 {
+		return window[:n], window[:n]
+	}
+	r, n := utf8.RuneError, 1 // A byte that is not UTF-8.
+	switch {
+	case len(window) == 0 || window[0] < ' ':
+		return nil, nil
+	case window[0] == '\\':
+		r, n = unescape(window)
+	}
+	return window[:n], utf8.AppendRune(s.scratch[:0], r)
+}
+
+// plainPrefix measures the characters that stand for themselves, up to about size bytes.
+func plainPrefix(b []byte, size int) (n int) {
+	for end := min(len(b), size); n < end; {
+		if c := b[n]; c < utf8.RuneSelf {
+			if c < ' ' || c == '"' || c == '\\' {
+				break
+			}
+			n++
+		} else if _, width := utf8.DecodeRune(b[n:]); width > 1 {
+			n += width
+		} else {
+			break
+		}
+	}
+	return n
+}
+
+// unescape decodes the escape or surrogate pair at the start of b. Its size is
+// 0 if there is none.
+func unescape(b []byte) (r rune, size int) {
+	if len(b) >= 2 {
+		if i := strings.IndexByte(`"\/bfnrt`, b[1]); i >= 0 {
+			return rune("\"\\/\b\f\n\r\t"[i]), 2
+		}
+	}
+	r, ok := codeUnit(b)
+	if !ok {
+		return 0, 0
+	}
+	if !utf16.IsSurrogate(r) {
+		return r, unicodeEscape
+	}
+	low, _ := codeUnit(b[unicodeEscape:])
+	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		return r, unicodeEscape
+	}
+	return r, 2 * unicodeEscape
+}
+
+func codeUnit(b []byte) (rune, bool) {
+	if len(b) < unicodeEscape || b[0] != '\\' || b[1] != 'u' {
+		return 0, false
+	}
+	var unit [2]byte
+	if _, err := hex.Decode(unit[:], b[2:unicodeEscape]); err != nil {
+		return 0, false
+	}
+	return rune(unit[0])<<8 | rune(unit[1]), true
+}
