@@ -1,0 +1,110 @@
+package acp
+
+import (
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+// commandsPatience is how long a new agent gets to list its slash commands,
+// which it does only after it has opened the session.
+const commandsPatience = 2 * time.Second
+
+// A delivery is one call of Deliver.
+type delivery struct {
+	prompt      agent.Prompt
+	interrupted chan struct{}
+	// void is closed when the agent has been told to cancel, or the turn is over.
+	// Permission requests wait for it, so that the agent does not take their
+	// "cancelled" for a denial and work on.
+	void      chan struct{}
+	closeVoid func()
+}
+
+func newDelivery(prompt agent.Prompt) *delivery {
+	void := make(chan struct{})
+	return &delivery{
+		prompt:      prompt,
+		interrupted: make(chan struct{}),
+		void:        void,
+		closeVoid:   sync.OnceFunc(func() { close(void) }),
+	}
+}
+
+func (c *conn) deliver(d *delivery) {
+	defer d.closeVoid()
+	blocks, err := promptBlocks(d.prompt, c.accepts)
+	if err != nil {
+		c.abandon(drover.RejectedAttachmentInvalid, err.Error())
+		return
+	}
+	if d.prompt.CompactFirst {
+		c.compact(d)
+		if isClosed(d.interrupted) {
+			c.abandon(drover.RejectedCancelled, "interrupted while the agent compacted its context")
+			return
+		}
+	}
+	if isClosed(c.link.closed()) {
+		c.abandon(drover.RejectedProviderExited, c.process.Wait().String())
+		return
+	}
+
+	c.mu.Lock()
+	c.translator.begin(isSlashCommand(d.prompt.Text))
+	if isClosed(d.interrupted) {
+		c.translator.interrupt()
+	}
+	c.mu.Unlock()
+
+	if err := c.prompt(d, blocks, (*translator).end); err != nil {
+		c.abandon(drover.RejectedWriteFailed, err.Error())
+	}
+}
+
+func (c *conn) abandon(kind drover.RejectionKind, detail string) {
+	c.translate(func(t *translator) []agent.Event { return t.abandon(kind, detail) })
+}
+
+// compact runs outside any turn, so its output is dropped. If it fails, the
+// prompt that follows meets the same fault and reports it.
+func (c *conn) compact(d *delivery) {
+	select {
+	case <-c.commandsListed:
+	case <-time.After(commandsPatience):
+	case <-d.interrupted:
+	case <-c.link.closed():
+	}
+	c.mu.Lock()
+	command := c.translator.compactCommand
+	c.mu.Unlock()
+	if command != "" && !isClosed(d.interrupted) {
+		_ = c.prompt(d, []sdk.ContentBlock{sdk.TextBlock(command)}, (*translator).compacted)
+	}
+}
+
+// prompt sees one session/prompt through. It fails only if it cannot write it.
+func (c *conn) prompt(d *delivery, blocks []sdk.ContentBlock, settle func(*translator, reply) []agent.Event) error {
+	id := sdk.SessionId(c.greeting.Conversation)
+	done, err := c.link.begin(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: id, Prompt: blocks}, func(r reply) {
+		c.translate(func(t *translator) []agent.Event { return settle(t, r) })
+	})
+	if err != nil {
+		c.process.End()
+		return err
+	}
+	select {
+	case <-done:
+	case <-d.interrupted:
+		if c.link.notify(sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id}) != nil {
+			c.process.End()
+		}
+		d.closeVoid()
+		<-done
+	}
+	return nil
+}

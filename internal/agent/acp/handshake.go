@@ -1,0 +1,127 @@
+package acp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// A session is the answer to session/new, session/load or session/resume.
+type session struct {
+	ID            sdk.SessionId `json:"sessionId"`
+	ConfigOptions configOptions `json:"configOptions"`
+	// Models is set by agents that take session/set_model, which the SDK lacks.
+	Models *struct {
+		Current string `json:"currentModelId"`
+	} `json:"models"`
+}
+
+// handshake fails with errDisconnected or an [*agent.StartError].
+func (c *conn) handshake(launch agent.Launch) error {
+	hello, err := c.initialize()
+	if err != nil {
+		return startError(drover.RejectedStartFailed, sdk.AgentMethodInitialize, err)
+	}
+	can := hello.AgentCapabilities
+	info := cmp.Or(hello.AgentInfo, &sdk.Implementation{})
+	c.accepts = can.PromptCapabilities
+	c.greeting.Version = text.Line(info.Version, maxDetail)
+	c.greeting.Resumes = can.LoadSession || can.SessionCapabilities.Resume != nil
+	c.greeting.Forgot = launch.Established && !c.greeting.Resumes
+
+	s, resumed, err := c.openSession(launch, can)
+	if err != nil {
+		return err
+	}
+	if launch.Model != "" {
+		if err := c.setModel(s, launch.Model); err != nil {
+			return startError(drover.RejectedStartFailed, fmt.Sprintf("choosing the model %q", launch.Model), err)
+		}
+	}
+	c.greeting.Conversation = string(s.ID)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.greeting.Evidence = c.translator.ready(info.Name, s.ID, resumed)
+	return nil
+}
+
+func (c *conn) initialize() (sdk.InitializeResponse, error) {
+	self := sdk.Implementation{Name: "drover"}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		self.Version = build.Main.Version
+	}
+	var hello sdk.InitializeResponse
+	err := c.link.request(sdk.AgentMethodInitialize,
+		sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &self}, &hello)
+	if err == nil && hello.ProtocolVersion != sdk.ProtocolVersionNumber {
+		err = fmt.Errorf("the agent speaks ACP version %d, and drover speaks version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+	}
+	return hello, err
+}
+
+func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities) (s session, resumed bool, err error) {
+	dir, err := filepath.Abs(launch.Process.Dir)
+	if err != nil {
+		return s, false, startError(drover.RejectedStartFailed, "finding the working directory", err)
+	}
+	if method := resumeMethod(launch, can); method != "" {
+		id := sdk.SessionId(launch.Conversation)
+		// session/resume takes the same parameters.
+		err := c.link.request(method, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+		if err == nil {
+			s.ID = id
+			return s, true, nil
+		}
+		if launch.Established || errors.Is(err, errDisconnected) {
+			return s, false, startError(drover.RejectedRestartFailed, method, err)
+		}
+		s = session{}
+	}
+	err = c.link.request(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+	if err == nil && s.ID == "" {
+		err = errors.New("the agent gave no session id")
+	}
+	if err != nil {
+		return s, false, startError(drover.RejectedStartFailed, sdk.AgentMethodSessionNew, err)
+	}
+	return s, false, nil
+}
+
+// resumeMethod is empty if the agent must start afresh. Resuming is cheaper,
+// but only loading replays the history in which a message can be found.
+func resumeMethod(launch agent.Launch, can sdk.AgentCapabilities) string {
+	canResume := can.SessionCapabilities.Resume != nil
+	switch {
+	case launch.Conversation == "":
+		return ""
+	case can.LoadSession && (launch.Find != "" || !canResume):
+		return sdk.AgentMethodSessionLoad
+	case canResume:
+		return sdk.AgentMethodSessionResume
+	default:
+		return ""
+	}
+}
+
+func startError(kind drover.RejectionKind, step string, err error) error {
+	if errors.Is(err, errDisconnected) {
+		return err
+	}
+	cause := err.Error()
+	if failure, ok := errors.AsType[*sdk.RequestError](err); ok {
+		cause = errorText(failure)
+		if failure.Code == codeAuthRequired {
+			kind = drover.RejectedNotSignedIn
+		}
+	}
+	return &agent.StartError{Kind: kind, Detail: text.Line(step+": "+cause, maxDetail)}
+}
