@@ -58,8 +58,8 @@ func (n named[T, P]) read(e entry) error {
 		return err
 	}
 	for _, child := range children {
-		if _, ok := n.keys()[child.key()]; ok && !child.isTable() {
-			return child.errorf("%s belongs under [%s.NAME], not [%s]", child.key(), e, e)
+		if _, misplaced := keyHomes()[child.key()]; misplaced && !child.isTable() {
+			return unknownKey(child, nil)
 		}
 		if !isWord(child.key()) {
 			return child.errorf("the name of [%s] must be %s", child, wordRule)
@@ -80,8 +80,7 @@ func (named[T, P]) keys() table { return P(new(T)).keys() }
 func unknownKey(e entry, valid table) error {
 	unknown := fmt.Sprintf("unknown key %s %s", quote(e.key()), place(e.path[:len(e.path)-1]))
 	names := slices.Sorted(maps.Keys(valid))
-	homes := map[string][]string{}
-	new(Config).keys().collectHomes(nil, homes)
+	homes := keyHomes()
 
 	if home, ok := homes[e.key()]; ok {
 		return e.errorf("%s; it belongs %s", unknown, place(home))
@@ -95,7 +94,13 @@ func unknownKey(e entry, valid table) error {
 	return e.errorf("%s; the valid keys are %s", unknown, strings.Join(names, ", "))
 }
 
-// collectHomes notes the path of a table that takes each key in and below t.
+// keyHomes maps every valid key to the path of a table that takes it.
+func keyHomes() map[string][]string {
+	homes := map[string][]string{}
+	new(Config).keys().collectHomes(nil, homes)
+	return homes
+}
+
 func (t table) collectHomes(path []string, homes map[string][]string) {
 	for _, key := range slices.Sorted(maps.Keys(t)) {
 		homes[key] = path

@@ -69,19 +69,20 @@ func Read(r io.Reader, limit int) (string, error) {
 // A builder collects characters into text with plain line ends.
 type builder struct {
 	text     strings.Builder
+	started  bool
 	afterCR  bool
 	controls int
 }
 
 func (b *builder) add(c rune) {
 	switch {
-	case c == byteOrderMark && b.text.Len() == 0, c == '\n' && b.afterCR:
+	case c == byteOrderMark && !b.started, c == '\n' && b.afterCR:
 	case c == '\r':
 		b.text.WriteByte('\n')
 	default:
 		b.text.WriteRune(c)
 	}
-	b.afterCR = c == '\r'
+	b.started, b.afterCR = true, c == '\r'
 	if isStrayControl(c) {
 		b.controls++
 	}
