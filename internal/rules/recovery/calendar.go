@@ -47,11 +47,13 @@ const (
 	dayNumber   = `(\d\d?)(?:st|nd|rd|th)?`
 	yearNumber  = `([12]\d{3})`
 	laterYear   = `(?:,?[ -]` + yearNumber + `\b)?`
+	// A dash or a dot may lead to a time of day. Before all else it ends the date.
+	clockHour = `(?:[-·•|] )?(\d\d?)`
 )
 
 var calendarParts = sync.OnceValue(func() []calendarPart {
 	part := func(pattern string, wanted func(*wallTime) bool, read func(*wallTime, []string) bool) calendarPart {
-		return calendarPart{regexp.MustCompile(`(?i)^(?:[ ,@·]|- |\b(?:at|on|the) )*(?:` + pattern + `)`), wanted, read}
+		return calendarPart{regexp.MustCompile(`(?i)^(?:[ ,@]|\b(?:at|on|the) )*(?:` + pattern + `)`), wanted, read}
 	}
 	noDate := func(w *wallTime) bool { return w.month == 0 }
 	noDay := func(w *wallTime) bool { return w.isDay == nil }
@@ -72,10 +74,10 @@ var calendarParts = sync.OnceValue(func() []calendarPart {
 			return w.setDate(digits(m[3]), digits(m[2]), digits(m[1]))
 		}),
 		part(`(\d\d?)[/-](\d\d?)(?:[/-](\d{4}|\d\d))?\b`, noDate, readEitherOrderDate),
-		part(weekdayName, noDay, readWeekday),
+		part(`(next )?`+weekdayName, noDay, readWeekday),
 		part(`(today|tonight|tomorrow)\b`, noDay, readNearDay),
-		part(`(\d\d?)(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])(?:m\b|\.m\b\.?)`, noClock, readTwelveHourClock),
-		part(`(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?:(Z)|\b)`, noClock, func(w *wallTime, m []string) bool {
+		part(clockHour+`(?:[:.](\d\d)(?::(\d\d))?)? ?([ap])(?:m\b|\.m\b\.?)`, noClock, readTwelveHourClock),
+		part(clockHour+`:(\d\d)(?::(\d\d)(?:[.,]\d+)?)?(?:(Z)|\b)`, noClock, func(w *wallTime, m []string) bool {
 			if m[4] != "" {
 				w.zone = time.UTC
 			}
@@ -105,7 +107,9 @@ func readEitherOrderDate(w *wallTime, m []string) bool {
 }
 
 func readWeekday(w *wallTime, m []string) bool {
-	w.isDay = func(day time.Time) bool { return strings.EqualFold(day.Weekday().String()[:3], m[1]) }
+	w.isDay = func(day time.Time) bool {
+		return strings.EqualFold(day.Weekday().String()[:3], m[2]) && (m[1] == "" || day.After(w.today()))
+	}
 	return true
 }
 

@@ -12,7 +12,7 @@ import (
 const longestDelay = 10 * 365 * 24 * time.Hour
 
 var (
-	delayHedge = lazyRegexp(`(?i)^(less than|under|at least|up to|another|<) ?`)
+	delayHedge = lazyRegexp(`(?i)^(less than|under|up to|another|<) ?`)
 	delayTerm  = lazyRegexp(`(?i)^(?:,? and |,? )?(?:(\d+(?:,\d{3})*(?:\.\d+)?) ?|(half an?|[a-z]+ty[- ](?:one|two|three|four|five|six|seven|eight|nine)|[a-z]+) )(?:more )?([a-z]+)(?:\(s\))?`)
 	// What follows shows that it was no delay: "17h30", "2 hours ago".
 	notDelayAfter = lazyRegexp(`(?i)^(\d| ago\b)`)
@@ -35,6 +35,9 @@ func readDelay(s string) (time.Duration, bool) {
 			break
 		}
 		total, found, s = total+count*float64(unit), true, s[len(m[0]):]
+		if rest, ok := strings.CutPrefix(s, " and a half"); ok {
+			total, s = total+float64(unit)/2, rest
+		}
 	}
 	if !found || total > float64(longestDelay) || notDelayAfter().MatchString(s) {
 		return 0, false

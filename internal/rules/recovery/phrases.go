@@ -47,6 +47,7 @@ const (
 	usedUp      = `(reached|hit|exceeded|exhausted|spent|depleted|used up)`
 	planPeriod  = `(hourly|daily|weekly|monthly|session|(\d+|five|seven) ?(h|hr|hours?|d|days?))`
 	fewWords    = `( [\w'$()]+(\.\d+)?){0,5}`
+	anyName     = `( [^ .,;:·]+(\.\d+)?){0,8}`
 	linkingVerb = `( (has|have|is|was|been|now))*`
 	credential  = `(api key|(access|auth|authentication|oauth|refresh|bearer|security|session) token|credentials?)`
 )
@@ -71,7 +72,9 @@ var phrases = sync.OnceValue(func() []phrase {
 			`per (minute|second)`+fewWords+` `+allowance),
 
 		// What lifts by itself is a usage limit, even if money would lift it too.
-		wording(causeUsageLimit, firmWithReset, allowance, `out of`+fewWords+` (credits?|usage|messages)`),
+		wording(causeUsageLimit, firmWithReset,
+			allowance, `your`+anyName+` (context|tokens?|output|time)_limit`, `out of`+fewWords+` (credits?|usage|messages)`),
+		wording(causeUsageLimit, firm, usedUp+fewWords+` (usage|`+planPeriod+`) `+allowance),
 		wording(causeBilling, firm, `free tier.{0,60} limit: 0`),
 		// Google words every quota as OpenAI words an empty account.
 		wording(causeRateLimit, firm,
@@ -82,26 +85,25 @@ var phrases = sync.OnceValue(func() []phrase {
 			`no credits?`, `requires more credits`, `insufficient quota`, `exceeded your current quota`, `check your plan`,
 			`payment`+linkingVerb+` (required|failed|overdue|declined)`, `no payment method`, `past due`, `credits error`,
 			`billing (error|hard limit)`, `billing( account)?`+linkingVerb+` (disabled|not active|not enabled|closed)`,
-			`(subscription|plan)`+linkingVerb+` (expired|lapsed|inactive)`),
+			`(subscription|plan)`+linkingVerb+` (expired|lapsed|inactive)`, `extra usage is required`, `to use codex with your chat ?gpt plan`),
 		wording(causeUsageLimit, firm,
-			usedUp+` (\w+ ){0,2}your`+fewWords+` `+allowance,
-			usedUp+fewWords+` (usage|`+planPeriod+`) `+allowance,
+			`(`+usedUp+`|100%) (\w+ ){0,2}your`+anyName+` `+allowance,
 			`(usage|plan|subscription|spend|spending|credit|opus|sonnet|`+planPeriod+`)`+fewWords+` `+allowance+`( of \S+| for( \S+){1,3})?`+linkingVerb+` `+usedUp,
 			planPeriod+` (usage )?rate_limit`, `usage limit error`, `terminal quota error`, `quota exhausted`,
 			`out of (extra |free |included )?usage`, `usage`+linkingVerb+` (exceeded|exhausted)`, `exhausted your capacity`),
 
 		wording(causeAuth, firm,
 			`not (logged|signed) in`, `not authenticated`, `(log ?in|sign in|signing in|authenticate) again`, `re ?authenticate`,
-			`please (log ?in|sign in)`, `run \W?(/|\w+ (auth )?)login`, `(login|authentication|auth)( is)? required`,
-			`(invalid|incorrect|missing|expired|revoked|no)( x| valid)? `+credential,
+			`please (log ?in|sign in|set an auth method)`, `run \W?(/|\w+ (auth )?)login`, `(login|authentication|auth)( is)? required`,
+			`(invalid|incorrect|missing|expired|revoked|no)( x| valid| auth)? `+credential, `missing environment variable: \w+ api key`,
 			credential+linkingVerb+` (not valid|invalid|invalidated|incorrect|missing|not set|not found|expired|revoked|could not be refreshed)`,
-			`invalid grant`, `authentication error`, `unauthenticated`, `(organization|account)`+linkingVerb+` (disabled|deactivated)`),
+			`token included in the request is (expired|invalid)`, `invalid grant`, `authentication error`, `unauthenticated`, `(organization|account)`+linkingVerb+` (disabled|deactivated)`),
 
 		wording(causeOverload, firm,
 			`overloaded`, `(at|over|no) capacity`, `capacity exhausted`, `high (demand|load|traffic)`, `servers? (is |are )?busy`),
 		wording(causeRateLimit, firm,
 			`rate_limit`, `too many (concurrent )?(requests|tokens, please wait)`, `throttl\w+`, `limiting requests`, `slow down`,
-			`resource`+linkingVerb+` exhausted`, `concurren\w+_limit`),
+			`resource`+linkingVerb+` exhausted`, `concurren\w+( \w+)?_limit`),
 		wording(causeInvalid, vague,
 			`invalid (request|argument|model|parameter|value|schema)`, `bad request`, `(unknown|unsupported) (model|parameter)`,
 			`model\b.{0,80}\b(not (found|supported|exist)|doesn't exist)`, `not found error`, `permission error`, `validation exception`,
@@ -129,7 +131,7 @@ var phrases = sync.OnceValue(func() []phrase {
 
 // wording makes a phrase of patterns, each of which matches whole words.
 func wording(c cause, w weight, patterns ...string) phrase {
-	return phrase{c, w, regexp.MustCompile(`\b(` + strings.Join(patterns, "|") + `)\b`)}
+	return phrase{c, w, regexp.MustCompile(`\b(` + strings.Join(patterns, "|") + `)(\b|$)`)}
 }
 
 var outOfCredits = lazyRegexp(`\bout of credits\b`)

@@ -66,12 +66,12 @@ var (
 	webAddress = lazyRegexp(`https?://[^\s")]+`)
 	camelHump  = lazyRegexp(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
 	wordJoint  = lazyRegexp("[-_\"*`]")
-	rateLimit  = lazyRegexp(`\brate ?limit(s|ed|ing)?\b`)
-	otherLimit = lazyRegexp(`\b(context|output|token|size|length|file|memory|time|retry|turns?|steps?|recursion|depth|concurrency|concurrent \w+) limits?\b`)
+	rateLimit  = lazyRegexp(`\brate ?limit(s|ed|ing| limit)?\b`)
+	otherLimit = lazyRegexp(`\b(context|output|tokens?|size|length|file|disk|memory|time|retry|turns?|steps?|recursion|depth|concurrency|concurrent \w+) (?:limit|quota)s?\b`)
 	// Tokens by the day are a plan's limit, unlike tokens in a request.
 	planTokenLimit = lazyRegexp(`\b` + planPeriod + ` token limit`)
 	// A limit that is denied or only near is not the cause.
-	deniedLimit = lazyRegexp(`(\bnot|n't|\bnever|\bunrelated to|\brather than)( (a|an|the|your|yet|due|related|to|because|of|caused|by|hit|reached|exceeded|count|against|towards?))* (([\w']+ )?(usage|plan|plan's|subscription|` + planPeriod + `) )?` + allowance + `\b`)
+	deniedLimit = lazyRegexp(`(\bno usage|\bnot|n't|\bnever|\bunrelated to|\brather than)( (a|an|the|your|yet|due|related|to|because|of|caused|by|hit|reached|exceeded|count|against|towards?))* (([\w']+ )?(usage|plan|plan's|subscription|` + planPeriod + `) )?` + allowance + `\b`)
 	nearLimit   = lazyRegexp(`\b(approaching|nearing|close to|about to|almost|nearly|\d\d?% of)` + fewWords + ` ` + allowance + `\b`)
 )
 

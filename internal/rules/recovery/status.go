@@ -12,7 +12,7 @@ var (
 			`|(?:^|[ (\[])` + statusNumber + `(?i:[ :-]{1,3}(?:bad request|unauthori[sz]ed|payment required|forbidden|not found|unprocessable|status code|errors?\b|response\b))` +
 			`|^\W{0,4}` + statusNumber + `(?:\W*$|[:\])]? ?[{\[]|[:\])]? (?:- )?[A-Z])`)
 	notStatusBefore = lazyRegexp(`(?i)\b(exit|exited with|line|port|pid|id|column|row)[ _:]*$`)
-	notStatusAfter  = lazyRegexp(`(?i)^([-.,:/]\w|%| ?(tokens?|bytes?|[kmg]i?b|ms|s|seconds?|lines?|files?|items?|rows?|results?|characters?|chars?)\b)`)
+	notStatusAfter  = lazyRegexp(`(?i)^([-.,:/]\w|%| ?(tokens?|bytes?|[kmg]i?b|ms|s|seconds?|lines?|files?|items?|rows?|tests?|results?|characters?|chars?)\b)`)
 )
 
 // statusIn returns the first HTTP error status that plain text quotes, or 0.

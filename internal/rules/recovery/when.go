@@ -31,9 +31,10 @@ func firstAfter(now time.Time, lists ...[]time.Time) (time.Time, bool) {
 // A time counts only after a cue, since logs are full of other times. The cues
 // take the form of prose or of a key: "resets at", "resets_at", "resetsAt".
 const (
-	cueTail = `(?:[-_ ]?(?:time ?stamp|time|date|delay|again|after|around|about|approximately|roughly|automatically|daily|until|next|this|the|for|at|in|on|is|utc)` +
-		`|[-_](?:milliseconds|seconds|secs|ms)|(?-i:Seconds|Ms)|[ :="'~(,·-])*`
-	maxCues = 32
+	keyWords   = `(?:[-_]?(?:at|in|after|delay|time|stamp|date|utc|seconds|secs|milliseconds|ms))*`
+	proseWords = `(?:\b(?:at|in|on|for|after|until|again|time|date|is|the|this|around|about|approximately|roughly|least|automatically|daily)\b|[ :="'~(,·]|- )*`
+	cueTail    = keyWords + proseWords
+	maxCues    = 32
 )
 
 var (
@@ -82,6 +83,9 @@ func readTime(cue, s string, now time.Time) (time.Time, bool) {
 	if delayCue().MatchString(cue) && !delayKey().MatchString(cue) { // "in 1:30" is no time of day.
 		delay, ok := readCountdown(s)
 		return now.Add(delay), ok
+	}
+	if strings.Contains(cue, "utc") {
+		now = now.UTC()
 	}
 	if t, ok := readCalendar(s, now); ok {
 		return t, true

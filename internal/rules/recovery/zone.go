@@ -7,8 +7,8 @@ import (
 
 // zonePattern matches whatever looks like a zone, known or not: to pass over an
 // unknown one would read its time in the wrong zone. One group takes part.
-const zonePattern = `[(\[] ?([a-z_ ]+/[\w/+ -]+|(?:utc|gmt)? ?[+-] ?[\d:]+|[a-z. ]+ time|utc|gmt|(?-i:[A-Z][\w+-]*(?: [A-Z]\w*)*)) ?[)\]]` +
-	`|\(?((?:utc|gmt) ?[+-]\d[\d:]*|[+-]\d\d(?::?\d\d)?\b)` +
+const zonePattern = `[(\[] ?([\pL_ ]+/[\pL\d_/+ -]+|(?:utc|gmt)? ?[+-] ?[\d:]+|[a-z. ]+ time|utc|gmt|(?-i:[A-Z][\w+-]*(?: [A-Z]\w*)*)) ?[)\]]` +
+	`|\(?((?:utc|gmt) ?[+-]\d+(?::\d+)?|[+-]\d\d(?::?\d\d)?\b)` +
 	`|(?:in )?\(?((?-i:[A-Z][A-Za-z]+)/[\w/+-]+|(?:utc|gmt)\b|(?-i:(?:[A-Z][a-z]+ ){1,3}[Tt]ime|Pacific|Mountain|Central|Eastern|[A-Z]{1,4}T|MSK|WIB|Z)\b)`
 
 var zoneOffset = lazyRegexp(`(?i)^(?:utc|gmt)?([+-])(\d\d?)(?::?(\d\d))?$`)
@@ -45,6 +45,7 @@ func readZoneWord(name string, now time.Time) (*time.Location, bool) {
 		}
 	}
 	word := strings.TrimSuffix(strings.ToLower(name), "time")
+	word = strings.NewReplacer("standard", "", "daylight", "").Replace(word)
 	if word == "local" || word == "yourlocal" {
 		return now.Location(), true
 	}
