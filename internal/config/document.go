@@ -97,6 +97,8 @@ func syntaxAdvice(complaint, line string, at int) string {
 		return `TOML does not take curly quotes; use straight ones (")`
 	case isInvisible(culprit):
 		return "this line has a no-break space or another invisible character; type it again with plain spaces"
+	case culprit == '`':
+		return "TOML does not take backticks; remove the code fence, or use straight quotes (\")"
 	case unclosed:
 		return "a string is not closed; add the missing quote"
 	case has("escape"):
