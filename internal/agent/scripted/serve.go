@@ -1,6 +1,8 @@
 package scripted
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -10,6 +12,8 @@ import (
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover/internal/agent/jsonl"
 )
 
 // Serve speaks ACP until stdin or ctx ends. Its args are [--state DIR] and
@@ -36,9 +40,24 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer, args []string
 	return nil
 }
 
+// relay shrinks only the lines that would be too long for the SDK, such as a
+// prompt with large attachments.
 func relay(feed *io.PipeWriter, stdin io.Reader) {
-	_, err := io.Copy(feed, stdin)
-	feed.CloseWithError(err)
+	defer feed.Close()
+	lines := bufio.NewReader(stdin)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		if len(line) > jsonl.MaxLine {
+			shrunk, _ := jsonl.NewReader(bytes.NewReader(line)).Next()
+			line = append(shrunk, '\n')
+		}
+		if _, err := feed.Write(line); err != nil {
+			return
+		}
+	}
 }
 
 func newAgent(args []string) (*agent, error) {

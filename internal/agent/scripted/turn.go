@@ -115,8 +115,8 @@ func (t *turn) take(ctx context.Context, s step) error {
 	case verbFail:
 		return sdk.NewRequestError(s.Number, s.Text, nil)
 	case verbLimit:
-		wholeSeconds := (s.Duration + time.Second - 1).Truncate(time.Second)
-		message := fmt.Sprintf("You've hit your usage limit. It will reset after %s.", wholeSeconds)
+		roundedUp := (s.Duration + time.Second - 1).Truncate(time.Second)
+		message := fmt.Sprintf("You've hit your usage limit. It will reset after %s.", roundedUp)
 		return sdk.NewRequestError(http.StatusTooManyRequests, message, nil)
 	case verbStop:
 		return stopped(s.Text)

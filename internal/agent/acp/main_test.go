@@ -1,0 +1,192 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/agent/scripted"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// patience only turns a hang into a failure.
+const patience = 2 * time.Minute
+
+// The test binary is also the keeper and the agents.
+func TestMain(m *testing.M) {
+	proc.KeeperMain()
+	var err error
+	switch os.Getenv("AGENT") {
+	case "scripted":
+		err = scripted.Serve(context.Background(), os.Stdin, os.Stdout, os.Args[1:])
+	case "puppet":
+		err = puppetMain(os.Args[1])
+	default:
+		os.Exit(m.Run())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func selfAs(t *testing.T, role string, args ...string) proc.Spec {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := []string{"AGENT=" + role, "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + t.TempDir()}
+	return proc.Spec{Command: append([]string{self}, args...), Dir: t.TempDir(), Env: env}
+}
+
+// A driver plays the engine.
+type driver struct {
+	agent.Conn
+	t *testing.T
+}
+
+func start(t *testing.T, launch agent.Launch) driver {
+	t.Helper()
+	conn, err := Adapter{}.Start(t.Context(), launch)
+	return drive(t, conn, err)
+}
+
+func drive(t *testing.T, conn agent.Conn, err error) driver {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		conn.Close()
+		for range conn.Events() {
+			continue
+		}
+	})
+	return driver{conn, t}
+}
+
+func (d driver) next() agent.Event {
+	d.t.Helper()
+	select {
+	case event, ok := <-d.Events():
+		if !ok {
+			d.t.Fatal("the events have ended")
+		}
+		return event
+	case <-time.After(patience):
+		d.t.Fatal("no event came")
+		return nil
+	}
+}
+
+// await skips to the next event of a type.
+func await[E agent.Event](d driver) E {
+	d.t.Helper()
+	for {
+		if event, ok := d.next().(E); ok {
+			return event
+		}
+	}
+}
+
+// rest returns the events up to the end of the turn, and allows every tool.
+func (d driver) rest() (events []agent.Event) {
+	d.t.Helper()
+	for {
+		event := d.next()
+		events = append(events, event)
+		switch event := event.(type) {
+		case agent.ToolAsks:
+			event.Answer(agent.Decision{Allow: true})
+		case agent.TurnEnded, agent.Undelivered, agent.Exited:
+			return events
+		}
+	}
+}
+
+func (d driver) turn(prompt string) []agent.Event {
+	d.t.Helper()
+	d.Deliver(agent.Prompt{ID: drover.MessageID(prompt), Text: prompt})
+	return d.rest()
+}
+
+// expect compares events by their descriptions.
+func expect(t *testing.T, events []agent.Event, want ...string) {
+	t.Helper()
+	var got []string
+	for _, event := range events {
+		got = append(got, describe(event))
+	}
+	check(t, want, got)
+}
+
+func check[T any](t *testing.T, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func checkStartError(t *testing.T, err error, kind drover.RejectionKind, detail string) {
+	t.Helper()
+	failure, ok := errors.AsType[*agent.StartError](err)
+	if !ok || failure.Kind != kind || !strings.Contains(failure.Detail, detail) {
+		t.Errorf("got %v, want %s with %q", err, kind, detail)
+	}
+}
+
+func describe(event agent.Event) string {
+	switch e := event.(type) {
+	case agent.Text:
+		return "text " + e.Text
+	case agent.ToolStarted:
+		return "start " + describeCall(e.Call)
+	case agent.ToolAsks:
+		return "ask " + describeCall(e.Call)
+	case agent.ToolEnded:
+		return "end " + describeCall(e.Call) + " => " + e.Output
+	case agent.Spent:
+		return fmt.Sprintf("spent %d tokens %d µ$", e.Tokens, e.CostMicroUSD)
+	case agent.Notice:
+		return fmt.Sprintf("notice %s %s", e.Quiet, e.Text)
+	case agent.Undelivered:
+		return fmt.Sprintf("%s: %s", e.Kind, e.Detail)
+	case agent.Exited:
+		return "exited: " + e.Detail
+	case agent.TurnEnded:
+		s := map[recovery.EndKind]string{
+			recovery.Answered: "answered", recovery.Silent: "silent", recovery.Refused: "refused",
+			recovery.Truncated: "truncated", recovery.Interrupted: "interrupted", recovery.Errored: "errored",
+		}[e.Kind]
+		if e.Kind == recovery.Errored {
+			s += fmt.Sprintf(" (%d %s)", e.Report.Status, e.Report.Text)
+		}
+		if e.ErasedPrompt {
+			s += " erased"
+		}
+		return strings.TrimSpace(s + " " + e.Answer)
+	default:
+		return strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", e), "agent."))
+	}
+}
+
+func describeCall(call drover.ToolCall) string {
+	s := fmt.Sprintf("%s %s", call.Kind, call.Summary)
+	if call.Subagent {
+		s += " (subagent)"
+	}
+	if call.Failed {
+		s += " (failed)"
+	}
+	return s
+}
