@@ -83,7 +83,10 @@ func (t *tool) learn(news sdk.ToolCallUpdate) {
 	if locations := valueOf(news.Locations); len(locations) > 0 {
 		t.location = text.Line(locations[0].Path, maxSummary)
 	}
-	t.output = cmp.Or(contentText(valueOf(news.Content)), rawText(valueOf(news.RawOutput)), t.output)
+	// Even empty content replaces the old, which for Gemini describes the call.
+	if content, raw := valueOf(news.Content), valueOf(news.RawOutput); content != nil || t.output == "" {
+		t.output = cmp.Or(contentText(content), rawText(raw))
+	}
 }
 
 // settle ends the call if the news is its result.

@@ -79,6 +79,7 @@ func TestTranslate(t *testing.T) {
 		command   = quietly(func(tr *translator) { tr.begin(true) })
 		interrupt = quietly((*translator).interrupt)
 		ls        = toolCall(`"kind":"execute","title":"ls"`)
+		progress  = `"content":[{"type":"content","content":{"type":"text","text":"so far"}}]`
 		done      = toolUpdate(`"status":"completed"`)
 	)
 	for name, c := range map[string]struct {
@@ -129,6 +130,16 @@ func TestTranslate(t *testing.T) {
 				toolUpdate(`"rawInput":{"command":["rm","a\nb"]}`), toolUpdate(`"status":"failed","rawOutput":"no"`),
 			},
 			[]string{"receipt", "start execute bash", "thinking", "end execute rm a b (failed) => no"},
+		},
+		"a tool's content stands until it is replaced": {
+			[]input{
+				fresh, begin, ls, toolUpdate(progress), done, stop("end_turn"),
+				begin, ls, toolUpdate(progress), toolUpdate(`"status":"completed","content":[]`),
+			},
+			[]string{
+				"receipt", "start execute ls", "thinking", "end execute ls => so far", "answered",
+				"receipt", "start execute ls", "thinking", "end execute ls => ",
+			},
 		},
 		"a tool that is already done": {
 			[]input{fresh, begin, toolCall(`"kind":"edit","title":"Writing","status":"completed","locations":[{"path":"/a"}],` +

@@ -51,8 +51,8 @@ func relay(feed *io.PipeWriter, stdin io.Reader) {
 			return
 		}
 		if len(line) > jsonl.MaxLine {
-			shrunk, _ := jsonl.NewReader(bytes.NewReader(line)).Next()
-			line = append(shrunk, '\n')
+			line, _ = jsonl.NewReader(bytes.NewReader(line)).Next()
+			line = append(line, '\n')
 		}
 		if _, err := feed.Write(line); err != nil {
 			return
