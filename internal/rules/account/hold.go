@@ -1,0 +1,45 @@
+// Package account holds back the work of all agents that share a login, so
+// that a limit which stopped one turn does not burn the others.
+package account
+
+import (
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// A Hold keeps an account's turns from starting. The zero value is no hold.
+//
+// A hold does not end by the clock. Once Until has passed, one turn at a time
+// may try, and the first to get an answer from the provider lifts it.
+type Hold struct {
+	Class drover.FailureClass `json:"class"`
+	Label string              `json:"label"`
+	// Until is zero while only a person can let a turn try.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Placed reports whether there is a hold at all.
+func (h Hold) Placed() bool { return h.Class != "" }
+
+// NeedsPerson reports whether no clock will let a turn try.
+func (h Hold) NeedsPerson() bool { return h.Placed() && h.Until.IsZero() }
+
+// Blocks reports whether it is too early for any turn to try.
+func (h Hold) Blocks(now time.Time) bool { return h.NeedsPerson() || h.Until.After(now) }
+
+// Extend returns the stricter of two holds.
+func (h Hold) Extend(other Hold) Hold {
+	if h.NeedsPerson() || !other.NeedsPerson() && h.Until.After(other.Until) {
+		return h
+	}
+	return other
+}
+
+// TryNow returns the hold with its wait cut short.
+func (h Hold) TryNow(now time.Time) Hold {
+	if h.Blocks(now) {
+		h.Until = now
+	}
+	return h
+}

@@ -1,0 +1,130 @@
+package recovery
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// ContinuePrompt is the whole text of every automatic continue.
+const ContinuePrompt = "Your last turn was ended by an error, not by the person you are working for. " +
+	"Carry on from where you were, and do not begin again or redo finished steps. " +
+	"If you cannot tell where you were, say so and stop."
+
+// The range and the default of [drover.ContinueSettings.Limit].
+const (
+	MinLimit     = 1
+	MaxLimit     = 999
+	DefaultLimit = 99
+)
+
+const (
+	backoffFactor = 3
+	maxJitter     = 0.1
+
+	// A limit with no known reset is probed from twelve first delays apart,
+	// which is a minute by default, up to maxProbeGap.
+	probeFactor = 12
+	maxProbeGap = 30 * time.Minute
+)
+
+// A Policy is the settings that govern continues.
+type Policy struct {
+	drover.ContinueSettings
+	FirstDelay  time.Duration
+	MaxDelay    time.Duration
+	ResetMargin time.Duration
+	MaxWait     time.Duration
+}
+
+// Forbids says why continue number count may not be made, or returns "".
+func (p Policy) Forbids(count int) string {
+	switch {
+	case !p.Enabled:
+		return "automatic continues are off, so use `drover retry` or `drover continue on`"
+	case count > p.Limit:
+		return fmt.Sprintf("the limit of %d continues is reached, so send a follow-up or raise it with `drover continue limit N`", p.Limit)
+	}
+	return ""
+}
+
+// A Stretch is what has been tried since a turn last completed.
+type Stretch struct {
+	Continues int
+	Compacted bool
+}
+
+// A Plan is what to do about a failure.
+type Plan struct {
+	// GiveUp, if set, says why the message fails and what the person can do.
+	GiveUp string
+	// At is the earliest time to try again. It is zero if waiting cannot help.
+	At time.Time
+	// HoldAccount means that no turn of the account should start before At.
+	HoldAccount bool
+	Compact     bool
+}
+
+// Plan decides about one failure. chance is uniform in [0, 1).
+func (p Policy) Plan(failure Reading, stretch Stretch, now time.Time, chance float64) Plan {
+	var plan Plan
+	switch failure.Class {
+	case drover.FailureAuth:
+		return Plan{HoldAccount: true, GiveUp: "sign in to the agent or correct its key, then use `drover retry`"}
+	case drover.FailureBilling:
+		return Plan{HoldAccount: true, GiveUp: "add credit or check the plan's billing, then use `drover retry`"}
+	case drover.FailureInvalid:
+		return Plan{GiveUp: "the provider refuses this request, so correct it or use a new session"}
+	case drover.FailureContext:
+		if stretch.Compacted {
+			return Plan{GiveUp: "a second try did not fit either, so use a new session or a shorter prompt"}
+		}
+		plan = Plan{At: now, Compact: true}
+	case drover.FailureUsageLimit:
+		plan = Plan{At: p.afterLimit(failure, stretch, now, chance), HoldAccount: true}
+	default:
+		plan = Plan{At: now.Add(p.backoff(failure, stretch, chance))}
+	}
+
+	plan.GiveUp = p.Forbids(stretch.Continues + 1)
+	if lifts := liftsAt(failure, now); lifts.Sub(now) > p.MaxWait {
+		plan.GiveUp = fmt.Sprintf("it lasts until %s, which is beyond max_wait, so use `drover retry` then",
+			lifts.UTC().Format("2006-01-02 15:04 MST"))
+	}
+	return plan
+}
+
+// liftsAt is the time that the provider itself named.
+func liftsAt(failure Reading, now time.Time) time.Time {
+	if !failure.ResetsAt.IsZero() {
+		return failure.ResetsAt
+	}
+	return now.Add(failure.RetryAfter)
+}
+
+func (p Policy) afterLimit(failure Reading, stretch Stretch, now time.Time, chance float64) time.Time {
+	switch {
+	case !failure.ResetsAt.IsZero():
+		return failure.ResetsAt.Add(p.ResetMargin)
+	case failure.JustReset, failure.WindowsUnreadable:
+		return now.Add(p.backoff(failure, stretch, chance))
+	}
+	gap := jittered(tripled(probeFactor*p.FirstDelay, stretch.Continues, maxProbeGap), chance)
+	return now.Add(max(min(gap, maxProbeGap), failure.RetryAfter))
+}
+
+func (p Policy) backoff(failure Reading, stretch Stretch, chance float64) time.Duration {
+	return max(jittered(tripled(p.FirstDelay, stretch.Continues, p.MaxDelay), chance), failure.RetryAfter)
+}
+
+func tripled(delay time.Duration, times int, ceiling time.Duration) time.Duration {
+	for ; times > 0 && delay < ceiling; times-- {
+		delay *= backoffFactor
+	}
+	return min(delay, ceiling)
+}
+
+func jittered(delay time.Duration, chance float64) time.Duration {
+	return delay + time.Duration(float64(delay)*maxJitter*chance)
+}

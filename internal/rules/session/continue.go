@@ -1,0 +1,117 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// recoverFromCut continues a turn that a stall, a death or a shutdown cut off.
+func (s *step) recoverFromCut() {
+	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Task.Cut.Detail}
+	switch s.Task.Cut.Kind {
+	case CutSuspended:
+		s.settleContinue(result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: failure.Detail})
+		s.wait(Wait{Label: "daemon restart", Until: s.world.Now, Free: true, StopReason: drover.StopOther})
+		return
+	case CutStalled:
+		failure.Label = "stalled"
+	case CutDaemonDied:
+		failure.Label = "daemon died"
+	default:
+		failure.Label = "agent exited"
+	}
+	s.recover(failure, drover.StopOther)
+}
+
+// recover decides between a continue and failing the message.
+func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
+	stretch := recovery.Stretch{Continues: s.Continues, Compacted: s.Task.Compacted}
+	plan := s.world.Policy.Plan(reading, stretch, s.world.Now, s.world.Chance)
+
+	failure := &drover.Failure{Class: reading.Class, Detail: reading.Detail}
+	if !reading.ResetsAt.IsZero() {
+		failure.ResetsAt = new(reading.ResetsAt)
+	}
+	s.edit(s.Task.head()).Failure = failure
+	s.settleContinue(result{outcome: drover.OutcomeFailed, stopReason: stopReason, failure: failure, detail: reading.Detail})
+	if reading.WindowsUnreadable && !s.Task.ToldUnreadable {
+		s.Task.ToldUnreadable = true
+		s.notice("The agent reported its usage limits in a form that drover cannot read.")
+	}
+
+	wait := Wait{Label: reading.Label, Until: plan.At, Compact: plan.Compact, StopReason: stopReason}
+	if plan.HoldAccount {
+		s.holdAccount(account.Hold{Class: reading.Class, Label: reading.Label, Until: plan.At})
+		wait.Until = s.world.Now
+	}
+	if plan.GiveUp != "" {
+		s.Task.Wait = wait
+		s.giveUp(plan.GiveUp)
+		return
+	}
+	s.Continues++
+	s.Task.Compacted = s.Task.Compacted || plan.Compact
+	s.wait(wait)
+}
+
+func (s *step) holdAccount(hold account.Hold) {
+	if hold.NeedsPerson() {
+		// Only a new process reads a new login or key.
+		s.endAgent()
+		if !s.duties.Hold.NeedsPerson() {
+			s.notice(fmt.Sprintf("Account %s is held (%s) until your next message or `drover resume --account %[1]s`.",
+				s.world.Account, hold.Label))
+		}
+	}
+	s.duties.Hold = s.duties.Hold.Extend(hold)
+}
+
+func (s *step) wait(wait Wait) {
+	s.Task.Phase, s.Task.Wait, s.Task.Cut, s.Task.Probe = Waiting, wait, Cut{}, ""
+	s.LastTurn = wait.Label
+	world := s.world
+	world.Hold = s.duties.Hold
+	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.continueWait(world)})
+}
+
+// giveUp fails the task with the failure that it would have waited out.
+func (s *step) giveUp(advice string) {
+	wait, failure := s.Task.Wait, s.Task.head().Failure
+	s.finish(result{
+		outcome: drover.OutcomeFailed, stopReason: wait.StopReason, failure: failure,
+		detail: sentence(wait.Label, failure.Detail, advice),
+	})
+	s.LastTurn = "failed: " + wait.Label
+}
+
+func (s *step) beginContinue() {
+	if !s.Task.Wait.Free {
+		// The settings may have changed during the wait.
+		if advice := s.world.Policy.Forbids(s.Continues); advice != "" {
+			s.Continues = max(s.Continues-1, 0)
+			s.giveUp(advice)
+			return
+		}
+		head := s.edit(s.Task.head())
+		head.Continues++
+		head.Failure = nil
+	}
+	s.Task.Continue = s.derive(drover.OriginContinue)
+	s.Task.Continue.ContinueOf = s.Task.head().ID
+	s.beginTurn()
+}
+
+// sentence names a cause and the next step.
+func sentence(cause, detail, advice string) string {
+	if detail != "" {
+		cause += " (" + strings.TrimRight(detail, ".") + ")"
+	}
+	if cause == "" {
+		return advice + "."
+	}
+	return strings.ToUpper(cause[:1]) + cause[1:] + "; " + advice + "."
+}

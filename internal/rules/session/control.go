@@ -1,0 +1,111 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+func (Stop) apply(s *step) {
+	s.withdrawQueue(drover.RejectedCancelled)
+	s.stopTask(Cut{Kind: CutStopped, Detail: "A person stopped it."})
+}
+
+func (Close) apply(s *step) {
+	if s.Closed {
+		return
+	}
+	s.Closed, s.Pause = true, Pause{}
+	s.withdrawQueue(drover.RejectedChatClosed)
+	s.stopTask(Cut{Kind: CutClosed, Detail: "Its session was closed."})
+	s.record(drover.Event{Type: drover.EventClosed})
+}
+
+func (in Cancel) apply(s *step) {
+	named := func(message *Message) bool { return message != nil && message.ID == in.ID }
+	if i := slices.IndexFunc(s.Queue, named); i >= 0 {
+		s.withdraw(s.Queue[i], drover.RejectedCancelled)
+		s.Queue = slices.Concat(s.Queue[:i], s.Queue[i+1:])
+	} else if slices.ContainsFunc(s.Task.Lineage, named) || named(s.Task.Continue) {
+		s.stopTask(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
+	}
+}
+
+func (Resume) apply(s *step) {
+	s.liftPause()
+	s.tryAccountNow()
+	if s.Task.Phase == Waiting {
+		s.Task.Wait.Until = s.world.Now
+	}
+	// The session that the person named is the one to try a held account.
+	Offer{}.apply(s)
+}
+
+func (ContinuesOff) apply(s *step) {
+	if s.Task.Phase == Waiting && !s.Task.Wait.Free {
+		s.giveUp(s.world.Policy.Forbids(s.Continues))
+	}
+	s.Continues = 0
+}
+
+func (s *step) withdrawQueue(kind drover.RejectionKind) {
+	for _, message := range s.Queue {
+		s.withdraw(message, kind)
+	}
+	s.Queue = nil
+}
+
+func (s *step) withdraw(message *Message, kind drover.RejectionKind) {
+	s.reject(message, rejection.Cause{Kind: kind})
+	s.settle(message, result{outcome: drover.OutcomeRejected})
+}
+
+// stopTask ends the task and the process. A running turn is interrupted first,
+// so that the agent can save its history.
+func (s *step) stopTask(cut Cut) {
+	s.endTask(cut)
+	if s.Task.Phase != Running {
+		s.endAgent()
+	}
+}
+
+// endTask ends the task at a person's wish. A running turn gets its outcome
+// later, when it is over.
+func (s *step) endTask(cut Cut) {
+	switch s.Task.Phase {
+	case Running:
+		// An interrupt spares the process, and must not undo a stop that does not.
+		if cut.Kind != CutInterrupted || !s.Task.Cut.Kind.byPerson() {
+			s.interrupt(cut)
+		}
+	case Starting:
+		kind := drover.RejectedCancelled
+		if cut.Kind == CutClosed {
+			kind = drover.RejectedChatClosed
+		}
+		s.reject(s.Task.attempt(), rejection.Cause{Kind: kind})
+		s.finishStopped(cut)
+	case Checking:
+		s.endAgent()
+		s.finishStopped(cut)
+	case Waiting:
+		s.finishStopped(cut)
+	}
+}
+
+func (s *step) interrupt(cut Cut) {
+	if s.Task.Cut.Kind == "" {
+		s.do(Interrupt{})
+	}
+	s.Task.Cut = cut
+}
+
+func (s *step) liftPause() {
+	if s.Paused() {
+		s.Pause = Pause{}
+		s.record(drover.Event{Type: drover.EventResumed})
+	}
+}
+
+func (s *step) tryAccountNow() { s.duties.Hold = s.duties.Hold.TryNow(s.world.Now) }

@@ -1,0 +1,133 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+// maxMisfires bounds the automatic retries for an agent that loses every prompt.
+const maxMisfires = 3
+
+// handOver is the only place that asks for a write to the agent. It leaves the
+// Starting phase, and no attempt ever returns there.
+func (s *step) handOver() {
+	attempt := s.Task.attempt()
+	deliver := Deliver{ID: attempt.ID, Continue: s.Task.Continue != nil, CompactFirst: s.Task.Wait.Compact}
+	if !s.Task.PromptKnown {
+		deliver.Content = s.Task.Root
+	}
+	s.Task.Phase, s.Task.Wait = Running, Wait{}
+	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
+	s.do(deliver)
+}
+
+func (Receipt) apply(s *step) {
+	if s.Task.Phase == Running && s.Task.attempt().DispatchState == drover.DispatchPending {
+		s.accept()
+	}
+}
+
+func (in Undelivered) apply(s *step) {
+	if s.Task.Phase != Running || s.Task.attempt().DispatchState != drover.DispatchPending {
+		return
+	}
+	switch {
+	case s.Task.Cut.Kind.byPerson():
+		s.reject(s.Task.attempt(), in.Cause)
+		s.turnOverByPerson()
+	case in.Cause.Kind == drover.RejectedWriteFailed || in.Cause.Kind == drover.RejectedProviderExited:
+		s.endAgent()
+		if s.Task.Cut.Kind == "" {
+			s.Task.Cut = Cut{Kind: CutAgentExited, Detail: "The agent exited as its turn began."}
+		}
+		s.misfire(in.Cause)
+	default:
+		s.rejectAttempt(in.Cause)
+	}
+}
+
+func (s *step) accept() {
+	s.Established = true
+	s.setDispatch(drover.DispatchAccepted)
+}
+
+func (s *step) setDispatch(state drover.DispatchState) {
+	attempt := s.edit(s.Task.attempt())
+	attempt.DispatchState = state
+	s.recordAbout(attempt, drover.Event{Type: drover.EventDispatch, DispatchState: state})
+}
+
+func (s *step) reject(message *Message, cause rejection.Cause) {
+	message = s.edit(message)
+	rejection.Write(&message.Message, cause)
+	s.recordAbout(message, drover.Event{
+		Type: drover.EventDispatch, DispatchState: drover.DispatchRejected,
+		Rejection: message.Rejection, Text: string(message.Reason),
+	})
+}
+
+// rejectAttempt handles an attempt that the agent could not take. A first one
+// ends the task. A continue's work is half done, so it is tried again if time
+// may help.
+func (s *step) rejectAttempt(cause rejection.Cause) {
+	s.reject(s.Task.attempt(), cause)
+	if s.Task.Continue == nil {
+		s.finish(result{outcome: drover.OutcomeRejected})
+		return
+	}
+	sentence := string(s.Task.Continue.Reason)
+	switch cause.Kind {
+	case drover.RejectedHostStopped, drover.RejectedProviderStartFailed, drover.RejectedStartFailed, drover.RejectedHostFault:
+		s.recover(recovery.Reading{Class: drover.FailureTransient, Label: "agent did not start", Detail: sentence}, drover.StopOther)
+	default:
+		s.finish(result{
+			outcome: drover.OutcomeFailed, stopReason: drover.StopOther, detail: sentence,
+			failure: &drover.Failure{Class: drover.FailureOther, Detail: sentence},
+		})
+	}
+}
+
+// weigh acts on what the history says about an attempt without a receipt.
+func (s *step) weigh(evidence recovery.Evidence) {
+	switch {
+	case evidence == recovery.Found:
+		s.accept()
+		s.Task.PromptKnown = true
+		s.recoverFromCut()
+	case evidence == recovery.Absent:
+		s.misfire(rejection.Cause{Kind: drover.RejectedNotDelivered})
+	case s.Task.Continue != nil:
+		// The work itself did arrive, and a second continue repeats none of it.
+		s.recoverFromCut()
+	default:
+		s.finish(result{
+			outcome: drover.OutcomeUnknown, stopReason: drover.StopUnknown,
+			detail: "Nobody can tell whether the agent got the message; look at its folder, " +
+				"then use `drover retry` to send it again or `drover resume` to go on without it.",
+		})
+	}
+}
+
+// misfire handles a handover that provably did not arrive, and so is safe to
+// make again under a new id.
+func (s *step) misfire(cause rejection.Cause) {
+	s.reject(s.Task.attempt(), cause)
+	if s.Task.Continue != nil {
+		s.recoverFromCut()
+		return
+	}
+	if kind := s.Task.Cut.Kind; kind != CutDaemonDied && kind != CutSuspended {
+		s.Task.Misfires++
+	}
+	if s.Task.Misfires > maxMisfires {
+		s.finish(result{outcome: drover.OutcomeRejected})
+		return
+	}
+	lost, retry := s.edit(s.Task.head()), s.derive(drover.OriginRetry)
+	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
+	s.Task.Lineage = append(slices.Clip(s.Task.Lineage), retry)
+	s.Task.Phase, s.Task.Cut = Starting, Cut{}
+}

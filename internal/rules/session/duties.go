@@ -1,0 +1,58 @@
+package session
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+)
+
+// Duties are what a step asks of the engine. The new state, Messages, Hold and
+// Events must be committed together before any of the Effects is performed.
+type Duties struct {
+	// Messages are new or changed, each once, in the order first touched.
+	Messages []*Message
+	// Hold is the account's, whether or not it changed.
+	Hold    account.Hold
+	Events  []drover.Event
+	Effects []Effect
+}
+
+// An Effect is an act on the session's agent.
+type Effect interface{ effect() }
+
+// StartAgent launches the process. [Started] or [StartFailed] answers it.
+type StartAgent struct {
+	Model        string
+	Conversation string
+	Established  bool
+	// Find asks what the history says about a message.
+	Find drover.MessageID
+}
+
+// Deliver writes a message to the agent. It is never repeated for an ID.
+type Deliver struct {
+	ID drover.MessageID
+	// Content names the message whose prompt and attachments to send. A continue
+	// has none, unless the agent has lost them.
+	Content      drover.MessageID
+	Continue     bool
+	CompactFirst bool
+}
+
+// AnswerTool lets a call through the gate, or tells the agent why not.
+type AnswerTool struct {
+	Ticket int
+	Allow  bool
+	Reason string
+}
+
+// Interrupt asks the agent to end its turn, and ends the agent if it does not.
+type Interrupt struct{}
+
+// EndAgent ends the process with all its descendants.
+type EndAgent struct{}
+
+func (StartAgent) effect() {}
+func (Deliver) effect()    {}
+func (AnswerTool) effect() {}
+func (Interrupt) effect()  {}
+func (EndAgent) effect()   {}

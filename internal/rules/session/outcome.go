@@ -1,0 +1,94 @@
+package session
+
+import "github.com/drover-sh/drover"
+
+// A result is an outcome with its reasons.
+type result struct {
+	outcome    drover.Outcome
+	stopReason drover.StopReason
+	detail     string
+	failure    *drover.Failure
+}
+
+// settle writes a message's outcome. Its caller also takes the message out of
+// the queue or the task, which is why no outcome is written twice.
+func (s *step) settle(message *Message, r result) {
+	message = s.edit(message)
+	message.Outcome, message.Failure, message.EndedAt = r.outcome, r.failure, new(s.world.Now)
+	if r.outcome != drover.OutcomeRejected {
+		message.StopReasonID = new(r.stopReason)
+		message.StopReason = drover.OptionalText(r.stopReason.Caption())
+		message.StopDetail = drover.OptionalText(r.detail)
+	}
+	s.recordOutcome(message)
+}
+
+func (s *step) recordOutcome(message *Message) {
+	event := drover.Event{
+		Type: drover.EventOutcome, Outcome: message.Outcome, Failure: message.Failure,
+		StopReasonID: message.StopReasonID, StopReason: string(message.StopReason), Text: string(message.StopDetail),
+	}
+	if message.StopReasonID == nil {
+		event.Text, event.Rejection = string(message.Reason), message.Rejection
+	}
+	s.recordAbout(message, event)
+}
+
+// settleContinue ends the continue in flight. Its outcome is that of its own
+// turn, whatever becomes of the task.
+func (s *step) settleContinue(r result) {
+	attempt := s.Task.Continue
+	if attempt == nil {
+		return
+	}
+	switch {
+	case attempt.DispatchState == drover.DispatchRejected:
+		r = result{outcome: drover.OutcomeRejected}
+	case attempt.DispatchState == drover.DispatchUnknown && r.outcome != drover.OutcomeStopped:
+		r = result{outcome: drover.OutcomeUnknown, stopReason: drover.StopUnknown}
+	}
+	s.settle(attempt, r)
+	s.Task.Continue = nil
+}
+
+// finish ends the task. The root's outcome is the last event about it.
+func (s *step) finish(r result) {
+	s.settleContinue(r)
+	head, lineage := s.Task.head(), s.Task.Lineage
+	for i := len(lineage) - 1; i >= 0; i-- {
+		message := s.edit(lineage[i])
+		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
+		s.settle(message, r)
+	}
+	pause := s.endangersQueue(r.outcome)
+	s.Task, s.LastMessage, s.LastTurn = Task{}, head.ID, string(r.outcome)
+	if pause {
+		s.Pause = Pause{By: head.ID, Outcome: r.outcome}
+		s.record(drover.Event{Type: drover.EventPaused, Wait: s.pauseWait()})
+	}
+}
+
+// endangersQueue reports whether what ends the task would likely burn the
+// work behind it too.
+func (s *step) endangersQueue(outcome drover.Outcome) bool {
+	switch outcome {
+	case drover.OutcomeFailed, drover.OutcomeUnknown:
+		return true
+	case drover.OutcomeRejected:
+		return len(s.Queue) > 0 && !s.Task.Cut.Kind.byPerson() && s.Task.head().Rejection.Category != drover.CategoryContent
+	default:
+		return false
+	}
+}
+
+func (s *step) finishStopped(cut Cut) {
+	r := result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: cut.Detail}
+	if cut.Kind == CutClosed {
+		r.stopReason = drover.StopSessionClosed
+	}
+	if s.Task.head().DispatchState == drover.DispatchRejected {
+		r = result{outcome: drover.OutcomeRejected}
+	}
+	s.Task.Cut = cut
+	s.finish(r)
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+// driveProcess moves the process one state towards what the task needs.
+func (s *step) driveProcess() {
+	if s.world.ShuttingDown || s.Task.Phase != Starting && s.Task.Phase != Checking {
+		return
+	}
+	switch s.Process.State {
+	case Absent:
+		start := StartAgent{Model: s.Model, Conversation: s.Conversation, Established: s.Established}
+		if s.Task.Phase == Checking {
+			start.Find = s.Task.attempt().ID
+		}
+		s.Process = Process{State: Launching, Model: s.Model}
+		s.do(start)
+	case Ready:
+		if s.Task.Phase == Starting && s.Process.Model == s.Model {
+			s.handOver()
+		} else {
+			s.endAgent()
+		}
+	case Launching, Ending:
+	}
+}
+
+func (s *step) endAgent() {
+	if s.Process.State == Launching || s.Process.State == Ready {
+		s.Process.State = Ending
+		s.do(EndAgent{})
+	}
+}
+
+func (in Started) apply(s *step) {
+	if s.Process.State != Launching {
+		return
+	}
+	s.Process.State, s.Process.Resumes = Ready, in.Resumes
+	s.Conversation, s.Payer = in.Conversation, in.Payer
+	if in.Forgot {
+		s.Established, s.Task.PromptKnown = false, false
+		s.notice("This agent cannot resume a conversation, so it starts afresh.")
+	}
+	if s.Task.Phase == Checking {
+		s.weigh(in.Evidence)
+	}
+}
+
+func (in StartFailed) apply(s *step) {
+	wanted := s.Process.State == Launching
+	s.Process = Process{}
+	switch {
+	case !wanted:
+	case s.Task.Phase == Checking:
+		s.weigh(recovery.Unclear)
+	case s.Task.Phase == Starting:
+		if in.Cause.Kind == drover.RejectedNotSignedIn {
+			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"})
+		}
+		s.rejectAttempt(in.Cause)
+	}
+}
+
+func (in Moved) apply(s *step) { s.Conversation, s.Established = in.Conversation, false }
+
+// Open work keeps an agent that could not take the conversation up again.
+func (Idle) apply(s *step) {
+	if !s.HoldsSlot() && (s.Process.Resumes || !s.Busy()) {
+		s.endAgent()
+	}
+}
+
+func (in Exited) apply(s *step) {
+	if s.Task.Phase == Running && s.Task.attempt().ID != in.Given {
+		// The handover crossed the news of the exit.
+		Undelivered{rejection.Cause{Kind: drover.RejectedProviderExited, Detail: in.Detail}}.apply(s)
+	}
+	s.processGone(Cut{Kind: CutAgentExited, Detail: "The agent exited in mid-turn: " + in.Detail})
+}
+
+func (Restarted) apply(s *step) {
+	s.processGone(Cut{Kind: CutDaemonDied, Detail: "The daemon died in mid-turn."})
+}
+
+// The agent is not interrupted: it would tell the model that the person objected.
+func (Suspend) apply(s *step) {
+	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
+		s.Task.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
+	}
+	s.endAgent()
+}
+
+func (s *step) processGone(cut Cut) {
+	s.Process = Process{}
+	if s.Task.Phase != Running {
+		return
+	}
+	if s.Task.Cut.Kind == "" {
+		s.Task.Cut = cut
+	}
+	if s.Task.attempt().DispatchState == drover.DispatchAccepted {
+		s.Task.PromptKnown = true
+	}
+	s.turnWasCut()
+}

@@ -1,0 +1,210 @@
+// Package session is the state machine of one conversation with one agent.
+//
+// [Step] takes a state, an input and the world, and returns the next state with
+// a batch of [Duties]. It does no I/O and never changes what it was given, so a
+// step whose commit fails is undone by forgetting its result.
+//
+// The JSON form of [State] and [Message] is what the store keeps. Fields may be
+// added, but not renamed or given another meaning.
+package session
+
+import (
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// State is a session. Its slices and pointers are shared between versions, and
+// are replaced rather than written to.
+type State struct {
+	Name      string    `json:"name"`
+	Agent     string    `json:"agent"`
+	Dir       string    `json:"dir"`
+	Model     string    `json:"model,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
+
+	Conversation string `json:"conversation,omitempty"`
+	// Established is set once the conversation holds an accepted message.
+	Established bool   `json:"established,omitempty"`
+	Payer       string `json:"payer,omitempty"`
+
+	Closed bool  `json:"closed,omitempty"`
+	Pause  Pause `json:"pause,omitzero"`
+
+	// Continues counts those of the latest stretch of failures.
+	Continues   int              `json:"continues,omitempty"`
+	LastTurn    string           `json:"lastTurn,omitempty"`
+	LastMessage drover.MessageID `json:"lastMessage,omitempty"`
+	Usage       drover.Usage     `json:"usage"`
+
+	Task Task `json:"task,omitzero"`
+	// Queue is stored as message rows. [Restore] puts it back.
+	Queue []*Message `json:"-"`
+	// Process is not stored, since no agent outlives the daemon.
+	Process Process `json:"-"`
+}
+
+// A Message is the public record with what only the rules need.
+type Message struct {
+	drover.Message
+	// Root is the message whose content and journal this one shares. It is the
+	// message itself, unless that is an automatic continue or retry.
+	Root drover.MessageID `json:"root"`
+	// Position orders the open messages of a session.
+	Position int64 `json:"position"`
+}
+
+// A Pause keeps the queue from moving until a person has seen what went wrong.
+type Pause struct {
+	By      drover.MessageID `json:"by"`
+	Outcome drover.Outcome   `json:"outcome"`
+}
+
+// A Task is the one message that the session is working on, through all its
+// automatic continues and retries. The zero value is no task.
+type Task struct {
+	Phase Phase            `json:"phase"`
+	Root  drover.MessageID `json:"root"`
+	// Lineage is the root and its automatic retries. They share one outcome,
+	// and the last of them is the head, which gathers usage and text.
+	Lineage []*Message `json:"-"`
+	// Continue is the automatic continue in flight, if any.
+	Continue *Message `json:"-"`
+
+	// Cut is why drover is ending the turn, or why it ended without a receipt.
+	Cut Cut `json:"cut,omitzero"`
+	// Wait is the continue to come, from the failure until its handover.
+	Wait Wait `json:"wait,omitzero"`
+	// Probe names the held account that this turn is trying for all the others.
+	Probe string `json:"probe,omitempty"`
+
+	// PromptKnown is set while the agent's context holds the root's prompt.
+	PromptKnown    bool `json:"promptKnown,omitempty"`
+	Compacted      bool `json:"compacted,omitempty"`
+	ToldUnreadable bool `json:"toldUnreadable,omitempty"`
+	// Misfires counts the handovers that the agent provably lost.
+	Misfires int `json:"misfires,omitempty"`
+}
+
+// Phase is how far a task's current attempt has come.
+type Phase string
+
+const (
+	// Starting waits for the agent to be ready. Nothing is handed over, so the
+	// attempt can still be rejected.
+	Starting Phase = "starting"
+	// Running is handed over. The attempt is never written to an agent again.
+	Running Phase = "running"
+	// Checking has lost the chance of a receipt, and asks a new process what
+	// the history holds once the old one is dead.
+	Checking Phase = "checking"
+	// Waiting has no attempt and holds no slot. A continue comes next.
+	Waiting Phase = "waiting"
+)
+
+// A Cut is an end of a turn that the agent did not choose.
+type Cut struct {
+	Kind   CutKind `json:"kind"`
+	Detail string  `json:"detail,omitempty"`
+}
+
+// CutKind says who or what cut a turn off.
+type CutKind string
+
+// The first three are a person's wish, and are never continued.
+const (
+	CutStopped     CutKind = "stopped"
+	CutClosed      CutKind = "closed"
+	CutInterrupted CutKind = "interrupted"
+	CutStalled     CutKind = "stalled"
+	CutAgentExited CutKind = "agent_exited"
+	CutDaemonDied  CutKind = "daemon_died"
+	CutSuspended   CutKind = "suspended"
+)
+
+func (k CutKind) byPerson() bool { return k == CutStopped || k == CutClosed || k == CutInterrupted }
+
+// A Wait is a continue that has been decided on.
+type Wait struct {
+	Label string `json:"label"`
+	// Until is the end of the backoff. A usage limit leaves the waiting to the
+	// account's hold.
+	Until   time.Time `json:"until"`
+	Compact bool      `json:"compact,omitempty"`
+	// Free is set when nothing failed, so that no continue is spent.
+	Free bool `json:"free,omitempty"`
+	// StopReason is the message's, should the continue never be made.
+	StopReason drover.StopReason `json:"stopReason"`
+}
+
+// A Process is what the rules know of the session's agent. There is at most
+// one, and the next starts only after it is reported gone.
+type Process struct {
+	State   ProcessState
+	Model   string
+	Resumes bool
+}
+
+// ProcessState is the life of a [Process].
+type ProcessState int
+
+// The states of a process, in order.
+const (
+	Absent ProcessState = iota
+	Launching
+	Ready
+	Ending
+)
+
+// Restore joins a stored state with its open messages, given by Position.
+func Restore(s State, open []*Message) State {
+	for _, message := range open {
+		switch {
+		case message.Root != s.Task.Root:
+			s.Queue = append(s.Queue, message)
+		case message.Origin == drover.OriginContinue:
+			s.Task.Continue = message
+		default:
+			s.Task.Lineage = append(s.Task.Lineage, message)
+		}
+	}
+	return s
+}
+
+// Busy reports whether the session has any open message.
+func (s State) Busy() bool { return s.Task.Phase != "" || len(s.Queue) > 0 }
+
+// Paused reports whether the queue waits for a person.
+func (s State) Paused() bool { return s.Pause.By != "" }
+
+// HoldsSlot reports whether the session counts towards max_parallel.
+func (s State) HoldsSlot() bool { return s.Task.Phase != "" && s.Task.Phase != Waiting }
+
+// A Claim is a session's wish to begin a turn.
+type Claim struct {
+	// Due is when an [Offer] can first be taken up. It is zero for at once.
+	Due time.Time
+	// Since orders claims: the oldest work goes first.
+	Since time.Time
+}
+
+// Claim returns the session's wish to begin a turn, if it has one.
+func (s State) Claim() (Claim, bool) {
+	switch {
+	case s.Task.Phase == Waiting:
+		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true
+	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Paused():
+		return Claim{Since: s.Queue[0].CreatedAt}, true
+	}
+	return Claim{}, false
+}
+
+func (t Task) head() *Message { return t.Lineage[len(t.Lineage)-1] }
+
+// attempt is the message that the current turn delivers.
+func (t Task) attempt() *Message {
+	if t.Continue != nil {
+		return t.Continue
+	}
+	return t.head()
+}

@@ -1,0 +1,64 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+)
+
+// Step applies one input.
+func Step(state State, input Input, world World) (State, Duties) {
+	s := &step{State: state, world: world, duties: Duties{Hold: world.Hold}}
+	input.apply(s)
+	s.driveProcess()
+	return s.State, s.duties
+}
+
+// A step is a state in the making.
+type step struct {
+	State
+	world  World
+	duties Duties
+}
+
+func (s *step) do(effect Effect) { s.duties.Effects = append(s.duties.Effects, effect) }
+
+// record journals an event of the task, or of the session if there is none.
+func (s *step) record(event drover.Event) {
+	event.Time, event.Session = s.world.Now, s.Name
+	if event.Message == "" {
+		event.Message = s.Task.Root
+	}
+	s.duties.Events = append(s.duties.Events, event)
+}
+
+func (s *step) recordAbout(message *Message, event drover.Event) {
+	event.Message = message.Root
+	if message.ID != message.Root {
+		event.Attempt = message.ID
+	}
+	s.record(event)
+}
+
+func (s *step) notice(sentence string) {
+	s.record(drover.Event{Type: drover.EventNotice, Text: sentence})
+}
+
+// edit returns a copy of a message that this step may write to. The copy takes
+// the original's place in the task, and is among the duties.
+func (s *step) edit(message *Message) *Message {
+	sameID := func(other *Message) bool { return other.ID == message.ID }
+	if i := slices.IndexFunc(s.duties.Messages, sameID); i >= 0 {
+		return s.duties.Messages[i]
+	}
+	edited := new(*message)
+	s.duties.Messages = append(s.duties.Messages, edited)
+	if i := slices.IndexFunc(s.Task.Lineage, sameID); i >= 0 {
+		s.Task.Lineage = slices.Clone(s.Task.Lineage)
+		s.Task.Lineage[i] = edited
+	}
+	if s.Task.Continue != nil && sameID(s.Task.Continue) {
+		s.Task.Continue = edited
+	}
+	return edited
+}

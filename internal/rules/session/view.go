@@ -1,0 +1,117 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/drover-sh/drover"
+)
+
+// View returns a message as people see it, with what it is stuck behind.
+func (s State) View(message Message, world World) drover.Message {
+	view := message.Message
+	switch {
+	case !view.Open():
+	case message.Root != s.Task.Root:
+		view.Wait = s.queueWait(message.ID, world)
+	case s.Task.Phase == Waiting:
+		view.Wait = s.continueWait(world)
+	}
+	if view.Wait != nil {
+		view.WaitingUntil = view.Wait.Until
+	}
+	return view
+}
+
+// Front returns the id of the open message that is first in line, if any.
+func (s State) Front() drover.MessageID {
+	switch {
+	case len(s.Task.Lineage) > 0:
+		return s.Task.head().ID
+	case len(s.Queue) > 0:
+		return s.Queue[0].ID
+	}
+	return ""
+}
+
+// Summary returns the session as people see it. The caller adds its messages.
+func (s State) Summary(world World) drover.Session {
+	view := drover.Session{
+		Name: s.Name, Agent: s.Agent, Account: world.Account, Dir: s.Dir, Model: drover.OptionalText(s.Model),
+		Conversation: drover.OptionalText(s.Conversation), Payer: drover.OptionalText(s.Payer),
+		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
+		Usage: s.Usage, CreatedAt: s.CreatedAt,
+	}
+	switch {
+	case s.HoldsSlot():
+		view.State = drover.SessionRunning
+	case s.Closed:
+		view.State = drover.SessionClosed
+	case s.Paused():
+		view.State, view.Wait = drover.SessionPaused, s.pauseWait()
+	case s.Task.Phase == Waiting:
+		view.State, view.Wait = drover.SessionWaiting, s.continueWait(world)
+	case len(s.Queue) > 0:
+		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front(), world)
+		view.Queued--
+	default:
+		view.State = drover.SessionIdle
+	}
+	return view
+}
+
+func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
+	if s.Paused() {
+		return s.pauseWait()
+	}
+	if front := s.Front(); front != id && front != "" {
+		return &drover.Wait{
+			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front), Behind: front,
+			Remedy: fmt.Sprintf("drover cancel %s", front),
+		}
+	}
+	if world.Hold.Placed() {
+		return holdWait(world)
+	}
+	return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "no free slot (max_parallel)"}
+}
+
+func (s State) pauseWait() *drover.Wait {
+	return &drover.Wait{
+		Cause: drover.WaitSessionPaused, Behind: s.Pause.By,
+		Label:  fmt.Sprintf("paused since %s ended %s", s.Pause.By, s.Pause.Outcome),
+		Remedy: "drover resume " + s.Name,
+	}
+}
+
+func holdWait(world World) *drover.Wait {
+	wait := &drover.Wait{
+		Cause: drover.WaitAccountHeld, Label: fmt.Sprintf("account %s held: %s", world.Account, world.Hold.Label),
+	}
+	if !world.Hold.Blocks(world.Now) {
+		wait.Label = fmt.Sprintf("another turn tries account %s first", world.Account)
+		return wait
+	}
+	wait.Remedy = "drover resume --account " + world.Account
+	if !world.Hold.NeedsPerson() {
+		wait.Until = new(world.Hold.Until)
+	}
+	return wait
+}
+
+func (s State) continueWait(world World) *drover.Wait {
+	if world.Hold.NeedsPerson() {
+		return holdWait(world)
+	}
+	wait := &drover.Wait{
+		Cause: drover.WaitContinue, Label: s.Task.Wait.Label, Until: new(s.Task.Wait.Until),
+		Remedy: "drover resume " + s.Name,
+	}
+	if world.Hold.Until.After(*wait.Until) {
+		wait.Label, wait.Until = world.Hold.Label, new(world.Hold.Until)
+	}
+	if !s.Task.Wait.Free {
+		// A person's message starts the count again, but this continue is to come.
+		wait.Count, wait.Limit = max(s.Continues, 1), world.Policy.Limit
+	}
+	return wait
+}

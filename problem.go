@@ -1,0 +1,34 @@
+package drover
+
+import "errors"
+
+// ErrNoDaemon is wrapped by a [Client]'s error when it cannot reach a daemon.
+var ErrNoDaemon = errors.New("the drover daemon is not running")
+
+// A Problem is an error from the daemon, in the form of RFC 9457.
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	// Detail is one sentence that names the cause and the next step.
+	Detail string      `json:"detail"`
+	Code   ProblemCode `json:"code"`
+	// Message is set when admission gave the disposition error.
+	Message *Message `json:"message,omitempty"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// ProblemCode is the kind of a [Problem], for programs.
+type ProblemCode string
+
+// The kinds of problem.
+const (
+	ProblemInvalidRequest   ProblemCode = "invalid_request"
+	ProblemInvalidConfig    ProblemCode = "invalid_config"
+	ProblemTooLarge         ProblemCode = "too_large"
+	ProblemNotFound         ProblemCode = "not_found"
+	ProblemConflict         ProblemCode = "conflict"
+	ProblemStoreUnavailable ProblemCode = "store_unavailable"
+	ProblemShuttingDown     ProblemCode = "shutting_down"
+	ProblemInternal         ProblemCode = "internal"
+)

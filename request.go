@@ -1,0 +1,85 @@
+package drover
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// The limits on one message.
+const (
+	MaxPromptBytes          = 4 << 20
+	MaxAttachments          = 20
+	MaxAttachmentBytes      = 5 << 20
+	MaxTotalAttachmentBytes = 20 << 20
+)
+
+// A Request is a message to send. Only Prompt is needed, and for a new session
+// a directory.
+type Request struct {
+	// ID makes sending safe to repeat. It is generated if empty.
+	ID MessageID `json:"id,omitempty"`
+	// Session is opened if it does not exist, and named by drover if empty.
+	Session string `json:"session,omitempty"`
+	// Agent and Dir default to the session's, and may not differ from them.
+	Agent string `json:"agent,omitempty"`
+	Dir   string `json:"dir,omitempty"`
+	// Model stays the session's model for later messages.
+	Model  string `json:"model,omitempty"`
+	Prompt string `json:"prompt"`
+	// IfBusy defaults to [IfBusyQueue].
+	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	// Caller is filled in by a [Client] that has one.
+	Caller *Caller `json:"caller,omitempty"`
+}
+
+// A Caller is where a person's command was typed.
+type Caller struct {
+	// Dir is a new session's directory when the request names none.
+	Dir string `json:"dir,omitempty"`
+	// Env, as NAME=value, is what the session's agent next starts with. It is
+	// kept in an owner-only file while there is work, and never sent back.
+	Env []string `json:"env,omitempty"`
+}
+
+// An Attachment is a text file, a PDF, or a PNG, JPEG, GIF or WebP image.
+type Attachment struct {
+	Name string `json:"name"`
+	Data []byte `json:"data,omitempty"`
+	// Unreadable says why the sender could not read the file. The message is
+	// then rejected, and that is on record like any other outcome.
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+// Attach reads files for [Request.Attachments]. It reads no more than admission
+// needs to see that a limit is passed.
+func Attach(paths ...string) []Attachment {
+	var attachments []Attachment
+	room := MaxTotalAttachmentBytes + 1
+	for _, path := range paths {
+		attachment := Attachment{Name: filepath.Base(path)}
+		data, err := readAtMost(path, min(room, MaxAttachmentBytes+1))
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if err != nil {
+			attachment.Unreadable = err.Error()
+		}
+		attachment.Data = data
+		room -= len(data)
+		attachments = append(attachments, attachment)
+	}
+	return attachments
+}
+
+func readAtMost(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, int64(limit)))
+}

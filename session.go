@@ -1,0 +1,82 @@
+package drover
+
+import "time"
+
+// A Session is a named conversation with one agent in one directory. It runs
+// one turn at a time.
+type Session struct {
+	Name    string       `json:"name"`
+	Agent   string       `json:"agent"`
+	Account string       `json:"account"`
+	Dir     string       `json:"dir"`
+	Model   OptionalText `json:"model" nullable:"true"`
+	// Conversation is the agent's own id for it.
+	Conversation OptionalText `json:"conversation" nullable:"true"`
+	// Payer names the login or key that pays, where the agent says.
+	Payer OptionalText `json:"payer" nullable:"true"`
+
+	State SessionState `json:"state"`
+	Wait  *Wait        `json:"wait"`
+	// Current is the open message that is first in line, or else the last that
+	// ended. Its Text is left out.
+	Current *Message `json:"current"`
+	// Queued counts the open messages behind Current.
+	Queued int `json:"queued"`
+	// Continues counts those of the latest stretch of failures.
+	Continues int `json:"continues"`
+	// LastTurn says in a few words how the last turn ended.
+	LastTurn OptionalText `json:"lastTurn" nullable:"true"`
+	Usage    Usage        `json:"usage"`
+
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
+
+	// Messages are the latest, oldest first and without their Text. They are
+	// given only when one session is asked for.
+	Messages []Message `json:"messages,omitempty"`
+}
+
+// SessionState is a session at a glance.
+type SessionState string
+
+const (
+	// SessionIdle has no open message.
+	SessionIdle SessionState = "idle"
+	// SessionRunning has a live turn.
+	SessionRunning SessionState = "running"
+	// SessionWaiting has work that goes on when its [Wait] is over.
+	SessionWaiting SessionState = "waiting"
+	// SessionPaused needs a person before its queue moves.
+	SessionPaused SessionState = "paused"
+	// SessionClosed takes no more messages.
+	SessionClosed SessionState = "closed"
+)
+
+// Status is everything that a daemon is doing.
+type Status struct {
+	// Sessions has those with open work or a pause, and the latest of the rest.
+	Sessions []Session `json:"sessions"`
+	// Omitted counts the sessions that are not listed.
+	Omitted  int              `json:"omitted"`
+	Holds    []Hold           `json:"holds"`
+	Continue ContinueSettings `json:"continue"`
+	// ConfigError is set while config.toml is refused.
+	ConfigError OptionalText `json:"configError" nullable:"true"`
+}
+
+// A Hold keeps every session of an account from starting a turn.
+type Hold struct {
+	Account string       `json:"account"`
+	Class   FailureClass `json:"class"`
+	Label   string       `json:"label"`
+	// Until is null if the hold waits for a person.
+	Until *time.Time `json:"until"`
+}
+
+// Daemon describes the process that owns a store.
+type Daemon struct {
+	Running bool   `json:"running"`
+	PID     int    `json:"pid"`
+	Socket  string `json:"socket"`
+	Version string `json:"version,omitempty"`
+}
