@@ -1,0 +1,133 @@
+// Package home says where drover keeps its files.
+package home
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// maxSocketPath fits sun_path on both Linux (108) and macOS (104), with its NUL.
+const maxSocketPath = 103
+
+// A Home is one store with its configuration.
+type Home struct {
+	// Dir holds all state. It is absolute and free of symlinks, so that every
+	// spelling of it leads to the same daemon.
+	Dir    string
+	Config string
+}
+
+// Find returns the home that the environment names: DROVER_HOME, or else the
+// XDG folders.
+func Find() (Home, error) {
+	if dir := os.Getenv("DROVER_HOME"); dir != "" {
+		return At(dir)
+	}
+	state, err := xdg("XDG_STATE_HOME", ".local/state")
+	if err != nil {
+		return Home{}, err
+	}
+	config, err := xdg("XDG_CONFIG_HOME", ".config")
+	if err != nil {
+		return Home{}, err
+	}
+	return Home{Dir: Resolve(state), Config: filepath.Join(config, "config.toml")}, nil
+}
+
+// At returns the home that keeps everything in one folder.
+func At(dir string) (Home, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Home{}, fmt.Errorf("cannot locate drover's home: %w; set DROVER_HOME to an absolute path", err)
+	}
+	dir = Resolve(dir)
+	return Home{Dir: dir, Config: filepath.Join(dir, "config.toml")}, nil
+}
+
+func xdg(variable, fallback string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "drover"), nil
+	}
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("HOME is not set, so drover has nowhere to keep its state; set HOME or DROVER_HOME")
+	}
+	return filepath.Join(dir, fallback, "drover"), nil
+}
+
+// Resolve follows the symlinks in as much of an absolute path as exists.
+func Resolve(path string) string {
+	path = filepath.Clean(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Create makes the state folder, for its owner only.
+func (h Home) Create() error {
+	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
+		return fmt.Errorf("cannot create drover's home: %w; set DROVER_HOME to a folder that you can write to", err)
+	}
+	return nil
+}
+
+// Store is the SQLite database.
+func (h Home) Store() string { return filepath.Join(h.Dir, "drover.db") }
+
+// Log is where a daemon in the background writes.
+func (h Home) Log() string { return filepath.Join(h.Dir, "daemon.log") }
+
+// Environments is the folder of the environments that open work needs.
+func (h Home) Environments() string { return filepath.Join(h.Dir, "env") }
+
+// DaemonLock is held by the one daemon of this home, for as long as it lives.
+func (h Home) DaemonLock() string { return filepath.Join(h.Dir, "daemon.lock") }
+
+// StartLock is held by the one command that is starting a daemon.
+func (h Home) StartLock() string { return filepath.Join(h.Dir, "start.lock") }
+
+// AgentsLock is held for as long as any agent of a daemon lives.
+func (h Home) AgentsLock() string { return filepath.Join(h.Dir, "agents.lock") }
+
+// StopMark exists when the last daemon was stopped on purpose.
+func (h Home) StopMark() string { return filepath.Join(h.Dir, "stopped") }
+
+// Socket is the API's address. If the home's path is too long for one, the
+// socket goes under /tmp, and not under $TMPDIR, on which two shells may differ.
+func (h Home) Socket() string {
+	if path := filepath.Join(h.Dir, "drover.sock"); len(path) <= maxSocketPath {
+		return path
+	}
+	sum := sha256.Sum256([]byte(h.Dir))
+	return fmt.Sprintf("/tmp/drover-%d/%x.sock", os.Getuid(), sum[:12])
+}
+
+// CheckSocketDir makes sure that a socket outside the home is in a folder that
+// is ours alone, since commands send their environment to whoever listens.
+func (h Home) CheckSocketDir() error {
+	dir := filepath.Dir(h.Socket())
+	if dir == h.Dir {
+		return nil
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("cannot create the socket's folder: %w; use a shorter DROVER_HOME", err)
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
+		return fmt.Errorf("%s is not a folder that only you can use; remove it, or use a shorter DROVER_HOME", dir)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// Changes are written together or not at all.
+type Changes struct {
+	At       time.Time
+	Sessions map[string]session.State
+	Messages map[drover.MessageID]*session.Message
+	Contents map[drover.MessageID]Content
+	// Holds that are not placed are removed.
+	Holds    map[string]account.Hold
+	Settings *drover.ContinueSettings
+	Events   []drover.Event
+}
+
+// Content is what a message says, with a digest to tell a repeat from a reuse
+// of its id.
+type Content struct {
+	admission.Content
+	Digest string
+}
+
+// NewChanges returns an empty set of changes.
+func NewChanges(at time.Time) *Changes {
+	return &Changes{
+		At:       at,
+		Sessions: map[string]session.State{},
+		Messages: map[drover.MessageID]*session.Message{},
+		Contents: map[drover.MessageID]Content{},
+		Holds:    map[string]account.Hold{},
+	}
+}
+
+func (c *Changes) empty() bool {
+	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Events) == 0 && c.Settings == nil
+}
+
+// Commit returns once the changes are on disk.
+func (s *Store) Commit(ctx context.Context, changes *Changes) error {
+	if changes.empty() {
+		return nil
+	}
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
+		writeSessions, writeMessages, writeContents, writeHolds, writeSettings, writeEvents,
+	} {
+		if err := write(ctx, tx, changes); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	for name, state := range changes.Sessions {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO sessions (name, busy, paused, continues, updated_at, record) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
+				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record`,
+			name, state.Busy(), state.Paused(), state.Continues, changes.At.UnixMicro(), jsonOf(&state))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeMessages holds the rules to their promise that an outcome never changes.
+func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	for id, message := range changes.Messages {
+		outcome := sql.NullString{String: string(message.Outcome), Valid: !message.Open()}
+		result, err := tx.ExecContext(ctx, `
+			INSERT INTO messages (id, session, position, outcome, created_at, record) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, record = excluded.record
+			WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
+			string(id), message.Session, message.Position, outcome, message.CreatedAt.UnixMicro(), jsonOf(message))
+		if err != nil {
+			return err
+		}
+		if written, err := result.RowsAffected(); err != nil {
+			return err
+		} else if written == 0 {
+			return fmt.Errorf("message %s already has another outcome", id)
+		}
+	}
+	return nil
+}
+
+func writeContents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	for id, content := range changes.Contents {
+		_, err := tx.ExecContext(ctx, `INSERT INTO contents (message, digest, prompt) VALUES ($1, $2, $3)`,
+			string(id), content.Digest, []byte(content.Prompt))
+		if err != nil {
+			return err
+		}
+		for ordinal, attachment := range content.Attachments {
+			_, err := tx.ExecContext(ctx,
+				`INSERT INTO attachments (message, ordinal, name, media_type, data) VALUES ($1, $2, $3, $4, $5)`,
+				string(id), ordinal, attachment.Name, attachment.MediaType, attachment.Data)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writeHolds(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	for name, hold := range changes.Holds {
+		var err error
+		if hold.Placed() {
+			_, err = tx.ExecContext(ctx, `
+				INSERT INTO holds (account, record) VALUES ($1, $2)
+				ON CONFLICT (account) DO UPDATE SET record = excluded.record`, name, jsonOf(&hold))
+		} else {
+			_, err = tx.ExecContext(ctx, `DELETE FROM holds WHERE account = $1`, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeSettings(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	if changes.Settings == nil {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO settings (name, record) VALUES ('continue', $1)
+		ON CONFLICT (name) DO UPDATE SET record = excluded.record`, jsonOf(changes.Settings))
+	return err
+}
+
+func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	if len(changes.Events) == 0 {
+		return nil
+	}
+	var seq int64
+	count := int64(len(changes.Events))
+	if err := tx.QueryRowContext(ctx, `UPDATE journal SET last_seq = last_seq + $1 RETURNING last_seq`, count).Scan(&seq); err != nil {
+		return err
+	}
+	seq -= count
+	for _, event := range changes.Events {
+		seq++
+		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,
+			seq, event.Session, string(event.Message), jsonOf(&event))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

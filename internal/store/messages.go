@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// Message reads one message.
+func (s *Store) Message(ctx context.Context, id drover.MessageID) (*session.Message, error) {
+	return first(collect(ctx, s.readers, wholeRecord[*session.Message], `SELECT record FROM messages WHERE id = $1`, string(id)))
+}
+
+// MessageIDs returns the first few ids that start with prefix, in order.
+func (s *Store) MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error) {
+	// Unlike LIKE, a range uses the index and treats _ and letter case plainly.
+	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM messages WHERE id >= $1 ORDER BY id LIMIT $2`, prefix, limit)
+	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
+}
+
+// LatestMessages reads a session's newest messages, oldest first.
+func (s *Store) LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error) {
+	messages, err := collect(ctx, s.readers, wholeRecord[*session.Message],
+		`SELECT record FROM messages WHERE session = $1 ORDER BY created_at DESC, position DESC LIMIT $2`, name, limit)
+	slices.Reverse(messages)
+	return messages, err
+}
+
+// Digest reads the digest of a message's content.
+func (s *Store) Digest(ctx context.Context, id drover.MessageID) (string, error) {
+	return first(collect(ctx, s.readers, oneColumn[string], `SELECT digest FROM contents WHERE message = $1`, string(id)))
+}
+
+// Content reads a message's prompt and attachments.
+func (s *Store) Content(ctx context.Context, id drover.MessageID) (Content, error) {
+	content, err := first(collect(ctx, s.readers, func(c *Content) []any { return []any{&c.Digest, &c.Prompt} },
+		`SELECT digest, prompt FROM contents WHERE message = $1`, string(id)))
+	if err != nil {
+		return Content{}, err
+	}
+	content.Attachments, err = collect(ctx, s.readers,
+		func(a *admission.Attachment) []any { return []any{&a.Name, &a.MediaType, &a.Data} },
+		`SELECT name, media_type, data FROM attachments WHERE message = $1 ORDER BY ordinal`, string(id))
+	return content, err
+}

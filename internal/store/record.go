@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+)
+
+// A record scans and writes a JSON column.
+type record[T any] struct{ value *T }
+
+func jsonOf[T any](value *T) record[T] { return record[T]{value} }
+
+func (r record[T]) Scan(column any) error {
+	switch data := column.(type) {
+	case string:
+		return json.Unmarshal([]byte(data), r.value)
+	case []byte:
+		return json.Unmarshal(data, r.value)
+	}
+	return fmt.Errorf("a record column holds %T", column)
+}
+
+func (r record[T]) Value() (driver.Value, error) {
+	data, err := json.Marshal(r.value)
+	return string(data), err
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// collect runs a query and scans each row into the fields that columns picks.
+func collect[T any](ctx context.Context, db querier, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var value T
+		if err := rows.Scan(columns(&value)...); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, rows.Err()
+}
+
+func wholeRecord[T any](value *T) []any { return []any{jsonOf(value)} }
+
+func oneColumn[T any](value *T) []any { return []any{value} }
+
+// first takes the results of a query for one row.
+func first[T any](values []T, err error) (T, error) {
+	if err == nil && len(values) == 0 {
+		err = ErrNotFound
+	}
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return values[0], nil
+}

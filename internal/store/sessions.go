@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// A Session is a stored state with its open messages in place.
+type Session struct {
+	session.State
+	UpdatedAt time.Time
+}
+
+// Session reads one session.
+func (s *Store) Session(ctx context.Context, name string) (Session, error) {
+	return first(s.sessions(ctx, `WHERE name = $1`, name))
+}
+
+// UnsettledSessions reads those that have open work or wait for a person.
+func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
+	return s.sessions(ctx, `WHERE busy OR paused`)
+}
+
+// SettledSessions reads the latest of all the others.
+func (s *Store) SettledSessions(ctx context.Context, limit int) ([]Session, error) {
+	return s.sessions(ctx, `WHERE NOT (busy OR paused) ORDER BY updated_at DESC LIMIT $1`, limit)
+}
+
+// SessionsWithContinues names those whose count of continues is not zero.
+func (s *Store) SessionsWithContinues(ctx context.Context) ([]string, error) {
+	return collect(ctx, s.readers, oneColumn[string], `SELECT name FROM sessions WHERE continues > 0`)
+}
+
+// CountSessions counts all sessions.
+func (s *Store) CountSessions(ctx context.Context) (int, error) {
+	return first(collect(ctx, s.readers, oneColumn[int], `SELECT count(*) FROM sessions`))
+}
+
+// sessions reads from one snapshot, since a task is split between its session's
+// row and its messages'.
+func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Session, error) {
+	tx, err := s.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback() //nolint:errcheck // Nothing was written.
+
+	type row struct {
+		state     session.State
+		busy      bool
+		updatedAt int64
+	}
+	rows, err := collect(ctx, tx, func(r *row) []any { return []any{jsonOf(&r.state), &r.busy, &r.updatedAt} },
+		`SELECT record, busy, updated_at FROM sessions `+clause, args...)
+	if err != nil {
+		return nil, err
+	}
+	sessions := make([]Session, len(rows))
+	for i, r := range rows {
+		var open []*session.Message
+		if r.busy {
+			open, err = collect(ctx, tx, wholeRecord[*session.Message],
+				`SELECT record FROM messages WHERE session = $1 AND outcome IS NULL ORDER BY position`, r.state.Name)
+			if err != nil {
+				return nil, err
+			}
+		}
+		sessions[i] = Session{session.Restore(r.state, open), time.UnixMicro(r.updatedAt).UTC()}
+	}
+	return sessions, nil
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// Holds reads every hold, by account.
+func (s *Store) Holds(ctx context.Context) (map[string]account.Hold, error) {
+	type row struct {
+		name string
+		hold account.Hold
+	}
+	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{&r.name, jsonOf(&r.hold)} },
+		`SELECT account, record FROM holds`)
+	holds := make(map[string]account.Hold, len(rows))
+	for _, r := range rows {
+		holds[r.name] = r.hold
+	}
+	return holds, err
+}
+
+// ContinueSettings reads the stored settings, or the defaults.
+func (s *Store) ContinueSettings(ctx context.Context) (drover.ContinueSettings, error) {
+	settings, err := first(collect(ctx, s.readers, wholeRecord[drover.ContinueSettings],
+		`SELECT record FROM settings WHERE name = 'continue'`))
+	if errors.Is(err, ErrNotFound) {
+		return drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}, nil
+	}
+	return settings, err
+}
