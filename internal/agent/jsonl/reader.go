@@ -17,7 +17,7 @@ type limits struct {
 	// buffer is all that a reader holds between lines.
 	buffer int
 	// longString is the longest string that is kept whole. A longer one keeps
-	// a quarter of that. shortString takes over once a line is crowded.
+	// up to a quarter of that. shortString takes over once a line is crowded.
 	longString, shortString, crowded int
 	// full is the size of a line at which elements and members are dropped.
 	full int

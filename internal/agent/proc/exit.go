@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover/internal/text"
@@ -70,7 +71,7 @@ func lastLines(stderr string) string {
 	var lines []string
 	room := summaryChars
 	for _, line := range slices.Backward(strings.Split(stderr, "\n")) {
-		line = text.Line(line, summaryChars)
+		line = text.Line(ansi.Strip(line), summaryChars)
 		if line == "" {
 			continue
 		}
