@@ -127,7 +127,8 @@ func streamAnthropic(w http.ResponseWriter, model string, reply Reply) {
 		}
 	}
 	if reply.dropped {
-		panic(http.ErrAbortHandler)
+		// A reset could overtake the events, so the body just ends.
+		return
 	}
 	send(anthropicEvent{Type: "message_delta", Delta: anthropicDelta{StopReason: whole.StopReason}, Usage: whole.Usage})
 	send(anthropicEvent{Type: "message_stop"})

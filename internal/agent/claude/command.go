@@ -1,0 +1,48 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
+
+// command adds what the protocol needs to the configured command.
+func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
+	spec := launch.Process
+	spec.Command = append(slices.Clip(spec.Command),
+		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
+		"--replay-user-messages", "--include-partial-messages",
+		"--permission-prompt-tool", "stdio", "--permission-mode", "manual",
+		sessionFlag, conversation,
+	)
+	if launch.Model != "" {
+		spec.Command = append(spec.Command, "--model="+launch.Model)
+	}
+
+	spec.Env = append(slices.DeleteFunc(slices.Clone(spec.Env), interferes),
+		// The prompt is then on disk before the model is called, which is what
+		// makes the transcript evidence.
+		"CLAUDE_CODE_EAGER_FLUSH=1",
+		"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=1",
+	)
+	if spec.Getenv("CLAUDE_CODE_MAX_RETRIES") == "" {
+		// Longer waits are drover's, since its own survive a restart.
+		spec.Env = append(spec.Env, "CLAUDE_CODE_MAX_RETRIES=2")
+	}
+	return spec
+}
+
+// interferes reports whether an inherited NAME=value would break supervision.
+func interferes(entry string) bool {
+	return slices.ContainsFunc([]string{
+		// The CLI would wait out limits, or take up a turn, on its own.
+		"CLAUDE_CODE_RETRY_WATCHDOG", "CLAUDE_CODE_RESUME_INTERRUPTED_TURN",
+		// It would call no hook, or keep no transcript.
+		"CLAUDE_CODE_SIMPLE=", "CLAUDE_CODE_SKIP_PROMPT_HISTORY=",
+		// It would take itself for part of the Claude Code in whose shell drover ran.
+		"CLAUDECODE=", "CLAUDE_CODE_CHILD_SESSION=", "CLAUDE_CODE_ENTRYPOINT=", "CLAUDE_CODE_MESSAGING_",
+		"CLAUDE_CODE_SESSION_ID=", "CLAUDE_CODE_SSE_PORT=", "CLAUDE_JOB_DIR=", "CLAUDE_PID=",
+	}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+}

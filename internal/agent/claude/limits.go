@@ -1,0 +1,84 @@
+package claude
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// limits are the plan's windows, as reported in one turn.
+type limits struct {
+	windows    []recovery.Window
+	unreadable bool
+}
+
+type rateLimitInfo struct {
+	// The window that Type names is the one that decided the Status.
+	windowInfo
+	Type           string `json:"rateLimitType"`
+	IsUsingOverage bool
+	UnifiedWindows map[string]windowInfo
+}
+
+type windowInfo struct {
+	Status      string
+	Utilization float64
+	ResetsAt    float64
+}
+
+func (l *limits) read(raw json.RawMessage) {
+	if raw == nil || string(raw) == "null" {
+		return
+	}
+	var info rateLimitInfo
+	if json.Unmarshal(raw, &info) != nil || info.Status == "" {
+		l.unreadable = true
+		return
+	}
+	blocked := info.Status == "rejected" && !info.IsUsingOverage
+	for _, kind := range slices.Sorted(maps.Keys(info.UnifiedWindows)) {
+		l.set(info.UnifiedWindows[kind].window(kind), blocked)
+	}
+	if _, listed := info.UnifiedWindows[info.Type]; blocked || !listed && info.Utilization > 0 {
+		l.set(info.window(info.Type), blocked)
+	}
+}
+
+// set replaces the window of that name. One that is full though the request
+// went through, as on overage, stops nothing and is left out.
+func (l *limits) set(window recovery.Window, blocked bool) {
+	l.windows = slices.DeleteFunc(slices.Clone(l.windows), func(old recovery.Window) bool { return old.Name == window.Name })
+	if blocked || window.Used < 1 {
+		l.windows = append(l.windows, window)
+	}
+}
+
+func (w windowInfo) window(kind string) recovery.Window {
+	window := recovery.Window{Name: windowName(kind), Used: w.Utilization}
+	if w.Status == "rejected" {
+		window.Used = max(window.Used, 1)
+	}
+	if w.ResetsAt > 0 {
+		window.ResetsAt = time.Unix(bounded(w.ResetsAt), 0).UTC()
+	}
+	return window
+}
+
+func windowName(kind string) string {
+	switch kind {
+	case "five_hour":
+		return "5h"
+	case "seven_day":
+		return "weekly"
+	case "seven_day_opus":
+		return "weekly Opus"
+	case "seven_day_sonnet":
+		return "weekly Sonnet"
+	default:
+		return text.Line(kind, maxSummary)
+	}
+}

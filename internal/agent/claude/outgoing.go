@@ -1,0 +1,148 @@
+package claude
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+// outgoing is a line for the CLI's input.
+type outgoing interface{ outgoing() }
+
+func (userMessage) outgoing() {}
+func (request) outgoing()     {}
+func (response) outgoing()    {}
+
+// promptUUID is the message's name on the wire and in the transcript. It must
+// never change, or a later version could not find what an earlier one sent.
+func promptUUID(id drover.MessageID) string { return derivedUUID("drover:message:" + string(id)) }
+
+func compactUUID(id drover.MessageID) string { return derivedUUID("drover:compact:" + string(id)) }
+
+func derivedUUID(name string) string { return uuid.NewSHA1(uuid.NameSpaceURL, []byte(name)).String() }
+
+type userMessage struct {
+	Type    frameType `json:"type"`
+	UUID    string    `json:"uuid"`
+	Message userBody  `json:"message"`
+	Parent  *string   `json:"parent_tool_use_id"`
+}
+
+type userBody struct {
+	Role    string      `json:"role"`
+	Content []userBlock `json:"content"`
+}
+
+type userBlock struct {
+	Type   string `json:"type"`
+	Text   string `json:"text,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Source source `json:"source,omitzero"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func newUserMessage(id, text string, files []agent.Attachment) userMessage {
+	var blocks []userBlock
+	for _, file := range files {
+		blocks = append(blocks, attachmentBlock(file))
+	}
+	// The CLI looks for a slash command in the last block.
+	if text != "" {
+		blocks = append(blocks, userBlock{Type: "text", Text: text})
+	}
+	return userMessage{Type: frameUser, UUID: id, Message: userBody{Role: "user", Content: blocks}}
+}
+
+func attachmentBlock(file agent.Attachment) userBlock {
+	encoded := source{Type: "base64", MediaType: file.MediaType, Data: file.Data}
+	switch {
+	case strings.HasPrefix(file.MediaType, "image/"):
+		return userBlock{Type: "image", Source: encoded}
+	case strings.HasPrefix(file.MediaType, "text/"):
+		return userBlock{Type: "text", Text: fmt.Sprintf("Attached file %q:\n%s", file.Name, file.Data)}
+	default:
+		return userBlock{Type: "document", Title: file.Name, Source: encoded}
+	}
+}
+
+type request struct {
+	Type frameType   `json:"type"`
+	ID   string      `json:"request_id"`
+	Body requestBody `json:"request"`
+}
+
+type requestBody struct {
+	Subtype      string `json:"subtype"`
+	Hooks        hooks  `json:"hooks,omitzero"`
+	CancelQueued bool   `json:"cancel_queued,omitempty"`
+}
+
+type hooks struct {
+	PreToolUse []hook `json:"PreToolUse"`
+}
+
+type hook struct {
+	Callbacks      []string `json:"hookCallbackIds"`
+	TimeoutSeconds int      `json:"timeout"`
+}
+
+const (
+	initializeID = "initialize"
+	// gateTimeout is 23 days, since a JavaScript timer overflows after 24.
+	gateTimeout = 23 * 24 * 60 * 60
+)
+
+func initializeRequest() request {
+	gate := hook{Callbacks: []string{"gate"}, TimeoutSeconds: gateTimeout}
+	return request{frameControlRequest, initializeID, requestBody{Subtype: "initialize", Hooks: hooks{[]hook{gate}}}}
+}
+
+// interruptRequest also takes back a prompt that has not begun, which would
+// otherwise run once the interrupt is over.
+func interruptRequest(number int) request {
+	return request{frameControlRequest, fmt.Sprint("interrupt-", number), requestBody{Subtype: "interrupt", CancelQueued: true}}
+}
+
+type response struct {
+	Type frameType    `json:"type"`
+	Body responseBody `json:"response"`
+}
+
+type responseBody struct {
+	Subtype   string   `json:"subtype"`
+	RequestID string   `json:"request_id"`
+	Verdict   *verdict `json:"response,omitempty"`
+	Error     string   `json:"error,omitempty"`
+}
+
+// A verdict answers a hook, a permission request or an elicitation. To a hook,
+// the empty one means no objection.
+type verdict struct {
+	Hook     hookVerdict `json:"hookSpecificOutput,omitzero"`
+	Behavior string      `json:"behavior,omitempty"`
+	Message  string      `json:"message,omitempty"`
+	Action   string      `json:"action,omitempty"`
+}
+
+type hookVerdict struct {
+	Event    string `json:"hookEventName"`
+	Decision string `json:"permissionDecision"`
+	Reason   string `json:"permissionDecisionReason"`
+}
+
+func answer(requestID string, v verdict) response {
+	return response{frameControlResponse, responseBody{Subtype: "success", RequestID: requestID, Verdict: &v}}
+}
+
+func unsupported(requestID string) response {
+	return response{frameControlResponse, responseBody{Subtype: "error", RequestID: requestID, Error: "drover does not support this request"}}
+}

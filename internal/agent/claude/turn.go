@@ -1,0 +1,168 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// A turn is one prompt and all the work that follows from it.
+type turn struct {
+	// uuid names the message in flight.
+	uuid string
+	// held is the prompt, while the message in flight is the /compact before it.
+	held *userMessage
+	// command is set when the prompt looks like a slash command.
+	command bool
+	// started means that the CLI took the message from its queue. Output before
+	// that belongs to some other run.
+	started     bool
+	received    bool
+	interrupted bool
+
+	speech  speech
+	calls   map[string]*call
+	usedAny bool
+	trouble trouble
+	// ending is what the latest result said. The turn outlives it while
+	// background work goes on.
+	ending *agent.TurnEnded
+}
+
+func (t *translator) deliver(prompt agent.Prompt) {
+	message := newUserMessage(promptUUID(prompt.ID), prompt.Text, prompt.Attachments)
+	t.turn = &turn{command: strings.HasPrefix(prompt.Text, "/"), calls: map[string]*call{}}
+	if prompt.CompactFirst {
+		t.turn.held = &message
+		t.hand(newUserMessage(compactUUID(prompt.ID), "/compact", nil))
+		return
+	}
+	t.hand(message)
+}
+
+func (t *translator) hand(message userMessage) {
+	t.turn.uuid, t.turn.started = message.UUID, false
+	t.send(message)
+}
+
+// release sends the prompt that waited for a compaction, whether or not that worked.
+func (t *translator) release() {
+	if t.turn.interrupted {
+		t.reject(drover.RejectedCancelled, "interrupted during compaction")
+		return
+	}
+	message := *t.turn.held
+	t.turn.held, t.turn.trouble = nil, trouble{}
+	t.hand(message)
+}
+
+func (t *translator) interrupt() {
+	if t.turn == nil {
+		return
+	}
+	t.turn.interrupted = true
+	t.sendInterrupt()
+	t.settle()
+}
+
+func (t *translator) writeFailed(uuid string, err error) {
+	if t.turn != nil && t.turn.uuid == uuid && !t.turn.received {
+		t.reject(drover.RejectedWriteFailed, err.Error())
+	}
+}
+
+// accept is for a frame that proves the model was called. It returns the turn
+// that the frame belongs to, if any, and sends the receipt if that is still due.
+func (t *translator) accept() *turn {
+	turn := t.turn
+	if turn == nil || !turn.started || turn.held != nil {
+		return nil
+	}
+	if !turn.received {
+		turn.received = true
+		t.emit(agent.Receipt{})
+	}
+	return turn
+}
+
+func (t *translator) readLifecycle(f *frame) {
+	turn := t.turn
+	if turn == nil || f.Command != turn.uuid {
+		return
+	}
+	switch {
+	case f.State == "started":
+		turn.started = true
+	case f.State != "completed" && f.State != "cancelled":
+	case turn.held != nil:
+		t.release()
+	case turn.ending != nil:
+	case turn.received:
+		// A prompt that the CLI has seen before gets no result.
+		turn.ending = &agent.TurnEnded{Kind: recovery.Silent}
+	case !turn.started && f.State == "cancelled":
+		t.reject(drover.RejectedCancelled, "interrupted before it began")
+	}
+}
+
+func (t *translator) readUser(f *frame) {
+	if f.IsReplay {
+		if t.turn != nil && f.UUID == t.turn.uuid {
+			t.turn.started = true
+			t.accept()
+		}
+		return
+	}
+	for _, b := range f.Message.Content {
+		if b.Type == "tool_result" {
+			t.readToolResult(b)
+		}
+	}
+}
+
+func (t *translator) readResult(f *frame) {
+	t.running, t.compacting = false, false
+	t.spend(t.meter.reconcile(f.Spend))
+	turn := t.turn
+	if turn == nil || !turn.owns(f) {
+		return
+	}
+	turn.started = true
+	switch {
+	case turn.held != nil:
+		t.release()
+	case !turn.received && f.local() && f.LocalCommand == "" && !f.failed():
+		kind := drover.RejectedProviderRejected
+		if turn.command {
+			kind = drover.RejectedCommandRefused
+		}
+		t.reject(kind, f.Result)
+	default:
+		t.accept()
+		turn.ending = new(t.conclude(f))
+	}
+}
+
+// owns reports whether a result ends a run of this turn.
+func (t *turn) owns(f *frame) bool {
+	if len(f.Prompts) > 0 {
+		return slices.Contains(f.Prompts, t.uuid)
+	}
+	return t.ending != nil || t.started && f.Origin.Kind == ""
+}
+
+func (t *translator) reject(kind drover.RejectionKind, detail string) {
+	t.close(agent.Undelivered{Kind: kind, Detail: text.Line(detail, maxDetail)})
+}
+
+// close ends the turn with its last event.
+func (t *translator) close(last agent.Event) {
+	t.abandonCalls()
+	t.emit(last)
+	t.turn, t.meter, t.wakeDue = nil, meter{}, false
+	t.await(nothing)
+}
