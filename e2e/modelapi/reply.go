@@ -126,7 +126,7 @@ func (r Reply) After(release <-chan struct{}) Reply {
 	return r
 }
 
-// Dropped cuts the connection in the middle of the reply's last block.
+// Dropped cuts the response off in the middle of the reply's last block.
 func (r Reply) Dropped() Reply {
 	r.dropped = true
 	return r

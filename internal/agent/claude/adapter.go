@@ -84,7 +84,7 @@ func open(ctx context.Context, launch agent.Launch, flag, conversation string) (
 	}
 	process.Close()
 	exit := process.Wait()
-	if gone := (*goneError)(nil); errors.As(err, &gone) {
+	if gone, ok := errors.AsType[*goneError](err); ok {
 		detail := exit.String()
 		if exit.Stderr == "" && gone.said != "" {
 			detail += ": " + gone.said

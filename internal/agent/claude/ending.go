@@ -64,7 +64,7 @@ func (t *translator) conclude(f *frame) agent.TurnEnded {
 		// does not play again.
 		t.sayBlock(&turn.speech, f.Result)
 		ended.Kind, ended.Answer = recovery.Answered, f.Result
-	case turn.speech.any || turn.usedAny:
+	case turn.speech.spoke || turn.usedTool:
 		ended.Kind = recovery.Answered
 	default:
 		ended.Kind = recovery.Silent

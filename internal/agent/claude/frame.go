@@ -188,7 +188,7 @@ func parseFrame(line []byte) (*frame, bool) {
 // for different things, and a tool's input is whatever the model wrote.
 func decodeLoosely(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
-	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
 		return nil
 	}
 	return err

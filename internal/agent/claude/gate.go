@@ -106,7 +106,7 @@ func (t *translator) start(c *call) {
 	if c.started {
 		return
 	}
-	c.started, t.turn.usedAny = true, true
+	c.started, t.turn.usedTool = true, true
 	if !c.Subagent {
 		t.turn.speech.afterText = false
 	}

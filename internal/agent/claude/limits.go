@@ -51,6 +51,7 @@ func (l *limits) read(raw json.RawMessage) {
 // set replaces the window of that name. One that is full though the request
 // went through, as on overage, stops nothing and is left out.
 func (l *limits) set(window recovery.Window, blocked bool) {
+	// An earlier result's report may share the slice.
 	l.windows = slices.DeleteFunc(slices.Clone(l.windows), func(old recovery.Window) bool { return old.Name == window.Name })
 	if blocked || window.Used < 1 {
 		l.windows = append(l.windows, window)
@@ -79,6 +80,6 @@ func windowName(kind string) string {
 	case "seven_day_sonnet":
 		return "weekly Sonnet"
 	default:
-		return text.Line(kind, maxSummary)
+		return text.Line(kind, maxDetail)
 	}
 }

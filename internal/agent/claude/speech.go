@@ -15,15 +15,15 @@ type speech struct {
 	// afterText means that no tool call came since the last text.
 	afterText bool
 	// last is the latest whole block that is not blank.
-	last string
-	any  bool
+	last  string
+	spoke bool
 }
 
 func (t *translator) say(s *speech, piece string) {
 	if piece == "" {
 		return
 	}
-	s.any = s.any || strings.TrimSpace(piece) != ""
+	s.spoke = s.spoke || strings.TrimSpace(piece) != ""
 	if s.afterText && !s.inBlock {
 		piece = "\n\n" + piece
 	}

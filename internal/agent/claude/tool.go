@@ -7,7 +7,7 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
-const maxSummary = 200
+const maxSummary = 2000
 
 // toolInput is the arguments that say most about a call.
 type toolInput struct {
@@ -21,7 +21,7 @@ func describe(id, name string, in toolInput, subagent bool) drover.ToolCall {
 	summary := cmp.Or(in.Command, in.FilePath, in.NotebookPath, in.Pattern, in.URL, in.Query, in.Path, in.Skill, in.Description)
 	return drover.ToolCall{
 		ID:       id,
-		Name:     text.Line(name, maxSummary),
+		Name:     text.Line(name, maxDetail),
 		Kind:     kindOf(name),
 		Summary:  text.Line(summary, maxSummary),
 		Subagent: subagent,

@@ -24,10 +24,10 @@ type turn struct {
 	received    bool
 	interrupted bool
 
-	speech  speech
-	calls   map[string]*call
-	usedAny bool
-	trouble trouble
+	speech   speech
+	calls    map[string]*call
+	usedTool bool
+	trouble  trouble
 	// ending is what the latest result said. The turn outlives it while
 	// background work goes on.
 	ending *agent.TurnEnded
@@ -91,20 +91,19 @@ func (t *translator) accept() *turn {
 
 func (t *translator) readLifecycle(f *frame) {
 	turn := t.turn
-	if turn == nil || f.Command != turn.uuid {
+	if turn == nil || f.Command != turn.uuid || turn.ending != nil {
 		return
 	}
+	over := f.State == "completed" || f.State == "cancelled"
 	switch {
 	case f.State == "started":
 		turn.started = true
-	case f.State != "completed" && f.State != "cancelled":
-	case turn.held != nil:
+	case over && turn.held != nil:
 		t.release()
-	case turn.ending != nil:
-	case turn.received:
+	case over && turn.received:
 		// A prompt that the CLI has seen before gets no result.
 		turn.ending = &agent.TurnEnded{Kind: recovery.Silent}
-	case !turn.started && f.State == "cancelled":
+	case f.State == "cancelled" && !turn.started:
 		t.reject(drover.RejectedCancelled, "interrupted before it began")
 	}
 }
@@ -136,6 +135,7 @@ func (t *translator) readResult(f *frame) {
 	case turn.held != nil:
 		t.release()
 	case !turn.received && f.local() && f.LocalCommand == "" && !f.failed():
+		// The CLI neither ran the prompt nor kept it. The result says why.
 		kind := drover.RejectedProviderRejected
 		if turn.command {
 			kind = drover.RejectedCommandRefused
