@@ -5,6 +5,16 @@ import "time"
 // A Cursor is an opaque position in the event journal, in commit order.
 type Cursor string
 
+// An EventQuery picks events. Its zero value picks all that are on record.
+type EventQuery struct {
+	Session string
+	// Message picks the events of one message's work, and outranks Session.
+	Message MessageID
+	After   Cursor
+	// Follow waits for further events.
+	Follow bool
+}
+
 // An Event is one entry in the journal. Its Type says which fields are set.
 type Event struct {
 	Cursor  Cursor    `json:"cursor,omitempty"`

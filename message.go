@@ -1,9 +1,16 @@
 package drover
 
-import "time"
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+)
 
 // MessageID names a message. Sending an id twice delivers it once.
 type MessageID string
+
+// NewMessageID returns a random id of 60 bits.
+func NewMessageID() MessageID { return MessageID(strings.ToLower(rand.Text()[:12])) }
 
 // MarshalJSON writes the empty id as null.
 func (id MessageID) MarshalJSON() ([]byte, error) { return nullIfEmpty(id) }

@@ -17,8 +17,8 @@ type Session struct {
 
 	State SessionState `json:"state"`
 	Wait  *Wait        `json:"wait"`
-	// Current is the open message that is first in line, or else the last that
-	// ended. Its Text is left out.
+	// Current is the open message that is first in line. In a session that is
+	// paused or has none, it is the last that ran. Its Text is left out.
 	Current *Message `json:"current"`
 	// Queued counts the open messages behind Current.
 	Queued int `json:"queued"`

@@ -36,3 +36,9 @@ type ContinueSettings struct {
 	// Limit is the most continues for one stretch of failures.
 	Limit int `json:"limit"`
 }
+
+// A ContinueChange sets those of the [ContinueSettings] that are not nil.
+type ContinueChange struct {
+	Enabled *bool `json:"enabled,omitempty"`
+	Limit   *int  `json:"limit,omitempty"`
+}

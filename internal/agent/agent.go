@@ -35,6 +35,9 @@ type Launch struct {
 	// Find asks for [Greeting.Evidence] about a message. The process that it
 	// was handed to is known to be dead.
 	Find drover.MessageID
+	// CostSoFarMicroUSD is what the conversation is known to have cost, for an
+	// agent that reports only a running total.
+	CostSoFarMicroUSD int64
 	// BackgroundGrace is how long background commands may outlast the answer.
 	BackgroundGrace time.Duration
 	Log             *slog.Logger

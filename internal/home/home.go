@@ -2,17 +2,11 @@
 package home
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 )
-
-// maxSocketPath fits sun_path on both Linux (108) and macOS (104), with its NUL.
-const maxSocketPath = 103
 
 // A Home is one store with its configuration.
 type Home struct {
@@ -100,34 +94,3 @@ func (h Home) AgentsLock() string { return filepath.Join(h.Dir, "agents.lock") }
 
 // StopMark exists when the last daemon was stopped on purpose.
 func (h Home) StopMark() string { return filepath.Join(h.Dir, "stopped") }
-
-// Socket is the API's address. If the home's path is too long for one, the
-// socket goes under /tmp, and not under $TMPDIR, on which two shells may differ.
-func (h Home) Socket() string {
-	if path := filepath.Join(h.Dir, "drover.sock"); len(path) <= maxSocketPath {
-		return path
-	}
-	sum := sha256.Sum256([]byte(h.Dir))
-	return fmt.Sprintf("/tmp/drover-%d/%x.sock", os.Getuid(), sum[:12])
-}
-
-// CheckSocketDir makes sure that a socket outside the home is in a folder that
-// is ours alone, since commands send their environment to whoever listens.
-func (h Home) CheckSocketDir() error {
-	dir := filepath.Dir(h.Socket())
-	if dir == h.Dir {
-		return nil
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("cannot create the socket's folder: %w; use a shorter DROVER_HOME", err)
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	if !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode().Perm()&0o077 != 0 {
-		return fmt.Errorf("%s is not a folder that only you can use; remove it, or use a shorter DROVER_HOME", dir)
-	}
-	return nil
-}

@@ -24,9 +24,14 @@ func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
 	return s.sessions(ctx, `WHERE busy OR paused`)
 }
 
-// SettledSessions reads the latest of all the others.
-func (s *Store) SettledSessions(ctx context.Context, limit int) ([]Session, error) {
-	return s.sessions(ctx, `WHERE NOT (busy OR paused) ORDER BY updated_at DESC LIMIT $1`, limit)
+// Overview reads the unsettled sessions and the latest few of the others, with
+// the latest first.
+func (s *Store) Overview(ctx context.Context, settled int) ([]Session, error) {
+	return s.sessions(ctx, `WHERE name IN (
+		SELECT name FROM sessions WHERE busy OR paused
+		UNION ALL
+		SELECT name FROM (SELECT name FROM sessions WHERE NOT (busy OR paused) ORDER BY updated_at DESC LIMIT $1) AS latest
+	) ORDER BY updated_at DESC, name`, settled)
 }
 
 // SessionsWithContinues names those whose count of continues is not zero.

@@ -14,15 +14,38 @@ import (
 // time, so a sequence that is split between two calls is disarmed too.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || reordersText(r)) {
+		if IsUnsafe(r) {
 			return -1
 		}
 		return r
-	}, s)
+	}, withoutColours(s))
 }
 
-func reordersText(r rune) bool {
-	return r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+// withoutColours drops whole colour codes, which tools often print and which
+// would otherwise leave their parameters behind as noise.
+func withoutColours(s string) string {
+	var kept strings.Builder
+	for {
+		before, after, found := strings.Cut(s, "\x1b[")
+		if !found && kept.Len() == 0 {
+			return s
+		}
+		kept.WriteString(before)
+		if !found {
+			return kept.String()
+		}
+		var colour bool
+		if s, colour = strings.CutPrefix(strings.TrimLeft(after, "0123456789;:"), "m"); !colour {
+			kept.WriteByte('[')
+			s = after
+		}
+	}
+}
+
+// IsUnsafe reports whether [Printable] removes a character.
+func IsUnsafe(r rune) bool {
+	reordersText := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+	return reordersText || unicode.IsControl(r) && r != '\n' && r != '\t'
 }
 
 // Line returns s as one printable line of at most limit characters.

@@ -12,9 +12,6 @@ const maxDollars = 1e9
 // A meter turns a conversation's running cost into what has been spent since.
 type meter struct {
 	counted int64
-	// inherited is set while the total may hold an unknown amount that was
-	// counted in an earlier process. The first reading then only sets the mark.
-	inherited bool
 	// running is set from the first turn on. A reading before that is history.
 	running bool
 }
@@ -26,8 +23,8 @@ func (m *meter) read(cost *sdk.Cost, inTurn bool) int64 {
 	}
 	total := int64(math.Round(cost.Amount * 1e6))
 	switch {
-	case m.inherited || !m.running:
-		m.counted, m.inherited = total, false
+	case !m.running:
+		m.counted = total
 	case inTurn && total > m.counted:
 		spent := total - m.counted
 		m.counted = total

@@ -39,7 +39,7 @@ type turn struct {
 }
 
 func newTranslator(launch agent.Launch) *translator {
-	t := &translator{meter: meter{inherited: launch.Established}}
+	t := &translator{meter: meter{counted: launch.CostSoFarMicroUSD}}
 	if launch.Find != "" {
 		t.search = &search{marker: marker(launch.Find)}
 	}

@@ -184,7 +184,7 @@ func TestTranslate(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tr := newTranslator(agent.Launch{Established: true})
+			tr := newTranslator(agent.Launch{Established: true, CostSoFarMicroUSD: 2_000_000})
 			var events []agent.Event
 			for _, in := range c.inputs {
 				events = append(events, in(t, tr)...)

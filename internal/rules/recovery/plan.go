@@ -12,6 +12,10 @@ const ContinuePrompt = "Your last turn was ended by an error, not by the person 
 	"Carry on from where you were, and do not begin again or redo finished steps. " +
 	"If you cannot tell where you were, say so and stop."
 
+// CarriedPromptHeading joins the original prompt to [ContinuePrompt], for an
+// agent that is known to have erased it.
+const CarriedPromptHeading = "\n\nThe error also erased the person's request from your context. It was:\n\n"
+
 // The range and the default of [drover.ContinueSettings.Limit].
 const (
 	MinLimit     = 1

@@ -23,12 +23,18 @@ func Write(message *drover.Message, cause Cause) {
 		Write(message, Cause{Kind: drover.RejectedHostFault})
 		return
 	}
+	message.DispatchState = drover.DispatchRejected
+	message.Reason = drover.OptionalText(Sentence(cause))
+	message.Rejection = new(e.fact(cause.Kind))
+}
+
+// Sentence names a cause and the next step.
+func Sentence(cause Cause) string {
+	e, _ := place(cause.Kind)
 	sentence := e.cause
 	// A transport detail is about drover's insides, and belongs in the log.
 	if detail := text.Line(cause.Detail, maxDetail); detail != "" && e.category != drover.CategoryTransport {
 		sentence += " (" + strings.TrimRight(detail, ".") + ")"
 	}
-	message.DispatchState = drover.DispatchRejected
-	message.Reason = drover.OptionalText(sentence + "; " + e.remedy + ".")
-	message.Rejection = new(e.fact(cause.Kind))
+	return sentence + "; " + e.remedy + "."
 }

@@ -23,11 +23,11 @@ func (Close) apply(s *step) {
 }
 
 func (in Cancel) apply(s *step) {
-	named := func(message *Message) bool { return message != nil && message.ID == in.ID }
-	if i := slices.IndexFunc(s.Queue, named); i >= 0 {
-		s.withdraw(s.Queue[i], drover.RejectedCancelled)
+	message := s.Open(in.ID)
+	if i := slices.Index(s.Queue, message); i >= 0 {
+		s.withdraw(message, drover.RejectedCancelled)
 		s.Queue = slices.Concat(s.Queue[:i], s.Queue[i+1:])
-	} else if slices.ContainsFunc(s.Task.Lineage, named) || named(s.Task.Continue) {
+	} else if message != nil {
 		s.stopTask(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
 	}
 }

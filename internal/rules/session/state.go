@@ -180,6 +180,11 @@ func (s State) Paused() bool { return s.Pause.By != "" }
 // HoldsSlot reports whether the session counts towards max_parallel.
 func (s State) HoldsSlot() bool { return s.Task.Phase != "" && s.Task.Phase != Waiting }
 
+// Stopping reports whether the session's process is on its way out.
+func (s State) Stopping() bool {
+	return s.Process.State == Ending || s.Task.Cut.Kind == CutStopped || s.Task.Cut.Kind == CutClosed
+}
+
 // A Claim is a session's wish to begin a turn.
 type Claim struct {
 	// Due is when an [Offer] can first be taken up. It is zero for at once.

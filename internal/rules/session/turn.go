@@ -26,10 +26,13 @@ func (in Observed) apply(s *step) {
 	}
 }
 
+// TurnIsOver is what an agent hears when it asks to run a tool too late.
+const TurnIsOver = "This turn is over, so the call was not run."
+
 // This is the gate that every tool call passes.
 func (in ToolAsks) apply(s *step) {
 	if s.Task.Phase != Running || s.Task.Cut.Kind != "" {
-		s.do(AnswerTool{Ticket: in.Ticket, Reason: "This turn is over, so the call was not run."})
+		s.do(AnswerTool{Ticket: in.Ticket, Reason: TurnIsOver})
 		return
 	}
 	s.do(AnswerTool{Ticket: in.Ticket, Allow: true})

@@ -22,15 +22,27 @@ func (s State) View(message Message, world World) drover.Message {
 	return view
 }
 
-// Front returns the id of the open message that is first in line, if any.
-func (s State) Front() drover.MessageID {
+// Front returns the open message that is first in line, or nil.
+func (s State) Front() *Message {
 	switch {
 	case len(s.Task.Lineage) > 0:
-		return s.Task.head().ID
+		return s.Task.head()
 	case len(s.Queue) > 0:
-		return s.Queue[0].ID
+		return s.Queue[0]
 	}
-	return ""
+	return nil
+}
+
+// Open returns the open message with an id, or nil.
+func (s State) Open(id drover.MessageID) *Message {
+	for _, messages := range [][]*Message{s.Task.Lineage, {s.Task.Continue}, s.Queue} {
+		for _, message := range messages {
+			if message != nil && message.ID == id {
+				return message
+			}
+		}
+	}
+	return nil
 }
 
 // Summary returns the session as people see it. The caller adds its messages.
@@ -51,7 +63,7 @@ func (s State) Summary(world World) drover.Session {
 	case s.Task.Phase == Waiting:
 		view.State, view.Wait = drover.SessionWaiting, s.continueWait(world)
 	case len(s.Queue) > 0:
-		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front(), world)
+		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front().ID, world)
 		view.Queued--
 	default:
 		view.State = drover.SessionIdle
@@ -63,10 +75,10 @@ func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
 	if s.Paused() {
 		return s.pauseWait()
 	}
-	if front := s.Front(); front != id && front != "" {
+	if front := s.Front(); front != nil && front.ID != id {
 		return &drover.Wait{
-			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front), Behind: front,
-			Remedy: fmt.Sprintf("drover cancel %s", front),
+			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front.ID), Behind: front.ID,
+			Remedy: fmt.Sprintf("drover cancel %s", front.ID),
 		}
 	}
 	if world.Hold.Placed() {

@@ -1,0 +1,15 @@
+// Drover supervises coding agents while nobody watches.
+package main
+
+import (
+	"os"
+	_ "time/tzdata" // Reset times name zones that a small system may lack.
+
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/cli"
+)
+
+func main() {
+	proc.KeeperMain()
+	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

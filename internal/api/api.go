@@ -1,0 +1,86 @@
+// Package api serves the engine over HTTP. It decides nothing.
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+)
+
+// Options are what the API serves.
+type Options struct {
+	Engine *engine.Engine
+	Daemon drover.Daemon
+	// Stop begins the daemon's shutdown, and does not wait for it.
+	Stop func()
+}
+
+type server struct {
+	Options
+	huma huma.API
+}
+
+// huma has one hook, for the whole process, for the errors that it makes itself.
+var useOurProblems = sync.OnceFunc(func() { huma.NewError = newHumaProblem })
+
+// New returns the handler of every route.
+func New(opts Options) http.Handler {
+	useOurProblems()
+	config := huma.DefaultConfig("drover", opts.Daemon.Version)
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
+	config.CreateHooks = nil // They would add a $schema field to every reply.
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[problem](), reflect.TypeFor[drover.Problem]())
+
+	mux := http.NewServeMux()
+	s := &server{Options: opts, huma: humago.New(mux, config)}
+	s.addMessageRoutes()
+	s.addSessionRoutes()
+	s.addEventRoutes()
+	s.addDaemonRoutes()
+	allowNullObjects(config.Components.Schemas)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		writeProblem(w, &drover.Problem{
+			Code: drover.ProblemNotFound, Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
+		})
+	})
+	return guardBody(mux)
+}
+
+type reply[T any] struct{ Body T }
+
+// route adds an operation whose reply is one JSON value.
+func route[In, Out any](s *server, id, pattern, summary string, handle func(context.Context, *In) (Out, error)) {
+	method, path, _ := strings.Cut(pattern, " ")
+	operation := huma.Operation{
+		OperationID: id, Method: method, Path: path, Summary: summary, DefaultStatus: http.StatusOK,
+		MaxBodyBytes: -1, BodyReadTimeout: -1, // guardBody has read it already.
+	}
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, asProblem(err)
+		}
+		return &reply[Out]{out}, nil
+	})
+}
+
+// allowNullObjects corrects the description of pointers to structs that are
+// always present in a reply, which huma cannot mark as nullable.
+func allowNullObjects(registry huma.Registry) {
+	for name, schema := range registry.Map() {
+		for field := range registry.TypeFromRef("#/components/schemas/" + name).Fields() {
+			key := field.Tag.Get("json")
+			if property := schema.Properties[key]; property != nil && property.Ref != "" && field.Type.Kind() == reflect.Pointer {
+				schema.Properties[key] = &huma.Schema{AnyOf: []*huma.Schema{property, {Type: "null"}}}
+			}
+		}
+	}
+}

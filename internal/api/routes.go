@@ -1,0 +1,115 @@
+package api
+
+import (
+	"context"
+
+	"github.com/drover-sh/drover"
+)
+
+type (
+	// CallerBody is the optional body of a command that may start an agent.
+	CallerBody struct {
+		Caller *drover.Caller `json:"caller,omitempty"`
+	}
+
+	messageInput struct {
+		ID string `path:"id" doc:"A message's id, or a unique prefix of it"`
+	}
+	sessionInput struct {
+		Name string `path:"name"`
+	}
+)
+
+func (b *CallerBody) caller() *drover.Caller {
+	if b == nil {
+		return nil
+	}
+	return b.Caller
+}
+
+func (s *server) addMessageRoutes() {
+	type sendInput struct {
+		Wait bool `query:"wait" doc:"Return at the outcome"`
+		Body drover.Request
+	}
+	route(s, "send", "POST /v1/messages", "Send a message", func(ctx context.Context, in *sendInput) (drover.Message, error) {
+		message, err := s.Engine.Send(ctx, in.Body)
+		if err != nil || !in.Wait || !message.Open() {
+			return message, err
+		}
+		return s.Engine.Wait(ctx, string(message.ID))
+	})
+
+	type readInput struct {
+		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
+		Wait bool   `query:"wait" doc:"Return at the outcome, following any retry"`
+	}
+	route(s, "get-message", "GET /v1/messages/{id}", "Read a message", func(ctx context.Context, in *readInput) (drover.Message, error) {
+		if in.Wait {
+			return s.Engine.Wait(ctx, in.ID)
+		}
+		return s.Engine.Message(ctx, in.ID)
+	})
+
+	route(s, "cancel", "POST /v1/messages/{id}/cancel", "Withdraw a message or stop its turn",
+		func(ctx context.Context, in *messageInput) (drover.Message, error) { return s.Engine.Cancel(ctx, in.ID) })
+
+	type retryInput struct {
+		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
+		Body *CallerBody
+	}
+	route(s, "retry", "POST /v1/messages/{id}/retry", "Send a message again under a new id",
+		func(ctx context.Context, in *retryInput) (drover.Message, error) {
+			return s.Engine.Retry(ctx, in.ID, in.Body.caller())
+		})
+}
+
+func (s *server) addSessionRoutes() {
+	type statusInput struct {
+		All bool `query:"all" doc:"List every session, not only the latest of those that are done"`
+	}
+	route(s, "get-status", "GET /v1/status", "List sessions, holds and the settings for continues",
+		func(ctx context.Context, in *statusInput) (drover.Status, error) { return s.Engine.Status(ctx, in.All) })
+
+	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages",
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Session(ctx, in.Name) })
+
+	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn",
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Stop(ctx, in.Name) })
+
+	route(s, "close", "POST /v1/sessions/{name}/close", "Stop a session for good",
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Close(ctx, in.Name) })
+
+	type resumeInput struct {
+		Name string `path:"name"`
+		Body *CallerBody
+	}
+	route(s, "resume", "POST /v1/sessions/{name}/resume", "Lift a pause and try now",
+		func(ctx context.Context, in *resumeInput) (drover.Session, error) {
+			return s.Engine.Resume(ctx, in.Name, in.Body.caller())
+		})
+
+	route(s, "resume-account", "POST /v1/accounts/{name}/resume", "Let one turn of a held account try now",
+		func(ctx context.Context, in *sessionInput) (drover.Status, error) {
+			if err := s.Engine.ResumeAccount(ctx, in.Name); err != nil {
+				return drover.Status{}, err
+			}
+			return s.Engine.Status(ctx, false)
+		})
+
+	route(s, "set-continue", "PATCH /v1/continue", "Change the settings for continues",
+		func(ctx context.Context, in *struct{ Body drover.ContinueChange }) (drover.ContinueSettings, error) {
+			return s.Engine.SetContinue(ctx, in.Body)
+		})
+}
+
+func (s *server) addDaemonRoutes() {
+	route(s, "get-daemon", "GET /v1/daemon", "Describe the daemon",
+		func(context.Context, *struct{}) (drover.Daemon, error) { return s.Daemon, nil })
+
+	route(s, "stop-daemon", "POST /v1/daemon/stop", "Begin an orderly shutdown",
+		func(context.Context, *struct{}) (drover.Daemon, error) {
+			s.Stop()
+			return s.Daemon, nil
+		})
+}

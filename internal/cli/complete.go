@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/home"
+)
+
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
+		panic(err) // The name is a constant.
+	}
+}
+
+// statusForCompletion never starts the daemon: pressing Tab should start no work.
+func statusForCompletion(cmd *cobra.Command) drover.Status {
+	client, _, err := passiveClient()
+	if err != nil {
+		return drover.Status{}
+	}
+	defer client.Close()
+	status, _ := client.Status(cmd.Context(), false)
+	return status
+}
+
+func completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, s := range statusForCompletion(cmd).Sessions {
+		names = append(names, cobra.CompletionWithDesc(s.Name, string(s.State)))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeMessages(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var ids []cobra.Completion
+	for _, s := range statusForCompletion(cmd).Sessions {
+		if s.Current != nil {
+			ids = append(ids, cobra.CompletionWithDesc(string(s.Current.ID), s.Name))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeHeldAccounts(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, hold := range statusForCompletion(cmd).Holds {
+		names = append(names, cobra.CompletionWithDesc(hold.Account, hold.Label))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeAgents(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	cfg := config.Default()
+	if h, err := home.Find(); err == nil {
+		cfg, _ = config.NewFile(h.Config).Load()
+	}
+	return cfg.AgentNames(), cobra.ShellCompDirectiveNoFileComp
+}

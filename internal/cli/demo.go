@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/daemon"
+	"github.com/drover-sh/drover/internal/home"
+)
+
+//go:embed demo.script
+var demoScript []byte
+
+func (a *app) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "See drover at work, with a scripted agent",
+		Long: `Run the real daemon in a temporary home, against a built-in agent that follows a
+script. It needs no account and no network, and leaves nothing behind.`,
+		Example: "  drover demo",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			dir, err := os.MkdirTemp("", "drover-demo-")
+			if err != nil {
+				return fmt.Errorf("cannot make the demo's folder (%w); check TMPDIR", err)
+			}
+			defer os.RemoveAll(dir)
+			h, err := furnishDemo(dir)
+			if err == nil {
+				err = withOwnDaemon(ctx, h, func(client *drover.Client) error { return a.playDemo(ctx, client) })
+			}
+			if ctx.Err() != nil {
+				return exitWith(exitStopped)
+			}
+			return err
+		},
+	}
+}
+
+func furnishDemo(dir string) (home.Home, error) {
+	h, err := home.At(dir)
+	if err != nil {
+		return h, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return h, err
+	}
+	script := filepath.Join(h.Dir, "demo.script")
+	command, err := toml.Marshal(map[string][]string{"command": {self, "scripted-agent", "--script", script}})
+	config := fmt.Appendf(nil, "[continue]\nfirst_delay = '2s'\nreset_margin = '0s'\n[agents.scripted]\nkind = 'acp'\n%s", command)
+	return h, errors.Join(err, os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
+}
+
+// withOwnDaemon serves a home from this process, so that nothing can outlive it.
+func withOwnDaemon(ctx context.Context, h home.Home, use func(*drover.Client) error) error {
+	client, err := drover.NewClient(drover.Options{Home: h.Dir, Caller: &drover.Caller{Dir: h.Dir}})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ready, served := make(chan struct{}), make(chan error, 1)
+	go func() {
+		served <- daemon.Serve(ctx, h, slog.New(slog.DiscardHandler), func(drover.Daemon) { close(ready) })
+	}()
+	select {
+	case err := <-served:
+		return err
+	case <-ready:
+	}
+	err = use(client)
+	client.Close()
+	stop()
+	return errors.Join(err, <-served)
+}
+
+func (a *app) playDemo(ctx context.Context, client *drover.Client) error {
+	// The tour is the demo's output, unless that is to be JSON.
+	stage := a.screen
+	if !a.json {
+		stage = newScreen(a.stdout)
+	}
+	typed := func(command string) { stage.line("\n" + stage.paint(strong, "$ "+command)) }
+	stage.line("This is the real drover daemon, in a temporary home. The agent is scripted: it calls no model,")
+	stage.line("its tools do nothing, and its errors are staged, with waits cut to seconds.")
+
+	var messages []drover.Message
+	for _, prompt := range []string{"fix the flaky test", "add a changelog entry"} {
+		typed(fmt.Sprintf("drover send -s flaky %q", prompt))
+		message, err := client.Send(ctx, drover.Request{Session: "flaky", Agent: "scripted", Prompt: prompt})
+		if err != nil {
+			return err
+		}
+		stage.line(clean(string(message.ID)) + " " + standing(stage.stream, message))
+		messages = append(messages, message)
+	}
+
+	code := exitOK
+	for i, sent := range messages {
+		stage.line("\n" + stage.paint(strong, "> "+sent.Title))
+		sent.Wait = nil
+		newProgress(stage, sent).follow(ctx, client)
+		ended, err := client.Wait(ctx, sent.ID)
+		if err != nil {
+			return err
+		}
+		stage.line(describeEnd(stage.stream, ended))
+		messages[i], code = ended, max(code, outcomeCode(ended.Outcome))
+	}
+
+	typed("drover status flaky")
+	session, err := client.Session(ctx, "flaky")
+	if err != nil {
+		return err
+	}
+	printSession(stage.stream, session, time.Now())
+	stage.line("\nNow with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
+	return cmp.Or(a.print(messages, func(*stream) {}), exitWith(code))
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/doctor"
+	"github.com/drover-sh/drover/internal/version"
+)
+
+type doctorReport struct {
+	OK          bool                `json:"ok"`
+	Version     string              `json:"version"`
+	Home        string              `json:"home"`
+	HomeError   drover.OptionalText `json:"homeError"`
+	Config      string              `json:"config"`
+	ConfigError drover.OptionalText `json:"configError"`
+	Daemon      drover.Daemon       `json:"daemon"`
+	Agents      []doctor.Agent      `json:"agents"`
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the configuration, the store and each agent",
+		Long: `Check the configuration and the store's disk, and start each installed agent for a
+moment to learn its version and who pays. No model is called, and the daemon is
+not started.
+
+Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
+		Example: "  drover doctor",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := examine(cmd.Context())
+			if err == nil {
+				err = a.print(report, func(out *stream) { printDoctor(out, report) })
+			}
+			switch {
+			case err != nil || report.OK:
+				return err
+			case report.ConfigError != "":
+				return exitWith(exitUsage)
+			}
+			return exitWith(exitFailed)
+		},
+	}
+}
+
+func examine(ctx context.Context) (doctorReport, error) {
+	client, h, err := passiveClient()
+	if err != nil {
+		return doctorReport{}, err
+	}
+	defer client.Close()
+	report := doctorReport{Version: version.String(), Home: h.Dir, Config: h.Config}
+	cfg, configErr := config.NewFile(h.Config).Load()
+	report.Daemon, err = describeDaemon(ctx, client, h)
+	report.ConfigError, report.HomeError = errorText(configErr), errorText(cmp.Or(err, doctor.CheckHome(h)))
+	if report.Agents, err = doctor.CheckAgents(ctx, cfg, os.Environ()); err != nil {
+		return report, err
+	}
+	for _, agent := range report.Agents {
+		report.OK = report.OK || agent.Default && agent.Problem == ""
+	}
+	report.OK = report.OK && report.ConfigError == "" && report.HomeError == ""
+	return report, nil
+}
+
+func errorText(err error) drover.OptionalText {
+	if err == nil {
+		return ""
+	}
+	return drover.OptionalText(err.Error())
+}
+
+func printDoctor(out *stream, report doctorReport) {
+	check := func(name, facts string, problem drover.OptionalText) row {
+		if problem != "" {
+			return row{[]string{out.paint(bad, "fix"), clean(name), clean(facts)}, []string{clean(string(problem))}}
+		}
+		return row{cells: []string{out.paint(good, "ok"), clean(name), clean(facts)}}
+	}
+	configFacts := shortPath(report.Config)
+	if _, err := os.Stat(report.Config); errors.Is(err, fs.ErrNotExist) {
+		configFacts += " (absent, and none is needed)"
+	}
+	daemonRow := check("daemon", daemonWords(report.Daemon), "")
+	if report.Daemon.Running && report.Daemon.Version != report.Version {
+		daemonRow.notes = []string{clean(fmt.Sprintf("This binary is %s; use `drover daemon restart` to upgrade.", report.Version))}
+	}
+	rows := []row{check("config", configFacts, report.ConfigError), check("home", shortPath(report.Home), report.HomeError), daemonRow}
+
+	for _, agent := range report.Agents {
+		name := agent.Name
+		if agent.Default {
+			name += " (default)"
+		}
+		if agent.Path == "" && agent.Problem == "" {
+			rows = append(rows, row{cells: []string{"-", clean(name), out.paint(quiet, "not installed")}})
+			continue
+		}
+		r := check(name, strings.TrimSpace(string(agent.Version)+" "+shortPath(string(agent.Path))), agent.Problem)
+		if agent.Payer != "" {
+			r.notes = append(r.notes, clean("paid by "+string(agent.Payer)))
+		}
+		for _, caution := range agent.Warnings {
+			r.notes = append(r.notes, out.paint(warning, caution))
+		}
+		rows = append(rows, r)
+	}
+	out.table(rows)
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const outputLength = 160
+
+// describeProgress words the events that someone watching a turn wants to see,
+// and returns "" for the rest.
+func describeProgress(out *stream, event drover.Event) string {
+	switch event.Type {
+	case drover.EventToolCall:
+		indent := ""
+		if event.Tool.Subagent {
+			indent = "  "
+		}
+		return indent + out.paint(active, "› "+cmp.Or(event.Tool.Name, string(event.Tool.Kind), "tool")) + " " + clean(event.Tool.Summary)
+	case drover.EventToolResult:
+		if event.Tool.Failed {
+			return out.paint(quiet, "  failed: "+text.Line(event.Text, outputLength))
+		}
+	case drover.EventWaiting:
+		line := out.paint(warning, "! ") + describeWait(out, *event.Wait, event.Time.Local())
+		if event.Failure != nil && event.Failure.Detail != "" {
+			line += "\n" + out.paint(quiet, "  "+text.Line(event.Failure.Detail, outputLength))
+		}
+		return line
+	case drover.EventNotice:
+		return out.paint(quiet, event.Text)
+	case drover.EventAdmission:
+		if event.Origin == drover.OriginContinue {
+			return out.paint(quiet, "continuing")
+		} else if event.Attempt != "" {
+			return out.paint(quiet, "it did not arrive, so it is sent again as "+string(event.Attempt))
+		}
+	default:
+	}
+	return ""
+}
+
+// describeHistory is describeProgress for the log, which tells the whole story.
+func describeHistory(out *stream, event drover.Event) string {
+	switch {
+	case event.Type == drover.EventAdmission && event.Attempt == "":
+		heading := string(event.Origin) + " " + string(event.Message)
+		if event.Disposition != drover.DispositionRun {
+			heading += separator + string(event.Disposition) + " (" + string(event.AdmissionReason) + ")"
+		}
+		return out.paint(strong, heading) + "\n" + clean("> "+strings.ReplaceAll(event.Text, "\n", "\n> "))
+	case event.Type == drover.EventOutcome && event.Attempt == "":
+		line := out.paint(outcomeTone(event.Outcome, event.Rejection), string(event.Outcome)) + " " + clean(string(event.Message))
+		if event.Text != "" {
+			line += ": " + clean(event.Text)
+		}
+		return line
+	case event.Type == drover.EventDispatch && event.DispatchState == drover.DispatchUnknown:
+		return out.paint(warning, "no receipt for "+string(cmp.Or(event.Attempt, event.Message)))
+	case event.Type == drover.EventPaused:
+		return describeWait(out, *event.Wait, event.Time.Local())
+	case event.Type == drover.EventResumed, event.Type == drover.EventClosed:
+		return out.paint(quiet, string(event.Type))
+	}
+	return describeProgress(out, event)
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var follow bool
+	cmd := &cobra.Command{
+		Use:               "log SESSION",
+		Short:             "Show everything that happened in a session",
+		Long:              "Show a session's prompts, text, tool calls, waits and outcomes. With --json it\nprints one event a line. Ctrl-C leaves the work running.",
+		Example:           "  drover log api -f",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			if args[0] == "" {
+				return usageError("the session's name is empty; `drover status` lists the sessions")
+			}
+			page := newScreen(a.stdout)
+			defer page.finish()
+			for event, err := range client.Events(ctx, drover.EventQuery{Session: args[0], Follow: follow}) {
+				if err == nil {
+					err = a.print(event, func(*stream) { printHistory(page, event) })
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep showing new events")
+	return cmd
+}
+
+func printHistory(page *screen, event drover.Event) {
+	if event.Type == drover.EventText {
+		page.text(event.Text)
+		return
+	}
+	layout := "15:04:05 "
+	if event.Type == drover.EventAdmission && event.Attempt == "" {
+		layout = "15:04:05 Mon Jan 2" + separator
+	}
+	if line := describeHistory(page.stream, event); line != "" {
+		page.line(page.paint(quiet, event.Time.Local().Format(layout)) + line)
+	}
+}

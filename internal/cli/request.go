@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/textfile"
+)
+
+// requestFlags are those that run and send share.
+type requestFlags struct {
+	files, attach                          []string
+	agent, session, dir, id, model, ifBusy string
+}
+
+func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "read the prompt from `FILE`")
+	flags.StringVarP(&f.agent, "agent", "a", "", "the `AGENT` of a new session (default: default_agent, or the first found)")
+	flags.StringVarP(&f.session, "session", "s", "", "continue or open `SESSION` (default: a new one)")
+	flags.StringVarP(&f.dir, "dir", "C", "", "the `DIR` of a new session (default: the current one)")
+	flags.StringVar(&f.id, "id", "", "the message's `ID`; sending it again delivers nothing")
+	flags.StringVar(&f.model, "model", "", "the session's `MODEL` from this message on")
+	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
+	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`POLICY` for a busy session: queue, follow-up, interrupt or drop")
+
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	completeFlag(cmd, "agent", completeAgents)
+	completeFlag(cmd, "session", completeSessions)
+	completeFlag(cmd, "dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	completeFlag(cmd, "if-busy", cobra.FixedCompletions([]string{"queue", "follow-up", "interrupt", "drop"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
+	request := drover.Request{
+		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, IfBusy: drover.IfBusy(f.ifBusy),
+	}
+	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
+		return request, usageError("%w", err)
+	}
+	var err error
+	if f.dir != "" {
+		if request.Dir, err = filepath.Abs(f.dir); err != nil {
+			return request, usageError("cannot locate %s: %v; give -C an absolute path", f.dir, err)
+		}
+	}
+	if request.Prompt, err = f.prompt(args, stdin); err != nil {
+		return request, err
+	}
+	request.Attachments = drover.Attach(f.attach...)
+	return request, nil
+}
+
+func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
+	switch {
+	case len(args) > 1:
+		return "", usageError("got %d arguments where one prompt belongs; put the prompt in quotes", len(args))
+	case len(args)+len(f.files) > 1:
+		return "", usageError("got more than one prompt; give either PROMPT, -f FILE or -")
+	case len(f.files) == 1 && f.files[0] != "-":
+		return readPromptFile(f.files[0])
+	case len(args) == 1 && args[0] != "-":
+		if !utf8.ValidString(args[0]) {
+			return "", usageError("the prompt is not valid UTF-8; set the terminal to UTF-8, or use -f FILE")
+		}
+		return args[0], nil
+	case len(args)+len(f.files) == 0:
+		return "", usageError("no prompt was given; give PROMPT, -f FILE, or - for standard input")
+	}
+	return readPrompt("standard input", stdin)
+}
+
+func readPromptFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", promptError(path, err)
+	}
+	defer file.Close()
+	return readPrompt(path, file)
+}
+
+func readPrompt(name string, from io.Reader) (string, error) {
+	prompt, err := textfile.Read(from, drover.MaxPromptBytes)
+	if err != nil {
+		return "", promptError(name, err)
+	}
+	return prompt, nil
+}
+
+func promptError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return usageError("cannot read the prompt from %s: %v; check the path", name, pathErr.Err)
+	}
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return usageError("%w", engine.ErrPromptTooLarge())
+	}
+	return usageError("%s: %v", name, err)
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "show ID",
+		Short:             "Show a message and what became of it",
+		Example:           "  drover show k3q7\n  drover show k3q7 --json | jq -r .outcome",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeMessages,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			message, err := client.Message(ctx, drover.MessageID(args[0]))
+			if err != nil {
+				return err
+			}
+			return a.print(message, func(out *stream) { printMessage(out, message, time.Now()) })
+		}),
+	}
+}
+
+// printField leaves out a field that has no value.
+func printField(out *stream, name, safe string) {
+	if safe != "" {
+		out.line(out.paint(quiet, fmt.Sprintf("%-13s", name)) + safe)
+	}
+}
+
+func printMessage(out *stream, m drover.Message, now time.Time) {
+	field := func(name, value string) { printField(out, name, clean(value)) }
+	field("message", string(m.ID))
+	field("prompt", m.Title)
+	field("session", fmt.Sprintf("%s%s%s in %s", m.Session, separator, m.Agent, shortPath(m.Dir)))
+	field("sent", fmt.Sprintf("%s%s%s ago%[2]sorigin %[4]s", clock(m.CreatedAt, now), separator, ago(m.CreatedAt, now), m.Origin))
+	printField(out, "state", standing(out, m))
+	if m.Wait != nil {
+		printField(out, "waiting", describeWait(out, *m.Wait, now))
+	}
+	field("why", explanation(m))
+	if m.Failure != nil {
+		field("failure", string(m.Failure.Class)+": "+m.Failure.Detail)
+	}
+	field("admission", withDetail(string(m.Disposition), string(m.AdmissionReason)))
+	if m.Rejection != nil {
+		field("dispatch", withDetail(string(m.DispatchState), string(m.Rejection.Kind)))
+	} else {
+		field("dispatch", string(m.DispatchState))
+	}
+	if m.StopReasonID != nil {
+		field("stop reason", fmt.Sprintf("%s (%d)", m.StopReason, *m.StopReasonID))
+	}
+	if m.Continues > 0 {
+		field("continues", fmt.Sprint(m.Continues))
+	}
+	field("continue of", string(m.ContinueOf))
+	field("retry of", string(m.RetryOf))
+	field("retried as", string(m.RetriedAs))
+	field("supersedes", string(m.Supersedes))
+	field("usage", strings.Join(describeUsage(m.Usage), separator))
+	if m.Text != "" {
+		out.say("\n%s", strings.TrimRight(m.Text, "\n"))
+	}
+}
+
+func withDetail(word, detail string) string {
+	if detail == "" {
+		return word
+	}
+	return word + " (" + detail + ")"
+}

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:               "status [SESSION]",
+		Short:             "Show what is running, waiting, done, or needs you",
+		Example:           "  drover status\n  drover status api",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			if len(args) == 1 {
+				session, err := client.Session(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return a.print(session, func(out *stream) { printSession(out, session, time.Now()) })
+			}
+			status, err := client.Status(ctx, all)
+			if err != nil {
+				return err
+			}
+			return a.print(status, func(out *stream) { printStatus(out, status, time.Now()) })
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list every session, not only the latest of those that are done")
+	return cmd
+}
+
+func printStatus(out *stream, status drover.Status, now time.Time) {
+	if status.ConfigError != "" {
+		out.line(out.paint(bad, "Sending is refused: ") + clean(string(status.ConfigError)))
+	}
+	for _, hold := range status.Holds {
+		wait := drover.Wait{Label: hold.Label, Until: hold.Until, Remedy: "drover resume --account " + hold.Account}
+		out.line(out.paint(warning, "account "+hold.Account+" is held: ") + describeWait(out, wait, now))
+	}
+	if !status.Continue.Enabled {
+		out.line(out.paint(warning, "automatic continues are off") + out.paint(quiet, separator+"drover continue on"))
+	}
+	if len(status.Sessions) == 0 {
+		out.say(`No sessions yet. Start one with: drover run "fix the flaky test"`)
+		return
+	}
+
+	sessions := slices.Clone(status.Sessions)
+	slices.SortStableFunc(sessions, func(a, b drover.Session) int { return cmp.Compare(urgency(a), urgency(b)) })
+	rows := []row{heading(out, "SESSION", "STATE", "AGENT", "AGO", "QUEUED", "TOKENS", "MESSAGE")}
+	for _, s := range sessions {
+		r := row{cells: []string{
+			clean(s.Name), sessionStanding(out, s), clean(s.Agent), ago(s.UpdatedAt, now),
+			orDash(s.Queued > 0, fmt.Sprint(s.Queued)), orDash(s.Usage.Tokens > 0, tokens(s.Usage.Tokens)),
+		}}
+		if s.Current != nil {
+			r.cells = append(r.cells, out.paint(quiet, string(s.Current.ID))+" "+clean(s.Current.Title))
+			r.notes = trouble(out, *s.Current, s.Wait, now)
+		}
+		rows = append(rows, r)
+	}
+	out.table(rows)
+	if status.Omitted > 0 {
+		out.line(out.paint(quiet, fmt.Sprintf("and %d older%sdrover status --all", status.Omitted, separator)))
+	}
+}
+
+// urgency puts first what needs a person.
+func urgency(s drover.Session) int {
+	order := []drover.SessionState{drover.SessionPaused, drover.SessionRunning, drover.SessionWaiting}
+	if i := slices.Index(order, s.State); i >= 0 {
+		return i
+	}
+	return len(order)
+}
+
+// sessionStanding says of an idle session how its last message ended.
+func sessionStanding(out *stream, s drover.Session) string {
+	tones := map[drover.SessionState]tone{
+		drover.SessionPaused: bad, drover.SessionRunning: active, drover.SessionWaiting: warning, drover.SessionClosed: quiet,
+	}
+	if s.State == drover.SessionIdle && s.Current != nil {
+		return standing(out, *s.Current)
+	}
+	return out.paint(tones[s.State], string(s.State))
+}
+
+// trouble says what went wrong with a message and what is being waited for.
+func trouble(out *stream, message drover.Message, wait *drover.Wait, now time.Time) []string {
+	var notes []string
+	if !message.Open() && outcomeTone(message.Outcome, message.Rejection) == bad {
+		notes = append(notes, clean(explanation(message)))
+	}
+	if wait != nil {
+		notes = append(notes, describeWait(out, *wait, now))
+	}
+	return notes
+}
+
+func orDash(present bool, value string) string {
+	if present {
+		return value
+	}
+	return "-"
+}
+
+func printSession(out *stream, s drover.Session, now time.Time) {
+	field := func(name, value string) { printField(out, name, clean(value)) }
+	field("session", s.Name)
+	field("agent", withDetail(s.Agent, string(s.Model)))
+	field("folder", shortPath(s.Dir))
+	field("paid by", string(s.Payer))
+	field("state", string(s.State))
+	if s.Wait != nil {
+		printField(out, "waiting", describeWait(out, *s.Wait, now))
+	}
+	field("usage", strings.Join(describeUsage(s.Usage), separator))
+	out.line("")
+
+	rows := []row{heading(out, "MESSAGE", "STATE", "AGO", "CONTINUES", "PROMPT")}
+	for _, m := range s.Messages {
+		if m.Origin != drover.OriginContinue {
+			rows = append(rows, row{
+				cells: []string{
+					clean(string(m.ID)), standing(out, m), ago(m.CreatedAt, now), orDash(m.Continues > 0, fmt.Sprint(m.Continues)), clean(m.Title),
+				},
+				notes: trouble(out, m, m.Wait, now),
+			})
+		}
+	}
+	out.table(rows)
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop SESSION",
+		Short: "Stop a session's work",
+		Long: `Withdraw what is queued, cancel a waiting continue, and end the running turn with
+all its processes. The session keeps its conversation, and takes new messages.`,
+		Example:           "  drover stop api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			return a.reportSession("Stopped")(client.Stop(ctx, args[0]))
+		}),
+	}
+}
+
+func (a *app) closeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "close SESSION",
+		Short:             "Stop a session for good",
+		Long:              "Stop a session, and turn away every later message to it. Its record stays.",
+		Example:           "  drover close api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			return a.reportSession("Closed")(client.CloseSession(ctx, args[0]))
+		}),
+	}
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var account string
+	cmd := &cobra.Command{
+		Use:   "resume (SESSION | --account NAME)",
+		Short: "Lift a pause, or try now instead of waiting",
+		Long: `Let a paused session go on with its queue, and cut short its backoff or its
+account's hold. With --account, let one turn of that account try now; the rest
+follow if it gets through.`,
+		Example:           "  drover resume api\n  drover resume --account claude",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			if (account == "") == (len(args) == 0) {
+				return usageError("resume needs either a SESSION or --account NAME; `drover status` shows what is waiting")
+			}
+			if account == "" {
+				return a.reportSession("Resumed")(client.Resume(ctx, args[0]))
+			}
+			status, err := client.ResumeAccount(ctx, account)
+			if err != nil {
+				return err
+			}
+			return a.print(status, func(out *stream) { out.say("Account %s may try now.", account) })
+		}),
+	}
+	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")
+	completeFlag(cmd, "account", completeHeldAccounts)
+	return cmd
+}
+
+func (a *app) reportSession(verb string) func(drover.Session, error) error {
+	return func(session drover.Session, err error) error {
+		if err != nil {
+			return err
+		}
+		return a.print(session, func(out *stream) {
+			out.say("%s %s.", verb, session.Name)
+			if session.Wait != nil {
+				out.line(describeWait(out, *session.Wait, time.Now()))
+			}
+		})
+	}
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel ID",
+		Short:             "Withdraw one message, or stop its turn",
+		Long:              "Withdraw a queued message, or stop the one that runs or waits. The rest of its\nsession's queue goes on. A message that has ended stays as it is.",
+		Example:           "  drover cancel k3q7",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeMessages,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			message, err := client.Cancel(ctx, drover.MessageID(args[0]))
+			if err != nil {
+				return err
+			}
+			return a.print(message, func(out *stream) { out.line(describeEnd(out, message)) })
+		}),
+	}
+}

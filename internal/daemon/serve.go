@@ -1,0 +1,164 @@
+// Package daemon is the life of the process that owns a store: serving, being
+// started by a command, and being stopped.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/acp"
+	"github.com/drover-sh/drover/internal/agent/claude"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/api"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/version"
+)
+
+const (
+	// herdLimit is far longer than the keepers of a dead daemon need.
+	herdLimit = 30 * time.Second
+	// drainLimit is how long clients get to read their last answers.
+	drainLimit = time.Second
+	tendEvery  = 5 * time.Second
+)
+
+// Adapters returns the adapter for each kind of agent.
+func Adapters() map[config.Kind]agent.Adapter {
+	return map[config.Kind]agent.Adapter{
+		config.KindClaude: claude.Adapter{},
+		config.KindACP:    acp.Adapter{},
+	}
+}
+
+// Serve runs the daemon of a home until ctx ends or a client stops it. It calls
+// ready once the API answers.
+func Serve(ctx context.Context, h home.Home, log *slog.Logger, ready func(drover.Daemon)) error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	// Never two daemons on one store.
+	lock, err := lockDaemon(h)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	// Never two agents on one session: the last daemon's must be gone first.
+	herdCtx, cancel := context.WithTimeout(ctx, herdLimit)
+	herd, err := proc.OpenHerd(herdCtx, h.AgentsLock())
+	cancel()
+	if err != nil {
+		return startError("cannot make sure that the last daemon's agents are gone", err)
+	}
+	defer herd.Close()
+
+	db, err := store.Open(ctx, h.Store())
+	if err != nil {
+		return startError("cannot open "+h.Store(), err)
+	}
+	defer db.Close()
+
+	eng, err := engine.New(ctx, engine.Options{
+		Store: db, Config: config.NewFile(h.Config), Adapters: Adapters(), Herd: herd,
+		EnvDir: h.Environments(), Env: os.Environ(), Log: log,
+	})
+	if err != nil {
+		return startError("cannot load "+h.Store(), err)
+	}
+	return serveEngine(ctx, h, eng, log, ready)
+}
+
+func startError(what string, err error) error {
+	advice := "check that it is yours and whole, or set DROVER_HOME to another folder"
+	switch {
+	case errors.Is(err, store.ErrNewerStore):
+		advice = "upgrade drover, and the store stays as it is until then"
+	case store.IsFull(err):
+		advice = "the disk is full, so free some space"
+	case errors.Is(err, context.DeadlineExceeded):
+		advice = "look for a `drover keeper` process that is stuck, then try again"
+	}
+	return fmt.Errorf("%s: %w; %s", what, err, advice)
+}
+
+func serveEngine(ctx context.Context, h home.Home, eng *engine.Engine, log *slog.Logger, ready func(drover.Daemon)) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: h.Socket(), Version: version.String()}
+	server := &http.Server{
+		Handler:  api.New(api.Options{Engine: eng, Daemon: info, Stop: stop}),
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	listen := func() error {
+		listener, err := h.Listen()
+		if err == nil {
+			go server.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
+		}
+		return err
+	}
+	if err := os.Remove(h.StopMark()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return startError("cannot use "+h.Dir, err)
+	}
+	if err := listen(); err != nil {
+		return startError("cannot listen on "+h.Socket(), err)
+	}
+
+	engineCtx, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
+	engineDone := make(chan struct{})
+	go func() {
+		defer close(engineDone)
+		eng.Run(engineCtx)
+	}()
+	log.Info("daemon started", "pid", info.PID, "version", info.Version, "socket", info.Socket)
+	ready(info)
+	tend(ctx, h, log, listen)
+
+	// The mark comes first, so that no client mistakes what follows for a crash.
+	log.Info("daemon stopping")
+	if err := markStopped(h); err != nil {
+		log.Warn("cannot mark the stop as deliberate", "error", err)
+	}
+	stopEngine()
+	<-engineDone
+	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.
+	drainCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit)
+	defer cancel()
+	if server.Shutdown(drainCtx) != nil {
+		_ = server.Close()
+	}
+	log.Info("daemon stopped")
+	return nil
+}
+
+// tend keeps the daemon reachable until ctx ends. A cleaner of /tmp may take
+// the socket, and with the store deleted there is nothing left to serve.
+func tend(ctx context.Context, h home.Home, log *slog.Logger, listen func() error) {
+	original, _ := os.Stat(h.Store())
+	ticker := time.NewTicker(tendEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if current, err := os.Stat(h.Store()); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(original, current) {
+			log.Error("the store was deleted")
+			return
+		}
+		if _, err := os.Stat(h.Socket()); errors.Is(err, fs.ErrNotExist) {
+			log.Warn("the socket was deleted", "listenError", listen())
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/drover-sh/drover/internal/home"
+)
+
+// A daemon in the background writes one of these to readyFD: readyWord, or
+// else the reason why it could not start.
+const (
+	readyFD   = 3
+	readyWord = "ready"
+)
+
+// startLimit covers a daemon that is slow to come, or slow to go.
+const startLimit = time.Minute
+
+// ErrStopped means that a person stopped the daemon, so a waiter left it at that.
+var ErrStopped = errors.New("the daemon was stopped")
+
+// Start returns once a daemon answers, and starts one if there is none. Any
+// number of commands may call it at once. With onlyAfterCrash it does not undo a
+// deliberate stop.
+func Start(ctx context.Context, h home.Home, onlyAfterCrash bool) error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(startLimit); time.Now().Before(deadline); {
+		if settled, err := tryStart(ctx, h, onlyAfterCrash); settled || err != nil {
+			return err
+		}
+		if err := pause(ctx, pollEvery); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("the daemon did not answer within %s; see %s", startLimit, h.Log())
+}
+
+func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bool, err error) {
+	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
+	if errors.Is(err, errLocked) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer lock.Close()
+
+	// A daemon marks its stop before it goes, so this order cannot miss the mark.
+	exists, stopped := alive(h), wasStopped(h)
+	switch {
+	case stopped && onlyAfterCrash:
+		return true, ErrStopped
+	case exists:
+		return !stopped && answers(ctx, h), nil
+	}
+	err = spawn(ctx, h)
+	if err != nil && alive(h) {
+		return false, nil // A `drover serve` came first.
+	}
+	return true, err
+}
+
+// spawn runs this binary again as a daemon in a session of its own, so that a
+// closed terminal does not end it.
+func spawn(ctx context.Context, h home.Home) error {
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("cannot find drover's own binary: %w; run `drover serve` by hand", err)
+	}
+	log, err := os.OpenFile(h.Log(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return startError("cannot open the daemon's log", err)
+	}
+	defer log.Close()
+	report, reportWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer report.Close()
+
+	cmd := exec.Command(self, "serve", "--background", "--state", h.Dir, "--config", h.Config)
+	cmd.Args[0], cmd.Dir = "drover", "/"
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{reportWriter}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = cmd.Start()
+	reportWriter.Close()
+	if err != nil {
+		return fmt.Errorf("cannot start the daemon: %w; run `drover serve` by hand", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+
+	defer context.AfterFunc(ctx, func() { report.Close() })()
+	said, _ := io.ReadAll(report)
+	switch {
+	case string(said) == readyWord:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	status := <-exited
+	if len(said) == 0 {
+		return fmt.Errorf("the daemon died while starting (%w); see %s", status, h.Log())
+	}
+	return errors.New(strings.TrimSpace(string(said)))
+}
+
+// A Report tells the command that spawned this daemon how the start went. Only
+// the first word counts.
+type Report struct{ pipe *os.File }
+
+// OpenReport takes over readyFD.
+func OpenReport() Report {
+	syscall.CloseOnExec(readyFD)
+	return Report{os.NewFile(readyFD, "report")}
+}
+
+// Ready says that the API answers.
+func (r Report) Ready() { r.say(readyWord) }
+
+// Failed says why the daemon did not start.
+func (r Report) Failed(err error) { r.say(err.Error()) }
+
+func (r Report) say(word string) {
+	_, _ = r.pipe.WriteString(word) // The command may be gone.
+	r.pipe.Close()
+}
+
+// AwaitStart waits until somebody else starts a daemon.
+func AwaitStart(ctx context.Context, h home.Home) error {
+	for wasStopped(h) {
+		if err := pause(ctx, 20*pollEvery); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stop calls ask, which tells a daemon to stop, until no daemon is left. No
+// command can start one meanwhile, and afterwards those that were already
+// waiting will not.
+func Stop(ctx context.Context, h home.Home, ask func() error) error {
+	if _, err := os.Stat(h.Dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
+	for errors.Is(err, errLocked) && pause(ctx, pollEvery) == nil {
+		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	for deadline := time.Now().Add(startLimit); alive(h); {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("the daemon did not stop within %s; see %s", startLimit, h.Log())
+		}
+		if err := errors.Join(ask(), pause(ctx, pollEvery)); err != nil {
+			return err
+		}
+	}
+	return markStopped(h)
+}

@@ -1,0 +1,232 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// minIdleAgents is how many unused processes stay warm, at the least. Each
+// costs a hundred megabytes or more.
+const minIdleAgents = 8
+
+// A batch is the steps that share one commit. It changes the table as it goes,
+// so that each step sees those before it, and remembers how to undo that.
+type batch struct {
+	*Engine
+	ctx context.Context
+	at  time.Time
+	cfg config.Config
+
+	changes *store.Changes
+	effects []sessionEffect
+
+	// oldSessions has a nil for each session that the table did not have.
+	oldSessions map[string]*session.State
+	oldHolds    map[string]account.Hold
+	oldSettings drover.ContinueSettings
+}
+
+type sessionEffect struct {
+	session string
+	effect  session.Effect
+}
+
+func (e *Engine) newBatch(ctx context.Context) *batch {
+	now := e.now()
+	return &batch{
+		Engine: e, ctx: ctx, at: now, cfg: e.config(), changes: store.NewChanges(now),
+		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{}, oldSettings: e.table.settings,
+	}
+}
+
+// session returns a session's latest state, or [store.ErrNotFound].
+func (b *batch) session(name string) (session.State, error) {
+	if state, loaded := b.table.sessions[name]; loaded {
+		return state, nil
+	}
+	stored, err := b.opts.Store.Session(b.ctx, name)
+	return stored.State, err
+}
+
+// message returns a message's latest record, or [store.ErrNotFound].
+func (b *batch) message(id drover.MessageID) (*session.Message, error) {
+	if message, changed := b.changes.Messages[id]; changed {
+		return message, nil
+	}
+	return b.opts.Store.Message(b.ctx, id)
+}
+
+func (b *batch) world(state session.State) session.World {
+	world := describeWorld(b.cfg, b.table.settings, b.table.holds, state.Agent, b.at)
+	world.Probing = world.Hold.Placed() && b.table.probing(world.Account)
+	world.SlotFree = b.slotFree()
+	world.ShuttingDown = b.shuttingDown
+	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
+	return world
+}
+
+func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel }
+
+// describeWorld fills in the part of a world that views need too.
+func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, agent string, now time.Time) session.World {
+	name := agent
+	if configured, err := cfg.Agent(agent); err == nil {
+		name = configured.Account
+	}
+	return session.World{
+		Now: now, Account: name, Hold: holds[name],
+		Policy: recovery.Policy{
+			ContinueSettings: settings,
+			FirstDelay:       cfg.Continue.FirstDelay,
+			MaxDelay:         cfg.Continue.MaxDelay,
+			ResetMargin:      cfg.Continue.ResetMargin,
+			MaxWait:          cfg.Continue.MaxWait,
+		},
+	}
+}
+
+func (b *batch) step(state session.State, input session.Input) {
+	world := b.world(state)
+	next, duties := session.Step(state, input, world)
+	b.keepState(state, next, len(duties.Messages) > 0)
+	b.keepDuties(state.Name, world, duties)
+}
+
+// stepNamed steps a session that a caller named.
+func (b *batch) stepNamed(name string, input session.Input) error {
+	state, err := b.session(name)
+	if err != nil {
+		return sessionError(name, err)
+	}
+	b.step(state, input)
+	return nil
+}
+
+func (b *batch) keepState(before, after session.State, touched bool) {
+	name := after.Name
+	if _, remembered := b.oldSessions[name]; !remembered {
+		b.oldSessions[name] = nil
+		if old, loaded := b.table.sessions[name]; loaded {
+			b.oldSessions[name] = &old
+		}
+	}
+	b.table.put(after, b.at)
+	// Streamed text changes no state, and so rewrites no session row.
+	before.Process = after.Process
+	if touched || !reflect.DeepEqual(before, after) {
+		b.changes.Sessions[name] = after
+	}
+}
+
+func (b *batch) keepDuties(name string, world session.World, duties session.Duties) {
+	for _, message := range duties.Messages {
+		b.changes.Messages[message.ID] = message
+	}
+	if duties.Hold != world.Hold {
+		b.setHold(world.Account, duties.Hold)
+	}
+	b.changes.Events = append(b.changes.Events, duties.Events...)
+	for _, effect := range duties.Effects {
+		b.effects = append(b.effects, sessionEffect{name, effect})
+	}
+}
+
+func (b *batch) setHold(name string, hold account.Hold) {
+	if _, remembered := b.oldHolds[name]; !remembered {
+		b.oldHolds[name] = b.table.holds[name]
+	}
+	b.table.setHold(name, hold)
+	b.changes.Holds[name] = hold
+}
+
+// offerSlots gives free slots to the oldest work. It runs after every job, so
+// a new message finds a slot free only if no older one can use it.
+func (b *batch) offerSlots() {
+	for _, name := range b.table.alarms.takeDue(b.at) {
+		b.table.put(b.table.sessions[name], b.at)
+	}
+	if !b.table.offerDue || !b.slotFree() {
+		return
+	}
+	b.table.offerDue = false
+	for _, name := range oldestFirst(b.table.claims) {
+		if b.slotFree() {
+			b.step(b.table.sessions[name], session.Offer{})
+		}
+	}
+}
+
+func (b *batch) trimIdleAgents() {
+	limit := max(minIdleAgents, b.cfg.MaxParallel)
+	if len(b.table.idle) <= limit {
+		return
+	}
+	for _, name := range oldestFirst(b.table.idle) {
+		if len(b.table.idle) > limit {
+			b.step(b.table.sessions[name], session.Idle{})
+		}
+	}
+}
+
+// undo puts the table back as it was before a batch that did not commit.
+func (b *batch) undo() {
+	for name, old := range b.oldSessions {
+		if old == nil {
+			b.table.remove(name, b.at)
+		} else {
+			b.table.put(*old, b.at)
+		}
+	}
+	for name, hold := range b.oldHolds {
+		b.table.setHold(name, hold)
+	}
+	b.table.settings = b.oldSettings
+}
+
+// perform acts on a batch that is on disk.
+func (b *batch) perform() {
+	for _, e := range b.effects {
+		if start, ok := e.effect.(session.StartAgent); ok {
+			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], start)
+		} else {
+			b.runners[e.session].send(e.effect)
+		}
+	}
+	b.watchers.wake(b.changes)
+}
+
+// release lets go of what the touched sessions no longer need.
+func (b *batch) release() {
+	for name := range b.oldSessions {
+		state := b.table.sessions[name]
+		if state.Process.State == session.Absent {
+			delete(b.runners, name)
+		}
+		if state.Busy() {
+			continue
+		}
+		if err := b.envs.remove(name); err != nil {
+			b.opts.Log.Warn("cannot remove an environment file", "session", name, "error", err)
+		}
+		if state.Process.State == session.Absent {
+			b.table.remove(name, b.at)
+		}
+	}
+}
+
+func sessionError(name string, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", name)
+	}
+	return errStore(err)
+}

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// Stop withdraws a session's queue and ends its turn. It returns when the
+// agent's processes are gone.
+func (e *Engine) Stop(ctx context.Context, name string) (drover.Session, error) {
+	if err := e.end(ctx, name, session.Stop{}); err != nil {
+		return drover.Session{}, err
+	}
+	return e.Session(ctx, name)
+}
+
+// Close is Stop for good.
+func (e *Engine) Close(ctx context.Context, name string) (drover.Session, error) {
+	if err := e.end(ctx, name, session.Close{}); err != nil {
+		return drover.Session{}, err
+	}
+	return e.Session(ctx, name)
+}
+
+// Cancel is Stop for one message. One that has an outcome stays as it is.
+func (e *Engine) Cancel(ctx context.Context, ref string) (drover.Message, error) {
+	message, err := e.find(ctx, ref)
+	if err == nil && message.Open() {
+		err = e.end(ctx, message.Session, session.Cancel{ID: message.ID})
+	}
+	if err != nil {
+		return drover.Message{}, err
+	}
+	return e.Message(ctx, string(message.ID))
+}
+
+// end commits an input, and waits for the process if the input dooms it.
+func (e *Engine) end(ctx context.Context, name string, input session.Input) error {
+	var doomed *runner
+	err := e.decide(ctx, func(b *batch) error {
+		err := b.stepNamed(name, input)
+		if b.table.sessions[name].Stopping() {
+			doomed = b.runners[name]
+		}
+		return err
+	})
+	if err != nil || doomed == nil {
+		return err
+	}
+	select {
+	case <-doomed.gone:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Resume lifts a session's pause, and tries now whatever it waits for.
+func (e *Engine) Resume(ctx context.Context, name string, caller *drover.Caller) (drover.Session, error) {
+	err := e.decide(ctx, func(b *batch) error {
+		state, err := b.session(name)
+		if err != nil {
+			return sessionError(name, err)
+		}
+		if state.Closed {
+			return problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
+		}
+		if err := b.keepEnv(name, caller); err != nil {
+			return err
+		}
+		b.step(state, session.Resume{})
+		return nil
+	})
+	if err != nil {
+		return drover.Session{}, err
+	}
+	return e.Session(ctx, name)
+}
+
+// ResumeAccount lets one turn of a held account try now.
+func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
+	return e.decide(ctx, func(b *batch) error {
+		if hold := b.table.holds[name]; hold.Placed() {
+			b.setHold(name, hold.TryNow(b.at))
+		} else if !hasAccount(b.cfg, name) {
+			return problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
+		}
+		return nil
+	})
+}
+
+func hasAccount(cfg config.Config, account string) bool {
+	return slices.ContainsFunc(cfg.AgentNames(), func(name string) bool {
+		agent, err := cfg.Agent(name)
+		return err == nil && agent.Account == account
+	})
+}
+
+// SetContinue changes the stored settings, for all sessions at once.
+func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) (drover.ContinueSettings, error) {
+	if limit := change.Limit; limit != nil && (*limit < recovery.MinLimit || *limit > recovery.MaxLimit) {
+		return drover.ContinueSettings{}, problem(drover.ProblemInvalidRequest,
+			"The limit %d is out of range; use a whole number from %d to %d.", *limit, recovery.MinLimit, recovery.MaxLimit)
+	}
+	var settings drover.ContinueSettings
+	err := e.decide(ctx, func(b *batch) error {
+		settings = b.table.settings
+		if change.Limit != nil {
+			settings.Limit = *change.Limit
+		}
+		if change.Enabled != nil {
+			settings.Enabled = *change.Enabled
+		}
+		var affected []session.State
+		if !settings.Enabled {
+			var err error
+			if affected, err = b.sessionsThatContinue(); err != nil {
+				return errStore(err)
+			}
+		}
+		b.table.settings, b.changes.Settings = settings, new(settings)
+		for _, state := range affected {
+			b.step(state, session.ContinuesOff{})
+		}
+		return nil
+	})
+	return settings, err
+}
+
+// sessionsThatContinue returns all that may have a waiting continue or a count.
+func (b *batch) sessionsThatContinue() ([]session.State, error) {
+	names, err := b.opts.Store.SessionsWithContinues(b.ctx)
+	if err != nil {
+		return nil, err
+	}
+	states := b.table.all()
+	for _, name := range names {
+		if _, listed := b.table.sessions[name]; !listed {
+			state, err := b.session(name)
+			if err != nil {
+				return nil, err
+			}
+			states = append(states, state)
+		}
+	}
+	return states, nil
+}

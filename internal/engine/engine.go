@@ -1,0 +1,120 @@
+// Package engine runs the rules: load, step, commit, perform.
+//
+// One goroutine, the loop, takes every decision. It gathers the jobs that have
+// arrived, steps their sessions, commits all their changes in one transaction,
+// and only then performs their effects and answers their callers. So there are
+// no session locks, and concurrent work shares a commit. Each agent process has
+// a runner goroutine of its own, and reads go straight to the store.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// A Store is where the engine's decisions last.
+type Store interface {
+	Commit(ctx context.Context, changes *store.Changes) error
+
+	Session(ctx context.Context, name string) (store.Session, error)
+	UnsettledSessions(ctx context.Context) ([]store.Session, error)
+	Overview(ctx context.Context, settled int) ([]store.Session, error)
+	SessionsWithContinues(ctx context.Context) ([]string, error)
+	CountSessions(ctx context.Context) (int, error)
+	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
+	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
+	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
+	Digest(ctx context.Context, id drover.MessageID) (string, error)
+	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
+	Holds(ctx context.Context) (map[string]account.Hold, error)
+	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
+	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
+}
+
+// Options are what an engine works with.
+type Options struct {
+	Store    Store
+	Config   *config.File
+	Adapters map[config.Kind]agent.Adapter
+	// Herd may be nil. No agent of an earlier engine may be alive.
+	Herd *proc.Herd
+	// EnvDir keeps callers' environments, and Env is for sessions without one.
+	EnvDir string
+	Env    []string
+	Log    *slog.Logger
+	// Now is the wall clock. It defaults to the system's.
+	Now func() time.Time
+}
+
+// An Engine is the daemon without its ways in.
+type Engine struct {
+	opts     Options
+	envs     *envFiles
+	watchers watchers
+
+	jobs chan *job
+	// stopped is closed when the loop has returned.
+	stopped chan struct{}
+
+	// Only the loop may use these.
+	table        *table
+	runners      map[string]*runner
+	running      sync.WaitGroup
+	shuttingDown bool
+}
+
+// New loads the open work. Nothing runs before [Engine.Run].
+func New(ctx context.Context, opts Options) (*Engine, error) {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	e := &Engine{
+		opts:    opts,
+		jobs:    make(chan *job),
+		stopped: make(chan struct{}),
+		table:   newTable(),
+		runners: map[string]*runner{},
+	}
+	var err error
+	if e.table.holds, err = opts.Store.Holds(ctx); err != nil {
+		return nil, fmt.Errorf("read holds: %w", err)
+	}
+	if e.table.settings, err = opts.Store.ContinueSettings(ctx); err != nil {
+		return nil, fmt.Errorf("read settings: %w", err)
+	}
+	unsettled, err := opts.Store.UnsettledSessions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read sessions: %w", err)
+	}
+	var busy []string
+	for _, stored := range unsettled {
+		if stored.Busy() {
+			e.table.put(stored.State, e.now())
+			busy = append(busy, stored.Name)
+		}
+	}
+	if e.envs, err = openEnvFiles(opts.EnvDir, busy); err != nil {
+		return nil, fmt.Errorf("open the environments' folder: %w", err)
+	}
+	return e, nil
+}
+
+// now is wall-clock time only, since a deadline must pass while a laptop sleeps.
+func (e *Engine) now() time.Time { return e.opts.Now().UTC().Truncate(time.Microsecond) }
+
+// config returns the last good settings. Only sending reports a bad file.
+func (e *Engine) config() config.Config {
+	cfg, _ := e.opts.Config.Load()
+	return cfg
+}

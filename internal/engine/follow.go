@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+const eventsPerRead = 256
+
+// Wait returns a message, or its latest retry, once that has an outcome.
+func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
+	message, err := e.find(ctx, ref)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	changed, stop := e.watchers.watch(message.Session)
+	defer stop()
+	for {
+		if message, err = e.latestRetry(ctx, message.ID); err != nil {
+			return drover.Message{}, err
+		}
+		if !message.Open() {
+			return message.Message, nil
+		}
+		if err := e.await(ctx, changed); err != nil {
+			return drover.Message{}, err
+		}
+	}
+}
+
+func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
+	select {
+	case <-changed:
+		return nil
+	case <-e.stopped:
+		return errShuttingDown()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Events checks a query, and returns its events in pages. The first page comes
+// at once and may be empty, so that a caller can tell a bad query from silence.
+func (e *Engine) Events(ctx context.Context, query drover.EventQuery) iter.Seq2[[]drover.Event, error] {
+	return func(yield func([]drover.Event, error) bool) {
+		filter, err := e.filterFor(ctx, query)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		changed, stop := e.watchers.watch(filter.Session)
+		defer stop()
+		for {
+			page, err := e.opts.Store.Events(ctx, filter, eventsPerRead)
+			if errors.Is(err, store.ErrBadCursor) {
+				err = problem(drover.ProblemInvalidRequest, "%q is not an event's id; pass one as the stream gave it.", filter.After)
+			} else if err != nil {
+				err = errStore(err)
+			}
+			if !yield(page, err) || err != nil {
+				return
+			}
+			if len(page) > 0 {
+				filter.After = page[len(page)-1].Cursor
+			}
+			if len(page) == eventsPerRead {
+				continue
+			}
+			if !query.Follow {
+				return
+			}
+			if err := e.await(ctx, changed); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+func (e *Engine) filterFor(ctx context.Context, query drover.EventQuery) (store.EventFilter, error) {
+	filter := store.EventFilter{Session: query.Session, After: query.After}
+	switch {
+	case query.Message != "":
+		message, err := e.find(ctx, string(query.Message))
+		if err != nil {
+			return filter, err
+		}
+		filter.Session, filter.Message = message.Session, message.Root
+	case query.Session != "":
+		if _, err := e.opts.Store.Session(ctx, query.Session); err != nil {
+			return filter, sessionError(query.Session, err)
+		}
+	}
+	return filter, nil
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+const (
+	maxBatch = 256
+	// recheckEvery bounds how late the loop notices what no timer tells it: a
+	// sleep, a set clock, a changed config, room on the disk.
+	recheckEvery = time.Second
+	// shutdownLimit is how long agents get to end before their last words are lost.
+	shutdownLimit = 10 * time.Second
+)
+
+// A job is one decision for the loop. It must return its error, if any, before
+// it changes anything.
+type job struct {
+	run func(b *batch) error
+	// news is set on a job that reports what has already happened. It cannot be
+	// refused, so it is run again until its commit succeeds.
+	news bool
+	done chan error
+}
+
+// decide runs a caller's job and returns once its changes are on disk. It does
+// not give up on a job that the loop has taken, so its answer is always true.
+func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
+	return e.submit(ctx, &job{run: run, done: make(chan error, 1)})
+}
+
+// report is decide for news.
+func (e *Engine) report(ctx context.Context, run func(b *batch) error) error {
+	return e.submit(ctx, &job{run: run, news: true, done: make(chan error, 1)})
+}
+
+func (e *Engine) submit(ctx context.Context, j *job) error {
+	select {
+	case e.jobs <- j:
+		return <-j.done
+	case <-e.stopped:
+		return errShuttingDown()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Run takes up the work that the last daemon left, and decides until ctx ends.
+// It then ends every agent, and leaves their work open for the next daemon.
+func (e *Engine) Run(ctx context.Context) {
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	backlog := e.process(work, []*job{everySession(session.Restarted{})})
+
+	timer := time.NewTimer(recheckEvery)
+	shutdown, deadline := ctx.Done(), (<-chan time.Time)(nil)
+	for over := false; !over; {
+		e.arm(timer, len(backlog) > 0)
+		select {
+		case j := <-e.jobs:
+			backlog = e.gather(append(backlog, j))
+		case <-timer.C:
+			e.table.offerDue = true
+		case <-shutdown:
+			e.shuttingDown, shutdown, deadline = true, nil, time.After(shutdownLimit)
+			backlog = append(backlog, everySession(session.Suspend{}))
+		case <-deadline:
+			over = true
+		}
+		backlog = e.process(work, backlog)
+		// With a store that fails, waiting would not save the agents' last words.
+		over = over || e.shuttingDown && (len(e.runners) == 0 || len(backlog) > 0)
+	}
+
+	for _, j := range backlog {
+		j.done <- errShuttingDown()
+	}
+	close(e.stopped)
+	abandon()
+	e.running.Wait()
+}
+
+func everySession(input session.Input) *job {
+	return &job{news: true, done: make(chan error, 1), run: func(b *batch) error {
+		for _, state := range b.table.all() {
+			b.step(state, input)
+		}
+		return nil
+	}}
+}
+
+// arm sets the timer, or stops it if there is nothing to wake for.
+func (e *Engine) arm(timer *time.Timer, retrying bool) {
+	now := e.now()
+	next, waiting := e.table.nextWake(now)
+	switch {
+	case !next.IsZero():
+		timer.Reset(min(next.Sub(now), recheckEvery))
+	case waiting || retrying:
+		timer.Reset(recheckEvery)
+	default:
+		timer.Stop()
+	}
+}
+
+// gather adds the jobs that arrived during the last commit, to share the next.
+func (e *Engine) gather(jobs []*job) []*job {
+	for len(jobs) < maxBatch {
+		select {
+		case j := <-e.jobs:
+			jobs = append(jobs, j)
+		default:
+			return jobs
+		}
+	}
+	return jobs
+}
+
+// process runs jobs as one batch. It returns those that must run again.
+func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
+	b := e.newBatch(ctx)
+	results := make([]error, len(jobs))
+	for i, j := range jobs {
+		results[i] = j.run(b)
+		b.offerSlots()
+	}
+	b.offerSlots()
+	b.trimIdleAgents()
+
+	err := e.opts.Store.Commit(ctx, b.changes)
+	if err != nil {
+		e.opts.Log.Error("commit failed", "error", err)
+		b.undo()
+	} else {
+		b.perform()
+	}
+	b.release()
+
+	for i, j := range jobs {
+		switch {
+		case err == nil:
+			j.done <- results[i]
+		case j.news:
+			backlog = append(backlog, j)
+		default:
+			// Even an answer that wrote nothing may rest on what was undone.
+			j.done <- errStore(err)
+		}
+	}
+	return slices.Clip(backlog)
+}
+
+func errShuttingDown() error {
+	return problem(drover.ProblemShuttingDown, "The daemon is shutting down; try again in a moment.")
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const (
+	// Streamed text is held this long, or to this size, to spare a commit a word.
+	textDelay = 50 * time.Millisecond
+	textChunk = 32 << 10
+
+	toolOutputBytes = 2 << 10
+	detailLength    = 500
+)
+
+// A turn is what a runner keeps between a Deliver and the turn's end.
+type turn struct {
+	watchdog  watchdog
+	answering bool
+	text      strings.Builder
+	textDue   time.Time
+	// asks has the answer to each call that waits at the gate, by ticket.
+	asks    map[int]func(agent.Decision)
+	tickets int
+}
+
+func newTurn(limits config.Continue, now time.Time) *turn {
+	return &turn{watchdog: newWatchdog(limits.Stall, limits.ToolStall, now), asks: map[int]func(agent.Decision){}}
+}
+
+func (t *turn) hasText() bool { return t.text.Len() > 0 }
+
+func (t *turn) nextDeadline() time.Time {
+	if t.hasText() {
+		return t.textDue
+	}
+	return t.watchdog.deadline()
+}
+
+func (t *turn) answer(effect session.AnswerTool) {
+	if answer, waiting := t.asks[effect.Ticket]; waiting {
+		delete(t.asks, effect.Ticket)
+		answer(agent.Decision{Allow: effect.Allow, Reason: effect.Reason})
+	}
+}
+
+// observe turns an agent's event into inputs for the rules.
+func (r *runner) observe(event agent.Event) {
+	if _, more := event.(agent.Text); !more {
+		r.tellText()
+	}
+	switch event := event.(type) {
+	case agent.Moved:
+		r.tell(session.Moved(event))
+	case agent.Spent:
+		r.tell(session.Spent{Usage: drover.Usage{Tokens: event.Tokens, CostMicroUSD: event.CostMicroUSD}})
+	case agent.Exited:
+		r.log.Info("agent exited", "detail", event.Detail)
+		r.turn, r.closing = nil, true
+		r.tell(session.Exited{Detail: text.Line(event.Detail, detailLength), Given: r.given})
+	case agent.ToolAsks:
+		if r.turn == nil {
+			event.Answer(agent.Decision{Reason: session.TurnIsOver})
+			return
+		}
+		r.turn.tickets++
+		r.turn.asks[r.turn.tickets] = event.Answer
+		r.tell(session.ToolAsks{Ticket: r.turn.tickets, Call: event.Call})
+	default:
+		if r.turn != nil {
+			r.observeTurn(event, time.Now())
+		}
+	}
+}
+
+func (r *runner) observeTurn(event agent.Event, now time.Time) {
+	t := r.turn
+	t.watchdog.heard(now)
+	switch event := event.(type) {
+	case agent.Receipt:
+		r.tell(session.Receipt{})
+	case agent.Undelivered:
+		r.undelivered(rejection.Cause(event))
+	case agent.Thinking:
+		r.tellAnswering()
+	case agent.Text:
+		r.tellAnswering()
+		if !t.hasText() {
+			t.textDue = now.Add(textDelay)
+		}
+		if t.text.WriteString(event.Text); t.text.Len() >= textChunk {
+			r.tellText()
+		}
+	case agent.ToolStarted:
+		r.tellAnswering()
+		t.watchdog.toolStarted(event.Call.ID)
+		r.tell(session.Observed{Event: drover.Event{Type: drover.EventToolCall, Tool: &event.Call}})
+		r.tell(session.Spent{Usage: drover.Usage{ToolCalls: 1}})
+	case agent.ToolEnded:
+		t.watchdog.toolEnded(event.Call.ID)
+		r.tell(session.Observed{Event: drover.Event{
+			Type: drover.EventToolResult, Tool: &event.Call, Text: text.Head(event.Output, toolOutputBytes),
+		}})
+	case agent.Notice:
+		t.watchdog.excuse(event.Quiet)
+		r.tell(session.Observed{Event: drover.Event{Type: drover.EventNotice, Text: text.Line(event.Text, detailLength)}})
+	case agent.TurnEnded:
+		r.turnEnded(event)
+	}
+}
+
+func (r *runner) turnEnded(event agent.TurnEnded) {
+	for ticket := range r.turn.asks {
+		r.turn.answer(session.AnswerTool{Ticket: ticket, Reason: session.TurnIsOver})
+	}
+	r.turn = nil
+	r.tell(session.TurnEnded{
+		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing,
+		Failure: recovery.Read(event.Report, r.engine.now(), r.zone),
+	})
+}
+
+func (r *runner) tellAnswering() {
+	if !r.turn.answering {
+		r.turn.answering = true
+		r.tell(session.Answering{})
+	}
+}
+
+func (r *runner) tellText() {
+	if r.turn != nil && r.turn.hasText() {
+		r.tell(session.Observed{Event: drover.Event{Type: drover.EventText, Text: r.turn.text.String()}})
+		r.turn.text.Reset()
+	}
+}

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+const (
+	settledInStatus   = 15
+	messagesInSession = 50
+)
+
+// A viewer has what all views of one moment share.
+type viewer struct {
+	*Engine
+	settings drover.ContinueSettings
+	holds    map[string]account.Hold
+}
+
+func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
+	settings, settingsErr := e.opts.Store.ContinueSettings(ctx)
+	holds, holdsErr := e.opts.Store.Holds(ctx)
+	if err := errors.Join(settingsErr, holdsErr); err != nil {
+		return viewer{}, errStore(err)
+	}
+	return viewer{e, settings, holds}, nil
+}
+
+func (v viewer) world(state session.State) session.World {
+	return describeWorld(v.config(), v.settings, v.holds, state.Agent, v.now())
+}
+
+// Message returns the message whose id is ref, or starts with it.
+func (e *Engine) Message(ctx context.Context, ref string) (drover.Message, error) {
+	message, err := e.find(ctx, ref)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	return e.view(ctx, message)
+}
+
+func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error) {
+	ids, err := e.opts.Store.MessageIDs(ctx, ref, 3)
+	switch {
+	case err != nil:
+		return nil, errStore(err)
+	case len(ids) == 0 || ref == "":
+		return nil, problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
+	case len(ids) > 1 && ids[0] != ref:
+		return nil, problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
+	}
+	message, err := e.opts.Store.Message(ctx, drover.MessageID(ids[0]))
+	if err != nil {
+		return nil, errStore(err)
+	}
+	return message, nil
+}
+
+func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Message, error) {
+	if !message.Open() {
+		return message.Message, nil
+	}
+	v, err := e.newViewer(ctx)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	stored, err := e.opts.Store.Session(ctx, message.Session)
+	if err != nil {
+		return drover.Message{}, errStore(err)
+	}
+	// The session was read later, so its copy is the one that agrees with it.
+	if open := stored.Open(message.ID); open != nil {
+		return stored.View(*open, v.world(stored.State)), nil
+	}
+	if message, err = e.opts.Store.Message(ctx, message.ID); err != nil {
+		return drover.Message{}, errStore(err)
+	}
+	return message.Message, nil
+}
+
+// Session returns one session with its latest messages.
+func (e *Engine) Session(ctx context.Context, name string) (drover.Session, error) {
+	stored, err := e.opts.Store.Session(ctx, name)
+	if err != nil {
+		return drover.Session{}, sessionError(name, err)
+	}
+	v, err := e.newViewer(ctx)
+	if err != nil {
+		return drover.Session{}, err
+	}
+	summary, err := v.summary(ctx, stored)
+	if err != nil {
+		return drover.Session{}, err
+	}
+	messages, err := e.opts.Store.LatestMessages(ctx, name, messagesInSession+len(stored.Queue))
+	if err != nil {
+		return drover.Session{}, errStore(err)
+	}
+	world := v.world(stored.State)
+	for _, message := range messages {
+		summary.Messages = append(summary.Messages, withoutText(stored.View(*message, world)))
+	}
+	return summary, nil
+}
+
+func (v viewer) summary(ctx context.Context, stored store.Session) (drover.Session, error) {
+	world := v.world(stored.State)
+	summary := stored.Summary(world)
+	summary.UpdatedAt = stored.UpdatedAt
+	current := stored.Front()
+	if (current == nil || stored.Paused()) && stored.LastMessage != "" {
+		var err error
+		if current, err = v.opts.Store.Message(ctx, stored.LastMessage); err != nil {
+			return drover.Session{}, errStore(err)
+		}
+	}
+	if current != nil {
+		summary.Current = new(withoutText(stored.View(*current, world)))
+	}
+	return summary, nil
+}
+
+func withoutText(message drover.Message) drover.Message {
+	message.Text = ""
+	return message
+}
+
+// Status returns the sessions that need attention and the latest of the rest,
+// or all of them.
+func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
+	v, err := e.newViewer(ctx)
+	if err != nil {
+		return drover.Status{}, err
+	}
+	limit := settledInStatus
+	if all {
+		limit = math.MaxInt32
+	}
+	sessions, err := e.opts.Store.Overview(ctx, limit)
+	if err != nil {
+		return drover.Status{}, errStore(err)
+	}
+	total, err := e.opts.Store.CountSessions(ctx)
+	if err != nil {
+		return drover.Status{}, errStore(err)
+	}
+
+	status := drover.Status{Sessions: []drover.Session{}, Omitted: total - len(sessions), Holds: v.blockingHolds(), Continue: v.settings}
+	if _, err := e.opts.Config.Load(); err != nil {
+		status.ConfigError = drover.OptionalText(err.Error())
+	}
+	for _, stored := range sessions {
+		summary, err := v.summary(ctx, stored)
+		if err != nil {
+			return drover.Status{}, err
+		}
+		status.Sessions = append(status.Sessions, summary)
+	}
+	return status, nil
+}
+
+func (v viewer) blockingHolds() []drover.Hold {
+	holds := []drover.Hold{}
+	for _, name := range slices.Sorted(maps.Keys(v.holds)) {
+		hold := v.holds[name]
+		if !hold.Blocks(v.now()) {
+			continue
+		}
+		view := drover.Hold{Account: name, Class: hold.Class, Label: hold.Label}
+		if !hold.NeedsPerson() {
+			view.Until = &hold.Until
+		}
+		holds = append(holds, view)
+	}
+	return holds
+}

@@ -1,0 +1,224 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// A runner is the goroutine of one agent process. It performs the loop's
+// effects, and reports what the agent does. It waits for each report to commit,
+// so an agent can get no further ahead of the store than its pipe allows.
+type runner struct {
+	engine  *Engine
+	session string
+	log     *slog.Logger
+	// abortLaunch gives up on a start that is under way.
+	abortLaunch context.CancelFunc
+	// gone is closed when the process has ended and that is on record.
+	gone chan struct{}
+
+	// The loop must never wait for a runner, so effects queue without bound.
+	mu      sync.Mutex
+	effects []session.Effect
+	posted  chan struct{}
+
+	// Only the runner's goroutine may use these.
+	conn    agent.Conn
+	zone    *time.Location
+	closing bool
+	given   drover.MessageID
+	turn    *turn
+	news    []session.Input
+}
+
+func (e *Engine) startRunner(ctx context.Context, state session.State, start session.StartAgent) *runner {
+	launchCtx, abortLaunch := context.WithCancel(ctx)
+	r := &runner{
+		engine: e, session: state.Name, log: e.opts.Log.With("session", state.Name),
+		abortLaunch: abortLaunch, gone: make(chan struct{}), posted: make(chan struct{}, 1),
+	}
+	e.running.Go(func() {
+		defer close(r.gone)
+		conn, cause := r.launch(launchCtx, state, start)
+		abortLaunch()
+		if conn == nil {
+			r.log.Warn("agent did not start", "kind", cause.Kind, "detail", cause.Detail)
+			r.tell(session.StartFailed{Cause: cause})
+			r.flush(ctx)
+			return
+		}
+		r.conn = conn
+		defer context.AfterFunc(ctx, conn.Close)()
+		r.serve(ctx)
+	})
+	return r
+}
+
+func (r *runner) send(effect session.Effect) {
+	if _, ending := effect.(session.EndAgent); ending {
+		r.abortLaunch()
+	}
+	r.mu.Lock()
+	r.effects = append(r.effects, effect)
+	r.mu.Unlock()
+	select {
+	case r.posted <- struct{}{}:
+	default:
+	}
+}
+
+func (r *runner) serve(ctx context.Context) {
+	greeting := r.conn.Greeting()
+	r.log.Info("agent started", "version", greeting.Version, "conversation", greeting.Conversation)
+	r.tell(session.Started{
+		Conversation: greeting.Conversation, Payer: greeting.Payer,
+		Resumes: greeting.Resumes, Forgot: greeting.Forgot, Evidence: greeting.Evidence,
+	})
+
+	// This timer runs on the monotonic clock, which stands still while the
+	// machine sleeps. So a night's sleep is not a stall.
+	events, timer := r.conn.Events(), time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		// What the agent has already said can share the commit.
+		if len(events) == 0 || len(r.news) >= maxBatch {
+			r.flush(ctx)
+		}
+		timer.Reset(r.patience())
+		select {
+		case event, open := <-events:
+			if !open {
+				r.flush(ctx)
+				return
+			}
+			r.observe(event)
+		case <-r.posted:
+			r.performPosted(ctx)
+		case <-timer.C:
+			r.timeUp()
+		}
+	}
+}
+
+func (r *runner) tell(input session.Input) { r.news = append(r.news, input) }
+
+func (r *runner) flush(ctx context.Context) {
+	news := r.news
+	if r.news = nil; len(news) == 0 {
+		return
+	}
+	began := time.Now()
+	// The only error is that the engine has stopped, and then the next daemon
+	// works out from the store what happened.
+	_ = r.engine.report(ctx, func(b *batch) error {
+		for _, input := range news {
+			b.step(b.table.sessions[r.session], input)
+		}
+		return nil
+	})
+	if r.turn != nil {
+		r.turn.watchdog.excuse(time.Since(began))
+	}
+}
+
+func (r *runner) performPosted(ctx context.Context) {
+	r.mu.Lock()
+	effects := r.effects
+	r.effects = nil
+	r.mu.Unlock()
+
+	for _, effect := range effects {
+		switch effect := effect.(type) {
+		case session.Deliver:
+			r.deliver(ctx, effect)
+		case session.AnswerTool:
+			if r.turn != nil {
+				r.turn.answer(effect)
+			}
+		case session.Interrupt:
+			if r.turn != nil {
+				r.turn.watchdog.interrupted(time.Now())
+				r.conn.Interrupt()
+			}
+		case session.EndAgent:
+			r.close()
+		}
+	}
+}
+
+func (r *runner) close() {
+	r.closing = true
+	r.conn.Close()
+}
+
+func (r *runner) deliver(ctx context.Context, effect session.Deliver) {
+	if r.closing {
+		return // Exited will say that this message was never given.
+	}
+	r.given = effect.ID
+	prompt, err := r.compose(ctx, effect)
+	if err != nil {
+		r.undelivered(rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()})
+		return
+	}
+	r.turn = newTurn(r.engine.config().Continue, time.Now())
+	r.conn.Deliver(prompt)
+}
+
+func (r *runner) compose(ctx context.Context, effect session.Deliver) (agent.Prompt, error) {
+	prompt := agent.Prompt{ID: effect.ID, Text: recovery.ContinuePrompt, CompactFirst: effect.CompactFirst}
+	if effect.Content == "" {
+		return prompt, nil
+	}
+	content, err := r.engine.opts.Store.Content(ctx, effect.Content)
+	if effect.Continue {
+		prompt.Text += recovery.CarriedPromptHeading + content.Prompt
+	} else {
+		prompt.Text = content.Prompt
+	}
+	for _, attachment := range content.Attachments {
+		prompt.Attachments = append(prompt.Attachments, agent.Attachment(attachment))
+	}
+	return prompt, err
+}
+
+func (r *runner) undelivered(cause rejection.Cause) {
+	r.log.Warn("message not delivered", "id", r.given, "kind", cause.Kind, "detail", cause.Detail)
+	r.turn = nil
+	r.tell(session.Undelivered{Cause: cause})
+}
+
+// patience is how long the runner may wait before timeUp has work to do.
+func (r *runner) patience() time.Duration {
+	if r.turn == nil {
+		return r.engine.config().IdleExit
+	}
+	return time.Until(r.turn.nextDeadline())
+}
+
+func (r *runner) timeUp() {
+	now := time.Now()
+	switch {
+	case r.turn == nil:
+		r.tell(session.Idle{})
+	case r.turn.hasText():
+		r.tellText()
+	case r.turn.watchdog.ignoredInterrupt(now):
+		r.log.Warn("agent ignored an interrupt")
+		r.turn.watchdog.standDown()
+		r.close()
+	default:
+		if detail := r.turn.watchdog.stalled(now); detail != "" {
+			r.turn.watchdog.standDown()
+			r.tell(session.Stalled{Detail: detail})
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const (
+	titleLength  = 80
+	excerptBytes = 4 << 10
+)
+
+// A submission is a request made ready for the loop. Whatever may be slow, such
+// as hashing or looking at the caller's folders, is done by then.
+type submission struct {
+	request drover.Request
+	message drover.Message
+	content store.Content
+	// contentFault is set if the content is bad, and startFault if the message
+	// would open a session whose agent cannot start.
+	contentFault, startFault rejection.Cause
+}
+
+func (e *Engine) prepare(ctx context.Context, request drover.Request) (*submission, error) {
+	cfg, err := e.opts.Config.Load()
+	if err != nil {
+		return nil, problem(drover.ProblemInvalidConfig, "%v", err)
+	}
+	request.ID = cmp.Or(request.ID, drover.NewMessageID())
+	request.IfBusy = cmp.Or(request.IfBusy, drover.IfBusyQueue)
+	request.Caller = cmp.Or(request.Caller, &drover.Caller{})
+	if err := checkRequest(request); err != nil {
+		return nil, err
+	}
+	if request.Dir != "" {
+		request.Dir = home.Resolve(request.Dir)
+	}
+
+	sub := &submission{request: request, message: drover.Message{
+		ID: request.ID, Session: request.Session, Origin: drover.OriginPerson,
+		Model: drover.OptionalText(request.Model), Title: text.Line(request.Prompt, titleLength),
+	}}
+	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
+	sub.content.Digest = digest(request)
+	return sub, e.place(ctx, cfg, sub)
+}
+
+func checkRequest(request drover.Request) error {
+	dir := cmp.Or(request.Dir, request.Caller.Dir)
+	switch {
+	case len(request.Prompt) > drover.MaxPromptBytes:
+		return ErrPromptTooLarge()
+	case dir != "" && !filepath.IsAbs(dir):
+		return problem(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
+	case strings.HasPrefix(request.Model, "-") || request.Model != text.Line(request.Model, maxIDLength):
+		return problem(drover.ProblemInvalidRequest, "%.140q is not the name of a model; check --model.", request.Model)
+	case request.Session != "":
+		if err := checkSessionName(request.Session); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkID(request.ID), CheckIfBusy(request.IfBusy))
+}
+
+// CheckIfBusy refuses a policy that does not exist.
+func CheckIfBusy(policy drover.IfBusy) error {
+	switch policy {
+	case drover.IfBusyQueue, drover.IfBusyFollowUp, drover.IfBusyInterrupt, drover.IfBusyDrop:
+		return nil
+	}
+	return problem(drover.ProblemInvalidRequest, "%q is not a policy for a busy session; use queue, follow-up, interrupt or drop.", policy)
+}
+
+// ErrPromptTooLarge is the answer to a prompt past [drover.MaxPromptBytes].
+func ErrPromptTooLarge() error {
+	return problem(drover.ProblemTooLarge,
+		"The prompt is larger than %d MiB; put the bulk in a file, and name that in the prompt.", drover.MaxPromptBytes>>20)
+}
+
+func digest(request drover.Request) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d:%s", len(request.Prompt), request.Prompt)
+	for _, file := range request.Attachments {
+		fmt.Fprintf(hash, "%d:%s%d:%s", len(file.Name), file.Name, len(file.Data), file.Data)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// place settles a message's session, agent and folder. For a session that does
+// not exist yet, it also looks whether the agent could start, so that a person
+// who is about to leave hears of it now.
+func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission) error {
+	request, message := sub.request, &sub.message
+	if request.Session == "" {
+		message.Session = newSessionName(message.Title)
+	} else if stored, err := e.opts.Store.Session(ctx, request.Session); err == nil {
+		message.Agent, message.Dir = stored.Agent, stored.Dir
+		return nil
+	}
+
+	dir := cmp.Or(request.Dir, request.Caller.Dir)
+	if dir != "" {
+		message.Dir = home.Resolve(dir)
+	}
+	env := request.Caller.Env
+	if len(env) == 0 {
+		env = e.opts.Env
+	}
+	if request.Agent == "" {
+		request.Agent = DefaultAgent(cfg, message.Dir, env).Name
+	}
+	chosen, err := cfg.Agent(request.Agent)
+	if err != nil {
+		return problem(drover.ProblemInvalidRequest, "%v", err)
+	}
+	message.Agent = chosen.Name
+	if _, err := AgentSpec(chosen, message.Dir, env).Resolve(); err != nil {
+		sub.startFault = rejection.Cause(*agent.SpawnError(err))
+	}
+	return nil
+}

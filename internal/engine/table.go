@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// A table is the loop's copy of the sessions that have open work or a process,
+// with the indexes that decisions across sessions need. put derives every index
+// from the state, so putting an old state back undoes a step completely.
+type table struct {
+	sessions map[string]session.State
+	holds    map[string]account.Hold
+	settings drover.ContinueSettings
+
+	// turns has the sessions that hold a slot, and the account that each probes.
+	turns map[string]string
+	// claims has the sessions that want a turn now, and the age of their work.
+	claims map[string]time.Time
+	// alarms has those that want one later.
+	alarms *alarms
+	// idle has the sessions whose process is ready but unused, and since when.
+	idle map[string]time.Time
+	// offerDue is set when a claim that was refused may now succeed.
+	offerDue bool
+}
+
+func newTable() *table {
+	return &table{
+		sessions: map[string]session.State{},
+		turns:    map[string]string{},
+		claims:   map[string]time.Time{},
+		alarms:   newAlarms(),
+		idle:     map[string]time.Time{},
+	}
+}
+
+func (t *table) put(state session.State, now time.Time) {
+	name := state.Name
+	t.sessions[name] = state
+
+	if state.HoldsSlot() {
+		t.turns[name] = state.Task.Probe
+	} else if _, held := t.turns[name]; held {
+		delete(t.turns, name)
+		t.offerDue = true
+	}
+
+	claim, wanted := state.Claim()
+	_, claimed := t.claims[name]
+	delete(t.claims, name)
+	t.alarms.clear(name)
+	if wanted && claim.Due.After(now) {
+		t.alarms.set(name, claim.Due)
+	} else if wanted {
+		t.claims[name] = claim.Since
+		t.offerDue = t.offerDue || !claimed
+	}
+
+	if state.Process.State != session.Ready || state.HoldsSlot() {
+		delete(t.idle, name)
+	} else if _, idle := t.idle[name]; !idle {
+		t.idle[name] = now
+	}
+}
+
+func (t *table) remove(name string, now time.Time) {
+	t.put(session.State{Name: name}, now)
+	delete(t.sessions, name)
+}
+
+func (t *table) setHold(name string, hold account.Hold) {
+	if hold.Placed() {
+		t.holds[name] = hold
+	} else {
+		delete(t.holds, name)
+	}
+	t.offerDue = true
+}
+
+func (t *table) all() []session.State { return slices.Collect(maps.Values(t.sessions)) }
+
+func (t *table) probing(account string) bool {
+	for _, probed := range t.turns {
+		if probed == account {
+			return true
+		}
+	}
+	return false
+}
+
+// nextWake returns the next deadline, which may be zero, and whether any work
+// waits at all.
+func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
+	next = t.alarms.next()
+	if len(t.claims) == 0 {
+		return next, false
+	}
+	for _, hold := range t.holds {
+		if hold.Until.After(now) && (next.IsZero() || hold.Until.Before(next)) {
+			next = hold.Until
+		}
+	}
+	return next, true
+}
+
+// oldestFirst orders the names in an index by their times.
+func oldestFirst(index map[string]time.Time) []string {
+	return slices.SortedFunc(maps.Keys(index), func(a, b string) int {
+		return cmp.Or(index[a].Compare(index[b]), cmp.Compare(a, b))
+	})
+}
