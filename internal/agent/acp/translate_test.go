@@ -161,7 +161,7 @@ func TestTranslate(t *testing.T) {
 			[]input{cost(1, "USD"), cost(2, "USD"), resumed, begin, cost(2.5, "USD")},
 			[]string{"spent 0 tokens 500000 µ$"},
 		},
-		"the first cost after a silent resume only sets the mark": {
+		"a silent resume starts from the cost that is known": {
 			[]input{resumed, begin, cost(2, "USD"), cost(2.5, "USD")},
 			[]string{"spent 0 tokens 500000 µ$"},
 		},

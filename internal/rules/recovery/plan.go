@@ -48,7 +48,7 @@ func (p Policy) Forbids(count int) string {
 	case !p.Enabled:
 		return "automatic continues are off, so use `drover retry` or `drover continue on`"
 	case count > p.Limit:
-		return fmt.Sprintf("the limit of %d continues is reached, so send a follow-up or raise it with `drover continue limit N`", p.Limit)
+		return fmt.Sprintf("the limit on continues, %d, is reached, so send a follow-up or raise it with `drover continue limit N`", p.Limit)
 	}
 	return ""
 }

@@ -54,7 +54,7 @@ func (in Started) apply(s *step) {
 
 func (in StartFailed) apply(s *step) {
 	wanted := s.Process.State == Launching
-	s.Process = Process{}
+	s.processGone(Cut{Kind: CutAgentExited, Detail: in.Cause.Detail})
 	switch {
 	case !wanted:
 	case s.Task.Phase == Checking:
@@ -77,6 +77,7 @@ func (Idle) apply(s *step) {
 }
 
 func (in Exited) apply(s *step) {
+	s.Process = Process{}
 	if s.Task.Phase == Running && s.Task.attempt().ID != in.Given {
 		// The handover crossed the news of the exit.
 		Undelivered{rejection.Cause{Kind: drover.RejectedProviderExited, Detail: in.Detail}}.apply(s)

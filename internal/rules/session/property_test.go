@@ -1,0 +1,250 @@
+package session_test
+
+import (
+	gocmp "cmp"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// Pass -rapid.seed=0 for a fresh seed, and -rapid.checks for a longer search.
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "20270105", "rapid.checks": "300"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// A referee watches every step for a broken promise.
+type referee struct {
+	*harness
+	t *rapid.T
+
+	sent      int
+	outcomes  map[drover.MessageID]int
+	delivered []drover.MessageID
+	// inOrder has the admitted messages that may not pass one another.
+	inOrder []drover.MessageID
+	alive   bool
+}
+
+func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := &referee{harness: newHarness(), t: t, outcomes: map[drover.MessageID]int{}}
+		for range rapid.IntRange(1, 80).Draw(t, "steps") {
+			// Inputs picked blindly would seldom get a turn far enough to matter.
+			if rapid.Bool().Draw(t, "healthy") {
+				r.check(r.healthyInput())
+			} else {
+				r.check(r.anyInput())
+			}
+		}
+
+		// Left alone with a healthy agent, and resumed when it asks, all work ends.
+		r.world.SlotFree, r.world.Probing = true, false
+		for tries := 0; r.state.Busy(); tries++ {
+			if tries > 500 {
+				t.Fatalf("stuck: %+v", r.state)
+			}
+			r.check(r.healthyInput())
+		}
+		for id, message := range r.messages {
+			if message.Open() || r.outcomes[id] != 1 {
+				t.Fatalf("%s has outcome %q, recorded %d times", id, message.Outcome, r.outcomes[id])
+			}
+		}
+	})
+}
+
+// healthyInput is what would happen next if nothing went wrong.
+func (r *referee) healthyInput() session.Input {
+	state := r.state
+	switch {
+	case r.world.ShuttingDown && state.Process.State == session.Absent:
+		return r.restart()
+	case state.Process.State == session.Ending:
+		return session.Exited{Given: r.given}
+	case state.Process.State == session.Launching:
+		return session.Started{Conversation: "c", Resumes: true, Evidence: recovery.Evidence(r.pick("evidence", 3))}
+	case state.Task.Phase == session.Running && r.messages[r.given].DispatchState == drover.DispatchPending:
+		return session.Receipt{}
+	case state.Task.Phase == session.Running:
+		return session.TurnEnded{Kind: recovery.Answered, Answer: "done"}
+	case state.Busy():
+		return session.Resume{}
+	}
+	return r.submit()
+}
+
+func (r *referee) pick(label string, n int) int { return rapid.IntRange(0, n-1).Draw(r.t, label) }
+
+func draw[T any](r *referee, label string, values ...T) T { return values[r.pick(label, len(values))] }
+
+func (r *referee) submit() session.Input {
+	r.sent++
+	input := submit(drover.MessageID(fmt.Sprint("m", r.sent)),
+		draw(r, "ifBusy", drover.IfBusyQueue, drover.IfBusyFollowUp, drover.IfBusyInterrupt, drover.IfBusyDrop))
+	input.Message.Model = draw[drover.OptionalText](r, "model", "", "", "other")
+	return input
+}
+
+func (r *referee) restart() session.Input {
+	r.state, r.world.ShuttingDown = r.reloaded(), false
+	return session.Restarted{}
+}
+
+func (r *referee) anyInput() session.Input {
+	cause := rejection.Cause{Kind: draw(r, "cause",
+		drover.RejectedWriteFailed, drover.RejectedProviderRejected, drover.RejectedNotSignedIn, drover.RejectedHostStopped, drover.RejectedCLIMissing)}
+	always := func(input session.Input) func() session.Input { return func() session.Input { return input } }
+	ending := func() session.Input {
+		return session.TurnEnded{
+			Kind: draw(r, "kind", recovery.Errored, recovery.Errored, recovery.Answered, recovery.Silent, recovery.Refused, recovery.Truncated, recovery.Interrupted),
+			Failure: r.failure(draw(r, "error",
+				"API Error: 529 Overloaded", "You've hit your limit · resets 5pm", "Prompt is too long", "API Error: 401", "API Error: 400 bad")),
+			ErasedPrompt: r.pick("erased", 4) == 3, Unfit: r.pick("unfit", 4) == 3,
+		}
+	}
+	return draw(r, "input",
+		ending, ending, ending, r.submit, r.submit, r.restart,
+		always(session.Exited{Given: r.given}), always(session.Exited{}), always(session.StartFailed{Cause: cause}),
+		always(session.Undelivered{Cause: cause}), always(session.Receipt{}), always(session.Answering{}),
+		always(session.Stalled{}), always(session.Idle{}), always(session.ToolAsks{}), always(session.Stop{}),
+		always(session.Resume{}), always(session.Offer{}), always(session.Spent{Usage: drover.Usage{Tokens: 1}}),
+		always(session.Started{Conversation: "c", Forgot: true}),
+		func() session.Input {
+			return session.Cancel{ID: drover.MessageID(fmt.Sprint(draw(r, "whose", "m", "auto"), r.pick("which", r.sent+1)))}
+		},
+		func() session.Input {
+			r.world.Now = r.world.Now.Add(draw(r, "time", time.Minute, 9*time.Hour, -8*time.Hour))
+			r.world.SlotFree, r.world.Probing = r.pick("slot", 4) < 3, r.pick("probing", 4) == 3
+			r.world.Policy.Enabled, r.world.Policy.Limit = true, 1+r.pick("limit", 4)
+			return session.Offer{}
+		},
+		func() session.Input {
+			r.world.Policy.Enabled = false
+			return session.ContinuesOff{}
+		},
+		func() session.Input {
+			r.world.ShuttingDown = true
+			return session.Suspend{}
+		},
+		func() session.Input { return draw[session.Input](r, "rarely", session.Offer{}, session.Offer{}, session.Close{}) },
+	)()
+}
+
+func (r *referee) check(input session.Input) {
+	r.t.Logf("%T in phase %q", input, r.state.Task.Phase)
+	switch input.(type) {
+	case session.Exited, session.StartFailed, session.Restarted:
+		r.alive = false
+	}
+	before, frozen := r.state, snapshot(r.state)
+	old := maps.Clone(r.messages)
+	duties := r.step(input)
+
+	if snapshot(before) != frozen {
+		r.t.Fatal("the step wrote to the state that it was given")
+	}
+	for _, message := range duties.Messages {
+		r.checkChange(old[message.ID], *message)
+	}
+	if in, ok := input.(session.Submit); ok && in.IfBusy != drover.IfBusyInterrupt {
+		r.inOrder = append(r.inOrder, in.Message.ID)
+	}
+	for _, event := range duties.Events {
+		if event.Type == drover.EventOutcome {
+			r.outcomes[gocmp.Or(event.Attempt, event.Message)]++
+		}
+	}
+	for _, effect := range duties.Effects {
+		r.checkEffect(effect)
+	}
+
+	stored := r.reloaded()
+	stored.Process = r.state.Process
+	if snapshot(stored) != snapshot(r.state) {
+		r.t.Fatalf("a restart would change the session (-live +stored):\n%s", cmp.Diff(r.state, stored, cmpopts.EquateEmpty()))
+	}
+}
+
+func snapshot(s session.State) string {
+	data, err := json.Marshal([]any{s, s.Task.Lineage, s.Task.Continue, append([]*session.Message{}, s.Queue...), s.Process})
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+func (r *referee) checkChange(old, now session.Message) {
+	if old.ID != "" && !old.Open() {
+		r.t.Fatalf("%s changed after its outcome:\n%s", now.ID, cmp.Diff(old, now))
+	}
+	from, to := old.DispatchState, now.DispatchState
+	if from != to && (from == drover.DispatchAccepted || from == drover.DispatchRejected || from != "" && to == drover.DispatchPending) {
+		r.t.Fatalf("%s went from %s to %s", now.ID, from, to)
+	}
+	handedOver := slices.Contains(r.delivered, now.ID)
+	switch {
+	case (to == drover.DispatchRejected) != (now.Rejection != nil && now.Reason != ""):
+		r.t.Fatalf("%s is %s with rejection %v", now.ID, to, now.Rejection)
+	case !handedOver && (to == drover.DispatchAccepted || to == drover.DispatchUnknown):
+		r.t.Fatalf("%s is %s, and was never handed over", now.ID, to)
+	case !now.Open() && to == drover.DispatchPending:
+		r.t.Fatalf("%s ended %s while pending", now.ID, now.Outcome)
+	case now.Outcome == drover.OutcomeRejected && to != drover.DispatchRejected:
+		r.t.Fatalf("%s claims that it did not run, and is %s", now.ID, to)
+	case now.Outcome == drover.OutcomeCompleted && to != drover.DispatchAccepted && now.RetriedAs == "":
+		r.t.Fatalf("%s completed, and is %s", now.ID, to)
+	}
+}
+
+func (r *referee) checkEffect(effect session.Effect) {
+	switch effect := effect.(type) {
+	case session.StartAgent:
+		if r.alive {
+			r.t.Fatal("a second agent starts beside the first")
+		}
+		r.alive = true
+	case session.Deliver:
+		r.checkDelivery(r.messages[effect.ID])
+	}
+}
+
+func (r *referee) checkDelivery(message session.Message) {
+	if slices.Contains(r.delivered, message.ID) {
+		r.t.Fatalf("%s is delivered twice", message.ID)
+	}
+	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed {
+		r.t.Fatalf("%s is delivered out of place: %+v", message.ID, message)
+	}
+	for _, id := range r.delivered {
+		earlier := r.messages[id]
+		if earlier.DispatchState == drover.DispatchPending {
+			r.t.Fatalf("%s is delivered while %s is in flight", message.ID, id)
+		}
+		if earlier.Root == message.Root && message.Origin == drover.OriginRetry && earlier.DispatchState != drover.DispatchRejected {
+			r.t.Fatalf("%s repeats %s, which is %s", message.ID, id, earlier.DispatchState)
+		}
+	}
+	for _, id := range r.inOrder[:max(slices.Index(r.inOrder, message.ID), 0)] {
+		if r.messages[id].Open() {
+			r.t.Fatalf("%s passed %s", message.ID, id)
+		}
+	}
+	r.delivered = append(r.delivered, message.ID)
+}

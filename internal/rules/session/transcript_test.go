@@ -1,0 +1,271 @@
+package session_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts' indented lines")
+
+// TestTranscripts plays each file in testdata. A line at the margin is a comment
+// or an input, and the indented lines under it are what the rules did about it.
+// As in the engine, an Offer follows every input.
+func TestTranscripts(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.txt")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no transcripts: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := play(t, string(want))
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := cmp.Diff(string(want), got); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func play(t *testing.T, transcript string) string {
+	h := newHarness()
+	var out strings.Builder
+	for line := range strings.Lines(transcript) {
+		if strings.HasPrefix(line, " ") {
+			continue
+		}
+		out.WriteString(line)
+		if line == "\n" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		var results []string
+		if verb == "show" {
+			results = append(results, h.show(drover.MessageID(rest)))
+		}
+		for _, input := range append(h.inputs(t, verb, rest), session.Offer{}) {
+			results = append(results, h.describeStep(input)...)
+		}
+		for _, result := range results {
+			out.WriteString("    " + result + "\n")
+		}
+	}
+	return out.String()
+}
+
+var endings = map[string]recovery.EndKind{
+	"silent": recovery.Silent, "refused": recovery.Refused, "truncated": recovery.Truncated, "interrupted": recovery.Interrupted,
+}
+
+var simpleInputs = map[string]session.Input{
+	"receipt": session.Receipt{}, "output": session.Answering{}, "idle": session.Idle{}, "ask": session.ToolAsks{},
+	"stop": session.Stop{}, "resume": session.Resume{}, "close": session.Close{},
+	"stall": session.Stalled{Detail: "The model was silent."},
+}
+
+func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
+	words := strings.Fields(rest)
+	has := func(word string) bool { return slices.Contains(words, word) }
+	one := func(input session.Input) []session.Input { return []session.Input{input} }
+	if input, simple := simpleInputs[verb]; simple {
+		return one(input)
+	}
+	if kind, ends := endings[verb]; ends {
+		return one(session.TurnEnded{Kind: kind})
+	}
+	switch verb {
+	case "send":
+		return one(parseSubmit(words))
+	case "cancel":
+		return one(session.Cancel{ID: drover.MessageID(rest)})
+	case "ready":
+		evidence := map[string]recovery.Evidence{"found": recovery.Found, "absent": recovery.Absent}[rest]
+		return one(session.Started{Conversation: "c", Resumes: !has("forgetful"), Forgot: has("forgot"), Evidence: evidence})
+	case "start-failed":
+		return one(session.StartFailed{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
+	case "undelivered":
+		return one(session.Undelivered{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
+	case "answer":
+		return one(session.TurnEnded{Kind: recovery.Answered, Answer: rest})
+	case "error", "erasing-error":
+		return one(session.TurnEnded{Kind: recovery.Errored, Failure: h.failure(rest), ErasedPrompt: verb != "error"})
+	case "exit":
+		if has("unaware") {
+			h.given = ""
+		}
+		return one(session.Exited{Detail: "killed", Given: h.given})
+	case "shutdown":
+		h.world.ShuttingDown = true
+		return one(session.Suspend{})
+	case "restart":
+		h.state, h.world.ShuttingDown = h.reloaded(), false
+		return one(session.Restarted{})
+	case "off":
+		h.world.Policy.Enabled = false
+		return one(session.ContinuesOff{})
+	}
+	h.changeWorld(t, verb, rest)
+	return nil
+}
+
+func parseSubmit(words []string) session.Submit {
+	input := submit(drover.MessageID(words[0]), drover.IfBusyQueue)
+	for _, word := range words[1:] {
+		switch key, value, _ := strings.Cut(word, "="); key {
+		case "model":
+			input.Message.Model = drover.OptionalText(value)
+		case "retry":
+			input.Message.Origin, input.Message.RetryOf = drover.OriginRetry, drover.MessageID(value)
+		case "fault":
+			input.Fault.Kind = drover.RejectionKind(value)
+		default:
+			input.IfBusy = drover.IfBusy(word)
+		}
+	}
+	return input
+}
+
+func (h *harness) changeWorld(t *testing.T, verb, rest string) {
+	var err error
+	switch verb {
+	case "after":
+		var d time.Duration
+		d, err = time.ParseDuration(rest)
+		h.world.Now = h.world.Now.Add(d)
+	case "limit":
+		h.world.Policy.Limit, err = strconv.Atoi(rest)
+	case "slot-free":
+		h.world.SlotFree, err = strconv.ParseBool(rest)
+	case "other-probes":
+		h.world.Probing, err = strconv.ParseBool(rest)
+	case "show":
+	default:
+		t.Fatalf("unknown input %q", verb)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (h *harness) describeStep(input session.Input) []string {
+	before := h.world.Hold
+	duties := h.step(input)
+	var lines []string
+	for _, event := range duties.Events {
+		if line := describeEvent(event); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	switch hold := duties.Hold; {
+	case hold == before:
+	case !hold.Placed():
+		lines = append(lines, "hold lifted")
+	case hold.NeedsPerson():
+		lines = append(lines, "hold until a person acts")
+	default:
+		lines = append(lines, "hold until "+describeTime(hold.Until))
+	}
+	for _, effect := range duties.Effects {
+		lines = append(lines, "=> "+describeEffect(effect))
+	}
+	return lines
+}
+
+func describeTime(moment time.Time) string { return "+" + moment.Sub(epoch).String() }
+
+func join(words ...string) string {
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+func when(condition bool, words string) string {
+	if condition {
+		return words
+	}
+	return ""
+}
+
+func describeEvent(e drover.Event) string {
+	id := string(e.Message)
+	if e.Attempt != "" {
+		id = string(e.Attempt)
+	}
+	switch e.Type {
+	case drover.EventAdmission:
+		return join(id, string(e.Disposition), string(e.AdmissionReason), when(e.Origin != drover.OriginPerson, "as a "+string(e.Origin)))
+	case drover.EventDispatch:
+		if e.Rejection != nil {
+			return join(id, "is rejected:", string(e.Rejection.Kind))
+		}
+		return join(id, "is", string(e.DispatchState))
+	case drover.EventOutcome:
+		if e.StopReasonID == nil {
+			return join(id, "ends", string(e.Outcome))
+		}
+		return join(id, "ends", string(e.Outcome), fmt.Sprintf("(%d)", *e.StopReasonID), when(e.Attempt == "", e.Text))
+	case drover.EventWaiting:
+		return join(id, "waits:", describeWait(e.Wait))
+	case drover.EventHandover:
+		return ""
+	default:
+		return join(string(e.Type), e.Text)
+	}
+}
+
+func describeWait(wait *drover.Wait) string {
+	line := wait.Label
+	if wait.Until != nil {
+		line += " until " + describeTime(*wait.Until)
+	}
+	return join(line, when(wait.Limit > 0, fmt.Sprintf("%d/%d", wait.Count, wait.Limit)))
+}
+
+func describeEffect(effect session.Effect) string {
+	switch e := effect.(type) {
+	case session.StartAgent:
+		return join("start", when(e.Established, "resuming"), when(e.Model != "", "with "+e.Model), when(e.Find != "", "to find "+string(e.Find)))
+	case session.Deliver:
+		return join("deliver", string(e.ID), when(e.Content != "" && e.Content != e.ID, "with the prompt of "+string(e.Content)),
+			when(e.CompactFirst, "after compacting"))
+	case session.AnswerTool:
+		return join(when(e.Allow, "allow"), when(!e.Allow, "deny"))
+	case session.Interrupt:
+		return "interrupt"
+	case session.EndAgent:
+		return "end the agent"
+	}
+	return fmt.Sprintf("%T", effect)
+}
+
+func (h *harness) show(id drover.MessageID) string {
+	m := h.state.View(h.messages[id], h.world)
+	line := join(string(m.DispatchState), string(m.Outcome), fmt.Sprintf("continues=%d", m.Continues),
+		when(m.Text != "", "text="+m.Text), when(m.RetriedAs != "", "retriedAs="+string(m.RetriedAs)),
+		when(m.Supersedes != "", "supersedes="+string(m.Supersedes)))
+	if m.Failure != nil {
+		line += " failure=" + string(m.Failure.Class)
+	}
+	if m.Wait != nil {
+		line = join(line, "|", describeWait(m.Wait), when(m.Wait.Remedy != "", "| "+m.Wait.Remedy))
+	}
+	return line
+}

@@ -1,0 +1,53 @@
+package drover_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"os"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/agent/scripted"
+	"github.com/drover-sh/drover/internal/daemon"
+	"github.com/drover-sh/drover/internal/home"
+)
+
+// TestMain gives the examples a daemon, whose agent is this test binary.
+func TestMain(m *testing.M) {
+	proc.KeeperMain()
+	var err error
+	if len(os.Args) == 2 && os.Args[1] == "scripted-agent" {
+		err = scripted.Serve(context.Background(), os.Stdin, os.Stdout, nil)
+	} else {
+		err = withDaemon(func() { m.Run() })
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func withDaemon(run func()) error {
+	dir, err := os.MkdirTemp("", "drover-example-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	h, homeErr := home.At(dir)
+	self, selfErr := os.Executable()
+	config := fmt.Sprintf("default_agent = 'scripted'\ncontinue.first_delay = '10ms'\n"+
+		"agents.scripted = { kind = 'acp', command = [%q, 'scripted-agent'] }", self)
+	os.Clearenv()
+	if err := errors.Join(homeErr, selfErr, os.WriteFile(h.Config, []byte(config), 0o600), os.Setenv("DROVER_HOME", dir)); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	return daemon.Serve(ctx, h, slog.New(slog.DiscardHandler), func(drover.Daemon) {
+		run()
+		stop()
+	})
+}
