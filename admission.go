@@ -22,7 +22,7 @@ func (d Disposition) Admitted() bool { return d == DispositionRun || d == Dispos
 // AdmissionReason explains every [Disposition] but run.
 type AdmissionReason string
 
-// The reason for ignore.
+// AdmissionDroppedWhileBusy is the reason for ignore.
 const AdmissionDroppedWhileBusy AdmissionReason = "dropped_while_busy"
 
 // The reasons for blocked.

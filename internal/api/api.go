@@ -46,7 +46,7 @@ func New(opts Options) http.Handler {
 	s.addEventRoutes()
 	s.addDaemonRoutes()
 	allowNullObjects(config.Components.Schemas)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, &drover.Problem{
 			Code: drover.ProblemNotFound, Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
 		})

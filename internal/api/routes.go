@@ -52,7 +52,9 @@ func (s *server) addMessageRoutes() {
 	})
 
 	route(s, "cancel", "POST /v1/messages/{id}/cancel", "Withdraw a message or stop its turn",
-		func(ctx context.Context, in *messageInput) (drover.Message, error) { return s.Engine.Cancel(ctx, in.ID) })
+		func(ctx context.Context, in *messageInput) (drover.Message, error) {
+			return s.Engine.Cancel(ctx, in.ID)
+		})
 
 	type retryInput struct {
 		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
@@ -72,13 +74,19 @@ func (s *server) addSessionRoutes() {
 		func(ctx context.Context, in *statusInput) (drover.Status, error) { return s.Engine.Status(ctx, in.All) })
 
 	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages",
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Session(ctx, in.Name) })
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+			return s.Engine.Session(ctx, in.Name)
+		})
 
 	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn",
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Stop(ctx, in.Name) })
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+			return s.Engine.Stop(ctx, in.Name)
+		})
 
 	route(s, "close", "POST /v1/sessions/{name}/close", "Stop a session for good",
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Engine.Close(ctx, in.Name) })
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+			return s.Engine.Close(ctx, in.Name)
+		})
 
 	type resumeInput struct {
 		Name string `path:"name"`

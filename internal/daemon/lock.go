@@ -63,7 +63,6 @@ func answers(ctx context.Context, h home.Home) bool {
 	return err == nil
 }
 
-
 func markStopped(h home.Home) error { return os.WriteFile(h.StopMark(), nil, 0o600) }
 
 // wasStopped reports whether the last daemon ended on purpose.

@@ -97,7 +97,8 @@ func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
 		return
 	}
 	conn.Close()
-	for range conn.Events() { //nolint:revive // The channel closes when the process is gone.
+	for range conn.Events() {
+		// The channel closes when the process is gone.
 	}
 
 	greeting := conn.Greeting()
@@ -113,4 +114,6 @@ func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
 	}
 }
 
-func (a *Agent) fail(cause rejection.Cause) { a.Problem = drover.OptionalText(rejection.Sentence(cause)) }
+func (a *Agent) fail(cause rejection.Cause) {
+	a.Problem = drover.OptionalText(rejection.Sentence(cause))
+}

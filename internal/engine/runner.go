@@ -47,10 +47,12 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 	}
 	e.running.Go(func() {
 		defer close(r.gone)
+		defer abortLaunch()
 		conn, cause := r.launch(launchCtx, state, start)
-		abortLaunch()
 		if conn == nil {
-			r.log.Warn("agent did not start", "kind", cause.Kind, "detail", cause.Detail)
+			if launchCtx.Err() == nil {
+				r.log.Warn("agent did not start", "kind", cause.Kind, "detail", cause.Detail)
+			}
 			r.tell(session.StartFailed{Cause: cause})
 			r.flush(ctx)
 			return

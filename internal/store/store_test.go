@@ -113,7 +113,7 @@ func TestAnOutcomeNeverChangesAndAFailedCommitWritesNothing(t *testing.T) {
 
 func TestEventsKeepTheirOrderAcrossCursors(t *testing.T) {
 	s, _ := open(t)
-	for _, letter := range strings.Split("abcdefghijkl", "") {
+	for letter := range strings.SplitSeq("abcdefghijkl", "") {
 		commit(t, s, func(c *Changes) {
 			c.Events = []drover.Event{{Session: "s", Message: "m", Text: letter}, {Session: "other", Text: "-"}}
 		})

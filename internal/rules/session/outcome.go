@@ -1,6 +1,10 @@
 package session
 
-import "github.com/drover-sh/drover"
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+)
 
 // A result is an outcome with its reasons.
 type result struct {
@@ -54,9 +58,9 @@ func (s *step) settleContinue(r result) {
 // finish ends the task. The root's outcome is the last event about it.
 func (s *step) finish(r result) {
 	s.settleContinue(r)
-	head, lineage := s.Task.head(), s.Task.Lineage
-	for i := len(lineage) - 1; i >= 0; i-- {
-		message := s.edit(lineage[i])
+	head := s.Task.head()
+	for _, message := range slices.Backward(s.Task.Lineage) {
+		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		s.settle(message, r)
 	}

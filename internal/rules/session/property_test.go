@@ -143,7 +143,9 @@ func (r *referee) anyInput() session.Input {
 			r.world.ShuttingDown = true
 			return session.Suspend{}
 		},
-		func() session.Input { return draw[session.Input](r, "rarely", session.Offer{}, session.Offer{}, session.Close{}) },
+		func() session.Input {
+			return draw[session.Input](r, "rarely", session.Offer{}, session.Offer{}, session.Close{})
+		},
 	)()
 }
 

@@ -1,0 +1,79 @@
+package e2e_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+func TestTenFirstCommandsStartOneDaemon(t *testing.T) {
+	u := newScriptedUser(t)
+	var runs []*command
+	for i := range 10 {
+		runs = append(runs, u.start("run", fmt.Sprint("task ", i)))
+	}
+	for i, run := range runs {
+		u.equal(fmt.Sprintf("echo: task %d\n", i), run.ends(0).stdout.String())
+	}
+	u.equal(1, strings.Count(u.read(filepath.Join(u.home, "daemon.log")), "daemon started"))
+	u.refuses(1, []string{"serve"}, "already running", "daemon stop")
+}
+
+func TestTheSocketIsTheOwnersAloneWhereverTheHomeIs(t *testing.T) {
+	for name, subfolder := range map[string]string{"short": "h", "too long for a socket": strings.Repeat("long ", 40)} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.home = filepath.Join(u.home, subfolder)
+			u.must(os.Mkdir(u.home, 0o755))
+			u.useScripted("")
+			u.exits(0, "run", "hello")
+			for _, path := range []string{u.daemon().Socket, filepath.Join(u.home, "drover.db"), filepath.Join(u.home, "drover.db-wal")} {
+				info, err := os.Stat(path)
+				u.must(err)
+				u.equal(fs.FileMode(0o600), info.Mode().Perm())
+			}
+		})
+	}
+}
+
+func TestFilesFollowXDGWithoutAHome(t *testing.T) {
+	u := newUser(t)
+	u.env = append(u.env, "DROVER_HOME=", "XDG_CONFIG_HOME="+u.box.Home)
+	u.useScripted("")
+	u.exits(0, "run", "hello")
+	u.equal(filepath.Join(u.box.Home, ".local/state/drover/drover.sock"), u.daemon().Socket)
+}
+
+func TestRunRidesOutACrash(t *testing.T) {
+	u := newScriptedUser(t)
+	run := u.start("run", "-s", "s", "task\n!tool read marker\n!hang\n!say done")
+	run.await(run.stderr, "› read marker")
+	u.exits(0, "send", "-s", "s", "--id", "queued", "queued")
+	u.killDaemon()
+
+	u.equal("done\n", run.ends(0).stdout.String())
+	u.equal(1, strings.Count(run.stderr.String(), "marker"))
+	u.exits(0, "wait", "queued")
+	u.equal([]string{"task", "continue", "queued"}, u.received())
+}
+
+func TestRunNeverUndoesAStop(t *testing.T) {
+	u := newScriptedUser(t)
+	run := u.start("run", "--json", "!tool read marker\n!hang\n!say done")
+	run.await(run.stderr, "› read marker")
+	u.exits(0, "daemon", "stop")
+	run.await(run.stderr, "The daemon was stopped")
+	u.equal(false, u.daemon().Running)
+
+	serve := u.start("serve")
+	m := decode[drover.Message](run.ends(0))
+	u.equal([]any{"done", 0}, []any{m.Text, m.Continues})
+	u.must(serve.Process.Signal(syscall.SIGTERM))
+	serve.ends(0)
+}

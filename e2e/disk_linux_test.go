@@ -1,0 +1,42 @@
+package e2e_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
+)
+
+func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
+	const size = 8 << 20
+	u := newUser(t)
+	sandbox.SmallDisk(t, u.home, size)
+	t.Cleanup(func() { u.exits(0, "daemon", "stop") })
+	u.useScripted(quickContinues)
+	u.exits(0, "send", "-s", "s", "--id", "running", "running\n!say working\n!await go\n!say done")
+	u.exits(0, "send", "-s", "s", "--id", "queued", "queued")
+	u.sees("s", `"text":"working"`)
+
+	filler := filepath.Join(u.home, "filler")
+	if err := os.WriteFile(filler, make([]byte, size), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk did not fill: %v", err)
+	}
+	// The first has an environment to write, and the second only rows.
+	for i, session := range []string{"new", "s"} {
+		u.refuses(3, []string{"send", "-s", session, "--id", fmt.Sprint("refused", i), strings.Repeat("x", 100_000)}, "is full", "free some space")
+	}
+	u.equal(drover.DispositionError, u.message(3, "send", "late").Disposition)
+	u.write("go", "")
+	u.exits(0, "status")
+
+	u.must(os.Remove(filler))
+	u.equal("done\necho: queued\n", strings.TrimPrefix(u.exits(0, "wait", "running", "queued").stdout.String(), "working\n"))
+	u.exits(2, "show", "refused")
+	u.equal([]string{"running", "queued"}, u.received())
+}

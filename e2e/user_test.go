@@ -1,0 +1,238 @@
+package e2e_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/agent/scripted"
+)
+
+// patience only turns a hang into a failure. No test waits this long to pass.
+const patience = 2 * time.Minute
+
+const quickContinues = "continue = { first_delay = '20ms', reset_margin = '0s' }\n"
+
+// A user is a person at a fresh machine.
+type user struct {
+	*testing.T
+	box  sandbox.Box
+	home string
+	env  []string
+}
+
+func newUser(t *testing.T) *user {
+	t.Parallel()
+	u := &user{T: t, box: sandbox.New(t)}
+	u.home, u.env = filepath.Join(u.box.Home, "drover"), u.box.Env()
+	u.must(os.Mkdir(u.home, 0o700))
+	t.Cleanup(u.leave)
+	return u
+}
+
+// newScriptedUser has the scripted agent, whose prompts spell out what it does.
+func newScriptedUser(t *testing.T) *user {
+	u := newUser(t)
+	u.useScripted(quickContinues)
+	return u
+}
+
+func (u *user) useScripted(settings string) {
+	u.configure(fmt.Sprintf("%s\n[agents.scripted]\nkind = 'acp'\ncommand = [%q, 'scripted-agent', '--state', %q]\n",
+		settings, binary(), filepath.Join(u.box.Home, "scripted")))
+}
+
+func (u *user) configure(settings string) { u.write(filepath.Join(u.home, "config.toml"), settings) }
+
+// received lists the prompts that reached the scripted agent, by their first line.
+func (u *user) received() []string {
+	u.Helper()
+	prompts, err := scripted.Prompts(filepath.Join(u.box.Home, "scripted"))
+	u.must(err)
+	var lines []string
+	for _, prompt := range prompts {
+		line, _, _ := strings.Cut(prompt.Text, "\n")
+		if strings.HasPrefix(line, "Your last turn was ended by an error") {
+			line = "continue"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (u *user) leave() {
+	u.exits(0, "daemon", "stop")
+	races, _ := filepath.Glob(filepath.Join(u.box.Home, "race.*"))
+	for _, path := range races {
+		u.Errorf("data race:\n%s", u.read(path))
+	}
+	if log, err := os.ReadFile(filepath.Join(u.home, "daemon.log")); u.Failed() && err == nil {
+		u.Logf("daemon.log:\n%s", log[max(0, len(log)-8000):])
+	}
+}
+
+func (u *user) must(err error) {
+	u.Helper()
+	if err != nil {
+		u.Fatal(err)
+	}
+}
+
+func (u *user) equal(want, got any) {
+	u.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		u.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func (u *user) contains(text string, parts ...string) {
+	u.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			u.Fatalf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func (u *user) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(u.box.Work, name)
+}
+
+func (u *user) write(name, content string) {
+	u.Helper()
+	u.must(os.WriteFile(u.path(name), []byte(content), 0o600))
+}
+
+func (u *user) read(name string) string {
+	u.Helper()
+	data, err := os.ReadFile(u.path(name))
+	u.must(err)
+	return string(data)
+}
+
+// A command is drover, started and perhaps still running.
+type command struct {
+	*exec.Cmd
+	user           *user
+	stdout, stderr *output
+	cancel         func()
+}
+
+func (u *user) command(args ...string) *command {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	c := &command{Cmd: exec.CommandContext(ctx, binary(), args...), user: u, stdout: newOutput(), stderr: newOutput(), cancel: cancel}
+	c.Dir, c.Stdout, c.Stderr = u.box.Work, c.stdout, c.stderr
+	c.Env = append([]string{"DROVER_HOME=" + u.home, "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(u.box.Home, "race")}, u.env...)
+	return c
+}
+
+func (u *user) start(args ...string) *command { return u.command(args...).begin() }
+
+func (c *command) begin() *command {
+	c.user.Helper()
+	c.user.must(c.Start())
+	c.user.Cleanup(c.cancel)
+	return c
+}
+
+// ends waits for the command, and checks its exit code. A signal gives -1.
+func (c *command) ends(code int) *command {
+	c.user.Helper()
+	_ = c.Wait()
+	if got := c.ProcessState.ExitCode(); got != code {
+		c.user.Fatalf("drover %.200q exited %d, want %d\nstdout: %.2000s\nstderr: %.4000s", c.Args[1:], got, code, c.stdout, c.stderr)
+	}
+	return c
+}
+
+func (u *user) exits(code int, args ...string) *command {
+	u.Helper()
+	return u.start(args...).ends(code)
+}
+
+func decode[T any](c *command) T {
+	c.user.Helper()
+	var value T
+	if err := json.Unmarshal([]byte(c.stdout.String()), &value); err != nil {
+		c.user.Fatalf("drover %q printed %q: %v", c.Args[1:], c.stdout, err)
+	}
+	return value
+}
+
+func (u *user) message(code int, args ...string) drover.Message {
+	u.Helper()
+	return decode[drover.Message](u.exits(code, append(args, "--json")...))
+}
+
+func (u *user) daemon() drover.Daemon {
+	u.Helper()
+	return decode[drover.Daemon](u.exits(0, "daemon", "status", "--json"))
+}
+
+func (u *user) killDaemon() {
+	u.Helper()
+	daemon := u.daemon()
+	u.equal(true, daemon.Running)
+	u.must(syscall.Kill(daemon.PID, syscall.SIGKILL))
+}
+
+// sees waits until a session's log has some text.
+func (u *user) sees(session, text string) {
+	u.Helper()
+	log := u.start("log", session, "-f", "--json")
+	log.await(log.stdout, text)
+	log.cancel()
+	_ = log.Wait()
+}
+
+func (c *command) await(out *output, text string) {
+	c.user.Helper()
+	deadline := time.After(patience)
+	for !strings.Contains(out.String(), text) {
+		select {
+		case <-out.grew:
+		case <-deadline:
+			c.user.Fatalf("drover %q never printed %q\nstdout: %s\nstderr: %s", c.Args[1:], text, c.stdout, c.stderr)
+		}
+	}
+}
+
+type output struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+	grew   chan struct{}
+}
+
+func newOutput() *output { return &output{grew: make(chan struct{}, 1)} }
+
+func (o *output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	select {
+	case o.grew <- struct{}{}:
+	default:
+	}
+	return o.buffer.Write(data)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buffer.String()
+}

@@ -1,0 +1,84 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one")
+		r.send("s", "two")
+		r.store.full.Store(true)
+		r.answer("s")
+
+		refused, err := r.trySend("new", "three")
+		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		r.equal(drover.DispositionError, refused.Disposition)
+		_, err = r.Stop(r.Context(), "s")
+		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		r.after(time.Minute)
+		r.equal(true, r.message("one").Open())
+		r.equal(false, r.agent("s").interrupted.Load())
+		r.delivered("one")
+
+		r.store.full.Store(false)
+		r.after(time.Second)
+		r.equal(drover.OutcomeCompleted, r.message("one").Outcome)
+		r.delivered("two")
+		r.send("new", "three")
+		r.delivered("three")
+	})
+}
+
+func TestAToolCallWaitsUntilItIsOnRecord(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m")
+		r.emit("s", agent.Receipt{})
+		r.store.full.Store(true)
+		call, answers := drover.ToolCall{ID: "t"}, make(chan agent.Decision, 1)
+		r.emit("s", agent.ToolStarted{Call: call}, agent.ToolAsks{Call: call, Answer: func(d agent.Decision) { answers <- d }})
+		r.after(time.Minute)
+		r.equal(0, len(answers))
+
+		r.store.full.Store(false)
+		r.equal(agent.Decision{Allow: true}, <-answers)
+		r.equal(int64(1), r.message("m").Usage.ToolCalls)
+	})
+}
+
+func TestACrashNeverSendsAMessageAgain(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("accepted", "a")
+		r.emit("accepted", agent.Receipt{})
+		r.send("doubtful", "d1")
+		r.send("doubtful", "d2")
+		r.delivered("a", "d1")
+
+		r.crash()
+		r.after(time.Minute)
+		r.delivered("continue accepted")
+		r.equal(drover.MessageID("d1"), r.agent("doubtful").launch.Find)
+		r.equal(drover.OutcomeUnknown, r.message("d1").Outcome)
+		r.equal(drover.WaitSessionPaused, r.message("d2").Wait.Cause)
+	})
+}
+
+func TestAnOrderlyShutdownSpendsNoContinue(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m")
+		r.emit("s", agent.Receipt{})
+		r.stop()
+		r.equal(true, r.agent("s").closed.Load())
+		_, err := r.trySend("s", "late")
+		r.equal(drover.ProblemShuttingDown, problemCode(err))
+
+		r.start()
+		r.delivered("m", "continue s")
+		r.answer("s")
+		r.equal(0, r.message("m").Continues)
+	})
+}

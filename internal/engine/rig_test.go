@@ -1,0 +1,260 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// A rig is an engine on a real store and a fake clock, whose agents the test
+// plays by hand. Each of its methods returns once the engine is at rest.
+type rig struct {
+	*testing.T
+	*engine.Engine
+	dir    string
+	store  *faultyStore
+	agents *fakeAdapter
+	log    *lockedBuffer
+	// skew moves the wall clock alone, as a sleep or a set clock does.
+	skew atomic.Int64
+	stop func()
+}
+
+func withRig(t *testing.T, settings string, test func(r *rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{T: t, dir: t.TempDir(), agents: &fakeAdapter{}, log: &lockedBuffer{}}
+		r.configure(settings)
+		db, err := store.Open(t.Context(), filepath.Join(r.dir, "drover.db"))
+		r.must(err)
+		defer db.Close()
+		r.store = &faultyStore{Store: db}
+		r.start()
+		defer func() { r.stop() }()
+		test(r)
+	})
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+	synctest.Wait()
+}
+
+func (r *rig) equal(want, got any) {
+	r.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		r.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func (r *rig) configure(settings string) {
+	settings += `
+		default_agent = "a"
+		agents.a = { kind = "acp", command = ["/bin/sh"] }
+		agents.twin = { kind = "acp", command = ["/bin/sh"], account = "a" }
+		agents.b = { kind = "acp", command = ["/bin/sh"], env = { SETTING = "configured" } }`
+	r.must(os.WriteFile(filepath.Join(r.dir, "config.toml"), []byte(settings), 0o600))
+}
+
+func (r *rig) start() {
+	var err error
+	r.Engine, err = engine.New(r.Context(), engine.Options{
+		Store: r.store, Config: config.NewFile(filepath.Join(r.dir, "config.toml")),
+		Adapters: map[config.Kind]agent.Adapter{config.KindACP: r.agents},
+		EnvDir:   filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
+		Log: slog.New(slog.NewTextHandler(r.log, nil)),
+		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
+	})
+	r.must(err)
+	ctx, cancel := context.WithCancel(r.Context())
+	var running sync.WaitGroup
+	running.Go(func() { r.Engine.Run(ctx) })
+	r.stop = func() {
+		cancel()
+		running.Wait()
+	}
+	synctest.Wait()
+}
+
+// crash loses everything that was not yet committed, and starts again.
+func (r *rig) crash() {
+	r.store.full.Store(true)
+	r.stop()
+	r.store.full.Store(false)
+	r.start()
+}
+
+func (r *rig) after(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// send names the message after its prompt.
+func (r *rig) send(session, prompt string, changes ...func(*drover.Request)) drover.Message {
+	r.Helper()
+	message, err := r.trySend(session, prompt, changes...)
+	r.must(err)
+	return message
+}
+
+func (r *rig) trySend(session, prompt string, changes ...func(*drover.Request)) (drover.Message, error) {
+	request := drover.Request{ID: drover.MessageID(prompt), Session: session, Prompt: prompt, Caller: &drover.Caller{Dir: r.dir}}
+	for _, change := range changes {
+		change(&request)
+	}
+	return r.Send(r.Context(), request)
+}
+
+func onAgent(name string) func(*drover.Request) {
+	return func(request *drover.Request) { request.Agent = name }
+}
+
+func (r *rig) message(id string) drover.Message {
+	r.Helper()
+	message, err := r.Message(r.Context(), id)
+	r.must(err)
+	return message
+}
+
+// delivered lists what the agents were given since it was last called.
+func (r *rig) delivered(want ...string) {
+	r.Helper()
+	r.agents.mu.Lock()
+	got := r.agents.prompts
+	r.agents.prompts = nil
+	r.agents.mu.Unlock()
+	r.equal(want, got)
+}
+
+func (r *rig) agent(session string) *fakeConn {
+	r.agents.mu.Lock()
+	defer r.agents.mu.Unlock()
+	return r.agents.conns[session]
+}
+
+func (r *rig) emit(session string, events ...agent.Event) {
+	for _, event := range events {
+		r.agent(session).Emit(event)
+	}
+	synctest.Wait()
+}
+
+func (r *rig) answer(session string) {
+	r.emit(session, agent.Receipt{}, agent.Text{Text: "done"}, agent.TurnEnded{Kind: recovery.Answered, Answer: "done"})
+}
+
+func (r *rig) fail(session, text string) {
+	r.emit(session, agent.Receipt{}, agent.TurnEnded{Kind: recovery.Errored, Report: recovery.Report{Text: text}})
+}
+
+func problemCode(err error) drover.ProblemCode {
+	if problem, ok := errors.AsType[*drover.Problem](err); ok {
+		return problem.Code
+	}
+	return ""
+}
+
+type faultyStore struct {
+	*store.Store
+	full    atomic.Bool
+	commits atomic.Int64
+	// gate, if set, holds each commit until it is closed.
+	gate atomic.Pointer[chan struct{}]
+}
+
+func (s *faultyStore) Commit(ctx context.Context, changes *store.Changes) error {
+	if gate := s.gate.Load(); gate != nil {
+		<-*gate
+	}
+	if s.full.Load() {
+		return syscall.ENOSPC
+	}
+	s.commits.Add(1)
+	return s.Store.Commit(ctx, changes)
+}
+
+type fakeAdapter struct {
+	mu      sync.Mutex
+	conns   map[string]*fakeConn
+	prompts []string
+	hang    atomic.Bool
+}
+
+func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
+	if a.hang.Load() {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.conns == nil {
+		a.conns = map[string]*fakeConn{}
+	}
+	conn := &fakeConn{Outbox: agent.NewOutbox(), adapter: a, launch: launch}
+	a.conns[launch.Process.Getenv("DROVER_SESSION")] = conn
+	return conn, nil
+}
+
+// A fakeConn does nothing by itself, not even when it is interrupted.
+type fakeConn struct {
+	*agent.Outbox
+	adapter             *fakeAdapter
+	launch              agent.Launch
+	interrupted, closed atomic.Bool
+}
+
+func (c *fakeConn) Greeting() agent.Greeting { return agent.Greeting{Conversation: "c", Resumes: true} }
+
+func (c *fakeConn) Deliver(prompt agent.Prompt) {
+	c.adapter.mu.Lock()
+	defer c.adapter.mu.Unlock()
+	if prompt.Text == recovery.ContinuePrompt {
+		prompt.Text = "continue " + c.launch.Process.Getenv("DROVER_SESSION")
+	}
+	c.adapter.prompts = append(c.adapter.prompts, prompt.Text)
+}
+
+func (c *fakeConn) Interrupt() { c.interrupted.Store(true) }
+
+func (c *fakeConn) Close() {
+	c.closed.Store(true)
+	go c.Finish(agent.Exited{Detail: "closed"})
+}
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(data)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}

@@ -1,0 +1,211 @@
+package engine_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/drover-sh/drover"
+)
+
+func TestAnIDIsDeliveredOnce(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		var senders sync.WaitGroup
+		for range 10 {
+			senders.Go(func() {
+				if _, err := r.trySend("", "one"); err != nil {
+					r.Error(err)
+				}
+			})
+		}
+		senders.Wait()
+		first := r.message("one")
+		r.answer(first.Session)
+		r.equal(drover.OutcomeCompleted, r.send("", "one").Outcome)
+
+		for _, change := range []func(*drover.Request){
+			func(q *drover.Request) { q.Prompt = "other" },
+			func(q *drover.Request) { q.Session = "other" },
+			func(q *drover.Request) { q.Attachments = []drover.Attachment{{Name: "f", Data: []byte("x")}} },
+		} {
+			reused, err := r.trySend("", "one", change)
+			r.equal(drover.ProblemConflict, problemCode(err))
+			r.equal(drover.DispositionError, reused.Disposition)
+			r.equal(drover.AdmissionIDReused, reused.AdmissionReason)
+		}
+		r.equal(drover.OutcomeCompleted, r.message("one").Outcome)
+		r.delivered("one")
+	})
+}
+
+func TestEveryDispositionButRunLogsOneLine(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "run")
+		r.send("s", "queued")
+		ignored := r.send("s", "ignore", func(q *drover.Request) { q.IfBusy = drover.IfBusyDrop })
+		blocked := r.send("new", "blocked", func(q *drover.Request) { q.Prompt = " " })
+		failed, _ := r.trySend("s", "run", func(q *drover.Request) { q.Prompt = "other" })
+
+		var got []string
+		for _, match := range regexp.MustCompile(`level=(\w+) msg=admission .* disposition=(\w+)`).FindAllStringSubmatch(r.log.String(), -1) {
+			got = append(got, match[1]+" "+match[2])
+		}
+		r.equal([]string{"INFO queued", "INFO ignore", "INFO blocked", "WARN error"}, got)
+		for _, message := range []drover.Message{ignored, blocked, failed} {
+			r.equal(drover.DiscardAdmissionRejected, message.DiscardReason)
+		}
+		released, err := r.Wait(r.Context(), "ignore")
+		r.must(err)
+		r.equal(drover.OutcomeNotAdmitted, released.Outcome)
+
+		// A refusal opens no session and starts no process.
+		_, err = r.Session(r.Context(), "new")
+		r.equal(drover.ProblemNotFound, problemCode(err))
+		r.equal(true, r.agent("new") == nil)
+	})
+}
+
+func TestConcurrentSendsShareACommit(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "first")
+		gate, before := make(chan struct{}), r.store.commits.Load()
+		r.store.gate.Store(&gate)
+		var senders sync.WaitGroup
+		for i := range 50 {
+			senders.Go(func() {
+				if _, err := r.trySend("s", fmt.Sprint("m", i)); err != nil {
+					r.Error(err)
+				}
+			})
+		}
+		synctest.Wait()
+		close(gate)
+		senders.Wait()
+		if commits := r.store.commits.Load() - before; commits > 2 {
+			r.Errorf("50 sends took %d commits", commits)
+		}
+	})
+}
+
+func TestNothingIsPerformedBeforeItsCommit(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "first")
+		r.answer("s")
+		r.delivered("first")
+
+		gate, acknowledged := make(chan struct{}), make(chan error, 1)
+		r.store.gate.Store(&gate)
+		go func() {
+			_, err := r.trySend("s", "second")
+			acknowledged <- err
+		}()
+		synctest.Wait()
+		r.delivered()
+		r.equal(0, len(acknowledged))
+		close(gate)
+		r.must(<-acknowledged)
+		r.delivered("second")
+	})
+}
+
+func TestASessionKeepsItsAgentAndFolder(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		link := filepath.Join(r.TempDir(), "link")
+		r.must(os.Symlink(r.dir, link))
+		r.send("s", "first")
+		r.send("s", "same-folder", func(q *drover.Request) { q.Dir = link })
+		r.send("s", "typed-elsewhere", func(q *drover.Request) { q.Caller.Dir = "/" })
+
+		_, err := r.trySend("s", "other-folder", func(q *drover.Request) { q.Dir = "/" })
+		r.equal(drover.ProblemConflict, problemCode(err))
+		_, err = r.trySend("s", "other-agent", onAgent("b"))
+		r.equal(drover.ProblemConflict, problemCode(err))
+	})
+}
+
+func TestTheCallersEnvironmentLastsOnlyWhileThereIsWork(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		filesWithSecret := func() (names []string) {
+			r.must(filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
+				if data, _ := os.ReadFile(path); strings.Contains(string(data), "hunter2") {
+					info, _ := entry.Info()
+					names = append(names, filepath.Base(filepath.Dir(path))+" "+info.Mode().String())
+				}
+				return err
+			}))
+			return names
+		}
+		r.send("s", "one", onAgent("b"), func(q *drover.Request) { q.Caller.Env = []string{"WHO=hunter2", "SETTING=inherited"} })
+		r.fail("s", "529 Overloaded")
+		r.crash()
+		r.after(firstBackoff)
+		r.equal("hunter2", r.agent("s").launch.Process.Getenv("WHO"))
+		r.equal("configured", r.agent("s").launch.Process.Getenv("SETTING"))
+		r.equal([]string{"env -rw-------"}, filesWithSecret())
+
+		r.answer("s")
+		r.equal([]string(nil), filesWithSecret())
+		r.equal(false, strings.Contains(r.log.String(), "hunter2"))
+
+		r.send("other", "two")
+		r.equal("daemon", r.agent("other").launch.Process.Getenv("WHO"))
+	})
+}
+
+func TestABadConfigStopsSendingButNotRunningWork(t *testing.T) {
+	withRig(t, `continue.first_delay = "1s"`, func(r *rig) {
+		r.send("s", "one")
+		r.configure(`continue.first_dely = "1h"`)
+		_, err := r.trySend("s", "two")
+		r.equal(drover.ProblemInvalidConfig, problemCode(err))
+
+		r.fail("s", "529 Overloaded")
+		r.after(firstBackoff / 5)
+		r.delivered("one", "continue s")
+	})
+}
+
+func TestRetry(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one")
+		r.send("s", "two")
+		_, err := r.Retry(r.Context(), "one", nil)
+		r.equal(drover.ProblemConflict, problemCode(err))
+		r.fail("s", "API Error: 400 bad request")
+
+		retry, err := r.Retry(r.Context(), "on", nil)
+		r.must(err)
+		again, err := r.Retry(r.Context(), "one", nil)
+		r.must(err)
+		r.equal(retry.ID, again.ID)
+		r.equal(drover.MessageID("one"), retry.RetryOf)
+		r.answer("s")
+		r.delivered("one", "one", "two")
+
+		followed, err := r.Wait(r.Context(), "one")
+		r.must(err)
+		r.equal(retry.ID, followed.ID)
+		r.equal(drover.OutcomeCompleted, followed.Outcome)
+		r.equal(drover.OutcomeFailed, r.message("one").Outcome)
+	})
+}
+
+func TestIDsMayBeShortened(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		for _, id := range []string{"job", "job-1", "job-22"} {
+			r.send("s", id)
+		}
+		r.equal(drover.MessageID("job"), r.message("job").ID)
+		r.equal(drover.MessageID("job-22"), r.message("job-2").ID)
+		_, err := r.Message(r.Context(), "job-")
+		r.equal(drover.ProblemConflict, problemCode(err))
+		_, err = r.Message(r.Context(), "jobs")
+		r.equal(drover.ProblemNotFound, problemCode(err))
+	})
+}

@@ -1,0 +1,200 @@
+package engine_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+// firstBackoff is the first delay with all its jitter.
+const firstBackoff = 5500 * time.Millisecond
+
+const limitFor2h = "You've hit your usage limit. Try again in 2 hours."
+
+func TestSlotsGoToTheOldestWork(t *testing.T) {
+	withRig(t, "max_parallel = 1", func(r *rig) {
+		for _, m := range [][2]string{{"x", "x1"}, {"z", "z1"}, {"y", "y1"}, {"x", "x2"}} {
+			r.send(m[0], m[1])
+			r.after(time.Millisecond)
+		}
+		r.equal(drover.AdmissionNoFreeSlot, r.message("z1").AdmissionReason)
+		r.delivered("x1")
+		r.answer("x")
+		r.delivered("z1")
+
+		// A waiting continue holds no slot, and is then the oldest work.
+		r.fail("z", "529 Overloaded")
+		r.after(firstBackoff)
+		r.delivered("y1")
+		r.answer("y")
+		r.delivered("continue z")
+
+		r.configure("max_parallel = 2")
+		r.after(time.Second)
+		r.delivered("x2")
+	})
+}
+
+func TestAUsageLimitHoldsItsAccountUntilOneTurnGetsThrough(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("first", "f")
+		r.fail("first", limitFor2h)
+		r.after(time.Second)
+		held := r.send("second", "s", onAgent("twin"))
+		r.after(time.Second)
+		r.send("third", "t")
+		r.send("elsewhere", "e", onAgent("b"))
+		r.answer("elsewhere")
+		r.equal(drover.AdmissionAccountHeld, held.AdmissionReason)
+		r.equal(r.message("f").WaitingUntil, held.WaitingUntil)
+		r.delivered("f", "e")
+
+		r.crash()
+		r.after(time.Until(*held.WaitingUntil) - time.Millisecond)
+		r.delivered()
+		r.after(time.Millisecond)
+		r.delivered("continue first")
+
+		r.fail("first", "Connection lost mid-response")
+		r.delivered("s")
+		r.emit("second", agent.Receipt{})
+		r.delivered()
+		r.emit("second", agent.Thinking{})
+		r.delivered("t")
+	})
+}
+
+func TestAnOlderTurnsAnswerLiftsNoHold(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("older", "o1")
+		r.send("older", "o2")
+		r.send("limited", "l")
+		r.fail("limited", limitFor2h)
+		r.answer("older")
+		r.delivered("o1", "l")
+
+		r.must(r.ResumeAccount(r.Context(), "a"))
+		r.delivered("continue limited")
+		r.equal(drover.ProblemNotFound, problemCode(r.ResumeAccount(r.Context(), "nobody")))
+	})
+}
+
+func TestAnAuthFailureKeepsOtherSessionsFromFailingOneByOne(t *testing.T) {
+	withRig(t, "max_parallel = 1", func(r *rig) {
+		r.send("first", "f")
+		r.send("second", "s")
+		r.fail("first", "API Error: 401 invalid x-api-key")
+		r.after(time.Hour)
+		r.delivered("f")
+		r.equal("drover resume --account a", r.message("s").Wait.Remedy)
+
+		r.send("third", "t")
+		r.answer("third")
+		r.delivered("t", "s")
+	})
+}
+
+func TestADeadlinePassesWhileTheMachineSleepsAndSilenceDoesNot(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("limited", "l")
+		r.fail("limited", limitFor2h)
+		r.send("thinking", "t", onAgent("b"))
+		r.delivered("l", "t")
+
+		r.skew.Store(int64(8 * time.Hour))
+		r.after(time.Second)
+		r.delivered("continue limited")
+		r.equal(false, r.agent("thinking").interrupted.Load())
+	})
+}
+
+func TestContinueSettingsApplyToAllSessionsAndAreStored(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		for _, name := range []string{"x", "y"} {
+			r.send(name, name)
+			r.fail(name, "529 Overloaded")
+		}
+		_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(1000)})
+		r.equal(drover.ProblemInvalidRequest, problemCode(err))
+		_, err = r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false), Limit: new(7)})
+		r.must(err)
+		r.crash()
+
+		status, err := r.Status(r.Context(), false)
+		r.must(err)
+		r.equal(drover.ContinueSettings{Limit: 7}, status.Continue)
+		r.equal(2, len(status.Sessions))
+		for _, session := range status.Sessions {
+			r.equal(drover.OutcomeFailed, session.Current.Outcome)
+			r.equal(0, session.Continues)
+		}
+	})
+}
+
+func TestStalls(t *testing.T) {
+	tool := drover.ToolCall{ID: "t"}
+	for name, c := range map[string]struct {
+		last []agent.Event
+		want time.Duration
+	}{
+		"the model":               {[]agent.Event{agent.Text{Text: "so"}}, 10 * time.Minute},
+		"a running tool":          {[]agent.Event{agent.ToolStarted{Call: tool}}, 2 * time.Hour},
+		"the model after a tool":  {[]agent.Event{agent.ToolStarted{Call: tool}, agent.ToolEnded{Call: tool}}, 10 * time.Minute},
+		"an announced retry wait": {[]agent.Event{agent.Notice{Text: "retrying", Quiet: time.Minute}}, 11 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, "", func(r *rig) {
+				r.send("s", "m")
+				r.emit("s", agent.Receipt{})
+				r.after(9 * time.Minute)
+				r.emit("s", c.last...)
+				stalled := r.agent("s")
+				r.after(c.want - time.Second)
+				r.equal(false, stalled.interrupted.Load())
+				r.after(time.Second)
+				r.equal(true, stalled.interrupted.Load())
+
+				// This agent ignores the interrupt too, so it is replaced.
+				r.after(2 * time.Second)
+				r.equal(true, stalled.closed.Load())
+				r.equal("stalled", r.message("m").Wait.Label)
+				r.after(firstBackoff)
+				r.delivered("m", "continue s")
+			})
+		})
+	}
+}
+
+func TestAStartThatHangsIsEnded(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.agents.hang.Store(true)
+		r.send("slow", "s")
+		r.send("stopped", "x")
+		_, err := r.Stop(r.Context(), "stopped")
+		r.must(err)
+		r.equal(drover.RejectedCancelled, r.message("x").Rejection.Kind)
+		r.after(2 * time.Minute)
+		r.equal(drover.RejectedHostStopped, r.message("s").Rejection.Kind)
+	})
+}
+
+func TestUnusedAgentsEnd(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		for i := range 9 {
+			name := fmt.Sprint("s", i)
+			r.send(name, name)
+			r.answer(name)
+			r.after(time.Second)
+		}
+		r.equal(true, r.agent("s0").closed.Load())
+		r.equal(false, r.agent("s1").closed.Load())
+		r.after(10 * time.Minute)
+		r.equal(true, r.agent("s8").closed.Load())
+
+		r.send("s8", "again")
+		r.equal("c", r.agent("s8").launch.Conversation)
+	})
+}
