@@ -101,7 +101,7 @@ func TestClaudeRetryTakesTheCorrectedKey(t *testing.T) {
 	failed := u.message(1, "run", "do it")
 
 	u.env = u.box.ClaudeEnv(model.URL, sandbox.APIKey)
-	u.contains(u.exits(0, "doctor").stdout.String(), "2.1.358", "paid by", "ANTHROPIC_API_KEY")
+	u.contains(u.exits(0, "doctor").stdout.String(), "2.1.358", "paid by", "ANTHROPIC_API_KEY", "not installed")
 	u.exits(0, "retry", string(failed.ID))
 	u.equal("done\n", u.exits(0, "wait", string(failed.ID)).stdout.String())
 	u.equal(1, len(model.Requests()))

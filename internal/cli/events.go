@@ -8,7 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
-const outputLength = 160
+const outputLength = 100
 
 // describeProgress words the events that someone watching a turn wants to see,
 // and returns "" for the rest.

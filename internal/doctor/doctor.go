@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"reflect"
 	"sync"
 
 	"github.com/drover-sh/drover"
@@ -73,7 +74,7 @@ func CheckAgents(ctx context.Context, cfg config.Config, env []string) ([]Agent,
 		if err != nil {
 			return nil, err
 		}
-		_, asked := cfg.Agents[name]
+		asked := !reflect.DeepEqual(configured, config.Default().Agents[name])
 		agents[i] = Agent{Name: name, Kind: configured.Kind, Account: configured.Account, Default: name == chosen.Name, Warnings: []string{}}
 		checks.Go(func() { agents[i].check(ctx, engine.AgentSpec(configured, dir, env), asked || agents[i].Default) })
 	}
