@@ -73,6 +73,17 @@ func Text(text string) Reply {
 	return Reply{blocks: []block{{kind: textBlock, body: text}}}
 }
 
+// Shell runs a command with whichever shell tool the request offers, so that
+// one script serves every agent.
+func Shell(command string) Reply { return ToolCall(shellTool, shellInput{command}) }
+
+// shellTool is a name that each dialect replaces with its agent's own.
+const shellTool = "<shell>"
+
+type shellInput struct {
+	Command string `json:"command"`
+}
+
 // Thinking reasons without saying anything.
 func Thinking(text string) Reply {
 	return Reply{blocks: []block{{kind: thinkingBlock, body: text}}}

@@ -19,6 +19,7 @@ type Adapter interface {
 	// calls no model. ctx bounds the start only. After an error, which is a
 	// [*StartError] or wraps ctx's, no process is left.
 	Start(ctx context.Context, launch Launch) (Conn, error)
+	Traits() Traits
 }
 
 // A Launch is everything that starting an agent needs.
@@ -38,6 +39,10 @@ type Launch struct {
 	// CostSoFarMicroUSD is what the conversation is known to have cost, for an
 	// agent that reports only a running total.
 	CostSoFarMicroUSD int64
+	// RetryPatience is how long the agent's own retries may go on, or announce
+	// that they will. Then the adapter ends the turn with their error, so that
+	// the wait becomes drover's: visible, bounded, and without a slot.
+	RetryPatience time.Duration
 	// BackgroundGrace is how long background commands may outlast the answer.
 	BackgroundGrace time.Duration
 	Log             *slog.Logger

@@ -107,8 +107,8 @@ func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
 	if greeting.SignedOut {
 		a.fail(rejection.Cause{Kind: drover.RejectedNotSignedIn})
 	}
-	if a.Kind == config.KindClaude && greeting.Version != claude.TestedVersion {
-		a.Warnings = append(a.Warnings, "drover was tested with version "+claude.TestedVersion+", and not with this one.")
+	if a.Kind == config.KindClaude && greeting.Version != (claude.Adapter{}).Traits().TestedVersion {
+		a.Warnings = append(a.Warnings, "drover was tested with version "+(claude.Adapter{}).Traits().TestedVersion+", and not with this one.")
 	}
 	if !greeting.Resumes {
 		a.Warnings = append(a.Warnings, "It cannot resume a conversation, so it forgets all whenever its process ends.")

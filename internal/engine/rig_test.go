@@ -216,6 +216,8 @@ func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Con
 	return conn, nil
 }
 
+func (*fakeAdapter) Traits() agent.Traits { return agent.Traits{} }
+
 // A fakeConn does nothing by itself, not even when it is interrupted.
 type fakeConn struct {
 	*agent.Outbox

@@ -16,7 +16,10 @@ import (
 )
 
 // Adapter is the [agent.Adapter] for ACP.
-type Adapter struct{}
+type Adapter struct {
+	// Preset is empty for an agent that drover knows only by its protocol.
+	Preset Preset
+}
 
 // Start implements [agent.Adapter].
 func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {

@@ -19,9 +19,6 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
-// TestedVersion is the Claude Code that the tests drive.
-const TestedVersion = "2.1.358"
-
 // maxDetail is the most characters of a clause that quotes the CLI.
 const maxDetail = 300
 

@@ -41,7 +41,7 @@ func TestCLIAnswers(t *testing.T) {
 	r.start()
 	greeting := r.conn.Greeting()
 	same(t, greeting, agent.Greeting{
-		Conversation: greeting.Conversation, Version: TestedVersion, Payer: "API key from ANTHROPIC_API_KEY", Resumes: true,
+		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from ANTHROPIC_API_KEY", Resumes: true,
 	})
 
 	turn := r.ask("hello")

@@ -1,0 +1,29 @@
+package agent
+
+// Traits are what an adapter declares about its agent, whatever the version.
+type Traits struct {
+	// TestedVersion is the version that the conformance suite runs against. It
+	// is empty for an agent that drover knows only by its protocol.
+	TestedVersion string `json:"testedVersion,omitempty"`
+	// ProvesAbsence says whether a message that the history lacks provably never
+	// arrived. If not, a crash can leave a message unknown.
+	ProvesAbsence bool `json:"provesAbsence"`
+	// Ungated names what the agent can do without passing drover's gate.
+	Ungated string `json:"ungated"`
+	// LiveTokens says whether tokens are reported during a turn.
+	LiveTokens bool  `json:"liveTokens"`
+	Cost       bool  `json:"cost"`
+	Login      Login `json:"-"`
+}
+
+// Login says how an agent is pointed at one of several accounts. A way that the
+// agent lacks is left empty.
+type Login struct {
+	// DirVariable names the folder that holds a login.
+	DirVariable string
+	// KeyVariable takes an API key.
+	KeyVariable string
+	// Overrides are the variables that would decide who pays, in place of the
+	// folder's login or the key.
+	Overrides []string
+}
