@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +42,7 @@ func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	reply.blocks = body.withOwnShell(reply.blocks)
 	if reply.window != nil {
 		setUnifiedLimit(w.Header(), *reply.window)
 	}
@@ -64,6 +66,24 @@ type anthropicRequest struct {
 		Role    Role
 		Content anthropicContent
 	}
+}
+
+// withOwnShell names the shell tool as the request does: Bash for Claude Code,
+// and bash for OpenCode.
+func (a anthropicRequest) withOwnShell(blocks []block) []block {
+	name := "Bash"
+	for _, tool := range a.Tools {
+		if strings.EqualFold(tool.Name, name) {
+			name = tool.Name
+		}
+	}
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		if blocks[i].tool == shellTool {
+			blocks[i].tool = name
+		}
+	}
+	return blocks
 }
 
 // anthropicContent is a list of blocks, or a string that stands for one.
