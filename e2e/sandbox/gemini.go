@@ -1,0 +1,76 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// GeminiKey is the made-up key that the model API receives from Gemini CLI.
+const GeminiKey = "made-up-gemini-key"
+
+// geminiSettings name a model, without which a side call chooses one each turn.
+const geminiSettings = `{
+	"model": {"name": "gemini-2.5-pro"},
+	"security": {"auth": {"selectedType": "gemini-api-key"}},
+	"privacy": {"usageStatisticsEnabled": false},
+	"telemetry": {"enabled": false},
+	"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
+}`
+
+// GeminiEnv returns a whole environment in which Gemini CLI talks to the API at
+// baseURL and to nothing else. It trusts the folder Work and what is below it.
+func (b Box) GeminiEnv(t testing.TB, baseURL string) []string {
+	t.Helper()
+	node, err := exec.LookPath("node")
+	must(t, err)
+	if err := os.Symlink(node, filepath.Join(b.Bin, "node")); !errors.Is(err, fs.ErrExist) {
+		must(t, err)
+	}
+	trusted, err := json.Marshal(map[string]string{b.Work: "TRUST_FOLDER"})
+	must(t, err)
+	writeSettings(t, filepath.Join(b.GeminiConfig(), "settings.json"), geminiSettings)
+	writeSettings(t, filepath.Join(b.GeminiConfig(), "trustedFolders.json"), string(trusted))
+	return b.Env("GEMINI_API_KEY="+GeminiKey, "GOOGLE_GEMINI_BASE_URL="+baseURL)
+}
+
+// GeminiConfig is the folder of Gemini CLI's settings and conversations.
+func (b Box) GeminiConfig() string { return filepath.Join(b.Home, ".gemini") }
+
+// Gemini returns the full path of the pinned Gemini CLI, a script for the node
+// that [Box.GeminiEnv] provides. If that is not installed it skips the test, or
+// in CI fails it.
+func Gemini(t testing.TB) string {
+	t.Helper()
+	return firstInstalled(t, "Gemini CLI", "@google/gemini-cli/bundle/gemini.js")
+}
+
+// firstInstalled returns the first of the paths below node_modules that exists.
+func firstInstalled(t testing.TB, name string, paths ...string) string {
+	t.Helper()
+	root, err := moduleRoot()
+	must(t, err)
+	for _, path := range paths {
+		path = filepath.Join(root, "e2e/agents/node_modules", path)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	missing := fmt.Sprintf("the pinned %s is not installed: run make test", name)
+	if os.Getenv("CI") == "true" {
+		t.Fatal(missing)
+	}
+	t.Skip(missing)
+	return ""
+}
+
+func writeSettings(t testing.TB, path, content string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+}
