@@ -54,6 +54,7 @@ func Start(t testing.TB, script Script) *Server {
 	s := &Server{t: t, script: script, arrived: make(chan struct{})}
 	mux := http.NewServeMux()
 	s.routeAnthropic(mux)
+	s.routeOpenAI(mux)
 	s.routeGemini(mux)
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() {
