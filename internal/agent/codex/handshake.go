@@ -1,0 +1,161 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+var errNoThread = errors.New("no such thread")
+
+func startError(kind drover.RejectionKind, detail string) *agent.StartError {
+	return &agent.StartError{Kind: kind, Detail: text.Line(detail, maxDetail)}
+}
+
+type introduction struct {
+	Client struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+	} `json:"clientInfo"`
+	Capabilities struct {
+		// Experimental admits a turn's trigger.
+		Experimental bool `json:"experimentalApi"`
+	} `json:"capabilities"`
+}
+
+// handshake opens the thread and fills in the greeting.
+func (c *conn) handshake(launch agent.Launch) error {
+	var hello introduction
+	hello.Client.Name, hello.Client.Version, hello.Capabilities.Experimental = "drover", "1", true
+	server, err := await[struct{ UserAgent string }](c, "initialize", hello)
+	if err != nil {
+		return err
+	}
+	c.translator.send(request{Method: "initialized"})
+
+	// This fails for a broken config.toml, which Codex would otherwise replace
+	// with its defaults: another provider, and no sandbox.
+	read, err := await[struct{ Config settings }](c, "config/read", struct {
+		Dir string `json:"cwd,omitempty"`
+	}{launch.Process.Dir})
+	if err != nil {
+		return err
+	}
+	managed, err := await[struct{ Requirements requirements }](c, "configRequirements/read", nil)
+	if err != nil {
+		return err
+	}
+	// A login that cannot be read shows as the first turn's error.
+	login, _ := await[login](c, "account/read", struct{}{})
+
+	opened, evidence, err := c.openThread(launch, read.Config.options(launch.Model, managed.Requirements))
+	if err != nil {
+		return err
+	}
+	if opened.Thread.ID == "" {
+		return startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
+	}
+	c.translator.thread, c.translator.approval = opened.Thread.ID, approvalFor(opened.Sandbox.Type)
+	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)
+	c.greeting = agent.Greeting{
+		Conversation: opened.Thread.ID,
+		Version:      text.Line(versionIn(server.UserAgent), maxDetail),
+		Payer:        text.Line(payer, maxDetail),
+		SignedOut:    signedOut,
+		Resumes:      true,
+		Evidence:     evidence,
+	}
+	return nil
+}
+
+// versionIn reads a user agent such as "drover/0.177.3 (Debian; x86_64)".
+func versionIn(userAgent string) string {
+	_, rest, _ := strings.Cut(userAgent, "/")
+	version, _, _ := strings.Cut(rest, " ")
+	return version
+}
+
+type openedThread struct {
+	Thread        struct{ ID, Path string }
+	ModelProvider string
+	Sandbox       struct{ Type string }
+}
+
+func (c *conn) openThread(launch agent.Launch, options threadOptions) (_ openedThread, evidence recovery.Evidence, _ error) {
+	opened, err := c.resume(launch, options)
+	switch missing := errors.Is(err, errNoThread); {
+	case missing && launch.Established:
+		err = startError(drover.RejectedRestartFailed, fmt.Sprintf("Codex no longer has the conversation %q", launch.Conversation))
+	case missing:
+		// The thread takes the process's folder. Naming it would make Codex
+		// mark it as trusted in the user's config.toml.
+		opened, err = await[openedThread](c, "thread/start", options)
+		if launch.Find != "" {
+			evidence = recovery.Absent
+		}
+	case err == nil && launch.Find != "":
+		evidence, err = c.find(opened, launch.Find)
+	}
+	return opened, evidence, err
+}
+
+func (c *conn) resume(launch agent.Launch, options threadOptions) (openedThread, error) {
+	if uuid.Validate(launch.Conversation) != nil {
+		return openedThread{}, errNoThread
+	}
+	opened, err := await[openedThread](c, "thread/resume", struct {
+		threadRef
+		threadOptions
+		Dir          string `json:"cwd,omitempty"`
+		ExcludeTurns bool   `json:"excludeTurns"`
+	}{threadRef{ThreadID: launch.Conversation}, options, launch.Process.Dir, true})
+	if refused, ok := errors.AsType[*rpcError](err); ok {
+		err = resumeError(refused.Message)
+	}
+	return opened, err
+}
+
+// resumeError goes by the wording, since every refusal has the same code.
+func resumeError(message string) error {
+	switch {
+	case strings.Contains(message, "no rollout found"), strings.HasSuffix(message, " is empty"):
+		return errNoThread
+	case strings.Contains(message, "already has an active writer"):
+		return startError(drover.RejectedRestartFailed, "another Codex has this conversation open, and must quit first")
+	default:
+		return startError(drover.RejectedRestartFailed, message)
+	}
+}
+
+type login struct {
+	Account            *struct{ Type, Email, PlanType string }
+	RequiresOpenaiAuth bool
+}
+
+// payer follows Codex's order of preference: a provider's own key comes first.
+func (l login) payer(id string, p provider, getenv func(string) string) (payer string, signedOut bool) {
+	switch a := l.Account; {
+	case p.KeyVariable != "" && getenv(p.KeyVariable) == "":
+		return "", true
+	case p.KeyVariable != "":
+		return "API key from " + p.KeyVariable, false
+	case a == nil && l.RequiresOpenaiAuth:
+		return "", true
+	case a != nil && a.Type == "apiKey":
+		return "API key from codex login", false
+	case a != nil && a.Type == "chatgpt":
+		return cmp.Or(a.Email, "ChatGPT") + " (" + a.PlanType + ")", false
+	case p.Name != "" || a != nil:
+		return "account with " + cmp.Or(p.Name, id), false
+	default:
+		return "", false
+	}
+}

@@ -1,0 +1,96 @@
+package codex
+
+import (
+	"slices"
+	"strings"
+)
+
+type approvalPolicy string
+
+const (
+	askAlways approvalPolicy = "untrusted"
+	askNever  approvalPolicy = "never"
+)
+
+// approvalFor returns the policy for a thread with that type of sandbox. Codex
+// takes an approval as leave to run outside the sandbox, and does not say
+// whether a call will need it. So a sandbox holds only if nothing is asked.
+func approvalFor(sandbox string) approvalPolicy {
+	if sandbox == "dangerFullAccess" || sandbox == "externalSandbox" {
+		return askAlways
+	}
+	return askNever
+}
+
+// settings is the part of the user's configuration that drover must work with.
+type settings struct {
+	SandboxMode string              `json:"sandbox_mode"`
+	Permissions string              `json:"default_permissions"`
+	Provider    string              `json:"model_provider"`
+	Providers   map[string]provider `json:"model_providers"`
+}
+
+type provider struct {
+	// Name is set for the user's own providers. The built-in ones take no settings.
+	Name           string
+	KeyVariable    string `json:"env_key"`
+	RequestRetries *int   `json:"request_max_retries"`
+	StreamRetries  *int   `json:"stream_max_retries"`
+}
+
+// requirements are what an administrator allows. A nil list allows everything.
+type requirements struct {
+	AllowedSandboxModes []string
+}
+
+// threadOptions are given on resuming too, since a thread forgets some of them.
+type threadOptions struct {
+	Model    string         `json:"model,omitempty"`
+	Approval approvalPolicy `json:"approvalPolicy"`
+	Reviewer string         `json:"approvalsReviewer"`
+	Sandbox  string         `json:"sandbox,omitempty"`
+	// Config overrides keys of config.toml.
+	Config map[string]any `json:"config"`
+}
+
+func (s settings) options(model string, required requirements) threadOptions {
+	options := threadOptions{
+		Model:    model,
+		Approval: askAlways,
+		Reviewer: "user",
+		Sandbox:  s.sandbox(required),
+		Config: map[string]any{
+			// What is typed into a terminal would not pass the gate.
+			"features.unified_exec_tty":             false,
+			"features.unbounded_connection_retries": false,
+			// A goal begins turns by itself.
+			"features.goals": false,
+		},
+	}
+	if p := s.Providers[s.Provider]; p.Name != "" && !strings.Contains(s.Provider, ".") {
+		// The two counts multiply, and only the stream's retries are announced.
+		prefix := "model_providers." + s.Provider
+		if p.RequestRetries == nil {
+			options.Config[prefix+".request_max_retries"] = 0
+		}
+		if p.StreamRetries == nil {
+			options.Config[prefix+".stream_max_retries"] = 2
+		}
+	}
+	return options
+}
+
+// sandbox returns the mode to ask for, if the user has not chosen one. Behind
+// the gate, a sandbox would confine nothing: Codex runs an approved command that
+// it blocks a second time, outside it.
+func (s settings) sandbox(required requirements) string {
+	if s.SandboxMode != "" || s.Permissions != "" {
+		return ""
+	}
+	for _, mode := range []string{"danger-full-access", "workspace-write"} {
+		if required.AllowedSandboxModes == nil || slices.Contains(required.AllowedSandboxModes, mode) {
+			return mode
+		}
+	}
+	return ""
+}

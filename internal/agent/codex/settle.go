@@ -1,0 +1,88 @@
+package codex
+
+import (
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// settle ends the turn if its work is over, and otherwise begins the grace.
+func (t *translator) settle() {
+	turn := t.turn
+	if turn == nil || turn.ending == nil {
+		return
+	}
+	succeeded := turn.ending.Kind == recovery.Answered || turn.ending.Kind == recovery.Silent
+	switch {
+	case !t.busy(), !succeeded, t.grace <= 0:
+		t.end(t.busy())
+	case turn.interrupted:
+		turn.ending.Kind = recovery.Interrupted
+		t.end(true)
+	case !turn.lingering:
+		turn.lingering = true
+		t.setTimer(t.grace)
+		t.notice(fmt.Sprintf("Waiting up to %s for background work.", t.grace), t.grace)
+	}
+}
+
+// busy reports whether a command or a subagent is still at work. Neither ends
+// with the run that began it, not even on an interrupt.
+func (t *translator) busy() bool {
+	for _, c := range t.turn.calls {
+		if c.running {
+			return true
+		}
+	}
+	return len(t.runs) > 0
+}
+
+// readRetry begins to run out of patience, since Codex does not say how long it
+// is going to wait.
+func (t *translator) readRetry(p *params) {
+	if !t.ours(p) || t.turn.ending != nil {
+		return
+	}
+	if t.turn.retrying == nil {
+		t.setTimer(t.patience)
+	}
+	t.turn.retrying = &p.Error
+	t.notice("Codex is retrying: "+p.Error.cause(), t.patience)
+}
+
+// recovered is for output of the model, which shows that a retry worked.
+func (t *translator) recovered(p *params) {
+	if turn := t.turn; t.ours(p) && turn.retrying != nil && !turn.gaveUp && turn.ending == nil {
+		turn.retrying = nil
+		t.setTimer(0)
+	}
+}
+
+func (t *translator) expire() {
+	switch turn := t.turn; {
+	case turn == nil:
+	case turn.lingering:
+		t.end(true)
+	case turn.retrying != nil:
+		turn.gaveUp = true
+		t.stopRun()
+	}
+}
+
+// exited lets an ending outrank the exit.
+func (t *translator) exited(detail string) {
+	switch turn := t.turn; {
+	case turn == nil:
+	case turn.held():
+		t.reject(drover.RejectedProviderExited, detail)
+	case turn.ending != nil:
+		t.end(true)
+	}
+}
+
+func (t *translator) end(unfit bool) {
+	ending := *t.turn.ending
+	ending.Unfit = unfit
+	t.close(ending)
+}

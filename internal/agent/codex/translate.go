@@ -1,0 +1,226 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const (
+	// compactionQuiet is how long Codex may be silent while it writes a summary.
+	compactionQuiet = 5 * time.Minute
+	defaultPatience = time.Minute
+)
+
+// A translator is the protocol as a state machine. It reads no clock and does
+// no I/O: each input adds to the effects, which its owner takes and performs.
+type translator struct {
+	thread          string
+	approval        approvalPolicy
+	patience, grace time.Duration
+	// decided must bring the gate's decision back to [translator.decide].
+	decided func(ask, agent.Decision)
+
+	// turn is nil between turns.
+	turn *turn
+	// runs has the id of Codex's own turn in each thread that is at work. It is
+	// empty for a subagent that is about to begin.
+	runs  map[string]string
+	meter meter
+
+	requests int
+	// awaited says what to do with the response to a request.
+	awaited map[int]func(*rpcError)
+
+	effects effects
+}
+
+type effects struct {
+	events []agent.Event
+	lines  []outgoing
+	// If timerChanged, timer replaces the delay until [translator.expire]. 0 is never.
+	timer        time.Duration
+	timerChanged bool
+}
+
+func newTranslator(launch agent.Launch, decided func(ask, agent.Decision)) *translator {
+	return &translator{
+		patience: cmp.Or(launch.RetryPatience, defaultPatience),
+		grace:    launch.BackgroundGrace,
+		decided:  decided,
+		runs:     map[string]string{},
+		meter:    meter{},
+		awaited:  map[int]func(*rpcError){},
+	}
+}
+
+func (t *translator) take() effects {
+	taken := t.effects
+	t.effects = effects{}
+	return taken
+}
+
+func (t *translator) emit(event agent.Event)   { t.effects.events = append(t.effects.events, event) }
+func (t *translator) send(line outgoing)       { t.effects.lines = append(t.effects.lines, line) }
+func (t *translator) setTimer(d time.Duration) { t.effects.timer, t.effects.timerChanged = d, true }
+
+// request returns the request's number. Unless it is nil, then gets the
+// response's error, which is nil for a success.
+func (t *translator) request(method string, params any, then func(*rpcError)) int {
+	t.requests++
+	t.send(request{ID: t.requests, Method: method, Params: params})
+	if then != nil {
+		t.awaited[t.requests] = then
+	}
+	return t.requests
+}
+
+func (t *translator) read(f *frame) {
+	switch {
+	case f.Method == "":
+		if then, ok := t.awaited[f.answers()]; ok {
+			delete(t.awaited, f.answers())
+			then(f.Error)
+		}
+	case f.ID != nil:
+		t.readRequest(f)
+	default:
+		t.readNotification(f.Method, &f.Params)
+	}
+	t.settle()
+}
+
+func (t *translator) readNotification(method string, p *params) {
+	switch method {
+	case "turn/started":
+		t.beginRun(p)
+	case "turn/completed":
+		t.endRun(p)
+	case "item/started":
+		t.beginItem(p)
+	case "item/completed":
+		t.endItem(p)
+	case "item/agentMessage/delta":
+		t.say(p, p.ItemID, p.Delta)
+	case "item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "item/plan/delta", "item/fileChange/patchUpdated":
+		t.think(p)
+	case "thread/tokenUsage/updated":
+		live := p.TurnID != "" && t.runs[p.ThreadID] == p.TurnID
+		if tokens := t.meter.observe(p.ThreadID, p.TokenUsage.Total, p.TokenUsage.Last, live); tokens > 0 {
+			t.emit(agent.Spent{Tokens: tokens})
+		}
+	case "account/rateLimits/updated":
+		if t.turn != nil {
+			t.turn.limits.read(p.RateLimits)
+		}
+	case "error":
+		if p.WillRetry {
+			t.readRetry(p)
+		}
+	case "model/rerouted":
+		t.notice("Codex switched to the model "+p.ToModel+".", 0)
+	}
+}
+
+func (t *translator) beginItem(p *params) {
+	switch p.Item.Type {
+	case itemCompaction:
+		if t.ours(p) {
+			t.turn.compacting = true
+			t.notice("Codex is compacting the conversation.", compactionQuiet)
+			t.stopRun()
+		}
+	case itemReasoning:
+		t.think(p)
+	default:
+		t.startCall(p)
+	}
+}
+
+func (t *translator) endItem(p *params) {
+	switch i := p.Item; i.Type {
+	case itemUserMessage:
+		if t.ours(p) && i.ClientID == t.turn.prompt.ClientID {
+			t.accept(p)
+		}
+	case itemAgentMessage:
+		t.sayWhole(p)
+	case itemCompaction:
+		if t.ours(p) {
+			t.turn.compacting = false
+			t.recovered(p)
+		}
+	case itemSubagent:
+		t.followSubagent(i)
+	default:
+		t.endCall(p)
+	}
+}
+
+// followSubagent covers the time before a subagent's own thread speaks.
+func (t *translator) followSubagent(i item) {
+	run, known := t.runs[i.AgentThreadID]
+	switch {
+	case i.Kind == "started" && !known:
+		t.runs[i.AgentThreadID] = ""
+	case (i.Kind == "completed" || i.Kind == "interrupted") && run == "":
+		delete(t.runs, i.AgentThreadID)
+	}
+}
+
+func (t *translator) think(p *params) {
+	if t.accept(p) != nil {
+		t.recovered(p)
+		t.emit(agent.Thinking{})
+	}
+}
+
+// speech is what the main thread has said in a turn.
+type speech struct {
+	// item is the message that the last text belongs to.
+	item string
+	// afterText means that no tool call came since the last text.
+	afterText bool
+	// last is the latest whole message that is not blank.
+	last string
+}
+
+func (t *translator) say(p *params, item, piece string) {
+	if p.ThreadID != t.thread {
+		t.think(p)
+		return
+	}
+	turn := t.accept(p)
+	if turn == nil || piece == "" {
+		return
+	}
+	t.recovered(p)
+	s := &turn.speech
+	if s.afterText && s.item != item {
+		piece = "\n\n" + piece
+	}
+	s.item, s.afterText = item, true
+	t.emit(agent.Text{Text: piece})
+}
+
+func (t *translator) sayWhole(p *params) {
+	turn := t.accept(p)
+	if turn == nil {
+		return
+	}
+	if turn.speech.item != p.Item.ID {
+		t.say(p, p.Item.ID, p.Item.Text)
+	}
+	if p.ThreadID == t.thread && strings.TrimSpace(p.Item.Text) != "" {
+		turn.speech.last = p.Item.Text
+	}
+}
+
+func (t *translator) notice(sentence string, quiet time.Duration) {
+	if t.turn != nil {
+		t.emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
+	}
+}

@@ -1,0 +1,172 @@
+package codex
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// A turn is one prompt and all the work that follows from it. What Codex calls
+// a turn is a run here: a compaction has its own, and so has each subagent.
+type turn struct {
+	prompt turnStart
+	// request is the number of the prompt's request. It is 0 while the prompt
+	// waits for a compaction.
+	request  int
+	received bool
+	// interrupted is set when the engine has asked for the turn to end.
+	interrupted bool
+	run
+
+	speech   speech
+	calls    map[string]*call
+	usedTool bool
+	limits   limits
+	// ending is how the prompt's run ended. The turn outlives it while
+	// background work goes on.
+	ending    *agent.TurnEnded
+	lingering bool
+}
+
+// A run is the state of the main thread's current run.
+type run struct {
+	id         string
+	compacting bool
+	// retrying is the error that Codex is retrying after, with no output since.
+	retrying *turnError
+	// gaveUp is set once the retries have outlasted drover's patience.
+	gaveUp   bool
+	stopSent bool
+}
+
+func (t *turn) held() bool { return t.request == 0 }
+
+func (t *translator) deliver(prompt agent.Prompt) {
+	inputs, err := inputOf(prompt)
+	if err != nil {
+		t.emit(agent.Undelivered{Kind: drover.RejectedAttachmentInvalid, Detail: text.Line(err.Error(), maxDetail)})
+		return
+	}
+	thread := threadRef{ThreadID: t.thread}
+	turn := &turn{
+		prompt: turnStart{threadRef: thread, ClientID: string(prompt.ID), Trigger: triggerOf(prompt.ID), Approval: t.approval, Input: inputs},
+		calls:  map[string]*call{},
+	}
+	t.turn = turn
+	if !prompt.CompactFirst {
+		t.hand()
+		return
+	}
+	t.request("thread/compact/start", thread, func(refused *rpcError) {
+		if refused != nil && t.turn == turn && turn.held() {
+			t.hand()
+		}
+	})
+}
+
+// hand sends the prompt. A compaction before it need not have worked.
+func (t *translator) hand() {
+	turn := t.turn
+	if turn.interrupted {
+		t.reject(drover.RejectedCancelled, "interrupted during compaction")
+		return
+	}
+	turn.run = run{}
+	turn.request = t.request("turn/start", turn.prompt, func(refused *rpcError) {
+		if refused != nil && t.turn == turn && !turn.received {
+			t.reject(drover.RejectedProviderRejected, refused.Message)
+		}
+	})
+	turn.prompt.Input = nil
+}
+
+func (t *translator) writeFailed(request int, err error) {
+	if t.turn != nil && t.turn.request == request && !t.turn.received {
+		t.reject(drover.RejectedWriteFailed, err.Error())
+	}
+}
+
+// ours reports whether a notification is about the main thread's current run.
+func (t *translator) ours(p *params) bool {
+	return t.turn != nil && t.turn.id != "" && p.ThreadID == t.thread && p.TurnID == t.turn.id
+}
+
+// accept is for a frame that proves the prompt is in the thread. It returns the
+// turn that the frame belongs to, if any, and sends the receipt if that is due.
+func (t *translator) accept(p *params) *turn {
+	turn := t.turn
+	switch {
+	case turn == nil || turn.held():
+		return nil
+	case p.ThreadID != t.thread && turn.received:
+		return turn
+	case !t.ours(p) || turn.compacting && !turn.received && p.Item.Type != itemUserMessage:
+		return nil
+	case !turn.received:
+		turn.received = true
+		t.emit(agent.Receipt{})
+		t.stopRun()
+	}
+	return turn
+}
+
+func (t *translator) beginRun(p *params) {
+	t.runs[p.ThreadID] = p.Turn.ID
+	switch turn := t.turn; {
+	case turn == nil || p.ThreadID == t.thread && turn.ending != nil:
+		// Nobody wants a run that Codex began by itself.
+		t.request("turn/interrupt", threadRef{p.ThreadID, p.Turn.ID}, nil)
+	case p.ThreadID == t.thread:
+		turn.id = p.Turn.ID
+		t.stopRun()
+	}
+}
+
+func (t *translator) endRun(p *params) {
+	delete(t.runs, p.ThreadID)
+	p.TurnID = p.Turn.ID
+	if !t.ours(p) || t.turn.ending != nil {
+		return
+	}
+	t.setTimer(0)
+	switch turn := t.turn; {
+	case turn.held():
+		t.hand()
+	case !turn.received && p.Turn.Status == statusCompleted:
+		t.reject(drover.RejectedProviderRejected, "Codex dropped the prompt, as it does when one of your hooks blocks it")
+	default:
+		turn.ending = new(turn.conclude(p.Turn.Status, p.Turn.Error))
+	}
+}
+
+func (t *translator) interrupt() {
+	if t.turn != nil {
+		t.turn.interrupted = true
+		t.stopRun()
+		t.settle()
+	}
+}
+
+// stopRun interrupts the run if that is wanted, as soon as it is safe. Just
+// before the receipt, it would leave in doubt whether the prompt was kept.
+func (t *translator) stopRun() {
+	turn := t.turn
+	wanted := (turn.interrupted || turn.gaveUp) && !turn.stopSent && turn.ending == nil
+	safe := turn.id != "" && (turn.received || turn.held() || turn.compacting || turn.gaveUp)
+	if wanted && safe {
+		turn.stopSent = true
+		t.request("turn/interrupt", threadRef{t.thread, turn.id}, nil)
+	}
+}
+
+func (t *translator) reject(kind drover.RejectionKind, detail string) {
+	t.close(agent.Undelivered{Kind: kind, Detail: text.Line(detail, maxDetail)})
+}
+
+// close ends the turn with its last event.
+func (t *translator) close(last agent.Event) {
+	t.abandonCalls()
+	t.emit(last)
+	t.turn = nil
+	t.setTimer(0)
+}
