@@ -3,8 +3,10 @@ package drover
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // Options configure a [Client]. The zero value talks to the user's own daemon.
@@ -126,10 +128,11 @@ func (c *Client) Daemon(ctx context.Context) (Daemon, error) {
 	return call[Daemon](ctx, c, http.MethodGet, "/v1/daemon", nil)
 }
 
-// StopDaemon begins an orderly shutdown. Open work stays on disk, and goes on
-// when a daemon next starts.
-func (c *Client) StopDaemon(ctx context.Context) (Daemon, error) {
-	return call[Daemon](ctx, c, http.MethodPost, "/v1/daemon/stop", nil)
+// StopDaemon begins an orderly shutdown, after running tool calls have had up to
+// grace to finish. Ending ctx during that time calls the shutdown off. Open work
+// stays on disk, and goes on when a daemon next starts.
+func (c *Client) StopDaemon(ctx context.Context, grace time.Duration) (Daemon, error) {
+	return call[Daemon](ctx, c, http.MethodPost, fmt.Sprint("/v1/daemon/stop?graceMs=", grace.Milliseconds()), nil)
 }
 
 func (c *Client) callerBody() any {

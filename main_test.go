@@ -46,8 +46,8 @@ func withDaemon(run func()) error {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	return daemon.Serve(ctx, h, slog.New(slog.DiscardHandler), func(drover.Daemon) {
+	return daemon.Serve(ctx, daemon.Options{Home: h, Log: slog.New(slog.DiscardHandler), Ready: func(drover.Daemon) {
 		run()
 		stop()
-	})
+	}})
 }

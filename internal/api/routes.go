@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/drover-sh/drover"
 )
@@ -115,8 +116,16 @@ func (s *server) addDaemonRoutes() {
 	route(s, "get-daemon", "GET /v1/daemon", "Describe the daemon",
 		func(context.Context, *struct{}) (drover.Daemon, error) { return s.Daemon, nil })
 
+	type stopInput struct {
+		GraceMs int64 `query:"graceMs" minimum:"0" maximum:"86400000" doc:"How long running tool calls may take to finish"`
+	}
 	route(s, "stop-daemon", "POST /v1/daemon/stop", "Begin an orderly shutdown",
-		func(context.Context, *struct{}) (drover.Daemon, error) {
+		func(ctx context.Context, in *stopInput) (drover.Daemon, error) {
+			if in.GraceMs > 0 {
+				if err := s.Engine.Drain(ctx, time.Duration(in.GraceMs)*time.Millisecond); err != nil {
+					return drover.Daemon{}, err
+				}
+			}
 			s.Stop()
 			return s.Daemon, nil
 		})

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +28,8 @@ type app struct {
 	// screen owns stderr.
 	screen *screen
 	json   bool
+	// hurried is set once the person wants out, and must not wait for a daemon.
+	hurried atomic.Bool
 }
 
 // Main runs a command line and returns its exit code.
@@ -40,6 +44,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	cmd, err := root.ExecuteC()
 	if err != nil && !began {
+		a.json = slices.Contains(args, "--json")
 		cause := strings.Join(strings.Fields(err.Error()), " ")
 		err = usageError("%s; see `%s --help`", cause, cmd.CommandPath())
 	}
@@ -62,6 +67,8 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON value instead of text")
+
+	root.SetVersionTemplate(`{{if eq (.Flag "json").Value.String "true"}}{"version":"{{.Version}}"}{{else}}drover {{.Version}}{{end}}` + "\n")
 
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -131,7 +138,7 @@ func (a *app) starter(h home.Home) func(context.Context, bool) error {
 			return err
 		}
 		err := daemon.Start(ctx, h, lost)
-		if errors.Is(err, daemon.ErrStopped) {
+		if errors.Is(err, daemon.ErrStopped) && !a.hurried.Load() {
 			a.screen.note("The daemon was stopped; the work is kept, and goes on after `drover daemon start`.")
 			return daemon.AwaitStart(ctx, h)
 		}

@@ -41,7 +41,7 @@ Turning them off fails the messages that are waiting for one.`,
 			if err != nil {
 				return err
 			}
-			status, err := client.Status(ctx, false)
+			status, err := client.Status(ctx, true)
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,16 +18,16 @@ type daemonAction func(ctx context.Context, client *drover.Client, h home.Home) 
 
 func (a *app) daemonCommand() *cobra.Command {
 	cmd := parentCommand("daemon", "See, start, stop or restart the daemon",
-		a.daemonSubcommand("status", "Say whether the daemon runs; this never starts it"),
+		a.daemonSubcommand("status", "Say whether the daemon runs; this never starts it", onlyLook),
 		a.daemonSubcommand("start", "Start the daemon, unless it runs", startDaemon),
 		a.daemonSubcommand("stop", "End the daemon and its agents; open work is kept for the next start", stopDaemon),
-		a.daemonSubcommand("restart", "Replace the daemon with this binary, and carry its work on", stopDaemon, startDaemon),
+		a.restartCommand(),
 	)
 	cmd.Example = "  drover daemon status --json\n  drover daemon restart"
 	return cmd
 }
 
-func (a *app) daemonSubcommand(use, short string, actions ...daemonAction) *cobra.Command {
+func (a *app) daemonSubcommand(use, short string, action daemonAction) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  drover daemon " + use, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,10 +36,8 @@ func (a *app) daemonSubcommand(use, short string, actions ...daemonAction) *cobr
 				return err
 			}
 			defer client.Close()
-			for _, action := range actions {
-				if err := action(cmd.Context(), client, h); err != nil {
-					return err
-				}
+			if err := action(cmd.Context(), client, h); err != nil {
+				return err
 			}
 			info, err := describeDaemon(cmd.Context(), client, h)
 			if err != nil {
@@ -64,16 +63,42 @@ func daemonWords(info drover.Daemon) string {
 	return fmt.Sprintf("running (pid %d, version %s, socket %s)", info.PID, info.Version, shortPath(info.Socket))
 }
 
+func onlyLook(context.Context, *drover.Client, home.Home) error { return nil }
+
 func startDaemon(ctx context.Context, _ *drover.Client, h home.Home) error {
 	return daemon.Start(ctx, h, false)
 }
 
 func stopDaemon(ctx context.Context, client *drover.Client, h home.Home) error {
-	return daemon.Stop(ctx, h, func() error {
-		_, err := client.StopDaemon(ctx)
-		if errors.Is(err, drover.ErrNoDaemon) {
+	return daemon.Stop(ctx, h, askToStop(ctx, client, 0))
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	var grace time.Duration
+	restart := func(ctx context.Context, client *drover.Client, h home.Home) error {
+		if grace < 0 || grace > 24*time.Hour {
+			return usageError("--grace %s is out of range; use 0s to 24h", grace)
+		}
+		notice := time.AfterFunc(2*time.Second, func() {
+			a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", span(grace)))
+		})
+		defer notice.Stop()
+		return daemon.Restart(ctx, h, askToStop(ctx, client, grace))
+	}
+	cmd := a.daemonSubcommand("restart", "Replace the daemon with this binary, and carry its work on", restart)
+	cmd.Long = `Replace the daemon with this binary: the way to upgrade. Running tool calls finish
+first, while new ones wait. The store is backed up before any migration, and the
+turns that were running carry on without spending a continue.`
+	cmd.Flags().DurationVar(&grace, "grace", 10*time.Minute, "how long running tool calls may take to finish")
+	return cmd
+}
+
+func askToStop(ctx context.Context, client *drover.Client, grace time.Duration) func() error {
+	return func() error {
+		_, err := client.StopDaemon(ctx, grace)
+		if grace = 0; errors.Is(err, drover.ErrNoDaemon) {
 			return nil
 		}
 		return err
-	})
+	}
 }

@@ -77,7 +77,7 @@ func withOwnDaemon(ctx context.Context, h home.Home, use func(*drover.Client) er
 	defer stop()
 	ready, served := make(chan struct{}), make(chan error, 1)
 	go func() {
-		served <- daemon.Serve(ctx, h, slog.New(slog.DiscardHandler), func(drover.Daemon) { close(ready) })
+		served <- daemon.Serve(ctx, daemon.Options{Home: h, Log: slog.New(slog.DiscardHandler), Ready: func(drover.Daemon) { close(ready) }})
 	}()
 	select {
 	case err := <-served:

@@ -32,9 +32,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the store and each agent",
-		Long: `Check the configuration and the store's disk, and start each installed agent for a
-moment to learn its version and who pays. No model is called, and the daemon is
-not started.
+		Long: `Check the configuration and the store's disk, and start each installed agent in this
+folder for a moment, to learn its version and who pays. It also says what drover
+can prove about each. No model is called, and the daemon is not started.
 
 Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
 		Example: "  drover doctor",
@@ -65,9 +65,12 @@ func examine(ctx context.Context) (doctorReport, error) {
 	cfg, configErr := config.NewFile(h.Config).Load()
 	report.Daemon, err = describeDaemon(ctx, client, h)
 	report.ConfigError, report.HomeError = errorText(configErr), errorText(cmp.Or(err, doctor.CheckHome(h)))
-	if report.Agents, err = doctor.CheckAgents(ctx, cfg, os.Environ()); err != nil {
-		return report, err
+	// An agent's login and trust may depend on the folder, so it is this one.
+	dir, err := os.Getwd()
+	if err != nil {
+		return report, usageError("the current folder is gone (%v); change to another", err)
 	}
+	report.Agents = doctor.CheckAgents(ctx, cfg, dir, os.Environ())
 	for _, agent := range report.Agents {
 		report.OK = report.OK || agent.Default && agent.Problem == ""
 	}
@@ -112,10 +115,30 @@ func printDoctor(out *stream, report doctorReport) {
 		if agent.Payer != "" {
 			r.notes = append(r.notes, clean("paid by "+string(agent.Payer)))
 		}
+		if agent.Problem == "" {
+			for _, fact := range describeTraits(agent) {
+				r.notes = append(r.notes, out.paint(quiet, fact))
+			}
+		}
 		for _, caution := range agent.Warnings {
 			r.notes = append(r.notes, out.paint(warning, caution))
 		}
 		rows = append(rows, r)
 	}
 	out.table(rows)
+}
+
+func describeTraits(agent doctor.Agent) []string {
+	crash := "after a crash, a message without a receipt may stay unknown"
+	if agent.Traits.ProvesAbsence {
+		crash = "after a crash, its history proves whether a message arrived"
+	}
+	spend := "tokens after a turn"
+	if agent.Traits.LiveTokens {
+		spend = "tokens during a turn"
+	}
+	if agent.Traits.Cost {
+		spend += ", and cost"
+	}
+	return []string{crash, "reports " + spend, "drover's gate does not see " + agent.Traits.Ungated}
 }

@@ -138,7 +138,12 @@ func (p *progress) redraw() {
 	defer p.mu.Unlock()
 	now := time.Now()
 	if p.wait != nil {
-		p.screen.setStatus(p.screen.paint(warning, "waiting") + separator + describeWait(p.screen.stream, *p.wait, now))
+		// The countdown comes first, since a narrow terminal cuts the end off.
+		status := "waiting"
+		if p.wait.Until != nil && p.wait.Until.After(now) {
+			status += " " + span(p.wait.Until.Sub(now))
+		}
+		p.screen.setStatus(p.screen.paint(warning, status) + p.screen.paint(quiet, separator+p.wait.Label))
 		return
 	}
 	facts := append([]string{"", span(now.Sub(p.message.CreatedAt))}, describeUsage(p.usage)...)

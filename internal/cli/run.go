@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,15 +9,11 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
 )
-
-// cancelLimit bounds the wait for a daemon that a person has stopped.
-const cancelLimit = 15 * time.Second
 
 func (a *app) runCommand() *cobra.Command {
 	var flags requestFlags
@@ -44,7 +41,7 @@ Ctrl-C cancels this message only. Closing the terminal leaves it running.
 			defer stopListening()
 			context.AfterFunc(signalled, stopListening) // A second one ends us at once.
 
-			message, err := client.Send(ctx, request)
+			message, err := sendInTime(ctx, client, request, timeout)
 			if err != nil {
 				return err
 			}
@@ -69,6 +66,17 @@ Ctrl-C cancels this message only. Closing the terminal leaves it running.
 	return cmd
 }
 
+func sendInTime(ctx context.Context, client *drover.Client, request drover.Request, timeout timeoutFlag) (drover.Message, error) {
+	request.ID = cmp.Or(request.ID, drover.NewMessageID())
+	ctx, cancel := timeout.applyToFirstRequest(ctx)
+	defer cancel()
+	message, err := client.Send(ctx, request)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return message, &exitError{exitUnknown, fmt.Errorf("the daemon did not answer in time; `drover show %s` tells whether it got the message", request.ID)}
+	}
+	return message, err
+}
+
 // watchToEnd returns the message with its outcome and the last text that it
 // showed. With an error, it returns the message as last seen.
 func (a *app) watchToEnd(ctx context.Context, client *drover.Client, message drover.Message, silent bool) (drover.Message, string, error) {
@@ -88,10 +96,9 @@ func (a *app) watchToEnd(ctx context.Context, client *drover.Client, message dro
 
 func (a *app) cancelOwn(ctx context.Context, client *drover.Client, message drover.Message) (drover.Message, error) {
 	a.screen.note("cancelling")
-	ctx, cancel := context.WithTimeout(ctx, cancelLimit)
-	defer cancel()
+	a.hurried.Store(true)
 	if _, err := client.Cancel(ctx, message.ID); err != nil {
-		return message, fmt.Errorf("the message may still be open (%s); use `drover cancel %s`", err.Error(), message.ID)
+		return message, fmt.Errorf("the message was not cancelled (%w), and goes on when the daemon does; use `drover cancel %s`", err, message.ID)
 	}
 	return client.Wait(ctx, message.ID)
 }

@@ -33,7 +33,7 @@ or Ctrl-C ends the agents and keeps their work for the next start.`,
 			log := slog.New(slog.NewTextHandler(a.screen.w, nil))
 			if background {
 				report := daemon.OpenReport()
-				if err = daemon.Serve(ctx, h, log, func(drover.Daemon) { report.Ready() }); err != nil {
+				if err = daemon.Serve(ctx, daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report.Ready() }}); err != nil {
 					report.Failed(err)
 				}
 				return err
@@ -41,9 +41,9 @@ or Ctrl-C ends the agents and keeps their work for the next start.`,
 			if h, err = findHome(); err != nil {
 				return err
 			}
-			return daemon.Serve(ctx, h, log, func(info drover.Daemon) {
+			return daemon.Serve(ctx, daemon.Options{Home: h, Log: log, Ready: func(info drover.Daemon) {
 				_ = a.print(info, func(*stream) {}) // A closed stdout is no reason to stop serving.
-			})
+			}})
 		},
 	}
 	cmd.Flags().BoolVar(&background, "background", false, "")

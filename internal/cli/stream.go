@@ -68,7 +68,7 @@ func (s *stream) width() int {
 	if s.terminal == nil {
 		return 0
 	}
-	if width, _, err := term.GetSize(int(s.terminal.Fd())); err == nil && width >= 20 {
+	if width, _, err := term.GetSize(int(s.terminal.Fd())); err == nil && width >= 2 {
 		return width
 	}
 	return 80

@@ -53,6 +53,14 @@ func (f *timeoutFlag) apply(ctx context.Context) (context.Context, context.Cance
 	return context.WithTimeout(ctx, time.Duration(*f))
 }
 
+// applyToFirstRequest leaves even a short timeout the time to start a daemon.
+func (f *timeoutFlag) applyToFirstRequest(ctx context.Context) (context.Context, context.CancelFunc) {
+	if *f == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, max(time.Duration(*f), 10*time.Second))
+}
+
 func (a *app) waitCommand() *cobra.Command {
 	var timeout timeoutFlag
 	cmd := &cobra.Command{
@@ -67,10 +75,14 @@ With several ids it exits with the highest code. Ctrl-C leaves the work running.
 		ValidArgsFunction: completeMessages,
 		RunE: a.withClient(exitUnknown, func(ctx context.Context, client *drover.Client, ids []string) error {
 			// A mistyped id should be heard of now, not after the others have ended.
+			firstCtx, cancelFirst := timeout.applyToFirstRequest(ctx)
+			defer cancelFirst()
 			messages := make([]drover.Message, len(ids))
 			for i, id := range ids {
 				var err error
-				if messages[i], err = latestRetry(ctx, client, drover.MessageID(id)); err != nil {
+				if messages[i], err = latestRetry(firstCtx, client, drover.MessageID(id)); errors.Is(err, context.DeadlineExceeded) {
+					return &exitError{exitTimeout, errors.New("the daemon did not answer in time; see `drover daemon status`")}
+				} else if err != nil {
 					return err
 				}
 			}
@@ -86,7 +98,10 @@ With several ids it exits with the highest code. Ctrl-C leaves the work running.
 func (a *app) waitForAll(ctx context.Context, client *drover.Client, messages []drover.Message) error {
 	code := exitOK
 	for i, message := range messages {
-		if message.Open() {
+		if i > 0 && message.Open() {
+			messages[i] = lastSeen(ctx, client, message)
+		}
+		if message := messages[i]; message.Open() {
 			stop := newProgress(a.screen, message).keepFresh(ctx, client)
 			ended, err := client.Wait(ctx, message.ID)
 			stop()
@@ -124,7 +139,7 @@ func latestRetry(ctx context.Context, client *drover.Client, id drover.MessageID
 	}
 }
 
-// lastSeen takes one more look at a message after a wait was given up.
+// lastSeen takes a quick look at a message, even after the timeout.
 func lastSeen(ctx context.Context, client *drover.Client, message drover.Message) drover.Message {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()

@@ -20,10 +20,21 @@ const (
 	KindACP Kind = "acp"
 )
 
+// Preset names an ACP agent whose particular ways drover knows.
+type Preset string
+
+// The presets.
+const (
+	PresetGemini   Preset = "gemini"
+	PresetOpenCode Preset = "opencode"
+)
+
 // An Agent is a CLI that drover can drive.
 type Agent struct {
 	Name string
 	Kind Kind
+	// Preset is empty unless Kind is [KindACP].
+	Preset Preset
 	// Command is the program and its first arguments. It is never empty.
 	Command []string
 	// Env is added to the agent's environment. Its values may be secrets.
@@ -37,8 +48,8 @@ func builtIns() []Agent {
 	return []Agent{
 		{Name: "claude", Kind: KindClaude, Command: []string{"claude"}, Account: "claude"},
 		{Name: "codex", Kind: KindCodex, Command: []string{"codex"}, Account: "codex"},
-		{Name: "gemini", Kind: KindACP, Command: []string{"gemini", "--acp"}, Account: "gemini"},
-		{Name: "opencode", Kind: KindACP, Command: []string{"opencode", "acp"}, Account: "opencode"},
+		{Name: "gemini", Kind: KindACP, Preset: PresetGemini, Command: []string{"gemini", "--acp"}, Account: "gemini"},
+		{Name: "opencode", Kind: KindACP, Preset: PresetOpenCode, Command: []string{"opencode", "acp"}, Account: "opencode"},
 	}
 }
 
@@ -53,6 +64,7 @@ func builtInNames() []string {
 func (a *Agent) keys() table {
 	return table{
 		"kind":    oneOf(&a.Kind, KindClaude, KindCodex, KindACP),
+		"preset":  oneOf(&a.Preset, PresetGemini, PresetOpenCode),
 		"command": command(&a.Command),
 		"env":     environment(&a.Env),
 		"account": word(&a.Account),
@@ -62,10 +74,19 @@ func (a *Agent) keys() table {
 func (a *Agent) settle(e entry) error {
 	a.Name = e.key()
 	a.Account = cmp.Or(a.Account, a.Name)
+	if preset, set := e.child("preset"); set {
+		if a.Kind = cmp.Or(a.Kind, KindACP); a.Kind != KindACP {
+			return preset.errorf(`%s is only for kind = "acp"; remove it`, preset)
+		}
+	} else if a.Kind != KindACP {
+		a.Preset = ""
+	}
 	switch {
 	case a.Kind == "":
 		return e.errorf(`[%s] is not built in, so it needs kind = "claude", "codex" or "acp"%s`, e, didYouMean(a.Name, builtInNames()))
 	case a.Command != nil:
+	case a.Preset != "":
+		a.Command = Default().Agents[string(a.Preset)].Command
 	case a.Kind == KindACP:
 		return e.errorf(`[%s] is of kind "acp", so it needs a command, such as command = ["my-agent", "--acp"]`, e)
 	default:
@@ -109,6 +130,16 @@ func (c Config) AgentNames() []string {
 		}
 	}
 	return names
+}
+
+// AccountNames lists the accounts that agents use.
+func (c Config) AccountNames() []string {
+	var names []string
+	for _, agent := range c.Agents {
+		names = append(names, agent.Account)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (a Agent) clone() Agent {

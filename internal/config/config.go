@@ -5,6 +5,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -21,6 +22,7 @@ type Config struct {
 	StartTimeout time.Duration
 	// Agents holds the built-in agents and the configured ones, by name.
 	Agents   map[string]Agent
+	Accounts map[string]Account
 	Continue Continue
 }
 
@@ -37,6 +39,8 @@ type Continue struct {
 	Stall time.Duration
 	// ToolStall is how long a running tool may be silent.
 	ToolStall time.Duration
+	// AgentRetries is how long an agent's own retries may go on.
+	AgentRetries time.Duration
 	// Background is how long background commands get after the final answer.
 	Background time.Duration
 }
@@ -57,14 +61,16 @@ func Default() Config {
 		IdleExit:     10 * time.Minute,
 		StartTimeout: 2 * time.Minute,
 		Agents:       agents,
+		Accounts:     map[string]Account{},
 		Continue: Continue{
-			FirstDelay:  5 * time.Second,
-			MaxDelay:    5 * time.Minute,
-			ResetMargin: time.Minute,
-			MaxWait:     8 * day,
-			Stall:       10 * time.Minute,
-			ToolStall:   2 * time.Hour,
-			Background:  5 * time.Minute,
+			FirstDelay:   5 * time.Second,
+			MaxDelay:     5 * time.Minute,
+			ResetMargin:  time.Minute,
+			MaxWait:      8 * day,
+			Stall:        10 * time.Minute,
+			ToolStall:    2 * time.Hour,
+			AgentRetries: time.Minute,
+			Background:   5 * time.Minute,
 		},
 	}
 }
@@ -76,6 +82,7 @@ func (c *Config) keys() table {
 		"idle_exit":     duration(&c.IdleExit, time.Millisecond, year),
 		"start_timeout": duration(&c.StartTimeout, time.Millisecond, day),
 		"agents":        named[Agent, *Agent](c.Agents),
+		"accounts":      named[Account, *Account](c.Accounts),
 		"continue":      group{&c.Continue},
 	}
 }
@@ -86,18 +93,27 @@ func (c *Config) settle(e entry) error {
 			return chosen.errorf("%s: %v", chosen, err)
 		}
 	}
+	// A misspelt name would otherwise let work run on some other login.
+	if accounts, ok := e.child("accounts"); ok {
+		for _, account := range accounts.children() {
+			if name := account.key(); !slices.Contains(c.AccountNames(), name) {
+				return account.errorf("no agent uses [%s]; give one account = %s, or remove the table", account, quote(name))
+			}
+		}
+	}
 	return nil
 }
 
 func (c *Continue) keys() table {
 	return table{
-		"first_delay":  duration(&c.FirstDelay, time.Millisecond, day),
-		"max_delay":    duration(&c.MaxDelay, time.Millisecond, day),
-		"reset_margin": duration(&c.ResetMargin, 0, day),
-		"max_wait":     duration(&c.MaxWait, time.Millisecond, year),
-		"stall":        duration(&c.Stall, time.Millisecond, year),
-		"tool_stall":   duration(&c.ToolStall, time.Millisecond, year),
-		"background":   duration(&c.Background, 0, year),
+		"first_delay":   duration(&c.FirstDelay, time.Millisecond, day),
+		"max_delay":     duration(&c.MaxDelay, time.Millisecond, day),
+		"reset_margin":  duration(&c.ResetMargin, 0, day),
+		"max_wait":      duration(&c.MaxWait, time.Millisecond, year),
+		"stall":         duration(&c.Stall, time.Millisecond, year),
+		"tool_stall":    duration(&c.ToolStall, time.Millisecond, year),
+		"agent_retries": duration(&c.AgentRetries, time.Millisecond, day),
+		"background":    duration(&c.Background, 0, year),
 	}
 }
 

@@ -37,6 +37,12 @@ KEY = "k"
 
 [agents]
 second.kind = "codex"
+third = { preset = "gemini", account = "paid" }
+
+[accounts]
+work.config_dir = "~/work"
+work.key_env = "WORK_KEY"
+paid.key_file = "/keys/paid"
 
 [continue]
 first_delay = "10ms"
@@ -46,6 +52,7 @@ max_wait = "3h"
 stall = "4s"
 tool_stall = "5s"
 background = "6s"
+agent_retries = "7s"
 `
 
 func TestParseEveryKey(t *testing.T) {
@@ -55,17 +62,19 @@ func TestParseEveryKey(t *testing.T) {
 		Agents: map[string]config.Agent{
 			"claude":   {Name: "claude", Kind: config.KindClaude, Command: []string{"claude"}, Account: "claude"},
 			"codex":    {Name: "codex", Kind: config.KindCodex, Command: []string{"codex"}, Account: "codex"},
-			"gemini":   {Name: "gemini", Kind: config.KindACP, Command: []string{"gemini", "--acp"}, Account: "gemini", Env: map[string]string{"KEY": "k"}},
-			"opencode": {Name: "opencode", Kind: config.KindACP, Command: []string{"opencode", "acp"}, Account: "opencode"},
+			"gemini":   {Name: "gemini", Kind: config.KindACP, Preset: config.PresetGemini, Command: []string{"gemini", "--acp"}, Account: "gemini", Env: map[string]string{"KEY": "k"}},
+			"opencode": {Name: "opencode", Kind: config.KindACP, Preset: config.PresetOpenCode, Command: []string{"opencode", "acp"}, Account: "opencode"},
 			"second":   {Name: "second", Kind: config.KindCodex, Command: []string{"codex"}, Account: "second"},
+			"third":    {Name: "third", Kind: config.KindACP, Preset: config.PresetGemini, Command: []string{"gemini", "--acp"}, Account: "paid"},
 			"mine": {
 				Name: "mine", Kind: config.KindACP, Command: []string{"/home/ann/bin/my-agent", "~/arg"}, Account: "work",
 				Env: map[string]string{"MY_SETTING": "1", "my_setting": ""},
 			},
 		},
+		Accounts: map[string]config.Account{"work": {ConfigDir: "/home/ann/work", KeyEnv: "WORK_KEY"}, "paid": {KeyFile: "/keys/paid"}},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
-			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second,
+			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,
 		},
 	}
 	for _, source := range []string{everyKey, "\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n")} {
@@ -112,8 +121,8 @@ var mistakes = map[string]string{
 	"kind = 'acp'":                                 `1: unknown key "kind" at the top level; it belongs under [agents.NAME]`,
 	"[agents]\nkind = 'acp'":                       `2: unknown key "kind" under [agents]; it belongs under [agents.NAME]`,
 	"[agents]\nmax_parallel = 1":                   `2: unknown key "max_parallel" under [agents]; it belongs at the top level`,
-	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind`,
-	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind`,
+	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind, preset`,
+	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind, preset`,
 	"max_parallel = 0":                             `1: max_parallel must be a whole number from 1 to 1000, not 0`,
 	"max_parallel = 1001":                          `1: max_parallel must be a whole number from 1 to 1000, not 1001`,
 	"max_parallel = '4'":                           `1: max_parallel must be a whole number from 1 to 1000, not a string`,

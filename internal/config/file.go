@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+
+	"github.com/drover-sh/drover/internal/durable"
 )
 
 const maxFileSize = 1 << 20
@@ -14,18 +16,35 @@ const maxFileSize = 1 << 20
 // A File is a config file that may change while drover runs.
 type File struct {
 	path string
+	// spare is where the last good settings outlive the process, if anywhere.
+	spare string
 
 	mu sync.Mutex
 	// data is what was parsed last. No bytes at all parse to the defaults.
 	data []byte
 	// err is the mistake in data, if it has one.
-	err  error
-	good Config
+	err     error
+	good    Config
+	unsaved bool
 }
 
 // NewFile returns the file at path, which need not exist.
 func NewFile(path string) *File {
 	return &File{path: path, good: Default()}
+}
+
+// NewKeptFile is [NewFile] with a copy of the last good settings at spare. Open
+// work must not fall back on the defaults, and so on another login, because the
+// daemon restarted while the file had a typo.
+func NewKeptFile(path, spare string) *File {
+	f := NewFile(path)
+	f.spare = spare
+	if data, err := readFile(spare); err == nil {
+		if config, err := Parse(spare, data); err == nil {
+			f.data, f.good = data, config
+		}
+	}
+	return f
 }
 
 // Load returns the settings that the file holds now, or the defaults if there
@@ -46,8 +65,12 @@ func (f *File) Load() (Config, error) {
 		config, err := Parse(f.path, data)
 		f.data, f.err = data, err
 		if err == nil {
-			f.good = config
+			f.good, f.unsaved = config, f.spare != ""
 		}
+	}
+	// A full disk is reported by the write that matters, and this one is tried again.
+	if f.unsaved && f.err == nil {
+		f.unsaved = durable.WriteFile(f.spare, f.data) != nil
 	}
 	return f.good, f.err
 }

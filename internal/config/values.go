@@ -96,14 +96,42 @@ func command(into *[]string) value {
 		if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
 			return e.errorf("%s must be %s", e, want)
 		}
-		if rest, ok := strings.CutPrefix(args[0], "~/"); ok {
-			home, err := os.UserHomeDir()
-			if err != nil {
-				return e.errorf("%s starts with ~/ but %v; write the full path", e, err)
-			}
-			args[0] = filepath.Join(home, rest)
-		}
 		*into = args
+		return expandHome(e, &args[0])
+	}
+}
+
+func expandHome(e entry, path *string) error {
+	if rest, ok := strings.CutPrefix(*path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return e.errorf("%s starts with ~/ but %v; write the full path", e, err)
+		}
+		*path = filepath.Join(home, rest)
+	}
+	return nil
+}
+
+// absolutePath never shows what it refuses, which may be a key in the wrong place.
+func absolutePath(into *string) value {
+	return func(e entry) error {
+		s, _ := e.value.(string)
+		if !filepath.IsAbs(s) && !strings.HasPrefix(s, "~/") || strings.ContainsRune(s, 0) {
+			return e.mustBe(`a path that starts with "/" or "~/"`, false)
+		}
+		*into = s
+		return expandHome(e, into)
+	}
+}
+
+// variableName never shows what it refuses either.
+func variableName(into *string) value {
+	return func(e entry) error {
+		s, _ := e.value.(string)
+		if s == "" || strings.TrimLeft(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+			return e.mustBe(`the name of a variable in capitals, such as "WORK_API_KEY"`, false)
+		}
+		*into = s
 		return nil
 	}
 }

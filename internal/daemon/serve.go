@@ -13,14 +13,12 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/acp"
-	"github.com/drover-sh/drover/internal/agent/claude"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/api"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/version"
 )
@@ -33,17 +31,21 @@ const (
 	tendEvery  = 5 * time.Second
 )
 
-// Adapters returns the adapter for each kind of agent.
-func Adapters() map[config.Kind]agent.Adapter {
-	return map[config.Kind]agent.Adapter{
-		config.KindClaude: claude.Adapter{},
-		config.KindACP:    acp.Adapter{},
-	}
+// Options are what a daemon serves.
+type Options struct {
+	Home home.Home
+	Log  *slog.Logger
+	// Ready is called once the API answers.
+	Ready func(drover.Daemon)
+	// WrapStore, if set, comes between the engine and its store. The crash test
+	// dies there.
+	WrapStore func(engine.Store) engine.Store
 }
 
-// Serve runs the daemon of a home until ctx ends or a client stops it. It calls
-// ready once the API answers.
-func Serve(ctx context.Context, h home.Home, log *slog.Logger, ready func(drover.Daemon)) error {
+// Serve runs the daemon of a home until ctx ends or a client stops it.
+func Serve(ctx context.Context, opts Options) error {
+	h := opts.Home
+	keepFilesFromChildren()
 	if err := h.Create(); err != nil {
 		return err
 	}
@@ -69,14 +71,18 @@ func Serve(ctx context.Context, h home.Home, log *slog.Logger, ready func(drover
 	}
 	defer db.Close()
 
-	eng, err := engine.New(ctx, engine.Options{
-		Store: db, Config: config.NewFile(h.Config), Adapters: Adapters(), Herd: herd,
-		EnvDir: h.Environments(), Env: os.Environ(), Log: log,
-	})
+	engineOpts := engine.Options{
+		Store: db, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
+		EnvDir: h.Environments(), Env: os.Environ(), Log: opts.Log,
+	}
+	if opts.WrapStore != nil {
+		engineOpts.Store = opts.WrapStore(db)
+	}
+	eng, err := engine.New(ctx, engineOpts)
 	if err != nil {
 		return startError("cannot load "+h.Store(), err)
 	}
-	return serveEngine(ctx, h, eng, log, ready)
+	return serveEngine(ctx, eng, opts)
 }
 
 func startError(what string, err error) error {
@@ -92,7 +98,8 @@ func startError(what string, err error) error {
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }
 
-func serveEngine(ctx context.Context, h home.Home, eng *engine.Engine, log *slog.Logger, ready func(drover.Daemon)) error {
+func serveEngine(ctx context.Context, eng *engine.Engine, opts Options) error {
+	h, log := opts.Home, opts.Log
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: h.Socket(), Version: version.String()}
@@ -121,7 +128,7 @@ func serveEngine(ctx context.Context, h home.Home, eng *engine.Engine, log *slog
 		eng.Run(engineCtx)
 	}()
 	log.Info("daemon started", "pid", info.PID, "version", info.Version, "socket", info.Socket)
-	ready(info)
+	opts.Ready(info)
 	tend(ctx, h, log, listen)
 
 	// The mark comes first, so that no client mistakes what follows for a crash.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -88,6 +88,7 @@ func spawn(ctx context.Context, h home.Home) error {
 	}
 	defer report.Close()
 
+	keepFilesFromChildren()
 	cmd := exec.Command(self, "serve", "--background", "--state", h.Dir, "--config", h.Config)
 	cmd.Args[0], cmd.Dir = "drover", "/"
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{reportWriter}
@@ -115,15 +116,23 @@ func spawn(ctx context.Context, h home.Home) error {
 	return errors.New(strings.TrimSpace(string(said)))
 }
 
+// keepFilesFromChildren covers the descriptors that this process inherited. A
+// daemon that kept a script's lock or pipe open would hang that script for good.
+func keepFilesFromChildren() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}
+
 // A Report tells the command that spawned this daemon how the start went. Only
 // the first word counts.
 type Report struct{ pipe *os.File }
 
 // OpenReport takes over readyFD.
-func OpenReport() Report {
-	syscall.CloseOnExec(readyFD)
-	return Report{os.NewFile(readyFD, "report")}
-}
+func OpenReport() Report { return Report{os.NewFile(readyFD, "report")} }
 
 // Ready says that the API answers.
 func (r Report) Ready() { r.say(readyWord) }
@@ -144,31 +153,4 @@ func AwaitStart(ctx context.Context, h home.Home) error {
 		}
 	}
 	return nil
-}
-
-// Stop calls ask, which tells a daemon to stop, until no daemon is left. No
-// command can start one meanwhile, and afterwards those that were already
-// waiting will not.
-func Stop(ctx context.Context, h home.Home, ask func() error) error {
-	if _, err := os.Stat(h.Dir); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
-	for errors.Is(err, errLocked) && pause(ctx, pollEvery) == nil {
-		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)
-	}
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-
-	for deadline := time.Now().Add(startLimit); alive(h); {
-		if time.Now().After(deadline) {
-			return fmt.Errorf("the daemon did not stop within %s; see %s", startLimit, h.Log())
-		}
-		if err := errors.Join(ask(), pause(ctx, pollEvery)); err != nil {
-			return err
-		}
-	}
-	return markStopped(h)
 }

@@ -4,7 +4,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -13,12 +12,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/claude"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/daemon"
-	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -32,6 +28,7 @@ type Agent struct {
 	Path    drover.OptionalText `json:"path"`
 	Version drover.OptionalText `json:"version"`
 	Payer   drover.OptionalText `json:"payer"`
+	Traits  agent.Traits        `json:"traits"`
 	// Problem is set if a message to this agent could not run. It is no problem
 	// to lack a built-in agent that nothing asks for.
 	Problem  drover.OptionalText `json:"problem"`
@@ -54,45 +51,36 @@ func CheckHome(h home.Home) error {
 	return nil
 }
 
-// CheckAgents starts every installed agent in an empty folder, and ends it as
-// soon as it is ready.
-func CheckAgents(ctx context.Context, cfg config.Config, env []string) ([]Agent, error) {
-	dir, err := os.MkdirTemp("", "drover-doctor-")
-	if err != nil {
-		return nil, fmt.Errorf("cannot make a folder to start agents in (%w); check TMPDIR", err)
-	}
-	defer os.RemoveAll(dir)
+// CheckAgents starts every installed agent in dir, and ends it as soon as it is
+// ready.
+func CheckAgents(ctx context.Context, cfg config.Config, dir string, env []string) []Agent {
 	ctx, cancel := context.WithTimeout(ctx, cfg.StartTimeout)
 	defer cancel()
 
-	chosen := engine.DefaultAgent(cfg, dir, env)
-	names := cfg.AgentNames()
+	chosen, names := launch.DefaultAgent(cfg, dir, env), cfg.AgentNames()
 	agents := make([]Agent, len(names))
 	var checks sync.WaitGroup
 	for i, name := range names {
-		configured, err := cfg.Agent(name)
-		if err != nil {
-			return nil, err
+		configured := cfg.Agents[name]
+		plan, cause := launch.Adapters(launch.RealAdapter).Plan(cfg, name, dir, env)
+		agents[i] = Agent{
+			Name: name, Kind: configured.Kind, Account: configured.Account, Default: name == chosen,
+			Path: drover.OptionalText(plan.Path), Traits: plan.Adapter.Traits(), Warnings: []string{},
 		}
-		asked := !reflect.DeepEqual(configured, config.Default().Agents[name])
-		agents[i] = Agent{Name: name, Kind: configured.Kind, Account: configured.Account, Default: name == chosen.Name, Warnings: []string{}}
-		checks.Go(func() { agents[i].check(ctx, engine.AgentSpec(configured, dir, env), asked || agents[i].Default) })
+		wanted := name == chosen || !reflect.DeepEqual(configured, config.Default().Agents[name])
+		switch {
+		case cause.Kind == "":
+			checks.Go(func() { agents[i].meet(ctx, plan) })
+		case cause.Kind != drover.RejectedCLIMissing || wanted:
+			agents[i].fail(cause)
+		}
 	}
 	checks.Wait()
-	return agents, nil
+	return agents
 }
 
-func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
-	path, err := spec.Resolve()
-	if err != nil {
-		if wanted || !errors.Is(err, proc.ErrNotFound) {
-			a.fail(rejection.Cause(*agent.SpawnError(err)))
-		}
-		return
-	}
-	a.Path = drover.OptionalText(path)
-
-	conn, cause := engine.StartAgent(ctx, daemon.Adapters(), a.Kind, agent.Launch{Process: spec, Log: slog.New(slog.DiscardHandler)})
+func (a *Agent) meet(ctx context.Context, plan launch.Plan) {
+	conn, cause := plan.Start(ctx, agent.Launch{Log: slog.New(slog.DiscardHandler)})
 	if conn == nil {
 		a.fail(cause)
 		return
@@ -107,8 +95,11 @@ func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
 	if greeting.SignedOut {
 		a.fail(rejection.Cause{Kind: drover.RejectedNotSignedIn})
 	}
-	if a.Kind == config.KindClaude && greeting.Version != (claude.Adapter{}).Traits().TestedVersion {
-		a.Warnings = append(a.Warnings, "drover was tested with version "+(claude.Adapter{}).Traits().TestedVersion+", and not with this one.")
+	switch tested := a.Traits.TestedVersion; {
+	case tested == "":
+		a.Warnings = append(a.Warnings, "drover was never tested with this agent, only with its protocol.")
+	case tested != greeting.Version:
+		a.Warnings = append(a.Warnings, "drover was tested with version "+tested+", and never with this one.")
 	}
 	if !greeting.Resumes {
 		a.Warnings = append(a.Warnings, "It cannot resume a conversation, so it forgets all whenever its process ends.")
@@ -116,5 +107,5 @@ func (a *Agent) check(ctx context.Context, spec proc.Spec, wanted bool) {
 }
 
 func (a *Agent) fail(cause rejection.Cause) {
-	a.Problem = drover.OptionalText(rejection.Sentence(cause))
+	a.Problem = drover.OptionalText(rejection.Diagnosis(cause))
 }

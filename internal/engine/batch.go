@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -34,6 +36,7 @@ type batch struct {
 	oldSessions map[string]*session.State
 	oldHolds    map[string]account.Hold
 	oldSettings drover.ContinueSettings
+	oldClock    time.Time
 }
 
 type sessionEffect struct {
@@ -45,7 +48,8 @@ func (e *Engine) newBatch(ctx context.Context) *batch {
 	now := e.now()
 	return &batch{
 		Engine: e, ctx: ctx, at: now, cfg: e.config(), changes: store.NewChanges(now),
-		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{}, oldSettings: e.table.settings,
+		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
+		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
 }
 
@@ -67,10 +71,11 @@ func (b *batch) message(id drover.MessageID) (*session.Message, error) {
 }
 
 func (b *batch) world(state session.State) session.World {
-	world := describeWorld(b.cfg, b.table.settings, b.table.holds, state.Agent, b.at)
+	world := describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at)
 	world.Probing = world.Hold.Placed() && b.table.probing(world.Account)
 	world.SlotFree = b.slotFree()
-	world.ShuttingDown = b.shuttingDown
+	world.ShuttingDown = b.shuttingDown || b.draining()
+	world.Setup, world.Env = launch.Fingerprint(b.cfg, state.Agent), b.envs.digests[state.Name]
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	return world
 }
@@ -78,11 +83,8 @@ func (b *batch) world(state session.State) session.World {
 func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel }
 
 // describeWorld fills in the part of a world that views need too.
-func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, agent string, now time.Time) session.World {
-	name := agent
-	if configured, err := cfg.Agent(agent); err == nil {
-		name = configured.Account
-	}
+func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
+	name := cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
 	return session.World{
 		Now: now, Account: name, Hold: holds[name],
 		Policy: recovery.Policy{
@@ -100,6 +102,12 @@ func (b *batch) step(state session.State, input session.Input) {
 	next, duties := session.Step(state, input, world)
 	b.keepState(state, next, len(duties.Messages) > 0)
 	b.keepDuties(state.Name, world, duties)
+}
+
+func (b *batch) stepAll(input session.Input) {
+	for _, state := range b.table.all() {
+		b.step(state, input)
+	}
 }
 
 // stepNamed steps a session that a caller named.
@@ -149,6 +157,19 @@ func (b *batch) setHold(name string, hold account.Hold) {
 	b.changes.Holds[name] = hold
 }
 
+// followClock moves every deadline along with a clock that was set back. One
+// that jumps ahead needs nothing: it looks like a sleep, and waits just end.
+func (b *batch) followClock() {
+	if by := b.table.clock.Sub(b.at); by > recheckEvery {
+		b.opts.Log.Warn("the clock was set back", "by", by)
+		for name, hold := range b.table.holds {
+			b.setHold(name, hold.Earlier(by))
+		}
+		b.stepAll(session.ClockSetBack{By: by})
+	}
+	b.table.clock = b.at
+}
+
 // offerSlots gives free slots to the oldest work. It runs after every job, so
 // a new message finds a slot free only if no older one can use it.
 func (b *batch) offerSlots() {
@@ -190,7 +211,7 @@ func (b *batch) undo() {
 	for name, hold := range b.oldHolds {
 		b.table.setHold(name, hold)
 	}
-	b.table.settings = b.oldSettings
+	b.table.settings, b.table.clock = b.oldSettings, b.oldClock
 }
 
 // perform acts on a batch that is on disk.

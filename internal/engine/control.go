@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
@@ -27,9 +26,13 @@ func (e *Engine) Close(ctx context.Context, name string) (drover.Session, error)
 	return e.Session(ctx, name)
 }
 
-// Cancel is Stop for one message. One that has an outcome stays as it is.
+// Cancel is Stop for one message, or for its latest retry. One that has an
+// outcome stays as it is.
 func (e *Engine) Cancel(ctx context.Context, ref string) (drover.Message, error) {
 	message, err := e.find(ctx, ref)
+	if err == nil {
+		message, err = e.latestRetry(ctx, message.ID)
+	}
 	if err == nil && message.Open() {
 		err = e.end(ctx, message.Session, session.Cancel{ID: message.ID})
 	}
@@ -87,17 +90,10 @@ func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 	return e.decide(ctx, func(b *batch) error {
 		if hold := b.table.holds[name]; hold.Placed() {
 			b.setHold(name, hold.TryNow(b.at))
-		} else if !hasAccount(b.cfg, name) {
+		} else if !slices.Contains(b.cfg.AccountNames(), name) {
 			return problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
 		}
 		return nil
-	})
-}
-
-func hasAccount(cfg config.Config, account string) bool {
-	return slices.ContainsFunc(cfg.AgentNames(), func(name string) bool {
-		agent, err := cfg.Agent(name)
-		return err == nil && agent.Account == account
 	})
 }
 

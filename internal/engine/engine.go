@@ -12,12 +12,13 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -46,7 +47,7 @@ type Store interface {
 type Options struct {
 	Store    Store
 	Config   *config.File
-	Adapters map[config.Kind]agent.Adapter
+	Adapters launch.Adapters
 	// Herd may be nil. No agent of an earlier engine may be alive.
 	Herd *proc.Herd
 	// EnvDir keeps callers' environments, and Env is for sessions without one.
@@ -66,6 +67,8 @@ type Engine struct {
 	jobs chan *job
 	// stopped is closed when the loop has returned.
 	stopped chan struct{}
+	// drains counts the callers of [Engine.Drain] that hold work back.
+	drains atomic.Int32
 
 	// Only the loop may use these.
 	table        *table
@@ -102,6 +105,9 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		if stored.Busy() {
 			e.table.put(stored.State, e.now())
 			busy = append(busy, stored.Name)
+			if stored.UpdatedAt.After(e.table.clock) {
+				e.table.clock = stored.UpdatedAt
+			}
 		}
 	}
 	if e.envs, err = openEnvFiles(opts.EnvDir, busy); err != nil {

@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/durable"
 )
 
 // envFiles keep, for each session with open work, the environment of the
@@ -15,8 +18,8 @@ import (
 // Only the loop writes and removes; anyone may read.
 type envFiles struct {
 	dir string
-	// written has the digest of each file that exists, or zero if not known.
-	written map[string][sha256.Size]byte
+	// digests has one for each file that exists.
+	digests map[string]string
 }
 
 // openEnvFiles removes every file but those of the busy sessions.
@@ -24,10 +27,15 @@ func openEnvFiles(dir string, busy []string) (*envFiles, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	f := &envFiles{dir: dir, written: map[string][sha256.Size]byte{}}
+	f := &envFiles{dir: dir, digests: map[string]string{}}
 	wanted := map[string]bool{}
 	for _, session := range busy {
-		f.written[session], wanted[f.path(session)] = [sha256.Size]byte{}, true
+		env, err := f.read(session)
+		if err != nil {
+			return nil, err
+		} else if env != nil {
+			f.digests[session], wanted[f.path(session)] = envDigest(env), true
+		}
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -36,6 +44,16 @@ func openEnvFiles(dir string, busy []string) (*envFiles, error) {
 		}
 	}
 	return f, err
+}
+
+// envDigest leaves out what a shell changes from one command to the next.
+func envDigest(env []string) string {
+	env = slices.DeleteFunc(slices.Sorted(slices.Values(env)), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "_" || name == "PWD" || name == "OLDPWD" || name == "SHLVL"
+	})
+	sum := sha256.Sum256([]byte(strings.Join(env, "\x00")))
+	return string(sum[:])
 }
 
 // path hashes the name, since a file system may ignore letter case.
@@ -47,28 +65,15 @@ func (f *envFiles) path(session string) string {
 // write is durable: work that outlived a power cut must not go on with the
 // daemon's key in place of the person's.
 func (f *envFiles) write(session string, env []string) error {
-	data := []byte(strings.Join(env, "\x00"))
-	digest := sha256.Sum256(data)
-	if f.written[session] == digest {
+	digest := envDigest(env)
+	if f.digests[session] == digest {
 		return nil
 	}
-	file, err := os.CreateTemp(f.dir, "new-")
-	if err != nil {
+	if err := durable.WriteFile(f.path(session), []byte(strings.Join(env, "\x00"))); err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), f.path(session))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	f.written[session] = digest
-	dir, err := os.Open(f.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	f.digests[session] = digest
+	return nil
 }
 
 // read returns nil if the session has no environment of its own.
@@ -83,10 +88,10 @@ func (f *envFiles) read(session string) ([]string, error) {
 }
 
 func (f *envFiles) remove(session string) error {
-	if _, exists := f.written[session]; !exists {
+	if _, exists := f.digests[session]; !exists {
 		return nil
 	}
-	delete(f.written, session)
+	delete(f.digests, session)
 	if err := os.Remove(f.path(session)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

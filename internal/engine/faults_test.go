@@ -37,10 +37,8 @@ func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
 func TestAToolCallWaitsUntilItIsOnRecord(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("s", "m")
-		r.emit("s", agent.Receipt{})
 		r.store.full.Store(true)
-		call, answers := drover.ToolCall{ID: "t"}, make(chan agent.Decision, 1)
-		r.emit("s", agent.ToolStarted{Call: call}, agent.ToolAsks{Call: call, Answer: func(d agent.Decision) { answers <- d }})
+		answers := r.ask("s", "t")
 		r.after(time.Minute)
 		r.equal(0, len(answers))
 

@@ -1,83 +1,63 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/text"
 )
 
-// AgentSpec is how a configured agent runs for a caller with the given environment.
-func AgentSpec(a config.Agent, dir string, env []string) proc.Spec {
-	env = append(slices.Clone(env), "PWD="+dir)
-	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
-		env = append(env, name+"="+a.Env[name])
-	}
-	return proc.Spec{Command: a.Command, Dir: dir, Env: env}
-}
-
-// DefaultAgent is the agent of a new session that names none.
-func DefaultAgent(cfg config.Config, dir string, env []string) config.Agent {
-	return cfg.PickAgent(func(a config.Agent) bool {
-		_, err := AgentSpec(a, dir, env).Resolve()
-		return err == nil
-	})
-}
-
 // launch starts the agent, or says why no message can have reached it.
-func (r *runner) launch(ctx context.Context, state session.State, start session.StartAgent) (agent.Conn, rejection.Cause) {
-	cfg := r.engine.config()
-	configured, err := cfg.Agent(state.Agent)
-	if err != nil {
-		return nil, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
-	}
+func (r *runner) launch(ctx context.Context, state session.State, start session.StartAgent) (agent.Conn, session.Started, rejection.Cause) {
 	env, err := r.engine.envs.read(state.Name)
 	if err != nil {
-		return nil, rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}
+		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}
 	}
 	if env == nil {
 		env = r.engine.opts.Env
 	}
-	spec := AgentSpec(configured, state.Dir, env)
-	spec.Env = append(spec.Env, "DROVER_SESSION="+state.Name)
-	spec.Herd = r.engine.opts.Herd
-	r.zone = zoneOf(spec)
+	cfg := r.engine.config()
+	plan, cause := r.engine.opts.Adapters.Plan(cfg, state.Agent, state.Dir, env)
+	if cause.Kind != "" {
+		return nil, session.Started{}, cause
+	}
+	plan.Process.Env = append(plan.Process.Env, "DROVER_SESSION="+state.Name)
+	plan.Process.Herd = r.engine.opts.Herd
+	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
 
 	ctx, cancel := context.WithTimeout(ctx, cfg.StartTimeout)
 	defer cancel()
-	return StartAgent(ctx, r.engine.opts.Adapters, configured.Kind, agent.Launch{
-		Process: spec, Model: start.Model, Conversation: start.Conversation, Established: start.Established,
-		Find: start.Find, CostSoFarMicroUSD: state.Usage.CostMicroUSD, BackgroundGrace: cfg.Continue.Background, Log: r.log,
+	conn, cause := plan.Start(ctx, agent.Launch{
+		Model: start.Model, Conversation: start.Conversation, Established: start.Established, Find: start.Find,
+		CostSoFarMicroUSD: state.Usage.CostMicroUSD, RetryPatience: cfg.Continue.AgentRetries,
+		BackgroundGrace: cfg.Continue.Background, Log: r.log,
 	})
-}
-
-// StartAgent returns a ready agent, or else nil and the cause.
-func StartAgent(ctx context.Context, adapters map[config.Kind]agent.Adapter, kind config.Kind, launch agent.Launch) (agent.Conn, rejection.Cause) {
-	adapter, supported := adapters[kind]
-	if !supported {
-		return nil, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: fmt.Sprintf("drover cannot drive agents of kind %s yet", kind)}
+	// In another login's folder, a history that is missing proves nothing.
+	moved := plan.LoginDir() != state.LoginDir
+	if conn == nil {
+		cause.Detail = r.masker.Replace(cause.Detail)
+		if moved && cause.Kind == drover.RejectedRestartFailed {
+			cause = rejection.Cause{Kind: drover.RejectedHistoryInOtherAccount, Detail: "it is in " + cmp.Or(state.LoginDir, "the agent's default folder")}
+		}
+		return nil, session.Started{}, cause
 	}
-	conn, err := adapter.Start(ctx, launch)
-	if err == nil {
-		return conn, rejection.Cause{}
+	greeting := conn.Greeting()
+	if moved && greeting.Evidence == recovery.Absent {
+		greeting.Evidence = recovery.Unclear
 	}
-	if startErr, ok := errors.AsType[*agent.StartError](err); ok {
-		return nil, rejection.Cause(*startErr)
-	}
-	if ctx.Err() != nil {
-		return nil, rejection.Cause{Kind: drover.RejectedHostStopped, Detail: "it was not ready within start_timeout"}
-	}
-	return nil, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
+	r.log.Info("agent started", "version", greeting.Version, "conversation", greeting.Conversation)
+	return conn, session.Started{
+		Conversation: greeting.Conversation, Payer: greeting.Payer, LoginDir: plan.LoginDir(),
+		Resumes: greeting.Resumes, Forgot: greeting.Forgot, Evidence: greeting.Evidence,
+	}, cause
 }
 
 // zoneOf is the zone in which an agent prints a time that names none.

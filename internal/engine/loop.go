@@ -86,9 +86,7 @@ func (e *Engine) Run(ctx context.Context) {
 
 func everySession(input session.Input) *job {
 	return &job{news: true, done: make(chan error, 1), run: func(b *batch) error {
-		for _, state := range b.table.all() {
-			b.step(state, input)
-		}
+		b.stepAll(input)
 		return nil
 	}}
 }
@@ -123,6 +121,7 @@ func (e *Engine) gather(jobs []*job) []*job {
 // process runs jobs as one batch. It returns those that must run again.
 func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	b := e.newBatch(ctx)
+	b.followClock()
 	results := make([]error, len(jobs))
 	for i, j := range jobs {
 		results[i] = j.run(b)

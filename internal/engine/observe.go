@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -22,43 +20,12 @@ const (
 	detailLength    = 500
 )
 
-// A turn is what a runner keeps between a Deliver and the turn's end.
-type turn struct {
-	watchdog  watchdog
-	answering bool
-	text      strings.Builder
-	textDue   time.Time
-	// asks has the answer to each call that waits at the gate, by ticket.
-	asks    map[int]func(agent.Decision)
-	tickets int
-}
-
-func newTurn(limits config.Continue, now time.Time) *turn {
-	return &turn{watchdog: newWatchdog(limits.Stall, limits.ToolStall, now), asks: map[int]func(agent.Decision){}}
-}
-
-func (t *turn) hasText() bool { return t.text.Len() > 0 }
-
-func (t *turn) nextDeadline() time.Time {
-	if t.hasText() {
-		return t.textDue
-	}
-	return t.watchdog.deadline()
-}
-
-func (t *turn) answer(effect session.AnswerTool) {
-	if answer, waiting := t.asks[effect.Ticket]; waiting {
-		delete(t.asks, effect.Ticket)
-		answer(agent.Decision{Allow: effect.Allow, Reason: effect.Reason})
-	}
-}
-
 // observe turns an agent's event into inputs for the rules.
 func (r *runner) observe(event agent.Event) {
 	if _, more := event.(agent.Text); !more {
 		r.tellText()
 	}
-	switch event := event.(type) {
+	switch event := r.masked(event).(type) {
 	case agent.Moved:
 		r.tell(session.Moved(event))
 	case agent.Spent:
@@ -72,9 +39,7 @@ func (r *runner) observe(event agent.Event) {
 			event.Answer(agent.Decision{Reason: session.TurnIsOver})
 			return
 		}
-		r.turn.tickets++
-		r.turn.asks[r.turn.tickets] = event.Answer
-		r.tell(session.ToolAsks{Ticket: r.turn.tickets, Call: event.Call})
+		r.tell(session.ToolAsks{Ticket: r.turn.hold(event), Call: event.Call})
 	default:
 		if r.turn != nil {
 			r.observeTurn(event, time.Now())
@@ -82,11 +47,42 @@ func (r *runner) observe(event agent.Event) {
 	}
 }
 
+// masked hides the environment's secrets where they turn up by accident: in
+// errors, and in what tools take and give. The model's prose stays as it is.
+func (r *runner) masked(event agent.Event) agent.Event {
+	mask := r.masker.Replace
+	switch e := event.(type) {
+	case agent.Exited:
+		e.Detail = mask(e.Detail)
+		return e
+	case agent.Undelivered:
+		e.Detail = mask(e.Detail)
+		return e
+	case agent.Notice:
+		e.Text = mask(e.Text)
+		return e
+	case agent.TurnEnded:
+		e.Report.Text = mask(e.Report.Text)
+		return e
+	case agent.ToolStarted:
+		e.Call.Summary = mask(e.Call.Summary)
+		return e
+	case agent.ToolEnded:
+		e.Call.Summary, e.Output = mask(e.Call.Summary), mask(e.Output)
+		return e
+	}
+	return event
+}
+
 func (r *runner) observeTurn(event agent.Event, now time.Time) {
 	t := r.turn
-	t.watchdog.heard(now)
+	// A notice is no progress, or an agent could say that it is retrying for ever.
+	if _, notice := event.(agent.Notice); !notice {
+		t.watchdog.heard(now)
+	}
 	switch event := event.(type) {
 	case agent.Receipt:
+		t.received = true
 		r.tell(session.Receipt{})
 	case agent.Undelivered:
 		r.undelivered(rejection.Cause(event))
@@ -112,7 +108,7 @@ func (r *runner) observeTurn(event agent.Event, now time.Time) {
 		}})
 	case agent.Notice:
 		t.watchdog.excuse(event.Quiet)
-		r.tell(session.Observed{Event: drover.Event{Type: drover.EventNotice, Text: text.Line(event.Text, detailLength)}})
+		r.notice(event.Text)
 	case agent.TurnEnded:
 		r.turnEnded(event)
 	}
@@ -127,6 +123,10 @@ func (r *runner) turnEnded(event agent.TurnEnded) {
 		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing,
 		Failure: recovery.Read(event.Report, r.engine.now(), r.zone),
 	})
+}
+
+func (r *runner) notice(sentence string) {
+	r.tell(session.Observed{Event: drover.Event{Type: drover.EventNotice, Text: text.Line(sentence, detailLength)}})
 }
 
 func (r *runner) tellAnswering() {

@@ -36,7 +36,7 @@ func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
 }
 
 func (v viewer) world(state session.State) session.World {
-	return describeWorld(v.config(), v.settings, v.holds, state.Agent, v.now())
+	return describeWorld(v.config(), v.settings, v.holds, state, v.now())
 }
 
 // Message returns the message whose id is ref, or starts with it.

@@ -80,8 +80,8 @@ func (r *rig) configure(settings string) {
 func (r *rig) start() {
 	var err error
 	r.Engine, err = engine.New(r.Context(), engine.Options{
-		Store: r.store, Config: config.NewFile(filepath.Join(r.dir, "config.toml")),
-		Adapters: map[config.Kind]agent.Adapter{config.KindACP: r.agents},
+		Store: r.store, Config: config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare")),
+		Adapters: func(config.Agent) agent.Adapter { return r.agents },
 		EnvDir:   filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
 		Log: slog.New(slog.NewTextHandler(r.log, nil)),
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
@@ -199,9 +199,13 @@ type fakeAdapter struct {
 	conns   map[string]*fakeConn
 	prompts []string
 	hang    atomic.Bool
+	refusal atomic.Pointer[agent.StartError]
 }
 
 func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
+	if refusal := a.refusal.Load(); refusal != nil {
+		return nil, refusal
+	}
 	if a.hang.Load() {
 		<-ctx.Done()
 		return nil, ctx.Err()
@@ -216,7 +220,9 @@ func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Con
 	return conn, nil
 }
 
-func (*fakeAdapter) Traits() agent.Traits { return agent.Traits{} }
+func (*fakeAdapter) Traits() agent.Traits {
+	return agent.Traits{Login: agent.Login{DirVariable: "LOGIN_DIR", KeyVariable: "KEY", Overrides: []string{"KEY", "TOKEN"}}}
+}
 
 // A fakeConn does nothing by itself, not even when it is interrupted.
 type fakeConn struct {

@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -22,6 +24,8 @@ type runner struct {
 	log     *slog.Logger
 	// abortLaunch gives up on a start that is under way.
 	abortLaunch context.CancelFunc
+	// midStep is set while ending the agent would cut a tool call or a handover.
+	midStep atomic.Bool
 	// gone is closed when the process has ended and that is on record.
 	gone chan struct{}
 
@@ -33,6 +37,7 @@ type runner struct {
 	// Only the runner's goroutine may use these.
 	conn    agent.Conn
 	zone    *time.Location
+	masker  *strings.Replacer
 	closing bool
 	given   drover.MessageID
 	turn    *turn
@@ -48,7 +53,7 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 	e.running.Go(func() {
 		defer close(r.gone)
 		defer abortLaunch()
-		conn, cause := r.launch(launchCtx, state, start)
+		conn, started, cause := r.launch(launchCtx, state, start)
 		if conn == nil {
 			if launchCtx.Err() == nil {
 				r.log.Warn("agent did not start", "kind", cause.Kind, "detail", cause.Detail)
@@ -59,6 +64,7 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 		}
 		r.conn = conn
 		defer context.AfterFunc(ctx, conn.Close)()
+		r.tell(started)
 		r.serve(ctx)
 	})
 	return r
@@ -71,6 +77,10 @@ func (r *runner) send(effect session.Effect) {
 	r.mu.Lock()
 	r.effects = append(r.effects, effect)
 	r.mu.Unlock()
+	r.poke()
+}
+
+func (r *runner) poke() {
 	select {
 	case r.posted <- struct{}{}:
 	default:
@@ -78,13 +88,6 @@ func (r *runner) send(effect session.Effect) {
 }
 
 func (r *runner) serve(ctx context.Context) {
-	greeting := r.conn.Greeting()
-	r.log.Info("agent started", "version", greeting.Version, "conversation", greeting.Conversation)
-	r.tell(session.Started{
-		Conversation: greeting.Conversation, Payer: greeting.Payer,
-		Resumes: greeting.Resumes, Forgot: greeting.Forgot, Evidence: greeting.Evidence,
-	})
-
 	// This timer runs on the monotonic clock, which stands still while the
 	// machine sleeps. So a night's sleep is not a stall.
 	events, timer := r.conn.Events(), time.NewTimer(0)
@@ -94,6 +97,7 @@ func (r *runner) serve(ctx context.Context) {
 		if len(events) == 0 || len(r.news) >= maxBatch {
 			r.flush(ctx)
 		}
+		r.midStep.Store(r.turn != nil && r.turn.midStep())
 		timer.Reset(r.patience())
 		select {
 		case event, open := <-events:
@@ -127,7 +131,7 @@ func (r *runner) flush(ctx context.Context) {
 		return nil
 	})
 	if r.turn != nil {
-		r.turn.watchdog.excuse(time.Since(began))
+		r.turn.watchdog.pause(time.Since(began))
 	}
 }
 
@@ -143,7 +147,7 @@ func (r *runner) performPosted(ctx context.Context) {
 			r.deliver(ctx, effect)
 		case session.AnswerTool:
 			if r.turn != nil {
-				r.turn.answer(effect)
+				r.turn.decided = append(r.turn.decided, effect)
 			}
 		case session.Interrupt:
 			if r.turn != nil {
@@ -153,6 +157,10 @@ func (r *runner) performPosted(ctx context.Context) {
 		case session.EndAgent:
 			r.close()
 		}
+	}
+	// During a drain no new call may start, so it waits at the gate.
+	if r.turn != nil && !r.closing && !r.engine.draining() {
+		r.turn.answerDecided()
 	}
 }
 
@@ -217,10 +225,10 @@ func (r *runner) timeUp() {
 		r.log.Warn("agent ignored an interrupt")
 		r.turn.watchdog.standDown()
 		r.close()
-	default:
-		if detail := r.turn.watchdog.stalled(now); detail != "" {
-			r.turn.watchdog.standDown()
-			r.tell(session.Stalled{Detail: detail})
-		}
+	case r.turn.watchdog.stalled(now):
+		r.tell(session.Stalled{Detail: r.turn.watchdog.describeStall()})
+		r.turn.watchdog.standDown()
+	case r.turn.watchdog.takeWarning(now):
+		r.notice(r.turn.watchdog.describeWarning())
 	}
 }

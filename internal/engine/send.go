@@ -125,6 +125,9 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	}
 
 	world := b.world(state)
+	if env := sub.request.Caller.Env; len(env) > 0 {
+		world.Env = envDigest(env)
+	}
 	next, duties := session.Step(state, input, world)
 	message := duties.Messages[0]
 	// A message that is turned away leaves no session and no environment behind.

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
 )
 
 func TestAnIDIsDeliveredOnce(t *testing.T) {
@@ -165,7 +166,8 @@ func TestABadConfigStopsSendingButNotRunningWork(t *testing.T) {
 		_, err := r.trySend("s", "two")
 		r.equal(drover.ProblemInvalidConfig, problemCode(err))
 
-		r.fail("s", "529 Overloaded")
+		r.emit("s", agent.Receipt{})
+		r.crash()
 		r.after(firstBackoff / 5)
 		r.delivered("one", "continue s")
 	})
@@ -207,5 +209,47 @@ func TestIDsMayBeShortened(t *testing.T) {
 		r.equal(drover.ProblemConflict, problemCode(err))
 		_, err = r.Message(r.Context(), "jobs")
 		r.equal(drover.ProblemNotFound, problemCode(err))
+	})
+}
+
+func TestCancelFollowsARetry(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one")
+		r.fail("s", "API Error: 400 bad request")
+		retry, err := r.Retry(r.Context(), "one", nil)
+		r.must(err)
+		cancelled, err := r.Cancel(r.Context(), "one")
+		r.must(err)
+		r.equal([]any{retry.ID, drover.OutcomeStopped}, []any{cancelled.ID, cancelled.Outcome})
+	})
+}
+
+func TestAWarmAgentIsReplacedOnlyForANewEnvironment(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		var agents []*fakeConn
+		for i, env := range [][]string{{"V=one", "SHLVL=1"}, {"SHLVL=2", "V=one"}, {"V=two"}} {
+			r.send("s", fmt.Sprint("m", i), func(q *drover.Request) { q.Caller.Env = env })
+			r.answer("s")
+			agents = append(agents, r.agent("s"))
+		}
+		r.equal(true, agents[0] == agents[1])
+		r.equal("two", agents[2].launch.Process.Getenv("V"))
+	})
+}
+
+func TestSecretsThatAnAgentLetsSlipAreMasked(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		const key = "sk-hunter2-hunter2"
+		r.send("s", "m", func(q *drover.Request) { q.Caller.Env = []string{"API_KEY=" + key} })
+		call := drover.ToolCall{ID: "t", Summary: "curl -u " + key}
+		r.emit("s", agent.Receipt{}, agent.ToolStarted{Call: call}, agent.ToolEnded{Call: call, Output: key}, agent.Notice{Text: key})
+		r.fail("s", "529 overloaded for "+key)
+		r.agent("s").Finish(agent.Exited{Detail: key})
+		synctest.Wait()
+
+		stored, err := os.ReadFile(filepath.Join(r.dir, "drover.db-wal"))
+		r.must(err)
+		r.equal(false, strings.Contains(string(stored)+r.log.String(), key))
+		r.equal("529 overloaded for [$API_KEY]", r.message("m").Failure.Detail)
 	})
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/store"
@@ -121,15 +121,12 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission) 
 		env = e.opts.Env
 	}
 	if request.Agent == "" {
-		request.Agent = DefaultAgent(cfg, message.Dir, env).Name
+		request.Agent = launch.DefaultAgent(cfg, message.Dir, env)
 	}
-	chosen, err := cfg.Agent(request.Agent)
-	if err != nil {
+	if _, err := cfg.Agent(request.Agent); err != nil {
 		return problem(drover.ProblemInvalidRequest, "%v", err)
 	}
-	message.Agent = chosen.Name
-	if _, err := AgentSpec(chosen, message.Dir, env).Resolve(); err != nil {
-		sub.startFault = rejection.Cause(*agent.SpawnError(err))
-	}
+	message.Agent = request.Agent
+	_, sub.startFault = e.opts.Adapters.Plan(cfg, message.Agent, message.Dir, env)
 	return nil
 }

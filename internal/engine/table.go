@@ -18,6 +18,8 @@ type table struct {
 	sessions map[string]session.State
 	holds    map[string]account.Hold
 	settings drover.ContinueSettings
+	// clock is the time of the last batch.
+	clock time.Time
 
 	// turns has the sessions that hold a slot, and the account that each probes.
 	turns map[string]string
@@ -46,7 +48,10 @@ func (t *table) put(state session.State, now time.Time) {
 	t.sessions[name] = state
 
 	if state.HoldsSlot() {
-		t.turns[name] = state.Task.Probe
+		t.turns[name] = ""
+		if state.Task.Probe {
+			t.turns[name] = state.Task.Account
+		}
 	} else if _, held := t.turns[name]; held {
 		delete(t.turns, name)
 		t.offerDue = true

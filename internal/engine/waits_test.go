@@ -89,7 +89,7 @@ func TestAnAuthFailureKeepsOtherSessionsFromFailingOneByOne(t *testing.T) {
 		r.fail("first", "API Error: 401 invalid x-api-key")
 		r.after(time.Hour)
 		r.delivered("f")
-		r.equal("drover resume --account a", r.message("s").Wait.Remedy)
+		r.equal("drover resume second", r.message("s").Wait.Remedy)
 
 		r.send("third", "t")
 		r.answer("third")
@@ -140,10 +140,12 @@ func TestStalls(t *testing.T) {
 		last []agent.Event
 		want time.Duration
 	}{
-		"the model":               {[]agent.Event{agent.Text{Text: "so"}}, 10 * time.Minute},
-		"a running tool":          {[]agent.Event{agent.ToolStarted{Call: tool}}, 2 * time.Hour},
-		"the model after a tool":  {[]agent.Event{agent.ToolStarted{Call: tool}, agent.ToolEnded{Call: tool}}, 10 * time.Minute},
-		"an announced retry wait": {[]agent.Event{agent.Notice{Text: "retrying", Quiet: time.Minute}}, 11 * time.Minute},
+		"the model":                 {[]agent.Event{agent.Text{Text: "so"}}, 10 * time.Minute},
+		"a running tool":            {[]agent.Event{agent.ToolStarted{Call: tool}}, 2 * time.Hour},
+		"the model after a tool":    {[]agent.Event{agent.ToolStarted{Call: tool}, agent.ToolEnded{Call: tool}}, 10 * time.Minute},
+		"an announced retry wait":   {[]agent.Event{agent.Thinking{}, agent.Notice{Text: "retrying", Quiet: time.Minute}}, 11 * time.Minute},
+		"notices alone":             {[]agent.Event{agent.Notice{Text: "retrying"}}, time.Minute},
+		"an endless announced wait": {[]agent.Event{agent.Thinking{}, agent.Notice{Text: "retrying", Quiet: 99 * time.Hour}}, 16 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, "", func(r *rig) {
@@ -196,5 +198,46 @@ func TestUnusedAgentsEnd(t *testing.T) {
 
 		r.send("s8", "again")
 		r.equal("c", r.agent("s8").launch.Conversation)
+	})
+}
+
+func TestAClockThatIsSetBackMakesNoWaitLonger(t *testing.T) {
+	for name, meanwhile := range map[string]func(*rig){"while running": func(*rig) {}, "across a crash": (*rig).crash} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, "", func(r *rig) {
+				r.send("backoff", "b", onAgent("b"))
+				r.fail("backoff", "529 Overloaded")
+				r.send("limited", "l")
+				r.fail("limited", limitFor2h)
+				r.delivered("b", "l")
+
+				r.skew.Store(int64(-8 * time.Hour))
+				meanwhile(r)
+				r.after(firstBackoff + time.Second)
+				r.delivered("continue backoff")
+				r.answer("backoff")
+				r.after(2 * time.Hour)
+				r.delivered()
+				r.after(time.Minute)
+				r.delivered("continue limited")
+			})
+		})
+	}
+}
+
+func TestASilentWaitIsToldOnce(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m")
+		r.after(9 * time.Minute)
+		var notices []string
+		for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
+			r.must(err)
+			for _, event := range page {
+				if event.Type == drover.EventNotice {
+					notices = append(notices, event.Text)
+				}
+			}
+		}
+		r.equal([]string{"The model has been silent for 2m0s; at 10m0s the turn is ended and continued."}, notices)
 	})
 }

@@ -77,6 +77,9 @@ func (h Home) Create() error {
 // Store is the SQLite database.
 func (h Home) Store() string { return filepath.Join(h.Dir, "drover.db") }
 
+// GoodConfig is the daemon's copy of the last config that it could use.
+func (h Home) GoodConfig() string { return filepath.Join(h.Dir, "config.last-good") }
+
 // Log is where a daemon in the background writes.
 func (h Home) Log() string { return filepath.Join(h.Dir, "daemon.log") }
 

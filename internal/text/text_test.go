@@ -50,3 +50,14 @@ func TestHeadKeepsALengthAndADigest(t *testing.T) {
 		t.Errorf("a character was split: %q", got)
 	}
 }
+
+func TestMaskerHidesSecretsAndNothingElse(t *testing.T) {
+	masker := text.Masker([]string{
+		"API_KEY=sk-12345678", "LONG_TOKEN=sk-12345678-more", "DB=postgres://me:hunter2hunter2@db/x",
+		"USE_KEY=true", "KEY_FILE=/home/me/key.pem", "PROJECT=drover-project",
+	})
+	got := masker.Replace("sk-12345678 sk-12345678-more me:hunter2hunter2@db true /home/me/key.pem drover-project")
+	if want := "[$API_KEY] [$LONG_TOKEN] me:[$DB]@db true /home/me/key.pem drover-project"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -36,6 +36,15 @@ func (h Hold) Extend(other Hold) Hold {
 	return other
 }
 
+// Earlier returns the hold for a clock that was set back. If the clock was wrong
+// before and is right now, one turn tries too soon and learns the true reset.
+func (h Hold) Earlier(by time.Duration) Hold {
+	if !h.Until.IsZero() {
+		h.Until = h.Until.Add(-by)
+	}
+	return h
+}
+
 // TryNow returns the hold with its wait cut short.
 func (h Hold) TryNow(now time.Time) Hold {
 	if h.Blocks(now) {

@@ -15,10 +15,11 @@ const (
 	noVerdict drover.RejectionVerdict = ""
 	failure                           = drover.VerdictFailure
 
+	thenRetry    = ", then use `drover retry`"
 	sendAgain    = "use `drover retry` to send it again"
-	mendAndRetry = "mend that, then use `drover retry`"
+	mendAndRetry = "mend that" + thenRetry
 	newSession   = "send the message to a new session"
-	seeLog       = "see the daemon's log, then use `drover retry`"
+	seeLog       = "see the daemon's log" + thenRetry
 )
 
 // place has no default case, so that the linter reports a kind that is missing.
@@ -32,7 +33,7 @@ func place(kind drover.RejectionKind) (e entry, known bool) {
 	)
 	switch kind {
 	case drover.RejectedCancelled:
-		e = entry{withdrawn, noVerdict, "The message was taken back before it ran", sendAgain}
+		e = entry{withdrawn, noVerdict, "The message was withdrawn before it ran", sendAgain}
 
 	case drover.RejectedHostRestarted:
 		e = entry{undelivered, noVerdict, "The host restarted before it sent the message", sendAgain}
@@ -43,7 +44,7 @@ func place(kind drover.RejectionKind) (e entry, known bool) {
 	case drover.RejectedProviderExited:
 		e = entry{undelivered, failure, "The agent exited before it was given the message", sendAgain}
 	case drover.RejectedHostStopped:
-		e = entry{undelivered, failure, "The agent hung while starting and was ended", "check that it starts by hand, then use `drover retry`"}
+		e = entry{undelivered, failure, "The agent hung while starting and was ended", "check that it starts by hand" + thenRetry}
 
 	case drover.RejectedProviderStartFailed:
 		e = entry{startFailed, failure, "The agent exited while starting", mendAndRetry}
@@ -52,9 +53,9 @@ func place(kind drover.RejectionKind) (e entry, known bool) {
 	case drover.RejectedRestartFailed:
 		e = entry{startFailed, failure, "The agent could not resume the conversation", "use `drover retry`, or " + newSession}
 	case drover.RejectedNotSignedIn:
-		e = entry{startFailed, failure, "The agent is not signed in", "run it by hand to sign in, then use `drover retry`"}
+		e = entry{startFailed, failure, "The agent is not signed in", "run it by hand to sign in" + thenRetry}
 	case drover.RejectedCLIMissing:
-		e = entry{startFailed, failure, "The agent's CLI is missing", "install it or put it on PATH, and check with `drover doctor`"}
+		e = entry{startFailed, failure, "The agent's CLI is missing", "install it, or put it on PATH"}
 	case drover.RejectedAgentCommandNotRunnable:
 		e = entry{startFailed, failure, "The agent's command cannot be run", "make it executable or correct it in config.toml"}
 	case drover.RejectedLaunchFolderMissing:
@@ -64,9 +65,9 @@ func place(kind drover.RejectionKind) (e entry, known bool) {
 	case drover.RejectedHistoryInOtherAccount:
 		e = entry{startFailed, failure, "The conversation belongs to another account", "switch the agent back to that account, or " + newSession}
 	case drover.RejectedManagedAccountEnvOverride:
-		e = entry{startFailed, failure, "A key in the environment would override the chosen account", "unset it, then use `drover retry`"}
+		e = entry{startFailed, failure, "A key in the environment would override the chosen account", "unset it" + thenRetry}
 	case drover.RejectedAccountSwitchInProgress:
-		e = entry{startFailed, failure, "The account is being switched", "wait for that, then use `drover retry`"}
+		e = entry{startFailed, failure, "The account is being switched", "wait for that" + thenRetry}
 	case drover.RejectedManagedAccountUnsupported:
 		e = entry{startFailed, failure, "This agent cannot use the chosen account", "choose another account in config.toml"}
 

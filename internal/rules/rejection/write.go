@@ -24,17 +24,21 @@ func Write(message *drover.Message, cause Cause) {
 		return
 	}
 	message.DispatchState = drover.DispatchRejected
-	message.Reason = drover.OptionalText(Sentence(cause))
+	message.Reason = drover.OptionalText(sentence(cause))
 	message.Rejection = new(e.fact(cause.Kind))
 }
 
-// Sentence names a cause and the next step.
-func Sentence(cause Cause) string {
+// Diagnosis words a cause that was found before any message met it, so that there
+// is nothing to retry.
+func Diagnosis(cause Cause) string { return strings.Replace(sentence(cause), thenRetry, "", 1) }
+
+// sentence names a cause and the next step.
+func sentence(cause Cause) string {
 	e, _ := place(cause.Kind)
-	sentence := e.cause
+	words := e.cause
 	// A transport detail is about drover's insides, and belongs in the log.
 	if detail := text.Line(cause.Detail, maxDetail); detail != "" && e.category != drover.CategoryTransport {
-		sentence += " (" + strings.TrimRight(detail, ".") + ")"
+		words += " (" + strings.TrimRight(detail, ".") + ")"
 	}
-	return sentence + "; " + e.remedy + "."
+	return words + "; " + e.remedy + "."
 }

@@ -71,7 +71,8 @@ func (s *step) holdAccount(hold account.Hold) {
 }
 
 func (s *step) wait(wait Wait) {
-	s.Task.Phase, s.Task.Wait, s.Task.Cut, s.Task.Probe = Waiting, wait, Cut{}, ""
+	s.Task.Phase, s.Task.Wait, s.Task.Cut = Waiting, wait, Cut{}
+	s.Task.Account, s.Task.Probe = "", false
 	s.LastTurn = wait.Label
 	world := s.world
 	world.Hold = s.duties.Hold

@@ -49,6 +49,12 @@ func (ContinuesOff) apply(s *step) {
 	s.Continues = 0
 }
 
+func (in ClockSetBack) apply(s *step) {
+	if s.Task.Phase == Waiting {
+		s.Task.Wait.Until = s.Task.Wait.Until.Add(-in.By)
+	}
+}
+
 func (s *step) withdrawQueue(kind drover.RejectionKind) {
 	for _, message := range s.Queue {
 		s.withdraw(message, kind)

@@ -14,6 +14,11 @@ const maxMisfires = 3
 // handOver is the only place that asks for a write to the agent. It leaves the
 // Starting phase, and no attempt ever returns there.
 func (s *step) handOver() {
+	if s.Task.Lost {
+		// The whole prompt again could do its first half twice. That is a person's call.
+		s.rejectAttempt(rejection.Cause{Kind: drover.RejectedRestartFailed, Detail: "it has forgotten what it did so far"})
+		return
+	}
 	attempt := s.Task.attempt()
 	deliver := Deliver{ID: attempt.ID, Continue: s.Task.Continue != nil, CompactFirst: s.Task.Wait.Compact}
 	if !s.Task.PromptKnown {
@@ -79,14 +84,26 @@ func (s *step) rejectAttempt(cause rejection.Cause) {
 		return
 	}
 	sentence := string(s.Task.Continue.Reason)
-	switch cause.Kind {
-	case drover.RejectedHostStopped, drover.RejectedProviderStartFailed, drover.RejectedStartFailed, drover.RejectedHostFault:
+	if s.timeMayHelp(cause.Kind) {
 		s.recover(recovery.Reading{Class: drover.FailureTransient, Label: "agent did not start", Detail: sentence}, drover.StopOther)
+		return
+	}
+	s.finish(result{
+		outcome: drover.OutcomeFailed, stopReason: drover.StopOther, detail: sentence,
+		failure: &drover.Failure{Class: drover.FailureOther, Detail: sentence},
+	})
+}
+
+func (s *step) timeMayHelp(kind drover.RejectionKind) bool {
+	switch kind {
+	case drover.RejectedHostStopped, drover.RejectedProviderStartFailed, drover.RejectedStartFailed, drover.RejectedHostFault:
+		return true
+	case drover.RejectedRestartFailed:
+		// Agents do not say whether a conversation is gone or only out of reach.
+		s.Task.Misfires++
+		return !s.Task.Lost && s.Task.Misfires <= maxMisfires
 	default:
-		s.finish(result{
-			outcome: drover.OutcomeFailed, stopReason: drover.StopOther, detail: sentence,
-			failure: &drover.Failure{Class: drover.FailureOther, Detail: sentence},
-		})
+		return false
 	}
 }
 

@@ -14,6 +14,10 @@ type World struct {
 	Now    time.Time
 	Policy recovery.Policy
 
+	// Setup changes whenever the agent's configuration does.
+	Setup string
+	// Env does so with the person's environment, and is empty without one.
+	Env     string
 	Account string
 	Hold    account.Hold
 	// Probing is set while a turn is already trying the held account.
@@ -56,6 +60,8 @@ type (
 	ContinuesOff struct{}
 	// Suspend ends the process for a shutdown, and leaves the work open.
 	Suspend struct{}
+	// ClockSetBack keeps a backoff from growing by as much.
+	ClockSetBack struct{ By time.Duration }
 	// Restarted comes first after the daemon starts, when no old agent is alive.
 	Restarted struct{}
 )
@@ -66,6 +72,7 @@ type (
 	Started struct {
 		Conversation string
 		Payer        string
+		LoginDir     string
 		Resumes      bool
 		Forgot       bool
 		Evidence     recovery.Evidence

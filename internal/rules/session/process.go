@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
@@ -14,20 +16,29 @@ func (s *step) driveProcess() {
 	}
 	switch s.Process.State {
 	case Absent:
-		start := StartAgent{Model: s.Model, Conversation: s.Conversation, Established: s.Established}
+		start := StartAgent{Model: s.taskModel(), Conversation: s.Conversation, Established: s.Established}
 		if s.Task.Phase == Checking {
 			start.Find = s.Task.attempt().ID
 		}
-		s.Process = Process{State: Launching, Model: s.Model}
+		s.Process = Process{State: Launching, Model: start.Model, Setup: s.world.Setup, Env: s.world.Env}
 		s.do(start)
 	case Ready:
-		if s.Task.Phase == Starting && s.Process.Model == s.Model {
+		if s.Task.Phase == Starting && s.processFits() {
 			s.handOver()
 		} else {
 			s.endAgent()
 		}
 	case Launching, Ending:
 	}
+}
+
+func (s *step) taskModel() string { return cmp.Or(string(s.Task.head().Model), s.Model) }
+
+// processFits reports whether a new process would start just as this one did. A
+// new environment alone is not worth a conversation that cannot be resumed.
+func (s *step) processFits() bool {
+	sameEnv := s.world.Env == "" || s.world.Env == s.Process.Env || !s.Process.Resumes
+	return sameEnv && s.Process.Model == s.taskModel() && s.Process.Setup == s.world.Setup
 }
 
 func (s *step) endAgent() {
@@ -42,10 +53,10 @@ func (in Started) apply(s *step) {
 		return
 	}
 	s.Process.State, s.Process.Resumes = Ready, in.Resumes
-	s.Conversation, s.Payer = in.Conversation, in.Payer
+	s.Conversation, s.Payer, s.LoginDir = in.Conversation, in.Payer, in.LoginDir
 	if in.Forgot {
-		s.Established, s.Task.PromptKnown = false, false
-		s.notice("This agent cannot resume a conversation, so it starts afresh.")
+		s.Established, s.Task.Lost = false, s.Task.PromptKnown
+		s.notice("The agent cannot resume this conversation, so it starts afresh.")
 	}
 	if s.Task.Phase == Checking {
 		s.weigh(in.Evidence)

@@ -17,9 +17,10 @@ import (
 // State is a session. Its slices and pointers are shared between versions, and
 // are replaced rather than written to.
 type State struct {
-	Name      string    `json:"name"`
-	Agent     string    `json:"agent"`
-	Dir       string    `json:"dir"`
+	Name  string `json:"name"`
+	Agent string `json:"agent"`
+	Dir   string `json:"dir"`
+	// Model is the last that a message asked for and that then answered.
 	Model     string    `json:"model,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 
@@ -27,6 +28,9 @@ type State struct {
 	// Established is set once the conversation holds an accepted message.
 	Established bool   `json:"established,omitempty"`
 	Payer       string `json:"payer,omitempty"`
+	// LoginDir is the folder in which the agent keeps the conversation, if that
+	// is not its default one.
+	LoginDir string `json:"loginDir,omitempty"`
 
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
@@ -75,14 +79,21 @@ type Task struct {
 	Cut Cut `json:"cut,omitzero"`
 	// Wait is the continue to come, from the failure until its handover.
 	Wait Wait `json:"wait,omitzero"`
-	// Probe names the held account that this turn is trying for all the others.
-	Probe string `json:"probe,omitempty"`
+	// Account pays for the live turn, even if the config changes meanwhile.
+	Account string `json:"account,omitempty"`
+	// Probe is set while this turn tries a held account for all the others.
+	Probe bool `json:"probe,omitempty"`
 
 	// PromptKnown is set while the agent's context holds the root's prompt.
-	PromptKnown    bool `json:"promptKnown,omitempty"`
+	PromptKnown bool `json:"promptKnown,omitempty"`
+	// Lost is set when the agent has forgotten work that it may have half done.
+	Lost bool `json:"lost,omitempty"`
+	// Kept is how many bytes of the head's text were cut at the token limit, and
+	// so are the start of the answer.
+	Kept           int  `json:"kept,omitempty"`
 	Compacted      bool `json:"compacted,omitempty"`
 	ToldUnreadable bool `json:"toldUnreadable,omitempty"`
-	// Misfires counts the handovers that the agent provably lost.
+	// Misfires counts the handovers and the resumes that the agent failed.
 	Misfires int `json:"misfires,omitempty"`
 }
 
@@ -140,8 +151,11 @@ type Wait struct {
 // A Process is what the rules know of the session's agent. There is at most
 // one, and the next starts only after it is reported gone.
 type Process struct {
-	State   ProcessState
+	State ProcessState
+	// Model, Setup and Env are what it was started with.
 	Model   string
+	Setup   string
+	Env     string
 	Resumes bool
 }
 

@@ -110,17 +110,12 @@ func (s *step) beginTask() {
 	s.Queue = s.Queue[1:]
 	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
 	s.Continues = 0
-	if message.Model != "" {
-		s.Model = string(message.Model)
-	}
 	s.beginTurn()
 }
 
 func (s *step) beginTurn() {
-	s.Task.Phase, s.Task.Cut, s.Task.Probe = Starting, Cut{}, ""
-	if s.duties.Hold.Placed() {
-		s.Task.Probe = s.world.Account
-	}
+	s.Task.Phase, s.Task.Cut = Starting, Cut{}
+	s.Task.Account, s.Task.Probe = s.world.Account, s.duties.Hold.Placed()
 }
 
 // derive makes an automatic continue or retry of the task. Its caller has the

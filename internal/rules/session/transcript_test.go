@@ -91,7 +91,7 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 		return one(input)
 	}
 	if kind, ends := endings[verb]; ends {
-		return one(session.TurnEnded{Kind: kind})
+		return one(session.TurnEnded{Kind: kind, Answer: rest})
 	}
 	switch verb {
 	case "send":
@@ -158,6 +158,10 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.SlotFree, err = strconv.ParseBool(rest)
 	case "other-probes":
 		h.world.Probing, err = strconv.ParseBool(rest)
+	case "config":
+		h.world.Setup = rest
+	case "env":
+		h.world.Env = rest
 	case "show":
 	default:
 		t.Fatalf("unknown input %q", verb)

@@ -12,11 +12,13 @@ func (Answering) apply(s *step) {
 	}
 }
 
-// gotThrough lifts the hold that this turn was trying. Another turn's answer
-// says nothing: it may have begun before the limit was hit.
+// gotThrough follows an answer from the model. It lifts the hold that this turn
+// was trying. Another turn's answer says nothing: it may have begun before the
+// limit was hit.
 func (s *step) gotThrough() {
-	if s.Task.Probe == s.world.Account && !s.duties.Hold.Blocks(s.world.Now) {
-		s.duties.Hold, s.Task.Probe = account.Hold{}, ""
+	s.Model = s.taskModel()
+	if s.Task.Probe && !s.duties.Hold.Blocks(s.world.Now) {
+		s.duties.Hold, s.Task.Probe = account.Hold{}, false
 	}
 }
 
@@ -66,8 +68,9 @@ func (in TurnEnded) apply(s *step) {
 	if accepted && !in.ErasedPrompt {
 		s.Task.PromptKnown = true
 	}
-	if in.Answer != "" {
-		s.edit(s.Task.head()).Text = in.Answer
+	if in.Answer != "" || in.Kind == recovery.Answered {
+		head := s.edit(s.Task.head())
+		head.Text = head.Text[:min(s.Task.Kept, len(head.Text))] + in.Answer
 	}
 	if in.Unfit || !accepted {
 		s.endAgent()
@@ -94,7 +97,6 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	switch in.Kind {
 	case recovery.Answered:
 		s.gotThrough()
-		s.edit(s.Task.head()).Text = in.Answer
 		s.Continues = 0
 		s.finish(result{outcome: drover.OutcomeCompleted, stopReason: drover.StopNormal})
 	case recovery.Refused:
@@ -105,6 +107,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		})
 	case recovery.Truncated:
 		s.gotThrough()
+		s.Task.Kept = len(s.Task.head().Text)
 		s.recover(other("output limit", "The answer was cut at the model's token limit."), drover.StopMaxTokens)
 	case recovery.Silent:
 		s.recover(other("no output", "The turn ended with no output at all."), drover.StopOther)

@@ -82,7 +82,7 @@ func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
 		}
 	}
 	if world.Hold.Placed() {
-		return holdWait(world)
+		return s.holdWait(world)
 	}
 	return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "no free slot (max_parallel)"}
 }
@@ -95,7 +95,7 @@ func (s State) pauseWait() *drover.Wait {
 	}
 }
 
-func holdWait(world World) *drover.Wait {
+func (s State) holdWait(world World) *drover.Wait {
 	wait := &drover.Wait{
 		Cause: drover.WaitAccountHeld, Label: fmt.Sprintf("account %s held: %s", world.Account, world.Hold.Label),
 	}
@@ -103,16 +103,18 @@ func holdWait(world World) *drover.Wait {
 		wait.Label = fmt.Sprintf("another turn tries account %s first", world.Account)
 		return wait
 	}
-	wait.Remedy = "drover resume --account " + world.Account
-	if !world.Hold.NeedsPerson() {
-		wait.Until = new(world.Hold.Until)
+	if world.Hold.NeedsPerson() {
+		// Only this form also brings a corrected key from the person's shell.
+		wait.Remedy = "drover resume " + s.Name
+	} else {
+		wait.Remedy, wait.Until = "drover resume --account "+world.Account, new(world.Hold.Until)
 	}
 	return wait
 }
 
 func (s State) continueWait(world World) *drover.Wait {
 	if world.Hold.NeedsPerson() {
-		return holdWait(world)
+		return s.holdWait(world)
 	}
 	wait := &drover.Wait{
 		Cause: drover.WaitContinue, Label: s.Task.Wait.Label, Until: new(s.Task.Wait.Until),

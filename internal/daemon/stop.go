@@ -1,0 +1,58 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/drover-sh/drover/internal/home"
+)
+
+// Stop calls ask, which tells a daemon to stop, until no daemon is left. Commands
+// that were already waiting will not start another.
+func Stop(ctx context.Context, h home.Home, ask func() error) error {
+	if _, err := os.Stat(h.Dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return whileStopped(ctx, h, ask, func() error { return markStopped(h) })
+}
+
+// Restart is Stop, and then a start from this binary.
+func Restart(ctx context.Context, h home.Home, ask func() error) error {
+	if err := h.Create(); err != nil {
+		return err
+	}
+	return whileStopped(ctx, h, ask, func() error { return spawn(ctx, h) })
+}
+
+// whileStopped holds the start lock throughout, so that no other command, which
+// may be an older binary, gets a daemon in between.
+func whileStopped(ctx context.Context, h home.Home, ask, then func() error) error {
+	// The first request may wait for tool calls, and must not keep a second
+	// command from stopping the daemon at once. So it comes before the lock.
+	if err := ask(); err != nil {
+		return err
+	}
+	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
+	for errors.Is(err, errLocked) && pause(ctx, pollEvery) == nil {
+		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)
+	}
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	for deadline := time.Now().Add(startLimit); alive(h); {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("the daemon did not stop within %s; see %s", startLimit, h.Log())
+		}
+		if err := errors.Join(ask(), pause(ctx, pollEvery)); err != nil {
+			return err
+		}
+	}
+	return then()
+}

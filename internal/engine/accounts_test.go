@@ -1,0 +1,47 @@
+package engine_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+func withEnv(env ...string) func(*drover.Request) {
+	return func(request *drover.Request) { request.Caller.Env = env }
+}
+
+func TestANamedAccountDecidesWhoPays(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		keyFile := filepath.Join(r.dir, "key")
+		r.must(os.WriteFile(keyFile, []byte("\ufefffrom-the-file\r\n"), 0o600))
+		r.configure(fmt.Sprintf("accounts.a.config_dir = %q\naccounts.b.key_file = %q", r.dir, keyFile))
+
+		r.send("folder", "f", withEnv("LOGIN_DIR=/mine"))
+		r.equal(r.dir, r.agent("folder").launch.Process.Getenv("LOGIN_DIR"))
+		r.send("key", "k", onAgent("b"), withEnv("KEY=mine"))
+		r.equal("from-the-file", r.agent("key").launch.Process.Getenv("KEY"))
+
+		r.equal(drover.RejectedManagedAccountEnvOverride, r.send("x", "x", withEnv("KEY=mine")).Rejection.Kind)
+		r.equal(drover.RejectedManagedAccountEnvOverride, r.send("y", "y", onAgent("b"), withEnv("TOKEN=mine")).Rejection.Kind)
+		r.configure("accounts.a.key_env = 'WORK_KEY'\naccounts.b.config_dir = '/no/such/folder'")
+		r.equal(drover.RejectedNotSignedIn, r.send("z", "z").Rejection.Kind)
+		r.equal(drover.RejectedNotSignedIn, r.send("w", "w", onAgent("b")).Rejection.Kind)
+		r.delivered("f", "k")
+	})
+}
+
+func TestAConversationStaysWithItsAccount(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one")
+		r.answer("s")
+		r.configure(fmt.Sprintf("accounts.a.config_dir = %q", r.dir))
+		r.agents.refusal.Store(&agent.StartError{Kind: drover.RejectedRestartFailed})
+		r.send("s", "two")
+		r.equal(drover.RejectedHistoryInOtherAccount, r.message("two").Rejection.Kind)
+		r.delivered("one")
+	})
+}

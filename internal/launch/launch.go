@@ -1,0 +1,107 @@
+// Package launch turns a configured agent into a running one.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/acp"
+	"github.com/drover-sh/drover/internal/agent/claude"
+	"github.com/drover-sh/drover/internal/agent/codex"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+// Adapters picks the adapter for an agent.
+type Adapters func(config.Agent) agent.Adapter
+
+// RealAdapter is the [Adapters] of the product.
+func RealAdapter(a config.Agent) agent.Adapter {
+	switch a.Kind {
+	case config.KindClaude:
+		return claude.Adapter{}
+	case config.KindCodex:
+		return codex.Adapter{}
+	default:
+		return acp.Adapter{Preset: acp.Preset(a.Preset)}
+	}
+}
+
+// A Plan is an agent that can be started.
+type Plan struct {
+	Adapter agent.Adapter
+	Process proc.Spec
+	// Path is the program. It is set as soon as it is found, also beside a cause.
+	Path string
+}
+
+// Plan works out how an agent runs for a caller, or the cause why it cannot.
+func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string) (Plan, rejection.Cause) {
+	configured, err := cfg.Agent(name)
+	if err != nil {
+		return Plan{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
+	}
+	plan := Plan{Adapter: adapters(configured), Process: spec(configured, dir, env)}
+	if plan.Path, err = plan.Process.Resolve(); err != nil {
+		return plan, rejection.Cause(*agent.SpawnError(err))
+	}
+	if account, named := cfg.Accounts[configured.Account]; named {
+		variables, cause := signIn(configured.Account, account, plan.Adapter.Traits().Login, plan.Process)
+		plan.Process.Env = append(plan.Process.Env, variables...)
+		return plan, cause
+	}
+	return plan, rejection.Cause{}
+}
+
+func spec(a config.Agent, dir string, env []string) proc.Spec {
+	env = append(slices.Clone(env), "PWD="+dir)
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		env = append(env, name+"="+a.Env[name])
+	}
+	return proc.Spec{Command: a.Command, Dir: dir, Env: env}
+}
+
+// LoginDir is where the agent will keep its conversations, or "" for its default.
+func (p Plan) LoginDir() string {
+	if variable := p.Adapter.Traits().Login.DirVariable; variable != "" {
+		return p.Process.Getenv(variable)
+	}
+	return ""
+}
+
+// Start returns a ready agent, or else nil and the cause.
+func (p Plan) Start(ctx context.Context, launch agent.Launch) (agent.Conn, rejection.Cause) {
+	launch.Process = p.Process
+	conn, err := p.Adapter.Start(ctx, launch)
+	if err == nil {
+		return conn, rejection.Cause{}
+	}
+	if startErr, ok := errors.AsType[*agent.StartError](err); ok {
+		return nil, rejection.Cause(*startErr)
+	}
+	if ctx.Err() != nil {
+		return nil, rejection.Cause{Kind: drover.RejectedHostStopped, Detail: "it was not ready within start_timeout"}
+	}
+	return nil, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
+}
+
+// DefaultAgent names the agent of a new session that asks for none.
+func DefaultAgent(cfg config.Config, dir string, env []string) string {
+	return cfg.PickAgent(func(a config.Agent) bool {
+		_, err := spec(a, dir, env).Resolve()
+		return err == nil
+	}).Name
+}
+
+// Fingerprint changes whenever an agent or its account is configured anew. It
+// may hold secrets, and is only for comparing.
+func Fingerprint(cfg config.Config, name string) string {
+	configured := cfg.Agents[name]
+	return fmt.Sprint(configured, cfg.Accounts[configured.Account])
+}
