@@ -1,18 +1,19 @@
 // Package acp drives any agent that speaks the Agent Client Protocol.
 //
 // A link carries JSON-RPC, a translator turns what arrives into events and does
-// no I/O, and a conn joins the two to a process.
+// no I/O, and a conn joins the two to a process. What is particular to one agent
+// is in its setup and its dialect.
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"os"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
 // Adapter is the [agent.Adapter] for ACP.
@@ -22,27 +23,60 @@ type Adapter struct {
 }
 
 // Start implements [agent.Adapter].
-func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
-	process, err := agent.Spawn(launch.Process)
+func (a Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
+	setup := a.Preset.setup()
+	process, cleanUp, err := a.spawn(setup, launch.Process)
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(process, newTranslator(launch), cmp.Or(launch.Log, slog.New(slog.DiscardHandler)))
+	c := newConn(process, launch)
 
 	// Ending the process releases the handshake from any read or write.
 	stop := context.AfterFunc(ctx, process.End)
-	err = c.handshake(launch)
+	err = c.handshake(ctx, a.Preset, setup, launch)
 	if !stop() {
 		err = fmt.Errorf("starting the agent: %w", ctx.Err())
 	}
 	if err != nil {
 		process.End()
 		exit := process.Wait()
+		cleanUp()
 		if errors.Is(err, errDisconnected) {
 			err = &agent.StartError{Kind: drover.RejectedProviderStartFailed, Detail: exit.String()}
 		}
 		return nil, err
 	}
-	go c.run()
+	go func() {
+		c.run()
+		exit := process.Wait()
+		cleanUp()
+		c.outbox.Finish(agent.Exited{Detail: exit.String()})
+	}()
 	return c, nil
+}
+
+// spawn returns a function that removes the setup's files.
+func (a Adapter) spawn(setup setup, spec proc.Spec) (*proc.Process, func(), error) {
+	if a.Preset == "" {
+		process, err := agent.Spawn(spec)
+		return process, func() {}, err
+	}
+	// An empty command must not become one of the setup's arguments.
+	if _, err := spec.Resolve(); err != nil {
+		return nil, nil, agent.SpawnError(err)
+	}
+	scratch, err := os.MkdirTemp(spec.Getenv("TMPDIR"), "drover-"+string(a.Preset)+"-")
+	if err != nil {
+		return nil, nil, agent.SpawnError(err)
+	}
+	cleanUp := func() { _ = os.RemoveAll(scratch) }
+	var process *proc.Process
+	if spec, err = setup.arrange(spec, scratch); err == nil {
+		process, err = proc.Start(spec)
+	}
+	if err != nil {
+		cleanUp()
+		return nil, nil, agent.SpawnError(err)
+	}
+	return process, cleanUp, nil
 }

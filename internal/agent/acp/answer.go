@@ -29,6 +29,9 @@ func (a *answer) write(piece string) {
 
 func (a *answer) endBlock() { *a = answer{earlier: a.String()} }
 
+// dropBlock forgets text that is about to be sent again.
+func (a *answer) dropBlock() { *a = answer{earlier: a.earlier} }
+
 func (a *answer) String() string {
 	block := string(a.head)
 	switch {

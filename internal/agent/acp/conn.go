@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"log/slog"
 	"sync"
@@ -16,6 +17,8 @@ type conn struct {
 	link    *link
 	outbox  *agent.Outbox
 	log     *slog.Logger
+	// model is the one that was asked for, if any.
+	model string
 
 	// These are fixed by the handshake.
 	greeting agent.Greeting
@@ -25,20 +28,24 @@ type conn struct {
 	// commandsListed is closed once the agent has named its slash commands.
 	commandsListed chan struct{}
 
+	// emitting keeps events in the order of the steps that made them.
+	emitting sync.Mutex
 	// mu is never held across a write or an Emit, so methods can take it.
 	mu         sync.Mutex
 	translator *translator
 	latest     *delivery
 }
 
-func newConn(process *proc.Process, translator *translator, log *slog.Logger) *conn {
+func newConn(process *proc.Process, launch agent.Launch) *conn {
+	log := cmp.Or(launch.Log, slog.New(slog.DiscardHandler))
 	c := &conn{
 		process:        process,
 		outbox:         agent.NewOutbox(),
 		log:            log,
 		deliveries:     make(chan *delivery, 1),
 		commandsListed: make(chan struct{}),
-		translator:     translator,
+		model:          launch.Model,
+		translator:     newTranslator(launch),
 	}
 	c.link = newLink(c, process.Stdin, log)
 	go func() {
@@ -66,9 +73,14 @@ func (c *conn) Deliver(prompt agent.Prompt) {
 func (c *conn) Interrupt() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.translator.interrupt()
+	c.cancel()
+}
+
+// cancel needs mu.
+func (c *conn) cancel() {
 	if c.latest != nil && !isClosed(c.latest.interrupted) {
 		close(c.latest.interrupted)
-		c.translator.interrupt()
 	}
 }
 
@@ -82,16 +94,23 @@ func (c *conn) run() {
 		case <-c.link.closed():
 		}
 	}
-	c.outbox.Finish(agent.Exited{Detail: c.process.Wait().String()})
 }
 
 // translate takes one step of the translator and emits what comes of it.
 func (c *conn) translate(step func(*translator) []agent.Event) {
+	c.emitting.Lock()
+	defer c.emitting.Unlock()
 	c.mu.Lock()
 	events := step(c.translator)
+	if turn := c.translator.turn; turn != nil && turn.givenUp != nil {
+		c.cancel()
+	}
 	c.mu.Unlock()
 	for _, event := range events {
 		c.outbox.Emit(event)
+		if ended, ok := event.(agent.TurnEnded); ok && ended.Unfit {
+			c.process.End()
+		}
 	}
 }
 

@@ -14,6 +14,10 @@ import (
 // which it does only after it has opened the session.
 const commandsPatience = 2 * time.Second
 
+// watchPatience is how long a second channel gets to catch up with a turn's end.
+// A prompt that the agent turns down leaves no end there.
+const watchPatience = 3 * time.Second
+
 // A delivery is one call of Deliver.
 type delivery struct {
 	prompt      agent.Prompt
@@ -87,10 +91,23 @@ func (c *conn) compact(d *delivery) {
 	}
 }
 
+func (c *conn) awaitWatch() {
+	c.mu.Lock()
+	turn := c.translator.turn
+	c.mu.Unlock()
+	if turn != nil && turn.watchedToEnd != nil {
+		select {
+		case <-turn.watchedToEnd:
+		case <-time.After(watchPatience):
+		}
+	}
+}
+
 // prompt sees one session/prompt through. It fails only if it cannot write it.
 func (c *conn) prompt(d *delivery, blocks []sdk.ContentBlock, settle func(*translator, reply) []agent.Event) error {
 	id := sdk.SessionId(c.greeting.Conversation)
 	done, err := c.link.begin(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: id, Prompt: blocks}, func(r reply) {
+		c.awaitWatch()
 		c.translate(func(t *translator) []agent.Event { return settle(t, r) })
 	})
 	if err != nil {

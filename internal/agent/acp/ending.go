@@ -41,15 +41,23 @@ func readOutcome(r reply) outcome {
 }
 
 func (o outcome) spent() []agent.Event {
-	tokens := cmp.Or(o.Usage.Total, o.Usage.Input+o.Usage.Output)
-	if tokens <= 0 || tokens > maxTokens {
+	return spent(cmp.Or(o.Usage.Total, o.Usage.Input+o.Usage.Output), 0)
+}
+
+func spent(tokens, microUSD int64) []agent.Event {
+	if tokens < 0 || tokens > maxTokens || microUSD < 0 || tokens+microUSD == 0 {
 		return nil
 	}
-	return []agent.Event{agent.Spent{Tokens: tokens}}
+	return []agent.Event{agent.Spent{Tokens: tokens, CostMicroUSD: microUSD}}
 }
 
 // compacted takes in the reply to the compact command.
-func (*translator) compacted(r reply) []agent.Event { return readOutcome(r).spent() }
+func (t *translator) compacted(r reply) []agent.Event {
+	if t.watched {
+		return nil
+	}
+	return readOutcome(r).spent()
+}
 
 // end takes in the reply to the turn's prompt.
 func (t *translator) end(r reply) []agent.Event {
@@ -64,18 +72,28 @@ func (t *translator) end(r reply) []agent.Event {
 
 	outcome := readOutcome(r)
 	ended := turn.ending(outcome.StopReason, r.err)
-	if turn.interrupted {
-		ended.Kind, ended.Report = recovery.Interrupted, recovery.Report{}
+	if turn.givenUp != nil {
+		ended.Kind = recovery.Errored
 	}
-	// Gemini rolls the turn back if its first model call fails, or if a cancel
-	// finds the model streaming.
-	ended.ErasedPrompt = t.isGemini && (r.err != nil && len(turn.tools) == 0 ||
-		outcome.StopReason == sdk.StopReasonCancelled && !turn.interruptedTool)
+	t.dialect.conclude(turn, r, &ended)
+	switch {
+	case turn.interrupted:
+		ended.Kind, ended.Report = recovery.Interrupted, recovery.Report{}
+	case turn.givenUp != nil:
+		ended.Report = *turn.givenUp
+	case r.err != nil:
+		ended.Report.Status = cmp.Or(ended.Report.Status, turn.watchedError.Status)
+		ended.Report.RetryAfter = cmp.Or(ended.Report.RetryAfter, turn.watchedError.RetryAfter)
+	}
+	ended.Unfit = turn.unfit
+	if turn.metered {
+		return turn.output(ended)
+	}
 	return turn.output(append(outcome.spent(), ended)...)
 }
 
 func (t *turn) ending(reason sdk.StopReason, failure *sdk.RequestError) agent.TurnEnded {
-	ended := agent.TurnEnded{Answer: t.answer.String()}
+	ended := agent.TurnEnded{Answer: cmp.Or(t.watchedAnswer.String(), t.answer.String())}
 	if failure != nil {
 		ended.Kind, ended.Report = recovery.Errored, report(failure)
 		return ended
@@ -108,7 +126,7 @@ func report(failure *sdk.RequestError) recovery.Report {
 	return r
 }
 
-// httpStatus is the code itself for Gemini. Other agents put one in the data.
+// httpStatus is the code itself for some agents. Others put one in the data.
 func httpStatus(failure *sdk.RequestError) int {
 	type fields struct {
 		Status     int `json:"status"`

@@ -38,7 +38,7 @@ func (r *recorder) asked(_ string, params json.RawMessage) responder {
 func FuzzTurn(f *testing.F) {
 	f.Add(strings.Join([]string{
 		notification(says("hi")),
-		notification(chunk("agent_thought", "[Retry 1/2] Retrying in 3s")),
+		notification(chunk("agent_thought", "[Retry 1/2] busy. Retrying in 3s...")),
 		request(1, "session/request_permission", asksToRun),
 		notification(`{"sessionUpdate":"tool_call","toolCallId":"t","title":"x","rawInput":{"command":["a"]}}`),
 		notification(`{"sessionUpdate":"tool_call_update","toolCallId":"t","status":"failed"}`),
@@ -51,7 +51,7 @@ func FuzzTurn(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, output string) {
 		r := &recorder{translator: newTranslator(agent.Launch{})}
-		r.translator.ready("gemini", "s", false)
+		r.translator.ready(&gemini{}, "s", false)
 		r.translator.begin(false)
 		l := newLink(r, io.Discard, slog.New(slog.DiscardHandler))
 		done, err := l.begin(sdk.AgentMethodSessionPrompt, nil, func(reply reply) {

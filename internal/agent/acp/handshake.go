@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -22,10 +23,13 @@ type session struct {
 	Models *struct {
 		Current string `json:"currentModelId"`
 	} `json:"models"`
+	Modes struct {
+		Current string `json:"currentModeId"`
+	} `json:"modes"`
 }
 
 // handshake fails with errDisconnected or an [*agent.StartError].
-func (c *conn) handshake(launch agent.Launch) error {
+func (c *conn) handshake(ctx context.Context, preset Preset, setup setup, launch agent.Launch) error {
 	hello, err := c.initialize()
 	if err != nil {
 		return startError(drover.RejectedStartFailed, sdk.AgentMethodInitialize, err)
@@ -37,7 +41,11 @@ func (c *conn) handshake(launch agent.Launch) error {
 	c.greeting.Resumes = can.LoadSession || can.SessionCapabilities.Resume != nil
 	c.greeting.Forgot = launch.Established && !c.greeting.Resumes
 
-	s, resumed, err := c.openSession(launch, can)
+	dialect := dialectOf(preset, info.Name)
+	if err := setup.connect(ctx, c); err != nil {
+		return startError(drover.RejectedStartFailed, "setting the agent up", err)
+	}
+	s, resumed, err := c.openSession(launch, can, dialect)
 	if err != nil {
 		return err
 	}
@@ -46,11 +54,14 @@ func (c *conn) handshake(launch agent.Launch) error {
 			return startError(drover.RejectedStartFailed, fmt.Sprintf("choosing the model %q", launch.Model), err)
 		}
 	}
+	if err := setup.adjust(c, s); err != nil {
+		return startError(drover.RejectedStartFailed, "setting the session up", err)
+	}
 	c.greeting.Conversation = string(s.ID)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.greeting.Evidence = c.translator.ready(info.Name, s.ID, resumed)
+	c.greeting.Evidence = c.translator.ready(dialect, s.ID, resumed)
 	return nil
 }
 
@@ -68,7 +79,7 @@ func (c *conn) initialize() (sdk.InitializeResponse, error) {
 	return hello, err
 }
 
-func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities) (s session, resumed bool, err error) {
+func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, dialect dialect) (s session, resumed bool, err error) {
 	dir, err := filepath.Abs(launch.Process.Dir)
 	if err != nil {
 		return s, false, startError(drover.RejectedStartFailed, "finding the working directory", err)
@@ -81,7 +92,9 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities) (s se
 			s.ID = id
 			return s, true, nil
 		}
-		if launch.Established || errors.Is(err, errDisconnected) {
+		if failure, ok := errors.AsType[*sdk.RequestError](err); ok && dialect.forgot(failure) {
+			c.greeting.Forgot = launch.Established
+		} else if launch.Established || errors.Is(err, errDisconnected) {
 			return s, false, startError(drover.RejectedRestartFailed, method, err)
 		}
 		s = session{}

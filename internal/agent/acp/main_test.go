@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/agent/scripted"
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 	case "puppet":
 		err = puppetMain(os.Args[1])
 	default:
-		os.Exit(m.Run())
+		os.Exit(sandbox.Main(m))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

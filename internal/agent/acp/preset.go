@@ -1,6 +1,14 @@
 package acp
 
-import "github.com/drover-sh/drover/internal/agent"
+import (
+	"context"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
 
 // A Preset is an agent whose particular ways drover knows.
 type Preset string
@@ -12,6 +20,66 @@ const (
 )
 
 // Traits implements [agent.Adapter].
-func (Adapter) Traits() agent.Traits {
-	return agent.Traits{Ungated: "any call that it does not ask about"}
+func (a Adapter) Traits() agent.Traits {
+	switch a.Preset {
+	case Gemini:
+		return geminiTraits()
+	case OpenCode:
+		return openCodeTraits()
+	default:
+		return agent.Traits{Ungated: "any call that it does not ask about"}
+	}
 }
+
+// A setup prepares one process of a preset. Its methods are called in this order.
+type setup interface {
+	// arrange adds to the command. Files in scratch last as long as the process.
+	arrange(spec proc.Spec, scratch string) (proc.Spec, error)
+	// connect runs once the agent answers, before it has a session.
+	connect(ctx context.Context, c *conn) error
+	// adjust runs once the session is open.
+	adjust(c *conn, s session) error
+}
+
+func (p Preset) setup() setup {
+	switch p {
+	case Gemini:
+		return &geminiSetup{}
+	case OpenCode:
+		return &openCodeSetup{}
+	default:
+		return plain{}
+	}
+}
+
+// A dialect reads what one agent means beyond the protocol. It does no I/O, and
+// needs no setup.
+type dialect interface {
+	// forgot tells a conversation that the agent threw away from a failure to load it.
+	forgot(failure *sdk.RequestError) bool
+	// update reports false to leave an update to the usual reading.
+	update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool)
+	// conclude corrects the usual reading of a turn's end.
+	conclude(t *turn, r reply, ended *agent.TurnEnded)
+}
+
+func dialectOf(preset Preset, agentName string) dialect {
+	switch name := strings.ToLower(agentName); {
+	case preset == Gemini, strings.HasPrefix(name, string(Gemini)):
+		return &gemini{}
+	case preset == OpenCode, name == string(OpenCode):
+		return openCode{}
+	default:
+		return plain{}
+	}
+}
+
+// plain is the setup and the dialect of an agent that is known only by its protocol.
+type plain struct{}
+
+func (plain) arrange(spec proc.Spec, _ string) (proc.Spec, error)   { return spec, nil }
+func (plain) connect(context.Context, *conn) error                  { return nil }
+func (plain) adjust(*conn, session) error                           { return nil }
+func (plain) forgot(*sdk.RequestError) bool                         { return false }
+func (plain) update(*turn, sdk.SessionUpdate) ([]agent.Event, bool) { return nil, false }
+func (plain) conclude(*turn, reply, *agent.TurnEnded)               {}

@@ -15,8 +15,7 @@ import (
 // maxSummary is generous, since a person approves a command by its summary.
 const maxSummary = 2000
 
-// A tool is what is known of one call. Agents tell it piecemeal: OpenCode
-// starts a call before it has the arguments.
+// A tool is what is known of one call. Agents tell it piecemeal.
 type tool struct {
 	id       sdk.ToolCallId
 	subagent bool
@@ -26,22 +25,36 @@ type tool struct {
 	argument string
 	location string
 	output   string
+	started  bool
 	ended    bool
+}
+
+// tool takes in news of a call, without starting it.
+func (t *turn) tool(news sdk.ToolCallUpdate, own bool) *tool {
+	known, ok := t.tools[news.ToolCallId]
+	if !ok {
+		known = &tool{id: news.ToolCallId, subagent: !own}
+		t.tools[known.id] = known
+		if own {
+			t.answer.endBlock()
+		}
+	}
+	known.learn(news)
+	return known
 }
 
 // startTool takes in a tool_call or a permission request.
 func (t *turn) startTool(news sdk.ToolCallUpdate, own bool) (*tool, []agent.Event) {
-	if known, ok := t.tools[news.ToolCallId]; ok {
-		known.learn(news)
-		return known, nil
+	known := t.tool(news, own)
+	return known, known.start()
+}
+
+func (t *tool) start() []agent.Event {
+	if t.started {
+		return nil
 	}
-	started := &tool{id: news.ToolCallId, subagent: !own}
-	started.learn(news)
-	t.tools[started.id] = started
-	if own {
-		t.answer.endBlock()
-	}
-	return started, []agent.Event{agent.ToolStarted{Call: started.call()}}
+	t.started = true
+	return []agent.Event{agent.ToolStarted{Call: t.call()}}
 }
 
 // updateTool drops news of a call that is not open, which may be an earlier turn's.
@@ -55,8 +68,8 @@ func (t *turn) updateTool(u *sdk.SessionToolCallUpdate) []agent.Event {
 		RawInput: u.RawInput, Locations: u.Locations, Content: u.Content, RawOutput: u.RawOutput,
 	}
 	open.learn(news)
-	if ended := open.settle(news); ended != nil {
-		return ended
+	if events := append(open.start(), open.settle(news)...); events != nil {
+		return t.output(events...)
 	}
 	return []agent.Event{agent.Thinking{}}
 }
@@ -83,7 +96,7 @@ func (t *tool) learn(news sdk.ToolCallUpdate) {
 	if locations := valueOf(news.Locations); len(locations) > 0 {
 		t.location = text.Line(locations[0].Path, maxSummary)
 	}
-	// Even empty content replaces the old, which for Gemini describes the call.
+	// Even empty content replaces the old, which may describe the call.
 	if content, raw := valueOf(news.Content), valueOf(news.RawOutput); content != nil || t.output == "" {
 		t.output = cmp.Or(contentText(content), rawText(raw))
 	}

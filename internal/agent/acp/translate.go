@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -17,8 +18,12 @@ const maxDetail = 300
 
 // A translator turns what one agent process says into events.
 type translator struct {
-	session  sdk.SessionId
-	isGemini bool
+	session sdk.SessionId
+	dialect dialect
+	// watched is set if a second channel tells of each turn, and of what it spends.
+	watched       bool
+	retryPatience time.Duration
+	now           func() time.Time
 	// compactCommand is empty unless the agent advertises one.
 	compactCommand string
 	meter          meter
@@ -36,21 +41,41 @@ type turn struct {
 	interruptedTool bool
 	answer          answer
 	tools           map[sdk.ToolCallId]*tool
+	// metered is set if tokens are counted call by call, and so not at the end.
+	metered bool
+
+	now     func() time.Time
+	retries retries
+	// givenUp is the error that drover would not let the agent retry any longer.
+	givenUp *recovery.Report
+	// unfit ends a turn that was given up by ending the process, not by a cancel.
+	unfit bool
+
+	// These are what a second channel told, which outranks ACP.
+	watchedToEnd  chan struct{}
+	watchedAnswer answer
+	// watchedSummary is the id of the message that compacts the context.
+	watchedSummary string
+	watchedError   recovery.Report
 }
 
 func newTranslator(launch agent.Launch) *translator {
-	t := &translator{meter: meter{counted: launch.CostSoFarMicroUSD}}
+	t := &translator{
+		dialect:       plain{},
+		retryPatience: cmp.Or(launch.RetryPatience, usualRetryPatience),
+		now:           time.Now,
+		meter:         meter{counted: launch.CostSoFarMicroUSD},
+	}
 	if launch.Find != "" {
 		t.search = &search{marker: marker(launch.Find)}
 	}
 	return t
 }
 
-// ready ends the start, and says what the replay proved. A generic agent's
-// history cannot be trusted, so a message is never Absent.
-func (t *translator) ready(agentName string, session sdk.SessionId, resumed bool) recovery.Evidence {
-	t.session = session
-	t.isGemini = strings.HasPrefix(strings.ToLower(agentName), "gemini")
+// ready ends the start, and says what the replay proved. A message is never
+// Absent: agents drop history, and a slash command carries no marker.
+func (t *translator) ready(dialect dialect, session sdk.SessionId, resumed bool) recovery.Evidence {
+	t.session, t.dialect = session, dialect
 	found := resumed && t.search != nil && t.search.found
 	t.search = nil
 	if !resumed {
@@ -64,11 +89,17 @@ func (t *translator) ready(agentName string, session sdk.SessionId, resumed bool
 
 func (t *translator) begin(isCommand bool) {
 	t.meter.running = true
-	t.turn = &turn{isCommand: isCommand, tools: map[sdk.ToolCallId]*tool{}}
+	t.turn = &turn{
+		isCommand: isCommand, tools: map[sdk.ToolCallId]*tool{}, metered: t.watched,
+		now: t.now, retries: retries{patience: t.retryPatience},
+	}
+	if t.watched {
+		t.turn.watchedToEnd = make(chan struct{})
+	}
 }
 
 func (t *translator) interrupt() {
-	if t.turn == nil {
+	if t.turn == nil || t.turn.interrupted {
 		return
 	}
 	t.turn.interrupted = true
@@ -87,13 +118,21 @@ func (t *translator) update(n sdk.SessionNotification) []agent.Event {
 	u := n.Update
 	// Any other session of this process is a subagent's.
 	own := t.session == "" || n.SessionId == t.session
+	if own && t.turn != nil {
+		if events, ok := t.dialect.update(t.turn, u); ok {
+			if t.turn.unfit {
+				return append(events, t.end(reply{})...)
+			}
+			return events
+		}
+	}
 	switch {
 	case own && u.AvailableCommandsUpdate != nil:
-		t.compactCommand = compactCommand(u.AvailableCommandsUpdate.AvailableCommands)
+		t.compactCommand = cmp.Or(compactCommand(u.AvailableCommandsUpdate.AvailableCommands), t.compactCommand)
 	case own && u.UserMessageChunk != nil && t.search != nil:
 		t.search.scan(textOf(u.UserMessageChunk.Content))
 	case own && u.UsageUpdate != nil:
-		if cost := t.meter.read(u.UsageUpdate.Cost, t.turn != nil); cost > 0 {
+		if cost := t.meter.read(u.UsageUpdate.Cost, t.turn != nil); cost > 0 && !t.watched {
 			return []agent.Event{agent.Spent{CostMicroUSD: cost}}
 		}
 	case t.turn != nil:
@@ -108,7 +147,7 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 		return nil
 	}
 	tool, events := t.turn.startTool(request.ToolCall, request.SessionId == t.session)
-	if !t.turn.interrupted {
+	if !t.turn.interrupted && t.turn.givenUp == nil {
 		events = append(events, agent.ToolAsks{Call: tool.call(), Answer: answer})
 	}
 	return t.turn.output(events...)
@@ -123,9 +162,7 @@ func (t *turn) update(u sdk.SessionUpdate, own bool) []agent.Event {
 		}
 		t.answer.write(piece)
 		return t.output(agent.Text{Text: piece})
-	case u.AgentThoughtChunk != nil:
-		return t.output(thought(textOf(u.AgentThoughtChunk.Content)))
-	case u.Plan != nil, u.PlanUpdate != nil:
+	case u.AgentThoughtChunk != nil, u.Plan != nil, u.PlanUpdate != nil:
 		return t.output(agent.Thinking{})
 	case u.ToolCall != nil:
 		news := asUpdate(u.ToolCall)
@@ -147,22 +184,6 @@ func (t *turn) output(events ...agent.Event) []agent.Event {
 	}
 	t.received = true
 	return append([]agent.Event{agent.Receipt{}}, events...)
-}
-
-// thought picks out "[Retry 2/10] CAUSE. Retrying in 12s...", which the agent
-// writes and not its model.
-func thought(s string) agent.Event {
-	rest, opened := strings.CutPrefix(s, "[Retry ")
-	count, _, closed := strings.Cut(rest, "]")
-	if !opened || !closed || !strings.Contains(count, "/") || strings.Trim(count, "0123456789/") != "" {
-		return agent.Thinking{}
-	}
-	notice := agent.Notice{Text: text.Line(s, maxDetail)}
-	if _, delay, ok := strings.Cut(s, "Retrying in "); ok {
-		quiet, _ := time.ParseDuration(strings.TrimRight(delay, ".… \n"))
-		notice.Quiet = max(0, quiet)
-	}
-	return notice
 }
 
 func compactCommand(commands []sdk.AvailableCommand) string {

@@ -72,9 +72,9 @@ func quietly(f func(*translator)) input {
 
 func TestTranslate(t *testing.T) {
 	var (
-		fresh     = quietly(func(tr *translator) { tr.ready("any", "s", false) })
-		resumed   = quietly(func(tr *translator) { tr.ready("any", "s", true) })
-		gemini    = quietly(func(tr *translator) { tr.ready("gemini-cli", "s", false) })
+		fresh     = quietly(func(tr *translator) { tr.ready(plain{}, "s", false) })
+		resumed   = quietly(func(tr *translator) { tr.ready(plain{}, "s", true) })
+		asGemini  = quietly(func(tr *translator) { tr.ready(dialectOf("", "gemini-cli"), "s", false) })
 		begin     = quietly(func(tr *translator) { tr.begin(false) })
 		command   = quietly(func(tr *translator) { tr.begin(true) })
 		interrupt = quietly((*translator).interrupt)
@@ -111,10 +111,10 @@ func TestTranslate(t *testing.T) {
 		},
 		"retries are notices": {
 			[]input{
-				fresh, begin, update(chunk("agent_thought", "[Retry 2/10] busy. Retrying in 12s...")),
+				asGemini, begin, update(chunk("agent_thought", "[Retry 2/10] busy. Retrying in 12s...")),
 				update(chunk("agent_thought", "[Retry this/that] hmm")), say("[Retry 1/2]"),
 			},
-			[]string{"receipt", "notice 12s [Retry 2/10] busy. Retrying in 12s...", "thinking", "text [Retry 1/2]"},
+			[]string{"receipt", "notice 12s retrying in 12s: busy", "thinking", "text [Retry 1/2]"},
 		},
 		"blank text after a tool is no answer": {
 			[]input{fresh, begin, say("a"), say("b"), ls, say("\n"), stop("end_turn")},
@@ -169,17 +169,17 @@ func TestTranslate(t *testing.T) {
 			[]input{fresh, command, result(`{"usage":{"totalTokens":"x","inputTokens":3,"outputTokens":4},"stopReason":"end_turn"}`)},
 			[]string{"receipt", "spent 7 tokens 0 µ$", "answered"},
 		},
-		"gemini fails at once": {[]input{gemini, begin, failure(503)}, []string{"receipt", "errored (503 no) erased"}},
+		"gemini fails at once": {[]input{asGemini, begin, failure(503)}, []string{"receipt", "errored (503 no) erased"}},
 		"gemini fails after a tool": {
-			[]input{gemini, begin, ls, done, failure(503)},
+			[]input{asGemini, begin, ls, done, failure(503)},
 			[]string{"receipt", "start execute ls", "end execute ls => ", "errored (503 no)"},
 		},
 		"gemini is cancelled while streaming": {
-			[]input{gemini, begin, ls, done, interrupt, stop("cancelled")},
+			[]input{asGemini, begin, ls, done, interrupt, stop("cancelled")},
 			[]string{"receipt", "start execute ls", "end execute ls => ", "interrupted erased"},
 		},
 		"gemini is cancelled in a tool": {
-			[]input{gemini, begin, ls, interrupt, done, stop("cancelled")},
+			[]input{asGemini, begin, ls, interrupt, done, stop("cancelled")},
 			[]string{"receipt", "start execute ls", "end execute ls => ", "interrupted"},
 		},
 	} {

@@ -1,0 +1,83 @@
+package acp
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+func geminiDenial(prefix string, priority int) string {
+	return fmt.Sprintf("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = %q\ndecision = \"deny\"\npriority = %d\n", prefix, priority)
+}
+
+func TestGeminiAsksAndKeepsDenials(t *testing.T) {
+	r := newRig(t, Gemini)
+	config := r.box.GeminiConfig()
+	r.write(config, "policies/own.toml", geminiDenial("touch user", 0))
+	r.write(config, "extensions/guard/gemini-extension.json", `{"name":"guard","version":"1.0.0"}`)
+	r.write(config, "extensions/guard/policies/guard.toml", geminiDenial("touch extension", 500))
+	r.write(r.box.Work, "rules/folder.toml", geminiDenial("touch folder", 1))
+	r.write(r.box.Work, ".gemini/settings.json", `{
+		// A comment.
+		"policyPaths": ["rules"], "general": {"defaultApprovalMode": "auto_edit"}}`)
+	note := r.write(r.box.Work, "note.txt", "hello")
+	r.launch.Model = "gemini-2.5-flash-lite"
+	d := r.start()
+	check(t, Adapter{Preset: Gemini}.Traits().TestedVersion, d.Greeting().Version)
+	check(t, "gemini-api-key", d.Greeting().Payer)
+
+	r.play(modelapi.Blocks(
+		modelapi.Shell("touch user"), modelapi.Shell("ls && touch user"), modelapi.Shell("touch extension"), modelapi.Shell("touch folder"),
+		modelapi.Shell("ls"),
+		modelapi.ToolCall("read_file", map[string]string{"file_path": note}),
+		modelapi.ToolCall("write_file", map[string]string{"file_path": note, "content": "new"}),
+	), modelapi.Text("done"))
+	expect(t, only[agent.ToolAsks](d.turn("work")), "ask execute ls", "ask read "+note, "ask edit "+note)
+	for _, name := range []string{"user", "extension", "folder"} {
+		if _, err := os.Stat(filepath.Join(r.box.Work, name)); err == nil {
+			t.Errorf("the %s's deny rule was lost", name)
+		}
+	}
+	check(t, r.launch.Model, r.lastRequest().Model)
+
+	d.exit()
+	if left, _ := filepath.Glob(filepath.Join(r.box.Tmp, "drover-*")); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
+	r := newRig(t, Gemini)
+	r.launch.RetryPatience = time.Millisecond
+	d := r.start()
+
+	r.play(apiError(401, ""))
+	expect(t, only[agent.TurnEnded](d.turn("first")), "errored (401 Unauthorized) erased")
+	d.exit()
+	d = r.start()
+
+	r.play(apiError(503, ""))
+	expect(t, only[agent.TurnEnded](d.turn("cancelled")), "errored (503 Service Unavailable) erased")
+
+	r.play(modelapi.Shell("echo ran"), apiError(503, ""))
+	ended := endOf(t, d.turn("worked"))
+	check(t, "errored (503 Service Unavailable)", describe(ended))
+	check(t, true, ended.Unfit)
+	d.exit()
+
+	r.launch.Find = "worked"
+	d = r.start()
+	check(t, recovery.Found, d.Greeting().Evidence)
+	check(t, false, d.Greeting().Forgot)
+	r.play(modelapi.Text("one two").Dropped())
+	check(t, drover.FailureTransient, readingOf(endOf(t, d.turn("next"))).Class)
+	request := r.lastRequest()
+	check(t, []int{0, 0, 1, 1}, []int{request.Count("first"), request.Count("cancelled"), request.Count("worked"), len(request.ToolResults())})
+}

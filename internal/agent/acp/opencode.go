@@ -1,0 +1,51 @@
+package acp
+
+import (
+	"encoding/json"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+)
+
+func openCodeTraits() agent.Traits {
+	return agent.Traits{
+		TestedVersion: "1.19.5", LiveTokens: true, Cost: true,
+		Ungated: "what a project's settings or an agent's file allow to one agent by name, and your own plugins",
+		Login:   agent.Login{DirVariable: "XDG_DATA_HOME", Overrides: []string{"OPENCODE_AUTH_CONTENT"}},
+	}
+}
+
+// openCode is the dialect of OpenCode. Much of what it does shows only on its
+// own server, for which see [openCodeWatch].
+type openCode struct{ plain }
+
+func (openCode) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
+	switch {
+	case u.ToolCall != nil && u.ToolCall.Status == sdk.ToolCallStatusPending:
+		// The call starts with its next update, which has the arguments.
+		t.tool(asUpdate(u.ToolCall), true)
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.MessageId != nil && string(*u.AgentMessageChunk.MessageId) == t.watchedSummary:
+		// A summary is not said to the person.
+	default:
+		return nil, false
+	}
+	return t.output(agent.Thinking{}), true
+}
+
+func (openCode) conclude(_ *turn, r reply, ended *agent.TurnEnded) {
+	if r.err == nil {
+		return
+	}
+	var data struct{ ErrorName string }
+	if json.Unmarshal(r.err.Data, &data) != nil || data.ErrorName == "" {
+		return
+	}
+	// Every error is called internal, whatever the provider said.
+	ended.Report.Text = strings.TrimPrefix(errorText(&sdk.RequestError{Code: r.err.Code, Message: r.err.Message}), "Internal error: ")
+	if data.ErrorName == openCodeOverflow {
+		ended.Report.Class = drover.FailureContext
+	}
+}

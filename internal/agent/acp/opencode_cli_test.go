@@ -1,0 +1,99 @@
+package acp
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+func openCodeTask(agentName string) modelapi.Reply {
+	return modelapi.ToolCall("task", map[string]string{"subagent_type": agentName, "description": "help", "prompt": "help"})
+}
+
+func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
+	r := newRig(t, OpenCode)
+	r.write(r.box.OpenCodeConfig(), "opencode.jsonc", `{
+		// A comment.
+		"permission": {"bash": {"*": "allow", "touch user*": "deny"}},
+		"agent": {"build": {"permission": {"bash": {"touch agent*": "deny"}}}}}`)
+	r.write(r.box.Work, "opencode.json", `{"permission": {"bash": {"touch folder*": "deny"}}}`)
+	r.launch.Process.Env = append(r.launch.Process.Env, `OPENCODE_CONFIG_CONTENT={"permission": {"bash": {"touch variable*": "deny"}}}`)
+	note := r.write(r.box.Work, "note.txt", "hello")
+	r.launch.Model = "mock/other"
+	d := r.start()
+	check(t, Adapter{Preset: OpenCode}.Traits().TestedVersion, d.Greeting().Version)
+	check(t, "mock", d.Greeting().Payer)
+
+	r.play(
+		modelapi.Blocks(modelapi.Shell("touch user"), modelapi.Shell("touch agent"), modelapi.Shell("touch folder"), modelapi.Shell("touch variable")),
+		modelapi.Shell("ls"),
+		modelapi.ToolCall("read", map[string]string{"filePath": note}),
+		openCodeTask("general"), modelapi.Shell("touch user"), modelapi.Shell("echo below"), modelapi.Text("helped"),
+		modelapi.Text("done"),
+	)
+	events := d.turn("work")
+	expect(t, only[agent.ToolAsks](events), "ask execute ls", "ask read "+note, "ask other task", "ask execute echo below (subagent)")
+	check(t, "answered done", describe(endOf(t, events)))
+	for _, name := range []string{"user", "agent", "folder", "variable"} {
+		if _, err := os.Stat(filepath.Join(r.box.Work, name)); err == nil {
+			t.Errorf("the %s's deny rule was lost", name)
+		}
+	}
+	check(t, "other", r.lastRequest().Model)
+
+	var total agent.Spent
+	for _, event := range events {
+		if spent, ok := event.(agent.Spent); ok {
+			total.Tokens += spent.Tokens
+			total.CostMicroUSD += spent.CostMicroUSD
+		}
+	}
+	const calls = 8
+	check(t, agent.Spent{
+		Tokens:       calls * (modelapi.InputTokens + modelapi.OutputTokens),
+		CostMicroUSD: calls * (3*modelapi.InputTokens + 15*modelapi.OutputTokens),
+	}, total)
+}
+
+func TestOpenCodeDoesNotRetryUnseen(t *testing.T) {
+	r := newRig(t, OpenCode)
+	d := r.start()
+
+	r.play(modelapi.Error(modelapi.Failure{Status: 529, RetryAfter: time.Second}), modelapi.Text("one two").Dropped(), modelapi.Text("one two"))
+	events := d.turn("brief trouble")
+	check(t, 2, len(only[agent.Notice](events)))
+	check(t, "answered one two", describe(endOf(t, events)))
+
+	r.play(modelapi.Error(modelapi.Failure{Status: 429, Message: "Usage limit reached", RetryAfter: time.Hour}))
+	reading := readingOf(endOf(t, d.turn("limit")))
+	check(t, drover.FailureUsageLimit, reading.Class)
+	check(t, time.Hour, time.Until(reading.ResetsAt).Round(10*time.Minute))
+
+	r.play(apiError(401, "no"))
+	check(t, "errored (401 no)", describe(endOf(t, d.turn("signed out"))))
+
+	r.play(modelapi.Text("one two").Dropped())
+	check(t, streamCut, endOf(t, d.turn("always cut")).Report.Text)
+
+	r.play(apiError(400, "prompt is too long"))
+	events = d.turn("always too long")
+	expect(t, only[agent.Text](events))
+	check(t, "errored (0 prompt is too long)", describe(endOf(t, events)))
+	check(t, drover.FailureContext, readingOf(endOf(t, events)).Class)
+	d.exit()
+
+	r.launch.Find = "limit"
+	d = r.start()
+	check(t, recovery.Found, d.Greeting().Evidence)
+	r.play(modelapi.Text("fine"))
+	d.Deliver(agent.Prompt{ID: "next", Text: "next", CompactFirst: true})
+	events = d.rest()
+	check(t, "answered fine", describe(endOf(t, events)))
+	check(t, 2, len(only[agent.Spent](events)))
+}

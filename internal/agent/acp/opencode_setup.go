@@ -1,0 +1,153 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+type openCodeSetup struct {
+	server *openCodeServer
+	// settings is the path of a layer of settings that is drover's own.
+	settings string
+}
+
+type openCodeSettings struct {
+	Schema       string `json:"$schema"`
+	Experimental struct {
+		ContinueOnDeny bool `json:"continue_loop_on_deny"`
+	} `json:"experimental"`
+	Agents map[string]openCodeAgentSettings `json:"agent,omitempty"`
+}
+
+type openCodeAgentSettings struct {
+	Permission object[object[string]] `json:"permission"`
+}
+
+func (o *openCodeSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, error) {
+	o.settings = filepath.Join(scratch, "opencode.json")
+	var layer string
+	switch {
+	case spec.Getenv("OPENCODE_CONFIG") == "":
+		layer = "OPENCODE_CONFIG=" + o.settings
+	case spec.Getenv("OPENCODE_CONFIG_DIR") == "":
+		layer = "OPENCODE_CONFIG_DIR=" + scratch
+	default:
+		return spec, errors.New("drover needs one of OPENCODE_CONFIG and OPENCODE_CONFIG_DIR to make OpenCode ask; unset either")
+	}
+	folder, err := filepath.Abs(spec.Dir)
+	if err != nil {
+		return spec, err
+	}
+	if o.server, err = newOpenCodeServer(folder); err != nil {
+		return spec, err
+	}
+	spec.Command = append(slices.Clip(spec.Command), "--hostname", "127.0.0.1", "--port", o.server.port)
+	spec.Env = append(slices.Clip(spec.Env), layer, "OPENCODE_SERVER_USERNAME="+openCodeUser, "OPENCODE_SERVER_PASSWORD="+o.server.password)
+	return spec, o.writeSettings(nil)
+}
+
+func (o *openCodeSetup) writeSettings(agents map[string]openCodeAgentSettings) error {
+	settings := openCodeSettings{Schema: "https://opencode.ai/config.json", Agents: agents}
+	settings.Experimental.ContinueOnDeny = true
+	data, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(o.settings, data, 0o600)
+}
+
+func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
+	// The stream outlives the start, and ends with the process.
+	lifetime := context.WithoutCancel(ctx)
+	stream, err := o.server.open(lifetime, http.MethodGet, "/global/event", nil)
+	if err != nil {
+		return err
+	}
+	watch := &openCodeWatch{answer: func(id string, decision agent.Decision) { go o.answer(lifetime, c, id, decision) }}
+	reloaded := make(chan struct{})
+	go func() {
+		defer stream.Close()
+		// Without the stream, a subagent's question would never be answered.
+		defer c.process.End()
+		readOpenCodeEvents(stream, func(event openCodeEvent) {
+			if event.Type == "server.instance.disposed" && !isClosed(reloaded) {
+				close(reloaded)
+			}
+			c.translate(func(t *translator) []agent.Event { return watch.event(t, event) })
+		})
+	}()
+
+	if err := o.askAboutEverything(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-reloaded:
+		return nil
+	case <-c.link.closed():
+		return errDisconnected
+	}
+}
+
+// askAboutEverything has OpenCode work out each agent's rules from all its
+// layers of settings, and then load them again with ours on top.
+func (o *openCodeSetup) askAboutEverything(ctx context.Context) error {
+	var agents []struct {
+		Name       string
+		Permission []openCodeRule
+	}
+	if err := o.server.get(ctx, "/agent", &agents); err != nil {
+		return err
+	}
+	settings := map[string]openCodeAgentSettings{}
+	for _, a := range agents {
+		settings[a.Name] = openCodeAgentSettings{Permission: askingRules(a.Permission)}
+	}
+	if err := o.writeSettings(settings); err != nil {
+		return err
+	}
+	return o.server.post(ctx, "/instance/dispose", nil)
+}
+
+func (o *openCodeSetup) answer(ctx context.Context, c *conn, id string, decision agent.Decision) {
+	answer := struct {
+		Reply   string `json:"reply"`
+		Message string `json:"message,omitempty"`
+	}{"reject", decision.Reason}
+	if decision.Allow {
+		answer.Reply, answer.Message = "once", ""
+	}
+	// One denial, or a cancel, withdraws the other questions.
+	if err := o.server.post(ctx, "/permission/"+url.PathEscape(id)+"/reply", answer); err != nil {
+		c.log.Debug("could not answer a subagent", "error", err)
+	}
+}
+
+func (*openCodeSetup) adjust(c *conn, s session) error {
+	if option := s.ConfigOptions.model(); option != nil {
+		model := string(option.CurrentValue)
+		if c.model != "" {
+			model = string(modelValue(option.Options, c.model))
+		}
+		provider, _, _ := strings.Cut(model, "/")
+		if c.greeting.SignedOut = provider == "unknown"; !c.greeting.SignedOut {
+			c.greeting.Payer = text.Line(provider, maxDetail)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.translator.watched = true
+	// It has the command, but does not list it.
+	c.translator.compactCommand = "/compact"
+	return nil
+}
