@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"log/slog"
 	"sync"
@@ -23,6 +24,8 @@ type conn struct {
 	// These are fixed by the handshake.
 	greeting agent.Greeting
 	accepts  sdk.PromptCapabilities
+	// explainDenial, if set, gives the agent the reason that ACP has no field for.
+	explainDenial func(ctx context.Context, call sdk.ToolCallId, reason string)
 
 	deliveries chan *delivery
 	// commandsListed is closed once the agent has named its slash commands.

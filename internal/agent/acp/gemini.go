@@ -19,7 +19,7 @@ import (
 func geminiTraits() agent.Traits {
 	return agent.Traits{
 		TestedVersion: "0.72.0", LiveTokens: true,
-		Ungated: "what your own policies and settings allow, what a subagent reads, and your own hooks",
+		Ungated: "what your own policies and settings allow, its two subagents that only read, and your own hooks",
 		Login: agent.Login{
 			DirVariable: "GEMINI_CLI_HOME",
 			KeyVariable: "GEMINI_API_KEY",
@@ -63,7 +63,7 @@ func (g *gemini) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 	case u.UsageUpdate != nil:
 		// The context in use after a call is what that call took.
 		g.finished, t.metered = true, true
-		return t.output(spent(int64(u.UsageUpdate.Used), 0)...), true
+		return t.output(spent(u.UsageUpdate.Used, 0)...), true
 	case u.ToolCall != nil, u.ToolCallUpdate != nil:
 		*g = gemini{turn: t, worked: true}
 		t.retries.progress()

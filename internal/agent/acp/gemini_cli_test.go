@@ -1,14 +1,19 @@
 package acp
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
@@ -47,6 +52,26 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	}
 	check(t, r.launch.Model, r.lastRequest().Model)
 
+	r.play(
+		modelapi.ToolCall("invoke_agent", map[string]string{"agent_name": "codebase_investigator", "prompt": "look"}),
+		modelapi.ToolCall("read_file", map[string]string{"file_path": note}),
+		modelapi.ToolCall("complete_task", json.RawMessage(`{"report":{"SummaryOfFindings":"all clear","ExplorationTrace":[],"RelevantLocations":[]}}`)),
+		modelapi.Text("done"),
+	)
+	expect(t, only[agent.ToolAsks](d.turn("delegate")))
+	results := r.lastRequest().ToolResults()
+	if report := results[len(results)-1].Text; !strings.Contains(report, "all clear") {
+		t.Errorf("the subagent reported %q", report)
+	}
+
+	r.play(modelapi.Text("full").Using(modelapi.Usage{Input: 900_000}), modelapi.Text("short"))
+	d.Deliver(agent.Prompt{ID: "fill", Text: "fill", Attachments: []agent.Attachment{{Name: "a.png", MediaType: "image/png", Data: []byte("png")}}})
+	expect(t, only[agent.Spent](d.rest()), "spent 900000 tokens 0 µ$")
+	check(t, []string{"image/png"}, r.lastRequest().MediaTypes())
+	check(t, sandbox.GeminiKey, r.lastRequest().Key)
+	d.turn("overflow")
+	check(t, true, slices.ContainsFunc(r.api.Requests(), func(r modelapi.Request) bool { return r.Compaction }))
+
 	d.exit()
 	if left, _ := filepath.Glob(filepath.Join(r.box.Tmp, "drover-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
@@ -55,6 +80,13 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 
 func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
 	r := newRig(t, Gemini)
+	// Gemini works in a folder that it does not trust, and from a home of its own.
+	home := filepath.Join(r.box.Home, "account")
+	r.write(r.box.GeminiConfig(), "trustedFolders.json", "{}")
+	if err := errors.Join(os.Mkdir(home, 0o700), os.Rename(r.box.GeminiConfig(), filepath.Join(home, ".gemini"))); err != nil {
+		t.Fatal(err)
+	}
+	r.launch.Process.Env = append(r.launch.Process.Env, Adapter{Preset: Gemini}.Traits().Login.DirVariable+"="+home)
 	r.launch.RetryPatience = time.Millisecond
 	d := r.start()
 
@@ -62,6 +94,7 @@ func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
 	expect(t, only[agent.TurnEnded](d.turn("first")), "errored (401 Unauthorized) erased")
 	d.exit()
 	d = r.start()
+	check(t, true, d.Greeting().Forgot)
 
 	r.play(apiError(503, ""))
 	expect(t, only[agent.TurnEnded](d.turn("cancelled")), "errored (503 Service Unavailable) erased")

@@ -22,7 +22,26 @@ import (
 // geminiAsks has the lowest priority of the user's tier, so that it outranks
 // Gemini's defaults and none of the user's rules. It leaves plan mode's limits
 // alone. Without a pattern, a command that Gemini thinks safe would not be asked.
+//
+// A subagent's question never reaches ACP. So the two that only read keep their
+// usual leave, and Gemini itself refuses to start any other.
 const geminiAsks = `
+[[rule]]
+toolName = ["codebase_investigator", "cli_help"]
+decision = "allow"
+priority = 0
+
+[[rule]]
+subagent = "codebase_investigator"
+toolName = ["glob", "grep_search", "list_directory", "read_file", "complete_task"]
+decision = "allow"
+priority = 0
+
+[[rule]]
+subagent = "cli_help"
+toolName = ["get_internal_docs", "complete_task"]
+decision = "allow"
+priority = 0
 [[rule]]
 toolName = "run_shell_command"
 argsPattern = "."

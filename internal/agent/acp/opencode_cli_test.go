@@ -3,6 +3,7 @@ package acp
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,6 +60,15 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 		Tokens:       calls * (modelapi.InputTokens + modelapi.OutputTokens),
 		CostMicroUSD: calls * (3*modelapi.InputTokens + 15*modelapi.OutputTokens),
 	}, total)
+
+	r.play(modelapi.Shell("ls"), modelapi.Text("understood"))
+	d.Deliver(agent.Prompt{ID: "denied", Text: "denied"})
+	await[agent.ToolAsks](d).Answer(agent.Decision{Reason: "not today"})
+	check(t, "answered understood", describe(endOf(t, d.rest())))
+	results := r.lastRequest().ToolResults()
+	if told := results[len(results)-1].Text; !strings.Contains(told, "not today") {
+		t.Errorf("the model was told %q", told)
+	}
 }
 
 func TestOpenCodeDoesNotRetryUnseen(t *testing.T) {

@@ -27,13 +27,12 @@ func askingRules(rules []openCodeRule) object[object[string]] {
 		asking object[object[string]]
 		names  []string
 	)
-	stars := "*"
 	for _, rule := range rules {
-		if strings.Contains(rule.Permission, "*") {
-			stars += "*"
+		if name := strings.TrimSuffix(rule.Permission, " *"); strings.Contains(name, "*") {
+			stars := strings.Repeat("*", len(asking)+2)
 			asking.put(strings.Replace(rule.Permission, "*", stars, 1), object[string]{{rule.Pattern, rule.asking()}})
-		} else if !slices.Contains(names, rule.Permission) {
-			names = append(names, rule.Permission)
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	for _, name := range names {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/text"
@@ -75,6 +77,12 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 		return err
 	}
 	watch := &openCodeWatch{answer: func(id string, decision agent.Decision) { go o.answer(lifetime, c, id, decision) }}
+	c.explainDenial = func(ctx context.Context, call sdk.ToolCallId, reason string) {
+		// The denial over ACP follows, whatever comes of this.
+		if id := o.question(ctx, call); id != "" {
+			o.answer(ctx, c, id, agent.Decision{Reason: reason})
+		}
+	}
 	reloaded := make(chan struct{})
 	go func() {
 		defer stream.Close()
@@ -119,6 +127,21 @@ func (o *openCodeSetup) askAboutEverything(ctx context.Context) error {
 	return o.server.post(ctx, "/instance/dispose", nil)
 }
 
+// question returns the id of a call's open question, or "".
+func (o *openCodeSetup) question(ctx context.Context, call sdk.ToolCallId) string {
+	var open []struct {
+		ID   string
+		Tool struct{ CallID sdk.ToolCallId }
+	}
+	_ = o.server.get(ctx, "/permission", &open)
+	for _, question := range open {
+		if question.Tool.CallID == call {
+			return question.ID
+		}
+	}
+	return ""
+}
+
 func (o *openCodeSetup) answer(ctx context.Context, c *conn, id string, decision agent.Decision) {
 	answer := struct {
 		Reply   string `json:"reply"`
@@ -129,7 +152,7 @@ func (o *openCodeSetup) answer(ctx context.Context, c *conn, id string, decision
 	}
 	// One denial, or a cancel, withdraws the other questions.
 	if err := o.server.post(ctx, "/permission/"+url.PathEscape(id)+"/reply", answer); err != nil {
-		c.log.Debug("could not answer a subagent", "error", err)
+		c.log.Debug("could not answer a question", "error", err)
 	}
 }
 

@@ -33,6 +33,9 @@ func (c *conn) asked(method string, params json.RawMessage) responder {
 		select {
 		case decision := <-decisions:
 			if !isClosed(d.interrupted) && !isClosed(d.void) {
+				if !decision.Allow && c.explainDenial != nil {
+					c.explainDenial(ctx, request.ToolCall.ToolCallId, decision.Reason)
+				}
 				return permissionResponse(request.Options, decision), nil
 			}
 			<-d.void

@@ -147,7 +147,10 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 		return nil
 	}
 	tool, events := t.turn.startTool(request.ToolCall, request.SessionId == t.session)
-	if !t.turn.interrupted && t.turn.givenUp == nil {
+	if t.watched && tool.ended {
+		// The question was still queued when another's denial withdrew it.
+		answer(agent.Decision{})
+	} else if !t.turn.interrupted && t.turn.givenUp == nil {
 		events = append(events, agent.ToolAsks{Call: tool.call(), Answer: answer})
 	}
 	return t.turn.output(events...)
