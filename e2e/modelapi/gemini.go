@@ -65,11 +65,11 @@ type geminiContent struct {
 }
 
 type geminiPart struct {
-	Text             string          `json:"text,omitempty"`
-	Thought          bool            `json:"thought,omitempty"`
-	FunctionCall     *geminiCall     `json:"functionCall,omitempty"`
+	Text             string        `json:"text,omitempty"`
+	Thought          bool          `json:"thought,omitempty"`
+	FunctionCall     *geminiCall   `json:"functionCall,omitempty"`
 	FunctionResponse *geminiResult `json:"functionResponse,omitempty"`
-	InlineData       *geminiMedia    `json:"inlineData,omitempty"`
+	InlineData       *geminiMedia  `json:"inlineData,omitempty"`
 }
 
 type geminiCall struct {
