@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -36,8 +35,7 @@ wire_api = "responses"
 // Codex talks to the API at baseURL and to nothing else.
 func (b Box) CodexEnv(t testing.TB, baseURL string) []string {
 	t.Helper()
-	must(t, os.MkdirAll(b.CodexHome(), 0o700))
-	must(t, os.WriteFile(b.CodexConfig(), fmt.Appendf(nil, codexConfig, baseURL), 0o600))
+	writeSettings(t, b.CodexConfig(), fmt.Sprintf(codexConfig, baseURL))
 	return b.Env("CODEX_HOME="+b.CodexHome(), "MOCK_API_KEY="+CodexKey)
 }
 
@@ -52,18 +50,8 @@ func (b Box) CodexConfig() string { return filepath.Join(b.CodexHome(), "config.
 // not installed it skips the test, or in CI fails it.
 func Codex(t testing.TB) string {
 	t.Helper()
-	root, err := moduleRoot()
-	must(t, err)
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	paths, err := filepath.Glob(filepath.Join(root, "e2e/agents/node_modules/@openai/codex-"+platform, "vendor/*/bin/codex"))
-	must(t, err)
-	if len(paths) > 0 {
-		return paths[0]
-	}
-	const missing = "the pinned Codex is not installed: run make test"
-	if os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
+	target := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] +
+		map[string]string{"linux": "-unknown-linux-musl", "darwin": "-apple-darwin"}[runtime.GOOS]
+	return firstInstalled(t, "Codex", "@openai/codex-"+platform+"/vendor/"+target+"/bin/codex")
 }

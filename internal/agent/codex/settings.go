@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const fullAccess = "danger-full-access"
+
 type approvalPolicy string
 
 const (
@@ -48,17 +50,17 @@ type threadOptions struct {
 	Model    string         `json:"model,omitempty"`
 	Approval approvalPolicy `json:"approvalPolicy"`
 	Reviewer string         `json:"approvalsReviewer"`
-	Sandbox  string         `json:"sandbox,omitempty"`
+	confinement
 	// Config overrides keys of config.toml.
 	Config map[string]any `json:"config"`
 }
 
 func (s settings) options(model string, required requirements) threadOptions {
 	options := threadOptions{
-		Model:    model,
-		Approval: askAlways,
-		Reviewer: "user",
-		Sandbox:  s.sandbox(required),
+		Model:       model,
+		Approval:    askAlways,
+		Reviewer:    "user",
+		confinement: s.confinement(required),
 		Config: map[string]any{
 			// What is typed into a terminal would not pass the gate.
 			"features.unified_exec_tty":             false,
@@ -80,17 +82,27 @@ func (s settings) options(model string, required requirements) threadOptions {
 	return options
 }
 
-// sandbox returns the mode to ask for, if the user has not chosen one. Behind
-// the gate, a sandbox would confine nothing: Codex runs an approved command that
-// it blocks a second time, outside it.
-func (s settings) sandbox(required requirements) string {
-	if s.SandboxMode != "" || s.Permissions != "" {
-		return ""
+// A confinement is a sandbox mode or a permission profile. Codex takes only one.
+type confinement struct {
+	Mode    string `json:"sandbox,omitempty"`
+	Profile string `json:"permissions,omitempty"`
+}
+
+// confinement repeats the user's choice, or a resumed thread would keep its old
+// one. Without a choice it is as wide as allowed. Behind the gate a sandbox
+// confines nothing: an approved command that it blocks runs again outside it.
+func (s settings) confinement(required requirements) confinement {
+	switch {
+	// Of two choices, the stricter one stands.
+	case s.SandboxMode != "" && (s.SandboxMode == "read-only" || s.Permissions == "" || s.Permissions == ":"+fullAccess):
+		return confinement{Mode: s.SandboxMode}
+	case s.Permissions != "":
+		return confinement{Profile: s.Permissions}
 	}
-	for _, mode := range []string{"danger-full-access", "workspace-write"} {
+	for _, mode := range []string{fullAccess, "workspace-write"} {
 		if required.AllowedSandboxModes == nil || slices.Contains(required.AllowedSandboxModes, mode) {
-			return mode
+			return confinement{Mode: mode}
 		}
 	}
-	return ""
+	return confinement{}
 }

@@ -16,7 +16,7 @@ func (t *translator) settle() {
 	succeeded := turn.ending.Kind == recovery.Answered || turn.ending.Kind == recovery.Silent
 	switch {
 	case !t.busy(), !succeeded, t.grace <= 0:
-		t.end(t.busy())
+		t.end(t.busy() || turn.cutCommand)
 	case turn.interrupted:
 		turn.ending.Kind = recovery.Interrupted
 		t.end(true)
@@ -29,13 +29,15 @@ func (t *translator) settle() {
 
 // busy reports whether a command or a subagent is still at work. Neither ends
 // with the run that began it, not even on an interrupt.
-func (t *translator) busy() bool {
-	for _, c := range t.turn.calls {
+func (t *translator) busy() bool { return t.turn.runsCommand() || len(t.runs) > 0 }
+
+func (t *turn) runsCommand() bool {
+	for _, c := range t.calls {
 		if c.running {
 			return true
 		}
 	}
-	return len(t.runs) > 0
+	return false
 }
 
 // readRetry begins to run out of patience, since Codex does not say how long it

@@ -11,7 +11,7 @@ import (
 type turn struct {
 	prompt turnStart
 	// request is the number of the prompt's request. It is 0 while the prompt
-	// waits for a compaction.
+	// waits for another run, such as a compaction, to end.
 	request  int
 	received bool
 	// interrupted is set when the engine has asked for the turn to end.
@@ -37,6 +37,9 @@ type run struct {
 	// gaveUp is set once the retries have outlasted drover's patience.
 	gaveUp   bool
 	stopSent bool
+	// cutCommand is set if a command ran at the interrupt. Its item may then
+	// complete with no word on its processes.
+	cutCommand bool
 }
 
 func (t *turn) held() bool { return t.request == 0 }
@@ -53,22 +56,26 @@ func (t *translator) deliver(prompt agent.Prompt) {
 		calls:  map[string]*call{},
 	}
 	t.turn = turn
-	if !prompt.CompactFirst {
+	switch stray := t.runs[t.thread]; {
+	case stray != "":
+		// The prompt would join that run, and be lost with its interrupt.
+		turn.id = stray
+	case prompt.CompactFirst:
+		t.request("thread/compact/start", thread, func(refused *rpcError) {
+			if refused != nil && t.turn == turn && turn.held() {
+				t.hand()
+			}
+		})
+	default:
 		t.hand()
-		return
 	}
-	t.request("thread/compact/start", thread, func(refused *rpcError) {
-		if refused != nil && t.turn == turn && turn.held() {
-			t.hand()
-		}
-	})
 }
 
 // hand sends the prompt. A compaction before it need not have worked.
 func (t *translator) hand() {
 	turn := t.turn
 	if turn.interrupted {
-		t.reject(drover.RejectedCancelled, "interrupted during compaction")
+		t.reject(drover.RejectedCancelled, "interrupted before it began")
 		return
 	}
 	turn.run = run{}
@@ -154,7 +161,7 @@ func (t *translator) stopRun() {
 	wanted := (turn.interrupted || turn.gaveUp) && !turn.stopSent && turn.ending == nil
 	safe := turn.id != "" && (turn.received || turn.held() || turn.compacting || turn.gaveUp)
 	if wanted && safe {
-		turn.stopSent = true
+		turn.stopSent, turn.cutCommand = true, turn.runsCommand()
 		t.request("turn/interrupt", threadRef{t.thread, turn.id}, nil)
 	}
 }

@@ -1,0 +1,29 @@
+package codex
+
+import "testing"
+
+func TestConfinement(t *testing.T) {
+	for _, c := range []struct {
+		mode, profile string
+		allowed       []string
+		want          confinement
+	}{
+		{want: confinement{Mode: fullAccess}},
+		{allowed: []string{"read-only", "workspace-write"}, want: confinement{Mode: "workspace-write"}},
+		{allowed: []string{"read-only"}},
+		{mode: "workspace-write", want: confinement{Mode: "workspace-write"}},
+		{profile: "own", want: confinement{Profile: "own"}},
+		{mode: fullAccess, profile: "own", want: confinement{Profile: "own"}},
+		{mode: "read-only", profile: ":workspace", want: confinement{Mode: "read-only"}},
+		{mode: "workspace-write", profile: ":" + fullAccess, want: confinement{Mode: "workspace-write"}},
+	} {
+		same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{c.allowed}), c.want)
+	}
+}
+
+func TestOnlyUnsetRetryCountsAreLowered(t *testing.T) {
+	own := settings{Provider: "own", Providers: map[string]provider{"own": {Name: "Own", StreamRetries: new(9)}}}
+	config := own.options("", requirements{}).Config
+	same(t, config["model_providers.own.request_max_retries"], 0)
+	same(t, config["model_providers.own.stream_max_retries"], nil)
+}
