@@ -2,7 +2,9 @@ LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
 
-.PHONY: build test vet lint
+FUZZTIME := 3m
+
+.PHONY: build test soak fuzz vet lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/drover ./cmd/drover
@@ -10,6 +12,14 @@ build:
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 test: $(AGENTS)
 	go test -race -count=1 -timeout 15m ./...
+
+soak: $(AGENTS)
+	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes' -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
+
+fuzz:
+	@set -e; git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=' ' read -r file target; do \
+		echo "$$target"; go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+	done
 
 vet:
 	go vet ./...

@@ -11,31 +11,16 @@ import (
 
 const continueWords = "ended by an error"
 
-type bashInput struct {
-	Command string `json:"command"`
-}
-
-// newClaudeUser has the real Claude Code on PATH, and no agent in the config.
-func newClaudeUser(t *testing.T, login sandbox.Login, script modelapi.Script) (*user, *modelapi.Server) {
-	claude := sandbox.Claude(t)
-	u := newUser(t)
-	model := modelapi.Start(t, script)
-	u.box.Link(t, "claude", claude)
-	u.env = u.box.ClaudeEnv(model.URL, login)
-	u.configure(quickContinues)
-	return u, model
-}
-
 func TestClaudeCarriesATaskThroughErrors(t *testing.T) {
 	const task = "write the word kumquat to fruit.txt"
 	var resetsAt, resumedAt time.Time
 	// Each fault lasts for a whole turn, so the CLI's own retries cannot hide it.
-	u, model := newClaudeUser(t, sandbox.Subscription, func(r modelapi.Request) modelapi.Reply {
+	u, model := claudeCLI(sandbox.Subscription).newUser(t, func(r modelapi.Request) modelapi.Reply {
 		switch turn := r.Count(continueWords); {
 		case turn == 0:
 			return modelapi.Error(modelapi.Failure{Status: 529})
 		case turn == 1 && len(r.ToolResults()) == 0:
-			return modelapi.ToolCall("Bash", bashInput{"echo kumquat >> fruit.txt"})
+			return modelapi.Shell("echo kumquat >> fruit.txt")
 		case turn == 1:
 			return modelapi.Text("half of an answer").Dropped()
 		case turn == 2:
@@ -79,7 +64,7 @@ func TestClaudeEndingsThatAreNeverContinued(t *testing.T) {
 		"refusal":  {sandbox.APIKey, modelapi.Refusal(), "", drover.StopContentFilter, "reword"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			u, model := newClaudeUser(t, c.login, modelapi.Sequence(c.reply))
+			u, model := claudeCLI(c.login).newUser(t, modelapi.Sequence(c.reply))
 			run := u.exits(1, "run", "--json", "do it")
 			m := decode[drover.Message](run)
 			var class drover.FailureClass
@@ -96,7 +81,7 @@ func TestClaudeEndingsThatAreNeverContinued(t *testing.T) {
 }
 
 func TestClaudeRetryTakesTheCorrectedKey(t *testing.T) {
-	u, model := newClaudeUser(t, sandbox.NoLogin, modelapi.Sequence(modelapi.Text("done")))
+	u, model := claudeCLI(sandbox.NoLogin).newUser(t, modelapi.Sequence(modelapi.Text("done")))
 	u.contains(u.exits(1, "doctor").stdout.String(), "not signed in")
 	failed := u.message(1, "run", "do it")
 
@@ -109,7 +94,7 @@ func TestClaudeRetryTakesTheCorrectedKey(t *testing.T) {
 
 func TestClaudeMayQuoteALimitMessage(t *testing.T) {
 	const quote = "You've hit your 5-hour limit · resets 11pm (UTC)"
-	u, model := newClaudeUser(t, sandbox.Subscription, modelapi.Sequence(modelapi.Text(quote).NearLimit(0.95, time.Now().Add(time.Hour))))
+	u, model := claudeCLI(sandbox.Subscription).newUser(t, modelapi.Sequence(modelapi.Text(quote).NearLimit(0.95, time.Now().Add(time.Hour))))
 	m := u.message(0, "run", "what does the log say?")
 	u.equal([]any{quote, 0, 1}, []any{m.Text, m.Continues, len(model.Requests())})
 }
@@ -122,10 +107,10 @@ func TestClaudeTurnEndsWhenItsBackgroundSubagentDoes(t *testing.T) {
 		Background  bool   `json:"run_in_background"`
 	}
 	release := make(chan struct{})
-	u, _ := newClaudeUser(t, sandbox.APIKey, func(r modelapi.Request) modelapi.Reply {
+	u, _ := claudeCLI(sandbox.APIKey).newUser(t, func(r modelapi.Request) modelapi.Reply {
 		switch subagent := r.Count("delegate this") == 0; {
 		case subagent && !r.AfterTool():
-			return modelapi.ToolCall("Bash", bashInput{"echo late > sub.txt"}).After(release)
+			return modelapi.Shell("echo late > sub.txt").After(release)
 		case subagent:
 			return modelapi.Text("subagent done")
 		case len(r.ToolResults()) == 0:
@@ -145,7 +130,7 @@ func TestClaudeTurnEndsWhenItsBackgroundSubagentDoes(t *testing.T) {
 }
 
 func TestClaudeKeepsItsConversationAcrossStopAndRestart(t *testing.T) {
-	u, model := newClaudeUser(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("noted"), modelapi.Hang(), modelapi.Text("still here")))
+	u, model := claudeCLI(sandbox.APIKey).newUser(t, modelapi.Sequence(modelapi.Text("noted"), modelapi.Hang(), modelapi.Text("still here")))
 	u.write("notes.txt", "the attached words")
 	u.exits(0, "run", "-s", "s", "--attach", "notes.txt", "first prompt")
 	u.exits(0, "send", "-s", "s", "--id", "second", "second prompt")
@@ -160,7 +145,7 @@ func TestClaudeKeepsItsConversationAcrossStopAndRestart(t *testing.T) {
 }
 
 func TestClaudeStallIsContinued(t *testing.T) {
-	u, _ := newClaudeUser(t, sandbox.APIKey, func(r modelapi.Request) modelapi.Reply {
+	u, _ := claudeCLI(sandbox.APIKey).newUser(t, func(r modelapi.Request) modelapi.Reply {
 		if r.Count(continueWords) == 0 {
 			return modelapi.Hang()
 		}

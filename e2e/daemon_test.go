@@ -1,13 +1,16 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/drover-sh/drover"
 )
@@ -76,4 +79,43 @@ func TestRunNeverUndoesAStop(t *testing.T) {
 	u.equal([]any{"done", 0}, []any{m.Text, m.Continues})
 	u.must(serve.Process.Signal(syscall.SIGTERM))
 	serve.ends(0)
+}
+
+func TestTheDaemonKeepsNoneOfItsStartersFiles(t *testing.T) {
+	u := newScriptedUser(t)
+	reader, writer, err := os.Pipe()
+	u.must(err)
+	defer reader.Close()
+	send := u.command("run", "hello")
+	send.ExtraFiles = []*os.File{nil, nil, writer}
+	send.begin().ends(0)
+	u.must(errors.Join(writer.Close(), reader.SetReadDeadline(time.Now().Add(patience))))
+	_, err = io.ReadAll(reader)
+	u.must(err)
+}
+
+func TestASignalWhileTheDaemonIsStoppedSaysThatTheWorkGoesOn(t *testing.T) {
+	u := newScriptedUser(t)
+	run := u.start("run", "--id", "m", "!tool read marker\n!hang")
+	run.await(run.stderr, "› read marker")
+	u.exits(0, "daemon", "stop")
+	u.must(run.Process.Signal(syscall.SIGTERM))
+	u.contains(run.ends(5).stderr.String(), "not cancelled", "drover cancel m")
+	u.equal(false, u.daemon().Running)
+}
+
+func TestRestartLetsAToolFinishAndSpendsNoContinue(t *testing.T) {
+	u := newScriptedUser(t)
+	u.exits(0, "continue", "off")
+	run := u.start("run", "--json", "task\n!run touch began; until test -e go; do sleep 0.02; done; echo whole >> result\n!hang\n!say done")
+	u.awaitFile("began")
+	old := u.daemon().PID
+	restart := u.start("daemon", "restart")
+	restart.await(restart.stderr, "running tool calls")
+	u.write("go", "")
+	restart.ends(0)
+
+	m := decode[drover.Message](run.ends(0))
+	u.equal([]any{"done", 0, "whole\n", true}, []any{m.Text, m.Continues, u.read("result"), u.daemon().PID != old})
+	u.equal([]string{"task", "continue"}, u.received())
 }

@@ -3,6 +3,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,19 +13,28 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
-// binaryVariable hands the binary to the tests inside their namespace.
-const binaryVariable = "DROVER_E2E_BINARY"
+// binariesVariable hands the built binaries to the tests inside their namespace.
+const binariesVariable = "DROVER_E2E_BINARIES"
 
-func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
+func TestMain(m *testing.M) {
+	proc.KeeperMain()
+	if point := os.Getenv(crashVariable); point != "" {
+		serveUntilCrash(point)
+	}
+	os.Exit(buildAndRun(m))
+}
 
 func buildAndRun(m *testing.M) int {
-	if os.Getenv(binaryVariable) == "" {
+	if os.Getenv(binariesVariable) == "" {
 		dir, err := os.MkdirTemp("", "drover-e2e-")
 		if err == nil {
 			defer os.RemoveAll(dir)
-			err = build(filepath.Join(dir, "drover"))
+			info, _ := debug.ReadBuildInfo()
+			race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+			err = errors.Join(os.Setenv(binariesVariable, dir), build(binary(), race), build(plainBinary(), false))
 		}
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "cannot build drover:", err)
@@ -34,16 +44,14 @@ func buildAndRun(m *testing.M) int {
 	return sandbox.Main(m)
 }
 
-// build gives the binary the race detector if the tests have it.
-func build(path string) error {
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+func build(path string, race bool) error {
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", path, "../cmd/drover")
 	cmd.Stderr = os.Stderr
-	if err := cmd.Run(); err != nil {
-		return err
-	}
-	return os.Setenv(binaryVariable, path)
+	return cmd.Run()
 }
 
-func binary() string { return os.Getenv(binaryVariable) }
+// binary has the race detector if the tests have it.
+func binary() string { return filepath.Join(os.Getenv(binariesVariable), "drover") }
+
+// plainBinary never has it, for tests that count memory or start many processes.
+func plainBinary() string { return filepath.Join(os.Getenv(binariesVariable), "plain", "drover") }

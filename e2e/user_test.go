@@ -29,14 +29,15 @@ const quickContinues = "continue = { first_delay = '20ms', reset_margin = '0s' }
 // A user is a person at a fresh machine.
 type user struct {
 	*testing.T
-	box  sandbox.Box
-	home string
-	env  []string
+	box     sandbox.Box
+	home    string
+	env     []string
+	program string
 }
 
 func newUser(t *testing.T) *user {
 	t.Parallel()
-	u := &user{T: t, box: sandbox.New(t)}
+	u := &user{T: t, box: sandbox.New(t), program: binary()}
 	u.home, u.env = filepath.Join(u.box.Home, "drover"), u.box.Env()
 	u.must(os.Mkdir(u.home, 0o700))
 	t.Cleanup(u.leave)
@@ -52,7 +53,7 @@ func newScriptedUser(t *testing.T) *user {
 
 func (u *user) useScripted(settings string) {
 	u.configure(fmt.Sprintf("%s\n[agents.scripted]\nkind = 'acp'\ncommand = [%q, 'scripted-agent', '--state', %q]\n",
-		settings, binary(), filepath.Join(u.box.Home, "scripted")))
+		settings, plainBinary(), filepath.Join(u.box.Home, "scripted")))
 }
 
 func (u *user) configure(settings string) { u.write(filepath.Join(u.home, "config.toml"), settings) }
@@ -136,7 +137,7 @@ type command struct {
 
 func (u *user) command(args ...string) *command {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	c := &command{Cmd: exec.CommandContext(ctx, binary(), args...), user: u, stdout: newOutput(), stderr: newOutput(), cancel: cancel}
+	c := &command{Cmd: exec.CommandContext(ctx, u.program, args...), user: u, stdout: newOutput(), stderr: newOutput(), cancel: cancel}
 	c.Dir, c.Stdout, c.Stderr = u.box.Work, c.stdout, c.stderr
 	c.Env = append([]string{"DROVER_HOME=" + u.home, "GORACE=atexit_sleep_ms=0 log_path=" + filepath.Join(u.box.Home, "race")}, u.env...)
 	return c
@@ -211,6 +212,26 @@ func (c *command) await(out *output, text string) {
 			c.user.Fatalf("drover %q never printed %q\nstdout: %s\nstderr: %s", c.Args[1:], text, c.stdout, c.stderr)
 		}
 	}
+}
+
+// eventually waits for something that gives no signal, such as a file or a pid.
+func (u *user) eventually(within time.Duration, what string, happened func() bool) {
+	u.Helper()
+	deadline, look := time.Now().Add(within), time.NewTicker(5*time.Millisecond)
+	defer look.Stop()
+	for !happened() {
+		if (<-look.C).After(deadline) && !happened() {
+			u.Fatalf("not within %s: %s", within, what)
+		}
+	}
+}
+
+func (u *user) awaitFile(name string) {
+	u.Helper()
+	u.eventually(patience, name+" exists", func() bool {
+		_, err := os.Stat(u.path(name))
+		return err == nil
+	})
 }
 
 type output struct {

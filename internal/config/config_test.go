@@ -56,7 +56,7 @@ agent_retries = "7s"
 `
 
 func TestParseEveryKey(t *testing.T) {
-	t.Setenv("HOME", "/home/ann")
+	t.Setenv("HOME", "/home/user")
 	want := config.Config{
 		DefaultAgent: "mine", MaxParallel: 2, IdleExit: time.Second, StartTimeout: 2 * time.Second,
 		Agents: map[string]config.Agent{
@@ -67,11 +67,11 @@ func TestParseEveryKey(t *testing.T) {
 			"second":   {Name: "second", Kind: config.KindCodex, Command: []string{"codex"}, Account: "second"},
 			"third":    {Name: "third", Kind: config.KindACP, Preset: config.PresetGemini, Command: []string{"gemini", "--acp"}, Account: "paid"},
 			"mine": {
-				Name: "mine", Kind: config.KindACP, Command: []string{"/home/ann/bin/my-agent", "~/arg"}, Account: "work",
+				Name: "mine", Kind: config.KindACP, Command: []string{"/home/user/bin/my-agent", "~/arg"}, Account: "work",
 				Env: map[string]string{"MY_SETTING": "1", "my_setting": ""},
 			},
 		},
-		Accounts: map[string]config.Account{"work": {ConfigDir: "/home/ann/work", KeyEnv: "WORK_KEY"}, "paid": {KeyFile: "/keys/paid"}},
+		Accounts: map[string]config.Account{"work": {ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}, "paid": {KeyFile: "/keys/paid"}},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
 			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,

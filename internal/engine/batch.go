@@ -143,6 +143,13 @@ func (b *batch) keepDuties(name string, world session.World, duties session.Duti
 	if duties.Hold != world.Hold {
 		b.setHold(world.Account, duties.Hold)
 	}
+	if late := duties.LateEvidence; late.ID != "" {
+		// If the message cannot be read it stays unknown, which is still true.
+		if message, err := b.message(late.ID); err == nil {
+			revised, event := late.Revise(*message, b.at)
+			b.changes.Messages[late.ID], b.changes.Events = revised, append(b.changes.Events, event)
+		}
+	}
 	b.changes.Events = append(b.changes.Events, duties.Events...)
 	for _, effect := range duties.Effects {
 		b.effects = append(b.effects, sessionEffect{name, effect})

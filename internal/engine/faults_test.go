@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
@@ -62,6 +63,13 @@ func TestACrashNeverSendsAMessageAgain(t *testing.T) {
 		r.equal(drover.MessageID("d1"), r.agent("doubtful").launch.Find)
 		r.equal(drover.OutcomeUnknown, r.message("d1").Outcome)
 		r.equal(drover.WaitSessionPaused, r.message("d2").Wait.Cause)
+
+		r.after(time.Hour)
+		r.agents.evidence.Store(int32(recovery.Found))
+		_, err := r.Resume(r.Context(), "doubtful", nil)
+		r.must(err)
+		revised := r.message("d1")
+		r.equal([]any{drover.OutcomeUnknown, drover.DispatchAccepted}, []any{revised.Outcome, revised.DispatchState})
 	})
 }
 

@@ -78,6 +78,11 @@ func (r *rig) configure(settings string) {
 }
 
 func (r *rig) start() {
+	r.load()
+	r.run()
+}
+
+func (r *rig) load() {
 	var err error
 	r.Engine, err = engine.New(r.Context(), engine.Options{
 		Store: r.store, Config: config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare")),
@@ -87,6 +92,9 @@ func (r *rig) start() {
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	r.must(err)
+}
+
+func (r *rig) run() {
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.Engine.Run(ctx) })
@@ -195,11 +203,12 @@ func (s *faultyStore) Commit(ctx context.Context, changes *store.Changes) error 
 }
 
 type fakeAdapter struct {
-	mu      sync.Mutex
-	conns   map[string]*fakeConn
-	prompts []string
-	hang    atomic.Bool
-	refusal atomic.Pointer[agent.StartError]
+	mu       sync.Mutex
+	conns    map[string]*fakeConn
+	prompts  []string
+	hang     atomic.Bool
+	evidence atomic.Int32
+	refusal  atomic.Pointer[agent.StartError]
 }
 
 func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
@@ -230,11 +239,15 @@ type fakeConn struct {
 	adapter             *fakeAdapter
 	launch              agent.Launch
 	interrupted, closed atomic.Bool
+	lastPrompt          atomic.Pointer[agent.Prompt]
 }
 
-func (c *fakeConn) Greeting() agent.Greeting { return agent.Greeting{Conversation: "c", Resumes: true} }
+func (c *fakeConn) Greeting() agent.Greeting {
+	return agent.Greeting{Conversation: "c", Resumes: true, Evidence: recovery.Evidence(c.adapter.evidence.Load())}
+}
 
 func (c *fakeConn) Deliver(prompt agent.Prompt) {
+	c.lastPrompt.Store(new(prompt))
 	c.adapter.mu.Lock()
 	defer c.adapter.mu.Unlock()
 	if prompt.Text == recovery.ContinuePrompt {

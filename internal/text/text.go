@@ -63,18 +63,27 @@ func Line(s string, limit int) string {
 	return string(line)
 }
 
+const (
+	cutMarkStart = "… [cut: "
+	maxCutMark   = 128
+)
+
 // Head returns s whole if it fits in limit bytes. Otherwise it returns the
-// start of s, followed by its length and its SHA-256.
+// start of s, followed by its length and its SHA-256. A text that was cut before
+// keeps those of the original.
 func Head(s string, limit int) string {
 	if len(s) <= limit {
 		return s
+	}
+	if i := strings.LastIndex(s, cutMarkStart); i >= 0 && len(s)-i <= maxCutMark && strings.HasSuffix(s, "]") {
+		return prefix(s[:i], limit) + s[i:]
 	}
 	return prefix(s, limit) + CutMark(int64(len(s)), sha256.Sum256([]byte(s)))
 }
 
 // CutMark stands in for the rest of a payload that was too large to keep.
 func CutMark(length int64, sum [sha256.Size]byte) string {
-	return fmt.Sprintf("… [cut: %d bytes, sha256 %x]", length, sum)
+	return fmt.Sprintf("%s%d bytes, sha256 %x]", cutMarkStart, length, sum)
 }
 
 // prefix returns at most limit bytes of s, without splitting a character.

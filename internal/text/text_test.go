@@ -46,6 +46,9 @@ func TestHeadKeepsALengthAndADigest(t *testing.T) {
 	if got := text.Head("abc", 1); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	if got := text.Head(text.Head("abc", 2), 1); got != want {
+		t.Errorf("cut twice, got %q, want %q", got, want)
+	}
 	if got := text.Head("aé", 2); !strings.HasPrefix(got, "a…") {
 		t.Errorf("a character was split: %q", got)
 	}

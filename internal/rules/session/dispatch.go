@@ -8,7 +8,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-// maxMisfires bounds the automatic retries for an agent that loses every prompt.
+// maxMisfires bounds the tries with an agent that loses every prompt, or that
+// never gets as far as its history.
 const maxMisfires = 3
 
 // handOver is the only place that asks for a write to the agent. It leaves the
@@ -24,7 +25,7 @@ func (s *step) handOver() {
 	if !s.Task.PromptKnown {
 		deliver.Content = s.Task.Root
 	}
-	s.Task.Phase, s.Task.Wait = Running, Wait{}
+	s.Task.Phase, s.Task.Wait, s.Task.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
 	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
 	s.do(deliver)
 }
@@ -62,16 +63,19 @@ func (s *step) accept() {
 func (s *step) setDispatch(state drover.DispatchState) {
 	attempt := s.edit(s.Task.attempt())
 	attempt.DispatchState = state
-	s.recordAbout(attempt, drover.Event{Type: drover.EventDispatch, DispatchState: state})
+	s.recordAbout(attempt, dispatchEvent(attempt))
 }
 
 func (s *step) reject(message *Message, cause rejection.Cause) {
 	message = s.edit(message)
 	rejection.Write(&message.Message, cause)
-	s.recordAbout(message, drover.Event{
-		Type: drover.EventDispatch, DispatchState: drover.DispatchRejected,
-		Rejection: message.Rejection, Text: string(message.Reason),
-	})
+	s.recordAbout(message, dispatchEvent(message))
+}
+
+func dispatchEvent(message *Message) drover.Event {
+	return drover.Event{
+		Type: drover.EventDispatch, DispatchState: message.DispatchState, Rejection: message.Rejection, Text: string(message.Reason),
+	}
 }
 
 // rejectAttempt handles an attempt that the agent could not take. A first one

@@ -14,6 +14,8 @@ type Duties struct {
 	Hold    account.Hold
 	Events  []drover.Event
 	Effects []Effect
+	// LateEvidence, if set, is committed with the rest.
+	LateEvidence LateEvidence
 }
 
 // An Effect is an act on the session's agent.

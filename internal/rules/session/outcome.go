@@ -24,6 +24,9 @@ func (s *step) settle(message *Message, r result) {
 		message.StopReason = drover.OptionalText(r.stopReason.Caption())
 		message.StopDetail = drover.OptionalText(r.detail)
 	}
+	if message.DispatchState == drover.DispatchUnknown {
+		s.Doubt = message.ID
+	}
 	s.recordOutcome(message)
 }
 

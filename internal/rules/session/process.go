@@ -16,7 +16,7 @@ func (s *step) driveProcess() {
 	}
 	switch s.Process.State {
 	case Absent:
-		start := StartAgent{Model: s.taskModel(), Conversation: s.Conversation, Established: s.Established}
+		start := StartAgent{Model: s.taskModel(), Conversation: s.Conversation, Established: s.Established, Find: s.Doubt}
 		if s.Task.Phase == Checking {
 			start.Find = s.Task.attempt().ID
 		}
@@ -58,6 +58,11 @@ func (in Started) apply(s *step) {
 		s.Established, s.Task.Lost = false, s.Task.PromptKnown
 		s.notice("The agent cannot resume this conversation, so it starts afresh.")
 	}
+	if s.Doubt != "" && in.Evidence != recovery.Unclear {
+		s.duties.LateEvidence = LateEvidence{ID: s.Doubt, Evidence: in.Evidence}
+		s.Established = s.Established || in.Evidence == recovery.Found
+	}
+	s.Doubt = ""
 	if s.Task.Phase == Checking {
 		s.weigh(in.Evidence)
 	}
@@ -69,7 +74,10 @@ func (in StartFailed) apply(s *step) {
 	switch {
 	case !wanted:
 	case s.Task.Phase == Checking:
-		s.weigh(recovery.Unclear)
+		// The history is still there, and the next process may live to read it.
+		if s.Task.FailedChecks++; s.Task.FailedChecks > maxMisfires {
+			s.weigh(recovery.Unclear)
+		}
 	case s.Task.Phase == Starting:
 		if in.Cause.Kind == drover.RejectedNotSignedIn {
 			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"})

@@ -165,6 +165,9 @@ func (r *referee) check(input session.Input) {
 	for _, message := range duties.Messages {
 		r.checkChange(old[message.ID], *message)
 	}
+	if id := duties.LateEvidence.ID; id != "" && (old[id].Open() || old[id].DispatchState != drover.DispatchUnknown) {
+		r.t.Fatalf("late evidence about %+v", old[id])
+	}
 	if in, ok := input.(session.Submit); ok && in.IfBusy != drover.IfBusyInterrupt {
 		r.inOrder = append(r.inOrder, in.Message.ID)
 	}

@@ -32,6 +32,10 @@ type State struct {
 	// is not its default one.
 	LoginDir string `json:"loginDir,omitempty"`
 
+	// Doubt is the last message handed over, if it ended in the dispatch state
+	// unknown. The next process to start is asked about it.
+	Doubt drover.MessageID `json:"doubt,omitempty"`
+
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
 
@@ -95,6 +99,8 @@ type Task struct {
 	ToldUnreadable bool `json:"toldUnreadable,omitempty"`
 	// Misfires counts the handovers and the resumes that the agent failed.
 	Misfires int `json:"misfires,omitempty"`
+	// FailedChecks counts the starts that failed while Checking this attempt.
+	FailedChecks int `json:"failedChecks,omitempty"`
 }
 
 // Phase is how far a task's current attempt has come.

@@ -32,12 +32,14 @@ func (s *step) record(event drover.Event) {
 	s.duties.Events = append(s.duties.Events, event)
 }
 
-func (s *step) recordAbout(message *Message, event drover.Event) {
+func (s *step) recordAbout(message *Message, event drover.Event) { s.record(about(message, event)) }
+
+func about(message *Message, event drover.Event) drover.Event {
 	event.Message = message.Root
 	if message.ID != message.Root {
 		event.Attempt = message.ID
 	}
-	s.record(event)
+	return event
 }
 
 func (s *step) notice(sentence string) {

@@ -180,6 +180,10 @@ func (h *harness) describeStep(input session.Input) []string {
 			lines = append(lines, line)
 		}
 	}
+	if late := duties.LateEvidence; late.ID != "" {
+		revised, event := late.Revise(h.messages[late.ID], h.world.Now)
+		h.messages[late.ID], lines = *revised, append(lines, describeEvent(event))
+	}
 	switch hold := duties.Hold; {
 	case hold == before:
 	case !hold.Placed():

@@ -1,0 +1,198 @@
+package e2e_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/doctor"
+	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+const (
+	task = "count the kumquats"
+	// longTool leaves a child in another session, as real tools do.
+	longTool = "echo ran >> began; setsid sleep 600 & sleep 600"
+	// quickTakeover has drover take over soon from an agent that retries by itself.
+	quickTakeover = "continue = { first_delay = '20ms', reset_margin = '0s', agent_retries = '2s' }\n"
+)
+
+// TestConformance holds every real agent to the same behaviour.
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	for _, cli := range realCLIs() {
+		for name, scenario := range map[string]func(*testing.T, realCLI){
+			"answer": conformAnswer, "tool call": conformToolCall, "denial": conformDenial, "stop": conformStop,
+			"transient error": conformTransient, "usage limit": conformUsageLimit, "auth failure": conformAuth,
+			"idle exit": conformIdleExit, "agent killed": conformAgentKilled, "daemon killed": conformDaemonKilled,
+		} {
+			t.Run(cli.name+"/"+name, func(t *testing.T) { scenario(t, cli) })
+		}
+	}
+}
+
+// inFirstTurn gives a reply for as long as no continue has come, so that an
+// agent's own retries cannot get past it.
+func inFirstTurn(reply func(modelapi.Request) modelapi.Reply) modelapi.Script {
+	return func(r modelapi.Request) modelapi.Reply {
+		if r.Count(continueWords) == 0 {
+			return reply(r)
+		}
+		return modelapi.Text("done")
+	}
+}
+
+func always(reply modelapi.Reply) func(modelapi.Request) modelapi.Reply {
+	return func(modelapi.Request) modelapi.Reply { return reply }
+}
+
+func (u *user) modelSawOnce(model *modelapi.Server, words string) {
+	u.Helper()
+	for _, request := range model.Requests() {
+		if times := request.Count(words); times != 1 {
+			u.Fatalf("request %d has %q %d times: %q", request.Number, words, times, request.UserTexts())
+		}
+	}
+}
+
+func conformAnswer(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Text("There are seven of them.")))
+	m := u.message(0, "run", task)
+	u.equal([]any{cli.name, "There are seven of them.", drover.DispatchAccepted, 0}, []any{m.Agent, m.Text, m.DispatchState, m.Continues})
+	u.modelSawOnce(model, task)
+	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), m.Usage.Tokens)
+	u.equal(cli.adapter().Traits().Cost, m.Usage.CostMicroUSD > 0)
+
+	agents := decode[struct{ Agents []doctor.Agent }](u.exits(0, "doctor", "--json")).Agents
+	checked := agents[slices.IndexFunc(agents, func(a doctor.Agent) bool { return a.Default })]
+	u.equal([]any{cli.adapter().Traits().TestedVersion, []string{}}, []any{string(checked.Version), checked.Warnings})
+}
+
+func conformToolCall(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), modelapi.Text("done")))
+	run := u.exits(0, "run", "--json", task)
+	u.equal([]any{"seven\n", int64(1)}, []any{u.read("count.txt"), decode[drover.Message](run).Usage.ToolCalls})
+	u.contains(run.stderr.String(), "echo seven")
+	u.contains(model.Await(2).ToolResults()[0].Text, "seven")
+}
+
+// The daemon's gate has nothing to deny yet, so this stands in its place.
+func conformDenial(t *testing.T, cli realCLI) {
+	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Shell("touch forbidden"), modelapi.Text("I may not.")))
+	plan, cause := launch.Adapters(launch.RealAdapter).Plan(config.Default(), cli.name, u.box.Work, u.env)
+	u.equal("", cause.Detail)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	conn, cause := plan.Start(ctx, agent.Launch{Log: slog.New(slog.DiscardHandler)})
+	u.equal("", cause.Detail)
+	context.AfterFunc(ctx, conn.Close)
+
+	conn.Deliver(agent.Prompt{ID: "m", Text: task})
+	var asked []drover.ToolCall
+	var ending agent.TurnEnded
+	for event := range conn.Events() {
+		switch event := event.(type) {
+		case agent.ToolAsks:
+			asked = append(asked, event.Call)
+			event.Answer(agent.Decision{Reason: "not today"})
+		case agent.TurnEnded:
+			ending = event
+			conn.Close()
+		}
+	}
+	_, err := os.Stat(u.path("forbidden"))
+	u.equal([]any{1, true, recovery.Answered, "I may not."}, []any{len(asked), os.IsNotExist(err), ending.Kind, ending.Answer})
+	u.equal([]any{drover.ToolExecute, true}, []any{asked[0].Kind, strings.Contains(asked[0].Summary, "touch forbidden")})
+}
+
+func conformStop(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell(longTool), modelapi.Text("done")))
+	u.exits(0, "send", "-s", "s", "--id", "m", task)
+	u.awaitFile("began")
+	tree := descendants(u.daemon().PID)
+	u.exits(0, "stop", "s")
+	u.equal(0, len(survivors(tree))+len(u.agentProcesses()))
+	m := u.message(6, "wait", "m")
+	u.equal([]any{drover.OutcomeStopped, drover.DispatchAccepted}, []any{m.Outcome, m.DispatchState})
+
+	u.exits(0, "run", "-s", "s", "and now?")
+	last := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("and now?") > 0 })
+	u.equal([]int{1, 0}, []int{last.Count(task), last.Count(continueWords)})
+}
+
+func conformTransient(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, inFirstTurn(always(modelapi.Error(modelapi.Failure{Status: 503}))))
+	u.configure(quickTakeover)
+	m := u.message(0, "run", "-s", "s", task)
+	u.equal([]any{"done", 1}, []any{m.Text, m.Continues})
+	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), `"class":"transient"`)
+	u.modelSawOnce(model, task)
+}
+
+func conformUsageLimit(t *testing.T, cli realCLI) {
+	resetsAt := time.Now().Add(3 * time.Hour)
+	u, model := cli.newUser(t, inFirstTurn(always(modelapi.UsageLimit(resetsAt))))
+	u.configure("continue = { first_delay = '1h', agent_retries = '2s' }")
+	u.exits(0, "send", "-s", "s", "--id", "m", task)
+	u.sees("s", `"type":"waiting"`)
+	waiting := u.message(0, "show", "m")
+	u.equal(drover.FailureUsageLimit, waiting.Failure.Class)
+	if at := waiting.Failure.ResetsAt; at != nil && at.Sub(resetsAt).Abs() > 2*time.Minute {
+		t.Errorf("it resets at %s, want %s", at, resetsAt)
+	}
+	u.equal(drover.AdmissionAccountHeld, u.message(0, "send", "-s", "other", "other work").AdmissionReason)
+	u.exits(0, "stop", "other")
+
+	u.exits(0, "resume", "--account", cli.name)
+	u.equal(1, u.message(0, "wait", "m").Continues)
+	u.modelSawOnce(model, task)
+}
+
+func conformAuth(t *testing.T, cli realCLI) {
+	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Error(modelapi.Failure{Status: 401})))
+	m := u.message(1, "run", task)
+	u.equal([]any{drover.FailureAuth, 0}, []any{m.Failure.Class, m.Continues})
+	u.contains(u.exits(0, "status").stdout.String(), "account "+cli.name+" is held")
+}
+
+func conformIdleExit(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Text("seven"), modelapi.Text("still seven")))
+	u.configure("idle_exit = '100ms'")
+	u.exits(0, "run", "-s", "s", task)
+	u.allEnd(patience, descendants(u.daemon().PID))
+	m := u.message(0, "run", "-s", "s", "and now?")
+	u.equal([]any{"still seven", int64(modelapi.InputTokens + modelapi.OutputTokens)}, []any{m.Text, m.Usage.Tokens})
+	u.modelSawOnce(model, task)
+}
+
+func conformAgentKilled(t *testing.T, cli realCLI) {
+	conformKill(t, cli, func(u *user, tree [][]process) { u.equal(true, tree[1][0].signal(syscall.SIGKILL)) })
+}
+
+func conformDaemonKilled(t *testing.T, cli realCLI) {
+	conformKill(t, cli, func(u *user, _ [][]process) { u.killDaemon() })
+}
+
+func conformKill(t *testing.T, cli realCLI, kill func(*user, [][]process)) {
+	u, model := cli.newUser(t, inFirstTurn(always(modelapi.Shell("echo ran >> began; sleep 600"))))
+	u.exits(0, "send", "-s", "s", "--id", "m", task)
+	u.exits(0, "send", "-s", "s", "--id", "queued", "and then?")
+	u.awaitFile("began")
+	tree := generations(u.daemon().PID)
+	kill(u, tree)
+	u.allEnd(promisedEnd, slices.Concat(tree...))
+
+	both := decode[[]drover.Message](u.exits(0, "wait", "m", "queued", "--json"))
+	u.equal([]any{drover.DispatchAccepted, 1, "ran\n"}, []any{both[0].DispatchState, both[0].Continues, u.read("began")})
+	u.modelSawOnce(model, task)
+}

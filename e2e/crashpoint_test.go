@@ -1,0 +1,60 @@
+package e2e_test
+
+import (
+	"context"
+	"log"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/daemon"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// crashVariable makes the test binary a daemon that dies at a crash point.
+const crashVariable = "DROVER_E2E_CRASH_POINT"
+
+// crashPoints are the boundaries between a commit and its effects. Dying before
+// a commit is also dying just after the effects of the one before.
+func crashPoints(types ...drover.EventType) []string {
+	var points []string
+	for _, eventType := range types {
+		points = append(points, "before "+string(eventType), "after "+string(eventType))
+	}
+	return points
+}
+
+type dyingStore struct {
+	engine.Store
+	when  string
+	event drover.EventType
+}
+
+func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
+	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event })
+	if !fatal || s.when == "after" {
+		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
+			return err
+		}
+	}
+	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	select {}
+}
+
+// serveUntilCrash is the real daemon with a dyingStore. It never returns.
+func serveUntilCrash(point string) {
+	when, event, _ := strings.Cut(point, " ")
+	h, err := home.Find()
+	if err == nil {
+		err = daemon.Serve(context.Background(), daemon.Options{
+			Home: h, Log: slog.Default(), Ready: func(drover.Daemon) {},
+			WrapStore: func(s engine.Store) engine.Store { return dyingStore{s, when, drover.EventType(event)} },
+		})
+	}
+	log.Fatalf("the daemon ended before its crash point: %v", err)
+}
