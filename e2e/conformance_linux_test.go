@@ -22,7 +22,7 @@ import (
 const (
 	task = "count the kumquats"
 	// longTool leaves a child in another session, as real tools do.
-	longTool = "echo ran >> began; setsid sleep 600 & sleep 600"
+	longTool = "setsid sleep 600 & echo ran >> began; sleep 600"
 	// quickTakeover has drover take over soon from an agent that retries by itself.
 	quickTakeover = "continue = { first_delay = '20ms', reset_margin = '0s', agent_retries = '2s' }\n"
 )
@@ -141,7 +141,12 @@ func conformTransient(t *testing.T, cli realCLI) {
 
 func conformUsageLimit(t *testing.T, cli realCLI) {
 	resetsAt := time.Now().Add(3 * time.Hour)
-	u, model := cli.newUser(t, inFirstTurn(always(modelapi.UsageLimit(resetsAt))))
+	limit := modelapi.UsageLimit(resetsAt)
+	if cli.name == "opencode" {
+		// It pays by key, so it never sees the headers of a plan.
+		limit = modelapi.Error(modelapi.Failure{Status: 429, Message: "usage limit reached", RetryAfter: 3 * time.Hour})
+	}
+	u, model := cli.newUser(t, inFirstTurn(always(limit)))
 	u.configure("continue = { first_delay = '1h', agent_retries = '2s' }")
 	u.exits(0, "send", "-s", "s", "--id", "m", task)
 	u.sees("s", `"type":"waiting"`)
@@ -184,7 +189,13 @@ func conformDaemonKilled(t *testing.T, cli realCLI) {
 }
 
 func conformKill(t *testing.T, cli realCLI, kill func(*user, [][]process)) {
-	u, model := cli.newUser(t, inFirstTurn(always(modelapi.Shell("echo ran >> began; sleep 600"))))
+	u, model := cli.newUser(t, inFirstTurn(func(r modelapi.Request) modelapi.Reply {
+		if len(r.ToolResults()) > 0 {
+			// Gemini outlives its launcher for long enough to call the model once more.
+			return modelapi.Hang()
+		}
+		return modelapi.Shell(longTool)
+	}))
 	u.exits(0, "send", "-s", "s", "--id", "m", task)
 	u.exits(0, "send", "-s", "s", "--id", "queued", "and then?")
 	u.awaitFile("began")
