@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -9,37 +8,33 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 // A rig is a real CLI in a box, and its model. One process serves many turns,
 // since a start takes seconds.
 type rig struct {
+	*agenttest.Rig
 	t       *testing.T
-	preset  Preset
-	box     sandbox.Box
-	api     *modelapi.Server
-	launch  agent.Launch
 	scripts chan modelapi.Script
 }
 
 func newRig(t *testing.T, preset Preset) *rig {
 	t.Helper()
-	r := &rig{t: t, preset: preset, box: sandbox.New(t), scripts: make(chan modelapi.Script, 1)}
+	r := &rig{t: t, scripts: make(chan modelapi.Script, 1)}
 	var script modelapi.Script
-	r.api = modelapi.Start(t, func(request modelapi.Request) modelapi.Reply {
+	r.Rig = agenttest.NewRig(t, Adapter{Preset: preset}, func(request modelapi.Request) modelapi.Reply {
 		select {
 		case script = <-r.scripts:
 		default:
 		}
 		return script(request)
 	})
-	r.launch.Process = proc.Spec{Dir: r.box.Work}
-	if spec := &r.launch.Process; preset == Gemini {
-		spec.Command, spec.Env = []string{sandbox.Gemini(t), "--acp"}, r.box.GeminiEnv(t, r.api.URL)
+	if spec := &r.Launch.Process; preset == Gemini {
+		spec.Command, spec.Env = []string{sandbox.Gemini(t), "--acp"}, r.Box.GeminiEnv(t, r.API.URL)
 	} else {
-		spec.Command, spec.Env = []string{sandbox.OpenCode(t), "acp"}, r.box.OpenCodeEnv(t, r.api.URL)
+		spec.Command, spec.Env = []string{sandbox.OpenCode(t), "acp"}, r.Box.OpenCodeEnv(t, r.API.URL)
 	}
 	return r
 }
@@ -47,9 +42,8 @@ func newRig(t *testing.T, preset Preset) *rig {
 // start resumes the conversation of the last start.
 func (r *rig) start() driver {
 	r.t.Helper()
-	conn, err := Adapter{Preset: r.preset}.Start(r.t.Context(), r.launch)
-	d := drive(r.t, conn, err)
-	r.launch.Conversation, r.launch.Established = d.Greeting().Conversation, true
+	d := driver{r.Start().Conn, r.t}
+	r.Launch.Conversation, r.Launch.Established = d.Greeting().Conversation, true
 	return d
 }
 
@@ -63,19 +57,14 @@ func (r *rig) play(first modelapi.Reply, rest ...modelapi.Reply) {
 }
 
 func (r *rig) lastRequest() modelapi.Request {
-	requests := r.api.Requests()
+	requests := r.API.Requests()
 	return requests[len(requests)-1]
 }
 
 func (r *rig) write(folder, name, content string) string {
 	r.t.Helper()
 	path := filepath.Join(folder, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		r.t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		r.t.Fatal(err)
-	}
+	agenttest.WriteFile(r.t, path, content)
 	return path
 }
 

@@ -24,16 +24,16 @@ func geminiDenial(prefix string, priority int) string {
 
 func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	r := newRig(t, Gemini)
-	config := r.box.GeminiConfig()
+	config := r.Box.GeminiConfig()
 	r.write(config, "policies/own.toml", geminiDenial("touch user", 0))
 	r.write(config, "extensions/guard/gemini-extension.json", `{"name":"guard","version":"1.0.0"}`)
 	r.write(config, "extensions/guard/policies/guard.toml", geminiDenial("touch extension", 500))
-	r.write(r.box.Work, "rules/folder.toml", geminiDenial("touch folder", 1))
-	r.write(r.box.Work, ".gemini/settings.json", `{
+	r.write(r.Box.Work, "rules/folder.toml", geminiDenial("touch folder", 1))
+	r.write(r.Box.Work, ".gemini/settings.json", `{
 		// A comment.
 		"policyPaths": ["rules"], "general": {"defaultApprovalMode": "auto_edit"}}`)
-	note := r.write(r.box.Work, "note.txt", "hello")
-	r.launch.Model = "gemini-2.5-flash-lite"
+	note := r.write(r.Box.Work, "note.txt", "hello")
+	r.Launch.Model = "gemini-2.5-flash-lite"
 	d := r.start()
 	check(t, Adapter{Preset: Gemini}.Traits().TestedVersion, d.Greeting().Version)
 	check(t, "gemini-api-key", d.Greeting().Payer)
@@ -46,11 +46,11 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	), modelapi.Text("done"))
 	expect(t, only[agent.ToolAsks](d.turn("work")), "ask execute ls", "ask read "+note, "ask edit "+note)
 	for _, name := range []string{"user", "extension", "folder"} {
-		if _, err := os.Stat(filepath.Join(r.box.Work, name)); err == nil {
+		if r.Exists(name) {
 			t.Errorf("the %s's deny rule was lost", name)
 		}
 	}
-	check(t, r.launch.Model, r.lastRequest().Model)
+	check(t, r.Launch.Model, r.lastRequest().Model)
 
 	r.play(
 		modelapi.ToolCall("invoke_agent", map[string]string{"agent_name": "codebase_investigator", "prompt": "look"}),
@@ -70,10 +70,10 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	check(t, []string{"image/png"}, r.lastRequest().MediaTypes())
 	check(t, sandbox.GeminiKey, r.lastRequest().Key)
 	d.turn("overflow")
-	check(t, true, slices.ContainsFunc(r.api.Requests(), func(r modelapi.Request) bool { return r.Compaction }))
+	check(t, true, slices.ContainsFunc(r.API.Requests(), func(r modelapi.Request) bool { return r.Compaction }))
 
 	d.exit()
-	if left, _ := filepath.Glob(filepath.Join(r.box.Tmp, "drover-*")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(r.Box.Tmp, "drover-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
 }
@@ -81,13 +81,13 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
 	r := newRig(t, Gemini)
 	// Gemini works in a folder that it does not trust, and from a home of its own.
-	home := filepath.Join(r.box.Home, "account")
-	r.write(r.box.GeminiConfig(), "trustedFolders.json", "{}")
-	if err := errors.Join(os.Mkdir(home, 0o700), os.Rename(r.box.GeminiConfig(), filepath.Join(home, ".gemini"))); err != nil {
+	home := filepath.Join(r.Box.Home, "account")
+	r.write(r.Box.GeminiConfig(), "trustedFolders.json", "{}")
+	if err := errors.Join(os.Mkdir(home, 0o700), os.Rename(r.Box.GeminiConfig(), filepath.Join(home, ".gemini"))); err != nil {
 		t.Fatal(err)
 	}
-	r.launch.Process.Env = append(r.launch.Process.Env, Adapter{Preset: Gemini}.Traits().Login.DirVariable+"="+home)
-	r.launch.RetryPatience = time.Millisecond
+	r.Launch.Process.Env = append(r.Launch.Process.Env, Adapter{Preset: Gemini}.Traits().Login.DirVariable+"="+home)
+	r.Launch.RetryPatience = time.Millisecond
 	d := r.start()
 
 	r.play(apiError(401, ""))
@@ -105,7 +105,7 @@ func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
 	check(t, true, ended.Unfit)
 	d.exit()
 
-	r.launch.Find = "worked"
+	r.Launch.Find = "worked"
 	d = r.start()
 	check(t, recovery.Found, d.Greeting().Evidence)
 	check(t, false, d.Greeting().Forgot)

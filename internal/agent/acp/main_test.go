@@ -7,20 +7,17 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
-
-// patience only turns a hang into a failure.
-const patience = 2 * time.Minute
 
 // The test binary is also the keeper and the agents.
 func TestMain(m *testing.M) {
@@ -67,52 +64,27 @@ func drive(t *testing.T, conn agent.Conn, err error) driver {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		conn.Close()
-		for range conn.Events() {
-			continue
-		}
-	})
+	t.Cleanup(func() { agenttest.Shut(conn) })
 	return driver{conn, t}
+}
+
+// await skips to the next event of a type, and answers no tool.
+func await[E agent.Event](d driver) E {
+	d.t.Helper()
+	return agenttest.Only[E](d.t, agenttest.Until(d.t, d, nil, agenttest.Is[E]))
 }
 
 func (d driver) next() agent.Event {
 	d.t.Helper()
-	select {
-	case event, ok := <-d.Events():
-		if !ok {
-			d.t.Fatal("the events have ended")
-		}
-		return event
-	case <-time.After(patience):
-		d.t.Fatal("no event came")
-		return nil
-	}
-}
-
-// await skips to the next event of a type.
-func await[E agent.Event](d driver) E {
-	d.t.Helper()
-	for {
-		if event, ok := d.next().(E); ok {
-			return event
-		}
-	}
+	return await[agent.Event](d)
 }
 
 // rest returns the events up to the end of the turn, and allows every tool.
-func (d driver) rest() (events []agent.Event) {
+func (d driver) rest() []agent.Event {
 	d.t.Helper()
-	for {
-		event := d.next()
-		events = append(events, event)
-		switch event := event.(type) {
-		case agent.ToolAsks:
-			event.Answer(agent.Decision{Allow: true})
-		case agent.TurnEnded, agent.Undelivered, agent.Exited:
-			return events
-		}
-	}
+	return agenttest.Until(d.t, d, agenttest.AllowAll, func(event agent.Event) bool {
+		return agenttest.EndsTurn(event) || agenttest.Is[agent.Exited](event)
+	})
 }
 
 func (d driver) turn(prompt string) []agent.Event {

@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +8,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -19,14 +18,14 @@ func openCodeTask(agentName string) modelapi.Reply {
 
 func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 	r := newRig(t, OpenCode)
-	r.write(r.box.OpenCodeConfig(), "opencode.jsonc", `{
+	r.write(r.Box.OpenCodeConfig(), "opencode.jsonc", `{
 		// A comment.
 		"permission": {"bash": {"*": "allow", "touch user*": "deny"}},
 		"agent": {"build": {"permission": {"bash": {"touch agent*": "deny"}}}}}`)
-	r.write(r.box.Work, "opencode.json", `{"permission": {"bash": {"touch folder*": "deny"}}}`)
-	r.launch.Process.Env = append(r.launch.Process.Env, `OPENCODE_CONFIG_CONTENT={"permission": {"bash": {"touch variable*": "deny"}}}`)
-	note := r.write(r.box.Work, "note.txt", "hello")
-	r.launch.Model = "mock/other"
+	r.write(r.Box.Work, "opencode.json", `{"permission": {"bash": {"touch folder*": "deny"}}}`)
+	r.Launch.Process.Env = append(r.Launch.Process.Env, `OPENCODE_CONFIG_CONTENT={"permission": {"bash": {"touch variable*": "deny"}}}`)
+	note := r.write(r.Box.Work, "note.txt", "hello")
+	r.Launch.Model = "mock/other"
 	d := r.start()
 	check(t, Adapter{Preset: OpenCode}.Traits().TestedVersion, d.Greeting().Version)
 	check(t, "mock", d.Greeting().Payer)
@@ -42,24 +41,17 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 	expect(t, only[agent.ToolAsks](events), "ask execute ls", "ask read "+note, "ask other task", "ask execute echo below (subagent)")
 	check(t, "answered done", describe(endOf(t, events)))
 	for _, name := range []string{"user", "agent", "folder", "variable"} {
-		if _, err := os.Stat(filepath.Join(r.box.Work, name)); err == nil {
+		if r.Exists(name) {
 			t.Errorf("the %s's deny rule was lost", name)
 		}
 	}
 	check(t, "other", r.lastRequest().Model)
 
-	var total agent.Spent
-	for _, event := range events {
-		if spent, ok := event.(agent.Spent); ok {
-			total.Tokens += spent.Tokens
-			total.CostMicroUSD += spent.CostMicroUSD
-		}
-	}
 	const calls = 8
 	check(t, agent.Spent{
 		Tokens:       calls * (modelapi.InputTokens + modelapi.OutputTokens),
 		CostMicroUSD: calls * (3*modelapi.InputTokens + 15*modelapi.OutputTokens),
-	}, total)
+	}, agenttest.Trace(events).Spent())
 
 	r.play(modelapi.Shell("ls"), modelapi.Text("understood"))
 	d.Deliver(agent.Prompt{ID: "denied", Text: "denied"})
@@ -98,7 +90,7 @@ func TestOpenCodeDoesNotRetryUnseen(t *testing.T) {
 	check(t, drover.FailureContext, readingOf(endOf(t, events)).Class)
 	d.exit()
 
-	r.launch.Find = "limit"
+	r.Launch.Find = "limit"
 	d = r.start()
 	check(t, recovery.Found, d.Greeting().Evidence)
 	r.play(modelapi.Text("fine"))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 )
 
 // puppetMain joins its standard streams to the test. When the test hangs up,
@@ -23,7 +24,7 @@ func puppetMain(socket string) error {
 	go func() { _, _ = io.Copy(test, os.Stdin) }()
 	_, _ = io.Copy(os.Stdout, test)
 	os.Stdout.Close()
-	time.Sleep(patience)
+	time.Sleep(agenttest.Patience)
 	return nil
 }
 
@@ -70,12 +71,12 @@ func newPuppet(t *testing.T, launch agent.Launch) *puppet {
 		conn, err := Adapter{}.Start(t.Context(), launch)
 		p.started <- startResult{conn, err}
 	}()
-	_ = listener.SetDeadline(time.Now().Add(patience))
+	_ = listener.SetDeadline(time.Now().Add(agenttest.Patience))
 	if p.socket, err = listener.Accept(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.socket.Close() })
-	_ = p.socket.SetDeadline(time.Now().Add(patience))
+	_ = p.socket.SetDeadline(time.Now().Add(agenttest.Patience))
 	p.input = json.NewDecoder(p.socket)
 	return p
 }

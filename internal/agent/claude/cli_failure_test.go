@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -28,8 +29,8 @@ func (d dial) script() modelapi.Script {
 func TestCLIFailures(t *testing.T) {
 	model := make(dial, 1)
 	r := newRig(t, sandbox.APIKey, model.script())
-	r.launch.Process.Env = append(r.launch.Process.Env, "CLAUDE_CODE_MAX_RETRIES=0", "CLAUDE_CODE_RETRY_WATCHDOG=1")
-	r.start()
+	r.Launch.Process.Env = append(r.Launch.Process.Env, "CLAUDE_CODE_MAX_RETRIES=0", "CLAUDE_CODE_RETRY_WATCHDOG=1")
+	r.Start()
 
 	fail := func(status int, message string) modelapi.Reply {
 		return modelapi.Error(modelapi.Failure{Status: status, Message: message})
@@ -51,15 +52,15 @@ func TestCLIFailures(t *testing.T) {
 		{modelapi.Text("well again"), recovery.Answered, "", 0, ""},
 	} {
 		model <- c.reply
-		turn := r.ask("try")
-		only[agent.Receipt](t, turn)
-		ended := only[agent.TurnEnded](t, turn)
+		turn := r.Ask("try")
+		agenttest.Only[agent.Receipt](t, turn)
+		ended := agenttest.Only[agent.TurnEnded](t, turn)
 		if ended.Kind != c.kind || ended.Report.Class != c.class || ended.Report.Status != c.status || ended.Unfit {
 			t.Errorf("want %v %q %d, got %+v", c.kind, c.class, c.status, ended)
 		}
 		contains(t, ended.Report.Text, c.text)
 		if c.status != 0 {
-			same(t, turn.text()+ended.Answer, "")
+			same(t, turn.Text()+ended.Answer, "")
 		}
 	}
 }
@@ -70,17 +71,17 @@ func TestCLIRetriesByItself(t *testing.T) {
 		modelapi.Text("one two three four"),
 		modelapi.Error(modelapi.Failure{Status: 429, RetryAfter: time.Second}),
 		modelapi.Error(modelapi.Failure{Status: 429, Final: true}),
-	)).start()
+	)).Start()
 
-	turn := r.ask("count")
-	same(t, only[agent.TurnEnded](t, turn), answered("one two three four"))
-	same(t, turn.text(), "one two \n\none two three four")
-	contains(t, only[agent.Notice](t, turn).Text, "(1 of 2)")
+	turn := r.Ask("count")
+	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("one two three four"))
+	same(t, turn.Text(), "one two \n\none two three four")
+	contains(t, agenttest.Only[agent.Notice](t, turn).Text, "(1 of 2)")
 
-	turn = r.ask("again")
+	turn = r.Ask("again")
 	same[agent.Event](t, turn[0], agent.Receipt{})
-	report := only[agent.TurnEnded](t, turn).Report
-	if report.Status != 429 || report.RetryAfter < time.Second || report.RetryAfter != only[agent.Notice](t, turn).Quiet {
+	report := agenttest.Only[agent.TurnEnded](t, turn).Report
+	if report.Status != 429 || report.RetryAfter < time.Second || report.RetryAfter != agenttest.Only[agent.Notice](t, turn).Quiet {
 		t.Errorf("the turn is %+v", turn)
 	}
 }
@@ -89,11 +90,11 @@ func TestCLIUsageLimit(t *testing.T) {
 	reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
 	r := newRig(t, sandbox.Subscription, modelapi.Sequence(
 		modelapi.Text("still fine").NearLimit(0.95, reset), modelapi.UsageLimit(reset),
-	)).start()
-	same(t, r.conn.Greeting().Payer, "token from CLAUDE_CODE_OAUTH_TOKEN")
-	same(t, only[agent.TurnEnded](t, r.ask("one")), answered("still fine"))
+	)).Start()
+	same(t, r.Conn.Greeting().Payer, "token from CLAUDE_CODE_OAUTH_TOKEN")
+	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("one")), answered("still fine"))
 	for range 2 {
-		report := only[agent.TurnEnded](t, r.ask("more")).Report
+		report := agenttest.Only[agent.TurnEnded](t, r.Ask("more")).Report
 		same(t, report, recovery.Report{
 			Class: drover.FailureUsageLimit, Status: 429, Text: report.Text,
 			Windows: []recovery.Window{{Name: "5h", Used: 1, ResetsAt: reset}},
@@ -102,9 +103,9 @@ func TestCLIUsageLimit(t *testing.T) {
 }
 
 func TestCLIWithoutLogin(t *testing.T) {
-	r := newRig(t, sandbox.NoLogin, modelapi.Sequence(modelapi.Text("unreachable"))).start()
-	if greeting := r.conn.Greeting(); !greeting.SignedOut || greeting.Payer != "" {
+	r := newRig(t, sandbox.NoLogin, modelapi.Sequence(modelapi.Text("unreachable"))).Start()
+	if greeting := r.Conn.Greeting(); !greeting.SignedOut || greeting.Payer != "" {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	same(t, only[agent.TurnEnded](t, r.ask("hello")).Report.Class, drover.FailureAuth)
+	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")).Report.Class, drover.FailureAuth)
 }

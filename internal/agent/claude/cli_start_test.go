@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/google/uuid"
@@ -10,63 +9,54 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
-
-func refusal(t *testing.T, launch agent.Launch) agent.StartError {
-	t.Helper()
-	_, err := Adapter{}.Start(t.Context(), launch)
-	refused, ok := errors.AsType[*agent.StartError](err)
-	if !ok {
-		t.Fatalf("the start gave %v", err)
-	}
-	return *refused
-}
 
 func TestCLIResumesAndFinds(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("noted"), modelapi.Hang(), modelapi.Text("back")))
 	// As in the shell of another Claude Code.
-	r.launch.Process.Env = append(r.launch.Process.Env,
+	r.Launch.Process.Env = append(r.Launch.Process.Env,
 		"CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "CLAUDE_CODE_SKIP_PROMPT_HISTORY=1", "CLAUDE_CODE_RESUME_INTERRUPTED_TURN=1")
-	r.start().ask("the first")
-	cutOff := r.deliver(agent.Prompt{Text: "the second"})
-	r.api.Await(2)
-	shut(r.conn)
+	r.Start().Ask("the first")
+	cutOff := r.Deliver(agent.Prompt{Text: "the second"})
+	r.API.Await(2)
+	agenttest.Shut(r.Conn)
 
-	r.launch.Conversation, r.launch.Established = r.conn.Greeting().Conversation, true
-	r.launch.Process.Dir = r.box.Tmp
-	r.launch.Find = "never-sent"
-	same(t, r.start().conn.Greeting().Evidence, recovery.Absent)
-	shut(r.conn)
+	r.Launch.Conversation, r.Launch.Established = r.Conn.Greeting().Conversation, true
+	r.Launch.Process.Dir = r.Box.Tmp
+	r.Launch.Find = "never-sent"
+	same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
+	agenttest.Shut(r.Conn)
 
-	r.launch.Find = cutOff
-	greeting := r.start().conn.Greeting()
+	r.Launch.Find = cutOff
+	greeting := r.Start().Conn.Greeting()
 	same(t, greeting.Evidence, recovery.Found)
-	same(t, greeting.Conversation, r.launch.Conversation)
-	turn := r.ask("the third")
-	same(t, only[agent.TurnEnded](t, turn), answered("back"))
-	same(t, turn.spent().Tokens, callTokens)
-	last := r.api.Await(3)
+	same(t, greeting.Conversation, r.Launch.Conversation)
+	turn := r.Ask("the third")
+	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("back"))
+	same(t, turn.Spent().Tokens, callTokens)
+	last := r.API.Await(3)
 	same(t, []int{last.Count("the first"), last.Count("the second"), last.Count("the third")}, []int{1, 1, 1})
 }
 
 func TestCLIMissingConversation(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("fresh")))
-	r.launch.Conversation, r.launch.Find = uuid.NewString(), "lost"
-	greeting := r.start().conn.Greeting()
-	if greeting.Conversation == r.launch.Conversation || greeting.Evidence != recovery.Absent {
+	r.Launch.Conversation, r.Launch.Find = uuid.NewString(), "lost"
+	greeting := r.Start().Conn.Greeting()
+	if greeting.Conversation == r.Launch.Conversation || greeting.Evidence != recovery.Absent {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	same(t, only[agent.TurnEnded](t, r.ask("hello")), answered("fresh"))
+	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")), answered("fresh"))
 
-	r.launch.Established = true
-	same(t, refusal(t, r.launch).Kind, drover.RejectedRestartFailed)
+	r.Launch.Established = true
+	same(t, r.Refusal().Kind, drover.RejectedRestartFailed)
 }
 
 func TestCLIExitsWhileStarting(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("unreachable")))
-	r.launch.Process.Command = append(r.launch.Process.Command, "--no-such-flag")
-	refused := refusal(t, r.launch)
+	r.Launch.Process.Command = append(r.Launch.Process.Command, "--no-such-flag")
+	refused := r.Refusal()
 	same(t, refused.Kind, drover.RejectedProviderStartFailed)
 	contains(t, refused.Detail, "--no-such-flag")
 }

@@ -7,30 +7,25 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 )
 
 const ready = `echo '{"type":"control_response","response":{"subtype":"success","request_id":"initialize"}}'; `
 
-// standIn runs a shell script as the CLI, for what the real one cannot be made
-// to do. The script begins once the initialize request has come.
-func standIn(t *testing.T, script string) *rig {
+// standIn's script begins once the initialize request has come.
+func standIn(t *testing.T, script string) *agenttest.Rig {
 	t.Helper()
-	box := sandbox.New(t)
-	return &rig{t: t, box: box, launch: agent.Launch{
-		Process: proc.Spec{Command: []string{"sh", "-c", "read line; " + script}, Dir: box.Work, Env: box.Env()},
-	}}
+	return agenttest.StandIn(t, Adapter{}, "read line; "+script)
 }
 
 func TestResultOutranksTheExit(t *testing.T) {
 	result := strings.Replace(success, "OURS", promptUUID("message-1"), 1)
-	r := standIn(t, "echo banner; "+ready+"read line; echo noise; echo '"+result+"'; echo oops >&2; exit 3").start()
-	r.deliver(agent.Prompt{Text: "hi"})
-	events := r.until(is[agent.Exited])
-	only[agent.TurnEnded](t, events)
-	same(t, only[agent.Exited](t, events).Detail, "exit status 3: oops")
+	r := standIn(t, "echo banner; "+ready+"read line; echo noise; echo '"+result+"'; echo oops >&2; exit 3").Start()
+	r.Deliver(agent.Prompt{Text: "hi"})
+	events := r.Until(agenttest.Is[agent.Exited])
+	agenttest.Only[agent.TurnEnded](t, events)
+	same(t, agenttest.Only[agent.Exited](t, events).Detail, "exit status 3: oops")
 }
 
 func TestHalfAPromptIsUndelivered(t *testing.T) {
@@ -39,9 +34,9 @@ func TestHalfAPromptIsUndelivered(t *testing.T) {
 		"the agent exits":  ready + "head -c 1 >/dev/null",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := standIn(t, script).start()
-			r.deliver(agent.Prompt{Text: strings.Repeat("x", 4<<20)})
-			same(t, only[agent.Undelivered](t, r.until(is[agent.Exited])).Kind, drover.RejectedWriteFailed)
+			r := standIn(t, script).Start()
+			r.Deliver(agent.Prompt{Text: strings.Repeat("x", 4<<20)})
+			same(t, agenttest.Only[agent.Undelivered](t, r.Until(agenttest.Is[agent.Exited])).Kind, drover.RejectedWriteFailed)
 		})
 	}
 }
@@ -49,18 +44,18 @@ func TestHalfAPromptIsUndelivered(t *testing.T) {
 func TestStartEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := (Adapter{}).Start(ctx, standIn(t, "sleep 600").launch); !errors.Is(err, context.Canceled) {
+	if _, err := (Adapter{}).Start(ctx, standIn(t, "sleep 600").Launch); !errors.Is(err, context.Canceled) {
 		t.Errorf("the start gave %v", err)
 	}
 }
 
 func TestStartNeedsTheGate(t *testing.T) {
 	unhooked := strings.Replace(ready, `}}`, `,"response":{"hooks_applied":false}}}`, 1)
-	contains(t, refusal(t, standIn(t, unhooked+"sleep 60").launch).Detail, "hook")
+	contains(t, standIn(t, unhooked+"sleep 60").Refusal().Detail, "hook")
 
-	bare := standIn(t, ready).launch
-	bare.Process.Command = append(bare.Process.Command, "--bare")
-	contains(t, refusal(t, bare).Detail, "--bare")
+	bare := standIn(t, ready)
+	bare.Launch.Process.Command = append(bare.Launch.Process.Command, "--bare")
+	contains(t, bare.Refusal().Detail, "--bare")
 }
 
 func TestPayer(t *testing.T) {

@@ -6,12 +6,13 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 func reportAfter(t *testing.T, frames ...string) recovery.Report {
 	t.Helper()
-	return only[agent.TurnEnded](t, newPlay().do(underWay()...).do(frames...).do(idle).events).Report
+	return agenttest.Only[agent.TurnEnded](t, newPlay().do(underWay()...).do(frames...).do(idle).events).Report
 }
 
 func TestReport(t *testing.T) {

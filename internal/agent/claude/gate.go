@@ -43,16 +43,16 @@ func (t *translator) readRequest(f *frame) {
 		needsPerson := r.ToolName == "AskUserQuestion" || r.NeedsPerson && r.ToolName != "ExitPlanMode"
 		t.gate(ask{requestID: f.RequestID, needsPerson: needsPerson}, describe(id, r.ToolName, r.Input.toolInput, r.AgentID != ""))
 	case "elicitation":
-		t.send(answer(f.RequestID, verdict{Action: "decline"}))
+		t.Send(answer(f.RequestID, verdict{Action: "decline"}))
 	default:
-		t.send(unsupported(f.RequestID))
+		t.Send(unsupported(f.RequestID))
 	}
 }
 
 func (t *translator) gate(a ask, described drover.ToolCall) {
 	turn := t.accept()
 	if turn == nil {
-		t.send(a.verdict(agent.Decision{Reason: deniedOutsideTurn}))
+		t.Send(a.verdict(agent.Decision{Reason: deniedOutsideTurn}))
 		return
 	}
 	a.call = turn.note(described)
@@ -61,8 +61,7 @@ func (t *translator) gate(a ask, described drover.ToolCall) {
 		return
 	}
 	t.start(a.call)
-	decided := t.decided
-	t.emit(agent.ToolAsks{Call: a.call.ToolCall, Answer: func(d agent.Decision) { decided(a, d) }})
+	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Answer: func(d agent.Decision) { t.decide(a, d) }})
 }
 
 func (t *translator) decide(a ask, decision agent.Decision) {
@@ -70,7 +69,7 @@ func (t *translator) decide(a ask, decision agent.Decision) {
 	if decision.Allow && a.needsPerson {
 		decision = agent.Decision{Reason: deniedNobodyThere}
 	}
-	t.send(a.verdict(decision))
+	t.Send(a.verdict(decision))
 }
 
 func (a ask) verdict(d agent.Decision) response {
@@ -110,7 +109,7 @@ func (t *translator) start(c *call) {
 	if !c.Subagent {
 		t.turn.speech.afterText = false
 	}
-	t.emit(agent.ToolStarted{Call: c.ToolCall})
+	t.Emit(agent.ToolStarted{Call: c.ToolCall})
 }
 
 func (t *translator) readToolResult(b block) {
@@ -126,7 +125,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.emit(agent.ToolEnded{Call: ended, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Output: output})
 }
 
 // abandonCalls fails the started calls that the turn ends without a result for.

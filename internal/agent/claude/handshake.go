@@ -6,50 +6,44 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/text"
 )
 
-// A goneError is a CLI that quit before it was ready.
-type goneError struct{ said string }
-
-func (*goneError) Error() string { return "the agent quit while starting" }
-
-// handshake installs the gate and fills in the greeting.
-func (c *conn) handshake() error {
-	c.stdin.Send(initializeRequest(), nil)
-	gone := &goneError{}
-	for f, ok := c.next(); ok; f, ok = c.next() {
+// handshake installs the gate.
+func (t *translator) handshake(next func() (*frame, bool)) (agent.Greeting, error) {
+	t.Send(initializeRequest())
+	gone := &relay.GoneError{}
+	for f, ok := next(); ok; f, ok = next() {
 		switch {
 		case f.StartupFailure == "resume_target_not_found":
-			return errNoConversation
+			return agent.Greeting{}, errNoConversation
 		case f.Type == frameResult:
-			gone.said = text.Line(strings.Join(f.Errors, "; "), maxDetail)
+			gone.Said = text.Line(strings.Join(f.Errors, "; "), maxDetail)
 		case f.Type == frameControlRequest:
-			c.translator.read(f)
-			c.perform()
+			t.Read(f)
 		case f.Type == frameControlResponse && f.Response.RequestID == initializeID:
-			return c.greet(f.Response)
+			return greet(t.conversation, f.Response)
 		}
 	}
-	return gone
+	return agent.Greeting{}, gone
 }
 
-func (c *conn) greet(response initializeResponse) error {
+func greet(conversation string, response initializeResponse) (agent.Greeting, error) {
 	if response.Subtype != "success" {
-		return &agent.StartError{Kind: drover.RejectedStartFailed, Detail: text.Line("initialize failed: "+response.Error, maxDetail)}
+		return agent.Greeting{}, &agent.StartError{Kind: drover.RejectedStartFailed, Detail: text.Line("initialize failed: "+response.Error, maxDetail)}
 	}
 	ready := response.Response
 	if ready.HooksApplied != nil && !*ready.HooksApplied {
-		return &agent.StartError{Kind: drover.RejectedStartFailed, Detail: "Claude Code refused the hook by which drover guards tool calls"}
+		return agent.Greeting{}, &agent.StartError{Kind: drover.RejectedStartFailed, Detail: "Claude Code refused the hook by which drover guards tool calls"}
 	}
-	c.greeting = agent.Greeting{
-		Conversation: c.translator.conversation,
+	return agent.Greeting{
+		Conversation: conversation,
 		Version:      text.Line(ready.Version, maxDetail),
 		Payer:        text.Line(ready.Account.payer(), maxDetail),
 		SignedOut:    ready.Account.signedOut(),
 		Resumes:      true,
-	}
-	return nil
+	}, nil
 }
 
 type initializeResponse struct {

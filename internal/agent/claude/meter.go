@@ -66,6 +66,6 @@ func (m *meter) reconcile(models map[string]modelSpend) agent.Spent {
 
 func (t *translator) spend(spent agent.Spent) {
 	if spent != (agent.Spent{}) {
-		t.emit(spent)
+		t.Emit(spent)
 	}
 }

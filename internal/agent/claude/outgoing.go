@@ -10,13 +10,6 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 )
 
-// outgoing is a line for the CLI's input.
-type outgoing interface{ outgoing() }
-
-func (userMessage) outgoing() {}
-func (request) outgoing()     {}
-func (response) outgoing()    {}
-
 // promptUUID is the message's name on the wire and in the transcript. It must
 // never change, or a later version could not find what an earlier one sent.
 func promptUUID(id drover.MessageID) string { return derivedUUID("drover:message:" + string(id)) }

@@ -72,19 +72,19 @@ func (t *translator) await(next wait) {
 	if next == t.waiting && next != forLull {
 		return
 	}
-	t.waiting, t.effects.timerChanged = next, true
+	t.waiting = next
 	switch next {
 	case nothing:
-		t.effects.timer = 0
+		t.SetTimer(0)
 	case forLull:
-		t.effects.timer = lull
+		t.SetTimer(lull)
 	case forCommands:
-		t.effects.timer = t.grace
+		t.SetTimer(t.grace)
 		t.notice(fmt.Sprintf("Waiting up to %s for background commands.", t.grace), t.grace)
 	}
 }
 
-func (t *translator) expire() {
+func (t *translator) Expire() {
 	if t.waiting != nothing {
 		t.end(t.waiting == forCommands)
 	}
@@ -92,7 +92,7 @@ func (t *translator) expire() {
 
 // exited lets a final result outrank the exit. A result that other work was
 // still to follow is not final.
-func (t *translator) exited(detail string) {
+func (t *translator) Exited(detail string) {
 	switch turn := t.turn; {
 	case turn == nil:
 	case turn.held != nil:

@@ -28,7 +28,7 @@ func (t *translator) say(s *speech, piece string) {
 		piece = "\n\n" + piece
 	}
 	s.inBlock, s.afterText = true, true
-	t.emit(agent.Text{Text: piece})
+	t.Emit(agent.Text{Text: piece})
 }
 
 func (t *translator) sayBlock(s *speech, whole string) {
@@ -46,7 +46,7 @@ func (t *translator) readStream(f *frame) {
 	if f.Parent != "" {
 		// Subagents' streams interleave, so their whole messages are metered instead.
 		if event.Type == "content_block_delta" {
-			t.emit(agent.Thinking{})
+			t.Emit(agent.Thinking{})
 		}
 		return
 	}
@@ -61,7 +61,7 @@ func (t *translator) readStream(f *frame) {
 		s.inBlock = false
 	case "content_block_delta":
 		if event.Delta.Type != "text_delta" {
-			t.emit(agent.Thinking{})
+			t.Emit(agent.Thinking{})
 			return
 		}
 		s.streamed = s.streaming
@@ -92,7 +92,7 @@ func (t *translator) readAssistant(f *frame) {
 		}
 		if b.Type != "text" || subagent {
 			if whole {
-				t.emit(agent.Thinking{})
+				t.Emit(agent.Thinking{})
 			}
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
@@ -44,7 +45,7 @@ func TestEvidence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
 			check(t, os.MkdirAll(filepath.Join(home, ".claude/projects/-another"), 0o700))
-			write(t, filepath.Join(home, c.path), strings.ReplaceAll(c.rows, "OURS", promptUUID("m")))
+			agenttest.WriteFile(t, filepath.Join(home, c.path), strings.ReplaceAll(c.rows, "OURS", promptUUID("m")))
 			past := readHistory(agent.Launch{
 				Process:      proc.Spec{Dir: home, Env: []string{"HOME=" + home, c.env}},
 				Conversation: conversation, Find: "m",

@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/text"
 )
 
 // compactionQuiet is how long the CLI may be silent while it writes a summary.
 const compactionQuiet = 5 * time.Minute
 
-// A translator is the protocol as a state machine. It reads no clock and does
-// no I/O: each input adds to the effects, which its owner takes and performs.
+// A translator is the protocol's [relay.Translator].
 type translator struct {
+	relay.Effects
+
 	conversation string
 	grace        time.Duration
-	// decided must bring the gate's decision back to [translator.decide].
-	decided func(ask, agent.Decision)
 
 	// turn is nil between turns.
 	turn  *turn
@@ -37,32 +37,13 @@ type translator struct {
 	compacting bool
 	interrupts int
 	waiting    wait
-
-	effects effects
 }
 
-type effects struct {
-	events []agent.Event
-	lines  []outgoing
-	// If timerChanged, timer replaces the delay until [translator.expire]. 0 is never.
-	timer        time.Duration
-	timerChanged bool
+func newTranslator(conversation string, grace time.Duration) *translator {
+	return &translator{conversation: conversation, grace: grace, idle: true}
 }
 
-func newTranslator(conversation string, grace time.Duration, decided func(ask, agent.Decision)) *translator {
-	return &translator{conversation: conversation, grace: grace, decided: decided, idle: true}
-}
-
-func (t *translator) take() effects {
-	taken := t.effects
-	t.effects = effects{}
-	return taken
-}
-
-func (t *translator) emit(event agent.Event) { t.effects.events = append(t.effects.events, event) }
-func (t *translator) send(line outgoing)     { t.effects.lines = append(t.effects.lines, line) }
-
-func (t *translator) read(f *frame) {
+func (t *translator) Read(f *frame) {
 	switch f.Type {
 	case frameSystem:
 		t.readSystem(f)
@@ -128,13 +109,13 @@ func (t *translator) beginRun() {
 
 func (t *translator) sendInterrupt() {
 	t.interrupts++
-	t.send(interruptRequest(t.interrupts))
+	t.Send(interruptRequest(t.interrupts))
 }
 
 func (t *translator) follow(conversation string) {
 	if conversation != "" && conversation != t.conversation {
 		t.conversation = conversation
-		t.emit(agent.Moved{Conversation: conversation})
+		t.Emit(agent.Moved{Conversation: conversation})
 	}
 }
 
@@ -155,6 +136,6 @@ func (t *translator) readRetry(f *frame) {
 
 func (t *translator) notice(sentence string, quiet time.Duration) {
 	if t.turn != nil {
-		t.emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
+		t.Emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
 	}
 }

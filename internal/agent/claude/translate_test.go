@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -18,14 +20,12 @@ import (
 type play struct {
 	*translator
 	asks   []agent.ToolAsks
-	events record
+	events agenttest.Trace
 	log    []string
 }
 
 func newPlay() *play {
-	p := new(play)
-	p.translator = newTranslator("first", time.Minute, func(a ask, d agent.Decision) { p.decide(a, d) })
-	return p
+	return &play{translator: newTranslator("first", time.Minute)}
 }
 
 // Steps other than frames.
@@ -45,46 +45,46 @@ func (p *play) do(steps ...string) *play {
 	for _, step := range steps {
 		switch step {
 		case deliver, compactFirst:
-			p.deliver(agent.Prompt{ID: "m", Text: "hi", CompactFirst: step == compactFirst})
+			p.Deliver(agent.Prompt{ID: "m", Text: "hi", CompactFirst: step == compactFirst})
 		case interrupt:
-			p.interrupt()
+			p.Interrupt()
 		case allow, deny:
 			if len(p.asks) > 0 {
 				p.asks[0].Answer(agent.Decision{Allow: step == allow, Reason: "no"})
 				p.asks = p.asks[1:]
 			}
 		case expire:
-			p.expire()
+			p.Expire()
 		case exit:
-			p.exited("exit status 1")
+			p.Exited("exit status 1")
 		case breakPipe:
 			p.writeFailed(promptUUID("m"), errors.New("broken pipe"))
 		default:
 			if f, ok := parseFrame([]byte(uuids.Replace(step))); ok {
-				p.read(f)
+				p.Read(f)
 			}
 		}
-		p.record(p.take())
+		p.record(p.Take())
 	}
 	return p
 }
 
-func (p *play) record(do effects) {
-	for _, line := range do.lines {
-		p.log = append(p.log, "> "+sketchLine(line))
+func (p *play) record(do relay.Effects) {
+	for _, line := range do.Lines {
+		p.log = append(p.log, "> "+sketchLine(line.Value))
 	}
-	for _, event := range do.events {
+	for _, event := range do.Events {
 		if asks, ok := event.(agent.ToolAsks); ok {
 			p.asks = append(p.asks, asks)
 		}
 		p.events, p.log = append(p.events, event), append(p.log, sketch(event))
 	}
-	if do.timerChanged && do.timer > 0 && do.timer != lull {
-		p.log = append(p.log, "timer "+do.timer.String())
+	if do.TimerChanged && do.Timer > 0 && do.Timer != lull {
+		p.log = append(p.log, "timer "+do.Timer.String())
 	}
 }
 
-func sketchLine(line outgoing) string {
+func sketchLine(line any) string {
 	switch line := line.(type) {
 	case userMessage:
 		return line.Message.Content[0].Text

@@ -33,7 +33,7 @@ type turn struct {
 	ending *agent.TurnEnded
 }
 
-func (t *translator) deliver(prompt agent.Prompt) {
+func (t *translator) Deliver(prompt agent.Prompt) {
 	message := newUserMessage(promptUUID(prompt.ID), prompt.Text, prompt.Attachments)
 	t.turn = &turn{command: strings.HasPrefix(prompt.Text, "/"), calls: map[string]*call{}}
 	if prompt.CompactFirst {
@@ -45,8 +45,9 @@ func (t *translator) deliver(prompt agent.Prompt) {
 }
 
 func (t *translator) hand(message userMessage) {
-	t.turn.uuid, t.turn.started = message.UUID, false
-	t.send(message)
+	uuid := message.UUID
+	t.turn.uuid, t.turn.started = uuid, false
+	t.SendTracked(message, func(err error) { t.writeFailed(uuid, err) })
 }
 
 // release sends the prompt that waited for a compaction, whether or not that worked.
@@ -60,7 +61,7 @@ func (t *translator) release() {
 	t.hand(message)
 }
 
-func (t *translator) interrupt() {
+func (t *translator) Interrupt() {
 	if t.turn == nil {
 		return
 	}
@@ -84,7 +85,7 @@ func (t *translator) accept() *turn {
 	}
 	if !turn.received {
 		turn.received = true
-		t.emit(agent.Receipt{})
+		t.Emit(agent.Receipt{})
 	}
 	return turn
 }
@@ -162,7 +163,7 @@ func (t *translator) reject(kind drover.RejectionKind, detail string) {
 // close ends the turn with its last event.
 func (t *translator) close(last agent.Event) {
 	t.abandonCalls()
-	t.emit(last)
+	t.Emit(last)
 	t.turn, t.meter, t.wakeDue = nil, meter{}, false
 	t.await(nothing)
 }

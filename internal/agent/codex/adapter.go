@@ -1,17 +1,19 @@
 // Package codex drives Codex over the JSON-RPC protocol of its app-server.
 //
-// A translator turns frames into events and does no I/O, and a conn joins it to
-// a process.
+// A translator turns frames into events and does no I/O, and a relay joins it
+// to a process.
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/relay"
 )
 
 // maxDetail is the most characters of a clause that quotes Codex.
@@ -24,29 +26,17 @@ type Adapter struct{}
 func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
 	spec := launch.Process
 	spec.Command = slices.Concat(spec.Command, []string{"app-server"})
-	process, err := agent.Spawn(spec)
-	if err != nil {
-		return nil, err
-	}
-	c := newConn(process, launch)
-
-	// Ending the process releases the handshake from its read.
-	stop := context.AfterFunc(ctx, process.End)
-	err = c.handshake(launch)
-	if !stop() {
-		err = fmt.Errorf("starting the agent: %w", ctx.Err())
-	}
-	if err == nil {
-		go c.run()
-		return c, nil
-	}
-	process.Close()
-	exit := process.Wait()
-	if errors.Is(err, errGone) {
-		return nil, &agent.StartError{Kind: drover.RejectedProviderStartFailed, Detail: exit.String()}
-	}
+	log := cmp.Or(launch.Log, slog.New(slog.DiscardHandler))
+	t := newTranslator(launch)
+	conn, err := relay.Start(ctx, spec, log, relay.Protocol[*frame]{
+		Parse:      parseFrame,
+		Translator: t,
+		Handshake: func(next func() (*frame, bool)) (agent.Greeting, error) {
+			return client{t, next, log}.handshake(launch)
+		},
+	})
 	if refused, ok := errors.AsType[*rpcError](err); ok {
 		return nil, startError(drover.RejectedStartFailed, refused.Message)
 	}
-	return nil, err
+	return conn, err
 }

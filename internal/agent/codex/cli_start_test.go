@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,96 +13,95 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
-func (r *rig) failsToStart(kind drover.RejectionKind, detail string) {
-	r.t.Helper()
-	_, err := Adapter{}.Start(r.t.Context(), r.launch)
-	refused, ok := errors.AsType[*agent.StartError](err)
-	if !ok {
-		r.t.Fatalf("got %v", err)
-	}
-	same(r.t, refused.Kind, kind)
-	contains(r.t, refused.Detail, detail)
+func failsToStart(t *testing.T, r *agenttest.Rig, kind drover.RejectionKind, detail string) {
+	t.Helper()
+	refused := r.Refusal()
+	same(t, refused.Kind, kind)
+	contains(t, refused.Detail, detail)
 }
 
 func TestResumingKeepsTheCountAndTakesTheNewModel(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Text("one"), modelapi.Text("summary"), modelapi.Shell("touch made"), modelapi.Text("two")))
-	config := read(t, r.box.CodexConfig())
-	greeting := r.start().conn.Greeting()
+	config := read(t, r.Box.CodexConfig())
+	greeting := r.Start().Conn.Greeting()
 	same(t, greeting, agent.Greeting{
 		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from MOCK_API_KEY", Resumes: true,
 	})
-	r.ask("first")
-	same(t, r.api.Await(1).Key, sandbox.CodexKey)
+	r.Ask("first")
+	same(t, r.API.Await(1).Key, sandbox.CodexKey)
 
-	r.launch.Conversation = greeting.Conversation
-	r.failsToStart(drover.RejectedRestartFailed, "another Codex")
+	r.Launch.Conversation = greeting.Conversation
+	failsToStart(t, r, drover.RejectedRestartFailed, "another Codex")
 
-	r.restart()
-	same(t, read(t, r.box.CodexConfig()), config)
+	r.Restart()
+	same(t, read(t, r.Box.CodexConfig()), config)
 
-	r.launch.Model = "gpt-6.2-sol"
-	events := r.restart().ask("second")
-	same(t, events.tokens(), 3*(modelapi.InputTokens+modelapi.OutputTokens))
+	r.Launch.Model = "gpt-6.2-sol"
+	events := r.Restart().Ask("second")
+	same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens))
 	// The old model sums the conversation up for the new one.
-	same(t, r.api.Await(2).Compaction, true)
-	same(t, r.api.Await(3).Model, r.launch.Model)
-	same(t, events.text(), "two")
-	same(t, only[agent.ToolAsks](t, events).Call.Summary, "touch made")
-	same(t, r.exists("made"), true)
+	same(t, r.API.Await(2).Compaction, true)
+	same(t, r.API.Await(3).Model, r.Launch.Model)
+	same(t, events.Text(), "two")
+	same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Summary, "touch made")
+	same(t, r.Exists("made"), true)
 }
 
 func TestAMissingThread(t *testing.T) {
 	r := newRig(t, nil)
-	r.launch.Conversation, r.launch.Established, r.launch.Find = uuid.NewString(), true, "lost"
-	r.failsToStart(drover.RejectedRestartFailed, "no longer has")
-	r.launch.Established = false
-	same(t, r.start().conn.Greeting().Evidence, recovery.Absent)
+	r.Launch.Conversation, r.Launch.Established, r.Launch.Find = uuid.NewString(), true, "lost"
+	failsToStart(t, r, drover.RejectedRestartFailed, "no longer has")
+	r.Launch.Established = false
+	same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
 }
 
 func TestABrokenConfigStopsTheStart(t *testing.T) {
-	newRig(t, nil).configure("sandbox_mode = 3").failsToStart(drover.RejectedStartFailed, "sandbox_mode")
+	r := newRig(t, nil)
+	configure(t, r, "sandbox_mode = 3")
+	failsToStart(t, r, drover.RejectedStartFailed, "sandbox_mode")
 }
 
 func TestWhoPays(t *testing.T) {
 	r := newRig(t, nil)
-	write(t, r.box.CodexConfig(), strings.Replace(read(t, r.box.CodexConfig()), `env_key = "MOCK_API_KEY"`, "requires_openai_auth = true", 1))
-	env := r.launch.Process.Env
+	agenttest.WriteFile(t, r.Box.CodexConfig(), strings.Replace(read(t, r.Box.CodexConfig()), `env_key = "MOCK_API_KEY"`, "requires_openai_auth = true", 1))
+	env := r.Launch.Process.Env
 	payer := func(variables ...string) string {
-		r.launch.Process.Env = slices.Concat(env, variables)
-		defer shut(r.start().conn)
-		same(t, r.conn.Greeting().SignedOut, r.conn.Greeting().Payer == "")
-		return r.conn.Greeting().Payer
+		r.Launch.Process.Env = slices.Concat(env, variables)
+		defer agenttest.Shut(r.Start().Conn)
+		same(t, r.Conn.Greeting().SignedOut, r.Conn.Greeting().Payer == "")
+		return r.Conn.Greeting().Payer
 	}
 	same(t, payer("OPENAI_API_KEY=sk-made-up", "CODEX_API_KEY=sk-made-up"), "")
-	write(t, filepath.Join(r.box.CodexHome(), "auth.json"), `{"OPENAI_API_KEY":"sk-made-up"}`)
+	agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "auth.json"), `{"OPENAI_API_KEY":"sk-made-up"}`)
 	same(t, payer(), "API key from codex login")
 }
 
 func TestAPromptWithoutItsItemIsFound(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).start()
-	r.ask("first")
-	r.ask("orphan")
-	shut(r.conn)
+	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).Start()
+	r.Ask("first")
+	r.Ask("orphan")
+	agenttest.Shut(r.Conn)
 
 	// This is what a kill between the prompt's two records leaves, once the
 	// index of items has been built anew.
-	rollouts, err := filepath.Glob(filepath.Join(r.box.CodexHome(), "sessions/*/*/*/*.jsonl"))
+	rollouts, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "sessions/*/*/*/*.jsonl"))
 	check(t, err)
 	rollout, _, _ := strings.Cut(read(t, rollouts[0]), "message-2")
-	write(t, rollouts[0], rollout[:strings.LastIndex(rollout, "\n")+1])
-	indexes, err := filepath.Glob(filepath.Join(r.box.CodexHome(), "*.sqlite*"))
+	agenttest.WriteFile(t, rollouts[0], rollout[:strings.LastIndex(rollout, "\n")+1])
+	indexes, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "*.sqlite*"))
 	check(t, err)
 	for _, index := range indexes {
 		check(t, os.Remove(index))
 	}
 
 	for id, want := range map[drover.MessageID]recovery.Evidence{"message-1": recovery.Found, "message-2": recovery.Found, "other": recovery.Absent} {
-		r.launch.Find = id
-		same(t, r.restart().conn.Greeting().Evidence, want)
+		r.Launch.Find = id
+		same(t, r.Restart().Conn.Greeting().Evidence, want)
 	}
-	r.ask("third")
-	same(t, r.api.Await(3).Count("orphan"), 1)
+	r.Ask("third")
+	same(t, r.API.Await(3).Count("orphan"), 1)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -28,15 +29,15 @@ func inBackground(command string) modelapi.Reply {
 }
 
 func TestADeniedPatchNamesItsPathAndTheModelHearsWhy(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(addFile("new.txt"), modelapi.Text("very well"))).start()
-	r.gate = func(drover.ToolCall) agent.Decision { return agent.Decision{Reason: "Not on Fridays."} }
-	events := r.ask("go")
-	call := only[agent.ToolAsks](t, events).Call
-	same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.box.Work, "new.txt")})
-	same(t, only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
-	same(t, r.exists("new.txt"), false)
+	r := newRig(t, modelapi.Sequence(addFile("new.txt"), modelapi.Text("very well"))).Start()
+	r.Gate = func(drover.ToolCall) agent.Decision { return agent.Decision{Reason: "Not on Fridays."} }
+	events := r.Ask("go")
+	call := agenttest.Only[agent.ToolAsks](t, events).Call
+	same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")})
+	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
+	same(t, r.Exists("new.txt"), false)
 
-	next := r.api.Await(2)
+	next := r.API.Await(2)
 	same(t, next.ToolResults()[0].Failed, true)
 	same(t, slices.ContainsFunc(next.Messages, func(m modelapi.Message) bool {
 		return strings.Contains(strings.Join(m.Texts, ""), "Not on Fridays.")
@@ -53,9 +54,10 @@ func TestTheUsersSandboxHolds(t *testing.T) {
 			const outside = "../made"
 			escalation := modelapi.ToolCall("exec_command", map[string]string{"cmd": "touch " + outside, "sandbox_permissions": "require_escalated"})
 			r := newRig(t, modelapi.Sequence(modelapi.Text("ok"), modelapi.Shell("touch "+outside), escalation, addFile(outside), modelapi.Text("done")))
-			r.start().ask("before the setting")
-			same(t, only[agent.TurnEnded](t, r.configure(setting).restart().ask("go")).Answer, "done")
-			same(t, r.exists(outside), false)
+			r.Start().Ask("before the setting")
+			configure(t, r, setting)
+			same(t, agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer, "done")
+			same(t, r.Exists(outside), false)
 		})
 	}
 }
@@ -71,46 +73,46 @@ func TestASubagentIsGatedAndWaitedFor(t *testing.T) {
 		}
 		return child(request)
 	})
-	r.launch.Model = "gpt-6.2-sol"
-	r.start().deliver(agent.Prompt{Text: "the person's words"})
-	events := r.until(is[agent.Notice])
+	r.Launch.Model = "gpt-6.2-sol"
+	r.Start().Deliver(agent.Prompt{Text: "the person's words"})
+	events := r.Until(agenttest.Is[agent.Notice])
 	close(answered)
-	events = append(events, r.until(endsTurn)...)
+	events = append(events, r.Finish()...)
 
-	same(t, only[agent.ToolAsks](t, events).Call.Subagent, true)
-	same(t, events.text(), "parent")
-	same(t, events.tokens(), 4*(modelapi.InputTokens+modelapi.OutputTokens))
-	same(t, only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})
-	same(t, r.exists("made"), true)
+	same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Subagent, true)
+	same(t, events.Text(), "parent")
+	same(t, events.Spent().Tokens, 4*(modelapi.InputTokens+modelapi.OutputTokens))
+	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})
+	same(t, r.Exists("made"), true)
 }
 
 func TestABackgroundCommandIsWaitedFor(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(inBackground("until test -e go; do sleep 0.05; done"), modelapi.Text("started"))).start()
-	r.deliver(agent.Prompt{Text: "go"})
-	r.until(is[agent.Notice])
-	write(t, filepath.Join(r.box.Work, "go"), "")
-	events := r.until(endsTurn)
-	same(t, only[agent.ToolEnded](t, events).Call.Failed, false)
-	same(t, only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "started"})
+	r := newRig(t, modelapi.Sequence(inBackground("until test -e go; do sleep 0.05; done"), modelapi.Text("started"))).Start()
+	r.Deliver(agent.Prompt{Text: "go"})
+	r.Until(agenttest.Is[agent.Notice])
+	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "go"), "")
+	events := r.Finish()
+	same(t, agenttest.Only[agent.ToolEnded](t, events).Call.Failed, false)
+	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "started"})
 }
 
 func TestAnInterruptedCommandLeavesTheProcessUnfit(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo > began; sleep 600"))).start()
-	began := filepath.Join(r.box.Work, "began")
+	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo > began; sleep 600"))).Start()
+	began := filepath.Join(r.Box.Work, "began")
 	check(t, syscall.Mkfifo(began, 0o600))
-	r.deliver(agent.Prompt{Text: "go"})
-	only[agent.ToolAsks](t, r.until(is[agent.ToolAsks])).Answer(agent.Decision{Allow: true})
+	r.Deliver(agent.Prompt{Text: "go"})
+	agenttest.Only[agent.ToolAsks](t, r.Until(agenttest.Is[agent.ToolAsks])).Answer(agent.Decision{Allow: true})
 	read(t, began)
-	r.conn.Interrupt()
-	same(t, only[agent.TurnEnded](t, r.until(endsTurn)), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
+	r.Conn.Interrupt()
+	same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
 }
 
 func TestALongRetryBecomesTheTurnsError(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Error(modelapi.Failure{Status: http.StatusTooManyRequests, RetryAfter: time.Hour})))
-	r.launch.RetryPatience = 50 * time.Millisecond
-	events := r.start().ask("go")
-	contains(t, only[agent.Notice](t, events).Text, "429")
-	ended := only[agent.TurnEnded](t, events)
+	r.Launch.RetryPatience = 50 * time.Millisecond
+	events := r.Start().Ask("go")
+	contains(t, agenttest.Only[agent.Notice](t, events).Text, "429")
+	ended := agenttest.Only[agent.TurnEnded](t, events)
 	same(t, ended.Kind, recovery.Errored)
 	same(t, ended.Report.Status, http.StatusTooManyRequests)
 }
@@ -119,30 +121,30 @@ func TestAnOverflowIsCompactedInSilence(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(
 		modelapi.Error(modelapi.Failure{Status: http.StatusBadRequest, Type: "context_length_exceeded"}),
 		modelapi.Text("summary"), modelapi.Text("answer"),
-	)).start()
-	events := r.ask("first")
-	same(t, only[agent.TurnEnded](t, events).Report.Class, drover.FailureContext)
-	same(t, events.tokens(), 0)
+	)).Start()
+	events := r.Ask("first")
+	same(t, agenttest.Only[agent.TurnEnded](t, events).Report.Class, drover.FailureContext)
+	same(t, events.Spent().Tokens, 0)
 
-	r.deliver(agent.Prompt{Text: "second", CompactFirst: true})
-	events = r.until(endsTurn)
-	same(t, events.text(), "answer")
-	same(t, events.tokens(), 2*(modelapi.InputTokens+modelapi.OutputTokens))
-	same(t, r.api.Await(2).Compaction, true)
-	same(t, r.api.Await(3).LastUserText(), "second")
+	r.Deliver(agent.Prompt{Text: "second", CompactFirst: true})
+	events = r.Finish()
+	same(t, events.Text(), "answer")
+	same(t, events.Spent().Tokens, 2*(modelapi.InputTokens+modelapi.OutputTokens))
+	same(t, r.API.Await(2).Compaction, true)
+	same(t, r.API.Await(3).LastUserText(), "second")
 }
 
 func TestWhatAPromptMayHold(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).start()
-	same(t, only[agent.Undelivered](t, r.ask(strings.Repeat("x", 1<<20+1))).Kind, drover.RejectedProviderRejected)
+	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).Start()
+	same(t, agenttest.Only[agent.Undelivered](t, r.Ask(strings.Repeat("x", 1<<20+1))).Kind, drover.RejectedProviderRejected)
 
 	var picture bytes.Buffer
 	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
-	r.deliver(agent.Prompt{Text: "look", Attachments: []agent.Attachment{
+	r.Deliver(agent.Prompt{Text: "look", Attachments: []agent.Attachment{
 		{Name: "a.png", MediaType: "image/png", Data: picture.Bytes()},
 		{Name: "b.txt", MediaType: "text/plain", Data: []byte("the file's words")},
 	}})
-	r.until(endsTurn)
-	same(t, r.api.Await(1).MediaTypes(), []string{"image/png"})
-	same(t, r.api.Await(1).Count("the file's words"), 1)
+	r.Finish()
+	same(t, r.API.Await(1).MediaTypes(), []string{"image/png"})
+	same(t, r.API.Await(1).Count("the file's words"), 1)
 }

@@ -8,17 +8,18 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 func endingOf(t *testing.T, steps ...string) agent.TurnEnded {
 	t.Helper()
 	p := newPlay()
-	var last trace
+	var last agenttest.Trace
 	for _, step := range slices.Concat(underWay(), steps) {
 		last = p.do(step)
 	}
-	return only[agent.TurnEnded](t, last)
+	return agenttest.Only[agent.TurnEnded](t, last)
 }
 
 func TestErrors(t *testing.T) {

@@ -40,9 +40,9 @@ func (t *translator) readRequest(f *frame) {
 	case "item/fileChange/requestApproval":
 		t.gate(f, itemFileChange)
 	case "mcpServer/elicitation/request":
-		t.send(response{ID: f.ID, Result: verdict{Action: "decline"}})
+		t.Send(response{ID: f.ID, Result: verdict{Action: "decline"}})
 	default:
-		t.send(response{ID: f.ID, Error: &rpcError{Code: methodNotFound, Message: "drover does not support this request"}})
+		t.Send(response{ID: f.ID, Error: &rpcError{Code: methodNotFound, Message: "drover does not support this request"}})
 	}
 }
 
@@ -50,7 +50,7 @@ func (t *translator) gate(f *frame, kind itemType) {
 	p := &f.Params
 	turn := t.accept(p)
 	if turn == nil {
-		t.send(response{ID: f.ID, Result: verdict{Decision: "decline"}})
+		t.Send(response{ID: f.ID, Result: verdict{Decision: "decline"}})
 		return
 	}
 	// Only the item that came before knows the paths of a patch.
@@ -60,18 +60,17 @@ func (t *translator) gate(f *frame, kind itemType) {
 	if p.Command == "" {
 		asked = a.call.ToolCall
 	}
-	decided := t.decided
-	t.emit(agent.ToolAsks{Call: asked, Answer: func(d agent.Decision) { decided(a, d) }})
+	t.Emit(agent.ToolAsks{Call: asked, Answer: func(d agent.Decision) { t.decide(a, d) }})
 }
 
 func (t *translator) decide(a ask, decision agent.Decision) {
-	decline := func(*rpcError) { t.send(response{ID: a.requestID, Result: verdict{Decision: "decline"}}) }
+	decline := func(*rpcError) { t.Send(response{ID: a.requestID, Result: verdict{Decision: "decline"}}) }
 	switch {
 	case t.turn == nil || t.turn.calls[a.call.ID] != a.call:
 		decline(nil)
 	case decision.Allow:
 		a.call.running = a.call.command
-		t.send(response{ID: a.requestID, Result: verdict{Decision: "accept"}})
+		t.Send(response{ID: a.requestID, Result: verdict{Decision: "accept"}})
 	case decision.Reason == "":
 		decline(nil)
 	default:
@@ -100,7 +99,7 @@ func (t *translator) open(described drover.ToolCall) *call {
 		c = &call{ToolCall: described}
 		turn.calls[c.ID], turn.usedTool = c, true
 		turn.speech.afterText = turn.speech.afterText && c.Subagent
-		t.emit(agent.ToolStarted{Call: described})
+		t.Emit(agent.ToolStarted{Call: described})
 	}
 	return c
 }
@@ -120,7 +119,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.emit(agent.ToolEnded{Call: ended, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Output: output})
 }
 
 // abandonCalls fails the calls that the turn ends without a result for.

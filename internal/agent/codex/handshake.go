@@ -31,15 +31,15 @@ type introduction struct {
 	} `json:"capabilities"`
 }
 
-// handshake opens the thread and fills in the greeting.
-func (c *conn) handshake(launch agent.Launch) error {
+// handshake opens the thread.
+func (c client) handshake(launch agent.Launch) (agent.Greeting, error) {
 	var hello introduction
 	hello.Client.Name, hello.Client.Version, hello.Capabilities.Experimental = "drover", "1", true
 	server, err := await[struct{ UserAgent string }](c, "initialize", hello)
 	if err != nil {
-		return err
+		return agent.Greeting{}, err
 	}
-	c.translator.send(request{Method: "initialized"})
+	c.translator.Send(request{Method: "initialized"})
 
 	// This fails for a broken config.toml, which Codex would otherwise replace
 	// with its defaults: another provider, and no sandbox.
@@ -47,33 +47,32 @@ func (c *conn) handshake(launch agent.Launch) error {
 		Dir string `json:"cwd,omitempty"`
 	}{launch.Process.Dir})
 	if err != nil {
-		return err
+		return agent.Greeting{}, err
 	}
 	managed, err := await[struct{ Requirements requirements }](c, "configRequirements/read", nil)
 	if err != nil {
-		return err
+		return agent.Greeting{}, err
 	}
 	// A login that cannot be read shows as the first turn's error.
 	login, _ := await[login](c, "account/read", struct{}{})
 
 	opened, evidence, err := c.openThread(launch, read.Config.options(launch.Model, managed.Requirements))
 	if err != nil {
-		return err
+		return agent.Greeting{}, err
 	}
 	if opened.Thread.ID == "" {
-		return startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
+		return agent.Greeting{}, startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
 	}
 	c.translator.thread, c.translator.approval = opened.Thread.ID, approvalFor(opened.Sandbox.Type)
 	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)
-	c.greeting = agent.Greeting{
+	return agent.Greeting{
 		Conversation: opened.Thread.ID,
 		Version:      text.Line(versionIn(server.UserAgent), maxDetail),
 		Payer:        text.Line(payer, maxDetail),
 		SignedOut:    signedOut,
 		Resumes:      true,
 		Evidence:     evidence,
-	}
-	return nil
+	}, nil
 }
 
 // versionIn reads a user agent such as "drover/0.177.3 (Debian; x86_64)".
@@ -89,7 +88,7 @@ type openedThread struct {
 	Sandbox       struct{ Type string }
 }
 
-func (c *conn) openThread(launch agent.Launch, options threadOptions) (_ openedThread, evidence recovery.Evidence, _ error) {
+func (c client) openThread(launch agent.Launch, options threadOptions) (_ openedThread, evidence recovery.Evidence, _ error) {
 	opened, err := c.resume(launch, options)
 	switch missing := errors.Is(err, errNoThread); {
 	case missing && launch.Established:
@@ -107,7 +106,7 @@ func (c *conn) openThread(launch agent.Launch, options threadOptions) (_ openedT
 	return opened, evidence, err
 }
 
-func (c *conn) resume(launch agent.Launch, options threadOptions) (openedThread, error) {
+func (c client) resume(launch agent.Launch, options threadOptions) (openedThread, error) {
 	if uuid.Validate(launch.Conversation) != nil {
 		return openedThread{}, errNoThread
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
+	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -44,11 +45,11 @@ type itemPage struct {
 
 // find looks for a message in a thread that has been resumed. Before that, its
 // items may lag behind what the model will see.
-func (c *conn) find(opened openedThread, id drover.MessageID) (recovery.Evidence, error) {
+func (c client) find(opened openedThread, id drover.MessageID) (recovery.Evidence, error) {
 	query := itemQuery{threadRef: threadRef{ThreadID: opened.Thread.ID}, Limit: pageSize, Direction: "desc"}
 	for {
 		page, err := await[itemPage](c, "thread/items/list", query)
-		if errors.Is(err, errGone) {
+		if _, gone := errors.AsType[*relay.GoneError](err); gone {
 			return recovery.Unclear, err
 		}
 		if slices.ContainsFunc(page.Data, func(l listedItem) bool { return l.Item.ClientID == string(id) }) {

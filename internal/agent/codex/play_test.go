@@ -72,7 +72,7 @@ type play struct {
 
 func newPlay() *play {
 	p := &play{answer: func(agent.Decision) {}}
-	p.translator = newTranslator(agent.Launch{BackgroundGrace: time.Hour}, func(a ask, d agent.Decision) { p.translator.decide(a, d) })
+	p.translator = newTranslator(agent.Launch{BackgroundGrace: time.Hour})
 	p.translator.thread = "main"
 	return p
 }
@@ -81,38 +81,38 @@ func (p *play) do(step string) []agent.Event {
 	t := p.translator
 	switch step {
 	case deliver, compactFirst:
-		t.deliver(agent.Prompt{ID: "m", Text: "go", CompactFirst: step == compactFirst})
+		t.Deliver(agent.Prompt{ID: "m", Text: "go", CompactFirst: step == compactFirst})
 	case deliverPDF:
-		t.deliver(agent.Prompt{ID: "m", Attachments: []agent.Attachment{{Name: "a.pdf", MediaType: "application/pdf"}}})
+		t.Deliver(agent.Prompt{ID: "m", Attachments: []agent.Attachment{{Name: "a.pdf", MediaType: "application/pdf"}}})
 	case interrupt:
-		t.interrupt()
+		t.Interrupt()
 	case expire:
-		t.expire()
+		t.Expire()
 	case allow, deny:
 		p.answer(agent.Decision{Allow: step == allow, Reason: "because"})
 	case breakPipe:
 		t.writeFailed(t.requests, errors.New("broken pipe"))
 	case exit:
-		t.exited("killed")
+		t.Exited("killed")
 	default:
 		if f, ok := parseFrame([]byte(step)); ok {
-			t.read(f)
+			t.Read(f)
 		}
 	}
-	done := t.take()
-	for _, event := range done.events {
+	done := t.Take()
+	for _, event := range done.Events {
 		if asked, ok := event.(agent.ToolAsks); ok {
 			p.answer = asked.Answer
 		}
 		p.log = append(p.log, sketch(event))
 	}
-	for _, line := range done.lines {
-		p.log = append(p.log, "> "+sketch(line))
+	for _, line := range done.Lines {
+		p.log = append(p.log, "> "+sketch(line.Value))
 	}
-	if done.timerChanged && done.timer > 0 {
-		p.log = append(p.log, "timer "+done.timer.String())
+	if done.TimerChanged && done.Timer > 0 {
+		p.log = append(p.log, "timer "+done.Timer.String())
 	}
-	return done.events
+	return done.Events
 }
 
 func sketch(value any) string {

@@ -44,9 +44,6 @@ func (f *frame) answers() int {
 	return number
 }
 
-// outgoing is a line for Codex's input.
-type outgoing interface{ outgoing() }
-
 // A request without an ID is a notification.
 type request struct {
 	ID     int    `json:"id,omitempty"`
@@ -59,6 +56,3 @@ type response struct {
 	Result any             `json:"result,omitempty"`
 	Error  *rpcError       `json:"error,omitempty"`
 }
-
-func (request) outgoing()  {}
-func (response) outgoing() {}

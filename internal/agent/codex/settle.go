@@ -22,7 +22,7 @@ func (t *translator) settle() {
 		t.end(true)
 	case !turn.lingering:
 		turn.lingering = true
-		t.setTimer(t.grace)
+		t.SetTimer(t.grace)
 		t.notice(fmt.Sprintf("Waiting up to %s for background work.", t.grace), t.grace)
 	}
 }
@@ -47,7 +47,7 @@ func (t *translator) readRetry(p *params) {
 		return
 	}
 	if t.turn.retrying == nil {
-		t.setTimer(t.patience)
+		t.SetTimer(t.patience)
 	}
 	t.turn.retrying = &p.Error
 	t.notice("Codex is retrying: "+p.Error.cause(), t.patience)
@@ -57,11 +57,11 @@ func (t *translator) readRetry(p *params) {
 func (t *translator) recovered(p *params) {
 	if turn := t.turn; t.ours(p) && turn.retrying != nil && !turn.gaveUp && turn.ending == nil {
 		turn.retrying = nil
-		t.setTimer(0)
+		t.SetTimer(0)
 	}
 }
 
-func (t *translator) expire() {
+func (t *translator) Expire() {
 	switch turn := t.turn; {
 	case turn == nil:
 	case turn.lingering:
@@ -73,7 +73,7 @@ func (t *translator) expire() {
 }
 
 // exited lets an ending outrank the exit.
-func (t *translator) exited(detail string) {
+func (t *translator) Exited(detail string) {
 	switch turn := t.turn; {
 	case turn == nil:
 	case turn.held():

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/text"
 )
 
@@ -15,14 +16,13 @@ const (
 	defaultPatience = time.Minute
 )
 
-// A translator is the protocol as a state machine. It reads no clock and does
-// no I/O: each input adds to the effects, which its owner takes and performs.
+// A translator is the protocol's [relay.Translator].
 type translator struct {
+	relay.Effects
+
 	thread          string
 	approval        approvalPolicy
 	patience, grace time.Duration
-	// decided must bring the gate's decision back to [translator.decide].
-	decided func(ask, agent.Decision)
 
 	// turn is nil between turns.
 	turn *turn
@@ -34,51 +34,31 @@ type translator struct {
 	requests int
 	// awaited says what to do with the response to a request.
 	awaited map[int]func(*rpcError)
-
-	effects effects
 }
 
-type effects struct {
-	events []agent.Event
-	lines  []outgoing
-	// If timerChanged, timer replaces the delay until [translator.expire]. 0 is never.
-	timer        time.Duration
-	timerChanged bool
-}
-
-func newTranslator(launch agent.Launch, decided func(ask, agent.Decision)) *translator {
+func newTranslator(launch agent.Launch) *translator {
 	return &translator{
 		patience: cmp.Or(launch.RetryPatience, defaultPatience),
 		grace:    launch.BackgroundGrace,
-		decided:  decided,
 		runs:     map[string]string{},
 		meter:    meter{},
 		awaited:  map[int]func(*rpcError){},
 	}
 }
 
-func (t *translator) take() effects {
-	taken := t.effects
-	t.effects = effects{}
-	return taken
-}
-
-func (t *translator) emit(event agent.Event)   { t.effects.events = append(t.effects.events, event) }
-func (t *translator) send(line outgoing)       { t.effects.lines = append(t.effects.lines, line) }
-func (t *translator) setTimer(d time.Duration) { t.effects.timer, t.effects.timerChanged = d, true }
-
 // request returns the request's number. Unless it is nil, then gets the
 // response's error, which is nil for a success.
 func (t *translator) request(method string, params any, then func(*rpcError)) int {
 	t.requests++
-	t.send(request{ID: t.requests, Method: method, Params: params})
+	number := t.requests
+	t.SendTracked(request{ID: number, Method: method, Params: params}, func(err error) { t.writeFailed(number, err) })
 	if then != nil {
-		t.awaited[t.requests] = then
+		t.awaited[number] = then
 	}
-	return t.requests
+	return number
 }
 
-func (t *translator) read(f *frame) {
+func (t *translator) Read(f *frame) {
 	switch {
 	case f.Method == "":
 		if then, ok := t.awaited[f.answers()]; ok {
@@ -110,7 +90,7 @@ func (t *translator) readNotification(method string, p *params) {
 	case "thread/tokenUsage/updated":
 		live := p.TurnID != "" && t.runs[p.ThreadID] == p.TurnID
 		if tokens := t.meter.observe(p.ThreadID, p.TokenUsage.Total, p.TokenUsage.Last, live); tokens > 0 {
-			t.emit(agent.Spent{Tokens: tokens})
+			t.Emit(agent.Spent{Tokens: tokens})
 		}
 	case "account/rateLimits/updated":
 		if t.turn != nil {
@@ -174,7 +154,7 @@ func (t *translator) followSubagent(i item) {
 func (t *translator) think(p *params) {
 	if t.accept(p) != nil {
 		t.recovered(p)
-		t.emit(agent.Thinking{})
+		t.Emit(agent.Thinking{})
 	}
 }
 
@@ -203,7 +183,7 @@ func (t *translator) say(p *params, item, piece string) {
 		piece = "\n\n" + piece
 	}
 	s.item, s.afterText = item, true
-	t.emit(agent.Text{Text: piece})
+	t.Emit(agent.Text{Text: piece})
 }
 
 func (t *translator) sayWhole(p *params) {
@@ -221,6 +201,6 @@ func (t *translator) sayWhole(p *params) {
 
 func (t *translator) notice(sentence string, quiet time.Duration) {
 	if t.turn != nil {
-		t.emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
+		t.Emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
 	}
 }

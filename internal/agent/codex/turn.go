@@ -44,10 +44,10 @@ type run struct {
 
 func (t *turn) held() bool { return t.request == 0 }
 
-func (t *translator) deliver(prompt agent.Prompt) {
+func (t *translator) Deliver(prompt agent.Prompt) {
 	inputs, err := inputOf(prompt)
 	if err != nil {
-		t.emit(agent.Undelivered{Kind: drover.RejectedAttachmentInvalid, Detail: text.Line(err.Error(), maxDetail)})
+		t.Emit(agent.Undelivered{Kind: drover.RejectedAttachmentInvalid, Detail: text.Line(err.Error(), maxDetail)})
 		return
 	}
 	thread := threadRef{ThreadID: t.thread}
@@ -111,7 +111,7 @@ func (t *translator) accept(p *params) *turn {
 		return nil
 	case !turn.received:
 		turn.received = true
-		t.emit(agent.Receipt{})
+		t.Emit(agent.Receipt{})
 		t.stopRun()
 	}
 	return turn
@@ -135,7 +135,7 @@ func (t *translator) endRun(p *params) {
 	if !t.ours(p) || t.turn.ending != nil {
 		return
 	}
-	t.setTimer(0)
+	t.SetTimer(0)
 	switch turn := t.turn; {
 	case turn.held():
 		t.hand()
@@ -146,7 +146,7 @@ func (t *translator) endRun(p *params) {
 	}
 }
 
-func (t *translator) interrupt() {
+func (t *translator) Interrupt() {
 	if t.turn != nil {
 		t.turn.interrupted = true
 		t.stopRun()
@@ -173,7 +173,7 @@ func (t *translator) reject(kind drover.RejectionKind, detail string) {
 // close ends the turn with its last event.
 func (t *translator) close(last agent.Event) {
 	t.abandonCalls()
-	t.emit(last)
+	t.Emit(last)
 	t.turn = nil
-	t.setTimer(0)
+	t.SetTimer(0)
 }
