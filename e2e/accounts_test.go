@@ -1,0 +1,55 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/e2e/sandbox"
+)
+
+func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
+	const workKey, homeKey = "sk-ant-api03-made-up-for-work", "sk-ant-api03-made-up-for-home"
+	u, model := claudeCLI(sandbox.NoLogin).newUser(t, func(r modelapi.Request) modelapi.Reply {
+		if r.Key == workKey {
+			return modelapi.Error(modelapi.Failure{Status: 429, Message: "You've hit your usage limit. Try again in 2 hours.", Final: true})
+		}
+		return modelapi.Text("done")
+	})
+	configure := func(homeDir string) {
+		u.must(os.MkdirAll(u.path(homeDir), 0o700))
+		u.configure(fmt.Sprintf(`
+			agents.work.kind = "claude"
+			agents.home.kind = "claude"
+			accounts.work.key_env = "WORK_KEY"
+			accounts.home = { config_dir = %q, key_file = %q }`, u.path(homeDir), u.path("key")))
+	}
+	configure("first")
+	u.write("key", homeKey+"\n")
+	u.env = append(u.env, "WORK_KEY="+workKey)
+
+	u.exits(0, "send", "-a", "work", "-s", "limited", "one")
+	u.sees("limited", `"class":"usage_limit"`)
+	u.equal(drover.AdmissionAccountHeld, u.message(0, "send", "-a", "work", "two").AdmissionReason)
+	u.exits(0, "run", "-a", "home", "-s", "free", "three")
+	u.equal([]string{workKey, homeKey}, []string{model.Await(1).Key, model.Await(2).Key})
+	transcripts, err := filepath.Glob(u.path("first/projects/*/*.jsonl"))
+	u.must(err)
+	u.equal(1, len(transcripts))
+
+	configure("second")
+	u.equal(drover.RejectedHistoryInOtherAccount, u.message(3, "run", "-s", "free", "four").Rejection.Kind)
+	u.env = append(u.env, "ANTHROPIC_AUTH_TOKEN=made-up")
+	u.refuses(3, []string{"run", "-a", "home", "five"}, "would override", "ANTHROPIC_AUTH_TOKEN is set")
+	u.equal(2, len(model.Requests()))
+}
+
+func TestAnAgentThatCannotTakeAnAccountSaysSo(t *testing.T) {
+	u := newUser(t)
+	u.useScripted("accounts.scripted.key_env = 'KEY'")
+	u.equal(drover.RejectedManagedAccountUnsupported, u.message(3, "run", "hello").Rejection.Kind)
+	u.contains(u.exits(1, "doctor").stdout.String(), "cannot use the chosen account")
+}
