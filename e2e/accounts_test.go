@@ -34,7 +34,7 @@ func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
 	u.exits(0, "send", "-a", "work", "-s", "limited", "one")
 	u.sees("limited", `"class":"usage_limit"`)
 	u.equal(drover.AdmissionAccountHeld, u.message(0, "send", "-a", "work", "two").AdmissionReason)
-	u.exits(0, "run", "-a", "home", "-s", "free", "three")
+	u.contains(u.exits(0, "run", "-a", "home", "-s", "free", "three").stderr.String(), "paid by account home (key from "+u.path("key"))
 	u.equal([]string{workKey, homeKey}, []string{model.Await(1).Key, model.Await(2).Key})
 	transcripts, err := filepath.Glob(u.path("first/projects/*/*.jsonl"))
 	u.must(err)
@@ -42,6 +42,9 @@ func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
 
 	configure("second")
 	u.equal(drover.RejectedHistoryInOtherAccount, u.message(3, "run", "-s", "free", "four").Rejection.Kind)
+	u.must(os.Mkdir(u.path(".claude"), 0o700))
+	u.write(".claude/settings.json", `{"env": {"ANTHROPIC_API_KEY": "the-project-s"}}`)
+	u.refuses(3, []string{"run", "-a", "home", "five"}, "ANTHROPIC_API_KEY is set in", "settings.json")
 	u.env = append(u.env, "ANTHROPIC_AUTH_TOKEN=made-up")
 	u.refuses(3, []string{"run", "-a", "home", "five"}, "would override", "ANTHROPIC_AUTH_TOKEN is set")
 	u.equal(2, len(model.Requests()))
@@ -52,4 +55,19 @@ func TestAnAgentThatCannotTakeAnAccountSaysSo(t *testing.T) {
 	u.useScripted("accounts.scripted.key_env = 'KEY'")
 	u.equal(drover.RejectedManagedAccountUnsupported, u.message(3, "run", "hello").Rejection.Kind)
 	u.contains(u.exits(1, "doctor").stdout.String(), "cannot use the chosen account")
+}
+
+func TestAKeyThatAnAgentWouldFindByItselfDoesNotPayForAnAccount(t *testing.T) {
+	for name, plant := range map[string]func(*user){
+		"gemini":   func(u *user) { u.write(".env", "# ours\nexport GEMINI_API_KEY=made-up\n") },
+		"opencode": func(u *user) { u.env = append(u.env, "ANTHROPIC_API_KEY=made-up") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.configure(fmt.Sprintf("agents.%s.command = ['false']\naccounts.%[1]s.config_dir = %q", name, u.box.Home))
+			u.equal(drover.RejectedProviderStartFailed, u.message(3, "run", "hello").Rejection.Kind)
+			plant(u)
+			u.equal(drover.RejectedManagedAccountEnvOverride, u.message(3, "run", "hello").Rejection.Kind)
+		})
+	}
 }

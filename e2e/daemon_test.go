@@ -119,3 +119,32 @@ func TestRestartLetsAToolFinishAndSpendsNoContinue(t *testing.T) {
 	u.equal([]any{"done", 0, "whole\n", true}, []any{m.Text, m.Continues, u.read("result"), u.daemon().PID != old})
 	u.equal([]string{"task", "continue"}, u.received())
 }
+
+func TestARestartGivesWayToCtrlCAndToAStop(t *testing.T) {
+	u := newScriptedUser(t)
+	u.exits(0, "send", "!run touch began; sleep 600")
+	u.awaitFile("began")
+	old := u.daemon()
+	waitingRestart := func() *command {
+		restart := u.start("daemon", "restart")
+		restart.await(restart.stderr, "running tool calls")
+		return restart
+	}
+
+	restart := waitingRestart()
+	u.must(restart.Process.Signal(syscall.SIGINT))
+	u.contains(restart.ends(1).stderr.String(), "called off")
+	u.equal(old, u.daemon())
+	u.exits(0, "run", "other work")
+
+	restart = waitingRestart()
+	u.exits(0, "daemon", "stop")
+	u.contains(restart.ends(2).stderr.String(), "called off")
+	u.equal(false, u.daemon().Running)
+}
+
+func TestAnAgentCannotRestartTheDaemonAwayFromUnderItself(t *testing.T) {
+	u := newScriptedUser(t)
+	u.exits(0, "run", fmt.Sprintf("!run %s daemon restart 2> said", u.program))
+	u.contains(u.read("said"), "restart from outside")
+}

@@ -1,5 +1,7 @@
 package agent
 
+import "github.com/drover-sh/drover/internal/agent/proc"
+
 // Traits are what an adapter declares about its agent, whatever the version.
 type Traits struct {
 	// TestedVersion is the version that the conformance suite runs against. It
@@ -23,7 +25,10 @@ type Login struct {
 	DirVariable string
 	// KeyVariable takes an API key.
 	KeyVariable string
-	// Overrides are the variables that would decide who pays, in place of the
+	// Overrides are the variables and settings that would decide who pays, in place of the
 	// folder's login or the key.
 	Overrides []string
+	// Files, if set, lists the files from which the agent would also take
+	// Overrides. keyed says whether the account has a key.
+	Files func(process proc.Spec, keyed bool) []string
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,11 +82,25 @@ func (a *app) restartCommand() *cobra.Command {
 		if grace < 0 || grace > 24*time.Hour {
 			return usageError("--grace %s is out of range; use 0s to 24h", grace)
 		}
+		if name := os.Getenv("DROVER_SESSION"); name != "" {
+			if session, err := client.Session(ctx, name); err == nil && session.State == drover.SessionRunning {
+				return usageError("this command runs under the daemon's own session %s, and would end with it; restart from outside", name)
+			}
+		}
+		signalled, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		defer stopListening()
 		notice := time.AfterFunc(2*time.Second, func() {
 			a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", span(grace)))
 		})
-		defer notice.Stop()
-		return daemon.Restart(ctx, h, askToStop(ctx, client, grace))
+		drain := func() error {
+			defer notice.Stop()
+			return askToStop(signalled, client, grace)()
+		}
+		err := daemon.Restart(signalled, h, drain, askToStop(ctx, client, 0))
+		if errors.Is(err, context.Canceled) {
+			return errors.New("the restart is called off, and the daemon goes on as before")
+		}
+		return err
 	}
 	cmd := a.daemonSubcommand("restart", "Replace the daemon with this binary, and carry its work on", restart)
 	cmd.Long = `Replace the daemon with this binary: the way to upgrade. Running tool calls finish
@@ -96,7 +113,7 @@ turns that were running carry on without spending a continue.`
 func askToStop(ctx context.Context, client *drover.Client, grace time.Duration) func() error {
 	return func() error {
 		_, err := client.StopDaemon(ctx, grace)
-		if grace = 0; errors.Is(err, drover.ErrNoDaemon) {
+		if errors.Is(err, drover.ErrNoDaemon) {
 			return nil
 		}
 		return err

@@ -12,6 +12,9 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 )
 
+// crossingTime is how long a daemon that had already begun to stop takes to mark that.
+const crossingTime = 500 * time.Millisecond
+
 // Stop calls ask, which tells a daemon to stop, until no daemon is left. Commands
 // that were already waiting will not start another.
 func Stop(ctx context.Context, h home.Home, ask func() error) error {
@@ -21,22 +24,30 @@ func Stop(ctx context.Context, h home.Home, ask func() error) error {
 	return whileStopped(ctx, h, ask, func() error { return markStopped(h) })
 }
 
-// Restart is Stop, and then a start from this binary.
-func Restart(ctx context.Context, h home.Home, ask func() error) error {
+// Restart calls drain, which asks a daemon to stop once its tool calls are over,
+// and then is Stop with a start from this binary. Ending ctx calls it off only
+// while the old daemon can still go on: no work may be left without one.
+func Restart(ctx context.Context, h home.Home, drain, ask func() error) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
+	// This wait comes before the lock, so that a stop can overtake it.
+	if err := drain(); err != nil {
+		if ctx.Err() == nil {
+			return err
+		}
+		time.Sleep(crossingTime)
+		if !wasStopped(h) {
+			return err
+		}
+	}
+	ctx = context.WithoutCancel(ctx)
 	return whileStopped(ctx, h, ask, func() error { return spawn(ctx, h) })
 }
 
 // whileStopped holds the start lock throughout, so that no other command, which
 // may be an older binary, gets a daemon in between.
 func whileStopped(ctx context.Context, h home.Home, ask, then func() error) error {
-	// The first request may wait for tool calls, and must not keep a second
-	// command from stopping the daemon at once. So it comes before the lock.
-	if err := ask(); err != nil {
-		return err
-	}
 	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
 	for errors.Is(err, errLocked) && pause(ctx, pollEvery) == nil {
 		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)

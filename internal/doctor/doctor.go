@@ -85,13 +85,10 @@ func (a *Agent) meet(ctx context.Context, plan launch.Plan) {
 		a.fail(cause)
 		return
 	}
-	conn.Close()
-	for range conn.Events() {
-		// The channel closes when the process is gone.
-	}
+	launch.Dismiss(conn)
 
 	greeting := conn.Greeting()
-	a.Version, a.Payer = drover.OptionalText(greeting.Version), drover.OptionalText(greeting.Payer)
+	a.Version, a.Payer = drover.OptionalText(greeting.Version), drover.OptionalText(plan.Payer(greeting.Payer))
 	if greeting.SignedOut {
 		a.fail(rejection.Cause{Kind: drover.RejectedNotSignedIn})
 	}

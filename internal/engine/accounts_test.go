@@ -42,6 +42,26 @@ func TestAConversationStaysWithItsAccount(t *testing.T) {
 		r.agents.refusal.Store(&agent.StartError{Kind: drover.RejectedRestartFailed})
 		r.send("s", "two")
 		r.equal(drover.RejectedHistoryInOtherAccount, r.message("two").Rejection.Kind)
+
+		// Some agents do not fail a resume, but start afresh.
+		r.agents.refusal.Store(nil)
+		r.agents.forgets.Store(true)
+		r.send("s", "three")
+		r.equal(drover.RejectedHistoryInOtherAccount, r.message("three").Rejection.Kind)
 		r.delivered("one")
+	})
+}
+
+func TestAnAgentSeesOnlyItsOwnAccountsLatestKey(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		keyFile := filepath.Join(r.dir, "key")
+		r.configure(fmt.Sprintf("accounts.a.key_file = %q\naccounts.b.key_env = 'OF_B'", keyFile))
+		for _, key := range []string{"old", "replaced"} {
+			r.must(os.WriteFile(keyFile, []byte(key), 0o600))
+			r.send("s", key, withEnv("OF_B=secret"))
+			r.answer("s")
+			process := r.agent("s").launch.Process
+			r.equal([]string{key, ""}, []string{process.Getenv("KEY"), process.Getenv("OF_B")})
+		}
 	})
 }

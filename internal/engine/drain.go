@@ -4,11 +4,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
-// drainLook is also the least time that an agent gets to save its last result.
-const drainLook = 250 * time.Millisecond
+const (
+	// drainLook is also the least time that an agent gets to save its last result.
+	drainLook = 250 * time.Millisecond
+	// By receiptGrace, a prompt that has no receipt yet is in the agent's history.
+	receiptGrace = 3 * time.Second
+)
 
 // Drain readies the engine for a shutdown that cuts no tool call off. It starts
 // no more turns, holds new calls at the gate, and returns nil when the running
@@ -16,40 +21,43 @@ const drainLook = 250 * time.Millisecond
 // If ctx ends first, work goes on as before.
 func (e *Engine) Drain(ctx context.Context, grace time.Duration) error {
 	e.drains.Add(1)
-	deadline, look := time.After(grace), time.NewTicker(drainLook)
+	began, look := time.Now(), time.NewTicker(drainLook)
 	defer look.Stop()
 	for wasCalm := false; ; {
-		calm, err := e.calm(ctx)
+		calm, overtaken := false, true
+		// A failed commit changes neither answer, and an engine that has stopped
+		// leaves them as they are.
+		_ = e.decide(ctx, func(b *batch) error {
+			calm, overtaken = b.calm(time.Since(began) < receiptGrace), b.shuttingDown
+			return nil
+		})
 		switch {
 		case ctx.Err() != nil:
 			e.callOffDrain(context.WithoutCancel(ctx))
 			return ctx.Err()
-		case err == nil && calm && wasCalm:
+		case overtaken:
+			return problem(drover.ProblemConflict, "Something else stopped the daemon meanwhile, so this is called off; see `drover daemon status`.")
+		case calm && wasCalm, time.Since(began) >= grace:
 			return nil
 		}
 		wasCalm = calm
 		select {
 		case <-look.C:
 		case <-ctx.Done():
-		case <-deadline:
-			return nil
 		case <-e.stopped:
-			return nil
 		}
 	}
 }
 
 func (e *Engine) draining() bool { return e.drains.Load() > 0 }
 
-func (e *Engine) calm(ctx context.Context) (calm bool, err error) {
-	err = e.decide(ctx, func(b *batch) error {
-		calm = true
-		for _, r := range b.runners {
-			calm = calm && !r.midStep.Load()
+func (b *batch) calm(mindHandovers bool) bool {
+	for _, r := range b.runners {
+		if r.inTool.Load() || mindHandovers && r.inHandover.Load() {
+			return false
 		}
-		return nil
-	})
-	return calm, err
+	}
+	return true
 }
 
 func (e *Engine) callOffDrain(ctx context.Context) {
@@ -59,6 +67,7 @@ func (e *Engine) callOffDrain(ctx context.Context) {
 		for _, r := range b.runners {
 			r.poke()
 		}
+		// The oldest work gets the slots, and then every held start goes ahead.
 		b.table.offerDue = true
 		b.offerSlots()
 		b.stepAll(session.Offer{})

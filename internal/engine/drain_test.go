@@ -29,7 +29,7 @@ func TestADrainLetsRunningCallsFinishAndStartsNone(t *testing.T) {
 		r.send("s", "m")
 		<-r.ask("s", "running")
 		drained := r.drain(r.Context())
-		r.equal(drover.DispositionQueued, r.send("other", "late").Disposition)
+		r.equal("the daemon is about to restart or stop", r.send("other", "late").Wait.Label)
 		next := r.ask("s", "next")
 		r.after(time.Minute)
 		r.equal(0, len(drained))
@@ -65,5 +65,25 @@ func TestADrainGivesUpAfterItsGrace(t *testing.T) {
 		began := time.Now()
 		r.must(<-r.drain(r.Context()))
 		r.equal(time.Hour, time.Since(began))
+	})
+}
+
+func TestADrainDoesNotWaitForASilentModel(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m")
+		drained := r.drain(r.Context())
+		r.equal(0, len(drained))
+		r.after(3 * time.Second)
+		r.equal(1, len(drained))
+	})
+}
+
+func TestAStopOutranksADrain(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m")
+		<-r.ask("s", "endless")
+		drained := r.drain(r.Context())
+		r.stop()
+		r.equal(drover.ProblemConflict, problemCode(<-drained))
 	})
 }

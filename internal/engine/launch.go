@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -42,6 +43,10 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	})
 	// In another login's folder, a history that is missing proves nothing.
 	moved := plan.LoginDir() != state.LoginDir
+	if conn != nil && moved && conn.Greeting().Forgot {
+		launch.Dismiss(conn)
+		conn, cause = nil, rejection.Cause{Kind: drover.RejectedRestartFailed}
+	}
 	if conn == nil {
 		cause.Detail = r.masker.Replace(cause.Detail)
 		if moved && cause.Kind == drover.RejectedRestartFailed {
@@ -55,7 +60,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	}
 	r.log.Info("agent started", "version", greeting.Version, "conversation", greeting.Conversation)
 	return conn, session.Started{
-		Conversation: greeting.Conversation, Payer: greeting.Payer, LoginDir: plan.LoginDir(),
+		Conversation: greeting.Conversation, Payer: plan.Payer(greeting.Payer), LoginDir: plan.LoginDir(),
 		Resumes: greeting.Resumes, Forgot: greeting.Forgot, Evidence: greeting.Evidence,
 	}, cause
 }

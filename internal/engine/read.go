@@ -36,7 +36,9 @@ func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
 }
 
 func (v viewer) world(state session.State) session.World {
-	return describeWorld(v.config(), v.settings, v.holds, state, v.now())
+	world := describeWorld(v.config(), v.settings, v.holds, state, v.now())
+	world.ShuttingDown = v.draining()
+	return world
 }
 
 // Message returns the message whose id is ref, or starts with it.

@@ -208,6 +208,7 @@ type fakeAdapter struct {
 	prompts  []string
 	hang     atomic.Bool
 	evidence atomic.Int32
+	forgets  atomic.Bool
 	refusal  atomic.Pointer[agent.StartError]
 }
 
@@ -243,7 +244,7 @@ type fakeConn struct {
 }
 
 func (c *fakeConn) Greeting() agent.Greeting {
-	return agent.Greeting{Conversation: "c", Resumes: true, Evidence: recovery.Evidence(c.adapter.evidence.Load())}
+	return agent.Greeting{Conversation: "c", Resumes: true, Forgot: c.adapter.forgets.Load(), Evidence: recovery.Evidence(c.adapter.evidence.Load())}
 }
 
 func (c *fakeConn) Deliver(prompt agent.Prompt) {

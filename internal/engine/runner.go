@@ -24,8 +24,8 @@ type runner struct {
 	log     *slog.Logger
 	// abortLaunch gives up on a start that is under way.
 	abortLaunch context.CancelFunc
-	// midStep is set while ending the agent would cut a tool call or a handover.
-	midStep atomic.Bool
+	// These say what ending the agent now would cut off.
+	inTool, inHandover atomic.Bool
 	// gone is closed when the process has ended and that is on record.
 	gone chan struct{}
 
@@ -97,7 +97,8 @@ func (r *runner) serve(ctx context.Context) {
 		if len(events) == 0 || len(r.news) >= maxBatch {
 			r.flush(ctx)
 		}
-		r.midStep.Store(r.turn != nil && r.turn.midStep())
+		r.inTool.Store(r.turn != nil && r.turn.inTool())
+		r.inHandover.Store(r.turn != nil && !r.turn.received)
 		timer.Reset(r.patience())
 		select {
 		case event, open := <-events:
@@ -155,6 +156,11 @@ func (r *runner) performPosted(ctx context.Context) {
 				r.conn.Interrupt()
 			}
 		case session.EndAgent:
+			if r.turn != nil {
+				for _, ask := range r.turn.asks {
+					r.notice("Not run, since the agent was ended first: " + r.masker.Replace(ask.Call.Summary))
+				}
+			}
 			r.close()
 		}
 	}

@@ -58,6 +58,5 @@ func (t *turn) answerDecided() {
 	t.decided = nil
 }
 
-// midStep reports whether the prompt lacks its receipt or a tool is running. A
-// call that waits at the gate has not begun.
-func (t *turn) midStep() bool { return !t.received || len(t.watchdog.tools) > len(t.asks) }
+// inTool reports whether a tool is running. A call that waits at the gate is not.
+func (t *turn) inTool() bool { return len(t.watchdog.tools) > len(t.asks) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/drover-sh/drover"
@@ -39,6 +40,9 @@ type Plan struct {
 	Process proc.Spec
 	// Path is the program. It is set as soon as it is found, also beside a cause.
 	Path string
+
+	// account and keySource are set for a named account that has them.
+	account, keySource string
 }
 
 // Plan works out how an agent runs for a caller, or the cause why it cannot.
@@ -52,10 +56,11 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 		return plan, rejection.Cause(*agent.SpawnError(err))
 	}
 	if account, named := cfg.Accounts[configured.Account]; named {
-		variables, cause := signIn(configured.Account, account, plan.Adapter.Traits().Login, plan.Process)
-		plan.Process.Env = append(plan.Process.Env, variables...)
-		return plan, cause
+		if cause := plan.signIn(configured.Account, account); cause.Kind != "" {
+			return plan, cause
+		}
 	}
+	plan.Process.Env = withoutAccountKeys(plan.Process.Env, cfg.Accounts, plan.Adapter.Traits().Login)
 	return plan, rejection.Cause{}
 }
 
@@ -91,6 +96,14 @@ func (p Plan) Start(ctx context.Context, launch agent.Launch) (agent.Conn, rejec
 	return nil, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
 }
 
+// Dismiss ends an agent that was given no prompt, and returns when it is gone.
+func Dismiss(conn agent.Conn) {
+	conn.Close()
+	for range conn.Events() {
+		// The channel closes when the process is gone.
+	}
+}
+
 // DefaultAgent names the agent of a new session that asks for none.
 func DefaultAgent(cfg config.Config, dir string, env []string) string {
 	return cfg.PickAgent(func(a config.Agent) bool {
@@ -99,9 +112,15 @@ func DefaultAgent(cfg config.Config, dir string, env []string) string {
 	}).Name
 }
 
-// Fingerprint changes whenever an agent or its account is configured anew. It
-// may hold secrets, and is only for comparing.
+// Fingerprint changes whenever an agent or its account is configured anew, or
+// its key file is replaced. It may hold secrets, and is only for comparing.
 func Fingerprint(cfg config.Config, name string) string {
 	configured := cfg.Agents[name]
-	return fmt.Sprint(configured, cfg.Accounts[configured.Account])
+	account, keyVersion := cfg.Accounts[configured.Account], ""
+	if account.KeyFile != "" {
+		if info, err := os.Stat(account.KeyFile); err == nil {
+			keyVersion = fmt.Sprint(info.ModTime(), info.Size())
+		}
+	}
+	return fmt.Sprint(configured, account, keyVersion)
 }

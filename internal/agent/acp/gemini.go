@@ -27,6 +27,7 @@ func geminiTraits() agent.Traits {
 				"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_ACCESS_TOKEN",
 				"GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", "GEMINI_CLI_AUTH_OVERRIDE",
 			},
+			Files: geminiDotenv,
 		},
 	}
 }

@@ -198,3 +198,16 @@ func readRegular(path string) []byte {
 	data, _ := os.ReadFile(path)
 	return data
 }
+
+// geminiDotenv names the first .env from the working folder upwards, which is the
+// one that Gemini loads. It never replaces a key that the environment has.
+func geminiDotenv(process proc.Spec, keyed bool) []string {
+	for dir := process.Dir; !keyed && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, path := range []string{filepath.Join(dir, ".gemini", ".env"), filepath.Join(dir, ".env")} {
+			if _, err := os.Stat(path); err == nil && dir != process.Getenv("GEMINI_CLI_HOME") {
+				return []string{path}
+			}
+		}
+	}
+	return nil
+}

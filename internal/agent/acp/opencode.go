@@ -14,7 +14,14 @@ func openCodeTraits() agent.Traits {
 	return agent.Traits{
 		TestedVersion: "1.19.5", LiveTokens: true, Cost: true,
 		Ungated: "what a project's settings or an agent's file allow to one agent by name, and your own plugins",
-		Login:   agent.Login{DirVariable: "XDG_DATA_HOME", Overrides: []string{"OPENCODE_AUTH_CONTENT"}},
+		Login: agent.Login{
+			DirVariable: "XDG_DATA_HOME",
+			// A provider's own key pays whenever the folder has no login for that provider.
+			Overrides: []string{
+				"OPENCODE_AUTH_CONTENT", "OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY",
+				"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY",
+			},
+		},
 	}
 }
 

@@ -1,6 +1,11 @@
 package claude
 
-import "github.com/drover-sh/drover/internal/agent"
+import (
+	"path/filepath"
+
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
 
 // Traits implements [agent.Adapter].
 func (Adapter) Traits() agent.Traits {
@@ -12,8 +17,20 @@ func (Adapter) Traits() agent.Traits {
 			KeyVariable: "ANTHROPIC_API_KEY",
 			Overrides: []string{
 				"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
-				"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+				"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "apiKeyHelper",
 			},
+			Files: settingsFiles,
 		},
 	}
+}
+
+// settingsFiles outrank the environment. Those in an account's own folder are
+// part of its login, unless the account is a key.
+func settingsFiles(process proc.Spec, keyed bool) []string {
+	project := filepath.Join(process.Dir, ".claude")
+	files := []string{filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")}
+	if folder, known := configFolder(process); keyed && known {
+		files = append(files, filepath.Join(folder, "settings.json"))
+	}
+	return files
 }

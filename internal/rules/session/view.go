@@ -84,6 +84,9 @@ func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
 	if world.Hold.Placed() {
 		return s.holdWait(world)
 	}
+	if world.ShuttingDown {
+		return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "the daemon is about to restart or stop"}
+	}
 	return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "no free slot (max_parallel)"}
 }
 
