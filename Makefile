@@ -28,8 +28,9 @@ vet:
 lint: $(LINT)
 	$(LINT) run ./...
 
+# The lock file lacks OpenCode's builds for some platforms, which `npm ci` refuses.
 $(AGENTS): e2e/agents/package-lock.json
-	cd e2e/agents && npm ci --ignore-scripts
+	cd e2e/agents && npm install --ignore-scripts --no-save && touch node_modules/.package-lock.json
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
