@@ -56,11 +56,11 @@ func always(reply modelapi.Reply) func(modelapi.Request) modelapi.Reply {
 	return func(modelapi.Request) modelapi.Reply { return reply }
 }
 
-func (u *user) modelSawOnce(model *modelapi.Server, words string) {
+func (u *user) modelSawTaskOnce(model *modelapi.Server) {
 	u.Helper()
 	for _, request := range model.Requests() {
-		if times := request.Count(words); times != 1 {
-			u.Fatalf("request %d has %q %d times: %q", request.Number, words, times, request.UserTexts())
+		if times := request.Count(task); times != 1 {
+			u.Fatalf("request %d has the task %d times: %q", request.Number, times, request.UserTexts())
 		}
 	}
 }
@@ -69,7 +69,7 @@ func conformAnswer(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Text("There are seven of them.")))
 	m := u.message(0, "run", task)
 	u.equal([]any{cli.name, "There are seven of them.", drover.DispatchAccepted, 0}, []any{m.Agent, m.Text, m.DispatchState, m.Continues})
-	u.modelSawOnce(model, task)
+	u.modelSawTaskOnce(model)
 	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), m.Usage.Tokens)
 	u.equal(cli.adapter().Traits().Cost, m.Usage.CostMicroUSD > 0)
 
@@ -136,7 +136,7 @@ func conformTransient(t *testing.T, cli realCLI) {
 	m := u.message(0, "run", "-s", "s", task)
 	u.equal([]any{"done", 1}, []any{m.Text, m.Continues})
 	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), `"class":"transient"`)
-	u.modelSawOnce(model, task)
+	u.modelSawTaskOnce(model)
 }
 
 func conformUsageLimit(t *testing.T, cli realCLI) {
@@ -160,7 +160,7 @@ func conformUsageLimit(t *testing.T, cli realCLI) {
 
 	u.exits(0, "resume", "--account", cli.name)
 	u.equal(1, u.message(0, "wait", "m").Continues)
-	u.modelSawOnce(model, task)
+	u.modelSawTaskOnce(model)
 }
 
 func conformAuth(t *testing.T, cli realCLI) {
@@ -177,7 +177,7 @@ func conformIdleExit(t *testing.T, cli realCLI) {
 	u.allEnd(patience, descendants(u.daemon().PID))
 	m := u.message(0, "run", "-s", "s", "and now?")
 	u.equal([]any{"still seven", int64(modelapi.InputTokens + modelapi.OutputTokens)}, []any{m.Text, m.Usage.Tokens})
-	u.modelSawOnce(model, task)
+	u.modelSawTaskOnce(model)
 }
 
 func conformAgentKilled(t *testing.T, cli realCLI) {
@@ -205,5 +205,5 @@ func conformKill(t *testing.T, cli realCLI, kill func(*user, [][]process)) {
 
 	both := decode[[]drover.Message](u.exits(0, "wait", "m", "queued", "--json"))
 	u.equal([]any{drover.DispatchAccepted, 1, "ran\n"}, []any{both[0].DispatchState, both[0].Continues, u.read("began")})
-	u.modelSawOnce(model, task)
+	u.modelSawTaskOnce(model)
 }
