@@ -41,14 +41,24 @@ type Event struct {
 	Outcome         Outcome         `json:"outcome,omitempty"`
 	StopReasonID    *StopReason     `json:"stopReasonId,omitempty"`
 	StopReason      string          `json:"stopReason,omitempty"`
+	// Actor is set where a request caused the event.
+	Actor  Actor  `json:"actor,omitempty"`
+	Action Action `json:"action,omitempty"`
+	// Rule names the rule, budget or check that decided. It holds no text of an
+	// agent's or a sender's.
+	Rule string `json:"rule,omitempty"`
+	// Digest is the SHA-256, in hex, of a message's content or of a whole call.
+	Digest   string    `json:"digest,omitempty"`
+	Approval *Approval `json:"approval,omitempty"`
+	Refusal  *Refusal  `json:"refusal,omitempty"`
 }
 
 // EventType is the kind of an [Event].
 type EventType string
 
 const (
-	// EventAdmission has the Origin, the Disposition with its reason, and the
-	// start of the prompt as Text.
+	// EventAdmission has the Origin, the Actor, the Disposition with its reason,
+	// the content's Digest, and the start of the prompt as Text.
 	EventAdmission EventType = "admission"
 	// EventHandover is committed before the write to the agent. Its Text names
 	// the login or key that pays, where the agent says.
@@ -59,6 +69,11 @@ const (
 	EventText EventType = "text"
 	// EventToolCall has the Tool that the agent wants to run.
 	EventToolCall EventType = "tool_call"
+	// EventDecision has the gate's Action on a Tool, with the Rule and the call's
+	// Digest. Its Text is what the agent is told.
+	EventDecision EventType = "tool_decision"
+	// EventApproval has an Approval that was just asked for, or has just ended.
+	EventApproval EventType = "approval"
 	// EventToolResult has the Tool and the start of its output.
 	EventToolResult EventType = "tool_result"
 	// EventUsage has the message's Usage so far.
@@ -67,16 +82,33 @@ const (
 	EventWaiting EventType = "waiting"
 	// EventNotice has a sentence for the person.
 	EventNotice EventType = "notice"
-	// EventOutcome has the Outcome, its stop reason, and a sentence unless the
-	// message completed.
+	// EventOutcome has the Outcome, its stop reason, its Usage, and a sentence
+	// unless the message completed. For a halt it has the Rule.
 	EventOutcome EventType = "outcome"
 	// EventPaused means that the session's queue waits for a person.
 	EventPaused EventType = "paused"
-	// EventResumed means that the pause was lifted.
+	// EventResumed means that the pause or the halt was lifted.
 	EventResumed EventType = "resumed"
 	// EventClosed means that the session takes no more messages.
 	EventClosed EventType = "closed"
+	// EventRefused has the Refusal of an Actor, the check as Rule, and stop reason
+	// 94. Its Session is empty unless the request named one that exists.
+	EventRefused EventType = "refused"
+	// EventToken says in Rule that a token was "created" or "revoked". Its Text is
+	// the token's id and holder, and its Session is empty.
+	EventToken EventType = "token"
 )
+
+// A Refusal is a request that was answered 401 or 403.
+type Refusal struct {
+	Status int `json:"status"`
+	// Operation is the route's id in the OpenAPI description.
+	Operation string `json:"operation,omitempty"`
+	// Peer is the caller's IP address, if it came over TCP.
+	Peer string `json:"peer,omitempty"`
+	// Skipped counts the refusals before this one that the rate limit left out.
+	Skipped int `json:"skipped,omitempty"`
+}
 
 // A ToolCall is one use of a tool by an agent or one of its subagents.
 type ToolCall struct {

@@ -26,6 +26,8 @@ const (
 	ProblemInvalidRequest   ProblemCode = "invalid_request"
 	ProblemInvalidConfig    ProblemCode = "invalid_config"
 	ProblemTooLarge         ProblemCode = "too_large"
+	ProblemUnauthenticated  ProblemCode = "unauthenticated"
+	ProblemForbidden        ProblemCode = "forbidden"
 	ProblemNotFound         ProblemCode = "not_found"
 	ProblemConflict         ProblemCode = "conflict"
 	ProblemStoreUnavailable ProblemCode = "store_unavailable"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // An Event is something that an agent did. Each one shows that it is alive.
@@ -33,26 +34,44 @@ type ToolStarted struct{ Call drover.ToolCall }
 // ToolAsks holds a started call at drover's gate. Answer does not block, and
 // is called at most once.
 type ToolAsks struct {
-	Call   drover.ToolCall
-	Answer func(Decision)
+	Call drover.ToolCall
+	// Full is what would run if the call were allowed.
+	Full tool.Call
+	// Question is set, in plain text with its choices, when the call asks the
+	// person something.
+	Question string
+	Answer   func(Decision)
 }
 
 // A Decision is the gate's answer. The agent is told the Reason of a denial.
 type Decision struct {
 	Allow  bool
 	Reason string
+	// Reply is the person's answer to a question that is allowed.
+	Reply string
 }
 
 // ToolEnded has the result of a started call.
 type ToolEnded struct {
-	Call   drover.ToolCall
+	Call drover.ToolCall
+	// Full is as much as is known of the call, whether or not the agent asked.
+	Full   tool.Call
 	Output string
 }
 
 // Spent is what the agent used since its last Spent.
 type Spent struct {
-	Tokens       int64
-	CostMicroUSD int64
+	Tokens int64
+	// Cached and Output are parts of Tokens, where [Traits.SplitsTokens] is set.
+	Cached, Output int64
+	CostMicroUSD   int64
+}
+
+// PlanUsage is how much of a subscription is used, as of a call that succeeded.
+type PlanUsage struct {
+	Windows []recovery.Window
+	// Overage is set while calls are paid for on top of the plan.
+	Overage bool
 }
 
 // Notice is the agent's own word on its progress, such as that it is retrying.
@@ -95,6 +114,7 @@ func (ToolStarted) event() {}
 func (ToolAsks) event()    {}
 func (ToolEnded) event()   {}
 func (Spent) event()       {}
+func (PlanUsage) event()   {}
 func (Notice) event()      {}
 func (Moved) event()       {}
 func (TurnEnded) event()   {}

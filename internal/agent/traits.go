@@ -13,9 +13,13 @@ type Traits struct {
 	// Ungated names what the agent can do without passing drover's gate.
 	Ungated string `json:"ungated"`
 	// LiveTokens says whether tokens are reported during a turn.
-	LiveTokens bool  `json:"liveTokens"`
-	Cost       bool  `json:"cost"`
-	Login      Login `json:"-"`
+	LiveTokens bool `json:"liveTokens"`
+	// Cost says the same of cost.
+	Cost bool `json:"cost"`
+	// SplitsTokens says whether [Spent] tells input, cached input and output
+	// apart, so that configured prices can stand in for Cost.
+	SplitsTokens bool  `json:"splitsTokens"`
+	Login        Login `json:"-"`
 }
 
 // Login says how an agent is pointed at one of several accounts. A way that the

@@ -43,6 +43,8 @@ func New(opts Options) http.Handler {
 	s := &server{Options: opts, huma: humago.New(mux, config)}
 	s.addMessageRoutes()
 	s.addSessionRoutes()
+	s.addGuardRoutes()
+	s.addTrailRoutes()
 	s.addEventRoutes()
 	s.addDaemonRoutes()
 	allowNullObjects(config.Components.Schemas)

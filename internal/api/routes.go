@@ -89,15 +89,6 @@ func (s *server) addSessionRoutes() {
 			return s.Engine.Close(ctx, in.Name)
 		})
 
-	type resumeInput struct {
-		Name string `path:"name"`
-		Body *CallerBody
-	}
-	route(s, "resume", "POST /v1/sessions/{name}/resume", "Lift a pause and try now",
-		func(ctx context.Context, in *resumeInput) (drover.Session, error) {
-			return s.Engine.Resume(ctx, in.Name, in.Body.caller())
-		})
-
 	route(s, "resume-account", "POST /v1/accounts/{name}/resume", "Let one turn of a held account try now",
 		func(ctx context.Context, in *sessionInput) (drover.Status, error) {
 			if err := s.Engine.ResumeAccount(ctx, in.Name); err != nil {

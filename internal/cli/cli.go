@@ -81,7 +81,8 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 	group("Give work", a.runCommand(), a.sendCommand(), a.retryCommand())
 	group("See what happened", a.statusCommand(), a.waitCommand(), a.showCommand(), a.logCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.closeCommand(), a.continueCommand())
-	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.explainCommand())
+	group("Answer an agent", a.approveCommand(), a.denyCommand())
+	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.explainCommand(), a.auditCommand())
 	group("Run the daemon", a.daemonCommand(), a.serveCommand())
 	root.AddCommand(a.scriptedAgentCommand())
 	return root

@@ -18,7 +18,8 @@ import (
 const maxExplained = 16 << 20
 
 func (a *app) explainCommand() *cobra.Command {
-	return parentCommand("explain", "Say how drover reads an error or a rejection", a.explainFailureCommand(), a.explainRejectionCommand())
+	return parentCommand("explain", "Say how drover reads an error, a rejection or a tool call",
+		a.explainFailureCommand(), a.explainRejectionCommand())
 }
 
 func (a *app) explainFailureCommand() *cobra.Command {

@@ -24,6 +24,8 @@ type Config struct {
 	Agents   map[string]Agent
 	Accounts map[string]Account
 	Continue Continue
+	Policies Policies
+	API      API
 }
 
 // Continue is the timing of automatic continues.
@@ -62,6 +64,8 @@ func Default() Config {
 		StartTimeout: 2 * time.Minute,
 		Agents:       agents,
 		Accounts:     map[string]Account{},
+		API:          defaultAPI(),
+		Policies:     defaultPolicies(),
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -77,13 +81,16 @@ func Default() Config {
 
 func (c *Config) keys() table {
 	return table{
-		"default_agent": word(&c.DefaultAgent),
-		"max_parallel":  integer(&c.MaxParallel, 1, 1000),
-		"idle_exit":     duration(&c.IdleExit, time.Millisecond, year),
-		"start_timeout": duration(&c.StartTimeout, time.Millisecond, day),
-		"agents":        named[Agent, *Agent](c.Agents),
-		"accounts":      named[Account, *Account](c.Accounts),
-		"continue":      group{&c.Continue},
+		"default_agent":  word(&c.DefaultAgent),
+		"max_parallel":   integer(&c.MaxParallel, 1, 1000),
+		"idle_exit":      duration(&c.IdleExit, time.Millisecond, year),
+		"start_timeout":  duration(&c.StartTimeout, time.Millisecond, day),
+		"agents":         named[Agent, *Agent](c.Agents),
+		"accounts":       named[Account, *Account](c.Accounts),
+		"continue":       group{&c.Continue},
+		"default_policy": word(&c.Policies.Default),
+		"policies":       c.Policies.setting(),
+		"api":            group{&c.API},
 	}
 }
 
@@ -92,6 +99,9 @@ func (c *Config) settle(e entry) error {
 		if _, err := c.Agent(c.DefaultAgent); err != nil {
 			return chosen.errorf("%s: %v", chosen, err)
 		}
+	}
+	if err := c.Policies.settle(e); err != nil {
+		return err
 	}
 	// A misspelt name would otherwise let work run on some other login.
 	if accounts, ok := e.child("accounts"); ok {

@@ -73,7 +73,7 @@ func Serve(ctx context.Context, opts Options) error {
 
 	engineOpts := engine.Options{
 		Store: db, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
-		EnvDir: h.Environments(), Env: os.Environ(), Log: opts.Log,
+		EnvDir: h.Environments(), Env: os.Environ(), Home: h, Log: opts.Log,
 	}
 	if opts.WrapStore != nil {
 		engineOpts.Store = opts.WrapStore(db)

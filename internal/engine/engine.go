@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -40,6 +41,9 @@ type Store interface {
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
 	Holds(ctx context.Context) (map[string]account.Hold, error)
 	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
+	Tokens(ctx context.Context) ([]drover.Token, error)
+	Token(ctx context.Context, id drover.TokenID) (drover.Token, error)
+	trailStore
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
 }
 
@@ -53,6 +57,7 @@ type Options struct {
 	// EnvDir keeps callers' environments, and Env is for sessions without one.
 	EnvDir string
 	Env    []string
+	Home   home.Home
 	Log    *slog.Logger
 	// Now is the wall clock. It defaults to the system's.
 	Now func() time.Time

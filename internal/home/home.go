@@ -86,6 +86,9 @@ func (h Home) Log() string { return filepath.Join(h.Dir, "daemon.log") }
 // Environments is the folder of the environments that open work needs.
 func (h Home) Environments() string { return filepath.Join(h.Dir, "env") }
 
+// Keys is the folder of the keys that sign tokens and receipts.
+func (h Home) Keys() string { return filepath.Join(h.Dir, "keys") }
+
 // DaemonLock is held by the one daemon of this home, for as long as it lives.
 func (h Home) DaemonLock() string { return filepath.Join(h.Dir, "daemon.lock") }
 

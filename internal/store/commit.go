@@ -21,6 +21,7 @@ type Changes struct {
 	// Holds that are not placed are removed.
 	Holds    map[string]account.Hold
 	Settings *drover.ContinueSettings
+	Tokens   map[drover.TokenID]drover.Token
 	Events   []drover.Event
 }
 
@@ -39,11 +40,12 @@ func NewChanges(at time.Time) *Changes {
 		Messages: map[drover.MessageID]*session.Message{},
 		Contents: map[drover.MessageID]Content{},
 		Holds:    map[string]account.Hold{},
+		Tokens:   map[drover.TokenID]drover.Token{},
 	}
 }
 
 func (c *Changes) empty() bool {
-	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Events) == 0 && c.Settings == nil
+	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -57,7 +59,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
-		writeSessions, writeMessages, writeContents, writeHolds, writeSettings, writeEvents,
+		writeSessions, writeMessages, writeContents, writeHolds, writeSettings, writeTokens, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err

@@ -1,0 +1,69 @@
+package drover
+
+import "time"
+
+// Action is what the gate does with a tool call.
+type Action string
+
+const (
+	// ActionAllow lets the call run.
+	ActionAllow Action = "allow"
+	// ActionDeny tells the agent why not, and the turn goes on.
+	ActionDeny Action = "deny"
+	// ActionAsk holds the call for an [Approval].
+	ActionAsk Action = "ask"
+	// ActionHalt ends the turn, and keeps the session until a person resumes it.
+	ActionHalt Action = "halt"
+)
+
+// A Denial is a tool call that the gate kept from running.
+type Denial struct {
+	Tool ToolCall `json:"tool"`
+	// Rule names what decided, and Reason is what the agent was told.
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+// ApprovalID names an [Approval].
+type ApprovalID string
+
+// An Approval is a tool call or a question that waits for a person. It outlives
+// the daemon, and takes one answer.
+type Approval struct {
+	ID      ApprovalID `json:"id"`
+	Session string     `json:"session"`
+	Message MessageID  `json:"message"`
+	Tool    ToolCall   `json:"tool"`
+	// Detail is the whole command, the call's arguments, or the question with
+	// its choices. It is untrusted.
+	Detail string `json:"detail"`
+	// Question is set when the agent wants words, and not a yes or a no.
+	Question bool `json:"question"`
+	// Rule names the rule that asks.
+	Rule string `json:"rule"`
+
+	State   ApprovalState `json:"state"`
+	AskedAt time.Time     `json:"askedAt"`
+	// Deadline is when silence becomes a denial.
+	Deadline time.Time `json:"deadline"`
+	// Note is what the person wrote for the agent.
+	Note    OptionalText `json:"note" nullable:"true"`
+	By      Actor        `json:"by" nullable:"true"`
+	EndedAt *time.Time   `json:"endedAt"`
+}
+
+// ApprovalState is where an [Approval] stands. All but the first are final.
+type ApprovalState string
+
+const (
+	// ApprovalPending waits for an answer.
+	ApprovalPending ApprovalState = "pending"
+	// ApprovalApproved lets the call run once.
+	ApprovalApproved ApprovalState = "approved"
+	// ApprovalDenied was refused by a person.
+	ApprovalDenied ApprovalState = "denied"
+	// ApprovalExpired had no answer by its deadline, which denies the call.
+	ApprovalExpired ApprovalState = "expired"
+	// ApprovalWithdrawn lost its point, since its message ended.
+	ApprovalWithdrawn ApprovalState = "withdrawn"
+)

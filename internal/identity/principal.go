@@ -1,0 +1,36 @@
+// Package identity says who is calling.
+package identity
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// A Principal is a caller who has proved who they are.
+type Principal struct {
+	Actor drover.Actor
+	// Token and ExpiresAt are set for a caller who brought a token.
+	Token     drover.TokenID
+	ExpiresAt time.Time
+	Grants    []drover.Grant
+}
+
+// Owner is the user whose socket it is.
+func Owner() Principal {
+	return Principal{Actor: drover.ActorOwner, Grants: []drover.Grant{{Scope: drover.ScopeAdmin}}}
+}
+
+type principalKey struct{}
+
+// With returns a context whose requests are made by p.
+func With(ctx context.Context, p Principal) context.Context {
+	return context.WithValue(ctx, principalKey{}, p)
+}
+
+// From returns who made a request. Without [With] it is nobody, who may do nothing.
+func From(ctx context.Context) Principal {
+	p, _ := ctx.Value(principalKey{}).(Principal)
+	return p
+}

@@ -1,0 +1,42 @@
+// Package tool describes a tool call in full, in the same words for every agent.
+// [drover.ToolCall] is its short form for people.
+package tool
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+
+	"github.com/drover-sh/drover"
+)
+
+// A Call is what the guards see. It may hold secrets, and is never stored.
+type Call struct {
+	// Name is the agent's own. An MCP tool's is mcp__SERVER__TOOL.
+	Name string
+	Kind drover.ToolKind
+	// Command is the shell text of a call of kind execute.
+	Command string
+	// Dir is where the call runs, if the agent says. It and Paths may be relative.
+	Dir string
+	// Paths are the files and folders that a call of another kind touches.
+	Paths []string
+	// Input is the other arguments, as JSON with sorted keys. It leaves out those
+	// that change nothing of what the call does, such as a description.
+	Input string
+	// Partial is set when Command or Paths are not known whole.
+	Partial bool
+}
+
+// Digest is the same for two calls only if they would do the same.
+func (c Call) Digest() string {
+	hash := sha256.New()
+	var size [8]byte
+	for _, part := range append([]string{c.Name, string(c.Kind), c.Command, c.Dir, c.Input}, c.Paths...) {
+		binary.BigEndian.PutUint64(size[:], uint64(len(part)))
+		hash.Write(size[:])
+		_, _ = io.WriteString(hash, part) // A hash never fails.
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
