@@ -3,7 +3,9 @@ package jsonl
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -11,6 +13,17 @@ import (
 )
 
 const unicodeEscape = len(`\u0000`)
+
+// Shrunk reports whether s, a decoded string of a line, is only the head of
+// what the agent wrote. So does a string that merely ends like one.
+func Shrunk(s string) bool { return cutMark().MatchString(s[max(0, len(s)-maxCutMark):]) }
+
+const maxCutMark = 128
+
+// cutMark matches a [text.CutMark] at the end of a string.
+var cutMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`… \[cut: \d+ bytes, sha256 [0-9a-f]{64}\]$`)
+})
 
 // string copies a string, or its head and a mark if it is too long. The mark
 // describes the string as encoding/json would have decoded it.
