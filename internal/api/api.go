@@ -23,9 +23,13 @@ type Options struct {
 	Stop func()
 }
 
+const bearerScheme = "bearer"
+
 type server struct {
 	Options
 	huma huma.API
+	// doors has each route by its pattern.
+	doors map[string]door
 }
 
 // huma has one hook, for the whole process, for the errors that it makes itself.
@@ -39,8 +43,16 @@ func New(opts Options) http.Handler {
 	config.CreateHooks = nil // They would add a $schema field to every reply.
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[problem](), reflect.TypeFor[drover.Problem]())
 
-	mux := http.NewServeMux()
-	s := &server{Options: opts, huma: humago.New(mux, config)}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {
+		Type: "http", Scheme: "bearer", BearerFormat: "JWT",
+		Description: "A token from `drover token create`. Each route names the scope that it needs, and admin has them all. " +
+			"The owner of the Unix socket needs none there.",
+	}}
+
+	s := &server{Options: opts, doors: map[string]door{}}
+	config.OnAddOperation = append(config.OnAddOperation, s.mustBeDeclared)
+	mux := guardedMux{http.NewServeMux(), s}
+	s.huma = humago.New(mux, config)
 	s.addMessageRoutes()
 	s.addSessionRoutes()
 	s.addGuardRoutes()
@@ -53,19 +65,31 @@ func New(opts Options) http.Handler {
 			Code: drover.ProblemNotFound, Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
 		})
 	})
-	return guardBody(mux)
+	return mux
 }
 
 type reply[T any] struct{ Body T }
 
-// route adds an operation whose reply is one JSON value.
-func route[In, Out any](s *server, id, pattern, summary string, handle func(context.Context, *In) (Out, error)) {
+// declare returns the operation to register for a route that asks for some access.
+func (s *server) declare(id, pattern, summary string, needs access) huma.Operation {
+	s.doors[pattern] = door{operation: id, access: needs}
 	method, path, _ := strings.Cut(pattern, " ")
-	operation := huma.Operation{
+	return huma.Operation{
 		OperationID: id, Method: method, Path: path, Summary: summary, DefaultStatus: http.StatusOK,
+		Security:     []map[string][]string{{bearerScheme: {string(needs.scope)}}},
 		MaxBodyBytes: -1, BodyReadTimeout: -1, // guardBody has read it already.
 	}
-	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+}
+
+func (s *server) mustBeDeclared(_ *huma.OpenAPI, operation *huma.Operation) {
+	if pattern := operation.Method + " " + operation.Path; s.doors[pattern].access.scope == "" {
+		panic("api: " + pattern + " declares no scope")
+	}
+}
+
+// route adds an operation whose reply is one JSON value.
+func route[In, Out any](s *server, id, pattern, summary string, needs access, handle func(context.Context, *In) (Out, error)) {
+	huma.Register(s.huma, s.declare(id, pattern, summary, needs), func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, asProblem(err)

@@ -8,11 +8,13 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
 )
 
 type eventsInput struct {
@@ -25,13 +27,11 @@ type eventsInput struct {
 
 func (s *server) addEventRoutes() {
 	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[drover.Event](), true, "")
-	operation := huma.Operation{
-		OperationID: "events", Method: http.MethodGet, Path: "/v1/events", Summary: "Stream events in commit order",
-		Responses: map[string]*huma.Response{"200": {
-			Description: "Server-sent events. The data of each is one Event, and its id is that event's cursor.",
-			Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: schema}},
-		}},
-	}
+	operation := s.declare("events", "GET /v1/events", "Stream events in commit order", s.overEvents())
+	operation.Responses = map[string]*huma.Response{"200": {
+		Description: "Server-sent events. The data of each is one Event, and its id is that event's cursor.",
+		Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: schema}},
+	}}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
 		query := drover.EventQuery{
 			Session: in.Session, Message: drover.MessageID(in.Message),
@@ -44,8 +44,26 @@ func (s *server) addEventRoutes() {
 	})
 }
 
+// overEvents asks to read what the query names. A query that names nothing gets
+// the events of the sessions that the caller may read.
+func (s *server) overEvents() access {
+	return access{drover.ScopeRead, func(r *http.Request, within identity.Reach) (string, error) {
+		query := r.URL.Query()
+		switch {
+		case query.Get("message") != "":
+			id, session, err := s.Engine.FindMessage(r.Context(), query.Get("message"), within)
+			query.Set("message", id)
+			r.URL.RawQuery = query.Encode()
+			return session, err
+		case query.Get("session") == "" && len(within.Sessions) > 0:
+			return within.Sessions[0], nil
+		}
+		return query.Get("session"), nil
+	}}
+}
+
 func (s *server) streamEvents(ctx context.Context, w http.ResponseWriter, query drover.EventQuery) {
-	begun := false
+	begun, reach := false, readable(ctx)
 	for page, err := range s.Engine.Events(ctx, query) {
 		switch {
 		case err != nil && !begun:
@@ -61,6 +79,7 @@ func (s *server) streamEvents(ctx context.Context, w http.ResponseWriter, query 
 			w.Header().Set("Content-Type", "text/event-stream")
 			w.Header().Set("Cache-Control", "no-store")
 		}
+		page = slices.DeleteFunc(slices.Clone(page), func(event drover.Event) bool { return !reach.Covers(event.Session) })
 		if writeEvents(w, page) != nil || http.NewResponseController(w).Flush() != nil {
 			return
 		}

@@ -32,12 +32,21 @@ func asProblem(err error) *problem {
 	return p
 }
 
+func isProblem(err error, code drover.ProblemCode) bool {
+	known, ok := errors.AsType[*drover.Problem](err)
+	return ok && known.Code == code
+}
+
 func statusOf(code drover.ProblemCode) int {
 	switch code {
 	case drover.ProblemInvalidRequest, drover.ProblemInvalidConfig:
 		return http.StatusUnprocessableEntity
 	case drover.ProblemTooLarge:
 		return http.StatusRequestEntityTooLarge
+	case drover.ProblemUnauthenticated:
+		return http.StatusUnauthorized
+	case drover.ProblemForbidden:
+		return http.StatusForbidden
 	case drover.ProblemNotFound:
 		return http.StatusNotFound
 	case drover.ProblemConflict:

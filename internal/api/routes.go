@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
 )
 
 type (
@@ -21,11 +22,19 @@ type (
 	}
 )
 
-func (b *CallerBody) caller() *drover.Caller {
+func (b *CallerBody) caller(ctx context.Context) *drover.Caller {
 	if b == nil {
 		return nil
 	}
-	return b.Caller
+	return trusted(ctx, b.Caller)
+}
+
+// trusted drops the environment of anyone but the owner.
+func trusted(ctx context.Context, caller *drover.Caller) *drover.Caller {
+	if caller == nil || identity.From(ctx).Actor == drover.ActorOwner {
+		return caller
+	}
+	return &drover.Caller{Dir: caller.Dir}
 }
 
 func (s *server) addMessageRoutes() {
@@ -33,26 +42,29 @@ func (s *server) addMessageRoutes() {
 		Wait bool `query:"wait" doc:"Return at the outcome"`
 		Body drover.Request
 	}
-	route(s, "send", "POST /v1/messages", "Send a message", func(ctx context.Context, in *sendInput) (drover.Message, error) {
-		message, err := s.Engine.Send(ctx, in.Body)
-		if err != nil || !in.Wait || !message.Open() {
-			return message, err
-		}
-		return s.Engine.Wait(ctx, string(message.ID))
-	})
+	route(s, "send", "POST /v1/messages", "Send a message", overBodySession(drover.ScopeSend),
+		func(ctx context.Context, in *sendInput) (drover.Message, error) {
+			in.Body.Caller = trusted(ctx, in.Body.Caller)
+			message, err := s.Engine.Send(ctx, in.Body)
+			if err != nil || !in.Wait || !message.Open() {
+				return message, err
+			}
+			return s.Engine.Wait(ctx, string(message.ID))
+		})
 
 	type readInput struct {
 		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
 		Wait bool   `query:"wait" doc:"Return at the outcome, following any retry"`
 	}
-	route(s, "get-message", "GET /v1/messages/{id}", "Read a message", func(ctx context.Context, in *readInput) (drover.Message, error) {
-		if in.Wait {
-			return s.Engine.Wait(ctx, in.ID)
-		}
-		return s.Engine.Message(ctx, in.ID)
-	})
+	route(s, "get-message", "GET /v1/messages/{id}", "Read a message", overPathID(drover.ScopeRead, s.Engine.FindMessage),
+		func(ctx context.Context, in *readInput) (drover.Message, error) {
+			if in.Wait {
+				return s.Engine.Wait(ctx, in.ID)
+			}
+			return s.Engine.Message(ctx, in.ID)
+		})
 
-	route(s, "cancel", "POST /v1/messages/{id}/cancel", "Withdraw a message or stop its turn",
+	route(s, "cancel", "POST /v1/messages/{id}/cancel", "Withdraw a message or stop its turn", overPathID(drover.ScopeSend, s.Engine.FindMessage),
 		func(ctx context.Context, in *messageInput) (drover.Message, error) {
 			return s.Engine.Cancel(ctx, in.ID)
 		})
@@ -61,9 +73,9 @@ func (s *server) addMessageRoutes() {
 		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
 		Body *CallerBody
 	}
-	route(s, "retry", "POST /v1/messages/{id}/retry", "Send a message again under a new id",
+	route(s, "retry", "POST /v1/messages/{id}/retry", "Send a message again under a new id", overPathID(drover.ScopeSend, s.Engine.FindMessage),
 		func(ctx context.Context, in *retryInput) (drover.Message, error) {
-			return s.Engine.Retry(ctx, in.ID, in.Body.caller())
+			return s.Engine.Retry(ctx, in.ID, in.Body.caller(ctx))
 		})
 }
 
@@ -71,25 +83,25 @@ func (s *server) addSessionRoutes() {
 	type statusInput struct {
 		All bool `query:"all" doc:"List every session, not only the latest of those that are done"`
 	}
-	route(s, "get-status", "GET /v1/status", "List sessions, holds and the settings for continues",
+	route(s, "get-status", "GET /v1/status", "List sessions, holds and the settings for continues", overAny(drover.ScopeRead),
 		func(ctx context.Context, in *statusInput) (drover.Status, error) { return s.Engine.Status(ctx, in.All) })
 
-	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages",
+	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages", overPathSession(drover.ScopeRead),
 		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
 			return s.Engine.Session(ctx, in.Name)
 		})
 
-	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn",
+	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn", overPathSession(drover.ScopeSend),
 		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
 			return s.Engine.Stop(ctx, in.Name)
 		})
 
-	route(s, "close", "POST /v1/sessions/{name}/close", "Stop a session for good",
+	route(s, "close", "POST /v1/sessions/{name}/close", "Stop a session for good", overPathSession(drover.ScopeSend),
 		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
 			return s.Engine.Close(ctx, in.Name)
 		})
 
-	route(s, "resume-account", "POST /v1/accounts/{name}/resume", "Let one turn of a held account try now",
+	route(s, "resume-account", "POST /v1/accounts/{name}/resume", "Let one turn of a held account try now", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *sessionInput) (drover.Status, error) {
 			if err := s.Engine.ResumeAccount(ctx, in.Name); err != nil {
 				return drover.Status{}, err
@@ -97,20 +109,20 @@ func (s *server) addSessionRoutes() {
 			return s.Engine.Status(ctx, false)
 		})
 
-	route(s, "set-continue", "PATCH /v1/continue", "Change the settings for continues",
+	route(s, "set-continue", "PATCH /v1/continue", "Change the settings for continues", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *struct{ Body drover.ContinueChange }) (drover.ContinueSettings, error) {
 			return s.Engine.SetContinue(ctx, in.Body)
 		})
 }
 
 func (s *server) addDaemonRoutes() {
-	route(s, "get-daemon", "GET /v1/daemon", "Describe the daemon",
+	route(s, "get-daemon", "GET /v1/daemon", "Describe the daemon", overAny(drover.ScopeRead),
 		func(context.Context, *struct{}) (drover.Daemon, error) { return s.Daemon, nil })
 
 	type stopInput struct {
 		GraceMs int64 `query:"graceMs" minimum:"0" maximum:"86400000" doc:"How long running tool calls may take to finish"`
 	}
-	route(s, "stop-daemon", "POST /v1/daemon/stop", "Begin an orderly shutdown",
+	route(s, "stop-daemon", "POST /v1/daemon/stop", "Begin an orderly shutdown", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *stopInput) (drover.Daemon, error) {
 			if in.GraceMs > 0 {
 				if err := s.Engine.Drain(ctx, time.Duration(in.GraceMs)*time.Millisecond); err != nil {

@@ -17,6 +17,7 @@ import (
 const (
 	settledInStatus   = 15
 	messagesInSession = 50
+	idsToSuggest      = 3
 )
 
 // A viewer has what all views of one moment share.
@@ -51,20 +52,30 @@ func (e *Engine) Message(ctx context.Context, ref string) (drover.Message, error
 }
 
 func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error) {
-	ids, err := e.opts.Store.MessageIDs(ctx, ref, 3)
-	switch {
-	case err != nil:
+	ids, err := e.opts.Store.MessageIDs(ctx, ref, idsToSuggest)
+	if err != nil {
 		return nil, errStore(err)
-	case len(ids) == 0 || ref == "":
-		return nil, problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
-	case len(ids) > 1 && ids[0] != ref:
-		return nil, problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
 	}
-	message, err := e.opts.Store.Message(ctx, drover.MessageID(ids[0]))
+	id, err := pickID(ref, ids)
+	if err != nil {
+		return nil, err
+	}
+	message, err := e.opts.Store.Message(ctx, drover.MessageID(id))
 	if err != nil {
 		return nil, errStore(err)
 	}
 	return message, nil
+}
+
+// pickID chooses among the sorted ids that start with ref.
+func pickID(ref string, ids []string) (string, error) {
+	switch {
+	case len(ids) == 0 || ref == "":
+		return "", problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
+	case len(ids) > 1 && ids[0] != ref:
+		return "", problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
+	}
+	return ids[0], nil
 }
 
 func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Message, error) {
