@@ -61,7 +61,7 @@ func resume(ctx context.Context, launch agent.Launch, past history) (agent.Conn,
 
 // open starts a process on the conversation, which it names with flag.
 func open(ctx context.Context, launch agent.Launch, past history, flag, conversation string) (agent.Conn, error) {
-	t := newTranslator(conversation, launch.BackgroundGrace)
+	t := newTranslator(conversation, launch)
 	return relay.Start(ctx, command(launch, flag, conversation), launch.Log, relay.Protocol[*frame]{
 		Parse:      parseFrame,
 		Translator: t,

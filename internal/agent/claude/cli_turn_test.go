@@ -92,7 +92,7 @@ func TestCLIToolsPassTheGate(t *testing.T) {
 	if len(ended) != 5 {
 		t.Fatalf("the turn is %+v", turn)
 	}
-	same(t, ended[0], agent.ToolEnded{Output: "made", Call: drover.ToolCall{
+	same(t, ended[0], agent.ToolEnded{Output: "made", Full: agenttest.All[agent.ToolAsks](turn)[0].Full, Call: drover.ToolCall{
 		ID: ended[0].Call.ID, Name: "Bash", Kind: drover.ToolExecute, Summary: "touch allowed; echo made",
 	}})
 	told := r.API.Await(6).ToolResults()

@@ -116,12 +116,14 @@ type controlRequest struct {
 	AgentID     string `json:"agent_id"`
 	NeedsPerson bool   `json:"requires_user_interaction"`
 	// Input is the tool's own for can_use_tool, and describes the call for a hook.
-	Input struct {
-		toolInput
-		ToolName  string    `json:"tool_name"`
-		ToolInput toolInput `json:"tool_input"`
-		AgentID   string    `json:"agent_id"`
-	}
+	Input json.RawMessage
+}
+
+type hookInput struct {
+	Cwd       string
+	ToolName  string          `json:"tool_name"`
+	ToolInput json.RawMessage `json:"tool_input"`
+	AgentID   string          `json:"agent_id"`
 }
 
 // content is a list of blocks, or a string that stands for one of text.
@@ -133,7 +135,7 @@ type block struct {
 
 	ID    string
 	Name  string
-	Input toolInput
+	Input json.RawMessage
 
 	ToolUseID string `json:"tool_use_id"`
 	Content   toolOutput

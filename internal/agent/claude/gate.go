@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // What the model is told when drover itself denies a call.
@@ -19,7 +20,10 @@ const (
 // A call is a use of a tool that has no result yet.
 type call struct {
 	drover.ToolCall
-	started, allowed bool
+	full    tool.Call
+	started bool
+	// allowed is the digest of what the gate let through, if anything.
+	allowed string
 }
 
 // An ask is a request about a call that awaits its verdict. The CLI asks first
@@ -30,6 +34,7 @@ type ask struct {
 	// needsPerson is a call whose permission request is really a question.
 	needsPerson bool
 	call        *call
+	digest      string
 }
 
 func (t *translator) readRequest(f *frame) {
@@ -37,11 +42,13 @@ func (t *translator) readRequest(f *frame) {
 	id := cmp.Or(r.ToolUseID, f.RequestID)
 	switch r.Subtype {
 	case "hook_callback":
-		t.gate(ask{requestID: f.RequestID, hook: true}, describe(id, r.Input.ToolName, r.Input.ToolInput, r.Input.AgentID != ""))
+		var in hookInput
+		_ = decodeLoosely(r.Input, &in) // The gate then sees a partial call.
+		t.gate(ask{requestID: f.RequestID, hook: true}, use{id, in.ToolName, in.ToolInput, in.AgentID != "", in.Cwd})
 	case "can_use_tool":
 		// A model that may not leave plan mode could never do the work.
 		needsPerson := r.ToolName == "AskUserQuestion" || r.NeedsPerson && r.ToolName != "ExitPlanMode"
-		t.gate(ask{requestID: f.RequestID, needsPerson: needsPerson}, describe(id, r.ToolName, r.Input.toolInput, r.AgentID != ""))
+		t.gate(ask{requestID: f.RequestID, needsPerson: needsPerson}, use{id: id, name: r.ToolName, input: r.Input, subagent: r.AgentID != ""})
 	case "elicitation":
 		t.Send(answer(f.RequestID, verdict{Action: "decline"}))
 	default:
@@ -49,23 +56,28 @@ func (t *translator) readRequest(f *frame) {
 	}
 }
 
-func (t *translator) gate(a ask, described drover.ToolCall) {
-	turn := t.accept()
-	if turn == nil {
+func (t *translator) gate(a ask, u use) {
+	if t.accept() == nil {
 		t.Send(a.verdict(agent.Decision{Reason: deniedOutsideTurn}))
 		return
 	}
-	a.call = turn.note(described)
-	if a.call.allowed && !a.hook {
+	a.call = t.note(u)
+	// A hook of the user's may have rewritten what the gate allowed.
+	a.call.ToolCall, a.call.full = t.describe(u, a.call)
+	a.digest = a.call.full.Digest()
+	if a.call.allowed == a.digest && !a.hook {
 		t.decide(a, agent.Decision{Allow: true})
 		return
 	}
 	t.start(a.call)
-	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Answer: func(d agent.Decision) { t.decide(a, d) }})
+	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Full: a.call.full, Answer: func(d agent.Decision) { t.decide(a, d) }})
 }
 
 func (t *translator) decide(a ask, decision agent.Decision) {
-	a.call.allowed = decision.Allow
+	a.call.allowed = ""
+	if decision.Allow {
+		a.call.allowed = a.digest
+	}
 	if decision.Allow && a.needsPerson {
 		decision = agent.Decision{Reason: deniedNobodyThere}
 	}
@@ -89,16 +101,22 @@ func (a ask) verdict(d agent.Decision) response {
 
 // note records a call. Until it starts, the latest description stands, since
 // the hook's is what would run.
-func (t *turn) note(described drover.ToolCall) *call {
-	c := t.calls[described.ID]
+func (t *translator) note(u use) *call {
+	c := t.turn.calls[u.id]
 	if c == nil {
 		c = new(call)
-		t.calls[described.ID] = c
+		t.turn.calls[u.id] = c
 	}
 	if !c.started {
-		c.ToolCall = described
+		c.ToolCall, c.full = t.describe(u, c)
 	}
 	return c
+}
+
+// describe keeps the folder that is known of a call, since only the hook names one.
+func (t *translator) describe(u use, c *call) (drover.ToolCall, tool.Call) {
+	u.dir = cmp.Or(u.dir, c.full.Dir)
+	return u.describe(t.home)
 }
 
 func (t *translator) start(c *call) {
@@ -125,7 +143,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
 }
 
 // abandonCalls fails the started calls that the turn ends without a result for.

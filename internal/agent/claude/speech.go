@@ -88,7 +88,7 @@ func (t *translator) readAssistant(f *frame) {
 	t.spend(t.meter.observe(f.Message.ID, f.Message.Usage))
 	for _, b := range f.Message.Content {
 		if b.Type == "tool_use" {
-			turn.note(describe(b.ID, b.Name, b.Input, subagent))
+			t.note(use{id: b.ID, name: b.Name, input: b.Input, subagent: subagent})
 		}
 		if b.Type != "text" || subagent {
 			if whole {

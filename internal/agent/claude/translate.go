@@ -21,6 +21,7 @@ type translator struct {
 
 	conversation string
 	grace        time.Duration
+	home         string
 
 	// turn is nil between turns.
 	turn  *turn
@@ -39,8 +40,8 @@ type translator struct {
 	waiting    wait
 }
 
-func newTranslator(conversation string, grace time.Duration) *translator {
-	return &translator{conversation: conversation, grace: grace, idle: true}
+func newTranslator(conversation string, launch agent.Launch) *translator {
+	return &translator{conversation: conversation, grace: launch.BackgroundGrace, home: launch.Process.Getenv("HOME"), idle: true}
 }
 
 func (t *translator) Read(f *frame) {

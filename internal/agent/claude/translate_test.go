@@ -25,7 +25,7 @@ type play struct {
 }
 
 func newPlay() *play {
-	return &play{translator: newTranslator("first", time.Minute)}
+	return &play{translator: newTranslator("first", agent.Launch{BackgroundGrace: time.Minute})}
 }
 
 // Steps other than frames.
@@ -147,7 +147,7 @@ const (
 	oneCommand = `{"type":"system","subtype":"background_tasks_changed","tasks":[{"task_id":"b","task_type":"local_bash"}]}`
 	oneAgent   = `{"type":"system","subtype":"background_tasks_changed","tasks":[{"task_id":"a","task_type":"local_agent"}]}`
 	blockStart = `{"type":"stream_event","event":{"type":"content_block_start"}}`
-	hookAsks   = `{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","tool_use_id":"t","input":{"tool_name":"Bash","tool_input":{"command":"ls\n-l"}}}}`
+	hookAsks   = `{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","tool_use_id":"t","input":{"tool_name":"Bash","tool_input":{"command":"ls -l"}}}}`
 	mayUse     = `{"type":"control_request","request_id":"p","request":{"subtype":"can_use_tool","tool_use_id":"t","tool_name":"Bash","input":{"command":"ls -l"}}}`
 	toolResult = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"text","text":"out"},{"type":"image"}]}]}}`
 
