@@ -1,19 +1,17 @@
 package codex
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 )
 
 // A call is a use of a tool that has no result yet.
 type call struct {
-	drover.ToolCall
+	description
 	// command is set for a call whose item will complete when its process ends.
 	command bool
 	// running is set for a command that the gate does not hold.
@@ -54,13 +52,13 @@ func (t *translator) gate(f *frame, kind itemType) {
 		return
 	}
 	// Only the item that came before knows the paths of a patch.
-	asked, _ := describe(item{ID: p.ItemID, Type: kind, Command: p.Command}, p.ThreadID != t.thread)
+	asked, _ := describe(item{ID: p.ItemID, Type: kind, Command: p.Command, Cwd: p.Cwd}, p.ThreadID != t.thread)
 	a := ask{requestID: f.ID, thread: p.ThreadID, call: t.open(asked)}
 	a.call.running = false
-	if p.Command == "" {
-		asked = a.call.ToolCall
+	if p.Command != "" {
+		a.call.description = asked
 	}
-	t.Emit(agent.ToolAsks{Call: asked, Answer: func(d agent.Decision) { t.decide(a, d) }})
+	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Full: a.call.full, Answer: func(d agent.Decision) { t.decide(a, d) }})
 }
 
 func (t *translator) decide(a ask, decision agent.Decision) {
@@ -92,14 +90,14 @@ func (t *translator) startCall(p *params) {
 	}
 }
 
-func (t *translator) open(described drover.ToolCall) *call {
+func (t *translator) open(described description) *call {
 	turn := t.turn
 	c := turn.calls[described.ID]
 	if c == nil {
-		c = &call{ToolCall: described}
+		c = &call{description: described}
 		turn.calls[c.ID], turn.usedTool = c, true
 		turn.speech.afterText = turn.speech.afterText && c.Subagent
-		t.Emit(agent.ToolStarted{Call: described})
+		t.Emit(agent.ToolStarted{Call: described.ToolCall})
 	}
 	return c
 }
@@ -110,8 +108,9 @@ func (t *translator) endCall(p *params) {
 		return
 	}
 	c := t.open(described)
-	// A web search learns its query as it goes.
-	c.Summary = cmp.Or(c.Summary, described.Summary)
+	if p.Item.Type == itemWebSearch {
+		c.description = described // It learns its query as it goes.
+	}
 	t.finishCall(c, p.Item.output(), p.Item.failed())
 }
 
@@ -119,7 +118,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
 }
 
 // abandonCalls fails the calls that the turn ends without a result for.

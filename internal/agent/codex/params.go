@@ -24,8 +24,8 @@ type params struct {
 	RateLimits json.RawMessage
 	ToModel    string
 
-	// Command is that of an approval.
-	Command string
+	// Command and Cwd are those of an approval.
+	Command, Cwd string
 }
 
 // status is that of a turn or of an item.
@@ -66,7 +66,7 @@ type item struct {
 	ClientID string
 	Text     string
 
-	Command          string
+	Command, Cwd     string
 	AggregatedOutput string
 	ExitCode         int
 	Changes          []change
@@ -78,14 +78,18 @@ type item struct {
 
 	// Kind is what happened to the subagent of AgentThreadID.
 	Kind, AgentThreadID string
+
+	// crowded is set if the item's line was so long that it may have lost changes.
+	crowded bool
 }
 
 type change struct {
-	Path string
+	Path string `json:"path"`
+	Diff string `json:"diff"`
 	Kind struct {
-		Type     string
-		MovePath string `json:"move_path"`
-	}
+		Type     string `json:"type"`
+		MovePath string `json:"move_path,omitempty"`
+	} `json:"kind"`
 }
 
 func (i item) failed() bool {

@@ -3,6 +3,8 @@ package codex
 import (
 	"encoding/json"
 	"errors"
+
+	"github.com/drover-sh/drover/internal/agent/jsonl"
 )
 
 // A frame is one line from Codex: a request if it has a method and an id, a
@@ -32,6 +34,7 @@ func parseFrame(line []byte) (*frame, bool) {
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
 		return nil, false
 	}
+	f.Params.Item.crowded = len(line) > jsonl.MaxLine/2
 	return &f, f.Method != "" || f.ID != nil && (f.Result != nil || f.Error != nil)
 }
 
