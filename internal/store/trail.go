@@ -3,6 +3,102 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"strconv"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
-func writeTrail(context.Context, *sql.Tx, *Changes) error { return nil }
+// writeTrail runs after writeEvents, whose lock on the journal also keeps two
+// commits from extending one chain.
+func writeTrail(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	events, err := eventsForTrail(ctx, tx, changes.Events)
+	if err != nil {
+		return err
+	}
+	heads := map[string]audit.Head{}
+	for _, event := range events {
+		head, known := heads[event.Session]
+		if !known {
+			if head, err = trailHead(ctx, tx, event.Session); err != nil {
+				return err
+			}
+		}
+		line, head, err := head.Append(event)
+		if err != nil {
+			return err
+		}
+		heads[event.Session] = head
+		_, err = tx.ExecContext(ctx, `INSERT INTO trail (session, seq, hash, line) VALUES ($1, $2, $3, $4)`,
+			event.Session, head.Length, head.Hash, line)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eventsForTrail picks from the journal's latest events, and gives each its cursor.
+func eventsForTrail(ctx context.Context, tx *sql.Tx, latest []drover.Event) ([]drover.Event, error) {
+	var kept []drover.Event
+	var lastSeq int64
+	for i, event := range latest {
+		if !audit.Keeps(event.Type) {
+			continue
+		}
+		if len(kept) == 0 {
+			if err := tx.QueryRowContext(ctx, `SELECT last_seq FROM journal`).Scan(&lastSeq); err != nil {
+				return nil, err
+			}
+		}
+		event.Cursor = drover.Cursor(strconv.FormatInt(lastSeq-int64(len(latest)-1-i), 10))
+		kept = append(kept, event)
+	}
+	return kept, nil
+}
+
+func trailHead(ctx context.Context, db querier, name string) (audit.Head, error) {
+	return orZero(first(collect(ctx, db, func(h *audit.Head) []any { return []any{&h.Length, &h.Hash} },
+		`SELECT seq, hash FROM trail WHERE session = $1 ORDER BY seq DESC LIMIT 1`, name)))
+}
+
+func orZero[T any](value T, err error) (T, error) {
+	if errors.Is(err, ErrNotFound) {
+		return value, nil
+	}
+	return value, err
+}
+
+// TrailStanding reads, from one snapshot, what a receipt signs. The empty name
+// is the daemon's. Any other needs a session or a trail, or is [ErrNotFound].
+func (s *Store) TrailStanding(ctx context.Context, name string) (audit.Standing, error) {
+	tx, err := s.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return audit.Standing{}, err
+	}
+	defer tx.Rollback() //nolint:errcheck // Nothing was written.
+
+	head, headErr := trailHead(ctx, tx, name)
+	states, stateErr := collect(ctx, tx, wholeRecord[session.State], `SELECT record FROM sessions WHERE name = $1`, name)
+	lastStop, stopErr := orZero(first(collect(ctx, tx, oneColumn[string],
+		`SELECT line FROM trail WHERE session = $1 AND line LIKE $2 ORDER BY seq DESC LIMIT 1`, name, "%"+audit.StopMark+"%")))
+	if err := errors.Join(headErr, stateErr, stopErr); err != nil {
+		return audit.Standing{}, err
+	}
+	standing := audit.Standing{Session: name, Head: head, LastStop: lastStop}
+	switch {
+	case len(states) > 0:
+		standing.Totals = states[0].Usage
+	case name != "" && head.Length == 0:
+		return audit.Standing{}, ErrNotFound
+	}
+	return standing, nil
+}
+
+// TrailLines reads the lines of a chain from after+1 to through.
+func (s *Store) TrailLines(ctx context.Context, name string, after, through int64) ([]string, error) {
+	return collect(ctx, s.readers, oneColumn[string],
+		`SELECT line FROM trail WHERE session = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, name, after, through)
+}

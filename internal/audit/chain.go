@@ -1,0 +1,93 @@
+// Package audit turns journal events into a hash chain of OCSF events, signs
+// receipts for it, and checks the one against the other. It reads no clock,
+// file or socket.
+package audit
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/gowebpki/jcs"
+
+	"github.com/drover-sh/drover"
+)
+
+// genesis stands in for the hash before the first event.
+const genesis = "0000000000000000000000000000000000000000000000000000000000000000"
+
+// A Head is the end of a chain. Its zero value is that of an empty one.
+type Head struct {
+	Length int64
+	Hash   string
+}
+
+func (h Head) hash() string { return cmp.Or(h.Hash, genesis) }
+
+// Append returns the line of an event that the trail [Keeps], and the new head.
+func (h Head) Append(event drover.Event) (line string, next Head, err error) {
+	r := translate(event)
+	r.Metadata.Sequence, r.Unmapped.PrevHash = h.Length+1, h.hash()
+	covered, err := canonical(&r)
+	if err != nil {
+		return "", h, err
+	}
+	r.Unmapped.Hash = hash(covered)
+	data, err := json.Marshal(&r)
+	if err != nil {
+		return "", h, err
+	}
+	return ASCII(data), Head{r.Metadata.Sequence, r.Unmapped.Hash}, nil
+}
+
+// canonical returns a value's RFC 8785 form.
+func canonical(value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return jcs.Transform(data)
+}
+
+// ASCII escapes every other character of some JSON, which changes no value. The
+// result commands no terminal, and survives a shell that guesses a code page.
+func ASCII(data []byte) string {
+	escaped := make([]byte, 0, len(data))
+	for _, r := range string(data) {
+		if r < unicode.MaxASCII {
+			escaped = append(escaped, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return string(escaped)
+}
+
+// An object is JSON whose members are kept as they are, known or not.
+type object map[string]json.RawMessage
+
+// parseObject also refuses what readers disagree on, such as a repeated key.
+// The members that it returns are in their RFC 8785 form.
+func parseObject(data []byte) (object, error) {
+	data, err := jcs.Transform(data)
+	if err != nil {
+		return nil, err
+	}
+	var members object
+	if json.Unmarshal(data, &members) != nil || members == nil {
+		return nil, errors.New("not a JSON object")
+	}
+	return members, nil
+}
+
+// member returns the zero value for one that is missing or of another type.
+func member[T any](o object, name string) T {
+	var value T
+	_ = json.Unmarshal(o[name], &value)
+	return value
+}
