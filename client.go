@@ -1,7 +1,9 @@
 package drover
 
 import (
+	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -19,6 +21,19 @@ type Options struct {
 	// it returns nil. lost says whether this client has had an answer before.
 	// Without Start, the request fails with [ErrNoDaemon].
 	Start func(ctx context.Context, lost bool) error
+
+	// Token is the secret of a [Token]. The client then has its rights and not the
+	// owner's, and sends no [Caller.Env].
+	Token string
+	// URL, such as "https://host:7420", is a daemon on TCP. Home and Start are
+	// then not used, and no [Caller.Env] is sent.
+	URL string
+	// RootCAs replace the system's for a URL with a private CA.
+	RootCAs *x509.CertPool
+	// AllowPlainHTTP lets the token go to an http URL beyond loopback.
+	AllowPlainHTTP bool
+	// Outage is how long a request is tried again when the daemon at URL is lost.
+	Outage time.Duration
 }
 
 // A Client talks to a daemon. It is safe for concurrent use. An error from the
@@ -34,7 +49,7 @@ func NewClient(opts Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{caller: opts.Caller, transport: transport}, nil
+	return &Client{caller: transport.sendable(opts.Caller), transport: transport}, nil
 }
 
 // Close releases the client's idle connections.
@@ -47,9 +62,7 @@ func (c *Client) Send(ctx context.Context, request Request) (Message, error) {
 		// With an id, a request that a crash cut off is safe to make again.
 		request.ID = NewMessageID()
 	}
-	if request.Caller == nil {
-		request.Caller = c.caller
-	}
+	request.Caller = c.transport.sendable(cmp.Or(request.Caller, c.caller))
 	return admission(call[Message](ctx, c, http.MethodPost, "/v1/messages", request))
 }
 

@@ -9,8 +9,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -26,12 +28,38 @@ const (
 var errLost = errors.New("the connection was lost")
 
 type transport struct {
-	http     *http.Client
-	start    func(ctx context.Context, lost bool) error
-	answered atomic.Bool
+	http  *http.Client
+	base  string
+	token string
+	// answers counts the successful responses.
+	answers atomic.Int64
+
+	// start is for the socket, and outage for a remote daemon.
+	start  func(ctx context.Context, lost bool) error
+	remote bool
+	outage time.Duration
 }
 
 func newTransport(opts Options) (*transport, error) {
+	token := strings.TrimSpace(opts.Token)
+	if strings.ContainsFunc(token, unicode.IsControl) {
+		return nil, errors.New("the token is not one line; use just what `drover token create` prints on stdout")
+	}
+	build := newSocketTransport
+	if opts.URL != "" {
+		build = newRemoteTransport
+	}
+	t, err := build(opts)
+	if err != nil {
+		return nil, err
+	}
+	t.token = token
+	// A redirect could lead the token anywhere.
+	t.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return t, nil
+}
+
+func newSocketTransport(opts Options) (*transport, error) {
 	h, err := home.Find()
 	if opts.Home != "" {
 		h, err = home.At(opts.Home)
@@ -40,7 +68,15 @@ func newTransport(opts Options) (*transport, error) {
 		return nil, err
 	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return h.Dial(ctx) }
-	return &transport{start: opts.Start, http: &http.Client{Transport: &http.Transport{DialContext: dial}}}, nil
+	return &transport{base: "http://drover", start: opts.Start, http: &http.Client{Transport: &http.Transport{DialContext: dial}}}, nil
+}
+
+// sendable keeps an environment, which holds secrets, for the owner's own socket.
+func (t *transport) sendable(caller *Caller) *Caller {
+	if caller == nil || !t.remote && t.token == "" {
+		return caller
+	}
+	return &Caller{Dir: caller.Dir}
 }
 
 func call[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
@@ -70,6 +106,9 @@ func call[T any](ctx context.Context, c *Client, method, path string, body any) 
 // persist repeats an exchange for as long as the daemon is lost and can be
 // brought back. Every route is safe to repeat.
 func (t *transport) persist(ctx context.Context, exchange func() error) error {
+	if t.remote {
+		return t.rideOut(ctx, exchange)
+	}
 	for starts := 0; ; {
 		err := exchange()
 		switch {
@@ -86,7 +125,7 @@ func (t *transport) persist(ctx context.Context, exchange func() error) error {
 		if t.start == nil || starts > maxStarts {
 			return fmt.Errorf("%w; start it with `drover daemon start`", ErrNoDaemon)
 		}
-		if err := t.start(ctx, t.answered.Load()); err != nil {
+		if err := t.start(ctx, t.answers.Load() > 0); err != nil {
 			return err
 		}
 	}
@@ -94,32 +133,49 @@ func (t *transport) persist(ctx context.Context, exchange func() error) error {
 
 // open returns the body of a successful response.
 func (t *transport) open(ctx context.Context, method, path string, payload []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://drover"+path, bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(ctx, method, t.base+path, bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if t.token != "" {
+		request.Header.Set("Authorization", "Bearer "+t.token)
+	}
 	response, err := t.http.Do(request)
 	if dialErr, ok := errors.AsType[*home.DialError](err); ok {
 		return nil, dialErr
+	} else if connectErr, ok := errors.AsType[*connectError](err); ok {
+		return nil, connectErr
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", errLost, err)
 	}
 	if response.StatusCode == http.StatusOK {
-		t.answered.Store(true)
+		t.answers.Add(1)
 		return response.Body, nil
 	}
 
 	defer response.Body.Close()
+	return nil, t.failure(response)
+}
+
+func (t *transport) failure(response *http.Response) error {
 	problem := &Problem{}
-	if json.NewDecoder(response.Body).Decode(problem) != nil || problem.Detail == "" {
+	err := json.NewDecoder(response.Body).Decode(problem)
+	lost := problem.Code == ProblemShuttingDown
+	if err != nil || problem.Detail == "" {
+		advice := "if it is older than this program, use `drover daemon restart`"
+		if t.remote {
+			advice = "check the URL, and whether it should start with https"
+			// This is how a proxy says that the daemon is away.
+			lost = response.StatusCode >= http.StatusBadGateway && response.StatusCode <= http.StatusGatewayTimeout
+		}
 		problem = &Problem{
 			Title: http.StatusText(response.StatusCode), Status: response.StatusCode, Code: ProblemInternal,
-			Detail: fmt.Sprintf("The daemon answered %s; if it is older than this program, use `drover daemon restart`.", response.Status),
+			Detail: fmt.Sprintf("The daemon answered %s; %s.", response.Status, advice),
 		}
 	}
-	if problem.Code == ProblemShuttingDown {
-		return nil, fmt.Errorf("%w: %w", errLost, problem)
+	if lost {
+		return fmt.Errorf("%w: %w", errLost, problem)
 	}
-	return nil, problem
+	return problem
 }

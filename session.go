@@ -79,4 +79,7 @@ type Daemon struct {
 	PID     int    `json:"pid"`
 	Socket  string `json:"socket"`
 	Version string `json:"version,omitempty"`
+	// URL is set while the API is on TCP too, and ListenError while it is not as configured.
+	URL         string `json:"url,omitempty"`
+	ListenError string `json:"listenError,omitempty"`
 }

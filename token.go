@@ -47,3 +47,15 @@ type Token struct {
 	// Secret is the JWT itself. It is given once, and never stored.
 	Secret string `json:"token,omitempty"`
 }
+
+// DefaultTokenTTL is how long a token lasts unless its request says otherwise.
+const DefaultTokenTTL = 720 * time.Hour
+
+// A TokenRequest asks for a new [Token].
+type TokenRequest struct {
+	// Holder is who will use it. The audit trail calls them "token:HOLDER".
+	Holder string  `json:"holder"`
+	Grants []Grant `json:"grants"`
+	// TTLSeconds defaults to [DefaultTokenTTL].
+	TTLSeconds int64 `json:"ttlSeconds,omitempty"`
+}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2/queryparam"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
 )
@@ -40,8 +42,11 @@ func overPathSession(scope drover.Scope) access {
 // overQuerySession asks for the scope in the session that ?session= names, and
 // over the daemon if it names none.
 func overQuerySession(scope drover.Scope) access {
-	return overNamed(scope, func(r *http.Request) string { return r.URL.Query().Get("session") })
+	return overNamed(scope, func(r *http.Request) string { return queryValue(r, "session") })
 }
+
+// queryValue reads a query as the handler will. net/url would read some otherwise.
+func queryValue(r *http.Request, name string) string { return queryparam.Get(r.URL.RawQuery, name) }
 
 // overBodySession asks for the scope in the session that the body names, and
 // over the daemon if it names none.

@@ -1,8 +1,9 @@
-// Package api serves the engine over HTTP. It decides nothing.
+// Package api serves the engine over HTTP. It decides only who may ask for what.
 package api
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"reflect"
 	"strings"
@@ -13,12 +14,17 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 // Options are what the API serves.
 type Options struct {
 	Engine *engine.Engine
-	Daemon drover.Daemon
+	// Key signs tokens.
+	Key    *keys.Key
+	Daemon func() drover.Daemon
+	Log    *slog.Logger
 	// Stop begins the daemon's shutdown, and does not wait for it.
 	Stop func()
 }
@@ -29,16 +35,19 @@ type server struct {
 	Options
 	huma huma.API
 	// doors has each route by its pattern.
-	doors map[string]door
+	doors    map[string]door
+	refusals throttle
+	leases   leases
 }
 
 // huma has one hook, for the whole process, for the errors that it makes itself.
 var useOurProblems = sync.OnceFunc(func() { huma.NewError = newHumaProblem })
 
-// New returns the handler of every route.
+// New returns the handler of every route. A request needs a token unless its
+// context has an [identity.Peer] that says otherwise.
 func New(opts Options) http.Handler {
 	useOurProblems()
-	config := huma.DefaultConfig("drover", opts.Daemon.Version)
+	config := huma.DefaultConfig("drover", version.String())
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
 	config.CreateHooks = nil // They would add a $schema field to every reply.
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[problem](), reflect.TypeFor[drover.Problem]())
@@ -58,14 +67,17 @@ func New(opts Options) http.Handler {
 	s.addGuardRoutes()
 	s.addTrailRoutes()
 	s.addEventRoutes()
+	s.addTokenRoutes()
 	s.addDaemonRoutes()
 	allowNullObjects(config.Components.Schemas)
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		writeProblem(w, &drover.Problem{
-			Code: drover.ProblemNotFound, Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
-		})
-	})
+	mux.HandleFunc("/", noSuchRoute)
 	return mux
+}
+
+func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
+	writeProblem(w, &drover.Problem{
+		Code: drover.ProblemNotFound, Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
+	})
 }
 
 type reply[T any] struct{ Body T }
@@ -92,7 +104,7 @@ func route[In, Out any](s *server, id, pattern, summary string, needs access, ha
 	huma.Register(s.huma, s.declare(id, pattern, summary, needs), func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, asProblem(err)
+			return nil, huma.ErrorWithHeaders(asProblem(err), headersFor(err))
 		}
 		return &reply[Out]{out}, nil
 	})

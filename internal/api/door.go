@@ -1,7 +1,12 @@
 package api
 
 import (
+	"context"
+	"crypto/ed25519"
 	"net/http"
+	"path"
+	"strings"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
@@ -15,32 +20,95 @@ type door struct {
 
 // guardedMux is the only way to add a handler, so none goes without the checks.
 type guardedMux struct {
-	*http.ServeMux
+	routes *http.ServeMux
 	server *server
 }
 
 func (m guardedMux) HandleFunc(pattern string, handle func(http.ResponseWriter, *http.Request)) {
-	m.Handle(pattern, m.server.authenticate(guardBody(m.server.authorize(handle))))
+	m.routes.Handle(pattern, m.server.authenticate(guardBody(m.server.authorize(handle))))
 }
 
+func (m guardedMux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// The mux would redirect such a path, with no questions asked.
+	if spelled := r.URL.EscapedPath(); spelled != path.Clean("/"+spelled) {
+		m.server.authenticate(http.HandlerFunc(noSuchRoute)).ServeHTTP(w, r)
+		return
+	}
+	m.routes.ServeHTTP(w, r)
+}
+
+// authenticate lets no stranger's body be read.
 func (s *server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(w, r.WithContext(identity.With(r.Context(), identity.Owner())))
+		caller, err := s.identify(r)
+		if err != nil {
+			s.turnAway(w, r, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(identity.With(r.Context(), caller)))
 	})
+}
+
+func (s *server) identify(r *http.Request) (identity.Principal, error) {
+	peer := identity.PeerFrom(r.Context())
+	header := r.Header.Values("Authorization")
+	if len(header) == 0 {
+		return peer.Principal(nil)
+	}
+	scheme, secret, _ := strings.Cut(header[0], " ")
+	if len(header) > 1 || !strings.EqualFold(scheme, "Bearer") {
+		return identity.Principal{}, identity.Malformed
+	}
+	key, err := s.Key.Private()
+	if err != nil {
+		s.Log.Error("cannot check tokens", "error", err)
+		return identity.Principal{}, &drover.Problem{Code: drover.ProblemInternal, Detail: "The daemon cannot check tokens; see its log."}
+	}
+	holder, err := identity.Verify(key.Public().(ed25519.PublicKey), strings.TrimSpace(secret), time.Now())
+	if err == nil {
+		err = s.stands(r.Context(), holder)
+	}
+	if err != nil {
+		return identity.Principal{}, err
+	}
+	return peer.Principal(&holder)
+}
+
+// stands checks that a caller's token, if it brought one, is still good.
+func (s *server) stands(ctx context.Context, caller identity.Principal) error {
+	if caller.Token == "" {
+		return nil
+	}
+	if timeLeft(caller) < 0 {
+		return identity.Expired
+	}
+	stands, err := s.Engine.TokenStands(ctx, caller.Token)
+	if err == nil && !stands {
+		return identity.Revoked
+	}
+	return err
 }
 
 func (s *server) authorize(next http.HandlerFunc) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		caller := identity.From(r.Context())
+		// A body can be held back until after a revocation.
+		if r.ContentLength != 0 {
+			if err := s.stands(r.Context(), caller); err != nil {
+				s.turnAway(w, r, err)
+				return
+			}
+		}
 		door, declared := s.doors[r.Pattern]
 		if !declared {
-			next(w, r)
+			next(w, r) // The description and the 404 are for every known caller.
 			return
 		}
-		switch allowed, err := door.access.allows(r, identity.From(r.Context()).Reach(door.access.scope)); {
+		switch allowed, err := door.access.allows(r, caller.Reach(door.access.scope)); {
 		case err != nil:
 			writeProblem(w, err)
 		case !allowed:
-			writeProblem(w, &drover.Problem{Code: drover.ProblemForbidden, Detail: "The caller may not do this; ask the daemon's owner."})
+			s.forbid(w, r, door.access.scope)
 		default:
 			next(w, r)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"reflect"
 	"slices"
 
@@ -48,26 +49,28 @@ func (s *server) addEventRoutes() {
 // the events of the sessions that the caller may read.
 func (s *server) overEvents() access {
 	return access{drover.ScopeRead, func(r *http.Request, within identity.Reach) (string, error) {
-		query := r.URL.Query()
+		session, message := queryValue(r, "session"), queryValue(r, "message")
 		switch {
-		case query.Get("message") != "":
-			id, session, err := s.Engine.FindMessage(r.Context(), query.Get("message"), within)
-			query.Set("message", id)
-			r.URL.RawQuery = query.Encode()
+		case message != "":
+			id, session, err := s.Engine.FindMessage(r.Context(), message, within)
+			// The first value counts, so the handler gets the very id that was checked.
+			r.URL.RawQuery = "message=" + url.QueryEscape(id) + "&" + r.URL.RawQuery
 			return session, err
-		case query.Get("session") == "" && len(within.Sessions) > 0:
+		case session == "" && len(within.Sessions) > 0:
 			return within.Sessions[0], nil
 		}
-		return query.Get("session"), nil
+		return session, nil
 	}}
 }
 
 func (s *server) streamEvents(ctx context.Context, w http.ResponseWriter, query drover.EventQuery) {
+	ctx, release := s.lease(ctx)
+	defer release()
 	begun, reach := false, readable(ctx)
 	for page, err := range s.Engine.Events(ctx, query) {
 		switch {
 		case err != nil && !begun:
-			writeProblem(w, err)
+			writeProblem(w, leaseError(ctx, err))
 			return
 		case err != nil && !query.Follow:
 			// A clean end would pass for the end of the journal.

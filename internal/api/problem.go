@@ -4,16 +4,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/text"
 )
 
-const problemType = "application/problem+json"
+const (
+	problemType = "application/problem+json"
+	challenge   = `Bearer realm="drover"`
+)
 
 // problem gives [drover.Problem] the methods that huma looks for.
 type problem drover.Problem
@@ -26,10 +31,23 @@ func asProblem(err error) *problem {
 	p := &problem{Code: drover.ProblemInternal, Detail: fmt.Sprintf("The daemon failed (%v); see its log.", err)}
 	if known, ok := errors.AsType[*drover.Problem](err); ok {
 		p = new(problem(*known))
+	} else if _, ok := errors.AsType[identity.Rejection](err); ok {
+		p = &problem{Code: drover.ProblemUnauthenticated, Detail: err.Error()}
 	}
 	p.Status = statusOf(p.Code)
 	p.Title = http.StatusText(p.Status)
 	return p
+}
+
+// headersFor has the challenge that RFC 6750 wants with a 401.
+func headersFor(err error) http.Header {
+	switch {
+	case asProblem(err).Code != drover.ProblemUnauthenticated:
+		return nil
+	case errors.Is(err, identity.Missing):
+		return http.Header{"Www-Authenticate": {challenge}}
+	}
+	return http.Header{"Www-Authenticate": {challenge + `, error="invalid_token"`}}
 }
 
 func isProblem(err error, code drover.ProblemCode) bool {
@@ -60,6 +78,7 @@ func statusOf(code drover.ProblemCode) int {
 
 func writeProblem(w http.ResponseWriter, err error) {
 	p := asProblem(err)
+	maps.Copy(w.Header(), headersFor(err))
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
 	_ = json.NewEncoder(w).Encode(p) // A caller that has left needs no answer.

@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -49,7 +51,11 @@ func (s *server) addMessageRoutes() {
 			if err != nil || !in.Wait || !message.Open() {
 				return message, err
 			}
-			return s.Engine.Wait(ctx, string(message.ID))
+			ended, err := s.wait(ctx, string(message.ID))
+			if _, rejected := errors.AsType[identity.Rejection](err); rejected {
+				err = fmt.Errorf("Message %s was admitted, but the wait for it is over. %w", message.ID, err) //nolint:staticcheck // It is a problem's sentence.
+			}
+			return ended, err
 		})
 
 	type readInput struct {
@@ -59,7 +65,7 @@ func (s *server) addMessageRoutes() {
 	route(s, "get-message", "GET /v1/messages/{id}", "Read a message", overPathID(drover.ScopeRead, s.Engine.FindMessage),
 		func(ctx context.Context, in *readInput) (drover.Message, error) {
 			if in.Wait {
-				return s.Engine.Wait(ctx, in.ID)
+				return s.wait(ctx, in.ID)
 			}
 			return s.Engine.Message(ctx, in.ID)
 		})
@@ -84,7 +90,9 @@ func (s *server) addSessionRoutes() {
 		All bool `query:"all" doc:"List every session, not only the latest of those that are done"`
 	}
 	route(s, "get-status", "GET /v1/status", "List sessions, holds and the settings for continues", overAny(drover.ScopeRead),
-		func(ctx context.Context, in *statusInput) (drover.Status, error) { return s.Engine.Status(ctx, in.All) })
+		func(ctx context.Context, in *statusInput) (drover.Status, error) {
+			return s.Engine.StatusWithin(ctx, in.All, readable(ctx))
+		})
 
 	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages", overPathSession(drover.ScopeRead),
 		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
@@ -117,7 +125,7 @@ func (s *server) addSessionRoutes() {
 
 func (s *server) addDaemonRoutes() {
 	route(s, "get-daemon", "GET /v1/daemon", "Describe the daemon", overAny(drover.ScopeRead),
-		func(context.Context, *struct{}) (drover.Daemon, error) { return s.Daemon, nil })
+		func(context.Context, *struct{}) (drover.Daemon, error) { return s.Daemon(), nil })
 
 	type stopInput struct {
 		GraceMs int64 `query:"graceMs" minimum:"0" maximum:"86400000" doc:"How long running tool calls may take to finish"`
@@ -129,7 +137,7 @@ func (s *server) addDaemonRoutes() {
 					return drover.Daemon{}, err
 				}
 			}
-			s.Stop()
-			return s.Daemon, nil
+			defer s.Stop()
+			return s.Daemon(), nil
 		})
 }

@@ -83,7 +83,7 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.closeCommand(), a.continueCommand())
 	group("Answer an agent", a.approveCommand(), a.denyCommand())
 	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.explainCommand(), a.auditCommand())
-	group("Run the daemon", a.daemonCommand(), a.serveCommand())
+	group("Run the daemon", a.daemonCommand(), a.serveCommand(), a.tokenCommand())
 	root.AddCommand(a.scriptedAgentCommand())
 	return root
 }
@@ -112,14 +112,12 @@ type clientRun func(ctx context.Context, client *drover.Client, args []string) e
 // the daemon cannot do its part, the command exits with code unable.
 func (a *app) withClient(unable int, run clientRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		h, err := findHome()
+		h, err := clientHome()
 		if err != nil {
 			return err
 		}
 		dir, _ := os.Getwd() // Only a new session without -C needs it, and says so.
-		client, err := drover.NewClient(drover.Options{
-			Home: h.Dir, Caller: &drover.Caller{Dir: dir, Env: os.Environ()}, Start: a.starter(h),
-		})
+		client, err := connect(h, drover.Options{Caller: &drover.Caller{Dir: dir, Env: os.Environ()}, Start: a.starter(h), Outage: outage})
 		if err != nil {
 			return err
 		}
@@ -153,16 +151,6 @@ func findHome() (home.Home, error) {
 		return h, usageError("%v", err)
 	}
 	return h, nil
-}
-
-// passiveClient returns a client that never starts a daemon.
-func passiveClient() (*drover.Client, home.Home, error) {
-	h, err := findHome()
-	if err != nil {
-		return nil, h, err
-	}
-	client, err := drover.NewClient(drover.Options{Home: h.Dir})
-	return client, h, err
 }
 
 // print writes a value as JSON, or calls asText.

@@ -42,18 +42,27 @@ func (a *app) daemonSubcommand(use, short string, action daemonAction) *cobra.Co
 			if err := action(cmd.Context(), client, h); err != nil {
 				return err
 			}
+			if use == "stop" && remoteURL() != "" {
+				return a.print(drover.Daemon{}, func(out *stream) { out.say("The daemon is stopping.") })
+			}
 			info, err := describeDaemon(cmd.Context(), client, h)
 			if err != nil {
 				return err
 			}
-			return a.print(info, func(out *stream) { out.say("The daemon is %s.", daemonWords(info)) })
+			return a.print(info, func(out *stream) {
+				out.say("The daemon is %s.", daemonWords(info))
+				if info.ListenError != "" {
+					out.say("Its API on TCP is not as configured: %s.", info.ListenError)
+				}
+			})
 		},
 	}
 }
 
 func describeDaemon(ctx context.Context, client *drover.Client, h home.Home) (drover.Daemon, error) {
 	info, err := client.Daemon(ctx)
-	if errors.Is(err, drover.ErrNoDaemon) {
+	// Silence on the network does not prove that a daemon is not running.
+	if errors.Is(err, drover.ErrNoDaemon) && remoteURL() == "" {
 		return drover.Daemon{Socket: h.Socket()}, nil
 	}
 	return info, err
@@ -63,22 +72,40 @@ func daemonWords(info drover.Daemon) string {
 	if !info.Running {
 		return "not running"
 	}
-	return fmt.Sprintf("running (pid %d, version %s, socket %s)", info.PID, info.Version, shortPath(info.Socket))
+	where := "socket " + shortPath(info.Socket)
+	if info.URL != "" {
+		where += ", " + info.URL
+	}
+	return fmt.Sprintf("running (pid %d, version %s, %s)", info.PID, info.Version, where)
 }
 
 func onlyLook(context.Context, *drover.Client, home.Home) error { return nil }
 
 func startDaemon(ctx context.Context, _ *drover.Client, h home.Home) error {
+	if remoteURL() != "" {
+		return errOnlyLocal()
+	}
 	return daemon.Start(ctx, h, false)
 }
 
+func errOnlyLocal() error {
+	return usageError("the daemon at DROVER_URL can only be started on its own machine; run this there, or unset DROVER_URL")
+}
+
 func stopDaemon(ctx context.Context, client *drover.Client, h home.Home) error {
+	if remoteURL() != "" {
+		_, err := client.StopDaemon(ctx, 0)
+		return err
+	}
 	return daemon.Stop(ctx, h, askToStop(ctx, client, 0))
 }
 
 func (a *app) restartCommand() *cobra.Command {
 	var grace time.Duration
 	restart := func(ctx context.Context, client *drover.Client, h home.Home) error {
+		if remoteURL() != "" {
+			return errOnlyLocal()
+		}
 		if grace < 0 || grace > 24*time.Hour {
 			return usageError("--grace %s is out of range; use 0s to 24h", grace)
 		}

@@ -59,12 +59,19 @@ func usageError(format string, args ...any) error {
 }
 
 // withExitCode gives an error the code for bad usage if the request was at
-// fault, and otherwise the code unable.
+// fault, and otherwise the code unable. A send that was refused did not run,
+// unless an earlier try of it may have got through.
 func withExitCode(err error, unable int) error {
 	if _, coded := errors.AsType[*exitError](err); err == nil || coded {
 		return err
 	}
-	if problem, ok := errors.AsType[*drover.Problem](err); ok && problem.Status < 500 {
+	problem, answered := errors.AsType[*drover.Problem](err)
+	switch {
+	case unable == exitDidNotRun && errors.Is(err, drover.ErrInDoubt):
+		return &exitError{exitUnknown, fmt.Errorf("the answer was lost, so look in `drover status` before you send it again: %w", err)}
+	case unable == exitDidNotRun && answered && (problem.Code == drover.ProblemUnauthenticated || problem.Code == drover.ProblemForbidden):
+		return &exitError{exitDidNotRun, err}
+	case answered && problem.Status < 500:
 		return &exitError{exitUsage, err}
 	}
 	return &exitError{unable, err}

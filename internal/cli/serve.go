@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/scripted"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -19,13 +20,17 @@ func (a *app) serveCommand() *cobra.Command {
 	// DROVER_HOME would not do from another folder.
 	var background bool
 	var h home.Home
+	var tcp config.TCP
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon in the foreground",
 		Long: `Run the daemon in the foreground, with its log on stderr, as a service manager
 wants it. Other commands start one in the background when there is none. SIGTERM
-or Ctrl-C ends the agents and keeps their work for the next start.`,
-		Example: "  drover serve",
+or Ctrl-C ends the agents and keeps their work for the next start.
+
+With --listen the API is on TCP too, where every request needs a token from
+"drover token create". The flags outrank the keys under [api] in config.toml.`,
+		Example: "  drover serve\n  drover serve --listen 0.0.0.0:7420 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -41,11 +46,18 @@ or Ctrl-C ends the agents and keeps their work for the next start.`,
 			if h, err = findHome(); err != nil {
 				return err
 			}
-			return daemon.Serve(ctx, daemon.Options{Home: h, Log: log, Ready: func(info drover.Daemon) {
+			if err := daemon.CheckFlags(h, tcp); err != nil {
+				return usageError("%w", err)
+			}
+			return daemon.Serve(ctx, daemon.Options{Home: h, Log: log, TCP: tcp, Ready: func(info drover.Daemon) {
 				_ = a.print(info, func(*stream) {}) // A closed stdout is no reason to stop serving.
 			}})
 		},
 	}
+	cmd.Flags().StringVar(&tcp.Listen, "listen", "", "serve the API on `ADDR` too, such as 127.0.0.1:7420")
+	cmd.Flags().StringVar(&tcp.TLSCert, "tls-cert", "", "the certificate chain, as a PEM `FILE`")
+	cmd.Flags().StringVar(&tcp.TLSKey, "tls-key", "", "the certificate's key, as a PEM `FILE`")
+	cmd.Flags().BoolVar(&tcp.AllowPlainHTTP, "allow-plain-http", false, "serve beyond loopback without TLS, as behind a proxy that adds it")
 	cmd.Flags().BoolVar(&background, "background", false, "")
 	cmd.Flags().StringVar(&h.Dir, "state", "", "")
 	cmd.Flags().StringVar(&h.Config, "config", "", "")

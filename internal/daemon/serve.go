@@ -8,19 +8,18 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net/http"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/api"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/version"
 )
 
 const (
@@ -35,6 +34,9 @@ const (
 type Options struct {
 	Home home.Home
 	Log  *slog.Logger
+	// TCP has the flags, which outrank the file. If they cannot be served, the
+	// daemon does not start.
+	TCP config.TCP
 	// Ready is called once the API answers.
 	Ready func(drover.Daemon)
 	// WrapStore, if set, comes between the engine and its store. The crash test
@@ -73,7 +75,7 @@ func Serve(ctx context.Context, opts Options) error {
 
 	engineOpts := engine.Options{
 		Store: db, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
-		EnvDir: h.Environments(), Env: os.Environ(), Home: h, Log: opts.Log,
+		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log,
 	}
 	if opts.WrapStore != nil {
 		engineOpts.Store = opts.WrapStore(db)
@@ -82,7 +84,17 @@ func Serve(ctx context.Context, opts Options) error {
 	if err != nil {
 		return startError("cannot load "+h.Store(), err)
 	}
-	return serveEngine(ctx, eng, opts)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	return serveEngine(ctx, eng, newFront(opts, eng, engineOpts.Config, herd, stop), opts)
+}
+
+// agentEnvironment leaves out a client's credentials, with which an agent could
+// pass for their holder on TCP.
+func agentEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, "DROVER_TOKEN=") || strings.HasPrefix(variable, "DROVER_URL=")
+	})
 }
 
 func startError(what string, err error) error {
@@ -98,26 +110,16 @@ func startError(what string, err error) error {
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }
 
-func serveEngine(ctx context.Context, eng *engine.Engine, opts Options) error {
+func serveEngine(ctx context.Context, eng *engine.Engine, front *front, opts Options) error {
 	h, log := opts.Home, opts.Log
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: h.Socket(), Version: version.String()}
-	server := &http.Server{
-		Handler:  api.New(api.Options{Engine: eng, Daemon: info, Stop: stop}),
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	listen := func() error {
-		listener, err := h.Listen()
-		if err == nil {
-			go server.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
-		}
+	defer front.close(ctx)
+	if _, err := front.tcp.refresh(); err != nil && opts.TCP != (config.TCP{}) {
 		return err
 	}
 	if err := os.Remove(h.StopMark()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return startError("cannot use "+h.Dir, err)
 	}
-	if err := listen(); err != nil {
+	if err := front.listenOnSocket(); err != nil {
 		return startError("cannot listen on "+h.Socket(), err)
 	}
 
@@ -127,9 +129,10 @@ func serveEngine(ctx context.Context, eng *engine.Engine, opts Options) error {
 		defer close(engineDone)
 		eng.Run(engineCtx)
 	}()
+	info := front.describe()
 	log.Info("daemon started", "pid", info.PID, "version", info.Version, "socket", info.Socket)
 	opts.Ready(info)
-	tend(ctx, h, log, listen)
+	tend(ctx, h, log, front)
 
 	// The mark comes first, so that no client mistakes what follows for a crash.
 	log.Info("daemon stopping")
@@ -139,18 +142,13 @@ func serveEngine(ctx context.Context, eng *engine.Engine, opts Options) error {
 	stopEngine()
 	<-engineDone
 	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.
-	drainCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit)
-	defer cancel()
-	if server.Shutdown(drainCtx) != nil {
-		_ = server.Close()
-	}
 	log.Info("daemon stopped")
 	return nil
 }
 
 // tend keeps the daemon reachable until ctx ends. A cleaner of /tmp may take
 // the socket, and with the store deleted there is nothing left to serve.
-func tend(ctx context.Context, h home.Home, log *slog.Logger, listen func() error) {
+func tend(ctx context.Context, h home.Home, log *slog.Logger, front *front) {
 	original, _ := os.Stat(h.Store())
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
@@ -165,7 +163,8 @@ func tend(ctx context.Context, h home.Home, log *slog.Logger, listen func() erro
 			return
 		}
 		if _, err := os.Stat(h.Socket()); errors.Is(err, fs.ErrNotExist) {
-			log.Warn("the socket was deleted", "listenError", listen())
+			log.Warn("the socket was deleted", "listenError", front.listenOnSocket())
 		}
+		_, _ = front.tcp.refresh() // It logs what is new.
 	}
 }

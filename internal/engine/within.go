@@ -2,11 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // FindMessage returns the whole id and the session of the message that ref
@@ -35,4 +38,35 @@ func (e *Engine) FindMessage(ctx context.Context, ref string, within identity.Re
 	slices.Sort(ids)
 	id, err = pickID(ref, ids[:min(len(ids), idsToSuggest)])
 	return id, sessionOf[id], err
+}
+
+// StatusWithin is [Engine.Status] for a caller who may be limited to sessions.
+// That one gets all of those, and the holds on their accounts.
+func (e *Engine) StatusWithin(ctx context.Context, all bool, within identity.Reach) (drover.Status, error) {
+	if within.All {
+		return e.Status(ctx, all)
+	}
+	v, err := e.newViewer(ctx)
+	if err != nil {
+		return drover.Status{}, err
+	}
+	sessions := []drover.Session{}
+	for _, name := range within.Sessions {
+		stored, err := e.opts.Store.Session(ctx, name)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return drover.Status{}, errStore(err)
+		}
+		summary, err := v.summary(ctx, stored)
+		if err != nil {
+			return drover.Status{}, err
+		}
+		sessions = append(sessions, summary)
+	}
+	slices.SortStableFunc(sessions, func(a, b drover.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	holds := slices.DeleteFunc(v.blockingHolds(), func(hold drover.Hold) bool {
+		return !slices.ContainsFunc(sessions, func(s drover.Session) bool { return s.Account == hold.Account })
+	})
+	return drover.Status{Sessions: sessions, Holds: holds, Continue: v.settings}, nil
 }

@@ -18,7 +18,8 @@ import (
 // their marks are made. The daemon locks that file and every keeper inherits
 // the lock, so it lasts until the last of them is gone.
 type Herd struct {
-	mark string
+	mark    string
+	keepers roll
 
 	mu   sync.RWMutex
 	lock *os.File // nil once closed

@@ -23,6 +23,7 @@ type Process struct {
 
 	keeper         *exec.Cmd
 	mark           string
+	strike         func() // takes the keeper off its herd's roll
 	leash, reports *os.File
 	stdout, stderr *output
 
@@ -47,6 +48,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the agent's keeper: %w", err)
 	}
+	p.strike = spec.Herd.enrol(p.keeper.Process.Pid, ward{session: spec.Getenv(sessionVariable), mark: p.mark})
 
 	// A failed write means a dead keeper, which the missing report tells too.
 	_ = json.NewEncoder(p.leash).Encode(order{
@@ -176,6 +178,7 @@ func (p *Process) awaitKeeper(reports *json.Decoder) Exit {
 		// This comes before Wait, which frees the id of the keeper's session.
 		report.Survivors = !(&family{keeper: p.keeper.Process.Pid, mark: p.mark}).sweep()
 	}
+	p.strike()
 	_ = p.keeper.Wait()
 
 	exit := Exit{Code: -1}

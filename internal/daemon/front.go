@@ -1,0 +1,111 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/api"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/version"
+)
+
+// A front is the API on the socket and on TCP.
+type front struct {
+	home   home.Home
+	socket *http.Server
+	tcp    *tcpPort
+}
+
+func newFront(opts Options, eng *engine.Engine, file *config.File, herd *proc.Herd, stop func()) *front {
+	f := &front{home: opts.Home}
+	handler := api.New(api.Options{
+		Engine: eng, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
+	})
+	f.socket = &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return identity.WithPeer(ctx, peerOf(herd.Trace(conn.(*net.UnixConn))))
+		},
+	}
+	f.tcp = &tcpPort{handler: handler, log: opts.Log, settings: func() config.TCP {
+		cfg, _ := file.Load() // These are the last good settings.
+		return overlay(cfg.API.TCP, opts.TCP)
+	}}
+	return f
+}
+
+func peerOf(process proc.Peer, err error) identity.Peer {
+	switch {
+	case err != nil:
+		return identity.Peer{Kind: identity.PeerUntraceable}
+	case process.Agent:
+		return identity.Peer{Kind: identity.PeerAgent, Session: process.Session}
+	case process.UID == os.Geteuid():
+		return identity.Peer{Kind: identity.PeerOwner}
+	}
+	return identity.Peer{Kind: identity.PeerStranger}
+}
+
+// overlay lets each flag that was given outrank its key in the file.
+func overlay(file, flags config.TCP) config.TCP {
+	return config.TCP{
+		Listen: cmp.Or(flags.Listen, file.Listen), AllowPlainHTTP: flags.AllowPlainHTTP || file.AllowPlainHTTP,
+		TLSCert: cmp.Or(flags.TLSCert, file.TLSCert), TLSKey: cmp.Or(flags.TLSKey, file.TLSKey),
+	}
+}
+
+// CheckFlags refuses [Options.TCP] if it makes no sense with a home's settings.
+func CheckFlags(h home.Home, flags config.TCP) error {
+	if flags == (config.TCP{}) {
+		return nil
+	}
+	cfg, _ := config.NewFile(h.Config).Load() // The daemon reports a bad file.
+	settings := overlay(cfg.API.TCP, flags)
+	if settings.Listen == "" {
+		return errors.New("these flags need an address to listen on; add --listen, such as --listen 127.0.0.1:7420")
+	}
+	return settings.Check()
+}
+
+func (f *front) listenOnSocket() error {
+	listener, err := f.home.Listen()
+	if err == nil {
+		go f.socket.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
+	}
+	return err
+}
+
+// describe applies the settings first, so that what it says is never stale.
+func (f *front) describe() drover.Daemon {
+	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: f.home.Socket(), Version: version.String()}
+	var err error
+	if info.URL, err = f.tcp.refresh(); err != nil {
+		info.ListenError = err.Error()
+	}
+	return info
+}
+
+// close gives clients a moment to read their last answers.
+func (f *front) close(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainLimit)
+	defer cancel()
+	shutDown(ctx, f.socket)
+	f.tcp.close(ctx)
+}
+
+func shutDown(ctx context.Context, server *http.Server) {
+	if server.Shutdown(ctx) != nil {
+		_ = server.Close()
+	}
+}

@@ -1,0 +1,72 @@
+package identity
+
+import (
+	"context"
+
+	"github.com/drover-sh/drover"
+)
+
+// ActorUnknown is a caller that proved nothing.
+const ActorUnknown drover.Actor = "unknown"
+
+// A Peer is what a connection says of its caller. The zero value is a stranger.
+type Peer struct {
+	Kind PeerKind
+	// Session is an agent's own.
+	Session string
+}
+
+// PeerKind is where a connection comes from.
+type PeerKind int
+
+const (
+	// PeerStranger is on TCP, or is another user. It needs a token.
+	PeerStranger PeerKind = iota
+	// PeerOwner is the socket's owner, outside every agent's process tree.
+	PeerOwner
+	// PeerAgent is inside an agent's process tree.
+	PeerAgent
+	// PeerUntraceable may be an agent, so not even a token lets it in.
+	PeerUntraceable
+)
+
+type peerKey struct{}
+
+// WithPeer returns the context for a connection's requests.
+func WithPeer(ctx context.Context, peer Peer) context.Context {
+	return context.WithValue(ctx, peerKey{}, peer)
+}
+
+// PeerFrom returns where a request comes from.
+func PeerFrom(ctx context.Context) Peer {
+	peer, _ := ctx.Value(peerKey{}).(Peer)
+	return peer
+}
+
+// Principal returns who a peer acts as, or a [Rejection]. holder is that of the
+// valid token that it brought, or nil.
+func (peer Peer) Principal(holder *Principal) (Principal, error) {
+	switch {
+	case peer.Kind == PeerUntraceable:
+		return Principal{}, Untraceable
+	case peer.Kind == PeerAgent:
+		return agent(peer.Session, holder), nil
+	case holder != nil:
+		return *holder, nil
+	case peer.Kind == PeerOwner:
+		return Owner(), nil
+	}
+	return Principal{}, Missing
+}
+
+// agent may read its own session. A token can take that away, and adds nothing.
+func agent(session string, holder *Principal) Principal {
+	p := Principal{Actor: drover.Actor("agent:" + session)}
+	if holder != nil {
+		p.Token, p.ExpiresAt = holder.Token, holder.ExpiresAt
+	}
+	if session != "" && (holder == nil || holder.Reach(drover.ScopeRead).Covers(session)) {
+		p.Grants = []drover.Grant{{Scope: drover.ScopeRead, Sessions: []string{session}}}
+	}
+	return p
+}

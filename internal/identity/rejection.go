@@ -1,0 +1,47 @@
+package identity
+
+// A Rejection is a check that a caller failed. Its value is the rule of the
+// audit event, and nothing in it comes from the caller.
+type Rejection string
+
+// The reasons why a caller is nobody.
+const (
+	Missing     Rejection = "token_missing"
+	Oversized   Rejection = "token_oversized"
+	Malformed   Rejection = "token_malformed"
+	Algorithm   Rejection = "token_algorithm"
+	Signature   Rejection = "token_signature"
+	Issuer      Rejection = "token_issuer"
+	Audience    Rejection = "token_audience"
+	Expired     Rejection = "token_expired"
+	Early       Rejection = "token_not_yet_valid"
+	Revoked     Rejection = "token_revoked"
+	Untraceable Rejection = "peer_untraceable"
+)
+
+// Error names the cause and the next step.
+func (r Rejection) Error() string {
+	const renew = "; ask the daemon's owner for one from `drover token create`."
+	switch r {
+	case Missing:
+		return "This needs a token, as DROVER_TOKEN or in the header `Authorization: Bearer TOKEN`" + renew
+	case Oversized:
+		return "The token is larger than 8 KiB, so it is not drover's" + renew
+	case Malformed:
+		return "The token is not a whole JWT; send `Authorization: Bearer TOKEN` with all that `drover token create` printed."
+	case Algorithm:
+		return "The token is not signed with EdDSA, so it is not drover's" + renew
+	case Signature:
+		return "The token was not signed by this daemon" + renew
+	case Issuer, Audience:
+		return "The token was not made for this API" + renew
+	case Expired:
+		return "The token has expired" + renew
+	case Early:
+		return "The token is not valid yet; check the clock of the daemon's machine."
+	case Revoked:
+		return "The token was revoked, or is not on record" + renew
+	default:
+		return "The daemon cannot tell which process is calling; connect again from one that waits for the answer."
+	}
+}
