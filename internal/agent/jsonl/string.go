@@ -36,14 +36,20 @@ func (s *shrinker) string() bool {
 	s.digest.Reset()
 
 	start, head := s.out.Len(), 0
+	// The head ends with the character that reaches goal, however the input
+	// arrives, so that equal strings shrink alike.
+	goal := limit/4 - 2*unicodeEscape
 	var encodedSize, decodedSize int64
 	for {
 		window := s.window()
 		if len(window) > 0 && window[0] == '"' {
 			break
 		}
-		// The head ends between two pieces, so a piece is small beside it.
-		encoded, decoded := s.piece(window, limit/16)
+		size := limit
+		if head < goal {
+			size = goal - head
+		}
+		encoded, decoded := s.piece(window, size)
 		if len(encoded) == 0 {
 			return false
 		}
@@ -52,7 +58,7 @@ func (s *shrinker) string() bool {
 		if encodedSize += int64(len(encoded)); encodedSize <= int64(limit) {
 			s.out.Write(encoded)
 		}
-		if encodedSize <= int64(limit/4) {
+		if head < goal {
 			head = int(encodedSize)
 		}
 		s.skip(len(encoded))

@@ -18,3 +18,19 @@ func TestShrunk(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualStringsShrinkAlike(t *testing.T) {
+	long := strings.Repeat(`plain é😀\n\ud83d\ude00 `, 1<<16)
+	heads := map[string]bool{}
+	for _, before := range []int{0, 1, 7, 1000, 70_000} {
+		line, err := NewReader(strings.NewReader(`["` + strings.Repeat("x", before) + `","` + long + `"]`)).Next()
+		var pair [2]string
+		if err != nil || json.Unmarshal(line, &pair) != nil || !Shrunk(pair[1]) {
+			t.Fatalf("the line was not shrunk: %v", err)
+		}
+		heads[pair[1]] = true
+	}
+	if len(heads) != 1 {
+		t.Errorf("one string shrank in %d ways", len(heads))
+	}
+}
