@@ -50,7 +50,7 @@ func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
 	case reply.failure != nil:
 		writeAnthropicError(w, *reply.failure)
 	case body.Stream:
-		streamAnthropic(w, body.Model, reply)
+		streamAnthropic(r.Context(), w, body.Model, reply)
 	case reply.dropped:
 		panic(http.ErrAbortHandler)
 	default:
@@ -140,7 +140,10 @@ func setUnifiedLimit(header http.Header, w window) {
 	set := func(name, value string) { header.Set("Anthropic-Ratelimit-Unified-"+name, value) }
 	used := strconv.FormatFloat(w.used, 'f', -1, 64)
 	status := "rejected"
-	if w.used < 1 {
+	switch {
+	case w.calm:
+		status = "allowed"
+	case w.used < 1:
 		status = "allowed_warning"
 		set("5h-Surpassed-Threshold", used)
 	}
@@ -151,6 +154,10 @@ func setUnifiedLimit(header http.Header, w window) {
 	set("5h-Status", status)
 	set("5h-Reset", reset)
 	set("5h-Utilization", used)
+	if w.overage {
+		set("Overage-Status", "allowed")
+		return
+	}
 	set("Overage-Status", "rejected")
 	set("Overage-Disabled-Reason", "org_level_disabled")
 }

@@ -1,6 +1,7 @@
 package modelapi
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -98,7 +99,7 @@ func newAnthropicDelta(kind blockKind, piece string) anthropicDelta {
 	}
 }
 
-func streamAnthropic(w http.ResponseWriter, model string, reply Reply) {
+func streamAnthropic(ctx context.Context, w http.ResponseWriter, model string, reply Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(event anthropicEvent) {
 		data, _ := json.Marshal(event) // Nothing in an event can fail to marshal.
@@ -129,6 +130,13 @@ func streamAnthropic(w http.ResponseWriter, model string, reply Reply) {
 	if reply.dropped {
 		// A reset could overtake the events, so the body just ends.
 		return
+	}
+	if reply.ends != nil {
+		select {
+		case <-reply.ends:
+		case <-ctx.Done():
+			return
+		}
 	}
 	send(anthropicEvent{Type: "message_delta", Delta: anthropicDelta{StopReason: whole.StopReason}, Usage: whole.Usage})
 	send(anthropicEvent{Type: "message_stop"})

@@ -22,6 +22,8 @@ type Reply struct {
 	window  *window
 	dropped bool
 	after   <-chan struct{}
+	// ends, if set, keeps the response open after its last block.
+	ends <-chan struct{}
 }
 
 type blockKind int
@@ -51,6 +53,8 @@ const (
 type window struct {
 	used     float64
 	resetsAt time.Time
+	// calm leaves out the warning. overage lets a call through a spent window.
+	calm, overage bool
 }
 
 // Usage is the tokens of one model call.
@@ -147,6 +151,26 @@ func (r Reply) Dropped() Reply {
 // five-hour window is gone, and that the account has no overage.
 func (r Reply) NearLimit(used float64, resetsAt time.Time) Reply {
 	r.window = &window{used: used, resetsAt: resetsAt}
+	return r
+}
+
+// OnPlan adds the fraction used, below 1, of the plan's five-hour window, with no warning.
+func (r Reply) OnPlan(used float64, resetsAt time.Time) Reply {
+	r.window = &window{used: used, resetsAt: resetsAt, calm: true}
+	return r
+}
+
+// OnOverage adds that the five-hour window is spent, and that the call was paid
+// for on top of the plan. Only the Anthropic dialect has overage.
+func (r Reply) OnOverage(resetsAt time.Time) Reply {
+	r.window = &window{used: 1, resetsAt: resetsAt, overage: true}
+	return r
+}
+
+// EndingAfter streams the reply's blocks, and its usage and end only once
+// release closes. Only the Anthropic dialect waits.
+func (r Reply) EndingAfter(release <-chan struct{}) Reply {
+	r.ends = release
 	return r
 }
 
