@@ -59,21 +59,11 @@ func TestCLIAnswers(t *testing.T) {
 }
 
 func TestCLIToolsPassTheGate(t *testing.T) {
-	type option struct {
-		Label       string `json:"label"`
-		Description string `json:"description"`
-	}
-	type question struct {
-		Question string   `json:"question"`
-		Header   string   `json:"header"`
-		Options  []option `json:"options"`
-		Multi    bool     `json:"multiSelect"`
-	}
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(
 		modelapi.Blocks(modelapi.Text("Working."), bash("touch allowed; echo made")),
 		bash("touch denied"),
 		bash("touch forbidden"),
-		modelapi.ToolCall("AskUserQuestion", map[string][]question{"questions": {{"Which?", "Pick", []option{{"A", "a"}, {"B", "b"}}, false}}}),
+		modelapi.Question("Which?", "A", "B"),
 		modelapi.ToolCall("NoSuchTool", struct{}{}),
 		modelapi.Text("Done."),
 	))
@@ -147,26 +137,16 @@ func TestCLIInterrupts(t *testing.T) {
 }
 
 func TestCLIWaitsForABackgroundSubagent(t *testing.T) {
-	type agentInput struct {
-		Description string `json:"description"`
-		Prompt      string `json:"prompt"`
-		Type        string `json:"subagent_type"`
-	}
 	mainAnswered := make(chan struct{})
 	main := modelapi.Sequence(
-		modelapi.ToolCall("Agent", agentInput{"look", "SUBTASK", "general-purpose"}),
+		modelapi.Delegate("SUBTASK"),
 		modelapi.Text("Started."), modelapi.Text("Finished."),
 	)
 	subagent := modelapi.Sequence(bash("touch sub").After(mainAnswered), modelapi.Text("private report"))
-	r := newRig(t, sandbox.APIKey, func(request modelapi.Request) modelapi.Reply {
-		if request.Count("delegate this") == 0 {
-			return subagent(request)
-		}
-		return main(request)
-	})
+	r := newRig(t, sandbox.APIKey, main.WithSubagent("SUBTASK", subagent))
 	r.Launch.BackgroundGrace = 0
 	r.Start().Deliver(agent.Prompt{Text: "delegate this"})
-	turn := r.Until(func(event agent.Event) bool { return agenttest.Trace{event}.Spent().CostMicroUSD > 0 })
+	turn := r.Until(agenttest.Is[agent.Text])
 	close(mainAnswered)
 	turn = append(turn, r.Finish()...)
 

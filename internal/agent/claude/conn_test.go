@@ -21,7 +21,7 @@ func standIn(t *testing.T, script string) *agenttest.Rig {
 
 func TestResultOutranksTheExit(t *testing.T) {
 	result := strings.Replace(success, "OURS", promptUUID("message-1"), 1)
-	r := standIn(t, "echo banner; "+ready+"read line; echo noise; echo '"+result+"'; echo oops >&2; exit 3").Start()
+	r := standIn(t, "echo banner; "+ready+"read probe; read line; echo noise; echo '"+result+"'; echo oops >&2; exit 3").Start()
 	r.Deliver(agent.Prompt{Text: "hi"})
 	events := r.Until(agenttest.Is[agent.Exited])
 	agenttest.Only[agent.TurnEnded](t, events)

@@ -10,6 +10,7 @@ type frameType string
 
 const (
 	frameAssistant       frameType = "assistant"
+	frameControlCancel   frameType = "control_cancel_request"
 	frameControlRequest  frameType = "control_request"
 	frameControlResponse frameType = "control_response"
 	frameLifecycle       frameType = "command_lifecycle"
@@ -41,7 +42,7 @@ type frame struct {
 
 	RequestID string `json:"request_id"`
 	Request   controlRequest
-	Response  initializeResponse
+	Response  controlResponse
 }
 
 type messageFields struct {
@@ -83,7 +84,7 @@ type resultFields struct {
 	StartupFailure string   `json:"startup_failure_reason"`
 	// Origin is set when something other than a prompt began the run.
 	Origin struct{ Kind string }
-	Spend  map[string]modelSpend `json:"model_usage_since_last_result"`
+	Spend  spendByModel `json:"model_usage_since_last_result"`
 }
 
 // A task is a background command or subagent.
@@ -111,6 +112,7 @@ type streamEvent struct {
 
 type controlRequest struct {
 	Subtype     string
+	Callback    string `json:"callback_id"`
 	ToolUseID   string `json:"tool_use_id"`
 	ToolName    string `json:"tool_name"`
 	AgentID     string `json:"agent_id"`

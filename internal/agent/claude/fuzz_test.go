@@ -47,6 +47,8 @@ func FuzzFrames(f *testing.F) {
 					delete(open, e.Call.ID)
 				case agent.Spent:
 					ok = e.Tokens >= 0 && e.CostMicroUSD >= 0
+				case agent.PlanUsage:
+					ok = e.Overage || len(e.Windows) > 0
 				case agent.Notice:
 					ok = inTurn && e.Quiet >= 0
 				case agent.Moved:

@@ -2,12 +2,9 @@ package claude
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // What the model is told when drover itself denies a call.
@@ -17,140 +14,114 @@ const (
 	deniedPlainly     = "drover denied this call."
 )
 
-// A call is a use of a tool that has no result yet.
-type call struct {
-	drover.ToolCall
-	full    tool.Call
-	started bool
-	// allowed is the digest of what the gate let through, if anything.
-	allowed string
-}
-
 // An ask is a request about a call that awaits its verdict. The CLI asks first
 // through the hook, and then for permission unless its own rules decide.
 type ask struct {
+	use
 	requestID string
 	hook      bool
 	// needsPerson is a call whose permission request is really a question.
 	needsPerson bool
 	call        *call
-	digest      string
 }
 
 func (t *translator) readRequest(f *frame) {
 	r := f.Request
 	id := cmp.Or(r.ToolUseID, f.RequestID)
-	switch r.Subtype {
-	case "hook_callback":
+	switch {
+	case r.Subtype == "hook_callback" && r.Callback == checkpointHook:
+		t.betweenCalls(f.RequestID)
+	case r.Subtype == "hook_callback":
 		var in hookInput
 		_ = decodeLoosely(r.Input, &in) // The gate then sees a partial call.
-		t.gate(ask{requestID: f.RequestID, hook: true}, use{id, in.ToolName, in.ToolInput, in.AgentID != "", in.Cwd})
-	case "can_use_tool":
+		u := use{id: id, name: in.ToolName, input: in.ToolInput, subagent: in.AgentID != "", dir: in.Cwd}
+		t.gate(&ask{use: u, requestID: f.RequestID, hook: true})
+	case r.Subtype == "can_use_tool":
+		u := use{id: id, name: r.ToolName, input: r.Input, subagent: r.AgentID != ""}
 		// A model that may not leave plan mode could never do the work.
-		needsPerson := r.ToolName == "AskUserQuestion" || r.NeedsPerson && r.ToolName != "ExitPlanMode"
-		t.gate(ask{requestID: f.RequestID, needsPerson: needsPerson}, use{id: id, name: r.ToolName, input: r.Input, subagent: r.AgentID != ""})
-	case "elicitation":
+		needsPerson := r.ToolName == questionTool || r.NeedsPerson && r.ToolName != "ExitPlanMode"
+		t.gate(&ask{use: u, requestID: f.RequestID, needsPerson: needsPerson})
+	case r.Subtype == "elicitation":
 		t.Send(answer(f.RequestID, verdict{Action: "decline"}))
 	default:
 		t.Send(unsupported(f.RequestID))
 	}
 }
 
-func (t *translator) gate(a ask, u use) {
+func (t *translator) gate(a *ask) {
 	if t.accept() == nil {
-		t.Send(a.verdict(agent.Decision{Reason: deniedOutsideTurn}))
+		t.Send(answer(a.requestID, a.verdict(agent.Decision{Reason: deniedOutsideTurn})))
 		return
 	}
-	a.call = t.note(u)
-	// A hook of the user's may have rewritten what the gate allowed.
-	a.call.ToolCall, a.call.full = t.describe(u, a.call)
-	a.digest = a.call.full.Digest()
-	if a.call.allowed == a.digest && !a.hook {
-		t.decide(a, agent.Decision{Allow: true})
+	a.call = t.call(a.use)
+	a.call.update(a.use, t.home)
+	if a.call.decision.Allow && !a.hook {
+		t.Send(answer(a.requestID, a.verdict(a.call.decision)))
 		return
 	}
 	t.start(a.call)
-	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Full: a.call.full, Answer: func(d agent.Decision) { t.decide(a, d) }})
+	t.withdrawAsks(func(older *ask) bool { return older.call == a.call })
+	a.call.decision = agent.Decision{}
+	t.asks = append(t.asks, a)
+
+	until := streamEnded
+	if a.subagent {
+		until = totalsRead // No frame shows the end of its response.
+	}
+	t.hold(held{requestID: a.requestID, until: until, resume: func() {
+		t.checkpoint.news = false
+		t.Emit(agent.ToolAsks{
+			Call: a.call.ToolCall, Full: a.call.full, Question: a.question(),
+			Answer: func(d agent.Decision) { t.decide(a, d) },
+		})
+	}})
 }
 
-func (t *translator) decide(a ask, decision agent.Decision) {
-	a.call.allowed = ""
-	if decision.Allow {
-		a.call.allowed = a.digest
+// decide ignores an answer that comes after a withdrawal or an interrupt. A
+// denial would then only set off another model call.
+func (t *translator) decide(a *ask, decision agent.Decision) {
+	if !slices.Contains(t.asks, a) || t.turn.interrupted {
+		return
 	}
-	if decision.Allow && a.needsPerson {
-		decision = agent.Decision{Reason: deniedNobodyThere}
-	}
-	t.Send(a.verdict(decision))
+	t.withdraw(a.requestID)
+	a.call.decision = decision
+	t.Send(answer(a.requestID, a.verdict(decision)))
+	t.settle()
 }
 
-func (a ask) verdict(d agent.Decision) response {
+// withdraw forgets a request that needs no answer any more.
+func (t *translator) withdraw(requestID string) {
+	t.asks = slices.DeleteFunc(t.asks, func(a *ask) bool { return a.requestID == requestID })
+	t.checkpoint.held = slices.DeleteFunc(t.checkpoint.held, func(h held) bool { return h.requestID == requestID })
+}
+
+func (t *translator) withdrawAsks(moot func(*ask) bool) {
+	for _, a := range slices.Clone(t.asks) {
+		if moot(a) {
+			t.withdraw(a.requestID)
+		}
+	}
+}
+
+func (a *ask) verdict(d agent.Decision) verdict {
 	reason := cmp.Or(d.Reason, deniedPlainly)
 	switch {
-	case a.hook && d.Allow:
-		// An outright allow would skip the user's own permission rules.
-		return answer(a.requestID, verdict{})
+	case !d.Allow && a.hook:
+		return verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: "deny", Reason: reason}}
+	case !d.Allow:
+		return verdict{Behavior: "deny", Message: reason}
+	case a.hook && (a.call.full.Command != "" || len(a.call.full.Paths) > 0):
+		// A hook of the user's may rewrite the call and allow that. An ask outranks
+		// it, and brings back what would really run.
+		return verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: "ask"}}
 	case a.hook:
-		return answer(a.requestID, verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: "deny", Reason: reason}})
-	case d.Allow:
-		return answer(a.requestID, verdict{Behavior: "allow"})
+		// An outright allow would skip the user's own permission rules.
+		return verdict{}
+	case a.name == questionTool && d.Reply != "":
+		return verdict{Behavior: "allow", Input: a.answeredWith(d.Reply)}
+	case a.needsPerson:
+		return verdict{Behavior: "deny", Message: deniedNobodyThere}
 	default:
-		return answer(a.requestID, verdict{Behavior: "deny", Message: reason})
-	}
-}
-
-// note records a call. Until it starts, the latest description stands, since
-// the hook's is what would run.
-func (t *translator) note(u use) *call {
-	c := t.turn.calls[u.id]
-	if c == nil {
-		c = new(call)
-		t.turn.calls[u.id] = c
-	}
-	if !c.started {
-		c.ToolCall, c.full = t.describe(u, c)
-	}
-	return c
-}
-
-// describe keeps the folder that is known of a call, since only the hook names one.
-func (t *translator) describe(u use, c *call) (drover.ToolCall, tool.Call) {
-	u.dir = cmp.Or(u.dir, c.full.Dir)
-	return u.describe(t.home)
-}
-
-func (t *translator) start(c *call) {
-	if c.started {
-		return
-	}
-	c.started, t.turn.usedTool = true, true
-	if !c.Subagent {
-		t.turn.speech.afterText = false
-	}
-	t.Emit(agent.ToolStarted{Call: c.ToolCall})
-}
-
-func (t *translator) readToolResult(b block) {
-	if t.turn == nil || t.turn.calls[b.ToolUseID] == nil {
-		return
-	}
-	c := t.turn.calls[b.ToolUseID]
-	t.start(c) // A call that the CLI found invalid never came to the gate.
-	t.finishCall(c, string(b.Content), b.IsError)
-}
-
-func (t *translator) finishCall(c *call, output string, failed bool) {
-	delete(t.turn.calls, c.ID)
-	ended := c.ToolCall
-	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
-}
-
-// abandonCalls fails the started calls that the turn ends without a result for.
-func (t *translator) abandonCalls() {
-	for _, id := range slices.Sorted(maps.Keys(t.turn.calls)) {
-		if c := t.turn.calls[id]; c.started {
-			t.finishCall(c, "", true)
-		}
+		return verdict{Behavior: "allow"}
 	}
 }

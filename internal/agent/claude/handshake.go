@@ -23,13 +23,14 @@ func (t *translator) handshake(next func() (*frame, bool)) (agent.Greeting, erro
 		case f.Type == frameControlRequest:
 			t.Read(f)
 		case f.Type == frameControlResponse && f.Response.RequestID == initializeID:
+			t.checkpoint.plan = f.Response.Response.Account.SubscriptionType != ""
 			return greet(t.conversation, f.Response)
 		}
 	}
 	return agent.Greeting{}, gone
 }
 
-func greet(conversation string, response initializeResponse) (agent.Greeting, error) {
+func greet(conversation string, response controlResponse) (agent.Greeting, error) {
 	if response.Subtype != "success" {
 		return agent.Greeting{}, &agent.StartError{Kind: drover.RejectedStartFailed, Detail: text.Line("initialize failed: "+response.Error, maxDetail)}
 	}
@@ -46,7 +47,8 @@ func greet(conversation string, response initializeResponse) (agent.Greeting, er
 	}, nil
 }
 
-type initializeResponse struct {
+// A controlResponse answers the initialize request or a probe.
+type controlResponse struct {
 	Subtype   string
 	RequestID string `json:"request_id"`
 	Error     string
@@ -54,6 +56,7 @@ type initializeResponse struct {
 		Version      string `json:"claude_code_version"`
 		HooksApplied *bool  `json:"hooks_applied"`
 		Account      account
+		totals
 	}
 }
 

@@ -1,11 +1,13 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -39,13 +41,37 @@ func (l *limits) read(raw json.RawMessage) {
 		l.unreadable = true
 		return
 	}
-	blocked := info.Status == "rejected" && !info.IsUsingOverage
+	for _, window := range info.windows() {
+		l.set(window, info.blocked())
+	}
+}
+
+func (info rateLimitInfo) blocked() bool { return info.Status == "rejected" && !info.IsUsingOverage }
+
+// windows has the one that decided last.
+func (info rateLimitInfo) windows() (all []recovery.Window) {
+	listed, isListed := info.UnifiedWindows[info.Type]
+	decided := info.Status == "rejected" || !isListed && info.Utilization > 0
 	for _, kind := range slices.Sorted(maps.Keys(info.UnifiedWindows)) {
-		l.set(info.UnifiedWindows[kind].window(kind), blocked)
+		if kind != info.Type || !decided {
+			all = append(all, info.UnifiedWindows[kind].window(kind))
+		}
 	}
-	if _, listed := info.UnifiedWindows[info.Type]; blocked || !listed && info.Utilization > 0 {
-		l.set(info.window(info.Type), blocked)
+	if decided {
+		info.ResetsAt = cmp.Or(info.ResetsAt, listed.ResetsAt)
+		all = append(all, info.window(info.Type))
 	}
+	return all
+}
+
+// planUsage reads the limits of a call that went through.
+func planUsage(raw json.RawMessage) (agent.PlanUsage, bool) {
+	var info rateLimitInfo
+	if json.Unmarshal(raw, &info) != nil || info.Status == "" || info.blocked() {
+		return agent.PlanUsage{}, false
+	}
+	used := agent.PlanUsage{Windows: info.windows(), Overage: info.IsUsingOverage}
+	return used, used.Overage || len(used.Windows) > 0
 }
 
 // set replaces the window of that name. One that is full though the request

@@ -77,10 +77,15 @@ type requestBody struct {
 	Subtype      string `json:"subtype"`
 	Hooks        hooks  `json:"hooks,omitzero"`
 	CancelQueued bool   `json:"cancel_queued,omitempty"`
+	// SkipBehaviors spares get_usage a scan of a week's transcripts, and Detached
+	// keeps later lines from waiting for its answer.
+	SkipBehaviors bool `json:"skip_behaviors,omitempty"`
+	Detached      bool `json:"detached,omitempty"`
 }
 
 type hooks struct {
-	PreToolUse []hook `json:"PreToolUse"`
+	PreToolUse    []hook `json:"PreToolUse"`
+	PostToolBatch []hook `json:"PostToolBatch"`
 }
 
 type hook struct {
@@ -90,13 +95,32 @@ type hook struct {
 
 const (
 	initializeID = "initialize"
-	// gateTimeout is 23 days, since a JavaScript timer overflows after 24.
-	gateTimeout = 23 * 24 * 60 * 60
+	probePrefix  = "totals-"
+
+	gateHook       = "gate"
+	checkpointHook = "checkpoint"
+	// hookTimeout is 24 days, since the CLI cuts a longer one to under 25.
+	hookTimeout = 24 * 24 * 60 * 60
 )
 
 func initializeRequest() request {
-	gate := hook{Callbacks: []string{"gate"}, TimeoutSeconds: gateTimeout}
-	return request{frameControlRequest, initializeID, requestBody{Subtype: "initialize", Hooks: hooks{[]hook{gate}}}}
+	return request{frameControlRequest, initializeID, requestBody{Subtype: "initialize", Hooks: hooks{
+		PreToolUse:    []hook{{[]string{gateHook}, hookTimeout}},
+		PostToolBatch: []hook{{[]string{checkpointHook}, hookTimeout}},
+	}}}
+}
+
+func probeID(number int) string { return fmt.Sprint(probePrefix, number) }
+
+func isProbe(requestID string) bool { return strings.HasPrefix(requestID, probePrefix) }
+
+// totalsRequest settles for rounded figures on a plan, since they need no network.
+func totalsRequest(number int, plan bool) request {
+	body := requestBody{Subtype: "get_usage", SkipBehaviors: true, Detached: true}
+	if plan {
+		body = requestBody{Subtype: "get_session_cost"}
+	}
+	return request{frameControlRequest, probeID(number), body}
 }
 
 // interruptRequest also takes back a prompt that has not begun, which would
@@ -120,16 +144,18 @@ type responseBody struct {
 // A verdict answers a hook, a permission request or an elicitation. To a hook,
 // the empty one means no objection.
 type verdict struct {
-	Hook     hookVerdict `json:"hookSpecificOutput,omitzero"`
-	Behavior string      `json:"behavior,omitempty"`
-	Message  string      `json:"message,omitempty"`
-	Action   string      `json:"action,omitempty"`
+	Hook     hookVerdict       `json:"hookSpecificOutput,omitzero"`
+	Behavior string            `json:"behavior,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Action   string            `json:"action,omitempty"`
+	Input    *answeredQuestion `json:"updatedInput,omitempty"`
+	Continue *bool             `json:"continue,omitempty"`
 }
 
 type hookVerdict struct {
 	Event    string `json:"hookEventName"`
 	Decision string `json:"permissionDecision"`
-	Reason   string `json:"permissionDecisionReason"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
 func answer(requestID string, v verdict) response {

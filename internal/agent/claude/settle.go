@@ -20,6 +20,8 @@ const (
 	nothing wait = iota
 	forCommands
 	forLull
+	forCount
+	forHalt
 )
 
 func (t *translator) readTasks(tasks []task) {
@@ -33,11 +35,15 @@ func (t *translator) readTasks(tasks []task) {
 // settle ends the turn if its work is over, and otherwise sets the timer.
 func (t *translator) settle() {
 	turn := t.turn
-	if turn == nil || turn.ending == nil || t.running {
+	if len(t.checkpoint.held) > 0 && !turn.interrupted {
+		t.await(t.checkpoint.wait())
+		return
+	}
+	if turn == nil || turn.ending == nil || t.running || len(t.asks) > 0 && !turn.interrupted {
 		t.await(nothing)
 		return
 	}
-	unfinished := len(t.tasks) > 0 || t.wakeDue
+	unfinished := len(t.tasks) > 0 || len(t.asks) > 0 || t.wakeDue
 	switch {
 	case unfinished && !succeeded(turn.ending.Kind):
 		t.end(true)
@@ -78,6 +84,10 @@ func (t *translator) await(next wait) {
 		t.SetTimer(0)
 	case forLull:
 		t.SetTimer(lull)
+	case forCount:
+		t.SetTimer(countPatience)
+	case forHalt:
+		t.SetTimer(haltWindow)
 	case forCommands:
 		t.SetTimer(t.grace)
 		t.notice(fmt.Sprintf("Waiting up to %s for background commands.", t.grace), t.grace)
@@ -85,7 +95,13 @@ func (t *translator) await(next wait) {
 }
 
 func (t *translator) Expire() {
-	if t.waiting != nothing {
+	switch t.waiting {
+	case nothing:
+	case forCount, forHalt:
+		t.stopHolding()
+		t.waiting = nothing
+		t.settle()
+	case forCommands, forLull:
 		t.end(t.waiting == forCommands)
 	}
 }
@@ -97,7 +113,7 @@ func (t *translator) Exited(detail string) {
 	case turn == nil:
 	case turn.held != nil:
 		t.reject(drover.RejectedProviderExited, detail)
-	case turn.ending != nil && !t.running && !t.subagentsAtWork():
+	case turn.ending != nil && !t.running && !t.subagentsAtWork() && len(t.asks) == 0:
 		t.end(true)
 	}
 }
@@ -105,5 +121,8 @@ func (t *translator) Exited(detail string) {
 func (t *translator) end(unfit bool) {
 	ending := *t.turn.ending
 	ending.Unfit = unfit
+	if t.turn.cutShort && succeeded(ending.Kind) {
+		ending.Kind = recovery.Interrupted
+	}
 	t.close(ending)
 }

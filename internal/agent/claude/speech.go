@@ -52,11 +52,13 @@ func (t *translator) readStream(f *frame) {
 	}
 	switch event.Type {
 	case "message_start":
-		s.streaming = event.Message.ID
+		s.streaming, t.checkpoint.streaming = event.Message.ID, true
 		turn.trouble.recovered()
 		t.spend(t.meter.observe(s.streaming, event.Message.Usage))
 	case "message_delta":
 		t.spend(t.meter.observe(s.streaming, event.Usage))
+	case "message_stop":
+		t.endStream()
 	case "content_block_start":
 		s.inBlock = false
 	case "content_block_delta":
@@ -88,7 +90,7 @@ func (t *translator) readAssistant(f *frame) {
 	t.spend(t.meter.observe(f.Message.ID, f.Message.Usage))
 	for _, b := range f.Message.Content {
 		if b.Type == "tool_use" {
-			t.note(use{id: b.ID, name: b.Name, input: b.Input, subagent: subagent})
+			t.call(use{id: b.ID, name: b.Name, input: b.Input, subagent: subagent})
 		}
 		if b.Type != "text" || subagent {
 			if whole {

@@ -28,6 +28,17 @@ type use struct {
 // a "COMMAND" that the CLI ignores.
 type arguments map[string]json.RawMessage
 
+// arguments are nil if the input is not an object.
+func (u use) arguments() (args arguments) {
+	_ = json.Unmarshal(u.input, &args)
+	return args
+}
+
+func (a arguments) list(name string) (items []arguments) {
+	_ = json.Unmarshal(a[name], &items) // What is not an object stays empty.
+	return items
+}
+
 // text reports false for an argument that is missing or is not a string.
 func (a arguments) text(name string) (string, bool) {
 	var value *string
@@ -92,10 +103,9 @@ func shapeOf(name string, args arguments) shape {
 
 // describe returns a call's short form and its full one. home is what ~ stands for.
 func (u use) describe(home string) (drover.ToolCall, tool.Call) {
-	var args arguments
-	undecoded := json.Unmarshal(u.input, &args) != nil
+	args := u.arguments()
 	s := shapeOf(u.name, args)
-	full := tool.Call{Name: u.name, Kind: s.kind, Dir: u.dir, Partial: undecoded}
+	full := tool.Call{Name: u.name, Kind: s.kind, Partial: args == nil}
 
 	var omit []string
 	if s.cosmetic != "" {
@@ -110,7 +120,8 @@ func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 		full.Partial = full.Partial || lost || jsonl.Shrunk(target)
 		switch {
 		case s.kind == drover.ToolExecute:
-			full.Command = target
+			// Other calls have whole paths, and stay the same when a resume undoes a cd.
+			full.Command, full.Dir = target, u.dir
 		case isText, s.kind == drover.ToolSearch:
 			full.Paths = []string{resolve(target, u.dir, home)}
 		}

@@ -24,9 +24,12 @@ type translator struct {
 	home         string
 
 	// turn is nil between turns.
-	turn  *turn
-	meter meter
-	tasks []task
+	turn *turn
+	// asks are the turn's requests that the gate has not answered.
+	asks       []*ask
+	meter      meter
+	checkpoint checkpoint
+	tasks      []task
 	// idle is the session's state, which waits for subagents but not for
 	// background commands.
 	idle bool
@@ -58,11 +61,18 @@ func (t *translator) Read(f *frame) {
 		t.readUser(f)
 	case frameControlRequest:
 		t.readRequest(f)
+	case frameControlCancel:
+		t.withdraw(f.RequestID)
+	case frameControlResponse:
+		t.readTotals(f.Response)
 	case frameResult:
 		t.readResult(f)
 	case frameRateLimit:
 		if t.turn != nil {
 			t.turn.trouble.limits.read(f.RateLimit)
+		}
+		if used, ok := planUsage(f.RateLimit); ok {
+			t.Emit(used)
 		}
 	default:
 		return
@@ -86,6 +96,11 @@ func (t *translator) readSystem(f *frame) {
 		}
 	case "background_tasks_changed":
 		t.readTasks(f.Tasks)
+	case "task_notification", "compact_boundary":
+		// No hook follows a subagent's last call, or the call for a summary.
+		if t.turn != nil {
+			t.probe()
+		}
 	case "api_retry":
 		t.readRetry(f)
 	case "status":

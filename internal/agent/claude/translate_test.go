@@ -16,11 +16,14 @@ import (
 )
 
 // A play feeds a translator and logs its effects as short lines. In a frame,
-// OURS and COMPACT stand for the uuids of the prompt and of its compaction.
+// OURS and COMPACT stand for the uuids of the prompt and of its compaction,
+// and PROBE for the id of the oldest probe.
 type play struct {
 	*translator
 	asks   []agent.ToolAsks
 	events agenttest.Trace
+	// probes are the requests for totals that no step has answered.
+	probes []request
 	log    []string
 }
 
@@ -60,6 +63,9 @@ func (p *play) do(steps ...string) *play {
 		case breakPipe:
 			p.writeFailed(promptUUID("m"), errors.New("broken pipe"))
 		default:
+			if strings.Contains(step, "PROBE") && len(p.probes) > 0 {
+				step, p.probes = strings.Replace(step, "PROBE", p.probes[0].ID, 1), p.probes[1:]
+			}
 			if f, ok := parseFrame([]byte(uuids.Replace(step))); ok {
 				p.Read(f)
 			}
@@ -71,6 +77,10 @@ func (p *play) do(steps ...string) *play {
 
 func (p *play) record(do relay.Effects) {
 	for _, line := range do.Lines {
+		if r, ok := line.Value.(request); ok && isProbe(r.ID) {
+			p.probes = append(p.probes, r)
+			continue
+		}
 		p.log = append(p.log, "> "+sketchLine(line.Value))
 	}
 	for _, event := range do.Events {
@@ -152,6 +162,7 @@ const (
 	toolResult = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"text","text":"out"},{"type":"image"}]}]}}`
 
 	startedLs  = `started t execute "ls -l" subagent=false`
+	hookPassed = `> h {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`
 	hookDenied = `> h {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}`
 )
 
@@ -251,9 +262,9 @@ func outputScenes() []scene {
 			"tokens that only a later result has",
 			list(
 				oneAgent, fromSubagent(`{"type":"assistant","message":{"id":"s","usage":{"cache_creation_input_tokens":30}}}`),
-				with(success, fmt.Sprintf(spend, 0)), with(woken, fmt.Sprintf(spend, 0)),
+				with(success, fmt.Sprintf(spend, 0)), with(woken, fmt.Sprintf(spend, 30)),
 			),
-			list("spent 30 $0", "spent 0 $500001", "spent 4 $500001"),
+			list("spent 30 $0", "spent 7 $500001", "spent 27 $500001"),
 		},
 	}
 }
@@ -264,12 +275,12 @@ func gateScenes() []scene {
 		{
 			"one question for hook and permission",
 			list(hookAsks, allow, mayUse, toolResult, toolResult, success, idle),
-			list(startedLs, "asks t", "> h {}", `> p {"behavior":"allow"}`, `ended t "out" failed=false`, "answered"),
+			list(startedLs, "asks t", hookPassed, `> p {"behavior":"allow"}`, `ended t "out" failed=false`, "answered"),
 		},
 		{"a denial", list(hookAsks, deny), list(startedLs, "asks t", fmt.Sprintf(hookDenied, "no"))},
 		{"the hook never saw it", list(mayUse, deny), list(startedLs, "asks t", `> p {"behavior":"deny","message":"no"}`)},
 		{"an unanswered hook allows nothing", list(hookAsks, mayUse), list(startedLs, "asks t", "asks t")},
-		{"nobody is there", list(hookAsks, allow, question), list(startedLs, "asks t", "> h {}", `> p {"behavior":"deny","message":"`+deniedNobodyThere+`"}`)},
+		{"nobody is there", list(hookAsks, allow, question), list(startedLs, "asks t", hookPassed, `> p {"behavior":"deny","message":"`+deniedNobodyThere+`"}`)},
 		{
 			"plan mode can be left",
 			list(strings.Replace(question, "Bash", "ExitPlanMode", 1), allow),
@@ -315,7 +326,9 @@ func settlingScenes() []scene {
 }
 
 // turnScenes begin at the receipt.
-func turnScenes() []scene { return slices.Concat(outputScenes(), gateScenes(), settlingScenes()) }
+func turnScenes() []scene {
+	return slices.Concat(outputScenes(), gateScenes(), waitingScenes(), spendingScenes(), settlingScenes())
+}
 
 func TestDelivery(t *testing.T) {
 	for _, s := range deliveryScenes() {

@@ -23,6 +23,8 @@ type turn struct {
 	started     bool
 	received    bool
 	interrupted bool
+	// cutShort means that the interrupt found work which no result speaks for.
+	cutShort bool
 
 	speech   speech
 	calls    map[string]*call
@@ -36,6 +38,7 @@ type turn struct {
 func (t *translator) Deliver(prompt agent.Prompt) {
 	message := newUserMessage(promptUUID(prompt.ID), prompt.Text, prompt.Attachments)
 	t.turn = &turn{command: strings.HasPrefix(prompt.Text, "/"), calls: map[string]*call{}}
+	t.probe() // The totals before the turn.
 	if prompt.CompactFirst {
 		t.turn.held = &message
 		t.hand(newUserMessage(compactUUID(prompt.ID), "/compact", nil))
@@ -66,6 +69,7 @@ func (t *translator) Interrupt() {
 		return
 	}
 	t.turn.interrupted = true
+	t.turn.cutShort = t.turn.cutShort || len(t.tasks) > 0 || len(t.asks) > 0
 	t.sendInterrupt()
 	t.settle()
 }
@@ -125,13 +129,14 @@ func (t *translator) readUser(f *frame) {
 }
 
 func (t *translator) readResult(f *frame) {
-	t.running, t.compacting = false, false
+	t.running, t.compacting, t.checkpoint.streaming = false, false, false
 	t.spend(t.meter.reconcile(f.Spend))
 	turn := t.turn
 	if turn == nil || !turn.owns(f) {
 		return
 	}
 	turn.started = true
+	t.withdrawAsks(func(a *ask) bool { return !a.subagent })
 	switch {
 	case turn.held != nil:
 		t.release()
@@ -164,6 +169,8 @@ func (t *translator) reject(kind drover.RejectionKind, detail string) {
 func (t *translator) close(last agent.Event) {
 	t.abandonCalls()
 	t.Emit(last)
-	t.turn, t.meter, t.wakeDue = nil, meter{}, false
+	t.turn, t.wakeDue = nil, false
+	t.resumeHeld(func(held) bool { return true })
+	t.meter.endTurn()
 	t.await(nothing)
 }

@@ -1,0 +1,104 @@
+package claude
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// callCost is what the pinned CLI charges for a reply of the usual size.
+const callCost = 6000
+
+func calls(n int64) agent.Spent {
+	return agent.Spent{Tokens: n * callTokens, CostMicroUSD: n * callCost}
+}
+
+func TestCLICostComesBeforeEachAsk(t *testing.T) {
+	r := newRig(t, sandbox.APIKey, modelapi.Sequence(bash("true"))).Start()
+	halted := func() {
+		t.Helper()
+		r.Deliver(agent.Prompt{Text: "go"})
+		var turn agenttest.Trace
+		for n := range int64(3) {
+			if n > 0 {
+				turn[len(turn)-1].(agent.ToolAsks).Answer(agent.Decision{Allow: true})
+			}
+			turn = append(turn, r.Until(agenttest.Is[agent.ToolAsks])...)
+			same(t, turn.Spent(), calls(n+1))
+		}
+		r.Conn.Interrupt()
+		same(t, r.Finish().Spent(), agent.Spent{})
+	}
+	halted()
+	halted()
+	r.Restart()
+	same(t, r.Ask("/context").Spent(), agent.Spent{})
+	halted()
+	same(t, r.Ask("/clear").Spent(), agent.Spent{})
+	halted()
+	same(t, len(r.API.Requests()), 12)
+}
+
+func TestCLISubagentsCostComesBeforeItsNextCall(t *testing.T) {
+	answered, toolRan := make(chan struct{}), make(chan struct{})
+	main := modelapi.Sequence(modelapi.Delegate("SUBTASK"), modelapi.Text("Started."))
+	subagent := modelapi.Sequence(bash("true").After(answered).EndingAfter(toolRan))
+	r := newRig(t, sandbox.APIKey, main.WithSubagent("SUBTASK", subagent)).Start()
+	r.Deliver(agent.Prompt{Text: "go"})
+	turn := r.Until(agenttest.Is[agent.Text])
+	close(answered)
+	turn = append(turn, r.Until(agenttest.Is[agent.ToolEnded])...)
+	close(toolRan)
+	for turn.Spent().CostMicroUSD < 3*callCost {
+		turn = append(turn, r.Until(agenttest.Is[agent.Spent])...)
+	}
+	r.Conn.Interrupt()
+	turn = append(turn, r.Finish()...)
+	same(t, append(turn, r.Ask("/context")...).Spent(), calls(3))
+	same(t, len(r.API.Requests()), 3)
+}
+
+func TestCLICostOnAPlan(t *testing.T) {
+	const large = 200 // Times the usual size, at which the CLI rounds to cents.
+	r := newRig(t, sandbox.NoLogin, modelapi.Sequence(
+		bash("true").Using(modelapi.Usage{Input: large * modelapi.InputTokens, Output: large * modelapi.OutputTokens}), modelapi.Text("Done."),
+	))
+	agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), ".credentials.json"), `{"claudeAiOauth":{"accessToken":"`+string(sandbox.Subscription)+
+		`","expiresAt":4000000000000,"scopes":["user:inference"],"subscriptionType":"max"}}`)
+	r.Start().Deliver(agent.Prompt{Text: "go"})
+	turn := r.Until(agenttest.Is[agent.ToolEnded])
+	if short := large*callCost - turn.Spent().CostMicroUSD; short <= 0 || short > 10_000 {
+		t.Errorf("want a rounded cost that is low by a cent at most, got %+v", turn.Spent())
+	}
+	same(t, append(turn, r.Finish()...).Spent(), calls(large+1))
+}
+
+func TestCLIPlanUsage(t *testing.T) {
+	reset := time.Now().Add(2 * time.Hour).Truncate(time.Second)
+	fine := modelapi.Text("fine")
+	r := newRig(t, sandbox.Subscription, modelapi.Sequence(
+		fine.OnPlan(0.3, reset), fine.OnPlan(0.4, reset), fine.NearLimit(0.95, reset), fine.OnOverage(reset), modelapi.UsageLimit(reset),
+	)).Start()
+	for _, used := range []float64{0.3, 0.4, 0.95, 1} {
+		same(t, agenttest.Only[agent.PlanUsage](t, r.Ask("go")), agent.PlanUsage{
+			Windows: []recovery.Window{{Name: "5h", Used: used, ResetsAt: reset}}, Overage: used == 1,
+		})
+	}
+	same(t, len(agenttest.All[agent.PlanUsage](r.Ask("go"))), 0)
+}
+
+func TestCLICostSurvivesAKill(t *testing.T) {
+	r := newRig(t, sandbox.APIKey, modelapi.Sequence(
+		modelapi.Text("fine"), bash("true"), bash("kill -9 $PPID"), bash("true"), modelapi.Text("fine"),
+	)).Start()
+	same(t, r.Ask("one").Spent(), calls(1))
+	r.Restart().Deliver(agent.Prompt{Text: "two"})
+	same(t, r.Until(agenttest.Is[agent.Exited]).Spent(), calls(2))
+	same(t, r.Restart().Ask("three").Spent(), calls(2))
+}
