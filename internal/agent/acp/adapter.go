@@ -33,7 +33,7 @@ func (a Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, er
 
 	// Ending the process releases the handshake from any read or write.
 	stop := context.AfterFunc(ctx, process.End)
-	err = c.handshake(ctx, a.Preset, setup, launch)
+	err = c.handshake(ctx, setup, launch)
 	if !stop() {
 		err = fmt.Errorf("starting the agent: %w", ctx.Err())
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -49,6 +50,15 @@ func newConn(process *proc.Process, launch agent.Launch) *conn {
 		commandsListed: make(chan struct{}),
 		model:          launch.Model,
 		translator:     newTranslator(launch),
+	}
+	c.translator.later = func(wait time.Duration, step func(*translator) []agent.Event) {
+		go func() {
+			select {
+			case <-time.After(wait):
+				c.translate(step)
+			case <-c.link.closed():
+			}
+		}()
 	}
 	c.link = newLink(c, process.Stdin, log)
 	go func() {

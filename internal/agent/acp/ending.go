@@ -28,9 +28,10 @@ const (
 type outcome struct {
 	StopReason sdk.StopReason `json:"stopReason"`
 	Usage      struct {
-		Total  int64 `json:"totalTokens"`
-		Input  int64 `json:"inputTokens"`
-		Output int64 `json:"outputTokens"`
+		Total   int64 `json:"totalTokens"`
+		Input   int64 `json:"inputTokens"`
+		Output  int64 `json:"outputTokens"`
+		Thought int64 `json:"thoughtTokens"`
 	} `json:"usage"`
 }
 
@@ -41,14 +42,14 @@ func readOutcome(r reply) outcome {
 }
 
 func (o outcome) spent() []agent.Event {
-	return spent(cmp.Or(o.Usage.Total, o.Usage.Input+o.Usage.Output), 0)
+	return spent(agent.Spent{Tokens: cmp.Or(o.Usage.Total, o.Usage.Input+o.Usage.Output)})
 }
 
-func spent(tokens, microUSD int64) []agent.Event {
-	if tokens < 0 || tokens > maxTokens || microUSD < 0 || tokens+microUSD == 0 {
+func spent(s agent.Spent) []agent.Event {
+	if min(s.Tokens, s.Cached, s.Output, s.CostMicroUSD) < 0 || s.Tokens > maxTokens || s == (agent.Spent{}) {
 		return nil
 	}
-	return []agent.Event{agent.Spent{Tokens: tokens, CostMicroUSD: microUSD}}
+	return []agent.Event{s}
 }
 
 // compacted takes in the reply to the compact command.
@@ -86,10 +87,15 @@ func (t *translator) end(r reply) []agent.Event {
 		ended.Report.RetryAfter = cmp.Or(ended.Report.RetryAfter, turn.watchedError.RetryAfter)
 	}
 	ended.Unfit = turn.unfit
-	if turn.metered {
+	switch {
+	case t.watched:
 		return turn.output(ended)
+	case turn.metered:
+		// Thoughts leave the context, and so were not counted call by call.
+		return turn.output(append(spent(agent.Spent{Tokens: outcome.Usage.Thought}), ended)...)
+	default:
+		return turn.output(append(outcome.spent(), ended)...)
 	}
-	return turn.output(append(outcome.spent(), ended)...)
 }
 
 func (t *turn) ending(reason sdk.StopReason, failure *sdk.RequestError) agent.TurnEnded {

@@ -35,6 +35,7 @@ func geminiTraits() agent.Traits {
 // gemini is the dialect of Gemini CLI, which rolls a turn back, prompt and all,
 // if its first model call fails or if a cancel finds it calling the model.
 type gemini struct {
+	plain
 	// turn is what the other fields are about.
 	turn *turn
 	// worked is set once a model call has led to a tool.
@@ -64,7 +65,7 @@ func (g *gemini) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 	case u.UsageUpdate != nil:
 		// The context in use after a call is what that call took.
 		g.finished, t.metered = true, true
-		return t.output(spent(u.UsageUpdate.Used, 0)...), true
+		return t.output(spent(agent.Spent{Tokens: u.UsageUpdate.Used})...), true
 	case u.ToolCall != nil, u.ToolCallUpdate != nil:
 		*g = gemini{turn: t, worked: true}
 		t.retries.progress()

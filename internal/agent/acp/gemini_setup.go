@@ -94,6 +94,8 @@ func (g *geminiSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, error)
 	return spec, os.WriteFile(own, append(denials, geminiAsks...), 0o600)
 }
 
+func (*geminiSetup) dialect(string) dialect { return &gemini{} }
+
 // adjust leaves the modes in which Gemini approves calls by itself.
 func (g *geminiSetup) adjust(c *conn, s session) error {
 	c.greeting.Payer = text.Line(g.authType, maxDetail)

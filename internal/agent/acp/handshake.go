@@ -29,7 +29,7 @@ type session struct {
 }
 
 // handshake fails with errDisconnected or an [*agent.StartError].
-func (c *conn) handshake(ctx context.Context, preset Preset, setup setup, launch agent.Launch) error {
+func (c *conn) handshake(ctx context.Context, setup setup, launch agent.Launch) error {
 	hello, err := c.initialize()
 	if err != nil {
 		return startError(drover.RejectedStartFailed, sdk.AgentMethodInitialize, err)
@@ -41,10 +41,10 @@ func (c *conn) handshake(ctx context.Context, preset Preset, setup setup, launch
 	c.greeting.Resumes = can.LoadSession || can.SessionCapabilities.Resume != nil
 	c.greeting.Forgot = launch.Established && !c.greeting.Resumes
 
-	dialect := dialectOf(preset, info.Name)
 	if err := setup.connect(ctx, c); err != nil {
 		return startError(drover.RejectedStartFailed, "setting the agent up", err)
 	}
+	dialect := setup.dialect(info.Name)
 	s, resumed, err := c.openSession(launch, can, dialect)
 	if err != nil {
 		return err

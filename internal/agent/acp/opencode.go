@@ -12,8 +12,9 @@ import (
 
 func openCodeTraits() agent.Traits {
 	return agent.Traits{
-		TestedVersion: "1.19.5", LiveTokens: true, Cost: true,
-		Ungated: "what a project's settings or an agent's file allow to one agent by name, and your own plugins",
+		TestedVersion: "1.19.5", LiveTokens: true, Cost: true, SplitsTokens: true,
+		Ungated: "a shell line that starts no program, such as a bare `> file`, " +
+			"what a project's settings or an agent's file allow to one agent by name, and your own plugins",
 		Login: agent.Login{
 			DirVariable: "XDG_DATA_HOME",
 			// A provider's own key pays whenever the folder has no login for that provider.
@@ -27,13 +28,19 @@ func openCodeTraits() agent.Traits {
 
 // openCode is the dialect of OpenCode. Much of what it does shows only on its
 // own server, for which see [openCodeWatch].
-type openCode struct{ plain }
+type openCode struct {
+	plain
+	// servers are the names of its MCP servers.
+	servers []string
+}
 
 func (openCode) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 	switch {
 	case u.ToolCall != nil && u.ToolCall.Status == sdk.ToolCallStatusPending:
 		// The call starts with its next update, which has the arguments.
-		t.tool(asUpdate(u.ToolCall), true)
+		t.tool(openCodeCall(u.ToolCall.ToolCallId, openCodeName(u.ToolCall), nil), true)
+	case u.ToolCallUpdate != nil:
+		return t.updateTool(openCodeNews(u.ToolCallUpdate)), true
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.MessageId != nil && string(*u.AgentMessageChunk.MessageId) == t.watchedSummary:
 		// A summary is not said to the person.
 	default:

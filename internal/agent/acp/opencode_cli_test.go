@@ -38,7 +38,7 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 		modelapi.Text("done"),
 	)
 	events := d.turn("work")
-	expect(t, only[agent.ToolAsks](events), "ask execute ls", "ask read "+note, "ask other task", "ask execute echo below (subagent)")
+	expect(t, only[agent.ToolAsks](events), "ask execute ls", "ask read "+note, "ask other help", "ask execute echo below (subagent)")
 	check(t, "answered done", describe(endOf(t, events)))
 	for _, name := range []string{"user", "agent", "folder", "variable"} {
 		if r.Exists(name) {

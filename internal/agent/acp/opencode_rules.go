@@ -8,6 +8,10 @@ import (
 	"strings"
 )
 
+// openCodeLoop is the leave to repeat a call, which would reach the gate as a
+// call of its own. The repeated call is asked about anyway.
+const openCodeLoop = "doom_loop"
+
 // An openCodeRule allows, denies or asks about the calls that its two wildcards
 // match. Of an agent's rules, the last that matches decides.
 type openCodeRule struct {
@@ -39,7 +43,11 @@ func askingRules(rules []openCodeRule) object[object[string]] {
 		var patterns object[string]
 		for _, rule := range rules {
 			if wildcardMatches(rule.Permission, name) {
-				patterns.put(rule.Pattern, rule.asking())
+				action := rule.asking()
+				if name == openCodeLoop && action == "ask" {
+					action = "allow"
+				}
+				patterns.put(rule.Pattern, action)
 			}
 		}
 		asking.put(name+" *", patterns)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -22,6 +23,8 @@ type openCodeSetup struct {
 	server *openCodeServer
 	// settings is the path of a layer of settings that is drover's own.
 	settings string
+	// servers are the names of the MCP servers.
+	servers []string
 }
 
 type openCodeSettings struct {
@@ -56,6 +59,8 @@ func (o *openCodeSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, erro
 	}
 	spec.Command = append(slices.Clip(spec.Command), "--hostname", "127.0.0.1", "--port", o.server.port)
 	spec.Env = append(slices.Clip(spec.Env), layer, "OPENCODE_SERVER_USERNAME="+openCodeUser, "OPENCODE_SERVER_PASSWORD="+o.server.password)
+	// Its question would reach nobody over ACP, and wait for ever.
+	spec.Env = append(spec.Env, "OPENCODE_ENABLE_QUESTION_TOOL=0")
 	return spec, o.writeSettings(nil)
 }
 
@@ -96,6 +101,11 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 		})
 	}()
 
+	var config struct{ MCP map[string]struct{} }
+	if err := o.server.get(ctx, "/config", &config); err != nil {
+		return err
+	}
+	o.servers = slices.Sorted(maps.Keys(config.MCP))
 	if err := o.askAboutEverything(ctx); err != nil {
 		return err
 	}
@@ -156,7 +166,9 @@ func (o *openCodeSetup) answer(ctx context.Context, c *conn, id string, decision
 	}
 }
 
-func (*openCodeSetup) adjust(c *conn, s session) error {
+func (o *openCodeSetup) dialect(string) dialect { return openCode{servers: o.servers} }
+
+func (o *openCodeSetup) adjust(c *conn, s session) error {
 	if option := s.ConfigOptions.model(); option != nil {
 		model := string(option.CurrentValue)
 		if c.model != "" {

@@ -2,8 +2,7 @@ package acp
 
 import (
 	"cmp"
-	"encoding/json"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,61 +22,6 @@ const (
 	maxCuts = 3
 )
 
-type openCodeEvent struct {
-	Type       string
-	Properties struct {
-		SessionID sdk.SessionId
-		Part      openCodePart
-		// Info is a message.
-		Info   struct{ ID, Agent string }
-		Status struct {
-			Type, Message string
-			Attempt       int
-			// Next is the time of the next attempt, in Unix milliseconds.
-			Next float64
-		}
-		Error struct {
-			Name string
-			Data struct {
-				Message         string
-				StatusCode      int
-				ResponseHeaders map[string]string
-			}
-		}
-
-		// These are a question's.
-		ID, Permission string
-		Patterns       []string
-		Metadata       json.RawMessage
-		Tool           struct{ CallID sdk.ToolCallId }
-	}
-}
-
-// An openCodePart is a text, a tool call or the end of a model call.
-type openCodePart struct {
-	Type      string
-	SessionID sdk.SessionId
-	MessageID string
-
-	Text      string
-	Synthetic bool
-	Time      struct{ End float64 }
-
-	CallID sdk.ToolCallId
-	Tool   string
-	State  struct {
-		Status, Output, Error string
-		Input                 json.RawMessage
-	}
-
-	Reason string
-	Cost   float64
-	Tokens struct {
-		Input, Output, Reasoning int64
-		Cache                    struct{ Read, Write int64 }
-	}
-}
-
 // An openCodeWatch translates what OpenCode leaves out of ACP: retries, an
 // error's status, each model call's usage, and all that a subagent does or asks.
 type openCodeWatch struct {
@@ -92,6 +36,9 @@ type openCodeWatch struct {
 	calls      int
 	// cuts counts each session's responses in a row that ended early.
 	cuts map[sdk.SessionId]int
+	// questions are each subagent's open ones. Only the first is at the gate, since
+	// a denial withdraws the others, for one of which a person might be awaited.
+	questions map[sdk.SessionId][]openCodeEvent
 }
 
 func (w *openCodeWatch) event(translator *translator, event openCodeEvent) []agent.Event {
@@ -101,7 +48,7 @@ func (w *openCodeWatch) event(translator *translator, event openCodeEvent) []age
 		return spent(p.Part.usage())
 	}
 	if w.turn != t {
-		*w = openCodeWatch{answer: w.answer, turn: t, cuts: map[sdk.SessionId]int{}}
+		*w = openCodeWatch{answer: w.answer, turn: t, cuts: map[sdk.SessionId]int{}, questions: map[sdk.SessionId][]openCodeEvent{}}
 	}
 	own := cmp.Or(p.SessionID, p.Part.SessionID) == translator.session
 	switch {
@@ -123,10 +70,36 @@ func (w *openCodeWatch) event(translator *translator, event openCodeEvent) []age
 		seconds, _ := strconv.ParseUint(p.Error.Data.ResponseHeaders["retry-after"], 10, 31)
 		t.watchedError = recovery.Report{Status: p.Error.Data.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
 	case event.Type == "permission.asked" && !own:
-		call := openCodeCall(cmp.Or(p.Tool.CallID, sdk.ToolCallId(p.ID)), p.Permission, p.Metadata)
-		call.Title = sdk.PatchSet(strings.Join(append([]string{p.Permission}, p.Patterns...), " "))
-		answer := w.answer
-		return translator.ask(sdk.RequestPermissionRequest{SessionId: p.SessionID, ToolCall: call}, func(d agent.Decision) { answer(p.ID, d) })
+		if w.questions[p.SessionID] = append(w.questions[p.SessionID], event); len(w.questions[p.SessionID]) == 1 {
+			return w.ask(translator, event)
+		}
+	case event.Type == "permission.replied" && !own:
+		return w.replied(translator, event)
+	}
+	return nil
+}
+
+func (w *openCodeWatch) ask(translator *translator, question openCodeEvent) []agent.Event {
+	p, answer := question.Properties, w.answer
+	call := openCodeCall(cmp.Or(p.Tool.CallID, sdk.ToolCallId(p.ID)), p.Permission, p.Metadata)
+	call.Title = sdk.PatchSet(strings.Join(append([]string{p.Permission}, p.Patterns...), " "))
+	return translator.ask(sdk.RequestPermissionRequest{SessionId: p.SessionID, ToolCall: call}, func(d agent.Decision) { answer(p.ID, d) })
+}
+
+// replied brings a subagent's next question to the gate.
+func (w *openCodeWatch) replied(translator *translator, reply openCodeEvent) []agent.Event {
+	p := reply.Properties
+	open := w.questions[p.SessionID]
+	i := slices.IndexFunc(open, func(question openCodeEvent) bool { return question.Properties.ID == p.RequestID })
+	switch {
+	case i < 0:
+	case p.Reply == "reject":
+		delete(w.questions, p.SessionID)
+	default:
+		open = slices.Delete(open, i, i+1)
+		if w.questions[p.SessionID] = open; i == 0 && len(open) > 0 {
+			return w.ask(translator, open[0])
+		}
 	}
 	return nil
 }
@@ -153,8 +126,7 @@ func (w *openCodeWatch) part(t *turn, part openCodePart, own bool) []agent.Event
 			news.Status = sdk.PatchSet(status)
 			news.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(cmp.Or(part.State.Error, part.State.Output)))})
 		}
-		tool, events := t.startTool(news, false)
-		return t.output(append(events, tool.settle(news)...)...)
+		return t.output(t.advance(news, false)...)
 	}
 	return nil
 }
@@ -193,29 +165,4 @@ func openCodeRetry(t *turn, message string, attempt int, next time.Time) []agent
 		cause.RetryAfter, cause.Windows = wait, []recovery.Window{{ResetsAt: next}}
 	}
 	return t.retrying(cause, wait)
-}
-
-func (p openCodePart) usage() (tokens, microUSD int64) {
-	if p.Type != "step-finish" {
-		return 0, 0
-	}
-	used := p.Tokens
-	return used.Input + used.Output + used.Reasoning + used.Cache.Read + used.Cache.Write, int64(math.Round(min(p.Cost, maxDollars) * 1e6))
-}
-
-func openCodeCall(id sdk.ToolCallId, tool string, input json.RawMessage) sdk.ToolCallUpdate {
-	call := sdk.ToolCallUpdate{ToolCallId: id, Name: sdk.PatchSet(tool), RawInput: sdk.PatchSet(input)}
-	switch tool {
-	case "bash":
-		call.Kind = sdk.PatchSet(sdk.ToolKindExecute)
-	case "read":
-		call.Kind = sdk.PatchSet(sdk.ToolKindRead)
-	case "edit", "write", "apply_patch":
-		call.Kind = sdk.PatchSet(sdk.ToolKindEdit)
-	case "grep", "glob":
-		call.Kind = sdk.PatchSet(sdk.ToolKindSearch)
-	case "webfetch", "websearch":
-		call.Kind = sdk.PatchSet(sdk.ToolKindFetch)
-	}
-	return call
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // A Preset is an agent whose particular ways drover knows.
@@ -27,7 +28,7 @@ func (a Adapter) Traits() agent.Traits {
 	case OpenCode:
 		return openCodeTraits()
 	default:
-		return agent.Traits{Ungated: "any call that it does not ask about"}
+		return agent.Traits{Cost: true, Ungated: "any call that it does not ask about"}
 	}
 }
 
@@ -37,6 +38,8 @@ type setup interface {
 	arrange(spec proc.Spec, scratch string) (proc.Spec, error)
 	// connect runs once the agent answers, before it has a session.
 	connect(ctx context.Context, c *conn) error
+	// dialect is given the name that the agent greets with.
+	dialect(agentName string) dialect
 	// adjust runs once the session is open.
 	adjust(c *conn, s session) error
 }
@@ -59,15 +62,20 @@ type dialect interface {
 	forgot(failure *sdk.RequestError) bool
 	// update reports false to leave an update to the usual reading.
 	update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool)
+	// describe works out what a call would do.
+	describe(c claim) tool.Call
+	// argumentsApart says that only a call's updates have its arguments, and that
+	// a request to run it may overtake them, or come twice.
+	argumentsApart(call sdk.ToolCallId) bool
 	// conclude corrects the usual reading of a turn's end.
 	conclude(t *turn, r reply, ended *agent.TurnEnded)
 }
 
-func dialectOf(preset Preset, agentName string) dialect {
+func (plain) dialect(agentName string) dialect {
 	switch name := strings.ToLower(agentName); {
-	case preset == Gemini, strings.HasPrefix(name, string(Gemini)):
+	case strings.HasPrefix(name, string(Gemini)):
 		return &gemini{}
-	case preset == OpenCode, name == string(OpenCode):
+	case name == string(OpenCode):
 		return openCode{}
 	default:
 		return plain{}
@@ -82,4 +90,6 @@ func (plain) connect(context.Context, *conn) error                  { return nil
 func (plain) adjust(*conn, session) error                           { return nil }
 func (plain) forgot(*sdk.RequestError) bool                         { return false }
 func (plain) update(*turn, sdk.SessionUpdate) ([]agent.Event, bool) { return nil, false }
+func (plain) describe(c claim) tool.Call                            { return c.full() }
+func (plain) argumentsApart(sdk.ToolCallId) bool                    { return false }
 func (plain) conclude(*turn, reply, *agent.TurnEnded)               {}

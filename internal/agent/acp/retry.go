@@ -27,13 +27,17 @@ type retries struct {
 func (r *retries) progress() { r.since = time.Time{} }
 
 // retrying takes in that the agent will try again after wait, and gives the turn
-// up if that would outlast the patience.
+// up if that would outlast the patience. That would drop another subagent's
+// call from the gate, so the patience does not run while one waits there.
 func (t *turn) retrying(cause recovery.Report, wait time.Duration) []agent.Event {
 	now := t.now()
-	if t.retries.since.IsZero() {
+	waiting := t.waitsAtGate()
+	if waiting {
+		t.retries.progress()
+	} else if t.retries.since.IsZero() {
 		t.retries.since = now
 	}
-	if wait > t.retries.patience-now.Sub(t.retries.since) {
+	if !waiting && wait > t.retries.patience-now.Sub(t.retries.since) {
 		t.giveUp(cause)
 		return t.output()
 	}

@@ -89,6 +89,31 @@ func TestADeniedCommandDoesNotRun(t *testing.T) {
 	expect(t, d.rest(), "end execute echo * => marker\n", "answered Denied: : >denied")
 }
 
+func TestALoopOutlastsDenialsAndFailuresButNotACancel(t *testing.T) {
+	launch, _ := scriptedLaunch(t)
+	d := start(t, launch)
+	round := []string{"spent 0 tokens 10000 µ$", "receipt", "start read a", "end read a => same", "errored (500 no)"}
+	expect(t, d.turn("!usage 0 0.01\n!unasked read a => same\n!fail 500 no\n!loop 3"), round...)
+	expect(t, d.turn("go on"), round...)
+
+	d.Deliver(agent.Prompt{Text: "!tool edit a\n!loop 1\n!say out"})
+	for range 3 {
+		ask := await[agent.ToolAsks](d)
+		check(t, []string{"a"}, ask.Full.Paths)
+		ask.Answer(agent.Decision{})
+	}
+	await[agent.ToolAsks](d)
+	d.Interrupt()
+	check(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
+	expect(t, d.turn("go on"), "receipt", "text out", "answered out")
+
+	d.Deliver(agent.Prompt{Text: "!think\n!loop 1"})
+	await[agent.Thinking](d)
+	d.Interrupt()
+	check(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
+	check(t, "answered echo: hi", describe(endOf(t, d.turn("hi"))))
+}
+
 func TestInterrupt(t *testing.T) {
 	launch, _ := scriptedLaunch(t)
 	d := start(t, launch)

@@ -9,72 +9,60 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/tool"
 	"github.com/drover-sh/drover/internal/text"
 )
 
 // maxSummary is generous, since a person approves a command by its summary.
 const maxSummary = 2000
 
-// A tool is what is known of one call. Agents tell it piecemeal.
-type tool struct {
-	id       sdk.ToolCallId
+// A toolUse is one call's progress.
+type toolUse struct {
+	claim
+	dialect  dialect
 	subagent bool
-	name     string
-	kind     sdk.ToolKind
-	title    string
-	argument string
-	location string
 	output   string
 	started  bool
 	ended    bool
+	// held answers a request that waits for the call's arguments.
+	held func(agent.Decision)
+	// asked is the latest request that reached the gate.
+	asked *gateAsk
 }
 
 // tool takes in news of a call, without starting it.
-func (t *turn) tool(news sdk.ToolCallUpdate, own bool) *tool {
-	known, ok := t.tools[news.ToolCallId]
+func (t *turn) tool(news sdk.ToolCallUpdate, own bool) *toolUse {
+	use, ok := t.tools[news.ToolCallId]
 	if !ok {
-		known = &tool{id: news.ToolCallId, subagent: !own}
-		t.tools[known.id] = known
+		use = &toolUse{claim: claim{id: news.ToolCallId}, dialect: t.dialect, subagent: !own}
+		t.tools[use.id] = use
 		if own {
 			t.answer.endBlock()
 		}
 	}
-	known.learn(news)
-	return known
+	use.learn(news)
+	return use
 }
 
-// startTool takes in a tool_call or a permission request.
-func (t *turn) startTool(news sdk.ToolCallUpdate, own bool) (*tool, []agent.Event) {
-	known := t.tool(news, own)
-	return known, known.start()
-}
-
-func (t *tool) start() []agent.Event {
-	if t.started {
-		return nil
-	}
-	t.started = true
-	return []agent.Event{agent.ToolStarted{Call: t.call()}}
+// advance takes in news of a call, and starts and ends it as need be.
+func (t *turn) advance(news sdk.ToolCallUpdate, own bool) []agent.Event {
+	use := t.tool(news, own)
+	return append(append(use.start(), use.settle(news)...), t.release(use)...)
 }
 
 // updateTool drops news of a call that is not open, which may be an earlier turn's.
-func (t *turn) updateTool(u *sdk.SessionToolCallUpdate) []agent.Event {
-	open, ok := t.tools[u.ToolCallId]
+func (t *turn) updateTool(news sdk.ToolCallUpdate) []agent.Event {
+	open, ok := t.tools[news.ToolCallId]
 	if !ok || open.ended {
 		return nil
 	}
-	news := sdk.ToolCallUpdate{
-		Name: u.Name, Kind: u.Kind, Title: u.Title, Status: u.Status,
-		RawInput: u.RawInput, Locations: u.Locations, Content: u.Content, RawOutput: u.RawOutput,
-	}
-	open.learn(news)
-	if events := append(open.start(), open.settle(news)...); events != nil {
+	if events := t.advance(news, !open.subagent); events != nil {
 		return t.output(events...)
 	}
 	return []agent.Event{agent.Thinking{}}
 }
 
-func asUpdate(c *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
+func newsOfCall(c *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
 		ToolCallId: c.ToolCallId,
 		Name:       sdk.PatchFromPtr(c.Name),
@@ -88,63 +76,64 @@ func asUpdate(c *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	}
 }
 
-func (t *tool) learn(news sdk.ToolCallUpdate) {
-	t.name = cmp.Or(text.Line(valueOf(news.Name), maxDetail), t.name)
-	t.kind = cmp.Or(valueOf(news.Kind), t.kind)
-	t.title = cmp.Or(text.Line(valueOf(news.Title), maxSummary), t.title)
-	t.argument = cmp.Or(text.Line(mainArgument(valueOf(news.RawInput)), maxSummary), t.argument)
-	if locations := valueOf(news.Locations); len(locations) > 0 {
-		t.location = text.Line(locations[0].Path, maxSummary)
+func newsOfUpdate(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
+	return sdk.ToolCallUpdate{
+		ToolCallId: u.ToolCallId, Name: u.Name, Kind: u.Kind, Title: u.Title, Status: u.Status,
+		RawInput: u.RawInput, Locations: u.Locations, Content: u.Content, RawOutput: u.RawOutput,
 	}
+}
+
+func (u *toolUse) learn(news sdk.ToolCallUpdate) {
+	u.claim.learn(news)
 	// Even empty content replaces the old, which may describe the call.
-	if content, raw := valueOf(news.Content), valueOf(news.RawOutput); content != nil || t.output == "" {
-		t.output = cmp.Or(contentText(content), rawText(raw))
+	if content, raw := valueOf(news.Content), rawText(valueOf(news.RawOutput)); content != nil || raw != "" {
+		u.output = cmp.Or(contentText(content), raw)
 	}
+}
+
+func (u *toolUse) start() []agent.Event {
+	if u.started {
+		return nil
+	}
+	u.started = true
+	return []agent.Event{agent.ToolStarted{Call: u.call(u.dialect.describe(u.claim))}}
 }
 
 // settle ends the call if the news is its result.
-func (t *tool) settle(news sdk.ToolCallUpdate) []agent.Event {
+func (u *toolUse) settle(news sdk.ToolCallUpdate) []agent.Event {
 	status := valueOf(news.Status)
-	if t.ended || status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {
+	if u.ended || status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {
 		return nil
 	}
-	ended := agent.ToolEnded{Call: t.call(), Output: t.output}
+	full := u.dialect.describe(u.claim)
+	if u.asked != nil && u.asked.arguments == u.input.String() {
+		// A result often brings a new title and diff, though the call is the same.
+		full = u.asked.full
+	}
+	ended := agent.ToolEnded{Call: u.call(full), Full: full, Output: u.output}
 	ended.Call.Failed = status == sdk.ToolCallStatusFailed
-	t.ended, t.output = true, ""
+	// A long turn must not hold on to every file that it wrote.
+	*u = toolUse{claim: claim{id: u.id}, dialect: u.dialect, subagent: u.subagent, held: u.held, started: true, ended: true}
 	return []agent.Event{ended}
 }
 
-func (t *tool) call() drover.ToolCall {
-	call := drover.ToolCall{ID: string(t.id), Name: t.name, Kind: drover.ToolKind(t.kind), Subagent: t.subagent}
-	switch call.Kind {
+// call is the short form of full.
+func (u *toolUse) call(full tool.Call) drover.ToolCall {
+	summary := u.title
+	switch full.Kind {
+	case drover.ToolExecute:
+		summary = full.Command
 	case drover.ToolRead, drover.ToolEdit, drover.ToolDelete, drover.ToolMove:
-		call.Summary = cmp.Or(t.location, t.argument, t.title)
-	case drover.ToolExecute, drover.ToolSearch, drover.ToolFetch:
-		call.Summary = cmp.Or(t.argument, t.title)
-	default:
-		call.Kind, call.Summary = drover.ToolOther, cmp.Or(t.title, t.argument)
+		summary = cmp.Or(strings.Join(full.Paths, ", "), summary)
+	case drover.ToolSearch, drover.ToolFetch:
+		summary = cmp.Or(u.input.first("query", "pattern", "url"), summary)
+	case drover.ToolOther:
+		summary = cmp.Or(summary, u.input.first("description", "query", "url"))
 	}
-	return call
-}
-
-// mainArgument finds the command, query or path under the usual names.
-func mainArgument(rawInput json.RawMessage) string {
-	var input struct {
-		Command  json.RawMessage `json:"command"`
-		Query    string          `json:"query"`
-		Pattern  string          `json:"pattern"`
-		URL      string          `json:"url"`
-		FilePath string          `json:"filePath"`
-		Path     string          `json:"path"`
+	return drover.ToolCall{
+		ID: string(u.id), Name: text.Line(full.Name, maxDetail), Kind: full.Kind, Subagent: u.subagent,
+		Summary: text.Line(cmp.Or(summary, u.title, full.Name), maxSummary),
 	}
-	// ACP gives the input no shape. Whatever does not fit stays empty.
-	_ = json.Unmarshal(rawInput, &input)
-	command := rawText(input.Command)
-	var words []string
-	if json.Unmarshal(input.Command, &words) == nil {
-		command = strings.Join(words, " ")
-	}
-	return cmp.Or(command, input.Query, input.Pattern, input.URL, input.FilePath, input.Path)
 }
 
 func contentText(content []sdk.ToolCallContent) string {

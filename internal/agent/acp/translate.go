@@ -24,6 +24,8 @@ type translator struct {
 	watched       bool
 	retryPatience time.Duration
 	now           func() time.Time
+	// later has a step taken after a while.
+	later func(time.Duration, func(*translator) []agent.Event)
 	// compactCommand is empty unless the agent advertises one.
 	compactCommand string
 	meter          meter
@@ -34,14 +36,15 @@ type translator struct {
 }
 
 type turn struct {
+	dialect     dialect
 	isCommand   bool
 	received    bool
 	interrupted bool
 	// interruptedTool is set if a tool was open at the interrupt.
 	interruptedTool bool
 	answer          answer
-	tools           map[sdk.ToolCallId]*tool
-	// metered is set if tokens are counted call by call, and so not at the end.
+	tools           map[sdk.ToolCallId]*toolUse
+	// metered is set if ACP counts tokens call by call, and so not at the end.
 	metered bool
 
 	now     func() time.Time
@@ -64,6 +67,7 @@ func newTranslator(launch agent.Launch) *translator {
 		dialect:       plain{},
 		retryPatience: cmp.Or(launch.RetryPatience, usualRetryPatience),
 		now:           time.Now,
+		later:         func(time.Duration, func(*translator) []agent.Event) {},
 		meter:         meter{counted: launch.CostSoFarMicroUSD},
 	}
 	if launch.Find != "" {
@@ -90,7 +94,7 @@ func (t *translator) ready(dialect dialect, session sdk.SessionId, resumed bool)
 func (t *translator) begin(isCommand bool) {
 	t.meter.running = true
 	t.turn = &turn{
-		isCommand: isCommand, tools: map[sdk.ToolCallId]*tool{}, metered: t.watched,
+		dialect: t.dialect, isCommand: isCommand, tools: map[sdk.ToolCallId]*toolUse{},
 		now: t.now, retries: retries{patience: t.retryPatience},
 	}
 	if t.watched {
@@ -141,21 +145,6 @@ func (t *translator) update(n sdk.SessionNotification) []agent.Event {
 	return nil
 }
 
-// ask leaves answer uncalled outside a turn and after an interrupt.
-func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent.Decision)) []agent.Event {
-	if t.turn == nil {
-		return nil
-	}
-	tool, events := t.turn.startTool(request.ToolCall, request.SessionId == t.session)
-	if t.watched && tool.ended {
-		// The question was still queued when another's denial withdrew it.
-		answer(agent.Decision{})
-	} else if !t.turn.interrupted && t.turn.givenUp == nil {
-		events = append(events, agent.ToolAsks{Call: tool.call(), Answer: answer})
-	}
-	return t.turn.output(events...)
-}
-
 func (t *turn) update(u sdk.SessionUpdate, own bool) []agent.Event {
 	switch {
 	case u.AgentMessageChunk != nil:
@@ -168,11 +157,9 @@ func (t *turn) update(u sdk.SessionUpdate, own bool) []agent.Event {
 	case u.AgentThoughtChunk != nil, u.Plan != nil, u.PlanUpdate != nil:
 		return t.output(agent.Thinking{})
 	case u.ToolCall != nil:
-		news := asUpdate(u.ToolCall)
-		tool, events := t.startTool(news, own)
-		return t.output(append(events, tool.settle(news)...)...)
+		return t.output(t.advance(newsOfCall(u.ToolCall), own)...)
 	case u.ToolCallUpdate != nil:
-		return t.updateTool(u.ToolCallUpdate)
+		return t.updateTool(newsOfUpdate(u.ToolCallUpdate))
 	case u.Notice != nil:
 		return []agent.Event{agent.Notice{Text: text.Line(u.Notice.Title, maxDetail)}}
 	default:

@@ -74,7 +74,7 @@ func TestTranslate(t *testing.T) {
 	var (
 		fresh     = quietly(func(tr *translator) { tr.ready(plain{}, "s", false) })
 		resumed   = quietly(func(tr *translator) { tr.ready(plain{}, "s", true) })
-		asGemini  = quietly(func(tr *translator) { tr.ready(dialectOf("", "gemini-cli"), "s", false) })
+		asGemini  = quietly(func(tr *translator) { tr.ready(plain{}.dialect("gemini-cli"), "s", false) })
 		begin     = quietly(func(tr *translator) { tr.begin(false) })
 		command   = quietly(func(tr *translator) { tr.begin(true) })
 		interrupt = quietly((*translator).interrupt)
@@ -129,7 +129,7 @@ func TestTranslate(t *testing.T) {
 				fresh, begin, toolCall(`"kind":"execute","title":"bash","locations":[{"path":"/repo"}],"rawInput":{}`),
 				toolUpdate(`"rawInput":{"command":["rm","a\nb"]}`), toolUpdate(`"status":"failed","rawOutput":"no"`),
 			},
-			[]string{"receipt", "start execute bash", "thinking", "end execute rm a b (failed) => no"},
+			[]string{"receipt", "start execute bash", "thinking", `end execute rm $'a\nb' (failed) => no`},
 		},
 		"a tool's content stands until it is replaced": {
 			[]input{

@@ -27,8 +27,10 @@
 //	say TEXT           stream TEXT, on a new line if it follows another say
 //	think [TEXT]       send a thought
 //	tool KIND TITLE    ask to use a tool of an ACP kind, and report a result
+//	unasked KIND TITLE the same without asking
 //	run SHELL          ask, then run SHELL with sh in the session's directory
 //	usage TOKENS COST  spend COST dollars now, and TOKENS in the next response
+//	loop STEPS         go back that many steps, again and again, until cancelled
 //	pause DURATION     wait that long
 //	await FILE         wait until FILE exists, in the session's directory if relative
 //	hang               wait until cancelled
@@ -41,12 +43,20 @@
 //	flood BYTES        write that much to stderr
 //	big BYTES          report, unasked, a tool result of that size on one line
 //
-// When a tool is denied, the agent says "Denied: TITLE" and goes on.
+// A tool's TITLE is also its argument: the command of execute, the path of read,
+// edit, delete and move, the query of search and the URL of fetch. Its result is
+// "ok", or what follows " => " on its line. When a tool is denied, the agent says
+// "Denied: TITLE" and goes on, in a loop too. This costs a cent a round:
 //
-// A step is never repeated. Whatever ends a turn, be it a step, a cancel or a
-// kill, the script is taken up at the next one. Output that leads straight to a
-// wait counts as one step with it, so a test that sees the output and then cuts
-// the turn short knows that the wait is over.
+//	!usage 0 0.01
+//	!tool execute go test ./... => FAIL
+//	!loop 2
+//
+// Only a loop repeats a step. Whatever ends a turn, be it a step, a cancel or a
+// kill, the script is taken up at the next one, though a cancel also leaves the
+// loop that it finds the script in. Output that leads straight to a wait counts
+// as one step with it, so a test that sees the output and then cuts the turn
+// short knows that the wait is over.
 //
 // # State
 //

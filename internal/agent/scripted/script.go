@@ -1,9 +1,9 @@
 package scripted
 
 import (
-	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +17,8 @@ const (
 	verbSay     verb = "say"
 	verbThink   verb = "think"
 	verbTool    verb = "tool"
+	verbUnasked verb = "unasked"
+	verbLoop    verb = "loop"
 	verbRun     verb = "run"
 	verbUsage   verb = "usage"
 	verbPause   verb = "pause"
@@ -36,9 +38,12 @@ const maxBytes = 1 << 30
 
 // A step is one line of a script. Its verb says which other fields are set.
 type step struct {
-	Verb     verb          `json:"verb"`
-	Text     string        `json:"text,omitempty"`
-	Kind     sdk.ToolKind  `json:"kind,omitempty"`
+	Verb   verb         `json:"verb"`
+	Text   string       `json:"text,omitempty"`
+	Kind   sdk.ToolKind `json:"kind,omitempty"`
+	Result string       `json:"result,omitempty"`
+	// Round is what a loop repeats.
+	Round    []step        `json:"round,omitempty"`
 	Number   int           `json:"number,omitempty"`
 	Dollars  float64       `json:"dollars,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
@@ -57,8 +62,12 @@ func parseStep(line string) (step, error) {
 		form, s.Text, ok = "say TEXT", args, args != ""
 	case verbThink:
 		s.Text, ok = args, true
-	case verbTool:
-		form, s.Kind, s.Text, ok = "tool KIND TITLE", sdk.ToolKind(first), rest, rest != ""
+	case verbTool, verbUnasked:
+		s.Text, s.Result, _ = strings.Cut(rest, " => ")
+		form, s.Kind, ok = name+" KIND TITLE [=> RESULT]", sdk.ToolKind(first), rest != ""
+	case verbLoop:
+		form = "loop STEPS"
+		s.Number, ok = parseNumber(args, 1, math.MaxInt32)
 	case verbRun:
 		form, s.Text, ok = "run SHELL", args, args != ""
 	case verbAwait:
@@ -93,6 +102,23 @@ func parseStep(line string) (step, error) {
 	return s, nil
 }
 
+// appendStep adds the step on a line to a script.
+func appendStep(script []step, line string) ([]step, error) {
+	s, err := parseStep(line)
+	if err != nil {
+		return nil, err
+	}
+	if s.Verb == verbLoop {
+		s.Round = slices.Clone(script[max(0, len(script)-s.Number):])
+		if len(s.Round) < s.Number || slices.ContainsFunc(s.Round, isLoop) {
+			return nil, fmt.Errorf("%q goes back past the start or another loop; give it fewer steps", strings.TrimSpace(line))
+		}
+	}
+	return append(script, s), nil
+}
+
+func isLoop(s step) bool { return s.Verb == verbLoop }
+
 func cutWord(s string) (word, rest string) {
 	word, rest, _ = strings.Cut(strings.TrimSpace(s), " ")
 	return word, strings.TrimSpace(rest)
@@ -125,59 +151,4 @@ func stepsSpent(steps []step) int {
 		}
 	}
 	return min(1, len(steps))
-}
-
-// A playbook is a script file.
-type playbook []chapter
-
-type chapter struct {
-	heading string
-	steps   []step
-}
-
-func parsePlaybook(source string) (playbook, error) {
-	var book playbook
-	for i, line := range strings.Split(source, "\n") {
-		line = strings.TrimSpace(line)
-		if line == "" {
-			continue
-		}
-		if strings.HasPrefix(line, "#") {
-			book = append(book, chapter{heading: strings.TrimSpace(strings.TrimLeft(line, "#"))})
-			continue
-		}
-		s, err := parseStep(line)
-		if err == nil && len(book) == 0 {
-			err = errors.New(`a step comes before any heading; put "# TEXT" above it`)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
-		}
-		last := &book[len(book)-1]
-		last.steps = append(last.steps, s)
-	}
-	return book, nil
-}
-
-// scriptFor returns the prompt's own script, or nil if it has none.
-func (book playbook) scriptFor(prompt string) ([]step, error) {
-	var steps []step
-	for line := range strings.Lines(prompt) {
-		if line, ok := strings.CutPrefix(line, "!"); ok {
-			s, err := parseStep(line)
-			if err != nil {
-				return nil, err
-			}
-			steps = append(steps, s)
-		}
-	}
-	if steps != nil {
-		return steps, nil
-	}
-	for _, c := range book {
-		if strings.Contains(prompt, c.heading) {
-			return c.steps, nil
-		}
-	}
-	return nil, nil
 }

@@ -37,21 +37,31 @@ func TestScriptFor(t *testing.T) {
 
 func TestBadStepsSayHowToWriteThem(t *testing.T) {
 	for line, want := range map[string]string{
-		"dance":       `"dance" is not a step`,
-		"say":         "say TEXT",
-		"tool read":   "tool KIND TITLE",
-		"fail boom":   "fail CODE TEXT",
-		"exit 256":    "exit CODE",
-		"big -1":      "big BYTES",
-		"usage 1 NaN": "usage TOKENS COST",
-		"usage x 1":   "usage TOKENS COST",
-		"pause 3":     "pause DURATION",
-		"limit -1s":   "limit DURATION",
-		"stop now":    "stop refusal|",
-		"hang 3s":     `as "hang"`,
+		"dance":        `"dance" is not a step`,
+		"say":          "say TEXT",
+		"tool read":    "tool KIND TITLE",
+		"unasked read": "unasked KIND TITLE",
+		"loop 0":       "loop STEPS",
+		"fail boom":    "fail CODE TEXT",
+		"exit 256":     "exit CODE",
+		"big -1":       "big BYTES",
+		"usage 1 NaN":  "usage TOKENS COST",
+		"usage x 1":    "usage TOKENS COST",
+		"pause 3":      "pause DURATION",
+		"limit -1s":    "limit DURATION",
+		"stop now":     "stop refusal|",
+		"hang 3s":      `as "hang"`,
 	} {
 		if _, err := parseStep(line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", line, err, want)
+		}
+	}
+}
+
+func TestALoopStaysWithinItsSteps(t *testing.T) {
+	for _, prompt := range []string{"!loop 1", "!say a\n!loop 2", "!say a\n!loop 1\n!say b\n!loop 2"} {
+		if _, err := playbook(nil).scriptFor(prompt); err == nil || !strings.Contains(err.Error(), "fewer steps") {
+			t.Errorf("%q: got %v", prompt, err)
 		}
 	}
 }

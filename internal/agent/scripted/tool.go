@@ -3,6 +3,7 @@ package scripted
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"os/exec"
 	"time"
@@ -53,7 +54,21 @@ func (t *turn) useTool(ctx context.Context, kind sdk.ToolKind, title string, wor
 func (t *turn) startTool(ctx context.Context, kind sdk.ToolKind, title string) sdk.ToolCallId {
 	t.speaking = false
 	id := sdk.ToolCallId(rand.Text())
-	t.send(ctx, sdk.StartToolCall(id, title, sdk.WithStartKind(kind), sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+	start := sdk.StartToolCall(id, title, sdk.WithStartKind(kind), sdk.WithStartStatus(sdk.ToolCallStatusPending))
+	argument := "input"
+	switch kind {
+	case sdk.ToolKindExecute:
+		argument = "command"
+	case sdk.ToolKindSearch:
+		argument = "query"
+	case sdk.ToolKindFetch:
+		argument = "url"
+	case sdk.ToolKindRead, sdk.ToolKindEdit, sdk.ToolKindDelete, sdk.ToolKindMove:
+		argument, start.ToolCall.Locations = "path", []sdk.ToolCallLocation{{Path: title}}
+	default:
+	}
+	start.ToolCall.RawInput, _ = json.Marshal(map[string]string{argument: title}) // Strings always encode.
+	t.send(ctx, start)
 	return id
 }
 

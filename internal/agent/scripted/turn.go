@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,7 +71,23 @@ func (t *turn) play(ctx context.Context, prompt Prompt) error {
 	if script == nil {
 		script = t.session.unfinished
 	}
+	err = t.follow(ctx, script, next)
+	if errors.Is(err, cancelled) {
+		return cmp.Or(t.leaveLoop(), err)
+	}
+	return err
+}
+
+// follow takes the steps of a script, and records next with the first.
+func (t *turn) follow(ctx context.Context, script []step, next entry) error {
 	for len(script) > 0 {
+		if isLoop(script[0]) {
+			if ctx.Err() != nil {
+				return cmp.Or(t.session.record(next), error(cancelled))
+			}
+			script = slices.Concat(script[0].Round, script)
+			next.Script = script
+		}
 		next.Spent = stepsSpent(script)
 		if err := t.session.record(next); err != nil {
 			return err
@@ -85,8 +102,17 @@ func (t *turn) play(ctx context.Context, prompt Prompt) error {
 	return nil
 }
 
-// take does one step. An error ends the turn. Only steps that wait notice a
-// cancel, so where the script stops does not depend on timing.
+// leaveLoop moves the script past the loop that it is in, if any.
+func (t *turn) leaveLoop() error {
+	left := t.session.unfinished
+	if i := slices.IndexFunc(left, isLoop); i >= 0 && i < len(left[i].Round) {
+		return t.session.record(entry{Spent: i + 1})
+	}
+	return nil
+}
+
+// take does one step. An error ends the turn. Only loops and steps that wait
+// notice a cancel, so where the script stops does not depend on timing.
 func (t *turn) take(ctx context.Context, s step) error {
 	switch s.Verb {
 	case verbSay:
@@ -94,7 +120,9 @@ func (t *turn) take(ctx context.Context, s step) error {
 	case verbThink:
 		t.send(ctx, sdk.UpdateAgentThoughtText(cmp.Or(s.Text, "Thinking.")))
 	case verbTool:
-		return t.useTool(ctx, s.Kind, s.Text, func() (string, error) { return "ok", nil })
+		return t.useTool(ctx, s.Kind, s.Text, func() (string, error) { return cmp.Or(s.Result, "ok"), nil })
+	case verbUnasked:
+		t.endTool(ctx, t.startTool(ctx, s.Kind, s.Text), sdk.ToolCallStatusCompleted, cmp.Or(s.Result, "ok"))
 	case verbRun:
 		return t.useTool(ctx, sdk.ToolKindExecute, s.Text, func() (string, error) { return runShell(ctx, t.session.dir, s.Text) })
 	case verbBig:
