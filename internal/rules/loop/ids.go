@@ -2,8 +2,11 @@ package loop
 
 import "strings"
 
-// maxID bounds how far a look ahead goes, which keeps the cost of an output linear.
-const maxID = 80
+const (
+	// maxID bounds how far a look ahead goes, which keeps the cost of an output linear.
+	maxID       = 80
+	epochDigits = 10
+)
 
 // labelled finds noise by the word before it, as in pid=412 or "request_id": "7f3a".
 // The word starts s and has the given size. If the length is not zero, s[keep:length] is noise.
@@ -17,8 +20,13 @@ func labelled(s string, size int) (keep, length int) {
 	}
 	s = s[:min(len(s), maxID)]
 	switch string(buffer[:size]) {
-	case "pid", "ppid", "goroutine", "ts", "timestamp", "elapsed":
+	case "pid", "ppid", "goroutine", "elapsed":
 		return numberAfter(s, size)
+	case "ts", "timestamp":
+		// A shorter number may be the line in cart.ts:12.
+		if keep, length = numberAfter(s, size); length-keep >= epochDigits {
+			return keep, length
+		}
 	case "duration":
 		if strings.HasPrefix(s[size:], "_") {
 			size = skip(s, size+1, isLetter)
@@ -34,7 +42,7 @@ func labelled(s string, size int) (keep, length int) {
 		if next := skip(s, size, isGap); strings.EqualFold(s[next:skip(s, next, isAlnum)], "id") {
 			return idAfter(s, next+len("id"))
 		}
-		if strings.HasPrefix(s, "req_") {
+		if strings.HasPrefix(s, "req_") && skip(s, size+1, isAlnum) >= len("req_")+12 {
 			return idAfter(s, size)
 		}
 	case "requestid", "reqid", "traceid", "spanid", "correlationid", "toolu":
@@ -74,15 +82,15 @@ func idAfter(s string, label int) (keep, length int) {
 func tempName(s string) int {
 	s = s[:min(len(s), maxID)]
 	end := skip(s, 0, isIDChar)
-	if s[:end] == "tmp" && at(s, end) == '.' {
-		end = skip(s, end+1, isAlnum)
+	if strings.HasPrefix(s, "tmp.") {
+		return skip(s, len("tmp."), isAlnum) // mktemp's
 	}
 	name := s[:end]
 	tail := name[strings.LastIndexAny(name, "-_")+1:]
 	switch {
-	case strings.HasPrefix(name, "tmp") && len(name) >= len("tmp")+6,
-		len(tail)-len(strings.TrimRight(tail, "0123456789")) >= 7,
-		len(tail) >= 6 && strings.ToLower(tail[1:]) != tail[1:]:
+	case strings.HasPrefix(name, "tmp") && len(name) == len("tmp")+8 && strings.Count(name, "_") < 2, // Python's
+		isLetter(at(tail, 0)) && len(tail)-len(strings.TrimRight(tail, "0123456789")) > len("20261225"), // Go's
+		len(tail) >= 6 && strings.ToLower(tail[1:]) != tail[1:]:                                         // mkdtemp's
 		return end
 	}
 	return 0

@@ -72,7 +72,7 @@ func clock(s string) int {
 	return i
 }
 
-// duration returns the length of a time such as 12 ms or 1m2.5s. A rate, such as 12 ns/op, is a measurement.
+// duration returns the length of a time such as 12 ms or 1m2.5s.
 func duration(s string) int {
 	i := number(s, 0)
 	for _, unit := range []byte("hm") {
@@ -94,7 +94,8 @@ func duration(s string) int {
 	end := skip(s, i, isAlnum)
 	switch s[i:end] {
 	case "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "milliseconds":
-		if at(s, end) != '/' {
+		// A unit that runs on is a rate or a name, as in ns/op and us-east-1.
+		if strings.IndexByte("/-_.", at(s, end)) < 0 || !isAlnum(at(s, end+1)) {
 			return end
 		}
 	}
