@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -13,13 +14,31 @@ import (
 // ownerVariable turns the test binary into a daemon that runs one script.
 const ownerVariable = "TEST_OWNER_SCRIPT"
 
+// dialVariable turns it into a client of a socket, which stays until the other
+// end hangs up, unless it has an argument.
+const dialVariable = "TEST_DIAL"
+
 func TestMain(m *testing.M) {
 	KeeperMain()
 	if script := os.Getenv(ownerVariable); script != "" {
 		own(script)
 		return
 	}
+	if path := os.Getenv(dialVariable); path != "" {
+		dial(path)
+		return
+	}
 	m.Run()
+}
+
+func dial(path string) {
+	conn, err := net.Dial("unix", path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if len(os.Args) == 1 {
+		_, _ = io.Copy(io.Discard, conn)
+	}
 }
 
 // own prints its keeper's pid and then the script's output, and lives until
