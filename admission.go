@@ -27,10 +27,14 @@ const AdmissionDroppedWhileBusy AdmissionReason = "dropped_while_busy"
 
 // The reasons for blocked.
 const (
-	AdmissionSessionClosed  AdmissionReason = "session_closed"
-	AdmissionTooManyOpen    AdmissionReason = "too_many_open_messages"
-	AdmissionInvalidContent AdmissionReason = "invalid_content"
-	AdmissionCannotStart    AdmissionReason = "cannot_start"
+	AdmissionIdentityRejected AdmissionReason = "identity_rejected"
+	AdmissionSessionClosed    AdmissionReason = "session_closed"
+	AdmissionSessionHalted    AdmissionReason = "session_halted"
+	AdmissionBudgetSpent      AdmissionReason = "budget_spent"
+	AdmissionRateLimited      AdmissionReason = "rate_limited"
+	AdmissionTooManyOpen      AdmissionReason = "too_many_open_messages"
+	AdmissionInvalidContent   AdmissionReason = "invalid_content"
+	AdmissionCannotStart      AdmissionReason = "cannot_start"
 )
 
 // The reasons for queued.
@@ -66,7 +70,7 @@ const (
 	// IfBusyQueue waits in order, also behind a waiting continue.
 	IfBusyQueue IfBusy = "queue"
 	// IfBusyFollowUp waits in order, but cancels a waiting continue and lifts
-	// a pause.
+	// a pause, though not a halt.
 	IfBusyFollowUp IfBusy = "follow-up"
 	// IfBusyInterrupt is a follow-up that stops a running turn and goes first.
 	IfBusyInterrupt IfBusy = "interrupt"

@@ -11,6 +11,13 @@ type Budget struct {
 	WorkMs int64 `json:"workMs,omitempty" minimum:"0"`
 }
 
+// A Raise gives a session's work more room. Its limits are new totals.
+type Raise struct {
+	// Budget is for the budget that halted the session, or else for its message.
+	Budget        Budget `json:"budget,omitzero"`
+	SessionBudget Budget `json:"sessionBudget,omitzero"`
+}
+
 // IsZero reports whether the budget sets no limit at all.
 func (b Budget) IsZero() bool {
 	return b.Tokens == 0 && b.CostMicroUSD == 0 && b.ToolCalls == 0 && b.WorkMs == 0 && len(b.PerTool) == 0

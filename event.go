@@ -74,7 +74,8 @@ const (
 	EventDecision EventType = "tool_decision"
 	// EventApproval has an Approval that was just asked for, or has just ended.
 	EventApproval EventType = "approval"
-	// EventToolResult has the Tool and the start of its output.
+	// EventToolResult has the Tool and the start of its output, and the Action
+	// deny if the gate kept it from running.
 	EventToolResult EventType = "tool_result"
 	// EventUsage has the message's Usage so far.
 	EventUsage EventType = "usage"

@@ -23,7 +23,11 @@ type Message struct {
 	Agent   string    `json:"agent"`
 	Dir     string    `json:"dir"`
 	// Model is null when the message leaves the choice to its session.
-	Model OptionalText `json:"model" nullable:"true"`
+	Model  OptionalText `json:"model" nullable:"true"`
+	Policy string       `json:"policy,omitempty"`
+	// Budget spans the message's continues. Its session and account may have their own.
+	Budget Budget `json:"budget,omitzero"`
+	Sender Actor  `json:"sender,omitempty"`
 	// Title is the start of the prompt, on one line.
 	Title string `json:"title"`
 
@@ -39,7 +43,8 @@ type Message struct {
 
 	// Outcome is empty while the message is open, and never changes once set.
 	Outcome Outcome `json:"outcome" nullable:"true"`
-	// StopReasonID and its caption are null unless a turn began and is over.
+	// StopReasonID and its caption are null unless a turn began and is over, or a
+	// budget or a token's end turned the message away.
 	StopReasonID *StopReason  `json:"stopReasonId"`
 	StopReason   OptionalText `json:"stopReason" nullable:"true"`
 	// StopDetail says, in a sentence, why a message did not complete.
@@ -62,6 +67,12 @@ type Message struct {
 	// Text is the agent's final answer.
 	Text  string `json:"text"`
 	Usage Usage  `json:"usage"`
+	// WorkMs is its working time.
+	WorkMs int64 `json:"workMs,omitempty"`
+	// Denied counts the calls that a policy or a person denied, and Denials has
+	// the first of them.
+	Denied  int      `json:"denied,omitempty"`
+	Denials []Denial `json:"denials,omitempty"`
 
 	CreatedAt time.Time  `json:"createdAt"`
 	EndedAt   *time.Time `json:"endedAt"`

@@ -27,8 +27,14 @@ type Request struct {
 	Agent string `json:"agent,omitempty"`
 	Dir   string `json:"dir,omitempty"`
 	// Model stays the session's model for later messages.
-	Model  string `json:"model,omitempty"`
-	Prompt string `json:"prompt"`
+	Model string `json:"model,omitempty"`
+	// Policy likewise stays the session's policy.
+	Policy string `json:"policy,omitempty"`
+	// Budget is the message's, and SessionBudget the session's from now on. Each
+	// limit that they set takes the place of the config's.
+	Budget        Budget `json:"budget,omitzero"`
+	SessionBudget Budget `json:"sessionBudget,omitzero"`
+	Prompt        string `json:"prompt"`
 	// IfBusy defaults to [IfBusyQueue].
 	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
 	Attachments []Attachment `json:"attachments,omitempty"`

@@ -27,6 +27,12 @@ type Session struct {
 	// LastTurn says in a few words how the last turn ended.
 	LastTurn OptionalText `json:"lastTurn" nullable:"true"`
 	Usage    Usage        `json:"usage"`
+	WorkMs   int64        `json:"workMs,omitempty"`
+	Budget   Budget       `json:"budget,omitzero"`
+	// Policy is what its next message gets, unless that names another.
+	Policy string `json:"policy,omitempty"`
+	// Approvals are those that are pending.
+	Approvals []Approval `json:"approvals,omitempty"`
 
 	CreatedAt time.Time `json:"createdAt"`
 	UpdatedAt time.Time `json:"updatedAt"`
@@ -48,6 +54,9 @@ const (
 	SessionWaiting SessionState = "waiting"
 	// SessionPaused needs a person before its queue moves.
 	SessionPaused SessionState = "paused"
+	// SessionHalted was stopped by a guard. It takes no messages, and keeps its
+	// queue, until it is resumed.
+	SessionHalted SessionState = "halted"
 	// SessionClosed takes no more messages.
 	SessionClosed SessionState = "closed"
 )

@@ -14,6 +14,8 @@ type Wait struct {
 	Limit int `json:"limit,omitempty"`
 	// Behind is the message that stands in the way.
 	Behind MessageID `json:"behind,omitempty"`
+	// Approval is the one that it waits for. Until is then its deadline.
+	Approval ApprovalID `json:"approval,omitempty"`
 	// Remedy is the command that ends the wait now.
 	Remedy string `json:"remedy,omitempty"`
 }
@@ -21,9 +23,11 @@ type Wait struct {
 // WaitCause is the kind of a [Wait].
 type WaitCause string
 
-// The causes of a wait. All but the first are also reasons to be queued.
+// The causes of a wait. All but the first two are also reasons of admission.
 const (
 	WaitContinue      WaitCause = "continue"
+	WaitApproval      WaitCause = "approval"
+	WaitSessionHalted WaitCause = WaitCause(AdmissionSessionHalted)
 	WaitSessionBusy   WaitCause = WaitCause(AdmissionSessionBusy)
 	WaitSessionPaused WaitCause = WaitCause(AdmissionSessionPaused)
 	WaitAccountHeld   WaitCause = WaitCause(AdmissionAccountHeld)

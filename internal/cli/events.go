@@ -19,9 +19,19 @@ func describeProgress(out *stream, event drover.Event) string {
 		if event.Tool.Subagent {
 			indent = "  "
 		}
-		return indent + out.paint(active, "› "+cmp.Or(event.Tool.Name, string(event.Tool.Kind), "tool")) + " " + clean(event.Tool.Summary)
+		return indent + out.paint(active, "› "+toolName(*event.Tool)) + " " + clean(event.Tool.Summary)
+	case drover.EventDecision:
+		if event.Action == drover.ActionDeny {
+			return out.paint(warning, "  denied ("+event.Rule+"): ") + text.Line(event.Text, 2*outputLength)
+		}
+	case drover.EventApproval:
+		if event.Approval.State == drover.ApprovalPending {
+			return describeAsk(out, *event.Approval)
+		}
+		return out.paint(quiet, "  "+withDetail(string(event.Approval.State), string(event.Actor)))
 	case drover.EventToolResult:
-		if event.Tool.Failed {
+		// A denial has had a line of its own.
+		if event.Tool.Failed && event.Action != drover.ActionDeny {
 			return out.paint(quiet, "  failed: "+text.Line(event.Text, outputLength))
 		}
 	case drover.EventWaiting:
@@ -53,7 +63,7 @@ func describeHistory(out *stream, event drover.Event) string {
 		}
 		return out.paint(strong, heading) + "\n" + clean("> "+strings.ReplaceAll(event.Text, "\n", "\n> "))
 	case event.Type == drover.EventOutcome && event.Attempt == "":
-		line := out.paint(outcomeTone(event.Outcome, event.Rejection), string(event.Outcome)) + " " + clean(string(event.Message))
+		line := out.paint(outcomeTone(event.Outcome, event.Rejection, event.StopReasonID), string(event.Outcome)) + " " + clean(string(event.Message))
 		if event.Text != "" {
 			line += ": " + clean(event.Text)
 		}
@@ -62,8 +72,12 @@ func describeHistory(out *stream, event drover.Event) string {
 		return out.paint(warning, "no receipt for "+string(cmp.Or(event.Attempt, event.Message)))
 	case event.Type == drover.EventPaused:
 		return describeWait(out, *event.Wait, event.Time.Local())
+	case event.Type == drover.EventRefused:
+		return out.paint(warning, "refused "+string(event.Actor)+": "+withDetail(event.Refusal.Operation, event.Rule))
 	case event.Type == drover.EventResumed, event.Type == drover.EventClosed:
 		return out.paint(quiet, string(event.Type))
 	}
 	return describeProgress(out, event)
 }
+
+func toolName(call drover.ToolCall) string { return cmp.Or(call.Name, string(call.Kind), "tool") }

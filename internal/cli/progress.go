@@ -104,7 +104,9 @@ func (p *progress) setWait(wait *drover.Wait) {
 	}
 }
 
-func waitKey(wait drover.Wait) string { return fmt.Sprint(wait.Cause, wait.Label, wait.Count) }
+func waitKey(wait drover.Wait) string {
+	return fmt.Sprint(wait.Cause, wait.Label, wait.Count, wait.Approval)
+}
 
 func (p *progress) show(event drover.Event) {
 	p.mu.Lock()
@@ -126,6 +128,13 @@ func (p *progress) show(event drover.Event) {
 		}
 	case drover.EventWaiting:
 		p.wait, p.running, p.told = event.Wait, false, waitKey(*event.Wait)
+	case drover.EventApproval:
+		// With several asks open, the next look at the message finds the others.
+		if p.wait, p.running = event.Wait, false; event.Wait != nil {
+			p.told = waitKey(*event.Wait)
+		}
+	case drover.EventToolResult:
+		p.running = p.wait == nil
 	default:
 	}
 	if line := describeProgress(p.screen.stream, event); line != "" {

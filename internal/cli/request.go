@@ -11,14 +11,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/textfile"
 )
 
 // requestFlags are those that run and send share.
 type requestFlags struct {
-	files, attach                          []string
-	agent, session, dir, id, model, ifBusy string
+	files, attach                                  []string
+	agent, session, dir, id, model, policy, ifBusy string
+	budget                                         budgetFlags
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
@@ -31,10 +34,13 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringVar(&f.id, "id", "", "the message's `ID`; sending it again delivers nothing")
 	flags.StringVar(&f.model, "model", "", "the session's `MODEL` from this message on")
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
-	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`POLICY` for a busy session: queue, follow-up, interrupt or drop")
+	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
+	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	f.budget.addTo(cmd)
 
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	completeFlag(cmd, "agent", completeAgents)
+	completeFlag(cmd, "policy", completePolicyNames)
 	completeFlag(cmd, "session", completeSessions)
 	completeFlag(cmd, "dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	completeFlag(cmd, "if-busy", cobra.FixedCompletions([]string{"queue", "follow-up", "interrupt", "drop"}, cobra.ShellCompDirectiveNoFileComp))
@@ -42,12 +48,17 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
 	request := drover.Request{
-		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, IfBusy: drover.IfBusy(f.ifBusy),
+		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
+		IfBusy: drover.IfBusy(f.ifBusy),
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)
 	}
-	var err error
+	limits, err := f.budget.raise()
+	if err != nil {
+		return request, err
+	}
+	request.Budget, request.SessionBudget = limits.Budget, limits.SessionBudget
 	if f.dir != "" {
 		if request.Dir, err = filepath.Abs(f.dir); err != nil {
 			return request, usageError("cannot locate %s: %v; give -C an absolute path", f.dir, err)
@@ -104,4 +115,12 @@ func promptError(name string, err error) error {
 		return usageError("%w", engine.ErrPromptTooLarge())
 	}
 	return usageError("%s: %v", name, err)
+}
+
+func completePolicyNames(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	cfg := config.Default()
+	if h, err := home.Find(); err == nil {
+		cfg, _ = config.NewFile(h.Config).Load()
+	}
+	return cfg.Policies.Names(), cobra.ShellCompDirectiveNoFileComp
 }

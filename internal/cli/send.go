@@ -90,5 +90,5 @@ func (a *app) reportEnd(message drover.Message) {
 		a.screen.line(describeEnd(a.screen.stream, message))
 		return
 	}
-	a.screen.line(a.screen.paint(outcomeTone(message.Outcome, message.Rejection), "drover:") + " " + clean(string(message.Reason)))
+	a.screen.line(a.screen.paint(outcomeTone(message.Outcome, message.Rejection, message.StopReasonID), "drover:") + " " + clean(string(message.Reason)))
 }

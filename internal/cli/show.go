@@ -66,6 +66,14 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	field("retried as", string(m.RetriedAs))
 	field("supersedes", string(m.Supersedes))
 	field("usage", strings.Join(describeUsage(m.Usage), separator))
+	field("budget", describeBudget(m.Budget))
+	field("policy", m.Policy)
+	if m.Sender != drover.ActorOwner {
+		field("sender", string(m.Sender))
+	}
+	for _, line := range describeDenials(out, m) {
+		out.line(line)
+	}
 	if m.Text != "" {
 		out.say("\n%s", strings.TrimRight(m.Text, "\n"))
 	}

@@ -78,7 +78,13 @@ func printStatus(out *stream, status drover.Status, now time.Time) {
 
 // urgency puts first what needs a person.
 func urgency(s drover.Session) int {
-	order := []drover.SessionState{drover.SessionPaused, drover.SessionRunning, drover.SessionWaiting}
+	if len(s.Approvals) > 0 {
+		return -1
+	}
+	order := []drover.SessionState{drover.SessionHalted, drover.SessionPaused, drover.SessionRunning, drover.SessionWaiting}
+	if s.State == drover.SessionIdle && s.Current != nil && s.Current.Denied > 0 {
+		return slices.Index(order, drover.SessionPaused)
+	}
 	if i := slices.Index(order, s.State); i >= 0 {
 		return i
 	}
@@ -88,7 +94,8 @@ func urgency(s drover.Session) int {
 // sessionStanding says of an idle session how its last message ended.
 func sessionStanding(out *stream, s drover.Session) string {
 	tones := map[drover.SessionState]tone{
-		drover.SessionPaused: bad, drover.SessionRunning: active, drover.SessionWaiting: warning, drover.SessionClosed: quiet,
+		drover.SessionHalted: bad, drover.SessionPaused: bad, drover.SessionRunning: active,
+		drover.SessionWaiting: warning, drover.SessionClosed: quiet,
 	}
 	if s.State == drover.SessionIdle && s.Current != nil {
 		return standing(out, *s.Current)
@@ -99,8 +106,11 @@ func sessionStanding(out *stream, s drover.Session) string {
 // trouble says what went wrong with a message and what is being waited for.
 func trouble(out *stream, message drover.Message, wait *drover.Wait, now time.Time) []string {
 	var notes []string
-	if !message.Open() && outcomeTone(message.Outcome, message.Rejection) == bad {
+	if !message.Open() && outcomeTone(message.Outcome, message.Rejection, message.StopReasonID) == bad {
 		notes = append(notes, clean(explanation(message)))
+	}
+	if message.Denied > 0 {
+		notes = append(notes, out.paint(warning, count(message.Denied, "tool call")+" denied")+out.paint(quiet, separator+"drover show "+string(message.ID)))
 	}
 	if wait != nil {
 		notes = append(notes, describeWait(out, *wait, now))
@@ -126,11 +136,13 @@ func printSession(out *stream, s drover.Session, now time.Time) {
 		printField(out, "waiting", describeWait(out, *s.Wait, now))
 	}
 	field("usage", strings.Join(describeUsage(s.Usage), separator))
+	field("budget", describeBudget(s.Budget))
+	field("policy", s.Policy)
 	out.line("")
 
 	rows := []row{heading(out, "MESSAGE", "STATE", "AGO", "CONTINUES", "PROMPT")}
 	for _, m := range s.Messages {
-		if m.Origin != drover.OriginContinue {
+		if m.Origin != drover.OriginContinue || m.Sender != "" { // Only an automatic continue has no sender.
 			rows = append(rows, row{
 				cells: []string{
 					clean(string(m.ID)), standing(out, m), ago(m.CreatedAt, now), orDash(m.Continues > 0, fmt.Sprint(m.Continues)), clean(m.Title),

@@ -38,36 +38,6 @@ func (a *app) closeCommand() *cobra.Command {
 	}
 }
 
-func (a *app) resumeCommand() *cobra.Command {
-	var account string
-	cmd := &cobra.Command{
-		Use:   "resume (SESSION | --account NAME)",
-		Short: "Lift a pause, or try now instead of waiting",
-		Long: `Let a paused session go on with its queue, and cut short its backoff or its
-account's hold. With --account, let one turn of that account try now; the rest
-follow if it gets through.`,
-		Example:           "  drover resume api\n  drover resume --account claude",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeSessions,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
-			if (account == "") == (len(args) == 0) {
-				return usageError("resume needs either a SESSION or --account NAME; `drover status` shows what is waiting")
-			}
-			if account == "" {
-				return a.reportSession("Resumed")(client.Resume(ctx, args[0]))
-			}
-			status, err := client.ResumeAccount(ctx, account)
-			if err != nil {
-				return err
-			}
-			return a.print(status, func(out *stream) { out.say("Account %s may try now.", account) })
-		}),
-	}
-	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")
-	completeFlag(cmd, "account", completeHeldAccounts)
-	return cmd
-}
-
 func (a *app) reportSession(verb string) func(drover.Session, error) error {
 	return func(session drover.Session, err error) error {
 		if err != nil {

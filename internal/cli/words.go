@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 const separator = " · "
@@ -58,6 +59,8 @@ func describeWait(out *stream, wait drover.Wait, now time.Time) string {
 	switch {
 	case wait.Until != nil && wait.Cause == drover.WaitContinue:
 		parts = append(parts, until("continuing", *wait.Until, now))
+	case wait.Until != nil && wait.Cause == drover.WaitApproval:
+		parts = append(parts, until("denied", *wait.Until, now))
 	case wait.Until != nil:
 		parts = append(parts, until("next try", *wait.Until, now))
 	}
@@ -126,14 +129,14 @@ func shortPath(path string) string {
 }
 
 // outcomeTone shows nothing as a failure in which nobody failed the user.
-func outcomeTone(outcome drover.Outcome, rejection *drover.Rejection) tone {
+func outcomeTone(outcome drover.Outcome, rejection *drover.Rejection, stopReason *drover.StopReason) tone {
 	switch outcome {
 	case drover.OutcomeCompleted:
 		return good
 	case drover.OutcomeStopped, drover.OutcomeSuperseded:
 		return quiet
 	case drover.OutcomeRejected, drover.OutcomeNotAdmitted:
-		if rejection != nil && rejection.Verdict == "" {
+		if rejection != nil && rejection.Verdict == "" && stopReason == nil {
 			return quiet
 		}
 	default:
@@ -145,10 +148,10 @@ func outcomeTone(outcome drover.Outcome, rejection *drover.Rejection) tone {
 func standing(out *stream, message drover.Message) string {
 	switch {
 	case !message.Open():
-		return out.paint(outcomeTone(message.Outcome, message.Rejection), string(message.Outcome))
+		return out.paint(outcomeTone(message.Outcome, message.Rejection, message.StopReasonID), string(message.Outcome))
 	case message.Wait == nil:
 		return out.paint(active, "running")
-	case message.Wait.Cause == drover.WaitContinue:
+	case message.Wait.Cause == drover.WaitContinue, message.Wait.Cause == drover.WaitApproval:
 		return out.paint(warning, "waiting")
 	}
 	return out.paint(warning, "queued")
@@ -165,7 +168,7 @@ func explanation(message drover.Message) string {
 // describeEnd is the last line about a message.
 func describeEnd(out *stream, message drover.Message) string {
 	var facts []string
-	if message.EndedAt != nil && message.StopReasonID != nil {
+	if message.EndedAt != nil && message.StopReasonID != nil && message.Disposition.Admitted() {
 		facts = append(facts, span(message.EndedAt.Sub(message.CreatedAt)))
 	}
 	if message.Continues > 0 {
@@ -176,5 +179,18 @@ func describeEnd(out *stream, message drover.Message) string {
 	if sentence := explanation(message); sentence != "" {
 		line += "\n" + clean(sentence)
 	}
-	return line
+	return strings.Join(append([]string{line}, describeDenials(out, message)...), "\n")
+}
+
+// describeDenials lists what a message could not do, which a person may have to.
+func describeDenials(out *stream, message drover.Message) []string {
+	var lines []string
+	for _, denial := range message.Denials {
+		call := text.Line(toolName(denial.Tool)+" "+denial.Tool.Summary, outputLength)
+		lines = append(lines, out.paint(warning, "denied: ")+call+out.paint(quiet, separator+denial.Rule))
+	}
+	if more := message.Denied - len(message.Denials); more > 0 {
+		lines = append(lines, out.paint(quiet, fmt.Sprintf("and %d more denied", more)))
+	}
+	return lines
 }

@@ -1,8 +1,19 @@
 package config
 
-// An Account is one of several logins of a CLI. An agent's account that has no
-// table is only a name for sharing limits, and uses whatever login it finds.
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+)
+
+// An Account is a name under which agents share limits, and perhaps a login.
 type Account struct {
+	Login
+	Terms account.Terms
+	Day   drover.Budget
+}
+
+// A Login is one of several of a CLI. Without one, the agent uses what it finds.
+type Login struct {
 	// ConfigDir is the folder that holds the login and its conversations.
 	ConfigDir string
 	// KeyEnv and KeyFile say where an API key is, so that it is never in the
@@ -16,13 +27,16 @@ func (a *Account) keys() table {
 		"config_dir": absolutePath(&a.ConfigDir),
 		"key_env":    variableName(&a.KeyEnv),
 		"key_file":   absolutePath(&a.KeyFile),
+		"reserve":    integer(&a.Terms.Reserve, 0, 99),
+		"overage":    boolean(&a.Terms.Overage),
+		"day_budget": budgetTable(&a.Day),
 	}
 }
 
 func (a *Account) settle(e entry) error {
 	switch {
-	case *a == Account{}:
-		return e.errorf("[%s] needs config_dir, key_env or key_file", e)
+	case len(e.children()) == 0:
+		return e.errorf("[%s] needs config_dir, key_env or key_file, or a limit such as reserve", e)
 	case a.KeyEnv != "" && a.KeyFile != "":
 		return e.errorf("[%s] has both key_env and key_file; keep one", e)
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // Kind is the protocol that an agent speaks.
@@ -41,6 +43,8 @@ type Agent struct {
 	Env map[string]string
 	// Account is the same for agents that share usage limits.
 	Account string
+	// Prices give a cost to an agent that reports only tokens.
+	Prices budget.Prices
 }
 
 // builtIns are in order of preference.
@@ -68,6 +72,7 @@ func (a *Agent) keys() table {
 		"command": command(&a.Command),
 		"env":     environment(&a.Env),
 		"account": word(&a.Account),
+		"prices":  group{(*prices)(&a.Prices)},
 	}
 }
 

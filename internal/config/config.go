@@ -21,11 +21,15 @@ type Config struct {
 	// StartTimeout is how long an agent may take to start.
 	StartTimeout time.Duration
 	// Agents holds the built-in agents and the configured ones, by name.
-	Agents   map[string]Agent
-	Accounts map[string]Account
-	Continue Continue
-	Policies Policies
-	API      API
+	Agents      map[string]Agent
+	Accounts    map[string]Account
+	Continue    Continue
+	Policies    Policies
+	Budgets     Budgets
+	LoopBreaker bool
+	// ApprovalTimeout is how long an approval waits before it denies.
+	ApprovalTimeout time.Duration
+	API             API
 }
 
 // Continue is the timing of automatic continues.
@@ -59,13 +63,15 @@ func Default() Config {
 		agents[agent.Name] = agent
 	}
 	return Config{
-		MaxParallel:  4,
-		IdleExit:     10 * time.Minute,
-		StartTimeout: 2 * time.Minute,
-		Agents:       agents,
-		Accounts:     map[string]Account{},
-		API:          defaultAPI(),
-		Policies:     defaultPolicies(),
+		MaxParallel:     4,
+		IdleExit:        10 * time.Minute,
+		StartTimeout:    2 * time.Minute,
+		LoopBreaker:     true,
+		ApprovalTimeout: 8 * time.Hour,
+		Agents:          agents,
+		Accounts:        map[string]Account{},
+		API:             defaultAPI(),
+		Policies:        defaultPolicies(),
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -81,16 +87,19 @@ func Default() Config {
 
 func (c *Config) keys() table {
 	return table{
-		"default_agent":  word(&c.DefaultAgent),
-		"max_parallel":   integer(&c.MaxParallel, 1, 1000),
-		"idle_exit":      duration(&c.IdleExit, time.Millisecond, year),
-		"start_timeout":  duration(&c.StartTimeout, time.Millisecond, day),
-		"agents":         named[Agent, *Agent](c.Agents),
-		"accounts":       named[Account, *Account](c.Accounts),
-		"continue":       group{&c.Continue},
-		"default_policy": word(&c.Policies.Default),
-		"policies":       c.Policies.setting(),
-		"api":            group{&c.API},
+		"default_agent":    word(&c.DefaultAgent),
+		"max_parallel":     integer(&c.MaxParallel, 1, 1000),
+		"idle_exit":        duration(&c.IdleExit, time.Millisecond, year),
+		"start_timeout":    duration(&c.StartTimeout, time.Millisecond, day),
+		"agents":           named[Agent, *Agent](c.Agents),
+		"accounts":         named[Account, *Account](c.Accounts),
+		"continue":         group{&c.Continue},
+		"default_policy":   word(&c.Policies.Default),
+		"policies":         c.Policies.setting(),
+		"budget":           group{&c.Budgets},
+		"loop_breaker":     boolean(&c.LoopBreaker),
+		"approval_timeout": duration(&c.ApprovalTimeout, time.Millisecond, 14*day),
+		"api":              group{&c.API},
 	}
 }
 

@@ -71,7 +71,10 @@ func TestParseEveryKey(t *testing.T) {
 				Env: map[string]string{"MY_SETTING": "1", "my_setting": ""},
 			},
 		},
-		Accounts: map[string]config.Account{"work": {ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}, "paid": {KeyFile: "/keys/paid"}},
+		Accounts: map[string]config.Account{
+			"work": {Login: config.Login{ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}}, "paid": {Login: config.Login{KeyFile: "/keys/paid"}},
+		},
+		Policies: config.Default().Policies, API: config.Default().API, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
 			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,
@@ -121,8 +124,8 @@ var mistakes = map[string]string{
 	"kind = 'acp'":                                 `1: unknown key "kind" at the top level; it belongs under [agents.NAME]`,
 	"[agents]\nkind = 'acp'":                       `2: unknown key "kind" under [agents]; it belongs under [agents.NAME]`,
 	"[agents]\nmax_parallel = 1":                   `2: unknown key "max_parallel" under [agents]; it belongs at the top level`,
-	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind, preset`,
-	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind, preset`,
+	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices`,
+	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices`,
 	"max_parallel = 0":                             `1: max_parallel must be a whole number from 1 to 1000, not 0`,
 	"max_parallel = 1001":                          `1: max_parallel must be a whole number from 1 to 1000, not 1001`,
 	"max_parallel = '4'":                           `1: max_parallel must be a whole number from 1 to 1000, not a string`,

@@ -16,13 +16,24 @@ type value func(entry) error
 
 func (v value) read(e entry) error { return v(e) }
 
-func integer(into *int, least, most int64) value {
+func integer[T int | int64](into *T, least, most int64) value {
 	return func(e entry) error {
 		n, ok := e.value.(int64)
 		if !ok || n < least || n > most {
 			return e.mustBe(fmt.Sprintf("a whole number from %d to %d", least, most), ok)
 		}
-		*into = int(n)
+		*into = T(n)
+		return nil
+	}
+}
+
+func boolean(into *bool) value {
+	return func(e entry) error {
+		b, ok := e.value.(bool)
+		if !ok {
+			return e.mustBe("true or false", false)
+		}
+		*into = b
 		return nil
 	}
 }

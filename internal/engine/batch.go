@@ -27,7 +27,10 @@ type batch struct {
 	*Engine
 	ctx context.Context
 	at  time.Time
+	day string
 	cfg config.Config
+	// actor made the request that the current job serves, if any did.
+	actor drover.Actor
 
 	changes *store.Changes
 	effects []sessionEffect
@@ -47,7 +50,7 @@ type sessionEffect struct {
 func (e *Engine) newBatch(ctx context.Context) *batch {
 	now := e.now()
 	return &batch{
-		Engine: e, ctx: ctx, at: now, cfg: e.config(), changes: store.NewChanges(now),
+		Engine: e, ctx: ctx, at: now, day: dayOf(now), cfg: e.config(), changes: store.NewChanges(now),
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
@@ -76,6 +79,7 @@ func (b *batch) world(state session.State) session.World {
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining()
 	world.Setup, world.Env = launch.Fingerprint(b.cfg, state.Agent), b.envs.digests[state.Name]
+	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	return world
 }
@@ -86,7 +90,7 @@ func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel 
 func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
 	name := cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
 	return session.World{
-		Now: now, Account: name, Hold: holds[name],
+		Now: now, Account: name, Hold: holds[name], Guards: guardsOf(cfg, name),
 		Policy: recovery.Policy{
 			ContinueSettings: settings,
 			FirstDelay:       cfg.Continue.FirstDelay,
@@ -143,6 +147,7 @@ func (b *batch) keepDuties(name string, world session.World, duties session.Duti
 	if duties.Hold != world.Hold {
 		b.setHold(world.Account, duties.Hold)
 	}
+	b.spendToday(world.Account, duties.Spent)
 	if late := duties.LateEvidence; late.ID != "" {
 		// If the message cannot be read it stays unknown, which is still true.
 		if message, err := b.message(late.ID); err == nil {
@@ -181,7 +186,7 @@ func (b *batch) followClock() {
 // a new message finds a slot free only if no older one can use it.
 func (b *batch) offerSlots() {
 	for _, name := range b.table.alarms.takeDue(b.at) {
-		b.table.put(b.table.sessions[name], b.at)
+		b.step(b.table.sessions[name], session.Alarm{})
 	}
 	if !b.table.offerDue || !b.slotFree() {
 		return
@@ -199,9 +204,12 @@ func (b *batch) trimIdleAgents() {
 	if len(b.table.idle) <= limit {
 		return
 	}
-	for _, name := range oldestFirst(b.table.idle) {
-		if len(b.table.idle) > limit {
-			b.step(b.table.sessions[name], session.Idle{})
+	// One that waits at the gate goes last, since it is in the middle of a turn.
+	for _, atGate := range []bool{false, true} {
+		for _, name := range oldestFirst(b.table.idle) {
+			if state := b.table.sessions[name]; len(b.table.idle) > limit && state.AtGate() == atGate {
+				b.step(state, session.Idle{})
+			}
 		}
 	}
 }
@@ -223,6 +231,7 @@ func (b *batch) undo() {
 
 // perform acts on a batch that is on disk.
 func (b *batch) perform() {
+	b.table.committed(b.changes)
 	for _, e := range b.effects {
 		if start, ok := e.effect.(session.StartAgent); ok {
 			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], start)

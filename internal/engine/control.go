@@ -63,28 +63,6 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 	}
 }
 
-// Resume lifts a session's pause, and tries now whatever it waits for.
-func (e *Engine) Resume(ctx context.Context, name string, caller *drover.Caller) (drover.Session, error) {
-	err := e.decide(ctx, func(b *batch) error {
-		state, err := b.session(name)
-		if err != nil {
-			return sessionError(name, err)
-		}
-		if state.Closed {
-			return problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
-		}
-		if err := b.keepEnv(name, caller); err != nil {
-			return err
-		}
-		b.step(state, session.Resume{})
-		return nil
-	})
-	if err != nil {
-		return drover.Session{}, err
-	}
-	return e.Session(ctx, name)
-}
-
 // ResumeAccount lets one turn of a held account try now.
 func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 	return e.decide(ctx, func(b *batch) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -43,6 +44,9 @@ type Store interface {
 	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
 	Tokens(ctx context.Context) ([]drover.Token, error)
 	Token(ctx context.Context, id drover.TokenID) (drover.Token, error)
+	Approvals(ctx context.Context, prefix string, limit int) ([]drover.Approval, error)
+	PendingApprovals(ctx context.Context) ([]drover.Approval, error)
+	SpentSince(ctx context.Context, day string) (map[store.AccountDay]budget.Spend, error)
 	trailStore
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
 }
@@ -100,6 +104,10 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	}
 	if e.table.settings, err = opts.Store.ContinueSettings(ctx); err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
+	}
+	// Yesterday too, for a clock that is set back across midnight.
+	if e.table.days, err = opts.Store.SpentSince(ctx, dayOf(e.now().AddDate(0, 0, -1))); err != nil {
+		return nil, fmt.Errorf("read daily totals: %w", err)
 	}
 	unsettled, err := opts.Store.UnsettledSessions(ctx)
 	if err != nil {

@@ -66,7 +66,7 @@ func TestACrashNeverSendsAMessageAgain(t *testing.T) {
 
 		r.after(time.Hour)
 		r.agents.evidence.Store(int32(recovery.Found))
-		_, err := r.Resume(r.Context(), "doubtful", nil)
+		_, err := r.Resume(r.Context(), "doubtful", nil, drover.Raise{})
 		r.must(err)
 		revised := r.message("d1")
 		r.equal([]any{drover.OutcomeUnknown, drover.DispatchAccepted}, []any{revised.Outcome, revised.DispatchState})

@@ -108,7 +108,7 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				r.answer("running")
 				r.equal(drover.OutcomeUnknown, r.message("handed-over").Outcome)
 				r.delivered("continue running", "queued")
-				_, err = r.Resume(r.Context(), "paused", nil)
+				_, err = r.Resume(r.Context(), "paused", nil, drover.Raise{})
 				r.must(err)
 				r.delivered("behind-a-pause")
 				r.equal(fixtureImage, r.agent("paused").lastPrompt.Load().Attachments[0].Data)

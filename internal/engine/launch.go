@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
@@ -33,12 +34,16 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	plan.Process.Env = append(plan.Process.Env, "DROVER_SESSION="+state.Name)
 	plan.Process.Herd = r.engine.opts.Herd
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
+	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env)
+	if traits := plan.Adapter.Traits(); traits.SplitsTokens && !traits.Cost {
+		r.prices = cfg.Agents[state.Agent].Prices
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, cfg.StartTimeout)
 	defer cancel()
 	conn, cause := plan.Start(ctx, agent.Launch{
 		Model: start.Model, Conversation: start.Conversation, Established: start.Established, Find: start.Find,
-		CostSoFarMicroUSD: state.Usage.CostMicroUSD, RetryPatience: cfg.Continue.AgentRetries,
+		CostSoFarMicroUSD: state.Spent.CostMicroUSD, RetryPatience: cfg.Continue.AgentRetries,
 		BackgroundGrace: cfg.Continue.Background, Log: r.log,
 	})
 	// In another login's folder, a history that is missing proves nothing.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -24,14 +25,15 @@ type job struct {
 	run func(b *batch) error
 	// news is set on a job that reports what has already happened. It cannot be
 	// refused, so it is run again until its commit succeeds.
-	news bool
-	done chan error
+	news  bool
+	actor drover.Actor
+	done  chan error
 }
 
 // decide runs a caller's job and returns once its changes are on disk. It does
 // not give up on a job that the loop has taken, so its answer is always true.
 func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
-	return e.submit(ctx, &job{run: run, done: make(chan error, 1)})
+	return e.submit(ctx, &job{run: run, actor: identity.From(ctx).Actor, done: make(chan error, 1)})
 }
 
 // report is decide for news.
@@ -124,7 +126,9 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	b.followClock()
 	results := make([]error, len(jobs))
 	for i, j := range jobs {
+		b.actor = j.actor
 		results[i] = j.run(b)
+		b.actor = ""
 		b.offerSlots()
 	}
 	b.offerSlots()

@@ -5,6 +5,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/loop"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -16,8 +18,7 @@ const (
 	textDelay = 50 * time.Millisecond
 	textChunk = 32 << 10
 
-	toolOutputBytes = 2 << 10
-	detailLength    = 500
+	detailLength = 500
 )
 
 // observe turns an agent's event into inputs for the rules.
@@ -29,17 +30,21 @@ func (r *runner) observe(event agent.Event) {
 	case agent.Moved:
 		r.tell(session.Moved(event))
 	case agent.Spent:
-		r.tell(session.Spent{Usage: drover.Usage{Tokens: event.Tokens, CostMicroUSD: event.CostMicroUSD}})
+		cost := event.CostMicroUSD + r.prices.Of(event.Tokens, event.Cached, event.Output)
+		r.tell(session.Spent{Spend: budget.Spend{Usage: drover.Usage{Tokens: event.Tokens, CostMicroUSD: cost}}})
+	case agent.PlanUsage:
+		r.tell(session.PlanUsage(event))
 	case agent.Exited:
 		r.log.Info("agent exited", "detail", event.Detail)
-		r.turn, r.closing = nil, true
+		r.endTurn()
+		r.closing = true
 		r.tell(session.Exited{Detail: text.Line(event.Detail, detailLength), Given: r.given})
 	case agent.ToolAsks:
 		if r.turn == nil {
 			event.Answer(agent.Decision{Reason: session.TurnIsOver})
 			return
 		}
-		r.tell(session.ToolAsks{Ticket: r.turn.hold(event), Call: event.Call})
+		r.toolAsks(event)
 	default:
 		if r.turn != nil {
 			r.observeTurn(event, time.Now())
@@ -65,6 +70,9 @@ func (r *runner) masked(event agent.Event) agent.Event {
 		e.Report.Text = mask(e.Report.Text)
 		return e
 	case agent.ToolStarted:
+		e.Call.Summary = mask(e.Call.Summary)
+		return e
+	case agent.ToolAsks:
 		e.Call.Summary = mask(e.Call.Summary)
 		return e
 	case agent.ToolEnded:
@@ -96,17 +104,21 @@ func (r *runner) observeTurn(event agent.Event, now time.Time) {
 		if t.text.WriteString(event.Text); t.text.Len() >= textChunk {
 			r.tellText()
 		}
+		if verdict := t.speech.Write(event.Text); verdict.Kind == loop.Halt {
+			r.tellText()
+			r.tell(session.Said{Verdict: verdict})
+			t.speech = loop.Speech{}
+		}
 	case agent.ToolStarted:
 		r.tellAnswering()
+		r.tellSaid()
 		t.watchdog.toolStarted(event.Call.ID)
-		r.tell(session.Observed{Event: drover.Event{Type: drover.EventToolCall, Tool: &event.Call}})
-		r.tell(session.Spent{Usage: drover.Usage{ToolCalls: 1}})
+		r.tell(session.ToolStarted(event))
 	case agent.ToolEnded:
-		t.watchdog.toolEnded(event.Call.ID)
-		r.tell(session.Observed{Event: drover.Event{
-			Type: drover.EventToolResult, Tool: &event.Call, Text: text.Head(event.Output, toolOutputBytes),
-		}})
+		r.toolEnded(event)
 	case agent.Notice:
+		// After a retry, the agent says again what it had begun to say.
+		t.speech = loop.Speech{}
 		t.watchdog.excuse(event.Quiet)
 		r.notice(event.Text)
 	case agent.TurnEnded:
@@ -118,7 +130,11 @@ func (r *runner) turnEnded(event agent.TurnEnded) {
 	for ticket := range r.turn.asks {
 		r.turn.answer(session.AnswerTool{Ticket: ticket, Reason: session.TurnIsOver})
 	}
-	r.turn = nil
+	// Text that an error cut off comes again, through no fault of the agent's.
+	if event.Kind == recovery.Truncated {
+		r.tellSaid()
+	}
+	r.endTurn()
 	r.tell(session.TurnEnded{
 		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing,
 		Failure: recovery.Read(event.Report, r.engine.now(), r.zone),
@@ -133,6 +149,12 @@ func (r *runner) tellAnswering() {
 	if !r.turn.answering {
 		r.turn.answering = true
 		r.tell(session.Answering{})
+	}
+}
+
+func (r *runner) tellSaid() {
+	if step, said := r.turn.speech.End(); said {
+		r.tell(session.Said{Step: step})
 	}
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/store"
@@ -9,6 +10,15 @@ import (
 
 func problem(code drover.ProblemCode, format string, args ...any) *drover.Problem {
 	return &drover.Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// invalid makes a rule's objection, which is a clause, the answer to a request.
+func invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	clause := err.Error()
+	return problem(drover.ProblemInvalidRequest, "%s%s.", strings.ToUpper(clause[:1]), clause[1:])
 }
 
 func errStore(err error) error {

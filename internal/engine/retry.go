@@ -17,7 +17,7 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 	if err != nil {
 		return drover.Message{}, err
 	}
-	if named.Origin == drover.OriginContinue {
+	if named.Origin == drover.OriginContinue && named.Automatic() {
 		return drover.Message{}, problem(drover.ProblemConflict,
 			"Message %s is an automatic continue; use `drover retry %s` for the message that it continued.", named.ID, named.ContinueOf)
 	}
@@ -45,7 +45,7 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 	}
 	request := drover.Request{
 		Session: latest.Session, Agent: latest.Agent, Dir: latest.Dir, Model: string(latest.Model),
-		Prompt: content.Prompt, Caller: caller,
+		Policy: latest.Policy, Budget: latest.Budget, Prompt: content.Prompt, Caller: caller,
 	}
 	for _, attachment := range content.Attachments {
 		request.Attachments = append(request.Attachments, drover.Attachment{Name: attachment.Name, Data: attachment.Data})

@@ -20,6 +20,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -87,7 +88,7 @@ func (r *rig) load() {
 	r.Engine, err = engine.New(r.Context(), engine.Options{
 		Store: r.store, Config: config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare")),
 		Adapters: func(config.Agent) agent.Adapter { return r.agents },
-		EnvDir:   filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
+		Home:     home.Home{Dir: filepath.Join(r.dir, "state")}, EnvDir: filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
 		Log: slog.New(slog.NewTextHandler(r.log, nil)),
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
@@ -231,7 +232,7 @@ func (a *fakeAdapter) Start(ctx context.Context, launch agent.Launch) (agent.Con
 }
 
 func (*fakeAdapter) Traits() agent.Traits {
-	return agent.Traits{Login: agent.Login{DirVariable: "LOGIN_DIR", KeyVariable: "KEY", Overrides: []string{"KEY", "TOKEN"}}}
+	return agent.Traits{Cost: true, Login: agent.Login{DirVariable: "LOGIN_DIR", KeyVariable: "KEY", Overrides: []string{"KEY", "TOKEN"}}}
 }
 
 // A fakeConn does nothing by itself, not even when it is interrupted.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/gate"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -35,9 +37,12 @@ type runner struct {
 	posted  chan struct{}
 
 	// Only the runner's goroutine may use these.
-	conn    agent.Conn
-	zone    *time.Location
-	masker  *strings.Replacer
+	conn   agent.Conn
+	zone   *time.Location
+	masker *strings.Replacer
+	gate   *gate.Gate
+	// prices are zero unless the agent reports no cost of its own.
+	prices  budget.Prices
 	closing bool
 	given   drover.MessageID
 	turn    *turn
@@ -106,12 +111,39 @@ func (r *runner) serve(ctx context.Context) {
 				r.flush(ctx)
 				return
 			}
+			r.passTime()
 			r.observe(event)
 		case <-r.posted:
+			r.passTime()
 			r.performPosted(ctx)
 		case <-timer.C:
+			r.passTime()
 			r.timeUp()
 		}
+	}
+}
+
+func (r *runner) passTime() {
+	if r.turn == nil {
+		return
+	}
+	if r.turn.pass(time.Now()); r.turn.worked >= r.turn.tick {
+		r.tellWorked()
+	}
+}
+
+func (r *runner) tellWorked() {
+	if ms := r.turn.worked.Milliseconds(); ms > 0 {
+		r.turn.worked %= time.Millisecond
+		r.tell(session.Spent{Spend: budget.Spend{WorkMs: ms}})
+	}
+}
+
+// endTurn comes before the news of why the turn is over.
+func (r *runner) endTurn() {
+	if r.turn != nil {
+		r.tellWorked()
+		r.turn = nil
 	}
 }
 
@@ -131,7 +163,7 @@ func (r *runner) flush(ctx context.Context) {
 		}
 		return nil
 	})
-	if r.turn != nil {
+	if r.turn != nil && !r.turn.held() {
 		r.turn.watchdog.pause(time.Since(began))
 	}
 }
@@ -158,7 +190,7 @@ func (r *runner) performPosted(ctx context.Context) {
 		case session.EndAgent:
 			if r.turn != nil {
 				for _, ask := range r.turn.asks {
-					r.notice("Not run, since the agent was ended first: " + r.masker.Replace(ask.Call.Summary))
+					r.notice("Not run, since the agent was ended first: " + ask.Call.Summary)
 				}
 			}
 			r.close()
@@ -185,17 +217,17 @@ func (r *runner) deliver(ctx context.Context, effect session.Deliver) {
 		r.undelivered(rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()})
 		return
 	}
-	r.turn = newTurn(r.engine.config().Continue, time.Now())
+	r.turn = newTurn(effect, r.engine.config().Continue, time.Now())
 	r.conn.Deliver(prompt)
 }
 
 func (r *runner) compose(ctx context.Context, effect session.Deliver) (agent.Prompt, error) {
-	prompt := agent.Prompt{ID: effect.ID, Text: recovery.ContinuePrompt, CompactFirst: effect.CompactFirst}
+	prompt := agent.Prompt{ID: effect.ID, Text: effect.Words, CompactFirst: effect.CompactFirst}
 	if effect.Content == "" {
 		return prompt, nil
 	}
 	content, err := r.engine.opts.Store.Content(ctx, effect.Content)
-	if effect.Continue {
+	if effect.Words != "" {
 		prompt.Text += recovery.CarriedPromptHeading + content.Prompt
 	} else {
 		prompt.Text = content.Prompt
@@ -208,7 +240,7 @@ func (r *runner) compose(ctx context.Context, effect session.Deliver) (agent.Pro
 
 func (r *runner) undelivered(cause rejection.Cause) {
 	r.log.Warn("message not delivered", "id", r.given, "kind", cause.Kind, "detail", cause.Detail)
-	r.turn = nil
+	r.endTurn()
 	r.tell(session.Undelivered{Cause: cause})
 }
 

@@ -92,7 +92,8 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 		}
 	}
 	if storedDigest != sub.content.Digest || differs(request.Session, stored.Session) ||
-		differs(request.Agent, stored.Agent) || differs(request.Dir, stored.Dir) || request.Model != string(stored.Model) {
+		differs(request.Agent, stored.Agent) || differs(request.Dir, stored.Dir) ||
+		differs(request.Policy, stored.Policy) || request.Model != string(stored.Model) {
 		return drover.Message{}, false, errIDReused
 	}
 	return b.view(stored), true, nil
@@ -115,9 +116,16 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
+	if err := b.checkGuards(state, sub.request); err != nil {
+		return drover.Message{}, err
+	}
 	input := session.Submit{
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
-		IfBusy: sub.request.IfBusy, Fault: sub.contentFault,
+		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
+		SessionBudget: sub.request.SessionBudget, Token: sub.token,
+	}
+	if id := sub.token.ID; id != "" {
+		input.Revoked, input.RateLimited = b.revoked(id), !b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
 	}
 	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
 	if opens {

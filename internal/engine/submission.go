@@ -12,9 +12,11 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -30,6 +32,7 @@ type submission struct {
 	request drover.Request
 	message drover.Message
 	content store.Content
+	token   session.Token
 	// contentFault is set if the content is bad, and startFault if the message
 	// would open a session whose agent cannot start.
 	contentFault, startFault rejection.Cause
@@ -46,14 +49,23 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request) (*submissi
 	if err := checkRequest(request); err != nil {
 		return nil, err
 	}
+	if err := normalBudgets(&request.Budget, &request.SessionBudget); err != nil {
+		return nil, err
+	}
+	if _, err := cfg.Policies.Get(request.Policy); err != nil {
+		return nil, invalid(err)
+	}
 	if request.Dir != "" {
 		request.Dir = home.Resolve(request.Dir)
 	}
 
 	sub := &submission{request: request, message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: drover.OriginPerson,
-		Model: drover.OptionalText(request.Model), Title: text.Line(request.Prompt, titleLength),
+		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
+		Title: text.Line(request.Prompt, titleLength),
 	}}
+	sender := identity.From(ctx)
+	sub.token = session.Token{ID: sender.Token, ExpiresAt: sender.ExpiresAt}
 	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
 	sub.content.Digest = digest(request)
 	return sub, e.place(ctx, cfg, sub)

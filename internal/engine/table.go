@@ -8,7 +8,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // A table is the loop's copy of the sessions that have open work or a process,
@@ -18,6 +20,9 @@ type table struct {
 	sessions map[string]session.State
 	holds    map[string]account.Hold
 	settings drover.ContinueSettings
+	// days and senders change only after a commit, and so need no undoing.
+	days    map[store.AccountDay]budget.Spend
+	senders senders
 	// clock is the time of the last batch.
 	clock time.Time
 
@@ -25,9 +30,9 @@ type table struct {
 	turns map[string]string
 	// claims has the sessions that want a turn now, and the age of their work.
 	claims map[string]time.Time
-	// alarms has those that want one later.
+	// alarms has those that want one later, or have a deadline.
 	alarms *alarms
-	// idle has the sessions whose process is ready but unused, and since when.
+	// idle has the sessions whose process is unused or waits for a person, and since when.
 	idle map[string]time.Time
 	// offerDue is set when a claim that was refused may now succeed.
 	offerDue bool
@@ -36,6 +41,7 @@ type table struct {
 func newTable() *table {
 	return &table{
 		sessions: map[string]session.State{},
+		senders:  newSenders(),
 		turns:    map[string]string{},
 		claims:   map[string]time.Time{},
 		alarms:   newAlarms(),
@@ -61,7 +67,9 @@ func (t *table) put(state session.State, now time.Time) {
 	_, claimed := t.claims[name]
 	delete(t.claims, name)
 	t.alarms.clear(name)
-	if wanted && claim.Due.After(now) {
+	if deadline := state.Deadline(); !deadline.IsZero() {
+		t.alarms.set(name, deadline) // A session that waits for a person has no claim.
+	} else if wanted && claim.Due.After(now) {
 		t.alarms.set(name, claim.Due)
 	} else if wanted {
 		t.claims[name] = claim.Since
@@ -87,6 +95,14 @@ func (t *table) setHold(name string, hold account.Hold) {
 		delete(t.holds, name)
 	}
 	t.offerDue = true
+}
+
+// committed takes in what a batch has put on disk.
+func (t *table) committed(changes *store.Changes) {
+	maps.Copy(t.days, changes.Days)
+	for id, token := range changes.Tokens {
+		t.senders.revoked[id] = token.RevokedAt != nil
+	}
 }
 
 func (t *table) all() []session.State { return slices.Collect(maps.Values(t.sessions)) }

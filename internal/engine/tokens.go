@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -45,6 +46,7 @@ func (e *Engine) RevokeToken(ctx context.Context, ref string) (drover.Token, err
 	err = e.decide(ctx, func(b *batch) error {
 		token.RevokedAt = &b.at
 		b.keepToken(token, "revoked", identity.From(ctx).Actor)
+		b.stepAll(session.TokenRevoked{ID: token.ID})
 		return nil
 	})
 	return token, err

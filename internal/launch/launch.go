@@ -55,7 +55,7 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 	if plan.Path, err = plan.Process.Resolve(); err != nil {
 		return plan, rejection.Cause(*agent.SpawnError(err))
 	}
-	if account, named := cfg.Accounts[configured.Account]; named {
+	if account := cfg.Accounts[configured.Account]; account.Login != (config.Login{}) {
 		if cause := plan.signIn(configured.Account, account); cause.Kind != "" {
 			return plan, cause
 		}
@@ -116,7 +116,7 @@ func DefaultAgent(cfg config.Config, dir string, env []string) string {
 // its key file is replaced. It may hold secrets, and is only for comparing.
 func Fingerprint(cfg config.Config, name string) string {
 	configured := cfg.Agents[name]
-	account, keyVersion := cfg.Accounts[configured.Account], ""
+	account, keyVersion := cfg.Accounts[configured.Account].Login, ""
 	if account.KeyFile != "" {
 		if info, err := os.Stat(account.KeyFile); err == nil {
 			keyVersion = fmt.Sprint(info.ModTime(), info.Size())

@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -22,7 +23,9 @@ type Changes struct {
 	Holds    map[string]account.Hold
 	Settings *drover.ContinueSettings
 	Tokens   map[drover.TokenID]drover.Token
-	Events   []drover.Event
+	// Days are new totals.
+	Days   map[AccountDay]budget.Spend
+	Events []drover.Event
 }
 
 // Content is what a message says, with a digest to tell a repeat from a reuse
@@ -41,11 +44,12 @@ func NewChanges(at time.Time) *Changes {
 		Contents: map[drover.MessageID]Content{},
 		Holds:    map[string]account.Hold{},
 		Tokens:   map[drover.TokenID]drover.Token{},
+		Days:     map[AccountDay]budget.Spend{},
 	}
 }
 
 func (c *Changes) empty() bool {
-	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Events) == 0 && c.Settings == nil
+	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -59,7 +63,8 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
-		writeSessions, writeMessages, writeContents, writeHolds, writeSettings, writeTokens, writeEvents, writeTrail,
+		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
+		writeTokens, writeDays, writeApprovals, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err

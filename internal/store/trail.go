@@ -90,7 +90,7 @@ func (s *Store) TrailStanding(ctx context.Context, name string) (audit.Standing,
 	standing := audit.Standing{Session: name, Head: head, LastStop: lastStop}
 	switch {
 	case len(states) > 0:
-		standing.Totals = states[0].Usage
+		standing.Totals = states[0].Spent.Usage
 	case name != "" && head.Length == 0:
 		return audit.Standing{}, ErrNotFound
 	}

@@ -2,9 +2,11 @@
 package admission
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -18,7 +20,15 @@ type Facts struct {
 	// whose agent cannot be started.
 	Fault rejection.Cause
 
+	// Session names the session, for the advice in a refusal.
+	Session string
+	// TokenEnded is set if the sender's token has expired or is revoked.
+	TokenEnded  bool
+	RateLimited bool
+	Breach      budget.Breach
+
 	SessionClosed bool
+	SessionHalted bool
 	OpenMessages  int
 	SessionBusy   bool
 	SessionPaused bool
@@ -32,20 +42,36 @@ type Decision struct {
 	Reason      drover.AdmissionReason
 	// Cause is why a message that is not admitted never reaches the agent.
 	Cause rejection.Cause
+	// Sentence, Rule and StopReason are set where a guard turned it away.
+	Sentence   string
+	Rule       string
+	StopReason drover.StopReason
 }
 
 // Decide returns the first disposition that fits.
 func Decide(f Facts) Decision {
 	switch {
 	case f.IfBusy == drover.IfBusyDrop && f.SessionBusy:
-		return Decision{drover.DispositionIgnore, drover.AdmissionDroppedWhileBusy, rejection.Cause{
+		return Decision{Disposition: drover.DispositionIgnore, Reason: drover.AdmissionDroppedWhileBusy, Cause: rejection.Cause{
 			Kind: drover.RejectedCancelled, Detail: "the session is busy, and --if-busy is drop",
 		}}
 
+	case f.TokenEnded:
+		return guarded(drover.AdmissionIdentityRejected, drover.StopIdentityRejected, "token",
+			"The sender's token has expired or was revoked; use `drover retry` to send the message again.")
 	case f.SessionClosed:
 		return blocked(drover.AdmissionSessionClosed, rejection.Cause{Kind: drover.RejectedChatClosed})
+	case f.SessionHalted:
+		return guarded(drover.AdmissionSessionHalted, 0, "", fmt.Sprintf(
+			"A guard halted the session; see why with `drover status %s`, then use `drover resume %[1]s` and send again.", f.Session))
+	case f.Breach.Found():
+		return guarded(drover.AdmissionBudgetSpent, drover.StopBudgetExceeded, f.Breach.Rule(), fmt.Sprintf(
+			"The message did not run, since %s; %s, then use `drover retry`.", f.Breach, f.Breach.Remedy(f.Session)))
 	case f.OpenMessages >= MaxOpenMessages:
 		return blocked(drover.AdmissionTooManyOpen, rejection.Cause{Kind: drover.RejectedQueueFull})
+	case f.RateLimited:
+		return guarded(drover.AdmissionRateLimited, 0, "api.sends_per_minute",
+			"This token sends more messages than api.sends_per_minute allows; wait a minute, then send again under a new id.")
 	case f.Fault.Kind != "" && rejection.Category(f.Fault.Kind) == drover.CategoryContent:
 		return blocked(drover.AdmissionInvalidContent, f.Fault)
 	case f.Fault.Kind != "":
@@ -66,7 +92,13 @@ func Decide(f Facts) Decision {
 }
 
 func blocked(reason drover.AdmissionReason, cause rejection.Cause) Decision {
-	return Decision{drover.DispositionBlocked, reason, cause}
+	return Decision{Disposition: drover.DispositionBlocked, Reason: reason, Cause: cause}
+}
+
+func guarded(reason drover.AdmissionReason, stopReason drover.StopReason, rule, sentence string) Decision {
+	decision := blocked(reason, rejection.Cause{Kind: drover.RejectedCancelled})
+	decision.StopReason, decision.Rule, decision.Sentence = stopReason, rule, sentence
+	return decision
 }
 
 func queued(reason drover.AdmissionReason) Decision {
@@ -81,6 +113,13 @@ func (d Decision) Stamp(message *drover.Message, now time.Time) {
 		return
 	}
 	rejection.Write(message, d.Cause)
+	if d.Sentence != "" {
+		message.Reason = drover.OptionalText(d.Sentence)
+	}
+	if d.StopReason != 0 {
+		message.StopReasonID, message.StopReason = &d.StopReason, drover.OptionalText(d.StopReason.Caption())
+		message.StopDetail = message.Reason
+	}
 	message.DiscardReason = drover.DiscardAdmissionRejected
 	message.EndedAt = &now
 	message.Outcome = drover.OutcomeNotAdmitted
@@ -92,6 +131,8 @@ func (d Decision) Stamp(message *drover.Message, now time.Time) {
 // Fail marks a message for which admission itself could not do its work. It is
 // never stored, and the sentence is all that its sender learns.
 func Fail(message *drover.Message, reason drover.AdmissionReason, sentence string, now time.Time) {
-	Decision{drover.DispositionError, reason, rejection.Cause{Kind: drover.RejectedHostFault}}.Stamp(message, now)
-	message.CreatedAt, message.Reason = now, drover.OptionalText(sentence)
+	Decision{
+		Disposition: drover.DispositionError, Reason: reason, Cause: rejection.Cause{Kind: drover.RejectedHostFault}, Sentence: sentence,
+	}.Stamp(message, now)
+	message.CreatedAt = now
 }

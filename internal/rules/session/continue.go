@@ -14,8 +14,14 @@ func (s *step) recoverFromCut() {
 	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Task.Cut.Detail}
 	switch s.Task.Cut.Kind {
 	case CutSuspended:
-		s.settleContinue(result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: failure.Detail})
-		s.wait(Wait{Label: "daemon restart", Until: s.world.Now, Free: true, StopReason: drover.StopOther})
+		s.continueForFree("daemon restart")
+		return
+	case CutParked:
+		s.continueForFree("approval")
+		return
+	case CutOverage:
+		// The account's hold does the waiting.
+		s.continueForFree("paid overage")
 		return
 	case CutStalled:
 		failure.Label = "stalled"
@@ -25,6 +31,12 @@ func (s *step) recoverFromCut() {
 		failure.Label = "agent exited"
 	}
 	s.recover(failure, drover.StopOther)
+}
+
+// continueForFree follows a cut by drover itself, where nothing failed.
+func (s *step) continueForFree(label string) {
+	s.settleContinue(result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: s.Task.Cut.Detail})
+	s.wait(Wait{Label: label, Until: s.world.Now, Free: true, StopReason: drover.StopOther})
 }
 
 // recover decides between a continue and failing the message.
@@ -73,10 +85,11 @@ func (s *step) holdAccount(hold account.Hold) {
 func (s *step) wait(wait Wait) {
 	s.Task.Phase, s.Task.Wait, s.Task.Cut = Waiting, wait, Cut{}
 	s.Task.Account, s.Task.Probe = "", false
+	s.Task.releaseTickets()
 	s.LastTurn = wait.Label
 	world := s.world
 	world.Hold = s.duties.Hold
-	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.continueWait(world)})
+	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.taskWait(world)})
 }
 
 // giveUp fails the task with the failure that it would have waited out.
@@ -90,6 +103,10 @@ func (s *step) giveUp(advice string) {
 }
 
 func (s *step) beginContinue() {
+	if breach := s.ledger().Exhausted(); breach.Found() {
+		s.halt(s.overBudget(breach))
+		return
+	}
 	if !s.Task.Wait.Free {
 		// The settings may have changed during the wait.
 		if advice := s.world.Policy.Forbids(s.Continues); advice != "" {

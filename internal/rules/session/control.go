@@ -19,7 +19,7 @@ func (Close) apply(s *step) {
 	s.Closed, s.Pause = true, Pause{}
 	s.withdrawQueue(drover.RejectedChatClosed)
 	s.stopTask(Cut{Kind: CutClosed, Detail: "Its session was closed."})
-	s.record(drover.Event{Type: drover.EventClosed})
+	s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
 }
 
 func (in Cancel) apply(s *step) {
@@ -30,16 +30,6 @@ func (in Cancel) apply(s *step) {
 	} else if message != nil {
 		s.stopTask(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
 	}
-}
-
-func (Resume) apply(s *step) {
-	s.liftPause()
-	s.tryAccountNow()
-	if s.Task.Phase == Waiting {
-		s.Task.Wait.Until = s.world.Now
-	}
-	// The session that the person named is the one to try a held account.
-	Offer{}.apply(s)
 }
 
 func (ContinuesOff) apply(s *step) {
@@ -76,13 +66,18 @@ func (s *step) stopTask(cut Cut) {
 	}
 }
 
-// endTask ends the task at a person's wish. A running turn gets its outcome
+// endTask ends the task for good. A running turn gets its outcome
 // later, when it is over.
 func (s *step) endTask(cut Cut) {
 	switch s.Task.Phase {
 	case Running:
-		// An interrupt spares the process, and must not undo a stop that does not.
-		if cut.Kind != CutInterrupted || !s.Task.Cut.Kind.byPerson() {
+		switch earlier := s.Task.Cut.Kind; {
+		case earlier == CutHalted:
+			// Only a resume lifts a halt.
+			s.Task.Cut.Yields = false
+		case cut.Kind == CutInterrupted && earlier.final():
+			// An interrupt spares the process, and must not undo a stop that does not.
+		default:
 			s.interrupt(cut)
 		}
 	case Starting:
@@ -91,12 +86,12 @@ func (s *step) endTask(cut Cut) {
 			kind = drover.RejectedChatClosed
 		}
 		s.reject(s.Task.attempt(), rejection.Cause{Kind: kind})
-		s.finishStopped(cut)
+		s.finishCut(cut)
 	case Checking:
 		s.endAgent()
-		s.finishStopped(cut)
+		s.finishCut(cut)
 	case Waiting:
-		s.finishStopped(cut)
+		s.finishCut(cut)
 	}
 }
 
@@ -110,7 +105,7 @@ func (s *step) interrupt(cut Cut) {
 func (s *step) liftPause() {
 	if s.Paused() {
 		s.Pause = Pause{}
-		s.record(drover.Event{Type: drover.EventResumed})
+		s.record(drover.Event{Type: drover.EventResumed, Actor: s.world.Actor})
 	}
 }
 

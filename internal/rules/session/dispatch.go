@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
@@ -21,13 +22,26 @@ func (s *step) handOver() {
 		return
 	}
 	attempt := s.Task.attempt()
-	deliver := Deliver{ID: attempt.ID, Continue: s.Task.Continue != nil, CompactFirst: s.Task.Wait.Compact}
+	deliver := Deliver{
+		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Task.Wait.Compact,
+		Policy: s.Task.head().Policy, Timed: s.ledger().Limits(budget.Time),
+	}
 	if !s.Task.PromptKnown {
 		deliver.Content = s.Task.Root
 	}
 	s.Task.Phase, s.Task.Wait, s.Task.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
 	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
 	s.do(deliver)
+}
+
+func (s *step) continueWords() string {
+	switch {
+	case s.Task.Continue != nil:
+		return recovery.ContinuePrompt + s.Task.announceAnswers()
+	case s.Task.Lineage[0].TakesUp != nil:
+		return takeUpPrompt
+	}
+	return ""
 }
 
 func (Receipt) apply(s *step) {
@@ -41,9 +55,9 @@ func (in Undelivered) apply(s *step) {
 		return
 	}
 	switch {
-	case s.Task.Cut.Kind.byPerson():
+	case s.Task.Cut.Kind.final():
 		s.reject(s.Task.attempt(), in.Cause)
-		s.turnOverByPerson()
+		s.turnOverForGood()
 	case in.Cause.Kind == drover.RejectedWriteFailed || in.Cause.Kind == drover.RejectedProviderExited:
 		s.endAgent()
 		if s.Task.Cut.Kind == "" {
@@ -56,7 +70,8 @@ func (in Undelivered) apply(s *step) {
 }
 
 func (s *step) accept() {
-	s.Established = true
+	s.Established, s.Task.Erased = true, false
+	s.Task.forgetAnnounced()
 	s.setDispatch(drover.DispatchAccepted)
 }
 

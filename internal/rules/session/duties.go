@@ -3,15 +3,18 @@ package session
 import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// Duties are what a step asks of the engine. The new state, Messages, Hold and
-// Events must be committed together before any of the Effects is performed.
+// Duties are what a step asks of the engine. The new state, Messages, Hold, Spent
+// and Events must be committed together before any of the Effects is performed.
 type Duties struct {
 	// Messages are new or changed, each once, in the order first touched.
 	Messages []*Message
 	// Hold is the account's, whether or not it changed.
-	Hold    account.Hold
+	Hold account.Hold
+	// Spent is added to the account's day.
+	Spent   budget.Spend
 	Events  []drover.Event
 	Effects []Effect
 	// LateEvidence, if set, is committed with the rest.
@@ -35,9 +38,14 @@ type Deliver struct {
 	ID drover.MessageID
 	// Content names the message whose prompt and attachments to send. A continue
 	// has none, unless the agent has lost them.
-	Content      drover.MessageID
-	Continue     bool
+	Content drover.MessageID
+	// Words are a continue's own.
+	Words        string
 	CompactFirst bool
+	// Policy judges the turn's calls.
+	Policy string
+	// Timed is set if working time is limited, and so must be reported often.
+	Timed bool
 }
 
 // AnswerTool lets a call through the gate, or tells the agent why not.
@@ -45,6 +53,10 @@ type AnswerTool struct {
 	Ticket int
 	Allow  bool
 	Reason string
+	// Reply is the person's answer to a question.
+	Reply string
+	// Looping is set if it is the loop breaker that refuses.
+	Looping bool
 }
 
 // Interrupt asks the agent to end its turn, and ends the agent if it does not.

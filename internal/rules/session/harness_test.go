@@ -21,6 +21,10 @@ type harness struct {
 	messages map[drover.MessageID]session.Message
 	// given is the last message that the live process was handed.
 	given drover.MessageID
+
+	tickets    int
+	lastCall   session.Judged
+	lastAnswer session.AnswerTool
 }
 
 func newHarness() *harness {
@@ -34,6 +38,7 @@ func newHarness() *harness {
 				ContinueSettings: drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit},
 				FirstDelay:       5 * time.Second, MaxDelay: 5 * time.Minute, ResetMargin: time.Minute, MaxWait: 192 * time.Hour,
 			},
+			Guards: session.Guards{DefaultPolicy: "workspace", LoopBreaker: true, ApprovalTimeout: 8 * time.Hour},
 			NewID: func() drover.MessageID {
 				derived++
 				return drover.MessageID(fmt.Sprintf("auto%d", derived))
@@ -45,7 +50,7 @@ func newHarness() *harness {
 func (h *harness) step(input session.Input) session.Duties {
 	var duties session.Duties
 	h.state, duties = session.Step(h.state, input, h.world)
-	h.world.Hold = duties.Hold
+	h.world.Hold, h.world.Today = duties.Hold, h.world.Today.Plus(duties.Spent)
 	for _, message := range duties.Messages {
 		h.messages[message.ID] = *message
 	}
@@ -55,6 +60,8 @@ func (h *harness) step(input session.Input) session.Duties {
 			h.given = ""
 		case session.Deliver:
 			h.given = effect.ID
+		case session.AnswerTool:
+			h.lastAnswer = effect
 		}
 	}
 	return duties

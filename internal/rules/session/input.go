@@ -5,6 +5,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/loop"
+	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
@@ -13,6 +16,11 @@ import (
 type World struct {
 	Now    time.Time
 	Policy recovery.Policy
+	Guards Guards
+	// Today is what the account has spent on this day.
+	Today budget.Spend
+	// Actor made the request that the input stands for, if any did.
+	Actor drover.Actor
 
 	// Setup changes whenever the agent's configuration does.
 	Setup string
@@ -31,6 +39,17 @@ type World struct {
 	NewID  func() drover.MessageID
 }
 
+// Guards are the settings of the guards, for one session's account.
+type Guards struct {
+	DefaultPolicy   string
+	LoopBreaker     bool
+	ApprovalTimeout time.Duration
+	MessageBudget   drover.Budget
+	SessionBudget   drover.Budget
+	DayBudget       drover.Budget
+	Terms           account.Terms
+}
+
 // An Input is something that happened to a session. Any input is legal in any
 // state, so that late news needs no special care from the caller.
 type Input interface{ apply(s *step) }
@@ -42,9 +61,14 @@ type (
 		// Message has its identity, origin and title filled in.
 		Message drover.Message
 		// Excerpt is the start of the prompt, for the journal.
-		Excerpt string
-		IfBusy  drover.IfBusy
-		Fault   rejection.Cause
+		Excerpt       string
+		Digest        string
+		IfBusy        drover.IfBusy
+		Fault         rejection.Cause
+		SessionBudget drover.Budget
+		Token         Token
+		// Revoked and RateLimited are about the Token.
+		Revoked, RateLimited bool
 	}
 	// Offer lets the session begin the turn that it claims, if admission agrees.
 	Offer struct{}
@@ -52,8 +76,25 @@ type (
 	Stop struct{}
 	// Cancel does for one message what Stop does for all.
 	Cancel struct{ ID drover.MessageID }
-	// Resume lifts a pause and cuts every wait short.
-	Resume struct{}
+	// Resume lifts a pause or a halt and cuts every wait short. [State.PlanResume]
+	// makes one that raises a budget.
+	Resume struct {
+		// Budget is merged into the message's, and SessionBudget into the session's.
+		Budget, SessionBudget drover.Budget
+		// TakeUp carries the halted work on, ahead of the queue. Its Message has the
+		// halted one's title, model, policy and budget.
+		TakeUp *Submit
+	}
+	// Answer is a person's word on an approval. Only the first counts.
+	Answer struct {
+		ID      drover.ApprovalID
+		Approve bool
+		Note    string
+	}
+	// Alarm follows [State.Deadline].
+	Alarm struct{}
+	// TokenRevoked ends the work that a token sent.
+	TokenRevoked struct{ ID drover.TokenID }
 	// Close is a Stop after which nothing is admitted.
 	Close struct{}
 	// ContinuesOff follows `drover continue off`.
@@ -99,15 +140,40 @@ type (
 	Undelivered struct{ Cause rejection.Cause }
 	// Answering is the first output of the model in a turn.
 	Answering struct{}
-	// Observed is text, a tool call, its result or a notice, for the journal.
+	// Observed is text or a notice, for the journal.
 	Observed struct{ Event drover.Event }
+	// Said is a whole block of text, or one that is found to loop by itself.
+	Said struct {
+		Step    loop.Step
+		Verdict loop.Verdict
+	}
+	// ToolStarted comes once for each call, and before its ToolAsks.
+	ToolStarted struct{ Call drover.ToolCall }
 	// ToolAsks is a call that waits at the gate for an [AnswerTool].
 	ToolAsks struct {
 		Ticket int
-		Call   drover.ToolCall
+		Judged
+		// Detail is what a person would be shown. It is set if they must be asked.
+		Detail   string
+		Question bool
 	}
-	// Spent is new usage.
-	Spent struct{ Usage drover.Usage }
+	// ToolEnded is a call's result.
+	ToolEnded struct {
+		// Judged has a Verdict only if the call never came to the gate.
+		Judged
+		Output string
+		// Ticket is set if the agent gave the call up while it waited at the gate.
+		Ticket int
+		// Denied is set if the gate said no, and Looping if that was the loop breaker.
+		Denied, Looping bool
+	}
+	// Spent is new usage or working time.
+	Spent struct{ budget.Spend }
+	// PlanUsage is how much of the account's subscription is used.
+	PlanUsage struct {
+		Windows []recovery.Window
+		Overage bool
+	}
 	// Stalled means that the agent has been silent for too long.
 	Stalled struct{ Detail string }
 	// TurnEnded is the agent's final frame.
@@ -120,3 +186,13 @@ type (
 		Unfit        bool
 	}
 )
+
+// Judged is a call as the guards see it. Making one takes the file system and
+// the whole call, so it is done before the step.
+type Judged struct {
+	Call    drover.ToolCall
+	Digest  string
+	Thread  string
+	Step    loop.Step
+	Verdict policy.Verdict
+}

@@ -12,6 +12,8 @@ type result struct {
 	stopReason drover.StopReason
 	detail     string
 	failure    *drover.Failure
+	// rule names the guard behind a halt.
+	rule string
 }
 
 // settle writes a message's outcome. Its caller also takes the message out of
@@ -27,15 +29,15 @@ func (s *step) settle(message *Message, r result) {
 	if message.DispatchState == drover.DispatchUnknown {
 		s.Doubt = message.ID
 	}
-	s.recordOutcome(message)
+	s.recordOutcome(message, r.rule)
 }
 
-func (s *step) recordOutcome(message *Message) {
+func (s *step) recordOutcome(message *Message, rule string) {
 	event := drover.Event{
-		Type: drover.EventOutcome, Outcome: message.Outcome, Failure: message.Failure,
+		Type: drover.EventOutcome, Outcome: message.Outcome, Failure: message.Failure, Usage: new(message.Usage), Rule: rule,
 		StopReasonID: message.StopReasonID, StopReason: string(message.StopReason), Text: string(message.StopDetail),
 	}
-	if message.StopReasonID == nil {
+	if message.StopReasonID == nil || message.Outcome == drover.OutcomeNotAdmitted {
 		event.Text, event.Rejection = string(message.Reason), message.Rejection
 	}
 	s.recordAbout(message, event)
@@ -51,7 +53,7 @@ func (s *step) settleContinue(r result) {
 	switch {
 	case attempt.DispatchState == drover.DispatchRejected:
 		r = result{outcome: drover.OutcomeRejected}
-	case attempt.DispatchState == drover.DispatchUnknown && r.outcome != drover.OutcomeStopped:
+	case attempt.DispatchState == drover.DispatchUnknown && r.outcome != drover.OutcomeStopped && r.outcome != drover.OutcomeHalted:
 		r = result{outcome: drover.OutcomeUnknown, stopReason: drover.StopUnknown}
 	}
 	s.settle(attempt, r)
@@ -60,17 +62,22 @@ func (s *step) settleContinue(r result) {
 
 // finish ends the task. The root's outcome is the last event about it.
 func (s *step) finish(r result) {
+	s.withdrawAsks()
 	s.settleContinue(r)
 	head := s.Task.head()
 	for _, message := range slices.Backward(s.Task.Lineage) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
+		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
 		s.settle(message, r)
 	}
-	pause := s.endangersQueue(r.outcome)
+	pause, pauses := Pause{By: head.ID, Outcome: r.outcome}, s.endangersQueue(r.outcome)
+	if r.outcome == drover.OutcomeHalted {
+		pause.Halt, pause.Progress = s.Task.Cut.Halt, Progress{Spent: s.Task.Spent, PromptKnown: s.Task.PromptKnown}
+	}
 	s.Task, s.LastMessage, s.LastTurn = Task{}, head.ID, string(r.outcome)
-	if pause {
-		s.Pause = Pause{By: head.ID, Outcome: r.outcome}
+	if pauses {
+		s.Pause = pause
 		s.record(drover.Event{Type: drover.EventPaused, Wait: s.pauseWait()})
 	}
 }
@@ -81,17 +88,23 @@ func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	switch outcome {
 	case drover.OutcomeFailed, drover.OutcomeUnknown:
 		return true
+	case drover.OutcomeHalted:
+		return !s.Closed
 	case drover.OutcomeRejected:
-		return len(s.Queue) > 0 && !s.Task.Cut.Kind.byPerson() && s.Task.head().Rejection.Category != drover.CategoryContent
+		return len(s.Queue) > 0 && !s.Task.Cut.Kind.final() && s.Task.head().Rejection.Category != drover.CategoryContent
 	default:
 		return false
 	}
 }
 
-func (s *step) finishStopped(cut Cut) {
+func (s *step) finishCut(cut Cut) {
 	r := result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: cut.Detail}
-	if cut.Kind == CutClosed {
+	switch cut.Kind {
+	case CutClosed:
 		r.stopReason = drover.StopSessionClosed
+	case CutHalted:
+		r.outcome, r.stopReason, r.rule = drover.OutcomeHalted, cut.Halt.StopReason, cut.Halt.Rule
+	default:
 	}
 	if s.Task.head().DispatchState == drover.DispatchRejected {
 		r = result{outcome: drover.OutcomeRejected}

@@ -90,9 +90,13 @@ func (in Moved) apply(s *step) { s.Conversation, s.Established = in.Conversation
 
 // Open work keeps an agent that could not take the conversation up again.
 func (Idle) apply(s *step) {
-	if !s.HoldsSlot() && (s.Process.Resumes || !s.Busy()) {
-		s.endAgent()
+	if s.HoldsSlot() || !s.Process.Resumes && s.Busy() {
+		return
 	}
+	if s.AtGate() {
+		s.Task.Cut = Cut{Kind: CutParked, Detail: "Too many agents were waiting, so this one was ended until the answer comes."}
+	}
+	s.endAgent()
 }
 
 func (in Exited) apply(s *step) {
@@ -124,7 +128,7 @@ func (s *step) processGone(cut Cut) {
 	if s.Task.Cut.Kind == "" {
 		s.Task.Cut = cut
 	}
-	if s.Task.attempt().DispatchState == drover.DispatchAccepted {
+	if s.Task.attempt().DispatchState == drover.DispatchAccepted && !s.Task.Erased {
 		s.Task.PromptKnown = true
 	}
 	s.turnWasCut()

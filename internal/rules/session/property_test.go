@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -38,13 +39,20 @@ type referee struct {
 	outcomes  map[drover.MessageID]int
 	delivered []drover.MessageID
 	// inOrder has the admitted messages that may not pass one another.
-	inOrder []drover.MessageID
-	alive   bool
+	inOrder   []drover.MessageID
+	alive     bool
+	finishing bool
+
+	// asked has the unanswered calls by ticket, and granted the unused approvals by digest.
+	asked   map[int]session.Judged
+	granted map[string]int
+	answers map[drover.ApprovalID]int
 }
 
 func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := &referee{harness: newHarness(), t: t, outcomes: map[drover.MessageID]int{}}
+		r.asked, r.granted, r.answers = map[int]session.Judged{}, map[string]int{}, map[drover.ApprovalID]int{}
 		for range rapid.IntRange(1, 80).Draw(t, "steps") {
 			// Inputs picked blindly would seldom get a turn far enough to matter.
 			if rapid.Bool().Draw(t, "healthy") {
@@ -55,12 +63,17 @@ func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
 		}
 
 		// Left alone with a healthy agent, and resumed when it asks, all work ends.
-		r.world.SlotFree, r.world.Probing = true, false
+		r.world.SlotFree, r.world.Probing, r.finishing = true, false, true
 		for tries := 0; r.state.Busy(); tries++ {
 			if tries > 500 {
 				t.Fatalf("stuck: %+v", r.state)
 			}
 			r.check(r.healthyInput())
+		}
+		for id, answers := range r.answers {
+			if answers != 1 {
+				t.Fatalf("approval %s ended %d times", id, answers)
+			}
 		}
 		for id, message := range r.messages {
 			if message.Open() || r.outcomes[id] != 1 {
@@ -82,6 +95,11 @@ func (r *referee) healthyInput() session.Input {
 		return session.Started{Conversation: "c", Resumes: true, Evidence: recovery.Evidence(r.pick("evidence", 3))}
 	case state.Task.Phase == session.Running && r.messages[r.given].DispatchState == drover.DispatchPending:
 		return session.Receipt{}
+	case state.Task.Phase == session.Waiting && !state.Deadline().IsZero():
+		r.world.Now = state.Deadline()
+		return session.Alarm{}
+	case state.Task.Phase == session.Running && !r.finishing && r.pick("works", 3) > 0:
+		return r.guardInput()
 	case state.Task.Phase == session.Running:
 		return session.TurnEnded{Kind: recovery.Answered, Answer: "done"}
 	case state.Busy():
@@ -98,6 +116,8 @@ func (r *referee) submit() session.Input {
 	r.sent++
 	input := submit(drover.MessageID(fmt.Sprint("m", r.sent)),
 		draw(r, "ifBusy", drover.IfBusyQueue, drover.IfBusyFollowUp, drover.IfBusyInterrupt, drover.IfBusyDrop))
+	input.Message.Budget = draw(r, "budget", drover.Budget{}, drover.Budget{Tokens: 1}, drover.Budget{ToolCalls: 1})
+	input.Token = draw(r, "token", session.Token{}, session.Token{}, session.Token{ID: "t", ExpiresAt: epoch.Add(time.Hour)})
 	input.Message.Model = draw[drover.OptionalText](r, "model", "", "", "other")
 	return input
 }
@@ -123,8 +143,9 @@ func (r *referee) anyInput() session.Input {
 		ending, ending, ending, r.submit, r.submit, r.restart,
 		always(session.Exited{Given: r.given}), always(session.Exited{}), always(session.StartFailed{Cause: cause}),
 		always(session.Undelivered{Cause: cause}), always(session.Receipt{}), always(session.Answering{}),
-		always(session.Stalled{}), always(session.Idle{}), always(session.ToolAsks{}), always(session.Stop{}),
-		always(session.Resume{}), always(session.Offer{}), always(session.Spent{Usage: drover.Usage{Tokens: 1}}),
+		always(session.Stalled{}), always(session.Idle{}), always(session.Stop{}),
+		always(session.Resume{}), always(session.Offer{}), always(session.Spent{Spend: budget.Spend{Usage: drover.Usage{Tokens: 1}}}),
+		r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput,
 		always(session.Started{Conversation: "c", Forgot: true}),
 		func() session.Input {
 			return session.Cancel{ID: drover.MessageID(fmt.Sprint(draw(r, "whose", "m", "auto"), r.pick("which", r.sent+1)))}
@@ -147,6 +168,31 @@ func (r *referee) anyInput() session.Input {
 			return draw[session.Input](r, "rarely", session.Offer{}, session.Offer{}, session.Close{})
 		},
 	)()
+}
+
+func (r *referee) guardInput() session.Input {
+	call := judged(draw(r, "action", drover.ActionAsk, drover.ActionAsk, drover.ActionAllow, drover.ActionDeny, drover.ActionHalt), draw(r, "call", "a", "b"))
+	switch r.pick("guard", 9) {
+	case 0, 1, 2:
+		r.tickets++
+		r.asked[r.tickets] = call
+		return session.ToolAsks{Ticket: r.tickets, Judged: call}
+	case 3:
+		return session.ToolStarted{Call: call.Call}
+	case 4:
+		return session.ToolEnded{Judged: call, Ticket: r.pick("ticket", r.tickets+1)}
+	case 5:
+		return session.TokenRevoked{ID: "t"}
+	case 6:
+		if plan, err := r.planResume(drover.Raise{Budget: drover.Budget{Tokens: 3, ToolCalls: 3}}); err == nil {
+			return plan
+		}
+	case 7:
+		if len(r.state.Task.Asks) > 0 {
+			return session.Answer{ID: draw(r, "ask", r.state.Task.Asks...).ID, Approve: r.pick("approve", 3) < 2}
+		}
+	}
+	return session.Alarm{}
 }
 
 func (r *referee) check(input session.Input) {
@@ -175,6 +221,23 @@ func (r *referee) check(input session.Input) {
 		if event.Type == drover.EventOutcome {
 			r.outcomes[gocmp.Or(event.Attempt, event.Message)]++
 		}
+		if approval := event.Approval; approval != nil && approval.State == drover.ApprovalPending {
+			r.answers[approval.ID] = 0
+		} else if approval != nil {
+			if r.answers[approval.ID]++; approval.State == drover.ApprovalApproved {
+				r.granted[event.Digest]++
+			}
+		}
+	}
+	switch input.(type) {
+	case session.Resume, session.Close:
+	default:
+		if before.Halted() && (!r.state.Halted() || r.state.Task.Phase != "") {
+			r.t.Fatal("a halt was lifted without a resume")
+		}
+	}
+	if r.state.Halted() && (r.state.Process.State == session.Ready || r.state.Process.State == session.Launching) {
+		r.t.Fatal("the agent outlives a halt")
 	}
 	for _, effect := range duties.Effects {
 		r.checkEffect(effect)
@@ -227,6 +290,24 @@ func (r *referee) checkEffect(effect session.Effect) {
 		r.alive = true
 	case session.Deliver:
 		r.checkDelivery(r.messages[effect.ID])
+	case session.AnswerTool:
+		r.checkAnswer(effect)
+	}
+}
+
+func (r *referee) checkAnswer(answer session.AnswerTool) {
+	call, waiting := r.asked[answer.Ticket]
+	delete(r.asked, answer.Ticket)
+	switch {
+	case !waiting:
+		r.t.Fatalf("ticket %d is answered twice", answer.Ticket)
+	case !answer.Allow:
+	case r.state.Task.Cut.Kind != "" || r.state.Task.Phase != session.Running:
+		r.t.Fatal("a call is allowed in a turn that is over")
+	case call.Verdict.Action == drover.ActionAsk && r.granted[call.Digest] > 0:
+		r.granted[call.Digest]--
+	case call.Verdict.Action != drover.ActionAllow:
+		r.t.Fatalf("a call is allowed against the verdict %s", call.Verdict.Action)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // State is a session. Its slices and pointers are shared between versions, and
@@ -21,8 +22,11 @@ type State struct {
 	Agent string `json:"agent"`
 	Dir   string `json:"dir"`
 	// Model is the last that a message asked for and that then answered.
-	Model     string    `json:"model,omitempty"`
-	CreatedAt time.Time `json:"createdAt"`
+	Model string `json:"model,omitempty"`
+	// Policy and Budget are what messages set for the session, over the config's.
+	Policy    string        `json:"policy,omitempty"`
+	Budget    drover.Budget `json:"budget,omitzero"`
+	CreatedAt time.Time     `json:"createdAt"`
 
 	Conversation string `json:"conversation,omitempty"`
 	// Established is set once the conversation holds an accepted message.
@@ -43,7 +47,7 @@ type State struct {
 	Continues   int              `json:"continues,omitempty"`
 	LastTurn    string           `json:"lastTurn,omitempty"`
 	LastMessage drover.MessageID `json:"lastMessage,omitempty"`
-	Usage       drover.Usage     `json:"usage"`
+	Spent       budget.Spend     `json:"usage"`
 
 	Task Task `json:"task,omitzero"`
 	// Queue is stored as message rows. [Restore] puts it back.
@@ -60,12 +64,28 @@ type Message struct {
 	Root drover.MessageID `json:"root"`
 	// Position orders the open messages of a session.
 	Position int64 `json:"position"`
+	// Token is the sender's, if they brought one.
+	Token Token `json:"token,omitzero"`
+	// TakesUp is set on a message that carries halted work on.
+	TakesUp *Progress `json:"takesUp,omitempty"`
+}
+
+// Automatic reports whether the message is one attempt at another's work.
+func (m Message) Automatic() bool { return m.ID != m.Root }
+
+// A Token is what admission needs to know of a credential.
+type Token struct {
+	ID        drover.TokenID `json:"id"`
+	ExpiresAt time.Time      `json:"expiresAt"`
 }
 
 // A Pause keeps the queue from moving until a person has seen what went wrong.
 type Pause struct {
 	By      drover.MessageID `json:"by"`
 	Outcome drover.Outcome   `json:"outcome"`
+	// Halt and Progress are set if the outcome is halted.
+	Halt     Halt     `json:"halt,omitzero"`
+	Progress Progress `json:"progress,omitzero"`
 }
 
 // A Task is the one message that the session is working on, through all its
@@ -88,8 +108,15 @@ type Task struct {
 	// Probe is set while this turn tries a held account for all the others.
 	Probe bool `json:"probe,omitempty"`
 
+	Spent budget.Spend `json:"spent,omitzero"`
+	Loops Loops        `json:"loops,omitzero"`
+	// Asks are the approvals that are pending, or that the agent has yet to use.
+	Asks []Ask `json:"asks,omitempty"`
+
 	// PromptKnown is set while the agent's context holds the root's prompt.
 	PromptKnown bool `json:"promptKnown,omitempty"`
+	// Erased is set when the agent said that this turn took the prompt with it.
+	Erased bool `json:"erased,omitempty"`
 	// Lost is set when the agent has forgotten work that it may have half done.
 	Lost bool `json:"lost,omitempty"`
 	// Kept is how many bytes of the head's text were cut at the token limit, and
@@ -123,23 +150,31 @@ const (
 type Cut struct {
 	Kind   CutKind `json:"kind"`
 	Detail string  `json:"detail,omitempty"`
+	Halt   Halt    `json:"halt,omitzero"`
+	// Yields lets an answer that was already on its way complete the message.
+	Yields bool `json:"yields,omitempty"`
 }
 
 // CutKind says who or what cut a turn off.
 type CutKind string
 
-// The first three are a person's wish, and are never continued.
+// The first three are a person's wish. They and a halt are never continued.
 const (
 	CutStopped     CutKind = "stopped"
 	CutClosed      CutKind = "closed"
 	CutInterrupted CutKind = "interrupted"
+	CutHalted      CutKind = "halted"
+	CutOverage     CutKind = "overage"
+	CutParked      CutKind = "parked"
 	CutStalled     CutKind = "stalled"
 	CutAgentExited CutKind = "agent_exited"
 	CutDaemonDied  CutKind = "daemon_died"
 	CutSuspended   CutKind = "suspended"
 )
 
-func (k CutKind) byPerson() bool { return k == CutStopped || k == CutClosed || k == CutInterrupted }
+func (k CutKind) final() bool { return k == CutInterrupted || k.endsProcess() }
+
+func (k CutKind) endsProcess() bool { return k == CutStopped || k == CutClosed || k == CutHalted }
 
 // A Wait is a continue that has been decided on.
 type Wait struct {
@@ -182,7 +217,7 @@ func Restore(s State, open []*Message) State {
 		switch {
 		case message.Root != s.Task.Root:
 			s.Queue = append(s.Queue, message)
-		case message.Origin == drover.OriginContinue:
+		case message.Origin == drover.OriginContinue && message.Automatic():
 			s.Task.Continue = message
 		default:
 			s.Task.Lineage = append(s.Task.Lineage, message)
@@ -197,12 +232,17 @@ func (s State) Busy() bool { return s.Task.Phase != "" || len(s.Queue) > 0 }
 // Paused reports whether the queue waits for a person.
 func (s State) Paused() bool { return s.Pause.By != "" }
 
+// Halted reports whether the pause is a guard's, which only a resume lifts.
+func (s State) Halted() bool { return s.Pause.Outcome == drover.OutcomeHalted }
+
 // HoldsSlot reports whether the session counts towards max_parallel.
-func (s State) HoldsSlot() bool { return s.Task.Phase != "" && s.Task.Phase != Waiting }
+func (s State) HoldsSlot() bool {
+	return s.Task.Phase != "" && s.Task.Phase != Waiting && !s.AtGate()
+}
 
 // Stopping reports whether the session's process is on its way out.
 func (s State) Stopping() bool {
-	return s.Process.State == Ending || s.Task.Cut.Kind == CutStopped || s.Task.Cut.Kind == CutClosed
+	return s.Process.State == Ending || s.Task.Cut.Kind.endsProcess() && !s.Task.Cut.Yields
 }
 
 // A Claim is a session's wish to begin a turn.
@@ -216,7 +256,7 @@ type Claim struct {
 // Claim returns the session's wish to begin a turn, if it has one.
 func (s State) Claim() (Claim, bool) {
 	switch {
-	case s.Task.Phase == Waiting:
+	case s.Task.Phase == Waiting && s.Task.firstPending() == nil:
 		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true
 	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Paused():
 		return Claim{Since: s.Queue[0].CreatedAt}, true

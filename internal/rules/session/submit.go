@@ -1,35 +1,46 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-func (in Submit) apply(s *step) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID})
-	message.CreatedAt = s.world.Now
+func (in Submit) apply(s *step) { s.submit(in, nil) }
+
+func (s *step) submit(in Submit, takesUp *Progress) {
+	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp})
+	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor
+	message.Policy = cmp.Or(message.Policy, s.Policy, s.world.Guards.DefaultPolicy)
+	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
+	content := drover.Event{Text: in.Excerpt, Digest: in.Digest, Actor: message.Sender}
 
 	facts := s.facts()
-	facts.IfBusy, facts.Fault = in.IfBusy, in.Fault
+	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
+	facts.Breach = s.SharedLedger(s.world, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
 	facts.SessionBusy = s.Busy()
 	// A message that is turned away must leave the session as it found it.
 	if decision := admission.Decide(facts); !decision.Disposition.Admitted() {
-		s.admit(message, decision, in.Excerpt)
-		s.recordOutcome(message)
+		s.admit(message, decision, content)
 		return
 	}
 
+	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
+	if message.Origin == drover.OriginPerson {
+		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
+	}
 	s.makeWayFor(message, in.IfBusy)
-	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry
+	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry || message.Origin == drover.OriginContinue
 	facts = s.facts()
 	facts.SessionBusy = s.Task.Phase != "" || len(s.Queue) > 0 && !first
 	decision := admission.Decide(facts)
 	s.enqueue(message, first)
-	s.admit(message, decision, in.Excerpt)
+	s.admit(message, decision, content)
 	if decision.Disposition == drover.DispositionRun {
 		s.beginTask()
 	}
@@ -39,19 +50,25 @@ func (in Submit) apply(s *step) {
 func (s *step) facts() admission.Facts {
 	hold := s.duties.Hold
 	return admission.Facts{
+		Session:       s.Name,
 		SessionClosed: s.Closed,
+		SessionHalted: s.Halted(),
 		SessionPaused: s.Paused(),
 		AccountHeld:   hold.Blocks(s.world.Now) || hold.Placed() && s.world.Probing,
 		SlotFree:      s.world.SlotFree && !s.world.ShuttingDown,
 	}
 }
 
-func (s *step) admit(message *Message, decision admission.Decision, excerpt string) {
+// admit records a decision. event has what is known of the content and its sender.
+func (s *step) admit(message *Message, decision admission.Decision, event drover.Event) {
+	message = s.edit(message)
 	decision.Stamp(&message.Message, s.world.Now)
-	s.recordAbout(message, drover.Event{
-		Type: drover.EventAdmission, Origin: message.Origin, Text: excerpt,
-		Disposition: decision.Disposition, AdmissionReason: decision.Reason,
-	})
+	event.Type, event.Origin, event.Rule = drover.EventAdmission, message.Origin, decision.Rule
+	event.Disposition, event.AdmissionReason = decision.Disposition, decision.Reason
+	s.recordAbout(message, event)
+	if !decision.Disposition.Admitted() {
+		s.recordOutcome(message, decision.Rule)
+	}
 }
 
 // makeWayFor does what a person's new message means for the work before it.
@@ -100,15 +117,34 @@ func (Offer) apply(s *step) {
 	}
 	if s.Task.Phase == Waiting {
 		s.beginContinue()
-	} else {
-		s.beginTask()
+		return
 	}
+	for len(s.Queue) > 0 {
+		message, facts := s.Queue[0], s.facts()
+		facts.TokenEnded = message.Token.ID != "" && message.Token.ExpiresAt.Before(s.world.Now)
+		facts.Breach = s.SharedLedger(s.world, drover.Budget{}).Exhausted()
+		decision := admission.Decide(facts)
+		if decision.Disposition.Admitted() {
+			s.beginTask()
+			return
+		}
+		s.turnAway(message, decision)
+	}
+}
+
+// turnAway ends a queued message that admission would no longer let in.
+func (s *step) turnAway(message *Message, decision admission.Decision) {
+	s.Queue = slices.DeleteFunc(slices.Clone(s.Queue), func(other *Message) bool { return other.ID == message.ID })
+	s.admit(message, decision, drover.Event{Text: message.Title, Actor: message.Sender})
 }
 
 func (s *step) beginTask() {
 	message := s.Queue[0]
 	s.Queue = s.Queue[1:]
 	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
+	if progress := message.TakesUp; progress != nil {
+		s.Task.Spent, s.Task.PromptKnown = progress.Spent, progress.PromptKnown
+	}
 	s.Continues = 0
 	s.beginTurn()
 }
@@ -125,11 +161,11 @@ func (s *step) derive(origin drover.Origin) *Message {
 	message := s.edit(&Message{
 		Message: drover.Message{
 			ID: s.world.NewID(), Session: s.Name, Origin: origin, Agent: s.Agent, Dir: s.Dir,
-			Model: head.Model, Title: head.Title, CreatedAt: s.world.Now,
+			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Title: head.Title, CreatedAt: s.world.Now,
 		},
 		Root:     s.Task.Root,
 		Position: head.Position + 1,
 	})
-	s.admit(message, admission.Decision{Disposition: drover.DispositionRun}, "")
+	s.admit(message, admission.Decision{Disposition: drover.DispositionRun}, drover.Event{})
 	return message
 }

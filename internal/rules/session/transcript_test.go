@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the transcripts' indented lines
 
 // TestTranscripts plays each file in testdata. A line at the margin is a comment
 // or an input, and the indented lines under it are what the rules did about it.
-// As in the engine, an Offer follows every input.
+// As in the engine, an Alarm and an Offer follow every input.
 func TestTranscripts(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(paths) == 0 {
@@ -60,10 +60,13 @@ func play(t *testing.T, transcript string) string {
 		}
 		verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		var results []string
-		if verb == "show" {
+		switch verb {
+		case "show":
 			results = append(results, h.show(drover.MessageID(rest)))
+		case "raise":
+			results = h.raise(rest)
 		}
-		for _, input := range append(h.inputs(t, verb, rest), session.Offer{}) {
+		for _, input := range append(h.inputs(t, verb, rest), session.Alarm{}, session.Offer{}) {
 			results = append(results, h.describeStep(input)...)
 		}
 		for _, result := range results {
@@ -78,7 +81,8 @@ var endings = map[string]recovery.EndKind{
 }
 
 var simpleInputs = map[string]session.Input{
-	"receipt": session.Receipt{}, "output": session.Answering{}, "idle": session.Idle{}, "ask": session.ToolAsks{},
+	"receipt": session.Receipt{}, "output": session.Answering{}, "idle": session.Idle{},
+	"ask":  session.ToolAsks{Judged: judged(drover.ActionAllow, "ls")},
 	"stop": session.Stop{}, "resume": session.Resume{}, "close": session.Close{},
 	"stall": session.Stalled{Detail: "The model was silent."},
 }
@@ -92,6 +96,9 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 	}
 	if kind, ends := endings[verb]; ends {
 		return one(session.TurnEnded{Kind: kind, Answer: rest})
+	}
+	if inputs, known := h.guardInputs(t, verb, rest); known {
+		return inputs
 	}
 	switch verb {
 	case "send":
@@ -136,6 +143,14 @@ func parseSubmit(words []string) session.Submit {
 			input.Message.Model = drover.OptionalText(value)
 		case "retry":
 			input.Message.Origin, input.Message.RetryOf = drover.OriginRetry, drover.MessageID(value)
+		case "budget":
+			input.Message.Budget = parseBudget(value)
+		case "session-budget":
+			input.SessionBudget = parseBudget(value)
+		case "policy":
+			input.Message.Policy = value
+		case "token":
+			input.Token = session.Token{ID: drover.TokenID(value), ExpiresAt: epoch.Add(time.Hour)}
 		case "fault":
 			input.Fault.Kind = drover.RejectionKind(value)
 		default:
@@ -162,7 +177,7 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Setup = rest
 	case "env":
 		h.world.Env = rest
-	case "show":
+	case "show", "raise":
 	default:
 		t.Fatalf("unknown input %q", verb)
 	}
@@ -232,8 +247,8 @@ func describeEvent(e drover.Event) string {
 		return join(id, "ends", string(e.Outcome), fmt.Sprintf("(%d)", *e.StopReasonID), when(e.Attempt == "", e.Text))
 	case drover.EventWaiting:
 		return join(id, "waits:", describeWait(e.Wait))
-	case drover.EventHandover:
-		return ""
+	case drover.EventHandover, drover.EventToolCall, drover.EventToolResult, drover.EventUsage, drover.EventDecision, drover.EventApproval:
+		return describeGuardEvent(e)
 	default:
 		return join(string(e.Type), e.Text)
 	}
@@ -253,9 +268,9 @@ func describeEffect(effect session.Effect) string {
 		return join("start", when(e.Established, "resuming"), when(e.Model != "", "with "+e.Model), when(e.Find != "", "to find "+string(e.Find)))
 	case session.Deliver:
 		return join("deliver", string(e.ID), when(e.Content != "" && e.Content != e.ID, "with the prompt of "+string(e.Content)),
-			when(e.CompactFirst, "after compacting"))
+			when(e.CompactFirst, "after compacting"), when(e.Policy != "workspace", "under "+e.Policy), describeWords(e.Words))
 	case session.AnswerTool:
-		return join(when(e.Allow, "allow"), when(!e.Allow, "deny"))
+		return join(when(e.Allow, "allow"), when(!e.Allow, "deny:"), e.Reason, e.Reply)
 	case session.Interrupt:
 		return "interrupt"
 	case session.EndAgent:
@@ -269,6 +284,7 @@ func (h *harness) show(id drover.MessageID) string {
 	line := join(string(m.DispatchState), string(m.Outcome), fmt.Sprintf("continues=%d", m.Continues),
 		when(m.Text != "", "text="+m.Text), when(m.RetriedAs != "", "retriedAs="+string(m.RetriedAs)),
 		when(m.Supersedes != "", "supersedes="+string(m.Supersedes)))
+	line = join(line, when(m.Denied > 0, fmt.Sprint("denied=", m.Denied)), when(m.Usage != drover.Usage{}, fmt.Sprintf("%+v", m.Usage)))
 	if m.Failure != nil {
 		line += " failure=" + string(m.Failure.Class)
 	}

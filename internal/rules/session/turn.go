@@ -28,32 +28,6 @@ func (in Observed) apply(s *step) {
 	}
 }
 
-// TurnIsOver is what an agent hears when it asks to run a tool too late.
-const TurnIsOver = "This turn is over, so the call was not run."
-
-// This is the gate that every tool call passes.
-func (in ToolAsks) apply(s *step) {
-	if s.Task.Phase != Running || s.Task.Cut.Kind != "" {
-		s.do(AnswerTool{Ticket: in.Ticket, Reason: TurnIsOver})
-		return
-	}
-	s.do(AnswerTool{Ticket: in.Ticket, Allow: true})
-}
-
-func (in Spent) apply(s *step) {
-	s.Usage = s.Usage.Plus(in.Usage)
-	if s.Task.Phase != Running {
-		return
-	}
-	if s.Task.Continue != nil {
-		attempt := s.edit(s.Task.Continue)
-		attempt.Usage = attempt.Usage.Plus(in.Usage)
-	}
-	head := s.edit(s.Task.head())
-	head.Usage = head.Usage.Plus(in.Usage)
-	s.record(drover.Event{Type: drover.EventUsage, Usage: new(head.Usage)})
-}
-
 func (in Stalled) apply(s *step) {
 	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
 		s.interrupt(Cut{Kind: CutStalled, Detail: in.Detail})
@@ -65,6 +39,7 @@ func (in TurnEnded) apply(s *step) {
 		return
 	}
 	accepted := s.Task.attempt().DispatchState == drover.DispatchAccepted
+	s.Task.Erased = in.ErasedPrompt
 	if accepted && !in.ErasedPrompt {
 		s.Task.PromptKnown = true
 	}
@@ -77,8 +52,10 @@ func (in TurnEnded) apply(s *step) {
 	}
 
 	switch cut := s.Task.Cut.Kind; {
-	case cut.byPerson():
-		s.turnOverByPerson()
+	case s.Task.Cut.Yields && accepted && in.Kind == recovery.Answered:
+		s.turnEndedByAgent(in)
+	case cut.final():
+		s.turnOverForGood()
 	case !accepted:
 		// An end that names no prompt proves nothing. The history is asked once
 		// the process is gone.
@@ -98,6 +75,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	case recovery.Answered:
 		s.gotThrough()
 		s.Continues = 0
+		s.tellOfUnreportedSpend()
 		s.finish(result{outcome: drover.OutcomeCompleted, stopReason: drover.StopNormal})
 	case recovery.Refused:
 		s.gotThrough()
@@ -118,10 +96,10 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	}
 }
 
-// turnOverByPerson follows the end of a turn that a person cut. A stopped
+// turnOverForGood follows the end of a turn that a person or a guard cut. The
 // message gets its outcome only when its processes are gone, so that whoever
 // waits on it can rely on that.
-func (s *step) turnOverByPerson() {
+func (s *step) turnOverForGood() {
 	if s.Task.Cut.Kind == CutInterrupted {
 		s.turnWasCut()
 	} else {
@@ -131,13 +109,14 @@ func (s *step) turnOverByPerson() {
 
 // turnWasCut follows a turn that is over without an ending of the agent's own.
 func (s *step) turnWasCut() {
+	s.Task.releaseTickets()
 	noReceipt := s.Task.attempt().DispatchState == drover.DispatchPending
 	if noReceipt {
 		s.setDispatch(drover.DispatchUnknown)
 	}
 	switch {
-	case s.Task.Cut.Kind.byPerson():
-		s.finishStopped(s.Task.Cut)
+	case s.Task.Cut.Kind.final():
+		s.finishCut(s.Task.Cut)
 	case noReceipt:
 		s.Task.Phase = Checking
 	default:

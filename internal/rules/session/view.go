@@ -1,9 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // View returns a message as people see it, with what it is stuck behind.
@@ -13,8 +15,8 @@ func (s State) View(message Message, world World) drover.Message {
 	case !view.Open():
 	case message.Root != s.Task.Root:
 		view.Wait = s.queueWait(message.ID, world)
-	case s.Task.Phase == Waiting:
-		view.Wait = s.continueWait(world)
+	case s.Task.Phase == Waiting || s.AtGate():
+		view.Wait = s.taskWait(world)
 	}
 	if view.Wait != nil {
 		view.WaitingUntil = view.Wait.Until
@@ -51,17 +53,20 @@ func (s State) Summary(world World) drover.Session {
 		Name: s.Name, Agent: s.Agent, Account: world.Account, Dir: s.Dir, Model: drover.OptionalText(s.Model),
 		Conversation: drover.OptionalText(s.Conversation), Payer: drover.OptionalText(s.Payer),
 		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
-		Usage: s.Usage, CreatedAt: s.CreatedAt,
+		Usage: s.Spent.Usage, WorkMs: s.Spent.WorkMs, Budget: budget.Merge(world.Guards.SessionBudget, s.Budget),
+		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(), CreatedAt: s.CreatedAt,
 	}
 	switch {
 	case s.HoldsSlot():
 		view.State = drover.SessionRunning
 	case s.Closed:
 		view.State = drover.SessionClosed
+	case s.Halted():
+		view.State, view.Wait = drover.SessionHalted, s.pauseWait()
 	case s.Paused():
 		view.State, view.Wait = drover.SessionPaused, s.pauseWait()
-	case s.Task.Phase == Waiting:
-		view.State, view.Wait = drover.SessionWaiting, s.continueWait(world)
+	case s.Task.Phase != "":
+		view.State, view.Wait = drover.SessionWaiting, s.taskWait(world)
 	case len(s.Queue) > 0:
 		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front().ID, world)
 		view.Queued--
@@ -91,11 +96,15 @@ func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
 }
 
 func (s State) pauseWait() *drover.Wait {
-	return &drover.Wait{
+	wait := &drover.Wait{
 		Cause: drover.WaitSessionPaused, Behind: s.Pause.By,
 		Label:  fmt.Sprintf("paused since %s ended %s", s.Pause.By, s.Pause.Outcome),
 		Remedy: "drover resume " + s.Name,
 	}
+	if s.Halted() {
+		wait.Cause, wait.Label = drover.WaitSessionHalted, fmt.Sprintf("halted in %s: %s", s.Pause.By, s.Pause.Halt.StopReason.Caption())
+	}
+	return wait
 }
 
 func (s State) holdWait(world World) *drover.Wait {
@@ -115,7 +124,11 @@ func (s State) holdWait(world World) *drover.Wait {
 	return wait
 }
 
-func (s State) continueWait(world World) *drover.Wait {
+// taskWait says why a task's next turn, or the rest of this one, has yet to come.
+func (s State) taskWait(world World) *drover.Wait {
+	if ask := s.Task.firstPending(); ask != nil {
+		return ask.wait()
+	}
 	if world.Hold.NeedsPerson() {
 		return s.holdWait(world)
 	}

@@ -27,6 +27,8 @@ type Call struct {
 	Input string
 	// Partial is set when Command or Paths are not known whole.
 	Partial bool
+	// Thread tells a subagent's calls from the others'. It is empty for the agent's own.
+	Thread string
 }
 
 // Digest is the same for two calls only if they would do the same.

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var account string
+	var limits budgetFlags
+	cmd := &cobra.Command{
+		Use:   "resume (SESSION | --account NAME)",
+		Short: "Lift a pause or a halt, or try now instead of waiting",
+		Long: `Let a paused or halted session go on with its queue, and cut short its backoff or
+its account's hold. With --account, let one turn of that account try now; the
+rest follow if it gets through.
+
+A --max flag gives a new total to the budget that halted the session, and the
+halted work then goes on as a new message. It also raises a running message's.`,
+		Example:           "  drover resume api\n  drover resume api --max-cost 20\n  drover resume --account claude",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			raise, err := limits.raise()
+			switch {
+			case err != nil:
+				return err
+			case (account == "") == (len(args) == 0):
+				return usageError("resume needs either a SESSION or --account NAME; `drover status` shows what is waiting")
+			case account == "":
+				return a.reportResumed(client.ResumeWith(ctx, args[0], raise))
+			case !limits.limits.IsZero():
+				return usageError("an account's budget is not set by a flag; change [accounts.%s.day_budget] in config.toml", account)
+			}
+			status, err := client.ResumeAccount(ctx, account)
+			if err != nil {
+				return err
+			}
+			return a.print(status, func(out *stream) { out.say("Account %s may try now.", account) })
+		}),
+	}
+	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")
+	completeFlag(cmd, "account", completeHeldAccounts)
+	limits.addTo(cmd)
+	return cmd
+}
+
+func (a *app) reportResumed(session drover.Session, err error) error {
+	err = a.reportSession("Resumed")(session, err)
+	if work := session.Current; err == nil && !a.json && work != nil && work.Open() && work.ContinueOf != "" {
+		a.stdout.say("The halted work goes on; use `drover wait %s`.", work.ID)
+	}
+	return err
+}

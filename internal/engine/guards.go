@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+func guardsOf(cfg config.Config, account string) session.Guards {
+	return session.Guards{
+		DefaultPolicy: cfg.Policies.Default, LoopBreaker: cfg.LoopBreaker, ApprovalTimeout: cfg.ApprovalTimeout,
+		MessageBudget: cfg.Budgets.Message, SessionBudget: cfg.Budgets.Session, DayBudget: cfg.DayBudget(account),
+		Terms: cfg.Accounts[account].Terms,
+	}
+}
+
+// dayOf names the day whose budget a moment counts against.
+func dayOf(moment time.Time) string { return moment.Local().Format(time.DateOnly) }
+
+func (b *batch) spentToday(account string) budget.Spend {
+	key := store.AccountDay{Account: account, Day: b.day}
+	if spent, changed := b.changes.Days[key]; changed {
+		return spent
+	}
+	return b.table.days[key]
+}
+
+func (b *batch) spendToday(account string, spent budget.Spend) {
+	if !spent.IsZero() {
+		b.changes.Days[store.AccountDay{Account: account, Day: b.day}] = b.spentToday(account).Plus(spent)
+	}
+}
+
+// checkGuards refuses a message whose guards could not do their work.
+func (b *batch) checkGuards(state session.State, request drover.Request) error {
+	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
+		return problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
+	}
+	return b.checkBudgets(state, request.Budget, request.SessionBudget)
+}
+
+// checkBudgets refuses budgets that could not stop a session's agent. The two
+// given are what a request would add.
+func (b *batch) checkBudgets(state session.State, message, raise drover.Budget) error {
+	world := b.world(state)
+	ledger := append(state.SharedLedger(world, raise),
+		budget.Line{Scope: budget.Message, Limit: budget.Merge(world.Guards.MessageBudget, message)})
+	configured := b.cfg.Agents[state.Agent]
+	traits := b.opts.Adapters(configured).Traits()
+	reports := budget.Reporting{Tokens: traits.LiveTokens, Priceable: traits.LiveTokens && traits.SplitsTokens}
+	reports.Cost = traits.Cost || reports.Priceable && configured.Prices != budget.Prices{}
+	return invalid(ledger.Enforceable(state.Agent, reports))
+}
+
+// normalBudgets checks budgets from outside, in place.
+func normalBudgets(budgets ...*drover.Budget) error {
+	for _, limits := range budgets {
+		var err error
+		if *limits, err = budget.Normal(*limits); err != nil {
+			return invalid(err)
+		}
+	}
+	return nil
+}

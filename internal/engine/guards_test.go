@@ -1,0 +1,196 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/tool"
+)
+
+var everywhere = identity.Reach{All: true}
+
+func withBudget(limits drover.Budget) func(*drover.Request) {
+	return func(request *drover.Request) { request.Budget = limits }
+}
+
+func underPolicy(name string) func(*drover.Request) {
+	return func(request *drover.Request) { request.Policy = name }
+}
+
+// askToRun is ask for a shell command.
+func (r *rig) askToRun(session, command string) <-chan agent.Decision {
+	call, answer := drover.ToolCall{ID: command, Name: "Bash", Summary: command}, make(chan agent.Decision, 1)
+	r.emit(session, agent.Receipt{}, agent.ToolStarted{Call: call}, agent.ToolAsks{
+		Call: call, Full: tool.Call{Name: "Bash", Kind: drover.ToolExecute, Command: command}, Answer: func(d agent.Decision) { answer <- d },
+	})
+	return answer
+}
+
+func (r *rig) pending() []drover.Approval {
+	r.Helper()
+	pending, err := r.Approvals(r.Context(), everywhere)
+	r.must(err)
+	return pending
+}
+
+func (r *rig) haltedBy(id string, reason drover.StopReason) {
+	r.Helper()
+	r.after(5 * time.Second) // The fake agent ignores its interrupt.
+	message := r.message(id)
+	r.equal([]any{drover.OutcomeHalted, &reason}, []any{message.Outcome, message.StopReasonID})
+	r.equal(true, r.agent(message.Session).closed.Load())
+}
+
+func TestWaitingForAPersonIsNeitherWorkNorAStallAndHoldsNoSlot(t *testing.T) {
+	withRig(t, "max_parallel = 1", func(r *rig) {
+		r.send("s", "m", underPolicy("ask"), withBudget(drover.Budget{WorkMs: 60_000}))
+		r.send("other", "behind")
+		r.after(10 * time.Second)
+		answer := r.askToRun("s", "npm publish")
+		r.delivered("m", "behind")
+		r.answer("other")
+
+		r.after(7 * time.Hour)
+		r.equal([]any{0, false}, []any{len(answer), r.agent("s").interrupted.Load()})
+		_, err := r.Answer(r.Context(), "m", true, "")
+		r.must(err)
+		r.equal(true, (<-answer).Allow)
+
+		r.after(49 * time.Second)
+		r.equal(false, r.agent("s").interrupted.Load())
+		r.after(time.Second)
+		r.equal(true, r.agent("s").interrupted.Load())
+		r.haltedBy("m", drover.StopBudgetExceeded)
+	})
+}
+
+func TestAnApprovalTakesOneAnswerAndDeniesAtItsDeadline(t *testing.T) {
+	withRig(t, `approval_timeout = "1h"`, func(r *rig) {
+		r.send("s", "m", underPolicy("ask"))
+		answer := r.askToRun("s", "npm publish")
+		id := string(r.pending()[0].ID)
+		for range 2 {
+			_, err := r.Answer(r.Context(), id, false, "no")
+			r.must(err)
+		}
+		_, err := r.Answer(r.Context(), id, true, "")
+		r.equal(drover.ProblemConflict, problemCode(err))
+		r.equal(agent.Decision{Reason: "The person denied this call. They say: no"}, <-answer)
+
+		r.askToRun("s", "git push origin feature")
+		id = string(r.pending()[0].ID)
+		r.crash()
+		r.after(59 * time.Minute)
+		r.delivered("m")
+		r.after(time.Minute)
+		r.equal(true, strings.Contains(r.agent("s").lastPrompt.Load().Text, "nobody gave it in time"))
+		_, err = r.Answer(r.Context(), id, true, "")
+		r.equal([]any{drover.ProblemConflict, 0, 2}, []any{problemCode(err), len(r.pending()), r.message("m").Denied})
+	})
+}
+
+func TestAgentsThatWaitForPeopleAreBoundedInNumber(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		for i := range 9 {
+			name := fmt.Sprint("s", i)
+			r.send(name, name, underPolicy("ask"))
+			r.askToRun(name, "npm publish")
+			r.after(time.Second)
+		}
+		r.equal([]any{true, false, 9}, []any{r.agent("s0").closed.Load(), r.agent("s1").closed.Load(), len(r.pending())})
+		_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
+		r.must(err)
+		r.equal(true, (<-r.askToRun("s0", "npm publish")).Allow)
+		r.equal(0, r.message("s0").Continues)
+	})
+}
+
+func TestADaysBudgetSpansSessionsAndCrashesAndEndsAtMidnight(t *testing.T) {
+	withRig(t, "budget.day.max_cost = 10", func(r *rig) {
+		now := time.Now()
+		r.after(time.Until(time.Date(now.Year(), now.Month(), now.Day()+1, 12, 0, 0, 0, time.Local)))
+		r.send("one", "m1")
+		r.emit("one", agent.Spent{CostMicroUSD: 6e6})
+		r.answer("one")
+		r.crash()
+
+		r.send("two", "m2", onAgent("twin"))
+		r.emit("two", agent.Receipt{}, agent.Spent{CostMicroUSD: 4e6})
+		r.haltedBy("m2", drover.StopBudgetExceeded)
+		r.equal(drover.AdmissionBudgetSpent, r.send("three", "m3").AdmissionReason)
+		r.equal(drover.DispositionRun, r.send("four", "m4", onAgent("b")).Disposition)
+		r.answer("four")
+
+		r.after(12 * time.Hour)
+		resumed, err := r.Resume(r.Context(), "two", nil, drover.Raise{})
+		r.must(err)
+		r.equal(drover.MessageID("m2"), resumed.Current.ContinueOf)
+		r.answer("two")
+		r.equal(drover.OutcomeCompleted, r.message(string(resumed.Current.ID)).Outcome)
+	})
+}
+
+func TestRaisedWorkBringsAPromptThatTheAgentErased(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "the-task", withBudget(drover.Budget{CostMicroUSD: 1}))
+		r.emit("s", agent.Receipt{}, agent.Spent{CostMicroUSD: 1}, agent.TurnEnded{Kind: recovery.Interrupted, ErasedPrompt: true})
+		r.haltedBy("the-task", drover.StopBudgetExceeded)
+		r.crash()
+		_, err := r.Resume(r.Context(), "s", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 2}})
+		r.must(err)
+		r.equal(true, strings.HasSuffix(r.agent("s").lastPrompt.Load().Text, recovery.CarriedPromptHeading+"the-task"))
+	})
+}
+
+func TestGuardsThatCouldNotWorkAreRefusedUpFront(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		for _, change := range []func(*drover.Request){
+			withBudget(drover.Budget{Tokens: 5}), withBudget(drover.Budget{ToolCalls: -1}), underPolicy("wokspace"),
+		} {
+			_, err := r.trySend("s", "m", change)
+			r.equal(drover.ProblemInvalidRequest, problemCode(err))
+		}
+		r.delivered()
+	})
+}
+
+func TestAPolicyThatIsBrokenStaysAndOneThatIsGoneDenies(t *testing.T) {
+	const mine = "policies.mine.rules = [{ action = 'deny', command = 'make deploy' }]\n"
+	withRig(t, mine, func(r *rig) {
+		r.send("s", "m", underPolicy("mine"))
+		r.configure(strings.Replace(mine, "'deny'", "'dney'", 1))
+		r.equal([]bool{false, true}, []bool{(<-r.askToRun("s", "make deploy")).Allow, (<-r.askToRun("s", "make")).Allow})
+		r.configure("")
+		r.equal(false, (<-r.askToRun("s", "make test")).Allow)
+	})
+}
+
+func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
+	withRig(t, "api.sends_per_minute = 2", func(r *rig) {
+		token := drover.Token{ID: "t1", Holder: "ci", ExpiresAt: time.Now().Add(time.Hour)}
+		r.must(r.AddToken(r.Context(), token))
+		send := func(id drover.MessageID) drover.AdmissionReason {
+			ctx := identity.With(context.Background(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt})
+			message, err := r.Send(ctx, drover.Request{ID: id, Session: "s", Dir: r.dir, Prompt: "work"})
+			r.must(err)
+			return message.AdmissionReason
+		}
+		r.equal([]drover.AdmissionReason{"", "session_busy", "rate_limited"}, []drover.AdmissionReason{send("m1"), send("m2"), send("m3")})
+		r.after(30 * time.Second)
+		r.equal(drover.AdmissionSessionBusy, send("m4"))
+
+		r.emit("s", agent.Receipt{})
+		_, err := r.RevokeToken(r.Context(), "t1")
+		r.must(err)
+		r.haltedBy("m1", drover.StopIdentityRejected)
+		r.equal([]any{drover.OutcomeNotAdmitted, drover.Actor("token:ci")}, []any{r.message("m2").Outcome, r.message("m2").Sender})
+		r.equal(drover.AdmissionIdentityRejected, send("on-its-way"))
+	})
+}

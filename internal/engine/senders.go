@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// senders is what admission knows of tokens beyond what a request proved.
+type senders struct {
+	// revoked has those revoked since the start, since a request may have been
+	// on its way. The API knows of the earlier ones.
+	revoked map[drover.TokenID]bool
+	// rested is when each token will have its whole allowance again.
+	rested map[drover.TokenID]time.Time
+}
+
+func newSenders() senders {
+	return senders{revoked: map[drover.TokenID]bool{}, rested: map[drover.TokenID]time.Time{}}
+}
+
+// allow takes one send from a token's allowance, which refills evenly.
+func (s senders) allow(id drover.TokenID, perMinute int, now time.Time) bool {
+	rested := s.rested[id]
+	if rested.Before(now) || rested.Sub(now) > time.Minute { // The second is a clock that was set back.
+		rested = now
+	}
+	rested = rested.Add(time.Minute / time.Duration(perMinute))
+	if rested.Sub(now) > time.Minute {
+		return false
+	}
+	s.rested[id] = rested
+	return true
+}
+
+func (b *batch) revoked(id drover.TokenID) bool {
+	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil
+}

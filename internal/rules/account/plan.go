@@ -1,0 +1,51 @@
+package account
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+)
+
+// blindHold is how long a window that names no reset holds the account.
+const blindHold = 30 * time.Minute
+
+// Terms are how much of a subscription drover may use.
+type Terms struct {
+	// Reserve is the percentage of each window to leave to the person.
+	Reserve int
+	// Overage allows calls that are paid for on top of the plan.
+	Overage bool
+}
+
+// Forbid reports whether calls are being paid for against the terms.
+func (t Terms) Forbid(onOverage bool) bool { return onOverage && !t.Overage }
+
+// Hold returns the hold that a plan's usage calls for, if any.
+func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Hold {
+	var hold Hold
+	place := func(label string, until time.Time) {
+		if until.IsZero() {
+			until = now.Add(blindHold)
+		}
+		if until.After(now) {
+			hold = hold.Extend(Hold{Class: drover.FailureUsageLimit, Label: label, Until: until})
+		}
+	}
+	for _, window := range windows {
+		switch percent := int(window.Used*100 + 1e-9); {
+		case t.Forbid(onOverage) && percent >= 100:
+			place(overageLabel, window.ResetsAt)
+		case t.Reserve > 0 && percent >= 100-t.Reserve:
+			place(strings.TrimSpace(fmt.Sprintf("%s window %d%% spent, reserve %d%%", window.Name, percent, t.Reserve)), window.ResetsAt)
+		}
+	}
+	if t.Forbid(onOverage) && !hold.Placed() {
+		place(overageLabel, time.Time{})
+	}
+	return hold
+}
+
+const overageLabel = "paid overage"

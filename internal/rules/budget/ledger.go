@@ -1,0 +1,131 @@
+package budget
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+)
+
+// Scope says whose budget it is.
+type Scope string
+
+// The scopes, each named as its table in the config.
+const (
+	Message Scope = "message"
+	Session Scope = "session"
+	Day     Scope = "day"
+)
+
+// Measure is a thing that a budget limits.
+type Measure string
+
+// The measures, each named as its key in the config.
+const (
+	Tokens    Measure = "max_tokens"
+	Cost      Measure = "max_cost"
+	Time      Measure = "max_time"
+	ToolCalls Measure = "max_tools"
+	OneTool   Measure = "max_tool"
+)
+
+// A Line is one budget with what has been spent against it.
+type Line struct {
+	Scope Scope
+	Limit drover.Budget
+	Spent Spend
+}
+
+// A Ledger is all the budgets that apply to a piece of work.
+type Ledger []Line
+
+// A Breach is a limit that is used up. The zero value is none.
+type Breach struct {
+	Scope   Scope   `json:"scope"`
+	Measure Measure `json:"measure"`
+	// Tool is the key of a OneTool limit.
+	Tool  string `json:"tool,omitempty"`
+	Limit int64  `json:"limit"`
+	Spent int64  `json:"spent"`
+}
+
+// Found reports whether there is a breach.
+func (b Breach) Found() bool { return b.Scope != "" }
+
+func (l Line) read(measure Measure, tool string) (limit, spent int64) {
+	switch measure {
+	case Tokens:
+		return l.Limit.Tokens, l.Spent.Tokens
+	case Cost:
+		return l.Limit.CostMicroUSD, l.Spent.CostMicroUSD
+	case Time:
+		return l.Limit.WorkMs, l.Spent.WorkMs
+	case ToolCalls:
+		return l.Limit.ToolCalls, l.Spent.ToolCalls
+	default:
+		return l.Limit.PerTool[tool], l.Spent.PerTool[tool]
+	}
+}
+
+func (l Line) breach(measure Measure, tool string) Breach {
+	if limit, spent := l.read(measure, tool); limit > 0 && spent >= limit {
+		return Breach{Scope: l.Scope, Measure: measure, Tool: tool, Limit: limit, Spent: spent}
+	}
+	return Breach{}
+}
+
+// Exhausted returns a limit that leaves no room for any more work. Tool calls
+// are not among them, since an agent can answer without one.
+func (l Ledger) Exhausted() Breach {
+	for _, line := range l {
+		for _, measure := range [...]Measure{Cost, Tokens, Time} {
+			if breach := line.breach(measure, ""); breach.Found() {
+				return breach
+			}
+		}
+	}
+	return Breach{}
+}
+
+// Recheck returns an earlier breach as it stands now.
+func (l Ledger) Recheck(old Breach) Breach {
+	for _, line := range l {
+		if line.Scope == old.Scope {
+			return line.breach(old.Measure, old.Tool)
+		}
+	}
+	return Breach{}
+}
+
+// Charge returns what one more call spends, or else the limit that has no room
+// for it. Calls are counted by tool only where a limit names that tool, since
+// an agent can make up names without end.
+func (l Ledger) Charge(call drover.ToolCall) (Spend, Breach) {
+	charge := Spend{Usage: drover.Usage{ToolCalls: 1}}
+	for _, line := range l {
+		if breach := line.breach(ToolCalls, ""); breach.Found() {
+			return Spend{}, breach
+		}
+		for _, tool := range [...]string{strings.ToLower(call.Name), string(call.Kind)} {
+			if line.Limit.PerTool[tool] == 0 {
+				continue
+			}
+			if breach := line.breach(OneTool, tool); breach.Found() {
+				return Spend{}, breach
+			}
+			if charge.PerTool == nil {
+				charge.PerTool = map[string]int64{}
+			}
+			charge.PerTool[tool] = 1
+		}
+	}
+	return charge, Breach{}
+}
+
+// Limits reports whether any budget limits a measure.
+func (l Ledger) Limits(measure Measure) bool {
+	return slices.ContainsFunc(l, func(line Line) bool {
+		limit, _ := line.read(measure, "")
+		return limit > 0
+	})
+}

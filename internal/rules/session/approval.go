@@ -1,0 +1,104 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/policy"
+)
+
+const questionRule = "question"
+
+// ask holds a call for a person, unless they have approved just this call.
+func (s *step) ask(in ToolAsks) {
+	same := slices.IndexFunc(s.Task.Asks, func(a Ask) bool {
+		return a.Digest == in.Digest && a.Ticket == 0 && (a.isPending() || a.isGrant())
+	})
+	if same >= 0 {
+		s.Task.Asks = slices.Clone(s.Task.Asks)
+		earlier := &s.Task.Asks[same]
+		if earlier.Ticket, earlier.Tool = in.Ticket, in.Call; earlier.isGrant() {
+			s.passAnswer(*earlier)
+		}
+		return
+	}
+	if in.Question {
+		in.Verdict = policy.Verdict{Action: drover.ActionAsk, Rule: questionRule}
+	}
+	s.recordDecision(in.Judged, in.Verdict)
+	ask := Ask{Digest: in.Digest, Ticket: in.Ticket, Approval: drover.Approval{
+		ID: drover.ApprovalID(s.world.NewID()), Session: s.Name, Message: s.Task.Root,
+		Tool: in.Call, Detail: in.Detail, Question: in.Question, Rule: in.Verdict.Rule,
+		State: drover.ApprovalPending, AskedAt: s.world.Now, Deadline: s.world.Now.Add(s.world.Guards.ApprovalTimeout),
+	}}
+	s.Task.Asks = append(slices.Clip(s.Task.Asks), ask)
+	s.recordApproval(ask)
+}
+
+func (in Answer) apply(s *step) {
+	Alarm{}.apply(s) // A deadline counts from its time, not from when it is noticed.
+	state := drover.ApprovalDenied
+	if in.Approve {
+		state = drover.ApprovalApproved
+	}
+	s.endAsks(func(ask *Ask) {
+		if ask.ID == in.ID {
+			ask.State, ask.Note, ask.By = state, drover.OptionalText(in.Note), s.world.Actor
+		}
+	})
+}
+
+func (Alarm) apply(s *step) {
+	s.endAsks(func(ask *Ask) {
+		if !ask.Deadline.After(s.world.Now) {
+			ask.State = drover.ApprovalExpired
+		}
+	})
+}
+
+func (s *step) withdrawAsks() {
+	s.Task.releaseTickets()
+	s.endAsks(func(ask *Ask) { ask.State = drover.ApprovalWithdrawn })
+}
+
+// endAsks lets decide give each pending ask a final state, and acts on those.
+func (s *step) endAsks(decide func(*Ask)) {
+	for _, ask := range s.Task.Asks {
+		if !ask.isPending() {
+			continue
+		}
+		if decide(&ask); ask.isPending() {
+			continue
+		}
+		ask.EndedAt = new(s.world.Now)
+		s.Task.Asks = slices.Clone(s.Task.Asks)
+		s.Task.Asks[slices.IndexFunc(s.Task.Asks, func(a Ask) bool { return a.ID == ask.ID })] = ask
+		s.recordApproval(ask)
+		if (ask.State == drover.ApprovalDenied || ask.State == drover.ApprovalExpired) && !ask.Question {
+			s.deny(ask.Tool, policy.Verdict{Rule: ask.Rule, Reason: ask.refusal()})
+		}
+		// In a turn that is being cut, the answer keeps for the continue.
+		if ask.Ticket != 0 && s.Task.Cut.Kind == "" {
+			s.passAnswer(ask)
+		}
+	}
+}
+
+// passAnswer gives an ended ask to the agent that waits for it, which uses it up.
+func (s *step) passAnswer(ask Ask) {
+	s.Task.dropAsks(func(a Ask) bool { return a.ID == ask.ID })
+	answer, action := AnswerTool{Ticket: ask.Ticket, Allow: true, Reply: string(ask.Note)}, drover.ActionAllow
+	if ask.State != drover.ApprovalApproved {
+		answer, action = AnswerTool{Ticket: ask.Ticket, Reason: ask.refusal()}, drover.ActionDeny
+	}
+	s.recordDecision(Judged{Call: ask.Tool, Digest: ask.Digest}, policy.Verdict{Action: action, Rule: "approval " + string(ask.ID), Reason: answer.Reason})
+	s.do(answer)
+}
+
+func (s *step) recordApproval(ask Ask) {
+	event := drover.Event{Type: drover.EventApproval, Approval: &ask.Approval, Digest: ask.Digest, Rule: ask.Rule, Actor: ask.By}
+	if ask.isPending() {
+		event.Wait = ask.wait()
+	}
+	s.record(event)
+}

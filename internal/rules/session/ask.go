@@ -1,0 +1,127 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// An Ask is an approval with what ties it to a call. Once that call is gone, as
+// after a restart, an answer waits here for the continue to announce it, and a
+// yes lets the same call run once.
+type Ask struct {
+	drover.Approval
+	Digest string `json:"digest"`
+	// Ticket is set while the agent waits at the gate.
+	Ticket int `json:"-"`
+}
+
+func (a Ask) isPending() bool { return a.State == drover.ApprovalPending }
+
+func (a Ask) isGrant() bool { return a.State == drover.ApprovalApproved && !a.Question }
+
+func (a Ask) wait() *drover.Wait {
+	wait := &drover.Wait{
+		Cause: drover.WaitApproval, Approval: a.ID, Until: &a.Deadline,
+		Label: "needs approval: " + nameCall(a.Tool), Remedy: "drover approve " + string(a.ID),
+	}
+	if a.Question {
+		wait.Label, wait.Remedy = "the agent has a question", wait.Remedy+" -m ANSWER"
+	}
+	return wait
+}
+
+// refusal is what the agent is told of an ask that did not end in a yes.
+func (a Ask) refusal() string {
+	words := "The person denied this call."
+	switch {
+	case a.Question && a.Note == "":
+		return "The person did not answer. Decide for yourself, state your assumption and carry on."
+	case a.Question:
+		words = "The person did not pick an answer."
+	case a.State == drover.ApprovalExpired:
+		return "This call needs a person's approval, and nobody gave it in time. Carry on without it, and say so in your answer."
+	}
+	if a.Note != "" {
+		return words + " They say: " + string(a.Note)
+	}
+	return words + " Carry on without it, and say so in your answer."
+}
+
+// AtGate reports whether the live turn waits for a person.
+func (s State) AtGate() bool {
+	return s.Task.Cut.Kind == "" && slices.ContainsFunc(s.Task.Asks, func(a Ask) bool { return a.Ticket != 0 })
+}
+
+// Deadline is when the session needs an [Alarm]. It is zero for never.
+func (s State) Deadline() (first time.Time) {
+	for _, ask := range s.Task.Asks {
+		if ask.isPending() && (first.IsZero() || ask.Deadline.Before(first)) {
+			first = ask.Deadline
+		}
+	}
+	return first
+}
+
+func (t Task) firstPending() *Ask {
+	if i := slices.IndexFunc(t.Asks, Ask.isPending); i >= 0 {
+		return &t.Asks[i]
+	}
+	return nil
+}
+
+func (t Task) pending() (approvals []drover.Approval) {
+	for _, ask := range t.Asks {
+		if ask.isPending() {
+			approvals = append(approvals, ask.Approval)
+		}
+	}
+	return approvals
+}
+
+func (t *Task) releaseTickets() {
+	for _, ask := range t.Asks {
+		t.releaseTicket(ask.Ticket)
+	}
+}
+
+func (t *Task) releaseTicket(ticket int) {
+	if i := slices.IndexFunc(t.Asks, func(a Ask) bool { return a.Ticket == ticket }); i >= 0 && ticket != 0 {
+		t.Asks = slices.Clone(t.Asks)
+		t.Asks[i].Ticket = 0
+	}
+}
+
+func (t *Task) dropAsks(drop func(Ask) bool) {
+	if slices.ContainsFunc(t.Asks, drop) {
+		t.Asks = slices.DeleteFunc(slices.Clone(t.Asks), drop)
+	}
+}
+
+// announceAnswers words the answers that came while no agent waited for them.
+func (t Task) announceAnswers() string {
+	var words strings.Builder
+	for _, ask := range t.Asks {
+		switch {
+		case ask.isPending():
+		case ask.Question && ask.State == drover.ApprovalApproved:
+			fmt.Fprintf(&words, "\n\nYou asked the person:\n%s\nThey answer: %s", ask.Detail, ask.Note)
+		case ask.Question:
+			fmt.Fprintf(&words, "\n\nYou asked the person:\n%s\n%s", ask.Detail, ask.refusal())
+		case ask.isGrant():
+			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n"+
+				"The person approved it. Make exactly the same call again, and it will run once.", ask.Tool.Name, ask.Detail)
+		default:
+			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n%s", ask.Tool.Name, ask.Detail, ask.refusal())
+		}
+	}
+	return words.String()
+}
+
+// forgetAnnounced follows the receipt of a continue. A grant stays until it is used.
+func (t *Task) forgetAnnounced() {
+	t.dropAsks(func(a Ask) bool { return !a.isPending() && !a.isGrant() })
+}

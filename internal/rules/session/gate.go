@@ -1,0 +1,119 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/loop"
+	"github.com/drover-sh/drover/internal/rules/policy"
+)
+
+// TurnIsOver is what an agent hears when it asks to run a tool too late.
+const TurnIsOver = "This turn is over, so the call was not run."
+
+// maxDenials bounds a message's list, and not its count.
+const maxDenials = 20
+
+// A call is charged as it starts, since not every call comes to the gate. One
+// that has no room halts the turn, and the gate then lets nothing through.
+func (in ToolStarted) apply(s *step) {
+	if s.Task.Phase != Running {
+		return
+	}
+	s.record(drover.Event{Type: drover.EventToolCall, Tool: &in.Call})
+	s.Task.Cut.Yields = false
+	charge, breach := s.ledger().Charge(in.Call)
+	if breach.Found() {
+		s.halt(s.overBudget(breach))
+	} else if s.Task.Cut.Kind != CutHalted {
+		s.spend(charge)
+	}
+}
+
+// This is the gate.
+func (in ToolAsks) apply(s *step) {
+	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
+		s.judge(in)
+	} else if s.Task.Cut.Kind != CutHalted {
+		s.do(AnswerTool{Ticket: in.Ticket, Reason: TurnIsOver})
+	}
+	// A halted call gets no answer, since even a denial would cost a model call.
+	if s.Task.Cut.Kind == CutHalted {
+		s.Task.Cut.Yields = false
+		s.recordDecision(in.Judged, policy.Verdict{Action: drover.ActionHalt, Rule: s.Task.Cut.Halt.Rule})
+	}
+}
+
+func (s *step) judge(in ToolAsks) {
+	verdict := in.Verdict
+	if verdict.Action == drover.ActionHalt {
+		s.deny(in.Call, verdict)
+		s.halt(s.againstPolicy("The agent tried", in.Judged))
+		return
+	}
+	if breach := s.ledger().Exhausted(); breach.Found() {
+		s.halt(s.overBudget(breach))
+		return
+	}
+	switch looping := s.watchLoops(in.Thread, in.Step, loop.History.Before); {
+	case looping.Kind == loop.Halt:
+		s.halt(s.inLoop(looping, in.Call.Summary))
+	case looping.Kind == loop.Refuse:
+		note := looping.Note(in.Call.Summary)
+		s.recordDecision(in.Judged, policy.Verdict{Action: drover.ActionDeny, Rule: loopRule, Reason: note})
+		s.do(AnswerTool{Ticket: in.Ticket, Reason: note, Looping: true})
+	case verdict.Action == drover.ActionAsk, verdict.Action == drover.ActionAllow && in.Question:
+		s.ask(in)
+	case verdict.Action == drover.ActionAllow:
+		s.recordDecision(in.Judged, verdict)
+		s.do(AnswerTool{Ticket: in.Ticket, Allow: true})
+	default:
+		// Whatever is not known to allow, denies.
+		verdict.Action = drover.ActionDeny
+		s.recordDecision(in.Judged, verdict)
+		s.deny(in.Call, verdict)
+		s.do(AnswerTool{Ticket: in.Ticket, Reason: verdict.Reason})
+	}
+}
+
+func (s *step) recordDecision(call Judged, verdict policy.Verdict) {
+	s.record(drover.Event{
+		Type: drover.EventDecision, Tool: &call.Call, Digest: call.Digest,
+		Action: verdict.Action, Rule: verdict.Rule, Text: verdict.Reason,
+	})
+}
+
+// deny lists a call among the message's denials.
+func (s *step) deny(call drover.ToolCall, verdict policy.Verdict) {
+	head := s.edit(s.Task.head())
+	if head.Denied++; len(head.Denials) < maxDenials {
+		head.Denials = append(slices.Clip(head.Denials), drover.Denial{Tool: call, Rule: verdict.Rule, Reason: verdict.Reason})
+	}
+}
+
+func (in ToolEnded) apply(s *step) {
+	if s.Task.Phase != Running {
+		return
+	}
+	event := drover.Event{Type: drover.EventToolResult, Tool: &in.Call, Text: in.Output, Digest: in.Digest}
+	if in.Denied {
+		event.Action = drover.ActionDeny
+	}
+	s.record(event)
+	switch {
+	case in.Ticket != 0:
+		s.Task.releaseTicket(in.Ticket)
+	case in.ranAgainstPolicy():
+		// It is too late to deny, and the next such call could not be denied either.
+		s.halt(s.againstPolicy("Without asking, the agent ran", in.Judged))
+	case !in.Looping && s.Task.Cut.Kind == "":
+		if verdict := s.watchLoops(in.Thread, in.Step, loop.History.After); verdict.Kind == loop.Halt {
+			s.halt(s.inLoop(verdict, in.Call.Summary))
+		}
+	}
+}
+
+// A call that failed unasked may be one that the agent itself refused.
+func (in ToolEnded) ranAgainstPolicy() bool {
+	return in.Verdict.Action == drover.ActionHalt || in.Verdict.Action == drover.ActionDeny && !in.Verdict.Unsure && !in.Call.Failed
+}

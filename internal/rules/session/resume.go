@@ -1,0 +1,74 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// takeUpPrompt is the whole text of the message that follows a raised budget.
+const takeUpPrompt = "Your last turn was ended because its budget ran out, and the person has now given you more. " +
+	"Carry on from where you were, and do not begin again or redo finished steps."
+
+// PlanResume works out what a resume does, or why it could do no good. halted is
+// the message that [Pause.By] names, if the session is halted. Work that a budget
+// halted is taken up if all its budgets now have room.
+func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Resume, error) {
+	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.Pause.Halt.Breach
+	switch {
+	case breach.Scope == budget.Session:
+		plan = Resume{SessionBudget: budget.Merge(raise.Budget, raise.SessionBudget)}
+	case !breach.Found() && s.Task.Phase == "" && !raise.Budget.IsZero():
+		return plan, errors.New("no message of this session is running or was halted by a budget; add --budget-for session to set the session's own")
+	}
+	ledger := s.SharedLedger(world, plan.SessionBudget)
+	if shared := ledger.Exhausted(); shared.Found() {
+		// A resume would only have admission turn the whole queue away.
+		return plan, s.stillSpent(shared)
+	}
+	if !breach.Found() {
+		return plan, nil
+	}
+
+	limit := budget.Merge(halted.Budget, plan.Budget)
+	ledger = append(ledger, budget.Line{Scope: budget.Message, Limit: limit, Spent: s.Pause.Progress.Spent})
+	left := ledger.Recheck(breach)
+	if !left.Found() {
+		left = ledger.Exhausted()
+	}
+	switch {
+	case !left.Found():
+		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Message: drover.Message{
+			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
+			Model: halted.Model, Policy: halted.Policy, Budget: limit, Title: halted.Title, ContinueOf: halted.ID,
+		}}
+	case !raise.Budget.IsZero() || !raise.SessionBudget.IsZero():
+		return plan, s.stillSpent(left)
+	}
+	return plan, nil
+}
+
+func (s State) stillSpent(breach budget.Breach) error {
+	return fmt.Errorf("%s, and a limit counts all that was spent; %s", breach, breach.Remedy(s.Name))
+}
+
+func (in Resume) apply(s *step) {
+	progress := s.Pause.Progress
+	s.liftPause()
+	s.tryAccountNow()
+	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
+	if s.Task.Phase != "" && !in.Budget.IsZero() {
+		head := s.edit(s.Task.head())
+		head.Budget = budget.Merge(head.Budget, in.Budget)
+	}
+	if s.Task.Phase == Waiting {
+		s.Task.Wait.Until = s.world.Now
+	}
+	if in.TakeUp != nil {
+		s.submit(*in.TakeUp, &progress)
+	}
+	// The session that the person named is the one to try a held account.
+	Offer{}.apply(s)
+}

@@ -1,0 +1,84 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// SharedLedger has the budgets that all of a session's messages draw on, as they
+// would be after a raise of the session's.
+func (s State) SharedLedger(world World, raise drover.Budget) budget.Ledger {
+	return append(make(budget.Ledger, 0, 3),
+		budget.Line{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
+		budget.Line{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent})
+}
+
+// ledger has the budgets of the task.
+func (s *step) ledger() budget.Ledger {
+	world := s.world
+	world.Today = world.Today.Plus(s.duties.Spent)
+	return append(s.SharedLedger(world, drover.Budget{}), budget.Line{Scope: budget.Message, Limit: s.Task.head().Budget, Spent: s.Task.Spent})
+}
+
+func (in Spent) apply(s *step) {
+	s.spend(in.Spend)
+	if s.Task.Phase != Running {
+		return
+	}
+	if breach := s.ledger().Exhausted(); breach.Found() {
+		// The call that crossed the limit is paid for, and may be the last one needed.
+		cut := s.overBudget(breach)
+		cut.Yields = !s.AtGate()
+		s.halt(cut)
+	}
+}
+
+// spend charges every budget at once.
+func (s *step) spend(spent budget.Spend) {
+	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
+	if s.Task.Phase == "" || s.Task.Phase == Starting && s.Task.Continue == nil {
+		return // It is late news of an earlier message.
+	}
+	s.Task.Spent = s.Task.Spent.Plus(spent)
+	for _, message := range []*Message{s.Task.Continue, s.Task.head()} {
+		if message != nil {
+			message = s.edit(message)
+			message.Usage, message.WorkMs = message.Usage.Plus(spent.Usage), message.WorkMs+spent.WorkMs
+		}
+	}
+	if spent.Usage != (drover.Usage{}) {
+		s.record(drover.Event{Type: drover.EventUsage, Usage: new(s.Task.head().Usage)})
+	}
+}
+
+// tellOfUnreportedSpend keeps a budget from being ignored in silence. Whether an
+// agent that drover knows only by its protocol reports spend shows only in use.
+func (s *step) tellOfUnreportedSpend() {
+	ledger, spent := s.ledger(), s.Task.Spent
+	if ledger.Limits(budget.Cost) && spent.CostMicroUSD == 0 {
+		s.notice("The agent reported no cost, so the budget for cost could not be checked.")
+	}
+	if ledger.Limits(budget.Tokens) && spent.Tokens == 0 {
+		s.notice("The agent reported no tokens, so the budget for tokens could not be checked.")
+	}
+}
+
+// A reserve holds only the work that has yet to start. Overage costs money, so
+// it also ends this turn, which continues when the plan has room again.
+func (in PlanUsage) apply(s *step) {
+	terms := s.world.Guards.Terms
+	hold := terms.Hold(in.Windows, in.Overage, s.world.Now)
+	if !hold.Placed() || s.Task.Phase != Running {
+		return
+	}
+	hold.Until = hold.Until.Add(s.world.Policy.ResetMargin)
+	if !s.duties.Hold.Blocks(s.world.Now) {
+		s.notice(fmt.Sprintf("Account %s is held (%s); see reserve and overage under [accounts.%[1]s].", s.world.Account, hold.Label))
+	}
+	s.holdAccount(hold)
+	if terms.Forbid(in.Overage) && s.Task.Cut.Kind == "" {
+		s.interrupt(Cut{Kind: CutOverage, Detail: "The plan is used up, and further calls would be paid for."})
+	}
+}
