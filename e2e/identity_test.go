@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
@@ -43,7 +44,7 @@ func (u *user) writeCertificate() {
 	public, private, err := ed25519.GenerateKey(nil)
 	u.must(err)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
-	certificate, err := x509.CreateCertificate(nil, template, template, public, private)
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	u.must(err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	u.must(err)

@@ -34,11 +34,11 @@ type expectation struct {
 func expected(route string) (expectation, bool) {
 	for _, e := range []expectation{
 		{`\w+ /v1/tokens.*|POST /v1/accounts/{name}/resume|PATCH /v1/continue|POST /v1/daemon/stop`, drover.ScopeAdmin, wholeDaemon},
+		{`GET /v1/daemon/(audit|receipt)`, drover.ScopeAdmin, wholeDaemon},
 		{`POST /v1/messages(/{id}/(cancel|retry))?|POST /v1/sessions/{name}/(stop|close)`, drover.ScopeSend, oneSession},
 		{`POST /v1/approvals/{id}/(approve|deny)|POST /v1/sessions/{name}/resume`, drover.ScopeApprove, oneSession},
 		{`GET /v1/(status|daemon|approvals|audit/key)`, drover.ScopeRead, anySession},
-		{`GET /v1/(events|(messages|approvals)/{id}|sessions/{name}(/.+)?)`, drover.ScopeRead, oneSession},
-		{`GET /v1/audit(/.+)?`, drover.ScopeRead, wholeDaemon},
+		{`GET /v1/(events|(messages|approvals)/{id}|sessions/{name}(/audit|/receipt)?)`, drover.ScopeRead, oneSession},
 	} {
 		if regexp.MustCompile(`^(` + e.routes + `)$`).MatchString(route) {
 			return e, true

@@ -66,7 +66,11 @@ func (h *Herd) trace(socket int) (Peer, error) {
 }
 
 // A ward is the agent under one keeper.
-type ward struct{ session, mark string }
+type ward struct {
+	session, mark string
+	// born is the keeper's start time.
+	born int64
+}
 
 // wards has each by its keeper's pid.
 type wards map[int]*ward
@@ -77,20 +81,32 @@ func (w wards) above(pid int) (_ *ward, settled bool) {
 	if len(w) == 0 || pid == 0 {
 		return nil, true
 	}
-	for process, ok := lookUp(pid); ok; {
+	process, ok := lookUp(pid)
+	for ok && w.predate(process) {
 		if ward := w.of(process); ward != nil {
 			return ward, true
 		}
+		// A parent that is younger than its child is a stranger with a reused pid.
 		parent, visible := lookUp(process.parent)
-		if again, ok := lookUp(process.pid); !ok || again.identity != process.identity || again.parent != process.parent {
-			break
-		}
-		if !visible {
-			return nil, true
+		if !visible || parent.born > process.born {
+			// It is the top only if nothing has moved. A dying process shows no
+			// parent either, and has no session.
+			again, ok := lookUp(process.pid)
+			return nil, ok && !visible && again.identity == process.identity && again.parent == process.parent && again.session >= 0
 		}
 		process = parent
 	}
-	return nil, false
+	return nil, ok
+}
+
+// predate reports whether any keeper is old enough to be a process's ancestor.
+func (w wards) predate(process entry) bool {
+	for _, ward := range w {
+		if ward.born <= process.born {
+			return true
+		}
+	}
+	return false
 }
 
 // of also goes by the session and the mark, which are all that is left of the
@@ -126,6 +142,9 @@ func (r *roll) snapshot() wards {
 func (h *Herd) enrol(keeper int, w ward) (strike func()) {
 	if h == nil {
 		return func() {}
+	}
+	if process, ok := lookUp(keeper); ok {
+		w.born = process.born
 	}
 	r := &h.keepers
 	r.mu.Lock()
