@@ -39,13 +39,15 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		writeOpenAIError(w, *reply.failure, reply.window)
 		return
 	}
-	streamOpenAI(w, body.tools(), reply)
+	streamOpenAI(r.Context(), w, body.tools(), reply)
 }
 
 func setCodexLimit(header http.Header, w window) {
 	header.Set("X-Codex-Primary-Used-Percent", strconv.FormatFloat(w.used*100, 'f', 1, 64))
 	header.Set("X-Codex-Primary-Window-Minutes", "300")
 	header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(w.resetsAt.Unix(), 10))
+	header.Set("X-Codex-Credits-Has-Credits", strconv.FormatBool(w.overage))
+	header.Set("X-Codex-Credits-Unlimited", "false")
 }
 
 type openAIError struct {

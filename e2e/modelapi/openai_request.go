@@ -82,7 +82,7 @@ func (o openAIRequest) neutral(header http.Header) Request {
 // codexFailure matches the ways in which Codex words a call that failed. The
 // dialect has no field for that.
 var codexFailure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(\w+ failed|aborted|patch rejected|unsupported call|(Process exited with code|Exit code:) [^0])`)
+	return regexp.MustCompile(`(?m)^(\w+ failed|aborted|patch rejected|(Command|Tool call) blocked|unsupported call|(Process exited with code|Exit code:) [^0])`)
 })
 
 // openAIContent is a list of parts, or a string that stands for one.
@@ -90,6 +90,8 @@ type openAIContent []struct {
 	Type     string
 	Text     string
 	ImageURL string `json:"image_url"`
+	// Sealed is what one agent says to another. The script wrote it, so it is plain.
+	Sealed string `json:"encrypted_content"`
 }
 
 func (c *openAIContent) UnmarshalJSON(data []byte) error {
@@ -109,6 +111,8 @@ func (c openAIContent) neutral(role Role) Message {
 		switch part.Type {
 		case "input_text", "output_text":
 			message.Texts = append(message.Texts, part.Text)
+		case "encrypted_content":
+			message.Texts = append(message.Texts, part.Sealed)
 		case "input_image":
 			mediaType, _, _ := strings.Cut(strings.TrimPrefix(part.ImageURL, "data:"), ";")
 			message.MediaTypes = append(message.MediaTypes, mediaType)

@@ -1,19 +1,13 @@
 package modelapi
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 )
-
-// Freeform calls a tool that takes text in place of JSON, as Codex's
-// apply_patch does. Only the OpenAI dialect has such tools.
-func Freeform(name, input string) Reply {
-	return Reply{blocks: []block{{kind: toolBlock, tool: name, body: input}}}
-}
 
 type openAIEvent struct {
 	Type         string         `json:"type"`
@@ -62,30 +56,6 @@ type openAIPart struct {
 	Text string `json:"text"`
 }
 
-func findOpenAITool(offered []openAITool, name string) (openAITool, bool) {
-	i := slices.IndexFunc(offered, func(tool openAITool) bool { return tool.Name == name })
-	if i < 0 {
-		return openAITool{}, false
-	}
-	return offered[i], true
-}
-
-// codexShell turns a [Shell] into a call of the tool on offer. Most of Codex's
-// models reach the shell only from JavaScript.
-func codexShell(offered []openAITool, b block) block {
-	var shell shellInput
-	_ = json.Unmarshal([]byte(b.body), &shell) // Shell marshalled it.
-	// Without the longest wait, a slow command would go on in the background.
-	arguments, _ := json.Marshal(struct {
-		Command string `json:"cmd"`
-		WaitMS  int    `json:"yield_time_ms"`
-	}{shell.Command, 30_000})
-	if _, direct := findOpenAITool(offered, "exec_command"); direct {
-		return block{kind: toolBlock, tool: "exec_command", body: string(arguments)}
-	}
-	return block{kind: toolBlock, tool: "exec", body: fmt.Sprintf("text(await tools.exec_command(%s))", arguments)}
-}
-
 // newOpenAIItem returns a block as an item, and the type of its deltas.
 func newOpenAIItem(offered []openAITool, id string, b block) (item openAIItem, delta string) {
 	switch b.kind {
@@ -105,7 +75,7 @@ func newOpenAIItem(offered []openAITool, id string, b block) (item openAIItem, d
 	}
 }
 
-func streamOpenAI(w http.ResponseWriter, offered []openAITool, reply Reply) {
+func streamOpenAI(ctx context.Context, w http.ResponseWriter, offered []openAITool, reply Reply) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(event openAIEvent) {
 		data, _ := json.Marshal(event) // Nothing in an event can fail to marshal.
@@ -116,8 +86,11 @@ func streamOpenAI(w http.ResponseWriter, offered []openAITool, reply Reply) {
 	response := openAIResponse{ID: "resp_" + rand.Text()}
 	send(openAIEvent{Type: "response.created", Response: response})
 	for i, b := range reply.blocks {
-		if b.tool == shellTool {
+		switch b.tool {
+		case shellTool:
 			b = codexShell(offered, b)
+		case spawnTool:
+			b, offered = codexSpawn(offered, b)
 		}
 		id := rand.Text()
 		empty, delta := newOpenAIItem(offered, id, block{kind: b.kind, tool: b.tool})
@@ -137,9 +110,17 @@ func streamOpenAI(w http.ResponseWriter, offered []openAITool, reply Reply) {
 			send(openAIEvent{Type: "response.output_item.done", OutputIndex: i, Item: whole})
 		}
 	}
-	if !reply.dropped {
-		send(lastOpenAIEvent(response, reply))
+	if reply.dropped {
+		return
 	}
+	if reply.ends != nil {
+		select {
+		case <-reply.ends:
+		case <-ctx.Done():
+			return
+		}
+	}
+	send(lastOpenAIEvent(response, reply))
 }
 
 func lastOpenAIEvent(response openAIResponse, reply Reply) openAIEvent {

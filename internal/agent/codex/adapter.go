@@ -1,7 +1,8 @@
 // Package codex drives Codex over the JSON-RPC protocol of its app-server.
 //
 // A translator turns frames into events and does no I/O, and a relay joins it
-// to a process.
+// to a process. Calls come to the gate through Codex's hooks, and through its
+// approvals where those cannot run.
 package codex
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/relay"
 )
 
@@ -24,17 +26,22 @@ type Adapter struct{}
 
 // Start implements [agent.Adapter].
 func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
-	spec := launch.Process
-	spec.Command = slices.Concat(spec.Command, []string{"app-server"})
 	log := cmp.Or(launch.Log, slog.New(slog.DiscardHandler))
 	t := newTranslator(launch)
-	conn, err := relay.Start(ctx, spec, log, relay.Protocol[*frame]{
-		Parse:      parseFrame,
-		Translator: t,
-		Handshake: func(next func() (*frame, bool)) (agent.Greeting, error) {
-			return client{t, next, log}.handshake(launch)
-		},
-	})
+	protocol := relay.Protocol[*frame]{Parse: parseFrame, Translator: t}
+	var hooks hookCommand
+	if server, err := hook.Listen(parseHook); err == nil {
+		hooks, protocol.Aside, protocol.Release = server.Command, server.Calls, server.Close
+	} else {
+		log.Warn("cannot serve Codex's hooks", "error", err)
+	}
+	protocol.Handshake = func(next func() (*frame, bool)) (agent.Greeting, error) {
+		return client{t, next, log}.handshake(launch, hooks)
+	}
+	spec := launch.Process
+	// After the subcommand, the flags would replace those of the user's command.
+	spec.Command = slices.Concat(spec.Command, hooks.flags(), []string{"app-server"})
+	conn, err := relay.Start(ctx, spec, log, protocol)
 	if refused, ok := errors.AsType[*rpcError](err); ok {
 		return nil, startError(drover.RejectedStartFailed, refused.Message)
 	}

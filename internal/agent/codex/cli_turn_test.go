@@ -6,7 +6,6 @@ import (
 	"image/png"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,58 +27,18 @@ func inBackground(command string) modelapi.Reply {
 	return modelapi.ToolCall("exec_command", map[string]any{"cmd": command, "yield_time_ms": 250})
 }
 
-func TestADeniedPatchNamesItsPathAndTheModelHearsWhy(t *testing.T) {
-	r := newRig(t, modelapi.Sequence(addFile("new.txt"), modelapi.Text("very well"))).Start()
-	r.Gate = func(drover.ToolCall) agent.Decision { return agent.Decision{Reason: "Not on Fridays."} }
-	events := r.Ask("go")
-	call := agenttest.Only[agent.ToolAsks](t, events).Call
-	same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")})
-	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
-	same(t, r.Exists("new.txt"), false)
-
-	next := r.API.Await(2)
-	same(t, next.ToolResults()[0].Failed, true)
-	same(t, slices.ContainsFunc(next.Messages, func(m modelapi.Message) bool {
-		return strings.Contains(strings.Join(m.Texts, ""), "Not on Fridays.")
-	}), true)
-}
-
-func TestTheUsersSandboxHolds(t *testing.T) {
-	for _, setting := range []string{
-		`sandbox_mode = "read-only"`,
-		`default_permissions = ":read-only"`,
-		`sandbox_mode = "workspace-write"` + "\nsandbox_workspace_write.exclude_slash_tmp = true",
-	} {
-		t.Run(setting, func(t *testing.T) {
-			const outside = "../made"
-			escalation := modelapi.ToolCall("exec_command", map[string]string{"cmd": "touch " + outside, "sandbox_permissions": "require_escalated"})
-			r := newRig(t, modelapi.Sequence(modelapi.Text("ok"), modelapi.Shell("touch "+outside), escalation, addFile(outside), modelapi.Text("done")))
-			r.Start().Ask("before the setting")
-			configure(t, r, setting)
-			same(t, agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer, "done")
-			same(t, r.Exists(outside), false)
-		})
-	}
-}
-
 func TestASubagentIsGatedAndWaitedFor(t *testing.T) {
 	answered := make(chan struct{})
-	spawn := modelapi.ToolCall("spawn_agent", map[string]string{"task_name": "sub", "message": "work", "fork_turns": "none"})
-	parent := modelapi.Sequence(spawn, modelapi.Text("parent"))
+	parent := modelapi.Sequence(modelapi.SpawnAgent(task), modelapi.Text("parent"))
 	child := modelapi.Sequence(modelapi.Shell("touch made").After(answered), modelapi.Text("child"))
-	r := newRig(t, func(request modelapi.Request) modelapi.Reply {
-		if request.Count("the person's words") > 0 {
-			return parent(request)
-		}
-		return child(request)
-	})
-	r.Launch.Model = "gpt-6.2-sol"
-	r.Start().Deliver(agent.Prompt{Text: "the person's words"})
+	r := newRig(t, family(parent, child))
+	r.Launch.Model = scriptingModel
+	r.Start().Deliver(agent.Prompt{Text: "go"})
 	events := r.Until(agenttest.Is[agent.Notice])
 	close(answered)
 	events = append(events, r.Finish()...)
 
-	same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Subagent, true)
+	same(t, asked(events), []string{"spawn_agent", "exec_command by a subagent"})
 	same(t, events.Text(), "parent")
 	same(t, events.Spent().Tokens, 4*(modelapi.InputTokens+modelapi.OutputTokens))
 	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})

@@ -15,7 +15,7 @@ func FuzzFrames(f *testing.F) {
 	for _, s := range deliveryScenes() {
 		f.Add(strings.Join(s.steps, "\n"))
 	}
-	for _, s := range turnScenes() {
+	for _, s := range slices.Concat(turnScenes(), guardScenes()) {
 		f.Add(strings.Join(slices.Concat(underWay(), s.steps), "\n"))
 	}
 	f.Fuzz(func(t *testing.T, steps string) {

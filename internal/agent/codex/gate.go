@@ -3,26 +3,44 @@ package codex
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
-// A call is a use of a tool that has no result yet.
-type call struct {
-	description
-	// command is set for a call whose item will complete when its process ends.
-	command bool
-	// running is set for a command that the gate does not hold.
-	running bool
+// ask holds a call at the gate. reply gets the decision at most once.
+func (t *translator) ask(c *call, question string, reply func(agent.Decision)) {
+	if c.reply != nil {
+		reply(agent.Decision{}) // One answer must not stand for two requests.
+		return
+	}
+	turn := t.turn
+	c.reply, c.allowed, c.running = reply, false, false
+	t.Emit(agent.ToolAsks{Call: c.ToolCall, Full: c.full, Question: question, Answer: func(d agent.Decision) {
+		if !turn.interrupted {
+			c.answer(d)
+			t.proceed()
+		}
+	}})
 }
 
-// An ask is a request for approval that awaits its verdict.
-type ask struct {
-	requestID json.RawMessage
-	thread    string
-	call      *call
+func (c *call) answer(d agent.Decision) {
+	if reply := c.reply; reply != nil {
+		c.reply, c.allowed, c.running = nil, d.Allow, d.Allow && c.isCommand()
+		reply(d)
+	}
+}
+
+// asking reports whether a call is at the gate, where it may wait for days.
+func (t *turn) asking() bool {
+	for _, c := range t.calls {
+		if c.reply != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // A verdict answers an approval with a Decision, or an elicitation with an Action.
@@ -31,99 +49,99 @@ type verdict struct {
 	Action   string `json:"action,omitempty"`
 }
 
+// An approval is a request that takes yes or no.
+type approval struct {
+	id      json.RawMessage
+	yes, no verdict
+}
+
 func (t *translator) readRequest(f *frame) {
 	switch f.Method {
 	case "item/commandExecution/requestApproval":
-		t.gate(f, itemCommand)
+		t.gateItem(f, itemCommand)
 	case "item/fileChange/requestApproval":
-		t.gate(f, itemFileChange)
+		t.gateItem(f, itemFileChange)
 	case "mcpServer/elicitation/request":
-		t.Send(response{ID: f.ID, Result: verdict{Action: "decline"}})
+		t.gateMCP(f)
+	case "item/tool/requestUserInput":
+		t.gateQuestion(f)
 	default:
 		t.Send(response{ID: f.ID, Error: &rpcError{Code: methodNotFound, Message: "drover does not support this request"}})
 	}
 }
 
-func (t *translator) gate(f *frame, kind itemType) {
-	p := &f.Params
-	turn := t.accept(p)
-	if turn == nil {
-		t.Send(response{ID: f.ID, Result: verdict{Decision: "decline"}})
+func (t *translator) gateItem(f *frame, kind itemType) {
+	p, a := &f.Params, approval{f.ID, verdict{Decision: "accept"}, verdict{Decision: "decline"}}
+	// Inside a sandbox, every approval is leave to go beyond it.
+	if t.confined || t.accept(p) == nil {
+		t.Send(response{ID: a.id, Result: a.no})
 		return
 	}
-	// Only the item that came before knows the paths of a patch.
 	asked, _ := describe(item{ID: p.ItemID, Type: kind, Command: p.Command, Cwd: p.Cwd}, p.ThreadID != t.thread)
-	a := ask{requestID: f.ID, thread: p.ThreadID, call: t.open(asked)}
-	a.call.running = false
-	if p.Command != "" {
-		a.call.description = asked
+	c := t.open(p.ThreadID, asked)
+	// Only the item that came before knows the paths of a patch.
+	if p.Command == "" && c.item != nil {
+		asked = *c.item
 	}
-	t.Emit(agent.ToolAsks{Call: a.call.ToolCall, Full: a.call.full, Answer: func(d agent.Decision) { t.decide(a, d) }})
+	if c.allowed && covers(c.full, asked.full) {
+		t.Send(response{ID: a.id, Result: a.yes})
+		return
+	}
+	if c.reply == nil {
+		c.description = asked
+	}
+	t.askApproval(c, a)
 }
 
-func (t *translator) decide(a ask, decision agent.Decision) {
-	decline := func(*rpcError) { t.Send(response{ID: a.requestID, Result: verdict{Decision: "decline"}}) }
+// covers reports whether an approval is for no more than the gate has allowed.
+// A hook does not hear which shell is to run, nor what other hooks rewrite.
+func covers(allowed, asked tool.Call) bool {
 	switch {
-	case t.turn == nil || t.turn.calls[a.call.ID] != a.call:
-		decline(nil)
-	case decision.Allow:
-		a.call.running = a.call.command
-		t.Send(response{ID: a.requestID, Result: verdict{Decision: "accept"}})
-	case decision.Reason == "":
-		decline(nil)
+	case asked.Kind == drover.ToolExecute:
+		return asked.Dir == allowed.Dir && asked.Command == allowed.Command
+	case allowed.Kind == drover.ToolExecute:
+		return true // A patch inside a command has passed the hook by itself.
 	default:
-		// A verdict has no room for a reason, so that goes into the thread first.
-		note := fmt.Sprintf("drover denied your %s call. %s", a.call.Name, decision.Reason)
-		t.request("thread/inject_items", newInjection(a.thread, note), decline)
+		return !slices.ContainsFunc(asked.Paths, func(path string) bool { return !slices.Contains(allowed.Paths, path) })
 	}
 }
 
-func (t *translator) startCall(p *params) {
-	described, ok := describe(p.Item, p.ThreadID != t.thread)
-	if !ok || t.accept(p) == nil {
+// gateMCP declines a server's own forms. Codex's request to approve a call has
+// the same shape, and does not name the call.
+func (t *translator) gateMCP(f *frame) {
+	p, a := &f.Params, approval{f.ID, verdict{Action: "accept"}, verdict{Action: "decline"}}
+	var calls []*call
+	if p.Meta.Approval == "mcp_tool_call" && t.accept(p) != nil {
+		name, input := mcpName(p.ServerName, p.Meta.Tool), agent.InputJSON(p.Meta.Arguments)
+		calls = t.turn.callsOf(func(c *call) bool {
+			return c.thread == p.ThreadID && !c.elicited && c.item != nil && c.item.full.Name == name && c.item.full.Input == input
+		})
+	}
+	if calls == nil {
+		t.Send(response{ID: a.id, Result: a.no})
 		return
 	}
-	t.recovered(p)
-	c := t.open(described)
-	if p.Item.Type == itemCommand && !c.command {
-		c.command, c.running = true, true
-	}
-}
-
-func (t *translator) open(described description) *call {
-	turn := t.turn
-	c := turn.calls[described.ID]
-	if c == nil {
-		c = &call{description: described}
-		turn.calls[c.ID], turn.usedTool = c, true
-		turn.speech.afterText = turn.speech.afterText && c.Subagent
-		t.Emit(agent.ToolStarted{Call: described.ToolCall})
-	}
-	return c
-}
-
-func (t *translator) endCall(p *params) {
-	described, ok := describe(p.Item, p.ThreadID != t.thread)
-	if !ok || t.accept(p) == nil {
+	c := calls[0]
+	c.elicited = true
+	if c.allowed {
+		t.Send(response{ID: a.id, Result: a.yes})
 		return
 	}
-	c := t.open(described)
-	if p.Item.Type == itemWebSearch {
-		c.description = described // It learns its query as it goes.
-	}
-	t.finishCall(c, p.Item.output(), p.Item.failed())
+	t.askApproval(c, a)
 }
 
-func (t *translator) finishCall(c *call, output string, failed bool) {
-	delete(t.turn.calls, c.ID)
-	ended := c.ToolCall
-	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
-}
-
-// abandonCalls fails the calls that the turn ends without a result for.
-func (t *translator) abandonCalls() {
-	for _, id := range slices.Sorted(maps.Keys(t.turn.calls)) {
-		t.finishCall(t.turn.calls[id], "", true)
-	}
+func (t *translator) askApproval(c *call, a approval) {
+	t.ask(c, "", func(d agent.Decision) {
+		decline := func(*rpcError) { t.Send(response{ID: a.id, Result: a.no}) }
+		switch {
+		case d.Allow:
+			t.Send(response{ID: a.id, Result: a.yes})
+		case d.Reason == "":
+			decline(nil)
+		default:
+			// A verdict has no room for a reason, so that goes into the thread first.
+			note := fmt.Sprintf("drover denied your %s call. %s", c.Name, d.Reason)
+			t.request("thread/inject_items", newInjection(c.thread, note), decline)
+		}
+	})
 }

@@ -32,7 +32,7 @@ type introduction struct {
 }
 
 // handshake opens the thread.
-func (c client) handshake(launch agent.Launch) (agent.Greeting, error) {
+func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greeting, error) {
 	var hello introduction
 	hello.Client.Name, hello.Client.Version, hello.Capabilities.Experimental = "drover", "1", true
 	server, err := await[struct{ UserAgent string }](c, "initialize", hello)
@@ -56,14 +56,19 @@ func (c client) handshake(launch agent.Launch) (agent.Greeting, error) {
 	// A login that cannot be read shows as the first turn's error.
 	login, _ := await[login](c, "account/read", struct{}{})
 
-	opened, evidence, err := c.openThread(launch, read.Config.options(launch.Model, managed.Requirements))
+	options := read.Config.options(launch.Model, managed.Requirements)
+	hooked := c.enableHooks(hooks, options)
+	opened, evidence, err := c.openThread(launch, options)
 	if err != nil {
 		return agent.Greeting{}, err
 	}
 	if opened.Thread.ID == "" {
 		return agent.Greeting{}, startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
 	}
-	c.translator.thread, c.translator.approval = opened.Thread.ID, approvalFor(opened.Sandbox.Type)
+	t := c.translator
+	t.thread, t.confined = opened.Thread.ID, confines(opened.Sandbox.Type)
+	t.approval = approvalFor(t.confined, managed.Requirements)
+	t.ungated = ungated(hooked, t.confined, read.Config.WebSearch != "disabled")
 	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)
 	return agent.Greeting{
 		Conversation: opened.Thread.ID,

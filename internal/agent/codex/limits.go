@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -15,6 +16,8 @@ type limits struct {
 	// byID has the windows of each limit, since some models have their own.
 	byID       map[string][]recovery.Window
 	unreadable bool
+	// afterSuccess is set when the next update follows a model call that worked.
+	afterSuccess bool
 }
 
 type windowInfo struct {
@@ -23,14 +26,28 @@ type windowInfo struct {
 	ResetsAt           int64
 }
 
-func (l *limits) read(raw json.RawMessage) {
+func (t *translator) readLimits(p *params) {
+	if t.turn == nil {
+		return
+	}
+	l := &t.turn.limits
+	if plan := l.read(p.RateLimits); plan.Windows != nil && l.afterSuccess {
+		t.Emit(plan)
+	}
+	l.afterSuccess = false
+}
+
+// read returns what the update would mean after a success. Codex does not say
+// who pays, but a call that works past a spent window is paid by the credits.
+func (l *limits) read(raw json.RawMessage) agent.PlanUsage {
 	var update struct {
 		LimitID            string
 		Primary, Secondary *windowInfo
+		Credits            struct{ HasCredits, Unlimited bool }
 	}
 	if raw != nil && json.Unmarshal(raw, &update) != nil {
 		l.unreadable = true
-		return
+		return agent.PlanUsage{}
 	}
 	var windows []recovery.Window
 	for _, info := range []*windowInfo{update.Primary, update.Secondary} {
@@ -39,20 +56,24 @@ func (l *limits) read(raw json.RawMessage) {
 		}
 	}
 	if windows == nil {
-		return
+		return agent.PlanUsage{}
 	}
 	if l.byID == nil {
 		l.byID = map[string][]recovery.Window{}
 	}
 	l.byID[update.LimitID] = windows
+	hasCredits := update.Credits.HasCredits || update.Credits.Unlimited
+	return agent.PlanUsage{Windows: windows, Overage: hasCredits && slices.ContainsFunc(windows, isSpent)}
 }
+
+func isSpent(w recovery.Window) bool { return w.Used >= 1 }
 
 // spent returns the windows that are used up. Codex repeats its last reading
 // when an error brings none, so a window with room says nothing about the error.
 func (l *limits) spent() (windows []recovery.Window) {
 	for _, id := range slices.Sorted(maps.Keys(l.byID)) {
 		for _, window := range l.byID[id] {
-			if window.Used >= 1 {
+			if isSpent(window) {
 				windows = append(windows, window)
 			}
 		}

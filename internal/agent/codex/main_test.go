@@ -11,11 +11,13 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
 func TestMain(m *testing.M) {
 	proc.KeeperMain()
+	hook.Main()
 	os.Exit(sandbox.Main(m))
 }
 

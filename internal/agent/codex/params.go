@@ -26,6 +26,16 @@ type params struct {
 
 	// Command and Cwd are those of an approval.
 	Command, Cwd string
+	Questions    []question
+	// ServerName and Meta are those of an elicitation.
+	ServerName string
+	Meta       struct {
+		Approval  string          `json:"codex_approval_kind"`
+		Tool      string          `json:"tool_name"`
+		Arguments json.RawMessage `json:"tool_params"`
+	} `json:"_meta"`
+	// Run is that of a hook.
+	Run struct{ EventName, Source string }
 }
 
 // status is that of a turn or of an item.

@@ -21,6 +21,9 @@ const (
 	deny         = "deny"
 	breakPipe    = "break the pipe"
 	exit         = "exit"
+	confine      = "confine"
+	// hookPrefix begins the input of a hook.
+	hookPrefix = "hook "
 )
 
 // The thread of a scene is "main", and a thread's run has the thread's name.
@@ -63,6 +66,12 @@ func refuses(request int) string {
 	return fmt.Sprintf(`{"id":%d,"error":{"code":-32600,"message":"no"}}`, request)
 }
 
+// A hookAnswer stands among the lines for what a hook is told.
+type hookAnswer struct {
+	event hookEvent
+	hookOutput
+}
+
 // A play runs a translator and logs all that it does.
 type play struct {
 	translator *translator
@@ -94,8 +103,14 @@ func (p *play) do(step string) []agent.Event {
 		t.writeFailed(t.requests, errors.New("broken pipe"))
 	case exit:
 		t.Exited("killed")
+	case confine:
+		t.confined = true
 	default:
-		if f, ok := parseFrame([]byte(step)); ok {
+		f, ok := parseFrame([]byte(step))
+		if input, isHook := strings.CutPrefix(step, hookPrefix); isHook {
+			f, ok = parseHook([]byte(input), func(output any) { t.Send(hookAnswer{f.hook.Event, output.(hookOutput)}) })
+		}
+		if ok {
 			t.Read(f)
 		}
 	}
@@ -125,12 +140,16 @@ func sketch(value any) string {
 			return answer.Decision + answer.Action
 		}
 		return "error"
+	case hookAnswer:
+		return joinNonEmpty(" ", string(v.event), v.Tool.Decision)
+	case agent.PlanUsage:
+		return joinNonEmpty(" ", fmt.Sprint("PlanUsage ", v.Windows[0].Used), mark(v.Overage, "overage"))
 	case agent.Text:
 		return "Text " + v.Text
 	case agent.Spent:
 		return fmt.Sprint("Spent ", v.Tokens)
 	case agent.ToolAsks:
-		return joinNonEmpty(" ", "ToolAsks", v.Call.Summary, mark(v.Call.Subagent, "subagent"))
+		return joinNonEmpty(" ", "ToolAsks", v.Call.Summary, mark(v.Call.Subagent, "subagent"), mark(v.Full.Partial, "partial"))
 	case agent.ToolEnded:
 		return joinNonEmpty(" ", "ToolEnded", v.Output, mark(v.Call.Failed, "failed"))
 	case agent.Undelivered:

@@ -15,6 +15,9 @@ type frame struct {
 	Params params
 	Result json.RawMessage
 	Error  *rpcError
+
+	// hook is set, and nothing else, for a frame that a hook sent.
+	hook *hookCall
 }
 
 type rpcError struct {

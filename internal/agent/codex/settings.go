@@ -1,33 +1,49 @@
 package codex
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
 
-const fullAccess = "danger-full-access"
+const (
+	// fullAccess is the mode whose type of sandbox is noSandbox.
+	fullAccess = "danger-full-access"
+	noSandbox  = "dangerFullAccess"
+)
 
+func confines(sandbox string) bool { return sandbox != noSandbox && sandbox != "externalSandbox" }
+
+// An approvalPolicy is JSON: a name, or an object.
 type approvalPolicy string
 
 const (
-	askAlways approvalPolicy = "untrusted"
-	askNever  approvalPolicy = "never"
+	askAlways   approvalPolicy = `"untrusted"`
+	askNever    approvalPolicy = `"never"`
+	askAboutMCP approvalPolicy = `{"granular":{"mcp_elicitations":true,"rules":false,"sandbox_approval":false}}`
 )
 
-// approvalFor returns the policy for a thread with that type of sandbox. Codex
-// takes an approval as leave to run outside the sandbox, and does not say
-// whether a call will need it. So a sandbox holds only if nothing is asked.
-func approvalFor(sandbox string) approvalPolicy {
-	if sandbox == "dangerFullAccess" || sandbox == "externalSandbox" {
+func (p approvalPolicy) MarshalJSON() ([]byte, error) { return []byte(p), nil }
+
+// approvalFor returns a thread's policy. Codex takes the approval of a command
+// or patch as leave to run outside the sandbox, and does not say whether it will
+// need that. So a sandbox holds only if neither is asked about.
+func approvalFor(confined bool, required requirements) approvalPolicy {
+	switch {
+	case !confined:
 		return askAlways
+	case required.AllowedApprovalPolicies != nil:
+		return askNever
+	default:
+		return askAboutMCP
 	}
-	return askNever
 }
 
 // settings is the part of the user's configuration that drover must work with.
 type settings struct {
 	SandboxMode string              `json:"sandbox_mode"`
 	Permissions string              `json:"default_permissions"`
+	WebSearch   string              `json:"web_search"`
 	Provider    string              `json:"model_provider"`
 	Providers   map[string]provider `json:"model_providers"`
 }
@@ -42,7 +58,8 @@ type provider struct {
 
 // requirements are what an administrator allows. A nil list allows everything.
 type requirements struct {
-	AllowedSandboxModes []string
+	AllowedSandboxModes     []string
+	AllowedApprovalPolicies []json.RawMessage
 }
 
 // threadOptions are given on resuming too, since a thread forgets some of them.
@@ -89,8 +106,8 @@ type confinement struct {
 }
 
 // confinement repeats the user's choice, or a resumed thread would keep its old
-// one. Without a choice it is as wide as allowed. Behind the gate a sandbox
-// confines nothing: an approved command that it blocks runs again outside it.
+// one. Without a choice it is as wide as allowed, since nobody is there to let
+// a command out of a sandbox.
 func (s settings) confinement(required requirements) confinement {
 	switch {
 	// Of two choices, the stricter one stands.

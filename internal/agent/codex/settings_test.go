@@ -17,7 +17,7 @@ func TestConfinement(t *testing.T) {
 		{mode: "read-only", profile: ":workspace", want: confinement{Mode: "read-only"}},
 		{mode: "workspace-write", profile: ":" + fullAccess, want: confinement{Mode: "workspace-write"}},
 	} {
-		same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{c.allowed}), c.want)
+		same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{AllowedSandboxModes: c.allowed}), c.want)
 	}
 }
 

@@ -10,15 +10,26 @@ import (
 // settle ends the turn if its work is over, and otherwise begins the grace.
 func (t *translator) settle() {
 	turn := t.turn
-	if turn == nil || turn.ending == nil {
+	if turn == nil || turn.asking() && !turn.interrupted {
+		return
+	}
+	if turn.overdue {
+		turn.overdue, turn.lingering = false, false
+		if turn.retrying != nil && turn.ending == nil {
+			t.SetTimer(t.patience)
+		}
+	}
+	if turn.ending == nil {
 		return
 	}
 	succeeded := turn.ending.Kind == recovery.Answered || turn.ending.Kind == recovery.Silent
 	switch {
-	case !t.busy(), !succeeded, t.grace <= 0:
+	case !t.busy(), !succeeded:
 		t.end(t.busy() || turn.cutCommand)
 	case turn.interrupted:
 		turn.ending.Kind = recovery.Interrupted
+		t.end(true)
+	case t.grace <= 0:
 		t.end(true)
 	case !turn.lingering:
 		turn.lingering = true
@@ -64,6 +75,8 @@ func (t *translator) recovered(p *params) {
 func (t *translator) Expire() {
 	switch turn := t.turn; {
 	case turn == nil:
+	case turn.asking():
+		turn.overdue = true
 	case turn.lingering:
 		t.end(true)
 	case turn.retrying != nil:
@@ -85,6 +98,6 @@ func (t *translator) Exited(detail string) {
 
 func (t *translator) end(unfit bool) {
 	ending := *t.turn.ending
-	ending.Unfit = unfit
+	ending.Unfit, t.unfit = unfit, unfit
 	t.close(ending)
 }

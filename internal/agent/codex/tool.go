@@ -1,11 +1,10 @@
 package codex
 
 import (
-	"cmp"
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
@@ -45,7 +44,7 @@ func describe(i item, subagent bool) (description, bool) {
 		full, summary = patchCall(i.Changes), pathsOf(i.Changes)
 		full.Input, full.Partial = inputWith("changes", i.Changes), full.Partial || i.crowded
 	case itemMCP:
-		full.Name, full.Input, summary = "mcp__"+i.Server+"__"+i.Tool, agent.InputJSON(i.Arguments), string(i.Arguments)
+		full.Name, full.Input, summary = mcpName(i.Server, i.Tool), agent.InputJSON(i.Arguments), string(i.Arguments)
 	case itemCollab:
 		full.Name, full.Input, summary = i.Tool, inputWith("prompt", i.Prompt), i.Prompt
 	case itemWebSearch:
@@ -58,6 +57,16 @@ func describe(i item, subagent bool) (description, bool) {
 		return description{}, false
 	}
 	return newDescription(i.ID, full, summary, subagent), true
+}
+
+// mcpName spells a tool as the model and the hooks know it.
+func mcpName(server, name string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '_'
+		}
+		return r
+	}, "mcp__"+server+"__"+name)
 }
 
 func commandCall(command, dir string) tool.Call {
@@ -83,28 +92,6 @@ func patchCall(changes []change) tool.Call {
 func inputWith[Value any](name string, value Value) string {
 	raw, _ := json.Marshal(map[string]Value{name: value}) // It came from JSON.
 	return agent.InputJSON(raw)
-}
-
-// unwrap leaves out the shell that Codex puts around a command, where that
-// takes no more than dropping a pair of quotes.
-func unwrap(command string) string {
-	words := strings.SplitN(command, " ", 3)
-	if len(words) < 3 || !isShell(words[0]) || words[1] != "-c" && words[1] != "-lc" {
-		return command
-	}
-	script := words[2]
-	for _, quote := range []string{"'", `"`, ""} {
-		inner, opened := strings.CutPrefix(script, quote)
-		inner, closed := strings.CutSuffix(inner, quote)
-		if opened && closed && !strings.ContainsAny(inner, cmp.Or(quote, ` '"`)+`\`) {
-			return inner
-		}
-	}
-	return command
-}
-
-func isShell(program string) bool {
-	return path.IsAbs(program) && slices.Contains([]string{"bash", "sh", "zsh"}, path.Base(program))
 }
 
 func pathsOf(changes []change) string {

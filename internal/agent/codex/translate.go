@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
@@ -20,8 +19,12 @@ const (
 type translator struct {
 	relay.Effects
 
-	thread          string
-	approval        approvalPolicy
+	thread   string
+	approval approvalPolicy
+	// confined is set for a thread in a sandbox.
+	confined bool
+	// ungated is the notice that each turn begins with, if any.
+	ungated         string
 	patience, grace time.Duration
 
 	// turn is nil between turns.
@@ -30,6 +33,13 @@ type translator struct {
 	// empty for a subagent that is about to begin.
 	runs  map[string]string
 	meter meter
+	// unfit is set once a turn has left work behind.
+	unfit bool
+
+	// parked are the hooks that wait for their time.
+	parked []*hookCall
+	// replying has the threads whose model call is under way.
+	replying map[string]bool
 
 	requests int
 	// awaited says what to do with the response to a request.
@@ -42,6 +52,7 @@ func newTranslator(launch agent.Launch) *translator {
 		grace:    launch.BackgroundGrace,
 		runs:     map[string]string{},
 		meter:    meter{},
+		replying: map[string]bool{},
 		awaited:  map[int]func(*rpcError){},
 	}
 }
@@ -60,6 +71,8 @@ func (t *translator) request(method string, params any, then func(*rpcError)) in
 
 func (t *translator) Read(f *frame) {
 	switch {
+	case f.hook != nil:
+		t.readHook(f.hook)
 	case f.Method == "":
 		if then, ok := t.awaited[f.answers()]; ok {
 			delete(t.awaited, f.answers())
@@ -70,7 +83,13 @@ func (t *translator) Read(f *frame) {
 	default:
 		t.readNotification(f.Method, &f.Params)
 	}
+	t.proceed()
+}
+
+// proceed does whatever an input has made due.
+func (t *translator) proceed() {
 	t.settle()
+	t.unpark()
 }
 
 func (t *translator) readNotification(method string, p *params) {
@@ -88,14 +107,11 @@ func (t *translator) readNotification(method string, p *params) {
 	case "item/reasoning/summaryTextDelta", "item/reasoning/textDelta", "item/plan/delta", "item/fileChange/patchUpdated":
 		t.think(p)
 	case "thread/tokenUsage/updated":
-		live := p.TurnID != "" && t.runs[p.ThreadID] == p.TurnID
-		if tokens := t.meter.observe(p.ThreadID, p.TokenUsage.Total, p.TokenUsage.Last, live); tokens > 0 {
-			t.Emit(agent.Spent{Tokens: tokens})
-		}
+		t.readTotal(p)
 	case "account/rateLimits/updated":
-		if t.turn != nil {
-			t.turn.limits.read(p.RateLimits)
-		}
+		t.readLimits(p)
+	case "hook/completed":
+		t.endHook(p)
 	case "error":
 		if p.WillRetry {
 			t.readRetry(p)
@@ -148,54 +164,6 @@ func (t *translator) followSubagent(i item) {
 		t.runs[i.AgentThreadID] = ""
 	case (i.Kind == "completed" || i.Kind == "interrupted") && run == "":
 		delete(t.runs, i.AgentThreadID)
-	}
-}
-
-func (t *translator) think(p *params) {
-	if t.accept(p) != nil {
-		t.recovered(p)
-		t.Emit(agent.Thinking{})
-	}
-}
-
-// speech is what the main thread has said in a turn.
-type speech struct {
-	// item is the message that the last text belongs to.
-	item string
-	// afterText means that no tool call came since the last text.
-	afterText bool
-	// last is the latest whole message that is not blank.
-	last string
-}
-
-func (t *translator) say(p *params, item, piece string) {
-	if p.ThreadID != t.thread {
-		t.think(p)
-		return
-	}
-	turn := t.accept(p)
-	if turn == nil || piece == "" {
-		return
-	}
-	t.recovered(p)
-	s := &turn.speech
-	if s.afterText && s.item != item {
-		piece = "\n\n" + piece
-	}
-	s.item, s.afterText = item, true
-	t.Emit(agent.Text{Text: piece})
-}
-
-func (t *translator) sayWhole(p *params) {
-	turn := t.accept(p)
-	if turn == nil {
-		return
-	}
-	if turn.speech.item != p.Item.ID {
-		t.say(p, p.Item.ID, p.Item.Text)
-	}
-	if p.ThreadID == t.thread && strings.TrimSpace(p.Item.Text) != "" {
-		turn.speech.last = p.Item.Text
 	}
 }
 

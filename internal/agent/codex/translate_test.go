@@ -71,11 +71,11 @@ func turnScenes() []scene {
 			started("main", `{"type":"fileChange","id":"c","changes":[{"path":"a"},{"path":"b","kind":{"move_path":"c"}}]}`),
 			asks("item/fileChange/requestApproval", "main"),
 		}, "ToolStarted, ToolAsks a, b → c"},
-		{"an approval before its item", []string{approval, command}, "ToolStarted, ToolAsks"},
+		{"an approval before its item", []string{approval, command}, "ToolStarted, ToolAsks partial"},
 		{"other requests", []string{
-			asks("mcpServer/elicitation/request", "main"), asks("item/tool/requestUserInput", "main"), `{"id":"x","method":"new","params":{"command":[]}}`,
+			asks("mcpServer/elicitation/request", "main"), asks("item/permissions/requestApproval", "main"), `{"id":"x","method":"new","params":{"command":[]}}`,
 		}, "> decline, > error, > error"},
-		{"interrupted at the gate", []string{command, approval, interrupt, stopped, allow}, "ToolStarted, ToolAsks ls, > turn/interrupt, ToolEnded failed, Interrupted, > decline"},
+		{"interrupted at the gate", []string{command, approval, interrupt, stopped, allow}, "ToolStarted, ToolAsks ls, > turn/interrupt, ToolEnded failed, Interrupted"},
 		{"interrupted in a command", []string{command, interrupt, stopped}, "ToolStarted, > turn/interrupt, ToolEnded failed, Interrupted unfit"},
 		{"a command that the interrupt fails", []string{
 			command, interrupt, completed("main", `{"type":"commandExecution","id":"c","status":"failed"}`), stopped,
@@ -86,7 +86,7 @@ func turnScenes() []scene {
 		{"an exit in the grace", []string{command, done, exit}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Answered unfit"},
 		{"a subagent", []string{
 			began("sub"), used("sub", 90, 5), said("sub", "s", "secret"), started("sub", commandItem), asks(approveCommand, "sub"), ended("sub", statusFailed),
-		}, "Spent 5, Thinking, ToolStarted, ToolAsks ls subagent"},
+		}, "Spent 5, Thinking, ToolStarted, ToolAsks ls subagent, ToolEnded failed, > decline"},
 		{"a subagent that begins late", []string{
 			completed("main", spawnItem), said("main", "a", "x"), done, began("sub"), ended("sub", statusCompleted),
 		}, "Text x, Notice, timer 1h0m0s, Answered x"},
@@ -115,6 +115,7 @@ func TestTranslation(t *testing.T) {
 	}
 	check(nil, deliveryScenes())
 	check(underWay(), turnScenes())
+	check(underWay(), guardScenes())
 }
 
 func TestUnwrap(t *testing.T) {
@@ -123,7 +124,10 @@ func TestUnwrap(t *testing.T) {
 		`/bin/zsh -c "echo 'a b'"`:     "echo 'a b'",
 		`/bin/sh -c ls`:                "ls",
 		`/bin/sh -c 'ls' 'more'`:       `/bin/sh -c 'ls' 'more'`,
-		`/bin/sh -c "echo \"a\""`:      `/bin/sh -c "echo \"a\""`,
+		`/bin/sh -c "echo \"a\""`:      `echo "a"`,
+		`/bin/sh -c "echo 'a' "'$b'`:   `echo 'a' $b`,
+		`/bin/sh -c "echo $b"`:         `/bin/sh -c "echo $b"`,
+		`/bin/sh -c 'ls`:               `/bin/sh -c 'ls`,
 		`./bash -c 'ls'`:               `./bash -c 'ls'`,
 		`/usr/bin/python -c 'print()'`: `/usr/bin/python -c 'print()'`,
 	} {

@@ -26,6 +26,8 @@ type turn struct {
 	// background work goes on.
 	ending    *agent.TurnEnded
 	lingering bool
+	// overdue is set if the timer ran out during an ask. It then starts anew.
+	overdue bool
 }
 
 // A run is the state of the main thread's current run.
@@ -112,6 +114,9 @@ func (t *translator) accept(p *params) *turn {
 	case !turn.received:
 		turn.received = true
 		t.Emit(agent.Receipt{})
+		if t.ungated != "" {
+			t.notice(t.ungated, 0)
+		}
 		t.stopRun()
 	}
 	return turn
@@ -131,6 +136,11 @@ func (t *translator) beginRun(p *params) {
 
 func (t *translator) endRun(p *params) {
 	delete(t.runs, p.ThreadID)
+	delete(t.replying, p.ThreadID)
+	if t.turn != nil {
+		t.finishItemless(p.ThreadID)
+		t.abandonCalls(func(c *call) bool { return c.thread == p.ThreadID && c.reply != nil })
+	}
 	p.TurnID = p.Turn.ID
 	if !t.ours(p) || t.turn.ending != nil {
 		return
@@ -150,7 +160,7 @@ func (t *translator) Interrupt() {
 	if t.turn != nil {
 		t.turn.interrupted = true
 		t.stopRun()
-		t.settle()
+		t.proceed()
 	}
 }
 
@@ -172,7 +182,7 @@ func (t *translator) reject(kind drover.RejectionKind, detail string) {
 
 // close ends the turn with its last event.
 func (t *translator) close(last agent.Event) {
-	t.abandonCalls()
+	t.abandonCalls(func(*call) bool { return true })
 	t.Emit(last)
 	t.turn = nil
 	t.SetTimer(0)

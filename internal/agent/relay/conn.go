@@ -26,6 +26,8 @@ type conn[Frame any] struct {
 
 	parse      func([]byte) (Frame, bool)
 	translator Translator[Frame]
+	aside      <-chan Frame
+	release    func()
 	timer      <-chan time.Time
 	// writing counts the tracked lines whose writes have not ended.
 	writing sync.WaitGroup
@@ -76,6 +78,8 @@ func (c *conn[Frame]) run() {
 				c.finish()
 				return
 			}
+			c.translator.Read(f)
+		case f := <-c.aside:
 			c.translator.Read(f)
 		case <-c.wake:
 			c.runPosted()
@@ -148,6 +152,7 @@ func (c *conn[Frame]) send(line Line) {
 func (c *conn[Frame]) finish() {
 	c.process.End() // An agent that only closed its output is of no more use.
 	exit := c.process.Wait()
+	c.release()
 	c.stdin.Close()
 	// A prompt that is known not to have gone out must not pass for unknown.
 	c.runPosted()

@@ -22,6 +22,11 @@ type Protocol[Frame any] struct {
 	// of next sends the translator's lines and returns the agent's next frame,
 	// or false once its output has ended.
 	Handshake func(next func() (Frame, bool)) (agent.Greeting, error)
+	// Aside, if set, brings frames that do not come by the agent's output. They
+	// wait until the handshake is over.
+	Aside <-chan Frame
+	// Release, if set, is called once the agent is gone or has failed to start.
+	Release func()
 }
 
 // A GoneError is a handshake's error for an agent that quit before it was ready.
@@ -36,8 +41,13 @@ func (*GoneError) Error() string { return "the agent quit while starting" }
 // fails it leaves no process, and a [*GoneError] becomes an [*agent.StartError].
 // The log may be nil.
 func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, protocol Protocol[Frame]) (agent.Conn, error) {
+	release := protocol.Release
+	if release == nil {
+		release = func() {}
+	}
 	process, err := agent.Spawn(spec)
 	if err != nil {
+		release()
 		return nil, err
 	}
 	c := &conn[Frame]{
@@ -48,6 +58,8 @@ func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, pro
 		log:        cmp.Or(log, slog.New(slog.DiscardHandler)),
 		parse:      protocol.Parse,
 		translator: protocol.Translator,
+		aside:      protocol.Aside,
+		release:    release,
 		wake:       make(chan struct{}, 1),
 	}
 
@@ -63,6 +75,7 @@ func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, pro
 	}
 	process.Close()
 	exit := process.Wait()
+	release()
 	if gone, ok := errors.AsType[*GoneError](err); ok {
 		detail := exit.String()
 		if exit.Stderr == "" && gone.Said != "" {

@@ -1,0 +1,134 @@
+package codex
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+type hookEvent string
+
+const (
+	beforeTool  hookEvent = "PreToolUse"
+	afterTool   hookEvent = "PostToolUse"
+	beforeModel hookEvent = "PreModelRequest"
+	afterModel  hookEvent = "PostModelRequest"
+)
+
+func hookEvents() []hookEvent { return []hookEvent{beforeTool, afterTool, beforeModel, afterModel} }
+
+const (
+	// hookTimeout is a year in seconds, since a hook may wait for a person.
+	hookTimeout = 365 * 24 * 60 * 60
+	// fromFlags is the source of the hooks that a command line gives.
+	fromFlags = "sessionFlags"
+)
+
+// A hookCommand is the program and arguments of drover's hooks. It is nil if
+// there is no server for them.
+type hookCommand []string
+
+func (h hookCommand) script() string {
+	words := []string{"exec"}
+	for _, word := range h {
+		words = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+	}
+	return strings.Join(words, " ")
+}
+
+// flags add drover's hooks to the user's. A thread's config could hold them too,
+// but only Codex can compute the hashes that make them trusted.
+func (h hookCommand) flags() (flags []string) {
+	if h == nil {
+		return nil
+	}
+	script, _ := json.Marshal(h.script()) // TOML reads a JSON string.
+	for _, event := range hookEvents() {
+		onFailure := "continue"
+		if event == beforeTool {
+			onFailure = "block"
+		}
+		handler := fmt.Sprintf(`{type="command",command=%s,timeout=%d,onFailure=%q}`, script, hookTimeout, onFailure)
+		flags = append(flags, "-c", fmt.Sprintf("hooks.%s=[{hooks=[%s]}]", event, handler))
+	}
+	return flags
+}
+
+type hookState struct {
+	Enabled bool   `json:"enabled"`
+	Hash    string `json:"trusted_hash"`
+}
+
+type hookList struct {
+	Data []struct {
+		Hooks []struct{ Key, Command, CurrentHash string }
+	}
+}
+
+// enableHooks adds drover's hooks to a thread's options, if they can run.
+func (c client) enableHooks(command hookCommand, options threadOptions) bool {
+	states, err := c.trustHooks(command)
+	if err != nil {
+		c.log.Warn("Codex cannot run drover's hooks", "error", err)
+		return false
+	}
+	// The feature is on already. A later edit of config.toml must not turn it off.
+	options.Config["hooks.state"], options.Config["features.hooks"] = states, true
+	return true
+}
+
+// trustHooks returns the states that make a thread run drover's hooks. The
+// user's own keep the trust that they have.
+func (c client) trustHooks(command hookCommand) (map[string]hookState, error) {
+	listed, err := await[hookList](c, "hooks/list", struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	states := map[string]hookState{}
+	for _, folder := range listed.Data {
+		for _, hook := range folder.Hooks {
+			if hook.Command == command.script() {
+				states[hook.Key] = hookState{Enabled: true, Hash: hook.CurrentHash}
+			}
+		}
+	}
+	if len(states) != len(hookEvents()) {
+		return nil, errors.New("it does not list them, as when hooks are turned off")
+	}
+	return states, c.probeHook(command)
+}
+
+// probeHook runs the hook outside the sandbox, as Codex will. From a container
+// it would not reach drover, and would block every call.
+func (c client) probeHook(command hookCommand) error {
+	var probe struct {
+		Command []string `json:"command"`
+		Sandbox struct {
+			Type string `json:"type"`
+		} `json:"sandboxPolicy"`
+	}
+	probe.Command, probe.Sandbox.Type = command, noSandbox
+	result, err := await[struct {
+		ExitCode int
+		Stderr   string
+	}](c, "command/exec", probe)
+	if err == nil && result.ExitCode != 0 {
+		return fmt.Errorf("the hook exits with %d: %s", result.ExitCode, result.Stderr)
+	}
+	return err
+}
+
+// ungated returns a sentence on the calls that will miss the gate, if any will.
+func ungated(hooked, confined, searches bool) string {
+	switch {
+	case !hooked && confined:
+		return "Codex cannot run drover's hooks, so the calls inside your sandbox do not pass the gate."
+	case !hooked:
+		return "Codex cannot run drover's hooks, so only the calls that it asks about pass the gate."
+	case searches:
+		return "Codex's web search runs at the provider, and does not pass the gate."
+	default:
+		return ""
+	}
+}
