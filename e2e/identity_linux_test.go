@@ -23,7 +23,7 @@ func TestAnAgentIsNotTheOwner(t *testing.T) {
 		report=$1
 		{
 			try status api; try log api
-			try status other; try resume api; try continue off; try token create me --scope admin; try daemon stop
+			try status other; try resume api; try approve any; try continue off; try token create me --scope admin; try daemon stop
 			try send -s api more
 			export DROVER_TOKEN=%s
 			try resume api
@@ -35,8 +35,8 @@ func TestAnAgentIsNotTheOwner(t *testing.T) {
 		"detached": "(setsid env -i " + filepath.Join(u.box.Bin, "sh") + " -c '/bin/sh try.sh detached &' > /dev/null 2>&1 &)",
 	} {
 		u.exits(0, "run", "-s", "api", "!run "+script+"\n!await "+report)
-		u.equal("0 0 2 2 2 2 2 3 2 ", u.read(report))
-		u.equal(7, strings.Count(u.read(report+".out"), "the agent of session api, which may only read its own session"))
+		u.equal("0 0 2 2 2 2 2 2 3 2 ", u.read(report))
+		u.equal(8, strings.Count(u.read(report+".out"), "the agent of session api, which may only read its own session"))
 	}
 	u.contains(u.exits(0, "log", "api", "--json").stdout.String(), `"stopReasonId":94`, `"actor":"agent:api"`, `"operation":"create-token"`)
 	u.equal(3, len(u.received()))

@@ -110,8 +110,7 @@ func (r *rig) walk(route string, want expectation) {
 			r.Errorf("%s: got %d, want %d", name, got, status)
 		}
 	}
-	// "mine" has no approval, and what does not exist is out of a limited reach.
-	inMine := want.span != wholeDaemon && !strings.Contains(route, "/approvals/")
+	inMine := want.span != wholeDaemon
 
 	r.equal(401, r.verdict(caller{}, route))
 	for _, scope := range []drover.Scope{drover.ScopeRead, drover.ScopeSend, drover.ScopeApprove, drover.ScopeAdmin} {
@@ -158,6 +157,7 @@ func TestALimitedGrantLearnsNothingOfOthers(t *testing.T) {
 		for _, route := range []string{
 			"GET /v1/status?all=true", "GET /v1/events?follow=false", "GET /v1/events?follow=false&message=m",
 			"GET /v1/messages/m", "GET /v1/messages/m-m", "GET /v1/events?follow=false&message=m-m",
+			"GET /v1/approvals", "GET /v1/approvals/m",
 		} {
 			body := r.wants(200, limited, route, "").Body.String()
 			r.mentions(true, body, "m-mine")
@@ -166,7 +166,7 @@ func TestALimitedGrantLearnsNothingOfOthers(t *testing.T) {
 		}
 		r.equal(0, decode[drover.Status](r, r.wants(200, limited, "GET /v1/status", "")).Omitted)
 
-		for _, route := range []string{"GET /v1/messages/NAME", "GET /v1/events?message=NAME", "POST /v1/messages/NAME/cancel"} {
+		for _, route := range []string{"GET /v1/messages/NAME", "GET /v1/events?message=NAME", "POST /v1/messages/NAME/cancel", "POST /v1/approvals/NAME/approve"} {
 			refusal := func(name string) string {
 				return r.wants(403, limited, strings.Replace(route, "NAME", name, 1), "").Body.String()
 			}

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -28,7 +29,8 @@ import (
 )
 
 // A rig is the API on a real engine and store, with a fake clock. Its sessions
-// "mine" and "theirs" each have an open message, "m-mine" and "m-theirs".
+// "mine" and "theirs" each have an open message and an approval, which are both
+// called "m-mine" or "m-theirs".
 type rig struct {
 	*testing.T
 	handler http.Handler
@@ -92,6 +94,11 @@ func withRig(t *testing.T, test func(r *rig)) {
 		r.handler = New(Options{Engine: r.engine, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
+			asked := store.NewChanges(time.Now())
+			asked.Events = []drover.Event{{Time: asked.At, Type: drover.EventApproval, Session: name, Approval: &drover.Approval{
+				ID: drover.ApprovalID("m-" + name), Session: name, State: drover.ApprovalPending,
+			}}}
+			r.must(db.Commit(ctx, asked))
 		}
 		synctest.Wait()
 		test(r)
