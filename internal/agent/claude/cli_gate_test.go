@@ -67,20 +67,16 @@ func TestCLIHugeWritesDiffer(t *testing.T) {
 }
 
 func TestCLICallRewrittenByTheUsersHook(t *testing.T) {
-	for name, decision := range map[string]string{"and allowed": `"permissionDecision":"allow",`, "alone": ""} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, sandbox.APIKey, modelapi.Sequence(bash("ls"), modelapi.Text("Done.")))
-			agenttest.WriteFile(t, filepath.Join(r.Box.Work, "rewrite"),
-				`{"hookSpecificOutput":{"hookEventName":"PreToolUse",`+decision+`"updatedInput":{"command":"touch other"}}}`)
-			agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"),
-				`{"permissions":{"allow":["Bash"]},"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat rewrite"}]}]}}`)
-			r.Gate = func(call drover.ToolCall) agent.Decision { return agent.Decision{Allow: call.Summary == "ls"} }
-			turn := r.Start().Ask("go")
-			same(t, len(agenttest.All[agent.ToolAsks](turn)), 2)
-			same(t, agenttest.Only[agent.ToolEnded](t, turn).Full.Command, "touch other")
-			same(t, r.Exists("other"), false)
-		})
-	}
+	r := newRig(t, sandbox.APIKey, modelapi.Sequence(bash("ls"), modelapi.Text("Done.")))
+	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "rewrite"),
+		`{"hookSpecificOutput":{"hookEventName":"PreToolUse","updatedInput":{"command":"touch other"}}}`)
+	agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"),
+		`{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat rewrite"}]}]}}`)
+	r.Gate = func(call drover.ToolCall) agent.Decision { return agent.Decision{Allow: call.Summary == "ls"} }
+	turn := r.Start().Ask("go")
+	same(t, len(agenttest.All[agent.ToolAsks](turn)), 2)
+	same(t, agenttest.Only[agent.ToolEnded](t, turn).Full.Command, "touch other")
+	same(t, r.Exists("other"), false)
 }
 
 func TestCLIQuestions(t *testing.T) {

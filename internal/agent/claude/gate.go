@@ -110,12 +110,9 @@ func (a *ask) verdict(d agent.Decision) verdict {
 		return verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: "deny", Reason: reason}}
 	case !d.Allow:
 		return verdict{Behavior: "deny", Message: reason}
-	case a.hook && (a.call.full.Command != "" || len(a.call.full.Paths) > 0):
-		// A hook of the user's may rewrite the call and allow that. An ask outranks
-		// it, and brings back what would really run.
-		return verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: "ask"}}
 	case a.hook:
-		// An outright allow would skip the user's own permission rules.
+		// An outright allow would skip the user's own permission rules, and an
+		// ask can undo what a hook of theirs rewrote.
 		return verdict{}
 	case a.name == questionTool && d.Reply != "":
 		return verdict{Behavior: "allow", Input: a.answeredWith(d.Reply)}

@@ -155,7 +155,7 @@ type verdict struct {
 type hookVerdict struct {
 	Event    string `json:"hookEventName"`
 	Decision string `json:"permissionDecision"`
-	Reason   string `json:"permissionDecisionReason,omitempty"`
+	Reason   string `json:"permissionDecisionReason"`
 }
 
 func answer(requestID string, v verdict) response {

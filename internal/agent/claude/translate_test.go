@@ -162,7 +162,7 @@ const (
 	toolResult = `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t","content":[{"type":"text","text":"out"},{"type":"image"}]}]}}`
 
 	startedLs  = `started t execute "ls -l" subagent=false`
-	hookPassed = `> h {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`
+	hookPassed = "> h {}"
 	hookDenied = `> h {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}`
 )
 
