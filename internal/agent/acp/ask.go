@@ -90,9 +90,11 @@ func (a *gateAsk) allowed(full tool.Call) bool {
 	return decision != nil && decision.Allow && a.full.Digest() == full.Digest()
 }
 
+func (u *toolUse) waits() bool { return u.asked != nil && u.asked.decision.Load() == nil }
+
 func (t *turn) waitsAtGate() bool {
 	for _, use := range t.tools {
-		if use.asked != nil && use.asked.decision.Load() == nil {
+		if use.waits() {
 			return true
 		}
 	}

@@ -117,11 +117,30 @@ func (c *conn) prompt(d *delivery, blocks []sdk.ContentBlock, settle func(*trans
 	select {
 	case <-done:
 	case <-d.interrupted:
-		if c.link.notify(sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id}) != nil {
-			c.process.End()
-		}
-		d.closeVoid()
+		c.stop(d, id)
 		<-done
 	}
 	return nil
+}
+
+// stop has the agent give up its prompt, without another model call.
+func (c *conn) stop(d *delivery, id sdk.SessionId) {
+	way := byCancel
+	c.mu.Lock()
+	if turn := c.translator.turn; turn != nil {
+		way = turn.dialect.stopWay(turn)
+		turn.unfit = turn.unfit || way == byExit
+	}
+	c.mu.Unlock()
+	if way == byExit {
+		c.process.End()
+		c.translate(func(t *translator) []agent.Event { return t.end(reply{}) })
+		return
+	}
+	if c.link.notify(sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id}) != nil {
+		c.process.End()
+	}
+	if way == byCancel {
+		d.closeVoid()
+	}
 }

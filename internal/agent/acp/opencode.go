@@ -49,6 +49,17 @@ func (openCode) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 	return t.output(agent.Thinking{}), true
 }
 
+// stopWay allows for a cancel that reaches the main loop last. Whatever ends a
+// call sooner, be it an answer or a subagent's end, starts another model call.
+func (openCode) stopWay(t *turn) stopWay {
+	for _, use := range t.tools {
+		if use.name == openCodeDelegate && use.started && !use.ended && !use.waits() {
+			return byExit
+		}
+	}
+	return byCancelAlone
+}
+
 func (openCode) conclude(_ *turn, r reply, ended *agent.TurnEnded) {
 	if r.err == nil {
 		return

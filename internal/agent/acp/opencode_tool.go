@@ -9,7 +9,10 @@ import (
 	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
-const openCodeShell = "bash"
+const (
+	openCodeShell    = "bash"
+	openCodeDelegate = "task"
+)
 
 // openCodeTool returns the kind of one of OpenCode's own tools, and the arguments
 // that it heeds. A model may send more, which must not change how the call reads.
@@ -31,7 +34,7 @@ func openCodeTool(name string) (sdk.ToolKind, []string) {
 		return sdk.ToolKindFetch, []string{"url", "format", "timeout"}
 	case "websearch":
 		return sdk.ToolKindFetch, []string{"query", "numResults", "livecrawl", "type", "contextMaxCharacters"}
-	case "task":
+	case openCodeDelegate:
 		return sdk.ToolKindOther, []string{"subagent_type", "prompt", "task_id", "background"}
 	default:
 		return "", nil

@@ -67,9 +67,22 @@ type dialect interface {
 	// argumentsApart says that only a call's updates have its arguments, and that
 	// a request to run it may overtake them, or come twice.
 	argumentsApart(call sdk.ToolCallId) bool
+	// stopWay says how a turn can be cut short.
+	stopWay(t *turn) stopWay
 	// conclude corrects the usual reading of a turn's end.
 	conclude(t *turn, r reply, ended *agent.TurnEnded)
 }
+
+type stopWay int
+
+const (
+	// byCancel is the protocol's: a cancel, and "cancelled" for each open request.
+	byCancel stopWay = iota
+	// byCancelAlone answers the open requests only when the turn is over.
+	byCancelAlone
+	// byExit ends the process.
+	byExit
+)
 
 func (plain) dialect(agentName string) dialect {
 	switch name := strings.ToLower(agentName); {
@@ -92,4 +105,5 @@ func (plain) forgot(*sdk.RequestError) bool                         { return fal
 func (plain) update(*turn, sdk.SessionUpdate) ([]agent.Event, bool) { return nil, false }
 func (plain) describe(c claim) tool.Call                            { return c.full() }
 func (plain) argumentsApart(sdk.ToolCallId) bool                    { return false }
+func (plain) stopWay(*turn) stopWay                                 { return byCancel }
 func (plain) conclude(*turn, reply, *agent.TurnEnded)               {}

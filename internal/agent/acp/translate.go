@@ -51,7 +51,7 @@ type turn struct {
 	retries retries
 	// givenUp is the error that drover would not let the agent retry any longer.
 	givenUp *recovery.Report
-	// unfit ends a turn that was given up by ending the process, not by a cancel.
+	// unfit cuts the turn short by ending the process, not by a cancel.
 	unfit bool
 
 	// These are what a second channel told, which outranks ACP.
