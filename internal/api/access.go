@@ -23,13 +23,13 @@ type access struct {
 }
 
 // overDaemon asks for a grant that is not limited to sessions.
-func overDaemon(scope drover.Scope) access {
+func overDaemon(scope drover.Scope) access { //nolint:unparam // Every route spells its scope out.
 	return overNamed(scope, func(*http.Request) string { return "" })
 }
 
 // overAny asks for the scope in any session. The handler must leave out of its
 // reply whatever is beyond [readable].
-func overAny(scope drover.Scope) access { return access{scope: scope} }
+func overAny(scope drover.Scope) access { return access{scope: scope} } //nolint:unparam // Every route spells its scope out.
 
 // readable returns the sessions that the caller may see.
 func readable(ctx context.Context) identity.Reach { return identity.From(ctx).Reach(drover.ScopeRead) }
@@ -37,12 +37,6 @@ func readable(ctx context.Context) identity.Reach { return identity.From(ctx).Re
 // overPathSession asks for the scope in the session that the path has as {name}.
 func overPathSession(scope drover.Scope) access {
 	return overNamed(scope, func(r *http.Request) string { return r.PathValue("name") })
-}
-
-// overQuerySession asks for the scope in the session that ?session= names, and
-// over the daemon if it names none.
-func overQuerySession(scope drover.Scope) access {
-	return overNamed(scope, func(r *http.Request) string { return queryValue(r, "session") })
 }
 
 // queryValue reads a query as the handler will. net/url would read some otherwise.

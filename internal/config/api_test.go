@@ -24,7 +24,7 @@ func TestAPIOnTCP(t *testing.T) {
 		`listen = "127.0.0.1:7420", tls_cert = "c", tls_key = "/k"`: "a path that starts",
 	} {
 		_, err := config.Parse("config.toml", []byte("\napi = { "+keys+" }"))
-		if (err == nil) != (mistake == "") || err != nil && !(strings.HasPrefix(err.Error(), "config.toml:2: ") && strings.Contains(err.Error(), mistake)) {
+		if (err == nil) != (mistake == "") || err != nil && (!strings.HasPrefix(err.Error(), "config.toml:2: ") || !strings.Contains(err.Error(), mistake)) {
 			t.Errorf("%s: got %v, want %q", keys, err, mistake)
 		}
 	}
