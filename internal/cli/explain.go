@@ -19,7 +19,7 @@ const maxExplained = 16 << 20
 
 func (a *app) explainCommand() *cobra.Command {
 	return parentCommand("explain", "Say how drover reads an error, a rejection or a tool call",
-		a.explainFailureCommand(), a.explainRejectionCommand())
+		a.explainFailureCommand(), a.explainRejectionCommand(), a.explainPolicyCommand())
 }
 
 func (a *app) explainFailureCommand() *cobra.Command {

@@ -37,6 +37,12 @@ type position struct {
 	source []byte
 	offset int
 	inner  map[string]*position
+	// items are those of a list.
+	items []*position
+}
+
+func (p *position) at(offset uint32) *position {
+	return &position{source: p.source, offset: int(offset), inner: map[string]*position{}}
 }
 
 func (p *position) line() int { return bytes.Count(p.source[:p.offset], []byte("\n")) + 1 }
@@ -60,18 +66,34 @@ func findPositions(source []byte) *position {
 // the key that it defines.
 func (p *position) add(node *unstable.Node) *position {
 	for parts := node.Key(); parts.Next(); {
-		key := string(parts.Node().Data)
+		key, offset := string(parts.Node().Data), parts.Node().Raw.Offset
 		if p.inner[key] == nil {
-			p.inner[key] = &position{p.source, int(parts.Node().Raw.Offset), map[string]*position{}}
+			p.inner[key] = p.at(offset)
 		}
-		p = p.inner[key]
+		if p = p.inner[key]; parts.IsLast() && node.Kind == unstable.ArrayTable {
+			p.items = append(p.items, p.at(offset))
+		}
+		if len(p.items) > 0 { // A header goes on with the latest [[table]].
+			p = p.items[len(p.items)-1]
+		}
 	}
-	if node.Kind == unstable.KeyValue && node.Value().Kind == unstable.InlineTable {
-		for assignments := node.Value().Children(); assignments.Next(); {
-			p.add(assignments.Node())
-		}
+	if node.Kind == unstable.KeyValue {
+		p.addValue(node.Value())
 	}
 	return p
+}
+
+func (p *position) addValue(value *unstable.Node) {
+	for children := value.Children(); children.Next(); {
+		if child := children.Node(); value.Kind == unstable.InlineTable {
+			p.add(child)
+		} else {
+			// A list in a list has no offset of its own.
+			item := p.at(max(child.Raw.Offset, uint32(p.offset)))
+			item.addValue(child)
+			p.items = append(p.items, item)
+		}
+	}
 }
 
 func syntaxMistake(source string, err error) error {

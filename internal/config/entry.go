@@ -46,6 +46,19 @@ func (e entry) children() []entry {
 	return children
 }
 
+// list returns the items of a list, or else the entry itself as the only one.
+func (e entry) list() []entry {
+	values, ok := e.value.([]any)
+	if !ok {
+		return []entry{e}
+	}
+	items := make([]entry, len(values))
+	for i, value := range values {
+		items[i] = entry{e.path, value, e.items[i]}
+	}
+	return items
+}
+
 // table returns the children of an entry that has to be a table.
 func (e entry) table() ([]entry, error) {
 	if !e.isTable() {

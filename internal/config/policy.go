@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/policy"
 )
 
@@ -41,7 +42,76 @@ func unknownPolicy(name string, known []string) error {
 	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), didYouMean(name, known))
 }
 
-func (p *Policies) setting() setting { return value(func(entry) error { return nil }) }
+func (p *Policies) setting() setting { return policyTables{p} }
 
 // settle is given the whole file.
-func (p *Policies) settle(entry) error { return nil }
+func (p *Policies) settle(e entry) error {
+	if chosen, ok := e.child("default_policy"); ok {
+		if _, err := p.Get(""); err != nil {
+			return chosen.errorf("%s: %v", chosen, err)
+		}
+	}
+	return nil
+}
+
+// policyTables is the setting for [policies.NAME].
+type policyTables struct{ *Policies }
+
+func (policyTables) keys() table { return new(policyDraft).keys() }
+
+func (t policyTables) read(e entry) error {
+	drafts := named[policyDraft, *policyDraft]{}
+	if err := drafts.read(e); err != nil {
+		return err
+	}
+	t.Own = map[string]policy.Policy{}
+	for _, child := range e.children() {
+		if _, err := t.build(child.key(), drafts, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// build makes a policy after the one that it extends. Those in heirs wait for it.
+func (t policyTables) build(name string, drafts map[string]policyDraft, heirs []string) (policy.Policy, error) {
+	if built, err := t.Get(name); err == nil {
+		return built, nil
+	}
+	draft := drafts[name]
+	extends, _ := draft.table.child("extends")
+	heirs = append(heirs, name)
+	known := append(policy.BuiltInNames(), slices.Sorted(maps.Keys(drafts))...)
+	if !slices.Contains(known, draft.extends) {
+		return policy.Policy{}, extends.errorf("%s: %v", extends, unknownPolicy(draft.extends, known))
+	}
+	if slices.Contains(heirs, draft.extends) {
+		return policy.Policy{}, extends.errorf("%s makes a circle; let one of its policies extend a built-in", extends)
+	}
+	parent, err := t.build(draft.extends, drafts, heirs)
+	if err != nil {
+		return parent, err
+	}
+	t.Own[name] = parent.Extend(name, draft.rules, draft.fallback)
+	return t.Own[name], nil
+}
+
+// A policyDraft is a table, before what it extends is known.
+type policyDraft struct {
+	table    entry
+	extends  string
+	fallback drover.Action
+	rules    []policy.Rule
+}
+
+func (d *policyDraft) keys() table {
+	return table{"extends": word(&d.extends), "default": action(&d.fallback), "rules": ruleList{&d.rules}}
+}
+
+func (d *policyDraft) settle(e entry) error {
+	if _, taken := policy.BuiltIn(e.key()); taken {
+		return e.errorf("[%s] is built in; give yours another name, with extends = %s", e, quote(e.key()))
+	}
+	d.table, d.extends = e, cmp.Or(d.extends, "workspace")
+	return nil
+}

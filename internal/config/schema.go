@@ -103,10 +103,14 @@ func keyHomes() map[string][]string {
 
 func (t table) collectHomes(path []string, homes map[string][]string) {
 	for _, key := range slices.Sorted(maps.Keys(t)) {
-		homes[key] = path
+		if _, taken := homes[key]; !taken || len(path) <= len(homes[key]) {
+			homes[key] = path
+		}
 		switch inner := t[key].(type) {
 		case group:
 			inner.keys().collectHomes(slices.Concat(path, []string{key}), homes)
+		case ruleList:
+			new(ruleDraft).keys().collectHomes(slices.Concat(path, []string{key}), homes)
 		case interface{ keys() table }:
 			inner.keys().collectHomes(slices.Concat(path, []string{key, "NAME"}), homes)
 		}

@@ -2,16 +2,40 @@
 package gate
 
 import (
+	"fmt"
+	"path/filepath"
+
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
-// A Gate judges the calls of one agent process.
-type Gate struct{}
+// A Gate judges the calls of one agent process. It is safe for concurrent use.
+type Gate struct {
+	site  *policy.Site
+	world policy.World
+}
 
-// New returns the gate of an agent that works in dir with the environment env.
-func New(home.Home, string, []string) *Gate { return &Gate{} }
+// New returns the gate of an agent that works in dir, which is absolute, with
+// the environment env.
+func New(h home.Home, dir string, env []string) *Gate {
+	var closed []string
+	for _, place := range []string{h.Dir, h.Config, filepath.Dir(h.Socket())} {
+		if filepath.IsAbs(place) {
+			closed = append(closed, place)
+		}
+	}
+	site := policy.NewSite(dir, closed, env, home.Resolve)
+	return &Gate{site, &disk{near: home.Resolve(dir), gitConfigs: userGitConfigs(env)}}
+}
 
-// Decide judges a call.
-func (*Gate) Decide(p policy.Policy, call tool.Call) policy.Verdict { return p.Decide(call) }
+// Decide judges a call by the files as they are now. Whatever goes wrong, it
+// returns a denial that is marked Unsure.
+func (g *Gate) Decide(p policy.Policy, call tool.Call) (verdict policy.Verdict) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			verdict = p.Unsure(fmt.Sprintf("it met a fault of its own (%v)", fault))
+		}
+	}()
+	return p.Decide(call, g.site, g.world)
+}

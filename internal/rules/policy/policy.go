@@ -1,37 +1,104 @@
 package policy
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/text"
 )
 
-// A Policy is ordered rules, and a verdict for what none of them matches.
+// A Policy is ordered rules, and a verdict for what none of them matches. It
+// never changes, so copies are cheap and safe to share.
 type Policy struct {
-	Name string
+	Name     string
+	rules    []rule
+	fallback Verdict
 }
 
-// BuiltInNames lists the policies that need no configuration, the default first.
-func BuiltInNames() []string { return []string{"workspace", "read-only", "ask", "open"} }
+type rule struct {
+	verdict Verdict
+	matches func(*judge, *act) bool
+}
 
-// BuiltIn returns one of [BuiltInNames].
-func BuiltIn(name string) (Policy, bool) {
-	switch name {
-	case "workspace", "read-only", "ask", "open":
-		return Policy{Name: name}, true
+// Extend returns a policy whose own rules come before those of p. It keeps the
+// default of p if fallback is empty.
+func (p Policy) Extend(name string, rules []Rule, fallback drover.Action) Policy {
+	own := make([]rule, len(rules))
+	for i, r := range rules {
+		label := fmt.Sprintf("%s: rule %d (line %d)", name, i+1, r.Line)
+		own[i] = rule{userVerdict(r.Action, label, r.Reason), r.matches}
 	}
-	return Policy{}, false
+	extended := Policy{name, slices.Concat(own, p.rules), p.fallback}
+	if fallback != "" {
+		extended.fallback = userVerdict(fallback, name+": default", "")
+	}
+	return extended
 }
 
-// Decide judges a call by its kind.
-func (p Policy) Decide(call tool.Call) Verdict {
-	reads := call.Kind == drover.ToolRead || call.Kind == drover.ToolSearch
+func userVerdict(action drover.Action, rule, reason string) Verdict {
 	switch {
-	case p.Name != "open" && call.Partial:
-		return Verdict{Action: drover.ActionDeny, Rule: p.Name + ": unsure", Reason: "drover could not see the whole call.", Unsure: true}
-	case p.Name == "read-only" && !reads:
-		return Verdict{Action: drover.ActionDeny, Rule: "read-only: default", Reason: "This session may only read."}
-	case p.Name == "ask" && !reads:
-		return Verdict{Action: drover.ActionAsk, Rule: "ask: default", Reason: "This call needs a person's approval."}
+	case action == drover.ActionAllow:
+		reason = ""
+	case reason != "":
+	case action == drover.ActionAsk:
+		reason = "This session's policy wants a person to approve this call."
+	case action == drover.ActionHalt:
+		reason = "This session's policy stops the work at this call, until a person has looked at it."
+	default:
+		reason = "This session's policy does not allow this call. Go on without it, and say in your answer what you could not do."
 	}
-	return Verdict{Action: drover.ActionAllow, Rule: p.Name + ": default"}
+	return Verdict{Action: action, Rule: rule, Reason: reason}
+}
+
+// Decide splits a call into acts, gives each the verdict of the first rule that
+// matches it, and returns the strictest.
+func (p Policy) Decide(call tool.Call, site *Site, world World) Verdict {
+	switch {
+	case p.fallback.Action == "":
+		return p.Unsure("the session has no policy")
+	case len(p.rules) == 0 && p.fallback.Action == drover.ActionAllow:
+		return p.fallback
+	case call.Partial:
+		return p.Unsure("the agent did not show all of it")
+	}
+	j := judge{policy: &p, call: &call, site: site, world: world}
+	if j.judgeCall(); j.err != nil && j.verdict.Action != drover.ActionHalt {
+		return p.Unsure(j.err.Error())
+	}
+	return j.verdict
+}
+
+// Unsure is the verdict on a call that could not be judged.
+func (p Policy) Unsure(cause string) Verdict {
+	return Verdict{
+		Action: drover.ActionDeny, Rule: p.Name + ": unsure", Unsure: true,
+		Reason: "drover could not check this call: " + text.Line(cause, 200) + ". Try it again in a simpler form, or in smaller steps.",
+	}
+}
+
+// weigh judges one act, and keeps its verdict if that is the strictest so far.
+func (j *judge) weigh(a act) {
+	j.act = a
+	j.weighed = j.weighed || !a.passive()
+	for i := range j.policy.rules {
+		if r := &j.policy.rules[i]; r.matches(j, &j.act) {
+			j.keep(r.verdict, 2*strictness(r.verdict.Action)+1) // A rule says more than a default.
+			return
+		}
+	}
+	if !a.passive() {
+		j.keep(j.policy.fallback, 2*strictness(j.policy.fallback.Action))
+	}
+}
+
+func (j *judge) keep(v Verdict, rank int) {
+	if rank > j.rank {
+		j.verdict, j.rank = v, rank
+	}
+}
+
+func strictness(action drover.Action) int {
+	return 1 + slices.Index([]drover.Action{drover.ActionAllow, drover.ActionAsk, drover.ActionDeny, drover.ActionHalt}, action)
 }
