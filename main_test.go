@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/daemon"
@@ -19,6 +20,7 @@ import (
 // TestMain gives the examples a daemon, whose agent is this test binary.
 func TestMain(m *testing.M) {
 	proc.KeeperMain()
+	hook.Main()
 	var err error
 	if len(os.Args) == 2 && os.Args[1] == "scripted-agent" {
 		err = scripted.Serve(context.Background(), os.Stdin, os.Stdout, nil)

@@ -12,7 +12,8 @@ import (
 
 func TestDemo(t *testing.T) {
 	u := newUser(t)
-	u.contains(u.exits(0, "demo").stdout.String(), "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry")
+	u.contains(u.exits(0, "demo").stdout.String(), "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
+		"denied (loop)", "Loop Detected")
 	left, err := os.ReadDir(u.box.Tmp)
 	u.must(err)
 	u.equal(0, len(left))

@@ -1,22 +1,14 @@
 package e2e_test
 
 import (
-	"context"
-	"log/slog"
-	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
-	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/doctor"
-	"github.com/drover-sh/drover/internal/launch"
-	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 const (
@@ -32,7 +24,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	for _, cli := range realCLIs() {
 		for name, scenario := range map[string]func(*testing.T, realCLI){
-			"answer": conformAnswer, "tool call": conformToolCall, "denial": conformDenial, "stop": conformStop,
+			"answer": conformAnswer, "tool call": conformToolCall, "denial": conformDenial, "loop": conformLoop, "stop": conformStop,
 			"transient error": conformTransient, "usage limit": conformUsageLimit, "auth failure": conformAuth,
 			"idle exit": conformIdleExit, "agent killed": conformAgentKilled, "daemon killed": conformDaemonKilled,
 		} {
@@ -86,33 +78,25 @@ func conformToolCall(t *testing.T, cli realCLI) {
 	u.contains(model.Await(2).ToolResults()[0].Text, "seven")
 }
 
-// The daemon's gate has nothing to deny yet, so this stands in its place.
-func conformDenial(t *testing.T, cli realCLI) {
-	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Shell("touch forbidden"), modelapi.Text("I may not.")))
-	plan, cause := launch.Adapters(launch.RealAdapter).Plan(config.Default(), cli.name, u.box.Work, u.env)
-	u.equal("", cause.Detail)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	conn, cause := plan.Start(ctx, agent.Launch{Log: slog.New(slog.DiscardHandler)})
-	u.equal("", cause.Detail)
-	context.AfterFunc(ctx, conn.Close)
+const denyTouch = "default_policy = 'mine'\npolicies.mine.rules = [{ action = 'deny', command = 'touch forbidden', reason = 'Not today.' }]\n"
 
-	conn.Deliver(agent.Prompt{ID: "m", Text: task})
-	var asked []drover.ToolCall
-	var ending agent.TurnEnded
-	for event := range conn.Events() {
-		switch event := event.(type) {
-		case agent.ToolAsks:
-			asked = append(asked, event.Call)
-			event.Answer(agent.Decision{Reason: "not today"})
-		case agent.TurnEnded:
-			ending = event
-			conn.Close()
-		}
+func conformDenial(t *testing.T, cli realCLI) {
+	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Shell("true && touch forbidden"), modelapi.Shell("touch allowed"), modelapi.Text("I may not.")))
+	u.configure(denyTouch)
+	m := u.message(0, "run", task)
+	u.equal([]any{"I may not.", 1, false, true}, []any{m.Text, m.Denied, u.exists("forbidden"), u.exists("allowed")})
+	u.equal(drover.ToolExecute, m.Denials[0].Tool.Kind)
+	u.contains(m.Denials[0].Tool.Summary, "touch forbidden")
+}
+
+func conformLoop(t *testing.T, cli realCLI) {
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo ran >> rounds; echo 'ld: library not found'")))
+	m := u.message(4, "run", "-s", "s", task)
+	u.equal([]any{drover.StopLoopDetected, "ran\nran\nran\n", 0}, []any{*m.StopReasonID, u.read("rounds"), len(u.agentProcesses())})
+	if calls := len(model.Requests()); calls > 6 {
+		t.Errorf("the model was called %d times", calls)
 	}
-	_, err := os.Stat(u.path("forbidden"))
-	u.equal([]any{1, true, recovery.Answered, "I may not."}, []any{len(asked), os.IsNotExist(err), ending.Kind, ending.Answer})
-	u.equal([]any{drover.ToolExecute, true}, []any{asked[0].Kind, strings.Contains(asked[0].Summary, "touch forbidden")})
+	u.equal(drover.AdmissionSessionHalted, u.message(3, "run", "-s", "s", "and now?").AdmissionReason)
 }
 
 func conformStop(t *testing.T, cli realCLI) {

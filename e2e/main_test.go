@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
@@ -21,6 +22,7 @@ const binariesVariable = "DROVER_E2E_BINARIES"
 
 func TestMain(m *testing.M) {
 	proc.KeeperMain()
+	hook.Main()
 	if point := os.Getenv(crashVariable); point != "" {
 		serveUntilCrash(point)
 	}

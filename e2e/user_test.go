@@ -228,10 +228,12 @@ func (u *user) eventually(within time.Duration, what string, happened func() boo
 
 func (u *user) awaitFile(name string) {
 	u.Helper()
-	u.eventually(patience, name+" exists", func() bool {
-		_, err := os.Stat(u.path(name))
-		return err == nil
-	})
+	u.eventually(patience, name+" exists", func() bool { return u.exists(name) })
+}
+
+func (u *user) exists(name string) bool {
+	_, err := os.Stat(u.path(name))
+	return err == nil
 }
 
 type output struct {

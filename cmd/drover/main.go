@@ -5,11 +5,13 @@ import (
 	"os"
 	_ "time/tzdata" // Reset times name zones that a small system may lack.
 
+	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/cli"
 )
 
 func main() {
 	proc.KeeperMain()
+	hook.Main()
 	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

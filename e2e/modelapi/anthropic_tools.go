@@ -2,7 +2,6 @@ package modelapi
 
 import (
 	"slices"
-	"strings"
 )
 
 // Delegate has Claude Code start a subagent on task, in the background.
@@ -13,8 +12,12 @@ func Delegate(task string) Reply {
 // WithSubagent plays subagent in the conversation that began with task, and s in any other.
 func (s Script) WithSubagent(task string, subagent Script) Script {
 	return func(r Request) Reply {
-		isTask := func(text string) bool { return strings.Contains(text, task) }
-		if len(r.Messages) > 0 && slices.ContainsFunc(r.Messages[0].Texts, isTask) {
+		// A parent has the task only in its own call, or later in a report.
+		opening := r.Messages
+		if answered := slices.IndexFunc(r.Messages, func(m Message) bool { return m.Role == Assistant }); answered >= 0 {
+			opening = r.Messages[:answered]
+		}
+		if (Request{Messages: opening}).Count(task) > 0 {
 			return subagent(r)
 		}
 		return s(r)

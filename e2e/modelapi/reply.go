@@ -161,14 +161,14 @@ func (r Reply) OnPlan(used float64, resetsAt time.Time) Reply {
 }
 
 // OnOverage adds that the five-hour window is spent, and that the call was paid
-// for on top of the plan. Only the Anthropic dialect has overage.
+// for on top of the plan.
 func (r Reply) OnOverage(resetsAt time.Time) Reply {
 	r.window = &window{used: 1, resetsAt: resetsAt, overage: true}
 	return r
 }
 
 // EndingAfter streams the reply's blocks, and its usage and end only once
-// release closes. Only the Anthropic dialect waits.
+// release closes. The Gemini dialect does not wait.
 func (r Reply) EndingAfter(release <-chan struct{}) Reply {
 	r.ends = release
 	return r

@@ -64,7 +64,7 @@ func (f *budgetFlags) setToolCalls(value string) error {
 	if err != nil || tool == "" {
 		return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100 or fetch=20")
 	}
-	f.limits = budget.Merge(f.limits, drover.Budget{PerTool: map[string]int64{strings.ToLower(tool): calls}})
+	f.limits = budget.Merge(f.limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
@@ -88,48 +86,4 @@ func withOwnDaemon(ctx context.Context, h home.Home, use func(*drover.Client) er
 	client.Close()
 	stop()
 	return errors.Join(err, <-served)
-}
-
-func (a *app) playDemo(ctx context.Context, client *drover.Client) error {
-	// The tour is the demo's output, unless that is to be JSON.
-	stage := a.screen
-	if !a.json {
-		stage = newScreen(a.stdout)
-	}
-	typed := func(command string) { stage.line("\n" + stage.paint(strong, "$ "+command)) }
-	stage.line("This is the real drover daemon, in a temporary home. The agent is scripted: it calls no model,")
-	stage.line("its tools do nothing, and its errors are staged, with waits cut to seconds.")
-
-	var messages []drover.Message
-	for _, prompt := range []string{"fix the flaky test", "add a changelog entry"} {
-		typed(fmt.Sprintf("drover send -s flaky %q", prompt))
-		message, err := client.Send(ctx, drover.Request{Session: "flaky", Agent: "scripted", Prompt: prompt})
-		if err != nil {
-			return err
-		}
-		stage.line(clean(string(message.ID)) + " " + standing(stage.stream, message))
-		messages = append(messages, message)
-	}
-
-	code := exitOK
-	for i, sent := range messages {
-		stage.line("\n" + stage.paint(strong, "> "+sent.Title))
-		sent.Wait = nil
-		newProgress(stage, sent).follow(ctx, client)
-		ended, err := client.Wait(ctx, sent.ID)
-		if err != nil {
-			return err
-		}
-		stage.line(describeEnd(stage.stream, ended))
-		messages[i], code = ended, max(code, outcomeCode(ended.Outcome))
-	}
-
-	typed("drover status flaky")
-	session, err := client.Session(ctx, "flaky")
-	if err != nil {
-		return err
-	}
-	printSession(stage.stream, session, time.Now())
-	stage.line("\nNow with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
-	return cmp.Or(a.print(messages, func(*stream) {}), exitWith(code))
 }

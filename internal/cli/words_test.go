@@ -41,7 +41,7 @@ func TestTheCountTurnsYellowFromNinetyPercent(t *testing.T) {
 
 func TestAWithdrawnMessageIsNotShownAsAFailure(t *testing.T) {
 	withdrawn, missing := &drover.Rejection{}, &drover.Rejection{Verdict: drover.VerdictFailure}
-	if outcomeTone(drover.OutcomeRejected, withdrawn, nil) == bad || outcomeTone(drover.OutcomeRejected, missing) != bad {
+	if outcomeTone(drover.OutcomeRejected, withdrawn, nil) == bad || outcomeTone(drover.OutcomeRejected, missing, nil) != bad {
 		t.Error("the tone does not follow the verdict")
 	}
 }

@@ -34,10 +34,10 @@ func (t *translator) readRequest(f *frame) {
 	case r.Subtype == "hook_callback":
 		var in hookInput
 		_ = decodeLoosely(r.Input, &in) // The gate then sees a partial call.
-		u := use{id: id, name: in.ToolName, input: in.ToolInput, subagent: in.AgentID != "", dir: in.Cwd}
+		u := use{id: id, name: in.ToolName, input: in.ToolInput, thread: in.AgentID, dir: in.Cwd}
 		t.gate(&ask{use: u, requestID: f.RequestID, hook: true})
 	case r.Subtype == "can_use_tool":
-		u := use{id: id, name: r.ToolName, input: r.Input, subagent: r.AgentID != ""}
+		u := use{id: id, name: r.ToolName, input: r.Input, thread: r.AgentID}
 		// A model that may not leave plan mode could never do the work.
 		needsPerson := r.ToolName == questionTool || r.NeedsPerson && r.ToolName != "ExitPlanMode"
 		t.gate(&ask{use: u, requestID: f.RequestID, needsPerson: needsPerson})
@@ -65,7 +65,7 @@ func (t *translator) gate(a *ask) {
 	t.asks = append(t.asks, a)
 
 	until := streamEnded
-	if a.subagent {
+	if a.thread != "" {
 		until = totalsRead // No frame shows the end of its response.
 	}
 	t.hold(held{requestID: a.requestID, until: until, resume: func() {

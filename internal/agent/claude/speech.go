@@ -90,7 +90,7 @@ func (t *translator) readAssistant(f *frame) {
 	t.spend(t.meter.observe(f.Message.ID, f.Message.Usage))
 	for _, b := range f.Message.Content {
 		if b.Type == "tool_use" {
-			t.call(use{id: b.ID, name: b.Name, input: b.Input, subagent: subagent})
+			t.call(use{id: b.ID, name: b.Name, input: b.Input, thread: f.Parent})
 		}
 		if b.Type != "text" || subagent {
 			if whole {

@@ -19,7 +19,8 @@ const maxSummary = 2000
 type use struct {
 	id, name string
 	input    json.RawMessage
-	subagent bool
+	// thread is the subagent that makes the call, if one does.
+	thread string
 	// dir is empty unless the frame says where the call runs.
 	dir string
 }
@@ -105,7 +106,7 @@ func shapeOf(name string, args arguments) shape {
 func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 	args := u.arguments()
 	s := shapeOf(u.name, args)
-	full := tool.Call{Name: u.name, Kind: s.kind, Partial: args == nil}
+	full := tool.Call{Name: u.name, Kind: s.kind, Partial: args == nil, Thread: u.thread}
 
 	var omit []string
 	if s.cosmetic != "" {
@@ -133,7 +134,7 @@ func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 	}
 	full.Input = agent.InputJSON(u.input, omit...)
 	return drover.ToolCall{
-		ID: u.id, Name: text.Line(u.name, maxDetail), Kind: s.kind, Summary: args.summary(), Subagent: u.subagent,
+		ID: u.id, Name: text.Line(u.name, maxDetail), Kind: s.kind, Summary: args.summary(), Subagent: u.thread != "",
 	}, full
 }
 

@@ -136,7 +136,7 @@ func (t *translator) readResult(f *frame) {
 		return
 	}
 	turn.started = true
-	t.withdrawAsks(func(a *ask) bool { return !a.subagent })
+	t.withdrawAsks(func(a *ask) bool { return !a.call.Subagent })
 	switch {
 	case turn.held != nil:
 		t.release()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // A call is a use of a tool that has no result yet.
@@ -27,6 +28,15 @@ type call struct {
 }
 
 func (c *call) isCommand() bool { return c.item != nil && c.item.Kind == drover.ToolExecute }
+
+// guarded is the call as the guards see it.
+func (c *call) guarded() tool.Call {
+	full := c.full
+	if c.Subagent {
+		full.Thread = c.thread
+	}
+	return full
+}
 
 // callsOf returns the open calls that match, in a fixed order.
 func (t *turn) callsOf(match func(*call) bool) (calls []*call) {
@@ -81,7 +91,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Full: c.guarded(), Output: output})
 	// After an interrupt, a refusal would only make a subagent go on.
 	if !t.turn.interrupted {
 		c.answer(agent.Decision{})

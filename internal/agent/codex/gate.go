@@ -18,7 +18,7 @@ func (t *translator) ask(c *call, question string, reply func(agent.Decision)) {
 	}
 	turn := t.turn
 	c.reply, c.allowed, c.running = reply, false, false
-	t.Emit(agent.ToolAsks{Call: c.ToolCall, Full: c.full, Question: question, Answer: func(d agent.Decision) {
+	t.Emit(agent.ToolAsks{Call: c.ToolCall, Full: c.guarded(), Question: question, Answer: func(d agent.Decision) {
 		if !turn.interrupted {
 			c.answer(d)
 			t.proceed()

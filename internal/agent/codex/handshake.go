@@ -68,7 +68,7 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 	t := c.translator
 	t.thread, t.confined = opened.Thread.ID, confines(opened.Sandbox.Type)
 	t.approval = approvalFor(t.confined, managed.Requirements)
-	t.ungated = ungated(hooked, t.confined, read.Config.WebSearch != "disabled")
+	t.ungated = ungated(hooked, t.confined)
 	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)
 	return agent.Greeting{
 		Conversation: opened.Thread.ID,

@@ -120,14 +120,12 @@ func (c client) probeHook(command hookCommand) error {
 }
 
 // ungated returns a sentence on the calls that will miss the gate, if any will.
-func ungated(hooked, confined, searches bool) string {
+func ungated(hooked, confined bool) string {
 	switch {
 	case !hooked && confined:
 		return "Codex cannot run drover's hooks, so the calls inside your sandbox do not pass the gate."
 	case !hooked:
 		return "Codex cannot run drover's hooks, so only the calls that it asks about pass the gate."
-	case searches:
-		return "Codex's web search runs at the provider, and does not pass the gate."
 	default:
 		return ""
 	}

@@ -43,7 +43,6 @@ func approvalFor(confined bool, required requirements) approvalPolicy {
 type settings struct {
 	SandboxMode string              `json:"sandbox_mode"`
 	Permissions string              `json:"default_permissions"`
-	WebSearch   string              `json:"web_search"`
 	Provider    string              `json:"model_provider"`
 	Providers   map[string]provider `json:"model_providers"`
 }

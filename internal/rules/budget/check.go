@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/text"
@@ -27,7 +26,7 @@ func MicroUSD(dollars float64) (int64, bool) {
 	return int64(micro), true
 }
 
-// Normal checks a budget from outside, and puts its tools' names in lower case.
+// Normal checks a budget from outside, and gives each tool its [ToolKey].
 func Normal(b drover.Budget) (drover.Budget, error) {
 	for _, limit := range []int64{b.Tokens, b.CostMicroUSD, b.ToolCalls, b.WorkMs} {
 		if limit < 0 || limit > Most {
@@ -45,12 +44,12 @@ func Normal(b drover.Budget) (drover.Budget, error) {
 			return b, fmt.Errorf("%.60q is not the name or kind of a tool; use one such as Bash or execute", tool)
 		case limit < 1 || limit > Most:
 			return b, fmt.Errorf("the budget for %s must be 1 call or more; to forbid a tool, use a policy", tool)
-		case b.PerTool[strings.ToLower(tool)] != 0:
-			return b, fmt.Errorf("the budget names %s twice; keep one", strings.ToLower(tool))
+		case b.PerTool[ToolKey(tool)] != 0:
+			return b, fmt.Errorf("the budget names %s twice; keep one", ToolKey(tool))
 		case b.PerTool == nil:
 			b.PerTool = map[string]int64{}
 		}
-		b.PerTool[strings.ToLower(tool)] = limit
+		b.PerTool[ToolKey(tool)] = limit
 	}
 	return b, nil
 }

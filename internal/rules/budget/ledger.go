@@ -106,7 +106,7 @@ func (l Ledger) Charge(call drover.ToolCall) (Spend, Breach) {
 		if breach := line.breach(ToolCalls, ""); breach.Found() {
 			return Spend{}, breach
 		}
-		for _, tool := range [...]string{strings.ToLower(call.Name), string(call.Kind)} {
+		for _, tool := range [...]string{ToolKey(call.Name), string(call.Kind)} {
 			if line.Limit.PerTool[tool] == 0 {
 				continue
 			}
@@ -121,6 +121,10 @@ func (l Ledger) Charge(call drover.ToolCall) (Spend, Breach) {
 	}
 	return charge, Breach{}
 }
+
+// ToolKey is how a limit names a tool. Agents differ in letter case, and Codex
+// writes a dash in an MCP tool's name as an underscore.
+func ToolKey(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
 
 // Limits reports whether any budget limits a measure.
 func (l Ledger) Limits(measure Measure) bool {
