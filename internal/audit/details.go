@@ -95,7 +95,9 @@ func hash(data []byte) string {
 // identifier passes a tool's name or a call's id. An agent chooses those, and
 // may put a whole command there, so anything but a plain word becomes a digest.
 func identifier(s string) string {
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:", r) }
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:", r)
+	}
 	if len(s) > maxIdentifierBytes || strings.ContainsFunc(s, odd) {
 		return "sha256:" + digest(s)
 	}

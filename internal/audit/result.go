@@ -46,6 +46,9 @@ func resultOf(event drover.Event) result {
 	case drover.EventDecision:
 		return decisionResult(event.Action)
 	case drover.EventToolResult:
+		if event.Action != "" {
+			return decisionResult(event.Action)
+		}
 		if event.Tool != nil && event.Tool.Failed {
 			return failure("")
 		}

@@ -79,7 +79,9 @@ func (a *app) printTrail(events iter.Seq2[json.RawMessage, error], limit int64) 
 		if err := a.printSigned(event); err != nil {
 			return printed, err
 		}
-		printed++
+		if printed++; printed == limit {
+			break
+		}
 	}
 	return printed, nil
 }

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// verifiedTrail returns a trail's receipt, and the journal's cursor of each line.
+func verifiedTrail(t *testing.T, s *Store, name string) (drover.AuditReceipt, []drover.Cursor) {
+	t.Helper()
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	signed := must(audit.Sign(must(s.TrailStanding(t.Context(), name))(t), now, key))(t)
+	lines := must(s.TrailLines(t.Context(), name, 0, math.MaxInt64))(t)
+	receipt := must(audit.Verify(strings.NewReader(strings.Join(lines, "\n")), string(signed.Raw), key.Public().(ed25519.PublicKey)))(t)
+	var cursors []drover.Cursor
+	for _, line := range lines {
+		var event struct {
+			Metadata struct {
+				Cursor drover.Cursor `json:"original_event_uid"`
+			}
+		}
+		must(0, json.Unmarshal([]byte(line), &event))(t)
+		cursors = append(cursors, event.Metadata.Cursor)
+	}
+	return receipt, cursors
+}
+
+func TestEachSessionAndTheDaemonHaveAChain(t *testing.T) {
+	s, _ := open(t)
+	state := session.State{Name: "s"}
+	state.Usage = drover.Usage{Tokens: 7, CostMicroUSD: 8, ToolCalls: 9}
+	for _, stop := range []drover.StopReason{drover.StopNormal, drover.StopBudgetExceeded} {
+		commit(t, s, func(c *Changes) {
+			c.Sessions["s"] = state
+			c.Events = []drover.Event{
+				{Type: drover.EventText, Session: "s"},
+				{Type: drover.EventOutcome, Session: "s", StopReasonID: &stop},
+				{Type: drover.EventAdmission, Session: "never-opened"},
+				{Type: drover.EventToken, Rule: "created"},
+				{Type: drover.EventResumed, Session: "s", Actor: audit.StopMark},
+				{Type: drover.EventUsage, Session: "s"},
+			}
+		})
+	}
+	receipt, cursors := verifiedTrail(t, s, "s")
+	check(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
+	check(t, state.Usage, receipt.Totals)
+	check(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
+
+	receipt, cursors = verifiedTrail(t, s, "never-opened")
+	check(t, []drover.Cursor{"3", "9"}, cursors)
+	check(t, nil, receipt.StopReasonID)
+	_, cursors = verifiedTrail(t, s, "")
+	check(t, []drover.Cursor{"4", "10"}, cursors)
+}
+
+func TestOnlyWhatExistsHasAnEmptyTrail(t *testing.T) {
+	s, _ := open(t)
+	commit(t, s, func(c *Changes) { c.Sessions["old"] = session.State{Name: "old"} })
+	for _, name := range []string{"", "old"} {
+		receipt, _ := verifiedTrail(t, s, name)
+		check(t, 0, receipt.Length)
+	}
+	if _, err := s.TrailStanding(t.Context(), "other"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEventThatCannotReachTheTrailIsNotJournaled(t *testing.T) {
+	s, _ := open(t)
+	must(s.writer.ExecContext(t.Context(), `DROP TABLE trail`))(t)
+	changes := NewChanges(now)
+	changes.Events = []drover.Event{{Type: drover.EventAdmission, Session: "s"}}
+	if s.Commit(t.Context(), changes) == nil {
+		t.Error("the commit went through")
+	}
+	check(t, 0, len(must(s.Events(t.Context(), EventFilter{}, 10))(t)))
+}
