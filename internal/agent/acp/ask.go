@@ -29,6 +29,11 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 	if turn == nil {
 		return nil
 	}
+	if id := news.ToolCallId; t.dialect.argumentsApart(id) && turn.tools[id] == nil && t.lastTools[id] != nil {
+		// The request was still queued when its turn was cut short.
+		answer(agent.Decision{})
+		return nil
+	}
 	use := turn.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, request.SessionId == t.session)
 	if !t.dialect.argumentsApart(use.id) {
 		use.learn(news)

@@ -144,6 +144,15 @@ func TestOpenCodeAsksWaitForTheArguments(t *testing.T) {
 	check(t, []agent.Decision{{Allow: true}, {Allow: true}}, answers)
 }
 
+func TestALateAskOfTheLastTurnIsRefused(t *testing.T) {
+	tr := inTurn(openCode{})
+	feed(t, tr, toolCall(`"title":"read","status":"pending"`), stop("cancelled"))
+	tr.begin(false)
+	var answers []agent.Decision
+	expect(t, feed(t, tr, asking(`"title":"read"`, func(d agent.Decision) { answers = append(answers, d) })))
+	check(t, []agent.Decision{{}}, answers)
+}
+
 func TestArgumentsThatNeverComeLeaveACallPartial(t *testing.T) {
 	tr := inTurn(openCode{})
 	var giveUp func(*translator) []agent.Event

@@ -69,7 +69,7 @@ func (t *translator) end(r reply) []agent.Event {
 	if r.err != nil && r.err.Code == codeInvalidParams && !turn.received {
 		return t.abandon(drover.RejectedProviderRejected, errorText(r.err))
 	}
-	t.turn = nil
+	t.turn, t.lastTools = nil, turn.tools
 
 	outcome := readOutcome(r)
 	ended := turn.ending(outcome.StopReason, r.err)

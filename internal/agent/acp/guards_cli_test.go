@@ -64,7 +64,9 @@ func (r *rig) checkHalt(d driver, allowed int, first modelapi.Reply, rest ...mod
 	}
 
 	r.play(modelapi.Shell("true"), modelapi.Text("back"))
-	check(r.t, "answered back", describe(endOf(r.t, d.turn("resume"))))
+	events = d.turn("resume")
+	expect(r.t, only[agent.ToolAsks](events), "ask execute true")
+	check(r.t, "answered back", describe(endOf(r.t, events)))
 	check(r.t, calls+2, len(r.API.Requests()))
 	check(r.t, false, r.Exists("halted"))
 	return d

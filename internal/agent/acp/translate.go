@@ -33,6 +33,8 @@ type translator struct {
 	search *search
 	// turn is nil between turns.
 	turn *turn
+	// lastTools are the calls of the last turn that ended.
+	lastTools map[sdk.ToolCallId]*toolUse
 }
 
 type turn struct {

@@ -130,6 +130,7 @@ func (t *turn) take(ctx context.Context, s step) error {
 		t.endTool(ctx, id, sdk.ToolCallStatusCompleted, strings.Repeat("x", s.Number))
 	case verbUsage:
 		return t.spend(ctx, int64(s.Number), s.Dollars)
+	case verbLoop: // follow puts its round before it, so it is never reached.
 	case verbPause:
 		return pause(ctx, s.Duration)
 	case verbAwait:
