@@ -36,7 +36,7 @@ func verifiedTrail(t *testing.T, s *Store, name string) (drover.AuditReceipt, []
 func TestEachSessionAndTheDaemonHaveAChain(t *testing.T) {
 	s, _ := open(t)
 	state := session.State{Name: "s"}
-	state.Usage = drover.Usage{Tokens: 7, CostMicroUSD: 8, ToolCalls: 9}
+	state.Spent.Usage = drover.Usage{Tokens: 7, CostMicroUSD: 8, ToolCalls: 9}
 	for _, stop := range []drover.StopReason{drover.StopNormal, drover.StopBudgetExceeded} {
 		commit(t, s, func(c *Changes) {
 			c.Sessions["s"] = state
@@ -52,7 +52,7 @@ func TestEachSessionAndTheDaemonHaveAChain(t *testing.T) {
 	}
 	receipt, cursors := verifiedTrail(t, s, "s")
 	check(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
-	check(t, state.Usage, receipt.Totals)
+	check(t, state.Spent.Usage, receipt.Totals)
 	check(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
 
 	receipt, cursors = verifiedTrail(t, s, "never-opened")
