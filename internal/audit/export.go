@@ -38,7 +38,7 @@ func readExport(export io.Reader) iter.Seq2[savedEvent, error] {
 			ahead, _ := io.ReadAll(values.Buffered())
 			event := savedEvent{line: 1 + counter.newlines - newlines(bytes.TrimLeft(ahead, " \t\r\n"))}
 			err := values.Decode(&event.data)
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			if _, malformed := errors.AsType[*json.SyntaxError](err); malformed || errors.Is(err, io.ErrUnexpectedEOF) {
