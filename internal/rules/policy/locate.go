@@ -16,6 +16,9 @@ var errLoop = errors.New("a path has a loop of symlinks")
 // locate follows a name as the kernel would, so .. after a symlink leaves its
 // target. What moves or removes a symlink does not follow it.
 func (j *judge) locate(u use) file {
+	if u.name == "." && u.access < reads && j.cwd == j.site.dir { // As in go test ./..., which then costs no system call.
+		return file{use: u, path: j.cwd, exists: true}
+	}
 	f, rest := file{use: u}, shell.Join(j.cwd, u.name)
 	if !path.IsAbs(rest) {
 		f.path = rest

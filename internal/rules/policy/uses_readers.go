@@ -142,7 +142,7 @@ func (u *uses) ofOther(program string, args []string) {
 	}
 	for _, operand := range o.Operands {
 		if strings.ContainsAny(operand, "./") || !shell.Among(program, runners) {
-			u.mention(operand)
+			u.mention(strings.TrimSuffix(operand, "/...")) // To go, that is a folder and all under it.
 		}
 	}
 }
