@@ -64,6 +64,7 @@ const (
 	ApprovalDenied ApprovalState = "denied"
 	// ApprovalExpired had no answer by its deadline, which denies the call.
 	ApprovalExpired ApprovalState = "expired"
-	// ApprovalWithdrawn lost its point, since its message ended.
+	// ApprovalWithdrawn lost its point, since its message ended or the agent
+	// went on without the call.
 	ApprovalWithdrawn ApprovalState = "withdrawn"
 )

@@ -93,7 +93,7 @@ const (
 	// EventClosed means that the session takes no more messages.
 	EventClosed EventType = "closed"
 	// EventRefused has the Refusal of an Actor, the check as Rule, and stop reason
-	// 94. Its Session is empty unless the request named one that exists.
+	// 94. Its Session is the agent's own, or one that the request named, or empty.
 	EventRefused EventType = "refused"
 	// EventToken says in Rule that a token was "created" or "revoked". Its Text is
 	// the token's id and holder, and its Session is empty.

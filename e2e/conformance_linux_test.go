@@ -93,9 +93,8 @@ func conformLoop(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo ran >> rounds; echo 'ld: library not found'")))
 	m := u.message(4, "run", "-s", "s", task)
 	u.equal([]any{drover.StopLoopDetected, "ran\nran\nran\n", 0}, []any{*m.StopReasonID, u.read("rounds"), len(u.agentProcesses())})
-	if calls := len(model.Requests()); calls > 6 {
-		t.Errorf("the model was called %d times", calls)
-	}
+	// Gemini drops some repeats by itself, and those never reach drover.
+	u.equal([]any{int64(6), true}, []any{m.Usage.ToolCalls, len(model.Requests()) == 6 || cli.name == "gemini"})
 	u.equal(drover.AdmissionSessionHalted, u.message(3, "run", "-s", "s", "and now?").AdmissionReason)
 }
 

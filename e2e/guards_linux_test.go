@@ -112,7 +112,7 @@ func guardToolCalls(t *testing.T, cli realCLI) {
 func guardApproval(t *testing.T, cli realCLI) {
 	publish := modelapi.Shell("echo published >> registry")
 	u, model := cli.newUser(t, func(r modelapi.Request) modelapi.Reply {
-		if strings.Contains(fmt.Sprint(r.ToolResults(), r.UserTexts()), "Once is enough.") {
+		if strings.Contains(fmt.Sprint(r.Messages), "Once is enough") {
 			return modelapi.Text("done")
 		}
 		return publish

@@ -51,10 +51,18 @@ func completeHeldAccounts(cmd *cobra.Command, _ []string, _ string) ([]cobra.Com
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-func completeAgents(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func configForCompletion() config.Config {
 	cfg := config.Default()
 	if h, err := home.Find(); err == nil {
 		cfg, _ = config.NewFile(h.Config).Load()
 	}
-	return cfg.AgentNames(), cobra.ShellCompDirectiveNoFileComp
+	return cfg
+}
+
+func completeAgents(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return configForCompletion().AgentNames(), cobra.ShellCompDirectiveNoFileComp
+}
+
+func completePolicies(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return configForCompletion().Policies.Names(), cobra.ShellCompDirectiveNoFileComp
 }

@@ -11,9 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/textfile"
 )
 
@@ -40,7 +38,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	completeFlag(cmd, "agent", completeAgents)
-	completeFlag(cmd, "policy", completePolicyNames)
+	completeFlag(cmd, "policy", completePolicies)
 	completeFlag(cmd, "session", completeSessions)
 	completeFlag(cmd, "dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	completeFlag(cmd, "if-busy", cobra.FixedCompletions([]string{"queue", "follow-up", "interrupt", "drop"}, cobra.ShellCompDirectiveNoFileComp))
@@ -115,12 +113,4 @@ func promptError(name string, err error) error {
 		return usageError("%w", engine.ErrPromptTooLarge())
 	}
 	return usageError("%s: %v", name, err)
-}
-
-func completePolicyNames(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	cfg := config.Default()
-	if h, err := home.Find(); err == nil {
-		cfg, _ = config.NewFile(h.Config).Load()
-	}
-	return cfg.Policies.Names(), cobra.ShellCompDirectiveNoFileComp
 }

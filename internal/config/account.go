@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 )
@@ -41,4 +43,13 @@ func (a *Account) settle(e entry) error {
 		return e.errorf("[%s] has both key_env and key_file; keep one", e)
 	}
 	return nil
+}
+
+// KeyFiles lists the files of secrets that the config names.
+func (c Config) KeyFiles() []string {
+	files := []string{c.API.TCP.TLSKey}
+	for _, account := range c.Accounts {
+		files = append(files, account.KeyFile)
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
 }

@@ -23,9 +23,12 @@ func TestBudgets(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []any{
-		drover.Budget{CostMicroUSD: 2_500_000, WorkMs: 3_600_000, PerTool: map[string]int64{"bash": 3}}, drover.Budget{Tokens: 1000},
-		drover.Budget{CostMicroUSD: 50e6, ToolCalls: 9}, drover.Budget{CostMicroUSD: 20e6, ToolCalls: 9},
-		account.Terms{Reserve: 20, Overage: true}, budget.Prices{Input: 1.25, CachedInput: 1.25, Output: 10},
+		drover.Budget{CostMicroUSD: 2_500_000, WorkMs: 3_600_000, PerTool: map[string]int64{"bash": 3}},
+		drover.Budget{Tokens: 1000},
+		drover.Budget{CostMicroUSD: 50e6, ToolCalls: 9},
+		drover.Budget{CostMicroUSD: 20e6, ToolCalls: 9},
+		account.Terms{Reserve: 20, Overage: true},
+		budget.Prices{Input: 1.25, CachedInput: 1.25, Output: 10},
 	}
 	got := []any{
 		cfg.Budgets.Message, cfg.Budgets.Session, cfg.DayBudget("claude"), cfg.DayBudget("codex"),

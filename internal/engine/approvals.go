@@ -84,7 +84,7 @@ func describeEnded(approval drover.Approval) string {
 	case drover.ApprovalExpired:
 		return "Approval " + id + " passed its deadline, and the call was denied"
 	case drover.ApprovalWithdrawn:
-		return "Approval " + id + " was withdrawn when its message ended"
+		return "Approval " + id + " was withdrawn, since the agent no longer waits for it"
 	default:
 		return "Approval " + id + " was already " + string(approval.State) + " by " + string(approval.By) + ", and the first answer stands"
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -69,9 +70,10 @@ type Options struct {
 
 // An Engine is the daemon without its ways in.
 type Engine struct {
-	opts     Options
-	envs     *envFiles
-	watchers watchers
+	opts       Options
+	envs       *envFiles
+	watchers   watchers
+	receiptKey *keys.Key
 
 	jobs chan *job
 	// stopped is closed when the loop has returned.
@@ -92,11 +94,12 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		opts.Now = time.Now
 	}
 	e := &Engine{
-		opts:    opts,
-		jobs:    make(chan *job),
-		stopped: make(chan struct{}),
-		table:   newTable(),
-		runners: map[string]*runner{},
+		opts:       opts,
+		receiptKey: keys.At(opts.Home.Keys(), "audit"),
+		jobs:       make(chan *job),
+		stopped:    make(chan struct{}),
+		table:      newTable(),
+		runners:    map[string]*runner{},
 	}
 	var err error
 	if e.table.holds, err = opts.Store.Holds(ctx); err != nil {

@@ -48,8 +48,7 @@ func (b *batch) checkGuards(state session.State, request drover.Request) error {
 // given are what a request would add.
 func (b *batch) checkBudgets(state session.State, message, raise drover.Budget) error {
 	world := b.world(state)
-	ledger := append(state.SharedLedger(world, raise),
-		budget.Line{Scope: budget.Message, Limit: budget.Merge(world.Guards.MessageBudget, message)})
+	ledger := state.Ledger(world, budget.Merge(world.Guards.MessageBudget, message), raise)
 	configured := b.cfg.Agents[state.Agent]
 	traits := b.opts.Adapters(configured).Traits()
 	reports := budget.Reporting{Tokens: traits.LiveTokens, Priceable: traits.LiveTokens && traits.SplitsTokens}

@@ -194,3 +194,10 @@ func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 		r.equal(drover.AdmissionIdentityRejected, send("on-its-way"))
 	})
 }
+
+func TestAnotherAccountsKeyFileIsClosedToAnAgent(t *testing.T) {
+	withRig(t, "accounts.b.key_file = '/srv/keys/b'\n", func(r *rig) {
+		r.send("s", "m")
+		r.equal([]bool{false, true}, []bool{(<-r.askToRun("s", "cat /srv/keys/b")).Allow, (<-r.askToRun("s", "cat /srv/keys/notes")).Allow})
+	})
+}

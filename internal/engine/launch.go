@@ -34,7 +34,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	plan.Process.Env = append(plan.Process.Env, "DROVER_SESSION="+state.Name)
 	plan.Process.Herd = r.engine.opts.Herd
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
-	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env)
+	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env, cfg.KeyFiles()...)
 	if traits := plan.Adapter.Traits(); traits.SplitsTokens && !traits.Cost {
 		r.prices = cfg.Agents[state.Agent].Prices
 	}

@@ -4,11 +4,9 @@ import (
 	"context"
 	"crypto/ed25519"
 	"iter"
-	"sync"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
-	"github.com/drover-sh/drover/internal/keys"
 )
 
 // DaemonTrail is the name of the trail for events that belong to no session.
@@ -65,13 +63,8 @@ func (e *Engine) AuditKey() (drover.AuditKey, error) {
 	return audit.DescribeKey(key.Public().(ed25519.PublicKey))
 }
 
-// auditKeyLock keeps two first requests from each making a key.
-var auditKeyLock sync.Mutex
-
 func (e *Engine) auditKey() (ed25519.PrivateKey, error) {
-	auditKeyLock.Lock()
-	defer auditKeyLock.Unlock()
-	key, err := keys.At(e.opts.Home.Keys(), "audit").Private()
+	key, err := e.receiptKey.Private()
 	if err != nil {
 		return nil, problem(drover.ProblemStoreUnavailable, "drover cannot use its audit key: %v.", err)
 	}

@@ -2,10 +2,8 @@ package gate_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/policy"
@@ -108,17 +106,12 @@ func BenchmarkDecide(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			m := newMachine(b)
 			g, p, call := m.gate(), m.policy("", ""), bash(c.command)
-			times := make([]time.Duration, 0, 1<<20)
 			b.ReportAllocs()
 			for b.Loop() {
-				start := time.Now()
 				if g.Decide(p, call).Action != drover.ActionAllow {
 					b.Fatal("denied")
 				}
-				times = append(times, time.Since(start))
 			}
-			slices.Sort(times)
-			b.ReportMetric(float64(times[len(times)*99/100]), "p99-ns")
 		})
 	}
 }

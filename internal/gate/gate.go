@@ -17,10 +17,10 @@ type Gate struct {
 }
 
 // New returns the gate of an agent that works in dir, which is absolute, with
-// the environment env.
-func New(h home.Home, dir string, env []string) *Gate {
+// the environment env. keyFiles are closed to it as drover's own state is.
+func New(h home.Home, dir string, env []string, keyFiles ...string) *Gate {
 	var closed []string
-	for _, place := range []string{h.Dir, h.Config, filepath.Dir(h.Socket())} {
+	for _, place := range append([]string{h.Dir, h.Config, filepath.Dir(h.Socket())}, keyFiles...) {
 		if filepath.IsAbs(place) {
 			closed = append(closed, place)
 		}

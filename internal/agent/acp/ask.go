@@ -34,7 +34,7 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 		answer(agent.Decision{})
 		return nil
 	}
-	use := turn.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, request.SessionId == t.session)
+	use := turn.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, t.threadOf(request.SessionId))
 	if !t.dialect.argumentsApart(use.id) {
 		use.learn(news)
 	} else if !use.started {
@@ -44,7 +44,7 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 				return nil
 			}
 			use.partial = true
-			return turn.advance(news, !use.subagent)
+			return turn.advance(news, use.thread)
 		})
 		return turn.output(agent.Thinking{})
 	}
@@ -80,6 +80,7 @@ func (t *turn) present(use *toolUse, answer func(agent.Decision)) []agent.Event 
 	}
 	// What was shown so far describes the call, and is no result.
 	use.asked, use.output = ask, ""
+	ask.full.Thread = string(use.thread)
 	t.retries.progress()
 	return []agent.Event{agent.ToolAsks{Call: use.call(ask.full), Full: ask.full, Answer: func(decision agent.Decision) {
 		ask.decision.Store(&decision)

@@ -79,8 +79,28 @@ func changeOf(diff *sdk.ToolCallContentDiff) change {
 	return change{Path: diff.Path, Line: line, Old: strings.Join(before, ""), New: strings.Join(after, "")}
 }
 
-// full reads a claim by the protocol and by the usual names of arguments.
+// full is for an agent that is known to name the files that a call touches.
 func (c claim) full() tool.Call {
+	call := c.read()
+	call.Partial = call.Partial || touchesFiles(call.Kind) && len(call.Paths) == 0
+	return call
+}
+
+// fullByTitle is for any other, since ACP requires no more of a call than a title.
+func (c claim) fullByTitle() tool.Call {
+	call := c.read()
+	if touchesFiles(call.Kind) && len(call.Paths) == 0 {
+		for word := range strings.FieldsSeq(c.title) {
+			if word = strings.Trim(word, "`'\"(),:;"); strings.ContainsAny(word, "/.") {
+				call.Paths = append(call.Paths, word)
+			}
+		}
+	}
+	return call
+}
+
+// read goes by the protocol and by the usual names of arguments.
+func (c claim) read() tool.Call {
 	call := tool.Call{Name: c.name, Kind: kindOf(c.kind)}
 	rest := arguments{}
 	maps.Copy(rest, c.input)
@@ -106,7 +126,7 @@ func (c claim) full() tool.Call {
 	}
 	c.addDetails(rest)
 	call.Input = rest.String()
-	call.Partial = c.partial || !whole || touchesFiles(call.Kind) && len(call.Paths) == 0 ||
+	call.Partial = c.partial || !whole ||
 		slices.ContainsFunc(append([]string{call.Command, call.Dir, c.input.patch()}, call.Paths...), jsonl.Shrunk)
 	return call
 }

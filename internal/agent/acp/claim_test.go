@@ -62,7 +62,8 @@ func TestFullCalls(t *testing.T) {
 		"\"kind\":\"execute\",\"title\":\"`rm a`\"":              {Kind: "execute", Command: "rm a"},
 		"\"kind\":\"execute\",\"title\":\"`a` && `b`\"":          {Kind: "execute", Command: "`a` && `b`"},
 		`"kind":"execute"`:                                       {Kind: "execute", Partial: true},
-		`"kind":"delete","title":"Tidy up"`:                      {Kind: "delete", Input: `{"title":"Tidy up"}`, Partial: true},
+		`"kind":"delete","title":"Tidy up"`:                      {Kind: "delete", Input: `{"title":"Tidy up"}`},
+		`"kind":"edit","title":"Edit '/etc/hosts'"`:              {Kind: "edit", Paths: []string{"/etc/hosts"}, Input: `{"title":"Edit '/etc/hosts'"}`},
 		`"title":"Mail","rawInput":{"to":"b","description":"a"}`: {Kind: "other", Input: `{"description":"a","to":"b"}`},
 		`"kind":"think","rawInput":[1]`:                          {Kind: "other", Input: `{"input":[1]}`},
 		`"kind":"move","locations":[{"path":"a"}],"rawInput":{"source":"a","destination":"b"}`: {

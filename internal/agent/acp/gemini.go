@@ -71,7 +71,7 @@ func (g *gemini) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 		t.retries.progress()
 		if news := u.ToolCallUpdate; news != nil {
 			// A call that a policy denies, or that is malformed, shows only by its failure.
-			t.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, true)
+			t.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, ownThread)
 		}
 	case u.AgentMessageChunk != nil && strings.HasPrefix(textOf(u.AgentMessageChunk.Content), "[MODE_UPDATE] "):
 		return nil, true

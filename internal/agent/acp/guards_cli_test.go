@@ -37,8 +37,11 @@ func checkCalls(t *testing.T, events agenttest.Trace, want ...tool.Call) {
 		ended[e.Call.ID] = e.Full
 	}
 	for _, e := range agenttest.All[agent.ToolAsks](events) {
-		asked = append(asked, e.Full)
 		check(t, e.Full, ended[e.Call.ID])
+		// The agent makes a thread's name up.
+		check(t, e.Call.Subagent, e.Full.Thread != "")
+		e.Full.Thread = ""
+		asked = append(asked, e.Full)
 	}
 	check(t, want, asked)
 }

@@ -126,7 +126,7 @@ func (w *openCodeWatch) part(t *turn, part openCodePart, own bool) []agent.Event
 			news.Status = sdk.PatchSet(status)
 			news.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(cmp.Or(part.State.Error, part.State.Output)))})
 		}
-		return t.output(t.advance(news, false)...)
+		return t.output(t.advance(news, cmp.Or(part.SessionID, "unnamed"))...)
 	}
 	return nil
 }

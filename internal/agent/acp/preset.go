@@ -103,7 +103,7 @@ func (plain) connect(context.Context, *conn) error                  { return nil
 func (plain) adjust(*conn, session) error                           { return nil }
 func (plain) forgot(*sdk.RequestError) bool                         { return false }
 func (plain) update(*turn, sdk.SessionUpdate) ([]agent.Event, bool) { return nil, false }
-func (plain) describe(c claim) tool.Call                            { return c.full() }
+func (plain) describe(c claim) tool.Call                            { return c.fullByTitle() }
 func (plain) argumentsApart(sdk.ToolCallId) bool                    { return false }
 func (plain) stopWay(*turn) stopWay                                 { return byCancel }
 func (plain) conclude(*turn, reply, *agent.TurnEnded)               {}

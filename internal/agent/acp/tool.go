@@ -16,14 +16,25 @@ import (
 // maxSummary is generous, since a person approves a command by its summary.
 const maxSummary = 2000
 
+const ownThread sdk.SessionId = ""
+
+// threadOf relies on any other session of this process being a subagent's.
+func (t *translator) threadOf(session sdk.SessionId) sdk.SessionId {
+	if t.session == "" || session == t.session {
+		return ownThread
+	}
+	return cmp.Or(session, "unnamed")
+}
+
 // A toolUse is one call's progress.
 type toolUse struct {
 	claim
-	dialect  dialect
-	subagent bool
-	output   string
-	started  bool
-	ended    bool
+	dialect dialect
+	// thread is the subagent's session, or ownThread.
+	thread  sdk.SessionId
+	output  string
+	started bool
+	ended   bool
 	// held answers a request that waits for the call's arguments.
 	held func(agent.Decision)
 	// asked is the latest request that reached the gate.
@@ -31,12 +42,12 @@ type toolUse struct {
 }
 
 // tool takes in news of a call, without starting it.
-func (t *turn) tool(news sdk.ToolCallUpdate, own bool) *toolUse {
+func (t *turn) tool(news sdk.ToolCallUpdate, thread sdk.SessionId) *toolUse {
 	use, ok := t.tools[news.ToolCallId]
 	if !ok {
-		use = &toolUse{claim: claim{id: news.ToolCallId}, dialect: t.dialect, subagent: !own}
+		use = &toolUse{claim: claim{id: news.ToolCallId}, dialect: t.dialect, thread: thread}
 		t.tools[use.id] = use
-		if own {
+		if thread == ownThread {
 			t.answer.endBlock()
 		}
 	}
@@ -45,8 +56,8 @@ func (t *turn) tool(news sdk.ToolCallUpdate, own bool) *toolUse {
 }
 
 // advance takes in news of a call, and starts and ends it as need be.
-func (t *turn) advance(news sdk.ToolCallUpdate, own bool) []agent.Event {
-	use := t.tool(news, own)
+func (t *turn) advance(news sdk.ToolCallUpdate, thread sdk.SessionId) []agent.Event {
+	use := t.tool(news, thread)
 	return append(append(use.start(), use.settle(news)...), t.release(use)...)
 }
 
@@ -56,7 +67,7 @@ func (t *turn) updateTool(news sdk.ToolCallUpdate) []agent.Event {
 	if !ok || open.ended {
 		return nil
 	}
-	if events := t.advance(news, !open.subagent); events != nil {
+	if events := t.advance(news, open.thread); events != nil {
 		return t.output(events...)
 	}
 	return []agent.Event{agent.Thinking{}}
@@ -110,10 +121,11 @@ func (u *toolUse) settle(news sdk.ToolCallUpdate) []agent.Event {
 		// A result often brings a new title and diff, though the call is the same.
 		full = u.asked.full
 	}
+	full.Thread = string(u.thread)
 	ended := agent.ToolEnded{Call: u.call(full), Full: full, Output: u.output}
 	ended.Call.Failed = status == sdk.ToolCallStatusFailed
 	// A long turn must not hold on to every file that it wrote.
-	*u = toolUse{claim: claim{id: u.id}, dialect: u.dialect, subagent: u.subagent, held: u.held, started: true, ended: true}
+	*u = toolUse{claim: claim{id: u.id}, dialect: u.dialect, thread: u.thread, held: u.held, started: true, ended: true}
 	return []agent.Event{ended}
 }
 
@@ -131,7 +143,7 @@ func (u *toolUse) call(full tool.Call) drover.ToolCall {
 		summary = cmp.Or(summary, u.input.first("description", "query", "url"))
 	}
 	return drover.ToolCall{
-		ID: string(u.id), Name: text.Line(full.Name, maxDetail), Kind: full.Kind, Subagent: u.subagent,
+		ID: string(u.id), Name: text.Line(full.Name, maxDetail), Kind: full.Kind, Subagent: u.thread != ownThread,
 		Summary: text.Line(cmp.Or(summary, u.title, full.Name), maxSummary),
 	}
 }

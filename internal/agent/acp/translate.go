@@ -122,8 +122,8 @@ func (t *translator) abandon(kind drover.RejectionKind, detail string) []agent.E
 
 func (t *translator) update(n sdk.SessionNotification) []agent.Event {
 	u := n.Update
-	// Any other session of this process is a subagent's.
-	own := t.session == "" || n.SessionId == t.session
+	thread := t.threadOf(n.SessionId)
+	own := thread == ownThread
 	if own && t.turn != nil {
 		if events, ok := t.dialect.update(t.turn, u); ok {
 			if t.turn.unfit {
@@ -142,16 +142,16 @@ func (t *translator) update(n sdk.SessionNotification) []agent.Event {
 			return []agent.Event{agent.Spent{CostMicroUSD: cost}}
 		}
 	case t.turn != nil:
-		return t.turn.update(u, own)
+		return t.turn.update(u, thread)
 	}
 	return nil
 }
 
-func (t *turn) update(u sdk.SessionUpdate, own bool) []agent.Event {
+func (t *turn) update(u sdk.SessionUpdate, thread sdk.SessionId) []agent.Event {
 	switch {
 	case u.AgentMessageChunk != nil:
 		piece := textOf(u.AgentMessageChunk.Content)
-		if !own || piece == "" {
+		if thread != ownThread || piece == "" {
 			return t.output(agent.Thinking{})
 		}
 		t.answer.write(piece)
@@ -159,7 +159,7 @@ func (t *turn) update(u sdk.SessionUpdate, own bool) []agent.Event {
 	case u.AgentThoughtChunk != nil, u.Plan != nil, u.PlanUpdate != nil:
 		return t.output(agent.Thinking{})
 	case u.ToolCall != nil:
-		return t.output(t.advance(newsOfCall(u.ToolCall), own)...)
+		return t.output(t.advance(newsOfCall(u.ToolCall), thread)...)
 	case u.ToolCallUpdate != nil:
 		return t.updateTool(newsOfUpdate(u.ToolCallUpdate))
 	case u.Notice != nil:

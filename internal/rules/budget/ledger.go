@@ -37,7 +37,17 @@ type Line struct {
 }
 
 // A Ledger is all the budgets that apply to a piece of work.
-type Ledger []Line
+type Ledger [3]Line
+
+// With returns the ledger with what its message has spent.
+func (l Ledger) With(spent Spend) Ledger {
+	for i := range l {
+		if l[i].Scope == Message {
+			l[i].Spent = spent
+		}
+	}
+	return l
+}
 
 // A Breach is a limit that is used up. The zero value is none.
 type Breach struct {
@@ -128,7 +138,7 @@ func ToolKey(name string) string { return strings.ReplaceAll(strings.ToLower(nam
 
 // Limits reports whether any budget limits a measure.
 func (l Ledger) Limits(measure Measure) bool {
-	return slices.ContainsFunc(l, func(line Line) bool {
+	return slices.ContainsFunc(l[:], func(line Line) bool {
 		limit, _ := line.read(measure, "")
 		return limit > 0
 	})

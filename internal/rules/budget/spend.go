@@ -24,7 +24,9 @@ func (s Spend) IsZero() bool {
 // Plus returns the sum of two spends.
 func (s Spend) Plus(more Spend) Spend {
 	s.Usage, s.WorkMs = s.Usage.Plus(more.Usage), s.WorkMs+more.WorkMs
-	if len(more.PerTool) > 0 {
+	if len(s.PerTool) == 0 {
+		s.PerTool = more.PerTool
+	} else if len(more.PerTool) > 0 {
 		sum := maps.Clone(more.PerTool)
 		for tool, calls := range s.PerTool {
 			sum[tool] += calls

@@ -8,7 +8,7 @@ import (
 // hashCommand is the same for commands that differ only in spacing, quoting,
 // comments and the order of neighbouring flags.
 func hashCommand(command string) hash {
-	words, ok := split(command)
+	words, ok := split(command, make([]word, 0, 16))
 	if !ok {
 		return blank.field(strings.TrimSpace(command))
 	}

@@ -14,11 +14,12 @@ const live = 0
 // split reads one line of shell, without its comments. It gives up on anything
 // in which spacing or quotes may matter: several lines, substitutions, an open quote.
 // A full parser would cost more than all the rest of a call's check.
-func split(command string) (words []word, ok bool) {
+// The words are appended to room, which can then stay on the stack.
+func split(command string, room []word) (words []word, ok bool) {
 	if strings.Contains(command, "$(") || strings.Contains(command, "$'") || strings.Contains(command, "`") {
 		return nil, false
 	}
-	words = make([]word, 0, 16)
+	words = room
 	ended := false
 	for i := 0; i < len(command); {
 		switch c := command[i]; {

@@ -61,6 +61,16 @@ func (s *step) withdrawAsks() {
 	s.endAsks(func(ask *Ask) { ask.State = drover.ApprovalWithdrawn })
 }
 
+// withdrawGivenUp follows a sign that the agent has gone on without the calls
+// that it gave up at the gate. Until then, it may only have been dying.
+func (s *step) withdrawGivenUp(but string) {
+	s.endAsks(func(ask *Ask) {
+		if ask.Ticket == 0 && ask.Digest != but {
+			ask.State = drover.ApprovalWithdrawn
+		}
+	})
+}
+
 // endAsks lets decide give each pending ask a final state, and acts on those.
 func (s *step) endAsks(decide func(*Ask)) {
 	for _, ask := range s.Task.Asks {

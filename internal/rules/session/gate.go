@@ -45,6 +45,7 @@ func (in ToolAsks) apply(s *step) {
 }
 
 func (s *step) judge(in ToolAsks) {
+	s.withdrawGivenUp(in.Digest)
 	verdict := in.Verdict
 	if verdict.Action == drover.ActionHalt {
 		s.deny(in.Call, verdict)

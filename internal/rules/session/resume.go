@@ -23,8 +23,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	case !breach.Found() && s.Task.Phase == "" && !raise.Budget.IsZero():
 		return plan, errors.New("no message of this session is running or was halted by a budget; add --budget-for session to set the session's own")
 	}
-	ledger := s.SharedLedger(world, plan.SessionBudget)
-	if shared := ledger.Exhausted(); shared.Found() {
+	if shared := s.Ledger(world, drover.Budget{}, plan.SessionBudget).Exhausted(); shared.Found() {
 		// A resume would only have admission turn the whole queue away.
 		return plan, s.stillSpent(shared)
 	}
@@ -33,7 +32,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	}
 
 	limit := budget.Merge(halted.Budget, plan.Budget)
-	ledger = append(ledger, budget.Line{Scope: budget.Message, Limit: limit, Spent: s.Pause.Progress.Spent})
+	ledger := s.Ledger(world, limit, plan.SessionBudget).With(s.Pause.Progress.Spent)
 	left := ledger.Recheck(breach)
 	if !left.Found() {
 		left = ledger.Exhausted()

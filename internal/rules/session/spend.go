@@ -7,19 +7,19 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// SharedLedger has the budgets that all of a session's messages draw on, as they
-// would be after a raise of the session's.
-func (s State) SharedLedger(world World, raise drover.Budget) budget.Ledger {
-	return append(make(budget.Ledger, 0, 3),
-		budget.Line{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
-		budget.Line{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent})
+// Ledger has the budgets of a message that is yet to spend, as they would be
+// after a raise of the session's.
+func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
+	return budget.Ledger{
+		{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
+		{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent},
+		{Scope: budget.Message, Limit: message},
+	}
 }
 
 // ledger has the budgets of the task.
 func (s *step) ledger() budget.Ledger {
-	world := s.world
-	world.Today = world.Today.Plus(s.duties.Spent)
-	return append(s.SharedLedger(world, drover.Budget{}), budget.Line{Scope: budget.Message, Limit: s.Task.head().Budget, Spent: s.Task.Spent})
+	return s.Ledger(s.world, s.Task.head().Budget, drover.Budget{}).With(s.Task.Spent)
 }
 
 func (in Spent) apply(s *step) {
@@ -38,6 +38,7 @@ func (in Spent) apply(s *step) {
 // spend charges every budget at once.
 func (s *step) spend(spent budget.Spend) {
 	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
+	s.world.Today = s.world.Today.Plus(spent)
 	if s.Task.Phase == "" || s.Task.Phase == Starting && s.Task.Continue == nil {
 		return // It is late news of an earlier message.
 	}

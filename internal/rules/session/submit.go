@@ -21,7 +21,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 
 	facts := s.facts()
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
-	facts.Breach = s.SharedLedger(s.world, in.SessionBudget).Exhausted()
+	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
 	facts.SessionBusy = s.Busy()
 	// A message that is turned away must leave the session as it found it.
@@ -122,7 +122,7 @@ func (Offer) apply(s *step) {
 	for len(s.Queue) > 0 {
 		message, facts := s.Queue[0], s.facts()
 		facts.TokenEnded = message.Token.ID != "" && message.Token.ExpiresAt.Before(s.world.Now)
-		facts.Breach = s.SharedLedger(s.world, drover.Budget{}).Exhausted()
+		facts.Breach = s.Ledger(s.world, message.Budget, drover.Budget{}).Exhausted()
 		decision := admission.Decide(facts)
 		if decision.Disposition.Admitted() {
 			s.beginTask()

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"io"
 
 	"github.com/drover-sh/drover"
 )
@@ -33,12 +32,12 @@ type Call struct {
 
 // Digest is the same for two calls only if they would do the same.
 func (c Call) Digest() string {
-	hash := sha256.New()
-	var size [8]byte
-	for _, part := range append([]string{c.Name, string(c.Kind), c.Command, c.Dir, c.Input}, c.Paths...) {
-		binary.BigEndian.PutUint64(size[:], uint64(len(part)))
-		hash.Write(size[:])
-		_, _ = io.WriteString(hash, part) // A hash never fails.
+	whole := make([]byte, 0, 512)
+	for _, parts := range [][]string{{c.Name, string(c.Kind), c.Command, c.Dir, c.Input}, c.Paths} {
+		for _, part := range parts {
+			whole = append(binary.BigEndian.AppendUint64(whole, uint64(len(part))), part...)
+		}
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	sum := sha256.Sum256(whole)
+	return hex.EncodeToString(sum[:])
 }
