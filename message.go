@@ -64,6 +64,9 @@ type Message struct {
 	// Supersedes is the message whose waiting continue this one cancelled.
 	Supersedes MessageID `json:"supersedes" nullable:"true"`
 
+	// Review is the one that it works for, or that reviews its work.
+	Review ReviewID `json:"review,omitempty"`
+
 	// Text is the agent's final answer.
 	Text  string `json:"text"`
 	Usage Usage  `json:"usage"`
@@ -89,6 +92,7 @@ const (
 	OriginPerson   Origin = "person"
 	OriginContinue Origin = "continue"
 	OriginRetry    Origin = "retry"
+	OriginReview   Origin = "review"
 )
 
 // DispatchState is what can be proved about a message's way to its agent.

@@ -38,6 +38,8 @@ type Request struct {
 	// IfBusy defaults to [IfBusyQueue].
 	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Review has what the message makes reviewed and fixed, once it completes.
+	Review bool `json:"review,omitempty"`
 	// Caller is filled in by a [Client] that has one.
 	Caller *Caller `json:"caller,omitempty"`
 }

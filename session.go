@@ -66,7 +66,9 @@ type Status struct {
 	// Sessions has those with open work or a pause, and the latest of the rest.
 	Sessions []Session `json:"sessions"`
 	// Omitted counts the sessions that are not listed.
-	Omitted  int              `json:"omitted"`
+	Omitted int `json:"omitted"`
+	// Reviews has the open ones and the latest of the rest, without their Log.
+	Reviews  []Review         `json:"reviews,omitempty"`
 	Holds    []Hold           `json:"holds"`
 	Continue ContinueSettings `json:"continue"`
 	// ConfigError is set while config.toml is refused.

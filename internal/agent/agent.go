@@ -5,6 +5,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"time"
 
@@ -39,6 +40,13 @@ type Launch struct {
 	// CostSoFarMicroUSD is what the conversation is known to have cost, for an
 	// agent that reports only a running total.
 	CostSoFarMicroUSD int64
+	// Sealed is for work on a folder that is not trusted. The agent must load no
+	// hooks, MCP servers, skills, settings or instructions from it, and must take
+	// a prompt as plain text, with no @file and no command in it.
+	Sealed bool
+	// Schema, if set, is the JSON Schema of every answer. An agent that has
+	// structured output uses it, and its [TurnEnded.Answer] is then that JSON.
+	Schema json.RawMessage
 	// RetryPatience is how long the agent's own retries may go on, or announce
 	// that they will. Then the adapter ends the turn with their error, so that
 	// the wait becomes drover's: visible, bounded, and without a slot.
