@@ -9,13 +9,14 @@ import (
 )
 
 // Budgets apply wherever no flag sets the same limit. Day is for each account.
-type Budgets struct{ Message, Session, Day drover.Budget }
+type Budgets struct{ Message, Session, Day, Review drover.Budget }
 
 func (b *Budgets) keys() table {
 	return table{
 		string(budget.Message): budgetTable(&b.Message),
 		string(budget.Session): budgetTable(&b.Session),
 		string(budget.Day):     budgetTable(&b.Day),
+		"review":               budgetTable(&b.Review),
 	}
 }
 

@@ -30,6 +30,8 @@ type Config struct {
 	// ApprovalTimeout is how long an approval waits before it denies.
 	ApprovalTimeout time.Duration
 	API             API
+	Review          Review
+	GitHub          GitHub
 }
 
 // Continue is the timing of automatic continues.
@@ -72,6 +74,7 @@ func Default() Config {
 		Accounts:        map[string]Account{},
 		API:             defaultAPI(),
 		Policies:        defaultPolicies(),
+		Review:          defaultReview(),
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -100,6 +103,8 @@ func (c *Config) keys() table {
 		"loop_breaker":     boolean(&c.LoopBreaker),
 		"approval_timeout": duration(&c.ApprovalTimeout, time.Millisecond, 14*day),
 		"api":              group{&c.API},
+		"review":           group{&c.Review},
+		"github":           group{&c.GitHub},
 	}
 }
 
@@ -111,6 +116,11 @@ func (c *Config) settle(e entry) error {
 	}
 	if err := c.Policies.settle(e); err != nil {
 		return err
+	}
+	if review, ok := e.child("review"); ok {
+		if err := c.checkPlayers(review); err != nil {
+			return err
+		}
 	}
 	// A misspelt name would otherwise let work run on some other login.
 	if accounts, ok := e.child("accounts"); ok {

@@ -74,7 +74,7 @@ func TestParseEveryKey(t *testing.T) {
 		Accounts: map[string]config.Account{
 			"work": {Login: config.Login{ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}}, "paid": {Login: config.Login{KeyFile: "/keys/paid"}},
 		},
-		Policies: config.Default().Policies, API: config.Default().API, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
+		Policies: config.Default().Policies, API: config.Default().API, Review: config.Default().Review, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
 			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,

@@ -83,7 +83,11 @@ func readFile(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s: this is not a regular file; replace it with one, or remove it", path)
 	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("%s: a config file can be at most %d MiB; shorten it", path, maxFileSize>>20)
+		return nil, tooLarge(path)
 	}
 	return os.ReadFile(path)
+}
+
+func tooLarge(path string) error {
+	return fmt.Errorf("%s: a config file can be at most %d MiB; shorten it", path, maxFileSize>>20)
 }

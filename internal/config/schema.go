@@ -58,7 +58,7 @@ func (n named[T, P]) read(e entry) error {
 		return err
 	}
 	for _, child := range children {
-		if _, misplaced := keyHomes()[child.key()]; misplaced && !child.isTable() {
+		if _, misplaced := keyHomes(child)[child.key()]; misplaced && !child.isTable() {
 			return unknownKey(child, nil)
 		}
 		if !isWord(child.key()) {
@@ -80,7 +80,7 @@ func (named[T, P]) keys() table { return P(new(T)).keys() }
 func unknownKey(e entry, valid table) error {
 	unknown := fmt.Sprintf("unknown key %s %s", quote(e.key()), place(e.path[:len(e.path)-1]))
 	names := slices.Sorted(maps.Keys(valid))
-	homes := keyHomes()
+	homes := keyHomes(e)
 
 	if home, ok := homes[e.key()]; ok {
 		return e.errorf("%s; it belongs %s", unknown, place(home))
@@ -94,10 +94,18 @@ func unknownKey(e entry, valid table) error {
 	return e.errorf("%s; the valid keys are %s", unknown, strings.Join(names, ", "))
 }
 
-// keyHomes maps every valid key to the path of a table that takes it.
-func keyHomes() map[string][]string {
+// keyHomes maps every key that a stray one may stand for to the path of a table
+// that takes it.
+func keyHomes(stray entry) map[string][]string {
 	homes := map[string][]string{}
+	if stray.path[0] == "review" { // A repository's file has no other table.
+		table{"review": group{new(Review)}}.collectHomes(nil, homes)
+		return homes
+	}
 	new(Config).keys().collectHomes(nil, homes)
+	// Whoever writes these elsewhere is not thinking of reviews.
+	delete(homes, "agent")
+	delete(homes, "model")
 	return homes
 }
 

@@ -1,0 +1,134 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxRounds is the highest cap that a review may have.
+const MaxRounds = 50
+
+// Review is how reviews run wherever no flag says otherwise.
+type Review struct {
+	// Agent and Model are for every role that has none of its own.
+	Agent, Model string
+	// Angles are chosen by what changed if empty.
+	Angles []string
+	Rounds int
+	// Verify is a shell command that must pass.
+	Verify        string
+	VerifyTimeout time.Duration
+	// Bots are the logins whose threads may reach the fixer without write access.
+	Bots []string
+	// Reviewers is by angle.
+	Reviewers    map[string]Player
+	Judge, Fixer Player
+}
+
+// A Player is who takes a role in a review. Either field may be empty.
+type Player struct{ Agent, Model string }
+
+func defaultReview() Review {
+	return Review{Rounds: 4, VerifyTimeout: 30 * time.Minute, Reviewers: map[string]Player{}}
+}
+
+func (r *Review) keys() table {
+	return table{
+		"agent":          word(&r.Agent),
+		"model":          word(&r.Model),
+		"angles":         names(&r.Angles, `["correctness", "tests"]`),
+		"rounds":         integer(&r.Rounds, 1, MaxRounds),
+		"verify":         shellCommand(&r.Verify),
+		"verify_timeout": duration(&r.VerifyTimeout, time.Millisecond, day),
+		"bots":           names(&r.Bots, `["my-linter[bot]"]`),
+		"reviewers":      named[Player, *Player](r.Reviewers),
+		"judge":          group{&r.Judge},
+		"fixer":          group{&r.Fixer},
+	}
+}
+
+func (*Review) settle(entry) error { return nil }
+
+func (p *Player) keys() table { return table{"agent": word(&p.Agent), "model": word(&p.Model)} }
+
+func (*Player) settle(entry) error { return nil }
+
+// checkPlayers refuses an unknown agent anywhere under [review]. It has to run
+// last, since [agents] may come later in the file.
+func (c Config) checkPlayers(e entry) error {
+	for _, child := range e.children() {
+		if name, isName := child.value.(string); isName && child.key() == "agent" {
+			if _, err := c.Agent(name); err != nil {
+				return child.errorf("%s: %v", child, err)
+			}
+		} else if err := c.checkPlayers(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WithRepoFile returns the review settings with those of a repository's
+// .drover.toml laid over them, key by key. Errors are as those of [Parse].
+func (c Config) WithRepoFile(name string, data []byte) (Review, error) {
+	if len(data) > maxFileSize {
+		return Review{}, tooLarge(name)
+	}
+	review := c.Review
+	review.Reviewers = map[string]Player{}
+	maps.Copy(review.Reviewers, c.Review.Reviewers)
+
+	root, err := parseDocument(data)
+	if err != nil {
+		return Review{}, locate(name, err)
+	}
+	for _, e := range root.children() {
+		if e.key() != "review" {
+			err = e.errorf("a repository's settings hold only [review] tables; move %s under [review] or to config.toml", quote(e.key()))
+		} else if err = (group{&review}).read(e); err == nil {
+			err = c.checkPlayers(e)
+		}
+		if err != nil {
+			return Review{}, locate(name, err)
+		}
+	}
+	return review, nil
+}
+
+// names reads a list into a new slice, so that it changes no copy of the old one.
+func names(into *[]string, example string) value {
+	return func(e entry) error {
+		if _, ok := e.value.([]any); !ok {
+			return e.mustBe("a list of names, such as "+example, false)
+		}
+		*into = nil
+		for _, item := range e.list() {
+			var name string
+			if err := word(&name)(item); err != nil {
+				return err
+			}
+			if slices.Contains(*into, name) {
+				return item.errorf("%s has %s twice; keep one", e, quote(name))
+			}
+			*into = append(*into, name)
+		}
+		return nil
+	}
+}
+
+// shellCommand takes an empty string too, with which one file undoes another's.
+func shellCommand(into *string) value {
+	return func(e entry) error {
+		s, ok := e.value.(string)
+		switch {
+		case !ok:
+			return e.mustBe(`a shell command in quotes, such as "make test"`, false)
+		case strings.ContainsRune(s, 0):
+			return e.errorf("%s cannot hold a NUL character; remove it", e)
+		}
+		*into = strings.TrimSpace(s)
+		return nil
+	}
+}
