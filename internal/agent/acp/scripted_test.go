@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
@@ -74,6 +75,24 @@ func TestScriptFile(t *testing.T) {
 	}
 	d := start(t, agent.Launch{Process: selfAs(t, "scripted", "--script", script)})
 	expect(t, d.turn("please greet me"), "receipt", "text Hello.", "answered Hello.")
+}
+
+func TestAScriptAnswersFromThePrompt(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "script")
+	agenttest.WriteFile(t, script, `
+# *
+answer tail -n 1
+# mute
+answer true
+# flaky
+answer echo lost; echo Overloaded >&2; exit 1
+answer cat; echo; echo noise >&2
+`)
+	d := start(t, agent.Launch{Process: selfAs(t, "scripted", "--script", script, "--ignore-steps")})
+	expect(t, d.turn("a * diff\n!important"), "receipt", "text !important", "answered !important")
+	expect(t, d.turn("a * mute"), "receipt", "silent")
+	expect(t, d.turn("flaky"), "receipt", "errored (0 Overloaded)")
+	expect(t, d.turn("continue"), "receipt", "text continue", "answered continue")
 }
 
 func TestADeniedCommandDoesNotRun(t *testing.T) {

@@ -122,7 +122,7 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptRe
 			return sdk.PromptResponse{}, err
 		}
 	}
-	return (&turn{agent: a, session: s}).answer(ctx, prompt)
+	return (&turn{agent: a, session: s, prompt: prompt}).answer(ctx)
 }
 
 // Cancel has nothing to do: the SDK ends the prompt's context.

@@ -10,17 +10,18 @@
 //	!fail 529 Overloaded
 //	!say Done.
 //
-// Otherwise it gets the steps under the first heading of the --script file
-// whose text it contains:
+// Otherwise, or with --ignore-steps, it gets the steps under the first heading
+// of the --script file whose text is in its first line, or else anywhere in it:
 //
 //	# fix the tests
 //	run go test ./...
 //	say They pass.
 //
-// A prompt with neither takes up the conversation's unfinished script, and if
-// there is none it is answered "echo: " and its own text. A prompt with a step
-// that cannot be read is refused as invalid params. The command /compact is
-// acknowledged, and leaves the script where it was.
+// A prompt with neither takes up the conversation's unfinished script. If
+// there is none it gets the steps under the heading "# *", or else is answered
+// "echo: " and its own text. A prompt with a step that cannot be read is refused
+// as invalid params. The command /compact is acknowledged, and leaves the script
+// where it was.
 //
 // # Steps
 //
@@ -29,6 +30,7 @@
 //	tool KIND TITLE    ask to use a tool of an ACP kind, and report a result
 //	unasked KIND TITLE the same without asking
 //	run SHELL          ask, then run SHELL with sh in the session's directory
+//	answer SHELL       run SHELL there unseen, on the latest prompt, and say its output
 //	usage TOKENS COST  spend COST dollars now, and TOKENS in the next response
 //	loop STEPS         go back that many steps, again and again, until cancelled
 //	pause DURATION     wait that long
@@ -51,6 +53,9 @@
 //	!usage 0 0.01
 //	!tool execute go test ./... => FAIL
 //	!loop 2
+//
+// An answer's SHELL reads the prompt on stdin. If it exits with a failure, the
+// turn ends with an error whose text is its stderr.
 //
 // Only a loop repeats a step. Whatever ends a turn, be it a step, a cancel or a
 // kill, the script is taken up at the next one, though a cancel also leaves the

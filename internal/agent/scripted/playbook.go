@@ -5,16 +5,22 @@ import (
 	"strings"
 )
 
-// A playbook is a script file.
-type playbook []chapter
+const anyPrompt = "*"
+
+// A playbook finds the script for a prompt.
+type playbook struct {
+	chapters []chapter
+	// ignoreSteps is for prompts that quote text, which may have a "!" anywhere.
+	ignoreSteps bool
+}
 
 type chapter struct {
 	heading string
 	steps   []step
 }
 
-func parsePlaybook(source string) (playbook, error) {
-	var book playbook
+func parseChapters(source string) ([]chapter, error) {
+	var book []chapter
 	for i, line := range strings.Split(source, "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" {
@@ -36,8 +42,8 @@ func parsePlaybook(source string) (playbook, error) {
 	return book, nil
 }
 
-// scriptFor returns the prompt's own script, or nil if it has none.
-func (book playbook) scriptFor(prompt string) ([]step, error) {
+// stepsIn returns the steps that a prompt brings, or nil.
+func stepsIn(prompt string) ([]step, error) {
 	var steps []step
 	for line := range strings.Lines(prompt) {
 		if line, ok := strings.CutPrefix(line, "!"); ok {
@@ -47,13 +53,33 @@ func (book playbook) scriptFor(prompt string) ([]step, error) {
 			}
 		}
 	}
-	if steps != nil {
-		return steps, nil
+	return steps, nil
+}
+
+// scriptFor returns the prompt's own script, or nil if it has none.
+func (book playbook) scriptFor(prompt string) ([]step, error) {
+	if !book.ignoreSteps {
+		if steps, err := stepsIn(prompt); steps != nil || err != nil {
+			return steps, err
+		}
 	}
-	for _, c := range book {
-		if strings.Contains(prompt, c.heading) {
-			return c.steps, nil
+	firstLine, _, _ := strings.Cut(prompt, "\n")
+	for _, part := range []string{firstLine, prompt} {
+		for _, c := range book.chapters {
+			if c.heading != anyPrompt && strings.Contains(part, c.heading) {
+				return c.steps, nil
+			}
 		}
 	}
 	return nil, nil
+}
+
+// fallback is for a prompt that has no script and finds none unfinished.
+func (book playbook) fallback(prompt string) []step {
+	for _, c := range book.chapters {
+		if c.heading == anyPrompt && c.steps != nil {
+			return c.steps
+		}
+	}
+	return []step{{Verb: verbSay, Text: "echo: " + prompt}}
 }

@@ -20,6 +20,7 @@ const (
 	verbUnasked verb = "unasked"
 	verbLoop    verb = "loop"
 	verbRun     verb = "run"
+	verbAnswer  verb = "answer"
 	verbUsage   verb = "usage"
 	verbPause   verb = "pause"
 	verbAwait   verb = "await"
@@ -68,8 +69,8 @@ func parseStep(line string) (step, error) {
 	case verbLoop:
 		form = "loop STEPS"
 		s.Number, ok = parseNumber(args, 1, math.MaxInt32)
-	case verbRun:
-		form, s.Text, ok = "run SHELL", args, args != ""
+	case verbRun, verbAnswer:
+		form, s.Text, ok = name+" SHELL", args, args != ""
 	case verbAwait:
 		form, s.Text, ok = "await FILE", args, args != ""
 	case verbStop:

@@ -12,15 +12,17 @@ import (
 )
 
 func TestScriptFor(t *testing.T) {
-	book, err := parsePlaybook("# fix the\nrun make\n\n  say Fixed.\n## the\nhang\n")
+	chapters, err := parseChapters("# fix the\nrun make\n\n  say Fixed.\n## the\nhang\n")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for prompt, want := range map[string][]step{
-		"please fix the tests":   {{Verb: verbRun, Text: "make"}, {Verb: verbSay, Text: "Fixed."}},
-		"read the tests":         {{Verb: verbHang}},
-		"hello! say nothing":     nil,
-		"fix the\n!say mine\r\n": {{Verb: verbSay, Text: "mine"}},
+		"please fix the tests":             {{Verb: verbRun, Text: "make"}, {Verb: verbSay, Text: "Fixed."}},
+		"read the tests":                   {{Verb: verbHang}},
+		"read the tests\nand fix the code": {{Verb: verbHang}},
+		"hello\nfix the code":              {{Verb: verbRun, Text: "make"}, {Verb: verbSay, Text: "Fixed."}},
+		"hello! say nothing":               nil,
+		"fix the\n!say mine\r\n":           {{Verb: verbSay, Text: "mine"}},
 		"!fail -32000 Log in\nprose\n!usage 12 0.5\n!limit 2h\n!tool read a b": {
 			{Verb: verbFail, Number: -32000, Text: "Log in"},
 			{Verb: verbUsage, Number: 12, Dollars: 0.5},
@@ -28,7 +30,7 @@ func TestScriptFor(t *testing.T) {
 			{Verb: verbTool, Kind: "read", Text: "a b"},
 		},
 	} {
-		got, err := book.scriptFor(prompt)
+		got, err := playbook{chapters: chapters}.scriptFor(prompt)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: error %v (-want +got):\n%s", prompt, err, diff)
 		}
@@ -41,6 +43,7 @@ func TestBadStepsSayHowToWriteThem(t *testing.T) {
 		"say":          "say TEXT",
 		"tool read":    "tool KIND TITLE",
 		"unasked read": "unasked KIND TITLE",
+		"answer":       "answer SHELL",
 		"loop 0":       "loop STEPS",
 		"fail boom":    "fail CODE TEXT",
 		"exit 256":     "exit CODE",
@@ -60,7 +63,7 @@ func TestBadStepsSayHowToWriteThem(t *testing.T) {
 
 func TestALoopStaysWithinItsSteps(t *testing.T) {
 	for _, prompt := range []string{"!loop 1", "!say a\n!loop 2", "!say a\n!loop 1\n!say b\n!loop 2"} {
-		if _, err := playbook(nil).scriptFor(prompt); err == nil || !strings.Contains(err.Error(), "fewer steps") {
+		if _, err := stepsIn(prompt); err == nil || !strings.Contains(err.Error(), "fewer steps") {
 			t.Errorf("%q: got %v", prompt, err)
 		}
 	}
@@ -74,7 +77,7 @@ func TestOutputBeforeAWaitIsSpentWithIt(t *testing.T) {
 		"!say a\n!run b\n!hang":         1,
 		"!fail 500 a\n!hang":            1,
 	} {
-		steps, err := playbook(nil).scriptFor(prompt)
+		steps, err := stepsIn(prompt)
 		if got := stepsSpent(steps); err != nil || got != want {
 			t.Errorf("%q: got %d, %v; want %d", prompt, got, err, want)
 		}

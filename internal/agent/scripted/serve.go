@@ -61,11 +61,12 @@ func relay(feed *io.PipeWriter, stdin io.Reader) {
 }
 
 func newAgent(args []string) (*agent, error) {
-	const usage = "use --state DIR and --script FILE"
+	const usage = "use --state DIR, --script FILE and --ignore-steps"
 	flags := flag.NewFlagSet("scripted-agent", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	stateDir := flags.String("state", "", "")
 	scriptFile := flags.String("script", "", "")
+	ignoreSteps := flags.Bool("ignore-steps", false, "")
 	if err := flags.Parse(args); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, usage)
 	}
@@ -73,13 +74,13 @@ func newAgent(args []string) (*agent, error) {
 		return nil, fmt.Errorf("unexpected argument %q; %s", flags.Arg(0), usage)
 	}
 
-	a := &agent{stateDir: *stateDir, sessions: map[sdk.SessionId]*session{}}
+	a := &agent{stateDir: *stateDir, book: playbook{ignoreSteps: *ignoreSteps}, sessions: map[sdk.SessionId]*session{}}
 	if *scriptFile != "" {
 		source, err := os.ReadFile(*scriptFile)
 		if err != nil {
 			return nil, fmt.Errorf("reading the script: %w", err)
 		}
-		if a.book, err = parsePlaybook(string(source)); err != nil {
+		if a.book.chapters, err = parseChapters(string(source)); err != nil {
 			return nil, fmt.Errorf("%s, %w", *scriptFile, err)
 		}
 	}

@@ -4,9 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"os/exec"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -75,16 +72,4 @@ func (t *turn) startTool(ctx context.Context, kind sdk.ToolKind, title string) s
 func (t *turn) endTool(ctx context.Context, id sdk.ToolCallId, status sdk.ToolCallStatus, output string) {
 	content := []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(output))}
 	t.send(ctx, sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
-}
-
-func runShell(ctx context.Context, dir, command string) (string, error) {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Dir = dir
-	// What the shell leaves running in the background may keep its output open.
-	cmd.WaitDelay = 250 * time.Millisecond
-	output, err := cmd.CombinedOutput()
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
-	return string(output), err
 }

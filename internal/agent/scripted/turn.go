@@ -25,6 +25,7 @@ const (
 type turn struct {
 	agent   *agent
 	session *session
+	prompt  Prompt
 	// speaking is set while the last thing shown is text.
 	speaking bool
 }
@@ -36,9 +37,9 @@ func (s stopped) Error() string { return string(s) }
 
 const cancelled = stopped(sdk.StopReasonCancelled)
 
-func (t *turn) answer(ctx context.Context, prompt Prompt) (sdk.PromptResponse, error) {
+func (t *turn) answer(ctx context.Context) (sdk.PromptResponse, error) {
 	reason := stopped(sdk.StopReasonEndTurn)
-	if err := t.play(ctx, prompt); err != nil && !errors.As(err, &reason) {
+	if err := t.play(ctx, t.prompt); err != nil && !errors.As(err, &reason) {
 		return sdk.PromptResponse{}, err
 	}
 	response := sdk.PromptResponse{StopReason: sdk.StopReason(reason)}
@@ -58,7 +59,7 @@ func (t *turn) play(ctx context.Context, prompt Prompt) error {
 		return invalid(err.Error())
 	}
 	if script == nil && len(t.session.unfinished) == 0 {
-		script = []step{{Verb: verbSay, Text: "echo: " + prompt.Text}}
+		script = t.agent.book.fallback(prompt.Text)
 	}
 
 	// The prompt and its first steps are one entry, so no kill can part them.
@@ -124,7 +125,9 @@ func (t *turn) take(ctx context.Context, s step) error {
 	case verbUnasked:
 		t.endTool(ctx, t.startTool(ctx, s.Kind, s.Text), sdk.ToolCallStatusCompleted, cmp.Or(s.Result, "ok"))
 	case verbRun:
-		return t.useTool(ctx, sdk.ToolKindExecute, s.Text, func() (string, error) { return runShell(ctx, t.session.dir, s.Text) })
+		return t.run(ctx, s.Text)
+	case verbAnswer:
+		return t.sayOutput(ctx, s.Text)
 	case verbBig:
 		id := t.startTool(ctx, sdk.ToolKindRead, "big")
 		t.endTool(ctx, id, sdk.ToolCallStatusCompleted, strings.Repeat("x", s.Number))
