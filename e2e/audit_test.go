@@ -112,6 +112,7 @@ func TestAReceiptTakenMidTurnOutlivesACrash(t *testing.T) {
 	u.saveTrail("s")
 	u.verifyTrail(0, "--key", "first-key")
 	u.must(os.Remove(filepath.Join(u.home, "keys", "audit.pem")))
+	u.exits(0, "daemon", "restart")
 	u.saveAudit("key", "key")
 	u.contains(u.verifyTrail(1).stderr.String(), "names the key")
 }

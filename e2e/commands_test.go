@@ -12,7 +12,9 @@ import (
 
 func TestDemo(t *testing.T) {
 	u := newUser(t)
-	u.contains(u.exits(0, "demo").stdout.String(), "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
+	tour := u.exits(0, "demo").stdout.String()
+	u.equal(strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
+	u.contains(tour, "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
 		"denied (loop)", "Loop Detected")
 	left, err := os.ReadDir(u.box.Tmp)
 	u.must(err)
@@ -134,7 +136,7 @@ func TestLogPrintsOneEventALine(t *testing.T) {
 		u.must(json.Unmarshal([]byte(line), &event))
 		types = append(types, event.Type)
 	}
-	u.equal([]drover.EventType{"admission", "handover", "dispatch", "tool_call", "usage", "tool_result", "text", "outcome"}, types)
+	u.equal([]drover.EventType{"admission", "handover", "dispatch", "tool_call", "usage", "tool_decision", "tool_result", "text", "outcome"}, types)
 }
 
 func TestExplainNeedsNoDaemon(t *testing.T) {

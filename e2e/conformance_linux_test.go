@@ -124,12 +124,13 @@ func conformTransient(t *testing.T, cli realCLI) {
 
 func conformUsageLimit(t *testing.T, cli realCLI) {
 	resetsAt := time.Now().Add(3 * time.Hour)
-	limit := modelapi.UsageLimit(resetsAt)
-	if cli.name == "opencode" {
-		// It pays by key, so it never sees the headers of a plan.
-		limit = modelapi.Error(modelapi.Failure{Status: 429, Message: "usage limit reached", RetryAfter: 3 * time.Hour})
-	}
-	u, model := cli.newUser(t, inFirstTurn(always(limit)))
+	u, model := cli.newUser(t, inFirstTurn(func(modelapi.Request) modelapi.Reply {
+		if cli.name == "opencode" {
+			// It pays by key, so it never sees the headers of a plan.
+			return modelapi.Error(modelapi.Failure{Status: 429, Message: "usage limit reached", RetryAfter: time.Until(resetsAt)})
+		}
+		return modelapi.UsageLimit(resetsAt)
+	}))
 	u.configure("continue = { first_delay = '1h', agent_retries = '2s' }")
 	u.exits(0, "send", "-s", "s", "--id", "m", task)
 	u.sees("s", `"type":"waiting"`)

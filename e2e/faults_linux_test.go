@@ -75,6 +75,7 @@ func TestA100MBLineFitsUnderAMemoryCap(t *testing.T) {
 func TestAClientThatReadsSlowlyOrVanishesHoldsNothingUp(t *testing.T) {
 	u := newScriptedUser(t)
 	u.program = plainBinary()
+	u.useScripted("loop_breaker = false")
 	// This is more than a pipe and a socket hold together.
 	const lines = 1000
 	u.write("task", "!await go\n"+strings.Repeat("!tool read "+strings.Repeat("x", 150)+"\n", lines)+"!say done")

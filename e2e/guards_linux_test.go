@@ -42,7 +42,7 @@ func guardSubagent(t *testing.T, cli realCLI) {
 	m := u.message(0, "run", task)
 	u.equal([]any{1, false, true}, []any{m.Denied, u.exists("forbidden"), u.exists("allowed")})
 	u.equal(true, m.Denials[0].Tool.Subagent)
-	model.AwaitMatch(func(r modelapi.Request) bool { return strings.Contains(fmt.Sprint(r.Messages), "Not today.") })
+	model.AwaitMatch(func(r modelapi.Request) bool { return strings.Contains(fmt.Sprint(r.Messages), "Not today") })
 }
 
 // Each of them does the same once, which is no loop.
@@ -127,6 +127,7 @@ func guardApproval(t *testing.T, cli realCLI) {
 	}
 	u.exits(0, "send", "-s", "s", "--id", "m", "--policy", "ask", task)
 	asked := pending()
+	u.contains(u.exits(0, "status").stdout.String(), "needs approval", "drover approve "+string(asked.ID))
 	u.killDaemon()
 	u.equal([]any{asked.ID, false}, []any{pending().ID, u.exists("registry")})
 	u.exits(0, "approve", string(asked.ID))
@@ -134,7 +135,8 @@ func guardApproval(t *testing.T, cli realCLI) {
 	// The grant is for one use, so the same call must ask again.
 	again := pending()
 	u.equal("published\n", u.read("registry"))
-	u.contains(strings.Join(model.Await(2).UserTexts(), "\n"), "The person approved it", "echo published")
+	continued := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count(continueWords) > 0 })
+	u.contains(strings.Join(continued.UserTexts(), "\n"), "The person approved it", "echo published")
 	u.exits(0, "deny", string(again.ID), "-m", "Once is enough.")
 	u.contains(u.exits(2, "approve", string(again.ID)).stderr.String(), "already denied by owner")
 	u.equal([]any{1, "published\n"}, []any{u.message(0, "wait", "m").Denied, u.read("registry")})
@@ -145,8 +147,9 @@ func TestClaudesQuestionReachesThePerson(t *testing.T) {
 	run := u.start("run", "--id", "m", task)
 	run.await(run.stderr, "-m ANSWER")
 	u.contains(run.stderr.String(), "Which database?", "PostgreSQL")
-	u.contains(u.exits(2, "approve", "m").stderr.String(), "This is a question")
-	u.exits(0, "approve", "m", "-m", "MariaDB, please")
+	id := string(u.message(0, "show", "m").Wait.Approval)
+	u.contains(u.exits(2, "approve", id).stderr.String(), "This is a question")
+	u.exits(0, "approve", id, "-m", "MariaDB, please")
 	run.ends(0)
 	u.contains(model.Await(2).ToolResults()[0].Text, "MariaDB, please")
 }
@@ -179,6 +182,7 @@ func TestAnAgentThatNeverAsksIsHaltedAllTheSame(t *testing.T) {
 		m := u.message(4, append([]string{"run"}, args...)...)
 		u.equal([]any{want, 0}, []any{*m.StopReasonID, len(u.agentProcesses())})
 	}
+	u.exits(0, "run", "--policy", "read-only", "!unasked think hmm\n!say done")
 	u.equal(3, strings.Count(u.exits(0, "status").stdout.String(), "to free it: drover resume"))
 }
 

@@ -38,9 +38,9 @@ script. It needs no account and no network, and leaves nothing behind.`,
 				return fmt.Errorf("cannot make the demo's folder (%w); check TMPDIR", err)
 			}
 			defer os.RemoveAll(dir)
-			h, err := furnishDemo(dir)
+			h, err := furnishDemo(filepath.Join(dir, "home"))
 			if err == nil {
-				err = withOwnDaemon(ctx, h, func(client *drover.Client) error { return a.playDemo(ctx, client) })
+				err = withOwnDaemon(ctx, h, filepath.Join(dir, "shop"), func(client *drover.Client) error { return a.playDemo(ctx, client) })
 			}
 			if ctx.Err() != nil {
 				return exitWith(exitStopped)
@@ -62,12 +62,15 @@ func furnishDemo(dir string) (home.Home, error) {
 	script := filepath.Join(h.Dir, "demo.script")
 	command, err := toml.Marshal(map[string][]string{"command": {self, "scripted-agent", "--script", script}})
 	config := fmt.Appendf(nil, "[continue]\nfirst_delay = '2s'\nreset_margin = '0s'\n[agents.scripted]\nkind = 'acp'\n%s", command)
-	return h, errors.Join(err, os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
+	return h, errors.Join(err, h.Create(), os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
 }
 
 // withOwnDaemon serves a home from this process, so that nothing can outlive it.
-func withOwnDaemon(ctx context.Context, h home.Home, use func(*drover.Client) error) error {
-	client, err := drover.NewClient(drover.Options{Home: h.Dir, Caller: &drover.Caller{Dir: h.Dir}})
+func withOwnDaemon(ctx context.Context, h home.Home, project string, use func(*drover.Client) error) error {
+	if err := os.MkdirAll(project, 0o700); err != nil {
+		return err
+	}
+	client, err := drover.NewClient(drover.Options{Home: h.Dir, Caller: &drover.Caller{Dir: project}})
 	if err != nil {
 		return err
 	}

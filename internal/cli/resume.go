@@ -50,8 +50,12 @@ halted work then goes on as a new message. It also raises a running message's.`,
 
 func (a *app) reportResumed(session drover.Session, err error) error {
 	err = a.reportSession("Resumed")(session, err)
-	if work := session.Current; err == nil && !a.json && work != nil && work.Open() && work.ContinueOf != "" {
+	switch work := session.Current; {
+	case err != nil || a.json || work == nil:
+	case work.Open() && work.ContinueOf != "":
 		a.stdout.say("The halted work goes on; use `drover wait %s`.", work.ID)
+	case work.Outcome == drover.OutcomeHalted:
+		a.stdout.say("Message %s stays halted, and the session takes new ones.", work.ID)
 	}
 	return err
 }

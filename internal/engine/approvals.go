@@ -30,22 +30,17 @@ func reachable(approvals []drover.Approval, within identity.Reach) []drover.Appr
 	return slices.DeleteFunc(approvals, func(a drover.Approval) bool { return !within.Covers(a.Session) })
 }
 
-// Approval returns the one whose id starts with ref. A message's id stands for
-// the one approval that the message waits for.
+// Approval returns the one whose id starts with ref.
 func (e *Engine) Approval(ctx context.Context, ref string, within identity.Reach) (drover.Approval, error) {
 	found, err := e.opts.Store.Approvals(ctx, ref, approvalsSearched)
 	cutShort := len(found) == approvalsSearched
-	if found = reachable(found, within); len(found) == 0 && err == nil {
-		found, err = e.opts.Store.PendingApprovals(ctx)
-		found = slices.DeleteFunc(reachable(found, within), func(a drover.Approval) bool { return !strings.HasPrefix(string(a.Message), ref) })
-	}
-	switch {
+	switch found = reachable(found, within); {
 	case err != nil:
 		return drover.Approval{}, errStore(err)
 	case len(found) == 0 || ref == "":
 		return drover.Approval{}, problem(drover.ProblemNotFound, "No approval has the id %.40q; `drover approve` lists those that wait.", ref)
 	case len(found) > 1 || cutShort:
-		return drover.Approval{}, problem(drover.ProblemConflict, "%q stands for several approvals; `drover approve` lists their ids.", ref)
+		return drover.Approval{}, problem(drover.ProblemConflict, "Several approvals' ids start with %q; give more of it.", ref)
 	}
 	return found[0], nil
 }

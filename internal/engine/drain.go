@@ -71,6 +71,7 @@ func (e *Engine) callOffDrain(ctx context.Context) {
 		b.table.offerDue = true
 		b.offerSlots()
 		b.stepAll(session.Offer{})
+		b.stepAll(session.Alarm{})
 		return nil
 	})
 }

@@ -86,6 +86,7 @@ type Engine struct {
 	runners      map[string]*runner
 	running      sync.WaitGroup
 	shuttingDown bool
+	storeFails   bool
 }
 
 // New loads the open work. Nothing runs before [Engine.Run].

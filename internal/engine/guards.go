@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -37,11 +38,34 @@ func (b *batch) spendToday(account string, spent budget.Spend) {
 }
 
 // checkGuards refuses a message whose guards could not do their work.
-func (b *batch) checkGuards(state session.State, request drover.Request) error {
+func (b *batch) checkGuards(state session.State, sub *submission) error {
+	request := sub.request
+	// A retry only repeats what was allowed once.
+	mayLoosen := sub.token.ID == "" || sub.approves.Covers(state.Name) || sub.message.Origin != drover.OriginPerson
+	if !mayLoosen && b.loosens(state, request) {
+		return ErrLoosens()
+	}
 	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
 		return problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
 	}
 	return b.checkBudgets(state, request.Budget, request.SessionBudget)
+}
+
+func (b *batch) loosens(state session.State, request drover.Request) bool {
+	guards := b.world(state).Guards
+	return LoosensPolicy(request.Policy, cmp.Or(state.Policy, guards.DefaultPolicy)) ||
+		budget.Loosens(request.Budget, guards.MessageBudget) ||
+		budget.Loosens(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
+}
+
+// LoosensPolicy takes any other policy for a looser one, but read-only.
+func LoosensPolicy(asked, current string) bool {
+	return differs(asked, current) && asked != policy.ReadOnly
+}
+
+// ErrLoosens is the answer to a token that may only send.
+func ErrLoosens() error {
+	return problem(drover.ProblemForbidden, "Choosing another policy or a higher limit needs the scope approve too; send without them.")
 }
 
 // checkBudgets refuses budgets that could not stop a session's agent. The two

@@ -59,7 +59,7 @@ func TestWaitingForAPersonIsNeitherWorkNorAStallAndHoldsNoSlot(t *testing.T) {
 
 		r.after(7 * time.Hour)
 		r.equal([]any{0, false}, []any{len(answer), r.agent("s").interrupted.Load()})
-		_, err := r.Answer(r.Context(), "m", true, "")
+		_, err := r.Answer(r.Context(), string(r.message("m").Wait.Approval), true, "")
 		r.must(err)
 		r.equal(true, (<-answer).Allow)
 
@@ -199,5 +199,76 @@ func TestAnotherAccountsKeyFileIsClosedToAnAgent(t *testing.T) {
 	withRig(t, "accounts.b.key_file = '/srv/keys/b'\n", func(r *rig) {
 		r.send("s", "m")
 		r.equal([]bool{false, true}, []bool{(<-r.askToRun("s", "cat /srv/keys/b")).Allow, (<-r.askToRun("s", "cat /srv/keys/notes")).Allow})
+	})
+}
+
+func TestASubagentThatWaitsForAPersonDoesNotKeepItsParentAtWork(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m", underPolicy("ask"), withBudget(drover.Budget{WorkMs: 60_000}))
+		call := drover.ToolCall{ID: "sub", Kind: drover.ToolExecute, Subagent: true}
+		r.emit("s", agent.Receipt{}, agent.ToolStarted{Call: drover.ToolCall{ID: "parent", Kind: drover.ToolOther}}, agent.ToolStarted{Call: call},
+			agent.ToolAsks{Call: call, Full: tool.Call{Kind: drover.ToolExecute, Command: "make"}, Answer: func(agent.Decision) {}})
+		r.after(7 * time.Hour)
+		r.equal([]any{false, drover.WaitApproval}, []any{r.agent("s").interrupted.Load(), r.message("m").Wait.Cause})
+	})
+}
+
+func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
+	for name, cut := range map[string]func(*rig, func()){
+		"answered during a drain": func(r *rig, approve func()) {
+			<-r.drain(r.Context())
+			approve()
+			r.stop()
+			r.start()
+		},
+		"a crash with continues off": func(r *rig, approve func()) {
+			_, err := r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false)})
+			r.must(err)
+			r.crash()
+			approve()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, "", func(r *rig) {
+				r.send("s", "m", underPolicy("ask"), withBudget(drover.Budget{ToolCalls: 1}))
+				r.askToRun("s", "npm publish")
+				cut(r, func() {
+					_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
+					r.must(err)
+				})
+				r.equal(1, len(r.askToRun("s", "npm publish")))
+				r.equal([]any{0, int64(1)}, []any{r.message("m").Denied, r.message("m").Usage.ToolCalls})
+			})
+		})
+	}
+}
+
+func TestADeadlineOnAFullDiskIsTriedOnceASecond(t *testing.T) {
+	withRig(t, `approval_timeout = "1m"`, func(r *rig) {
+		r.send("s", "m", underPolicy("ask"))
+		answer := r.askToRun("s", "npm publish")
+		r.store.full.Store(true)
+		r.after(time.Minute + 10*time.Second)
+		r.equal(70, strings.Count(r.log.String(), "commit failed"))
+		r.store.full.Store(false)
+		r.after(time.Second)
+		r.equal(false, (<-answer).Allow)
+	})
+}
+
+func TestATokenThatMayOnlySendCannotLoosenAGuard(t *testing.T) {
+	withRig(t, "budget.session.max_cost = 1", func(r *rig) {
+		for scope, want := range map[drover.Scope]drover.ProblemCode{drover.ScopeSend: drover.ProblemForbidden, drover.ScopeApprove: ""} {
+			ctx := identity.With(r.Context(), identity.Principal{Token: "t", Grants: []drover.Grant{{Scope: scope}}})
+			send := func(request drover.Request) drover.ProblemCode {
+				request.Dir, request.Prompt = r.dir, "work"
+				_, err := r.Send(ctx, request)
+				return problemCode(err)
+			}
+			r.equal([]drover.ProblemCode{want, want, ""}, []drover.ProblemCode{
+				send(drover.Request{Policy: "open"}), send(drover.Request{SessionBudget: drover.Budget{CostMicroUSD: 2e6}}),
+				send(drover.Request{Policy: "read-only", SessionBudget: drover.Budget{CostMicroUSD: 1, ToolCalls: 9}}),
+			})
+		}
 	})
 }

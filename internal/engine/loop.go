@@ -61,7 +61,7 @@ func (e *Engine) Run(ctx context.Context) {
 	timer := time.NewTimer(recheckEvery)
 	shutdown, deadline := ctx.Done(), (<-chan time.Time)(nil)
 	for over := false; !over; {
-		e.arm(timer, len(backlog) > 0)
+		e.arm(timer)
 		select {
 		case j := <-e.jobs:
 			backlog = e.gather(append(backlog, j))
@@ -94,13 +94,16 @@ func everySession(input session.Input) *job {
 }
 
 // arm sets the timer, or stops it if there is nothing to wake for.
-func (e *Engine) arm(timer *time.Timer, retrying bool) {
+func (e *Engine) arm(timer *time.Timer) {
 	now := e.now()
 	next, waiting := e.table.nextWake(now)
 	switch {
+	case e.storeFails:
+		// A deadline that has passed would otherwise be tried without a pause.
+		timer.Reset(recheckEvery)
 	case !next.IsZero():
 		timer.Reset(min(next.Sub(now), recheckEvery))
-	case waiting || retrying:
+	case waiting:
 		timer.Reset(recheckEvery)
 	default:
 		timer.Stop()
@@ -135,7 +138,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	b.trimIdleAgents()
 
 	err := e.opts.Store.Commit(ctx, b.changes)
-	if err != nil {
+	if e.storeFails = err != nil; e.storeFails {
 		e.opts.Log.Error("commit failed", "error", err)
 		b.undo()
 	} else {

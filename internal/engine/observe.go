@@ -55,7 +55,7 @@ func (r *runner) observe(event agent.Event) {
 // masked hides the environment's secrets where they turn up by accident: in
 // errors, and in what tools take and give. The model's prose stays as it is.
 func (r *runner) masked(event agent.Event) agent.Event {
-	mask := r.masker.Replace
+	mask := func(s string) string { return text.MaskCut(r.masker, s) }
 	switch e := event.(type) {
 	case agent.Exited:
 		e.Detail = mask(e.Detail)
@@ -112,7 +112,7 @@ func (r *runner) observeTurn(event agent.Event, now time.Time) {
 	case agent.ToolStarted:
 		r.tellAnswering()
 		r.tellSaid()
-		t.watchdog.toolStarted(event.Call.ID)
+		t.watchdog.toolStarted(event.Call)
 		r.tell(session.ToolStarted(event))
 	case agent.ToolEnded:
 		r.toolEnded(event)

@@ -18,7 +18,10 @@ func invalid(err error) error {
 		return nil
 	}
 	clause := err.Error()
-	return problem(drover.ProblemInvalidRequest, "%s%s.", strings.ToUpper(clause[:1]), clause[1:])
+	if !strings.HasSuffix(clause, "?") {
+		clause += "."
+	}
+	return problem(drover.ProblemInvalidRequest, "%s%s", strings.ToUpper(clause[:1]), clause[1:])
 }
 
 func errStore(err error) error {

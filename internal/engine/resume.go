@@ -14,13 +14,13 @@ func (e *Engine) Resume(ctx context.Context, name string, caller *drover.Caller,
 	if err := normalBudgets(&raise.Budget, &raise.SessionBudget); err != nil {
 		return drover.Session{}, err
 	}
-	if err := e.decide(ctx, func(b *batch) error { return b.resume(name, caller, raise) }); err != nil {
+	if err := e.decide(ctx, func(b *batch) error { return b.resume(name, caller, raise, tokenOf(ctx)) }); err != nil {
 		return drover.Session{}, err
 	}
 	return e.Session(ctx, name)
 }
 
-func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise) error {
+func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise, token session.Token) error {
 	state, err := b.session(name)
 	if err != nil {
 		return sessionError(name, err)
@@ -29,8 +29,8 @@ func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise) e
 		return problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
 	}
 	var halted *session.Message
-	if state.Halted() {
-		if halted, err = b.message(state.Pause.By); err != nil {
+	if id := state.LastHalt().By; id != "" {
+		if halted, err = b.message(id); err != nil {
 			return errStore(err)
 		}
 	}
@@ -54,7 +54,8 @@ func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise) e
 		return err
 	}
 	if plan.TakeUp != nil {
-		plan.TakeUp.Digest, b.changes.Contents[plan.TakeUp.Message.ID] = content.Digest, content
+		plan.TakeUp.Digest, plan.TakeUp.Token = content.Digest, token
+		b.changes.Contents[plan.TakeUp.Message.ID] = content
 	}
 	b.step(state, plan)
 	return nil

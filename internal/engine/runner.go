@@ -163,7 +163,7 @@ func (r *runner) flush(ctx context.Context) {
 		}
 		return nil
 	})
-	if r.turn != nil && !r.turn.held() {
+	if r.turn != nil && len(r.turn.asks) == 0 {
 		r.turn.watchdog.pause(time.Since(began))
 	}
 }

@@ -116,7 +116,7 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
-	if err := b.checkGuards(state, sub.request); err != nil {
+	if err := b.checkGuards(state, sub); err != nil {
 		return drover.Message{}, err
 	}
 	input := session.Submit{

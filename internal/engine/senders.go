@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 // senders is what admission knows of tokens beyond what a request proved.
@@ -35,4 +38,9 @@ func (s senders) allow(id drover.TokenID, perMinute int, now time.Time) bool {
 
 func (b *batch) revoked(id drover.TokenID) bool {
 	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil
+}
+
+func tokenOf(ctx context.Context) session.Token {
+	sender := identity.From(ctx)
+	return session.Token{ID: sender.Token, ExpiresAt: sender.ExpiresAt}
 }

@@ -33,6 +33,8 @@ type submission struct {
 	message drover.Message
 	content store.Content
 	token   session.Token
+	// approves is where the sender may also loosen a guard.
+	approves identity.Reach
 	// contentFault is set if the content is bad, and startFault if the message
 	// would open a session whose agent cannot start.
 	contentFault, startFault rejection.Cause
@@ -64,8 +66,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request) (*submissi
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(request.Prompt, titleLength),
 	}}
-	sender := identity.From(ctx)
-	sub.token = session.Token{ID: sender.Token, ExpiresAt: sender.ExpiresAt}
+	sub.token, sub.approves = tokenOf(ctx), identity.From(ctx).Reach(drover.ScopeApprove)
 	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
 	sub.content.Digest = digest(request)
 	return sub, e.place(ctx, cfg, sub)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/loop"
@@ -14,7 +15,7 @@ import (
 // be overshot, and how much of that time a crash can forget.
 const (
 	timedTick   = time.Second
-	untimedTick = time.Minute
+	untimedTick = 10 * time.Second
 )
 
 // A turn is what a runner keeps between a Deliver and the turn's end.
@@ -67,9 +68,10 @@ func (t *turn) held() bool { return len(t.asks) > 0 && !t.inTool() }
 // turn. Time at the gate is neither work nor silence.
 func (t *turn) pass(now time.Time) {
 	elapsed := now.Sub(t.counted)
-	if t.counted = now; t.held() {
+	if t.counted = now; len(t.asks) > 0 {
 		t.watchdog.pause(elapsed)
-	} else {
+	}
+	if !t.held() {
 		t.worked += elapsed
 	}
 }
@@ -118,5 +120,17 @@ func (t *turn) leave(id string) (p passage, asked bool) {
 	return p, asked
 }
 
-// inTool reports whether a tool is running. A call that waits at the gate is not.
-func (t *turn) inTool() bool { return len(t.watchdog.tools) > len(t.asks) }
+// inTool reports whether a tool is running. A call that waits at the gate is not,
+// nor is the one that started a subagent who waits there.
+func (t *turn) inTool() bool {
+	subagentWaits := false
+	for _, ask := range t.asks {
+		subagentWaits = subagentWaits || ask.Call.Subagent
+	}
+	for id, kind := range t.watchdog.tools {
+		if t.passages[id].ticket == 0 && (kind != drover.ToolOther || !subagentWaits) {
+			return true
+		}
+	}
+	return false
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 )
 
@@ -22,14 +23,14 @@ type watchdog struct {
 	// excused is the part of this silence that the agent announced.
 	excused time.Duration
 	warned  bool
-	tools   map[string]struct{}
+	tools   map[string]drover.ToolKind
 	// interruptDue is set while the agent owes the end of its turn.
 	interruptDue time.Time
 	barked       bool
 }
 
 func newWatchdog(limits config.Continue, now time.Time) watchdog {
-	return watchdog{limits: limits, quietSince: now, tools: map[string]struct{}{}}
+	return watchdog{limits: limits, quietSince: now, tools: map[string]drover.ToolKind{}}
 }
 
 func (w *watchdog) heard(now time.Time) { w.quietSince, w.excused, w.warned = now, 0, false }
@@ -43,7 +44,7 @@ func (w *watchdog) excuse(quiet time.Duration) {
 	w.excused = min(w.excused+quiet, w.limits.Background+w.limits.AgentRetries)
 }
 
-func (w *watchdog) toolStarted(id string) { w.tools[id] = struct{}{} }
+func (w *watchdog) toolStarted(call drover.ToolCall) { w.tools[call.ID] = call.Kind }
 
 func (w *watchdog) toolEnded(id string) { delete(w.tools, id) }
 

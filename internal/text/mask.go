@@ -40,3 +40,13 @@ func namesSecret(name string) bool {
 		return strings.Contains(strings.ToUpper(name), word)
 	})
 }
+
+// MaskCut masks a text that [Line] may have cut. It also drops the word that was
+// cut, since the start of a secret no longer matches it.
+func MaskCut(masker *strings.Replacer, s string) string {
+	s, cut := strings.CutSuffix(masker.Replace(s), "…")
+	if !cut {
+		return s
+	}
+	return s[:strings.LastIndexAny(s, " \n")+1] + "…"
+}

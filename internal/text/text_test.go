@@ -64,3 +64,10 @@ func TestMaskerHidesSecretsAndNothingElse(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestASecretThatWasCutIsStillHidden(t *testing.T) {
+	masker := text.Masker([]string{"MY_KEY=0123456789abcdef"})
+	if got := text.MaskCut(masker, text.Line("echo 0123456789abcdef", 18)); got != "echo …" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -27,9 +28,6 @@ func (t Terms) Forbid(onOverage bool) bool { return onOverage && !t.Overage }
 func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Hold {
 	var hold Hold
 	place := func(label string, until time.Time) {
-		if until.IsZero() {
-			until = now.Add(blindHold)
-		}
 		if until.After(now) {
 			hold = hold.Extend(Hold{Class: drover.FailureUsageLimit, Label: label, Until: until})
 		}
@@ -39,11 +37,12 @@ func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Ho
 		case t.Forbid(onOverage) && percent >= 100:
 			place(overageLabel, window.ResetsAt)
 		case t.Reserve > 0 && percent >= 100-t.Reserve:
-			place(strings.TrimSpace(fmt.Sprintf("%s window %d%% spent, reserve %d%%", window.Name, percent, t.Reserve)), window.ResetsAt)
+			place(strings.TrimSpace(fmt.Sprintf("%s window %d%% spent, reserve %d%%", window.Name, percent, t.Reserve)), cmp.Or(window.ResetsAt, now.Add(blindHold)))
 		}
 	}
 	if t.Forbid(onOverage) && !hold.Placed() {
-		place(overageLabel, time.Time{})
+		// With no reset to wait for, each try would be paid for.
+		return Hold{Class: drover.FailureUsageLimit, Label: overageLabel}
 	}
 	return hold
 }

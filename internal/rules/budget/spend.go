@@ -49,3 +49,15 @@ func Merge(base, over drover.Budget) drover.Budget {
 	}
 	return merged
 }
+
+// Loosens reports whether asked raises any limit that current sets.
+func Loosens(asked, current drover.Budget) bool {
+	raises := func(asked, current int64) bool { return current > 0 && asked > current }
+	for tool, calls := range asked.PerTool {
+		if raises(calls, current.PerTool[tool]) {
+			return true
+		}
+	}
+	return raises(asked.Tokens, current.Tokens) || raises(asked.CostMicroUSD, current.CostMicroUSD) ||
+		raises(asked.ToolCalls, current.ToolCalls) || raises(asked.WorkMs, current.WorkMs)
+}

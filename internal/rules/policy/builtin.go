@@ -9,8 +9,11 @@ import (
 	"github.com/drover-sh/drover/internal/rules/policy/shell"
 )
 
+// ReadOnly names the strictest of the built-in policies.
+const ReadOnly = "read-only"
+
 // BuiltInNames lists the policies that need no configuration, the default first.
-func BuiltInNames() []string { return []string{"workspace", "read-only", "ask", "open"} }
+func BuiltInNames() []string { return []string{"workspace", ReadOnly, "ask", "open"} }
 
 // BuiltIn returns one of [BuiltInNames].
 func BuiltIn(name string) (Policy, bool) {
@@ -31,7 +34,7 @@ var builtIns = sync.OnceValue(func() map[string]Policy {
 	add("ask", slices.Concat(changeGuards(), secretGuards(), []rule{outsideGuard(), harmless}), drover.ActionAsk,
 		"This call may change something, so a person has to approve it.")
 	// Its other denials would advise changes that it does not allow either.
-	add("read-only", append(secretGuards(), harmless), drover.ActionDeny,
+	add(ReadOnly, append(secretGuards(), harmless), drover.ActionDeny,
 		"This session is read-only. Read and search with your file tools, or with plain commands such as cat, grep, find "+
 			"and git diff, and describe any change in your answer instead of making it.")
 	add("open", nil, drover.ActionAllow, "")

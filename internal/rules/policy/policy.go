@@ -89,7 +89,9 @@ func (j *judge) weigh(a act) {
 		}
 	}
 	if !a.passive() {
-		j.keep(j.policy.fallback, 2*strictness(j.policy.fallback.Action))
+		fallback := j.policy.fallback
+		fallback.Default = true
+		j.keep(fallback, 2*strictness(fallback.Action))
 	}
 }
 

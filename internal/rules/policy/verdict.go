@@ -11,6 +11,8 @@ type Verdict struct {
 	Rule string
 	// Reason is a sentence for the agent and the person. An allow has none.
 	Reason string
+	// Default is set if no rule matched.
+	Default bool
 	// Unsure marks a denial that no rule made: the call could not be understood.
 	Unsure bool
 }

@@ -16,10 +16,8 @@ func (s *step) ask(in ToolAsks) {
 	})
 	if same >= 0 {
 		s.Task.Asks = slices.Clone(s.Task.Asks)
-		earlier := &s.Task.Asks[same]
-		if earlier.Ticket, earlier.Tool = in.Ticket, in.Call; earlier.isGrant() {
-			s.passAnswer(*earlier)
-		}
+		s.Task.Asks[same].Ticket, s.Task.Asks[same].Tool = in.Ticket, in.Call
+		s.passAnswers()
 		return
 	}
 	if in.Question {
@@ -87,8 +85,14 @@ func (s *step) endAsks(decide func(*Ask)) {
 		if (ask.State == drover.ApprovalDenied || ask.State == drover.ApprovalExpired) && !ask.Question {
 			s.deny(ask.Tool, policy.Verdict{Rule: ask.Rule, Reason: ask.refusal()})
 		}
-		// In a turn that is being cut, the answer keeps for the continue.
-		if ask.Ticket != 0 && s.Task.Cut.Kind == "" {
+	}
+	s.passAnswers()
+}
+
+// passAnswers keeps them for the continue if the turn is about to be cut.
+func (s *step) passAnswers() {
+	for _, ask := range s.Task.Asks {
+		if ask.Ticket != 0 && !ask.isPending() && s.Task.Cut.Kind == "" && !s.world.ShuttingDown {
 			s.passAnswer(ask)
 		}
 	}

@@ -82,6 +82,12 @@ func (t Task) pending() (approvals []drover.Approval) {
 	return approvals
 }
 
+func (t Task) granted(call drover.ToolCall) bool {
+	return slices.ContainsFunc(t.Asks, func(a Ask) bool {
+		return a.isGrant() && a.Ticket == 0 && a.Tool.Name == call.Name && a.Tool.Summary == call.Summary
+	})
+}
+
 func (t *Task) releaseTickets() {
 	for _, ask := range t.Asks {
 		t.releaseTicket(ask.Ticket)
@@ -113,9 +119,9 @@ func (t Task) announceAnswers() string {
 			fmt.Fprintf(&words, "\n\nYou asked the person:\n%s\n%s", ask.Detail, ask.refusal())
 		case ask.isGrant():
 			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n"+
-				"The person approved it. Make exactly the same call again, and it will run once.", ask.Tool.Name, ask.Detail)
+				"The person approved it. Make exactly the same call again, and it will run once.", toolName(ask.Tool), ask.Detail)
 		default:
-			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n%s", ask.Tool.Name, ask.Detail, ask.refusal())
+			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n%s", toolName(ask.Tool), ask.Detail, ask.refusal())
 		}
 	}
 	return words.String()

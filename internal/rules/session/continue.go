@@ -12,6 +12,11 @@ import (
 // recoverFromCut continues a turn that a stall, a death or a shutdown cut off.
 func (s *step) recoverFromCut() {
 	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Task.Cut.Detail}
+	if s.Task.firstPending() != nil {
+		// It was waiting for a person anyway, and their answer must have its effect.
+		s.continueForFree("approval")
+		return
+	}
 	switch s.Task.Cut.Kind {
 	case CutSuspended:
 		s.continueForFree("daemon restart")

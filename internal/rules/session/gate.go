@@ -22,6 +22,9 @@ func (in ToolStarted) apply(s *step) {
 	}
 	s.record(drover.Event{Type: drover.EventToolCall, Tool: &in.Call})
 	s.Task.Cut.Yields = false
+	if s.Task.granted(in.Call) {
+		return // It was charged when it first asked.
+	}
 	charge, breach := s.ledger().Charge(in.Call)
 	if breach.Found() {
 		s.halt(s.overBudget(breach))
@@ -114,7 +117,10 @@ func (in ToolEnded) apply(s *step) {
 	}
 }
 
-// A call that failed unasked may be one that the agent itself refused.
 func (in ToolEnded) ranAgainstPolicy() bool {
-	return in.Verdict.Action == drover.ActionHalt || in.Verdict.Action == drover.ActionDeny && !in.Verdict.Unsure && !in.Call.Failed
+	// Agents think, plan and search the web unasked, and no rule need name those.
+	unnamed := in.Verdict.Default && (in.Call.Kind == drover.ToolOther || in.Call.Kind == drover.ToolFetch)
+	// A call that failed unasked may be one that the agent itself refused.
+	denied := in.Verdict.Action == drover.ActionDeny && !in.Verdict.Unsure && !in.Call.Failed
+	return !unnamed && (denied || in.Verdict.Action == drover.ActionHalt)
 }

@@ -104,7 +104,7 @@ func parseBudget(words string) (b drover.Budget) {
 }
 
 func (h *harness) planResume(raise drover.Raise) (session.Resume, error) {
-	return h.state.PlanResume(raise, new(h.messages[h.state.Pause.By]), h.world)
+	return h.state.PlanResume(raise, new(h.messages[h.state.LastHalt().By]), h.world)
 }
 
 // raise plays `drover resume` with "[session] BUDGET".

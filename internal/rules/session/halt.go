@@ -65,8 +65,10 @@ func (s *step) haltFor(stopReason drover.StopReason, rule, cause string) Cut {
 }
 
 func nameCall(call drover.ToolCall) string {
-	return text.Line(cmp.Or(call.Name, string(call.Kind), "a tool")+" "+call.Summary, callLength)
+	return toolName(call) + " `" + text.Line(call.Summary, callLength) + "`"
 }
+
+func toolName(call drover.ToolCall) string { return cmp.Or(call.Name, string(call.Kind), "tool") }
 
 func (in TokenRevoked) apply(s *step) {
 	for _, message := range slices.Clone(s.Queue) {

@@ -91,7 +91,7 @@ type (
 		Approve bool
 		Note    string
 	}
-	// Alarm follows [State.Deadline].
+	// Alarm follows [State.Deadline], and a shutdown that is called off.
 	Alarm struct{}
 	// TokenRevoked ends the work that a token sent.
 	TokenRevoked struct{ ID drover.TokenID }

@@ -12,11 +12,19 @@ import (
 const takeUpPrompt = "Your last turn was ended because its budget ran out, and the person has now given you more. " +
 	"Carry on from where you were, and do not begin again or redo finished steps."
 
+// LastHalt returns the halt that a resume is about, if any.
+func (s State) LastHalt() Pause {
+	if s.Halted() {
+		return s.Pause
+	}
+	return s.LeftOff
+}
+
 // PlanResume works out what a resume does, or why it could do no good. halted is
-// the message that [Pause.By] names, if the session is halted. Work that a budget
+// the message that [State.LastHalt] names, if any. Work that a budget
 // halted is taken up if all its budgets now have room.
 func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Resume, error) {
-	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.Pause.Halt.Breach
+	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.LastHalt().Halt.Breach
 	switch {
 	case breach.Scope == budget.Session:
 		plan = Resume{SessionBudget: budget.Merge(raise.Budget, raise.SessionBudget)}
@@ -27,12 +35,12 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 		// A resume would only have admission turn the whole queue away.
 		return plan, s.stillSpent(shared)
 	}
-	if !breach.Found() {
+	if !breach.Found() || !s.Halted() && raise.Budget.IsZero() && raise.SessionBudget.IsZero() {
 		return plan, nil
 	}
 
 	limit := budget.Merge(halted.Budget, plan.Budget)
-	ledger := s.Ledger(world, limit, plan.SessionBudget).With(s.Pause.Progress.Spent)
+	ledger := s.Ledger(world, limit, plan.SessionBudget).With(s.LastHalt().Progress.Spent)
 	left := ledger.Recheck(breach)
 	if !left.Found() {
 		left = ledger.Exhausted()
@@ -54,7 +62,8 @@ func (s State) stillSpent(breach budget.Breach) error {
 }
 
 func (in Resume) apply(s *step) {
-	progress := s.Pause.Progress
+	s.LeftOff = s.LastHalt()
+	progress := s.LeftOff.Progress
 	s.liftPause()
 	s.tryAccountNow()
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
@@ -66,6 +75,7 @@ func (in Resume) apply(s *step) {
 		s.Task.Wait.Until = s.world.Now
 	}
 	if in.TakeUp != nil {
+		s.LeftOff = Pause{}
 		s.submit(*in.TakeUp, &progress)
 	}
 	// The session that the person named is the one to try a held account.

@@ -74,11 +74,14 @@ func (in PlanUsage) apply(s *step) {
 	if !hold.Placed() || s.Task.Phase != Running {
 		return
 	}
-	hold.Until = hold.Until.Add(s.world.Policy.ResetMargin)
-	if !s.duties.Hold.Blocks(s.world.Now) {
-		s.notice(fmt.Sprintf("Account %s is held (%s); see reserve and overage under [accounts.%[1]s].", s.world.Account, hold.Label))
+	if !hold.NeedsPerson() {
+		hold.Until = hold.Until.Add(s.world.Policy.ResetMargin)
 	}
-	s.holdAccount(hold)
+	if !s.duties.Hold.Blocks(s.world.Now) {
+		s.notice(fmt.Sprintf("Account %s is held (%s); to go on, change reserve or overage under [accounts.%[1]s], "+
+			"then use `drover resume --account %[1]s`.", s.world.Account, hold.Label))
+	}
+	s.duties.Hold = s.duties.Hold.Extend(hold)
 	if terms.Forbid(in.Overage) && s.Task.Cut.Kind == "" {
 		s.interrupt(Cut{Kind: CutOverage, Detail: "The plan is used up, and further calls would be paid for."})
 	}

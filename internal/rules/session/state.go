@@ -42,6 +42,8 @@ type State struct {
 
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
+	// LeftOff is a lifted halt whose work a raise can take up until other work begins.
+	LeftOff Pause `json:"leftOff,omitzero"`
 
 	// Continues counts those of the latest stretch of failures.
 	Continues   int              `json:"continues,omitempty"`

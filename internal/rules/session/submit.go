@@ -140,7 +140,7 @@ func (s *step) turnAway(message *Message, decision admission.Decision) {
 
 func (s *step) beginTask() {
 	message := s.Queue[0]
-	s.Queue = s.Queue[1:]
+	s.Queue, s.LeftOff = s.Queue[1:], Pause{}
 	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
 	if progress := message.TakesUp; progress != nil {
 		s.Task.Spent, s.Task.PromptKnown = progress.Spent, progress.PromptKnown

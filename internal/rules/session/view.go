@@ -15,7 +15,7 @@ func (s State) View(message Message, world World) drover.Message {
 	case !view.Open():
 	case message.Root != s.Task.Root:
 		view.Wait = s.queueWait(message.ID, world)
-	case s.Task.Phase == Waiting || s.AtGate():
+	case s.Task.Phase == Waiting || s.Task.firstPending() != nil:
 		view.Wait = s.taskWait(world)
 	}
 	if view.Wait != nil {
@@ -57,7 +57,7 @@ func (s State) Summary(world World) drover.Session {
 		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(), CreatedAt: s.CreatedAt,
 	}
 	switch {
-	case s.HoldsSlot():
+	case s.HoldsSlot() && s.Task.firstPending() == nil:
 		view.State = drover.SessionRunning
 	case s.Closed:
 		view.State = drover.SessionClosed
