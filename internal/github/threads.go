@@ -1,0 +1,131 @@
+package github
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/shurcooL/githubv4"
+)
+
+// A Thread is a conversation on a line or a file.
+type Thread struct {
+	ID                 string
+	Resolved, Outdated bool
+	File               string
+	// Line is where an outdated thread began, and 0 for a thread on a whole file.
+	Line int
+	// Comments has at least one, oldest first.
+	Comments []Comment
+}
+
+// A Comment is untrusted text.
+type Comment struct {
+	// Author is a login. A bot's has no "[bot]" at its end, so only Bot tells it from a person of that name.
+	Author, Body string
+	Bot          bool
+	// Own is set if the token's user wrote it, through drover or by hand.
+	Own bool
+	// CanWrite is set, in unresolved threads, for people who are known to have write access.
+	CanWrite bool
+}
+
+type threadNode struct {
+	ID                     string
+	IsResolved, IsOutdated bool
+	Path                   string
+	Line, OriginalLine     int
+	Comments               connection[commentNode] `graphql:"comments(first: 100)"`
+}
+
+type commentNode struct {
+	FullDatabaseID string `graphql:"fullDatabaseId"`
+	Author         struct {
+		Login string
+		Type  string `graphql:"__typename"`
+	}
+	Body            string
+	State           githubv4.PullRequestReviewCommentState
+	ViewerDidAuthor bool
+}
+
+func (n commentNode) comment() Comment {
+	// GitHub shows a deleted account as ghost.
+	return Comment{Author: cmp.Or(n.Author.Login, "ghost"), Body: n.Body, Bot: n.Author.Type == "Bot", Own: n.ViewerDidAuthor}
+}
+
+// Threads reads every thread with all its comments, except those of a review that is not yet submitted.
+func (c *Client) Threads(ctx context.Context) ([]Thread, error) {
+	type fields struct {
+		ReviewThreads connection[threadNode] `graphql:"reviewThreads(first: 100, after: $after)"`
+	}
+	nodes, err := collect(nil, func(page variables) (connection[threadNode], error) {
+		pull, err := queryPull[fields](ctx, c, "read the threads of", page)
+		return pull.ReviewThreads, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var threads []Thread
+	unreadable := map[string]bool{}
+	for _, node := range nodes {
+		comments, err := c.comments(ctx, node.ID, &node.Comments)
+		if err != nil {
+			return nil, err
+		}
+		thread := Thread{
+			ID: node.ID, Resolved: node.IsResolved, Outdated: node.IsOutdated,
+			File: node.Path, Line: cmp.Or(node.Line, node.OriginalLine),
+		}
+		for _, posted := range comments {
+			if posted.State == githubv4.PullRequestReviewCommentStatePending {
+				continue
+			}
+			comment := posted.comment()
+			if !thread.Resolved && posted.Author.Type == "User" && !unreadable[comment.Author] {
+				comment.CanWrite, err = c.canWrite(ctx, comment.Author)
+				unreadable[comment.Author] = err != nil
+			}
+			thread.Comments = append(thread.Comments, comment)
+		}
+		if len(thread.Comments) > 0 {
+			threads = append(threads, thread)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return threads, nil
+}
+
+func (c *Client) comments(ctx context.Context, threadID string, first *connection[commentNode]) ([]commentNode, error) {
+	type fields struct {
+		Comments connection[commentNode] `graphql:"comments(first: 100, after: $after)"`
+	}
+	return collect(first, func(page variables) (connection[commentNode], error) {
+		thread, err := queryThread[fields](ctx, c, threadID, page)
+		return thread.Comments, err
+	})
+}
+
+// canWrite asks for the permission itself, as a comment's author association counts readers as members too.
+func (c *Client) canWrite(ctx context.Context, login string) (bool, error) {
+	c.mu.Lock()
+	can, known := c.writers[login]
+	c.mu.Unlock()
+	if known {
+		return can, nil
+	}
+	err := c.retry(ctx, "read who may write to", func() error {
+		level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.place.Owner, c.place.Name, login)
+		// GitHub reports the role maintain as write, and triage as read.
+		can = level.GetPermission() == "admin" || level.GetPermission() == "write"
+		return err
+	})
+	if err != nil && !isFinal(err, forbidden) && !isFinal(err, missing) {
+		return false, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writers[login] = can
+	return can, nil
+}
