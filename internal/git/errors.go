@@ -1,0 +1,106 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// The causes that a caller can act on.
+var (
+	// ErrUnknown means that a name stands for no commit, or for several.
+	ErrUnknown = errors.New("unknown revision")
+	// ErrMoved means that a branch is not where the caller last saw it.
+	ErrMoved = errors.New("the branch has moved")
+	// ErrRefused means that local work or the remote is in the way.
+	ErrRefused = errors.New("refused")
+)
+
+const maxWords = 500
+
+// A kindError matches a cause without repeating its text.
+type kindError struct {
+	kind     error
+	sentence string
+}
+
+func errorf(kind error, format string, args ...any) error {
+	return &kindError{kind, fmt.Sprintf(format, args...)}
+}
+
+func (e *kindError) Error() string { return e.sentence }
+func (e *kindError) Unwrap() error { return e.kind }
+
+// An exitError is a git that failed.
+type exitError struct {
+	verb   string
+	code   int
+	stderr string
+	words  string // stderr, fit to show
+}
+
+func newExitError(verb string, exit proc.Exit, env []string) *exitError {
+	e := &exitError{verb: verb, code: exit.Code, stderr: exit.Stderr, words: summarize(exit.Stderr, env)}
+	if e.words == "" {
+		exit.Stderr = ""
+		e.words = exit.String()
+	}
+	return e
+}
+
+func (e *exitError) Error() string {
+	return fmt.Sprintf("git %s failed (%s); put that right and try again", e.verb, e.words)
+}
+
+// exitedWith reports whether err is a git that ended with that status.
+func exitedWith(err error, code int) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && exit.code == code
+}
+
+// said reports whether err is a git that failed with one of the phrases.
+func said(err error, phrases ...string) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && containsAny(exit.stderr, phrases...)
+}
+
+// wordsOf returns what a failed git said.
+func wordsOf(err error) string {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.words
+	}
+	return err.Error()
+}
+
+func containsAny(s string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s, phrase) })
+}
+
+// summarize makes one line of what git or a remote said, without hints or secrets.
+func summarize(stderr string, env []string) string {
+	var kept []string
+	for line := range strings.Lines(ansi.Strip(stderr)) {
+		if strings.HasPrefix(line, "hint:") || containsAny(line, "failed to push some refs", "Aborting", "before you merge") {
+			continue
+		}
+		for _, label := range []string{"remote:", "fatal:", "error:"} {
+			line = strings.TrimSpace(strings.TrimPrefix(line, label))
+		}
+		kept = append(kept, line)
+	}
+	masked := text.Masker(env).Replace(redact(strings.Join(kept, " ")))
+	return strings.TrimSuffix(text.Line(masked, maxWords), ".")
+}
+
+// redact drops the user, the password and the query of every URL.
+func redact(s string) string {
+	s = regexp.MustCompile(`://\S*@`).ReplaceAllString(s, "://")
+	return regexp.MustCompile(`(://[^\s?]*)\?[^\s'"]*`).ReplaceAllString(s, "$1")
+}

@@ -1,0 +1,36 @@
+package git
+
+import "context"
+
+// A sideIndex runs commands on an index that is not the work tree's own. After
+// the first error it does nothing.
+type sideIndex struct {
+	repo   *Repo
+	path   string
+	config []string
+	err    error
+}
+
+func (r *Repo) useIndex(path string, config ...string) *sideIndex {
+	return &sideIndex{repo: r, path: path, config: append(config, "core.splitIndex=false", "core.ignoreStat=false")}
+}
+
+func (x *sideIndex) run(ctx context.Context, args ...string) string {
+	return x.do(ctx, command{args: args})
+}
+
+// feed runs a command on a list of paths, unless it is empty.
+func (x *sideIndex) feed(ctx context.Context, paths []string, args ...string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return x.do(ctx, command{args: append(args, "-z", "--stdin"), stdin: joinRecords(paths)})
+}
+
+func (x *sideIndex) do(ctx context.Context, c command) (out string) {
+	if x.err == nil {
+		c.config, c.env = x.config, []string{"GIT_INDEX_FILE=" + x.path}
+		out, x.err = x.repo.run(ctx, c)
+	}
+	return out
+}

@@ -1,0 +1,97 @@
+// Package git works on a repository through the git program.
+//
+// Every operation is safe to repeat, also after it was killed halfway. None
+// forces anything, runs a hook, or loses a person's uncommitted work. Git runs
+// under a keeper, so main and TestMain must call [proc.KeeperMain] first.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
+
+// A Repo is one work tree of a repository. It is safe for concurrent use.
+type Repo struct {
+	// Root is the top of the work tree.
+	Root string
+
+	gitDir    string // this work tree's HEAD and index
+	commonDir string // what all work trees share
+	program   string
+	env       []string
+	login     login
+}
+
+// Open finds the repository that dir is in. Git is looked up in env, and runs with it.
+func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
+	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
+	switch {
+	case errors.Is(err, proc.ErrNoFolder):
+		return nil, fmt.Errorf("%w; go to a folder of a git repository", err)
+	case err != nil:
+		return nil, fmt.Errorf("%w; install git 2.30 or newer", err)
+	}
+	r, err := (&Repo{program: program, env: environment(env)}).at(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.Resolve(ctx, "HEAD"); errors.Is(err, ErrUnknown) {
+		return nil, fmt.Errorf("%q has no commits yet; make a first commit", r.Root)
+	} else if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+var errBare = errors.New("bare repository")
+
+// at returns the work tree that dir is in, with the same git and environment.
+func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
+	there := *r
+	there.Root = dir
+	root, err := there.ask(ctx, "rev-parse", "--show-toplevel")
+	switch {
+	case said(err, "not a git repository"):
+		return nil, fmt.Errorf("%q is not in a git repository; go to one, or run `git init`", dir)
+	case said(err, "dubious ownership", "unsafe repository"):
+		return nil, fmt.Errorf("the repository at %q belongs to another user; if you trust it, add it to git's safe.directory", dir)
+	case said(err, "must be run in a work tree"):
+		if bare, _ := there.ask(ctx, "rev-parse", "--is-bare-repository"); bare == "true" {
+			return nil, errorf(errBare, "%q is a bare repository; go to a clone that has a work tree", dir)
+		}
+		return nil, fmt.Errorf("%q is inside git's own folder; go to the work tree", dir)
+	case err != nil:
+		return nil, err
+	}
+	there.Root = root
+
+	// One question each, since a path may hold a newline.
+	if there.gitDir, err = there.ask(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+		return nil, err
+	}
+	common, err := there.ask(ctx, "rev-parse", "--git-common-dir")
+	if err != nil {
+		return nil, err
+	}
+	there.commonDir = locate(root, common)
+	return &there, nil
+}
+
+// locate returns the real path of a place that need not exist, and may be relative to dir.
+func locate(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(locate(dir, parent), filepath.Base(path))
+	}
+	return path
+}

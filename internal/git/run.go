@@ -1,0 +1,135 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
+
+const maxOutput = 256 << 20
+
+var errTooLarge = errors.New("too much output")
+
+// A command is one run of git.
+type command struct {
+	args   []string
+	config []string // as NAME=value
+	env    []string
+	stdin  string
+	limit  int64 // of the output, if not maxOutput
+}
+
+// ask returns what a plain command prints, less the last newline.
+func (r *Repo) ask(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, command{args: args})
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (r *Repo) run(ctx context.Context, c command) (string, error) {
+	stdout, _, err := r.exchange(ctx, c)
+	return stdout, err
+}
+
+// exchange returns when git and all that it started are gone. A git that fails
+// gives an *exitError, and its output too.
+func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, err error) {
+	if err := ctx.Err(); err != nil {
+		return "", "", err
+	}
+	argv := []string{r.program, "--no-pager"}
+	for _, setting := range slices.Concat(fixedConfig, c.config) {
+		argv = append(argv, "-c", setting)
+	}
+	env := slices.Concat(r.env, c.env)
+	p, err := proc.Start(proc.Spec{Command: append(argv, c.args...), Dir: r.Root, Env: env})
+	if err != nil {
+		return "", "", fmt.Errorf("git did not start: %w; put that right and try again", err)
+	}
+	defer context.AfterFunc(ctx, p.End)()
+	go func() {
+		_, _ = io.WriteString(p.Stdin, c.stdin) // If git stops reading, its status says why.
+		_ = p.Stdin.Close()
+	}()
+
+	limit := c.limit
+	if limit == 0 {
+		limit = maxOutput
+	}
+	var out strings.Builder
+	size, err := io.Copy(&out, io.LimitReader(p.Stdout, limit+1))
+	if size > limit || err != nil {
+		p.End()
+	}
+	exit := p.Wait()
+	p.Close()
+
+	switch {
+	case ctx.Err() != nil:
+		return "", "", ctx.Err()
+	case size > limit:
+		return "", "", errorf(errTooLarge, "git %s printed more than %d MiB; work on a smaller change", c.args[0], limit>>20)
+	case err != nil:
+		return "", "", fmt.Errorf("the output of git %s broke off: %w; try again", c.args[0], err)
+	case exit.Code != 0:
+		return out.String(), exit.Stderr, newExitError(c.args[0], exit, env)
+	}
+	return out.String(), exit.Stderr, nil
+}
+
+// fixedConfig overrules the user's config in every command.
+var fixedConfig = []string{
+	"color.ui=false",
+	"core.fsmonitor=",
+	"core.hooksPath=/dev/null",
+	"core.quotePath=false",
+	"core.warnAmbiguousRefs=true",
+	"gc.auto=0",
+	"maintenance.auto=false",
+	"submodule.recurse=false",
+}
+
+// environment drops what would redirect git or change its output, and adds
+// what keeps it from asking questions.
+func environment(env []string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		switch name, _, _ := strings.Cut(entry, "="); name {
+		case "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE",
+			"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_REPLACE_REF_BASE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_CONFIG",
+			"GIT_ATTR_SOURCE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS", "GIT_CURL_VERBOSE", "GIT_REFLOG_ACTION",
+			"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS":
+			return true
+		default:
+			return strings.HasPrefix(name, "GIT_TRACE")
+		}
+	})
+	return append(env,
+		"LC_ALL=C", // Some causes are known only by git's words.
+		"GIT_TERMINAL_PROMPT=0",
+		"GCM_INTERACTIVE=never",
+		"GIT_OPTIONAL_LOCKS=0", // Otherwise a look at the status rewrites the index.
+		"GIT_LITERAL_PATHSPECS=1",
+		"GIT_NO_REPLACE_OBJECTS=1",
+	)
+}
+
+// records splits the output of a command that was given -z.
+func records(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+// joinRecords makes the input of a command that was given -z.
+func joinRecords(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return strings.Join(paths, "\x00") + "\x00"
+}
