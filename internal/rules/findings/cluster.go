@@ -61,7 +61,7 @@ func ClusterIDs(groups []Group) []int {
 
 func (item Item) key(head string) string {
 	file := trim(item.File)
-	words := strings.FieldsFunc(strings.ToLower(item.Recommendation), isSpace)
+	words := strings.FieldsFunc(lower(item.Recommendation), isSpace)
 	if head == "" || file == "" || item.Line < 1 || len(words) == 0 {
 		return ""
 	}
@@ -72,3 +72,17 @@ func trim(s string) string { return strings.TrimFunc(s, isSpace) }
 
 // isSpace is JavaScript's white space, so that keys equal those of harnesses written in it.
 func isSpace(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }
+
+// lower adds the two rules that JavaScript has and strings.ToLower lacks: İ keeps its
+// dot, and a Greek word ends in another sigma.
+func lower(s string) string {
+	runes := []rune(strings.ReplaceAll(s, "İ", "i\u0307"))
+	isLetter := func(i int) bool { return i >= 0 && i < len(runes) && unicode.IsLetter(runes[i]) }
+	for i, r := range runes {
+		if r == 'Σ' && isLetter(i-1) && !isLetter(i+1) {
+			r = 'ς'
+		}
+		runes[i] = unicode.ToLower(r)
+	}
+	return string(runes)
+}
