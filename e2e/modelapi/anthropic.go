@@ -38,7 +38,7 @@ func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
 	// The conversation always offers tools, and side calls never do.
 	if len(body.Tools) > 0 {
 		var due bool
-		if reply, due = s.answer(r.Context(), body.neutral(r.Header)); !due {
+		if reply, due = s.answer(r.Context(), body.neutral(r.Header), data); !due {
 			return
 		}
 	}

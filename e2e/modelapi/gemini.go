@@ -36,7 +36,7 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	reply := body.sideReply()
 	if request := body.neutral(model, r.Header); len(request.Tools) > 0 || request.Compaction {
 		var due bool
-		if reply, due = s.answer(r.Context(), request); !due {
+		if reply, due = s.answer(r.Context(), request, data); !due {
 			return
 		}
 	}

@@ -28,7 +28,7 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	// The conversation always offers tools, and side calls never do.
 	if len(request.Tools) > 0 || request.Compaction {
 		var due bool
-		if reply, due = s.answer(r.Context(), request); !due {
+		if reply, due = s.answer(r.Context(), request, data); !due {
 			return
 		}
 	}

@@ -17,6 +17,8 @@ type Request struct {
 	Messages []Message
 	// Compaction is set when the agent asks for a summary to replace its context.
 	Compaction bool
+	// Body is the request as it was sent, with its instructions and the tools' descriptions.
+	Body string
 }
 
 // Role is who a [Message] is from.

@@ -103,9 +103,10 @@ func (s *Server) snapshot() ([]Request, <-chan struct{}) {
 
 // answer returns the script's reply once it is due. It reports false if the
 // client left first.
-func (s *Server) answer(ctx context.Context, request Request) (Reply, bool) {
+func (s *Server) answer(ctx context.Context, request Request, body []byte) (Reply, bool) {
+	request.Body = string(body)
 	s.scripted.Lock()
-	reply := s.script(s.record(request))
+	reply := s.script(s.record(request)).structuredFor(request)
 	s.scripted.Unlock()
 	if reply.after == nil {
 		return reply, true

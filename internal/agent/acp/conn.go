@@ -20,7 +20,8 @@ type conn struct {
 	outbox  *agent.Outbox
 	log     *slog.Logger
 	// model is the one that was asked for, if any.
-	model string
+	model  string
+	sealed bool
 
 	// These are fixed by the handshake.
 	greeting agent.Greeting
@@ -49,6 +50,7 @@ func newConn(process *proc.Process, launch agent.Launch) *conn {
 		deliveries:     make(chan *delivery, 1),
 		commandsListed: make(chan struct{}),
 		model:          launch.Model,
+		sealed:         launch.Sealed,
 		translator:     newTranslator(launch),
 	}
 	c.translator.later = func(wait time.Duration, step func(*translator) []agent.Event) {

@@ -41,7 +41,11 @@ func newDelivery(prompt agent.Prompt) *delivery {
 
 func (c *conn) deliver(d *delivery) {
 	defer d.closeVoid()
-	blocks, err := promptBlocks(d.prompt, c.accepts)
+	prompt := d.prompt
+	if c.sealed {
+		prompt.Text = asProse(prompt.Text)
+	}
+	blocks, err := promptBlocks(prompt, c.accepts)
 	if err != nil {
 		c.abandon(drover.RejectedAttachmentInvalid, err.Error())
 		return
@@ -59,7 +63,7 @@ func (c *conn) deliver(d *delivery) {
 	}
 
 	c.mu.Lock()
-	c.translator.begin(isSlashCommand(d.prompt.Text))
+	c.translator.begin(isSlashCommand(prompt.Text))
 	if isClosed(d.interrupted) {
 		c.translator.interrupt()
 	}

@@ -58,6 +58,7 @@ modes = ["default", "autoEdit", "yolo"]
 
 type geminiSetup struct {
 	plain
+	sealed   bool
 	authType string
 }
 
@@ -79,7 +80,14 @@ func (g *geminiSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, error)
 		policies = []string{filepath.Join(home, "policies")}
 	}
 
-	denials, err := geminiDenials(spec, home)
+	var folder geminiSettings
+	if g.sealed {
+		// This outranks the user's trusted folders, and --skip-trust.
+		spec.Env = append(slices.Clip(spec.Env), "GEMINI_RESTRICTED_MODE=true")
+	} else {
+		folder = readGeminiSettings(spec, filepath.Join(spec.Dir, ".gemini", "settings.json"))
+	}
+	denials, err := geminiDenials(home, folder)
 	if err != nil {
 		return spec, err
 	}
@@ -149,7 +157,7 @@ type geminiPolicy struct {
 // geminiDenials repeats the deny rules that would otherwise be lost: those of
 // extensions, whose tier is lower, and those that the folder's settings name.
 // Their other rules stay out, since the folder may not be trusted.
-func geminiDenials(spec proc.Spec, home string) ([]byte, error) {
+func geminiDenials(home string, folder geminiSettings) ([]byte, error) {
 	var policy geminiPolicy
 	for _, extension := range entries(filepath.Join(home, "extensions")) {
 		var installed struct{ Type, Source string }
@@ -161,7 +169,7 @@ func geminiDenials(spec proc.Spec, home string) ([]byte, error) {
 			policy.Rules = append(policy.Rules, rule)
 		}
 	}
-	for _, path := range readGeminiSettings(spec, filepath.Join(spec.Dir, ".gemini", "settings.json")).PolicyPaths {
+	for _, path := range folder.PolicyPaths {
 		policy.Rules = append(policy.Rules, geminiDenyRules(path)...)
 	}
 	return toml.Marshal(policy)

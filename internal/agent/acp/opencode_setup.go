@@ -20,6 +20,7 @@ import (
 )
 
 type openCodeSetup struct {
+	sealed bool
 	server *openCodeServer
 	// settings is the path of a layer of settings that is drover's own.
 	settings string
@@ -61,6 +62,10 @@ func (o *openCodeSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, erro
 	spec.Env = append(slices.Clip(spec.Env), layer, "OPENCODE_SERVER_USERNAME="+openCodeUser, "OPENCODE_SERVER_PASSWORD="+o.server.password)
 	// Its question would reach nobody over ACP, and wait for ever.
 	spec.Env = append(spec.Env, "OPENCODE_ENABLE_QUESTION_TOOL=0")
+	if o.sealed {
+		// The first leaves in the skills that a folder keeps for other agents.
+		spec.Env = append(spec.Env, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1")
+	}
 	return spec, o.writeSettings(nil)
 }
 

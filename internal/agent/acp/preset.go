@@ -44,12 +44,12 @@ type setup interface {
 	adjust(c *conn, s session) error
 }
 
-func (p Preset) setup() setup {
+func (p Preset) setup(sealed bool) setup {
 	switch p {
 	case Gemini:
-		return &geminiSetup{}
+		return &geminiSetup{sealed: sealed}
 	case OpenCode:
-		return &openCodeSetup{}
+		return &openCodeSetup{sealed: sealed}
 	default:
 		return plain{}
 	}

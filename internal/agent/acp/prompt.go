@@ -61,6 +61,16 @@ func isSlashCommand(prompt string) bool {
 	return ok && name != "" && !strings.ContainsAny(name, "/.*")
 }
 
+// asProse keeps a prompt from being taken for a command. Agents look for one
+// after any blank space, and Gemini CLI's may begin with a $ as well.
+func asProse(prompt string) string {
+	visible := strings.TrimLeftFunc(prompt, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	if strings.IndexAny(visible, "/$") == 0 {
+		return "Message:\n" + prompt
+	}
+	return prompt
+}
+
 // marker is a digest because a caller may choose any id, and the model reads it.
 func marker(id drover.MessageID) string {
 	sum := sha256.Sum256([]byte(id))

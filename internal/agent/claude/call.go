@@ -48,7 +48,7 @@ func (t *translator) start(c *call) {
 	}
 	c.started, t.turn.usedTool = true, true
 	if !c.Subagent {
-		t.turn.speech.afterText = false
+		t.turn.speech.afterText, t.turn.speech.beforeReminder = false, ""
 	}
 	t.Emit(agent.ToolStarted{Call: c.ToolCall})
 }

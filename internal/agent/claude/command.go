@@ -20,6 +20,13 @@ func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
 	if launch.Model != "" {
 		spec.Command = append(spec.Command, "--model="+launch.Model)
 	}
+	if len(launch.Schema) > 0 {
+		spec.Command = append(spec.Command, "--json-schema="+string(launch.Schema))
+	}
+	if launch.Sealed {
+		// --safe-mode would also turn off the hooks with which the user guards calls.
+		spec.Command = append(spec.Command, "--setting-sources=user", "--strict-mcp-config")
+	}
 
 	spec.Env = append(slices.DeleteFunc(slices.Clone(spec.Env), interferes),
 		// The prompt is then on disk before the model is called, which is what

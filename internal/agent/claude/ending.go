@@ -47,7 +47,7 @@ func (f *frame) local() bool { return f.ModelTurns != nil && *f.ModelTurns == 0 
 // conclude reads a result of the turn in flight.
 func (t *translator) conclude(f *frame) agent.TurnEnded {
 	turn := t.turn
-	ended := agent.TurnEnded{Answer: turn.speech.last}
+	ended := agent.TurnEnded{Answer: turn.speech.answer(f)}
 	switch {
 	case strings.HasPrefix(f.TerminalReason, "aborted"):
 		ended.Kind = recovery.Interrupted
@@ -55,6 +55,9 @@ func (t *translator) conclude(f *frame) agent.TurnEnded {
 		ended.Kind, ended.Report.Text = recovery.Refused, turn.trouble.text
 	case f.APIError == "max_output_tokens" || f.StopReason == "max_tokens":
 		ended.Kind = recovery.Truncated
+	case f.Subtype == outOfStructuredRetries:
+		// The API did not fail, so a continue would not help.
+		ended.Kind, ended.Answer = recovery.Answered, noStructuredAnswer
 	case f.failed():
 		ended.Kind, ended.Report = recovery.Errored, turn.trouble.report(f, turn.speech.last)
 	case f.local() && f.Result != "" && f.Result == turn.trouble.failedCommand:

@@ -71,6 +71,7 @@ type systemFields struct {
 
 type resultFields struct {
 	Result         string
+	Structured     json.RawMessage `json:"structured_output"`
 	Errors         []string
 	IsError        bool     `json:"is_error"`
 	ModelTurns     *int     `json:"num_turns"`

@@ -23,6 +23,8 @@ type userMessage struct {
 	UUID    string    `json:"uuid"`
 	Message userBody  `json:"message"`
 	Parent  *string   `json:"parent_tool_use_id"`
+	// Verbatim keeps the CLI from finding a command or an @file in the text.
+	Verbatim bool `json:"client_composed,omitempty"`
 }
 
 type userBody struct {

@@ -15,8 +15,10 @@ type speech struct {
 	// afterText means that no tool call came since the last text.
 	afterText bool
 	// last is the latest whole block that is not blank.
-	last  string
-	spoke bool
+	last string
+	// beforeReminder is what was last when the CLI asked for structured output.
+	beforeReminder string
+	spoke          bool
 }
 
 func (t *translator) say(s *speech, piece string) {

@@ -22,6 +22,7 @@ type translator struct {
 	conversation string
 	grace        time.Duration
 	home         string
+	sealed       bool
 
 	// turn is nil between turns.
 	turn *turn
@@ -44,7 +45,9 @@ type translator struct {
 }
 
 func newTranslator(conversation string, launch agent.Launch) *translator {
-	return &translator{conversation: conversation, grace: launch.BackgroundGrace, home: launch.Process.Getenv("HOME"), idle: true}
+	return &translator{
+		conversation: conversation, grace: launch.BackgroundGrace, home: launch.Process.Getenv("HOME"), sealed: launch.Sealed, idle: true,
+	}
 }
 
 func (t *translator) Read(f *frame) {

@@ -37,7 +37,8 @@ type turn struct {
 
 func (t *translator) Deliver(prompt agent.Prompt) {
 	message := newUserMessage(promptUUID(prompt.ID), prompt.Text, prompt.Attachments)
-	t.turn = &turn{command: strings.HasPrefix(prompt.Text, "/"), calls: map[string]*call{}}
+	message.Verbatim = t.sealed
+	t.turn = &turn{command: !t.sealed && strings.HasPrefix(prompt.Text, "/"), calls: map[string]*call{}}
 	t.probe() // The totals before the turn.
 	if prompt.CompactFirst {
 		t.turn.held = &message
@@ -125,6 +126,9 @@ func (t *translator) readUser(f *frame) {
 		if b.Type == "tool_result" {
 			t.readToolResult(b)
 		}
+	}
+	if t.turn != nil && f.isReminder() {
+		t.turn.speech.beforeReminder = t.turn.speech.last
 	}
 }
 

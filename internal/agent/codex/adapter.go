@@ -39,8 +39,12 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 		return client{t, next, log}.handshake(launch, hooks)
 	}
 	spec := launch.Process
+	flags := hooks.flags()
+	if launch.Sealed {
+		flags = append(flags, sealFlags(spec.Dir)...)
+	}
 	// After the subcommand, the flags would replace those of the user's command.
-	spec.Command = slices.Concat(spec.Command, hooks.flags(), []string{"app-server"})
+	spec.Command = slices.Concat(spec.Command, flags, []string{"app-server"})
 	conn, err := relay.Start(ctx, spec, log, protocol)
 	if refused, ok := errors.AsType[*rpcError](err); ok {
 		return nil, startError(drover.RejectedStartFailed, refused.Message)

@@ -57,6 +57,11 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 	login, _ := await[login](c, "account/read", struct{}{})
 
 	options := read.Config.options(launch.Model, managed.Requirements)
+	if launch.Sealed {
+		if err := c.disableFolderSkills(options); err != nil {
+			return agent.Greeting{}, err
+		}
+	}
 	hooked := c.enableHooks(hooks, options)
 	opened, evidence, err := c.openThread(launch, options)
 	if err != nil {

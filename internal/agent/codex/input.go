@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -19,6 +20,8 @@ type turnStart struct {
 	Trigger  string         `json:"turnTrigger"`
 	Approval approvalPolicy `json:"approvalPolicy"`
 	Input    []input        `json:"input"`
+	// Schema holds for one turn only.
+	Schema json.RawMessage `json:"outputSchema,omitempty"`
 }
 
 type input struct {

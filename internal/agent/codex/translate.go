@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
@@ -21,6 +22,7 @@ type translator struct {
 
 	thread   string
 	approval approvalPolicy
+	schema   json.RawMessage
 	// confined is set for a thread in a sandbox.
 	confined bool
 	// ungated is the notice that each turn begins with, if any.
@@ -50,6 +52,7 @@ func newTranslator(launch agent.Launch) *translator {
 	return &translator{
 		patience: cmp.Or(launch.RetryPatience, defaultPatience),
 		grace:    launch.BackgroundGrace,
+		schema:   launch.Schema,
 		runs:     map[string]string{},
 		meter:    meter{},
 		replying: map[string]bool{},

@@ -54,8 +54,11 @@ func (t *translator) Deliver(prompt agent.Prompt) {
 	}
 	thread := threadRef{ThreadID: t.thread}
 	turn := &turn{
-		prompt: turnStart{threadRef: thread, ClientID: string(prompt.ID), Trigger: triggerOf(prompt.ID), Approval: t.approval, Input: inputs},
-		calls:  map[string]*call{},
+		prompt: turnStart{
+			threadRef: thread, ClientID: string(prompt.ID), Trigger: triggerOf(prompt.ID),
+			Approval: t.approval, Input: inputs, Schema: t.schema,
+		},
+		calls: map[string]*call{},
 	}
 	t.turn = turn
 	switch stray := t.runs[t.thread]; {
