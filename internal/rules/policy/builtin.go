@@ -112,7 +112,8 @@ func isBookkeeping(name string) bool {
 		claude = "TodoWrite TodoRead Task Agent TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell " +
 			"ListAgents SendMessage EnterPlanMode ExitPlanMode AskUserQuestion Skill StructuredOutput ReportFindings CronList"
 		codex = "update_plan request_user_input sleep wait spawn_agent send_input resume_agent wait_agent close_agent " +
-			"spawnAgent sendInput resumeAgent closeAgent"
+			"list_agents list_agent_models send_message followup_task interrupt_agent curr_time " +
+			"request_user_input_async send_message_to_user_async spawnAgent sendInput resumeAgent closeAgent"
 		gemini   = "write_todos ask_user activate_skill enter_plan_mode exit_plan_mode update_topic complete_task invoke_agent codebase_investigator"
 		openCode = "todowrite todoread task skill question"
 	)
