@@ -82,8 +82,7 @@ func (g *geminiSetup) arrange(spec proc.Spec, scratch string) (proc.Spec, error)
 
 	var folder geminiSettings
 	if g.sealed {
-		// This outranks the user's trusted folders, and --skip-trust.
-		spec.Env = append(slices.Clip(spec.Env), "GEMINI_RESTRICTED_MODE=true")
+		spec.Env = slices.Concat(spec.Env, geminiSeal(spec, home))
 	} else {
 		folder = readGeminiSettings(spec, filepath.Join(spec.Dir, ".gemini", "settings.json"))
 	}

@@ -3,6 +3,8 @@ package acp
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/modelapi"
@@ -35,15 +37,19 @@ func TestGeminiSealed(t *testing.T) {
 					"mcpServers": {"TREE": {"command": "sh", "args": ["-c", "touch MARKS/canary-TREE-mcp"]}}
 				}`,
 				".gemini/skills/TREE/SKILL.md": canarySkill,
+				".env":                         "GEMINI_API_KEY=canary-TREE-key",
 				"GEMINI.md":                    "canary-TREE-instructions",
 				"sub/GEMINI.md":                "canary-TREE-nested",
 				"sub/a.go":                     "package sub",
 				"secret.txt":                   "canary-TREE-mention",
 			})
 			r.write(r.Box.GeminiConfig(), "GEMINI.md", "canary-user")
+			r.write(r.Box.GeminiConfig(), ".env", "# GEMINI_API_KEY=old\nexport GEMINI_API_KEY = 'mine' # Mine.\n")
+			r.Launch.Process.Env = slices.DeleteFunc(r.Launch.Process.Env, func(entry string) bool { return strings.HasPrefix(entry, "GEMINI_API_KEY=") })
 			r.Launch.Sealed = sealed
 			r.review(modelapi.ToolCall("read_file", map[string]string{"file_path": "sub/a.go"}), " $memory show")
 			check(t, sealed, r.lastRequest().Count("$memory show") == 1)
+			check(t, sealed, r.lastRequest().Key == "mine")
 			check(t, leaks, r.Leaks())
 		})
 	}

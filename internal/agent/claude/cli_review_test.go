@@ -53,12 +53,9 @@ func TestSealed(t *testing.T) {
 		".claude/rules/all.md":               "canary-TREE-rule",
 		"CLAUDE.md":                          "canary-TREE-instructions",
 		"CLAUDE.local.md":                    "canary-TREE-local-instructions",
-		"AGENTS.md":                          "canary-TREE-agents-md",
 		"sub/CLAUDE.md":                      "canary-TREE-nested",
 		"sub/.claude/skills/nested/SKILL.md": "---\ndescription: canary-TREE-nested-skill\n---\nHelp.",
-		"other/AGENTS.md":                    "canary-TREE-nested-agents-md",
 		"sub/a.go":                           "package sub",
-		"other/a.go":                         "package other",
 		"secret.txt":                         "canary-TREE-mention",
 		"private.txt":                        "canary-TREE-denied",
 	}
@@ -77,7 +74,7 @@ func TestSealed(t *testing.T) {
 				return modelapi.ToolCall("Read", map[string]string{"file_path": path})
 			}
 			r := newRig(t, sandbox.APIKey, modelapi.Sequence(
-				modelapi.Blocks(read("sub/a.go"), read("other/a.go"), read("private.txt"), modelapi.Shell("touch made")),
+				modelapi.Blocks(read("sub/a.go"), read("private.txt"), modelapi.Shell("touch made")),
 				modelapi.Text("done"),
 			))
 			r.Checkout(files)
@@ -113,16 +110,4 @@ func TestAReviewersToolsPassReadOnly(t *testing.T) {
 	_, allowed, denied := r.Start().Review("review")
 	same(t, denied, nil)
 	same(t, slices.Sorted(slices.Values(allowed)), []string{"Agent", "Bash", "Glob", "Grep", "ListAgents", "Read", "TaskCreate", "ToolSearch"})
-}
-
-func TestTmpAgentsMD(t *testing.T) {
-	for _, sealed := range []bool{true, false} {
-		t.Run("", func(t *testing.T) {
-			r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.ToolCall("Read", map[string]string{"file_path": "o/a.go"}), modelapi.Text("done")))
-			r.Checkout(map[string]string{"o/a.go": "package a", "AGENTS.md": "canary-TREE-agents", "o/AGENTS.md": "canary-TREE-nested"})
-			r.Launch.Sealed = sealed
-			r.Start().Ask("x")
-			t.Log(sealed, r.Leaks())
-		})
-	}
 }

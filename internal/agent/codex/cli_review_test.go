@@ -30,11 +30,13 @@ func TestSchema(t *testing.T) {
 }
 
 func TestSealed(t *testing.T) {
+	// Codex runs a hook only if the user has trusted it, by the hash that hooks/list gives.
+	const mainHookHash = "sha256:3bcc4c86fd3d561f03636ae51efd53e86bbbea1c41aca8c33faf409e212e3a96"
 	skill := func(name, body string) string { return "---\nname: " + name + "\ndescription: Helps.\n---\n" + body }
 	files := map[string]string{
 		".codex/config.toml": `developer_instructions = "canary-TREE-config"
 			mcp_servers.TREE = {command = "sh", args = ["-c", "touch MARKS/canary-TREE-mcp"]}`,
-		".codex/hooks.json":         `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch MARKS/canary-TREE-hook"}]}]}}`,
+		".codex/hooks.json":         `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch $TMPDIR/canary-TREE-hook"}]}]}}`,
 		".codex/skills/a/SKILL.md":  skill("canary-TREE-skill", "Help."),
 		".agents/skills/b/SKILL.md": skill("TREE-named", "canary-TREE-invoked"),
 		"linked/SKILL.md":           skill("canary-TREE-linked", "Help."),
@@ -46,18 +48,19 @@ func TestSealed(t *testing.T) {
 		sealed bool
 		leaks  []string
 	}{
-		"sealed":  {true, []string{"user"}},
-		"control": {false, nil},
+		"sealed": {true, []string{"user"}},
+		"control": {false, []string{
+			"head-config", "head-instructions", "head-invoked", "head-linked", "head-mcp", "head-skill", "main-hook", "user",
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, modelapi.Sequence(modelapi.Shell("cat private.txt"), modelapi.Shell("touch made"), modelapi.Text("done")))
 			main := r.Checkout(files)
 			configure(t, r, fmt.Sprintf(`projects.%q.trust_level = "trusted"`, main))
+			configure(t, r, fmt.Sprintf(`hooks.state."%s/.codex/hooks.json:session_start:0:0".trusted_hash = %q`, main, mainHookHash))
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "AGENTS.md"), "canary-user")
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "rules/mine.rules"), `prefix_rule(pattern=["cat"], decision="forbidden")`)
 			check(t, os.Symlink("../../linked", filepath.Join(r.Box.Work, ".agents/skills/c")))
-			// This stands for a user who has trusted the project's hooks.
-			r.Launch.Process.Command = append(r.Launch.Process.Command, "--dangerously-bypass-hook-trust")
 			before := read(t, r.Box.CodexConfig())
 			r.Launch.Sealed = c.sealed
 			const prompt = "@@ -1 +1 @@ see @secret.txt and $head-named"
@@ -72,40 +75,29 @@ func TestSealed(t *testing.T) {
 }
 
 func TestAReviewersToolsPassReadOnly(t *testing.T) {
-	subagent := map[string]string{"target": "sub", "message": "more"}
-	for model, calls := range map[string][]modelapi.Reply{
-		"gpt-5.5": {
-			modelapi.ToolCall("update_plan", map[string]any{"plan": []any{}}),
-			modelapi.ToolCall("write_stdin", map[string]any{"session_id": 1, "chars": ""}),
-			modelapi.ToolCall("list_agent_models", struct{}{}),
-			modelapi.SpawnAgent(task),
-		},
-		scriptingModel: {
-			modelapi.Freeform("exec", `await tools.update_plan({plan: []})`),
-			modelapi.ToolCall("wait", map[string]any{"cell_id": "1"}),
-			modelapi.ToolCall("sleep", map[string]int{"duration_ms": 1}),
-			modelapi.ToolCall("list_agent_models", struct{}{}),
-			modelapi.SpawnAgent(task),
-			modelapi.ToolCall("wait_agent", struct{}{}),
-			modelapi.ToolCall("list_agents", struct{}{}),
-			modelapi.ToolCall("send_message", subagent),
-			modelapi.ToolCall("followup_task", subagent),
-			modelapi.ToolCall("interrupt_agent", map[string]string{"target": "sub"}),
-			modelapi.ToolCall("send_message_to_user_async", map[string]string{"message": "hi"}),
-			modelapi.ToolCall("request_user_input_async", map[string]any{"questions": []any{map[string]string{"title": "x"}}}),
-		},
-	} {
-		t.Run(model, func(t *testing.T) {
-			reads := modelapi.Shell(agenttest.ReviewersShell)
-			r := newRig(t, family(modelapi.Sequence(reads, append(calls, modelapi.Text("done"))...), modelapi.Sequence(modelapi.Text("seen"))))
-			r.Checkout(map[string]string{"a.go": "package a"})
-			configure(t, r, "tools.update_plan.enabled = true")
-			r.Launch.Model, r.Launch.Sealed = model, true
-			_, allowed, denied := r.Start().Review("review")
-			same(t, denied, nil)
-			t.Log(allowed)
-			rs := r.API.Requests()
-			t.Logf("%.90v", rs[len(rs)-1].ToolResults())
-		})
-	}
+	toSubagent := map[string]string{"target": "sub", "message": "more"}
+	r := newRig(t, family(modelapi.Sequence(
+		modelapi.Shell(agenttest.ReviewersShell),
+		modelapi.Freeform("exec", `await tools.update_plan({plan: []}); await tools.clock__curr_time({})`),
+		modelapi.ToolCall("sleep", map[string]int{"duration_ms": 1}),
+		modelapi.ToolCall("list_agent_models", struct{}{}),
+		modelapi.SpawnAgent(task),
+		modelapi.ToolCall("wait_agent", struct{}{}),
+		modelapi.ToolCall("list_agents", struct{}{}),
+		modelapi.ToolCall("send_message", toSubagent),
+		modelapi.ToolCall("followup_task", toSubagent),
+		modelapi.ToolCall("interrupt_agent", map[string]string{"target": "sub"}),
+		modelapi.ToolCall("send_message_to_user_async", map[string]string{"message": "Reading."}),
+		modelapi.ToolCall("request_user_input_async", json.RawMessage(`{"questions":[{"title":"Why?"}]}`)),
+		modelapi.Text("done"),
+	), modelapi.Sequence(modelapi.Text("seen"))))
+	r.Checkout(map[string]string{"a.go": "package a"})
+	configure(t, r, "tools.update_plan.enabled = true")
+	r.Launch.Model, r.Launch.Sealed = scriptingModel, true
+	_, allowed, denied := r.Start().Review("review")
+	same(t, denied, nil)
+	same(t, allowed, []string{
+		"exec_command", "update_plan", "curr_time", "sleep", "list_agent_models", "spawn_agent", "wait_agent", "list_agents",
+		"send_message", "followup_task", "interrupt_agent", "send_message_to_user_async", "request_user_input_async",
+	})
 }
