@@ -22,6 +22,17 @@ type budgetFlags struct {
 }
 
 func (f *budgetFlags) addTo(cmd *cobra.Command) {
+	f.addLimitsTo(cmd)
+	cmd.Flags().Func("budget-for", "whose limits these are: `SCOPE` is message (the default) or session", func(value string) error {
+		if f.forSession = value == string(budget.Session); !f.forSession && value != string(budget.Message) {
+			return errors.New("it is message or session; a day's budget goes in config.toml")
+		}
+		return nil
+	})
+	completeFlag(cmd, "budget-for", cobra.FixedCompletions([]string{"message", "session"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *budgetFlags) addLimitsTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Func("max-tokens", "halt after `N` tokens, such as 500000 or 2M", func(value string) (err error) {
@@ -40,13 +51,6 @@ func (f *budgetFlags) addTo(cmd *cobra.Command) {
 		f.limits.WorkMs = max(time.Duration(work).Milliseconds(), 1)
 		return err
 	})
-	flags.Func("budget-for", "whose limits these are: `SCOPE` is message (the default) or session", func(value string) error {
-		if f.forSession = value == string(budget.Session); !f.forSession && value != string(budget.Message) {
-			return errors.New("it is message or session; a day's budget goes in config.toml")
-		}
-		return nil
-	})
-	completeFlag(cmd, "budget-for", cobra.FixedCompletions([]string{"message", "session"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *budgetFlags) setCost(value string) error {

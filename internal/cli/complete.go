@@ -26,21 +26,38 @@ func statusForCompletion(cmd *cobra.Command) drover.Status {
 }
 
 func completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var names []cobra.Completion
-	for _, s := range statusForCompletion(cmd).Sessions {
-		names = append(names, cobra.CompletionWithDesc(s.Name, string(s.State)))
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return sessionNames(statusForCompletion(cmd)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeMessages(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var ids []cobra.Completion
-	for _, s := range statusForCompletion(cmd).Sessions {
+	return messageIDs(statusForCompletion(cmd)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func andReviews(others func(drover.Status) []cobra.Completion) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		status := statusForCompletion(cmd)
+		names := others(status)
+		for _, review := range status.Reviews {
+			names = append(names, cobra.CompletionWithDesc(string(review.ID), oneLine(review.Target)))
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func sessionNames(status drover.Status) (names []cobra.Completion) {
+	for _, s := range status.Sessions {
+		names = append(names, cobra.CompletionWithDesc(s.Name, string(s.State)))
+	}
+	return names
+}
+
+func messageIDs(status drover.Status) (ids []cobra.Completion) {
+	for _, s := range status.Sessions {
 		if s.Current != nil {
 			ids = append(ids, cobra.CompletionWithDesc(string(s.Current.ID), s.Name))
 		}
 	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+	return ids
 }
 
 func completeHeldAccounts(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {

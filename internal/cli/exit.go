@@ -38,6 +38,23 @@ func outcomeCode(outcome drover.Outcome) int {
 	}
 }
 
+func verdictCode(verdict drover.Verdict) int {
+	switch verdict {
+	case drover.VerdictClean:
+		return exitOK
+	case drover.VerdictFindingsPresent, drover.VerdictNotConverged:
+		return exitFailed
+	case drover.VerdictHalted:
+		return exitHalted
+	case drover.VerdictStopped:
+		return exitStopped
+	case "":
+		return exitTimeout
+	default:
+		return exitUnknown
+	}
+}
+
 // An exitError ends the command with a code. Without a cause, the command has
 // already said all there is to say.
 type exitError struct {

@@ -10,14 +10,17 @@ import (
 
 func (a *app) logCommand() *cobra.Command {
 	var follow bool
+	review := func(ctx context.Context, client *drover.Client, id drover.ReviewID) error {
+		return a.logReview(ctx, client, id, follow)
+	}
 	cmd := &cobra.Command{
-		Use:               "log SESSION",
-		Short:             "Show everything that happened in a session",
-		Long:              "Show a session's prompts, text, tool calls, waits and outcomes. With --json it\nprints one event a line. Ctrl-C leaves the work running.",
+		Use:               "log (SESSION | REVIEW)",
+		Short:             "Show everything that happened in a session or a review",
+		Long:              "Show a session's prompts, text, tool calls, waits and outcomes, or a review's steps.\nWith --json it prints one a line. Ctrl-C leaves the work running.",
 		Example:           "  drover log api -f",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSessions,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+		ValidArgsFunction: andReviews(sessionNames),
+		RunE: a.withClient(exitFailed, orReview(review, func(ctx context.Context, client *drover.Client, args []string) error {
 			if args[0] == "" {
 				return usageError("the session's name is empty; `drover status` lists the sessions")
 			}
@@ -32,7 +35,7 @@ func (a *app) logCommand() *cobra.Command {
 				}
 			}
 			return nil
-		}),
+		})),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep showing new events")
 	return cmd

@@ -20,6 +20,7 @@ type requestFlags struct {
 	files, attach                                  []string
 	agent, session, dir, id, model, policy, ifBusy string
 	budget                                         budgetFlags
+	review                                         bool
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
@@ -34,6 +35,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
 	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
 	f.budget.addTo(cmd)
 
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -47,7 +49,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
 	request := drover.Request{
 		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
-		IfBusy: drover.IfBusy(f.ifBusy),
+		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review,
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)
@@ -57,16 +59,26 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 		return request, err
 	}
 	request.Budget, request.SessionBudget = limits.Budget, limits.SessionBudget
-	if f.dir != "" {
-		if request.Dir, err = filepath.Abs(f.dir); err != nil {
-			return request, usageError("cannot locate %s: %v; give -C an absolute path", f.dir, err)
-		}
+	if request.Dir, err = absoluteDir(f.dir); err != nil {
+		return request, err
 	}
 	if request.Prompt, err = f.prompt(args, stdin); err != nil {
 		return request, err
 	}
 	request.Attachments = drover.Attach(f.attach...)
 	return request, nil
+}
+
+// absoluteDir resolves -C, if it was given.
+func absoluteDir(dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", usageError("cannot locate %s: %v; give -C an absolute path", dir, err)
+	}
+	return absolute, nil
 }
 
 func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {

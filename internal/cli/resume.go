@@ -12,17 +12,19 @@ func (a *app) resumeCommand() *cobra.Command {
 	var account string
 	var limits budgetFlags
 	cmd := &cobra.Command{
-		Use:   "resume (SESSION | --account NAME)",
+		Use:   "resume (SESSION | REVIEW | --account NAME)",
 		Short: "Lift a pause or a halt, or try now instead of waiting",
 		Long: `Let a paused or halted session go on with its queue, and cut short its backoff or
 its account's hold. With --account, let one turn of that account try now; the
 rest follow if it gets through.
 
 A --max flag gives a new total to the budget that halted the session, and the
-halted work then goes on as a new message. It also raises a running message's.`,
+halted work then goes on as a new message. It also raises a running message's.
+
+A review that was stopped, was halted or had no verdict goes on where it left off.`,
 		Example:           "  drover resume api\n  drover resume api --max-cost 20\n  drover resume --account claude",
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeSessions,
+		ValidArgsFunction: andReviews(sessionNames),
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			raise, err := limits.raise()
 			switch {
@@ -31,7 +33,9 @@ halted work then goes on as a new message. It also raises a running message's.`,
 			case (account == "") == (len(args) == 0):
 				return usageError("resume needs either a SESSION or --account NAME; `drover status` shows what is waiting")
 			case account == "":
-				return a.reportResumed(client.ResumeWith(ctx, args[0], raise))
+				return reviewFirst(args[0],
+					func(id drover.ReviewID) error { return a.resumeReview(ctx, client, id, limits) },
+					func() error { return a.reportResumed(client.ResumeWith(ctx, args[0], raise)) })
 			case !limits.limits.IsZero():
 				return usageError("an account's budget is not set by a flag; change [accounts.%s.day_budget] in config.toml", account)
 			}

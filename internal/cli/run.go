@@ -27,6 +27,9 @@ Progress goes to stderr and the answer to stdout.
 
 Ctrl-C cancels this message only. Closing the terminal leaves it running.
 
+With --review, a message that completes is followed by its review: the report comes
+after the answer, and the exit code is that of ` + "`drover review`" + `.
+
 ` + exitCodesHelp,
 		Example: `  drover run "fix the flaky test"
   drover run -s api -f task.md --attach screenshot.png
@@ -36,19 +39,17 @@ Ctrl-C cancels this message only. Closing the terminal leaves it running.
 			if err != nil {
 				return err
 			}
-			// From here on a signal must not end us before it has cancelled the message.
-			signalled, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			signalled, stopListening := listenForSignals(ctx)
 			defer stopListening()
-			context.AfterFunc(signalled, stopListening) // A second one ends us at once.
 
 			message, err := sendInTime(ctx, client, request, timeout)
 			if err != nil {
 				return err
 			}
-			shown := ""
+			watchCtx, cancel := timeout.apply(signalled)
+			defer cancel()
+			shown, review := "", message.Review
 			if message.Disposition.Admitted() {
-				watchCtx, cancel := timeout.apply(signalled)
-				defer cancel()
 				message, shown, err = a.watchToEnd(watchCtx, client, message, silent)
 			}
 			if err != nil && signalled.Err() != nil {
@@ -57,6 +58,9 @@ Ctrl-C cancels this message only. Closing the terminal leaves it running.
 			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 				return withExitCode(err, exitUnknown)
 			}
+			if request.Review && message.Outcome == drover.OutcomeCompleted {
+				return a.reviewRun(watchCtx, client, message, shown, review, silent)
+			}
 			return a.reportRun(message, shown)
 		}),
 	}
@@ -64,6 +68,14 @@ Ctrl-C cancels this message only. Closing the terminal leaves it running.
 	timeout.addTo(cmd)
 	cmd.Flags().BoolVarP(&silent, "quiet", "q", false, "show no progress")
 	return cmd
+}
+
+// listenForSignals keeps a signal from ending the command before it has stopped
+// its work. A second one ends it at once.
+func listenForSignals(ctx context.Context) (signalled context.Context, stop func()) {
+	signalled, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(signalled, stop)
+	return signalled, stop
 }
 
 func sendInTime(ctx context.Context, client *drover.Client, request drover.Request, timeout timeoutFlag) (drover.Message, error) {
@@ -104,19 +116,44 @@ func (a *app) cancelOwn(ctx context.Context, client *drover.Client, message drov
 }
 
 func (a *app) reportRun(message drover.Message, shown string) error {
-	// A person at one terminal has just watched the answer arrive.
-	seen := a.stdout.terminal != nil && a.screen.terminal != nil &&
-		strings.HasSuffix(strings.TrimSpace(shown), strings.TrimSpace(message.Text))
-	err := a.print(message, func(out *stream) {
-		if !seen {
-			printAnswer(out, message)
-		}
-	})
+	err := a.print(message, func(*stream) { a.printUnseenAnswer(message, shown) })
 	a.reportEndOrTimeout(message)
 	if err != nil {
 		return withExitCode(err, exitFailed)
 	}
 	return exitWith(outcomeCode(message.Outcome))
+}
+
+// reviewRun is the rest of a run whose message completed, and has a review.
+func (a *app) reviewRun(ctx context.Context, client *drover.Client, message drover.Message, shown string, id drover.ReviewID, silent bool) error {
+	if !a.json {
+		a.printUnseenAnswer(message, shown)
+	}
+	a.reportEnd(message)
+	if id == "" {
+		return &exitError{exitUnknown, fmt.Errorf("message %s has no review, as when its id was first sent without --review; use `drover review`", message.ID)}
+	}
+	review, err := a.seeReviewThrough(ctx, client, drover.Review{ID: id, CreatedAt: message.CreatedAt}, silent)
+	if err != nil {
+		return withExitCode(err, exitUnknown)
+	}
+	both := struct {
+		drover.Message
+		Result drover.Review `json:"reviewResult"`
+	}{message, review}
+	return a.endReview(review, formatText, a.print(both, func(out *stream) {
+		out.line("")
+		printReport(out, review)
+	}))
+}
+
+func (a *app) printUnseenAnswer(message drover.Message, shown string) {
+	// A person at one terminal has just watched the answer arrive.
+	seen := a.stdout.terminal != nil && a.screen.terminal != nil &&
+		strings.HasSuffix(strings.TrimSpace(shown), strings.TrimSpace(message.Text))
+	if !seen {
+		printAnswer(a.stdout, message)
+	}
 }
 
 // printAnswer prints only a real answer, so that a script never takes the last

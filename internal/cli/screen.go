@@ -11,7 +11,7 @@ import (
 const maxPlainLine = 16 << 10
 
 // A screen shows progress. Finished lines scroll by. On a terminal, the line of
-// text that is still arriving and a status line are redrawn below them.
+// text that is still arriving and the status rows are redrawn below them.
 // Anywhere else there are only finished lines. It is safe for concurrent use.
 type screen struct {
 	*stream
@@ -92,7 +92,7 @@ func (s *screen) redraw(change func() (finished string)) {
 	frame.WriteString(change())
 
 	var live []string
-	for _, row := range []string{s.partial, s.status} {
+	for _, row := range append([]string{s.partial}, strings.Split(s.status, "\n")...) {
 		if row != "" && s.terminal != nil {
 			live = append(live, fit(row, s.width()))
 		}

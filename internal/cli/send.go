@@ -57,6 +57,9 @@ func (a *app) reportAdmission(message drover.Message, err error) error {
 	admitted := message.Disposition.Admitted()
 	if admitted {
 		a.announce(message)
+		if message.Review != "" && message.Origin != drover.OriginReview {
+			a.screen.note(fmt.Sprintf("Once it completes, %s reviews its work; use `drover wait %[1]s`.", message.Review))
+		}
 		if message.Wait != nil {
 			a.screen.line(standing(a.screen.stream, message) + ": " + describeWait(a.screen.stream, *message.Wait, time.Now()))
 		}

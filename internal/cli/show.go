@@ -12,20 +12,39 @@ import (
 )
 
 func (a *app) showCommand() *cobra.Command {
-	return &cobra.Command{
+	var format reportFormat
+	review := func(ctx context.Context, client *drover.Client, id drover.ReviewID) error {
+		review, err := client.Review(ctx, id)
+		if err != nil {
+			return err
+		}
+		return a.printReview(review, format)
+	}
+	message := func(ctx context.Context, client *drover.Client, args []string) error {
+		message, err := client.Message(ctx, drover.MessageID(args[0]))
+		if err != nil {
+			return err
+		}
+		if format.isDocument() {
+			return usageError("%s is a message, and --format %s is for reviews; leave it out, or use --json", message.ID, format)
+		}
+		return a.print(message, func(out *stream) { printMessage(out, message, time.Now()) })
+	}
+	cmd := &cobra.Command{
 		Use:               "show ID",
-		Short:             "Show a message and what became of it",
-		Example:           "  drover show k3q7\n  drover show k3q7 --json | jq -r .outcome",
+		Short:             "Show a message and what became of it, or a review's report",
+		Example:           "  drover show k3q7\n  drover show k3q7 --json | jq -r .outcome\n  drover show review-m2xa --format markdown",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeMessages,
+		ValidArgsFunction: andReviews(messageIDs),
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
-			message, err := client.Message(ctx, drover.MessageID(args[0]))
-			if err != nil {
+			if err := a.adoptFormat(format); err != nil {
 				return err
 			}
-			return a.print(message, func(out *stream) { printMessage(out, message, time.Now()) })
+			return orReview(review, message)(ctx, client, args)
 		}),
 	}
+	format.addTo(cmd)
+	return cmd
 }
 
 // printField leaves out a field that has no value.
@@ -68,6 +87,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	field("usage", strings.Join(describeUsage(m.Usage), separator))
 	field("budget", describeBudget(m.Budget))
 	field("policy", m.Policy)
+	field("review", string(m.Review))
 	if m.Sender != drover.ActorOwner {
 		field("sender", string(m.Sender))
 	}

@@ -16,12 +16,12 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
-		Use:               "status [SESSION]",
+		Use:               "status [SESSION | REVIEW]",
 		Short:             "Show what is running, waiting, done, or needs you",
 		Example:           "  drover status\n  drover status api",
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeSessions,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+		ValidArgsFunction: andReviews(sessionNames),
+		RunE: a.withClient(exitFailed, orReview(a.reviewStatus, func(ctx context.Context, client *drover.Client, args []string) error {
 			if len(args) == 1 {
 				session, err := client.Session(ctx, args[0])
 				if err != nil {
@@ -34,7 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			return a.print(status, func(out *stream) { printStatus(out, status, time.Now()) })
-		}),
+		})),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list every session, not only the latest of those that are done")
 	return cmd
@@ -51,13 +51,35 @@ func printStatus(out *stream, status drover.Status, now time.Time) {
 	if !status.Continue.Enabled {
 		out.line(out.paint(warning, "automatic continues are off") + out.paint(quiet, separator+"drover continue on"))
 	}
-	if len(status.Sessions) == 0 {
+	if len(status.Sessions)+len(status.Reviews) == 0 {
 		out.say(`No sessions yet. Start one with: drover run "fix the flaky test"`)
 		return
 	}
 
 	sessions := slices.Clone(status.Sessions)
 	slices.SortStableFunc(sessions, func(a, b drover.Session) int { return cmp.Compare(urgency(a), urgency(b)) })
+	reviews := slices.Clone(status.Reviews)
+	slices.SortStableFunc(reviews, func(a, b drover.Review) int { return cmp.Compare(reviewUrgency(a), reviewUrgency(b)) })
+	switch {
+	case len(reviews) == 0:
+		printSessions(out, sessions, now)
+	case len(sessions) == 0:
+		printReviews(out, reviews, now)
+	case reviewUrgency(reviews[0]) <= urgency(sessions[0]):
+		printReviews(out, reviews, now)
+		out.line("")
+		printSessions(out, sessions, now)
+	default:
+		printSessions(out, sessions, now)
+		out.line("")
+		printReviews(out, reviews, now)
+	}
+	if status.Omitted > 0 {
+		out.line(out.paint(quiet, fmt.Sprintf("and %d older%sdrover status --all", status.Omitted, separator)))
+	}
+}
+
+func printSessions(out *stream, sessions []drover.Session, now time.Time) {
 	rows := []row{heading(out, "SESSION", "STATE", "AGENT", "AGO", "QUEUED", "TOKENS", "MESSAGE")}
 	for _, s := range sessions {
 		r := row{cells: []string{
@@ -71,15 +93,14 @@ func printStatus(out *stream, status drover.Status, now time.Time) {
 		rows = append(rows, r)
 	}
 	out.table(rows)
-	if status.Omitted > 0 {
-		out.line(out.paint(quiet, fmt.Sprintf("and %d older%sdrover status --all", status.Omitted, separator)))
-	}
 }
+
+const mostUrgent = -1
 
 // urgency puts first what needs a person.
 func urgency(s drover.Session) int {
 	if len(s.Approvals) > 0 {
-		return -1
+		return mostUrgent
 	}
 	order := []drover.SessionState{drover.SessionHalted, drover.SessionPaused, drover.SessionRunning, drover.SessionWaiting}
 	if s.State == drover.SessionIdle && s.Current != nil && s.Current.Denied > 0 {

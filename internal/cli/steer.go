@@ -11,16 +11,17 @@ import (
 
 func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stop SESSION",
-		Short: "Stop a session's work",
+		Use:   "stop (SESSION | REVIEW)",
+		Short: "Stop a session's work, or a review",
 		Long: `Withdraw what is queued, cancel a waiting continue, and end the running turn with
-all its processes. The session keeps its conversation, and takes new messages.`,
+all its processes. The session keeps its conversation, and takes new messages.
+A review is stopped with its agents, and resume takes it up again.`,
 		Example:           "  drover stop api",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeSessions,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+		ValidArgsFunction: andReviews(sessionNames),
+		RunE: a.withClient(exitFailed, orReview(a.stopReview, func(ctx context.Context, client *drover.Client, args []string) error {
 			return a.reportSession("Stopped")(client.Stop(ctx, args[0]))
-		}),
+		})),
 	}
 }
 
@@ -56,16 +57,16 @@ func (a *app) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "cancel ID",
 		Short:             "Withdraw one message, or stop its turn",
-		Long:              "Withdraw a queued message, or stop the one that runs or waits. The rest of its\nsession's queue goes on. A message that has ended stays as it is.",
+		Long:              "Withdraw a queued message, or stop the one that runs or waits. The rest of its\nsession's queue goes on. A message that has ended stays as it is. For a review's id,\nthis is the same as stop.",
 		Example:           "  drover cancel k3q7",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeMessages,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+		ValidArgsFunction: andReviews(messageIDs),
+		RunE: a.withClient(exitFailed, orReview(a.stopReview, func(ctx context.Context, client *drover.Client, args []string) error {
 			message, err := client.Cancel(ctx, drover.MessageID(args[0]))
 			if err != nil {
 				return err
 			}
 			return a.print(message, func(out *stream) { out.line(describeEnd(out, message)) })
-		}),
+		})),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -83,6 +84,14 @@ func (s *stream) paint(t tone, words string) string {
 }
 
 func clean(words string) string { return text.Printable(words) }
+
+// joinFacts leaves out those that are empty.
+func joinFacts(facts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return fact == "" }), separator)
+}
+
+// oneLine makes a text safe, and keeps it from beginning a line of its own.
+func oneLine(words string) string { return text.Line(words, len(words)) }
 
 func (s *stream) write(data string) {
 	if s.err == nil {

@@ -17,9 +17,15 @@ func heading(out *stream, titles ...string) row {
 	return r
 }
 
-// table lines up the cells. The last column gives way to the terminal's width.
-// Notes never do, since they hold the commands that a person needs.
 func (s *stream) table(rows []row) {
+	for _, line := range s.lineUp(rows) {
+		s.line(line)
+	}
+}
+
+// lineUp lines up the cells. The last column gives way to the terminal's width.
+// Notes never do, since they hold the commands that a person needs.
+func (s *stream) lineUp(rows []row) (lines []string) {
 	widths := map[int]int{}
 	for _, r := range rows {
 		for i, cell := range r.cells {
@@ -32,11 +38,12 @@ func (s *stream) table(rows []row) {
 		for i, cell := range r.cells {
 			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 		}
-		s.line(fit(strings.TrimRight(line.String(), " "), limit))
+		lines = append(lines, fit(strings.TrimRight(line.String(), " "), limit))
 		for _, note := range r.notes {
-			s.line("  " + s.paint(quiet, "└ ") + note)
+			lines = append(lines, "  "+s.paint(quiet, "└ ")+note)
 		}
 	}
+	return lines
 }
 
 func fit(line string, width int) string {

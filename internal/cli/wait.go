@@ -21,66 +21,27 @@ const exitCodesHelp = `Exit codes:
   6    stopped by a person, or superseded
   124  --timeout passed; the work goes on`
 
-// A timeoutFlag is a duration that must be positive, or zero if not given.
-type timeoutFlag time.Duration
-
-func (f *timeoutFlag) addTo(cmd *cobra.Command) {
-	cmd.Flags().Var(f, "timeout", "give up waiting after `DURATION`, such as 30m; the work goes on")
-}
-
-func (f *timeoutFlag) Type() string { return "duration" }
-
-func (f *timeoutFlag) String() string {
-	if *f == 0 {
-		return ""
-	}
-	return time.Duration(*f).String()
-}
-
-func (f *timeoutFlag) Set(value string) error {
-	d, err := time.ParseDuration(value)
-	if err != nil || d <= 0 {
-		return errors.New("it needs a positive number with a unit, such as 90s, 30m or 2h")
-	}
-	*f = timeoutFlag(d)
-	return nil
-}
-
-func (f *timeoutFlag) apply(ctx context.Context) (context.Context, context.CancelFunc) {
-	if *f == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Duration(*f))
-}
-
-// applyToFirstRequest leaves even a short timeout the time to start a daemon.
-func (f *timeoutFlag) applyToFirstRequest(ctx context.Context) (context.Context, context.CancelFunc) {
-	if *f == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, max(time.Duration(*f), 10*time.Second))
-}
-
 func (a *app) waitCommand() *cobra.Command {
 	var timeout timeoutFlag
 	cmd := &cobra.Command{
 		Use:   "wait ID...",
-		Short: "Wait for messages to end",
+		Short: "Wait for messages or reviews to end",
 		Long: `Wait for the outcome of each message, following any retry, and print the answers.
-With several ids it exits with the highest code. Ctrl-C leaves the work running.
+For a review, wait for its verdict and print the report. With several ids it exits
+with the highest code. Ctrl-C leaves the work running.
 
-` + exitCodesHelp,
+` + exitCodesHelp + "\n\n" + reviewCodesHelp,
 		Example:           `  drover wait k3q7 m2xa --timeout 1h`,
 		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: completeMessages,
+		ValidArgsFunction: andReviews(messageIDs),
 		RunE: a.withClient(exitUnknown, func(ctx context.Context, client *drover.Client, ids []string) error {
 			// A mistyped id should be heard of now, not after the others have ended.
 			firstCtx, cancelFirst := timeout.applyToFirstRequest(ctx)
 			defer cancelFirst()
-			messages := make([]drover.Message, len(ids))
+			waits := make([]waiter, len(ids))
 			for i, id := range ids {
 				var err error
-				if messages[i], err = latestRetry(firstCtx, client, drover.MessageID(id)); errors.Is(err, context.DeadlineExceeded) {
+				if waits[i], err = a.findWaiter(firstCtx, client, id, i > 0); errors.Is(err, context.DeadlineExceeded) {
 					return &exitError{exitTimeout, errors.New("the daemon did not answer in time; see `drover daemon status`")}
 				} else if err != nil {
 					return err
@@ -88,45 +49,88 @@ With several ids it exits with the highest code. Ctrl-C leaves the work running.
 			}
 			ctx, cancel := timeout.apply(ctx)
 			defer cancel()
-			return a.waitForAll(ctx, client, messages)
+			return a.waitForAll(ctx, waits)
 		}),
 	}
 	timeout.addTo(cmd)
 	return cmd
 }
 
-func (a *app) waitForAll(ctx context.Context, client *drover.Client, messages []drover.Message) error {
-	code := exitOK
-	for i, message := range messages {
-		if i > 0 && message.Open() {
-			messages[i] = lastSeen(ctx, client, message)
-		}
-		if message := messages[i]; message.Open() {
-			stop := newProgress(a.screen, message).keepFresh(ctx, client)
-			ended, err := client.Wait(ctx, message.ID)
-			stop()
-			if errors.Is(err, context.DeadlineExceeded) {
-				ended = lastSeen(ctx, client, message)
-			} else if err != nil {
-				return err
+// A waiter waits for one message or review and reports it, as text unless that is
+// to be JSON. It returns the value for that, with its exit code.
+type waiter func(context.Context) (value any, code int, err error)
+
+// findWaiter looks an id up. One that waits its turn behind others is stale by then.
+func (a *app) findWaiter(ctx context.Context, client *drover.Client, id string, stale bool) (wait waiter, err error) {
+	err = reviewFirst(id, func(id drover.ReviewID) error {
+		review, err := client.Review(ctx, id)
+		wait = func(ctx context.Context) (any, int, error) { return a.waitForReview(ctx, client, review) }
+		return err
+	}, func() error {
+		message, err := latestRetry(ctx, client, drover.MessageID(id))
+		wait = func(ctx context.Context) (any, int, error) {
+			if stale && message.Open() {
+				message = lastSeen(ctx, client, message)
 			}
-			messages[i] = ended
+			return a.waitForMessage(ctx, client, message)
 		}
-		if !a.json {
-			printAnswer(a.stdout, messages[i])
+		return err
+	})
+	return wait, err
+}
+
+func (a *app) waitForAll(ctx context.Context, waits []waiter) error {
+	highest := exitOK
+	var values []any
+	for _, wait := range waits {
+		value, code, err := wait(ctx)
+		if err != nil {
+			return err
 		}
-		a.reportEndOrTimeout(messages[i])
-		code = max(code, outcomeCode(messages[i].Outcome))
+		values, highest = append(values, value), max(highest, code)
 	}
 
-	var value any = messages
-	if len(messages) == 1 {
-		value = messages[0]
+	var value any = values
+	if len(values) == 1 {
+		value = values[0]
 	}
 	if err := a.print(value, func(*stream) {}); err != nil {
 		return withExitCode(err, exitFailed)
 	}
-	return exitWith(code)
+	return exitWith(highest)
+}
+
+func (a *app) waitForMessage(ctx context.Context, client *drover.Client, message drover.Message) (drover.Message, int, error) {
+	if message.Open() {
+		stop := newProgress(a.screen, message).keepFresh(ctx, client)
+		ended, err := client.Wait(ctx, message.ID)
+		stop()
+		if errors.Is(err, context.DeadlineExceeded) {
+			ended = lastSeen(ctx, client, message)
+		} else if err != nil {
+			return message, 0, err
+		}
+		message = ended
+	}
+	if !a.json {
+		printAnswer(a.stdout, message)
+	}
+	a.reportEndOrTimeout(message)
+	return message, outcomeCode(message.Outcome), nil
+}
+
+func (a *app) waitForReview(ctx context.Context, client *drover.Client, review drover.Review) (drover.Review, int, error) {
+	review = lastSeenReview(ctx, client, review)
+	review, err := awaitReview(ctx, client, review, newReviewProgress(a.screen, len(review.Log)).show)
+	a.screen.finish()
+	if err != nil {
+		return review, 0, err
+	}
+	if !a.json {
+		printReport(a.stdout, review)
+	}
+	a.reportVerdict(review, formatText)
+	return review, verdictCode(review.Verdict), nil
 }
 
 func latestRetry(ctx context.Context, client *drover.Client, id drover.MessageID) (drover.Message, error) {

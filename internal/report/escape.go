@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"regexp"
 	"strings"
 	"sync"
@@ -27,7 +26,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func oneLine(s string) string { return text.Line(s, math.MaxInt32) }
+func oneLine(s string) string { return text.Line(s, len(s)) }
 
 // prose returns s as one line of Markdown. It must not touch other code.
 func prose(s string) string {

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report"
+)
+
+// reviewStanding is a review's verdict, or else what it is doing.
+func reviewStanding(out *stream, review drover.Review) string {
+	switch review.Verdict {
+	case "":
+		if needsApproval(review) {
+			return out.paint(warning, "waiting")
+		}
+		return out.paint(active, "running")
+	case drover.VerdictClean:
+		return out.paint(good, report.Verdict(review))
+	case drover.VerdictFindingsPresent:
+		return out.paint(warning, report.Verdict(review))
+	case drover.VerdictStopped:
+		return out.paint(quiet, report.Verdict(review))
+	default:
+		return out.paint(bad, report.Verdict(review))
+	}
+}
+
+func needsApproval(review drover.Review) bool {
+	for _, w := range review.Workers {
+		if w.Wait != nil && w.Wait.Cause == drover.WaitApproval {
+			return true
+		}
+	}
+	return false
+}
+
+// describeVerdict is the last lines about a review.
+func describeVerdict(out *stream, review drover.Review) string {
+	facts := []string{oneLine(string(review.Activity)), report.Tally(review.Findings), describeRound(review)}
+	if !review.Open() {
+		facts = []string{report.Tally(review.Findings), count(review.Rounds, "round")}
+	}
+	if review.EndedAt != nil {
+		facts = append(facts, span(review.EndedAt.Sub(review.CreatedAt)))
+	}
+	facts = append(append(facts, describeUsage(review.Usage)...), string(review.ID))
+	lines := []string{reviewStanding(out, review) + out.paint(quiet, separator+joinFacts(facts...))}
+	if review.Detail != "" {
+		lines = append(lines, clean(string(review.Detail)))
+	}
+	if review.Pull != nil && review.Pull.ReadyToMerge {
+		lines = append(lines, "Ready to merge: "+oneLine(review.Pull.URL))
+	}
+	if review.Apply != "" {
+		lines = append(lines, describeApply(out, review))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeApply(out *stream, review drover.Review) string {
+	return "To apply the fixes: " + out.paint(strong, string(review.Apply))
+}
+
+func describeRound(review drover.Review) string {
+	if review.Rounds == 0 {
+		return ""
+	}
+	if !review.Fix {
+		return fmt.Sprintf("round %d", review.Rounds)
+	}
+	return fmt.Sprintf("round %d/%d", review.Rounds, review.MaxRounds)
+}
+
+func describeVerify(review drover.Review) string {
+	if review.Verify == "" {
+		return ""
+	}
+	if review.Verified {
+		return withDetail(oneLine(string(review.Verify)), "passed")
+	}
+	return withDetail(oneLine(string(review.Verify)), "not passed")
+}
+
+func workerName(w drover.Worker) string {
+	name := oneLine(cmp.Or(w.Angle, string(w.Role)))
+	if w.Parts > 1 {
+		return fmt.Sprintf("%s %d/%d", name, w.Part, w.Parts)
+	}
+	return name
+}
+
+func workerStanding(out *stream, w drover.Worker) string {
+	tones := map[drover.WorkerState]tone{
+		drover.WorkerPending: quiet, drover.WorkerRunning: active, drover.WorkerWaiting: warning,
+		drover.WorkerDone: good, drover.WorkerFailed: bad,
+	}
+	return out.paint(tones[w.State], string(w.State))
+}
+
+func describeWorkerWait(out *stream, w drover.Worker, now time.Time) string {
+	return workerName(w) + ": " + describeWait(out, *w.Wait, now)
+}
+
+func describeWorkerWaits(out *stream, review drover.Review, now time.Time) []string {
+	var lines []string
+	for _, w := range review.Workers {
+		if w.Wait != nil {
+			lines = append(lines, describeWorkerWait(out, w, now))
+		}
+	}
+	return lines
+}
