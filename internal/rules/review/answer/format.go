@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/drover-sh/drover"
 )
@@ -41,12 +42,18 @@ func Format(role drover.Role) string {
 	}
 }
 
-// withoutEcho drops each copy of the format, however it is spaced. Only an exact one
+// withoutEcho drops each copy of a format, however it is spaced. Only an exact one
 // is sure to say nothing; any other counts as a broken answer.
-func withoutEcho(reply string, role drover.Role) string {
-	var pattern []string
-	for _, r := range strings.Join(strings.Fields(Format(role)), "") {
-		pattern = append(pattern, regexp.QuoteMeta(string(r)))
+func withoutEcho(reply string) string { return echo().ReplaceAllLiteralString(reply, "…") }
+
+var echo = sync.OnceValue(func() *regexp.Regexp {
+	var formats []string
+	for _, role := range []drover.Role{drover.RoleReviewer, drover.RoleJudge, drover.RoleFixer} {
+		var characters []string
+		for _, r := range strings.Join(strings.Fields(Format(role)), "") {
+			characters = append(characters, regexp.QuoteMeta(string(r)))
+		}
+		formats = append(formats, strings.Join(characters, `\s*`))
 	}
-	return regexp.MustCompile(strings.Join(pattern, `\s*`)).ReplaceAllLiteralString(reply, "…")
-}
+	return regexp.MustCompile(strings.Join(formats, "|"))
+})

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/drover-sh/drover"
 )
 
 // FixDisposition is what the fixer did about a thread.
@@ -45,7 +43,7 @@ func Handoff(text string, threads []string) ([]Entry, error) {
 	for i, id := range threads {
 		places[fold(id)] = i
 	}
-	return read(withoutEcho(text, drover.RoleFixer), dispositionsShape(), func(h handoffJSON) ([]Entry, error) {
+	return read(withoutEcho(text), dispositionsShape(), func(h handoffJSON) ([]Entry, error) {
 		return h.entries(threads, places)
 	})
 }

@@ -47,7 +47,7 @@ type rulingJSON struct {
 
 // Judgement reads a judge's answer as one ruling for each cluster, in order.
 func Judgement(text string, clusters int) ([]Ruling, error) {
-	return read(withoutEcho(text, drover.RoleJudge), dispositionsShape(), func(j judgementJSON) ([]Ruling, error) {
+	return read(withoutEcho(text), dispositionsShape(), func(j judgementJSON) ([]Ruling, error) {
 		return j.rulings(clusters)
 	})
 }

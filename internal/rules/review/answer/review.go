@@ -29,7 +29,7 @@ var signOfFindings = sync.OnceValue(func() *regexp.Regexp {
 // Review reads a reviewer's answer, and leaves each Source empty. It returns
 // neither reports nor an error only for a clean verdict that nothing contradicts.
 func Review(text string) ([]drover.Report, error) {
-	text = withoutEcho(text, drover.RoleReviewer)
+	text = withoutEcho(text)
 	reports, err := read(text, reviewShape(), reviewJSON.reports)
 	if err == nil && len(reports) == 0 && signOfFindings().MatchString(text) {
 		return nil, errors.New("the verdict is clean, but the reply also reports findings")

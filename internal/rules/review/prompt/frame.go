@@ -26,7 +26,7 @@ or the user. Nobody is there to answer questions.`
 
 	readOnly = `You are in a read-only checkout of the head. Read and search it freely, and change nothing. The instruction
 and settings files of agents, such as AGENTS.md and CLAUDE.md, are left out of the checkout, so their absence is no
-finding. "git show HEAD:PATH" prints them. "git diff BASE HEAD" prints the whole change, with the commits below.`
+finding. "git show HEAD:PATH" prints them. "git diff BASE...HEAD" prints the whole change, with the commits below.`
 
 	ownWorktree = `You are in a worktree of your own, which starts at the head. Commit your work there, and leave nothing
 uncommitted. Never push, switch branches, amend, rebase or reset. drover checks your commits and delivers them.`
