@@ -17,7 +17,7 @@ func finding(words string) drover.Finding {
 	return drover.Finding{ThreadID: "F1", Status: drover.FindingOpen, Round: 1, Report: report, Duplicates: []drover.Report{report}}
 }
 
-// prompts returns each prompt by its first line, with data in every place that takes some.
+// prompts returns each prompt after its first line, with data in every place that takes some.
 func prompts(s Set, data string) [][2]string {
 	f := finding(data)
 	f.File, f.Source, f.Rationale, f.FixerNote = data, data, data, data
@@ -131,9 +131,9 @@ func TestDiffIsNeverShortened(t *testing.T) {
 }
 
 func TestJudgeSeesEveryClusterWithinTheLimit(t *testing.T) {
-	long, short := finding(strings.Repeat("größe ", 500)), finding("Leak")
-	c := Context{Earlier: slices.Repeat([]drover.Finding{long}, 1000)}
 	for _, count := range []int{100, 1000, 10_000} {
+		long, short := finding(strings.Repeat("größe ", 30_000/count)), finding("Leak")
+		c := Context{Earlier: slices.Repeat([]drover.Finding{long}, count)}
 		prompt := Set(nil).Judge(c, append(slices.Repeat([]drover.Finding{long}, count), short))
 		if len(prompt) > maxPrompt+1000 || len(prompt) < maxPrompt*3/4 || strings.ContainsRune(prompt, utf8.RuneError) {
 			t.Errorf("%d clusters take %d bytes, or a character is split", count, len(prompt))
