@@ -157,4 +157,6 @@ func passage(lead, s string) string {
 	return blocks.String()
 }
 
-func quoted(markdown string) string { return "> " + strings.ReplaceAll(markdown, "\n", "\n> ") }
+func quoted(markdown string) string {
+	return strings.ReplaceAll("> "+strings.ReplaceAll(markdown, "\n", "\n> "), "\n> \n", "\n>\n")
+}

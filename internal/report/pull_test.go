@@ -1,0 +1,45 @@
+package report_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report"
+)
+
+func TestRoundBody(t *testing.T) {
+	for _, inline := range []bool{true, false} {
+		body := report.RoundBody(sample(), func(drover.Finding) bool { return inline })
+		for part, want := range map[string]bool{
+			"round 2": true, "New in this round: 1 open, 1 deferred.": true, "Off by one · fixed in `0123456789`": true,
+			"Slow query": true, "`Close` leaks": true, "defer f.Close()": !inline, "No check": false,
+		} {
+			if strings.Contains(body, part) != want {
+				t.Errorf("inline %t: want %q to be there: %t\n%s", inline, part, want, body)
+			}
+		}
+	}
+}
+
+func TestARoundWithNothingIsNotCalledClean(t *testing.T) {
+	body := report.RoundBody(drover.Review{Rounds: 1, Head: commit}, nil)
+	if want := "## drover review, round 1 · at `0123456789`\n\nThis round found nothing new."; body != want {
+		t.Errorf("got %q", body)
+	}
+}
+
+func TestPostsFitAndSayWhatTheyLack(t *testing.T) {
+	many, long := sample(), withText(strings.Repeat("<", 20_000))
+	many.Findings = slices.Repeat(many.Findings, 500)
+	reply := report.FixReply(long.Findings[0])
+	for _, post := range []string{report.RoundBody(many, func(drover.Finding) bool { return false }), report.Inline(long.Findings[3]), reply} {
+		if len(post) > 61_000 || !strings.Contains(post, "too long to post") {
+			t.Errorf("a post of %d bytes ends with %q", len(post), post[max(len(post)-80, 0):])
+		}
+	}
+	if !strings.Contains(reply, commit) {
+		t.Errorf("the reply lacks the commit: %s", reply)
+	}
+}
