@@ -1,6 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
+DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 
 FUZZTIME := 3m
 
@@ -10,7 +11,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/drover ./cmd/drover
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
-test: $(AGENTS)
+test: $(AGENTS) $(DESCRIPTIONS)
 	go test -race -count=1 -timeout 15m ./...
 
 soak: $(AGENTS)
@@ -31,6 +32,9 @@ lint: $(LINT)
 # The lock file lacks OpenCode's builds for some platforms, which `npm ci` refuses.
 $(AGENTS): e2e/agents/package-lock.json
 	cd e2e/agents && npm install --ignore-scripts --no-save && touch node_modules/.package-lock.json
+
+$(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
+	cd e2e/githubapi/descriptions && npm ci --ignore-scripts
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -53,7 +53,7 @@ func (c *Client) connect(token string) error {
 		return err
 	}
 	base := api.String()
-	web := &http.Client{Transport: &transport{api: api, token: token}}
+	web := &http.Client{Transport: &transport{api: api, token: token}, CheckRedirect: checkRedirect}
 	c.graphql = githubv4.NewEnterpriseClient(strings.TrimSuffix(base, "/v3")+"/graphql", web)
 	c.rest, err = rest.NewClient(rest.WithHTTPClient(web), rest.WithURLs(&base, &base), rest.WithDisableRateLimitCheck())
 	return err

@@ -55,3 +55,12 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }
+
+// checkRedirect follows a renamed repository, but lets no write turn into a read that would pass for its success.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 5
+	if next.Method != earlier[0].Method || len(earlier) > maxRedirects {
+		return &failure{kind: misdirected, cause: "it redirects to " + next.URL.Redacted()}
+	}
+	return nil
+}
