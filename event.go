@@ -51,6 +51,8 @@ type Event struct {
 	Digest   string    `json:"digest,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
 	Refusal  *Refusal  `json:"refusal,omitempty"`
+	Review   ReviewID  `json:"review,omitempty"`
+	Verdict  Verdict   `json:"verdict,omitempty"`
 }
 
 // EventType is the kind of an [Event].
@@ -98,6 +100,9 @@ const (
 	// EventToken says in Rule that a token was "created" or "revoked". Its Text is
 	// the token's id and holder, and its Session is empty.
 	EventToken EventType = "token"
+	// EventReview means that a Review was started or resumed, or, with a Verdict and
+	// its sentence, that it ended. Its Session is empty.
+	EventReview EventType = "review"
 )
 
 // A Refusal is a request that was answered 401 or 403.

@@ -31,6 +31,8 @@ type Session struct {
 	Budget   Budget       `json:"budget,omitzero"`
 	// Policy is what its next message gets, unless that names another.
 	Policy string `json:"policy,omitempty"`
+	// Review is the one that it works for, if any.
+	Review ReviewID `json:"review,omitempty"`
 	// Approvals are those that are pending.
 	Approvals []Approval `json:"approvals,omitempty"`
 

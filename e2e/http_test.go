@@ -114,7 +114,8 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 	got := call[description](newAPICaller(t), 200, "GET /v1/openapi.json", "")
 	want := strings.Fields(`/v1/accounts/{name}/resume /v1/approvals /v1/approvals/{id} /v1/approvals/{id}/approve /v1/approvals/{id}/deny
 		/v1/audit/key /v1/continue /v1/daemon /v1/daemon/audit /v1/daemon/receipt /v1/daemon/stop /v1/events /v1/messages
-		/v1/messages/{id} /v1/messages/{id}/cancel /v1/messages/{id}/retry /v1/sessions/{name} /v1/sessions/{name}/audit
+		/v1/messages/{id} /v1/messages/{id}/cancel /v1/messages/{id}/retry
+		/v1/reviews /v1/reviews/{id} /v1/reviews/{id}/resume /v1/reviews/{id}/stop /v1/sessions/{name} /v1/sessions/{name}/audit
 		/v1/sessions/{name}/close /v1/sessions/{name}/receipt /v1/sessions/{name}/resume /v1/sessions/{name}/stop /v1/status
 		/v1/tokens /v1/tokens/{id}/revoke`)
 	if paths := slices.Sorted(maps.Keys(got.Paths)); !slices.Equal(paths, want) {

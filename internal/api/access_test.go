@@ -37,6 +37,9 @@ func expected(route string) (expectation, bool) {
 		{`GET /v1/daemon/(audit|receipt)`, drover.ScopeAdmin, wholeDaemon},
 		{`POST /v1/messages(/{id}/(cancel|retry))?|POST /v1/sessions/{name}/(stop|close)`, drover.ScopeSend, oneSession},
 		{`POST /v1/approvals/{id}/(approve|deny)|POST /v1/sessions/{name}/resume`, drover.ScopeApprove, oneSession},
+		{`POST /v1/reviews(/{id}/stop)?`, drover.ScopeSend, wholeDaemon},
+		{`POST /v1/reviews/{id}/resume`, drover.ScopeApprove, wholeDaemon},
+		{`GET /v1/reviews/{id}`, drover.ScopeRead, wholeDaemon},
 		{`GET /v1/(status|daemon|approvals|audit/key)`, drover.ScopeRead, anySession},
 		{`GET /v1/(events|(messages|approvals)/{id}|sessions/{name}(/audit|/receipt)?)`, drover.ScopeRead, oneSession},
 	} {

@@ -15,12 +15,14 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/version"
 )
 
 // Options are what the API serves.
 type Options struct {
-	Engine *engine.Engine
+	Engine  *engine.Engine
+	Reviews *reviews.Service
 	// Key signs tokens.
 	Key    *keys.Key
 	Daemon func() drover.Daemon
@@ -65,6 +67,7 @@ func New(opts Options) http.Handler {
 	s.addMessageRoutes()
 	s.addSessionRoutes()
 	s.addGuardRoutes()
+	s.addReviewRoutes()
 	s.addTrailRoutes()
 	s.addEventRoutes()
 	s.addTokenRoutes()

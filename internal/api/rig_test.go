@@ -25,6 +25,7 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -91,7 +92,10 @@ func withRig(t *testing.T, test func(r *rig)) {
 		defer stop()
 
 		r.key = keys.At(filepath.Join(r.dir, "keys"), "token")
-		r.handler = New(Options{Engine: r.engine, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
+		revs, err := reviews.Open(ctx, reviews.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
+		r.must(err)
+		defer revs.Close()
+		r.handler = New(Options{Engine: r.engine, Reviews: revs, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
 			asked := store.NewChanges(time.Now())

@@ -47,7 +47,7 @@ func (s *server) addMessageRoutes() {
 	route(s, "send", "POST /v1/messages", "Send a message", overBodySession(drover.ScopeSend),
 		func(ctx context.Context, in *sendInput) (drover.Message, error) {
 			in.Body.Caller = trusted(ctx, in.Body.Caller)
-			message, err := s.Engine.Send(ctx, in.Body)
+			message, err := s.send(ctx, in.Body)
 			if err != nil || !in.Wait || !message.Open() {
 				return message, err
 			}
@@ -91,7 +91,7 @@ func (s *server) addSessionRoutes() {
 	}
 	route(s, "get-status", "GET /v1/status", "List sessions, holds and the settings for continues", overAny(drover.ScopeRead),
 		func(ctx context.Context, in *statusInput) (drover.Status, error) {
-			return s.Engine.StatusWithin(ctx, in.All, readable(ctx))
+			return s.status(ctx, in.All)
 		})
 
 	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages", overPathSession(drover.ScopeRead),

@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -27,10 +28,10 @@ type front struct {
 	tcp    *tcpPort
 }
 
-func newFront(opts Options, eng *engine.Engine, file *config.File, herd *proc.Herd, stop func()) *front {
+func newFront(opts Options, eng *engine.Engine, revs *reviews.Service, file *config.File, herd *proc.Herd, stop func()) *front {
 	f := &front{home: opts.Home}
 	handler := api.New(api.Options{
-		Engine: eng, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Engine: eng, Reviews: revs, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
 	})
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),

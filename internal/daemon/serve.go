@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -84,9 +85,16 @@ func Serve(ctx context.Context, opts Options) error {
 	if err != nil {
 		return startError("cannot load "+h.Store(), err)
 	}
+	revs, err := reviews.Open(ctx, reviews.Options{
+		Engine: eng, Store: db, Config: engineOpts.Config, Home: h, Herd: herd, Env: engineOpts.Env, Log: opts.Log,
+	})
+	if err != nil {
+		return startError("cannot load "+h.Store(), err)
+	}
+	defer revs.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	return serveEngine(ctx, eng, newFront(opts, eng, engineOpts.Config, herd, stop), opts)
+	return serveEngine(ctx, eng, revs, newFront(opts, eng, revs, engineOpts.Config, herd, stop), opts)
 }
 
 // agentEnvironment leaves out a client's credentials, with which an agent could
@@ -110,7 +118,7 @@ func startError(what string, err error) error {
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }
 
-func serveEngine(ctx context.Context, eng *engine.Engine, front *front, opts Options) error {
+func serveEngine(ctx context.Context, eng *engine.Engine, revs *reviews.Service, front *front, opts Options) error {
 	h, log := opts.Home, opts.Log
 	defer front.close(ctx)
 	if _, err := front.tcp.refresh(); err != nil && opts.TCP != (config.TCP{}) {
@@ -139,6 +147,7 @@ func serveEngine(ctx context.Context, eng *engine.Engine, front *front, opts Opt
 	if err := markStopped(h); err != nil {
 		log.Warn("cannot mark the stop as deliberate", "error", err)
 	}
+	revs.Close()
 	stopEngine()
 	<-engineDone
 	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.

@@ -21,7 +21,7 @@ const (
 func (e *Engine) Approvals(ctx context.Context, within identity.Reach) ([]drover.Approval, error) {
 	pending, err := e.opts.Store.PendingApprovals(ctx)
 	if err != nil {
-		return nil, errStore(err)
+		return nil, ErrStore(err)
 	}
 	return append([]drover.Approval{}, reachable(pending, within)...), nil
 }
@@ -36,11 +36,11 @@ func (e *Engine) Approval(ctx context.Context, ref string, within identity.Reach
 	cutShort := len(found) == approvalsSearched
 	switch found = reachable(found, within); {
 	case err != nil:
-		return drover.Approval{}, errStore(err)
+		return drover.Approval{}, ErrStore(err)
 	case len(found) == 0 || ref == "":
-		return drover.Approval{}, problem(drover.ProblemNotFound, "No approval has the id %.40q; `drover approve` lists those that wait.", ref)
+		return drover.Approval{}, Problem(drover.ProblemNotFound, "No approval has the id %.40q; `drover approve` lists those that wait.", ref)
 	case len(found) > 1 || cutShort:
-		return drover.Approval{}, problem(drover.ProblemConflict, "Several approvals' ids start with %q; give more of it.", ref)
+		return drover.Approval{}, Problem(drover.ProblemConflict, "Several approvals' ids start with %q; give more of it.", ref)
 	}
 	return found[0], nil
 }
@@ -54,9 +54,9 @@ func (e *Engine) Answer(ctx context.Context, ref string, approve bool, note stri
 	case err != nil:
 		return approval, err
 	case len(note) > maxNoteBytes:
-		return approval, problem(drover.ProblemTooLarge, "The note is longer than %d KiB; shorten it, and send the rest as a message.", maxNoteBytes>>10)
+		return approval, Problem(drover.ProblemTooLarge, "The note is longer than %d KiB; shorten it, and send the rest as a message.", maxNoteBytes>>10)
 	case approval.Question && approve && note == "" && approval.State == drover.ApprovalPending:
-		return approval, problem(drover.ProblemInvalidRequest, "This is a question; answer it with `drover approve %s -m ANSWER`.", approval.ID)
+		return approval, Problem(drover.ProblemInvalidRequest, "This is a question; answer it with `drover approve %s -m ANSWER`.", approval.ID)
 	}
 	err = e.decide(ctx, func(b *batch) error {
 		return b.stepNamed(approval.Session, session.Answer{ID: approval.ID, Approve: approve, Note: note})
@@ -69,7 +69,7 @@ func (e *Engine) Answer(ctx context.Context, ref string, approve bool, note stri
 	}
 	given := approve && approval.State == drover.ApprovalApproved || !approve && approval.State == drover.ApprovalDenied
 	if !given || string(approval.Note) != note {
-		return approval, problem(drover.ProblemConflict, "%s; to steer the agent now, send it a message.", describeEnded(approval))
+		return approval, Problem(drover.ProblemConflict, "%s; to steer the agent now, send it a message.", describeEnded(approval))
 	}
 	return approval, nil
 }

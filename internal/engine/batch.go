@@ -81,6 +81,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Setup, world.Env = launch.Fingerprint(b.cfg, state.Agent), b.envs.digests[state.Name]
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
+	b.underReview(&world, state.Role.Review)
 	return world
 }
 
@@ -89,7 +90,7 @@ func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel 
 // describeWorld fills in the part of a world that views need too.
 func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
 	name := cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
-	return session.World{
+	world := session.World{
 		Now: now, Account: name, Hold: holds[name], Guards: guardsOf(cfg, name),
 		Policy: recovery.Policy{
 			ContinueSettings: settings,
@@ -99,13 +100,17 @@ func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds ma
 			MaxWait:          cfg.Continue.MaxWait,
 		},
 	}
+	if state.Role.Review != "" {
+		world.Policy = world.Policy.ForReview()
+	}
+	return world
 }
 
 func (b *batch) step(state session.State, input session.Input) {
 	world := b.world(state)
 	next, duties := session.Step(state, input, world)
 	b.keepState(state, next, len(duties.Messages) > 0)
-	b.keepDuties(state.Name, world, duties)
+	b.keepDuties(state, world, duties)
 }
 
 func (b *batch) stepAll(input session.Input) {
@@ -140,7 +145,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	}
 }
 
-func (b *batch) keepDuties(name string, world session.World, duties session.Duties) {
+func (b *batch) keepDuties(state session.State, world session.World, duties session.Duties) {
 	for _, message := range duties.Messages {
 		b.changes.Messages[message.ID] = message
 	}
@@ -148,6 +153,7 @@ func (b *batch) keepDuties(name string, world session.World, duties session.Duti
 		b.setHold(world.Account, duties.Hold)
 	}
 	b.spendToday(world.Account, duties.Spent)
+	b.spendOnReview(state.Role.Review, duties.Spent)
 	if late := duties.LateEvidence; late.ID != "" {
 		// If the message cannot be read it stays unknown, which is still true.
 		if message, err := b.message(late.ID); err == nil {
@@ -157,7 +163,7 @@ func (b *batch) keepDuties(name string, world session.World, duties session.Duti
 	}
 	b.changes.Events = append(b.changes.Events, duties.Events...)
 	for _, effect := range duties.Effects {
-		b.effects = append(b.effects, sessionEffect{name, effect})
+		b.effects = append(b.effects, sessionEffect{state.Name, effect})
 	}
 }
 
@@ -263,7 +269,7 @@ func (b *batch) release() {
 
 func sessionError(name string, err error) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", name)
+		return Problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", name)
 	}
-	return errStore(err)
+	return ErrStore(err)
 }

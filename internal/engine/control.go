@@ -69,7 +69,7 @@ func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 		if hold := b.table.holds[name]; hold.Placed() {
 			b.setHold(name, hold.TryNow(b.at))
 		} else if !slices.Contains(b.cfg.AccountNames(), name) {
-			return problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
+			return Problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
 		}
 		return nil
 	})
@@ -78,7 +78,7 @@ func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 // SetContinue changes the stored settings, for all sessions at once.
 func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) (drover.ContinueSettings, error) {
 	if limit := change.Limit; limit != nil && (*limit < recovery.MinLimit || *limit > recovery.MaxLimit) {
-		return drover.ContinueSettings{}, problem(drover.ProblemInvalidRequest,
+		return drover.ContinueSettings{}, Problem(drover.ProblemInvalidRequest,
 			"The limit %d is out of range; use a whole number from %d to %d.", *limit, recovery.MinLimit, recovery.MaxLimit)
 	}
 	var settings drover.ContinueSettings
@@ -94,7 +94,7 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 		if !settings.Enabled {
 			var err error
 			if affected, err = b.sessionsThatContinue(); err != nil {
-				return errStore(err)
+				return ErrStore(err)
 			}
 		}
 		b.table.settings, b.changes.Settings = settings, new(settings)

@@ -36,7 +36,7 @@ func (e *Engine) Drain(ctx context.Context, grace time.Duration) error {
 			e.callOffDrain(context.WithoutCancel(ctx))
 			return ctx.Err()
 		case overtaken:
-			return problem(drover.ProblemConflict, "Something else stopped the daemon meanwhile, so this is called off; see `drover daemon status`.")
+			return Problem(drover.ProblemConflict, "Something else stopped the daemon meanwhile, so this is called off; see `drover daemon status`.")
 		case calm && wasCalm, time.Since(began) >= grace:
 			return nil
 		}

@@ -33,7 +33,7 @@ type Store interface {
 
 	Session(ctx context.Context, name string) (store.Session, error)
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
-	Overview(ctx context.Context, settled int) ([]store.Session, error)
+	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	SessionsWithContinues(ctx context.Context) ([]string, error)
 	CountSessions(ctx context.Context) (int, error)
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
@@ -49,6 +49,7 @@ type Store interface {
 	PendingApprovals(ctx context.Context) ([]drover.Approval, error)
 	SpentSince(ctx context.Context, day string) (map[store.AccountDay]budget.Spend, error)
 	trailStore
+	reviewStore
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
 }
 
@@ -112,6 +113,9 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	// Yesterday too, for a clock that is set back across midnight.
 	if e.table.days, err = opts.Store.SpentSince(ctx, dayOf(e.now().AddDate(0, 0, -1))); err != nil {
 		return nil, fmt.Errorf("read daily totals: %w", err)
+	}
+	if err := e.loadReviews(ctx); err != nil {
+		return nil, fmt.Errorf("read reviews: %w", err)
 	}
 	unsettled, err := opts.Store.UnsettledSessions(ctx)
 	if err != nil {

@@ -4,18 +4,16 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/drover-sh/drover/internal/durable"
+	"github.com/drover-sh/drover/internal/envfile"
 )
 
 // envFiles keep, for each session with open work, the environment of the
-// person's latest command. That holds secrets, so it stays out of the store.
-// Only the loop writes and removes; anyone may read.
+// person's latest command. Only the loop writes and removes; anyone may read.
 type envFiles struct {
 	dir string
 	// digests has one for each file that exists.
@@ -62,14 +60,12 @@ func (f *envFiles) path(session string) string {
 	return filepath.Join(f.dir, hex.EncodeToString(sum[:16]))
 }
 
-// write is durable: work that outlived a power cut must not go on with the
-// daemon's key in place of the person's.
 func (f *envFiles) write(session string, env []string) error {
 	digest := envDigest(env)
 	if f.digests[session] == digest {
 		return nil
 	}
-	if err := durable.WriteFile(f.path(session), []byte(strings.Join(env, "\x00"))); err != nil {
+	if err := envfile.Write(f.path(session), env); err != nil {
 		return err
 	}
 	f.digests[session] = digest
@@ -78,13 +74,7 @@ func (f *envFiles) write(session string, env []string) error {
 
 // read returns nil if the session has no environment of its own.
 func (f *envFiles) read(session string) ([]string, error) {
-	data, err := os.ReadFile(f.path(session))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return strings.Split(string(data), "\x00"), nil
+	return envfile.Read(f.path(session))
 }
 
 func (f *envFiles) remove(session string) error {
@@ -92,8 +82,5 @@ func (f *envFiles) remove(session string) error {
 		return nil
 	}
 	delete(f.digests, session)
-	if err := os.Remove(f.path(session)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return envfile.Remove(f.path(session))
 }

@@ -37,7 +37,7 @@ func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
 	case <-changed:
 		return nil
 	case <-e.stopped:
-		return errShuttingDown()
+		return ErrShuttingDown()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -57,9 +57,9 @@ func (e *Engine) Events(ctx context.Context, query drover.EventQuery) iter.Seq2[
 		for {
 			page, err := e.opts.Store.Events(ctx, filter, eventsPerRead)
 			if errors.Is(err, store.ErrBadCursor) {
-				err = problem(drover.ProblemInvalidRequest, "%q is not an event's id; pass one as the stream gave it.", filter.After)
+				err = Problem(drover.ProblemInvalidRequest, "%q is not an event's id; pass one as the stream gave it.", filter.After)
 			} else if err != nil {
-				err = errStore(err)
+				err = ErrStore(err)
 			}
 			if !yield(page, err) || err != nil {
 				return

@@ -40,13 +40,13 @@ func (b *batch) spendToday(account string, spent budget.Spend) {
 // checkGuards refuses a message whose guards could not do their work.
 func (b *batch) checkGuards(state session.State, sub *submission) error {
 	request := sub.request
-	// A retry only repeats what was allowed once.
+	// A retry or a review only repeats what was allowed once.
 	mayLoosen := sub.token.ID == "" || sub.approves.Covers(state.Name) || sub.message.Origin != drover.OriginPerson
 	if !mayLoosen && b.loosens(state, request) {
 		return ErrLoosens()
 	}
 	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
-		return problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
+		return Problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
 	}
 	return b.checkBudgets(state, request.Budget, request.SessionBudget)
 }
@@ -65,7 +65,7 @@ func LoosensPolicy(asked, current string) bool {
 
 // ErrLoosens is the answer to a token that may only send.
 func ErrLoosens() error {
-	return problem(drover.ProblemForbidden, "Choosing another policy or a higher limit needs the scope approve too; send without them.")
+	return Problem(drover.ProblemForbidden, "Choosing another policy or a higher limit needs the scope approve too; send without them.")
 }
 
 // checkBudgets refuses budgets that could not stop a session's agent. The two
@@ -73,11 +73,15 @@ func ErrLoosens() error {
 func (b *batch) checkBudgets(state session.State, message, raise drover.Budget) error {
 	world := b.world(state)
 	ledger := state.Ledger(world, budget.Merge(world.Guards.MessageBudget, message), raise)
-	configured := b.cfg.Agents[state.Agent]
-	traits := b.opts.Adapters(configured).Traits()
+	return b.enforceable(b.cfg, state.Agent, ledger)
+}
+
+func (e *Engine) enforceable(cfg config.Config, agent string, ledger budget.Ledger) error {
+	configured := cfg.Agents[agent]
+	traits := e.opts.Adapters(configured).Traits()
 	reports := budget.Reporting{Tokens: traits.LiveTokens, Priceable: traits.LiveTokens && traits.SplitsTokens}
 	reports.Cost = traits.Cost || reports.Priceable && configured.Prices != budget.Prices{}
-	return invalid(ledger.Enforceable(state.Agent, reports))
+	return Invalid(ledger.Enforceable(agent, reports))
 }
 
 // normalBudgets checks budgets from outside, in place.
@@ -85,7 +89,7 @@ func normalBudgets(budgets ...*drover.Budget) error {
 	for _, limits := range budgets {
 		var err error
 		if *limits, err = budget.Normal(*limits); err != nil {
-			return invalid(err)
+			return Invalid(err)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/review/answer"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -32,6 +34,14 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 		return nil, session.Started{}, cause
 	}
 	plan.Process.Env = append(plan.Process.Env, "DROVER_SESSION="+state.Name)
+	var schema json.RawMessage
+	if role := state.Role; role.Review != "" {
+		schema = answer.Schema(role.Role)
+		plan.Process.Env = append(plan.Process.Env, "DROVER_ROLE="+string(role.Role))
+		if role.Angle != "" {
+			plan.Process.Env = append(plan.Process.Env, "DROVER_ANGLE="+role.Angle)
+		}
+	}
 	plan.Process.Herd = r.engine.opts.Herd
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
 	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env, cfg.KeyFiles()...)
@@ -45,6 +55,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 		Model: start.Model, Conversation: start.Conversation, Established: start.Established, Find: start.Find,
 		CostSoFarMicroUSD: state.Spent.CostMicroUSD, RetryPatience: cfg.Continue.AgentRetries,
 		BackgroundGrace: cfg.Continue.Background, Log: r.log,
+		Schema: schema, Sealed: state.Role.Role == drover.RoleReviewer || state.Role.Role == drover.RoleJudge,
 	})
 	// In another login's folder, a history that is missing proves nothing.
 	moved := plan.LoginDir() != state.LoginDir

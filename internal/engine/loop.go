@@ -46,7 +46,7 @@ func (e *Engine) submit(ctx context.Context, j *job) error {
 	case e.jobs <- j:
 		return <-j.done
 	case <-e.stopped:
-		return errShuttingDown()
+		return ErrShuttingDown()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -79,7 +79,7 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 
 	for _, j := range backlog {
-		j.done <- errShuttingDown()
+		j.done <- ErrShuttingDown()
 	}
 	close(e.stopped)
 	abandon()
@@ -154,12 +154,13 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 			backlog = append(backlog, j)
 		default:
 			// Even an answer that wrote nothing may rest on what was undone.
-			j.done <- errStore(err)
+			j.done <- ErrStore(err)
 		}
 	}
 	return slices.Clip(backlog)
 }
 
-func errShuttingDown() error {
-	return problem(drover.ProblemShuttingDown, "The daemon is shutting down; try again in a moment.")
+// ErrShuttingDown is the answer that has a client try the next daemon.
+func ErrShuttingDown() error {
+	return Problem(drover.ProblemShuttingDown, "The daemon is shutting down; try again in a moment.")
 }

@@ -38,7 +38,7 @@ func newSessionName(title string) string {
 // nothing that either would read as syntax.
 func checkID(id drover.MessageID) error {
 	if !isWord(string(id), maxIDLength, "._:@+-") {
-		return problem(drover.ProblemInvalidRequest,
+		return Problem(drover.ProblemInvalidRequest,
 			"The id %.140q is not valid; use up to %d letters, digits and . _ : @ + -, starting with a letter or digit.", id, maxIDLength)
 	}
 	return nil
@@ -46,7 +46,7 @@ func checkID(id drover.MessageID) error {
 
 func checkSessionName(name string) error {
 	if !isWord(name, maxNameLength, "._-") {
-		return problem(drover.ProblemInvalidRequest,
+		return Problem(drover.ProblemInvalidRequest,
 			"The session name %.80q is not valid; use up to %d letters, digits and . _ -, starting with a letter or digit.", name, maxNameLength)
 	}
 	return nil

@@ -20,12 +20,12 @@ func NewToken(request drover.TokenRequest, now time.Time) (drover.Token, error) 
 	seconds := cmp.Or(request.TTLSeconds, int64(drover.DefaultTokenTTL/time.Second))
 	switch {
 	case request.Holder == "" || request.Holder != text.Line(request.Holder, maxNameLength):
-		return drover.Token{}, problem(drover.ProblemInvalidRequest,
+		return drover.Token{}, Problem(drover.ProblemInvalidRequest,
 			"The holder %.80q is not valid; name who will use the token, in up to %d characters on one line.", request.Holder, maxNameLength)
 	case seconds < 0 || seconds > int64(maxTokenTTL/time.Second):
-		return drover.Token{}, problem(drover.ProblemInvalidRequest, "The token's life is out of range; use 1s to %.0fh.", maxTokenTTL.Hours())
+		return drover.Token{}, Problem(drover.ProblemInvalidRequest, "The token's life is out of range; use 1s to %.0fh.", maxTokenTTL.Hours())
 	case len(request.Grants) == 0:
-		return drover.Token{}, problem(drover.ProblemInvalidRequest, "The token would open nothing; give it a scope: read, send, approve or admin.")
+		return drover.Token{}, Problem(drover.ProblemInvalidRequest, "The token would open nothing; give it a scope: read, send, approve or admin.")
 	}
 	for _, grant := range request.Grants {
 		if err := CheckGrant(grant); err != nil {
@@ -51,5 +51,5 @@ func CheckGrant(grant drover.Grant) error {
 	case drover.ScopeRead, drover.ScopeSend, drover.ScopeApprove, drover.ScopeAdmin:
 		return nil
 	}
-	return problem(drover.ProblemInvalidRequest, "%.40q is not a scope; use read, send, approve or admin.", grant.Scope)
+	return Problem(drover.ProblemInvalidRequest, "%.40q is not a scope; use read, send, approve or admin.", grant.Scope)
 }

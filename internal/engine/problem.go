@@ -8,25 +8,27 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-func problem(code drover.ProblemCode, format string, args ...any) *drover.Problem {
+// Problem is an answer to a request, in a sentence that names the cause and the next step.
+func Problem(code drover.ProblemCode, format string, args ...any) *drover.Problem {
 	return &drover.Problem{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-// invalid makes a rule's objection, which is a clause, the answer to a request.
-func invalid(err error) error {
+// Invalid makes a rule's objection, which is a clause, the answer to a request.
+func Invalid(err error) error {
 	if err == nil {
 		return nil
 	}
 	clause := err.Error()
-	if !strings.HasSuffix(clause, "?") {
+	if !strings.HasSuffix(clause, "?") && !strings.HasSuffix(clause, ".") {
 		clause += "."
 	}
-	return problem(drover.ProblemInvalidRequest, "%s%s", strings.ToUpper(clause[:1]), clause[1:])
+	return Problem(drover.ProblemInvalidRequest, "%s%s", strings.ToUpper(clause[:1]), clause[1:])
 }
 
-func errStore(err error) error {
+// ErrStore is the answer to a request that the store failed.
+func ErrStore(err error) error {
 	if store.IsFull(err) {
-		return problem(drover.ProblemStoreUnavailable, "The disk that holds drover's store is full; free some space and try again.")
+		return Problem(drover.ProblemStoreUnavailable, "The disk that holds drover's store is full; free some space and try again.")
 	}
-	return problem(drover.ProblemStoreUnavailable, "drover cannot use its store (%v); check its disk and `drover doctor`, then try again.", err)
+	return Problem(drover.ProblemStoreUnavailable, "drover cannot use its store (%v); check its disk and `drover doctor`, then try again.", err)
 }

@@ -31,7 +31,7 @@ func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
 	settings, settingsErr := e.opts.Store.ContinueSettings(ctx)
 	holds, holdsErr := e.opts.Store.Holds(ctx)
 	if err := errors.Join(settingsErr, holdsErr); err != nil {
-		return viewer{}, errStore(err)
+		return viewer{}, ErrStore(err)
 	}
 	return viewer{e, settings, holds}, nil
 }
@@ -54,7 +54,7 @@ func (e *Engine) Message(ctx context.Context, ref string) (drover.Message, error
 func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error) {
 	ids, err := e.opts.Store.MessageIDs(ctx, ref, idsToSuggest)
 	if err != nil {
-		return nil, errStore(err)
+		return nil, ErrStore(err)
 	}
 	id, err := pickID(ref, ids)
 	if err != nil {
@@ -62,7 +62,7 @@ func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error)
 	}
 	message, err := e.opts.Store.Message(ctx, drover.MessageID(id))
 	if err != nil {
-		return nil, errStore(err)
+		return nil, ErrStore(err)
 	}
 	return message, nil
 }
@@ -71,9 +71,9 @@ func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error)
 func pickID(ref string, ids []string) (string, error) {
 	switch {
 	case len(ids) == 0 || ref == "":
-		return "", problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
+		return "", Problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
 	case len(ids) > 1 && ids[0] != ref:
-		return "", problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
+		return "", Problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
 	}
 	return ids[0], nil
 }
@@ -88,14 +88,14 @@ func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Mes
 	}
 	stored, err := e.opts.Store.Session(ctx, message.Session)
 	if err != nil {
-		return drover.Message{}, errStore(err)
+		return drover.Message{}, ErrStore(err)
 	}
 	// The session was read later, so its copy is the one that agrees with it.
 	if open := stored.Open(message.ID); open != nil {
 		return stored.View(*open, v.world(stored.State)), nil
 	}
 	if message, err = e.opts.Store.Message(ctx, message.ID); err != nil {
-		return drover.Message{}, errStore(err)
+		return drover.Message{}, ErrStore(err)
 	}
 	return message.Message, nil
 }
@@ -116,7 +116,7 @@ func (e *Engine) Session(ctx context.Context, name string) (drover.Session, erro
 	}
 	messages, err := e.opts.Store.LatestMessages(ctx, name, messagesInSession+len(stored.Queue))
 	if err != nil {
-		return drover.Session{}, errStore(err)
+		return drover.Session{}, ErrStore(err)
 	}
 	world := v.world(stored.State)
 	for _, message := range messages {
@@ -133,7 +133,7 @@ func (v viewer) summary(ctx context.Context, stored store.Session) (drover.Sessi
 	if (current == nil || stored.Paused()) && stored.LastMessage != "" {
 		var err error
 		if current, err = v.opts.Store.Message(ctx, stored.LastMessage); err != nil {
-			return drover.Session{}, errStore(err)
+			return drover.Session{}, ErrStore(err)
 		}
 	}
 	if current != nil {
@@ -158,13 +158,13 @@ func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
 	if all {
 		limit = math.MaxInt32
 	}
-	sessions, err := e.opts.Store.Overview(ctx, limit)
+	sessions, err := e.opts.Store.Overview(ctx, limit, all)
 	if err != nil {
-		return drover.Status{}, errStore(err)
+		return drover.Status{}, ErrStore(err)
 	}
 	total, err := e.opts.Store.CountSessions(ctx)
 	if err != nil {
-		return drover.Status{}, errStore(err)
+		return drover.Status{}, ErrStore(err)
 	}
 
 	status := drover.Status{Sessions: []drover.Session{}, Omitted: total - len(sessions), Holds: v.blockingHolds(), Continue: v.settings}

@@ -26,17 +26,17 @@ func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise, t
 		return sessionError(name, err)
 	}
 	if state.Closed {
-		return problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
+		return Problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
 	}
 	var halted *session.Message
 	if id := state.LastHalt().By; id != "" {
 		if halted, err = b.message(id); err != nil {
-			return errStore(err)
+			return ErrStore(err)
 		}
 	}
 	plan, err := state.PlanResume(raise, halted, b.world(state))
 	if err != nil {
-		return invalid(err)
+		return Invalid(err)
 	}
 	if !plan.Budget.IsZero() || !plan.SessionBudget.IsZero() {
 		if err := b.checkBudgets(state, plan.Budget, plan.SessionBudget); err != nil {
@@ -47,7 +47,7 @@ func (b *batch) resume(name string, caller *drover.Caller, raise drover.Raise, t
 	if plan.TakeUp != nil {
 		// It keeps the prompt, for an agent that has lost it and for a retry.
 		if content, err = b.opts.Store.Content(b.ctx, halted.Root); err != nil {
-			return errStore(err)
+			return ErrStore(err)
 		}
 	}
 	if err := b.keepEnv(name, caller); err != nil {

@@ -18,7 +18,7 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 		return drover.Message{}, err
 	}
 	if named.Origin == drover.OriginContinue && named.Automatic() {
-		return drover.Message{}, problem(drover.ProblemConflict,
+		return drover.Message{}, Problem(drover.ProblemConflict,
 			"Message %s is an automatic continue; use `drover retry %s` for the message that it continued.", named.ID, named.ContinueOf)
 	}
 	latest, err := e.latestRetry(ctx, named.ID)
@@ -30,17 +30,17 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():
-		return drover.Message{}, problem(drover.ProblemConflict, "Message %s is still open; wait for it, or `drover cancel` it first.", named.ID)
+		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, or `drover cancel` it first.", named.ID)
 	case done:
-		return drover.Message{}, problem(drover.ProblemConflict, "Message %s completed, so there is nothing to retry; send a new message.", named.ID)
+		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s completed, so there is nothing to retry; send a new message.", named.ID)
 	}
 
 	content, err := e.opts.Store.Content(ctx, latest.Root)
 	if err != nil {
-		return drover.Message{}, errStore(err)
+		return drover.Message{}, ErrStore(err)
 	}
 	if content.Prompt == "" && len(content.Attachments) == 0 {
-		return drover.Message{}, problem(drover.ProblemConflict,
+		return drover.Message{}, Problem(drover.ProblemConflict,
 			"Message %s was rejected for its content, which a retry would not change; send a corrected one.", named.ID)
 	}
 	request := drover.Request{
@@ -50,7 +50,7 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 	for _, attachment := range content.Attachments {
 		request.Attachments = append(request.Attachments, drover.Attachment{Name: attachment.Name, Data: attachment.Data})
 	}
-	message, err := e.send(ctx, request, latest.ID)
+	message, err := e.send(ctx, request, sending{origin: drover.OriginRetry, retryOf: latest.ID})
 	if errors.Is(err, errAlreadyRetried) {
 		return e.Retry(ctx, ref, caller)
 	}
@@ -65,7 +65,7 @@ func (b *batch) retriedBy(retry drover.Message) (*session.Message, error) {
 	}
 	old, err := b.message(retry.RetryOf)
 	if err != nil {
-		return nil, errStore(err)
+		return nil, ErrStore(err)
 	}
 	if old.RetriedAs != "" {
 		return nil, errAlreadyRetried
@@ -79,7 +79,7 @@ func (e *Engine) latestRetry(ctx context.Context, id drover.MessageID) (*session
 	for {
 		message, err := e.opts.Store.Message(ctx, id)
 		if err != nil {
-			return nil, errStore(err)
+			return nil, ErrStore(err)
 		}
 		if message.RetriedAs == "" {
 			return message, nil

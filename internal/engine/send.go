@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
@@ -16,16 +17,23 @@ import (
 // Send is the one way in. It returns once the admission is on disk. Its error
 // is a [*drover.Problem], which has the message if the disposition is error.
 func (e *Engine) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
-	return e.send(ctx, request, "")
+	return e.send(ctx, request, sending{origin: drover.OriginPerson})
 }
 
-func (e *Engine) send(ctx context.Context, request drover.Request, retryOf drover.MessageID) (drover.Message, error) {
-	sub, err := e.prepare(ctx, request)
+// sending is what drover itself adds to a request.
+type sending struct {
+	origin  drover.Origin
+	retryOf drover.MessageID
+	// role is that of the session, if the message opens it.
+	role session.Role
+	// reviewedBy is opened with the message, if that is admitted.
+	reviewedBy *review.State
+}
+
+func (e *Engine) send(ctx context.Context, request drover.Request, how sending) (drover.Message, error) {
+	sub, err := e.prepare(ctx, request, how)
 	if err != nil {
 		return drover.Message{}, err
-	}
-	if retryOf != "" {
-		sub.message.Origin, sub.message.RetryOf = drover.OriginRetry, retryOf
 	}
 	var message drover.Message
 	var repeat bool
@@ -60,7 +68,7 @@ func (e *Engine) notRunning(sub *submission, message drover.Message, err error) 
 	switch {
 	case errors.Is(err, errIDReused):
 		reason = drover.AdmissionIDReused
-		cause = problem(drover.ProblemConflict, "The id %q was already used for other content; send this with a new id.", sub.message.ID)
+		cause = Problem(drover.ProblemConflict, "The id %q was already used for other content; send this with a new id.", sub.message.ID)
 	case cause != nil && cause.Code == drover.ProblemStoreUnavailable:
 		reason = drover.AdmissionStoreUnavailable
 	default:
@@ -83,12 +91,12 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 	if errors.Is(err, store.ErrNotFound) {
 		return drover.Message{}, false, nil
 	} else if err != nil {
-		return drover.Message{}, false, errStore(err)
+		return drover.Message{}, false, ErrStore(err)
 	}
 	storedDigest := b.changes.Contents[request.ID].Digest
 	if storedDigest == "" {
 		if storedDigest, err = b.opts.Store.Digest(b.ctx, request.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return drover.Message{}, false, errStore(err)
+			return drover.Message{}, false, ErrStore(err)
 		}
 	}
 	if storedDigest != sub.content.Digest || differs(request.Session, stored.Session) ||
@@ -125,7 +133,8 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 		SessionBudget: sub.request.SessionBudget, Token: sub.token,
 	}
 	if id := sub.token.ID; id != "" {
-		input.Revoked, input.RateLimited = b.revoked(id), !b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
+		input.Revoked = b.revoked(id)
+		input.RateLimited = sub.origin != drover.OriginReview && !b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
 	}
 	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
 	if opens {
@@ -144,11 +153,15 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 			return drover.Message{}, err
 		}
 		b.keepState(state, next, true)
+		if sub.reviewedBy != nil {
+			message.Review = sub.reviewedBy.ID
+			b.keepReview(*sub.reviewedBy, false)
+		}
 		if retried != nil {
 			b.changes.Messages[retried.ID] = retried
 		}
 	}
-	b.keepDuties(state.Name, world, duties)
+	b.keepDuties(state, world, duties)
 	b.changes.Contents[message.ID] = sub.content
 	return b.view(message), nil
 }
@@ -164,16 +177,19 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	}
 	switch {
 	case errors.Is(err, store.ErrNotFound) && sub.message.Dir == "":
-		return state, false, problem(drover.ProblemInvalidRequest, "A new session needs a folder to work in; give its absolute path as dir.")
+		return state, false, Problem(drover.ProblemInvalidRequest, "A new session needs a folder to work in; give its absolute path as dir.")
 	case errors.Is(err, store.ErrNotFound):
-		return session.State{Name: name, Agent: sub.message.Agent, Dir: sub.message.Dir, CreatedAt: b.at}, true, nil
+		return session.State{Name: name, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.role, CreatedAt: b.at}, true, nil
 	case err != nil:
-		return state, false, errStore(err)
+		return state, false, ErrStore(err)
+	case state.Role != sub.role:
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s is not free to use, since a review names its own; use another session, or `drover resume` on the review.", name)
 	case differs(request.Agent, state.Agent):
-		return state, false, problem(drover.ProblemConflict,
+		return state, false, Problem(drover.ProblemConflict,
 			"Session %s belongs to agent %s, not %q; leave the agent out, or use another session.", name, state.Agent, request.Agent)
 	case differs(request.Dir, state.Dir):
-		return state, false, problem(drover.ProblemConflict,
+		return state, false, Problem(drover.ProblemConflict,
 			"Session %s works in %s, not %s; leave the folder out, or use another session.", name, state.Dir, request.Dir)
 	}
 	return state, false, nil
@@ -184,7 +200,7 @@ func (b *batch) keepEnv(name string, caller *drover.Caller) error {
 		return nil
 	}
 	if err := b.envs.write(name, caller.Env); err != nil {
-		return errStore(err)
+		return ErrStore(err)
 	}
 	return nil
 }

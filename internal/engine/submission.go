@@ -29,6 +29,7 @@ const (
 // A submission is a request made ready for the loop. Whatever may be slow, such
 // as hashing or looking at the caller's folders, is done by then.
 type submission struct {
+	sending
 	request drover.Request
 	message drover.Message
 	content store.Content
@@ -40,10 +41,11 @@ type submission struct {
 	contentFault, startFault rejection.Cause
 }
 
-func (e *Engine) prepare(ctx context.Context, request drover.Request) (*submission, error) {
+func (e *Engine) prepare(ctx context.Context, request drover.Request, how sending) (*submission, error) {
 	cfg, err := e.opts.Config.Load()
-	if err != nil {
-		return nil, problem(drover.ProblemInvalidConfig, "%v", err)
+	// A review is running work, and keeps the last good settings.
+	if err != nil && how.origin != drover.OriginReview {
+		return nil, Problem(drover.ProblemInvalidConfig, "%v", err)
 	}
 	request.ID = cmp.Or(request.ID, drover.NewMessageID())
 	request.IfBusy = cmp.Or(request.IfBusy, drover.IfBusyQueue)
@@ -55,14 +57,14 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request) (*submissi
 		return nil, err
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
-		return nil, invalid(err)
+		return nil, Invalid(err)
 	}
 	if request.Dir != "" {
 		request.Dir = home.Resolve(request.Dir)
 	}
 
-	sub := &submission{request: request, message: drover.Message{
-		ID: request.ID, Session: request.Session, Origin: drover.OriginPerson,
+	sub := &submission{sending: how, request: request, message: drover.Message{
+		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(request.Prompt, titleLength),
 	}}
@@ -78,9 +80,9 @@ func checkRequest(request drover.Request) error {
 	case len(request.Prompt) > drover.MaxPromptBytes:
 		return ErrPromptTooLarge()
 	case dir != "" && !filepath.IsAbs(dir):
-		return problem(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
+		return Problem(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
 	case strings.HasPrefix(request.Model, "-") || request.Model != text.Line(request.Model, maxIDLength):
-		return problem(drover.ProblemInvalidRequest, "%.140q is not the name of a model; check --model.", request.Model)
+		return Problem(drover.ProblemInvalidRequest, "%.140q is not the name of a model; check --model.", request.Model)
 	case request.Session != "":
 		if err := checkSessionName(request.Session); err != nil {
 			return err
@@ -95,12 +97,12 @@ func CheckIfBusy(policy drover.IfBusy) error {
 	case drover.IfBusyQueue, drover.IfBusyFollowUp, drover.IfBusyInterrupt, drover.IfBusyDrop:
 		return nil
 	}
-	return problem(drover.ProblemInvalidRequest, "%q is not a policy for a busy session; use queue, follow-up, interrupt or drop.", policy)
+	return Problem(drover.ProblemInvalidRequest, "%q is not a policy for a busy session; use queue, follow-up, interrupt or drop.", policy)
 }
 
 // ErrPromptTooLarge is the answer to a prompt past [drover.MaxPromptBytes].
 func ErrPromptTooLarge() error {
-	return problem(drover.ProblemTooLarge,
+	return Problem(drover.ProblemTooLarge,
 		"The prompt is larger than %d MiB; put the bulk in a file, and name that in the prompt.", drover.MaxPromptBytes>>20)
 }
 
@@ -137,7 +139,7 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission) 
 		request.Agent = launch.DefaultAgent(cfg, message.Dir, env)
 	}
 	if _, err := cfg.Agent(request.Agent); err != nil {
-		return problem(drover.ProblemInvalidRequest, "%v", err)
+		return Problem(drover.ProblemInvalidRequest, "%v", err)
 	}
 	message.Agent = request.Agent
 	_, sub.startFault = e.opts.Adapters.Plan(cfg, message.Agent, message.Dir, env)

@@ -20,8 +20,9 @@ type table struct {
 	sessions map[string]session.State
 	holds    map[string]account.Hold
 	settings drover.ContinueSettings
-	// days and senders change only after a commit, and so need no undoing.
+	// days, reviews and senders change only after a commit, and so need no undoing.
 	days    map[store.AccountDay]budget.Spend
+	reviews map[drover.ReviewID]reviewTerms
 	senders senders
 	// clock is the time of the last batch.
 	clock time.Time
@@ -41,6 +42,7 @@ type table struct {
 func newTable() *table {
 	return &table{
 		sessions: map[string]session.State{},
+		reviews:  map[drover.ReviewID]reviewTerms{},
 		senders:  newSenders(),
 		turns:    map[string]string{},
 		claims:   map[string]time.Time{},
@@ -100,6 +102,17 @@ func (t *table) setHold(name string, hold account.Hold) {
 // committed takes in what a batch has put on disk.
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
+	for id, spent := range changes.ReviewSpends {
+		terms := t.reviews[id]
+		terms.spent = spent
+		t.reviews[id] = terms
+	}
+	for id, state := range changes.Reviews {
+		t.reviews[id] = reviewTerms{budget: state.Spec.Budget, spent: t.reviews[id].spent, width: state.Width()}
+		if !state.Open() {
+			delete(t.reviews, id)
+		}
+	}
 	for id, token := range changes.Tokens {
 		t.senders.revoked[id] = token.RevokedAt != nil
 	}

@@ -23,7 +23,7 @@ func (e *Engine) AddToken(ctx context.Context, token drover.Token) error {
 func (e *Engine) Tokens(ctx context.Context) ([]drover.Token, error) {
 	tokens, err := e.opts.Store.Tokens(ctx)
 	if err != nil {
-		return nil, errStore(err)
+		return nil, ErrStore(err)
 	}
 	return append([]drover.Token{}, tokens...), nil
 }
@@ -32,7 +32,7 @@ func (e *Engine) Tokens(ctx context.Context) ([]drover.Token, error) {
 func (e *Engine) TokenStands(ctx context.Context, id drover.TokenID) (bool, error) {
 	token, err := e.opts.Store.Token(ctx, id)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return false, errStore(err)
+		return false, ErrStore(err)
 	}
 	return err == nil && token.RevokedAt == nil, nil
 }
@@ -65,11 +65,11 @@ func (e *Engine) findToken(ctx context.Context, ref string) (drover.Token, error
 	}
 	switch len(found) {
 	case 0:
-		return drover.Token{}, problem(drover.ProblemNotFound, "No token has the id %.40q; `drover token list` shows them.", ref)
+		return drover.Token{}, Problem(drover.ProblemNotFound, "No token has the id %.40q; `drover token list` shows them.", ref)
 	case 1:
 		return found[0], nil
 	}
-	return drover.Token{}, problem(drover.ProblemConflict, "Several tokens' ids start with %q; give more of it.", ref)
+	return drover.Token{}, Problem(drover.ProblemConflict, "Several tokens' ids start with %q; give more of it.", ref)
 }
 
 func (b *batch) keepToken(token drover.Token, change string, actor drover.Actor) {

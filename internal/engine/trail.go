@@ -31,7 +31,7 @@ func (e *Engine) Trail(ctx context.Context, name string, after int64) iter.Seq2[
 			through := min(after+eventsPerRead, length)
 			page, err := e.opts.Store.TrailLines(ctx, name, after, through)
 			if err != nil {
-				yield(nil, errStore(err))
+				yield(nil, ErrStore(err))
 				return
 			}
 			if !yield(page, nil) || through == length {
@@ -66,7 +66,7 @@ func (e *Engine) AuditKey() (drover.AuditKey, error) {
 func (e *Engine) auditKey() (ed25519.PrivateKey, error) {
 	key, err := e.receiptKey.Private()
 	if err != nil {
-		return nil, problem(drover.ProblemStoreUnavailable, "drover cannot use its audit key: %v.", err)
+		return nil, Problem(drover.ProblemStoreUnavailable, "drover cannot use its audit key: %v.", err)
 	}
 	return key, nil
 }

@@ -27,7 +27,7 @@ func (e *Engine) FindMessage(ctx context.Context, ref string, within identity.Re
 	for _, name := range within.Sessions {
 		messages, err := e.opts.Store.LatestMessages(ctx, name, math.MaxInt32)
 		if err != nil {
-			return "", "", errStore(err)
+			return "", "", ErrStore(err)
 		}
 		for _, message := range messages {
 			if id := string(message.ID); strings.HasPrefix(id, ref) {
@@ -56,7 +56,7 @@ func (e *Engine) StatusWithin(ctx context.Context, all bool, within identity.Rea
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		} else if err != nil {
-			return drover.Status{}, errStore(err)
+			return drover.Status{}, ErrStore(err)
 		}
 		summary, err := v.summary(ctx, stored)
 		if err != nil {

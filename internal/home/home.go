@@ -89,6 +89,12 @@ func (h Home) Environments() string { return filepath.Join(h.Dir, "env") }
 // Keys is the folder of the keys that sign tokens and receipts.
 func (h Home) Keys() string { return filepath.Join(h.Dir, "keys") }
 
+// Reviews has a folder for each open review, with its checkouts.
+func (h Home) Reviews() string { return filepath.Join(h.Dir, "reviews") }
+
+// Prompts is the folder of the person's own prompts for reviews.
+func (h Home) Prompts() string { return filepath.Join(filepath.Dir(h.Config), "prompts") }
+
 // DaemonLock is held by the one daemon of this home, for as long as it lives.
 func (h Home) DaemonLock() string { return filepath.Join(h.Dir, "daemon.lock") }
 

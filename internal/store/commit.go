@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -24,8 +25,11 @@ type Changes struct {
 	Settings *drover.ContinueSettings
 	Tokens   map[drover.TokenID]drover.Token
 	// Days are new totals.
-	Days   map[AccountDay]budget.Spend
-	Events []drover.Event
+	Days    map[AccountDay]budget.Spend
+	Reviews map[drover.ReviewID]review.State
+	// ReviewSpends are new totals too.
+	ReviewSpends map[drover.ReviewID]budget.Spend
+	Events       []drover.Event
 }
 
 // Content is what a message says, with a digest to tell a repeat from a reuse
@@ -38,18 +42,20 @@ type Content struct {
 // NewChanges returns an empty set of changes.
 func NewChanges(at time.Time) *Changes {
 	return &Changes{
-		At:       at,
-		Sessions: map[string]session.State{},
-		Messages: map[drover.MessageID]*session.Message{},
-		Contents: map[drover.MessageID]Content{},
-		Holds:    map[string]account.Hold{},
-		Tokens:   map[drover.TokenID]drover.Token{},
-		Days:     map[AccountDay]budget.Spend{},
+		At:           at,
+		Sessions:     map[string]session.State{},
+		Messages:     map[drover.MessageID]*session.Message{},
+		Contents:     map[drover.MessageID]Content{},
+		Holds:        map[string]account.Hold{},
+		Tokens:       map[drover.TokenID]drover.Token{},
+		Days:         map[AccountDay]budget.Spend{},
+		Reviews:      map[drover.ReviewID]review.State{},
+		ReviewSpends: map[drover.ReviewID]budget.Spend{},
 	}
 }
 
 func (c *Changes) empty() bool {
-	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Events) == 0 && c.Settings == nil
+	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -64,7 +70,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeEvents, writeTrail,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err
@@ -76,10 +82,10 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for name, state := range changes.Sessions {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO sessions (name, busy, paused, continues, updated_at, record) VALUES ($1, $2, $3, $4, $5, $6)
+			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
 				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record`,
-			name, state.Busy(), state.Paused(), state.Continues, changes.At.UnixMicro(), jsonOf(&state))
+			name, state.Busy(), state.Paused(), state.Continues, changes.At.UnixMicro(), jsonOf(&state), string(state.Role.Review))
 		if err != nil {
 			return err
 		}

@@ -17,8 +17,12 @@ func (s *Store) Message(ctx context.Context, id drover.MessageID) (*session.Mess
 
 // MessageIDs returns the first few ids that start with prefix, in order.
 func (s *Store) MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error) {
+	return s.idsFrom(ctx, "messages", prefix, limit)
+}
+
+func (s *Store) idsFrom(ctx context.Context, table, prefix string, limit int) ([]string, error) {
 	// Unlike LIKE, a range uses the index and treats _ and letter case plainly.
-	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM messages WHERE id >= $1 ORDER BY id LIMIT $2`, prefix, limit)
+	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM `+table+` WHERE id >= $1 ORDER BY id LIMIT $2`, prefix, limit)
 	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
 }
 

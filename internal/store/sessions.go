@@ -25,13 +25,14 @@ func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
 }
 
 // Overview reads the unsettled sessions and the latest few of the others, with
-// the latest first.
-func (s *Store) Overview(ctx context.Context, settled int) ([]Session, error) {
+// the latest first. A review's are among the others only if all are asked for.
+func (s *Store) Overview(ctx context.Context, settled int, all bool) ([]Session, error) {
 	return s.sessions(ctx, `WHERE name IN (
 		SELECT name FROM sessions WHERE busy OR paused
 		UNION ALL
-		SELECT name FROM (SELECT name FROM sessions WHERE NOT (busy OR paused) ORDER BY updated_at DESC LIMIT $1) AS latest
-	) ORDER BY updated_at DESC, name`, settled)
+		SELECT name FROM (SELECT name FROM sessions WHERE NOT (busy OR paused) AND (review = '' OR $2)
+			ORDER BY updated_at DESC LIMIT $1) AS latest
+	) ORDER BY updated_at DESC, name`, settled, all)
 }
 
 // SessionsWithContinues names those whose count of continues is not zero.

@@ -84,8 +84,8 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 	commit(t, s, func(c *Changes) { c.Holds["lifted"] = account.Hold{} })
 
 	check(t, []Session{{state, now}}, must(s.UnsettledSessions(ctx))(t))
-	check(t, 1, len(must(s.Overview(ctx, 0))(t)))
-	check(t, 2, len(must(s.Overview(ctx, 5))(t)))
+	check(t, 1, len(must(s.Overview(ctx, 0, false))(t)))
+	check(t, 2, len(must(s.Overview(ctx, 5, false))(t)))
 	check(t, []string{"s"}, must(s.SessionsWithContinues(ctx))(t))
 	check(t, done, must(s.Message(ctx, "d"))(t))
 	check(t, 3, len(must(s.LatestMessages(ctx, "s", 3))(t)))

@@ -14,6 +14,7 @@ type Scope string
 const (
 	Message Scope = "message"
 	Session Scope = "session"
+	Review  Scope = "review"
 	Day     Scope = "day"
 )
 
@@ -37,7 +38,7 @@ type Line struct {
 }
 
 // A Ledger is all the budgets that apply to a piece of work.
-type Ledger [3]Line
+type Ledger [4]Line
 
 // With returns the ledger with what its message has spent.
 func (l Ledger) With(spent Spend) Ledger {

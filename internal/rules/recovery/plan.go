@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -40,6 +41,16 @@ type Policy struct {
 	MaxDelay    time.Duration
 	ResetMargin time.Duration
 	MaxWait     time.Duration
+	// Factor is by how much a backoff grows. Zero means backoffFactor.
+	Factor int
+}
+
+// ForReview returns the policy of a review's sessions. Several hit one provider at
+// once, so they wait longer at first: 30, 60, then every 120 s by default.
+func (p Policy) ForReview() Policy {
+	p.FirstDelay *= 6
+	p.MaxDelay, p.Factor = 4*p.FirstDelay, 2
+	return p
 }
 
 // Forbids says why continue number count may not be made, or returns "".
@@ -114,17 +125,17 @@ func (p Policy) afterLimit(failure Reading, stretch Stretch, now time.Time, chan
 	case failure.JustReset, failure.WindowsUnreadable:
 		return now.Add(p.backoff(failure, stretch, chance))
 	}
-	gap := jittered(tripled(probeFactor*p.FirstDelay, stretch.Continues, maxProbeGap), chance)
+	gap := jittered(p.grown(probeFactor*p.FirstDelay, stretch.Continues, maxProbeGap), chance)
 	return now.Add(max(min(gap, maxProbeGap), failure.RetryAfter))
 }
 
 func (p Policy) backoff(failure Reading, stretch Stretch, chance float64) time.Duration {
-	return max(jittered(tripled(p.FirstDelay, stretch.Continues, p.MaxDelay), chance), failure.RetryAfter)
+	return max(jittered(p.grown(p.FirstDelay, stretch.Continues, p.MaxDelay), chance), failure.RetryAfter)
 }
 
-func tripled(delay time.Duration, times int, ceiling time.Duration) time.Duration {
+func (p Policy) grown(delay time.Duration, times int, ceiling time.Duration) time.Duration {
 	for ; times > 0 && delay < ceiling; times-- {
-		delay *= backoffFactor
+		delay *= time.Duration(cmp.Or(p.Factor, backoffFactor))
 	}
 	return min(delay, ceiling)
 }

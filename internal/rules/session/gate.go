@@ -11,6 +11,8 @@ import (
 // TurnIsOver is what an agent hears when it asks to run a tool too late.
 const TurnIsOver = "This turn is over, so the call was not run."
 
+const nobodyAnswers = "Nobody answers questions during a review. Decide for yourself, and put any doubt in your answer."
+
 // maxDenials bounds a message's list, and not its count.
 const maxDenials = 20
 
@@ -50,6 +52,9 @@ func (in ToolAsks) apply(s *step) {
 func (s *step) judge(in ToolAsks) {
 	s.withdrawGivenUp(in.Digest)
 	verdict := in.Verdict
+	if in.Question && s.Role.Review != "" {
+		verdict = policy.Verdict{Action: drover.ActionDeny, Rule: questionRule, Reason: nobodyAnswers}
+	}
 	if verdict.Action == drover.ActionHalt {
 		s.deny(in.Call, verdict)
 		s.halt(s.againstPolicy("The agent tried", in.Judged))

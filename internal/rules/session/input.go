@@ -17,8 +17,9 @@ type World struct {
 	Now    time.Time
 	Policy recovery.Policy
 	Guards Guards
-	// Today is what the account has spent on this day.
-	Today budget.Spend
+	// Today is what the account has spent on this day, and ReviewSpent what the
+	// session's review has.
+	Today, ReviewSpent budget.Spend
 	// Actor made the request that the input stands for, if any did.
 	Actor drover.Actor
 
@@ -46,6 +47,7 @@ type Guards struct {
 	ApprovalTimeout time.Duration
 	MessageBudget   drover.Budget
 	SessionBudget   drover.Budget
+	ReviewBudget    drover.Budget
 	DayBudget       drover.Budget
 	Terms           account.Terms
 }

@@ -13,6 +13,7 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 	return budget.Ledger{
 		{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
 		{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent},
+		{Scope: budget.Review, Limit: world.Guards.ReviewBudget, Spent: world.ReviewSpent},
 		{Scope: budget.Message, Limit: message},
 	}
 }
@@ -38,7 +39,7 @@ func (in Spent) apply(s *step) {
 // spend charges every budget at once.
 func (s *step) spend(spent budget.Spend) {
 	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
-	s.world.Today = s.world.Today.Plus(spent)
+	s.world.Today, s.world.ReviewSpent = s.world.Today.Plus(spent), s.world.ReviewSpent.Plus(spent)
 	if s.Task.Phase == "" || s.Task.Phase == Starting && s.Task.Continue == nil {
 		return // It is late news of an earlier message.
 	}

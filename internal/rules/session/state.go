@@ -28,6 +28,8 @@ type State struct {
 	Budget    drover.Budget `json:"budget,omitzero"`
 	CreatedAt time.Time     `json:"createdAt"`
 
+	Role Role `json:"role,omitzero"`
+
 	Conversation string `json:"conversation,omitempty"`
 	// Established is set once the conversation holds an accepted message.
 	Established bool   `json:"established,omitempty"`
@@ -56,6 +58,13 @@ type State struct {
 	Queue []*Message `json:"-"`
 	// Process is not stored, since no agent outlives the daemon.
 	Process Process `json:"-"`
+}
+
+// A Role is a session's part in a review. The zero value is none.
+type Role struct {
+	Review drover.ReviewID `json:"review"`
+	Role   drover.Role     `json:"role"`
+	Angle  string          `json:"angle,omitempty"`
 }
 
 // A Message is the public record with what only the rules need.

@@ -161,7 +161,8 @@ func (s *step) derive(origin drover.Origin) *Message {
 	message := s.edit(&Message{
 		Message: drover.Message{
 			ID: s.world.NewID(), Session: s.Name, Origin: origin, Agent: s.Agent, Dir: s.Dir,
-			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Title: head.Title, CreatedAt: s.world.Now,
+			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Review: s.Role.Review,
+			Title: head.Title, CreatedAt: s.world.Now,
 		},
 		Root:     s.Task.Root,
 		Position: head.Position + 1,

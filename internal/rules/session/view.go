@@ -54,7 +54,8 @@ func (s State) Summary(world World) drover.Session {
 		Conversation: drover.OptionalText(s.Conversation), Payer: drover.OptionalText(s.Payer),
 		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
 		Usage: s.Spent.Usage, WorkMs: s.Spent.WorkMs, Budget: budget.Merge(world.Guards.SessionBudget, s.Budget),
-		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(), CreatedAt: s.CreatedAt,
+		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(),
+		Review: s.Role.Review, CreatedAt: s.CreatedAt,
 	}
 	switch {
 	case s.HoldsSlot() && s.Task.firstPending() == nil:

@@ -1,0 +1,172 @@
+package reviews
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+func (d *desk) chore(ctx context.Context) (review.Input, error) {
+	switch d.Phase {
+	case review.Awaiting:
+		return d.await(ctx)
+	case review.Surveying:
+		return d.survey(ctx)
+	case review.Rereading:
+		head, err := d.head(ctx)
+		return review.Reread{Head: head}, err
+	case review.Posting:
+		return d.post(ctx)
+	case review.Inspecting:
+		return d.inspect(ctx)
+	case review.Verifying:
+		return d.verify(ctx)
+	case review.Landing:
+		return d.land(ctx)
+	case review.Settling:
+		return d.settle(ctx)
+	case review.Confirming:
+		return d.confirm(ctx)
+	default:
+		return nil, fmt.Errorf("this version of drover does not know the phase %q; upgrade it", d.Phase)
+	}
+}
+
+// head reads where the target is now.
+func (d *desk) head(ctx context.Context) (string, error) {
+	switch {
+	case d.SetAside != "":
+		return d.repo.Resolve(ctx, "refs/heads/"+d.AsideBranch())
+	case d.Target.Kind == review.Pull:
+		pull, err := d.readPull(ctx)
+		return pull.HeadSHA, err
+	case d.Target.Kind == review.Uncommitted:
+		return d.repo.Snapshot(ctx)
+	case d.Target.Kind == review.Detached:
+		return d.repo.Resolve(ctx, "HEAD")
+	}
+	return d.repo.Resolve(ctx, "refs/heads/"+d.Target.Branch)
+}
+
+func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
+	var found review.Surveyed
+	base := d.Target.Base
+	if d.Target.Kind == review.Pull {
+		base, err = d.surveyPull(ctx, &found)
+	} else {
+		found.Head, err = d.head(ctx)
+	}
+	if found.Base = base; err == nil && !d.Target.Exact {
+		found.Base, err = d.repo.MergeBase(ctx, base, found.Head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := d.diff(ctx, found.Base, found.Head)
+	if err != nil {
+		return nil, err
+	}
+	found.Parts, found.Bytes, found.Files, found.Angles = len(p.parts), p.bytes, len(p.Files), p.Angles()
+	found.Spent, err = d.Store.ReviewSpent(ctx, d.ID)
+	return found, err
+}
+
+// inspect asks git about the fixer's claims.
+func (d *desk) inspect(ctx context.Context) (review.Input, error) {
+	path, err := d.checkOut(ctx, forFixing)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := git.Open(ctx, path, d.env)
+	if err != nil {
+		return nil, err
+	}
+	var seen review.Inspected
+	if seen.Head, err = tree.Resolve(ctx, "HEAD"); err != nil {
+		return nil, err
+	}
+	dirt, dirtErr := tree.Dirt(ctx)
+	descends, descendsErr := tree.Contains(ctx, seen.Head, d.Round.Head)
+	changes, changesErr := tree.Changes(ctx, d.Round.Head, seen.Head)
+	commits, commitsErr := d.newCommits(ctx, seen.Head)
+	seen.Tracked, seen.Untracked, seen.Descends, seen.Commits = dirt.Tracked, dirt.Untracked, descends, commits
+	for _, change := range changes {
+		seen.Before = append(seen.Before, review.Blob{Path: change.Path, ID: change.Before})
+		seen.After = append(seen.After, review.Blob{Path: change.Path, ID: change.After})
+	}
+	return seen, errors.Join(dirtErr, descendsErr, changesErr, commitsErr)
+}
+
+// newCommits gives the whole id of each fixing commit that is in head, and not in
+// the reviewed one.
+func (d *desk) newCommits(ctx context.Context, head string) (map[string]string, error) {
+	commits := map[string]string{}
+	for _, claimed := range d.Round.Fix.Tackled {
+		if _, asked := commits[claimed]; asked {
+			continue
+		}
+		commits[claimed] = ""
+		whole, err := d.repo.Resolve(ctx, claimed)
+		if errors.Is(err, git.ErrUnknown) {
+			continue
+		}
+		now, nowErr := d.repo.Contains(ctx, head, whole)
+		before, beforeErr := d.repo.Contains(ctx, d.Round.Head, whole)
+		if err := errors.Join(err, nowErr, beforeErr); err != nil {
+			return nil, err
+		}
+		if now && !before {
+			commits[claimed] = whole
+		}
+	}
+	return commits, nil
+}
+
+func (d *desk) land(ctx context.Context) (review.Input, error) {
+	var landed review.Landed
+	var err error
+	switch fixed := d.Round.Fix.Head; d.Target.Kind {
+	case review.Pull:
+		landed.Head, err = d.push(ctx)
+	case review.Branch:
+		err = d.repo.FastForward(ctx, d.Target.Branch, d.Round.Head, fixed)
+	default:
+		landed.Head, err = fixed, d.repo.SetBranch(ctx, d.AsideBranch(), fixed)
+	}
+	switch landed.Moved = errors.Is(err, git.ErrMoved); {
+	case errors.Is(err, git.ErrRefused):
+		return review.Landed{Refusal: d.mask(err.Error())}, nil
+	case landed.Moved, err == nil && landed.Head == "":
+		landed.Head, err = d.head(ctx)
+	}
+	if err != nil || landed.Moved {
+		return landed, err
+	}
+	commits, err := d.newCommits(ctx, landed.Head)
+	landed.Contained = map[string]bool{}
+	for commit, whole := range commits {
+		landed.Contained[commit] = whole != ""
+	}
+	return landed, err
+}
+
+func (d *desk) confirm(ctx context.Context) (review.Input, error) {
+	if d.Target.Kind == review.Pull {
+		return d.confirmPull(ctx)
+	}
+	head, err := d.head(ctx)
+	return review.Confirmed{Head: head}, err
+}
+
+func (d *desk) await(ctx context.Context) (review.Input, error) {
+	task, err := d.Engine.Wait(ctx, string(d.Spec.After))
+	if err != nil || task.Outcome != drover.OutcomeCompleted {
+		return review.Awaited{Outcome: task.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", task.ID, task.Outcome)}, err
+	}
+	target, err := madeByTask(ctx, d.repo, d.Target)
+	return review.Awaited{Outcome: task.Outcome, Target: target}, err
+}

@@ -1,0 +1,129 @@
+package reviews
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover/internal/envfile"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/github"
+	"github.com/drover-sh/drover/internal/rules/diff"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// partBytes is the most diff in one prompt. It leaves a model room to read the code around it.
+const partBytes = 120 << 10
+
+// A desk has what one duty works with, as of when it began.
+type desk struct {
+	*run
+	review.State
+	env  []string
+	repo *git.Repo
+	pull *github.Client
+}
+
+// openDesk returns a desk beside an error too, with as much as could be opened.
+func (r *run) openDesk(ctx context.Context, state review.State) (d *desk, err error) {
+	d = &desk{run: r, State: state}
+	if d.env, err = envfile.Read(r.envPath(r.id)); err != nil {
+		return d, err
+	}
+	if d.env == nil {
+		d.env = r.Env
+	}
+	d.repo, err = git.Open(ctx, state.Spec.Dir, d.env)
+	return d, err
+}
+
+func (d *desk) mask(s string) string { return text.Masker(d.env).Replace(s) }
+
+// strangerEnv is for whatever runs or reads the code under review.
+func (d *desk) strangerEnv() []string {
+	return slices.DeleteFunc(slices.Clone(d.env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return github.IsTokenVariable(name)
+	})
+}
+
+func (d *desk) github(ctx context.Context) (*github.Client, error) {
+	if d.pull != nil {
+		return d.pull, nil
+	}
+	var err error
+	d.pull, d.repo, err = d.connect(ctx, d.Target.Forge, d.repo, d.env, d.tellOfWait)
+	return d.pull, err
+}
+
+// connect also returns the repository with the token for its fetches and pushes.
+func (s *Service) connect(ctx context.Context, forge review.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (*github.Client, *git.Repo, error) {
+	place := github.Place{Owner: forge.Owner, Name: forge.Name, APIURL: forge.APIURL, WebURL: forge.WebURL}
+	token, err := github.Token(ctx, place, env)
+	if err != nil {
+		return nil, repo, err
+	}
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	client := github.New(place, token, forge.Number, github.Options{FirstDelay: cfg.Continue.FirstDelay / 5, OnWait: onWait})
+	return client, repo.WithToken(strings.TrimSuffix(forge.WebURL, "/"+forge.Owner+"/"+forge.Name), token), nil
+}
+
+func (r *run) tellOfWait(until time.Time, why string) {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	r.waitsFor, r.waitsUntil = why, until
+}
+
+// The checkouts of a round.
+type checkout string
+
+const (
+	// forReading is sealed, since the head is not trusted.
+	forReading   checkout = "round"
+	forFixing    checkout = "fix"
+	forVerifying checkout = "verify"
+)
+
+func (d *desk) pathOf(purpose checkout) string {
+	return filepath.Join(d.folder(d.ID), fmt.Sprint(purpose, d.Round.Number))
+}
+
+func (d *desk) checkOut(ctx context.Context, purpose checkout) (string, error) {
+	options := git.CheckoutOptions{Sealed: purpose == forReading}
+	if purpose == forFixing {
+		options.Branch = d.FixerBranch()
+	}
+	d.gitting.Lock()
+	defer d.gitting.Unlock()
+	path := d.pathOf(purpose)
+	return path, d.repo.Checkout(ctx, path, d.Round.Head, options)
+}
+
+// A patch is the latest diff, kept because every reviewer needs a part of it.
+type patch struct {
+	base, head string
+	diff.Diff
+	parts []string
+	bytes int
+}
+
+func (d *desk) diff(ctx context.Context, base, head string) (patch, error) {
+	d.gitting.Lock()
+	defer d.gitting.Unlock()
+	if d.patch.base == base && d.patch.head == head {
+		return d.patch, nil
+	}
+	whole, err := d.repo.Diff(ctx, base, head)
+	if err != nil {
+		return patch{}, err
+	}
+	d.patch = patch{base: base, head: head, Diff: diff.Parse(whole), bytes: len(whole)}
+	if whole != "" {
+		d.patch.parts = d.patch.Split(partBytes)
+	}
+	return d.patch, nil
+}

@@ -1,0 +1,184 @@
+package reviews
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/github"
+	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+// pushLag is how many times a pull request is read until it shows a push.
+const pushLag = 30
+
+func (d *desk) readPull(ctx context.Context) (github.Pull, error) {
+	client, err := d.github(ctx)
+	if err != nil {
+		return github.Pull{}, err
+	}
+	return openPull(ctx, client)
+}
+
+func openPull(ctx context.Context, client *github.Client) (github.Pull, error) {
+	pull, err := client.Pull(ctx)
+	if err == nil && !pull.Open {
+		err = fmt.Errorf("pull request %d is closed; reopen it, or review another", pull.Number)
+	}
+	return pull, err
+}
+
+// fetchHead brings the commit that the API names, which the ref may lag behind.
+func fetchHead(ctx context.Context, repo *git.Repo, remote string, pull github.Pull) error {
+	if _, err := repo.Resolve(ctx, pull.HeadSHA); err == nil {
+		return nil
+	}
+	fetched, err := repo.Fetch(ctx, remote, fmt.Sprintf("refs/pull/%d/head", pull.Number))
+	if fetched != pull.HeadSHA {
+		if _, byID := repo.Fetch(ctx, remote, pull.HeadSHA); byID == nil || err == nil {
+			return byID
+		}
+	}
+	return err
+}
+
+func viewOf(pull github.Pull) *drover.PullRequest {
+	return &drover.PullRequest{Number: pull.Number, URL: pull.URL, Draft: pull.Draft}
+}
+
+func (d *desk) surveyPull(ctx context.Context, found *review.Surveyed) (base string, err error) {
+	pull, err := d.readPull(ctx)
+	if err != nil {
+		return "", err
+	}
+	found.Head, found.Pull = pull.HeadSHA, viewOf(pull)
+	if err := fetchHead(ctx, d.repo, d.Target.Forge.Remote, pull); err != nil {
+		return "", err
+	}
+	if found.Threads, err = d.threads(ctx); err != nil {
+		return "", err
+	}
+	return d.repo.Fetch(ctx, d.Target.Forge.Remote, "refs/heads/"+pull.BaseBranch)
+}
+
+func (d *desk) threads(ctx context.Context) ([]review.Thread, error) {
+	read, err := d.pull.Threads(ctx)
+	threads := make([]review.Thread, len(read))
+	for i, t := range read {
+		threads[i] = review.Thread{ID: t.ID, Resolved: t.Resolved, File: t.File, Line: t.Line}
+		for _, c := range t.Comments {
+			// What the token's user wrote by hand is trusted, but is no evidence of drover's.
+			comment := review.Comment{Author: c.Author, Body: c.Body, Bot: c.Bot, Own: c.Marked(), CanWrite: c.CanWrite || c.Own}
+			threads[i].Comments = append(threads[i].Comments, comment)
+		}
+	}
+	return threads, err
+}
+
+func (d *desk) post(ctx context.Context) (review.Input, error) {
+	client, err := d.github(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p, err := d.diff(ctx, d.Round.Base, d.Round.Head)
+	if err != nil {
+		return nil, err
+	}
+	posting := github.Review{Marker: d.RoundMarker(), Head: d.Round.Head}
+	unposted, threaded := d.Unposted()
+	for _, u := range unposted {
+		if p.Shows(u.File, u.Line) {
+			posting.Comments = append(posting.Comments, github.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: d.mask(report.Inline(u.Finding))})
+			threaded = append(threaded, string(u.ThreadID))
+		}
+	}
+	posting.Body = d.mask(report.RoundBody(d.View(), func(f drover.Finding) bool { return slices.Contains(threaded, string(f.ThreadID)) }))
+	if err := client.PostReview(ctx, posting); err != nil {
+		return nil, err
+	}
+	threads, err := d.threads(ctx)
+	return review.Posted{Threads: threads}, err
+}
+
+// push returns the pull request's head as it is read afterwards.
+func (d *desk) push(ctx context.Context) (head string, err error) {
+	pull, err := d.readPull(ctx)
+	if err != nil {
+		return "", err
+	}
+	if pull.HeadSHA == d.Round.Head {
+		remote := d.Target.Forge.Remote
+		if pull.Fork {
+			remote = pull.HeadCloneURL
+		}
+		if err := d.repo.Push(ctx, remote, d.Round.Fix.Head, pull.HeadBranch); err != nil {
+			return "", err
+		}
+	}
+	for tries := 0; err == nil && pull.HeadSHA == d.Round.Head && tries < pushLag; tries++ {
+		if tries > 0 {
+			pause(ctx)
+		}
+		pull, err = d.readPull(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	if err := fetchHead(ctx, d.repo, d.Target.Forge.Remote, pull); err != nil {
+		return "", err
+	}
+	// A branch that was wound back would take the push, and lose what its owner removed.
+	if has, err := d.repo.Contains(ctx, pull.HeadSHA, d.Round.Fix.Head); err != nil {
+		return "", err
+	} else if !has {
+		return "", git.ErrMoved
+	}
+	return pull.HeadSHA, nil
+}
+
+// settle replies on each thread, resolves it, and reads them all back.
+func (d *desk) settle(ctx context.Context) (review.Input, error) {
+	replies := d.Replies()
+	if len(replies) == 0 {
+		return review.Settled{}, nil
+	}
+	client, err := d.github(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, reply := range replies {
+		if err := client.Reply(ctx, reply.Thread, reply.Marker, d.mask(report.FixReply(reply.Finding))); err != nil {
+			return nil, err
+		}
+		if err := client.Resolve(ctx, reply.Thread); err != nil {
+			return nil, err
+		}
+	}
+	threads, err := d.threads(ctx)
+	return review.Settled{Threads: threads}, err
+}
+
+func (d *desk) confirmPull(ctx context.Context) (review.Input, error) {
+	pull, err := d.readPull(ctx)
+	if err != nil || pull.HeadSHA != d.Round.Head {
+		return review.Confirmed{Head: pull.HeadSHA}, err
+	}
+	if pull.Draft && d.Spec.Ready {
+		if err := d.pull.MarkReady(ctx); err != nil {
+			return nil, err
+		}
+	}
+	green, greenErr := d.pull.ChecksGreen(ctx, pull.HeadSHA)
+	if errors.Is(greenErr, context.Canceled) {
+		return nil, greenErr
+	}
+	// Checks that cannot be read are not green, and the head is read last of all.
+	pull, err = d.readPull(ctx)
+	view := viewOf(pull)
+	view.ReadyToMerge = green && greenErr == nil && !pull.Draft
+	return review.Confirmed{Head: pull.HeadSHA, Pull: view}, err
+}

@@ -1,0 +1,121 @@
+package reviews
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+const endedInStatus = 5
+
+func (s *Service) find(ctx context.Context, ref string) (review.State, error) {
+	ids, err := s.Store.ReviewIDs(ctx, ref, 3)
+	switch {
+	case err != nil:
+		return review.State{}, engine.ErrStore(err)
+	case len(ids) == 0 || ref == "":
+		return review.State{}, engine.Problem(drover.ProblemNotFound, "No review has the id %.40q; `drover status --all` lists them.", ref)
+	case len(ids) > 1 && ids[0] != ref:
+		return review.State{}, engine.Problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
+	}
+	state, err := s.Store.Review(ctx, drover.ReviewID(ids[0]))
+	if err != nil {
+		return state, engine.ErrStore(err)
+	}
+	return state, nil
+}
+
+// Review returns the one whose id starts with ref.
+func (s *Service) Review(ctx context.Context, ref string) (drover.Review, error) {
+	state, err := s.find(ctx, ref)
+	if err != nil {
+		return drover.Review{}, err
+	}
+	return s.view(ctx, state)
+}
+
+func (s *Service) viewAfter(ctx context.Context, id drover.ReviewID, err error) (drover.Review, error) {
+	if err != nil {
+		return drover.Review{}, err
+	}
+	return s.Review(ctx, string(id))
+}
+
+// Wait returns a review once it has a verdict.
+func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
+	for {
+		state, err := s.find(ctx, ref)
+		switch {
+		case err != nil:
+			return drover.Review{}, err
+		case !state.Open():
+			return s.view(ctx, state)
+		case s.life.Err() != nil:
+			return drover.Review{}, engine.ErrShuttingDown()
+		}
+		ref = string(state.ID)
+		if r := s.running(state.ID); r != nil {
+			select {
+			case <-r.done:
+			case <-ctx.Done():
+				return drover.Review{}, ctx.Err()
+			}
+		}
+	}
+}
+
+// List returns the open reviews and the latest of the rest, or all, without their logs.
+func (s *Service) List(ctx context.Context, all bool) ([]drover.Review, error) {
+	ended := endedInStatus
+	if all {
+		ended = math.MaxInt32
+	}
+	states, err := s.Store.Reviews(ctx, ended)
+	if err != nil {
+		return nil, engine.ErrStore(err)
+	}
+	views := make([]drover.Review, len(states))
+	for i, state := range states {
+		if views[i], err = s.view(ctx, state); err != nil {
+			return nil, err
+		}
+		views[i].Log = []drover.ReviewStep{}
+	}
+	return views, nil
+}
+
+func (s *Service) view(ctx context.Context, state review.State) (drover.Review, error) {
+	view := state.View()
+	spent, err := s.Store.ReviewSpent(ctx, state.ID)
+	if err != nil {
+		return view, engine.ErrStore(err)
+	}
+	view.Usage = spent.Usage
+	for i, worker := range view.Workers {
+		if worker.State != drover.WorkerRunning && worker.State != drover.WorkerWaiting {
+			continue
+		}
+		// Its message may be about to be sent.
+		if message, err := s.Engine.Message(ctx, string(worker.Message)); err == nil {
+			view.Workers[i].Wait, view.Workers[i].Usage = message.Wait, message.Usage
+		}
+	}
+	if r := s.running(state.ID); r != nil && view.Open() {
+		view.Activity += drover.OptionalText(r.describeWait())
+	}
+	return view, nil
+}
+
+func (r *run) describeWait() string {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	if !r.waitsUntil.After(time.Now()) {
+		return ""
+	}
+	return " (waits until " + r.waitsUntil.Local().Format(time.TimeOnly) + ": " + r.waitsFor + ")"
+}

@@ -1,0 +1,178 @@
+package reviews
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+// retryEvery is the pause before a duty or a commit is tried again.
+const retryEvery = time.Second
+
+// A run is one open review.
+type run struct {
+	*Service
+	id drover.ReviewID
+	// done is closed when the driver has returned.
+	done chan struct{}
+
+	stepping sync.Mutex
+	state    review.State
+	changed  chan struct{}
+	// waitsFor is why GitHub last made the review wait.
+	waitsFor   string
+	waitsUntil time.Time
+
+	// gitting is held for what several jobs would otherwise do at once.
+	gitting sync.Mutex
+	patch   patch
+}
+
+func (r *run) current() review.State {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	return r.state
+}
+
+// apply steps the review. If the commit fails, nothing has happened.
+func (r *run) apply(ctx context.Context, input review.Input) error {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	next := review.Step(r.state, input, now())
+	if reflect.DeepEqual(next, r.state) {
+		return nil
+	}
+	if err := r.Engine.KeepReview(ctx, next); err != nil {
+		return err
+	}
+	r.state = next
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// report is apply for news, which is tried until it is on disk.
+func (r *run) report(ctx context.Context, input review.Input) {
+	for ctx.Err() == nil && r.apply(ctx, input) != nil {
+		pause(ctx)
+	}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+func pause(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(retryEvery):
+	}
+}
+
+// An errand is a duty under way.
+type errand struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+// drive keeps exactly what is due under way. What is given up has ended, with its
+// processes, before anything new begins.
+func (r *run) drive(ctx context.Context) {
+	defer close(r.done)
+	errands := map[review.Duty]errand{}
+	for {
+		state := r.current()
+		due := state.Due()
+		if ctx.Err() != nil {
+			due = nil
+		}
+		for duty, e := range errands {
+			if !slices.Contains(due, duty) {
+				e.cancel()
+				<-e.done
+				delete(errands, duty)
+			}
+		}
+		if ctx.Err() != nil || !state.Open() && r.retire() {
+			return
+		}
+		for _, duty := range due {
+			if _, begun := errands[duty]; !begun {
+				errands[duty] = r.begin(ctx, duty)
+			}
+		}
+		select {
+		case <-r.changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// retire reports false if a resume came first.
+func (r *run) retire() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.current().Open() {
+		return false
+	}
+	delete(r.runs, r.id)
+	r.forget(r.id)
+	return true
+}
+
+func (r *run) begin(ctx context.Context, duty review.Duty) errand {
+	ctx, cancel := context.WithCancel(ctx)
+	e := errand{cancel, make(chan struct{})}
+	go func() {
+		defer close(e.done)
+		for ; ctx.Err() == nil; pause(ctx) {
+			if state := r.current(); slices.Contains(state.Due(), duty) {
+				r.attempt(ctx, state, duty)
+			}
+		}
+	}()
+	return e
+}
+
+func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty) {
+	sender := state.Spec.Sender
+	ctx = identity.With(ctx, identity.Principal{Actor: sender.Actor, Token: sender.Token, ExpiresAt: sender.ExpiresAt})
+	var result review.Input
+	var failed review.Failed
+	d, err := r.openDesk(ctx, state)
+	switch duty := duty.(type) {
+	case review.Work:
+		if failed.Message = duty.Message; err == nil {
+			result, err = d.work(ctx, state.Job(duty.Message))
+		}
+	case review.Chore:
+		if failed.Phase = duty.Phase; duty.Phase == review.Tidying {
+			result, err = d.tidy(ctx)
+		} else if err == nil {
+			result, err = d.chore(ctx)
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+	case passes(err):
+		r.Log.Warn("a review waits for the engine", "review", r.id, "error", err)
+	case err != nil:
+		failed.Detail = d.mask(err.Error())
+		r.report(ctx, failed)
+	default:
+		r.report(ctx, result)
+	}
+}
+
+// passes reports whether an error is the engine's, and none of the review's.
+func passes(err error) bool {
+	problem, ok := errors.AsType[*drover.Problem](err)
+	return ok && (problem.Code == drover.ProblemStoreUnavailable || problem.Code == drover.ProblemShuttingDown)
+}

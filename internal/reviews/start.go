@@ -1,0 +1,174 @@
+package reviews
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// An id names a folder, branches and sessions.
+var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + drover.ReviewIDPrefix + `[a-z0-9]{1,12}$`) })
+
+// Start returns once a review is on disk. Whatever can be known to be wrong with
+// the request is an error now, before any model is paid.
+func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drover.Review, error) {
+	request.ID = cmp.Or(request.ID, drover.NewReviewID())
+	if err := checkRequest(&request); err != nil {
+		return drover.Review{}, engine.Invalid(err)
+	}
+	if repeat, err := s.isRepeat(ctx, request); repeat || err != nil {
+		return s.viewAfter(ctx, request.ID, err)
+	}
+	state, err := s.prepare(ctx, request, "")
+	if err != nil {
+		return drover.Review{}, err
+	}
+
+	s.mu.Lock()
+	repeat, err := s.isRepeat(ctx, request)
+	if !repeat && err == nil {
+		if err = s.keepEnv(state.ID, request.Caller); err == nil {
+			err = s.Engine.KeepReview(ctx, state)
+		}
+		s.driveUnless(err != nil, state)
+	}
+	s.mu.Unlock()
+	return s.viewAfter(ctx, request.ID, err)
+}
+
+func (s *Service) driveUnless(failed bool, state review.State) {
+	if failed {
+		s.forget(state.ID)
+	} else {
+		s.drive(state)
+	}
+}
+
+// Send sends a message whose work is then reviewed and fixed.
+func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
+	request.ID = cmp.Or(request.ID, drover.NewMessageID())
+	if sent, err := s.Engine.Message(ctx, string(request.ID)); err == nil && sent.ID == request.ID {
+		return s.Engine.Send(ctx, request) // Admission tells a repeat from a reuse.
+	}
+	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
+	if session, err := s.Engine.Session(ctx, request.Session); err == nil {
+		asked.Dir, asked.Agent, asked.Policy = session.Dir, session.Agent, cmp.Or(request.Policy, session.Policy)
+	}
+	if err := checkRequest(&asked); err != nil {
+		return drover.Message{}, engine.Invalid(err)
+	}
+	state, err := s.prepare(ctx, asked, request.ID)
+	if err != nil {
+		return drover.Message{}, err
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var message drover.Message
+	if err = s.keepEnv(state.ID, request.Caller); err == nil {
+		message, err = s.Engine.SendReviewed(ctx, request, state)
+	}
+	s.driveUnless(err != nil || message.Review != state.ID, state)
+	return message, err
+}
+
+func checkRequest(request *drover.ReviewRequest) (err error) {
+	if request.Dir == "" && request.Caller != nil {
+		request.Dir = request.Caller.Dir
+	}
+	local := request.PR == 0
+	switch {
+	case !idForm().MatchString(string(request.ID)):
+		return errors.New("a review's id is " + drover.ReviewIDPrefix + " and up to 12 small letters and digits; leave it out to get one")
+	case !filepath.IsAbs(request.Dir):
+		return errors.New("a review needs the absolute path of a folder in a repository; give it as dir")
+	case !local && (request.Base != "" || request.Changes != ""):
+		return errors.New("a pull request has its own base and changes; leave out --base, --committed and --uncommitted")
+	case local && (request.Post || request.Ready):
+		return errors.New("--post and --ready are for a pull request; name one with --pr")
+	case request.Changes == drover.ChangesUncommitted && request.Base != "":
+		return errors.New("--uncommitted compares with HEAD; leave out either it or --base")
+	case request.Rounds < 0 || request.Rounds > config.MaxRounds:
+		return errors.New("--rounds must be from 1 to 50")
+	case strings.ContainsRune(request.Verify, 0):
+		return errors.New("the verify command holds a NUL character; remove it")
+	}
+	request.Budget, err = budget.Normal(request.Budget)
+	return err
+}
+
+func digest(request drover.ReviewRequest) string {
+	request.Caller = nil
+	data, _ := json.Marshal(request) // It holds nothing that could fail.
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (s *Service) isRepeat(ctx context.Context, request drover.ReviewRequest) (bool, error) {
+	switch stored, err := s.Store.Review(ctx, request.ID); {
+	case errors.Is(err, store.ErrNotFound):
+		return false, nil
+	case err != nil:
+		return false, engine.ErrStore(err)
+	case stored.Spec.Digest != digest(request):
+		return false, engine.Problem(drover.ProblemConflict, "The id %s was already used for another review; leave it out to get a new one.", request.ID)
+	}
+	return true, nil
+}
+
+func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, task drover.MessageID) (review.State, error) {
+	cfg, err := s.Config.Load()
+	if err != nil {
+		return review.State{}, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
+	}
+	if _, err := cfg.Policies.Get(request.Policy); err != nil {
+		return review.State{}, engine.Invalid(err)
+	}
+	loosens := task == "" && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review)
+	if caller := identity.From(ctx); loosens && caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
+		return review.State{}, engine.ErrLoosens()
+	}
+	env := s.Env
+	if request.Caller != nil && len(request.Caller.Env) > 0 {
+		env = request.Caller.Env
+	}
+
+	var a aim
+	var spec review.Spec
+	repo, err := git.Open(ctx, request.Dir, env)
+	switch {
+	case err != nil:
+	case task != "":
+		a, err = aimAtTask(ctx, repo, task)
+	case request.PR > 0:
+		a, err = s.aimAtPull(ctx, repo, request.PR, cfg.GitHub.APIURL, env)
+	default:
+		a, err = aimLocally(ctx, repo, request)
+	}
+	if err == nil {
+		spec, err = s.specify(ctx, cfg, repo, a, request, env)
+	}
+	spec.After, spec.Sender, spec.Digest = task, senderOf(ctx), digest(request)
+	return review.New(request.ID, spec, a.Target, now()), engine.Invalid(err)
+}
+
+func senderOf(ctx context.Context) review.Sender {
+	caller := identity.From(ctx)
+	return review.Sender{Actor: caller.Actor, Token: caller.Token, ExpiresAt: caller.ExpiresAt}
+}

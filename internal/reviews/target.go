@@ -1,0 +1,148 @@
+package reviews
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/github"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+// An aim is a target with what a start needs to know of it.
+type aim struct {
+	review.Target
+	// settingsAt is the commit whose settings are trusted.
+	settingsAt string
+	fork       bool
+}
+
+// committedTarget is HEAD: a branch, or else a detached commit.
+func committedTarget(ctx context.Context, repo *git.Repo) (review.Target, error) {
+	branch, err := repo.Branch(ctx)
+	if branch == "" {
+		return review.Target{Kind: review.Detached, Words: "the detached head"}, err
+	}
+	return review.Target{Kind: review.Branch, Branch: branch, Words: "branch " + branch}, err
+}
+
+func aimLocally(ctx context.Context, repo *git.Repo, request drover.ReviewRequest) (a aim, err error) {
+	if a.Target, err = committedTarget(ctx, repo); err != nil {
+		return a, err
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return a, err
+	}
+	if request.Changes == drover.ChangesUncommitted {
+		a.Base = head
+	} else if a.Base = request.Base; a.Base == "" {
+		if a.Base, err = repo.FindBase(ctx); err != nil {
+			return a, err
+		}
+	}
+	if a.settingsAt, err = repo.Resolve(ctx, a.Base); err != nil {
+		return a, err
+	}
+	parted, err := repo.MergeBase(ctx, a.settingsAt, head)
+	if err != nil {
+		return a, err
+	}
+	dirt, err := repo.Dirt(ctx)
+	if err != nil {
+		return a, err
+	}
+	against := " against " + a.Base
+	// Stray untracked files should not keep a branch's fixes off that branch.
+	if request.Changes != drover.ChangesCommitted && (dirt.Tracked || dirt.Untracked && parted == head) {
+		a.Kind, a.Words = review.Uncommitted, a.Words+" with its uncommitted changes"
+		if parted == head {
+			a.Words, against = "the uncommitted changes", ""
+		}
+		if head, err = repo.Snapshot(ctx); err != nil {
+			return a, err
+		}
+	}
+	// A name such as HEAD~2 would move with the fixes.
+	a.Words, a.Base = a.Words+against, a.settingsAt
+	return a, mustDiffer(ctx, repo, parted, head, a.Words)
+}
+
+func mustDiffer(ctx context.Context, repo *git.Repo, base, head, words string) error {
+	changes, err := repo.Changes(ctx, base, head)
+	if err == nil && len(changes) == 0 {
+		err = fmt.Errorf("there is nothing to review, since the diff of %s is empty; make a change, or name an earlier commit with --base", words)
+	}
+	return err
+}
+
+func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, apiURL string, env []string) (a aim, err error) {
+	remotes, err := repo.Remotes(ctx)
+	if err != nil {
+		return a, err
+	}
+	urls := make([]string, len(remotes))
+	for i, remote := range remotes {
+		urls[i] = remote.URL
+	}
+	place, err := github.Locate(urls, apiURL, env)
+	if err != nil {
+		return a, err
+	}
+	forge := review.Forge{Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: place.WebURL + ".git", Number: number}
+	if place.Remote >= 0 {
+		forge.Remote = remotes[place.Remote].Name
+	} else if len(remotes) > 0 {
+		forge.Remote = remotes[0].Name
+	}
+	client, repo, err := s.connect(ctx, forge, repo, env, nil)
+	if err != nil {
+		return a, err
+	}
+	pull, err := openPull(ctx, client)
+	if err != nil {
+		return a, err
+	}
+	a.Target = review.Target{Kind: review.Pull, Forge: forge, Words: fmt.Sprintf("pull request %d of %s/%s", number, place.Owner, place.Name)}
+	a.fork = pull.Fork
+	if a.settingsAt, err = repo.Fetch(ctx, forge.Remote, "refs/heads/"+pull.BaseBranch); err != nil {
+		return a, err
+	}
+	if err := fetchHead(ctx, repo, forge.Remote, pull); err != nil {
+		return a, err
+	}
+	parted, err := repo.MergeBase(ctx, a.settingsAt, pull.HeadSHA)
+	if err != nil {
+		return a, err
+	}
+	return a, mustDiffer(ctx, repo, parted, pull.HeadSHA, a.Words)
+}
+
+// aimAtTask notes the work tree as a task will find it.
+func aimAtTask(ctx context.Context, repo *git.Repo, task drover.MessageID) (aim, error) {
+	head, headErr := repo.Resolve(ctx, "HEAD")
+	before, beforeErr := repo.Snapshot(ctx)
+	target := review.Target{Kind: review.Task, Words: "the work of message " + string(task), Base: head, Before: before}
+	return aim{Target: target, settingsAt: head}, cmp.Or(headErr, beforeErr)
+}
+
+// madeByTask is the branch if the task committed all its work, and else the
+// uncommitted changes. Either way it leaves out what was there before.
+func madeByTask(ctx context.Context, repo *git.Repo, task review.Target) (review.Target, error) {
+	target, targetErr := committedTarget(ctx, repo)
+	snapshot, snapshotErr := repo.Snapshot(ctx)
+	if err := cmp.Or(targetErr, snapshotErr); err != nil {
+		return target, err
+	}
+	dirtBefore, beforeErr := repo.Changes(ctx, task.Base, task.Before)
+	dirtNow, nowErr := repo.Changes(ctx, "HEAD", snapshot)
+	target.Words, target.Base, target.Exact = task.Words, task.Base, true
+	if len(dirtNow) > 0 && !slices.Equal(dirtBefore, dirtNow) {
+		target.Kind, target.Base = review.Uncommitted, task.Before
+	}
+	return target, errors.Join(beforeErr, nowErr)
+}

@@ -1,0 +1,87 @@
+package reviews
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// work sends a job's message, unless an earlier daemon did, and sees it to its end.
+func (d *desk) work(ctx context.Context, job review.Job) (review.Input, error) {
+	message, err := d.Engine.Message(ctx, string(job.Message))
+	if isNotFound(err) {
+		message, err = d.send(ctx, job)
+	}
+	if err == nil && message.Open() {
+		message, err = d.follow(ctx, message)
+	}
+	return review.Answered{Message: job.Message, Result: message, Dir: message.Dir}, err
+}
+
+func isNotFound(err error) bool {
+	problem, ok := errors.AsType[*drover.Problem](err)
+	return ok && problem.Code == drover.ProblemNotFound
+}
+
+func (d *desk) send(ctx context.Context, job review.Job) (drover.Message, error) {
+	request := drover.Request{
+		ID: job.Message, Session: job.Session, Agent: job.Player.Agent, Model: job.Player.Model,
+		Policy: policy.ReadOnly, Caller: &drover.Caller{Env: d.strangerEnv()},
+	}
+	purpose := forReading
+	if job.Role == drover.RoleFixer {
+		purpose, request.Policy = forFixing, d.Spec.Policy
+	}
+	var err error
+	if request.Dir, err = d.checkOut(ctx, purpose); err != nil {
+		return drover.Message{}, err
+	}
+	var portion review.Portion
+	if job.Role == drover.RoleReviewer && job.Opens() {
+		p, err := d.diff(ctx, d.Round.Base, d.Round.Head)
+		if err != nil {
+			return drover.Message{}, err
+		}
+		if len(p.parts) != d.Round.Parts {
+			return drover.Message{}, fmt.Errorf("the diff now has %d parts and had %d, so git or its attributes changed; start a new review", len(p.parts), d.Round.Parts)
+		}
+		portion = review.Portion{Files: p.Paths(), Diff: p.parts[job.Part-1]}
+	}
+	request.Prompt = d.Prompt(job, portion)
+	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle})
+}
+
+// follow tells the review whether a message runs or waits, until its outcome.
+func (d *desk) follow(ctx context.Context, message drover.Message) (drover.Message, error) {
+	progress := review.Progress{Message: message.ID}
+	for page, err := range d.Engine.Events(ctx, drover.EventQuery{Message: message.ID, Follow: true}) {
+		if err != nil {
+			return message, err
+		}
+		before := progress
+		for _, event := range page {
+			switch {
+			case event.Type == drover.EventOutcome && event.Attempt == "":
+				return d.Engine.Message(ctx, string(message.ID))
+			case event.Type == drover.EventAdmission:
+				progress.Waiting = event.Disposition == drover.DispositionQueued
+			case event.Type == drover.EventHandover:
+				progress.Waiting = false
+			case event.Type == drover.EventWaiting:
+				progress.Waiting = true
+				if event.Failure != nil && event.Failure.Class != drover.FailureUsageLimit {
+					progress.Failures++
+				}
+			}
+		}
+		if progress != before {
+			d.report(ctx, progress)
+		}
+	}
+	return message, ctx.Err()
+}

@@ -1,0 +1,131 @@
+package review
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/findings"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+const (
+	verifySource = "verify"
+	// threadBytes is how much of a pull request's thread is kept.
+	threadBytes = 8 << 10
+)
+
+// A Claim is a report with where it came from.
+type Claim struct {
+	drover.Report
+	// Thread is the pull request's, if the claim is from one.
+	Thread string `json:"thread,omitempty"`
+	// Outsider is set for words that must not reach the fixer.
+	Outsider bool `json:"outsider,omitempty"`
+}
+
+func claimsOf(reports []drover.Report, angle, dir string) []Claim {
+	claims := make([]Claim, len(reports))
+	for i, report := range reports {
+		report.Source = angle
+		file := path.Clean(strings.TrimPrefix(strings.TrimSpace(report.File), dir+"/"))
+		switch {
+		case file == ".":
+			report.File = ""
+		case path.IsAbs(file) || file == ".." || strings.HasPrefix(file, "../") || strings.HasPrefix(file, "~"):
+			// The finding may still be true, so only its place is dropped.
+			report.Summary += " (It points outside the repository, at " + text.Line(report.File, 200) + ".)"
+			report.File, report.Line = "", 0
+		default:
+			report.File = file
+		}
+		claims[i] = Claim{Report: report}
+	}
+	return claims
+}
+
+// hear makes claims of the unresolved threads that the review has not dealt with.
+func (s State) hear(threads []Thread) (claims []Claim) {
+	known := map[string]bool{}
+	for _, finding := range s.Findings {
+		for _, thread := range finding.forgeThreads() {
+			known[thread] = finding.Status != drover.FindingFixed
+		}
+	}
+	for _, thread := range threads {
+		if thread.Resolved || known[thread.ID] || len(thread.Comments) == 0 {
+			continue
+		}
+		first := thread.Comments[0]
+		claim := Claim{Thread: thread.ID, Outsider: !s.trusts(first), Report: drover.Report{
+			Severity: drover.SeverityMedium, File: thread.File, Line: thread.Line, Source: "@" + first.Author, Summary: first.Body,
+		}}
+		for _, reply := range thread.Comments[1:] {
+			if claim.Outsider || s.trusts(reply) {
+				claim.Summary += "\n\nReply by " + reply.Author + ": " + reply.Body
+			}
+		}
+		claim.Summary = text.Head(claim.Summary, threadBytes)
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
+// GitHub's two APIs differ on whether a bot's login ends in [bot].
+func (s State) trusts(c Comment) bool {
+	if !c.Bot || c.Own {
+		return c.CanWrite || c.Own
+	}
+	bare := func(login string) string { return strings.ToLower(strings.TrimSuffix(login, "[bot]")) }
+	return slices.ContainsFunc(s.Spec.Bots, func(listed string) bool { return bare(listed) == bare(c.Author) })
+}
+
+// linkOwnThreads finds where each finding was posted.
+func (s *step) linkOwnThreads(threads []Thread) {
+	for i, finding := range s.Findings {
+		if finding.ThreadID == "" || finding.Posted {
+			continue
+		}
+		s.Findings[i].Posted = true
+		for _, thread := range threads {
+			if len(thread.Comments) > 0 && thread.Comments[0].Own && strings.Contains(thread.Comments[0].Body, s.ThreadMarker(finding)) {
+				s.Findings[i].OwnThread = thread.ID
+			}
+		}
+	}
+}
+
+// claims are the round's so far, in an order that no timing changes.
+func (s State) claims() (claims []Claim) {
+	for _, job := range s.Round.Jobs {
+		claims = append(claims, job.Claims...)
+	}
+	return append(claims, s.Round.Heard...)
+}
+
+// clusters groups the round's claims by root cause.
+func (s State) clusters() [][]Claim {
+	claims := s.claims()
+	items := make([]findings.Item, len(claims))
+	for i, claim := range claims {
+		items[i] = findings.Item{File: claim.File, Line: claim.Line, Recommendation: claim.Recommendation}
+	}
+	groups := findings.Cluster(s.Round.Head, items)
+	clusters := make([][]Claim, len(groups))
+	for i, group := range groups {
+		for _, member := range group.Members {
+			clusters[i] = append(clusters[i], claims[member])
+		}
+	}
+	return clusters
+}
+
+func rank(severity drover.Severity) int {
+	return slices.Index([]drover.Severity{drover.SeverityNit, drover.SeverityLow, drover.SeverityMedium, drover.SeverityQuestion, drover.SeverityHigh}, severity)
+}
+
+func gravest(claims []Claim) drover.Severity {
+	return slices.MaxFunc(claims, func(a, b Claim) int { return cmp.Compare(rank(a.Severity), rank(b.Severity)) }).Severity
+}

@@ -1,0 +1,55 @@
+package review
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+func (in Tidied) apply(s *step) {
+	if s.Phase != Tidying {
+		return
+	}
+	s.Round.Sessions, s.Kept = nil, in.Kept
+	if in.Kept != "" {
+		s.log("The fixer's commits are kept on branch %s.", in.Kept)
+	}
+	for _, note := range in.Notes {
+		s.log("%s", note)
+	}
+	if s.Ending.Verdict == "" {
+		s.beginRound()
+	} else {
+		s.Phase, s.EndedAt = Over, &s.now
+	}
+}
+
+func (in Failed) apply(s *step) {
+	if i := s.jobOf(in.Message); i >= 0 {
+		s.jobFailed(i, s.interruption(drover.VerdictNone, s.Round.Jobs[i].title()+" could not start: "+in.Detail))
+	} else if in.Message == "" && in.Phase == s.Phase && s.Phase != Tidying {
+		s.end(s.interruption(drover.VerdictNone, in.Detail))
+	}
+}
+
+func (Stop) apply(s *step) {
+	if s.Ending.Verdict == "" {
+		s.end(s.interruption(drover.VerdictStopped, "A person stopped it"))
+	}
+}
+
+func (in Resume) apply(s *step) {
+	s.Spec.Budget = budget.Merge(s.Spec.Budget, in.Raise)
+	if s.Phase != Over || s.Ending.ResumeAt == "" {
+		return
+	}
+	s.Phase, s.Ending, s.EndedAt, s.Spec.Sender = s.Ending.ResumeAt, Ending{}, nil, in.Sender
+	s.Round.Generation++
+	s.Round.Fix.Settles = 0
+	for i, job := range s.Round.Jobs {
+		if job.State != drover.WorkerDone {
+			job.State, job.Failures, job.Reasked = drover.WorkerPending, 0, false
+			s.Round.Jobs[i] = job
+		}
+	}
+	s.log("Resumed.")
+}

@@ -1,0 +1,175 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/review/answer"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// highOnlyFrom is the round from which only high findings are acted on.
+const highOnlyFrom = 3
+
+// A Finding is one root cause through all rounds.
+type Finding struct {
+	ThreadID  string               `json:"threadId,omitempty"`
+	Status    drover.FindingStatus `json:"status"`
+	Round     int                  `json:"round"`
+	Claims    []Claim              `json:"claims"`
+	Rationale string               `json:"rationale,omitempty"`
+	Draft     *drover.Draft        `json:"draft,omitempty"`
+	Commit    string               `json:"commit,omitempty"`
+	FixerNote string               `json:"fixerNote,omitempty"`
+	// Tried is set once a fixer has had it, and Appealed once the judge has again.
+	Tried    bool `json:"tried,omitempty"`
+	Appealed bool `json:"appealed,omitempty"`
+	// Posted is set once it is on the pull request, in OwnThread if it is inline.
+	Posted    bool   `json:"posted,omitempty"`
+	OwnThread string `json:"ownThread,omitempty"`
+}
+
+// A Ruling is the judge's word on a cluster.
+type Ruling struct {
+	Status    drover.FindingStatus `json:"status"`
+	Rationale string               `json:"rationale,omitempty"`
+	Draft     *drover.Draft        `json:"draft,omitempty"`
+	// Into is the cluster that it belongs to, which is itself unless it is a duplicate.
+	Into int `json:"into"`
+}
+
+func readRulings(reply string, clusters int) ([]Ruling, error) {
+	given, err := answer.Judgement(reply, clusters)
+	rulings := make([]Ruling, len(given))
+	for i, r := range given {
+		status := map[answer.Disposition]drover.FindingStatus{
+			answer.Act: drover.FindingOpen, answer.Defer: drover.FindingDeferred, answer.Reject: drover.FindingRejected,
+		}[r.Disposition]
+		if rulings[i] = (Ruling{Status: status, Rationale: r.Rationale, Draft: r.Draft, Into: i}); r.DuplicateOf >= 0 {
+			rulings[i].Into = r.DuplicateOf
+		}
+	}
+	return rulings, err
+}
+
+func (s *step) takeRulings(reply string) error {
+	rulings, err := readRulings(reply, len(s.clusters()))
+	if err == nil {
+		s.Round.Rulings, s.Phase = rulings, Rereading
+	}
+	return err
+}
+
+// enterRulings brings the round's clusters into the findings.
+func (s *step) enterRulings() {
+	clusters, rulings := s.clusters(), slices.Clone(s.Round.Rulings)
+	for i, ruling := range rulings {
+		if into := ruling.Into; into != i {
+			clusters[into], clusters[i] = append(clusters[into], clusters[i]...), nil
+			// A judge who contradicts themselves must not make a finding vanish.
+			if ruling.Status == drover.FindingOpen && rulings[into].Status != drover.FindingOpen {
+				rulings[into] = ruling
+			}
+		}
+	}
+	earlier := indexFindings(s.Findings)
+	for i, claims := range clusters {
+		if claims != nil {
+			s.enter(claims, rulings[i], earlier.find(claims))
+		}
+	}
+	s.Round.Rulings, s.Round.Entered = nil, true
+	if len(clusters) > 0 {
+		s.log("To act on: %s.", names(s.openThreads()))
+	}
+}
+
+// enter records one root cause. at is the earlier finding that it repeats, or -1.
+func (s *step) enter(claims []Claim, ruling Ruling, at int) {
+	if at < 0 {
+		at, s.Findings = len(s.Findings), append(s.Findings, Finding{Round: s.Round.Number})
+	}
+	f := &s.Findings[at]
+	fresh := f.notYetHeard(claims)
+	f.Claims = append(slices.Clip(f.Claims), fresh...)
+	acts := ruling.Status == drover.FindingOpen
+	switch {
+	case f.Status == drover.FindingOpen:
+		return // Only a verified fix or an appeal closes a thread.
+	case f.Status == drover.FindingRejected && len(fresh) == 0:
+		return // There is no new evidence.
+	case f.Status == drover.FindingFixed && ruling.Status == drover.FindingRejected:
+		return
+	case acts && s.Round.Number >= highOnlyFrom && gravest(claims) != drover.SeverityHigh:
+		ruling = Ruling{Status: drover.FindingDeferred, Rationale: "From round three, only high findings are acted on. " + ruling.Rationale}
+	case acts && f.Status == drover.FindingFixed:
+		s.Round.Relapsed = true
+	}
+	s.rule(f, ruling)
+}
+
+func (s *step) rule(f *Finding, ruling Ruling) {
+	f.Status, f.Rationale, f.Draft, f.Commit = ruling.Status, ruling.Rationale, nil, ""
+	switch first := f.Claims[0]; {
+	case f.Status == drover.FindingDeferred:
+		f.Draft = cmp.Or(ruling.Draft, &drover.Draft{
+			Title: text.Line(first.Summary, 100), Body: strings.TrimSpace(first.Summary + "\n\n" + first.Recommendation),
+		})
+	case f.Status == drover.FindingOpen && f.ThreadID == "":
+		s.Threads++
+		f.ThreadID = fmt.Sprint("F", s.Threads)
+	}
+}
+
+func (f Finding) forgeThreads() (threads []string) {
+	if f.OwnThread != "" {
+		threads = append(threads, f.OwnThread)
+	}
+	for _, claim := range f.Claims {
+		if claim.Thread != "" && !slices.Contains(threads, claim.Thread) {
+			threads = append(threads, claim.Thread)
+		}
+	}
+	return threads
+}
+
+func (s State) openThreads() []Finding {
+	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Status != drover.FindingOpen })
+}
+
+// fixableThreads are the open ones, with only what the fixer may read.
+func (s State) fixableThreads() (threads []Finding) {
+	for _, f := range s.openThreads() {
+		trusted := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return c.Outsider })
+		if len(trusted) < len(f.Claims) {
+			f.Rationale = "" // The judge may have quoted the outsider.
+		}
+		if f.Claims = trusted; len(trusted) > 0 {
+			threads = append(threads, f)
+		}
+	}
+	return threads
+}
+
+func threadIDs(findings []Finding) []string {
+	ids := make([]string, len(findings))
+	for i, f := range findings {
+		ids[i] = f.ThreadID
+	}
+	return ids
+}
+
+func names(findings []Finding) string {
+	const most = 8
+	switch ids := threadIDs(findings); {
+	case len(ids) == 0:
+		return "nothing"
+	case len(ids) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
+	default:
+		return strings.Join(ids, ", ")
+	}
+}

@@ -1,0 +1,161 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// bytesPerToken is more than any tokenizer gets out of a diff, so that an
+// estimate by it is a floor.
+const bytesPerToken = 6
+
+func (in Awaited) apply(s *step) {
+	switch {
+	case s.Phase != Awaiting:
+	case in.Target.Kind != "":
+		s.Target = in.Target
+		s.beginRound()
+	case in.Outcome == drover.OutcomeStopped || in.Outcome == drover.OutcomeSuperseded:
+		s.end(s.interruption(drover.VerdictStopped, in.Detail))
+	default:
+		s.end(s.interruption(drover.VerdictNone, in.Detail))
+	}
+}
+
+func (s *step) beginRound() {
+	s.Past = append(slices.Clip(s.Past), s.workers()...)
+	s.Round, s.Phase = Round{Number: s.Round.Number + 1}, Surveying
+}
+
+func (in Surveyed) apply(s *step) {
+	if s.Phase != Surveying {
+		return
+	}
+	s.Head, s.Round.Head, s.Round.Base, s.Round.Parts, s.Pull = in.Head, in.Head, in.Base, in.Parts, cmp.Or(in.Pull, s.Pull)
+	angles := s.Spec.Angles
+	if len(angles) == 0 {
+		angles = in.Angles
+	}
+	if in.Parts == 0 || len(angles) == 0 {
+		s.conclude(drover.VerdictNone, "Nothing is left to review, since %s has no changes against its base.", short(in.Head))
+		return
+	}
+	if ending, short := s.overBudget(in, len(angles)); short {
+		s.end(ending)
+		return
+	}
+
+	s.Round.Heard, s.Phase = s.hear(in.Threads), Reviewing
+	for _, angle := range angles {
+		player := s.Spec.Reviewers[angle]
+		for part := range in.Parts {
+			s.Round.Jobs = append(s.Round.Jobs, Job{Role: drover.RoleReviewer, Angle: angle, Part: part + 1, Player: player, State: drover.WorkerPending})
+		}
+	}
+	s.log("Round %d reviews %s at %s for %s.", s.Round.Number, counted(in.Files, "file"), short(in.Head), strings.Join(angles, ", "))
+	if len(s.Round.Heard) > 0 {
+		s.log("The pull request has %s to weigh.", counted(len(s.Round.Heard), "unresolved thread"))
+	}
+}
+
+// overBudget reports whether the budget is known not to cover the reviewers.
+func (s *step) overBudget(in Surveyed, angles int) (Ending, bool) {
+	breach := budget.Ledger{{Scope: budget.Review, Limit: s.Spec.Budget, Spent: in.Spent}}.Exhausted()
+	cause := breach.String()
+	if floor, left := int64(in.Bytes/bytesPerToken*angles), s.Spec.Budget.Tokens-in.Spent.Tokens; !breach.Found() {
+		if s.Spec.Budget.Tokens == 0 || floor <= left {
+			return Ending{}, false
+		}
+		breach = budget.Breach{Scope: budget.Review, Measure: budget.Tokens}
+		cause = fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, counted(angles, "angle"), left)
+	}
+	return Ending{
+		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying,
+		Detail: fmt.Sprintf("No reviewer of round %d was started, since %s; %s.", s.Round.Number, cause, breach.Remedy(string(s.ID))),
+	}, true
+}
+
+// fanIn follows the last reviewer's answer.
+func (s *step) fanIn() {
+	s.Phase = Rereading
+	if clusters := s.clusters(); len(clusters) > 0 {
+		s.log("The judge weighs %s from %s.", counted(len(clusters), "root cause"), counted(len(s.claims()), "finding"))
+		s.Round.Jobs = append(s.Round.Jobs, Job{Role: drover.RoleJudge, Player: s.Spec.Judge, State: drover.WorkerPending})
+		s.Phase = Judging
+	}
+}
+
+func (in Reread) apply(s *step) {
+	if s.Phase == Rereading && !s.moved(in.Head) {
+		s.enterRulings()
+		s.advance()
+	}
+}
+
+// moved voids the round if the head is not the one that it is about.
+func (s *step) moved(head string) bool {
+	if head == s.Round.Head {
+		return false
+	}
+	s.Round.Entered = true // What is not entered by now was said of other code.
+	s.log("The head moved to %s, so round %d is void.", short(head), s.Round.Number)
+	switch {
+	case s.Round.Number < s.Spec.Rounds:
+		s.Phase = Tidying
+	case s.Spec.Fix:
+		s.conclude(drover.VerdictNotConverged, "The head moved during round %d, which was the last; review again once it is still.", s.Round.Number)
+	default:
+		s.conclude(drover.VerdictNone, "The head moved during the review, so what was found is void; review again once it is still.")
+	}
+	return true
+}
+
+// advance picks what comes next once the findings are up to date.
+func (s *step) advance() {
+	open, fixable := s.openThreads(), s.fixableThreads()
+	switch {
+	case len(open) == 0 && s.Round.VerifyFailed:
+		s.conclude(drover.VerdictNotConverged, "The verify command fails at %s, and nobody fixed that.", short(s.Round.Head))
+	case len(open) == 0 && s.Spec.Verify != "" && s.VerifiedAt != s.Round.Head:
+		s.Round.Fix.Head, s.Phase = "", Verifying
+	case s.Spec.Post && !s.Round.Posted:
+		s.Phase = Posting
+	case len(open) == 0:
+		s.Phase = Confirming
+	case !s.Spec.Fix:
+		s.conclude(drover.VerdictFindingsPresent, "There is something to act on: %s.", names(open))
+	case s.Round.Fix.Threads != nil:
+		s.conclude(drover.VerdictNotConverged, "The fixer fixed nothing, and the judge upholds %s; that is now yours to decide.", names(open))
+	case len(fixable) == 0:
+		s.conclude(drover.VerdictNotConverged, "Only people without write access or unlisted bots raised %s, so that is yours to decide.", names(open))
+	case s.Round.Relapsed && !slices.ContainsFunc(fixable, func(f Finding) bool { return !f.Tried }):
+		s.conclude(drover.VerdictNotConverged, "There is no progress: %s came back after a fix, and nothing else is new.", names(open))
+	case s.Round.Number >= s.Spec.Rounds && s.Spec.Rounds > 1:
+		// A fix now would go unreviewed.
+		s.conclude(drover.VerdictNotConverged, "Round %d was the last, and leaves %s; fix that by hand, or review again.", s.Round.Number, names(open))
+	default:
+		s.beginFix(fixable)
+	}
+}
+
+func (in Posted) apply(s *step) {
+	if s.Phase != Posting {
+		return
+	}
+	s.linkOwnThreads(in.Threads)
+	s.Round.Posted = true
+	s.log("Posted round %d on the pull request.", s.Round.Number)
+	s.advance()
+}
+
+func (in Confirmed) apply(s *step) {
+	if s.Phase == Confirming && !s.moved(in.Head) {
+		s.Pull = cmp.Or(in.Pull, s.Pull)
+		s.end(Ending{Verdict: drover.VerdictClean})
+	}
+}

@@ -1,0 +1,205 @@
+// Package review is the state machine of a review: plan, fan out, fan in,
+// cluster, judge, fix, verify, repeat. Code runs the loop, and models only
+// review, judge and fix.
+//
+// [State.Due] lists what must be done now, and [Step] takes in a result. What is
+// due follows from the state alone, and all of it is safe to do twice, so a new
+// daemon carries on by asking again.
+//
+// The JSON form of [State] is what the store keeps. Fields may be added, but not
+// renamed or given another meaning.
+package review
+
+import (
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/review/prompt"
+)
+
+// State is a review. Its slices are shared between versions, and are replaced
+// rather than written to.
+type State struct {
+	ID        drover.ReviewID `json:"id"`
+	Spec      Spec            `json:"spec"`
+	Target    Target          `json:"target"`
+	CreatedAt time.Time       `json:"createdAt"`
+
+	Phase Phase `json:"phase"`
+	Round Round `json:"round"`
+	// Ending is set from when the verdict is known. It is public once the phase is Over.
+	Ending  Ending     `json:"ending,omitzero"`
+	EndedAt *time.Time `json:"endedAt,omitempty"`
+
+	Findings []Finding `json:"findings,omitempty"`
+	Threads  int       `json:"threads,omitempty"`
+	// Head is the latest commit that was reviewed or landed.
+	Head string `json:"head,omitempty"`
+	// VerifiedAt is the last commit at which the verify command passed.
+	VerifiedAt string `json:"verifiedAt,omitempty"`
+	// SetAside is the snapshot or the detached commit that fixes on the review's
+	// own branch start from. That branch is the target from then on.
+	SetAside string `json:"setAside,omitempty"`
+	// Replaced has each version of a file that a landed fix did away with.
+	Replaced []Blob `json:"replaced,omitempty"`
+	// Kept is a branch with fixes that were never landed.
+	Kept string `json:"kept,omitempty"`
+
+	Pull *drover.PullRequest `json:"pull,omitempty"`
+	// Past has the workers of earlier rounds.
+	Past []drover.Worker     `json:"past,omitempty"`
+	Log  []drover.ReviewStep `json:"log,omitempty"`
+}
+
+// A Spec is what was asked for, with the settings as they were at the start.
+type Spec struct {
+	// Dir is the root of the person's work tree.
+	Dir    string `json:"dir"`
+	Sender Sender `json:"sender"`
+	// Digest tells a repeat of the request from a reuse of its id.
+	Digest string `json:"digest,omitempty"`
+	// After is the message whose work is to be reviewed.
+	After drover.MessageID `json:"after,omitempty"`
+
+	Fix           bool          `json:"fix,omitempty"`
+	Post          bool          `json:"post,omitempty"`
+	Ready         bool          `json:"ready,omitempty"`
+	Rounds        int           `json:"rounds"`
+	Verify        string        `json:"verify,omitempty"`
+	VerifyTimeout time.Duration `json:"verifyTimeout,omitempty"`
+	Budget        drover.Budget `json:"budget,omitzero"`
+
+	// Angles are chosen anew for each round if empty.
+	Angles    []string          `json:"angles,omitempty"`
+	Reviewers map[string]Player `json:"reviewers,omitempty"`
+	Judge     Player            `json:"judge"`
+	Fixer     Player            `json:"fixer"`
+	Policy    string            `json:"policy,omitempty"`
+	Prompts   prompt.Set        `json:"prompts,omitempty"`
+	// Bots are trusted like people with write access.
+	Bots []string `json:"bots,omitempty"`
+}
+
+// A Sender is who started or last resumed a review. Its messages are theirs.
+type Sender struct {
+	Actor     drover.Actor   `json:"actor"`
+	Token     drover.TokenID `json:"token,omitempty"`
+	ExpiresAt time.Time      `json:"expiresAt,omitzero"`
+}
+
+// A Player is who takes a role.
+type Player struct {
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+}
+
+// A Target is what is reviewed.
+type Target struct {
+	Kind TargetKind `json:"kind"`
+	// Words describe it for people.
+	Words  string `json:"words"`
+	Branch string `json:"branch,omitempty"`
+	// Base is a ref whose merge base with the head is compared with it, or, if
+	// Exact, the very commit to compare with.
+	Base  string `json:"base,omitempty"`
+	Exact bool   `json:"exact,omitempty"`
+	// Before is the work tree as a Task found it, on top of Base.
+	Before string `json:"before,omitempty"`
+	Forge  Forge  `json:"forge,omitzero"`
+}
+
+// TargetKind says where a target's head is read, and where its fixes go.
+type TargetKind string
+
+const (
+	// Task is the work of a message that has yet to end. It then becomes another kind.
+	Task TargetKind = "task"
+	// Branch is fast-forwarded.
+	Branch TargetKind = "branch"
+	// Uncommitted and Detached are never touched. Their fixes are set aside.
+	Uncommitted TargetKind = "uncommitted"
+	// Detached is a commit that is on no branch.
+	Detached TargetKind = "detached"
+	// Pull is pushed to.
+	Pull TargetKind = "pull"
+)
+
+// A Forge is where a pull request is.
+type Forge struct {
+	Owner  string `json:"owner"`
+	Name   string `json:"name"`
+	APIURL string `json:"apiUrl"`
+	WebURL string `json:"webUrl"`
+	// Remote is the git remote, or the URL, to fetch from.
+	Remote string `json:"remote"`
+	Number int    `json:"number"`
+}
+
+// A Blob is one version of a file. Its ID is empty if the file is absent.
+type Blob struct {
+	Path string `json:"path"`
+	ID   string `json:"id"`
+}
+
+// Phase is what a review is doing. They are in the order of a round.
+type Phase string
+
+// The phases.
+const (
+	Awaiting   Phase = "awaiting"
+	Surveying  Phase = "surveying"
+	Reviewing  Phase = "reviewing"
+	Judging    Phase = "judging"
+	Rereading  Phase = "rereading"
+	Posting    Phase = "posting"
+	Fixing     Phase = "fixing"
+	Inspecting Phase = "inspecting"
+	Appealing  Phase = "appealing"
+	Verifying  Phase = "verifying"
+	Landing    Phase = "landing"
+	Settling   Phase = "settling"
+	Confirming Phase = "confirming"
+	Tidying    Phase = "tidying"
+	Over       Phase = "over"
+)
+
+// An Ending is a verdict with its reasons.
+type Ending struct {
+	Verdict    drover.Verdict    `json:"verdict"`
+	Detail     string            `json:"detail,omitempty"`
+	StopReason drover.StopReason `json:"stopReason,omitempty"`
+	// ResumeAt is set if a resume can take the review up.
+	ResumeAt Phase `json:"resumeAt,omitempty"`
+}
+
+// A Round is the work at one head commit.
+type Round struct {
+	Number int    `json:"number"`
+	Head   string `json:"head,omitempty"`
+	Base   string `json:"base,omitempty"`
+	Parts  int    `json:"parts,omitempty"`
+	Jobs   []Job  `json:"jobs,omitempty"`
+	// Generation counts resumes. Each starts its jobs in fresh sessions.
+	Generation int `json:"generation,omitempty"`
+	// Sessions has all that were opened and are not known to be closed.
+	Sessions []string `json:"sessions,omitempty"`
+	// Doom is the ending that waits for the jobs that are still running.
+	Doom Ending `json:"doom,omitzero"`
+
+	// Heard has the claims from a pull request's threads.
+	Heard []Claim `json:"heard,omitempty"`
+	// Rulings are the judge's, until they are entered in the findings.
+	Rulings []Ruling `json:"rulings,omitempty"`
+	Entered bool     `json:"entered,omitempty"`
+	// Relapsed is set if a finding came back after its fix.
+	Relapsed     bool `json:"relapsed,omitempty"`
+	Posted       bool `json:"posted,omitempty"`
+	VerifyFailed bool `json:"verifyFailed,omitempty"`
+	Fix          Fix  `json:"fix,omitzero"`
+}
+
+// Open reports whether the review has work to do.
+func (s State) Open() bool { return s.Phase != Over }
+
+// AsideBranch takes the fixes of a target that is never touched.
+func (s State) AsideBranch() string { return "drover/" + string(s.ID) }
