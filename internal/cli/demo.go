@@ -40,7 +40,8 @@ script. It needs no account and no network, and leaves nothing behind.`,
 			defer os.RemoveAll(dir)
 			h, err := furnishDemo(filepath.Join(dir, "home"))
 			if err == nil {
-				err = withOwnDaemon(ctx, h, filepath.Join(dir, "shop"), func(client *drover.Client) error { return a.playDemo(ctx, client) })
+				project := filepath.Join(dir, "shop")
+				err = withOwnDaemon(ctx, h, project, func(client *drover.Client) error { return a.playDemo(ctx, client, project) })
 			}
 			if ctx.Err() != nil {
 				return exitWith(exitStopped)
@@ -61,7 +62,7 @@ func furnishDemo(dir string) (home.Home, error) {
 	}
 	script := filepath.Join(h.Dir, "demo.script")
 	command, err := toml.Marshal(map[string][]string{"command": {self, "scripted-agent", "--script", script}})
-	config := fmt.Appendf(nil, "[continue]\nfirst_delay = '2s'\nreset_margin = '0s'\n[agents.scripted]\nkind = 'acp'\n%s", command)
+	config := fmt.Appendf(nil, "[continue]\nfirst_delay = '1s'\nreset_margin = '0s'\n[agents.scripted]\nkind = 'acp'\n%s", command)
 	return h, errors.Join(err, h.Create(), os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
 }
 

@@ -11,23 +11,24 @@ import (
 
 // A tour is the demo as it plays.
 type tour struct {
-	client *drover.Client
-	stage  *screen
+	client  *drover.Client
+	stage   *screen
+	project string
 	// ended has each scene's messages, with their outcomes.
 	ended []drover.Message
 	// strayed is set if a scene did not end as its script says.
 	strayed bool
 }
 
-func (a *app) playDemo(ctx context.Context, client *drover.Client) error {
+func (a *app) playDemo(ctx context.Context, client *drover.Client, project string) error {
 	// The tour is the demo's output, unless that is to be JSON.
-	t := &tour{client: client, stage: a.screen}
+	t := &tour{client: client, stage: a.screen, project: project}
 	if !a.json {
 		t.stage = newScreen(a.stdout)
 	}
 	t.stage.line("This is the real drover daemon, in a temporary home. The agent is scripted: it calls no model,")
-	t.stage.line("its tools do nothing, and its errors are staged, with waits cut to seconds.")
-	for _, scene := range []func(context.Context) error{t.errorsAreRiddenOut, t.aLoopIsHalted, t.theMorningAfter} {
+	t.stage.line("its findings and errors are staged, with waits cut to seconds.")
+	for _, scene := range []func(context.Context) error{t.errorsAreRiddenOut, t.aLoopIsHalted, t.aBranchIsReviewed, t.theMorningAfter} {
 		if err := scene(ctx); err != nil {
 			return err
 		}

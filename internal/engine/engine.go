@@ -35,7 +35,7 @@ type Store interface {
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	SessionsWithContinues(ctx context.Context) ([]string, error)
-	CountSessions(ctx context.Context) (int, error)
+	CountSessions(ctx context.Context, all bool) (int, error)
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
 	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)

@@ -162,7 +162,7 @@ func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
 	if err != nil {
 		return drover.Status{}, ErrStore(err)
 	}
-	total, err := e.opts.Store.CountSessions(ctx)
+	total, err := e.opts.Store.CountSessions(ctx, all)
 	if err != nil {
 		return drover.Status{}, ErrStore(err)
 	}

@@ -40,9 +40,9 @@ func (s *Store) SessionsWithContinues(ctx context.Context) ([]string, error) {
 	return collect(ctx, s.readers, oneColumn[string], `SELECT name FROM sessions WHERE continues > 0`)
 }
 
-// CountSessions counts all sessions.
-func (s *Store) CountSessions(ctx context.Context) (int, error) {
-	return first(collect(ctx, s.readers, oneColumn[int], `SELECT count(*) FROM sessions`))
+// CountSessions counts those that [Store.Overview] chooses among.
+func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
+	return first(collect(ctx, s.readers, oneColumn[int], `SELECT count(*) FROM sessions WHERE review = '' OR busy OR paused OR $1`, all))
 }
 
 // sessions reads from one snapshot, since a task is split between its session's

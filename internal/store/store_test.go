@@ -108,7 +108,7 @@ func TestAnOutcomeNeverChangesAndAFailedCommitWritesNothing(t *testing.T) {
 			t.Errorf("the outcome changed to %q", outcome)
 		}
 	}
-	check(t, 0, must(s.CountSessions(t.Context()))(t))
+	check(t, 0, must(s.CountSessions(t.Context(), true))(t))
 }
 
 func TestEventsKeepTheirOrderAcrossCursors(t *testing.T) {
@@ -165,7 +165,7 @@ func TestAMigrationIsBackedUpAndThenRefusedByOlderVersions(t *testing.T) {
 	check(t, 1, len(backups))
 	backup := must(Open(t.Context(), backups[0]))(t)
 	defer backup.Close()
-	check(t, 1, must(backup.CountSessions(t.Context()))(t))
+	check(t, 1, must(backup.CountSessions(t.Context(), true))(t))
 }
 
 func TestCommitsAreDurable(t *testing.T) {
