@@ -87,7 +87,7 @@ func (r *Repo) branchField(ctx context.Context, name, field string) (string, err
 
 func (r *Repo) checkName(ctx context.Context, name string) error {
 	if isOperand(name) && name != "HEAD" && name != "@" {
-		if _, err := r.ask(ctx, "check-ref-format", heads+name); !exitedWith(err, 1) {
+		if _, err := r.ask(ctx, "check-ref-format", heads+name); !answeredNo(err) {
 			return err
 		}
 	}

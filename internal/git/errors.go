@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -56,13 +57,17 @@ func newExitError(verb string, exit proc.Exit, env []string) *exitError {
 }
 
 func (e *exitError) Error() string {
+	if before, _, locked := strings.Cut(e.stderr, ".lock': File exists"); locked {
+		_, file, _ := strings.Cut(before, "Unable to create '")
+		return fmt.Sprintf("git is locked by %q; try again, or remove that file if no git is running", file+".lock")
+	}
 	return fmt.Sprintf("git %s failed (%s); put that right and try again", e.verb, e.words)
 }
 
-// exitedWith reports whether err is a git that ended with that status.
-func exitedWith(err error, code int) bool {
+// answeredNo reports whether err is a git that ended with status 1, which is a no and not a fault.
+func answeredNo(err error) bool {
 	exit, ok := errors.AsType[*exitError](err)
-	return ok && exit.code == code
+	return ok && exit.code == 1
 }
 
 // said reports whether err is a git that failed with one of the phrases.
@@ -99,8 +104,12 @@ func summarize(stderr string, env []string) string {
 	return strings.TrimSuffix(text.Line(masked, maxWords), ".")
 }
 
+var (
+	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://\S*@`) })
+	urlQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s?]*)\?[^\s'"]*`) })
+)
+
 // redact drops the user, the password and the query of every URL.
 func redact(s string) string {
-	s = regexp.MustCompile(`://\S*@`).ReplaceAllString(s, "://")
-	return regexp.MustCompile(`(://[^\s?]*)\?[^\s'"]*`).ReplaceAllString(s, "$1")
+	return urlQuery().ReplaceAllString(urlLogin().ReplaceAllString(s, "://"), "$1")
 }

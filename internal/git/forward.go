@@ -2,8 +2,10 @@ package git
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // FastForward moves a branch from one commit to a descendant, and with it the
@@ -47,18 +49,25 @@ func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 		return errorf(ErrRefused, "%q is in an unfinished merge, cherry-pick, revert or am; finish or abort that first", tree.Root)
 	}
 
-	err = tree.merge(ctx, branch, to)
-	if said(err, "would be overwritten") && tree.adoptWritten(ctx, from, to) {
-		err = tree.merge(ctx, branch, to)
-	}
-	switch {
+	switch err = tree.mergeResumably(ctx, branch, from, to); {
 	case said(err, "Not possible to fast-forward"):
 		return errorf(ErrMoved, "the branch %q moved at the same moment; merge %.12s into it yourself", branch, to)
 	case said(err, "would be overwritten", "would be removed", "would lose", "not uptodate", "unmerged files"):
 		return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then run `git merge --ff-only %.12s` there",
-			tree.Root, wordsOf(err), to)
+			tree.Root, obstacles(err), to)
+	default:
+		return err
 	}
-	return err
+}
+
+// obstacles returns the files that a refused merge lists, or else its words.
+func obstacles(err error) string {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		if _, files, listed := strings.Cut(exit.stderr, ":\n\t"); listed {
+			return summarize(strings.ReplaceAll(files, "\n\t", ", "), nil)
+		}
+	}
+	return wordsOf(err)
 }
 
 func (r *Repo) merge(ctx context.Context, branch, to string) error {
@@ -69,50 +78,4 @@ func (r *Repo) merge(ctx context.Context, branch, to string) error {
 		config: []string{"branch." + branch + ".mergeOptions="},
 	})
 	return err
-}
-
-// adoptWritten takes up a merge that was killed while it wrote files, which then
-// look like local changes. It stages them, but only if none differs from the goal.
-func (r *Repo) adoptWritten(ctx context.Context, from, to string) bool {
-	work, err := r.Snapshot(ctx)
-	if err != nil {
-		return false
-	}
-	wanted, err := r.Changes(ctx, from, to)
-	if err != nil {
-		return false
-	}
-	local, err := r.Changes(ctx, from, work)
-	if err != nil {
-		return false
-	}
-	staged, err := r.ask(ctx, "diff-index", "--cached", "--name-only", "-z", from, "--")
-	if err != nil {
-		return false
-	}
-
-	goals := make(map[string]Change, len(wanted))
-	for _, change := range wanted {
-		goals[change.Path] = change
-	}
-	if slices.ContainsFunc(records(staged), func(path string) bool { return goals[path] != Change{} }) {
-		return false
-	}
-	var written []string
-	for _, change := range local {
-		switch goal, touched := goals[change.Path]; {
-		case change == goal:
-			written = append(written, change.Path)
-		case touched && change.After != "": // Git removes a file before it writes it.
-			return false
-		}
-	}
-	if len(written) == 0 {
-		return false
-	}
-	_, err = r.run(ctx, command{
-		args:  []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
-		stdin: joinRecords(written),
-	})
-	return err == nil
 }

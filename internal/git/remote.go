@@ -35,7 +35,7 @@ type setting struct{ name, value string }
 // settings returns the config whose names match a pattern.
 func (r *Repo) settings(ctx context.Context, pattern string) (found []setting, err error) {
 	out, err := r.run(ctx, command{args: []string{"config", "-z", "--get-regexp", pattern}})
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ const heads = "refs/heads/"
 // or rev is ambiguous, the error wraps [ErrUnknown].
 func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) {
 	unknown := errorf(ErrUnknown, "%q names no commit in this repository; check the spelling, or run `git fetch`", redact(rev))
-	if !isOperand(rev) {
+	if !isOperand(rev) || strings.Contains(rev, ":") { // A colon starts a path.
 		return "", unknown
 	}
 	out, warnings, err := r.exchange(ctx, command{args: []string{"rev-parse", "--verify", rev + "^{commit}"}})
@@ -21,7 +21,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) 
 	switch {
 	case strings.Contains(warnings, "is ambiguous"):
 		return "", errorf(ErrUnknown, "%q is ambiguous; give its full name, such as refs/heads/NAME, or a full commit id", rev)
-	case said(err, "Needed a single revision", "upstream", "no such branch", "only has", "not point to a branch"):
+	case said(err, "Needed a single revision", "no upstream", "upstream branch", "no such branch", "only has", "not point to a branch"):
 		return "", unknown
 	case err != nil:
 		return "", err
@@ -60,7 +60,7 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (r *Repo) Branch(ctx context.Context) (string, error) {
 	ref, err := r.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return "", nil
 	}
 	return strings.TrimPrefix(ref, heads), err
@@ -73,7 +73,7 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 		return "", err
 	}
 	base, err := r.ask(ctx, "merge-base", first, second)
-	if !exitedWith(err, 1) {
+	if !answeredNo(err) {
 		return base, err
 	}
 	switch shallow, err := r.ask(ctx, "rev-parse", "--is-shallow-repository"); {
@@ -104,7 +104,7 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) (bool, error) 
 // descends is Contains for two ids that are known.
 func (r *Repo) descends(ctx context.Context, head, commit string) (bool, error) {
 	_, err := r.ask(ctx, "merge-base", "--is-ancestor", commit, head)
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/cases"
 )
 
 // fillSealed writes HEAD's files, less those that would steer an agent. Marks in
@@ -93,6 +91,6 @@ func fold(path string) string {
 		if unicode.Is(unicode.Cf, c) {
 			return -1
 		}
-		return c
-	}, cases.Fold().String(path))
+		return unicode.ToLower(unicode.ToUpper(c))
+	}, path)
 }

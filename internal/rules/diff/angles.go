@@ -71,28 +71,31 @@ func (e *evidence) weigh(s section) {
 }
 
 func (e *evidence) weighLines(s section, k kind, signs signs) {
-	public := !signs.privatePath.MatchString(s.Path)
+	var added, removed []string
+	public := k == source && !signs.privatePath.MatchString(s.Path)
 	for _, h := range s.hunks {
 		for line := range strings.Lines(h.body) {
-			sign, indented := line[0], line[1:min(len(line), maxLine)]
-			code := strings.TrimSpace(indented)
-			if sign != '+' && sign != '-' || isRemark(code) {
-				continue
+			indented := line[1:min(len(line), maxLine)]
+			switch code := strings.TrimSpace(indented); {
+			case isRemark(code):
+			case line[0] == '+':
+				added = append(added, code)
+			case line[0] == '-':
+				removed = append(removed, code)
+				// A new declaration breaks nobody, but one that changes or goes may.
+				e.contract = e.contract || public && signs.exported.MatchString(indented)
 			}
-			e.security = e.security || signs.securityLine.MatchString(code)
-			if k != source {
-				continue
-			}
-			e.tests = e.tests || signs.inlineTest.MatchString(code)
-			e.concurrency = e.concurrency || signs.concurrencyLine.MatchString(code)
-			e.contract = e.contract || signs.contractLine.MatchString(code)
-			if sign == '+' {
-				e.added++
-				continue
-			}
-			e.removed++
-			// A new declaration breaks nobody, but one that changes or goes may.
-			e.contract = e.contract || public && signs.exported.MatchString(indented)
 		}
 	}
+
+	code := newExcerpt(slices.Concat(added, removed))
+	e.security = e.security || code.mentions(signs.security) || signs.builtQuery.MatchString(code.text)
+	if k != source {
+		return
+	}
+	e.added, e.removed = e.added+len(added), e.removed+len(removed)
+	e.tests = e.tests || code.mentions(signs.inlineTest)
+	e.contract = e.contract || code.mentions(signs.contract)
+	e.concurrency = e.concurrency || code.mentions(signs.concurrency) ||
+		strings.HasSuffix(s.Path, ".go") && strings.Contains(code.text, "\ngo ")
 }

@@ -2,18 +2,20 @@ package diff
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
 
-// signs are what shows, in a path or in a changed line, that an angle is needed.
+// signs are what shows, in a path or in changed code, that an angle is needed.
 type signs struct {
-	securityPath, securityLine *regexp.Regexp
-	contractPath, contractLine *regexp.Regexp
+	securityPath, contractPath *regexp.Regexp
 	// exported is a declaration that others may rely on, unless its path is private.
 	exported, privatePath *regexp.Regexp
-	concurrencyLine       *regexp.Regexp
-	inlineTest            *regexp.Regexp
+	builtQuery            *regexp.Regexp
+
+	// These are in lower case, for excerpt.mentions. One large pattern would be far slower.
+	security, contract, concurrency, inlineTest []string
 }
 
 var knownSigns = sync.OnceValue(func() signs {
@@ -21,46 +23,81 @@ var knownSigns = sync.OnceValue(func() signs {
 		securityPath: anyOf(
 			`(?i:(^|[/_.-])(o?auth[nz]?|authenticat\w+|authoriz\w+|login|crypto|security|secrets?|credentials?)([/_.-]|$))`,
 			`(?i:(^|[/_.-])(passwords?|permissions?|rbac|acl|iam|sandbox)([/_.-]|$))`,
-			`^\.github/(workflows|actions)/`, `\.(tf|pem|key)$`,
+			`^\.github/(workflows|actions)/`, `\.(tf|pem|key)$`, `(^|/)\.(claude|codex|gemini)/`,
 			`(^|/)(Dockerfile|Containerfile|Jenkinsfile|CODEOWNERS|\.gitlab-ci\.yml|\.gitmodules|\.npmrc|\.env|\.mcp\.json)(\.|$)`,
-			`(^|/)\.(claude|codex|gemini)/`,
-		),
-		securityLine: anyOf(
-			`(?i:passw(or)?d|secret|credential|api_?key|private_?key|(access|auth|refresh|session)_?token|bearer)`,
-			`(?i:authenticat|authoriz|is_?admin|csrf|jwt|oauth|hmac|bcrypt|(en|de)crypt|sanitiz|set-?cookie|insecure)`,
-			`\b(crypto|hashlib|md5|sha1|tls|ssl|cors|chmod|setuid|sudo|unsafe|strcpy|strcat|memcpy)\b`, `verify ?= ?False`,
-			`exec\.Command|\b(subprocess|child_process|ProcessBuilder|Command::new|shell_exec|execSync)\b`,
-			`(^|[^.\w])(eval|exec|system|popen)\(`, `os\.(system|popen)\(`, `\| *(ba)?sh\b`,
-			`[iI]nnerHTML|html_safe|mark_safe|template\.HTML|pickle\.load|yaml\.load\(|unserialize\(|ObjectInputStream`,
-			`\b(SELECT .* FROM|INSERT INTO|UPDATE .* SET|DELETE FROM)\b.*(%[sv]|\{|["'] *\+)`,
-			`\b(r|req|request)\.(URL\.Query|FormValue|PathValue|query|params|body|args|form|GET|POST)\b`, `\$_(GET|POST|REQUEST)`,
-			`"(pre|post)install"`,
 		),
 		contractPath: anyOf(
-			`\.(proto|graphql|gql|thrift|avsc|wsdl|xsd|d\.ts)$`, `(?i:(openapi|swagger|schema)[^/]*\.(json|ya?ml|sql|prisma)$)`,
-			`(^|/)(migrations?|migrate)/`,
-		),
-		contractLine: anyOf(
-			`\b(app|router|mux|r)\.(?i:get|post|put|patch|delete|route|handle|handlefunc)\(["']([A-Z]+ )?/`, `http\.HandleFunc\(`,
-			`@(Get|Post|Put|Patch|Delete|Request)Mapping`, `\[Http(Get|Post|Put|Patch|Delete)`, `\b(ALTER|DROP) TABLE\b`,
+			`\.(proto|graphql|gql|thrift|avsc|wsdl|xsd|d\.ts)$`, `(^|/)(migrations?|migrate)/`,
+			`(?i:(openapi|swagger|schema)[^/]*\.(json|ya?ml|sql|prisma)$)`,
 		),
 		exported: anyOf(
-			`^func (\(\w* ?\*?[A-Z][^)]*\) )?[A-Z]`, `^(type|const|var) [A-Z]`, `json:"`,
-			`^export `, `^module\.exports`, `^\s*(pub|public) `, `^(async )?(def|class) [A-Za-z]`,
+			`^(func (\(\w* ?\*?[A-Z][^)]*\) )?[A-Z]|(type|const|var) [A-Z]|\s+[A-Z].*json:"` +
+				`|export |module\.exports|\s*(pub|public) |(async )?(def|class) [A-Za-z])`,
 		),
 		privatePath: anyOf(`(^|/)(internal|cmd|scripts|examples)/`),
-		concurrencyLine: anyOf(
-			`^go (func\b|[\w.]+\()`, `\bchan\b`, `^select \{`, `\bsync\.[A-Z]`, `\berrgroup\b`,
-			`(?i:mutex|semaphore|rwlock|condvar|waitgroup|threadpool|\batomic(\.|::|<|int|bool|long|ref|u))`,
-			`\.(R?Lock|R?Unlock|lock|unlock)\(`, `\b(synchronized|volatile|threading|multiprocessing|pthread_\w+|flock)\b`,
-			`\b(Thread[.(]|thread::|std::thread|tokio::(spawn|select)|asyncio\.(gather|create_task|Lock|Queue|wait))`,
-			`\b(Promise\.(all|race|any)|new Worker\(|Task\.(Run|WhenAll)|CompletableFuture|ExecutorService|DispatchQueue|Concurrent[A-Z])`,
-			`\bFOR UPDATE\b`,
-		),
-		inlineTest: anyOf(`^#\[(\w+::)?test\]`),
+		builtQuery:  anyOf(`WHERE .*(%[sv]|\{|["'] *\+)`),
+
+		security: []string{
+			"password", "passwd", "secret", "credential", "apikey", "api_key", "privatekey", "private_key", "bearer",
+			"accesstoken", "access_token", "authtoken", "auth_token", "refreshtoken", "refresh_token", "cookie",
+			"authenticat", "authoriz", "unauthoriz", "isadmin", "is_admin", "csrf", "cors", "jwt", "oauth",
+			"crypto", "encrypt", "decrypt", "bcrypt", "hmac", "hashlib", "md5", "sha1", "tls", "ssl", "insecure", "verify=false",
+			"chmod", "setuid", "sudo ", "unsafe", "strcpy(", "strcat(", "memcpy(",
+			"exec.command", "subprocess", "child_process", "processbuilder", "command::new", "shell_exec(", "execsync(",
+			"\nexec(", "\nsystem(", "os.system(", "popen(", "eval(", "| sh\n", "| bash", `"preinstall"`, `"postinstall"`,
+			"sanitiz", "innerhtml", "html_safe", "mark_safe", "template.html",
+			"pickle.load", "yaml.load(", "unserialize(", "objectinputstream",
+			"url.query(", "formvalue(", "pathvalue(", "req.query", "req.params", "req.body", "request.args", "request.form",
+			"request.get[", "request.post[", "$_get", "$_post", "$_request",
+		},
+		contract: []string{
+			`.get("/`, `.post("/`, `.put("/`, `.patch("/`, `.delete("/`, `.route("/`,
+			`.get('/`, `.post('/`, `.put('/`, `.patch('/`, `.delete('/`, `.route('/`,
+			".handlefunc(", "mapping(\"/", "[httpget", "[httppost", "[httpput", "[httpdelete", "alter table", "drop table",
+		},
+		concurrency: []string{
+			"chan ", "\nselect {", "errgroup", "waitgroup", "sync.once", "sync.map", "sync.cond", "sync.pool",
+			"mutex", "semaphore", "rwlock", "condvar", "atomic.", "atomic::", "atomic<", "atomicint", "atomicbool", "atomicu",
+			"atomiclong", "atomicref", ".lock(", ".rlock(", "unlock(", "flock(", "synchronized", "volatile ", "for update",
+			"thread(", "thread.", "thread::", "std::thread", "threading", "threadpool", "pthread_", "multiprocessing",
+			"tokio::spawn", "tokio::select", "asyncio.gather", "asyncio.lock", "asyncio.queue", "create_task(",
+			"promise.all", "promise.race", "new worker(", "task.run(", "task.whenall(",
+			"completablefuture", "executorservice", "dispatchqueue", "concurrent",
+		},
+		inlineTest: []string{"#[test]", "::test]"},
 	}
 })
 
 func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(patterns, "|"))
+}
+
+// An excerpt is the changed code of one file, without indents. Each line has a newline on both sides.
+type excerpt struct{ text, lower string }
+
+func newExcerpt(lines []string) excerpt {
+	text := "\n" + strings.Join(lines, "\n") + "\n"
+	lower := []byte(text) // Only ASCII is lowered, so that places stay the same.
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	return excerpt{text, string(lower)}
+}
+
+// mentions reports whether a phrase starts where a word does, also inside a name such as oldPassword.
+func (e excerpt) mentions(phrases []string) bool {
+	isLower := func(c byte) bool { return 'a' <= c && c <= 'z' }
+	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		for at := 0; ; at++ {
+			i := strings.Index(e.lower[at:], phrase)
+			if i < 0 {
+				return false
+			}
+			if at += i; !isLower(e.text[at]) || !isLower(e.lower[at-1]) {
+				return true
+			}
+		}
+	})
 }
