@@ -1,0 +1,193 @@
+package review_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts' indented lines")
+
+// TestTranscripts plays each file in testdata. A line at the margin is a comment
+// or an input, and the indented lines under it are what the rules did about it.
+// Chores go well by themselves, unless a line that starts with "next" said how
+// the next one of a phase goes.
+func TestTranscripts(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.txt")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no transcripts: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			p := &player{T: t}
+			for line := range strings.Lines(string(want)) {
+				p.play(line)
+			}
+			if *update {
+				if err := os.WriteFile(path, []byte(p.out.String()), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if diff := gocmp.Diff(string(want), p.out.String()); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+type player struct {
+	*testing.T
+	*harness
+	out     strings.Builder
+	mishaps []string
+}
+
+func (p *player) say(format string, args ...any) { fmt.Fprintf(&p.out, "    "+format+"\n", args...) }
+
+func (p *player) play(line string) {
+	if strings.HasPrefix(line, " ") {
+		return
+	}
+	p.out.WriteString(line)
+	words := strings.Fields(line)
+	switch {
+	case len(words) == 0 || words[0] == "#":
+		return
+	case words[0] == "review":
+		p.harness, p.mishaps = newHarness(words[1:]...), nil
+		return
+	case words[0] == "next":
+		p.mishaps = append(p.mishaps, strings.Join(words[1:], " "))
+		return
+	}
+	input := p.input(words)
+	if words[0] == "go" {
+		input = p.chore()
+	}
+	for ; input != nil; input = p.chore() {
+		before := p.state
+		p.step(input)
+		p.describe(before)
+	}
+}
+
+func (p *player) input(words []string) review.Input {
+	switch words[0] {
+	case "go":
+	case "move":
+		p.head = commit(99)
+	case "thread": // thread ID AUTHOR writer|outsider|bot TEXT
+		comment := review.Comment{Author: words[2], CanWrite: words[3] == "writer", Bot: words[3] == "bot", Body: strings.Join(words[4:], " ")}
+		p.threads = append(p.threads, review.Thread{ID: words[1], Comments: []review.Comment{comment}})
+	case "verify":
+		return review.Verified{Passed: words[1] == "passes", Ending: "exit status 1"}
+	case "stop":
+		return review.Stop{}
+	case "resume":
+		tokens, _ := strconv.ParseInt(words[len(words)-1], 10, 64)
+		return review.Resume{Raise: drover.Budget{Tokens: tokens}}
+	default:
+		return p.byAgent(words)
+	}
+	return nil
+}
+
+// byAgent reads "WHO VERB ...", where WHO is an angle or a role.
+func (p *player) byAgent(words []string) review.Input {
+	jobs := p.atWork()
+	i := slices.IndexFunc(jobs, func(j review.Job) bool { return cmp.Or(j.Angle, string(j.Role)) == words[0] })
+	if i < 0 {
+		p.Fatalf("%s is not at work:\n%s", words[0], p.out.String())
+	}
+	job, rest := jobs[i], strings.Join(words[2:], " ")
+	switch words[1] {
+	case "clean":
+		return answered(job, `{"verdict":"clean","findings":[]}`)
+	case "finds":
+		return answered(job, findingsJSON(rest))
+	case "rules":
+		return answered(job, rulingsJSON(words[2:]))
+	case "hands":
+		return answered(job, p.handoffJSON(words[2:]))
+	case "says":
+		return answered(job, rest)
+	case "waits":
+		failures, _ := strconv.Atoi(rest)
+		return review.Progress{Message: job.Message, Waiting: true, Failures: failures}
+	case "sees":
+		p.say("%t", strings.Contains(p.state.Prompt(job, review.Portion{}), rest))
+		return nil
+	}
+	result := drover.Message{Outcome: drover.Outcome(words[1]), StopReasonID: new(drover.StopOther), StopDetail: "Something; use `drover retry`."}
+	if result.Outcome == drover.OutcomeHalted {
+		result.StopReasonID = new(drover.StopBudgetExceeded)
+	}
+	return review.Answered{Message: job.Message, Result: result}
+}
+
+func (p *player) chore() review.Input {
+	if len(p.mishaps) == 0 || !strings.HasPrefix(p.mishaps[0], string(p.state.Phase)) {
+		return p.healthy()
+	}
+	_, mishap, _ := strings.Cut(p.mishaps[0], " ")
+	p.mishaps = p.mishaps[1:]
+	inspected := p.inspected()
+	switch mishap {
+	case "is dirty":
+		inspected.Tracked = true
+	case "rewrote history":
+		inspected.Descends = false
+	case "undoes":
+		inspected.After[0].ID = commit(0)
+	case "is refused":
+		return review.Landed{Refusal: "the branch is protected"}
+	case "lacks the commit":
+		return review.Landed{Head: commit(98)}
+	case "has only a stranger's reply":
+		threads := slices.Clone(p.threads)
+		threads[0].Resolved, threads[0].Comments = true, []review.Comment{{Body: p.head}}
+		return review.Settled{Threads: threads}
+	case "moves":
+		p.head = commit(99)
+		return p.healthy()
+	default:
+		return review.Failed{Phase: p.state.Phase, Detail: mishap}
+	}
+	return inspected
+}
+
+func (p *player) describe(before review.State) {
+	for _, line := range p.state.Log[len(before.Log):] {
+		p.say("%s", line.Text)
+	}
+	for _, job := range p.atWork() {
+		if !slices.Contains(before.Due(), review.Duty(review.Work{Message: job.Message})) {
+			heading, _, _ := strings.Cut(p.state.Prompt(job, review.Portion{}), "\n")
+			p.say("=> %s: %s", job.Session, heading)
+		}
+	}
+	if before.Width() > p.state.Width() {
+		p.say("%d at a time", p.state.Width())
+	}
+	if view := p.state.View(); before.Open() && !view.Open() {
+		p.say("%s", strings.TrimSpace(fmt.Sprintf("VERDICT %s %s %s", view.Verdict, view.Detail, view.Apply)))
+		for _, f := range view.Findings {
+			p.say("- %s", strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s:%d %s (%d more) %s",
+				f.ThreadID, f.Status, f.Severity, f.File, f.Line, f.Summary, len(f.Duplicates), f.FixingCommit)), " "))
+		}
+	}
+}
