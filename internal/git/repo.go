@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
+	"sync"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
 )
@@ -24,6 +26,8 @@ type Repo struct {
 	program   string
 	env       []string
 	login     login
+	// commits has the ids that are known to be commits, which saves a git for each use.
+	commits *sync.Map
 }
 
 // Open finds the repository that dir is in. Git is looked up in env, and runs with it.
@@ -35,7 +39,7 @@ func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w; install git 2.30 or newer", err)
 	}
-	r, err := (&Repo{program: program, env: environment(env)}).at(ctx, dir)
+	r, err := (&Repo{program: program, env: environment(env), commits: &sync.Map{}}).at(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ var errBare = errors.New("bare repository")
 func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	there := *r
 	there.Root = dir
-	root, err := there.ask(ctx, "rev-parse", "--show-toplevel")
+	places, err := there.places(ctx, "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 	switch {
 	case said(err, "not a git repository"):
 		return nil, fmt.Errorf("%q is not in a git repository; go to one, or run `git init`", dir)
@@ -67,18 +71,24 @@ func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	case err != nil:
 		return nil, err
 	}
-	there.Root = root
-
-	// One question each, since a path may hold a newline.
-	if there.gitDir, err = there.ask(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
-		return nil, err
-	}
-	common, err := there.ask(ctx, "rev-parse", "--git-common-dir")
-	if err != nil {
-		return nil, err
-	}
-	there.commonDir = locate(root, common)
+	there.Root, there.gitDir, there.commonDir = places[0], places[1], locate(locate("", dir), places[2])
 	return &there, nil
+}
+
+// places has rev-parse's answer to each question. They are asked one by one only
+// if a path holds a newline.
+func (r *Repo) places(ctx context.Context, questions ...string) ([]string, error) {
+	out, err := r.ask(ctx, append([]string{"rev-parse"}, questions...)...)
+	answers := strings.Split(out, "\n")
+	if err != nil || len(answers) == len(questions) {
+		return answers, err
+	}
+	for i, question := range questions {
+		if answers[i], err = r.ask(ctx, "rev-parse", question); err != nil {
+			return nil, err
+		}
+	}
+	return answers[:len(questions)], nil
 }
 
 // locate returns the real path of a place that need not exist, and may be relative to dir.

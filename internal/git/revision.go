@@ -12,6 +12,9 @@ const heads = "refs/heads/"
 // Resolve returns the full id of the commit that rev names. If there is none,
 // or rev is ambiguous, the error wraps [ErrUnknown].
 func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) {
+	if _, known := r.commits.Load(rev); known {
+		return rev, ctx.Err()
+	}
 	unknown := errorf(ErrUnknown, "%q names no commit in this repository; check the spelling, or run `git fetch`", redact(rev))
 	if !isOperand(rev) || strings.Contains(rev, ":") { // A colon starts a path.
 		return "", unknown
@@ -28,6 +31,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) 
 	case !isObjectID(sha): // A negation, such as ^main.
 		return "", unknown
 	}
+	r.commits.Store(sha, nil)
 	return sha, nil
 }
 
@@ -103,6 +107,9 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) (bool, error) 
 
 // descends is Contains for two ids that are known.
 func (r *Repo) descends(ctx context.Context, head, commit string) (bool, error) {
+	if head == commit {
+		return true, nil
+	}
 	_, err := r.ask(ctx, "merge-base", "--is-ancestor", commit, head)
 	if answeredNo(err) {
 		return false, nil

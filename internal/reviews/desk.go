@@ -37,8 +37,19 @@ func (r *run) openDesk(ctx context.Context, state review.State) (d *desk, err er
 	if d.env == nil {
 		d.env = r.Env
 	}
-	d.repo, err = git.Open(ctx, state.Spec.Dir, d.env)
+	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env)
 	return d, err
+}
+
+// openRepo opens the repository again only when a resume brings another environment.
+func (r *run) openRepo(ctx context.Context, dir string, env []string) (_ *git.Repo, err error) {
+	r.gitting.Lock()
+	defer r.gitting.Unlock()
+	if r.opened == nil || !slices.Equal(env, r.openedWith) {
+		r.opened, err = git.Open(ctx, dir, env)
+		r.openedWith = env
+	}
+	return r.opened, err
 }
 
 func (d *desk) mask(s string) string { return text.Masker(d.env).Replace(s) }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/review"
 )
@@ -31,8 +32,10 @@ type run struct {
 	waitsUntil time.Time
 
 	// gitting is held for what several jobs would otherwise do at once.
-	gitting sync.Mutex
-	patch   patch
+	gitting    sync.Mutex
+	patch      patch
+	opened     *git.Repo
+	openedWith []string
 }
 
 func (r *run) current() review.State {
