@@ -34,6 +34,8 @@ func fillFixture(r *rig) {
 	_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(42)})
 	r.must(err)
 
+	fillGuardsAndReviews(r)
+
 	send("done", "completed", func(q *drover.Request) { q.Model = "small" })
 	<-r.ask("done", "call")
 	r.emit("done", agent.ToolEnded{Call: drover.ToolCall{ID: "call"}, Output: "é\x00"}, agent.Spent{Tokens: 7, CostMicroUSD: 9})
@@ -62,12 +64,13 @@ type storeContent struct {
 	Events   []drover.Event          `json:"events"`
 	Holds    []drover.Hold           `json:"holds"`
 	Continue drover.ContinueSettings `json:"continue"`
+	guardsAndReviews
 }
 
 func (r *rig) content() []byte {
 	status, err := r.Status(r.Context(), true)
 	r.must(err)
-	content := storeContent{Sessions: status.Sessions, Holds: status.Holds, Continue: status.Continue}
+	content := storeContent{Sessions: status.Sessions, Holds: status.Holds, Continue: status.Continue, guardsAndReviews: r.guardsAndReviews()}
 	for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
 		r.must(err)
 		content.Events = append(content.Events, page...)
@@ -115,6 +118,9 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				r.answer("paused")
 				r.after(2*time.Hour + time.Minute)
 				r.delivered("continue limited")
+				if filepath.Base(fixture) != "format-1.db.gz" {
+					r.guardedWorkCarriesOn()
+				}
 			})
 		})
 	}

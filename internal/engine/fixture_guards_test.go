@@ -1,0 +1,76 @@
+package engine_test
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/review"
+)
+
+// fillGuardsAndReviews leaves what the first format could not hold.
+func fillGuardsAndReviews(r *rig) {
+	atRoot := func(q *drover.Request) { q.Caller.Dir = "/" }
+	r.must(r.AddToken(r.Context(), drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()}))
+
+	r.send("halted", "over-budget", atRoot, withBudget(drover.Budget{CostMicroUSD: 5, PerTool: map[string]int64{"bash": 9}}))
+	<-r.askToRun("halted", "git push --force")
+	r.emit("halted", agent.Spent{CostMicroUSD: 6})
+	r.haltedBy("over-budget", drover.StopBudgetExceeded)
+
+	r.send("asking", "needs-approval", atRoot, underPolicy("ask"))
+	r.askToRun("asking", "npm publish")
+
+	now := time.Now().UTC()
+	state := review.New("review-x", review.Spec{Dir: "/", Fix: true, Rounds: 4, Angles: []string{"correctness"}}, review.Target{Kind: review.Branch}, now)
+	state = review.Step(state, review.Surveyed{Head: "abc", Base: "def", Parts: 1}, now)
+	for _, answer := range []string{
+		`{"verdict":"findings_present","findings":[{"severity":"high","summary":"s","file":"a.go","line":1}]}`,
+		`{"dispositions":[{"index":0,"disposition":"act","rationale":"r"}]}`,
+	} {
+		state = review.Step(state, review.Answered{
+			Message: state.Due()[0].(review.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
+		}, now)
+	}
+	r.must(r.KeepReview(r.Context(), review.Step(state, review.Reread{Head: "abc"}, now)))
+}
+
+type guardsAndReviews struct {
+	Approvals []drover.Approval `json:"approvals"`
+	Tokens    []drover.Token    `json:"tokens"`
+	Reviews   []drover.Review   `json:"reviews"`
+	Due       [][]review.Duty   `json:"due"`
+	Trail     []json.RawMessage `json:"trail"`
+}
+
+func (r *rig) guardsAndReviews() (content guardsAndReviews) {
+	var err error
+	content.Tokens, err = r.Tokens(r.Context())
+	r.must(err)
+	reviews, err := r.store.Reviews(r.Context(), 1)
+	r.must(err)
+	for _, state := range reviews {
+		content.Reviews, content.Due = append(content.Reviews, state.View()), append(content.Due, state.Due())
+	}
+	content.Approvals = r.pending()
+	for page, err := range r.Trail(r.Context(), "done", 0) {
+		r.must(err)
+		for _, line := range page {
+			content.Trail = append(content.Trail, json.RawMessage(line))
+		}
+	}
+	return content
+}
+
+func (r *rig) guardedWorkCarriesOn() {
+	_, err := r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 6}})
+	r.equal(drover.ProblemInvalidRequest, problemCode(err))
+	_, err = r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 7}})
+	r.must(err)
+	r.answer("halted")
+
+	_, err = r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
+	r.must(err)
+	r.equal(true, (<-r.askToRun("asking", "npm publish")).Allow)
+}
