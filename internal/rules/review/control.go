@@ -9,12 +9,17 @@ func (in Tidied) apply(s *step) {
 	if s.Phase != Tidying {
 		return
 	}
-	s.Round.Sessions, s.Kept = nil, in.Kept
+	s.Round.Sessions = nil
 	if in.Kept != "" {
+		s.Kept = in.Kept
 		s.log("The fixer's commits are kept on branch %s.", in.Kept)
+	} else if s.Kept == s.FixerBranch() {
+		s.Kept = ""
 	}
 	for _, note := range in.Notes {
-		s.log("%s", note)
+		if s.log("%s", note); s.Ending.Detail != "" {
+			s.Ending.Detail += " " + note
+		}
 	}
 	if s.Ending.Verdict == "" {
 		s.beginRound()

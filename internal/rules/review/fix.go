@@ -16,11 +16,9 @@ type Fix struct {
 	// After the inspection these are whole ids, which git has confirmed.
 	Tackled map[string]string `json:"tackled,omitempty"`
 	// Head is the fixer's, as inspected. It is what is verified and landed.
-	Head     string `json:"head,omitempty"`
-	Replaced []Blob `json:"replaced,omitempty"`
-	SentBack bool   `json:"sentBack,omitempty"`
-	// Ran is set once the verify command may have left files in the worktree.
-	Ran       bool            `json:"ran,omitempty"`
+	Head      string          `json:"head,omitempty"`
+	Replaced  []Blob          `json:"replaced,omitempty"`
+	SentBack  bool            `json:"sentBack,omitempty"`
 	Landed    bool            `json:"landed,omitempty"`
 	Contained map[string]bool `json:"contained,omitempty"`
 	Settles   int             `json:"settles,omitempty"`
@@ -130,7 +128,7 @@ func (s State) fault(in Inspected) string {
 		return "its commits change nothing"
 	case in.Tracked:
 		return "it left changes uncommitted"
-	case in.Untracked && s.Spec.Verify != "" && !s.Round.Fix.Ran:
+	case in.Untracked && s.Spec.Verify != "":
 		// The command could pass by a file that is in no commit.
 		return "it left untracked files, which it must commit or remove"
 	}
@@ -157,7 +155,7 @@ func (s *step) afterAppeal() {
 	case len(s.Round.Fix.Tackled) == 0:
 		s.advance()
 	case s.Spec.Verify != "":
-		s.Round.Fix.Ran, s.Phase = true, Verifying
+		s.Phase = Verifying
 	default:
 		s.Phase = Landing
 	}

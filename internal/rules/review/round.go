@@ -21,9 +21,9 @@ func (in Awaited) apply(s *step) {
 		s.Target = in.Target
 		s.beginRound()
 	case in.Outcome == drover.OutcomeStopped || in.Outcome == drover.OutcomeSuperseded:
-		s.end(s.interruption(drover.VerdictStopped, in.Detail))
+		s.conclude(drover.VerdictStopped, "%s; `drover review` reviews what it left.", in.Detail)
 	default:
-		s.end(s.interruption(drover.VerdictNone, in.Detail))
+		s.conclude(drover.VerdictNone, "%s; `drover review` reviews what it left.", in.Detail)
 	}
 }
 
