@@ -57,6 +57,8 @@ func describeVerdict(out *stream, review drover.Review) string {
 	}
 	if review.Apply != "" {
 		lines = append(lines, describeApply(out, review))
+	} else if review.Branch != "" {
+		lines = append(lines, "The fixer's commits that did not land are on branch "+oneLine(string(review.Branch))+".")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -106,6 +107,22 @@ func (r *Repo) RemoveCheckout(ctx context.Context, path string, discard bool) (r
 	}
 	err = site.clear()
 	return err == nil, err
+}
+
+// ResetCheckout discards what is uncommitted in the linked work tree at path, but
+// for ignored files.
+func (r *Repo) ResetCheckout(ctx context.Context, path string) error {
+	site, err := r.survey(path)
+	if err != nil || !site.whole {
+		return err
+	}
+	tree, err := r.at(ctx, site.path)
+	if err != nil {
+		return err
+	}
+	_, resetErr := tree.run(ctx, command{args: []string{"reset", "--quiet", "--hard"}, config: []string{notSparse}})
+	_, cleanErr := tree.ask(ctx, "clean", "--quiet", "-ffd")
+	return errors.Join(resetErr, cleanErr)
 }
 
 // checkoutLocks has a channel of one for each repository, because git trips over

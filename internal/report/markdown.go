@@ -36,6 +36,8 @@ func Markdown(r drover.Review) string {
 	}
 	if r.Apply != "" {
 		d.add("To apply the fixes:", codeBlock(string(r.Apply)))
+	} else if r.Branch != "" {
+		d.add("The fixer's commits that did not land are on branch " + code(string(r.Branch)) + ".")
 	}
 	for _, section := range Sections(r.Findings) {
 		d.add("## " + section.Title)

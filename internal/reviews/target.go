@@ -57,6 +57,9 @@ func aimLocally(ctx context.Context, repo *git.Repo, request drover.ReviewReques
 		return a, err
 	}
 	against := " against " + a.Base
+	if request.Changes == drover.ChangesUncommitted && dirt == (git.Dirt{}) {
+		return a, errors.New("there is nothing to review, since no change is uncommitted; leave out --uncommitted to review the branch")
+	}
 	// Stray untracked files should not keep a branch's fixes off that branch.
 	if request.Changes != drover.ChangesCommitted && (dirt.Tracked || dirt.Untracked && parted == head) {
 		a.Kind, a.Words = review.Uncommitted, a.Words+" with its uncommitted changes"

@@ -41,7 +41,7 @@ func (d *desk) tidyFix(ctx context.Context, tidied *review.Tidied) error {
 			return nil
 		}
 	}
-	// After a landing, what is left there is only what the verify command made.
+	// After a landing, what is left there is only scratch files.
 	removed, err := d.repo.RemoveCheckout(ctx, path, fix.Landed)
 	if err != nil {
 		return err

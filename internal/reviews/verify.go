@@ -25,6 +25,9 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	if purpose == forFixing {
+		defer d.sweep(context.WithoutCancel(ctx), dir)
+	}
 	process, err := proc.Start(proc.Spec{
 		Command: []string{"/bin/sh", "-c", "exec 2>&1 </dev/null\n" + d.Spec.Verify}, Dir: dir, Herd: d.Herd,
 		Env: append(d.strangerEnv(), "PWD="+dir, "DROVER_SESSION="+string(d.ID)),
@@ -48,6 +51,14 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	masked := d.mask(ansi.Strip(string(output)))
 	result.Output = strings.ToValidUTF8(masked[max(len(masked)-outputBytes, 0):], "")
 	return result, nil
+}
+
+// sweep keeps what the command made from passing for the fixer's work. The
+// inspection has found that nothing else is uncommitted there.
+func (d *desk) sweep(ctx context.Context, dir string) {
+	if err := d.repo.ResetCheckout(ctx, dir); err != nil {
+		d.Service.Log.Warn("cannot remove what the verify command made", "review", d.ID, "error", err)
+	}
 }
 
 // A tail keeps the end of what is written to it.
