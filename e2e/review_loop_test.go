@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -9,13 +10,152 @@ import (
 func TestReviewFixesABranch(t *testing.T) {
 	a := newAuthor(t, cast{})
 	reviewed := a.repo.Head()
-	review := a.review(0, "--fix", "--angles", "correctness,security", "--verify", "! grep BUG app.txt")
-	a.equal(drover.VerdictClean, review.Verdict)
+	// What the command leaves running or lying about holds nothing up.
+	review := a.review(0, "--fix", "--angles", "correctness,security", "--verify", "sleep 600 & touch built; ! grep BUG app.txt")
+	a.equal([]any{drover.VerdictClean, true, 1}, []any{review.Verdict, review.Verified, len(review.Findings)})
 	a.equal(promptCounts{"correctness": 2, "security": 2, "judge": 1, "fixer": 1}, a.asked())
-	a.equal(1, len(review.Findings))
 	a.equal([]string{a.repo.Head(), a.repo.Head(), reviewed}, []string{review.Head, review.Findings[0].FixingCommit, a.repo.Run("rev-parse", "HEAD^")})
 	a.equal("one\nfine\n", a.read("app.txt"))
 	a.equal("", a.repo.Run("status", "--porcelain"))
 	a.contains(a.prompts("*.1.fixer")[0], "F1", "A bug is here.")
 	a.leftNothingBut()
+}
+
+func TestReviewIsNeverCleanAfter(t *testing.T) {
+	t.Parallel()
+	twice := promptCounts{"correctness": 2}
+	judgedTwice := promptCounts{"correctness": 1, "judge": 2}
+	fixedTwice := promptCounts{"correctness": 1, "judge": 1, "fixer": 2}
+	for name, tc := range map[string]struct {
+		cast
+		args     []string
+		settings string
+		verdict  drover.Verdict
+		detail   string
+		asked    promptCounts
+		// kept says that the fixer made a commit, which is on no other branch.
+		kept bool
+	}{
+		"silence":     {cast: cast{reviewer: "true"}, verdict: drover.VerdictNone, asked: twice},
+		"prose":       {cast: cast{reviewer: "echo Looks clean to me."}, verdict: drover.VerdictNone, asked: twice},
+		"broken JSON": {cast: cast{reviewer: `echo '{"verdict": "clean", "findings": ['`}, verdict: drover.VerdictNone, asked: twice},
+		"a clean verdict with findings": {
+			cast: cast{reviewer: "review | sed s/findings_present/clean/"}, verdict: drover.VerdictNone, asked: twice,
+		},
+		"a judge that skips a cluster": {
+			cast:    cast{reviewer: `report "$(finding app.txt 1), $(finding app.txt 2)"`, judge: "rule reject"},
+			verdict: drover.VerdictNone, detail: "The judge", asked: judgedTwice,
+		},
+		"an invented commit": {
+			cast:    cast{fixer: "tackled 0123456789012345678901234567890123456789 F1"},
+			verdict: drover.VerdictNotConverged, detail: "not a new commit", asked: fixedTwice,
+		},
+		"the reviewed commit as a fix": {
+			cast:    cast{fixer: `tackled "$(git rev-parse HEAD)" F1`},
+			verdict: drover.VerdictNotConverged, detail: "not a new commit", asked: fixedTwice,
+		},
+		"a commit that the fixer's head lacks": {
+			cast:    cast{fixer: "fix; git reset -q --hard HEAD^"},
+			verdict: drover.VerdictNotConverged, detail: "not a new commit", asked: fixedTwice,
+		},
+		"rewritten history": {
+			cast:    cast{fixer: `echo fine > app.txt; git commit -qa --amend -m Rewritten; tackled "$(git rev-parse HEAD)" F1`},
+			verdict: drover.VerdictNotConverged, detail: "rewrote", asked: fixedTwice, kept: true,
+		},
+		"an empty handoff": {
+			cast: cast{fixer: `fix > /dev/null; echo '{"dispositions": []}'`}, verdict: drover.VerdictNotConverged, detail: "F1", asked: fixedTwice, kept: true,
+		},
+		"a failing verify": {
+			args: []string{"--verify", "touch built; echo formatted >> app.txt; exit 3"}, verdict: drover.VerdictNotConverged, detail: "exit status 3", asked: fixedTwice, kept: true,
+		},
+		"a failing verify alone": {
+			cast: cast{reviewer: "clean"}, args: []string{"--fix=false", "--verify", "exit 3"},
+			verdict: drover.VerdictFindingsPresent, asked: promptCounts{"correctness": 1},
+		},
+		"a verify that hangs": {
+			args: []string{"--verify", "trap 'exit 0' TERM; sleep 600 & wait"}, settings: "verify_timeout = '100ms'",
+			verdict: drover.VerdictNotConverged, detail: "did not end within", asked: fixedTwice, kept: true,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAuthor(t, tc.cast)
+			a.useCast("[review]\nangles = ['correctness']\n" + tc.settings)
+			a.exits(0, "continue", "limit", "1") // A silent turn is continued like any that failed.
+			head, code := a.repo.Head(), 1
+			if tc.verdict == drover.VerdictNone {
+				code = 5
+			}
+			review := a.review(code, append([]string{"--fix"}, tc.args...)...)
+			a.equal([]any{tc.verdict, tc.asked, head, tc.kept}, []any{review.Verdict, a.asked(), a.repo.Head(), review.Branch != ""})
+			a.contains(string(review.Detail), tc.detail)
+			a.leftNothingBut(string(review.Branch))
+		})
+	}
+}
+
+func TestReviewForgivesOneBadAnswerOfEachRole(t *testing.T) {
+	a := newAuthor(t, cast{
+		reviewer: "if once reviewer; then echo Fine.; else review; fi",
+		judge:    "if once judge; then rule; else rule act; fi",
+		fixer:    "if once fixer; then fix; else touch notes; git add notes; git commit -qm Notes; fix; fi",
+	})
+	review := a.review(0, "--fix", "--verify", "echo the notes are missing; test -e notes")
+	a.equal(promptCounts{"correctness": 3, "judge": 2, "fixer": 2}, a.asked())
+	a.contains(strings.Join(a.prompts("*.fixer"), ""), "the notes are missing\n")
+	a.equal(a.repo.Head(), review.Head)
+	a.leftNothingBut()
+}
+
+func TestReviewIsNotVerifiedByAFileInNoCommit(t *testing.T) {
+	a := newAuthor(t, cast{fixer: "once fixer || touch notes; fix"})
+	review := a.review(1, "--fix", "--verify", "test -e notes")
+	a.contains(string(review.Detail), "untracked files")
+	a.equal(false, review.Verified)
+}
+
+func TestReviewOfAHeadThatMoves(t *testing.T) {
+	t.Parallel()
+	t.Run("during the reviewers", func(t *testing.T) {
+		a := newAuthor(t, cast{reviewer: "gate reviewer; clean"})
+		id := a.beginReview()
+		a.awaitGate("reviewer")
+		a.repo.CommitFile("late.txt", "unseen\n")
+		a.openGate("reviewer")
+		a.contains(string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
+		a.leftNothingBut()
+	})
+	t.Run("in uncommitted work", func(t *testing.T) {
+		a := newAuthor(t, cast{reviewer: "gate reviewer; clean"})
+		a.write("app.txt", "seen\n")
+		id := a.beginReview()
+		a.awaitGate("reviewer")
+		a.write("app.txt", "unseen\n")
+		a.openGate("reviewer")
+		a.contains(string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
+	})
+	t.Run("during the fixer", func(t *testing.T) {
+		a := newAuthor(t, cast{fixer: "gate fixer; fix"})
+		id := a.beginReview("--fix", "--rounds", "2")
+		a.awaitGate("fixer")
+		late := a.repo.CommitFile("late.txt", "mine\n")
+		a.openGate("fixer")
+		review := a.reviewFrom(1, "wait", id)
+		a.equal([]any{drover.VerdictNotConverged, 2, late, 1}, []any{review.Verdict, review.Rounds, a.repo.Head(), len(review.Findings)})
+		a.equal(drover.FindingOpen, review.Findings[0].Status)
+		a.leftNothingBut("drover/" + id + "-fix1")
+		a.contains(a.exits(0, "show", id).stdout.String(), "drover/"+id+"-fix1")
+	})
+	t.Run("while uncommitted work is fixed", func(t *testing.T) {
+		a := newAuthor(t, cast{fixer: "gate fixer; fix"})
+		a.write("app.txt", "one\nBUG\nseen\n")
+		id := a.beginReview("--fix", "--rounds", "2")
+		a.awaitGate("fixer")
+		a.write("late.txt", "unseen\n")
+		a.openGate("fixer")
+		// The verdict is about the snapshot's fixes, and they still apply.
+		review := a.reviewFrom(0, "wait", id)
+		a.equal(a.repo.Run("rev-parse", string(review.Branch)), review.Head)
+		a.sh(string(review.Apply))
+		a.equal([]string{"one\nfine\nseen\n", "unseen\n"}, []string{a.read("app.txt"), a.read("late.txt")})
+	})
 }

@@ -1,0 +1,100 @@
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+// stumble stops its caller for good, the first time that it is given some words
+// between two prompts, and leaves them in $stage/stumbled.
+const stumble = `stumble() {
+	mark=$(echo "$(wc -l < $stage/asked) $*" | sed 's/-c [^ ]* //g' | tr -cd 'a-z0-9 -')
+	if ! grep -qsxF "$mark" $stage/marks; then echo "$mark" >> $stage/marks; touch $stage/stumbled; exec sleep 600; fi
+}
+`
+
+// stumbleAfterGit does so after each of drover's git commands that match a case pattern.
+func (a *author) stumbleAfterGit(pattern string) {
+	link := filepath.Join(a.box.Bin, "git")
+	git, err := os.Readlink(link)
+	a.must(err)
+	a.must(os.Remove(link))
+	a.must(os.WriteFile(link, fmt.Appendf(nil, "#!/bin/sh\nstage=%s\n%scase \"$*\" in %s) ;; *) exec %s \"$@\" ;; esac\n%[4]s \"$@\"\ncode=$?\nstumble \"$@\"\nexit $code\n",
+		a.stage, stumble, pattern, git), 0o700))
+}
+
+func (a *author) endsAsIfNeverKilled(id, reviewed string) {
+	a.Helper()
+	review := a.reviewFrom(0, "wait", id)
+	a.equal(promptCounts{"correctness": 2, "judge": 1, "fixer": 1}, a.asked())
+	a.equal([]any{2, reviewed, a.repo.Head()}, []any{review.Rounds, a.repo.Run("rev-parse", "HEAD^"), review.Findings[0].FixingCommit})
+	a.equal([]string{"one\nfine\n", ""}, []string{a.read("app.txt"), a.repo.Run("status", "--porcelain")})
+	a.leftNothingBut()
+	a.allEnd(promisedEnd, a.agentProcesses())
+}
+
+func TestReviewOutlivesADaemonKilledInEachChore(t *testing.T) {
+	a := newAuthor(t, cast{})
+	reviewed, stumbled := a.repo.Head(), filepath.Join(a.stage, "stumbled")
+	a.stumbleAfterGit(`*--patch*|*'worktree add'*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)
+	id := a.beginReview("--fix", "--verify", "stage="+a.stage+"\n"+stumble+"touch built; stumble verify")
+	for {
+		a.eventually(patience, "the review stumbles or ends", func() bool { return a.exists(stumbled) || !a.exists(filepath.Join(a.home, "reviews", id, "env")) })
+		if os.Remove(stumbled) != nil {
+			break
+		}
+		daemon, _ := readProcess(a.daemon().PID)
+		a.killDaemon()
+		a.allEnd(promisedEnd, []process{daemon})
+		a.exits(0, "status")
+	}
+	marks := a.read(filepath.Join(a.stage, "marks"))
+	a.contains(marks, "--patch", "worktree add", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
+	a.Logf("killed %d times", strings.Count(marks, "\n"))
+	a.endsAsIfNeverKilled(id, reviewed)
+}
+
+func TestReviewOutlivesADaemonKilledAroundEachWorker(t *testing.T) {
+	a := newAuthor(t, cast{})
+	reviewed := a.repo.Head()
+	a.stumbleAfterGit(`*--patch*` + reviewed + `*`)
+	id := a.beginReview("--fix")
+	a.awaitFile(filepath.Join(a.stage, "stumbled"))
+	daemon, _ := readProcess(a.daemon().PID)
+	a.killDaemon()
+	a.allEnd(promisedEnd, []process{daemon})
+	a.write(filepath.Join(a.box.Bin, "git"), strings.Replace(a.read(filepath.Join(a.box.Bin, "git")), "\nstumble \"$@\"", "", 1))
+
+	const workers = 4
+	for range workers {
+		for _, point := range append(crashPoints(drover.EventAdmission), "after "+string(drover.EventOutcome)) {
+			a.serveUntil(point)
+		}
+	}
+	for _, point := range crashPoints(drover.EventReview) {
+		a.serveUntil(point)
+	}
+	a.endsAsIfNeverKilled(id, reviewed)
+}
+
+// serveUntil runs a daemon that must die at a crash point.
+func (a *author) serveUntil(point string) {
+	a.Helper()
+	self, err := os.Executable()
+	a.must(err)
+	ctx, cancel := context.WithTimeout(a.Context(), patience)
+	defer cancel()
+	daemon := exec.CommandContext(ctx, self)
+	daemon.Env = append([]string{"DROVER_HOME=" + a.home, crashVariable + "=" + point}, a.env...)
+	out, err := daemon.CombinedOutput()
+	if ctx.Err() != nil || daemon.ProcessState.ExitCode() != -1 {
+		a.Fatalf("the daemon did not die %s: %v\n%s", point, err, out)
+	}
+}
