@@ -19,6 +19,9 @@ import (
 // crashVariable makes the test binary a daemon that dies at a crash point.
 const crashVariable = "DROVER_E2E_CRASH_POINT"
 
+// reviewStep stands for any commit of a review's state, since most have no event.
+const reviewStep drover.EventType = "review-step"
+
 // crashPoints are the boundaries between a commit and its effects. Dying before
 // a commit is also dying just after the effects of the one before.
 func crashPoints(types ...drover.EventType) []string {
@@ -36,7 +39,8 @@ type dyingStore struct {
 }
 
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
-	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event })
+	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event }) ||
+		s.event == reviewStep && len(changes.Reviews) > 0
 	if !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
 			return err
