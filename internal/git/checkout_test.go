@@ -108,6 +108,36 @@ func TestRemoveCheckout(t *testing.T) {
 	}
 }
 
+func TestResetCheckout(t *testing.T) {
+	dir, repo := start(t)
+	dir.CommitFile(".gitignore", "cache\n")
+	tree := place(t, dir)
+	succeeds(t, repo.Checkout(t.Context(), tree.Dir, "HEAD", git.CheckoutOptions{}))
+	for _, path := range []string{"a.txt", "built/new", "cache"} {
+		tree.Write(path, "made")
+		dir.Write(path, "work")
+	}
+	succeeds(t, repo.ResetCheckout(t.Context(), tree.Dir))
+	equal(t, tree.Run("status", "--porcelain", "--ignored"), "!! cache")
+
+	equal(t, repo.ResetCheckout(t.Context(), dir.Dir) != nil, true)
+	equal(t, dir.Read("a.txt")+dir.Read("built/new"), "workwork")
+}
+
+func TestCheckoutsFromAnyFolderOfAnyName(t *testing.T) {
+	for _, name := range []string{"plain", "two\nlines"} {
+		first, _ := start(t)
+		dir := first.At(filepath.Join(gittest.TempDir(t), name))
+		succeeds(t, os.Rename(first.Dir, dir.Dir))
+		dir.CommitFile("sub/b.txt", "b\n")
+		repo, tree := must(git.Open(t.Context(), filepath.Join(dir.Dir, "sub"), dir.Env)), place(t, dir)
+		equal(t, repo.Root, dir.Dir)
+		succeeds(t, repo.Checkout(t.Context(), tree.Dir, "HEAD", git.CheckoutOptions{}))
+		equal(t, must(repo.RemoveCheckout(t.Context(), tree.Dir, false)), true)
+		equal(t, workTrees(dir), 1)
+	}
+}
+
 func TestCheckoutsAtOnce(t *testing.T) {
 	dir, repo := start(t)
 	parent := t.TempDir()

@@ -104,14 +104,14 @@ func (d *desk) pathOf(purpose checkout) string {
 }
 
 func (d *desk) checkOut(ctx context.Context, purpose checkout) (string, error) {
-	options := git.CheckoutOptions{Sealed: purpose == forReading}
+	commit, options := d.Round.Head, git.CheckoutOptions{Sealed: purpose == forReading}
 	if purpose == forFixing {
-		options.Branch = d.FixerBranch()
+		commit, options.Branch = d.ToVerify(), d.FixerBranch()
 	}
 	d.gitting.Lock()
 	defer d.gitting.Unlock()
 	path := d.pathOf(purpose)
-	return path, d.repo.Checkout(ctx, path, d.Round.Head, options)
+	return path, d.repo.Checkout(ctx, path, commit, options)
 }
 
 // A patch is the latest diff, kept because every reviewer needs a part of it.

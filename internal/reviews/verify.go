@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/review"
 )
 
@@ -26,6 +27,9 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 		return nil, err
 	}
 	if purpose == forFixing {
+		if err := d.mustBeAtTheFix(ctx, dir); err != nil {
+			return nil, err
+		}
 		defer d.sweep(context.WithoutCancel(ctx), dir)
 	}
 	process, err := proc.Start(proc.Spec{
@@ -51,6 +55,19 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	masked := d.mask(ansi.Strip(string(output)))
 	result.Output = strings.ToValidUTF8(masked[max(len(masked)-outputBytes, 0):], "")
 	return result, nil
+}
+
+// mustBeAtTheFix fails if the fixer's branch was moved while the review was stopped.
+func (d *desk) mustBeAtTheFix(ctx context.Context, dir string) error {
+	tree, err := git.Open(ctx, dir, d.env)
+	if err != nil {
+		return err
+	}
+	head, err := tree.Resolve(ctx, "HEAD")
+	if err == nil && head != d.Round.Fix.Head {
+		err = fmt.Errorf("the branch %s has moved from the fixer's commit %.10s, which is the one to verify; rename the branch", d.FixerBranch(), d.Round.Fix.Head)
+	}
+	return err
 }
 
 // sweep keeps what the command made from passing for the fixer's work. The
