@@ -176,7 +176,9 @@ func (s *Server) thread(id string) (*Pull, *Thread) {
 	return nil, nil
 }
 
-func (s *Server) isViewer(user User) bool { return user.Login == s.viewer.Login && user.Bot == s.viewer.Bot }
+func (s *Server) isViewer(user User) bool {
+	return user.Login == s.viewer.Login && user.Bot == s.viewer.Bot
+}
 
 // hasPendingReview reports whether the viewer has begun a review by hand, which blocks every other post.
 func (p *Pull) hasPendingReview() bool {

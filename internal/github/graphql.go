@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/shurcooL/githubv4"
 )
@@ -79,10 +80,11 @@ func collect[T any](first *connection[T], read func(variables) (connection[T], e
 			}
 			page = &next
 		}
+		// An empty list decodes as empty, and only a null as nil.
+		if page.Nodes == nil || slices.Contains(page.Nodes, nil) {
+			return nil, gapInList()
+		}
 		for _, node := range page.Nodes {
-			if node == nil {
-				return nil, gapInList()
-			}
 			all = append(all, *node)
 		}
 		if !page.PageInfo.HasNextPage {
