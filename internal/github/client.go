@@ -27,6 +27,7 @@ type Options struct {
 // A Client works on one pull request. It is safe for concurrent use, except for two posts with the same marker.
 type Client struct {
 	place   Place
+	token   string
 	number  int
 	options Options
 
@@ -42,18 +43,21 @@ type Client struct {
 // New returns a client for a pull request. It sends nothing yet.
 func New(place Place, token string, number int, options Options) *Client {
 	options.FirstDelay = cmp.Or(options.FirstDelay, time.Second)
-	c := &Client{place: place, number: number, options: options, writers: map[string]bool{}}
-	c.unusable = c.connect(token)
+	c := &Client{place: place, token: token, number: number, options: options, writers: map[string]bool{}}
+	c.unusable = c.connect()
 	return c
 }
 
-func (c *Client) connect(token string) error {
+// Token returns what it signs in with, so that its caller can keep that out of a post.
+func (c *Client) Token() string { return c.token }
+
+func (c *Client) connect() error {
 	api, err := parseAPI(c.place.APIURL)
 	if err != nil {
 		return err
 	}
 	base := api.String()
-	web := &http.Client{Transport: &transport{api: api, token: token}, CheckRedirect: checkRedirect}
+	web := &http.Client{Transport: &transport{api: api, token: c.token}, CheckRedirect: checkRedirect}
 	c.graphql = githubv4.NewEnterpriseClient(strings.TrimSuffix(base, "/v3")+"/graphql", web)
 	c.rest, err = rest.NewClient(rest.WithHTTPClient(web), rest.WithURLs(&base, &base), rest.WithDisableRateLimitCheck())
 	return err
