@@ -88,15 +88,19 @@ func (d *desk) post(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	hide, view := d.postMasker(), d.View()
+	for i, finding := range view.Findings {
+		view.Findings[i] = masked(finding, hide)
+	}
 	posting := github.Review{Marker: d.RoundMarker(), Head: d.Round.Head}
 	unposted, threaded := d.Unposted()
 	for _, u := range unposted {
 		if p.Shows(u.File, u.Line) {
-			posting.Comments = append(posting.Comments, github.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: d.mask(report.Inline(u.Finding))})
+			posting.Comments = append(posting.Comments, github.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: report.Inline(masked(u.Finding, hide))})
 			threaded = append(threaded, string(u.ThreadID))
 		}
 	}
-	posting.Body = d.mask(report.RoundBody(d.View(), func(f drover.Finding) bool { return slices.Contains(threaded, string(f.ThreadID)) }))
+	posting.Body = report.RoundBody(view, func(f drover.Finding) bool { return slices.Contains(threaded, string(f.ThreadID)) })
 	if err := client.PostReview(ctx, posting); err != nil {
 		return nil, err
 	}
@@ -114,6 +118,9 @@ func (d *desk) push(ctx context.Context) (head string, err error) {
 		remote := d.Target.Forge.Remote
 		if pull.Fork {
 			remote = pull.HeadCloneURL
+		}
+		if remote == "" {
+			return "", fmt.Errorf("the pull request's fork was deleted, so any push is %w; open another with the fixes", git.ErrRefused)
 		}
 		if err := d.repo.Push(ctx, remote, d.Round.Fix.Head, pull.HeadBranch); err != nil {
 			return "", err
@@ -150,8 +157,9 @@ func (d *desk) settle(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	hide := d.postMasker()
 	for _, reply := range replies {
-		if err := client.Reply(ctx, reply.Thread, reply.Marker, d.mask(report.FixReply(reply.Finding))); err != nil {
+		if err := client.Reply(ctx, reply.Thread, reply.Marker, report.FixReply(masked(reply.Finding, hide))); err != nil {
 			return nil, err
 		}
 		if err := client.Resolve(ctx, reply.Thread); err != nil {
