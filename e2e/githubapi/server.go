@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -159,9 +160,7 @@ func (s *Server) sendGeneral(w http.ResponseWriter, answer reply) {
 }
 
 func send(w http.ResponseWriter, answer reply) {
-	for name, values := range answer.header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), answer.header)
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(encode(answer.body)) // A test may have killed the client.
