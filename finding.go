@@ -14,6 +14,7 @@ type Finding struct {
 
 	// Rationale is the judge's, or why drover overruled the judge.
 	Rationale string `json:"rationale,omitempty"`
+	Criterion string `json:"criterion,omitempty"`
 	// FollowUpDraft is the work that a deferred finding leaves for later.
 	FollowUpDraft *Draft `json:"followUpDraft,omitempty"`
 	// FixingCommit is set once drover has verified it.

@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/gate"
+	"github.com/drover-sh/drover/internal/github"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
@@ -37,7 +38,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	var schema json.RawMessage
 	if role := state.Role; role.Review != "" {
 		schema = answer.Schema(role.Role)
-		plan.Process.Env = append(plan.Process.Env, "DROVER_ROLE="+string(role.Role))
+		plan.Process.Env = append(github.WithoutTokens(plan.Process.Env), "DROVER_ROLE="+string(role.Role))
 		if role.Angle != "" {
 			plan.Process.Env = append(plan.Process.Env, "DROVER_ANGLE="+role.Angle)
 		}

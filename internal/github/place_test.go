@@ -79,8 +79,8 @@ func TestToken(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]bool{"GH_TOKEN": true, "GITHUB_ENTERPRISE_TOKEN": true, "GH_HOST": false} {
-		if github.IsTokenVariable(name) != want {
-			t.Errorf("IsTokenVariable(%s) is not %t", name, want)
+		if dropped := len(github.WithoutTokens([]string{name + "=x"})) == 0; dropped != want {
+			t.Errorf("that %s is dropped is not %t", name, want)
 		}
 	}
 }

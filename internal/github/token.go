@@ -21,8 +21,13 @@ func tokenVariables(enterprise bool) []string {
 	return []string{"GH_TOKEN", "GITHUB_TOKEN"}
 }
 
-// IsTokenVariable reports whether [Token] may read an environment variable.
-func IsTokenVariable(name string) bool { return slices.Contains(tokenVariables(true), name) }
+// WithoutTokens returns env less every variable that [Token] may read.
+func WithoutTokens(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(tokenVariables(true), name)
+	})
+}
 
 // Token returns the token for a place, from env or else from the login of the gh that is on env's PATH.
 func Token(ctx context.Context, place Place, env []string) (string, error) {

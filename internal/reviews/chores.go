@@ -38,9 +38,15 @@ func (d *desk) chore(ctx context.Context) (review.Input, error) {
 
 // head reads where the target is now.
 func (d *desk) head(ctx context.Context) (string, error) {
-	switch {
-	case d.SetAside != "":
+	if d.SetAside != "" {
 		return d.repo.Resolve(ctx, "refs/heads/"+d.AsideBranch())
+	}
+	return d.origin(ctx)
+}
+
+// origin reads where the work that was named for review is now.
+func (d *desk) origin(ctx context.Context) (string, error) {
+	switch {
 	case d.Target.Kind == review.Pull:
 		pull, err := d.readPull(ctx)
 		return pull.HeadSHA, err
@@ -71,6 +77,11 @@ func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
 		return nil, err
 	}
 	found.Parts, found.Bytes, found.Files, found.Angles = len(p.parts), p.bytes, len(p.Files), p.Angles()
+	for _, file := range p.Files {
+		if file.Binary {
+			found.Binary = append(found.Binary, file.Path)
+		}
+	}
 	found.Spent, err = d.Store.ReviewSpent(ctx, d.ID)
 	return found, err
 }
@@ -81,7 +92,7 @@ func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := git.Open(ctx, path, d.env)
+	tree, err := git.Open(ctx, path, d.strangerEnv())
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +169,12 @@ func (d *desk) confirm(ctx context.Context) (review.Input, error) {
 	if d.Target.Kind == review.Pull {
 		return d.confirmPull(ctx)
 	}
-	head, err := d.head(ctx)
-	return review.Confirmed{Head: head}, err
+	var confirmed review.Confirmed
+	var err error
+	if confirmed.Head, err = d.head(ctx); err == nil && d.SetAside != "" {
+		confirmed.Origin, err = d.origin(ctx)
+	}
+	return confirmed, err
 }
 
 func (d *desk) await(ctx context.Context) (review.Input, error) {

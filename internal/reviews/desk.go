@@ -1,6 +1,7 @@
 package reviews
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -55,12 +56,7 @@ func (r *run) openRepo(ctx context.Context, dir string, env []string) (_ *git.Re
 func (d *desk) mask(s string) string { return text.Masker(d.env).Replace(s) }
 
 // strangerEnv is for whatever runs or reads the code under review.
-func (d *desk) strangerEnv() []string {
-	return slices.DeleteFunc(slices.Clone(d.env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return github.IsTokenVariable(name)
-	})
-}
+func (d *desk) strangerEnv() []string { return github.WithoutTokens(d.env) }
 
 func (d *desk) github(ctx context.Context) (*github.Client, error) {
 	if d.pull != nil {
@@ -106,7 +102,7 @@ func (d *desk) pathOf(purpose checkout) string {
 func (d *desk) checkOut(ctx context.Context, purpose checkout) (string, error) {
 	commit, options := d.Round.Head, git.CheckoutOptions{Sealed: purpose == forReading}
 	if purpose == forFixing {
-		commit, options.Branch = d.ToVerify(), d.FixerBranch()
+		commit, options.Branch = cmp.Or(d.Round.Fix.Head, commit), d.FixerBranch()
 	}
 	d.gitting.Lock()
 	defer d.gitting.Unlock()

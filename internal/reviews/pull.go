@@ -175,6 +175,10 @@ func (d *desk) confirmPull(ctx context.Context) (review.Input, error) {
 	if err != nil || pull.HeadSHA != d.Round.Head {
 		return review.Confirmed{Head: pull.HeadSHA}, err
 	}
+	threads, err := d.threads(ctx)
+	if err != nil || d.Unheard(threads) {
+		return review.Confirmed{Head: pull.HeadSHA, Threads: threads}, err
+	}
 	if pull.Draft && d.Spec.Ready {
 		if err := d.pull.MarkReady(ctx); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package reviews
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -150,6 +151,7 @@ func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty)
 	var result review.Input
 	var failed review.Failed
 	d, err := r.openDesk(ctx, state)
+	err = cmp.Or(err, r.checkToken(ctx, sender.Token))
 	switch duty := duty.(type) {
 	case review.Work:
 		if failed.Message = duty.Message; err == nil {
@@ -172,6 +174,18 @@ func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty)
 	default:
 		r.report(ctx, result)
 	}
+}
+
+// checkToken keeps a review from verifying, pushing and posting for a revoked token.
+func (r *run) checkToken(ctx context.Context, token drover.TokenID) error {
+	if token == "" {
+		return nil
+	}
+	stands, err := r.Engine.TokenStands(ctx, token)
+	if err == nil && !stands {
+		err = errors.New("the token that started it was revoked")
+	}
+	return err
 }
 
 // passes reports whether an error is the engine's, and none of the review's.

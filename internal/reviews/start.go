@@ -3,6 +3,7 @@ package reviews
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -140,9 +141,14 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
 		return review.State{}, engine.Invalid(err)
 	}
-	loosens := task == "" && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review)
-	if caller := identity.From(ctx); loosens && caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
-		return review.State{}, engine.ErrLoosens()
+	if caller := identity.From(ctx); caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
+		// These act outside the gate, or with the daemon's GitHub token.
+		if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
+			return review.State{}, engine.Problem(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
+		}
+		if task == "" && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
+			return review.State{}, engine.ErrLoosens()
+		}
 	}
 	env := s.Env
 	if request.Caller != nil && len(request.Caller.Env) > 0 {
@@ -164,7 +170,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 	if err == nil {
 		spec, err = s.specify(ctx, cfg, repo, a, request, env)
 	}
-	spec.After, spec.Sender, spec.Digest = task, senderOf(ctx), digest(request)
+	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
 	return review.New(request.ID, spec, a.Target, now()), engine.Invalid(err)
 }
 

@@ -59,7 +59,7 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 
 // mustBeAtTheFix fails if the fixer's branch was moved while the review was stopped.
 func (d *desk) mustBeAtTheFix(ctx context.Context, dir string) error {
-	tree, err := git.Open(ctx, dir, d.env)
+	tree, err := git.Open(ctx, dir, d.strangerEnv())
 	if err != nil {
 		return err
 	}

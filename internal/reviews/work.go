@@ -17,6 +17,9 @@ func (d *desk) work(ctx context.Context, job review.Job) (review.Input, error) {
 	if isNotFound(err) {
 		message, err = d.send(ctx, job)
 	}
+	if err == nil && (message.ID != job.Message || message.Origin != drover.OriginReview) {
+		return nil, fmt.Errorf("somebody else has used the id %s", job.Message)
+	}
 	if err == nil && message.Open() {
 		message, err = d.follow(ctx, message)
 	}

@@ -38,10 +38,12 @@ func (s State) Prompt(job Job, portion Portion) string {
 
 func (s State) opening(job Job, portion Portion) string {
 	prompts := s.Spec.Prompts
-	c := prompt.Context{Round: s.Round.Number, Target: s.Target.Words, Base: s.Round.Base, Head: s.Round.Head, Earlier: views(s.Findings)}
+	c := prompt.Context{
+		Round: s.Round.Number, Target: s.Target.Words, Base: s.Round.Base, Head: s.Round.Head,
+		Earlier: views(withoutOutsiders(s.Findings)), HighOnly: !s.Round.Entered && s.Judged+1 >= highOnlyFrom,
+	}
 	switch {
 	case job.Role == drover.RoleFixer:
-		c.Earlier = nil // It has only its threads, since the rest may hold an outsider's words.
 		threads := slices.DeleteFunc(s.fixableThreads(), func(f Finding) bool { return !slices.Contains(s.Round.Fix.Threads, f.ThreadID) })
 		return prompts.Fixer(c, views(threads), s.Spec.Verify)
 	case job.Appeal:

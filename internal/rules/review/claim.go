@@ -22,6 +22,8 @@ type Claim struct {
 	drover.Report
 	// Thread is the pull request's, if the claim is from one.
 	Thread string `json:"thread,omitempty"`
+	// Comments counts the trusted ones that the thread had, but for drover's.
+	Comments int `json:"comments,omitempty"`
 	// Outsider is set for words that must not reach the fixer.
 	Outsider bool `json:"outsider,omitempty"`
 }
@@ -46,31 +48,51 @@ func claimsOf(reports []drover.Report, angle, dir string) []Claim {
 	return claims
 }
 
-// hear makes claims of the unresolved threads that the review has not dealt with.
+// hear makes claims of the unresolved threads that the review has not dealt with,
+// or on which somebody trusted has said more since.
 func (s State) hear(threads []Thread) (claims []Claim) {
-	known := map[string]bool{}
+	weighed := map[string]int{}
 	for _, finding := range s.Findings {
-		for _, thread := range finding.forgeThreads() {
-			known[thread] = finding.Status != drover.FindingFixed
+		if finding.Status == drover.FindingFixed {
+			continue
+		}
+		for _, claim := range append([]Claim{{Thread: finding.OwnThread}}, finding.Claims...) {
+			weighed[claim.Thread] = max(weighed[claim.Thread], claim.Comments)
 		}
 	}
 	for _, thread := range threads {
-		if thread.Resolved || known[thread.ID] || len(thread.Comments) == 0 {
+		if thread.Resolved || len(thread.Comments) == 0 {
 			continue
 		}
-		first := thread.Comments[0]
-		claim := Claim{Thread: thread.ID, Outsider: !s.trusts(first), Report: drover.Report{
-			Severity: drover.SeverityMedium, File: thread.File, Line: thread.Line, Source: "@" + first.Author, Summary: first.Body,
-		}}
-		for _, reply := range thread.Comments[1:] {
-			if claim.Outsider || s.trusts(reply) {
-				claim.Summary += "\n\nReply by " + reply.Author + ": " + reply.Body
-			}
+		claim := s.claimOf(thread)
+		if comments, known := weighed[thread.ID]; !known || claim.Comments > comments {
+			claims = append(claims, claim)
 		}
-		claim.Summary = text.Head(claim.Summary, threadBytes)
-		claims = append(claims, claim)
 	}
 	return claims
+}
+
+func (s State) claimOf(thread Thread) Claim {
+	first := thread.Comments[0]
+	claim := Claim{Thread: thread.ID, Outsider: !s.trusts(first), Report: drover.Report{
+		Severity: drover.SeverityMedium, File: thread.File, Line: thread.Line, Source: "@" + first.Author, Summary: first.Body,
+	}}
+	for i, comment := range thread.Comments {
+		if s.trusts(comment) && !comment.Own {
+			claim.Comments++
+		}
+		if i > 0 && (claim.Outsider || s.trusts(comment)) {
+			claim.Summary += "\n\nReply by " + comment.Author + ": " + comment.Body
+		}
+	}
+	claim.Summary = text.Head(claim.Summary, threadBytes)
+	return claim
+}
+
+// Unheard reports whether somebody trusted has said what no round has weighed.
+// Others cannot keep a review from its end by going on talking.
+func (s State) Unheard(threads []Thread) bool {
+	return slices.ContainsFunc(s.hear(threads), func(c Claim) bool { return c.Comments > 0 })
 }
 
 // GitHub's two APIs differ on whether a bot's login ends in [bot].

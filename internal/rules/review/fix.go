@@ -128,8 +128,8 @@ func (s State) fault(in Inspected) string {
 		return "its commits change nothing"
 	case in.Tracked:
 		return "it left changes uncommitted"
-	case in.Untracked && s.Spec.Verify != "":
-		// The command could pass by a file that is in no commit.
+	case in.Untracked && (s.Spec.Verify != "" || !s.Round.Fix.SentBack):
+		// It may have forgotten a file, and the verify command could pass by that.
 		return "it left untracked files, which it must commit or remove"
 	}
 	return ""

@@ -102,7 +102,7 @@ func (h *harness) healthy() review.Input {
 		}
 		return review.Settled{Threads: h.threads}
 	case review.Confirming:
-		return review.Confirmed{Head: h.head}
+		return review.Confirmed{Head: h.head, Origin: s.SetAside, Threads: h.threads}
 	case review.Tidying:
 		return review.Tidied{}
 	default:

@@ -57,9 +57,11 @@ type (
 		// Parts is how many prompts the diff takes. It is zero for an empty one.
 		Parts, Bytes, Files int
 		Angles              []string
-		Pull                *drover.PullRequest
-		Threads             []Thread
-		Spent               budget.Spend
+		// Binary has the files whose changes the diff does not show.
+		Binary  []string
+		Pull    *drover.PullRequest
+		Threads []Thread
+		Spent   budget.Spend
 	}
 	// Reread is the target's head after the judge has spoken.
 	Reread struct{ Head string }
@@ -95,7 +97,10 @@ type (
 	// Confirmed is the target's head, read last of all.
 	Confirmed struct {
 		Head string
-		Pull *drover.PullRequest
+		// Origin is where the person's own work is now, if fixes were set aside.
+		Origin  string
+		Pull    *drover.PullRequest
+		Threads []Thread
 	}
 	// Tidied means that the round's sessions are closed and its checkouts gone.
 	Tidied struct {

@@ -105,7 +105,7 @@ func (s *step) start(job *Job) {
 		s.Round.Sessions = append(slices.Clip(s.Round.Sessions), session)
 	}
 	job.Asked++
-	sum := sha256.Sum256(fmt.Append(nil, job.Session, " ", job.Asked))
+	sum := sha256.Sum256(fmt.Append(nil, s.Spec.Salt, job.Session, " ", job.Asked))
 	job.Message = drover.MessageID(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12]))
 	job.State = drover.WorkerRunning
 }

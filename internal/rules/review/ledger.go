@@ -21,6 +21,7 @@ type Finding struct {
 	Round     int                  `json:"round"`
 	Claims    []Claim              `json:"claims"`
 	Rationale string               `json:"rationale,omitempty"`
+	Criterion string               `json:"criterion,omitempty"`
 	Draft     *drover.Draft        `json:"draft,omitempty"`
 	Commit    string               `json:"commit,omitempty"`
 	FixerNote string               `json:"fixerNote,omitempty"`
@@ -36,6 +37,7 @@ type Finding struct {
 type Ruling struct {
 	Status    drover.FindingStatus `json:"status"`
 	Rationale string               `json:"rationale,omitempty"`
+	Criterion string               `json:"criterion,omitempty"`
 	Draft     *drover.Draft        `json:"draft,omitempty"`
 	// Into is the cluster that it belongs to, which is itself unless it is a duplicate.
 	Into int `json:"into"`
@@ -48,7 +50,7 @@ func readRulings(reply string, clusters int) ([]Ruling, error) {
 		status := map[answer.Disposition]drover.FindingStatus{
 			answer.Act: drover.FindingOpen, answer.Defer: drover.FindingDeferred, answer.Reject: drover.FindingRejected,
 		}[r.Disposition]
-		if rulings[i] = (Ruling{Status: status, Rationale: r.Rationale, Draft: r.Draft, Into: i}); r.DuplicateOf >= 0 {
+		if rulings[i] = (Ruling{Status: status, Rationale: r.Rationale, Criterion: r.Criterion, Draft: r.Draft, Into: i}); r.DuplicateOf >= 0 {
 			rulings[i].Into = r.DuplicateOf
 		}
 	}
@@ -70,15 +72,16 @@ func (s *step) enterRulings() {
 		if into := ruling.Into; into != i {
 			clusters[into], clusters[i] = append(clusters[into], clusters[i]...), nil
 			// A judge who contradicts themselves must not make a finding vanish.
-			if ruling.Status == drover.FindingOpen && rulings[into].Status != drover.FindingOpen {
+			if weight(ruling.Status) > weight(rulings[into].Status) {
 				rulings[into] = ruling
 			}
 		}
 	}
+	s.Judged++
 	earlier := indexFindings(s.Findings)
 	for i, claims := range clusters {
 		if claims != nil {
-			s.enter(claims, rulings[i], earlier.find(claims))
+			s.enter(claims, rulings[i], earlier.take(claims))
 		}
 	}
 	s.Round.Rulings, s.Round.Entered = nil, true
@@ -87,32 +90,35 @@ func (s *step) enterRulings() {
 	}
 }
 
+func weight(status drover.FindingStatus) int {
+	return slices.Index([]drover.FindingStatus{drover.FindingRejected, drover.FindingDeferred, drover.FindingOpen}, status)
+}
+
 // enter records one root cause. at is the earlier finding that it repeats, or -1.
 func (s *step) enter(claims []Claim, ruling Ruling, at int) {
-	if at < 0 {
+	if ruling.Status == drover.FindingOpen && s.Judged >= highOnlyFrom && gravest(claims) != drover.SeverityHigh {
+		ruling.Status, ruling.Rationale = drover.FindingDeferred, "From round three, only high findings are acted on. "+ruling.Rationale
+	}
+	// A remark on what is fixed, unless it is acted on, leaves that fix standing.
+	if at < 0 || s.Findings[at].Status == drover.FindingFixed && ruling.Status != drover.FindingOpen {
 		at, s.Findings = len(s.Findings), append(s.Findings, Finding{Round: s.Round.Number})
 	}
 	f := &s.Findings[at]
 	fresh := f.notYetHeard(claims)
 	f.Claims = append(slices.Clip(f.Claims), fresh...)
-	acts := ruling.Status == drover.FindingOpen
 	switch {
 	case f.Status == drover.FindingOpen:
 		return // Only a verified fix or an appeal closes a thread.
 	case f.Status == drover.FindingRejected && len(fresh) == 0:
 		return // There is no new evidence.
-	case f.Status == drover.FindingFixed && ruling.Status == drover.FindingRejected:
-		return
-	case acts && s.Round.Number >= highOnlyFrom && gravest(claims) != drover.SeverityHigh:
-		ruling = Ruling{Status: drover.FindingDeferred, Rationale: "From round three, only high findings are acted on. " + ruling.Rationale}
-	case acts && f.Status == drover.FindingFixed:
+	case f.Status == drover.FindingFixed:
 		s.Round.Relapsed = true
 	}
 	s.rule(f, ruling)
 }
 
 func (s *step) rule(f *Finding, ruling Ruling) {
-	f.Status, f.Rationale, f.Draft, f.Commit = ruling.Status, ruling.Rationale, nil, ""
+	f.Status, f.Rationale, f.Criterion, f.Draft, f.Commit = ruling.Status, ruling.Rationale, ruling.Criterion, nil, ""
 	switch first := f.Claims[0]; {
 	case f.Status == drover.FindingDeferred:
 		f.Draft = cmp.Or(ruling.Draft, &drover.Draft{
@@ -141,17 +147,20 @@ func (s State) openThreads() []Finding {
 }
 
 // fixableThreads are the open ones, with only what the fixer may read.
-func (s State) fixableThreads() (threads []Finding) {
-	for _, f := range s.openThreads() {
-		trusted := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return c.Outsider })
-		if len(trusted) < len(f.Claims) {
-			f.Rationale = "" // The judge may have quoted the outsider.
+func (s State) fixableThreads() []Finding { return withoutOutsiders(s.openThreads()) }
+
+// withoutOutsiders is for reviewers too, since what they write goes to the fixer.
+func withoutOutsiders(findings []Finding) (trusted []Finding) {
+	for _, f := range findings {
+		claims := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return c.Outsider })
+		if len(claims) < len(f.Claims) {
+			f.Rationale, f.Criterion, f.Draft = "", "", nil // The judge may have quoted them.
 		}
-		if f.Claims = trusted; len(trusted) > 0 {
-			threads = append(threads, f)
+		if f.Claims = claims; len(claims) > 0 {
+			trusted = append(trusted, f)
 		}
 	}
-	return threads
+	return trusted
 }
 
 func threadIDs(findings []Finding) []string {

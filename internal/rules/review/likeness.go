@@ -10,8 +10,12 @@ func (f Finding) notYetHeard(claims []Claim) []Claim {
 	if len(f.Claims) == 0 {
 		return claims
 	}
-	words := func(c Claim) [3]string { return [3]string{plain(c.Summary), plain(c.Recommendation), c.Thread} }
-	heard, severity := map[[3]string]bool{}, rank(gravest(f.Claims))
+	type saying struct {
+		summary, recommendation, thread string
+		comments                        int
+	}
+	words := func(c Claim) saying { return saying{plain(c.Summary), plain(c.Recommendation), c.Thread, c.Comments} }
+	heard, severity := map[saying]bool{}, rank(gravest(f.Claims))
 	for _, claim := range f.Claims {
 		heard[words(claim)] = true
 	}
@@ -20,44 +24,65 @@ func (f Finding) notYetHeard(claims []Claim) []Claim {
 
 func plain(words string) string { return strings.ToLower(strings.Join(strings.Fields(words), " ")) }
 
-// A findingIndex knows a finding again at another head. Lines shift, so the same
-// summary in a file is enough. A recommendation may be as general as "check the
-// error", and so needs the line too.
-type findingIndex map[likeness]int
+// nearLines is about how far the fixes of a round may shift a line.
+const nearLines = 20
+
+// A findingIndex knows a finding again at another head: by its summary near its
+// line, or by its recommendation at it, since that may be as general as "check
+// the error". Each is found once, so that a second place is a second finding.
+type findingIndex struct {
+	at    map[likeness][]int
+	taken map[int]bool
+}
 
 type likeness struct {
 	file, words string
-	line        int
+	// stretch numbers the file's runs of nearLines, and line is for an exact match.
+	stretch, line int
 }
 
-func likenesses(c Claim) []likeness {
-	all := []likeness{{file: c.File, words: plain(c.Summary)}}
-	if c.Line > 0 && c.Recommendation != "" {
-		all = append(all, likeness{c.File, plain(c.Recommendation), c.Line})
-	}
+func threadLikeness(thread string) likeness { return likeness{words: thread, line: -1} }
+
+// likenesses has the claim's own stretch, and those up to reach on either side.
+func likenesses(c Claim, reach int) []likeness {
 	if c.Thread != "" {
-		all = []likeness{{words: c.Thread, line: -1}}
+		return []likeness{threadLikeness(c.Thread)}
+	}
+	var all []likeness
+	if c.Line > 0 && c.Recommendation != "" {
+		all = append(all, likeness{file: c.File, words: plain(c.Recommendation), line: c.Line})
+	}
+	for _, offset := range []int{0, -1, 1}[:1+2*reach] {
+		all = append(all, likeness{file: c.File, words: plain(c.Summary), stretch: c.Line/nearLines + offset})
 	}
 	return all
 }
 
 func indexFindings(findings []Finding) findingIndex {
-	index := findingIndex{}
+	index := findingIndex{map[likeness][]int{}, map[int]bool{}}
 	for i, finding := range findings {
+		if finding.OwnThread != "" {
+			index.at[threadLikeness(finding.OwnThread)] = []int{i}
+		}
 		for _, claim := range finding.Claims {
-			for _, like := range likenesses(claim) {
-				index[like] = i
+			for _, like := range likenesses(claim, 0) {
+				index.at[like] = append(index.at[like], i)
 			}
 		}
 	}
 	return index
 }
 
-func (index findingIndex) find(claims []Claim) int {
+// take returns the finding that claims repeat, or -1.
+func (index findingIndex) take(claims []Claim) int {
 	for _, claim := range claims {
-		for _, like := range likenesses(claim) {
-			if at, known := index[like]; known {
-				return at
+		for _, like := range likenesses(claim, 1) {
+			for len(index.at[like]) > 0 {
+				at := index.at[like][0]
+				if index.at[like] = index.at[like][1:]; !index.taken[at] {
+					index.taken[at] = true
+					return at
+				}
 			}
 		}
 	}

@@ -93,7 +93,9 @@ func (r *referee) next() review.Input {
 		return r.usableAnswer(pick(r, "job", jobs...))
 	case r.state.Phase == review.Verifying:
 		passes := pick(r, "passes", true, true, false)
-		r.passed[r.state.ToVerify()] = passes
+		if r.state.Round.Fix.Head == "" {
+			r.passed[r.state.Round.Head] = passes
+		}
 		return review.Verified{Passed: passes}
 	}
 	return r.healthy()
@@ -138,15 +140,17 @@ func (r *referee) check(input review.Input) {
 		if earlier, sent := r.prompts[job.Message]; sent && earlier != prompt {
 			r.t.Fatalf("message %s has another prompt now", job.Message)
 		}
-		if r.prompts[job.Message] = prompt; job.Role == drover.RoleFixer && strings.Contains(prompt, outsidersWords) {
-			r.t.Fatal("an outsider's words reach the fixer")
+		if r.prompts[job.Message] = prompt; job.Role != drover.RoleJudge && strings.Contains(prompt, outsidersWords) {
+			r.t.Fatal("an outsider's words reach the fixer, or a reviewer")
 		}
 	}
 }
 
 func (r *referee) checkClean() {
 	view := r.state.View()
-	unsettled := func(f drover.Finding) bool { return f.Status == drover.FindingOpen || f.Status == drover.FindingUnjudged }
+	unsettled := func(f drover.Finding) bool {
+		return f.Status == drover.FindingOpen || f.Status == drover.FindingUnjudged
+	}
 	switch {
 	case r.reviewed[view.Rounds] != 2:
 		r.t.Fatalf("clean after %d of 2 reviewers", r.reviewed[view.Rounds])

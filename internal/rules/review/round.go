@@ -58,6 +58,9 @@ func (in Surveyed) apply(s *step) {
 		}
 	}
 	s.log("Round %d reviews %s at %s for %s.", s.Round.Number, counted(in.Files, "file"), short(in.Head), strings.Join(angles, ", "))
+	if len(in.Binary) > 0 {
+		s.log("The diff does not show what changed in binary files: %s.", strings.Join(in.Binary, ", "))
+	}
 	if len(s.Round.Heard) > 0 {
 		s.log("The pull request has %s to weigh.", counted(len(s.Round.Heard), "unresolved thread"))
 	}
@@ -104,20 +107,26 @@ func (s *step) moved(head string) bool {
 	}
 	s.Round.Entered = true // What is not entered by now was said of other code.
 	s.log("The head moved to %s, so round %d is void.", short(head), s.Round.Number)
+	s.again("The head moved")
+	return true
+}
+
+// again asks for another round, because of something that happened during this one.
+func (s *step) again(cause string) {
 	switch {
 	case s.Round.Number < s.Spec.Rounds:
 		s.Phase = Tidying
 	case s.Spec.Fix:
-		s.conclude(drover.VerdictNotConverged, "The head moved during round %d, which was the last; review again once it is still.", s.Round.Number)
+		s.conclude(drover.VerdictNotConverged, "%s during round %d, which was the last; review again.", cause, s.Round.Number)
 	default:
-		s.conclude(drover.VerdictNone, "The head moved during the review, so what was found is void; review again once it is still.")
+		s.conclude(drover.VerdictNone, "%s during the review, so its result is void; review again.", cause)
 	}
-	return true
 }
 
 // advance picks what comes next once the findings are up to date.
 func (s *step) advance() {
 	open, fixable := s.openThreads(), s.fixableThreads()
+	untried := func(f Finding) bool { return !f.Tried }
 	switch {
 	case len(open) == 0 && s.Round.VerifyFailed:
 		s.conclude(drover.VerdictNotConverged, "The verify command fails at %s, and nobody fixed that.", short(s.Round.Head))
@@ -129,11 +138,13 @@ func (s *step) advance() {
 		s.Phase = Confirming
 	case !s.Spec.Fix:
 		s.conclude(drover.VerdictFindingsPresent, "There is something to act on: %s.", names(open))
+	case s.Round.Fix.Threads != nil && slices.ContainsFunc(fixable, untried):
+		s.again("The verify command failed")
 	case s.Round.Fix.Threads != nil:
 		s.conclude(drover.VerdictNotConverged, "The fixer fixed nothing, and the judge upholds %s; that is now yours to decide.", names(open))
 	case len(fixable) == 0:
 		s.conclude(drover.VerdictNotConverged, "Only people without write access or unlisted bots raised %s, so that is yours to decide.", names(open))
-	case s.Round.Relapsed && !slices.ContainsFunc(fixable, func(f Finding) bool { return !f.Tried }):
+	case s.Round.Relapsed && !slices.ContainsFunc(fixable, untried):
 		s.conclude(drover.VerdictNotConverged, "There is no progress: %s came back after a fix, and nothing else is new.", names(open))
 	case s.Round.Number >= s.Spec.Rounds && s.Spec.Rounds > 1:
 		// A fix now would go unreviewed.
@@ -154,7 +165,15 @@ func (in Posted) apply(s *step) {
 }
 
 func (in Confirmed) apply(s *step) {
-	if s.Phase == Confirming && !s.moved(in.Head) {
+	if s.Phase != Confirming || s.moved(in.Head) {
+		return
+	}
+	switch {
+	case in.Origin != s.SetAside:
+		s.conclude(drover.VerdictNotConverged, "Branch %s is clean, but your own work has changed since it was reviewed; bring the fixes in, and review again.", s.AsideBranch())
+	case s.Unheard(in.Threads):
+		s.again("The pull request got a new comment")
+	default:
 		s.Pull = cmp.Or(in.Pull, s.Pull)
 		s.end(Ending{Verdict: drover.VerdictClean})
 	}

@@ -33,9 +33,11 @@ type State struct {
 
 	Findings []Finding `json:"findings,omitempty"`
 	Threads  int       `json:"threads,omitempty"`
+	// Judged counts the rounds that were not void.
+	Judged int `json:"judged,omitempty"`
 	// Head is the latest commit that was reviewed or landed.
 	Head string `json:"head,omitempty"`
-	// VerifiedAt is the last commit at which the verify command passed.
+	// VerifiedAt is the last commit at which the verify command passed in a fresh checkout.
 	VerifiedAt string `json:"verifiedAt,omitempty"`
 	// SetAside is the snapshot or the detached commit that fixes on the review's
 	// own branch start from. That branch is the target from then on.
@@ -58,6 +60,8 @@ type Spec struct {
 	Sender Sender `json:"sender"`
 	// Digest tells a repeat of the request from a reuse of its id.
 	Digest string `json:"digest,omitempty"`
+	// Salt keeps others from knowing the ids of its messages ahead.
+	Salt string `json:"salt,omitempty"`
 	// After is the message whose work is to be reviewed.
 	After drover.MessageID `json:"after,omitempty"`
 

@@ -89,10 +89,14 @@ func (p *player) input(words []string) review.Input {
 	switch words[0] {
 	case "go":
 	case "move":
-		p.head = commit(99)
+		p.head = commit(90 + p.state.Round.Number)
 	case "thread": // thread ID AUTHOR writer|outsider|bot TEXT
 		comment := review.Comment{Author: words[2], CanWrite: words[3] == "writer", Bot: words[3] == "bot", Body: strings.Join(words[4:], " ")}
-		p.threads = append(p.threads, review.Thread{ID: words[1], Comments: []review.Comment{comment}})
+		if i := slices.IndexFunc(p.threads, func(t review.Thread) bool { return t.ID == words[1] }); i >= 0 {
+			p.threads[i].Comments = append(p.threads[i].Comments, comment)
+		} else {
+			p.threads = append(p.threads, review.Thread{ID: words[1], Comments: []review.Comment{comment}})
+		}
 	case "verify":
 		return review.Verified{Passed: words[1] == "passes", Ending: "exit status 1"}
 	case "stop":
@@ -161,9 +165,10 @@ func (p *player) chore() review.Input {
 		threads := slices.Clone(p.threads)
 		threads[0].Resolved, threads[0].Comments = true, []review.Comment{{Body: p.head}}
 		return review.Settled{Threads: threads}
-	case "moves":
-		p.head = commit(99)
-		return p.healthy()
+	case "finds other work":
+		return review.Confirmed{Head: p.head, Origin: commit(99)}
+	case "has an untracked file":
+		inspected.Untracked = true
 	default:
 		return review.Failed{Phase: p.state.Phase, Detail: mishap}
 	}

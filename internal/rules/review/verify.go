@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,25 +11,21 @@ import (
 // maxSettles bounds the tries at replying and resolving in one go.
 const maxSettles = 3
 
-// ToVerify is the commit that the verify command is about: the fixer's, or else
-// the reviewed one.
-func (s State) ToVerify() string { return cmp.Or(s.Round.Fix.Head, s.Round.Head) }
-
 func (in Verified) apply(s *step) {
 	if s.Phase != Verifying {
 		return
 	}
 	ofFix := s.Round.Fix.Head != ""
-	if in.Passed {
-		s.VerifiedAt = s.ToVerify()
-		s.log("The verify command passes at %s.", short(s.VerifiedAt))
-	}
 	switch {
 	case in.Passed && ofFix:
+		// That is no proof about the commit, since the worktree may hold ignored files.
+		s.log("The verify command passes in the fixer's worktree.")
 		s.Phase = Landing
 	case ofFix:
 		s.sendBack(fmt.Sprintf("the verify command fails (%s)", in.Ending), in.Output)
 	case in.Passed:
+		s.log("The verify command passes at %s.", short(s.Round.Head))
+		s.VerifiedAt = s.Round.Head
 		s.advance()
 	default:
 		s.log("The verify command fails at %s (%s).", short(s.Round.Head), in.Ending)

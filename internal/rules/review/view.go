@@ -88,7 +88,7 @@ func views(findings []Finding) []drover.Finding {
 func (f Finding) view() drover.Finding {
 	view := drover.Finding{
 		ThreadID: drover.OptionalText(f.ThreadID), Status: f.Status, Round: f.Round, Report: f.Claims[0].Report,
-		Rationale: f.Rationale, FollowUpDraft: f.Draft, FixingCommit: f.Commit, FixerNote: f.FixerNote,
+		Rationale: f.Rationale, Criterion: f.Criterion, FollowUpDraft: f.Draft, FixingCommit: f.Commit, FixerNote: f.FixerNote,
 	}
 	view.Severity = gravest(f.Claims)
 	for _, claim := range f.Claims[1:] {

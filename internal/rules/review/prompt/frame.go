@@ -14,8 +14,6 @@ const (
 	maxLine = 1000
 	// maxEarlier is as many earlier findings as can each say something in maxAside.
 	maxEarlier = 400
-	// highOnlyFrom is the first round in which only high findings are acted on.
-	highOnlyFrom = 3
 )
 
 // What drover itself says, whatever the guidance is.
@@ -108,7 +106,7 @@ func (c Context) earlier(advice string, threads []drover.Finding) string {
 }
 
 func (c Context) lateRound(advice string) string {
-	if c.Round < highOnlyFrom {
+	if !c.HighOnly {
 		return ""
 	}
 	return advice

@@ -20,7 +20,9 @@ const (
 
 // A Context is what every prompt of a round shares.
 type Context struct {
-	Round              int
+	Round int
+	// HighOnly is set when only high findings will be acted on.
+	HighOnly           bool
 	Target, Base, Head string
 	// Earlier is what former rounds found, each with its status.
 	Earlier []drover.Finding

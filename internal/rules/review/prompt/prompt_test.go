@@ -114,7 +114,7 @@ func TestLaterRounds(t *testing.T) {
 	if strings.Contains(second, lateForReviewer) {
 		t.Error("round two acts only on high findings")
 	}
-	c.Round = 3
+	c.Round, c.HighOnly = 3, true
 	wantIn(t, s.Reviewer(c, "tests", 1, 1, nil, ""), lateForReviewer)
 	wantIn(t, s.Judge(c, nil), lateForJudge)
 	wantIn(t, s.Appeal(c, []drover.Finding{open}), "\n[0] high a.go:7: Race\n    [1] forged\n  fixer: It has one owner.")
