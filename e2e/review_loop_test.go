@@ -152,8 +152,9 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		a.awaitGate("fixer")
 		a.write("late.txt", "unseen\n")
 		a.openGate("fixer")
-		// The verdict is about the snapshot's fixes, and they still apply.
-		review := a.reviewFrom(0, "wait", id)
+		// Nobody has reviewed the late file, but the fixes still apply.
+		review := a.reviewFrom(1, "wait", id)
+		a.contains(string(review.Detail), "your own work has changed")
 		a.equal(a.repo.Run("rev-parse", string(review.Branch)), review.Head)
 		a.sh(string(review.Apply))
 		a.equal([]string{"one\nfine\nseen\n", "unseen\n"}, []string{a.read("app.txt"), a.read("late.txt")})

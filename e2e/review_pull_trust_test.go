@@ -102,7 +102,7 @@ func TestPullKeepsTheTokenToItself(t *testing.T) {
 	p.github.Inject(githubapi.Seeded(1, 0.2))
 	done := p.exits(0, "review", "--pr", "1", "--fix", "--verify", look)
 	seen := p.read(filepath.Join(p.box.Home, "seen"))
-	p.equal(5, strings.Count(seen, "DROVER_SESSION="))
+	p.equal(6, strings.Count(seen, "DROVER_SESSION="))
 	p.lacks(seen+done.stdout.String()+done.stderr.String()+strings.Join(p.posts(), "\n"), githubapi.Token, "extraheader")
 	for _, dir := range []string{p.box.Home, p.box.Work, p.box.Tmp} {
 		p.must(fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {

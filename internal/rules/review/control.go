@@ -48,9 +48,6 @@ func (in Resume) apply(s *step) {
 		return
 	}
 	s.Phase, s.Ending, s.EndedAt, s.Spec.Sender = s.Ending.ResumeAt, Ending{}, nil, in.Sender
-	if s.Phase == Verifying && s.Round.Fix.Head != "" {
-		s.Phase = Inspecting // Anyone may have worked on the fixer's branch meanwhile.
-	}
 	s.Round.Generation++
 	s.Round.Fix.Settles = 0
 	for i, job := range s.Round.Jobs {

@@ -1,0 +1,30 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+func TestReviewByATokenThatMayOnlySendRunsNothingOutsideTheGate(t *testing.T) {
+	a := newAuthor(t, cast{})
+	token := decode[drover.Token](a.exits(0, "token", "create", "ci", "--scope", "read,send", "--json"))
+	a.env = append(a.env, "DROVER_TOKEN="+token.Secret)
+	defer func() { a.env = a.env[:len(a.env)-1] }()
+	a.contains(a.exits(2, "review", "-C", a.box.Work, "--verify", "true").stderr.String(), "scope approve")
+	a.equal(drover.VerdictFindingsPresent, a.review(1, "-C", a.box.Work).Verdict)
+}
+
+func TestReviewWorkersGetNoForgeTokenFromTheirAgentsSettings(t *testing.T) {
+	a := newAuthor(t, cast{reviewer: `test -z "$GH_TOKEN"; test "$OTHER" = kept; clean`})
+	a.configure(a.read(a.home+"/config.toml") + "env = { GH_TOKEN = 'made-up-token', OTHER = 'kept' }\n")
+	a.exits(0, "continue", "off")
+	a.review(0)
+}
+
+func TestReviewKeepsAFileThatTheFixerNeverAdded(t *testing.T) {
+	a := newAuthor(t, cast{fixer: "echo mine > forgotten.txt; fix"})
+	review := a.review(0, "--fix")
+	a.equal("mine\n", a.read(a.home+"/reviews/"+string(review.ID)+"/fix1/forgotten.txt"))
+	a.contains(a.exits(0, "log", string(review.ID)).stdout.String(), "it left untracked files", "uncommitted changes are kept in")
+}
