@@ -13,13 +13,14 @@ import (
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // crashVariable makes the test binary a daemon that dies at a crash point.
 const crashVariable = "DROVER_E2E_CRASH_POINT"
 
-// reviewStep stands for any commit of a review's state, since most have no event.
+// reviewStep stands for any commit that takes a review further, since most have no event.
 const reviewStep drover.EventType = "review-step"
 
 // crashPoints are the boundaries between a commit and its effects. Dying before
@@ -40,7 +41,7 @@ type dyingStore struct {
 
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event }) ||
-		s.event == reviewStep && len(changes.Reviews) > 0
+		s.event == reviewStep && s.advancesReview(ctx, changes)
 	if !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
 			return err
@@ -48,6 +49,21 @@ func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	}
 	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	select {}
+}
+
+// advancesReview leaves out news of a worker's waits. Each crash makes more of that, so there would be no end.
+func (s dyingStore) advancesReview(ctx context.Context, changes *store.Changes) bool {
+	if len(changes.Reviews) == 0 {
+		return false
+	}
+	open, err := s.Reviews(ctx, 0)
+	if err != nil {
+		log.Fatalf("cannot read the reviews: %v", err)
+	}
+	return slices.ContainsFunc(open, func(was review.State) bool {
+		next, changed := changes.Reviews[was.ID]
+		return changed && (next.Phase != was.Phase || len(next.Log) != len(was.Log))
+	})
 }
 
 // serveUntilCrash is the real daemon with a dyingStore. It never returns.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -16,7 +17,7 @@ func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	const threads = 105
 	// In each round, one reviewer finishes while the other is still at work.
 	p := propose(newAuthor(t, cast{judge: actOnAll, fixer: tackleAll, reviewer: `
-		if test $DROVER_ANGLE = security; then if once $round; then gate $round; fi
+		if test $DROVER_ANGLE = security; then test -e "$stage/at-$round" || gate $round
 		else until test -e "$stage/at-$round"; do sleep 0.02; done; fi; review`}), githubapi.Proposal{Draft: true})
 	reviewed := p.pull.Head()
 	for i := range threads {
@@ -43,7 +44,7 @@ func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	p.github.Hook(s.hook)
 	points, lives := crashPoints(reviewStep), 0
 	for ; s.diesAt(points[lives%2], drover.ReviewID(id)); lives++ {
-		if lives > 200 {
+		if lives > 100 {
 			p.Fatal("the review gets nowhere")
 		}
 	}
@@ -56,6 +57,8 @@ func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	p.settled(fixed, p.pull.Threads()...)
 	asked := p.asked()
 	p.equal([]int{2, 1, 1}, []int{asked["correctness"], asked["judge"], asked["fixer"]})
+	// The reviewer that was cut off is continued, and never starts over.
+	p.equal(2, strings.Count(strings.Join(p.prompts("*.security*"), ""), "## The diff"))
 	p.leftNothingBut()
 
 	faults := map[githubapi.Fault]int{}
