@@ -80,7 +80,6 @@ func TestReviewIsNeverCleanAfter(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a := newAuthor(t, tc.cast)
 			a.useCast("[review]\nangles = ['correctness']\n" + tc.settings)
-			a.exits(0, "continue", "limit", "1") // A silent turn is continued like any that failed.
 			head, code := a.repo.Head(), 1
 			if tc.verdict == drover.VerdictNone {
 				code = 5

@@ -23,7 +23,7 @@ type access struct {
 }
 
 // overDaemon asks for a grant that is not limited to sessions.
-func overDaemon(scope drover.Scope) access { //nolint:unparam // Every route spells its scope out.
+func overDaemon(scope drover.Scope) access {
 	return overNamed(scope, func(*http.Request) string { return "" })
 }
 

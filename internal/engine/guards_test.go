@@ -216,7 +216,7 @@ func TestASubagentThatWaitsForAPersonDoesNotKeepItsParentAtWork(t *testing.T) {
 func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
 	for name, cut := range map[string]func(*rig, func()){
 		"answered during a drain": func(r *rig, approve func()) {
-			<-r.drain(r.Context())
+			r.must(<-r.drain(r.Context()))
 			approve()
 			r.stop()
 			r.start()

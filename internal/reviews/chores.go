@@ -46,16 +46,17 @@ func (d *desk) head(ctx context.Context) (string, error) {
 
 // origin reads where the work that was named for review is now.
 func (d *desk) origin(ctx context.Context) (string, error) {
-	switch {
-	case d.Target.Kind == review.Pull:
+	switch d.Target.Kind {
+	case review.Pull:
 		pull, err := d.readPull(ctx)
 		return pull.HeadSHA, err
-	case d.Target.Kind == review.Uncommitted:
+	case review.Uncommitted:
 		return d.repo.Snapshot(ctx)
-	case d.Target.Kind == review.Detached:
+	case review.Detached:
 		return d.repo.Resolve(ctx, "HEAD")
+	default:
+		return d.repo.Resolve(ctx, "refs/heads/"+d.Target.Branch)
 	}
-	return d.repo.Resolve(ctx, "refs/heads/"+d.Target.Branch)
 }
 
 func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {

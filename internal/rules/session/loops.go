@@ -37,7 +37,8 @@ func (s *step) watchLoops(thread string, taken loop.Step, add func(loop.History,
 			others = slices.Delete(others, i, i+1)
 		}
 		current.History, verdict = add(current.History, taken)
-		loops.Subagents = append(others[max(len(others)-maxSubagents+1, 0):], current)
+		others = append(others, current)
+		loops.Subagents = others[max(len(others)-maxSubagents, 0):]
 	}
 	return verdict
 }

@@ -71,6 +71,9 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	other := func(label, detail string) recovery.Reading {
 		return recovery.Reading{Class: drover.FailureOther, Label: label, Detail: detail}
 	}
+	if in.Kind == recovery.Silent && s.Role.Review != "" {
+		in.Kind = recovery.Answered // A review asks once more, at once, and then has no verdict.
+	}
 	switch in.Kind {
 	case recovery.Answered:
 		s.gotThrough()
