@@ -17,10 +17,6 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// minIdleAgents is how many unused processes stay warm, at the least. Each
-// costs a hundred megabytes or more.
-const minIdleAgents = 8
-
 // A batch is the steps that share one commit. It changes the table as it goes,
 // so that each step sees those before it, and remembers how to undo that.
 type batch struct {
@@ -84,8 +80,6 @@ func (b *batch) world(state session.State) session.World {
 	b.underReview(&world, state.Role.Review)
 	return world
 }
-
-func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel }
 
 // describeWorld fills in the part of a world that views need too.
 func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
@@ -186,38 +180,6 @@ func (b *batch) followClock() {
 		b.stepAll(session.ClockSetBack{By: by})
 	}
 	b.table.clock = b.at
-}
-
-// offerSlots gives free slots to the oldest work. It runs after every job, so
-// a new message finds a slot free only if no older one can use it.
-func (b *batch) offerSlots() {
-	for _, name := range b.table.alarms.takeDue(b.at) {
-		b.step(b.table.sessions[name], session.Alarm{})
-	}
-	if !b.table.offerDue || !b.slotFree() {
-		return
-	}
-	b.table.offerDue = false
-	for _, name := range oldestFirst(b.table.claims) {
-		if b.slotFree() {
-			b.step(b.table.sessions[name], session.Offer{})
-		}
-	}
-}
-
-func (b *batch) trimIdleAgents() {
-	limit := max(minIdleAgents, b.cfg.MaxParallel)
-	if len(b.table.idle) <= limit {
-		return
-	}
-	// One that waits at the gate goes last, since it is in the middle of a turn.
-	for _, atGate := range []bool{false, true} {
-		for _, name := range oldestFirst(b.table.idle) {
-			if state := b.table.sessions[name]; len(b.table.idle) > limit && state.AtGate() == atGate {
-				b.step(state, session.Idle{})
-			}
-		}
-	}
 }
 
 // undo puts the table back as it was before a batch that did not commit.

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// minIdleAgents is how many unused processes stay warm, at the least. Each
+// costs a hundred megabytes or more.
+const minIdleAgents = 8
+
+// offerSlots gives free slots to the oldest work. It runs after every job, so
+// a new message finds a slot free only if no older one can use it.
+func (b *batch) offerSlots() {
+	for _, name := range b.table.alarms.takeDue(b.at) {
+		b.step(b.table.sessions[name], session.Alarm{})
+	}
+	if !b.table.offerDue || !b.slotFree() {
+		return
+	}
+	b.table.offerDue = false
+	for _, name := range oldestFirst(b.table.claims) {
+		if b.slotFree() {
+			b.step(b.table.sessions[name], session.Offer{})
+		}
+	}
+}
+
+func (b *batch) trimIdleAgents() {
+	limit := max(minIdleAgents, b.cfg.MaxParallel)
+	if len(b.table.idle) <= limit {
+		return
+	}
+	// One that waits at the gate goes last, since it is in the middle of a turn.
+	for _, atGate := range []bool{false, true} {
+		for _, name := range oldestFirst(b.table.idle) {
+			if state := b.table.sessions[name]; len(b.table.idle) > limit && state.AtGate() == atGate {
+				b.step(state, session.Idle{})
+			}
+		}
+	}
+}
+
+func (b *batch) slotFree() bool { return len(b.table.turns) < b.cfg.MaxParallel }
