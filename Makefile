@@ -5,15 +5,17 @@ DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 
 FUZZTIME := 3m
 
-.PHONY: build test soak fuzz vet lint linter
+.PHONY: build test soak fuzz vet lint
+
+# The binary has no cgo. With the same setting, these share what they compile.
+build vet lint: export CGO_ENABLED = 0
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/drover ./cmd/drover
+	go build -o bin/drover ./cmd/drover
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
-# Many tests wait for agents, so more run at once than a small machine has cores.
 test: $(AGENTS) $(DESCRIPTIONS)
-	go test -race -count=1 -timeout 15m -p 3 -parallel 4 ./...
+	go test -race -count=1 -timeout 15m -vet=off ./...
 
 soak: $(AGENTS)
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes' -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
@@ -27,9 +29,7 @@ vet:
 	go vet ./...
 	GOOS=darwin go vet ./...
 
-linter: $(LINT)
-
-lint: linter
+lint: $(LINT)
 	$(LINT) run ./...
 
 # The lock file lacks OpenCode's builds for some platforms, which `npm ci` refuses.

@@ -48,7 +48,9 @@ func buildAndRun(m *testing.M) int {
 
 func build(path string, race bool) error {
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", path, "../cmd/drover")
-	cmd.Stderr = os.Stderr
+	if cmd.Stderr = os.Stderr; !race {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is shipped.
+	}
 	return cmd.Run()
 }
 

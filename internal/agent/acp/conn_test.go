@@ -33,7 +33,7 @@ func shellHandshake(beforeGreeting string) string {
 }
 
 func TestABurstLosesNothingAndKeepsItsOrder(t *testing.T) {
-	const chunks = 100_000
+	const chunks = 20_000 // The SDK's own queue overflows at 1,024.
 	p, d := readyPuppet(t)
 	d.Deliver(agent.Prompt{Text: "hi"})
 	prompt := p.read("session/prompt")
