@@ -22,8 +22,13 @@ func (d Disposition) Admitted() bool { return d == DispositionRun || d == Dispos
 // AdmissionReason explains every [Disposition] but run.
 type AdmissionReason string
 
-// AdmissionDroppedWhileBusy is the reason for ignore.
-const AdmissionDroppedWhileBusy AdmissionReason = "dropped_while_busy"
+// The reasons for ignore.
+const (
+	AdmissionDroppedWhileBusy AdmissionReason = "dropped_while_busy"
+	AdmissionOwnMessage       AdmissionReason = "own_message"
+	AdmissionBotMessage       AdmissionReason = "bot_message"
+	AdmissionNotAddressed     AdmissionReason = "not_addressed"
+)
 
 // The reasons for blocked.
 const (
@@ -35,12 +40,14 @@ const (
 	AdmissionTooManyOpen      AdmissionReason = "too_many_open_messages"
 	AdmissionInvalidContent   AdmissionReason = "invalid_content"
 	AdmissionCannotStart      AdmissionReason = "cannot_start"
+	AdmissionAfterFailed      AdmissionReason = "after_not_completed"
 )
 
 // The reasons for queued.
 const (
 	AdmissionSessionBusy   AdmissionReason = "session_busy"
 	AdmissionSessionPaused AdmissionReason = "session_paused"
+	AdmissionAfter         AdmissionReason = "after"
 	AdmissionAccountHeld   AdmissionReason = "account_held"
 	AdmissionNoFreeSlot    AdmissionReason = "no_free_slot"
 )

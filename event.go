@@ -53,6 +53,9 @@ type Event struct {
 	Refusal  *Refusal  `json:"refusal,omitempty"`
 	Review   ReviewID  `json:"review,omitempty"`
 	Verdict  Verdict   `json:"verdict,omitempty"`
+	Schedule string    `json:"schedule,omitempty"`
+	Check    *Check    `json:"check,omitempty"`
+	Branch   *Branch   `json:"branch,omitempty"`
 }
 
 // EventType is the kind of an [Event].
@@ -83,10 +86,14 @@ const (
 	EventUsage EventType = "usage"
 	// EventWaiting has the Failure that cut a turn off and the Wait that follows.
 	EventWaiting EventType = "waiting"
+	// EventCheck has the verify command as Text when that starts, and then the Check.
+	EventCheck EventType = "check"
+	// EventHeld means that the session's account waits for a person, as Text says.
+	EventHeld EventType = "account_held"
 	// EventNotice has a sentence for the person.
 	EventNotice EventType = "notice"
 	// EventOutcome has the Outcome, its stop reason, its Usage, and a sentence
-	// unless the message completed. For a halt it has the Rule.
+	// unless the message completed. For a halt it has the Rule, and in a worktree the Branch.
 	EventOutcome EventType = "outcome"
 	// EventPaused means that the session's queue waits for a person.
 	EventPaused EventType = "paused"
@@ -103,6 +110,9 @@ const (
 	// EventReview means that a Review was started or resumed, or, with a Verdict and
 	// its sentence, that it ended. Its Session is empty.
 	EventReview EventType = "review"
+	// EventSchedule means that a Schedule needs a person, for the reason that Rule
+	// names and Text explains. Its Session is empty.
+	EventSchedule EventType = "schedule"
 )
 
 // A Refusal is a request that was answered 401 or 403.

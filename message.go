@@ -66,6 +66,19 @@ type Message struct {
 
 	// Review is the one that it works for, or that reviews its work.
 	Review ReviewID `json:"review,omitempty"`
+	// Schedule is the one that it is a run of.
+	Schedule string `json:"schedule,omitempty"`
+	// After is the message that must complete before this one starts.
+	After MessageID `json:"after,omitempty"`
+	// Deadline is when it ends halted, if it is still open.
+	Deadline *time.Time `json:"deadline,omitempty"`
+	// Verify is the command that must pass, and Check is its latest run.
+	Verify string `json:"verify,omitempty"`
+	Check  *Check `json:"check,omitempty"`
+	// Branch is set at the outcome, if the message worked in a worktree.
+	Branch *Branch `json:"branch,omitempty"`
+	// Warning is a sentence about something that its sender may not have meant.
+	Warning string `json:"warning,omitempty"`
 
 	// Text is the agent's final answer.
 	Text  string `json:"text"`
@@ -92,6 +105,8 @@ const (
 	OriginPerson   Origin = "person"
 	OriginContinue Origin = "continue"
 	OriginRetry    Origin = "retry"
+	OriginVerify   Origin = "verify"
+	OriginSchedule Origin = "schedule"
 	OriginReview   Origin = "review"
 )
 

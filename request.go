@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // The limits on one message.
@@ -40,6 +41,15 @@ type Request struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Review has what the message makes reviewed and fixed, once it completes.
 	Review bool `json:"review,omitempty"`
+	// Worktree gives a new session its own git worktree and branch, from the HEAD of Dir.
+	Worktree bool `json:"worktree,omitempty"`
+	// Verify is a shell command that must pass before the message completes.
+	Verify string `json:"verify,omitempty"`
+	// After is the id, or a unique prefix, of a message that must complete first. If
+	// that has a worktree, a new session gets one too, which starts from its branch.
+	After MessageID `json:"after,omitempty"`
+	// Deadline halts the message if it is still open then, even if it only waited.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Caller is filled in by a [Client] that has one.
 	Caller *Caller `json:"caller,omitempty"`
 }

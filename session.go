@@ -12,6 +12,8 @@ type Session struct {
 	Model   OptionalText `json:"model" nullable:"true"`
 	// Conversation is the agent's own id for it.
 	Conversation OptionalText `json:"conversation" nullable:"true"`
+	// Worktree is set if Dir is in the session's own.
+	Worktree *Worktree `json:"worktree,omitempty"`
 	// Payer names the login or key that pays, where the agent says.
 	Payer OptionalText `json:"payer" nullable:"true"`
 
@@ -75,6 +77,8 @@ type Status struct {
 	Continue ContinueSettings `json:"continue"`
 	// ConfigError is set while config.toml is refused.
 	ConfigError OptionalText `json:"configError" nullable:"true"`
+	// Warnings say what the daemon should be doing and cannot, a sentence each.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Hold keeps every session of an account from starting a turn.

@@ -2,8 +2,8 @@ package drover
 
 import "time"
 
-// An Actor is who made a request: "owner", "token:HOLDER", "agent:SESSION", or
-// "unknown" for a caller that proved nothing.
+// An Actor is who made a request: "owner", "token:HOLDER", "agent:SESSION",
+// "schedule:NAME", "discord:USER", or "unknown" for a caller that proved nothing.
 type Actor string
 
 // ActorOwner is the user whose socket it is.

@@ -23,10 +23,13 @@ type Wait struct {
 // WaitCause is the kind of a [Wait].
 type WaitCause string
 
-// The causes of a wait. All but the first two are also reasons of admission.
+// The causes of a wait. All but the first four are also reasons of admission.
 const (
 	WaitContinue      WaitCause = "continue"
 	WaitApproval      WaitCause = "approval"
+	WaitCheck         WaitCause = "check"
+	WaitAttached      WaitCause = "attached"
+	WaitAfter         WaitCause = WaitCause(AdmissionAfter)
 	WaitSessionHalted WaitCause = WaitCause(AdmissionSessionHalted)
 	WaitSessionBusy   WaitCause = WaitCause(AdmissionSessionBusy)
 	WaitSessionPaused WaitCause = WaitCause(AdmissionSessionPaused)

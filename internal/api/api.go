@@ -14,15 +14,23 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/handover"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/reviews"
+	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/version"
 )
 
 // Options are what the API serves.
 type Options struct {
-	Engine  *engine.Engine
-	Reviews *reviews.Service
+	Engine    *engine.Engine
+	Reviews   *reviews.Service
+	Schedules *schedules.Service
+	Notifier  *notify.Service
+	Handovers *handover.Service
+	// Warnings, if set, adds to the status.
+	Warnings func() []string
 	// Key signs tokens.
 	Key    *keys.Key
 	Daemon func() drover.Daemon
@@ -68,6 +76,9 @@ func New(opts Options) http.Handler {
 	s.addSessionRoutes()
 	s.addGuardRoutes()
 	s.addReviewRoutes()
+	s.addScheduleRoutes()
+	s.addNotificationRoutes()
+	s.addHandoverRoutes()
 	s.addTrailRoutes()
 	s.addEventRoutes()
 	s.addTokenRoutes()

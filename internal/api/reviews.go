@@ -69,6 +69,9 @@ func (s *server) status(ctx context.Context, all bool) (drover.Status, error) {
 	status, err := s.Engine.StatusWithin(ctx, all, readable(ctx))
 	if err == nil && readable(ctx).All {
 		status.Reviews, err = s.Reviews.List(ctx, all)
+		if s.Warnings != nil {
+			status.Warnings = s.Warnings()
+		}
 	}
 	return status, err
 }

@@ -78,13 +78,14 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Give work", a.runCommand(), a.sendCommand(), a.retryCommand())
+	group("Give work", a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand())
 	group("Review", a.reviewCommand(), a.findingsCommand())
 	group("See what happened", a.statusCommand(), a.waitCommand(), a.showCommand(), a.logCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.closeCommand(), a.continueCommand())
 	group("Answer an agent", a.approveCommand(), a.denyCommand())
+	group("Work by hand", a.adoptCommand(), a.attachCommand(), a.pluginCommand())
 	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.explainCommand(), a.auditCommand())
-	group("Run the daemon", a.daemonCommand(), a.serveCommand(), a.tokenCommand())
+	group("Run the daemon", a.daemonCommand(), a.serveCommand(), a.tokenCommand(), a.notifyCommand())
 	root.AddCommand(a.scriptedAgentCommand())
 	return root
 }

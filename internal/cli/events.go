@@ -40,7 +40,7 @@ func describeProgress(out *stream, event drover.Event) string {
 			line += "\n" + out.paint(quiet, "  "+text.Line(event.Failure.Detail, outputLength))
 		}
 		return line
-	case drover.EventNotice:
+	case drover.EventNotice, drover.EventHeld:
 		return out.paint(quiet, event.Text)
 	case drover.EventAdmission:
 		if event.Origin == drover.OriginContinue {

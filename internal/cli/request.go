@@ -20,7 +20,8 @@ type requestFlags struct {
 	files, attach                                  []string
 	agent, session, dir, id, model, policy, ifBusy string
 	budget                                         budgetFlags
-	review                                         bool
+	verify, after, deadline                        string
+	review, worktree                               bool
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
@@ -35,6 +36,10 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
 	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
+	flags.StringVar(&f.verify, "verify", "", "complete only once the shell command `CMD` passes; a failure goes back to the agent")
+	flags.StringVar(&f.after, "after", "", "wait for message `ID` to complete, and start from its branch")
+	flags.StringVar(&f.deadline, "deadline", "", "halt it if it is still open at `TIME`, such as 07:00 or 8h")
 	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
 	f.budget.addTo(cmd)
 
@@ -49,7 +54,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
 	request := drover.Request{
 		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
-		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review,
+		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, After: drover.MessageID(f.after),
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)

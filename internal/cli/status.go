@@ -44,6 +44,9 @@ func printStatus(out *stream, status drover.Status, now time.Time) {
 	if status.ConfigError != "" {
 		out.line(out.paint(bad, "Sending is refused: ") + clean(string(status.ConfigError)))
 	}
+	for _, sentence := range status.Warnings {
+		out.line(out.paint(warning, clean(sentence)))
+	}
 	for _, hold := range status.Holds {
 		wait := drover.Wait{Label: hold.Label, Until: hold.Until, Remedy: "drover resume --account " + hold.Account}
 		out.line(out.paint(warning, "account "+hold.Account+" is held: ") + describeWait(out, wait, now))

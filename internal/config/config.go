@@ -32,6 +32,13 @@ type Config struct {
 	API             API
 	Review          Review
 	GitHub          GitHub
+	Worktree        Worktree
+	// VerifyTimeout is how long a message's verify command may run.
+	VerifyTimeout time.Duration
+	// KeepAwake keeps the machine from sleeping while work is open.
+	KeepAwake bool
+	Notify    Notify
+	Discord   Discord
 }
 
 // Continue is the timing of automatic continues.
@@ -75,6 +82,11 @@ func Default() Config {
 		API:             defaultAPI(),
 		Policies:        defaultPolicies(),
 		Review:          defaultReview(),
+		Worktree:        defaultWorktree(),
+		VerifyTimeout:   30 * time.Minute,
+		KeepAwake:       true,
+		Notify:          defaultNotify(),
+		Discord:         defaultDiscord(),
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -105,6 +117,11 @@ func (c *Config) keys() table {
 		"api":              group{&c.API},
 		"review":           group{&c.Review},
 		"github":           group{&c.GitHub},
+		"worktree":         group{&c.Worktree},
+		"verify_timeout":   duration(&c.VerifyTimeout, time.Millisecond, day),
+		"keep_awake":       boolean(&c.KeepAwake),
+		"notify":           c.Notify.setting(),
+		"discord":          group{&c.Discord},
 	}
 }
 
@@ -119,6 +136,11 @@ func (c *Config) settle(e entry) error {
 	}
 	if review, ok := e.child("review"); ok {
 		if err := c.checkPlayers(review); err != nil {
+			return err
+		}
+	}
+	if discord, ok := e.child("discord"); ok {
+		if err := c.checkChannels(discord); err != nil {
 			return err
 		}
 	}

@@ -56,6 +56,7 @@ agent_retries = "7s"
 `
 
 func TestParseEveryKey(t *testing.T) {
+		Worktree: config.Default().Worktree, VerifyTimeout: 30 * time.Minute, KeepAwake: true, Notify: config.Default().Notify, Discord: config.Default().Discord,
 	t.Setenv("HOME", "/home/user")
 	want := config.Config{
 		DefaultAgent: "mine", MaxParallel: 2, IdleExit: time.Second, StartTimeout: 2 * time.Second,

@@ -13,11 +13,9 @@ import (
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/api"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
-	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -28,10 +26,11 @@ type front struct {
 	tcp    *tcpPort
 }
 
-func newFront(opts Options, eng *engine.Engine, revs *reviews.Service, file *config.File, herd *proc.Herd, stop func()) *front {
+func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd, stop func()) *front {
 	f := &front{home: opts.Home}
 	handler := api.New(api.Options{
-		Engine: eng, Reviews: revs, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
+		Warnings: parts.warnings, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
 	})
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),

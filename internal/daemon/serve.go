@@ -19,7 +19,6 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
-	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -81,20 +80,14 @@ func Serve(ctx context.Context, opts Options) error {
 	if opts.WrapStore != nil {
 		engineOpts.Store = opts.WrapStore(db)
 	}
-	eng, err := engine.New(ctx, engineOpts)
+	parts, err := openServices(ctx, db, engineOpts)
 	if err != nil {
 		return startError("cannot load "+h.Store(), err)
 	}
-	revs, err := reviews.Open(ctx, reviews.Options{
-		Engine: eng, Store: db, Config: engineOpts.Config, Home: h, Herd: herd, Env: engineOpts.Env, Log: opts.Log,
-	})
-	if err != nil {
-		return startError("cannot load "+h.Store(), err)
-	}
-	defer revs.Close()
+	defer parts.reviews.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	return serveEngine(ctx, eng, revs, newFront(opts, eng, revs, engineOpts.Config, herd, stop), opts)
+	return serveEngine(ctx, parts, newFront(opts, parts, engineOpts.Config, herd, stop), opts)
 }
 
 // agentEnvironment leaves out a client's credentials, with which an agent could
@@ -118,7 +111,7 @@ func startError(what string, err error) error {
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }
 
-func serveEngine(ctx context.Context, eng *engine.Engine, revs *reviews.Service, front *front, opts Options) error {
+func serveEngine(ctx context.Context, parts *services, front *front, opts Options) error {
 	h, log := opts.Home, opts.Log
 	defer front.close(ctx)
 	if _, err := front.tcp.refresh(); err != nil && opts.TCP != (config.TCP{}) {
@@ -131,12 +124,7 @@ func serveEngine(ctx context.Context, eng *engine.Engine, revs *reviews.Service,
 		return startError("cannot listen on "+h.Socket(), err)
 	}
 
-	engineCtx, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
-	engineDone := make(chan struct{})
-	go func() {
-		defer close(engineDone)
-		eng.Run(engineCtx)
-	}()
+	stopServices := parts.start(ctx)
 	info := front.describe()
 	log.Info("daemon started", "pid", info.PID, "version", info.Version, "socket", info.Socket)
 	opts.Ready(info)
@@ -147,9 +135,7 @@ func serveEngine(ctx context.Context, eng *engine.Engine, revs *reviews.Service,
 	if err := markStopped(h); err != nil {
 		log.Warn("cannot mark the stop as deliberate", "error", err)
 	}
-	revs.Close()
-	stopEngine()
-	<-engineDone
+	stopServices()
 	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.
 	log.Info("daemon stopped")
 	return nil

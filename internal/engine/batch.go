@@ -208,6 +208,9 @@ func (b *batch) perform() {
 		}
 	}
 	b.watchers.wake(b.changes)
+	if len(b.changes.Outbox) > 0 {
+		signal(b.posted)
+	}
 }
 
 // release lets go of what the touched sessions no longer need.

@@ -79,6 +79,11 @@ type Engine struct {
 	jobs chan *job
 	// stopped is closed when the loop has returned.
 	stopped chan struct{}
+	// posted is signalled when the outbox has grown.
+	posted chan struct{}
+	// working is what [Engine.Working] reports, and workChanged is signalled when that changes.
+	working     atomic.Bool
+	workChanged chan struct{}
 	// drains counts the callers of [Engine.Drain] that hold work back.
 	drains atomic.Int32
 
@@ -96,12 +101,14 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		opts.Now = time.Now
 	}
 	e := &Engine{
-		opts:       opts,
-		receiptKey: keys.At(opts.Home.Keys(), "audit"),
-		jobs:       make(chan *job),
-		stopped:    make(chan struct{}),
-		table:      newTable(),
-		runners:    map[string]*runner{},
+		opts:        opts,
+		receiptKey:  keys.At(opts.Home.Keys(), "audit"),
+		jobs:        make(chan *job),
+		stopped:     make(chan struct{}),
+		posted:      make(chan struct{}, 1),
+		workChanged: make(chan struct{}, 1),
+		table:       newTable(),
+		runners:     map[string]*runner{},
 	}
 	var err error
 	if e.table.holds, err = opts.Store.Holds(ctx); err != nil {
@@ -135,6 +142,15 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		return nil, fmt.Errorf("open the environments' folder: %w", err)
 	}
 	return e, nil
+}
+
+// Posted is signalled after a commit that added to the outbox. It has one reader.
+func (e *Engine) Posted() <-chan struct{} { return e.posted }
+
+// Working reports whether any work is open that can go on without a person at
+// this machine. changed is signalled when that may differ, and has one reader.
+func (e *Engine) Working() (working bool, changed <-chan struct{}) {
+	return e.working.Load(), e.workChanged
 }
 
 // now is wall-clock time only, since a deadline must pass while a laptop sleeps.

@@ -136,6 +136,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	}
 	b.offerSlots()
 	b.trimIdleAgents()
+	b.fillOutbox()
 
 	err := e.opts.Store.Commit(ctx, b.changes)
 	if e.storeFails = err != nil; e.storeFails {
@@ -145,6 +146,9 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 		b.perform()
 	}
 	b.release()
+	if working := len(e.table.working)+len(e.table.reviews) > 0; e.working.Swap(working) != working {
+		signal(e.workChanged)
+	}
 
 	for i, j := range jobs {
 		switch {

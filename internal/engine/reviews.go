@@ -65,7 +65,12 @@ func (b *batch) keepReview(state review.State, wasOpen bool) {
 // SendReviewed is Send, and opens a review of the message's work in the same
 // commit. The returned message names it only if it did.
 func (e *Engine) SendReviewed(ctx context.Context, request drover.Request, state review.State) (drover.Message, error) {
-	return e.send(ctx, request, sending{origin: drover.OriginPerson, reviewedBy: &state})
+	return e.send(ctx, request, sending{origin: drover.OriginPerson, along: func(b *batch, message *session.Message) {
+		if message.Disposition.Admitted() {
+			message.Review = state.ID
+			b.keepReview(state, false)
+		}
+	}})
 }
 
 // SendAs is Send for a session that has a role in a review.

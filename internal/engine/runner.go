@@ -83,12 +83,7 @@ func (r *runner) send(effect session.Effect) {
 	r.poke()
 }
 
-func (r *runner) poke() {
-	select {
-	case r.posted <- struct{}{}:
-	default:
-	}
-}
+func (r *runner) poke() { signal(r.posted) }
 
 func (r *runner) serve(ctx context.Context) {
 	// This timer runs on the monotonic clock, which stands still while the

@@ -8,7 +8,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
@@ -26,8 +25,11 @@ type sending struct {
 	retryOf drover.MessageID
 	// role is that of the session, if the message opens it.
 	role session.Role
-	// reviewedBy is opened with the message, if that is admitted.
-	reviewedBy *review.State
+	// schedule is the one that the message is a run of.
+	schedule string
+	// along adds to the commit that has the message, whether or not that is admitted.
+	// It is not called for a repeat, or if the disposition is error.
+	along func(b *batch, message *session.Message)
 }
 
 func (e *Engine) send(ctx context.Context, request drover.Request, how sending) (drover.Message, error) {
@@ -153,13 +155,12 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 			return drover.Message{}, err
 		}
 		b.keepState(state, next, true)
-		if sub.reviewedBy != nil {
-			message.Review = sub.reviewedBy.ID
-			b.keepReview(*sub.reviewedBy, false)
-		}
 		if retried != nil {
 			b.changes.Messages[retried.ID] = retried
 		}
+	}
+	if sub.along != nil {
+		sub.along(b, message)
 	}
 	b.keepDuties(state, world, duties)
 	b.changes.Contents[message.ID] = sub.content

@@ -64,7 +64,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 
 	sub := &submission{sending: how, request: request, message: drover.Message{
-		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review,
+		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review, Schedule: how.schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(request.Prompt, titleLength),
 	}}

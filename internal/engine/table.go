@@ -27,6 +27,8 @@ type table struct {
 	// clock is the time of the last batch.
 	clock time.Time
 
+	// working has the sessions with open work that is not paused.
+	working map[string]struct{}
 	// turns has the sessions that hold a slot, and the account that each probes.
 	turns map[string]string
 	// claims has the sessions that want a turn now, and the age of their work.
@@ -44,6 +46,7 @@ func newTable() *table {
 		sessions: map[string]session.State{},
 		reviews:  map[drover.ReviewID]reviewTerms{},
 		senders:  newSenders(),
+		working:  map[string]struct{}{},
 		turns:    map[string]string{},
 		claims:   map[string]time.Time{},
 		alarms:   newAlarms(),
@@ -54,6 +57,12 @@ func newTable() *table {
 func (t *table) put(state session.State, now time.Time) {
 	name := state.Name
 	t.sessions[name] = state
+
+	if state.Busy() && !state.Paused() {
+		t.working[name] = struct{}{}
+	} else {
+		delete(t.working, name)
+	}
 
 	if state.HoldsSlot() {
 		t.turns[name] = ""

@@ -51,10 +51,15 @@ func (w *watchers) wake(changes *store.Changes) {
 }
 
 func (w *watchers) signal(session string) {
-	for signal := range w.bySession[session] {
-		select {
-		case signal <- struct{}{}:
-		default:
-		}
+	for watcher := range w.bySession[session] {
+		signal(watcher)
+	}
+}
+
+// signal never waits: a channel that is full has been told already.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
 	}
 }

@@ -92,6 +92,15 @@ func (h Home) Keys() string { return filepath.Join(h.Dir, "keys") }
 // Reviews has a folder for each open review, with its checkouts.
 func (h Home) Reviews() string { return filepath.Join(h.Dir, "reviews") }
 
+// Worktrees has the checkouts of the sessions that have their own.
+func (h Home) Worktrees() string { return filepath.Join(h.Dir, "worktrees") }
+
+// Schedules is the folder of the environments that schedules were added in.
+func (h Home) Schedules() string { return filepath.Join(h.Dir, "schedules") }
+
+// Attached has a lock for each session that a person has attached to.
+func (h Home) Attached() string { return filepath.Join(h.Dir, "attached") }
+
 // Prompts is the folder of the person's own prompts for reviews.
 func (h Home) Prompts() string { return filepath.Join(filepath.Dir(h.Config), "prompts") }
 

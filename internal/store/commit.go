@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -29,7 +30,10 @@ type Changes struct {
 	Reviews map[drover.ReviewID]review.State
 	// ReviewSpends are new totals too.
 	ReviewSpends map[drover.ReviewID]budget.Spend
-	Events       []drover.Event
+	// Schedules that are nil are removed.
+	Schedules map[string]*schedule.State
+	Outbox    []Letter
+	Events    []drover.Event
 }
 
 // Content is what a message says, with a digest to tell a repeat from a reuse
@@ -51,11 +55,13 @@ func NewChanges(at time.Time) *Changes {
 		Days:         map[AccountDay]budget.Spend{},
 		Reviews:      map[drover.ReviewID]review.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
+		Schedules:    map[string]*schedule.State{},
 	}
 }
 
 func (c *Changes) empty() bool {
-	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+len(c.Events) == 0 && c.Settings == nil
+	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
+		len(c.Schedules)+len(c.Outbox)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -70,7 +76,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeEvents, writeTrail,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err

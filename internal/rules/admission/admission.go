@@ -15,6 +15,11 @@ const MaxOpenMessages = 1000
 
 // Facts are what admission knows about a message and the world it arrives in.
 type Facts struct {
+	// NotForUs is a reason to ignore a chat message, and Stranger is set if its
+	// author is not among the allowed users.
+	NotForUs drover.AdmissionReason
+	Stranger bool
+
 	IfBusy drover.IfBusy
 	// Fault is what drover's own checks found: bad content, or a new session
 	// whose agent cannot be started.
@@ -51,11 +56,16 @@ type Decision struct {
 // Decide returns the first disposition that fits.
 func Decide(f Facts) Decision {
 	switch {
+	case f.NotForUs != "":
+		return Decision{Disposition: drover.DispositionIgnore, Reason: f.NotForUs, Cause: rejection.Cause{Kind: drover.RejectedCancelled}}
 	case f.IfBusy == drover.IfBusyDrop && f.SessionBusy:
 		return Decision{Disposition: drover.DispositionIgnore, Reason: drover.AdmissionDroppedWhileBusy, Cause: rejection.Cause{
 			Kind: drover.RejectedCancelled, Detail: "the session is busy, and --if-busy is drop",
 		}}
 
+	case f.Stranger:
+		return guarded(drover.AdmissionIdentityRejected, drover.StopIdentityRejected, "allowed_users",
+			"The sender is not among the allowed users; the owner can add them to the config.")
 	case f.TokenEnded:
 		return guarded(drover.AdmissionIdentityRejected, drover.StopIdentityRejected, "token",
 			"The sender's token has expired or was revoked; use `drover retry` to send the message again.")

@@ -80,8 +80,8 @@ func (s *step) holdAccount(hold account.Hold) {
 		// Only a new process reads a new login or key.
 		s.endAgent()
 		if !s.duties.Hold.NeedsPerson() {
-			s.notice(fmt.Sprintf("Account %s is held (%s) until your next message or `drover resume --account %[1]s`.",
-				s.world.Account, hold.Label))
+			s.record(drover.Event{Type: drover.EventHeld, Text: fmt.Sprintf(
+				"Account %s is held (%s) until your next message or `drover resume --account %[1]s`.", s.world.Account, hold.Label)})
 		}
 	}
 	s.duties.Hold = s.duties.Hold.Extend(hold)

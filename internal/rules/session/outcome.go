@@ -35,6 +35,7 @@ func (s *step) settle(message *Message, r result) {
 func (s *step) recordOutcome(message *Message, rule string) {
 	event := drover.Event{
 		Type: drover.EventOutcome, Outcome: message.Outcome, Failure: message.Failure, Usage: new(message.Usage), Rule: rule,
+		Schedule: message.Schedule, Branch: message.Branch,
 		StopReasonID: message.StopReasonID, StopReason: string(message.StopReason), Text: string(message.StopDetail),
 	}
 	if message.StopReasonID == nil || message.Outcome == drover.OutcomeNotAdmitted {
@@ -86,12 +87,14 @@ func (s *step) finish(r result) {
 // work behind it too.
 func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	switch outcome {
-	case drover.OutcomeFailed, drover.OutcomeUnknown:
+	case drover.OutcomeFailed:
+		return s.Task.Lineage[0].Origin != drover.OriginSchedule // The schedule counts its own failures.
+	case drover.OutcomeUnknown:
 		return true
 	case drover.OutcomeHalted:
 		return !s.Closed
 	case drover.OutcomeRejected:
-		return len(s.Queue) > 0 && !s.Task.Cut.Kind.final() && s.Task.head().Rejection.Category != drover.CategoryContent
+		return len(s.Queue) > 0 && s.Task.Lineage[0].Origin != drover.OriginSchedule && !s.Task.Cut.Kind.final() && s.Task.head().Rejection.Category != drover.CategoryContent
 	default:
 		return false
 	}

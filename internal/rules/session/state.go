@@ -42,6 +42,10 @@ type State struct {
 	// unknown. The next process to start is asked about it.
 	Doubt drover.MessageID `json:"doubt,omitempty"`
 
+	// Attached is set while a person has the conversation in the agent's own
+	// interface, or waits for a live turn to end so as to have it.
+	Attached bool `json:"attached,omitempty"`
+
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
 	// LeftOff is a lifted halt whose work a raise can take up until other work begins.
@@ -166,6 +170,7 @@ type Claim struct {
 // Claim returns the session's wish to begin a turn, if it has one.
 func (s State) Claim() (Claim, bool) {
 	switch {
+	case s.Attached:
 	case s.Task.Phase == Waiting && s.Task.firstPending() == nil:
 		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true
 	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Paused():

@@ -10,6 +10,7 @@ import (
 func Step(state State, input Input, world World) (State, Duties) {
 	s := &step{State: state, world: world, duties: Duties{Hold: world.Hold}}
 	input.apply(s)
+	s.yieldToPerson()
 	s.driveProcess()
 	return s.State, s.duties
 }

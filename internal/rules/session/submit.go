@@ -53,7 +53,7 @@ func (s *step) facts() admission.Facts {
 		Session:       s.Name,
 		SessionClosed: s.Closed,
 		SessionHalted: s.Halted(),
-		SessionPaused: s.Paused(),
+		SessionPaused: s.Paused() || s.Attached,
 		AccountHeld:   hold.Blocks(s.world.Now) || hold.Placed() && s.world.Probing,
 		SlotFree:      s.world.SlotFree && !s.world.ShuttingDown,
 	}

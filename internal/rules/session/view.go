@@ -62,6 +62,8 @@ func (s State) Summary(world World) drover.Session {
 		view.State = drover.SessionRunning
 	case s.Closed:
 		view.State = drover.SessionClosed
+	case s.Attached:
+		view.State, view.Wait = drover.SessionPaused, s.attachedWait()
 	case s.Halted():
 		view.State, view.Wait = drover.SessionHalted, s.pauseWait()
 	case s.Paused():
@@ -78,6 +80,9 @@ func (s State) Summary(world World) drover.Session {
 }
 
 func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
+	if s.Attached {
+		return s.attachedWait()
+	}
 	if s.Paused() {
 		return s.pauseWait()
 	}
@@ -129,6 +134,9 @@ func (s State) holdWait(world World) *drover.Wait {
 func (s State) taskWait(world World) *drover.Wait {
 	if ask := s.Task.firstPending(); ask != nil {
 		return ask.wait()
+	}
+	if s.Attached {
+		return s.attachedWait()
 	}
 	if world.Hold.NeedsPerson() {
 		return s.holdWait(world)

@@ -1,0 +1,12 @@
+package drover
+
+// A Check is one run of a message's verify command.
+type Check struct {
+	// Run counts from 1.
+	Run    int  `json:"run"`
+	Passed bool `json:"passed"`
+	// Ending says in a few words how a command that failed ended, and Output is the
+	// last of what it printed. That is untrusted.
+	Ending string `json:"ending,omitempty"`
+	Output string `json:"output,omitempty"`
+}

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+
+	"github.com/drover-sh/drover/internal/awake"
+	"github.com/drover-sh/drover/internal/discord"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/handover"
+	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/reviews"
+	"github.com/drover-sh/drover/internal/schedules"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// A service runs beside the engine for as long as the daemon does.
+type service interface {
+	Run(ctx context.Context)
+	Warnings() []string
+}
+
+// services are the engine with everything that is built on it.
+type services struct {
+	engine    *engine.Engine
+	reviews   *reviews.Service
+	schedules *schedules.Service
+	notifier  *notify.Service
+	handovers *handover.Service
+	all       []service
+}
+
+func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*services, error) {
+	eng, err := engine.New(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	s := &services{
+		engine:    eng,
+		schedules: schedules.New(schedules.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+	}
+	s.all = []service{
+		s.schedules, s.notifier, s.handovers,
+		discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		awake.New(awake.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+	}
+	s.reviews, err = reviews.Open(ctx, reviews.Options{
+		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
+	})
+	return s, err
+}
+
+// start runs them all. The engine stops last, since the others use it.
+func (s *services) start(ctx context.Context) (stop func()) {
+	engineCtx, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
+	restCtx, stopRest := context.WithCancel(engineCtx)
+	var engineDone, restDone sync.WaitGroup
+	engineDone.Go(func() { s.engine.Run(engineCtx) })
+	for _, service := range s.all {
+		restDone.Go(func() { service.Run(restCtx) })
+	}
+	return func() {
+		stopRest()
+		s.reviews.Close()
+		restDone.Wait()
+		stopEngine()
+		engineDone.Wait()
+	}
+}
+
+func (s *services) warnings() (all []string) {
+	for _, service := range s.all {
+		all = append(all, service.Warnings()...)
+	}
+	return all
+}

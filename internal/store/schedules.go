@@ -1,0 +1,8 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+func writeSchedules(context.Context, *sql.Tx, *Changes) error { return nil }

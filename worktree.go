@@ -1,0 +1,27 @@
+package drover
+
+// A Worktree is a session's own checkout of a repository, on its own branch.
+type Worktree struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	// From is the folder that the session was opened from.
+	From string `json:"from"`
+	// Base is the commit that the branch starts at. It is empty until the message
+	// that the session comes after has completed.
+	Base string `json:"base,omitempty"`
+	// Removed is set once closing the session has removed the checkout. If that
+	// would have lost work, Kept says what.
+	Removed bool   `json:"removed,omitempty"`
+	Kept    string `json:"kept,omitempty"`
+}
+
+// A Branch is the work in a [Worktree], as a message left it.
+type Branch struct {
+	Name string `json:"name"`
+	Base string `json:"base"`
+	Head string `json:"head"`
+	// Files, Insertions and Deletions measure the diff from Base to Head.
+	Files      int `json:"files"`
+	Insertions int `json:"insertions"`
+	Deletions  int `json:"deletions"`
+}
