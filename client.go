@@ -69,7 +69,17 @@ func (c *Client) Send(ctx context.Context, request Request) (Message, error) {
 // Retry sends a message's content again under a new id. If a retry of it is
 // already open or has completed, that one is returned.
 func (c *Client) Retry(ctx context.Context, id MessageID) (Message, error) {
-	return admission(call[Message](ctx, c, http.MethodPost, messagePath(id)+"/retry", c.callerBody()))
+	return c.RetryWith(ctx, id, "")
+}
+
+// RetryWith is Retry with another agent, which takes over the whole session: its
+// folder and its queue, but not its conversation. The message may still be waiting.
+func (c *Client) RetryWith(ctx context.Context, id MessageID, agent string) (Message, error) {
+	body := struct {
+		Caller *Caller `json:"caller,omitempty"`
+		Agent  string  `json:"agent,omitempty"`
+	}{c.caller, agent}
+	return admission(call[Message](ctx, c, http.MethodPost, messagePath(id)+"/retry", body))
 }
 
 // admission makes error a disposition like the other four.
@@ -121,7 +131,8 @@ func (c *Client) Resume(ctx context.Context, session string) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/resume", c.callerBody())
 }
 
-// CloseSession stops a session, which then admits nothing more.
+// CloseSession stops a session, which then admits nothing more. Its worktree is
+// removed unless that would lose work.
 func (c *Client) CloseSession(ctx context.Context, session string) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/close", nil)
 }

@@ -75,7 +75,8 @@ type Message struct {
 	// Verify is the command that must pass, and Check is its latest run.
 	Verify string `json:"verify,omitempty"`
 	Check  *Check `json:"check,omitempty"`
-	// Branch is set at the outcome, if the message worked in a worktree.
+	// Branch is set if the message works in a worktree. Its head and its size come
+	// with the outcome.
 	Branch *Branch `json:"branch,omitempty"`
 	// Warning is a sentence about something that its sender may not have meant.
 	Warning string `json:"warning,omitempty"`

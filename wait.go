@@ -23,18 +23,19 @@ type Wait struct {
 // WaitCause is the kind of a [Wait].
 type WaitCause string
 
-// The causes of a wait. All but the first four are also reasons of admission.
+// The causes of a wait. All but the first five are also reasons of admission.
 const (
-	WaitContinue      WaitCause = "continue"
-	WaitApproval      WaitCause = "approval"
-	WaitCheck         WaitCause = "check"
-	WaitAttached      WaitCause = "attached"
-	WaitAfter         WaitCause = WaitCause(AdmissionAfter)
-	WaitSessionHalted WaitCause = WaitCause(AdmissionSessionHalted)
-	WaitSessionBusy   WaitCause = WaitCause(AdmissionSessionBusy)
-	WaitSessionPaused WaitCause = WaitCause(AdmissionSessionPaused)
-	WaitAccountHeld   WaitCause = WaitCause(AdmissionAccountHeld)
-	WaitNoFreeSlot    WaitCause = WaitCause(AdmissionNoFreeSlot)
+	WaitContinue       WaitCause = "continue"
+	WaitApproval       WaitCause = "approval"
+	WaitCheck          WaitCause = "check"
+	WaitAttached       WaitCause = "attached"
+	WaitBranchSwitched WaitCause = "branch_switched"
+	WaitAfter          WaitCause = WaitCause(AdmissionAfter)
+	WaitSessionHalted  WaitCause = WaitCause(AdmissionSessionHalted)
+	WaitSessionBusy    WaitCause = WaitCause(AdmissionSessionBusy)
+	WaitSessionPaused  WaitCause = WaitCause(AdmissionSessionPaused)
+	WaitAccountHeld    WaitCause = WaitCause(AdmissionAccountHeld)
+	WaitNoFreeSlot     WaitCause = WaitCause(AdmissionNoFreeSlot)
 )
 
 // ContinueSettings govern automatic continues in every session.

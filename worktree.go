@@ -18,8 +18,8 @@ type Worktree struct {
 // A Branch is the work in a [Worktree], as a message left it.
 type Branch struct {
 	Name string `json:"name"`
-	Base string `json:"base"`
-	Head string `json:"head"`
+	Base string `json:"base,omitempty"`
+	Head string `json:"head,omitempty"`
 	// Files, Insertions and Deletions measure the diff from Base to Head.
 	Files      int `json:"files"`
 	Insertions int `json:"insertions"`

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,12 @@ type (
 	// CallerBody is the optional body of a command that may start an agent.
 	CallerBody struct {
 		Caller *drover.Caller `json:"caller,omitempty"`
+	}
+
+	// RetryBody is the optional body of a retry.
+	RetryBody struct {
+		CallerBody
+		Agent string `json:"agent,omitempty" doc:"Move the session to this agent, even if the message still waits"`
 	}
 
 	messageInput struct {
@@ -77,11 +84,12 @@ func (s *server) addMessageRoutes() {
 
 	type retryInput struct {
 		ID   string `path:"id" doc:"A message's id, or a unique prefix of it"`
-		Body *CallerBody
+		Body *RetryBody
 	}
 	route(s, "retry", "POST /v1/messages/{id}/retry", "Send a message again under a new id", overPathID(drover.ScopeSend, s.Engine.FindMessage),
 		func(ctx context.Context, in *retryInput) (drover.Message, error) {
-			return s.Engine.Retry(ctx, in.ID, in.Body.caller(ctx))
+			body := cmp.Or(in.Body, &RetryBody{})
+			return s.Engine.Retry(ctx, in.ID, body.Agent, body.caller(ctx))
 		})
 }
 

@@ -28,6 +28,8 @@ type app struct {
 	// screen owns stderr.
 	screen *screen
 	json   bool
+	// ephemeral gives the command a daemon of its own.
+	ephemeral bool
 	// hurried is set once the person wants out, and must not wait for a daemon.
 	hurried atomic.Bool
 }
@@ -114,12 +116,17 @@ type clientRun func(ctx context.Context, client *drover.Client, args []string) e
 // the daemon cannot do its part, the command exits with code unable.
 func (a *app) withClient(unable int, run clientRun) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		dir, _ := os.Getwd() // Only a new session without -C needs it, and says so.
+		caller := &drover.Caller{Dir: dir, Env: os.Environ()}
+		if a.ephemeral {
+			use := func(client *drover.Client) error { return run(cmd.Context(), client, args) }
+			return withExitCode(a.withEphemeral(cmd.Context(), caller, use), unable)
+		}
 		h, err := clientHome()
 		if err != nil {
 			return err
 		}
-		dir, _ := os.Getwd() // Only a new session without -C needs it, and says so.
-		client, err := connect(h, drover.Options{Caller: &drover.Caller{Dir: dir, Env: os.Environ()}, Start: a.starter(h), Outage: outage})
+		client, err := connect(h, drover.Options{Caller: caller, Start: a.starter(h), Outage: outage})
 		if err != nil {
 			return err
 		}

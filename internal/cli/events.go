@@ -8,7 +8,11 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
-const outputLength = 100
+const (
+	outputLength = 100
+	// checkLines is how much of a failed check's output is shown as it happens.
+	checkLines = 5
+)
 
 // describeProgress words the events that someone watching a turn wants to see,
 // and returns "" for the rest.
@@ -40,17 +44,38 @@ func describeProgress(out *stream, event drover.Event) string {
 			line += "\n" + out.paint(quiet, "  "+text.Line(event.Failure.Detail, outputLength))
 		}
 		return line
+	case drover.EventCheck:
+		return describeCheckEvent(out, event)
 	case drover.EventNotice, drover.EventHeld:
 		return out.paint(quiet, event.Text)
 	case drover.EventAdmission:
 		if event.Origin == drover.OriginContinue {
 			return out.paint(quiet, "continuing")
+		} else if event.Origin == drover.OriginVerify {
+			return out.paint(quiet, "the failure goes back to the agent")
 		} else if event.Attempt != "" {
 			return out.paint(quiet, "it did not arrive, so it is sent again as "+string(event.Attempt))
 		}
 	default:
 	}
 	return ""
+}
+
+func describeCheckEvent(out *stream, event drover.Event) string {
+	switch {
+	case event.Check == nil:
+		return out.paint(active, "› check") + " " + text.Line(event.Text, outputLength)
+	case event.Check.Passed:
+		return out.paint(quiet, "  passed")
+	}
+	lines := strings.Split(strings.TrimSpace(event.Check.Output), "\n")
+	words := out.paint(warning, "  "+describeCheck(*event.Check))
+	for _, line := range lines[max(len(lines)-checkLines, 0):] {
+		if line != "" {
+			words += "\n" + out.paint(quiet, "  "+text.Line(line, outputLength))
+		}
+	}
+	return words
 }
 
 // describeHistory is describeProgress for the log, which tells the whole story.
@@ -64,6 +89,9 @@ func describeHistory(out *stream, event drover.Event) string {
 		return out.paint(strong, heading) + "\n" + clean("> "+strings.ReplaceAll(event.Text, "\n", "\n> "))
 	case event.Type == drover.EventOutcome && event.Attempt == "":
 		line := out.paint(outcomeTone(event.Outcome, event.Rejection, event.StopReasonID), string(event.Outcome)) + " " + clean(string(event.Message))
+		if work := describeBranch(event.Branch); work != "" {
+			line += separator + clean(work)
+		}
 		if event.Text != "" {
 			line += ": " + clean(event.Text)
 		}

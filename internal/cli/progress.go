@@ -98,7 +98,7 @@ func (p *progress) ask(ctx context.Context, client *drover.Client) {
 }
 
 func (p *progress) setWait(wait *drover.Wait) {
-	if p.wait = wait; wait != nil && waitKey(*wait) != p.told {
+	if p.wait = wait; wait != nil && waitKey(*wait) != p.told && wait.Cause != drover.WaitCheck {
 		p.told = waitKey(*wait)
 		p.screen.line(p.screen.paint(warning, "! ") + describeWait(p.screen.stream, *wait, time.Now()))
 	}
@@ -128,6 +128,12 @@ func (p *progress) show(event drover.Event) {
 		}
 	case drover.EventWaiting:
 		p.wait, p.running, p.told = event.Wait, false, waitKey(*event.Wait)
+	case drover.EventCheck:
+		// A fix may have to wait for a slot, which only a look at the message shows.
+		p.running = event.Check == nil
+		if p.running {
+			p.wait = nil
+		}
 	case drover.EventApproval:
 		// With several asks open, the next look at the message finds the others.
 		if p.wait, p.running = event.Wait, false; event.Wait != nil {

@@ -6,12 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/rules/moment"
 	"github.com/drover-sh/drover/internal/textfile"
 )
 
@@ -37,9 +40,9 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
 	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
-	flags.StringVar(&f.verify, "verify", "", "complete only once the shell command `CMD` passes; a failure goes back to the agent")
-	flags.StringVar(&f.after, "after", "", "wait for message `ID` to complete, and start from its branch")
-	flags.StringVar(&f.deadline, "deadline", "", "halt it if it is still open at `TIME`, such as 07:00 or 8h")
+	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
+	flags.Func("after", "wait for message `ID` to complete, and start from its branch", notBlank(&f.after))
+	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.deadline))
 	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
 	f.budget.addTo(cmd)
 
@@ -67,11 +70,48 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 	if request.Dir, err = absoluteDir(f.dir); err != nil {
 		return request, err
 	}
+	if f.deadline != "" {
+		if request.Deadline, err = moment.Parse(f.deadline, time.Now()); err != nil {
+			return request, usageError("--deadline: %w", err)
+		}
+	}
 	if request.Prompt, err = f.prompt(args, stdin); err != nil {
 		return request, err
 	}
 	request.Attachments = drover.Attach(f.attach...)
 	return request, nil
+}
+
+// requests returns one for each file, and reads them all before any is sent.
+func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request, error) {
+	files := f.files
+	if len(files) > 0 && !slices.ContainsFunc(args, isNoFile) {
+		files, args = slices.Concat(files, args), nil // The shell has expanded -f tasks/*.md.
+	}
+	if len(files) < 2 || len(args) > 0 {
+		request, err := f.request(args, stdin)
+		return []drover.Request{request}, err
+	}
+	if f.id != "" {
+		return nil, usageError("--id names one message, and there are %d files; send them one by one, or leave it out", len(files))
+	}
+	requests := make([]drover.Request, len(files))
+	for i, file := range files {
+		if slices.Contains(files[:i], file) {
+			return nil, usageError("%s is given twice, and would be done twice; give it once", file)
+		}
+		var err error
+		f.files = []string{file}
+		if requests[i], err = f.request(nil, stdin); err != nil {
+			return nil, err
+		}
+	}
+	return requests, nil
+}
+
+func isNoFile(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.IsDir()
 }
 
 // absoluteDir resolves -C, if it was given.

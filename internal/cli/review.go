@@ -67,6 +67,8 @@ the terminal leaves it running.
 		}),
 	}
 	flags.addTo(cmd)
+	a.addEphemeralFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("ephemeral", "no-wait")
 	return cmd
 }
 
@@ -119,6 +121,8 @@ func (a *app) endReview(review drover.Review, format reportFormat, printErr erro
 // reportVerdict says on stderr what a person would otherwise not see.
 func (a *app) reportVerdict(review drover.Review, format reportFormat) {
 	switch {
+	case review.Open() && a.ephemeral:
+		a.screen.line("The timeout passed, so the review is stopped.")
 	case review.Open():
 		a.screen.line(clean(fmt.Sprintf("The timeout passed, and the review goes on; use `drover wait %s` or `drover stop %[1]s`.", review.ID)))
 	case a.json || format.isDocument():

@@ -66,6 +66,7 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 	}
 	flags.addTo(cmd, drover.IfBusyFollowUp)
 	timeout.addTo(cmd)
+	a.addEphemeralFlag(cmd)
 	cmd.Flags().BoolVarP(&silent, "quiet", "q", false, "show no progress")
 	return cmd
 }

@@ -18,7 +18,7 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	// A command that starts the daemon names the home, which a relative
 	// DROVER_HOME would not do from another folder.
-	var background bool
+	var background, ephemeral bool
 	var h home.Home
 	var tcp config.TCP
 	cmd := &cobra.Command{
@@ -38,7 +38,13 @@ With --listen the API is on TCP too, where every request needs a token from
 			log := slog.New(slog.NewTextHandler(a.screen.w, nil))
 			if background {
 				report := daemon.OpenReport()
-				if err = daemon.Serve(ctx, daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report.Ready() }}); err != nil {
+				opts := daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report.Ready() }}
+				if ephemeral {
+					err = daemon.ServeEphemeral(ctx, opts, a.stdin)
+				} else {
+					err = daemon.Serve(ctx, opts)
+				}
+				if err != nil {
 					report.Failed(err)
 				}
 				return err
@@ -59,9 +65,10 @@ With --listen the API is on TCP too, where every request needs a token from
 	cmd.Flags().StringVar(&tcp.TLSKey, "tls-key", "", "the certificate's key, as a PEM `FILE`")
 	cmd.Flags().BoolVar(&tcp.AllowPlainHTTP, "allow-plain-http", false, "serve beyond loopback without TLS, as behind a proxy that adds it")
 	cmd.Flags().BoolVar(&background, "background", false, "")
+	cmd.Flags().BoolVar(&ephemeral, "ephemeral", false, "")
 	cmd.Flags().StringVar(&h.Dir, "state", "", "")
 	cmd.Flags().StringVar(&h.Config, "config", "", "")
-	for _, name := range []string{"background", "state", "config"} {
+	for _, name := range []string{"background", "ephemeral", "state", "config"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	return cmd

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -68,6 +69,19 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	if m.Failure != nil {
 		field("failure", string(m.Failure.Class)+": "+m.Failure.Detail)
 	}
+	field("warning", m.Warning)
+	if m.Branch != nil {
+		field("branch", cmp.Or(strings.TrimPrefix(describeBranch(m.Branch), "branch "), m.Branch.Name))
+	}
+	field("verify", m.Verify)
+	if m.Check != nil {
+		field("check", strings.TrimPrefix(describeCheck(*m.Check), "check "))
+	}
+	field("after", string(m.After))
+	if m.Deadline != nil {
+		field("deadline", clock(*m.Deadline, now))
+	}
+	field("schedule", m.Schedule)
 	field("admission", withDetail(string(m.Disposition), string(m.AdmissionReason)))
 	if m.Rejection != nil {
 		field("dispatch", withDetail(string(m.DispatchState), string(m.Rejection.Kind)))
@@ -96,6 +110,10 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	}
 	if m.Text != "" {
 		out.say("\n%s", strings.TrimRight(m.Text, "\n"))
+	}
+	if m.Check != nil && m.Check.Output != "" {
+		out.line("\n" + out.paint(quiet, "The end of the check's output:"))
+		out.say("%s", strings.TrimRight(m.Check.Output, "\n"))
 	}
 }
 

@@ -91,7 +91,7 @@ func printSessions(out *stream, sessions []drover.Session, now time.Time) {
 		}}
 		if s.Current != nil {
 			r.cells = append(r.cells, out.paint(quiet, string(s.Current.ID))+" "+clean(s.Current.Title))
-			r.notes = trouble(out, *s.Current, s.Wait, now)
+			r.notes = remarks(out, *s.Current, s.Wait, now)
 		}
 		rows = append(rows, r)
 	}
@@ -127,9 +127,12 @@ func sessionStanding(out *stream, s drover.Session) string {
 	return out.paint(tones[s.State], string(s.State))
 }
 
-// trouble says what went wrong with a message and what is being waited for.
-func trouble(out *stream, message drover.Message, wait *drover.Wait, now time.Time) []string {
+// remarks say what a message made, what went wrong and what is being waited for.
+func remarks(out *stream, message drover.Message, wait *drover.Wait, now time.Time) []string {
 	var notes []string
+	if work := describeBranch(message.Branch); work != "" {
+		notes = append(notes, out.paint(quiet, work))
+	}
 	if !message.Open() && outcomeTone(message.Outcome, message.Rejection, message.StopReasonID) == bad {
 		notes = append(notes, clean(explanation(message)))
 	}
@@ -149,11 +152,21 @@ func orDash(present bool, value string) string {
 	return "-"
 }
 
+func describeWorktree(tree drover.Worktree) string {
+	if tree.Removed {
+		return "removed"
+	}
+	return cmp.Or(tree.Kept, fmt.Sprintf("branch %s, from %s", tree.Branch, shortPath(tree.From)))
+}
+
 func printSession(out *stream, s drover.Session, now time.Time) {
 	field := func(name, value string) { printField(out, name, clean(value)) }
 	field("session", s.Name)
 	field("agent", withDetail(s.Agent, string(s.Model)))
 	field("folder", shortPath(s.Dir))
+	if s.Worktree != nil {
+		field("worktree", describeWorktree(*s.Worktree))
+	}
 	field("paid by", string(s.Payer))
 	field("state", string(s.State))
 	if s.Wait != nil {
@@ -166,12 +179,12 @@ func printSession(out *stream, s drover.Session, now time.Time) {
 
 	rows := []row{heading(out, "MESSAGE", "STATE", "AGO", "CONTINUES", "PROMPT")}
 	for _, m := range s.Messages {
-		if m.Origin != drover.OriginContinue || m.Sender != "" { // Only an automatic continue has no sender.
+		if m.ContinueOf == "" || m.Sender != "" { // Only an automatic continue has no sender.
 			rows = append(rows, row{
 				cells: []string{
 					clean(string(m.ID)), standing(out, m), ago(m.CreatedAt, now), orDash(m.Continues > 0, fmt.Sprint(m.Continues)), clean(m.Title),
 				},
-				notes: trouble(out, m, m.Wait, now),
+				notes: remarks(out, m, m.Wait, now),
 			})
 		}
 	}

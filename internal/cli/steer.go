@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -29,7 +30,7 @@ func (a *app) closeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "close SESSION",
 		Short:             "Stop a session for good",
-		Long:              "Stop a session, and turn away every later message to it. Its record stays.",
+		Long:              "Stop a session, and turn away every later message to it. Its record stays. Its\nworktree is removed unless that would lose work, and its branch stays if it has commits.",
 		Example:           "  drover close api",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSessions,
@@ -46,6 +47,9 @@ func (a *app) reportSession(verb string) func(drover.Session, error) error {
 		}
 		return a.print(session, func(out *stream) {
 			out.say("%s %s.", verb, session.Name)
+			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
+				out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed."))
+			}
 			if session.Wait != nil {
 				out.line(describeWait(out, *session.Wait, time.Now()))
 			}

@@ -154,9 +154,12 @@ func lastSeen(ctx context.Context, client *drover.Client, message drover.Message
 }
 
 func (a *app) reportEndOrTimeout(message drover.Message) {
-	if message.Open() {
+	switch {
+	case !message.Open():
+		a.reportEnd(message)
+	case a.ephemeral:
+		a.screen.line("The timeout passed, so the work is stopped.")
+	default:
 		a.screen.line(clean(fmt.Sprintf("The timeout passed, and the work goes on; use `drover wait %s` or `drover cancel %[1]s`.", message.ID)))
-		return
 	}
-	a.reportEnd(message)
 }

@@ -153,6 +153,8 @@ func standing(out *stream, message drover.Message) string {
 		return out.paint(active, "running")
 	case message.Wait.Cause == drover.WaitContinue, message.Wait.Cause == drover.WaitApproval:
 		return out.paint(warning, "waiting")
+	case message.Wait.Cause == drover.WaitCheck:
+		return out.paint(active, "checking")
 	}
 	return out.paint(warning, "queued")
 }
@@ -174,12 +176,39 @@ func describeEnd(out *stream, message drover.Message) string {
 	if message.Continues > 0 {
 		facts = append(facts, count(message.Continues, "continue"))
 	}
+	if message.Check != nil && message.Check.Passed {
+		facts = append(facts, describeCheck(*message.Check))
+	}
 	facts = append(append(facts, describeUsage(message.Usage)...), "message "+string(message.ID))
 	line := standing(out, message) + out.paint(quiet, separator+strings.Join(facts, separator))
+	if work := describeBranch(message.Branch); work != "" {
+		line += "\n" + clean(work)
+	}
 	if sentence := explanation(message); sentence != "" {
 		line += "\n" + clean(sentence)
 	}
 	return strings.Join(append([]string{line}, describeDenials(out, message)...), "\n")
+}
+
+// describeBranch is empty until the branch has been measured.
+func describeBranch(branch *drover.Branch) string {
+	switch {
+	case branch == nil || branch.Head == "":
+		return ""
+	case branch.Files == 0:
+		return "branch " + branch.Name + separator + "no changes"
+	}
+	return fmt.Sprintf("branch %s%s%s, +%d -%d", branch.Name, separator, count(branch.Files, "file"), branch.Insertions, branch.Deletions)
+}
+
+func describeCheck(check drover.Check) string {
+	switch {
+	case !check.Passed:
+		return withDetail("check failed", check.Ending)
+	case check.Run > 1:
+		return fmt.Sprintf("check passed on run %d", check.Run)
+	}
+	return "check passed"
 }
 
 // describeDenials lists what a message could not do, which a person may have to.

@@ -56,7 +56,6 @@ agent_retries = "7s"
 `
 
 func TestParseEveryKey(t *testing.T) {
-		Worktree: config.Default().Worktree, VerifyTimeout: 30 * time.Minute, KeepAwake: true, Notify: config.Default().Notify, Discord: config.Default().Discord,
 	t.Setenv("HOME", "/home/user")
 	want := config.Config{
 		DefaultAgent: "mine", MaxParallel: 2, IdleExit: time.Second, StartTimeout: 2 * time.Second,
@@ -76,6 +75,7 @@ func TestParseEveryKey(t *testing.T) {
 			"work": {Login: config.Login{ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}}, "paid": {Login: config.Login{KeyFile: "/keys/paid"}},
 		},
 		Policies: config.Default().Policies, API: config.Default().API, Review: config.Default().Review, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
+		Worktree: config.Default().Worktree, VerifyTimeout: 30 * time.Minute, KeepAwake: true, Notify: config.Default().Notify, Discord: config.Default().Discord,
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
 			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -68,33 +67,6 @@ func (c Config) checkPlayers(e entry) error {
 		}
 	}
 	return nil
-}
-
-// WithRepoFile returns the review settings with those of a repository's
-// .drover.toml laid over them, key by key. Errors are as those of [Parse].
-func (c Config) WithRepoFile(name string, data []byte) (Review, error) {
-	if len(data) > maxFileSize {
-		return Review{}, tooLarge(name)
-	}
-	review := c.Review
-	review.Reviewers = map[string]Player{}
-	maps.Copy(review.Reviewers, c.Review.Reviewers)
-
-	root, err := parseDocument(data)
-	if err != nil {
-		return Review{}, locate(name, err)
-	}
-	for _, e := range root.children() {
-		if e.key() != "review" {
-			err = e.errorf("a repository's settings hold only [review] tables; move %s under [review] or to config.toml", quote(e.key()))
-		} else if err = (group{&review}).read(e); err == nil {
-			err = c.checkPlayers(e)
-		}
-		if err != nil {
-			return Review{}, locate(name, err)
-		}
-	}
-	return review, nil
 }
 
 // names reads a list into a new slice, so that it changes no copy of the old one.

@@ -65,13 +65,13 @@ func TestRepoFileIsLaidOverTheUsersKeyByKey(t *testing.T) {
 	want := parse(t, usersReview).Review
 	want.Angles, want.Verify, want.Judge.Agent = []string{"docs"}, "", "codex"
 	want.Reviewers = map[string]config.Player{"tests": {Agent: "codex", Model: "tiny"}, "docs": {Agent: "mine"}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got.Review); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	if diff := cmp.Diff(parse(t, usersReview), cfg); diff != "" {
 		t.Errorf("the user's settings changed:\n%s", diff)
 	}
-	if got, err := cfg.WithRepoFile(".drover.toml", nil); err != nil || !cmp.Equal(got, cfg.Review) {
+	if got, err := cfg.WithRepoFile(".drover.toml", nil); err != nil || !cmp.Equal(got, cfg) {
 		t.Errorf("an empty file gives %+v, %v", got, err)
 	}
 }
@@ -105,10 +105,10 @@ func TestBadReviewSettingsAreRefusedInEitherFile(t *testing.T) {
 	}
 }
 
-func TestRepoFileSetsNothingButReviews(t *testing.T) {
+func TestRepoFileSetsNothingButReviewsAndWorktrees(t *testing.T) {
 	for _, other := range []string{"[agents.claude]\ncommand = ['x']", "[github]\napi_url = 'https://example.com'", "[budget.review]\nmax_cost = 99"} {
 		_, err := config.Default().WithRepoFile("f", []byte("[review]\n"+other))
-		if err == nil || !strings.HasPrefix(err.Error(), "f:2: a repository's settings hold only [review] tables") {
+		if err == nil || !strings.HasPrefix(err.Error(), "f:2: a repository's settings hold only [review] and [worktree] tables") {
 			t.Errorf("%q gives %v", other, err)
 		}
 	}

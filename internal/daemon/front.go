@@ -39,6 +39,9 @@ func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd,
 		},
 	}
 	f.tcp = &tcpPort{handler: handler, log: opts.Log, settings: func() config.TCP {
+		if opts.ephemeral {
+			return config.TCP{}
+		}
 		cfg, _ := file.Load() // These are the last good settings.
 		return overlay(cfg.API.TCP, opts.TCP)
 	}}

@@ -26,8 +26,9 @@ const (
 	// herdLimit is far longer than the keepers of a dead daemon need.
 	herdLimit = 30 * time.Second
 	// drainLimit is how long clients get to read their last answers.
-	drainLimit = time.Second
-	tendEvery  = 5 * time.Second
+	drainLimit  = time.Second
+	windUpLimit = time.Minute
+	tendEvery   = 5 * time.Second
 )
 
 // Options are what a daemon serves.
@@ -42,6 +43,9 @@ type Options struct {
 	// WrapStore, if set, comes between the engine and its store. The crash test
 	// dies there.
 	WrapStore func(engine.Store) engine.Store
+
+	// ephemeral serves one command: no port, no chat, no approvals and no work left open.
+	ephemeral bool
 }
 
 // Serve runs the daemon of a home until ctx ends or a client stops it.
@@ -75,7 +79,7 @@ func Serve(ctx context.Context, opts Options) error {
 
 	engineOpts := engine.Options{
 		Store: db, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
-		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log,
+		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log, Unattended: opts.ephemeral,
 	}
 	if opts.WrapStore != nil {
 		engineOpts.Store = opts.WrapStore(db)
@@ -134,6 +138,11 @@ func serveEngine(ctx context.Context, parts *services, front *front, opts Option
 	log.Info("daemon stopping")
 	if err := markStopped(h); err != nil {
 		log.Warn("cannot mark the stop as deliberate", "error", err)
+	}
+	if opts.ephemeral {
+		if err := parts.windUp(ctx); err != nil {
+			log.Warn("not all was wound up", "error", err)
+		}
 	}
 	stopServices()
 	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.

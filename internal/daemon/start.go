@@ -63,7 +63,7 @@ func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bo
 	case exists:
 		return !stopped && answers(ctx, h), nil
 	}
-	err = spawn(ctx, h)
+	_, err = spawn(ctx, h, nil)
 	if err != nil && alive(h) {
 		return false, nil // A `drover serve` came first.
 	}
@@ -71,20 +71,20 @@ func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bo
 }
 
 // spawn runs this binary again as a daemon in a session of its own, so that a
-// closed terminal does not end it.
-func spawn(ctx context.Context, h home.Home) error {
+// closed terminal does not end it. With a leash it is an [Ephemeral].
+func spawn(ctx context.Context, h home.Home, leash *os.File) (exited <-chan error, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return fmt.Errorf("cannot find drover's own binary: %w; run `drover serve` by hand", err)
+		return nil, fmt.Errorf("cannot find drover's own binary: %w; run `drover serve` by hand", err)
 	}
 	log, err := os.OpenFile(h.Log(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
-		return startError("cannot open the daemon's log", err)
+		return nil, startError("cannot open the daemon's log", err)
 	}
 	defer log.Close()
 	report, reportWriter, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer report.Close()
 
@@ -93,27 +93,30 @@ func spawn(ctx context.Context, h home.Home) error {
 	cmd.Args[0], cmd.Dir = "drover", "/"
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{reportWriter}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if leash != nil {
+		cmd.Args, cmd.Stdin = append(cmd.Args, "--ephemeral"), leash
+	}
 	err = cmd.Start()
 	reportWriter.Close()
 	if err != nil {
-		return fmt.Errorf("cannot start the daemon: %w; run `drover serve` by hand", err)
+		return nil, fmt.Errorf("cannot start the daemon: %w; run `drover serve` by hand", err)
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
 
 	defer context.AfterFunc(ctx, func() { report.Close() })()
 	said, _ := io.ReadAll(report)
 	switch {
 	case string(said) == readyWord:
-		return nil
+		return ended, nil
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
-	status := <-exited
+	status := <-ended
 	if len(said) == 0 {
-		return fmt.Errorf("the daemon died while starting (%w); see %s", status, h.Log())
+		return nil, fmt.Errorf("the daemon died while starting (%w); see %s", status, h.Log())
 	}
-	return errors.New(strings.TrimSpace(string(said)))
+	return nil, errors.New(strings.TrimSpace(string(said)))
 }
 
 // keepFilesFromChildren covers the descriptors that this process inherited. A

@@ -42,7 +42,10 @@ func Restart(ctx context.Context, h home.Home, drain, ask func() error) error {
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
-	return whileStopped(ctx, h, ask, func() error { return spawn(ctx, h) })
+	return whileStopped(ctx, h, ask, func() error {
+		_, err := spawn(ctx, h, nil)
+		return err
+	})
 }
 
 // whileStopped holds the start lock throughout, so that no other command, which

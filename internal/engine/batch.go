@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
@@ -30,6 +31,8 @@ type batch struct {
 
 	changes *store.Changes
 	effects []sessionEffect
+	// ended has the messages whose followers are yet to hear of that.
+	ended []*session.Message
 
 	// oldSessions has a nil for each session that the table did not have.
 	oldSessions map[string]*session.State
@@ -77,6 +80,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Setup, world.Env = launch.Fingerprint(b.cfg, state.Agent), b.envs.digests[state.Name]
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
+	world.Branch = func() string { return gate.Branch(state.Dir) }
 	b.underReview(&world, state.Role.Review)
 	return world
 }
@@ -133,7 +137,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	}
 	b.table.put(after, b.at)
 	// Streamed text changes no state, and so rewrites no session row.
-	before.Process = after.Process
+	before.Process, before.Chore = after.Process, after.Chore
 	if touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}
@@ -142,6 +146,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 func (b *batch) keepDuties(state session.State, world session.World, duties session.Duties) {
 	for _, message := range duties.Messages {
 		b.changes.Messages[message.ID] = message
+		b.noteOrder(message)
 	}
 	if duties.Hold != world.Hold {
 		b.setHold(world.Account, duties.Hold)
@@ -201,10 +206,19 @@ func (b *batch) undo() {
 func (b *batch) perform() {
 	b.table.committed(b.changes)
 	for _, e := range b.effects {
-		if start, ok := e.effect.(session.StartAgent); ok {
-			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], start)
-		} else {
-			b.runners[e.session].send(e.effect)
+		switch effect := e.effect.(type) {
+		case session.StartAgent:
+			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], effect)
+		case session.RunCheck:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
+				return b.check(ctx, state, effect.Command)
+			})
+		case session.EndCheck:
+			b.chores[e.session]()
+		case session.CommitWork:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.commit(ctx, state, effect) })
+		default:
+			b.runners[e.session].send(effect)
 		}
 	}
 	b.watchers.wake(b.changes)
@@ -219,6 +233,9 @@ func (b *batch) release() {
 		state := b.table.sessions[name]
 		if state.Process.State == session.Absent {
 			delete(b.runners, name)
+		}
+		if state.Chore == session.NoChore {
+			delete(b.chores, name)
 		}
 		if state.Busy() {
 			continue

@@ -18,9 +18,12 @@ func (e *Engine) Stop(ctx context.Context, name string) (drover.Session, error) 
 	return e.Session(ctx, name)
 }
 
-// Close is Stop for good.
+// Close is Stop for good. It removes the worktree too, unless that would lose work.
 func (e *Engine) Close(ctx context.Context, name string) (drover.Session, error) {
 	if err := e.end(ctx, name, session.Close{}); err != nil {
+		return drover.Session{}, err
+	}
+	if err := e.removeWorktree(ctx, name); err != nil {
 		return drover.Session{}, err
 	}
 	return e.Session(ctx, name)
@@ -42,25 +45,31 @@ func (e *Engine) Cancel(ctx context.Context, ref string) (drover.Message, error)
 	return e.Message(ctx, string(message.ID))
 }
 
-// end commits an input, and waits for the process if the input dooms it.
+// end commits an input, and waits for the process and the message that it dooms.
 func (e *Engine) end(ctx context.Context, name string, input session.Input) error {
+	var after session.State
 	var doomed *runner
 	err := e.decide(ctx, func(b *batch) error {
 		err := b.stepNamed(name, input)
-		if b.table.sessions[name].Stopping() {
+		if after = b.table.sessions[name]; after.Stopping() {
 			doomed = b.runners[name]
 		}
 		return err
 	})
-	if err != nil || doomed == nil {
+	if err != nil {
 		return err
 	}
-	select {
-	case <-doomed.gone:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if doomed != nil {
+		select {
+		case <-doomed.gone:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
+	if id, ending := after.Ending(); ending {
+		_, err = e.awaitOutcome(ctx, name, func() (*session.Message, error) { return e.storedMessage(ctx, id) })
+	}
+	return err
 }
 
 // ResumeAccount lets one turn of a held account try now.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
@@ -31,11 +30,7 @@ func (r *runner) compose(ctx context.Context, effect session.Deliver) (agent.Pro
 		return prompt, nil
 	}
 	content, err := r.engine.opts.Store.Content(ctx, effect.Content)
-	if effect.Words != "" {
-		prompt.Text += recovery.CarriedPromptHeading + content.Prompt
-	} else {
-		prompt.Text = content.Prompt
-	}
+	prompt.Text += content.Prompt
 	for _, attachment := range content.Attachments {
 		prompt.Attachments = append(prompt.Attachments, agent.Attachment(attachment))
 	}

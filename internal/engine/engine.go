@@ -65,6 +65,8 @@ type Options struct {
 	Env    []string
 	Home   home.Home
 	Log    *slog.Logger
+	// Unattended denies at once whatever would wait for a person.
+	Unattended bool
 	// Now is the wall clock. It defaults to the system's.
 	Now func() time.Time
 }
@@ -88,8 +90,10 @@ type Engine struct {
 	drains atomic.Int32
 
 	// Only the loop may use these.
-	table        *table
-	runners      map[string]*runner
+	table   *table
+	runners map[string]*runner
+	// chores has what ends each check or commit.
+	chores       map[string]context.CancelFunc
 	running      sync.WaitGroup
 	shuttingDown bool
 	storeFails   bool
@@ -104,6 +108,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		opts:        opts,
 		receiptKey:  keys.At(opts.Home.Keys(), "audit"),
 		jobs:        make(chan *job),
+		chores:      map[string]context.CancelFunc{},
 		stopped:     make(chan struct{}),
 		posted:      make(chan struct{}, 1),
 		workChanged: make(chan struct{}, 1),
@@ -133,6 +138,9 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		if stored.Busy() {
 			e.table.put(stored.State, e.now())
 			busy = append(busy, stored.Name)
+			for _, message := range stored.Queue {
+				e.table.noteFollower(message)
+			}
 			if stored.UpdatedAt.After(e.table.clock) {
 				e.table.clock = stored.UpdatedAt
 			}
@@ -159,5 +167,8 @@ func (e *Engine) now() time.Time { return e.opts.Now().UTC().Truncate(time.Micro
 // config returns the last good settings. Only sending reports a bad file.
 func (e *Engine) config() config.Config {
 	cfg, _ := e.opts.Config.Load()
+	if e.opts.Unattended {
+		cfg.ApprovalTimeout = 0
+	}
 	return cfg
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -17,10 +18,15 @@ func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
-	changed, stop := e.watchers.watch(message.Session)
+	return e.awaitOutcome(ctx, message.Session, func() (*session.Message, error) { return e.latestRetry(ctx, message.ID) })
+}
+
+func (e *Engine) awaitOutcome(ctx context.Context, name string, read func() (*session.Message, error)) (drover.Message, error) {
+	changed, stop := e.watchers.watch(name)
 	defer stop()
 	for {
-		if message, err = e.latestRetry(ctx, message.ID); err != nil {
+		message, err := read()
+		if err != nil {
 			return drover.Message{}, err
 		}
 		if !message.Open() {

@@ -22,14 +22,14 @@ import (
 
 // launch starts the agent, or says why no message can have reached it.
 func (r *runner) launch(ctx context.Context, state session.State, start session.StartAgent) (agent.Conn, session.Started, rejection.Cause) {
-	env, err := r.engine.envs.read(state.Name)
+	env, err := r.engine.environment(state.Name)
 	if err != nil {
 		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}
 	}
-	if env == nil {
-		env = r.engine.opts.Env
-	}
 	cfg := r.engine.config()
+	if err := r.setUpWorktree(ctx, state, cfg, env); err != nil {
+		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}
+	}
 	plan, cause := r.engine.opts.Adapters.Plan(cfg, state.Agent, state.Dir, env)
 	if cause.Kind != "" {
 		return nil, session.Started{}, cause
@@ -46,6 +46,9 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	plan.Process.Herd = r.engine.opts.Herd
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
 	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env, cfg.KeyFiles()...)
+	if state.Worktree != nil {
+		r.gate.OpenWorktree(state.Worktree.Path)
+	}
 	if traits := plan.Adapter.Traits(); traits.SplitsTokens && !traits.Cost {
 		r.prices = cfg.Agents[state.Agent].Prices
 	}
@@ -54,7 +57,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	defer cancel()
 	conn, cause := plan.Start(ctx, agent.Launch{
 		Model: start.Model, Conversation: start.Conversation, Established: start.Established, Find: start.Find,
-		CostSoFarMicroUSD: state.Spent.CostMicroUSD, RetryPatience: cfg.Continue.AgentRetries,
+		CostSoFarMicroUSD: state.Spent.CostMicroUSD - state.CostBefore, RetryPatience: cfg.Continue.AgentRetries,
 		BackgroundGrace: cfg.Continue.Background, Log: r.log,
 		Schema: schema, Sealed: state.Role.Role == drover.RoleReviewer || state.Role.Role == drover.RoleJudge,
 	})

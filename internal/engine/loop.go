@@ -75,7 +75,7 @@ func (e *Engine) Run(ctx context.Context) {
 		}
 		backlog = e.process(work, backlog)
 		// With a store that fails, waiting would not save the agents' last words.
-		over = over || e.shuttingDown && (len(e.runners) == 0 || len(backlog) > 0)
+		over = over || e.shuttingDown && (len(e.runners)+len(e.chores) == 0 || len(backlog) > 0)
 	}
 
 	for _, j := range backlog {

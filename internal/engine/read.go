@@ -60,7 +60,11 @@ func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error)
 	if err != nil {
 		return nil, err
 	}
-	message, err := e.opts.Store.Message(ctx, drover.MessageID(id))
+	return e.storedMessage(ctx, drover.MessageID(id))
+}
+
+func (e *Engine) storedMessage(ctx context.Context, id drover.MessageID) (*session.Message, error) {
+	message, err := e.opts.Store.Message(ctx, id)
 	if err != nil {
 		return nil, ErrStore(err)
 	}
@@ -130,7 +134,7 @@ func (v viewer) summary(ctx context.Context, stored store.Session) (drover.Sessi
 	summary := stored.Summary(world)
 	summary.UpdatedAt = stored.UpdatedAt
 	current := stored.Front()
-	if (current == nil || stored.Paused()) && stored.LastMessage != "" {
+	if (current == nil || stored.Pause.Outcome != "") && stored.LastMessage != "" {
 		var err error
 		if current, err = v.opts.Store.Message(ctx, stored.LastMessage); err != nil {
 			return drover.Session{}, ErrStore(err)

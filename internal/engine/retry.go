@@ -1,23 +1,27 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 var errAlreadyRetried = errors.New("already retried")
 
 // Retry sends a message's content again under a new id. If a retry of it is
-// already open or has completed, that one is returned and nothing is sent.
-func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (drover.Message, error) {
+// already open or has completed, that one is returned and nothing is sent. With
+// another agent the session moves to that, and the message may still be waiting.
+func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Caller) (drover.Message, error) {
 	named, err := e.find(ctx, ref)
 	if err != nil {
 		return drover.Message{}, err
 	}
-	if named.Origin == drover.OriginContinue && named.Automatic() {
+	if named.Automatic() && named.Origin != drover.OriginRetry {
 		return drover.Message{}, Problem(drover.ProblemConflict,
 			"Message %s is an automatic continue; use `drover retry %s` for the message that it continued.", named.ID, named.ContinueOf)
 	}
@@ -25,12 +29,31 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 	if err != nil {
 		return drover.Message{}, err
 	}
+	how := sending{origin: drover.OriginRetry, retryOf: latest.ID}
+	request := drover.Request{
+		Session: latest.Session, Agent: cmp.Or(agent, latest.Agent), Dir: latest.Dir, Worktree: latest.WantsWorktree,
+		Policy: latest.Policy, Budget: latest.Budget, Verify: latest.Verify, After: latest.After, Caller: caller,
+	}
+	if stored, err := e.opts.Store.Session(ctx, latest.Session); err == nil {
+		if request.Agent = cmp.Or(agent, stored.Agent); request.Agent != stored.Agent {
+			how.moveTo = agent
+			if err := e.checkNewAgent(stored.State, agent, caller); err != nil {
+				return drover.Message{}, err
+			}
+		}
+	}
+	if request.Agent == latest.Agent {
+		request.Model = string(latest.Model)
+	}
+
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
 	switch {
+	case latest.Open() && how.moveTo != "":
+		request.Deadline = *cmp.Or(latest.Deadline, &time.Time{})
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():
-		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, or `drover cancel` it first.", named.ID)
+		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, `drover cancel` it first, or move it to another agent with -a.", named.ID)
 	case done:
 		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s completed, so there is nothing to retry; send a new message.", named.ID)
 	}
@@ -43,46 +66,78 @@ func (e *Engine) Retry(ctx context.Context, ref string, caller *drover.Caller) (
 		return drover.Message{}, Problem(drover.ProblemConflict,
 			"Message %s was rejected for its content, which a retry would not change; send a corrected one.", named.ID)
 	}
-	request := drover.Request{
-		Session: latest.Session, Agent: latest.Agent, Dir: latest.Dir, Model: string(latest.Model),
-		Policy: latest.Policy, Budget: latest.Budget, Prompt: content.Prompt, Caller: caller,
-	}
+	request.Prompt = content.Prompt
 	for _, attachment := range content.Attachments {
 		request.Attachments = append(request.Attachments, drover.Attachment{Name: attachment.Name, Data: attachment.Data})
 	}
-	message, err := e.send(ctx, request, sending{origin: drover.OriginRetry, retryOf: latest.ID})
+	message, err := e.send(ctx, request, how)
 	if errors.Is(err, errAlreadyRetried) {
-		return e.Retry(ctx, ref, caller)
+		return e.Retry(ctx, ref, agent, caller)
 	}
 	return message, err
 }
 
-// retriedBy returns the message that a retry replaces, marked as such, or nil
-// if this is no retry.
-func (b *batch) retriedBy(retry drover.Message) (*session.Message, error) {
-	if retry.RetryOf == "" {
-		return nil, nil
+// A retryPlan is what a retry does besides being a message. Nothing is changed
+// before keep, which is for a retry that is admitted.
+type retryPlan struct {
+	// state is the session's as the retry finds it.
+	state    session.State
+	inherits bool
+	keep     func()
+}
+
+// planRetry gives any other message a plan that does nothing.
+func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, error) {
+	plan := retryPlan{state: state, keep: func() {}}
+	if sub.retryOf == "" {
+		return plan, nil
 	}
-	old, err := b.message(retry.RetryOf)
+	old, err := b.message(sub.retryOf)
 	if err != nil {
-		return nil, ErrStore(err)
+		return plan, ErrStore(err)
+	} else if old.RetriedAs != "" {
+		return plan, errAlreadyRetried
 	}
-	if old.RetriedAs != "" {
-		return nil, errAlreadyRetried
+	world, moved := b.world(state), session.Duties{}
+	moved.Hold = world.Hold
+	if sub.moveTo != "" {
+		if err := state.CheckMove(old.ID); err != nil {
+			return plan, Problem(drover.ProblemConflict, "%v", Invalid(err))
+		}
+		plan.state, moved = session.Step(state, session.Move{Agent: sub.moveTo, From: old.ID, To: sub.message.ID}, world)
+		plan.inherits = old.DispatchState == drover.DispatchAccepted || old.DispatchState == drover.DispatchUnknown
 	}
-	marked := *old
-	marked.RetriedAs = retry.ID
-	return &marked, nil
+	plan.inherits = plan.inherits || old.Inherits && old.DispatchState != drover.DispatchAccepted
+	plan.keep = func() {
+		if b.keepDuties(state, world, moved); !old.Open() {
+			marked := *old
+			marked.RetriedAs = sub.message.ID
+			b.changes.Messages[old.ID] = &marked
+		}
+	}
+	return plan, nil
+}
+
+// checkNewAgent refuses a move that would only trade one wait for a failure.
+func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover.Caller) error {
+	cfg, dir := e.config(), state.Dir
+	if _, err := cfg.Agent(agent); err != nil {
+		return Invalid(err)
+	}
+	if state.Worktree != nil {
+		dir = state.Worktree.From // The worktree may be yet to come.
+	}
+	if _, cause := e.opts.Adapters.Plan(cfg, agent, dir, e.callerEnv(caller)); cause.Kind != "" {
+		return Problem(drover.ProblemInvalidRequest, "Agent %s cannot take the work over. %s", agent, rejection.Diagnosis(cause))
+	}
+	return nil
 }
 
 func (e *Engine) latestRetry(ctx context.Context, id drover.MessageID) (*session.Message, error) {
 	for {
-		message, err := e.opts.Store.Message(ctx, id)
-		if err != nil {
-			return nil, ErrStore(err)
-		}
-		if message.RetriedAs == "" {
-			return message, nil
+		message, err := e.storedMessage(ctx, id)
+		if err != nil || message.RetriedAs == "" {
+			return message, err
 		}
 		id = message.RetriedAs
 	}

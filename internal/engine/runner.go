@@ -21,6 +21,7 @@ import (
 type runner struct {
 	engine  *Engine
 	session string
+	dir     string
 	log     *slog.Logger
 	// abortLaunch gives up on a start that is under way.
 	abortLaunch context.CancelFunc
@@ -50,7 +51,7 @@ type runner struct {
 func (e *Engine) startRunner(ctx context.Context, state session.State, start session.StartAgent) *runner {
 	launchCtx, abortLaunch := context.WithCancel(ctx)
 	r := &runner{
-		engine: e, session: state.Name, log: e.opts.Log.With("session", state.Name),
+		engine: e, session: state.Name, dir: state.Dir, log: e.opts.Log.With("session", state.Name),
 		abortLaunch: abortLaunch, gone: make(chan struct{}), posted: make(chan struct{}, 1),
 	}
 	e.running.Go(func() {
@@ -136,6 +137,7 @@ func (r *runner) tellWorked() {
 func (r *runner) endTurn() {
 	if r.turn != nil {
 		r.tellWorked()
+		r.tell(session.OnBranch{Name: gate.Branch(r.dir)})
 		r.turn = nil
 	}
 }
@@ -148,14 +150,7 @@ func (r *runner) flush(ctx context.Context) {
 		return
 	}
 	began := time.Now()
-	// The only error is that the engine has stopped, and then the next daemon
-	// works out from the store what happened.
-	_ = r.engine.report(ctx, func(b *batch) error {
-		for _, input := range news {
-			b.step(b.table.sessions[r.session], input)
-		}
-		return nil
-	})
+	r.engine.tell(ctx, r.session, news...)
 	if r.turn != nil && len(r.turn.asks) == 0 {
 		r.turn.watchdog.pause(time.Since(began))
 	}

@@ -177,13 +177,13 @@ func TestRetry(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("s", "one")
 		r.send("s", "two")
-		_, err := r.Retry(r.Context(), "one", nil)
+		_, err := r.Retry(r.Context(), "one", "", nil)
 		r.equal(drover.ProblemConflict, problemCode(err))
 		r.fail("s", "API Error: 400 bad request")
 
-		retry, err := r.Retry(r.Context(), "on", nil)
+		retry, err := r.Retry(r.Context(), "on", "", nil)
 		r.must(err)
-		again, err := r.Retry(r.Context(), "one", nil)
+		again, err := r.Retry(r.Context(), "one", "", nil)
 		r.must(err)
 		r.equal(retry.ID, again.ID)
 		r.equal(drover.MessageID("one"), retry.RetryOf)
@@ -216,7 +216,7 @@ func TestCancelFollowsARetry(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("s", "one")
 		r.fail("s", "API Error: 400 bad request")
-		retry, err := r.Retry(r.Context(), "one", nil)
+		retry, err := r.Retry(r.Context(), "one", "", nil)
 		r.must(err)
 		cancelled, err := r.Cancel(r.Context(), "one")
 		r.must(err)

@@ -14,13 +14,12 @@ func (b *batch) offerSlots() {
 	for _, name := range b.table.alarms.takeDue(b.at) {
 		b.step(b.table.sessions[name], session.Alarm{})
 	}
-	if !b.table.offerDue || !b.slotFree() {
-		return
-	}
-	b.table.offerDue = false
-	for _, name := range oldestFirst(b.table.claims) {
-		if b.slotFree() {
-			b.step(b.table.sessions[name], session.Offer{})
+	for b.tellFollowers(); b.table.offerDue && b.slotFree(); b.tellFollowers() {
+		b.table.offerDue = false
+		for _, name := range oldestFirst(b.table.claims) {
+			if b.slotFree() {
+				b.step(b.table.sessions[name], session.Offer{})
+			}
 		}
 	}
 }

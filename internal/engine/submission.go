@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/launch"
@@ -19,11 +20,13 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 const (
-	titleLength  = 80
-	excerptBytes = 4 << 10
+	titleLength    = 80
+	excerptBytes   = 4 << 10
+	maxVerifyBytes = 8 << 10
 )
 
 // A submission is a request made ready for the loop. Whatever may be slow, such
@@ -36,6 +39,10 @@ type submission struct {
 	token   session.Token
 	// approves is where the sender may also loosen a guard.
 	approves identity.Reach
+	// worktree is set if the message would open a session with one, and branch is the
+	// one in the folder of any other.
+	worktree *worktree.Plan
+	branch   string
 	// contentFault is set if the content is bad, and startFault if the message
 	// would open a session whose agent cannot start.
 	contentFault, startFault rejection.Cause
@@ -62,16 +69,25 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if request.Dir != "" {
 		request.Dir = home.Resolve(request.Dir)
 	}
+	var before session.State
+	if request.After != "" {
+		if before, err = e.findBefore(ctx, &request); err != nil {
+			return nil, err
+		}
+	}
 
 	sub := &submission{sending: how, request: request, message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review, Schedule: how.schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
-		Title: text.Line(request.Prompt, titleLength),
+		Title: text.Line(request.Prompt, titleLength), After: request.After, Verify: request.Verify,
 	}}
+	if !request.Deadline.IsZero() {
+		sub.message.Deadline = new(request.Deadline.UTC())
+	}
 	sub.token, sub.approves = tokenOf(ctx), identity.From(ctx).Reach(drover.ScopeApprove)
 	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
 	sub.content.Digest = digest(request)
-	return sub, e.place(ctx, cfg, sub)
+	return sub, e.place(ctx, cfg, sub, before.Worktree)
 }
 
 func checkRequest(request drover.Request) error {
@@ -83,6 +99,10 @@ func checkRequest(request drover.Request) error {
 		return Problem(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
 	case strings.HasPrefix(request.Model, "-") || request.Model != text.Line(request.Model, maxIDLength):
 		return Problem(drover.ProblemInvalidRequest, "%.140q is not the name of a model; check --model.", request.Model)
+	case len(request.Verify) > maxVerifyBytes || strings.ContainsRune(request.Verify, 0):
+		return Problem(drover.ProblemInvalidRequest, "The verify command is longer than %d KiB or holds a NUL; put it in a script, and name that.", maxVerifyBytes>>10)
+	case request.Verify != "" && strings.TrimSpace(request.Verify) == "":
+		return Problem(drover.ProblemInvalidRequest, "The verify command is blank, so it could never fail; give one, or leave it out.")
 	case request.Session != "":
 		if err := checkSessionName(request.Session); err != nil {
 			return err
@@ -117,23 +137,26 @@ func digest(request drover.Request) string {
 
 // place settles a message's session, agent and folder. For a session that does
 // not exist yet, it also looks whether the agent could start, so that a person
-// who is about to leave hears of it now.
-func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission) error {
+// who is about to leave hears of it now. before is the worktree of the message
+// that it comes after, if any.
+func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, before *drover.Worktree) error {
 	request, message := sub.request, &sub.message
 	if request.Session == "" {
 		message.Session = newSessionName(message.Title)
 	} else if stored, err := e.opts.Store.Session(ctx, request.Session); err == nil {
-		message.Agent, message.Dir = stored.Agent, stored.Dir
+		message.Agent, message.Dir, sub.branch = stored.Agent, stored.Dir, gate.Branch(stored.Dir)
 		return nil
 	}
 
 	dir := cmp.Or(request.Dir, request.Caller.Dir)
+	env := e.callerEnv(request.Caller)
+	// Its base is where the work before it ends, unless that is in another repository.
+	follows := request.After != "" && (before == nil || worktree.Follows(ctx, *before, dir, env))
+	if follows && before != nil {
+		dir, request.Worktree = cmp.Or(request.Dir, before.From), true
+	}
 	if dir != "" {
 		message.Dir = home.Resolve(dir)
-	}
-	env := request.Caller.Env
-	if len(env) == 0 {
-		env = e.opts.Env
 	}
 	if request.Agent == "" {
 		request.Agent = launch.DefaultAgent(cfg, message.Dir, env)
@@ -143,5 +166,19 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission) 
 	}
 	message.Agent = request.Agent
 	_, sub.startFault = e.opts.Adapters.Plan(cfg, message.Agent, message.Dir, env)
+	switch {
+	case dir == "":
+	case !request.Worktree:
+		sub.branch = gate.Branch(message.Dir)
+	case sub.startFault.Kind != drover.RejectedLaunchFolderMissing:
+		return e.planWorktree(ctx, sub, env, follows)
+	}
 	return nil
+}
+
+func (e *Engine) callerEnv(caller *drover.Caller) []string {
+	if caller == nil || len(caller.Env) == 0 {
+		return e.opts.Env
+	}
+	return caller.Env
 }

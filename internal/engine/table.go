@@ -27,8 +27,12 @@ type table struct {
 	// clock is the time of the last batch.
 	clock time.Time
 
-	// working has the sessions with open work that is not paused.
-	working map[string]struct{}
+	// followers has the sessions that may wait for a message. One too many does no
+	// harm, so it needs no undoing either.
+	followers index[drover.MessageID]
+
+	// working has the sessions with open work that is not paused, by their folder.
+	working index[string]
 	// turns has the sessions that hold a slot, and the account that each probes.
 	turns map[string]string
 	// claims has the sessions that want a turn now, and the age of their work.
@@ -43,14 +47,15 @@ type table struct {
 
 func newTable() *table {
 	return &table{
-		sessions: map[string]session.State{},
-		reviews:  map[drover.ReviewID]reviewTerms{},
-		senders:  newSenders(),
-		working:  map[string]struct{}{},
-		turns:    map[string]string{},
-		claims:   map[string]time.Time{},
-		alarms:   newAlarms(),
-		idle:     map[string]time.Time{},
+		sessions:  map[string]session.State{},
+		reviews:   map[drover.ReviewID]reviewTerms{},
+		senders:   newSenders(),
+		working:   index[string]{},
+		followers: index[drover.MessageID]{},
+		turns:     map[string]string{},
+		claims:    map[string]time.Time{},
+		alarms:    newAlarms(),
+		idle:      map[string]time.Time{},
 	}
 }
 
@@ -59,9 +64,9 @@ func (t *table) put(state session.State, now time.Time) {
 	t.sessions[name] = state
 
 	if state.Busy() && !state.Paused() {
-		t.working[name] = struct{}{}
+		t.working.add(state.Dir, name)
 	} else {
-		delete(t.working, name)
+		t.working.remove(state.Dir, name)
 	}
 
 	if state.HoldsSlot() {
@@ -77,14 +82,15 @@ func (t *table) put(state session.State, now time.Time) {
 	claim, wanted := state.Claim()
 	_, claimed := t.claims[name]
 	delete(t.claims, name)
-	t.alarms.clear(name)
-	if deadline := state.Deadline(); !deadline.IsZero() {
-		t.alarms.set(name, deadline) // A session that waits for a person has no claim.
-	} else if wanted && claim.Due.After(now) {
-		t.alarms.set(name, claim.Due)
-	} else if wanted {
+	alarm := state.Deadline()
+	if wanted && !claim.Due.After(now) {
 		t.claims[name] = claim.Since
 		t.offerDue = t.offerDue || !claimed
+	} else if wanted && (alarm.IsZero() || claim.Due.Before(alarm)) {
+		alarm = claim.Due
+	}
+	if t.alarms.clear(name); !alarm.IsZero() {
+		t.alarms.set(name, alarm)
 	}
 
 	if state.Process.State != session.Ready || state.HoldsSlot() {
@@ -95,7 +101,7 @@ func (t *table) put(state session.State, now time.Time) {
 }
 
 func (t *table) remove(name string, now time.Time) {
-	t.put(session.State{Name: name}, now)
+	t.put(session.State{Name: name, Dir: t.sessions[name].Dir}, now)
 	delete(t.sessions, name)
 }
 
@@ -111,6 +117,11 @@ func (t *table) setHold(name string, hold account.Hold) {
 // committed takes in what a batch has put on disk.
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
+	for id, message := range changes.Messages {
+		if !message.Open() {
+			delete(t.followers, id)
+		}
+	}
 	for id, spent := range changes.ReviewSpends {
 		terms := t.reviews[id]
 		terms.spent = spent
@@ -153,9 +164,25 @@ func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
 	return next, true
 }
 
-// oldestFirst orders the names in an index by their times.
-func oldestFirst(index map[string]time.Time) []string {
-	return slices.SortedFunc(maps.Keys(index), func(a, b string) int {
-		return cmp.Or(index[a].Compare(index[b]), cmp.Compare(a, b))
+// oldestFirst orders names by their times.
+func oldestFirst(since map[string]time.Time) []string {
+	return slices.SortedFunc(maps.Keys(since), func(a, b string) int {
+		return cmp.Or(since[a].Compare(since[b]), cmp.Compare(a, b))
 	})
+}
+
+// An index has the names of sessions under a key, and no key without a name.
+type index[K comparable] map[K]map[string]struct{}
+
+func (x index[K]) add(key K, name string) {
+	if x[key] == nil {
+		x[key] = map[string]struct{}{}
+	}
+	x[key][name] = struct{}{}
+}
+
+func (x index[K]) remove(key K, name string) {
+	if delete(x[key], name); len(x[key]) == 0 {
+		delete(x, key)
+	}
 }

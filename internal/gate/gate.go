@@ -29,6 +29,10 @@ func New(h home.Home, dir string, env []string, keyFiles ...string) *Gate {
 	return &Gate{site, &disk{near: home.Resolve(dir), gitConfigs: userGitConfigs(env)}}
 }
 
+// OpenWorktree opens the whole of the worktree that the agent's folder is in,
+// though that lies in drover's state. It must come before the first call.
+func (g *Gate) OpenWorktree(root string) { g.site.Open(home.Resolve(root)) }
+
 // Decide judges a call by the files as they are now. Whatever goes wrong, it
 // returns a denial that is marked Unsure.
 func (g *Gate) Decide(p policy.Policy, call tool.Call) (verdict policy.Verdict) {

@@ -60,6 +60,16 @@ func readRepo(dir string, userConfigs []string) (policy.Repo, error) {
 	return repo, files.err
 }
 
+// Branch returns the branch that is checked out around dir: "HEAD" if there is
+// none, and "" outside a repository or if it cannot be told. It starts no process.
+func Branch(dir string) string {
+	var files gitFiles
+	if _, gitDir := files.find(dir); gitDir != "" {
+		return files.branch(gitDir+"/HEAD", "refs/heads/")
+	}
+	return ""
+}
+
 // gitFiles reads files, and keeps the first error.
 type gitFiles struct{ err error }
 

@@ -51,6 +51,12 @@ func (r *Repo) DeleteBranch(ctx context.Context, name, onlyIfAt string) error {
 	return r.updateRef(ctx, name, "-d", heads+name, tip)
 }
 
+// HasBranch fails if no branch can have that name.
+func (r *Repo) HasBranch(ctx context.Context, name string) (bool, error) {
+	tip, err := r.tip(ctx, name)
+	return tip != "", err
+}
+
 // ensureBranch creates a branch at commit if it is missing, and returns its tip.
 func (r *Repo) ensureBranch(ctx context.Context, name, commit string) (tip string, err error) {
 	if tip, err = r.tip(ctx, name); err != nil || tip != "" {

@@ -51,6 +51,9 @@ func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
 	return r, nil
 }
 
+// SharesWith reports whether two work trees are of one repository.
+func (r *Repo) SharesWith(other *Repo) bool { return r.commonDir == other.commonDir }
+
 var errBare = errors.New("bare repository")
 
 // at returns the work tree that dir is in, with the same git and environment.

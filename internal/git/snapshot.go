@@ -82,16 +82,21 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 	} else if err != nil {
 		return "", fmt.Errorf("cannot copy git's index: %w; put that right and try again", err)
 	}
-	if index.run(ctx, "ls-files", "--unmerged") != "" {
-		return "", fmt.Errorf("%q has unresolved conflicts; resolve them, or abort the merge", r.Root)
+	return index.stageAll(ctx, nil)
+}
+
+// stageAll adds all uncommitted work but some untracked files, and returns the tree.
+func (x *sideIndex) stageAll(ctx context.Context, leaveOut map[string]bool) (tree string, err error) {
+	if x.run(ctx, "ls-files", "--unmerged") != "" {
+		return "", fmt.Errorf("%q has unresolved conflicts; resolve them, or abort the merge", x.repo.Root)
 	}
-	index.run(ctx, "add", "--update")
-	untracked := records(index.run(ctx, "ls-files", "-z", "--others", "--exclude-standard"))
+	x.run(ctx, "add", "--update")
+	untracked := records(x.run(ctx, "ls-files", "-z", "--others", "--exclude-standard"))
 	// Only a repository inside this one is listed as a folder, and its work is its own.
-	untracked = slices.DeleteFunc(untracked, func(path string) bool { return strings.HasSuffix(path, "/") })
-	index.feed(ctx, untracked, "update-index", "--add", "--remove", "--replace")
-	tree = strings.TrimSpace(index.run(ctx, "write-tree"))
-	return tree, index.err
+	untracked = slices.DeleteFunc(untracked, func(path string) bool { return strings.HasSuffix(path, "/") || leaveOut[path] })
+	x.feed(ctx, untracked, "update-index", "--add", "--remove", "--replace")
+	tree = strings.TrimSpace(x.run(ctx, "write-tree"))
+	return tree, x.err
 }
 
 // copyIndex keeps the time of the file, from which git knows whose times it cannot trust.

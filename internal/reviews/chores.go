@@ -183,6 +183,10 @@ func (d *desk) await(ctx context.Context) (review.Input, error) {
 	if err != nil || task.Outcome != drover.OutcomeCompleted {
 		return review.Awaited{Outcome: task.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", task.ID, task.Outcome)}, err
 	}
+	if branch := task.Branch; branch != nil {
+		target := review.Target{Kind: review.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
+		return review.Awaited{Outcome: task.Outcome, Target: target}, nil
+	}
 	target, err := madeByTask(ctx, d.repo, d.Target)
 	return review.Awaited{Outcome: task.Outcome, Target: target}, err
 }

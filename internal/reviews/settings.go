@@ -24,7 +24,6 @@ import (
 )
 
 const (
-	repoSettings   = ".drover.toml"
 	repoPrompts    = ".drover/prompts"
 	maxPromptBytes = 256 << 10
 )
@@ -70,13 +69,14 @@ func (s *Service) specify(ctx context.Context, cfg config.Config, repo *git.Repo
 }
 
 func readSettings(ctx context.Context, cfg config.Config, repo *git.Repo, commit string) (config.Review, error) {
-	data, err := repo.ReadFile(ctx, commit, repoSettings)
+	data, err := repo.ReadFile(ctx, commit, config.RepoFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return cfg.Review, nil
 	} else if err != nil {
 		return config.Review{}, err
 	}
-	return cfg.WithRepoFile(commit[:10]+":"+repoSettings, data)
+	cfg, err = cfg.WithRepoFile(commit[:10]+":"+config.RepoFile, data)
+	return cfg.Review, err
 }
 
 // cast gives each role an agent, and makes sure now that it can take part.

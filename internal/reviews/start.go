@@ -68,8 +68,12 @@ func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Mess
 		return s.Engine.Send(ctx, request) // Admission tells a repeat from a reuse.
 	}
 	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
+	asked.Verify = request.Verify
 	if session, err := s.Engine.Session(ctx, request.Session); err == nil {
 		asked.Dir, asked.Agent, asked.Policy = session.Dir, session.Agent, cmp.Or(request.Policy, session.Policy)
+		if session.Worktree != nil {
+			asked.Dir = session.Worktree.From // The worktree may be yet to come, or go before the review ends.
+		}
 	}
 	if err := checkRequest(&asked); err != nil {
 		return drover.Message{}, engine.Invalid(err)

@@ -32,6 +32,9 @@ type Facts struct {
 	RateLimited bool
 	Breach      budget.Breach
 
+	// After is the message that this one comes after, if any.
+	After *drover.Message
+
 	SessionClosed bool
 	SessionHalted bool
 	OpenMessages  int
@@ -86,11 +89,16 @@ func Decide(f Facts) Decision {
 		return blocked(drover.AdmissionInvalidContent, f.Fault)
 	case f.Fault.Kind != "":
 		return blocked(drover.AdmissionCannotStart, f.Fault)
+	case f.After != nil && !f.After.Open() && f.After.Outcome != drover.OutcomeCompleted:
+		return guarded(drover.AdmissionAfterFailed, 0, "", fmt.Sprintf(
+			"The message did not run, since it comes after %s, which ended %s; use `drover retry` on that one, and then on this.", f.After.ID, f.After.Outcome))
 
 	// A paused session has nothing running, and only a person can help it. So
 	// that is its reason, even when other messages wait there.
 	case f.SessionPaused:
 		return queued(drover.AdmissionSessionPaused)
+	case f.After != nil && f.After.Open():
+		return queued(drover.AdmissionAfter)
 	case f.SessionBusy:
 		return queued(drover.AdmissionSessionBusy)
 	case f.AccountHeld:

@@ -74,7 +74,7 @@ func (j *judge) entersState(a *act) bool {
 // isClosed leaves the session's directory open where that lies in drover's state.
 func (s *Site) isClosed(name string) bool {
 	for _, closed := range s.closed {
-		if withinFold(name, closed) && (!below(s.dir, closed) || !within(name, s.dir)) {
+		if withinFold(name, closed) && (!below(s.open, closed) || !within(name, s.open)) {
 			return true
 		}
 	}

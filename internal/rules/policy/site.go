@@ -34,8 +34,9 @@ type Site struct {
 	env  map[string]string
 	dir  string
 	home string
-	// closed is drover's own.
+	// closed is drover's own, but for open.
 	closed []string
+	open   string
 	temps  []string
 	// own are path patterns for what agents keep outside the project.
 	own []string
@@ -47,6 +48,7 @@ type Site struct {
 // resolve follows the symlinks in an absolute path.
 func NewSite(dir string, closed, env []string, resolve func(string) string) *Site {
 	s := &Site{env: make(map[string]string, len(env)), dir: resolve(dir)}
+	s.open = s.dir
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		s.env[name] = value
@@ -97,6 +99,9 @@ func NewSite(dir string, closed, env []string, resolve func(string) string) *Sit
 	}
 	return s
 }
+
+// Open lets the agent into a folder around its own, where both lie in what is closed.
+func (s *Site) Open(around string) { s.open = around }
 
 func (s *Site) expandHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {

@@ -46,7 +46,7 @@ func (in Answer) apply(s *step) {
 	})
 }
 
-func (Alarm) apply(s *step) {
+func (s *step) expireAsks() {
 	s.endAsks(func(ask *Ask) {
 		if !ask.Deadline.After(s.world.Now) {
 			ask.State = drover.ApprovalExpired

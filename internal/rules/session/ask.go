@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drover-sh/drover"
 )
@@ -54,16 +53,6 @@ func (a Ask) refusal() string {
 // AtGate reports whether the live turn waits for a person.
 func (s State) AtGate() bool {
 	return s.Task.Cut.Kind == "" && slices.ContainsFunc(s.Task.Asks, func(a Ask) bool { return a.Ticket != 0 })
-}
-
-// Deadline is when the session needs an [Alarm]. It is zero for never.
-func (s State) Deadline() (first time.Time) {
-	for _, ask := range s.Task.Asks {
-		if ask.isPending() && (first.IsZero() || ask.Deadline.Before(first)) {
-			first = ask.Deadline
-		}
-	}
-	return first
 }
 
 func (t Task) firstPending() *Ask {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -40,7 +41,7 @@ func (s *step) recoverFromCut() {
 
 // continueForFree follows a cut by drover itself, where nothing failed.
 func (s *step) continueForFree(label string) {
-	s.settleContinue(result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: s.Task.Cut.Detail})
+	s.settleContinue(Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: s.Task.Cut.Detail})
 	s.wait(Wait{Label: label, Until: s.world.Now, Free: true, StopReason: drover.StopOther})
 }
 
@@ -54,7 +55,7 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 		failure.ResetsAt = new(reading.ResetsAt)
 	}
 	s.edit(s.Task.head()).Failure = failure
-	s.settleContinue(result{outcome: drover.OutcomeFailed, stopReason: stopReason, failure: failure, detail: reading.Detail})
+	s.settleContinue(Result{Outcome: drover.OutcomeFailed, StopReason: stopReason, Failure: failure, Detail: reading.Detail})
 	if reading.WindowsUnreadable && !s.Task.ToldUnreadable {
 		s.Task.ToldUnreadable = true
 		s.notice("The agent reported its usage limits in a form that drover cannot read.")
@@ -88,23 +89,28 @@ func (s *step) holdAccount(hold account.Hold) {
 }
 
 func (s *step) wait(wait Wait) {
-	s.Task.Phase, s.Task.Wait, s.Task.Cut = Waiting, wait, Cut{}
-	s.Task.Account, s.Task.Probe = "", false
-	s.Task.releaseTickets()
+	s.leaveTurn(Waiting)
+	s.Task.Wait = wait
 	s.LastTurn = wait.Label
 	world := s.world
 	world.Hold = s.duties.Hold
 	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.taskWait(world)})
 }
 
+// leaveTurn keeps the task open, and gives up its slot.
+func (s *step) leaveTurn(next Phase) {
+	s.Task.Phase, s.Task.Cut = next, Cut{}
+	s.Task.Account, s.Task.Probe = "", false
+	s.Task.releaseTickets()
+}
+
 // giveUp fails the task with the failure that it would have waited out.
 func (s *step) giveUp(advice string) {
 	wait, failure := s.Task.Wait, s.Task.head().Failure
-	s.finish(result{
-		outcome: drover.OutcomeFailed, stopReason: wait.StopReason, failure: failure,
-		detail: sentence(wait.Label, failure.Detail, advice),
+	s.finish(Result{
+		Outcome: drover.OutcomeFailed, StopReason: wait.StopReason, Failure: failure,
+		Detail: sentence(wait.Label, failure.Detail, advice), Label: wait.Label,
 	})
-	s.LastTurn = "failed: " + wait.Label
 }
 
 func (s *step) beginContinue() {
@@ -123,7 +129,7 @@ func (s *step) beginContinue() {
 		head.Continues++
 		head.Failure = nil
 	}
-	s.Task.Continue = s.derive(drover.OriginContinue)
+	s.Task.Continue = s.derive(cmp.Or(s.Task.Wait.Origin, drover.OriginContinue))
 	s.Task.Continue.ContinueOf = s.Task.head().ID
 	s.beginTurn()
 }

@@ -24,9 +24,9 @@ func (Close) apply(s *step) {
 
 func (in Cancel) apply(s *step) {
 	message := s.Open(in.ID)
-	if i := slices.Index(s.Queue, message); i >= 0 {
+	if slices.Contains(s.Queue, message) {
+		s.dequeue(message)
 		s.withdraw(message, drover.RejectedCancelled)
-		s.Queue = slices.Concat(s.Queue[:i], s.Queue[i+1:])
 	} else if message != nil {
 		s.stopTask(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
 	}
@@ -46,15 +46,16 @@ func (in ClockSetBack) apply(s *step) {
 }
 
 func (s *step) withdrawQueue(kind drover.RejectionKind) {
-	for _, message := range s.Queue {
+	queue := s.Queue
+	s.Queue = nil
+	for _, message := range queue {
 		s.withdraw(message, kind)
 	}
-	s.Queue = nil
 }
 
 func (s *step) withdraw(message *Message, kind drover.RejectionKind) {
 	s.reject(message, rejection.Cause{Kind: kind})
-	s.settle(message, result{outcome: drover.OutcomeRejected})
+	s.settle(message, Result{Outcome: drover.OutcomeRejected})
 }
 
 // stopTask ends the task and the process. A running turn is interrupted first,
@@ -92,6 +93,12 @@ func (s *step) endTask(cut Cut) {
 		s.finishCut(cut)
 	case Waiting:
 		s.finishCut(cut)
+	case Verifying:
+		if !s.Task.Cut.Kind.endsProcess() {
+			s.Task.Cut = cut
+		}
+		s.endCheck()
+	case Committing:
 	}
 }
 
@@ -103,6 +110,9 @@ func (s *step) interrupt(cut Cut) {
 }
 
 func (s *step) liftPause() {
+	if s.Pause.SwitchedTo != "" {
+		s.Branch = ""
+	}
 	if s.Paused() {
 		s.Pause = Pause{}
 		s.record(drover.Event{Type: drover.EventResumed, Actor: s.world.Actor})

@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -28,16 +29,25 @@ func (s *step) handOver() {
 	}
 	if !s.Task.PromptKnown {
 		deliver.Content = s.Task.Root
+		if deliver.Words != "" && deliver.Words != inheritPrompt {
+			deliver.Words += recovery.CarriedPromptHeading
+		}
 	}
 	s.Task.Phase, s.Task.Wait, s.Task.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
+	s.Branch = "" // The agent may switch it.
 	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
 	s.do(deliver)
 }
 
 func (s *step) continueWords() string {
 	switch {
+	case s.Task.Continue != nil && s.Task.Continue.Origin == drover.OriginVerify:
+		return s.Task.failedCheck()
 	case s.Task.Continue != nil:
-		return recovery.ContinuePrompt + s.Task.announceAnswers()
+		// The turn that was cut off may have taken the news of the check with it.
+		return strings.TrimSpace(recovery.ContinuePrompt + s.Task.announceAnswers() + "\n\n" + s.Task.failedCheck())
+	case s.Task.Lineage[0].Inherits:
+		return inheritPrompt
 	case s.Task.Lineage[0].TakesUp != nil:
 		return takeUpPrompt
 	}
@@ -99,7 +109,7 @@ func dispatchEvent(message *Message) drover.Event {
 func (s *step) rejectAttempt(cause rejection.Cause) {
 	s.reject(s.Task.attempt(), cause)
 	if s.Task.Continue == nil {
-		s.finish(result{outcome: drover.OutcomeRejected})
+		s.finish(Result{Outcome: drover.OutcomeRejected})
 		return
 	}
 	sentence := string(s.Task.Continue.Reason)
@@ -107,9 +117,9 @@ func (s *step) rejectAttempt(cause rejection.Cause) {
 		s.recover(recovery.Reading{Class: drover.FailureTransient, Label: "agent did not start", Detail: sentence}, drover.StopOther)
 		return
 	}
-	s.finish(result{
-		outcome: drover.OutcomeFailed, stopReason: drover.StopOther, detail: sentence,
-		failure: &drover.Failure{Class: drover.FailureOther, Detail: sentence},
+	s.finish(Result{
+		Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: sentence,
+		Failure: &drover.Failure{Class: drover.FailureOther, Detail: sentence},
 	})
 }
 
@@ -139,9 +149,9 @@ func (s *step) weigh(evidence recovery.Evidence) {
 		// The work itself did arrive, and a second continue repeats none of it.
 		s.recoverFromCut()
 	default:
-		s.finish(result{
-			outcome: drover.OutcomeUnknown, stopReason: drover.StopUnknown,
-			detail: "Nobody can tell whether the agent got the message; look at its folder, " +
+		s.finish(Result{
+			Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,
+			Detail: "Nobody can tell whether the agent got the message; look at its folder, " +
 				"then use `drover retry` to send it again or `drover resume` to go on without it.",
 		})
 	}
@@ -159,11 +169,12 @@ func (s *step) misfire(cause rejection.Cause) {
 		s.Task.Misfires++
 	}
 	if s.Task.Misfires > maxMisfires {
-		s.finish(result{outcome: drover.OutcomeRejected})
+		s.finish(Result{Outcome: drover.OutcomeRejected})
 		return
 	}
 	lost, retry := s.edit(s.Task.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
+	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
 	s.Task.Lineage = append(slices.Clip(s.Task.Lineage), retry)
 	s.Task.Phase, s.Task.Cut = Starting, Cut{}
 }

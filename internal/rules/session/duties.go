@@ -21,7 +21,7 @@ type Duties struct {
 	LateEvidence LateEvidence
 }
 
-// An Effect is an act on the session's agent.
+// An Effect is an act on the session's agent or in its folder.
 type Effect interface{ effect() }
 
 // StartAgent launches the process. [Started] or [StartFailed] answers it.
@@ -39,7 +39,7 @@ type Deliver struct {
 	// Content names the message whose prompt and attachments to send. A continue
 	// has none, unless the agent has lost them.
 	Content drover.MessageID
-	// Words are a continue's own.
+	// Words are drover's own, and come first.
 	Words        string
 	CompactFirst bool
 	// Policy judges the turn's calls.
@@ -65,6 +65,22 @@ type Interrupt struct{}
 // EndAgent ends the process with all its descendants.
 type EndAgent struct{}
 
+// RunCheck runs a verify command in the session's folder.
+type RunCheck struct{ Command string }
+
+// EndCheck ends it with all its descendants.
+type EndCheck struct{}
+
+// CommitWork commits what a message left in the worktree.
+type CommitWork struct {
+	Message drover.MessageID
+	Title   string
+	Outcome drover.Outcome
+}
+
+func (RunCheck) effect()   {}
+func (EndCheck) effect()   {}
+func (CommitWork) effect() {}
 func (StartAgent) effect() {}
 func (Deliver) effect()    {}
 func (AnswerTool) effect() {}

@@ -133,6 +133,10 @@ func describeGuardEvent(e drover.Event) string {
 
 // describeWords says what a continue tells the agent beyond the usual.
 func describeWords(words string) string {
-	words = strings.Join(strings.Fields(strings.TrimPrefix(words, recovery.ContinuePrompt)), " ")
+	words = strings.TrimSuffix(strings.TrimPrefix(words, recovery.ContinuePrompt), recovery.CarriedPromptHeading)
+	words = strings.Join(strings.Fields(words), " ")
+	if before, _, fenced := strings.Cut(words, " <data-"); fenced {
+		words = before + " … " + words[strings.LastIndex(words, "This is"):]
+	}
 	return when(words != "", "saying: "+words)
 }

@@ -22,6 +22,10 @@ type harness struct {
 	// given is the last message that the live process was handed.
 	given drover.MessageID
 
+	// branch is the one in the folder, and before the message that others come after.
+	branch string
+	before drover.Message
+
 	tickets    int
 	lastCall   session.Judged
 	lastAnswer session.AnswerTool
@@ -29,7 +33,8 @@ type harness struct {
 
 func newHarness() *harness {
 	derived := 0
-	return &harness{
+	h := &harness{
+		before:   drover.Message{ID: "before"},
 		state:    session.State{Name: "s", Agent: "a", Dir: "/work"},
 		messages: map[drover.MessageID]session.Message{},
 		world: session.World{
@@ -45,6 +50,8 @@ func newHarness() *harness {
 			},
 		},
 	}
+	h.world.Branch = func() string { return h.branch }
+	return h
 }
 
 func (h *harness) step(input session.Input) session.Duties {

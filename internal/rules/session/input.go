@@ -38,6 +38,9 @@ type World struct {
 	// Chance is uniform in [0, 1).
 	Chance float64
 	NewID  func() drover.MessageID
+	// Branch reads the one in the session's folder, or "". It is asked only as a
+	// turn that has waited begins.
+	Branch func() string
 }
 
 // Guards are the settings of the guards, for one session's account.
@@ -69,8 +72,25 @@ type (
 		Fault         rejection.Cause
 		SessionBudget drover.Budget
 		Token         Token
+		// After is the message that this one comes after, as it is now.
+		After *drover.Message
+		// Branch is the one in the session's folder.
+		Branch   string
+		Inherits bool
 		// Revoked and RateLimited are about the Token.
 		Revoked, RateLimited bool
+	}
+	// Preceded has the end of a message that others may come after. If that was moved
+	// to another agent, Latest is the one that took its place.
+	Preceded struct {
+		ID     drover.MessageID
+		Latest drover.Message
+	}
+	// Move gives the session to another agent, for a retry of a message that
+	// [State.CheckMove] allows.
+	Move struct {
+		Agent    string
+		From, To drover.MessageID
 	}
 	// Offer lets the session begin the turn that it claims, if admission agrees.
 	Offer struct{}
@@ -132,6 +152,29 @@ type (
 		// Given is the last message that drover tried to write to this process.
 		Given drover.MessageID
 	}
+)
+
+// What happens in the session's folder.
+type (
+	// OnBranch is where a turn left it.
+	OnBranch struct{ Name string }
+	// Based gives the commit for a worktree that has none yet, before it is made.
+	Based struct{ Commit string }
+	// SettingUp means that the worktree's set-up command starts.
+	SettingUp struct{ Command string }
+	// Checked answers [RunCheck], once the command and its descendants are gone. One
+	// that drover ended is Aborted, and proves nothing.
+	Checked struct {
+		Check   drover.Check
+		Aborted bool
+	}
+	// Committed answers [CommitWork]. Trouble says why some work is not on the Branch.
+	Committed struct {
+		Branch  *drover.Branch
+		Trouble string
+	}
+	// Tidied follows a close. Kept says why the worktree was not removed.
+	Tidied struct{ Kept string }
 )
 
 // What happens during a turn.

@@ -6,30 +6,31 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// A result is an outcome with its reasons.
-type result struct {
-	outcome    drover.Outcome
-	stopReason drover.StopReason
-	detail     string
-	failure    *drover.Failure
-	// rule names the guard behind a halt.
-	rule string
+// A Result is an outcome with its reasons.
+type Result struct {
+	Outcome    drover.Outcome    `json:"outcome"`
+	StopReason drover.StopReason `json:"stopReason"`
+	Detail     string            `json:"detail,omitempty"`
+	Failure    *drover.Failure   `json:"failure,omitempty"`
+	// Rule names the guard behind a halt, and Label the cause of a failure.
+	Rule  string `json:"rule,omitempty"`
+	Label string `json:"label,omitempty"`
 }
 
 // settle writes a message's outcome. Its caller also takes the message out of
 // the queue or the task, which is why no outcome is written twice.
-func (s *step) settle(message *Message, r result) {
+func (s *step) settle(message *Message, r Result) {
 	message = s.edit(message)
-	message.Outcome, message.Failure, message.EndedAt = r.outcome, r.failure, new(s.world.Now)
-	if r.outcome != drover.OutcomeRejected {
-		message.StopReasonID = new(r.stopReason)
-		message.StopReason = drover.OptionalText(r.stopReason.Caption())
-		message.StopDetail = drover.OptionalText(r.detail)
+	message.Outcome, message.Failure, message.EndedAt = r.Outcome, r.Failure, new(s.world.Now)
+	if r.Outcome != drover.OutcomeRejected {
+		message.StopReasonID = new(r.StopReason)
+		message.StopReason = drover.OptionalText(r.StopReason.Caption())
+		message.StopDetail = drover.OptionalText(r.Detail)
 	}
 	if message.DispatchState == drover.DispatchUnknown {
 		s.Doubt = message.ID
 	}
-	s.recordOutcome(message, r.rule)
+	s.recordOutcome(message, r.Rule)
 }
 
 func (s *step) recordOutcome(message *Message, rule string) {
@@ -46,37 +47,50 @@ func (s *step) recordOutcome(message *Message, rule string) {
 
 // settleContinue ends the continue in flight. Its outcome is that of its own
 // turn, whatever becomes of the task.
-func (s *step) settleContinue(r result) {
+func (s *step) settleContinue(r Result) {
 	attempt := s.Task.Continue
 	if attempt == nil {
 		return
 	}
 	switch {
 	case attempt.DispatchState == drover.DispatchRejected:
-		r = result{outcome: drover.OutcomeRejected}
-	case attempt.DispatchState == drover.DispatchUnknown && r.outcome != drover.OutcomeStopped && r.outcome != drover.OutcomeHalted:
-		r = result{outcome: drover.OutcomeUnknown, stopReason: drover.StopUnknown}
+		r = Result{Outcome: drover.OutcomeRejected}
+	case attempt.DispatchState == drover.DispatchUnknown && r.Outcome != drover.OutcomeStopped && r.Outcome != drover.OutcomeHalted:
+		r = Result{Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown}
 	}
 	s.settle(attempt, r)
 	s.Task.Continue = nil
 }
 
-// finish ends the task. The root's outcome is the last event about it.
-func (s *step) finish(r result) {
+// finish ends the task, once whatever it did in a worktree is committed.
+func (s *step) finish(r Result) {
 	s.withdrawAsks()
 	s.settleContinue(r)
+	if s.Worktree != nil && s.Task.head().DispatchState != drover.DispatchRejected {
+		s.Task.Phase, s.Task.Result, s.Task.Probe = Committing, r, false
+		return
+	}
+	s.conclude(r)
+}
+
+// conclude writes the task's outcome. The root's is the last event about it.
+func (s *step) conclude(r Result) {
 	head := s.Task.head()
 	for _, message := range slices.Backward(s.Task.Lineage) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
+		message.Check, message.Branch = head.Check, head.Branch
 		s.settle(message, r)
 	}
-	pause, pauses := Pause{By: head.ID, Outcome: r.outcome}, s.endangersQueue(r.outcome)
-	if r.outcome == drover.OutcomeHalted {
+	pause, pauses := Pause{By: head.ID, Outcome: r.Outcome}, s.endangersQueue(r.Outcome)
+	if r.Outcome == drover.OutcomeHalted {
 		pause.Halt, pause.Progress = s.Task.Cut.Halt, Progress{Spent: s.Task.Spent, PromptKnown: s.Task.PromptKnown}
 	}
-	s.Task, s.LastMessage, s.LastTurn = Task{}, head.ID, string(r.outcome)
+	s.Task, s.LastMessage, s.LastTurn = Task{}, head.ID, string(r.Outcome)
+	if r.Label != "" {
+		s.LastTurn += ": " + r.Label
+	}
 	if pauses {
 		s.Pause = pause
 		s.record(drover.Event{Type: drover.EventPaused, Wait: s.pauseWait()})
@@ -86,31 +100,36 @@ func (s *step) finish(r result) {
 // endangersQueue reports whether what ends the task would likely burn the
 // work behind it too.
 func (s *step) endangersQueue(outcome drover.Outcome) bool {
+	// A schedule counts its own failures.
+	scheduled, head := s.Task.Lineage[0].Origin == drover.OriginSchedule, s.Task.head()
+	if s.Closed {
+		return false
+	}
 	switch outcome {
 	case drover.OutcomeFailed:
-		return s.Task.Lineage[0].Origin != drover.OriginSchedule // The schedule counts its own failures.
+		return !scheduled
 	case drover.OutcomeUnknown:
 		return true
 	case drover.OutcomeHalted:
-		return !s.Closed
+		return head.DispatchState != drover.DispatchRejected
 	case drover.OutcomeRejected:
-		return len(s.Queue) > 0 && s.Task.Lineage[0].Origin != drover.OriginSchedule && !s.Task.Cut.Kind.final() && s.Task.head().Rejection.Category != drover.CategoryContent
+		return len(s.Queue) > 0 && !scheduled && !s.Task.Cut.Kind.final() && head.Rejection.Category != drover.CategoryContent
 	default:
 		return false
 	}
 }
 
 func (s *step) finishCut(cut Cut) {
-	r := result{outcome: drover.OutcomeStopped, stopReason: drover.StopOther, detail: cut.Detail}
+	r := Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: cut.Detail}
 	switch cut.Kind {
 	case CutClosed:
-		r.stopReason = drover.StopSessionClosed
+		r.StopReason = drover.StopSessionClosed
 	case CutHalted:
-		r.outcome, r.stopReason, r.rule = drover.OutcomeHalted, cut.Halt.StopReason, cut.Halt.Rule
+		r.Outcome, r.StopReason, r.Rule = drover.OutcomeHalted, cut.Halt.StopReason, cut.Halt.Rule
 	default:
 	}
-	if s.Task.head().DispatchState == drover.DispatchRejected {
-		r = result{outcome: drover.OutcomeRejected}
+	if s.Task.head().DispatchState == drover.DispatchRejected && r.Rule != deadlineRule {
+		r = Result{Outcome: drover.OutcomeRejected}
 	}
 	s.Task.Cut = cut
 	s.finish(r)

@@ -86,7 +86,12 @@ func (in StartFailed) apply(s *step) {
 	}
 }
 
-func (in Moved) apply(s *step) { s.Conversation, s.Established = in.Conversation, false }
+func (in Moved) apply(s *step) {
+	// Without a conversation, it is late news of an agent that the session has left.
+	if s.Conversation != "" {
+		s.Conversation, s.Established = in.Conversation, false
+	}
+}
 
 // Open work keeps an agent that could not take the conversation up again.
 func (Idle) apply(s *step) {
@@ -117,6 +122,7 @@ func (Suspend) apply(s *step) {
 	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
 		s.Task.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
 	}
+	s.endCheck()
 	s.endAgent()
 }
 

@@ -42,6 +42,7 @@ type referee struct {
 	inOrder   []drover.MessageID
 	alive     bool
 	finishing bool
+	inChore   bool
 
 	// asked has the unanswered calls by ticket, and granted the unused approvals by digest.
 	asked   map[int]session.Judged
@@ -53,6 +54,9 @@ func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := &referee{harness: newHarness(), t: t, outcomes: map[drover.MessageID]int{}}
 		r.asked, r.granted, r.answers = map[int]session.Judged{}, map[string]int{}, map[drover.ApprovalID]int{}
+		if rapid.Bool().Draw(t, "worktree") {
+			r.state.Worktree = &drover.Worktree{}
+		}
 		for range rapid.IntRange(1, 80).Draw(t, "steps") {
 			// Inputs picked blindly would seldom get a turn far enough to matter.
 			if rapid.Bool().Draw(t, "healthy") {
@@ -89,6 +93,12 @@ func (r *referee) healthyInput() session.Input {
 	switch {
 	case r.world.ShuttingDown && state.Process.State == session.Absent:
 		return r.restart()
+	case state.Chore != session.NoChore && state.Task.Phase == session.Verifying:
+		return session.Checked{Check: drover.Check{Passed: r.pick("passes", 2) == 0}}
+	case state.Chore != session.NoChore:
+		return session.Committed{}
+	case r.finishing && len(state.Queue) > 0 && state.Queue[0].Awaits:
+		return r.endBefore()
 	case state.Process.State == session.Ending:
 		return session.Exited{Given: r.given}
 	case state.Process.State == session.Launching:
@@ -119,7 +129,17 @@ func (r *referee) submit() session.Input {
 	input.Message.Budget = draw(r, "budget", drover.Budget{}, drover.Budget{Tokens: 1}, drover.Budget{ToolCalls: 1})
 	input.Token = draw(r, "token", session.Token{}, session.Token{}, session.Token{ID: "t", ExpiresAt: epoch.Add(time.Hour)})
 	input.Message.Model = draw[drover.OptionalText](r, "model", "", "", "other")
+	input.Message.Verify, input.Branch = draw(r, "verify", "", "test"), r.branch
+	input.Message.Deadline = draw(r, "deadline", nil, nil, new(r.world.Now.Add(time.Hour)))
+	if input.IfBusy != drover.IfBusyInterrupt && r.pick("after", 5) == 4 {
+		input.Message.After, input.After = r.before.ID, new(r.before)
+	}
 	return input
+}
+
+func (r *referee) endBefore() session.Input {
+	r.before.Outcome = gocmp.Or(r.before.Outcome, draw(r, "before", drover.OutcomeCompleted, drover.OutcomeFailed))
+	return session.Preceded{ID: r.before.ID, Latest: r.before}
 }
 
 func (r *referee) restart() session.Input {
@@ -146,6 +166,11 @@ func (r *referee) anyInput() session.Input {
 		always(session.Stalled{}), always(session.Idle{}), always(session.Stop{}),
 		always(session.Resume{}), always(session.Offer{}), always(session.Spent{Spend: budget.Spend{Usage: drover.Usage{Tokens: 1}}}),
 		r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput,
+		r.endBefore, always(session.Checked{Aborted: true}), always(session.Committed{Trouble: "conflicts"}),
+		func() session.Input {
+			r.branch = draw(r, "branch", "main", "other")
+			return session.OnBranch{Name: "main"}
+		},
 		always(session.Started{Conversation: "c", Forgot: true}),
 		func() session.Input {
 			return session.Cancel{ID: drover.MessageID(fmt.Sprint(draw(r, "whose", "m", "auto"), r.pick("which", r.sent+1)))}
@@ -201,6 +226,14 @@ func (r *referee) check(input session.Input) {
 	case session.Exited, session.StartFailed, session.Restarted:
 		r.alive = false
 	}
+	switch input.(type) {
+	case session.Restarted:
+		r.inChore = false
+	case session.Checked:
+		r.inChore = r.inChore && r.state.Task.Phase != session.Verifying
+	case session.Committed:
+		r.inChore = r.inChore && r.state.Task.Phase != session.Committing
+	}
 	before, frozen := r.state, snapshot(r.state)
 	old := maps.Clone(r.messages)
 	duties := r.step(input)
@@ -244,7 +277,7 @@ func (r *referee) check(input session.Input) {
 	}
 
 	stored := r.reloaded()
-	stored.Process = r.state.Process
+	stored.Process, stored.Chore = r.state.Process, r.state.Chore
 	if snapshot(stored) != snapshot(r.state) {
 		r.t.Fatalf("a restart would change the session (-live +stored):\n%s", cmp.Diff(r.state, stored, cmpopts.EquateEmpty()))
 	}
@@ -276,6 +309,10 @@ func (r *referee) checkChange(old, now session.Message) {
 		r.t.Fatalf("%s ended %s while pending", now.ID, now.Outcome)
 	case now.Outcome == drover.OutcomeRejected && to != drover.DispatchRejected:
 		r.t.Fatalf("%s claims that it did not run, and is %s", now.ID, to)
+	case now.Outcome == drover.OutcomeCompleted && now.Verify != "" && (now.Check == nil || !now.Check.Passed):
+		r.t.Fatalf("%s completed without its check", now.ID)
+	case now.Check != nil && now.Check.Run > 4:
+		r.t.Fatalf("the check of %s went back too often", now.ID)
 	case now.Outcome == drover.OutcomeCompleted && to != drover.DispatchAccepted && now.RetriedAs == "":
 		r.t.Fatalf("%s completed, and is %s", now.ID, to)
 	}
@@ -288,6 +325,11 @@ func (r *referee) checkEffect(effect session.Effect) {
 			r.t.Fatal("a second agent starts beside the first")
 		}
 		r.alive = true
+	case session.RunCheck, session.CommitWork:
+		if r.inChore {
+			r.t.Fatal("a second chore starts beside the first")
+		}
+		r.inChore = true
 	case session.Deliver:
 		r.checkDelivery(r.messages[effect.ID])
 	case session.AnswerTool:
@@ -315,7 +357,8 @@ func (r *referee) checkDelivery(message session.Message) {
 	if slices.Contains(r.delivered, message.ID) {
 		r.t.Fatalf("%s is delivered twice", message.ID)
 	}
-	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed {
+	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed || r.inChore ||
+		message.After != "" && r.before.Outcome != drover.OutcomeCompleted {
 		r.t.Fatalf("%s is delivered out of place: %+v", message.ID, message)
 	}
 	for _, id := range r.delivered {

@@ -49,7 +49,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	case !left.Found():
 		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Message: drover.Message{
 			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
-			Model: halted.Model, Policy: halted.Policy, Budget: limit, Title: halted.Title, ContinueOf: halted.ID,
+			Model: halted.Model, Policy: halted.Policy, Budget: limit, Verify: halted.Verify, Title: halted.Title, ContinueOf: halted.ID,
 		}}
 	case !raise.Budget.IsZero() || !raise.SessionBudget.IsZero():
 		return plan, s.stillSpent(left)

@@ -29,6 +29,10 @@ type State struct {
 	CreatedAt time.Time     `json:"createdAt"`
 
 	Role Role `json:"role,omitzero"`
+	// Worktree is set if Dir is in the session's own.
+	Worktree *drover.Worktree `json:"worktree,omitempty"`
+	// Branch is the one that waiting work expects to find in Dir, if that is known.
+	Branch string `json:"branch,omitempty"`
 
 	Conversation string `json:"conversation,omitempty"`
 	// Established is set once the conversation holds an accepted message.
@@ -56,12 +60,15 @@ type State struct {
 	LastTurn    string           `json:"lastTurn,omitempty"`
 	LastMessage drover.MessageID `json:"lastMessage,omitempty"`
 	Spent       budget.Spend     `json:"usage"`
+	// CostBefore is the part of its cost that went to an earlier agent.
+	CostBefore int64 `json:"costBefore,omitempty"`
 
 	Task Task `json:"task,omitzero"`
 	// Queue is stored as message rows. [Restore] puts it back.
 	Queue []*Message `json:"-"`
-	// Process is not stored, since no agent outlives the daemon.
-	Process Process `json:"-"`
+	// Process and Chore are not stored, since neither outlives the daemon.
+	Process Process    `json:"-"`
+	Chore   ChoreState `json:"-"`
 }
 
 // A Role is a session's part in a review. The zero value is none.
@@ -83,6 +90,12 @@ type Message struct {
 	Token Token `json:"token,omitzero"`
 	// TakesUp is set on a message that carries halted work on.
 	TakesUp *Progress `json:"takesUp,omitempty"`
+	// Awaits is set until the message that it comes after has completed.
+	Awaits bool `json:"awaits,omitempty"`
+	// Inherits is set on a retry of work that another agent began.
+	Inherits bool `json:"inherits,omitempty"`
+	// WantsWorktree is kept for a retry, in case no session was opened.
+	WantsWorktree bool `json:"wantsWorktree,omitempty"`
 }
 
 // Automatic reports whether the message is one attempt at another's work.
@@ -98,6 +111,8 @@ type Token struct {
 type Pause struct {
 	By      drover.MessageID `json:"by"`
 	Outcome drover.Outcome   `json:"outcome"`
+	// SwitchedTo is set, and no outcome, if By found its folder on this other branch.
+	SwitchedTo string `json:"switchedTo,omitempty"`
 	// Halt and Progress are set if the outcome is halted.
 	Halt     Halt     `json:"halt,omitzero"`
 	Progress Progress `json:"progress,omitzero"`
@@ -131,7 +146,7 @@ func Restore(s State, open []*Message) State {
 		switch {
 		case message.Root != s.Task.Root:
 			s.Queue = append(s.Queue, message)
-		case message.Origin == drover.OriginContinue && message.Automatic():
+		case message.Automatic() && message.Origin != drover.OriginRetry:
 			s.Task.Continue = message
 		default:
 			s.Task.Lineage = append(s.Task.Lineage, message)
@@ -151,12 +166,23 @@ func (s State) Halted() bool { return s.Pause.Outcome == drover.OutcomeHalted }
 
 // HoldsSlot reports whether the session counts towards max_parallel.
 func (s State) HoldsSlot() bool {
-	return s.Task.Phase != "" && s.Task.Phase != Waiting && !s.AtGate()
+	return (s.Task.Phase == Starting || s.Task.Phase == Running || s.Task.Phase == Checking) && !s.AtGate()
 }
 
 // Stopping reports whether the session's process is on its way out.
 func (s State) Stopping() bool {
 	return s.Process.State == Ending || s.Task.Cut.Kind.endsProcess() && !s.Task.Cut.Yields
+}
+
+// Ending returns the message whose outcome is decided, and is written as soon as
+// its processes are gone and its work is committed.
+func (s State) Ending() (id drover.MessageID, ending bool) {
+	return s.Task.Root, s.Task.Phase == Committing || s.Task.Cut.Kind.endsProcess() && !s.Task.Cut.Yields
+}
+
+// IsAt reports whether dir is where the session works, or where its worktree came from.
+func (s State) IsAt(dir string) bool {
+	return dir == s.Dir || s.Worktree != nil && dir == s.Worktree.From
 }
 
 // A Claim is a session's wish to begin a turn.
@@ -170,10 +196,10 @@ type Claim struct {
 // Claim returns the session's wish to begin a turn, if it has one.
 func (s State) Claim() (Claim, bool) {
 	switch {
-	case s.Attached:
+	case s.Attached, s.Paused():
 	case s.Task.Phase == Waiting && s.Task.firstPending() == nil:
 		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true
-	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Paused():
+	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Queue[0].Awaits:
 		return Claim{Since: s.Queue[0].CreatedAt}, true
 	}
 	return Claim{}, false

@@ -10,6 +10,8 @@ import (
 func Step(state State, input Input, world World) (State, Duties) {
 	s := &step{State: state, world: world, duties: Duties{Hold: world.Hold}}
 	input.apply(s)
+	s.driveChore()
+	s.dropIdleSwitch()
 	s.yieldToPerson()
 	s.driveProcess()
 	return s.State, s.duties
@@ -48,7 +50,7 @@ func (s *step) notice(sentence string) {
 }
 
 // edit returns a copy of a message that this step may write to. The copy takes
-// the original's place in the task, and is among the duties.
+// the original's place in the task or the queue, and is among the duties.
 func (s *step) edit(message *Message) *Message {
 	sameID := func(other *Message) bool { return other.ID == message.ID }
 	if i := slices.IndexFunc(s.duties.Messages, sameID); i >= 0 {
@@ -59,6 +61,10 @@ func (s *step) edit(message *Message) *Message {
 	if i := slices.IndexFunc(s.Task.Lineage, sameID); i >= 0 {
 		s.Task.Lineage = slices.Clone(s.Task.Lineage)
 		s.Task.Lineage[i] = edited
+	}
+	if i := slices.IndexFunc(s.Queue, sameID); i >= 0 {
+		s.Queue = slices.Clone(s.Queue)
+		s.Queue[i] = edited
 	}
 	if s.Task.Continue != nil && sameID(s.Task.Continue) {
 		s.Task.Continue = edited

@@ -13,7 +13,7 @@ import (
 func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp})
+	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits})
 	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor
 	message.Policy = cmp.Or(message.Policy, s.Policy, s.world.Guards.DefaultPolicy)
 	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
@@ -23,7 +23,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
 	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
-	facts.SessionBusy = s.Busy()
+	facts.SessionBusy, facts.After = s.Busy(), in.After
 	// A message that is turned away must leave the session as it found it.
 	if decision := admission.Decide(facts); !decision.Disposition.Admitted() {
 		s.admit(message, decision, content)
@@ -35,11 +35,18 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
 	}
 	s.makeWayFor(message, in.IfBusy)
+	if !s.Busy() || in.IfBusy != drover.IfBusyQueue || message.Origin == drover.OriginRetry {
+		s.Branch = in.Branch
+	}
 	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry || message.Origin == drover.OriginContinue
+	first = first && (in.After == nil || !in.After.Open())
 	facts = s.facts()
-	facts.SessionBusy = s.Task.Phase != "" || len(s.Queue) > 0 && !first
+	facts.SessionBusy, facts.After = s.Task.Phase != "" || len(s.Queue) > 0 && !first, in.After
 	decision := admission.Decide(facts)
 	s.enqueue(message, first)
+	if in.After != nil {
+		s.follow(message, *in.After)
+	}
 	s.admit(message, decision, content)
 	if decision.Disposition == drover.DispositionRun {
 		s.beginTask()
@@ -84,9 +91,9 @@ func (s *step) makeWayFor(message *Message, ifBusy drover.IfBusy) {
 	switch {
 	case followsUp && s.Task.Phase == Waiting:
 		message.Supersedes = s.Task.head().ID
-		s.finish(result{
-			outcome: drover.OutcomeSuperseded, stopReason: drover.StopOther, failure: s.Task.head().Failure,
-			detail: fmt.Sprintf("Message %s took the place of its waiting continue.", message.ID),
+		s.finish(Result{
+			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Task.head().Failure,
+			Detail: fmt.Sprintf("Message %s took the place of its waiting continue.", message.ID),
 		})
 	case ifBusy == drover.IfBusyInterrupt:
 		s.endTask(Cut{Kind: CutInterrupted, Detail: fmt.Sprintf("Message %s interrupted it.", message.ID)})
@@ -106,20 +113,24 @@ func (s *step) enqueue(message *Message, first bool) {
 	}
 }
 
+func (s *step) dequeue(message *Message) {
+	s.Queue = slices.DeleteFunc(slices.Clone(s.Queue), func(other *Message) bool { return other.ID == message.ID })
+}
+
 // Waiting work is admitted again when its turn comes, since the world has moved.
 func (Offer) apply(s *step) {
 	claim, wanted := s.Claim()
 	if !wanted || claim.Due.After(s.world.Now) {
 		return
 	}
-	if admission.Decide(s.facts()).Disposition != drover.DispositionRun {
+	if admission.Decide(s.facts()).Disposition != drover.DispositionRun || s.pauseIfSwitched() {
 		return
 	}
 	if s.Task.Phase == Waiting {
 		s.beginContinue()
 		return
 	}
-	for len(s.Queue) > 0 {
+	for len(s.Queue) > 0 && !s.Queue[0].Awaits {
 		message, facts := s.Queue[0], s.facts()
 		facts.TokenEnded = message.Token.ID != "" && message.Token.ExpiresAt.Before(s.world.Now)
 		facts.Breach = s.Ledger(s.world, message.Budget, drover.Budget{}).Exhausted()
@@ -134,7 +145,7 @@ func (Offer) apply(s *step) {
 
 // turnAway ends a queued message that admission would no longer let in.
 func (s *step) turnAway(message *Message, decision admission.Decision) {
-	s.Queue = slices.DeleteFunc(slices.Clone(s.Queue), func(other *Message) bool { return other.ID == message.ID })
+	s.dequeue(message)
 	s.admit(message, decision, drover.Event{Text: message.Title, Actor: message.Sender})
 }
 

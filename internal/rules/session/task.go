@@ -15,7 +15,8 @@ type Task struct {
 	// Lineage is the root and its automatic retries. They share one outcome,
 	// and the last of them is the head, which gathers usage and text.
 	Lineage []*Message `json:"-"`
-	// Continue is the automatic continue in flight, if any.
+	// Continue is the automatic continue in flight, if any, or the failed check
+	// that goes back to the agent.
 	Continue *Message `json:"-"`
 
 	// Cut is why drover is ending the turn, or why it ended without a receipt.
@@ -26,6 +27,9 @@ type Task struct {
 	Account string `json:"account,omitempty"`
 	// Probe is set while this turn tries a held account for all the others.
 	Probe bool `json:"probe,omitempty"`
+
+	// Result is the outcome to come, while Committing.
+	Result Result `json:"result,omitzero"`
 
 	Spent budget.Spend `json:"spent,omitzero"`
 	Loops Loops        `json:"loops,omitzero"`
@@ -63,6 +67,10 @@ const (
 	Checking Phase = "checking"
 	// Waiting has no attempt and holds no slot. A continue comes next.
 	Waiting Phase = "waiting"
+	// Verifying has the agent's answer, and runs the message's verify command.
+	Verifying Phase = "verifying"
+	// Committing has its result, and commits what is in the worktree.
+	Committing Phase = "committing"
 )
 
 // A Cut is an end of a turn that the agent did not choose.
@@ -104,6 +112,8 @@ type Wait struct {
 	Compact bool      `json:"compact,omitempty"`
 	// Free is set when nothing failed, so that no continue is spent.
 	Free bool `json:"free,omitempty"`
+	// Origin is that of the message to come, if it is no plain continue.
+	Origin drover.Origin `json:"origin,omitempty"`
 	// StopReason is the message's, should the continue never be made.
 	StopReason drover.StopReason `json:"stopReason"`
 }

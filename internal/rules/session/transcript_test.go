@@ -63,6 +63,10 @@ func play(t *testing.T, transcript string) string {
 		switch verb {
 		case "show":
 			results = append(results, h.show(drover.MessageID(rest)))
+		case "base":
+			results = append(results, h.state.Worktree.Base)
+		case "may-move":
+			results = append(results, fmt.Sprint(h.state.CheckMove(drover.MessageID(rest))))
 		case "raise":
 			results = h.raise(rest)
 		}
@@ -100,9 +104,12 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 	if inputs, known := h.guardInputs(t, verb, rest); known {
 		return inputs
 	}
+	if inputs, known := h.nightInputs(verb, rest); known {
+		return inputs
+	}
 	switch verb {
 	case "send":
-		return one(parseSubmit(words))
+		return one(h.parseSubmit(words))
 	case "cancel":
 		return one(session.Cancel{ID: drover.MessageID(rest)})
 	case "ready":
@@ -135,8 +142,9 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 	return nil
 }
 
-func parseSubmit(words []string) session.Submit {
+func (h *harness) parseSubmit(words []string) session.Submit {
 	input := submit(drover.MessageID(words[0]), drover.IfBusyQueue)
+	input.Branch = h.branch
 	for _, word := range words[1:] {
 		switch key, value, _ := strings.Cut(word, "="); key {
 		case "model":
@@ -151,6 +159,15 @@ func parseSubmit(words []string) session.Submit {
 			input.Message.Policy = value
 		case "token":
 			input.Token = session.Token{ID: drover.TokenID(value), ExpiresAt: epoch.Add(time.Hour)}
+		case "verify":
+			input.Message.Verify = value
+		case "after":
+			input.Message.After, input.After = h.before.ID, new(h.before)
+		case "deadline":
+			d, _ := time.ParseDuration(value)
+			input.Message.Deadline = new(epoch.Add(d))
+		case "inherits":
+			input.Inherits = true
 		case "fault":
 			input.Fault.Kind = drover.RejectionKind(value)
 		default:
@@ -177,7 +194,7 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Setup = rest
 	case "env":
 		h.world.Env = rest
-	case "show", "raise":
+	case "show", "raise", "base", "may-move":
 	default:
 		t.Fatalf("unknown input %q", verb)
 	}
@@ -244,7 +261,12 @@ func describeEvent(e drover.Event) string {
 		if e.StopReasonID == nil {
 			return join(id, "ends", string(e.Outcome))
 		}
-		return join(id, "ends", string(e.Outcome), fmt.Sprintf("(%d)", *e.StopReasonID), when(e.Attempt == "", e.Text))
+		return join(id, "ends", string(e.Outcome), fmt.Sprintf("(%d)", *e.StopReasonID), when(e.Attempt == "", e.Text), when(e.Branch != nil, "on its branch"))
+	case drover.EventCheck:
+		if e.Check == nil {
+			return ""
+		}
+		return fmt.Sprintf("check %d passed: %t", e.Check.Run, e.Check.Passed)
 	case drover.EventWaiting:
 		return join(id, "waits:", describeWait(e.Wait))
 	case drover.EventHandover, drover.EventToolCall, drover.EventToolResult, drover.EventUsage, drover.EventDecision, drover.EventApproval:
@@ -271,6 +293,12 @@ func describeEffect(effect session.Effect) string {
 			when(e.CompactFirst, "after compacting"), when(e.Policy != "workspace", "under "+e.Policy), describeWords(e.Words))
 	case session.AnswerTool:
 		return join(when(e.Allow, "allow"), when(!e.Allow, "deny:"), e.Reason, e.Reply)
+	case session.RunCheck:
+		return "run " + e.Command
+	case session.EndCheck:
+		return "end the check"
+	case session.CommitWork:
+		return join("commit", string(e.Message), "as", string(e.Outcome))
 	case session.Interrupt:
 		return "interrupt"
 	case session.EndAgent:

@@ -79,12 +79,12 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		s.gotThrough()
 		s.Continues = 0
 		s.tellOfUnreportedSpend()
-		s.finish(result{outcome: drover.OutcomeCompleted, stopReason: drover.StopNormal})
+		s.answered()
 	case recovery.Refused:
 		s.gotThrough()
-		s.finish(result{
-			outcome: drover.OutcomeFailed, stopReason: drover.StopContentFilter,
-			detail: sentence("the provider's content filter refused it", in.Failure.Detail, "reword the task in a new session"),
+		s.finish(Result{
+			Outcome: drover.OutcomeFailed, StopReason: drover.StopContentFilter,
+			Detail: sentence("the provider's content filter refused it", in.Failure.Detail, "reword the task in a new session"),
 		})
 	case recovery.Truncated:
 		s.gotThrough()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 // View returns a message as people see it, with what it is stuck behind.
@@ -14,9 +15,12 @@ func (s State) View(message Message, world World) drover.Message {
 	switch {
 	case !view.Open():
 	case message.Root != s.Task.Root:
-		view.Wait = s.queueWait(message.ID, world)
-	case s.Task.Phase == Waiting || s.Task.firstPending() != nil:
+		view.Wait = s.queueWait(&message, world)
+	case s.Task.Phase == Waiting || s.Task.Phase == Verifying || s.Task.firstPending() != nil:
 		view.Wait = s.taskWait(world)
+	}
+	if view.Open() && s.Worktree != nil {
+		view.Branch = &drover.Branch{Name: s.Worktree.Branch, Base: s.Worktree.Base}
 	}
 	if view.Wait != nil {
 		view.WaitingUntil = view.Wait.Until
@@ -55,10 +59,10 @@ func (s State) Summary(world World) drover.Session {
 		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
 		Usage: s.Spent.Usage, WorkMs: s.Spent.WorkMs, Budget: budget.Merge(world.Guards.SessionBudget, s.Budget),
 		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(),
-		Review: s.Role.Review, CreatedAt: s.CreatedAt,
+		Review: s.Role.Review, Worktree: s.Worktree, CreatedAt: s.CreatedAt,
 	}
 	switch {
-	case s.HoldsSlot() && s.Task.firstPending() == nil:
+	case s.HoldsSlot() && s.Task.firstPending() == nil, s.Task.Phase == Committing:
 		view.State = drover.SessionRunning
 	case s.Closed:
 		view.State = drover.SessionClosed
@@ -71,7 +75,7 @@ func (s State) Summary(world World) drover.Session {
 	case s.Task.Phase != "":
 		view.State, view.Wait = drover.SessionWaiting, s.taskWait(world)
 	case len(s.Queue) > 0:
-		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front().ID, world)
+		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front(), world)
 		view.Queued--
 	default:
 		view.State = drover.SessionIdle
@@ -79,14 +83,17 @@ func (s State) Summary(world World) drover.Session {
 	return view
 }
 
-func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
+func (s State) queueWait(message *Message, world World) *drover.Wait {
 	if s.Attached {
 		return s.attachedWait()
 	}
 	if s.Paused() {
 		return s.pauseWait()
 	}
-	if front := s.Front(); front != nil && front.ID != id {
+	if message.Awaits {
+		return message.afterWait()
+	}
+	if front := s.Front(); front != nil && front.ID != message.ID {
 		return &drover.Wait{
 			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front.ID), Behind: front.ID,
 			Remedy: fmt.Sprintf("drover cancel %s", front.ID),
@@ -102,6 +109,9 @@ func (s State) queueWait(id drover.MessageID, world World) *drover.Wait {
 }
 
 func (s State) pauseWait() *drover.Wait {
+	if s.Pause.SwitchedTo != "" {
+		return s.switchWait()
+	}
 	wait := &drover.Wait{
 		Cause: drover.WaitSessionPaused, Behind: s.Pause.By,
 		Label:  fmt.Sprintf("paused since %s ended %s", s.Pause.By, s.Pause.Outcome),
@@ -135,10 +145,14 @@ func (s State) taskWait(world World) *drover.Wait {
 	if ask := s.Task.firstPending(); ask != nil {
 		return ask.wait()
 	}
-	if s.Attached {
+	switch {
+	case s.Task.Phase == Verifying:
+		return &drover.Wait{Cause: drover.WaitCheck, Label: "checking: " + text.Line(s.Task.head().Verify, callLength)}
+	case s.Attached:
 		return s.attachedWait()
-	}
-	if world.Hold.NeedsPerson() {
+	case s.Paused():
+		return s.pauseWait()
+	case world.Hold.NeedsPerson():
 		return s.holdWait(world)
 	}
 	wait := &drover.Wait{

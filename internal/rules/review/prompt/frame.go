@@ -80,7 +80,7 @@ uncommitted. Then answer again for every thread.`
 func (c Context) setting(place string) string {
 	facts := fmt.Sprintf("target: %s\nbase: %s\nhead: %s",
 		text.Line(c.Target, maxLine), text.Line(c.Base, maxLine), text.Line(c.Head, maxLine))
-	return join("## The setting", place, dataRule, fence(facts))
+	return join("## The setting", place, dataRule, text.Fence(facts))
 }
 
 // earlier lists former findings, less the threads that the prompt is about.
@@ -102,7 +102,7 @@ func (c Context) earlier(advice string, threads []drover.Finding) string {
 		return ""
 	}
 	shown := min(len(findings), maxEarlier)
-	return join("## Earlier rounds", advice, fence(listFindings(findings[:shown], byStatus, maxAside)+more(len(findings)-shown)))
+	return join("## Earlier rounds", advice, text.Fence(listFindings(findings[:shown], byStatus, maxAside)+more(len(findings)-shown)))
 }
 
 func (c Context) lateRound(advice string) string {

@@ -90,7 +90,7 @@ func place(r drover.Report) string {
 
 // add indents a text's further lines, so that none can pass for a field or an entry.
 func (e *entry) add(lead, words string) {
-	lines := strings.FieldsFunc(strings.TrimSpace(text.Printable(words)), isLineBreak)
+	lines := strings.FieldsFunc(strings.TrimSpace(text.Printable(words)), text.IsLineBreak)
 	if len(lines) > 0 {
 		e.fields = append(e.fields, field{lead, strings.Join(lines, "\n    ")})
 	}

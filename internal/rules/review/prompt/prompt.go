@@ -40,8 +40,8 @@ func (s Set) Reviewer(c Context, angle string, part, parts int, files []string, 
 	return join(
 		title, s.guidance(string(drover.RoleReviewer)), s.guidance(angle),
 		c.setting(readOnly), c.earlier(earlierForReviewer, nil), c.lateRound(lateForReviewer),
-		"## Changed files", fence(listPaths(files)),
-		"## The diff", split, fence(diff),
+		"## Changed files", text.Fence(listPaths(files)),
+		"## The diff", split, text.Fence(diff),
 		format(drover.RoleReviewer),
 	)
 }
@@ -68,7 +68,7 @@ func (s Set) Appeal(c Context, threads []drover.Finding) string {
 // Fixer asks for a fix of each thread. verify is the command that must pass, if any.
 func (s Set) Fixer(c Context, threads []drover.Finding, verify string) string {
 	if verify != "" {
-		verify = join("## The check", verifyCommand, fence(verify))
+		verify = join("## The check", verifyCommand, text.Fence(verify))
 	}
 	return around(threads, byThread, join(
 		fmt.Sprintf("Fix round %d", c.Round), s.guidance(string(drover.RoleFixer)),
@@ -79,22 +79,22 @@ func (s Set) Fixer(c Context, threads []drover.Finding, verify string) string {
 
 // Again asks once more, in the same session, after an answer that could not be read.
 func Again(role drover.Role, problem string) string {
-	return join("Try again", unreadable, fence(text.Line(problem, maxLine)), format(role))
+	return join("Try again", unreadable, text.Fence(text.Line(problem, maxLine)), format(role))
 }
 
 // FixAgain sends the fixer back after a bad handoff, or with the output of a verify
 // command that failed.
 func FixAgain(problem, output string) string {
 	if output != "" {
-		output = join("This is the end of the command's output.", fence(tail(text.Printable(output), maxOutput)))
+		output = join("This is the end of the command's output.", text.Fence(tail(text.Printable(output), maxOutput)))
 	}
-	return join("Try again", notAccepted, fence(text.Line(problem, maxLine)), output, fixAgain, format(drover.RoleFixer))
+	return join("Try again", notAccepted, text.Fence(text.Line(problem, maxLine)), output, fixAgain, format(drover.RoleFixer))
 }
 
 // around lists findings in the room that the rest of a prompt leaves.
 func around(findings []drover.Finding, label labeller, before, after string) string {
 	room := max(maxPrompt-len(before)-len(after), maxAside)
-	return join(before, fence(listFindings(findings, label, room)), after)
+	return join(before, text.Fence(listFindings(findings, label, room)), after)
 }
 
 // join makes paragraphs of the pieces that are not empty.

@@ -1,4 +1,4 @@
-package prompt
+package text
 
 import (
 	"crypto/sha256"
@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// fence marks text as data. The tag is the text's own hash, which it cannot contain.
-func fence(data string) string {
+// Fence marks text in a prompt as data. The tag is the text's own hash, which it cannot contain.
+func Fence(data string) string {
 	data = strings.TrimSuffix(disarm(data), "\n")
 	sum := sha256.Sum256([]byte(data))
 	return fmt.Sprintf("<data-%x>\n%s\n</data-%[1]x>", sum[:16], data)
@@ -27,11 +27,12 @@ func disarm(data string) string {
 			safe.WriteByte(' ')
 		}
 		safe.WriteRune(r)
-		startsLine = isLineBreak(r)
+		startsLine = IsLineBreak(r)
 	}
 	return safe.String()
 }
 
-func isLineBreak(r rune) bool {
+// IsLineBreak reports whether any reader could start a new line after r.
+func IsLineBreak(r rune) bool {
 	return r >= '\n' && r <= '\r' || r == '\u0085' || r == '\u2028' || r == '\u2029'
 }

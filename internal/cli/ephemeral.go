@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/daemon"
+	"github.com/drover-sh/drover/internal/home"
+)
+
+func (a *app) addEphemeralFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.ephemeral, "ephemeral", false, "for CI: use a private daemon, deny approvals at once, and leave nothing running or stored")
+}
+
+// withEphemeral runs a subcommand on a daemon that ends with it.
+func (a *app) withEphemeral(ctx context.Context, caller *drover.Caller, run func(*drover.Client) error) error {
+	if remoteURL() != "" {
+		return usageError("--ephemeral starts a daemon of its own, and DROVER_URL names another; use one of the two")
+	}
+	own, _ := home.Find() // A CI job may have no HOME, and needs no settings.
+	private, err := daemon.StartEphemeral(ctx, own)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := private.End(); err != nil {
+			a.screen.note(fmt.Sprintf("Not all was removed: %v.", err))
+		} else if _, err := os.Stat(private.Home.Dir); err == nil {
+			a.screen.note(fmt.Sprintf("A checkout with uncommitted work is kept under %s.", private.Home.Dir))
+		}
+	}()
+	client, err := drover.NewClient(drover.Options{Home: private.Home.Dir, Caller: caller})
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return run(client)
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// admit puts a new message to the rules.
+func (b *batch) admit(sub *submission) (drover.Message, error) {
+	state, opens, err := b.sessionFor(sub)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	retry, err := b.planRetry(state, sub)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	input, err := b.submitting(retry.state, sub)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	if input.Inherits = retry.inherits; opens {
+		input.Fault = cmp.Or(input.Fault, sub.startFault)
+	}
+
+	world := b.world(retry.state)
+	if env := sub.request.Caller.Env; len(env) > 0 {
+		world.Env = envDigest(env)
+	}
+	next, duties := session.Step(retry.state, input, world)
+	message := duties.Messages[0]
+	// A message that is turned away leaves no session and no environment behind.
+	if message.Disposition.Admitted() {
+		if err := b.keepEnv(state.Name, sub.request.Caller); err != nil {
+			return drover.Message{}, err
+		}
+		b.keepState(state, next, true)
+		retry.keep()
+	} else if opens {
+		message.Dir, message.WantsWorktree = sub.message.Dir, sub.worktree != nil
+	}
+	if sub.along != nil {
+		sub.along(b, message)
+	}
+	b.keepDuties(retry.state, world, duties)
+	b.changes.Contents[message.ID] = sub.content
+	return b.view(message), nil
+}
+
+// submitting adds to a submission what only the loop knows.
+func (b *batch) submitting(state session.State, sub *submission) (session.Submit, error) {
+	input := session.Submit{
+		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
+		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
+		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch,
+	}
+	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
+	input.Message.Warning = cmp.Or(sub.message.Warning, b.sharedDirWarning(state, sub))
+	if deadline := sub.message.Deadline; deadline != nil && !deadline.After(b.at) && sub.origin == drover.OriginPerson {
+		return input, Problem(drover.ProblemInvalidRequest, "The deadline %s is in the past; give a later one.", deadline.Format(time.RFC3339))
+	}
+	if err := b.checkGuards(state, sub); err != nil {
+		return input, err
+	}
+	if id := sub.message.After; id != "" {
+		before, err := b.latest(id, func(*session.Message) bool { return true })
+		if err != nil {
+			return input, ErrStore(err)
+		}
+		input.After = &before.Message
+	}
+	if id := sub.token.ID; id != "" {
+		input.Revoked = b.revoked(id)
+		input.RateLimited = sub.origin != drover.OriginReview && !b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
+	}
+	return input, nil
+}
+
+// sessionFor returns the message's session, and whether the message opens it.
+func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, err error) {
+	request, name := sub.request, sub.message.Session
+	state, err = b.session(name)
+	for err == nil && request.Session == "" {
+		name = newSessionName(sub.message.Title)
+		sub.message.Session = name
+		state, err = b.session(name)
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound) && sub.message.Dir == "":
+		return state, false, Problem(drover.ProblemInvalidRequest, "A new session needs a folder to work in; give its absolute path as dir.")
+	case errors.Is(err, store.ErrNotFound):
+		state = session.State{Name: name, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.role, CreatedAt: b.at}
+		if sub.worktree != nil {
+			state.Worktree, state.Dir = sub.worktree.For(b.opts.Home, name)
+		}
+		return state, true, nil
+	case err != nil:
+		return state, false, ErrStore(err)
+	case state.Role != sub.role:
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s is not free to use, since a review names its own; use another session, or `drover resume` on the review.", name)
+	case differs(request.Agent, state.Agent) && sub.moveTo == "":
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s belongs to agent %s, not %q; leave the agent out, or use another session.", name, state.Agent, request.Agent)
+	case request.Worktree && state.Worktree == nil:
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s works in %s, and only a new session can get a worktree; leave out --worktree or -s.", name, state.Dir)
+	case request.Dir != "" && !state.IsAt(request.Dir):
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s works in %s, not %s; leave the folder out, or use another session.", name, state.Dir, request.Dir)
+	}
+	return state, false, nil
+}
+
+func (b *batch) keepEnv(name string, caller *drover.Caller) error {
+	if caller == nil || len(caller.Env) == 0 {
+		return nil
+	}
+	if err := b.envs.write(name, caller.Env); err != nil {
+		return ErrStore(err)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/shellcmd"
+	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/worktree"
+)
+
+// commitLimit ends a commit that hangs, as in a filter that waits for a server.
+const commitLimit = 10 * time.Minute
+
+// startChore does some work in a session's folder, and reports its result.
+func (b *batch) startChore(name string, work func(ctx context.Context, state session.State) session.Input) {
+	e, life, state := b.Engine, b.ctx, b.table.sessions[name]
+	ctx, end := context.WithCancel(life)
+	e.chores[name] = end
+	e.running.Go(func() {
+		defer end()
+		e.tell(life, name, work(ctx, state))
+	})
+}
+
+// tell reports news of a session that the table has. The only error would be that
+// the engine has stopped, and the next daemon then works out from the store what happened.
+func (e *Engine) tell(ctx context.Context, name string, news ...session.Input) {
+	_ = e.report(ctx, func(b *batch) error {
+		for _, input := range news {
+			b.step(b.table.sessions[name], input)
+		}
+		return nil
+	})
+}
+
+// environment returns that of the person's latest command for a session, or else the daemon's.
+func (e *Engine) environment(name string) ([]string, error) {
+	env, err := e.envs.read(name)
+	if env == nil {
+		env = e.opts.Env
+	}
+	return env, err
+}
+
+func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {
+	var result shellcmd.Result
+	env, err := e.environment(state.Name)
+	if err == nil {
+		result, err = shellcmd.Command{
+			Line: command, Dir: state.Dir, Env: env, Session: state.Name, Herd: e.opts.Herd, Limit: e.config().VerifyTimeout,
+		}.Run(ctx)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return session.Checked{Aborted: true}
+	case err != nil:
+		return session.Checked{Check: drover.Check{Ending: "it could not be started: " + err.Error()}}
+	case result.Passed:
+		return session.Checked{Check: drover.Check{Passed: true}}
+	}
+	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
+}
+
+func (e *Engine) commit(ctx context.Context, state session.State, work session.CommitWork) session.Committed {
+	ctx, cancel := context.WithTimeout(ctx, commitLimit)
+	defer cancel()
+	subject := work.Title
+	if work.Outcome != drover.OutcomeCompleted {
+		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
+	}
+	var committed session.Committed
+	env, err := e.environment(state.Name)
+	if err == nil {
+		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, fmt.Sprintf("%s\n\nDrover-Message: %s\n", subject, work.Message))
+	}
+	if err != nil {
+		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
+	}
+	return committed
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/worktree"
+)
+
+// planWorktree is for a message that would open a session with one.
+func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool) error {
+	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env)
+	if err != nil {
+		return Invalid(fmt.Errorf("no worktree can be made: %w", err))
+	}
+	if follows {
+		plan.Base = ""
+	} else if plan.LeavesWork {
+		sub.message.Warning = fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", plan.From)
+	}
+	sub.worktree = &plan
+	return nil
+}
+
+// setUpWorktree holds the turn's slot, so that ten tasks do not install at once.
+func (r *runner) setUpWorktree(ctx context.Context, state session.State, cfg config.Config, env []string) error {
+	if state.Worktree == nil {
+		return nil
+	}
+	return worktree.Setup{
+		Session: state.Name, Tree: *state.Worktree, Dir: state.Dir, Env: env, Config: cfg, Herd: r.engine.opts.Herd,
+		Based: func(commit string) { r.engine.tell(ctx, state.Name, session.Based{Commit: commit}) },
+		Starting: func(command string) {
+			r.engine.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
+		},
+	}.Run(ctx)
+}
+
+// removeWorktree follows a close, and every later close tries again.
+func (e *Engine) removeWorktree(ctx context.Context, name string) error {
+	stored, err := e.opts.Store.Session(ctx, name)
+	if err != nil {
+		return sessionError(name, err)
+	}
+	tree := stored.Worktree
+	if tree == nil || tree.Removed {
+		return nil
+	}
+	var tidied session.Tidied
+	if stored.Attached {
+		tidied.Kept = keptSentence(*tree, name, "it is open in the agent's own interface")
+	} else if err := worktree.Remove(ctx, *tree, e.opts.Env); err != nil {
+		tidied.Kept = keptSentence(*tree, name, text.Line(err.Error(), detailLength))
+	}
+	return e.decide(ctx, func(b *batch) error { return b.stepNamed(name, tidied) })
+}
+
+func keptSentence(tree drover.Worktree, name, cause string) string {
+	return fmt.Sprintf("The worktree %s is kept (%s); see to that, then use `drover close %s` again.", tree.Path, cause, name)
+}
+
+// sharedDirWarning is for a person whose sessions could undo each other's edits.
+func (b *batch) sharedDirWarning(state session.State, sub *submission) string {
+	mayWrite := func(state session.State, asked string) bool {
+		return cmp.Or(asked, state.Policy, b.cfg.Policies.Default) != policy.ReadOnly
+	}
+	if sub.origin != drover.OriginPerson || sub.request.After != "" || state.Busy() || !mayWrite(state, sub.request.Policy) {
+		return ""
+	}
+	for name := range b.table.working[state.Dir] {
+		if other := b.table.sessions[name]; other.Role.Review == "" && mayWrite(other, "") {
+			return fmt.Sprintf("Session %s also has work open in this folder, and the two may undo each other's edits; --worktree gives each its own.", name)
+		}
+	}
+	return ""
+}

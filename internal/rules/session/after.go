@@ -1,0 +1,41 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/admission"
+)
+
+// A message waits only for one that was sent before it, and then never jumps the
+// queue. That is why no waits can form a cycle.
+
+func (in Preceded) apply(s *step) {
+	for _, message := range slices.Clone(s.Queue) {
+		if !message.Awaits || message.After != in.ID {
+			continue
+		}
+		if !in.Latest.Open() && in.Latest.Outcome != drover.OutcomeCompleted {
+			s.turnAway(message, admission.Decide(admission.Facts{After: &in.Latest}))
+		} else {
+			s.follow(s.edit(message), in.Latest)
+		}
+	}
+}
+
+// follow has a message come after another, which is open or has completed.
+func (s *step) follow(message *Message, before drover.Message) {
+	message.After, message.Awaits = before.ID, before.Open()
+	if before.Open() || s.Front().ID != message.ID {
+		return
+	}
+	s.Branch = "" // The work before it may have switched, and it is meant to follow.
+	if before.Branch != nil {
+		s.base(before.Branch.Head)
+	}
+}
+
+func (m Message) afterWait() *drover.Wait {
+	return &drover.Wait{Cause: drover.WaitAfter, Label: fmt.Sprintf("after %s", m.After), Behind: m.After}
+}

@@ -1,0 +1,60 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+const deadlineRule = "deadline"
+
+// Deadline is when the session needs an [Alarm]. It is zero for never.
+func (s State) Deadline() (first time.Time) {
+	consider := func(deadline *time.Time) {
+		if deadline != nil && (first.IsZero() || deadline.Before(first)) {
+			first = *deadline
+		}
+	}
+	for _, ask := range s.Task.Asks {
+		if ask.isPending() {
+			consider(&ask.Deadline)
+		}
+	}
+	consider(s.Task.deadline())
+	for _, message := range s.Queue {
+		consider(message.Deadline)
+	}
+	return first
+}
+
+// deadline is nil once the task is on its way to an end.
+func (t Task) deadline() *time.Time {
+	if t.Phase == "" || t.Phase == Committing || t.Cut.Kind.final() {
+		return nil
+	}
+	return t.head().Deadline
+}
+
+func (Alarm) apply(s *step) {
+	passed := func(deadline *time.Time) bool { return deadline != nil && !deadline.After(s.world.Now) }
+	for _, message := range slices.Clone(s.Queue) {
+		if passed(message.Deadline) {
+			s.dequeue(message)
+			s.reject(message, rejection.Cause{Kind: drover.RejectedCancelled, Detail: "its deadline passed"})
+			s.settle(message, Result{
+				Outcome: drover.OutcomeHalted, StopReason: drover.StopBudgetExceeded, Rule: deadlineRule,
+				Detail: fmt.Sprintf("Its deadline passed before it began; `drover retry %s` sends it again without one.", message.ID),
+			})
+		}
+	}
+	if passed(s.Task.deadline()) {
+		s.halt(Cut{
+			Kind: CutHalted, Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: deadlineRule},
+			Detail: fmt.Sprintf("Its deadline passed; to go on without one, use `drover resume %s`, then `drover retry %s`.", s.Name, s.Task.Root),
+		})
+	}
+	s.expireAsks()
+}

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
+)
+
+// maxFixes is how often a failed check goes back to the agent.
+const maxFixes = 3
+
+// answered follows the agent's final answer, which a check may yet overrule.
+func (s *step) answered() {
+	completed := Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal}
+	s.Task.Cut = Cut{}
+	if s.Task.head().Verify == "" {
+		s.finish(completed)
+		return
+	}
+	s.withdrawAsks()
+	s.settleContinue(completed)
+	s.leaveTurn(Verifying)
+}
+
+func (s *step) startCheck() {
+	command := s.Task.head().Verify
+	s.record(drover.Event{Type: drover.EventCheck, Text: command})
+	s.do(RunCheck{Command: command})
+}
+
+func (s *step) endCheck() {
+	if s.Task.Phase == Verifying && s.Chore == ChoreRuns {
+		s.Chore = ChoreEnds
+		s.do(EndCheck{})
+	}
+}
+
+func (in Checked) apply(s *step) {
+	if s.Task.Phase != Verifying || s.Chore == NoChore {
+		return
+	}
+	if s.Chore = NoChore; in.Aborted || s.Task.Cut.Kind != "" {
+		return
+	}
+	head, check := s.edit(s.Task.head()), in.Check
+	if check.Run = 1; head.Check != nil {
+		check.Run += head.Check.Run
+	}
+	head.Check = &check
+	s.record(drover.Event{Type: drover.EventCheck, Check: &check})
+
+	switch {
+	case check.Passed:
+		s.finish(Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal})
+	case check.Run > maxFixes:
+		detail := sentence(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), check.Ending,
+			fmt.Sprintf("`drover show %s` has the end of its output", s.Task.Root))
+		s.finish(Result{
+			Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: detail, Label: "check failed",
+			Failure: &drover.Failure{Class: drover.FailureOther, Detail: "The check failed: " + check.Ending},
+		})
+	default:
+		// The agent will run the failing command again, which is no loop.
+		s.Task.Phase, s.Task.Kept, s.Task.Loops = Waiting, 0, Loops{}
+		s.Task.Wait = Wait{Label: "check failed", Until: s.world.Now, Free: true, Origin: drover.OriginVerify, StopReason: drover.StopOther}
+	}
+}
+
+// failedCheck words the check that the agent is to fix, if there is one.
+func (t Task) failedCheck() string {
+	head := t.head()
+	if head.Check == nil {
+		return ""
+	}
+	return fmt.Sprintf("The task is not done until this command passes, and it failed (%s):\n%s\nThe end of its output:\n%s\n"+
+		"Fix the cause, and do not weaken the check or its tests to pass. It runs again when you finish. This is try %d of %d.",
+		head.Check.Ending, text.Fence(head.Verify), text.Fence(head.Check.Output), head.Check.Run, maxFixes)
+}

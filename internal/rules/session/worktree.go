@@ -1,0 +1,49 @@
+package session
+
+import (
+	"cmp"
+
+	"github.com/drover-sh/drover"
+)
+
+func (in Based) apply(s *step) { s.base(in.Commit) }
+
+// base settles where the worktree starts, unless that is settled.
+func (s *step) base(commit string) {
+	if s.Worktree != nil && s.Worktree.Base == "" {
+		s.Worktree = new(*s.Worktree)
+		s.Worktree.Base = commit
+	}
+}
+
+func (in SettingUp) apply(s *step) { s.notice("Setting up the worktree: " + in.Command) }
+
+func (in Committed) apply(s *step) {
+	if s.Task.Phase != Committing || s.Chore == NoChore {
+		return
+	}
+	s.Chore = NoChore
+	s.edit(s.Task.head()).Branch = in.Branch
+	r := s.Task.Result
+	if in.Trouble != "" {
+		trouble := sentence("its changes are not committed", in.Trouble, "they are in "+s.Worktree.Path)
+		if r.Outcome == drover.OutcomeCompleted {
+			// Whatever builds on the branch would lack them.
+			r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: in.Trouble}}
+		}
+		if r.Detail != "" {
+			trouble = r.Detail + " " + trouble
+		}
+		r.Detail = trouble
+	}
+	s.conclude(r)
+}
+
+func (in Tidied) apply(s *step) {
+	if s.Worktree == nil {
+		return
+	}
+	s.Worktree = new(*s.Worktree)
+	s.Worktree.Removed, s.Worktree.Kept = in.Kept == "", in.Kept
+	s.notice(cmp.Or(in.Kept, "The worktree was removed."))
+}

@@ -1,0 +1,92 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/shellcmd"
+)
+
+// quotedOutput is how much of a failed set-up's output fits into a sentence.
+const quotedOutput = 280
+
+// A Setup makes sure that a session's worktree is there and ready.
+type Setup struct {
+	Session string
+	Tree    drover.Worktree
+	// Dir is the session's folder in it.
+	Dir    string
+	Env    []string
+	Config config.Config
+	Herd   *proc.Herd
+	// Based must store the base of a worktree that had none, since the branch is made next.
+	Based func(commit string)
+	// Starting is told of the set-up command.
+	Starting func(command string)
+}
+
+// Run does nothing for a worktree that is ready.
+func (s Setup) Run(ctx context.Context) error {
+	if tree, err := open(ctx, s.Tree, s.Env); err == nil && tree.Whole() && tree.Furnished() {
+		return nil
+	}
+	from, err := git.Open(ctx, s.Tree.From, s.Env)
+	if err != nil {
+		return err
+	}
+	if s.Tree.Base == "" {
+		if s.Tree.Base, err = from.Resolve(ctx, "HEAD"); err != nil {
+			return err
+		}
+		s.Based(s.Tree.Base)
+	}
+	if err := from.Checkout(ctx, s.Tree.Path, s.Tree.Base, git.CheckoutOptions{Branch: s.Tree.Branch}); err != nil {
+		return err
+	}
+	// A folder that git does not track is not in a checkout.
+	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
+		return err
+	}
+	if err := s.furnish(ctx, from.Root); err != nil {
+		return err
+	}
+	tree, err := open(ctx, s.Tree, s.Env)
+	if err != nil {
+		return err
+	}
+	return tree.MarkFurnished(ctx)
+}
+
+// furnish takes its command from the person's checkout, and never from a branch that an agent wrote.
+func (s Setup) furnish(ctx context.Context, root string) error {
+	path := filepath.Join(root, config.RepoFile)
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	cfg, err := s.Config.WithRepoFile(path, data)
+	if err != nil || cfg.Worktree.Setup == "" {
+		return err
+	}
+	s.Starting(cfg.Worktree.Setup)
+	result, err := shellcmd.Command{
+		Line: cfg.Worktree.Setup, Dir: s.Tree.Path, Env: append(slices.Clip(s.Env), "DROVER_REPO="+root),
+		Session: s.Session, Herd: s.Herd, Limit: cfg.Worktree.SetupTimeout,
+	}.Run(ctx)
+	if err != nil || result.Passed {
+		return err
+	}
+	output := strings.TrimSpace(result.Output)
+	output = strings.ToValidUTF8(output[max(len(output)-quotedOutput, 0):], "")
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("the worktree's set-up command failed: %s: %s", result.Ending, output), ": "))
+}
