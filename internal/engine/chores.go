@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -12,8 +14,11 @@ import (
 	"github.com/drover-sh/drover/internal/worktree"
 )
 
-// commitLimit ends a commit that hangs, as in a filter that waits for a server.
-const commitLimit = 10 * time.Minute
+const (
+	// commitLimit ends a commit that hangs, as in a filter that waits for a server.
+	commitLimit   = 10 * time.Minute
+	subjectLength = 72
+)
 
 // startChore does some work in a session's folder, and reports its result.
 func (b *batch) startChore(name string, work func(ctx context.Context, state session.State) session.Input) {
@@ -68,17 +73,24 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 func (e *Engine) commit(ctx context.Context, state session.State, work session.CommitWork) session.Committed {
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
-	subject := work.Title
-	if work.Outcome != drover.OutcomeCompleted {
-		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
-	}
 	var committed session.Committed
 	env, err := e.environment(state.Name)
 	if err == nil {
-		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, fmt.Sprintf("%s\n\nDrover-Message: %s\n", subject, work.Message))
+		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, e.commitMessage(ctx, work))
 	}
 	if err != nil {
 		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
 	}
 	return committed
+}
+
+// commitMessage takes the prompt's first line, which may be a Markdown heading.
+func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork) string {
+	content, _ := e.opts.Store.Content(ctx, work.Message) // The work is worth committing without it.
+	first, _, _ := strings.Cut(strings.TrimLeft(content.Prompt, "# \t\r\n"), "\n")
+	subject := cmp.Or(text.Line(first, subjectLength), "Do message "+string(work.Message))
+	if work.Outcome != drover.OutcomeCompleted {
+		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
+	}
+	return fmt.Sprintf("%s\n\nDrover-Message: %s\n", subject, work.Message)
 }

@@ -26,6 +26,6 @@ func (s *step) driveChore() {
 		s.startCheck()
 	case s.Task.Phase == Committing:
 		s.Chore = ChoreRuns
-		s.do(CommitWork{Message: s.Task.Root, Title: s.Task.head().Title, Outcome: s.Task.Result.Outcome})
+		s.do(CommitWork{Message: s.Task.Root, Outcome: s.Task.Result.Outcome})
 	}
 }

@@ -74,7 +74,6 @@ type EndCheck struct{}
 // CommitWork commits what a message left in the worktree.
 type CommitWork struct {
 	Message drover.MessageID
-	Title   string
 	Outcome drover.Outcome
 }
 

@@ -1,0 +1,111 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+func TestACheckThatNeverPassesFailsTheMessage(t *testing.T) {
+	a := newWorker(t, "")
+	a.env = append(a.env, "API_TOKEN=made-up-secret")
+	a.refuses(2, []string{"send", "--verify", " ", "one"}, "needs a value")
+	failed := a.message(1, "run", "--verify", `printf '!rm -rf .\n\033[31m%s\n' $API_TOKEN; exit 3`, "one")
+	a.equal(&drover.Check{Run: 4, Ending: "exit status 3", Output: "!rm -rf .\n[$API_TOKEN]\n"}, failed.Check)
+	a.equal(4, len(a.received()))
+	a.contains(failed.Text, "\n !rm -rf .\n[$API_TOKEN]", "try 3 of 3") // The agent echoes what it was told.
+	a.contains(a.exits(0, "show", string(failed.ID)).stdout.String(), "failed (exit status 3)", "[$API_TOKEN]")
+}
+
+func TestACheckEndsAtItsLimitAtAStopAndWithTheDaemon(t *testing.T) {
+	a := newWorker(t, "max_parallel = 1")
+	const hangs = "test -e pass || { setsid sleep 600 & touch started; sleep 600; }"
+	begin := func(id string) []process {
+		_ = os.Remove(a.path("started"))
+		a.exits(0, "send", "--id", id, "-s", id, "--verify", hangs, "one")
+		a.awaitFile("started")
+		return a.agentProcesses()
+	}
+	running := begin("stopped")
+	a.exits(0, "run", "a check holds no slot")
+	a.exits(0, "stop", "stopped")
+	a.equal(drover.OutcomeStopped, a.message(0, "show", "stopped").Outcome)
+	a.equal(0, len(survivors(running)))
+
+	running = begin("killed")
+	a.killDaemon()
+	a.allEnd(promisedEnd, running)
+	a.write("pass", "")
+	a.equal(&drover.Check{Run: 1, Passed: true}, a.message(0, "wait", "killed").Check)
+
+	a.useScripted("verify_timeout = '20ms'")
+	a.contains(a.message(1, "run", "--verify", "sleep 600", "one").Check.Ending, "did not end within 20ms")
+}
+
+func TestSeveralFilesAndADeadline(t *testing.T) {
+	a := newWorker(t, "max_parallel = 1")
+	a.write("a.md", "First\n!hang")
+	a.write("b.md", "Second")
+	a.refuses(2, []string{"send", "-f", "a.md", "-f", "missing.md"}, "missing.md")
+	a.refuses(2, []string{"send", "-f", "a.md", "b.md", "--id", "x"}, "--id names one message")
+	a.refuses(2, []string{"send", "--deadline", "2020-01-05 9:00", "x"}, "in the past")
+	a.equal(0, len(decode[drover.Status](a.exits(0, "status", "--json")).Sessions))
+
+	send := a.exits(0, "send", "--json", "--deadline", "1h", "-f", "a.md", "b.md")
+	sent := decode[[]drover.Message](send)
+	a.equal([]any{2, true, "Second"}, []any{len(sent), sent[0].Session != sent[1].Session, sent[1].Title})
+	a.contains(send.stderr.String(), "deadline at ")
+
+	late := a.message(4, "run", "--deadline", "2s", "It only waits")
+	a.equal([]any{drover.StopBudgetExceeded, drover.DispatchRejected}, []any{*late.StopReasonID, late.DispatchState})
+	a.exits(0, "cancel", string(sent[0].ID))
+	a.exits(0, "wait", string(sent[1].ID))
+}
+
+func (u *user) temporaryStores() []string {
+	stores, err := filepath.Glob(filepath.Join(u.box.Tmp, "drover-*"))
+	u.must(err)
+	return stores
+}
+
+func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {
+	a := newWorker(t, "")
+	ask := a.message(0, "run", "--ephemeral", "--policy", "ask", "!run touch asked\n!say Done.")
+	a.equal([]any{1, false}, []any{ask.Denied, a.exists("asked")})
+
+	for name, end := range map[string]func(*command){
+		"term": func(c *command) { a.must(c.Process.Signal(syscall.SIGTERM)); c.ends(6) },
+		"kill": func(c *command) {
+			a.must(c.Process.Kill())
+			c.ends(-1)
+			a.eventually(patience, "the store is gone", func() bool { return len(a.temporaryStores()) == 0 })
+		},
+	} {
+		started := filepath.Join(a.box.Tmp, name)
+		run := a.start("run", "--ephemeral", "--worktree", "-s", name, "!run touch half "+started+"; sleep 600")
+		a.awaitFile(started)
+		running := a.agentProcesses()
+		end(run)
+		a.equal([]any{0, []string(nil)}, []any{len(survivors(running)), a.temporaryStores()})
+		a.equal([]string{"app.txt", "half"}, a.filesOf("drover/"+name))
+	}
+	a.contains(a.exits(124, "run", "--ephemeral", "--timeout", "200ms", "!hang").stderr.String(), "the work is stopped")
+	a.equal([]any{0, []string(nil)}, []any{len(a.agentProcesses()), a.temporaryStores()})
+	a.leftNothingBut("drover/kill", "drover/term")
+	a.equal([]any{false, false}, []any{a.daemon().Running, a.exists(filepath.Join(a.home, "drover.db"))})
+}
+
+func TestAnEphemeralReviewTakesItsCheckoutsAlong(t *testing.T) {
+	a := newAuthor(t, cast{reviewer: "gate review; clean"})
+	review := a.start("review", "--ephemeral")
+	a.awaitGate("review")
+	a.must(review.Process.Signal(syscall.SIGHUP))
+	review.ends(-1)
+	a.eventually(patience, "the store is gone", func() bool { return len(a.temporaryStores()) == 0 })
+	a.leftNothingBut()
+	a.openGate("review")
+	a.equal(drover.VerdictClean, a.review(0, "--ephemeral").Verdict)
+}

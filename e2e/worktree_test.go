@@ -1,0 +1,155 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+// newWorker is an author whose prompts spell out what the scripted agent does.
+func newWorker(t *testing.T, settings string) *author {
+	a := authorOf(newUser(t))
+	a.program = plainBinary()
+	a.useScripted(quickContinues + settings)
+	return a
+}
+
+func (u *user) session(args ...string) drover.Session {
+	u.Helper()
+	return decode[drover.Session](u.exits(0, append(args, "--json")...))
+}
+
+func (a *author) filesOf(branch string) []string {
+	return strings.Fields(a.repo.Run("ls-tree", "-r", "--name-only", branch))
+}
+
+func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
+	a := newWorker(t, "worktree.setup = 'exit 9'")
+	a.write(".env", "SECRET=1\n")
+	a.write(".drover.toml", "[worktree]\nsetup = 'cp \"$DROVER_REPO/.env\" . && echo once >> \"$HOME/setups\"'\n")
+	a.write("app.txt", "the person's own edit\n")
+	a.must(os.Mkdir(a.path("sub"), 0o700))
+	head := a.repo.Run("rev-parse", "HEAD")
+
+	run := a.exits(0, "run", "--json", "--worktree", "-s", "w", "-C", "sub", "\n# Add a file\n!run test -e ../.env && echo 1 | tee a b\n!tool read ../app.txt\n!say Done.")
+	first := decode[drover.Message](run)
+	a.equal(&drover.Branch{Name: "drover/w", Base: head, Head: a.repo.Run("rev-parse", "drover/w"), Files: 2, Insertions: 2}, first.Branch)
+	a.equal(0, first.Denied)
+	a.contains(run.stderr.String(), "without the uncommitted changes", "Setting up the worktree", "branch drover/w · 2 files, +2 -0")
+	a.equal([]string{"app.txt", "sub/a", "sub/b"}, a.filesOf("drover/w"))
+	a.contains(a.repo.Run("log", "-1", "--format=%an %B", "drover/w"), "Test Add a file\n", "Drover-Message: "+string(first.ID))
+	a.equal("the person's own edit\n", a.read("app.txt"))
+
+	// Work that did not complete is committed too, as drover's if git knows nobody.
+	a.write(filepath.Join(a.box.Home, ".gitconfig"), "[user]\nuseConfigOnly = true\n")
+	a.exits(0, "stop", "w")
+	a.equal(3, a.message(1, "run", "-s", "w", "-C", "sub", "More\n!run touch half\n!fail 400 invalid request").Branch.Files)
+	a.contains(a.repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
+	a.equal("once\n", a.read(filepath.Join(a.box.Home, "setups")))
+
+	tree := a.session("status", "w").Worktree.Path
+	a.write(filepath.Join(tree, "notes"), "by hand")
+	a.contains(a.exits(0, "close", "w").stdout.String(), "is kept (it has uncommitted changes)", "drover close w")
+	a.must(os.Remove(filepath.Join(tree, "notes")))
+	a.equal(true, a.session("close", "w").Worktree.Removed)
+	a.leftNothingBut("drover/w")
+}
+
+func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
+	a := newWorker(t, "worktree.setup = 'test -e \"$HOME/deps\" || { echo no registry; exit 7; }'")
+	a.refuses(2, []string{"send", "--worktree", "-C", a.box.Tmp, "one"}, "not in a git repository")
+	a.repo.Run("branch", "drover/taken")
+	a.refuses(2, []string{"send", "--worktree", "-s", "taken", "one"}, "drover/taken", "exists already")
+	a.refuses(2, []string{"send", "--worktree", "-s", "a..b", "one"}, "not a valid name for a branch")
+	a.exits(0, "run", "-s", "plain", "one")
+	a.refuses(2, []string{"send", "--worktree", "-s", "plain", "one"}, "only a new session")
+
+	failed := a.message(3, "run", "--worktree", "-s", "w", "Switch\n!run git checkout -q main && touch stray")
+	a.contains(string(failed.Reason), "set-up command failed", "7", "no registry")
+	a.write(filepath.Join(a.box.Home, "deps"), "")
+	main := a.repo.Run("rev-parse", "main")
+	a.exits(0, "retry", string(failed.ID))
+	a.contains(string(a.message(1, "wait", string(failed.ID)).StopDetail), "not committed", "switched to branch main")
+	a.equal(main, a.repo.Run("rev-parse", "main"))
+
+	// A branch with nothing on it goes with its worktree.
+	a.exits(0, "run", "--worktree", "-s", "idle", "nothing")
+	a.exits(0, "close", "idle")
+	a.equal("", a.repo.Run("branch", "--list", "drover/idle"))
+}
+
+func TestTasksFollowOneAnother(t *testing.T) {
+	a := newWorker(t, "")
+	gate := filepath.Join(a.stage, "go")
+	a.exits(0, "send", "--id", "one", "--worktree", "-s", "one", "!await "+gate+"\n!run touch one")
+	a.equal(drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "on", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
+	a.exits(0, "send", "--id", "three", "--after", "two", "-s", "three", "!run touch three")
+	a.exits(0, "send", "--id", "four", "--after", "three", "four")
+	a.refuses(2, []string{"send", "--id", "self", "--after", "self", "x"}, "cycle")
+	a.refuses(2, []string{"send", "--after", "later", "x"}, "No message", "cycle")
+	a.refuses(2, []string{"send", "--after", "two", "--if-busy", "interrupt", "-s", "one", "x"}, "cycle")
+	a.exits(0, "daemon", "restart")
+	a.write(gate, "")
+
+	a.exits(0, "wait", "one")
+	a.exits(1, "wait", "two")
+	for _, id := range []string{"three", "four"} {
+		ended := a.message(3, "wait", id)
+		a.equal([]any{drover.OutcomeNotAdmitted, drover.AdmissionAfterFailed}, []any{ended.Outcome, ended.AdmissionReason})
+	}
+	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/two"))
+
+	a.exits(0, "run", "--id", "mended", "-s", "two", "!run touch mended")
+	a.equal(1, a.message(0, "run", "--after", "mended", "-s", "five", "!run touch five").Branch.Files)
+	a.equal([]string{"app.txt", "five", "mended", "one", "two"}, a.filesOf("drover/five"))
+}
+
+func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
+	a := newWorker(t, "")
+	script := filepath.Join(a.stage, "spare")
+	a.write(script, "# *\nanswer tee -a prompts\n")
+	a.useScripted(fmt.Sprintf("default_agent = 'scripted'\nagents.spare = { kind = 'acp', command = [%q, 'scripted-agent', '--script', %q, '--ignore-steps'] }", plainBinary(), script))
+	a.exits(0, "send", "--id", "stuck", "--worktree", "-s", "w", "Port it\n!run touch half\n!limit 100h")
+	a.exits(0, "send", "--id", "next", "--after", "stuck", "-a", "spare", "-s", "next", "Then this")
+	a.sees("w", `"class":"usage_limit"`)
+	a.refuses(2, []string{"retry", "stuck"}, "still open", "-a")
+	a.refuses(2, []string{"retry", "stuck", "-a", "codex"}, "cannot take the work over", "missing")
+
+	moved := a.message(0, "retry", "stuck", "-a", "spare")
+	ended := a.message(0, "wait", "stuck")
+	a.equal([]any{moved.ID, "spare", "drover/w"}, []any{ended.ID, ended.Agent, ended.Branch.Name})
+	a.contains(ended.Text, "Another agent began this task", "Port it")
+	a.equal(drover.OutcomeSuperseded, a.message(0, "show", "stuck").Outcome)
+	a.exits(0, "wait", "next")
+	a.equal([]string{"app.txt", "half", "prompts"}, a.filesOf("drover/next"))
+}
+
+func TestSessionsInOneFolderAreWarnedOfEachOtherAndOfASwitch(t *testing.T) {
+	a := newWorker(t, "")
+	a.equal("", a.message(0, "send", "--id", "m", "-s", "first", "!limit 100h\n!say Done.").Warning)
+	a.sees("first", `"class":"usage_limit"`)
+	a.contains(a.exits(0, "send", "-s", "second", "two").stderr.String(), "Session first also has work open", "--worktree")
+	a.equal("", a.message(0, "send", "--policy", "read-only", "-s", "third", "three").Warning)
+
+	a.repo.Run("checkout", "--quiet", "main")
+	a.exits(0, "resume", "--account", "scripted")
+	a.sees("first", `"cause":"branch_switched"`)
+	a.contains(a.exits(0, "status").stdout.String(), "from branch feature to main", "drover resume first")
+	a.equal(1, len(a.received()))
+	a.exits(0, "resume", "first")
+	a.exits(0, "wait", "m")
+}
+
+func TestAWorktreeIsReviewedOnItsBranch(t *testing.T) {
+	a := newAuthor(t, cast{})
+	a.repo.Run("checkout", "--quiet", "main")
+	a.exits(0, "run", "--worktree", "-s", "w", "--review", "--verify", "test -e app.txt", "echo BUG >> app.txt; echo Done.")
+	a.equal("one\nfine", a.repo.Run("show", "drover/w:app.txt"))
+	a.equal("one\n", a.read("app.txt"))
+	a.exits(0, "close", "w")
+	a.leftNothingBut("drover/w")
+}
