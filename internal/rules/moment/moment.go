@@ -20,7 +20,7 @@ func Parse(text string, now time.Time) (time.Time, error) {
 	case !ok || at.UTC().Year() > 9999:
 		return time.Time{}, fmt.Errorf("%.60q is not a time; write it like 02:30, 2:30pm, tomorrow 9:00, %d-01-05 9:00, 8h or RFC 3339", text, now.Year()+1)
 	case !at.After(now):
-		return time.Time{}, fmt.Errorf("%.60q is in the past: it means %s, and it is now %s; give a later time", text, at.Format(Layout), now.Format(Layout))
+		return time.Time{}, fmt.Errorf("%.60q is in the past: it means %s; give a time after %s", text, at.Format(Layout), now.Format(Layout))
 	}
 	return at, nil
 }
