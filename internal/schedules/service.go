@@ -1,36 +1,107 @@
-// Package schedules fires schedules.
+// Package schedules fires schedules. A run is an ordinary message, which is sent
+// in the commit that takes its slot, so a new daemon needs no recovery code and
+// only asks what is due.
 package schedules
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/reviews"
+	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // Options are what the service works with.
 type Options struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Config *config.File
-	Home   home.Home
-	Herd   *proc.Herd
-	Env    []string
-	Log    *slog.Logger
+	Engine  *engine.Engine
+	Reviews *reviews.Service
+	// Store is only read. Writes go through the Engine.
+	Store *store.Store
+	Home  home.Home
+	Log   *slog.Logger
 }
 
-// A Service is the daemon's part.
-type Service struct{ Options }
+// A Service keeps the schedules, and fires them while it runs.
+type Service struct {
+	Options
+	// mu is held from reading a schedule to committing its change.
+	mu sync.Mutex
+	// changed is signalled when a schedule was changed, or its run has ended.
+	changed  chan struct{}
+	warnings atomic.Pointer[[]string]
+}
 
-// New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{opts} }
+// New returns a service that fires nothing before [Service.Run].
+func New(opts Options) *Service { return &Service{Options: opts, changed: make(chan struct{}, 1)} }
 
-// Run works until ctx ends.
-func (s *Service) Run(ctx context.Context) { <-ctx.Done() }
+// Warnings name the schedules that do not fire, though no person paused them.
+func (s *Service) Warnings() []string {
+	if warnings := s.warnings.Load(); warnings != nil {
+		return *warnings
+	}
+	return nil
+}
 
-// Warnings say what the service should be doing and cannot.
-func (s *Service) Warnings() []string { return nil }
+// List returns the schedules by name.
+func (s *Service) List(ctx context.Context) ([]drover.Schedule, error) {
+	states, err := s.Store.Schedules(ctx)
+	if err != nil {
+		return nil, engine.ErrStore(err)
+	}
+	views := []drover.Schedule{}
+	for _, state := range states {
+		views = append(views, state.View())
+	}
+	return views, nil
+}
+
+// Schedule returns one as it is now.
+func (s *Service) Schedule(ctx context.Context, name string) (drover.Schedule, error) {
+	state, err := s.find(ctx, name)
+	return state.View(), err
+}
+
+// Steer commits a person's input, and returns what it made of the schedule.
+func (s *Service) Steer(ctx context.Context, name string, input schedule.Input) (drover.Schedule, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, err := s.find(ctx, name)
+	if err != nil {
+		return drover.Schedule{}, err
+	}
+	defer s.wake()
+	change := schedule.Change{State: state}.Step(input, s.Engine.Now())
+	return change.View(), s.keep(ctx, change)
+}
+
+func (s *Service) find(ctx context.Context, name string) (schedule.State, error) {
+	state, err := s.Store.Schedule(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return state, engine.Problem(drover.ProblemNotFound, "There is no schedule %.80q; `drover schedule list` shows them.", name)
+	} else if err != nil {
+		return state, engine.ErrStore(err)
+	}
+	return state, nil
+}
+
+func (s *Service) keep(ctx context.Context, change schedule.Change) error {
+	err := s.Engine.KeepSchedule(ctx, change)
+	if err == nil && change.Removed {
+		s.removeEnv(change.Key)
+	}
+	return err
+}
+
+func (s *Service) wake() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}

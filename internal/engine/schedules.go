@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// KeepSchedule returns once a change is on disk.
+func (e *Engine) KeepSchedule(ctx context.Context, change schedule.Change) error {
+	return e.decide(ctx, func(b *batch) error {
+		b.keepSchedule(change)
+		return nil
+	})
+}
+
+func (b *batch) keepSchedule(change schedule.Change) {
+	b.changes.Schedules[change.Name] = &change.State
+	if change.Removed {
+		b.changes.Schedules[change.Name] = nil
+	}
+	b.changes.Events = append(b.changes.Events, change.Events...)
+}
+
+// SendScheduled is Send for a try at a run. The message's commit also has the
+// change with admission's answer in it, and opens the review if there is one.
+// After an error none of that is on disk.
+func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, change schedule.Change, reviewed *review.State) (drover.Message, error) {
+	kept := false
+	along := func(b *batch, message *session.Message) {
+		if reviewed != nil && message.Disposition.Admitted() {
+			message.Review = reviewed.ID
+			b.keepReview(*reviewed, false)
+		}
+		b.keepSchedule(change.Step(schedule.Answered{Message: message.Message}, b.at))
+		kept = true
+	}
+	message, err := e.send(ctx, request, sending{origin: drover.OriginSchedule, schedule: change.Name, along: along})
+	if err == nil && !kept {
+		return message, Problem(drover.ProblemConflict, "Somebody else has used the id %s.", request.ID)
+	}
+	return message, err
+}
+
+// CheckScheduled says why a schedule's runs could not be sent as things are, and
+// otherwise what they would be. It sends nothing.
+func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover.Request) (work schedule.Work, err error) {
+	if !isWord(name, maxNameLength, "._-") {
+		return work, Problem(drover.ProblemInvalidRequest,
+			"The schedule name %.80q is not valid; use up to %d letters, digits and . _ -, starting with a letter or digit.", name, maxNameLength)
+	}
+	sub, err := e.prepare(ctx, request, sending{origin: drover.OriginSchedule, schedule: name})
+	if err != nil {
+		return work, err
+	}
+	err = e.decide(ctx, func(b *batch) error {
+		state, opens, err := b.sessionFor(sub)
+		switch {
+		case err != nil:
+			return err
+		case sub.contentFault.Kind != "":
+			return Problem(drover.ProblemInvalidRequest, "%s", rejection.Diagnosis(sub.contentFault))
+		case opens && sub.startFault.Kind != "":
+			return Problem(drover.ProblemInvalidRequest, "%s", rejection.Diagnosis(sub.startFault))
+		case state.Closed:
+			return Problem(drover.ProblemConflict, "Session %s is closed; name another, or none to give each run its own.", state.Name)
+		}
+		work = schedule.Work{Title: sub.message.Title, Agent: state.Agent, Dir: state.Dir, Session: request.Session}
+		return b.checkGuards(state, sub)
+	})
+	return work, err
+}
+
+// Latest returns a message, or its latest retry, as it is now.
+func (e *Engine) Latest(ctx context.Context, id drover.MessageID) (drover.Message, error) {
+	message, err := e.latestRetry(ctx, id)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	return e.view(ctx, message)
+}
+
+// Now is the time that decisions go by.
+func (e *Engine) Now() time.Time { return e.now() }

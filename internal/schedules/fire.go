@@ -1,0 +1,65 @@
+package schedules
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// tick brings one schedule up to the present, in at most one commit.
+func (s *Service) tick(ctx context.Context, name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, err := s.Store.Schedule(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var tick schedule.Tick
+	if id := state.Open(); id != "" {
+		if tick.Run, err = s.Engine.Latest(ctx, id); err != nil {
+			return err
+		}
+	}
+	change := schedule.Change{State: state}.Step(tick, s.Engine.Now())
+	if change.Try != nil {
+		err := s.send(ctx, change)
+		if err == nil || ctx.Err() != nil { // A shutdown uses up no try.
+			return err
+		}
+		s.Log.Warn("a scheduled run was refused", "schedule", name, "error", err)
+		change = change.Step(schedule.Refused{Cause: err.Error()}, s.Engine.Now())
+	}
+	if reflect.DeepEqual(change, schedule.Change{State: state}) {
+		return nil
+	}
+	return s.keep(ctx, change)
+}
+
+// send commits the change with its try's message, unless it returns an error.
+func (s *Service) send(ctx context.Context, change schedule.Change) error {
+	request, err := s.Store.ScheduleRequest(ctx, change.Name)
+	if err != nil {
+		return err
+	}
+	if request.Caller.Env, err = s.readEnv(change.State); err != nil {
+		return err
+	}
+	request = change.Try.Of(request)
+	ctx = identity.With(ctx, identity.Principal{Actor: change.Actor()})
+	if !request.Review {
+		_, err = s.Engine.SendScheduled(ctx, request, change, nil)
+		return err
+	}
+	_, err = s.Reviews.SendBy(ctx, request, func(ctx context.Context, request drover.Request, reviewed review.State) (drover.Message, error) {
+		return s.Engine.SendScheduled(ctx, request, change, &reviewed)
+	})
+	return err
+}

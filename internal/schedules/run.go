@@ -1,0 +1,121 @@
+package schedules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/schedule"
+)
+
+const (
+	// recheckEvery bounds how late a slot is noticed after a sleep or a set clock,
+	// of which a timer knows nothing. Only the clock is looked at that often.
+	recheckEvery = 5 * time.Second
+	// afterFault is the wait for a store that failed. Nothing was taken meanwhile.
+	afterFault = time.Minute
+)
+
+// Run fires the schedules until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	s.removeStrayEnvs(ctx)
+	for ctx.Err() == nil {
+		states, err := s.round(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		s.warn(states, err)
+		if err == nil {
+			s.rest(ctx, states)
+			continue
+		}
+		s.Log.Error("cannot fire schedules", "error", err)
+		select {
+		case <-time.After(afterFault):
+		case <-s.changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// round ticks each schedule that may have news, and returns them all as they are then.
+func (s *Service) round(ctx context.Context) ([]schedule.State, error) {
+	states, err := s.Store.Schedules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var faults error
+	for _, state := range states {
+		if wait, timed := untilDue(s.Engine.Now(), state); timed && wait <= 0 || state.Open() != "" {
+			faults = errors.Join(faults, s.tick(ctx, state.Name))
+		}
+	}
+	states, err = s.Store.Schedules(ctx)
+	return states, errors.Join(faults, err)
+}
+
+// rest returns when a schedule is due or was changed, or a run has ended.
+func (s *Service) rest(ctx context.Context, states []schedule.State) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer cancel()
+	for _, state := range states {
+		if id := state.Open(); id != "" {
+			watchers.Go(func() { s.watch(ctx, id) })
+		}
+	}
+	for {
+		var alarm <-chan time.Time
+		if wait, timed := untilDue(s.Engine.Now(), states...); timed && wait <= 0 {
+			return
+		} else if timed {
+			alarm = time.After(min(wait, recheckEvery))
+		}
+		select {
+		case <-alarm:
+		case <-s.changed:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// watch asks for a round at a run's outcome. That round also meets any error again, and reports it.
+func (s *Service) watch(ctx context.Context, id drover.MessageID) {
+	if _, err := s.Engine.Wait(ctx, string(id)); err != nil {
+		select {
+		case <-time.After(recheckEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+	s.wake()
+}
+
+// untilDue returns how long the first of some schedules can wait, if a clock decides that.
+func untilDue(now time.Time, states ...schedule.State) (wait time.Duration, timed bool) {
+	for _, state := range states {
+		if at := state.Wake(now); !at.IsZero() && (!timed || at.Sub(now) < wait) {
+			wait, timed = at.Sub(now), true
+		}
+	}
+	return wait, timed
+}
+
+func (s *Service) warn(states []schedule.State, fault error) {
+	var warnings []string
+	if fault != nil {
+		warnings = append(warnings, fmt.Sprintf("Schedules cannot fire for now: %v", fault))
+	}
+	for _, state := range states {
+		if state.Reason != "" {
+			warnings = append(warnings, state.Reason)
+		}
+	}
+	s.warnings.Store(&warnings)
+}
