@@ -1,0 +1,134 @@
+package e2e_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+// newPlanner has the binary without the race detector, since the service's own tests have that.
+func newPlanner(t *testing.T) *user {
+	u := newScriptedUser(t)
+	u.program = plainBinary()
+	return u
+}
+
+func (u *user) schedule(args ...string) drover.Schedule {
+	u.Helper()
+	return decode[drover.Schedule](u.exits(0, append([]string{"schedule", "--json"}, args...)...))
+}
+
+// awaitSchedule watches through the Go client, which costs less than a command.
+func (u *user) awaitSchedule(name, what string, happened func(drover.Schedule) bool) (s drover.Schedule) {
+	u.Helper()
+	client, err := drover.NewClient(drover.Options{Home: u.home})
+	u.must(err)
+	defer client.Close()
+	u.eventually(patience, what, func() bool {
+		s, err = client.Schedule(u.Context(), name)
+		u.must(err)
+		return happened(s)
+	})
+	return s
+}
+
+func TestAScheduleFiresOnceThoughTheDaemonIsKilled(t *testing.T) {
+	t.Parallel()
+	for _, point := range crashPoints(drover.EventAdmission) {
+		t.Run(point, func(t *testing.T) { newPlanner(t).firesOnceDespite(point) })
+	}
+}
+
+// firesOnceDespite also checks that the run has the flags and the environment of the add.
+func (u *user) firesOnceDespite(crashPoint string) {
+	self, err := os.Executable()
+	u.must(err)
+	doomed := u.command()
+	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"="+crashPoint)
+	doomed.begin()
+	u.eventually(patience, "the daemon runs", func() bool { return u.daemon().Running })
+
+	plainEnv := u.env
+	u.env = append([]string{"SECRET=hunter-two"}, plainEnv...)
+	u.write("task.md", "chore\n!run echo $SECRET > seen\n!await go\n!say done")
+	added := u.schedule("add", "once", "--at", "200ms", "-a", "scripted", "--policy", "open", "--model", "m", "--max-tools", "7", "-f", "task.md")
+	u.env = plainEnv
+	u.must(os.Remove(u.path("task.md")))
+	doomed.ends(-1)
+	u.exits(0, "schedule", "list")
+
+	run := u.awaitSchedule("once", "the run", func(s drover.Schedule) bool { return s.Current != nil }).Current
+	u.equal(*added.At, run.Slot)
+	u.write("go", "")
+	message := u.message(0, "wait", string(run.Message))
+	u.equal([]any{drover.OriginSchedule, "once", drover.Actor("schedule:once"), "open", drover.OptionalText("m")},
+		[]any{message.Origin, message.Schedule, message.Sender, message.Policy, message.Model})
+	u.equal(int64(7), message.Budget.ToolCalls)
+	u.equal("hunter-two\n", u.read("seen"))
+	u.equal([]string{"chore"}, u.received())
+
+	u.eventually(patience, "the one-off and its environment are removed", func() bool {
+		files, err := os.ReadDir(filepath.Join(u.home, "schedules"))
+		return err == nil && len(files) == 0
+	})
+	u.contains(u.exits(0, "schedule", "list").stdout.String(), "no schedules")
+	for _, name := range []string{"drover.db", "drover.db-wal", "daemon.log"} {
+		u.equal(false, strings.Contains(u.read(filepath.Join(u.home, name)), "hunter-two"))
+	}
+}
+
+func TestAScheduleThatKeepsFailingPausesButNotItsSession(t *testing.T) {
+	u := newPlanner(t)
+	u.schedule("add", "flaky", "--every", "1s", "-a", "scripted", "-s", "s", "work\n!stop refusal")
+	paused := u.awaitSchedule("flaky", "the pause", func(s drover.Schedule) bool { return s.Paused })
+	u.equal([]int{3, 3}, []int{paused.Failures, len(u.received())})
+	u.contains(u.exits(0, "schedule", "list").stdout.String(), "paused", "failed", "drover schedule resume flaky")
+	u.equal(drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
+	u.equal(false, u.schedule("resume", "flaky").Paused)
+}
+
+func TestAScheduledRunIsReviewed(t *testing.T) {
+	a := newAuthor(t, cast{})
+	a.repo.CommitFile("app.txt", "one\n")
+	a.schedule("add", "later", "--at", "100ms", "--review", "gate task; echo more >> app.txt; echo Done.")
+	run := a.awaitSchedule("later", "the run", func(s drover.Schedule) bool { return s.Current != nil }).Current
+	a.openGate("task")
+	message := a.message(0, "show", string(run.Message))
+	review := decode[drover.Review](a.exits(0, "wait", string(message.Review), "--json"))
+	a.equal(drover.VerdictClean, review.Verdict)
+	a.contains(a.read(filepath.Join(a.stage, "asked")), "reviewer")
+}
+
+func TestScheduleCommands(t *testing.T) {
+	u := newPlanner(t)
+	u.env = append(u.env, "TZ=Asia/Tokyo")
+	add := []string{"schedule", "add", "deps", "--cron", "30 2 * * *", "--deadline", "7am", "-a", "scripted", "update"}
+	u.contains(u.exits(0, add...).stdout.String(), "Asia/Tokyo", "02:30:00 JST", "07:00:00 JST")
+	u.exits(0, add...)
+	u.equal(0, len(u.schedule("pause", "deps").Next))
+	u.equal(3, len(u.schedule("resume", "deps").Next))
+
+	for cause, args := range map[string][]string{
+		"never fires":              {"x", "p", "--cron", "0 0 30 2 *"},
+		"above maximum (59)":       {"x", "p", "--cron", "60 * * * *"},
+		"not a known time zone":    {"x", "p", "--every", "1h", "--tz", "Mars/Olympus"},
+		"is in the past":           {"x", "p", "--at", "2020-01-05 9:00"},
+		"leave out --id":           {"x", "p", "--every", "1h", "--id", "i"},
+		"for each -f":              {"x", "--every", "1h", "-f", "a", "-f", "b"},
+		"nobody":                   {"x", "p", "--every", "1h", "-a", "nobody"},
+		"no-such-folder":           {"x", "p", "--every", "1h", "-C", "no-such-folder"},
+		"lax":                      {"x", "p", "--every", "1h", "--policy", "lax"},
+		"empty":                    {"x", " ", "--every", "1h"},
+		"git":                      {"x", "p", "--every", "1h", "--review"},
+		"name \"a/b\" is not":      {"a/b", "p", "--every", "1h"},
+		"already another schedule": {"deps", "p", "--every", "1h"},
+	} {
+		u.contains(u.exits(2, append([]string{"schedule", "add", "-a", "scripted"}, args...)...).stderr.String(), cause)
+	}
+	u.schedule("remove", "deps")
+	u.contains(u.exits(2, "schedule", "pause", "deps").stderr.String(), "no schedule")
+	u.equal("[]\n", u.exits(0, "schedule", "list", "--json").stdout.String())
+}
