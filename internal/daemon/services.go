@@ -37,18 +37,18 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 	}
 	s := &services{
 		engine:    eng,
-		schedules: schedules.New(schedules.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 	}
+	s.reviews, err = reviews.Open(ctx, reviews.Options{
+		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
+	})
+	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
 	s.all = []service{
 		s.schedules, s.notifier, s.handovers,
 		discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 		awake.New(awake.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 	}
-	s.reviews, err = reviews.Open(ctx, reviews.Options{
-		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
-	})
 	return s, err
 }
 

@@ -67,6 +67,12 @@ func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Mess
 	if sent, err := s.Engine.Message(ctx, string(request.ID)); err == nil && sent.ID == request.ID {
 		return s.Engine.Send(ctx, request) // Admission tells a repeat from a reuse.
 	}
+	return s.SendBy(ctx, request, s.Engine.SendReviewed)
+}
+
+// SendBy is Send for a request with a new id. The review is open only if the
+// message that send returns names it.
+func (s *Service) SendBy(ctx context.Context, request drover.Request, send func(context.Context, drover.Request, review.State) (drover.Message, error)) (drover.Message, error) {
 	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
 	asked.Verify = request.Verify
 	if session, err := s.Engine.Session(ctx, request.Session); err == nil {
@@ -87,7 +93,7 @@ func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Mess
 	defer s.mu.Unlock()
 	var message drover.Message
 	if err = s.keepEnv(state.ID, request.Caller); err == nil {
-		message, err = s.Engine.SendReviewed(ctx, request, state)
+		message, err = send(ctx, request, state)
 	}
 	s.driveUnless(err != nil || message.Review != state.ID, state)
 	return message, err
