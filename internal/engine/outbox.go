@@ -1,4 +1,77 @@
 package engine
 
+import (
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/text"
+)
+
 // fillOutbox adds the notifications that the batch's events call for.
-func (b *batch) fillOutbox() {}
+func (b *batch) fillOutbox() {
+	if len(b.cfg.Notify) == 0 {
+		return
+	}
+	for _, event := range b.changes.Events {
+		kind := notice.TypeOf(event)
+		if kind == "" {
+			continue
+		}
+		facts := b.factsOf(event)
+		for name, target := range b.cfg.Notify {
+			if !slices.Contains(target.On, kind) {
+				continue
+			}
+			if notification, due := notice.For(facts, target.LongWait); due {
+				b.changes.Outbox = append(b.changes.Outbox, store.Letter{Target: name, Notification: notification})
+			}
+		}
+	}
+}
+
+func (b *batch) factsOf(event drover.Event) notice.Facts {
+	state := b.table.sessions[event.Session]
+	facts := notice.Facts{
+		Event: event, Zone: time.Local, StuckSince: state.Task.Stuck.Since, SenderTold: b.turnedAwayAtOnce(event.Message),
+		Account: describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at).Account,
+	}
+	if state.Paused() {
+		facts.Stranded = len(state.Queue)
+	}
+	if message, changed := b.changes.Messages[event.Message]; changed {
+		facts.Message = b.masked(message.Message)
+	} else if message := state.Open(event.Message); message != nil {
+		facts.Message = b.masked(message.Message)
+	}
+	if review, changed := b.changes.Reviews[event.Review]; changed {
+		facts.Review = review.View()
+	}
+	return facts
+}
+
+// masked hides the environment's secrets in a prompt and an answer too, since
+// these are about to leave the machine. The runner has seen to errors and calls.
+func (b *batch) masked(message drover.Message) *drover.Message {
+	env, err := b.envs.read(message.Session)
+	if err != nil {
+		message.Title, message.Text, message.Verify = "", "", ""
+	}
+	env = append(env, b.opts.Env...)
+	for name, value := range b.cfg.Agents[message.Agent].Env {
+		env = append(env, name+"="+value)
+	}
+	masker := text.Masker(env)
+	message.Title, message.Text, message.Verify = text.MaskCut(masker, message.Title), masker.Replace(message.Text), masker.Replace(message.Verify)
+	return &message
+}
+
+// turnedAwayAtOnce reports whether a message arrived in this batch and was never admitted.
+func (b *batch) turnedAwayAtOnce(id drover.MessageID) bool {
+	_, arrived := b.changes.Contents[id]
+	return arrived && !slices.ContainsFunc(b.changes.Events, func(e drover.Event) bool {
+		return e.Type == drover.EventAdmission && e.Message == id && e.Disposition.Admitted()
+	})
+}
