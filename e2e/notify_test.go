@@ -1,0 +1,155 @@
+package e2e_test
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// A doormat is a web server that keeps what it is sent. Under /hush-gone it
+// refuses that, and under /hush-hang it never answers.
+type doormat struct {
+	*httptest.Server
+	user *user
+	mail chan post
+}
+
+type post struct {
+	header http.Header
+	body   []byte
+}
+
+func (u *user) doormat() doormat {
+	d := doormat{user: u, mail: make(chan post, 100)}
+	d.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch r.URL.Path {
+		case "/hush-gone":
+			http.Error(w, `{"error": "no /hush-gone here"}`, http.StatusNotFound)
+		case "/hush-hang":
+			<-r.Context().Done()
+		default:
+			d.mail <- post{r.Header, body}
+		}
+	}))
+	u.Cleanup(func() {
+		u.exits(0, "daemon", "stop")
+		d.Close()
+	})
+	return d
+}
+
+// next returns the next webhook, once it has checked the signature.
+func (d doormat) next(key []byte) (n drover.Notification) {
+	d.user.Helper()
+	select {
+	case p := <-d.mail:
+		d.user.must(json.Unmarshal(p.body, &n))
+		mac := hmac.New(sha256.New, key)
+		mac.Write(slices.Concat([]byte(string(n.ID)+"."+p.header.Get("webhook-timestamp")+"."), p.body))
+		d.user.equal(string(n.ID), p.header.Get("webhook-id"))
+		d.user.equal("v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), p.header.Get("webhook-signature"))
+	case <-time.After(patience):
+		d.user.Fatal("no webhook came")
+	}
+	return n
+}
+
+func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
+	u := newUser(t)
+	mat, key := u.doormat(), []byte("hush, this key has enough bytes")
+	dead := httptest.NewServer(nil)
+	dead.Close()
+	u.write("secret", "whsec_"+base64.StdEncoding.EncodeToString(key)+"\n")
+	u.env = append(u.env, "HOOK_URL="+mat.URL+"/hush-hook")
+	u.useScripted(fmt.Sprintf(`default_agent = "scripted"
+		notify.hook = { kind = "webhook", url_env = "HOOK_URL", secret_file = %q }
+		notify.gone = { kind = "slack", url = "%s/hush-gone" }
+		notify.hang = { kind = "discord", url = "%[2]s/hush-hang", timeout = "10m" }
+		notify.dead = { kind = "ntfy", url = "%s/hush-dead", token = "hush-token" }`, u.path("secret"), mat.URL, dead.URL))
+
+	// This daemon dies between the outcome's commit and whatever follows it.
+	self, err := os.Executable()
+	u.must(err)
+	doomed := u.command()
+	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"=after outcome")
+	doomed.begin()
+	u.eventually(patience, "the daemon runs", func() bool { return u.daemon().Running })
+	u.exits(0, "send", "--id", "m1", "-s", "s", "!await go\n!answer echo \"it has [$HOOK_URL]\"")
+	u.write("go", "")
+	doomed.ends(-1)
+	u.equal(0, len(mat.mail))
+
+	u.exits(1, "run", "--id", "m2", "-s", "s", "!fail 400 unknown model")
+	finished, failed := mat.next(key), mat.next(key)
+	u.equal([]any{drover.NotifyFinished, drover.MessageID("m1"), "it has []"}, []any{finished.Type, finished.Message.ID, strings.TrimSpace(finished.Message.Text)})
+	u.equal([]any{drover.NotifyFailed, "drover retry m2"}, []any{failed.Type, failed.Next})
+
+	var shown string
+	u.eventually(patience, "each target has had its try", func() bool {
+		shown = u.exits(0, "notify", "list").stdout.String()
+		return strings.Count(shown, "404 Not Found (no /*** here)") == 2 && strings.Contains(shown, "(connection refused) · next try") && strings.Count(shown, " sent ") == 2
+	})
+	status := u.exits(0, "status").stdout.String()
+	u.contains(status, "Notifications to dead are held up", "The last notification to gone failed")
+	shown += status + u.exits(1, "notify", "test", "gone", "--json").stdout.String() + u.exits(2, "notify", "test", mat.URL+"/hush").stderr.String()
+	u.exits(0, "notify", "test", "hook")
+	u.equal(drover.NotifyTest, mat.next(key).Type)
+
+	u.exits(0, "daemon", "stop")
+	u.equal(0, len(mat.mail))
+	u.equal(false, strings.Contains(shown+u.read(filepath.Join(u.home, "daemon.log"))+u.read(filepath.Join(u.home, "drover.db")), "hush"))
+}
+
+func TestANotifyCommandGetsJSONAndMayOnlyReadItsSession(t *testing.T) {
+	u := newUser(t)
+	u.program = plainBinary()
+	u.write("tell.sh", fmt.Sprintf(`cd %s; drover=%s
+		cat >> told
+		$drover show m --json > shown
+		$drover approve "$(sed -n 's/.*"drover approve \([a-z0-9]*\)".*/\1/p' told)" 2> refused
+		touch done`, u.box.Work, plainBinary()))
+	u.useScripted(fmt.Sprintf(`default_agent = "scripted"
+		default_policy = "careful"
+		policies.careful.rules = [{ action = "ask", command = "touch" }]
+		notify.script = { kind = "command", command = ["sh", %q], on = ["approval"] }
+		notify.slow = { kind = "command", command = ["sleep", "600"], on = ["halted"], timeout = "50ms" }
+		notify.broken = { kind = "command", command = ["sh", "-c", "echo cannot post to https://h.test/hush >&2; exit 3"], on = ["halted"] }`, u.path("tell.sh")))
+
+	const call = `touch 'é $(touch injected)'`
+	u.exits(0, "send", "--id", "m", "-s", "s", "!run "+call)
+	u.awaitFile("done")
+	var n drover.Notification
+	u.must(json.Unmarshal([]byte(u.read("told")), &n))
+	u.equal([]any{drover.NotifyApproval, "s needs approval", call, false}, []any{n.Type, n.Title, n.Approval.Detail, u.exists("injected")})
+	u.contains(u.read("shown"), `"id":"m"`)
+	u.contains(u.read("refused"), "agent")
+	u.exits(0, strings.Fields(n.Next)[1:]...)
+	u.exits(0, "wait", "m")
+
+	u.contains(u.exits(1, "notify", "test").stdout.String(), "script  sent", "did not end within 50ms", "exit status 3: cannot post to [URL]")
+}
+
+func TestAReviewNotifiesOfItsVerdictAlone(t *testing.T) {
+	a := newAuthor(t, cast{})
+	a.useCast("notify.me = { kind = 'command', command = ['true'] }\n[review]\nangles = ['correctness']\n")
+	review := decode[drover.Review](a.exits(1, "review", "--json"))
+	deliveries := decode[[]drover.Delivery](a.exits(0, "notify", "list", "--json"))
+	a.equal(1, len(deliveries))
+	n := deliveries[0].Notification
+	a.equal([]any{drover.NotifyReview, review.ID, drover.VerdictFindingsPresent}, []any{n.Type, n.Review, n.Verdict})
+	a.contains(n.Text, "branch feature", "1 finding in 1 round")
+}
