@@ -25,6 +25,7 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
@@ -97,7 +98,11 @@ func withRig(t *testing.T, test func(r *rig)) {
 		r.must(err)
 		defer revs.Close()
 		plans := schedules.New(schedules.Options{Engine: r.engine, Reviews: revs, Store: db, Home: h, Log: log})
-		r.handler = New(Options{Engine: r.engine, Reviews: revs, Schedules: plans, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
+		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
+		r.handler = New(Options{
+			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier,
+			Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
+		})
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
 			asked := store.NewChanges(time.Now())

@@ -47,7 +47,8 @@ func (a *Account) settle(e entry) error {
 
 // KeyFiles lists the files of secrets that the config names.
 func (c Config) KeyFiles() []string {
-	files := []string{c.API.TCP.TLSKey}
+	_, files := c.Notify.Secrets()
+	files = append(files, c.API.TCP.TLSKey)
 	for _, account := range c.Accounts {
 		files = append(files, account.KeyFile)
 	}

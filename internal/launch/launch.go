@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
@@ -61,6 +62,11 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 		}
 	}
 	plan.Process.Env = withoutAccountKeys(plan.Process.Env, cfg.Accounts, plan.Adapter.Traits().Login)
+	secrets, _ := cfg.Notify.Secrets()
+	plan.Process.Env = slices.DeleteFunc(plan.Process.Env, func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(secrets, name)
+	})
 	return plan, rejection.Cause{}
 }
 

@@ -18,8 +18,6 @@ const (
 	// sameReset is how close two resets of one account must be to count as one
 	// limit. Sessions that are told "in 2 hours" each work out their own.
 	sameReset = 10 * time.Minute
-
-	branchSwitched drover.WaitCause = "branch_switched"
 )
 
 // Facts are an event, and what surrounds it as it is committed.
@@ -59,7 +57,7 @@ func TypeOf(event drover.Event) drover.NotificationType {
 		return drover.NotifyApproval
 	case event.Type == drover.EventHeld:
 		return drover.NotifyHeld
-	case event.Type == drover.EventPaused && wait != nil && wait.Cause == branchSwitched:
+	case event.Type == drover.EventPaused && wait != nil && wait.Cause == drover.WaitBranchSwitched:
 		// Any other pause follows an outcome, which tells of it.
 		return drover.NotifyPaused
 	case event.Type == drover.EventSchedule:

@@ -55,6 +55,7 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 		failure.ResetsAt = new(reading.ResetsAt)
 	}
 	s.edit(s.Task.head()).Failure = failure
+	s.Task.Stuck = s.Task.stuckAfter(failure, s.world.Now)
 	s.settleContinue(Result{Outcome: drover.OutcomeFailed, StopReason: stopReason, Failure: failure, Detail: reading.Detail})
 	if reading.WindowsUnreadable && !s.Task.ToldUnreadable {
 		s.Task.ToldUnreadable = true

@@ -31,6 +31,7 @@ type Task struct {
 	// Result is the outcome to come, while Committing.
 	Result Result `json:"result,omitzero"`
 
+	Stuck Stuck        `json:"stuck,omitzero"`
 	Spent budget.Spend `json:"spent,omitzero"`
 	Loops Loops        `json:"loops,omitzero"`
 	// Asks are the approvals that are pending, or that the agent has yet to use.
