@@ -29,8 +29,9 @@ func (a *app) continueCommand() *cobra.Command {
 		Use:   "continue [on | off | limit N]",
 		Short: "Show or set how turns are continued after errors",
 		Long: `Show or set automatic continues. The settings are stored, and apply to all
-sessions at once. The limit, from 1 to 999, is for one stretch of failures.
-Turning them off fails the messages that are waiting for one.`,
+sessions at once, and to the Claude Code plugin. The limit, from 1 to 999, is for
+one stretch of failures. Turning them off fails the messages that are waiting
+for one.`,
 		Example:   "  drover continue\n  drover continue limit 20\n  drover continue off",
 		ValidArgs: []string{"on", "off", "limit"},
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
@@ -73,12 +74,16 @@ func parseContinueChange(args []string) (drover.ContinueChange, error) {
 		recovery.MinLimit, recovery.MaxLimit)
 }
 
-func printContinue(out *stream, report continueReport, withSessions bool) {
+func describeContinue(out *stream, settings drover.ContinueSettings) string {
 	state := out.paint(warning, "off")
-	if report.Enabled {
+	if settings.Enabled {
 		state = out.paint(good, "on")
 	}
-	out.line(fmt.Sprintf("automatic continues are %s%slimit %d", state, separator, report.Limit))
+	return fmt.Sprintf("automatic continues are %s%slimit %d", state, separator, settings.Limit)
+}
+
+func printContinue(out *stream, report continueReport, withSessions bool) {
+	out.line(describeContinue(out, report.ContinueSettings))
 	if !withSessions || len(report.Sessions) == 0 {
 		return
 	}
