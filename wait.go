@@ -42,6 +42,9 @@ type ContinueSettings struct {
 	Enabled bool `json:"enabled"`
 	// Limit is the most continues for one stretch of failures.
 	Limit int `json:"limit"`
+	// TimesOff counts how often they were turned off, so that a wait which is kept
+	// outside the daemon ends even if they are on again when it is due.
+	TimesOff int `json:"timesOff,omitempty"`
 }
 
 // A ContinueChange sets those of the [ContinueSettings] that are not nil.

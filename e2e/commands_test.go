@@ -123,7 +123,7 @@ func TestContinueLimitAndOff(t *testing.T) {
 
 	u.exits(0, "continue", "off")
 	u.exits(0, "daemon", "restart")
-	u.equal(drover.ContinueSettings{Limit: 2}, decode[drover.ContinueSettings](u.exits(0, "continue", "--json")))
+	u.equal(drover.ContinueSettings{Limit: 2, TimesOff: 1}, decode[drover.ContinueSettings](u.exits(0, "continue", "--json")))
 	u.equal(0, u.message(1, "run", "!fail 529 Overloaded").Continues)
 }
 

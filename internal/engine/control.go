@@ -88,6 +88,9 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 			settings.Limit = *change.Limit
 		}
 		if change.Enabled != nil {
+			if settings.Enabled && !*change.Enabled {
+				settings.TimesOff++
+			}
 			settings.Enabled = *change.Enabled
 		}
 		var affected []session.State

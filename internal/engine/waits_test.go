@@ -125,7 +125,7 @@ func TestContinueSettingsApplyToAllSessionsAndAreStored(t *testing.T) {
 
 		status, err := r.Status(r.Context(), false)
 		r.must(err)
-		r.equal(drover.ContinueSettings{Limit: 7}, status.Continue)
+		r.equal(drover.ContinueSettings{Limit: 7, TimesOff: 1}, status.Continue)
 		r.equal(2, len(status.Sessions))
 		for _, session := range status.Sessions {
 			r.equal(drover.OutcomeFailed, session.Current.Outcome)
