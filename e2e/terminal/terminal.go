@@ -1,0 +1,188 @@
+// Package terminal runs a program under tmux, for tests that type at it and
+// read its screen as a person would.
+package terminal
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unicode"
+
+	"github.com/drover-sh/drover/e2e/sandbox"
+)
+
+const (
+	// patience only turns a hang into a failure with the screen in it.
+	patience = time.Minute
+	// A screen gives no signal, so it is looked at this often.
+	glance = 50 * time.Millisecond
+)
+
+// A Terminal is one window of a tmux server of its own. Like [testing.T.Fatal],
+// its methods belong on the test's goroutine.
+type Terminal struct {
+	t            testing.TB
+	tmux, socket string
+	env          []string
+}
+
+// Start runs a program in the box's work folder until the test ends. env is
+// its whole environment, but for the variables that describe the terminal. If
+// tmux is not installed it skips the test, or in CI fails it.
+func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...string) *Terminal {
+	t.Helper()
+	term := &Terminal{t: t, tmux: findTmux(t), env: append([]string{"LANG=C.UTF-8"}, env...)}
+	dir, err := os.MkdirTemp(box.Tmp, "tmux") //nolint:usetesting // t.TempDir is too long a path for a Unix socket.
+	term.must(err)
+	term.socket = filepath.Join(dir, "socket")
+
+	// In the foreground the server is our child, and so can be ended by its id.
+	server := term.command("-f", os.DevNull, "-D")
+	term.must(server.Start())
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	})
+	if !eventually(func() bool { return term.command("-N", "set-option", "-g", "remain-on-exit", "on").Run() == nil }) {
+		t.Fatal("tmux did not start; it must be version 3.2 or later")
+	}
+
+	// tmux would give a lone word to a shell.
+	window := []string{"new-session", "-d", "-x", "200", "-y", "100", "-c", box.Work, "-P", "-F", "#{pane_pid}", "--", "env", program}
+	pid, err := strconv.Atoi(term.run(append(window, args...)...))
+	term.must(err)
+	t.Cleanup(func() {
+		if !term.exited() {
+			_ = syscall.Kill(-pid, syscall.SIGKILL)
+			eventually(term.exited)
+		}
+	})
+	return term
+}
+
+func findTmux(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("tmux")
+	switch {
+	case err != nil && os.Getenv("CI") == "true":
+		t.Fatal("tmux is not installed")
+	case err != nil:
+		t.Skip("tmux is not installed")
+	}
+	return path
+}
+
+// Type types text as it is.
+func (term *Terminal) Type(text string) {
+	term.t.Helper()
+	term.run("send-keys", "-l", "--", text)
+}
+
+// Press presses keys by their names in tmux, such as Enter, Escape and C-u.
+func (term *Terminal) Press(keys ...string) {
+	term.t.Helper()
+	term.run(append([]string{"send-keys", "--"}, keys...)...)
+}
+
+// Submit types a line, and presses Enter once it shows. A program that reads
+// both at once may take them for a paste.
+func (term *Terminal) Submit(line string) {
+	term.t.Helper()
+	before := term.Screen()
+	term.Type(line)
+	term.AwaitMatch("the typed "+strconv.Quote(line), func(screen string) bool { return screen != before && strings.Contains(screen, line) })
+	term.Press("Enter")
+}
+
+// Screen returns the text on the screen, after what has scrolled off it, without
+// empty lines and trailing spaces.
+func (term *Terminal) Screen() string {
+	term.t.Helper()
+	var screen strings.Builder
+	for line := range strings.Lines(term.run("capture-pane", "-p", "-J", "-S", "-")) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+			screen.WriteString(line + "\n")
+		}
+	}
+	return screen.String()
+}
+
+// Await returns the screen once it has text.
+func (term *Terminal) Await(text string) string {
+	term.t.Helper()
+	return term.AwaitMatch(strconv.Quote(text), func(screen string) bool { return strings.Contains(screen, text) })
+}
+
+// AwaitMatch returns the first screen that matches. what names it in a failure.
+func (term *Terminal) AwaitMatch(what string, match func(screen string) bool) string {
+	term.t.Helper()
+	var screen string
+	if !eventually(func() bool { screen = term.Screen(); return match(screen) }) {
+		term.t.Fatalf("the screen never showed %s:\n%s", what, screen)
+	}
+	return screen
+}
+
+// AwaitExit returns the program's exit code once it has ended. A signal gives -1.
+func (term *Terminal) AwaitExit() int {
+	term.t.Helper()
+	if !eventually(term.exited) {
+		term.t.Fatalf("the program never ended:\n%s", term.Screen())
+	}
+	code, err := strconv.Atoi(term.run("display-message", "-p", "#{pane_dead_status}"))
+	if err != nil {
+		return -1
+	}
+	return code
+}
+
+func (term *Terminal) exited() bool {
+	return term.run("display-message", "-p", "#{pane_dead_status}#{pane_dead_signal}") != ""
+}
+
+func (term *Terminal) run(args ...string) string {
+	term.t.Helper()
+	args = slices.Clone(args)
+	for i, arg := range args {
+		// A final semicolon would end tmux's own command.
+		if start, found := strings.CutSuffix(arg, ";"); found {
+			args[i] = start + `\;`
+		}
+	}
+	// With -N a client never starts a server that nobody would end.
+	output, err := term.command(append([]string{"-N"}, args...)...).CombinedOutput()
+	if err != nil {
+		term.t.Fatalf("tmux %q: %v: %s", args, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (term *Terminal) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(term.tmux, append([]string{"-u", "-S", term.socket}, args...)...)
+	cmd.Env = term.env
+	return cmd
+}
+
+func (term *Terminal) must(err error) {
+	term.t.Helper()
+	if err != nil {
+		term.t.Fatal(err)
+	}
+}
+
+func eventually(happened func() bool) bool {
+	deadline, look := time.Now().Add(patience), time.NewTicker(glance)
+	defer look.Stop()
+	for !happened() {
+		if (<-look.C).After(deadline) {
+			return happened()
+		}
+	}
+	return true
+}
