@@ -1,16 +1,31 @@
 // Package handover passes conversations between a person and drover.
+//
+// Adopting finds a conversation in an agent's own files. Attaching has two
+// sides: a [Seat] runs the agent's interface in the person's terminal, and the
+// [Service] keeps the session suspended until that is gone. They share only a
+// file, so either can outlive the other.
 package handover
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
+	"time"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
+
+// lookEvery is how often a visit is looked at, since other programs give no signal.
+const lookEvery = time.Second
+
+func adapters() launch.Adapters { return launch.RealAdapter }
 
 // Options are what the service works with.
 type Options struct {
@@ -18,19 +33,85 @@ type Options struct {
 	Store  *store.Store
 	Config *config.File
 	Home   home.Home
-	Herd   *proc.Herd
-	Env    []string
-	Log    *slog.Logger
+	// Env is for callers who bring none.
+	Env []string
+	Log *slog.Logger
 }
 
 // A Service is the daemon's part.
-type Service struct{ Options }
+type Service struct {
+	Options
+	// giving is held from seeing that no session has a conversation until one does.
+	giving sync.Mutex
 
-// New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{opts} }
+	mu sync.Mutex
+	// visits has the session of each visit that may still be on record.
+	visits map[string]string
+	begun  chan struct{}
+}
 
-// Run works until ctx ends.
-func (s *Service) Run(ctx context.Context) { <-ctx.Done() }
+// New returns a service that ends no visit by itself before [Service.Run].
+func New(opts Options) *Service {
+	return &Service{Options: opts, visits: map[string]string{}, begun: make(chan struct{}, 1)}
+}
 
 // Warnings say what the service should be doing and cannot.
 func (s *Service) Warnings() []string { return nil }
+
+// Attach suspends a session for a visit whose lock is held.
+func (s *Service) Attach(ctx context.Context, name string, request drover.AttachRequest) (drover.Visit, error) {
+	if !isVisit(request.Visit) || !locked(visitPath(s.Home, request.Visit)) {
+		return drover.Visit{}, engine.Problem(drover.ProblemInvalidRequest,
+			"Nothing holds the lock of the visit %.40q in %s; use `drover attach` on the daemon's machine.", request.Visit, s.Home.Attached())
+	}
+	// The last visitor may have gone only a moment ago.
+	if err := s.release(ctx, name); err != nil {
+		return drover.Visit{}, err
+	}
+	// A wait ends with its caller, so there is nothing to watch for until then.
+	defer s.watch(request.Visit, name)
+	return s.Engine.Attach(ctx, name, request)
+}
+
+// Detach ends a session's visit if it is over, and otherwise changes nothing.
+func (s *Service) Detach(ctx context.Context, name string) (drover.Session, error) {
+	if err := s.release(ctx, name); err != nil {
+		return drover.Session{}, err
+	}
+	return s.Engine.Session(ctx, name)
+}
+
+func (s *Service) release(ctx context.Context, name string) error {
+	s.giving.Lock()
+	defer s.giving.Unlock()
+	stored, err := s.Store.Session(ctx, name)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case err != nil:
+		return engine.ErrStore(err)
+	case !stored.Attached:
+		return nil
+	}
+	path := visitPath(s.Home, stored.Visit)
+	if locked(path) {
+		return nil
+	}
+	left := readNote(path)
+	if left.inUse() {
+		return nil
+	}
+	detach := session.Detach{Visit: stored.Visit, Worked: left.worked()}
+	if moved := left.movedTo(); moved != "" {
+		if owner, err := s.owner(ctx, moved); err != nil {
+			return err
+		} else if owner == "" {
+			detach.MovedTo = moved
+		}
+	}
+	if err := s.Engine.Detach(ctx, name, detach); err != nil {
+		return err
+	}
+	removeVisit(path)
+	return nil
+}

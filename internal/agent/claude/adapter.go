@@ -56,6 +56,12 @@ func resume(ctx context.Context, launch agent.Launch, past history) (agent.Conn,
 	if uuid.Validate(launch.Conversation) != nil {
 		return nil, errNoConversation
 	}
+	// The CLI has no lock of its own, and a second process would fork the history.
+	if folder, known := configFolder(launch.Process); known {
+		if holder, held := archive(folder).Holder(launch.Conversation); held {
+			return nil, &agent.StartError{Kind: drover.RejectedRestartFailed, Detail: holder.String() + " has it open, and must quit first"}
+		}
+	}
 	return open(ctx, launch, past, resumeFlag, launch.Conversation)
 }
 

@@ -41,15 +41,35 @@ func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
 	return spec
 }
 
+// Interface implements [agent.Interactive].
+func (Adapter) Interface(process proc.Spec, conversation, model string) (proc.Spec, bool) {
+	process.Command = append(slices.Clip(process.Command), resumeFlag, conversation)
+	if model != "" {
+		process.Command = append(process.Command, "--model="+model)
+	}
+	process.Env = slices.DeleteFunc(slices.Clone(process.Env), losesHistory)
+	return process, true
+}
+
 // interferes reports whether an inherited NAME=value would break supervision.
 func interferes(entry string) bool {
-	return slices.ContainsFunc([]string{
+	return losesHistory(entry) || startsWithAny(entry,
 		// The CLI would wait out limits, or take up a turn, on its own.
 		"CLAUDE_CODE_RETRY_WATCHDOG", "CLAUDE_CODE_RESUME_INTERRUPTED_TURN",
-		// It would call no hook, or keep no transcript.
-		"CLAUDE_CODE_SIMPLE=", "CLAUDE_CODE_SKIP_PROMPT_HISTORY=",
-		// It would take itself for part of the Claude Code in whose shell drover ran.
+		// It would call no hook.
+		"CLAUDE_CODE_SIMPLE=",
+	)
+}
+
+// losesHistory reports whether a NAME=value could keep turns out of the transcript.
+func losesHistory(entry string) bool {
+	return startsWithAny(entry, "CLAUDE_CODE_SKIP_PROMPT_HISTORY=",
+		// The CLI would take itself for part of the Claude Code in whose shell drover ran.
 		"CLAUDECODE=", "CLAUDE_CODE_CHILD_SESSION=", "CLAUDE_CODE_ENTRYPOINT=", "CLAUDE_CODE_MESSAGING_",
 		"CLAUDE_CODE_SESSION_ID=", "CLAUDE_CODE_SSE_PORT=", "CLAUDE_JOB_DIR=", "CLAUDE_PID=",
-	}, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+	)
+}
+
+func startsWithAny(entry string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
+// clientName is also recorded as the originator of each thread that drover begins.
+const clientName = "drover"
+
 var errNoThread = errors.New("no such thread")
 
 func startError(kind drover.RejectionKind, detail string) *agent.StartError {
@@ -34,7 +37,7 @@ type introduction struct {
 // handshake opens the thread.
 func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greeting, error) {
 	var hello introduction
-	hello.Client.Name, hello.Client.Version, hello.Capabilities.Experimental = "drover", "1", true
+	hello.Client.Name, hello.Client.Version, hello.Capabilities.Experimental = clientName, "1", true
 	server, err := await[struct{ UserAgent string }](c, "initialize", hello)
 	if err != nil {
 		return agent.Greeting{}, err

@@ -1,0 +1,61 @@
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+// ArchiveFolder is where the agent keeps its conversations, or "" if drover
+// cannot read them.
+func (p Plan) ArchiveFolder() string {
+	if archivist, ok := p.Adapter.(agent.Archivist); ok {
+		return archivist.ArchiveFolder(p.Process)
+	}
+	return ""
+}
+
+// Archive opens a [Plan.ArchiveFolder] of a kind of agent. It is nil if there is none.
+func (adapters Adapters) Archive(kind config.Kind, folder string) agent.Archive {
+	if archivist, ok := adapters(config.Agent{Kind: kind}).(agent.Archivist); ok && folder != "" {
+		return archivist.Archive(folder)
+	}
+	return nil
+}
+
+// Interface plans the agent's own interface on a session's conversation. The
+// session's login folder outranks the one that env names, but not the config's.
+func (adapters Adapters) Interface(cfg config.Config, visit drover.Visit, env []string) (Plan, error) {
+	session := visit.Session
+	variable := adapters(cfg.Agents[session.Agent]).Traits().Login.DirVariable
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == variable || name == "DROVER_SESSION"
+	})
+	if variable != "" && visit.LoginDir != "" {
+		env = append(env, variable+"="+visit.LoginDir)
+	}
+	plan, cause := adapters.Plan(cfg, session.Agent, session.Dir, env)
+	if cause.Kind == "" && session.Conversation != "" && plan.LoginDir() != visit.LoginDir {
+		cause = rejection.Cause{Kind: drover.RejectedHistoryInOtherAccount, Detail: "it is in " + cmp.Or(visit.LoginDir, "the agent's default folder")}
+	}
+	if cause.Kind != "" {
+		return plan, errors.New(rejection.Diagnosis(cause))
+	}
+	interactive, known := plan.Adapter.(agent.Interactive)
+	if known {
+		plan.Process, known = interactive.Interface(plan.Process, string(session.Conversation), string(session.Model))
+	}
+	if !known {
+		return plan, fmt.Errorf("agent %s has no interface that drover knows how to open; "+
+			"watch with `drover log %s -f`, and steer with `drover run -s %[2]s`", session.Agent, session.Name)
+	}
+	return plan, nil
+}
