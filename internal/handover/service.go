@@ -64,6 +64,15 @@ func (s *Service) Attach(ctx context.Context, name string, request drover.Attach
 		return drover.Visit{}, engine.Problem(drover.ProblemInvalidRequest,
 			"Nothing holds the lock of the visit %.40q in %s; use `drover attach` on the daemon's machine.", request.Visit, s.Home.Attached())
 	}
+	// An agent that has no interface may also be unable to resume, so it must not be ended.
+	summary, err := s.Engine.Session(ctx, name)
+	if err != nil {
+		return drover.Visit{}, err
+	}
+	cfg, _ := s.Config.Load() // The last good settings are those that the agent runs by.
+	if err := adapters().CheckInterface(cfg, summary); err != nil {
+		return drover.Visit{}, engine.Invalid(err)
+	}
 	// The last visitor may have gone only a moment ago.
 	if err := s.release(ctx, name); err != nil {
 		return drover.Visit{}, err

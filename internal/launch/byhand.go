@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
@@ -49,13 +50,26 @@ func (adapters Adapters) Interface(cfg config.Config, visit drover.Visit, env []
 	if cause.Kind != "" {
 		return plan, errors.New(rejection.Diagnosis(cause))
 	}
-	interactive, known := plan.Adapter.(agent.Interactive)
-	if known {
-		plan.Process, known = interactive.Interface(plan.Process, string(session.Conversation), string(session.Model))
+	var err error
+	plan.Process, err = openIn(plan.Adapter, plan.Process, session)
+	return plan, err
+}
+
+// CheckInterface says why no environment would give a session an interface.
+func (adapters Adapters) CheckInterface(cfg config.Config, session drover.Session) error {
+	configured, err := cfg.Agent(session.Agent)
+	if err == nil {
+		_, err = openIn(adapters(configured), proc.Spec{Command: configured.Command}, session)
 	}
-	if !known {
-		return plan, fmt.Errorf("agent %s has no interface that drover knows how to open; "+
-			"watch with `drover log %s -f`, and steer with `drover run -s %[2]s`", session.Agent, session.Name)
+	return err
+}
+
+func openIn(adapter agent.Adapter, process proc.Spec, session drover.Session) (proc.Spec, error) {
+	if interactive, ok := adapter.(agent.Interactive); ok {
+		if process, known := interactive.Interface(process, string(session.Conversation), string(session.Model)); known {
+			return process, nil
+		}
 	}
-	return plan, nil
+	return process, fmt.Errorf("agent %s has no interface that drover knows how to open; "+
+		"watch with `drover log %s -f`, and steer with `drover run -s %[2]s`", session.Agent, session.Name)
 }

@@ -1,0 +1,165 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
+
+const (
+	olderID = "aaaa1111-0000-4000-8000-000000000000"
+	newerID = "aaaa2222-0000-4000-8000-000000000000"
+	clearID = "cccc3333-0000-4000-8000-000000000000"
+)
+
+// standInInterface says how it was started, outlives its command, and ends at a line.
+const standInInterface = `#!/bin/sh
+trap '' TERM HUP
+echo "$$ $PPID" > pids
+echo "<$* in $PWD with $CLAUDE_CONFIG_DIR$DROVER_SESSION>"
+read -r line < "$HOME/leave"
+`
+
+// A visitor has Claude Code's files, and a stand-in for its interface.
+type visitor struct{ *user }
+
+func newVisitor(t *testing.T) visitor {
+	v := visitor{newUser(t)}
+	v.program = plainBinary()
+	v.env = append(v.env, "CLAUDE_CONFIG_DIR="+v.box.ClaudeConfig())
+	v.must(os.WriteFile(filepath.Join(v.box.Bin, "claude"), []byte(standInInterface), 0o700))
+	v.must(syscall.Mkfifo(filepath.Join(v.box.Home, "leave"), 0o600))
+	v.must(os.MkdirAll(filepath.Join(v.box.ClaudeConfig(), "projects", "p"), 0o700))
+	v.must(os.Mkdir(filepath.Join(v.box.ClaudeConfig(), "sessions"), 0o700))
+	return v
+}
+
+// began writes a transcript whose one prompt has an id of a version.
+func (v visitor) began(id, dir, prompt string, version int, age time.Duration) {
+	path := filepath.Join(v.box.ClaudeConfig(), "projects", "p", id+".jsonl")
+	v.write(path, fmt.Sprintf(`{"type":"user","uuid":"00000000-0000-%d000-8000-000000000000","cwd":%q,"message":{"content":"%s"}}`, version, dir, prompt))
+	v.must(os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+}
+
+func (v visitor) registers(pid int, born int64, id string) {
+	v.write(filepath.Join(v.box.ClaudeConfig(), "sessions", fmt.Sprint(pid, ".json")), fmt.Sprintf(`{"pid":%d,"sessionId":%q,"procStart":"%d"}`, pid, id, born))
+}
+
+// pids returns those of the open interface and of its `drover attach`.
+func (v visitor) pids() (iface, attach int) {
+	_, err := fmt.Sscan(v.read("pids"), &iface, &attach)
+	v.must(err)
+	process, err := os.FindProcess(iface) // Its handle cannot come to mean another.
+	v.must(err)
+	v.Cleanup(func() { _ = process.Kill() })
+	return iface, attach
+}
+
+func (v visitor) leaves() { v.write(filepath.Join(v.box.Home, "leave"), "\n") }
+
+func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
+	v := newVisitor(t)
+	v.contains(v.exits(2, "adopt", "--last").stderr.String(), "no conversation was begun by hand")
+	v.began(olderID, v.box.Work, "the older", 4, 3*time.Hour)
+	v.began(newerID, v.box.Work, `the newer \u001b[2J`, 4, time.Hour)
+	v.began("bbbb0000-0000-4000-8000-000000000000", v.box.Work, "by drover", 5, 0)
+	v.began("dddd0000-0000-4000-8000-000000000000", filepath.Join(v.box.Work, "gone"), "elsewhere", 4, 0)
+	born, _ := proc.Born(os.Getpid())
+	v.registers(os.Getpid(), born, newerID)
+
+	listing := v.exits(0, "adopt").stdout.String()
+	v.contains(listing, "aaaa1111-0000  claude  3 h", "the older", "open in Claude Code (pid "+strconv.Itoa(os.Getpid()))
+	v.equal(4, strings.Count(listing, "\n"))
+	v.equal(false, strings.Contains(listing, "\x1b"))
+	v.equal(3, len(decode[[]drover.Conversation](v.exits(0, "adopt", "--all", "--json"))))
+	for command, want := range map[string]string{
+		"--last":          fmt.Sprintf("Claude Code (pid %d) has conversation %s open", os.Getpid(), newerID),
+		"aaaa":            "Several conversations start with",
+		"ffff":            "No conversation with a prompt has the id",
+		"dddd":            "name another with -C",
+		"aaaa1 -s ../x":   "is not valid",
+		"aaaa1 -a gemini": "only those of Claude Code and Codex",
+		"aaaa1 -a codex":  "codex",
+		"aaaa1 two words": "put the prompt in quotes",
+		"-s s":            "no conversation was named",
+	} {
+		v.contains(v.exits(2, append([]string{"adopt"}, strings.Fields(command)...)...).stderr.String(), want)
+	}
+	v.equal(0, len(decode[drover.Status](v.exits(0, "status", "--json")).Sessions))
+
+	v.registers(os.Getpid(), born-1, newerID) // Its pid is another process's by now.
+	v.equal("s\n", v.exits(0, "adopt", "--last", "-s", "s").stdout.String())
+	v.exits(0, "adopt", "AAAA2", "-s", "s")
+	v.contains(v.exits(2, "adopt", "--last").stderr.String(), "Session s has conversation "+newerID)
+	v.contains(v.exits(2, "adopt", "aaaa1", "-s", "s").stderr.String(), "There is a session s already")
+	v.exits(0, "close", "s")
+	v.contains(v.exits(0, "adopt", "--last").stdout.String(), "newer-")
+	v.equal(v.box.Work, decode[drover.Session](v.exits(0, "adopt", "dddd", "-C", ".", "--json")).Dir)
+}
+
+func TestHandoverLastsAsLongAsTheInterface(t *testing.T) {
+	v := newVisitor(t)
+	v.began(olderID, v.box.Work, "hello", 4, 0)
+	v.exits(0, "adopt", "--last", "-s", "s")
+	opening := fmt.Sprintf("<--resume %s in %s with %s>", olderID, v.box.Work, v.box.ClaudeConfig())
+	v.env = append(v.env, "CLAUDE_CONFIG_DIR=/another", "DROVER_SESSION=inherited")
+
+	v.attaches("s").Await(opening)
+	_, attach := v.pids()
+	v.must(syscall.Kill(attach, syscall.SIGKILL))
+	v.eventually(patience, "the command is gone", func() bool { _, alive := proc.Born(attach); return !alive })
+	second := v.attaches("s")
+	second.Await("attached already")
+	v.equal(2, second.AwaitExit())
+	v.equal(true, v.isAttached("s"))
+	v.leaves()
+	v.eventually(patience, "the session goes on", func() bool { return !v.isAttached("s") })
+
+	// The person clears the conversation, and leaves while no daemon runs.
+	last := v.attaches("s")
+	last.Await(opening)
+	iface, _ := v.pids()
+	v.exits(0, "daemon", "stop")
+	born, _ := proc.Born(iface)
+	v.registers(iface, born, clearID)
+	v.began(clearID, v.box.Work, "afresh", 4, 0)
+	visits := func() []string { paths, _ := filepath.Glob(filepath.Join(v.home, "attached", "*")); return paths }
+	v.eventually(patience, "it is noticed", func() bool { return strings.Contains(v.read(visits()[0]), clearID) })
+	v.leaves()
+	last.Await("goes on after `drover daemon start`")
+	v.equal(0, last.AwaitExit())
+	v.eventually(patience, "the session goes on", func() bool { return !v.isAttached("s") && len(visits()) == 0 })
+	v.equal(drover.OptionalText(clearID), decode[drover.Session](v.exits(0, "status", "s", "--json")).Conversation)
+}
+
+func TestHandoverRefusesToAttachWithACause(t *testing.T) {
+	v := newVisitor(t)
+	v.useScripted("")
+	v.began(olderID, v.box.Work, "hello", 4, 0)
+	v.exits(0, "adopt", "--last", "-s", "held")
+	born, _ := proc.Born(os.Getpid())
+	v.registers(os.Getpid(), born, olderID)
+	v.exits(0, "run", "-a", "scripted", "-s", "plain", "hello")
+	for name, want := range map[string]string{
+		"held": fmt.Sprintf("Claude Code (pid %d) has the conversation open", os.Getpid()), "plain": "has no interface", "absent": "There is no session",
+	} {
+		refused := v.attaches(name)
+		refused.Await(want)
+		v.equal(2, refused.AwaitExit())
+	}
+	v.equal(false, v.isAttached("held"))
+	v.equal(false, strings.Contains(v.exits(0, "log", "plain").stdout.String(), "Attached"))
+	// Nor does drover's own agent join the one that holds it.
+	v.contains(v.exits(3, "run", "-s", "held", "hello").stderr.String(), fmt.Sprintf("Claude Code (pid %d) has it open", os.Getpid()))
+
+	v.contains(v.exits(2, "attach", "held").stderr.String(), "needs a terminal")
+	v.contains(v.with("DROVER_URL=http://127.0.0.1:1").exits(2, "attach", "held").stderr.String(), "cannot work over DROVER_URL")
+}
