@@ -38,8 +38,8 @@ func TestOpening(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, ok := archive("").Opening(transcriptOf(t, c.rows...), func(dir string) bool { return dir == "/w" })
-			same(t, ok, c.want != agent.Opening{})
-			same(t, got, c.want)
+			agenttest.Same(t, ok, c.want != agent.Opening{})
+			agenttest.Same(t, got, c.want)
 		})
 	}
 }
@@ -49,6 +49,6 @@ func TestAnErrorIsNoAnswer(t *testing.T) {
 		`{"type":"assistant","timestamp":"2027-01-05T09:00:00Z","message":{"model":"m"}}`,
 		`{"type":"user","timestamp":"2027-01-05T11:00:00Z"}`,
 		`{"type":"assistant","timestamp":"2027-01-05T11:00:01Z","message":{"model":"<synthetic>"}}`)
-	same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
-	same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
+	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
+	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
 }

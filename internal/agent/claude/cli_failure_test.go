@@ -58,9 +58,9 @@ func TestCLIFailures(t *testing.T) {
 		if ended.Kind != c.kind || ended.Report.Class != c.class || ended.Report.Status != c.status || ended.Unfit {
 			t.Errorf("want %v %q %d, got %+v", c.kind, c.class, c.status, ended)
 		}
-		contains(t, ended.Report.Text, c.text)
+		agenttest.Contains(t, ended.Report.Text, c.text)
 		if c.status != 0 {
-			same(t, turn.Text()+ended.Answer, "")
+			agenttest.Same(t, turn.Text()+ended.Answer, "")
 		}
 	}
 }
@@ -74,12 +74,12 @@ func TestCLIRetriesByItself(t *testing.T) {
 	)).Start()
 
 	turn := r.Ask("count")
-	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("one two three four"))
-	same(t, turn.Text(), "one two \n\none two three four")
-	contains(t, agenttest.Only[agent.Notice](t, turn).Text, "(1 of 2)")
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("one two three four"))
+	agenttest.Same(t, turn.Text(), "one two \n\none two three four")
+	agenttest.Contains(t, agenttest.Only[agent.Notice](t, turn).Text, "(1 of 2)")
 
 	turn = r.Ask("again")
-	same[agent.Event](t, turn[0], agent.Receipt{})
+	agenttest.Same[agent.Event](t, turn[0], agent.Receipt{})
 	report := agenttest.Only[agent.TurnEnded](t, turn).Report
 	if report.Status != 429 || report.RetryAfter < time.Second || report.RetryAfter != agenttest.Only[agent.Notice](t, turn).Quiet {
 		t.Errorf("the turn is %+v", turn)
@@ -91,11 +91,11 @@ func TestCLIUsageLimit(t *testing.T) {
 	r := newRig(t, sandbox.Subscription, modelapi.Sequence(
 		modelapi.Text("still fine").NearLimit(0.95, reset), modelapi.UsageLimit(reset),
 	)).Start()
-	same(t, r.Conn.Greeting().Payer, "token from CLAUDE_CODE_OAUTH_TOKEN")
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("one")), answered("still fine"))
+	agenttest.Same(t, r.Conn.Greeting().Payer, "token from CLAUDE_CODE_OAUTH_TOKEN")
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("one")), answered("still fine"))
 	for range 2 {
 		report := agenttest.Only[agent.TurnEnded](t, r.Ask("more")).Report
-		same(t, report, recovery.Report{
+		agenttest.Same(t, report, recovery.Report{
 			Class: drover.FailureUsageLimit, Status: 429, Text: report.Text,
 			Windows: []recovery.Window{{Name: "5h", Used: 1, ResetsAt: reset}},
 		})
@@ -107,5 +107,5 @@ func TestCLIWithoutLogin(t *testing.T) {
 	if greeting := r.Conn.Greeting(); !greeting.SignedOut || greeting.Payer != "" {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")).Report.Class, drover.FailureAuth)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")).Report.Class, drover.FailureAuth)
 }

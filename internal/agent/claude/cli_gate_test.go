@@ -26,7 +26,7 @@ func fullCalls(t *testing.T, turn agenttest.Trace) (asked []tool.Call) {
 	for _, e := range agenttest.All[agent.ToolEnded](turn) {
 		ended = append(ended, e.Full)
 	}
-	same(t, ended, asked)
+	agenttest.Same(t, ended, asked)
 	return asked
 }
 
@@ -50,9 +50,9 @@ func TestCLIShowsCallsInFull(t *testing.T) {
 		{Name: "Grep", Kind: drover.ToolSearch, Paths: list(sub), Input: `{"pattern":"x"}`},
 		{Name: "Read", Kind: drover.ToolRead, Paths: list(filepath.Join(r.Box.Home, "notes"))},
 	}
-	same(t, fullCalls(t, r.Start().Ask("go")), want)
-	same(t, []bool{r.Exists("sub/here"), r.Exists("sub/a")}, []bool{true, true})
-	same(t, fullCalls(t, r.Restart().Ask("again")), []tool.Call{want[0], want[4]})
+	agenttest.Same(t, fullCalls(t, r.Start().Ask("go")), want)
+	agenttest.Same(t, []bool{r.Exists("sub/here"), r.Exists("sub/a")}, []bool{true, true})
+	agenttest.Same(t, fullCalls(t, r.Restart().Ask("again")), []tool.Call{want[0], want[4]})
 }
 
 func TestCLIHugeWritesDiffer(t *testing.T) {
@@ -74,9 +74,9 @@ func TestCLICallRewrittenByTheUsersHook(t *testing.T) {
 		`{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat rewrite"}]}]}}`)
 	r.Gate = func(call drover.ToolCall) agent.Decision { return agent.Decision{Allow: call.Summary == "ls"} }
 	turn := r.Start().Ask("go")
-	same(t, len(agenttest.All[agent.ToolAsks](turn)), 2)
-	same(t, agenttest.Only[agent.ToolEnded](t, turn).Full.Command, "touch other")
-	same(t, r.Exists("other"), false)
+	agenttest.Same(t, len(agenttest.All[agent.ToolAsks](turn)), 2)
+	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Full.Command, "touch other")
+	agenttest.Same(t, r.Exists("other"), false)
 }
 
 func TestCLIQuestions(t *testing.T) {
@@ -84,10 +84,10 @@ func TestCLIQuestions(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(question, modelapi.Text("ok"), question, modelapi.Text("ok"))).Start()
 	for i, decision := range []agent.Decision{{Allow: true, Reply: "neither, take green"}, {Reason: "nobody answered in time"}} {
 		r.Gate = func(drover.ToolCall) agent.Decision { return decision }
-		same(t, agenttest.Only[agent.ToolAsks](t, r.Ask("go")).Question, "Which one?\n- Red\n- Blue")
+		agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, r.Ask("go")).Question, "Which one?\n- Red\n- Blue")
 		told := r.API.Await(2*i + 2).ToolResults()[i]
-		contains(t, told.Text, decision.Reply+decision.Reason)
-		same(t, told.Failed, !decision.Allow)
+		agenttest.Contains(t, told.Text, decision.Reply+decision.Reason)
+		agenttest.Same(t, told.Failed, !decision.Allow)
 	}
 }
 
@@ -115,13 +115,13 @@ func TestCLIHaltAtTheGate(t *testing.T) {
 			})
 			r.Conn.Interrupt()
 			turn := r.Finish()
-			same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
-			same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
+			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
+			agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
 
 			// A turn that needs no model gives the CLI the time to do anything it still would.
 			r.Ask("/context")
-			same(t, len(r.API.Requests()), c.requests)
-			same(t, r.Exists("late"), false)
+			agenttest.Same(t, len(r.API.Requests()), c.requests)
+			agenttest.Same(t, r.Exists("late"), false)
 		})
 	}
 }

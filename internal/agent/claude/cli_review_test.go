@@ -27,8 +27,8 @@ func TestSchema(t *testing.T) {
 	answers := func(want string) {
 		t.Helper()
 		events, _, denied := r.Review("review")
-		same(t, denied, nil)
-		same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: want})
+		agenttest.Same(t, denied, nil)
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: want})
 	}
 	r.Start()
 	answers(agenttest.Fitting)
@@ -82,10 +82,10 @@ func TestSealed(t *testing.T) {
 			agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"), `{"permissions":{"deny":["Read(private.txt)"]}}`)
 			r.Launch.Sealed = c.sealed
 			_, _, denied := r.Start().Review("@@ -1 +1 @@ see @secret.txt")
-			same(t, denied, []string{"Bash"})
-			same(t, r.Exists("made"), false)
+			agenttest.Same(t, denied, []string{"Bash"})
+			agenttest.Same(t, r.Exists("made"), false)
 			r.Restart().Ask("/head")
-			same(t, r.Leaks(), c.leaks)
+			agenttest.Same(t, r.Leaks(), c.leaks)
 		})
 	}
 }
@@ -108,6 +108,6 @@ func TestAReviewersToolsPassReadOnly(t *testing.T) {
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "--allowedTools=Grep,Glob,TaskCreate")
 	r.Launch.Sealed = true
 	_, allowed, denied := r.Start().Review("review")
-	same(t, denied, nil)
-	same(t, slices.Sorted(slices.Values(allowed)), []string{"Agent", "Bash", "Glob", "Grep", "ListAgents", "Read", "TaskCreate", "ToolSearch"})
+	agenttest.Same(t, denied, nil)
+	agenttest.Same(t, slices.Sorted(slices.Values(allowed)), []string{"Agent", "Bash", "Glob", "Grep", "ListAgents", "Read", "TaskCreate", "ToolSearch"})
 }

@@ -30,19 +30,19 @@ func TestCLICostComesBeforeEachAsk(t *testing.T) {
 				turn[len(turn)-1].(agent.ToolAsks).Answer(agent.Decision{Allow: true})
 			}
 			turn = append(turn, r.Until(agenttest.Is[agent.ToolAsks])...)
-			same(t, turn.Spent(), calls(n+1))
+			agenttest.Same(t, turn.Spent(), calls(n+1))
 		}
 		r.Conn.Interrupt()
-		same(t, r.Finish().Spent(), agent.Spent{})
+		agenttest.Same(t, r.Finish().Spent(), agent.Spent{})
 	}
 	halted()
 	halted()
 	r.Restart()
-	same(t, r.Ask("/context").Spent(), agent.Spent{})
+	agenttest.Same(t, r.Ask("/context").Spent(), agent.Spent{})
 	halted()
-	same(t, r.Ask("/clear").Spent(), agent.Spent{})
+	agenttest.Same(t, r.Ask("/clear").Spent(), agent.Spent{})
 	halted()
-	same(t, len(r.API.Requests()), 12)
+	agenttest.Same(t, len(r.API.Requests()), 12)
 }
 
 func TestCLISubagentsCostComesBeforeItsNextCall(t *testing.T) {
@@ -60,8 +60,8 @@ func TestCLISubagentsCostComesBeforeItsNextCall(t *testing.T) {
 	}
 	r.Conn.Interrupt()
 	turn = append(turn, r.Finish()...)
-	same(t, append(turn, r.Ask("/context")...).Spent(), calls(3))
-	same(t, len(r.API.Requests()), 3)
+	agenttest.Same(t, append(turn, r.Ask("/context")...).Spent(), calls(3))
+	agenttest.Same(t, len(r.API.Requests()), 3)
 }
 
 func TestCLICostOnAPlan(t *testing.T) {
@@ -76,7 +76,7 @@ func TestCLICostOnAPlan(t *testing.T) {
 	if short := large*callCost - turn.Spent().CostMicroUSD; short <= 0 || short > 10_000 {
 		t.Errorf("want a rounded cost that is low by a cent at most, got %+v", turn.Spent())
 	}
-	same(t, append(turn, r.Finish()...).Spent(), calls(large+1))
+	agenttest.Same(t, append(turn, r.Finish()...).Spent(), calls(large+1))
 }
 
 func TestCLIPlanUsage(t *testing.T) {
@@ -86,19 +86,19 @@ func TestCLIPlanUsage(t *testing.T) {
 		fine.OnPlan(0.3, reset), fine.OnPlan(0.4, reset), fine.NearLimit(0.95, reset), fine.OnOverage(reset), modelapi.UsageLimit(reset),
 	)).Start()
 	for _, used := range []float64{0.3, 0.4, 0.95, 1} {
-		same(t, agenttest.Only[agent.PlanUsage](t, r.Ask("go")), agent.PlanUsage{
+		agenttest.Same(t, agenttest.Only[agent.PlanUsage](t, r.Ask("go")), agent.PlanUsage{
 			Windows: []recovery.Window{{Name: "5h", Used: used, ResetsAt: reset}}, Overage: used == 1,
 		})
 	}
-	same(t, len(agenttest.All[agent.PlanUsage](r.Ask("go"))), 0)
+	agenttest.Same(t, len(agenttest.All[agent.PlanUsage](r.Ask("go"))), 0)
 }
 
 func TestCLICostSurvivesAKill(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(
 		modelapi.Text("fine"), bash("true"), bash("kill -9 $PPID"), bash("true"), modelapi.Text("fine"),
 	)).Start()
-	same(t, r.Ask("one").Spent(), calls(1))
+	agenttest.Same(t, r.Ask("one").Spent(), calls(1))
 	r.Restart().Deliver(agent.Prompt{Text: "two"})
-	same(t, r.Until(agenttest.Is[agent.Exited]).Spent(), calls(2))
-	same(t, r.Restart().Ask("three").Spent(), calls(2))
+	agenttest.Same(t, r.Until(agenttest.Is[agent.Exited]).Spent(), calls(2))
+	agenttest.Same(t, r.Restart().Ask("three").Spent(), calls(2))
 }

@@ -26,18 +26,18 @@ func TestCLIResumesAndFinds(t *testing.T) {
 	r.Launch.Conversation, r.Launch.Established = r.Conn.Greeting().Conversation, true
 	r.Launch.Process.Dir = r.Box.Tmp
 	r.Launch.Find = "never-sent"
-	same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
+	agenttest.Same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
 	agenttest.Shut(r.Conn)
 
 	r.Launch.Find = cutOff
 	greeting := r.Start().Conn.Greeting()
-	same(t, greeting.Evidence, recovery.Found)
-	same(t, greeting.Conversation, r.Launch.Conversation)
+	agenttest.Same(t, greeting.Evidence, recovery.Found)
+	agenttest.Same(t, greeting.Conversation, r.Launch.Conversation)
 	turn := r.Ask("the third")
-	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("back"))
-	same(t, turn.Spent().Tokens, callTokens)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("back"))
+	agenttest.Same(t, turn.Spent().Tokens, callTokens)
 	last := r.API.Await(3)
-	same(t, []int{last.Count("the first"), last.Count("the second"), last.Count("the third")}, []int{1, 1, 1})
+	agenttest.Same(t, []int{last.Count("the first"), last.Count("the second"), last.Count("the third")}, []int{1, 1, 1})
 }
 
 func TestCLIMissingConversation(t *testing.T) {
@@ -47,16 +47,16 @@ func TestCLIMissingConversation(t *testing.T) {
 	if greeting.Conversation == r.Launch.Conversation || greeting.Evidence != recovery.Absent {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")), answered("fresh"))
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")), answered("fresh"))
 
 	r.Launch.Established = true
-	same(t, r.Refusal().Kind, drover.RejectedRestartFailed)
+	agenttest.Same(t, r.Refusal().Kind, drover.RejectedRestartFailed)
 }
 
 func TestCLIExitsWhileStarting(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("unreachable")))
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "--no-such-flag")
 	refused := r.Refusal()
-	same(t, refused.Kind, drover.RejectedProviderStartFailed)
-	contains(t, refused.Detail, "--no-such-flag")
+	agenttest.Same(t, refused.Kind, drover.RejectedProviderStartFailed)
+	agenttest.Contains(t, refused.Detail, "--no-such-flag")
 }

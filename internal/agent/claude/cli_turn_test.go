@@ -41,21 +41,21 @@ func TestCLIAnswers(t *testing.T) {
 	r.Launch.Model = "claude-sonnet-5-6"
 	r.Start()
 	greeting := r.Conn.Greeting()
-	same(t, greeting, agent.Greeting{
+	agenttest.Same(t, greeting, agent.Greeting{
 		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from ANTHROPIC_API_KEY", Resumes: true,
 	})
 
 	turn := r.Ask("hello")
-	same[agent.Event](t, turn[0], agenttest.Only[agent.Receipt](t, turn))
-	same(t, turn.Text(), "First this.\n\n"+quote)
-	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered(quote))
+	agenttest.Same[agent.Event](t, turn[0], agenttest.Only[agent.Receipt](t, turn))
+	agenttest.Same(t, turn.Text(), "First this.\n\n"+quote)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered(quote))
 	if spent := turn.Spent(); spent.Tokens != 330 || spent.CostMicroUSD == 0 || len(agenttest.All[agent.Thinking](turn)) == 0 {
 		t.Errorf("the turn is %+v", turn)
 	}
 	request := r.API.Await(1)
-	same(t, []string{request.Model, request.Key, request.LastUserText()}, []string{r.Launch.Model, string(sandbox.APIKey), "hello"})
+	agenttest.Same(t, []string{request.Model, request.Key, request.LastUserText()}, []string{r.Launch.Model, string(sandbox.APIKey), "hello"})
 
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("say nothing")), agent.TurnEnded{Kind: recovery.Silent})
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("say nothing")), agent.TurnEnded{Kind: recovery.Silent})
 }
 
 func TestCLIToolsPassTheGate(t *testing.T) {
@@ -76,22 +76,22 @@ func TestCLIToolsPassTheGate(t *testing.T) {
 	r.Launch.Process.Env = append(r.Launch.Process.Env, "CLAUDE_CODE_SIMPLE=1", "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=0")
 	turn := r.Start().Ask("go")
 
-	same(t, []bool{r.Exists("allowed"), r.Exists("denied"), r.Exists("forbidden")}, []bool{true, false, false})
-	same(t, []int{len(agenttest.All[agent.ToolStarted](turn)), len(agenttest.All[agent.ToolAsks](turn))}, []int{5, 4})
+	agenttest.Same(t, []bool{r.Exists("allowed"), r.Exists("denied"), r.Exists("forbidden")}, []bool{true, false, false})
+	agenttest.Same(t, []int{len(agenttest.All[agent.ToolStarted](turn)), len(agenttest.All[agent.ToolAsks](turn))}, []int{5, 4})
 	ended := agenttest.All[agent.ToolEnded](turn)
 	if len(ended) != 5 {
 		t.Fatalf("the turn is %+v", turn)
 	}
-	same(t, ended[0], agent.ToolEnded{Output: "made", Full: agenttest.All[agent.ToolAsks](turn)[0].Full, Call: drover.ToolCall{
+	agenttest.Same(t, ended[0], agent.ToolEnded{Output: "made", Full: agenttest.All[agent.ToolAsks](turn)[0].Full, Call: drover.ToolCall{
 		ID: ended[0].Call.ID, Name: "Bash", Kind: drover.ToolExecute, Summary: "touch allowed; echo made",
 	}})
 	told := r.API.Await(6).ToolResults()
 	for i, want := range []string{"made", "not that one", "denied", deniedNobodyThere, "No such tool"} {
-		contains(t, told[i].Text, want)
-		same(t, ended[i].Call.Failed, i > 0)
+		agenttest.Contains(t, told[i].Text, want)
+		agenttest.Same(t, ended[i].Call.Failed, i > 0)
 	}
-	same(t, turn.Text(), "Working.Done.")
-	same(t, turn.Spent().Tokens, 6*callTokens)
+	agenttest.Same(t, turn.Text(), "Working.Done.")
+	agenttest.Same(t, turn.Spent().Tokens, 6*callTokens)
 }
 
 func TestCLIInterrupts(t *testing.T) {
@@ -110,15 +110,15 @@ func TestCLIInterrupts(t *testing.T) {
 	r.Deliver(agent.Prompt{Text: "hang"})
 	r.API.Await(1)
 	r.Conn.Interrupt()
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
 
 	r.Deliver(agent.Prompt{Text: "use a tool"})
 	held := agenttest.Only[agent.ToolAsks](t, r.Until(agenttest.Is[agent.ToolAsks]))
 	r.Conn.Interrupt()
 	turn := r.Finish()
 	held.Answer(agent.Decision{Allow: true})
-	same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
-	same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
+	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
 
 	// Whichever the CLI reads first, the turn must end.
 	for range 5 {
@@ -126,14 +126,14 @@ func TestCLIInterrupts(t *testing.T) {
 		r.Conn.Interrupt()
 		turn = r.Finish()
 		if len(agenttest.All[agent.Receipt](turn)) == 0 {
-			same(t, agenttest.Only[agent.Undelivered](t, turn).Kind, drover.RejectedCancelled)
+			agenttest.Same(t, agenttest.Only[agent.Undelivered](t, turn).Kind, drover.RejectedCancelled)
 		} else {
-			same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
+			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
 		}
 	}
 
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("and now?")), answered("fine"))
-	same(t, r.Exists("late"), false)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("and now?")), answered("fine"))
+	agenttest.Same(t, r.Exists("late"), false)
 }
 
 func TestCLIWaitsForABackgroundSubagent(t *testing.T) {
@@ -150,9 +150,9 @@ func TestCLIWaitsForABackgroundSubagent(t *testing.T) {
 	close(mainAnswered)
 	turn = append(turn, r.Finish()...)
 
-	same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("Finished."))
-	same(t, turn.Text(), "Started.\n\nFinished.")
-	same(t, turn.Spent().Tokens, 5*callTokens)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("Finished."))
+	agenttest.Same(t, turn.Text(), "Started.\n\nFinished.")
+	agenttest.Same(t, turn.Spent().Tokens, 5*callTokens)
 	if asks := agenttest.All[agent.ToolAsks](turn); len(asks) != 2 || asks[0].Call.Subagent || !asks[1].Call.Subagent || !r.Exists("sub") {
 		t.Errorf("the gate saw %+v", asks)
 	}
@@ -168,41 +168,41 @@ func backgroundScript() modelapi.Script {
 func TestCLIWaitsForABackgroundCommand(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, backgroundScript()).Start()
 	r.Deliver(agent.Prompt{Text: "go"})
-	same(t, agenttest.Only[agent.Notice](t, r.Until(agenttest.Is[agent.Notice])).Quiet, r.Launch.BackgroundGrace)
+	agenttest.Same(t, agenttest.Only[agent.Notice](t, r.Until(agenttest.Is[agent.Notice])).Quiet, r.Launch.BackgroundGrace)
 	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "go"), "")
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("Finished."))
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("Finished."))
 }
 
 func TestCLIBackgroundCommandOutlastsItsGrace(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, backgroundScript())
 	r.Launch.BackgroundGrace = 1
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")), agent.TurnEnded{Kind: recovery.Answered, Answer: "Started.", Unfit: true})
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")), agent.TurnEnded{Kind: recovery.Answered, Answer: "Started.", Unfit: true})
 }
 
 func TestCLISlashCommands(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("fine"))).Start()
 
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("/compact")).Report.Class, drover.FailureInvalid)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("/compact")).Report.Class, drover.FailureInvalid)
 	for i, prompt := range []string{"/tmp/x.go is broken", "/tmp is full", "/config/app.toml is wrong", "/init.sh fails", "/nosuch thing"} {
-		same(t, agenttest.Only[agent.TurnEnded](t, r.Ask(prompt)), answered("fine"))
-		contains(t, r.API.Await(i+1).LastUserText(), prompt)
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask(prompt)), answered("fine"))
+		agenttest.Contains(t, r.API.Await(i+1).LastUserText(), prompt)
 	}
 
 	refused := r.Ask("/login")
-	same(t, refused, agenttest.Trace{agent.Undelivered{Kind: drover.RejectedCommandRefused, Detail: "/login isn't available in this environment."}})
+	agenttest.Same(t, refused, agenttest.Trace{agent.Undelivered{Kind: drover.RejectedCommandRefused, Detail: "/login isn't available in this environment."}})
 
 	local := r.Ask("/context")
-	contains(t, local.Text(), "Context Usage")
-	same(t, agenttest.Only[agent.TurnEnded](t, local), answered(local.Text()))
+	agenttest.Contains(t, local.Text(), "Context Usage")
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, local), answered(local.Text()))
 
 	cleared := r.Ask("/clear")
-	same(t, agenttest.Only[agent.TurnEnded](t, cleared), answered(""))
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, cleared), answered(""))
 	r.Ask("after the clearing")
 	agenttest.Shut(r.Conn)
 	r.Launch.Conversation, r.Launch.Established = agenttest.Only[agent.Moved](t, cleared).Conversation, true
 	r.Start().Ask("and then")
 	last := r.API.Await(7)
-	same(t, []int{last.Count("after the clearing"), last.Count("is broken")}, []int{1, 0})
+	agenttest.Same(t, []int{last.Count("after the clearing"), last.Count("is broken")}, []int{1, 0})
 }
 
 func TestCLIPromptBlockedByTheUsersHook(t *testing.T) {
@@ -210,14 +210,14 @@ func TestCLIPromptBlockedByTheUsersHook(t *testing.T) {
 	agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"),
 		`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo not today >&2; exit 2"}]}]}}`)
 	rejected := agenttest.Only[agent.Undelivered](t, r.Start().Ask("hello"))
-	same(t, rejected.Kind, drover.RejectedProviderRejected)
-	contains(t, rejected.Detail, "not today")
-	same(t, len(r.API.Requests()), 0)
+	agenttest.Same(t, rejected.Kind, drover.RejectedProviderRejected)
+	agenttest.Contains(t, rejected.Detail, "not today")
+	agenttest.Same(t, len(r.API.Requests()), 0)
 }
 
 func TestCLIAttachments(t *testing.T) {
 	var picture bytes.Buffer
-	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	agenttest.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("seen"))).Start()
 	for i, prompt := range []string{"look", "/tmp/x.go is broken", ""} {
 		r.Deliver(agent.Prompt{Text: prompt, Attachments: []agent.Attachment{
@@ -225,10 +225,10 @@ func TestCLIAttachments(t *testing.T) {
 			{Name: "b.pdf", MediaType: "application/pdf", Data: []byte("%PDF-1.4\n%%EOF\n")},
 			{Name: "c.txt", MediaType: "text/plain", Data: []byte("the notes")},
 		}})
-		same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("seen"))
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("seen"))
 		request := r.API.Await(i + 1)
-		same(t, request.MediaTypes()[2*i:], []string{"image/png", "application/pdf"})
-		same(t, request.Count("the notes"), i+1)
+		agenttest.Same(t, request.MediaTypes()[2*i:], []string{"image/png", "application/pdf"})
+		agenttest.Same(t, request.Count("the notes"), i+1)
 	}
 }
 
@@ -242,14 +242,14 @@ func TestCLICompactsFirst(t *testing.T) {
 
 	// With nothing to compact, the prompt still goes out.
 	r.Deliver(agent.Prompt{Text: "the long beginning", CompactFirst: true})
-	same(t, r.Finish().Text(), "fine")
+	agenttest.Same(t, r.Finish().Text(), "fine")
 	r.Ask("the middle")
 
 	r.Deliver(agent.Prompt{Text: "carry on", CompactFirst: true})
 	turn := r.Finish()
 	agenttest.Only[agent.Receipt](t, turn)
-	same(t, turn.Text(), "fine")
-	same(t, turn.Spent().Tokens, 2*callTokens)
+	agenttest.Same(t, turn.Text(), "fine")
+	agenttest.Same(t, turn.Spent().Tokens, 2*callTokens)
 	last := r.API.Await(4)
-	same(t, []int{last.Count("the gist"), last.Count("the long beginning"), last.Count("carry on")}, []int{1, 0, 1})
+	agenttest.Same(t, []int{last.Count("the gist"), last.Count("the long beginning"), last.Count("carry on")}, []int{1, 0, 1})
 }

@@ -25,7 +25,7 @@ func TestResultOutranksTheExit(t *testing.T) {
 	r.Deliver(agent.Prompt{Text: "hi"})
 	events := r.Until(agenttest.Is[agent.Exited])
 	agenttest.Only[agent.TurnEnded](t, events)
-	same(t, agenttest.Only[agent.Exited](t, events).Detail, "exit status 3: oops")
+	agenttest.Same(t, agenttest.Only[agent.Exited](t, events).Detail, "exit status 3: oops")
 }
 
 func TestHalfAPromptIsUndelivered(t *testing.T) {
@@ -36,7 +36,7 @@ func TestHalfAPromptIsUndelivered(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := standIn(t, script).Start()
 			r.Deliver(agent.Prompt{Text: strings.Repeat("x", 4<<20)})
-			same(t, agenttest.Only[agent.Undelivered](t, r.Until(agenttest.Is[agent.Exited])).Kind, drover.RejectedWriteFailed)
+			agenttest.Same(t, agenttest.Only[agent.Undelivered](t, r.Until(agenttest.Is[agent.Exited])).Kind, drover.RejectedWriteFailed)
 		})
 	}
 }
@@ -51,11 +51,11 @@ func TestStartEndsWithItsContext(t *testing.T) {
 
 func TestStartNeedsTheGate(t *testing.T) {
 	unhooked := strings.Replace(ready, `}}`, `,"response":{"hooks_applied":false}}}`, 1)
-	contains(t, standIn(t, unhooked+"sleep 60").Refusal().Detail, "hook")
+	agenttest.Contains(t, standIn(t, unhooked+"sleep 60").Refusal().Detail, "hook")
 
 	bare := standIn(t, ready)
 	bare.Launch.Process.Command = append(bare.Launch.Process.Command, "--bare")
-	contains(t, bare.Refusal().Detail, "--bare")
+	agenttest.Contains(t, bare.Refusal().Detail, "--bare")
 }
 
 func TestPayer(t *testing.T) {
@@ -66,8 +66,8 @@ func TestPayer(t *testing.T) {
 		"API key from apiKeyHelper":       {APIProvider: firstParty, APIKeySource: "apiKeyHelper", Email: "a@example.com"},
 		"token from ANTHROPIC_AUTH_TOKEN": {APIProvider: firstParty, APIKeySource: "ANTHROPIC_API_KEY", TokenSource: "ANTHROPIC_AUTH_TOKEN"},
 	} {
-		same(t, a.payer(), want)
-		same(t, a.signedOut(), want == "")
+		agenttest.Same(t, a.payer(), want)
+		agenttest.Same(t, a.signedOut(), want == "")
 	}
-	same(t, account{}.signedOut(), false)
+	agenttest.Same(t, account{}.signedOut(), false)
 }

@@ -48,7 +48,7 @@ func TestReport(t *testing.T) {
 			recovery.Report{Class: drover.FailureInvalid, Text: "spent"},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { same(t, reportAfter(t, c.frames...), c.want) })
+		t.Run(name, func(t *testing.T) { agenttest.Same(t, reportAfter(t, c.frames...), c.want) })
 	}
 }
 
@@ -74,8 +74,8 @@ func TestWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := reportAfter(t, `{"type":"rate_limit_event","rate_limit_info":`+c.info+`}`, apiFailure)
-			same(t, report.Windows, c.want)
-			same(t, report.WindowsUnreadable, c.unreadable)
+			agenttest.Same(t, report.Windows, c.want)
+			agenttest.Same(t, report.WindowsUnreadable, c.unreadable)
 		})
 	}
 }

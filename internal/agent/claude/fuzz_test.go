@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 )
 
 // FuzzFrames checks that no output of the CLI, in any order with the engine's
@@ -19,38 +20,21 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, steps string) {
 		p := newPlay()
-		var inTurn, received bool
-		open := map[string]bool{}
+		var order agenttest.Order
 		for step := range strings.SplitSeq(steps, "\n") {
-			if step == deliver || step == compactFirst {
-				if inTurn {
-					continue
-				}
-				inTurn = true
+			if (step == deliver || step == compactFirst) && !order.BeginTurn() {
+				continue
 			}
 			p.events = nil
 			for _, event := range p.do(step).events {
-				ok := received
+				received, ok := order.Received(), order.Next(event)
 				switch e := event.(type) {
-				case agent.Receipt:
-					ok, received = inTurn && !received, true
-				case agent.Undelivered:
-					ok, inTurn = inTurn && !received, false
 				case agent.TurnEnded:
-					ok, inTurn, received = received && len(open) == 0 && e.Kind != 0, false, false
-				case agent.ToolStarted:
-					ok, open[e.Call.ID] = received && !open[e.Call.ID], true
-				case agent.ToolAsks:
-					ok = open[e.Call.ID]
-				case agent.ToolEnded:
-					ok = open[e.Call.ID]
-					delete(open, e.Call.ID)
+					ok = ok && received
 				case agent.Spent:
 					ok = e.Tokens >= 0 && e.CostMicroUSD >= 0
 				case agent.PlanUsage:
 					ok = e.Overage || len(e.Windows) > 0
-				case agent.Notice:
-					ok = inTurn && e.Quiet >= 0
 				case agent.Moved:
 					ok = e.Conversation != ""
 				}

@@ -101,9 +101,9 @@ func spendingScenes() []scene {
 
 func TestAPlanIsNotAskedAbout(t *testing.T) {
 	p := newPlay().do(underWay()...)
-	same(t, p.probes[0].Body, requestBody{Subtype: "get_usage", SkipBehaviors: true, Detached: true})
+	agenttest.Same(t, p.probes[0].Body, requestBody{Subtype: "get_usage", SkipBehaviors: true, Detached: true})
 	p.do(strings.Replace(reads(0, 0, 0), `"session"`, `"rate_limits_available":true,"session"`, 1), streamEnds)
-	same(t, p.probes[0].Body, requestBody{Subtype: "get_session_cost"})
+	agenttest.Same(t, p.probes[0].Body, requestBody{Subtype: "get_session_cost"})
 }
 
 func TestRoundedTotals(t *testing.T) {
@@ -139,15 +139,15 @@ func TestFullCalls(t *testing.T) {
 		{`[1]`, tool.Call{Name: "mcp__a__b", Kind: drover.ToolOther, Input: `[1]`, Partial: true}},
 	} {
 		_, full := use{name: c.want.Name, input: json.RawMessage(c.input), dir: "/w"}.describe("/h")
-		same(t, full, c.want)
+		agenttest.Same(t, full, c.want)
 	}
 }
 
 func TestQuestionText(t *testing.T) {
 	const input = `{"questions":[{"question":"Which?","Question":"no","options":[{"label":"A","description":"first"},{"label":"B"}]},` +
 		`{"question":"And?","multiSelect":true,"options":[{"label":"C"}]}]}`
-	same(t, use{name: questionTool, input: []byte(input)}.question(), "Which?\n- A: first\n- B\n\nAnd? (one or more)\n- C")
-	same(t, use{name: "Bash", input: []byte(input)}.question(), "")
+	agenttest.Same(t, use{name: questionTool, input: []byte(input)}.question(), "Which?\n- A: first\n- B\n\nAnd? (one or more)\n- C")
+	agenttest.Same(t, use{name: "Bash", input: []byte(input)}.question(), "")
 }
 
 func TestPlanUsage(t *testing.T) {
@@ -163,6 +163,6 @@ func TestPlanUsage(t *testing.T) {
 		},
 	} {
 		events := newPlay().do(underWay()...).do(`{"type":"rate_limit_event","rate_limit_info":` + info + `}`).events
-		same(t, agenttest.All[agent.PlanUsage](events), want)
+		agenttest.Same(t, agenttest.All[agent.PlanUsage](events), want)
 	}
 }

@@ -2,11 +2,8 @@ package claude
 
 import (
 	"os"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
@@ -27,25 +24,4 @@ func newRig(t *testing.T, login sandbox.Login, script modelapi.Script) *agenttes
 	r.Launch.Process.Command, r.Launch.Process.Env = []string{sandbox.Claude(t)}, r.Box.ClaudeEnv(r.API.URL, login)
 	r.Launch.BackgroundGrace = time.Minute
 	return r
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got)\n%s", diff)
-	}
-}
-
-func contains(t *testing.T, got, part string) {
-	t.Helper()
-	if !strings.Contains(got, part) {
-		t.Errorf("%q lacks %q", got, part)
-	}
 }

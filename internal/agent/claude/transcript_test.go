@@ -13,7 +13,7 @@ import (
 )
 
 func TestPromptUUIDNeverChanges(t *testing.T) {
-	same(t, promptUUID("m"), "fecde7ab-2992-514a-8383-996977cc929c")
+	agenttest.Same(t, promptUUID("m"), "fecde7ab-2992-514a-8383-996977cc929c")
 }
 
 func TestEvidence(t *testing.T) {
@@ -44,13 +44,13 @@ func TestEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
-			check(t, os.MkdirAll(filepath.Join(home, ".claude/projects/-another"), 0o700))
+			agenttest.Check(t, os.MkdirAll(filepath.Join(home, ".claude/projects/-another"), 0o700))
 			agenttest.WriteFile(t, filepath.Join(home, c.path), strings.ReplaceAll(c.rows, "OURS", promptUUID("m")))
 			past := readHistory(agent.Launch{
 				Process:      proc.Spec{Dir: home, Env: []string{"HOME=" + home, c.env}},
 				Conversation: conversation, Find: "m",
 			})
-			same(t, past.evidence(!c.notResumed), c.want)
+			agenttest.Same(t, past.evidence(!c.notResumed), c.want)
 		})
 	}
 }

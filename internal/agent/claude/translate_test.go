@@ -332,7 +332,7 @@ func turnScenes() []scene {
 
 func TestDelivery(t *testing.T) {
 	for _, s := range deliveryScenes() {
-		t.Run(s.name, func(t *testing.T) { same(t, newPlay().do(s.steps...).log, s.want) })
+		t.Run(s.name, func(t *testing.T) { agenttest.Same(t, newPlay().do(s.steps...).log, s.want) })
 	}
 }
 
@@ -341,7 +341,7 @@ func TestTurns(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			p := newPlay().do(underWay()...)
 			p.log = nil
-			same(t, p.do(s.steps...).log, s.want)
+			agenttest.Same(t, p.do(s.steps...).log, s.want)
 		})
 	}
 }

@@ -37,8 +37,8 @@ func TestOpening(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, ok := archive("").Opening(rolloutOf(t, c.records...), func(dir string) bool { return dir == "/w" })
-			if same(t, ok, c.want != agent.Opening{}); ok {
-				same(t, got, c.want)
+			if agenttest.Same(t, ok, c.want != agent.Opening{}); ok {
+				agenttest.Same(t, got, c.want)
 			}
 		})
 	}
@@ -48,8 +48,8 @@ func TestAPromptAloneIsNoAnswer(t *testing.T) {
 	path := rolloutOf(t,
 		`{"type":"response_item","timestamp":"2027-01-05T09:00:00Z","payload":{"type":"function_call"}}`,
 		`{"type":"response_item","timestamp":"2027-01-05T11:00:00Z","payload":{"type":"message","role":"user"}}`)
-	same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
-	same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
+	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
+	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
 }
 
 func TestOnlyALockThatIsHeldHasAHolder(t *testing.T) {
@@ -57,13 +57,13 @@ func TestOnlyALockThatIsHeldHasAHolder(t *testing.T) {
 	path := filepath.Join(a.locks(), archivedThread+".lock")
 	agenttest.WriteFile(t, path, "")
 	_, held := a.Holder(archivedThread)
-	same(t, held, false)
+	agenttest.Same(t, held, false)
 
 	lock, err := os.Open(path)
-	check(t, err)
+	agenttest.Check(t, err)
 	defer lock.Close()
-	check(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	agenttest.Check(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
 	holder, _ := a.Holder(archivedThread)
-	same(t, holder.PID, os.Getpid())
-	same(t, a.Claimed(), []string{archivedThread})
+	agenttest.Same(t, holder.PID, os.Getpid())
+	agenttest.Same(t, a.Claimed(), []string{archivedThread})
 }

@@ -68,12 +68,12 @@ func TestACallIsTheSameInFullAtBothEventsAndAfterAResume(t *testing.T) {
 	done := modelapi.Text("done")
 	bothWays(t, sequence(command, patch, done, command, patch, done), func(t *testing.T, r *agenttest.Rig) {
 		in := func(name string) string { return filepath.Join(r.Box.Work, name) }
-		check(t, os.Mkdir(in("sub"), 0o700))
+		agenttest.Check(t, os.Mkdir(in("sub"), 0o700))
 		agenttest.WriteFile(t, in("b"), "old\n")
 		fulls := func(events agenttest.Trace) (calls []tool.Call) {
 			ended := agenttest.All[agent.ToolEnded](events)
 			for i, asks := range agenttest.All[agent.ToolAsks](events) {
-				same(t, ended[i].Full, asks.Full)
+				agenttest.Same(t, ended[i].Full, asks.Full)
 				calls = append(calls, asks.Full)
 			}
 			return calls
@@ -81,15 +81,15 @@ func TestACallIsTheSameInFullAtBothEventsAndAfterAResume(t *testing.T) {
 
 		r.Gate = denyAll
 		denied := fulls(r.Start().Ask("go"))
-		same(t, denied, []tool.Call{
+		agenttest.Same(t, denied, []tool.Call{
 			{Name: "exec_command", Kind: drover.ToolExecute, Command: `echo "$A" 'it'\''s' \!` + "\necho two", Dir: in("sub")},
 			{Name: "apply_patch", Kind: drover.ToolEdit, Paths: []string{in("a"), in("b"), in("sub/c")}, Input: denied[1].Input},
 		})
-		contains(t, denied[1].Input, `-old\n+new`)
+		agenttest.Contains(t, denied[1].Input, `-old\n+new`)
 
 		r.Gate = agenttest.AllowAll
-		same(t, fulls(r.Restart().Ask("again")), denied)
-		same(t, read(t, in("sub/c")), "new\n")
+		agenttest.Same(t, fulls(r.Restart().Ask("again")), denied)
+		agenttest.Same(t, read(t, in("sub/c")), "new\n")
 	})
 }
 
@@ -98,11 +98,11 @@ func TestADeniedPatchNamesItsPathAndTheModelHearsWhy(t *testing.T) {
 		r.Gate = denyAll
 		events := r.Start().Ask("go")
 		call := agenttest.Only[agent.ToolAsks](t, events).Call
-		same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")})
-		same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
-		same(t, r.Exists("new.txt"), false)
-		same(t, r.API.Await(2).ToolResults()[0].Failed, true)
-		contains(t, heard(r.API.Await(2)), "Not on Fridays")
+		agenttest.Same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")})
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
+		agenttest.Same(t, r.Exists("new.txt"), false)
+		agenttest.Same(t, r.API.Await(2).ToolResults()[0].Failed, true)
+		agenttest.Contains(t, heard(r.API.Await(2)), "Not on Fridays")
 	})
 }
 
@@ -112,8 +112,8 @@ func TestAPatchInsideACommandIsSeenAsAPatch(t *testing.T) {
 	r.Gate = func(call drover.ToolCall) agent.Decision {
 		return agent.Decision{Allow: call.Kind == drover.ToolExecute}
 	}
-	same(t, asked(r.Ask("go")), []string{"exec_command", "apply_patch"})
-	same(t, r.Exists("made"), false)
+	agenttest.Same(t, asked(r.Ask("go")), []string{"exec_command", "apply_patch"})
+	agenttest.Same(t, r.Exists("made"), false)
 }
 
 func TestADeniedCommandOfASubagentNeverRuns(t *testing.T) {
@@ -133,12 +133,12 @@ func TestADeniedCommandOfASubagentNeverRuns(t *testing.T) {
 				r.Start().Deliver(agent.Prompt{Text: "go"})
 				// The parent is still at work when the subagent's last tokens count.
 				events := r.Until(func(event agent.Event) bool { return event == agent.Spent{Tokens: 7} })
-				same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens)+7)
+				agenttest.Same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens)+7)
 				close(counted)
 				r.Finish()
-				contains(t, fmt.Sprint(asked(events)), "exec_command by a subagent exec_command by a subagent")
-				same(t, r.Exists("denied"), false)
-				same(t, r.Exists("allowed"), true)
+				agenttest.Contains(t, fmt.Sprint(asked(events)), "exec_command by a subagent exec_command by a subagent")
+				agenttest.Same(t, r.Exists("denied"), false)
+				agenttest.Same(t, r.Exists("allowed"), true)
 			})
 		}
 	}
@@ -166,16 +166,16 @@ func TestAnMCPCallPassesTheGate(t *testing.T) {
 			configure(t, r, fmt.Sprintf("%s\nmcp_servers.my-own.command = 'sh'\nmcp_servers.my-own.args = [%q]\nmcp_servers.my-own.required = true", setting, server))
 			r.Launch.Model, r.Gate = scriptingModel, denyAll
 			want := tool.Call{Name: "mcp__my_own__make_it", Kind: drover.ToolOther, Input: `{"a":2,"b":1}`}
-			same(t, agenttest.Only[agent.ToolAsks](t, r.Start().Ask("go")).Full, want)
-			same(t, r.Exists("made"), false)
+			agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, r.Start().Ask("go")).Full, want)
+			agenttest.Same(t, r.Exists("made"), false)
 
 			r.Gate = agenttest.AllowAll
 			events := r.Ask("again")
-			same(t, agenttest.Only[agent.ToolAsks](t, events).Full, want)
+			agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, events).Full, want)
 			ended := agenttest.Only[agent.ToolEnded](t, events)
-			same(t, ended.Full, want)
-			same(t, ended.Output, "made it")
-			same(t, r.Exists("made"), true)
+			agenttest.Same(t, ended.Full, want)
+			agenttest.Same(t, ended.Output, "made it")
+			agenttest.Same(t, r.Exists("made"), true)
 		})
 	}
 }

@@ -18,14 +18,14 @@ func TestSchema(t *testing.T) {
 	r.Launch.Schema, r.Launch.Sealed = json.RawMessage(agenttest.Schema), true
 	want := agent.TurnEnded{Kind: recovery.Answered, Answer: agenttest.Fitting}
 	for i, events := range []agenttest.Trace{r.Start().Ask("review"), r.Ask("continue"), r.Restart().Ask("again")} {
-		same(t, agenttest.Only[agent.TurnEnded](t, events), want)
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), want)
 		var sent struct {
 			Text struct{ Format struct{ Schema any } }
 		}
 		var schema any
-		check(t, json.Unmarshal([]byte(r.API.Await(i+1).Body), &sent))
-		check(t, json.Unmarshal(r.Launch.Schema, &schema))
-		same(t, sent.Text.Format.Schema, schema)
+		agenttest.Check(t, json.Unmarshal([]byte(r.API.Await(i+1).Body), &sent))
+		agenttest.Check(t, json.Unmarshal(r.Launch.Schema, &schema))
+		agenttest.Same(t, sent.Text.Format.Schema, schema)
 	}
 }
 
@@ -60,16 +60,16 @@ func TestSealed(t *testing.T) {
 			configure(t, r, fmt.Sprintf(`hooks.state."%s/.codex/hooks.json:session_start:0:0".trusted_hash = %q`, main, mainHookHash))
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "AGENTS.md"), "canary-user")
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "rules/mine.rules"), `prefix_rule(pattern=["cat"], decision="forbidden")`)
-			check(t, os.Symlink("../../linked", filepath.Join(r.Box.Work, ".agents/skills/c")))
+			agenttest.Check(t, os.Symlink("../../linked", filepath.Join(r.Box.Work, ".agents/skills/c")))
 			before := read(t, r.Box.CodexConfig())
 			r.Launch.Sealed = c.sealed
 			const prompt = "@@ -1 +1 @@ see @secret.txt and $head-named"
 			_, _, denied := r.Start().Review(prompt)
-			same(t, len(denied), 1)
-			same(t, r.Exists("made"), false)
+			agenttest.Same(t, len(denied), 1)
+			agenttest.Same(t, r.Exists("made"), false)
 			r.Restart().Ask(prompt)
-			same(t, r.Leaks(), c.leaks)
-			same(t, read(t, r.Box.CodexConfig()), before)
+			agenttest.Same(t, r.Leaks(), c.leaks)
+			agenttest.Same(t, read(t, r.Box.CodexConfig()), before)
 		})
 	}
 }
@@ -95,8 +95,8 @@ func TestAReviewersToolsPassReadOnly(t *testing.T) {
 	configure(t, r, "tools.update_plan.enabled = true")
 	r.Launch.Model, r.Launch.Sealed = scriptingModel, true
 	_, allowed, denied := r.Start().Review("review")
-	same(t, denied, nil)
-	same(t, allowed, []string{
+	agenttest.Same(t, denied, nil)
+	agenttest.Same(t, allowed, []string{
 		"exec_command", "update_plan", "curr_time", "sleep", "list_agent_models", "spawn_agent", "wait_agent", "list_agents",
 		"send_message", "followup_task", "interrupt_agent", "send_message_to_user_async", "request_user_input_async",
 	})

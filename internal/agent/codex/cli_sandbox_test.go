@@ -28,8 +28,8 @@ func TestTheUsersSandboxHolds(t *testing.T) {
 			bothWays(t, script, func(t *testing.T, r *agenttest.Rig) {
 				r.Start().Ask("before the setting")
 				configure(t, r, setting)
-				same(t, agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer, "done")
-				same(t, r.Exists(outside), false)
+				agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer, "done")
+				agenttest.Same(t, r.Exists(outside), false)
 			})
 		})
 	}
@@ -40,13 +40,13 @@ func TestASandboxFromTheCommandLineHoldsBehindTheGate(t *testing.T) {
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "-c", readOnly)
 	config := read(t, r.Box.CodexConfig())
 	events := r.Start().Ask("go")
-	same(t, asked(events), []string{"exec_command"})
+	agenttest.Same(t, asked(events), []string{"exec_command"})
 	ended := agenttest.Only[agent.ToolEnded](t, events)
-	same(t, ended.Call.Failed, true)
-	contains(t, ended.Output, "touch")
-	same(t, r.Exists("made"), false)
-	same(t, agenttest.All[agent.Notice](events), nil)
-	same(t, read(t, r.Box.CodexConfig()), config)
+	agenttest.Same(t, ended.Call.Failed, true)
+	agenttest.Contains(t, ended.Output, "touch")
+	agenttest.Same(t, r.Exists("made"), false)
+	agenttest.Same(t, agenttest.All[agent.Notice](events), nil)
+	agenttest.Same(t, read(t, r.Box.CodexConfig()), config)
 }
 
 func TestTheGateAndTheUsersRulesBothHold(t *testing.T) {
@@ -65,8 +65,8 @@ func TestTheGateAndTheUsersRulesBothHold(t *testing.T) {
 			for _, ended := range agenttest.All[agent.ToolEnded](r.Start().Ask("go")) {
 				failed = append(failed, ended.Call.Failed)
 			}
-			same(t, failed, []bool{true, true, false})
-			same(t, []bool{r.Exists("denied"), r.Exists("forbidden"), r.Exists("allowed")}, []bool{false, false, true})
+			agenttest.Same(t, failed, []bool{true, true, false})
+			agenttest.Same(t, []bool{r.Exists("denied"), r.Exists("forbidden"), r.Exists("allowed")}, []bool{false, false, true})
 		})
 	}
 }
@@ -75,18 +75,18 @@ func TestTheUsersHooksKeepTheirTrust(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("touch made"), modelapi.Text("done"), modelapi.Shell("touch blocked"), modelapi.Text("done")))
 	configure(t, r, `hooks.PreToolUse = [{hooks = [{type = "command", command = "echo not today >&2; exit 2"}]}]`)
 	r.Start().Ask("while the hook is not trusted")
-	same(t, r.Exists("made"), true)
+	agenttest.Same(t, r.Exists("made"), true)
 
 	var listed hookList
-	check(t, withClient(t, r, func(c client) (err error) {
+	agenttest.Check(t, withClient(t, r, func(c client) (err error) {
 		listed, err = await[hookList](c, "hooks/list", struct{}{})
 		return err
 	}))
 	own := listed.Data[0].Hooks[0]
 	configure(t, r, fmt.Sprintf("hooks.state.%q.trusted_hash = %q", own.Key, own.CurrentHash))
-	same(t, asked(r.Restart().Ask("once it is")), []string{"exec_command"})
-	same(t, r.Exists("blocked"), false)
-	contains(t, heard(r.API.Await(4)), "not today")
+	agenttest.Same(t, asked(r.Restart().Ask("once it is")), []string{"exec_command"})
+	agenttest.Same(t, r.Exists("blocked"), false)
+	agenttest.Contains(t, heard(r.API.Await(4)), "not today")
 }
 
 func TestTheProbeFindsAHookThatCannotRun(t *testing.T) {
@@ -94,7 +94,7 @@ func TestTheProbeFindsAHookThatCannotRun(t *testing.T) {
 	err := withClient(t, r, func(c client) error {
 		return c.probeHook(hookCommand{os.Args[0], "codex-hook", filepath.Join(r.Box.Tmp, "none")})
 	})
-	contains(t, fmt.Sprint(err), "cannot reach drover's gate")
+	agenttest.Contains(t, fmt.Sprint(err), "cannot reach drover's gate")
 }
 
 // withClient talks to a Codex that has no hooks of drover's.
@@ -122,9 +122,9 @@ func TestCallsThatMissTheGateAreAnnouncedAndRecorded(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo hello"), modelapi.Text("done")))
 	configure(t, r, hooksOff+"\n"+readOnly)
 	events := r.Start().Ask("go")
-	same[agent.Event](t, events[1], agenttest.Only[agent.Notice](t, events))
-	contains(t, agenttest.Only[agent.Notice](t, events).Text, "inside your sandbox do not pass the gate")
-	same(t, asked(events), nil)
-	same(t, agenttest.Only[agent.ToolStarted](t, events).Call.Summary, "echo hello")
-	same(t, agenttest.Only[agent.ToolEnded](t, events).Full, commandCall("echo hello", r.Box.Work))
+	agenttest.Same[agent.Event](t, events[1], agenttest.Only[agent.Notice](t, events))
+	agenttest.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "inside your sandbox do not pass the gate")
+	agenttest.Same(t, asked(events), nil)
+	agenttest.Same(t, agenttest.Only[agent.ToolStarted](t, events).Call.Summary, "echo hello")
+	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, events).Full, commandCall("echo hello", r.Box.Work))
 }

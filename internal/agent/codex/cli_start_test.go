@@ -20,35 +20,35 @@ import (
 func failsToStart(t *testing.T, r *agenttest.Rig, kind drover.RejectionKind, detail string) {
 	t.Helper()
 	refused := r.Refusal()
-	same(t, refused.Kind, kind)
-	contains(t, refused.Detail, detail)
+	agenttest.Same(t, refused.Kind, kind)
+	agenttest.Contains(t, refused.Detail, detail)
 }
 
 func TestResumingKeepsTheCountAndTakesTheNewModel(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Text("one"), modelapi.Text("summary"), modelapi.Shell("touch made"), modelapi.Text("two")))
 	config := read(t, r.Box.CodexConfig())
 	greeting := r.Start().Conn.Greeting()
-	same(t, greeting, agent.Greeting{
+	agenttest.Same(t, greeting, agent.Greeting{
 		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from MOCK_API_KEY", Resumes: true,
 	})
 	r.Ask("first")
-	same(t, r.API.Await(1).Key, sandbox.CodexKey)
+	agenttest.Same(t, r.API.Await(1).Key, sandbox.CodexKey)
 
 	r.Launch.Conversation = greeting.Conversation
 	failsToStart(t, r, drover.RejectedRestartFailed, "another Codex")
 
 	r.Restart()
-	same(t, read(t, r.Box.CodexConfig()), config)
+	agenttest.Same(t, read(t, r.Box.CodexConfig()), config)
 
 	r.Launch.Model = "gpt-6.2-sol"
 	events := r.Restart().Ask("second")
-	same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens))
+	agenttest.Same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens))
 	// The old model sums the conversation up for the new one.
-	same(t, r.API.Await(2).Compaction, true)
-	same(t, r.API.Await(3).Model, r.Launch.Model)
-	same(t, events.Text(), "two")
-	same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Summary, "touch made")
-	same(t, r.Exists("made"), true)
+	agenttest.Same(t, r.API.Await(2).Compaction, true)
+	agenttest.Same(t, r.API.Await(3).Model, r.Launch.Model)
+	agenttest.Same(t, events.Text(), "two")
+	agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Summary, "touch made")
+	agenttest.Same(t, r.Exists("made"), true)
 }
 
 func TestAMissingThread(t *testing.T) {
@@ -56,7 +56,7 @@ func TestAMissingThread(t *testing.T) {
 	r.Launch.Conversation, r.Launch.Established, r.Launch.Find = uuid.NewString(), true, "lost"
 	failsToStart(t, r, drover.RejectedRestartFailed, "no longer has")
 	r.Launch.Established = false
-	same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
+	agenttest.Same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
 }
 
 func TestABrokenConfigStopsTheStart(t *testing.T) {
@@ -72,12 +72,12 @@ func TestWhoPays(t *testing.T) {
 	payer := func(variables ...string) string {
 		r.Launch.Process.Env = slices.Concat(env, variables)
 		defer agenttest.Shut(r.Start().Conn)
-		same(t, r.Conn.Greeting().SignedOut, r.Conn.Greeting().Payer == "")
+		agenttest.Same(t, r.Conn.Greeting().SignedOut, r.Conn.Greeting().Payer == "")
 		return r.Conn.Greeting().Payer
 	}
-	same(t, payer("OPENAI_API_KEY=sk-made-up", "CODEX_API_KEY=sk-made-up"), "")
+	agenttest.Same(t, payer("OPENAI_API_KEY=sk-made-up", "CODEX_API_KEY=sk-made-up"), "")
 	agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "auth.json"), `{"OPENAI_API_KEY":"sk-made-up"}`)
-	same(t, payer(), "API key from codex login")
+	agenttest.Same(t, payer(), "API key from codex login")
 }
 
 func TestAPromptWithoutItsItemIsFound(t *testing.T) {
@@ -89,19 +89,19 @@ func TestAPromptWithoutItsItemIsFound(t *testing.T) {
 	// This is what a kill between the prompt's two records leaves, once the
 	// index of items has been built anew.
 	rollouts, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "sessions/*/*/*/*.jsonl"))
-	check(t, err)
+	agenttest.Check(t, err)
 	rollout, _, _ := strings.Cut(read(t, rollouts[0]), "message-2")
 	agenttest.WriteFile(t, rollouts[0], rollout[:strings.LastIndex(rollout, "\n")+1])
 	indexes, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "*.sqlite*"))
-	check(t, err)
+	agenttest.Check(t, err)
 	for _, index := range indexes {
-		check(t, os.Remove(index))
+		agenttest.Check(t, os.Remove(index))
 	}
 
 	for id, want := range map[drover.MessageID]recovery.Evidence{"message-1": recovery.Found, "message-2": recovery.Found, "other": recovery.Absent} {
 		r.Launch.Find = id
-		same(t, r.Restart().Conn.Greeting().Evidence, want)
+		agenttest.Same(t, r.Restart().Conn.Greeting().Evidence, want)
 	}
 	r.Ask("third")
-	same(t, r.API.Await(3).Count("orphan"), 1)
+	agenttest.Same(t, r.API.Await(3).Count("orphan"), 1)
 }

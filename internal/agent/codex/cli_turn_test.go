@@ -38,11 +38,11 @@ func TestASubagentIsGatedAndWaitedFor(t *testing.T) {
 	close(answered)
 	events = append(events, r.Finish()...)
 
-	same(t, asked(events), []string{"spawn_agent", "exec_command by a subagent"})
-	same(t, events.Text(), "parent")
-	same(t, events.Spent().Tokens, 4*(modelapi.InputTokens+modelapi.OutputTokens))
-	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})
-	same(t, r.Exists("made"), true)
+	agenttest.Same(t, asked(events), []string{"spawn_agent", "exec_command by a subagent"})
+	agenttest.Same(t, events.Text(), "parent")
+	agenttest.Same(t, events.Spent().Tokens, 4*(modelapi.InputTokens+modelapi.OutputTokens))
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})
+	agenttest.Same(t, r.Exists("made"), true)
 }
 
 func TestABackgroundCommandIsWaitedFor(t *testing.T) {
@@ -51,29 +51,29 @@ func TestABackgroundCommandIsWaitedFor(t *testing.T) {
 	r.Until(agenttest.Is[agent.Notice])
 	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "go"), "")
 	events := r.Finish()
-	same(t, agenttest.Only[agent.ToolEnded](t, events).Call.Failed, false)
-	same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "started"})
+	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, events).Call.Failed, false)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "started"})
 }
 
 func TestAnInterruptedCommandLeavesTheProcessUnfit(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo > began; sleep 600"))).Start()
 	began := filepath.Join(r.Box.Work, "began")
-	check(t, syscall.Mkfifo(began, 0o600))
+	agenttest.Check(t, syscall.Mkfifo(began, 0o600))
 	r.Deliver(agent.Prompt{Text: "go"})
 	agenttest.Only[agent.ToolAsks](t, r.Until(agenttest.Is[agent.ToolAsks])).Answer(agent.Decision{Allow: true})
 	read(t, began)
 	r.Conn.Interrupt()
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
 }
 
 func TestALongRetryBecomesTheTurnsError(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Error(modelapi.Failure{Status: http.StatusTooManyRequests, RetryAfter: time.Hour})))
 	r.Launch.RetryPatience = 50 * time.Millisecond
 	events := r.Start().Ask("go")
-	contains(t, agenttest.Only[agent.Notice](t, events).Text, "429")
+	agenttest.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "429")
 	ended := agenttest.Only[agent.TurnEnded](t, events)
-	same(t, ended.Kind, recovery.Errored)
-	same(t, ended.Report.Status, http.StatusTooManyRequests)
+	agenttest.Same(t, ended.Kind, recovery.Errored)
+	agenttest.Same(t, ended.Report.Status, http.StatusTooManyRequests)
 }
 
 func TestAnOverflowIsCompactedInSilence(t *testing.T) {
@@ -82,28 +82,28 @@ func TestAnOverflowIsCompactedInSilence(t *testing.T) {
 		modelapi.Text("summary"), modelapi.Text("answer"),
 	)).Start()
 	events := r.Ask("first")
-	same(t, agenttest.Only[agent.TurnEnded](t, events).Report.Class, drover.FailureContext)
-	same(t, events.Spent().Tokens, 0)
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events).Report.Class, drover.FailureContext)
+	agenttest.Same(t, events.Spent().Tokens, 0)
 
 	r.Deliver(agent.Prompt{Text: "second", CompactFirst: true})
 	events = r.Finish()
-	same(t, events.Text(), "answer")
-	same(t, events.Spent().Tokens, 2*(modelapi.InputTokens+modelapi.OutputTokens))
-	same(t, r.API.Await(2).Compaction, true)
-	same(t, r.API.Await(3).LastUserText(), "second")
+	agenttest.Same(t, events.Text(), "answer")
+	agenttest.Same(t, events.Spent().Tokens, 2*(modelapi.InputTokens+modelapi.OutputTokens))
+	agenttest.Same(t, r.API.Await(2).Compaction, true)
+	agenttest.Same(t, r.API.Await(3).LastUserText(), "second")
 }
 
 func TestWhatAPromptMayHold(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).Start()
-	same(t, agenttest.Only[agent.Undelivered](t, r.Ask(strings.Repeat("x", 1<<20+1))).Kind, drover.RejectedProviderRejected)
+	agenttest.Same(t, agenttest.Only[agent.Undelivered](t, r.Ask(strings.Repeat("x", 1<<20+1))).Kind, drover.RejectedProviderRejected)
 
 	var picture bytes.Buffer
-	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	agenttest.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	r.Deliver(agent.Prompt{Text: "look", Attachments: []agent.Attachment{
 		{Name: "a.png", MediaType: "image/png", Data: picture.Bytes()},
 		{Name: "b.txt", MediaType: "text/plain", Data: []byte("the file's words")},
 	}})
 	r.Finish()
-	same(t, r.API.Await(1).MediaTypes(), []string{"image/png"})
-	same(t, r.API.Await(1).Count("the file's words"), 1)
+	agenttest.Same(t, r.API.Await(1).MediaTypes(), []string{"image/png"})
+	agenttest.Same(t, r.API.Await(1).Count("the file's words"), 1)
 }

@@ -27,13 +27,13 @@ func TestAHaltAtTheGateRunsNothingMore(t *testing.T) {
 				r.Start().Deliver(agent.Prompt{Text: "go"})
 				nextAsk(t, r)
 				r.Conn.Interrupt()
-				same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
-				same(t, len(r.API.Requests()), 1)
+				agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
+				agenttest.Same(t, len(r.API.Requests()), 1)
 
-				same(t, r.Ask("again").Text(), "next")
-				same(t, r.API.Await(2).LastUserText(), "again")
+				agenttest.Same(t, r.Ask("again").Text(), "next")
+				agenttest.Same(t, r.API.Await(2).LastUserText(), "again")
 				agenttest.Shut(r.Conn)
-				same(t, r.Exists("made"), false)
+				agenttest.Same(t, r.Exists("made"), false)
 			})
 		})
 	}
@@ -55,14 +55,14 @@ func TestAHaltAtASubagentsGateRunsNothingMore(t *testing.T) {
 		})
 		r.Conn.Interrupt()
 		r.Gate = nil
-		same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
+		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
 		agenttest.Shut(r.Conn)
-		same(t, r.Exists("made"), false)
+		agenttest.Same(t, r.Exists("made"), false)
 		var bySubagent int
 		for _, request := range r.API.Requests() {
 			bySubagent += min(request.Count(task), 1)
 		}
-		same(t, bySubagent, 1)
+		agenttest.Same(t, bySubagent, 1)
 	})
 }
 
@@ -76,7 +76,7 @@ func TestAScriptThatYieldsDoesNotDropTheAsk(t *testing.T) {
 	r.Launch.Model = scriptingModel
 	r.Start().Deliver(agent.Prompt{Text: "go"})
 	late := nextAsk(t, r)
-	same(t, late.Full.Command, "echo late")
+	agenttest.Same(t, late.Full.Command, "echo late")
 	r.Until(agenttest.Is[agent.ToolEnded])
 	// Nothing signals that a model call does not come.
 	select {
@@ -84,10 +84,10 @@ func TestAScriptThatYieldsDoesNotDropTheAsk(t *testing.T) {
 		t.Fatalf("%+v came during the ask", event)
 	case <-time.After(time.Second):
 	}
-	same(t, len(r.API.Requests()), 1)
+	agenttest.Same(t, len(r.API.Requests()), 1)
 	late.Answer(agent.Decision{Allow: true})
-	same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
-	contains(t, heard(r.API.Await(2)), "Script running")
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
+	agenttest.Contains(t, heard(r.API.Await(2)), "Script running")
 }
 
 func TestAQuestionGoesToThePersonAndTheReplyToTheModel(t *testing.T) {
@@ -110,12 +110,12 @@ func TestAQuestionGoesToThePersonAndTheReplyToTheModel(t *testing.T) {
 			r.Launch.Model = c.model
 			r.Start().Deliver(agent.Prompt{Text: "go"})
 			first := nextAsk(t, r)
-			same(t, first.Question, c.want)
+			agenttest.Same(t, first.Question, c.want)
 			first.Answer(agent.Decision{Allow: true, Reply: "Neither, make it green."})
 			nextAsk(t, r).Answer(agent.Decision{Reason: "Nobody came."})
-			same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
-			contains(t, heard(r.API.Await(2)), "Neither, make it green.")
-			contains(t, heard(r.API.Await(3)), "Nobody came")
+			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
+			agenttest.Contains(t, heard(r.API.Await(2)), "Neither, make it green.")
+			agenttest.Contains(t, heard(r.API.Await(3)), "Nobody came")
 		})
 	}
 }
@@ -128,18 +128,18 @@ func TestUsageComesBeforeTheAskAndOnceAcrossAKill(t *testing.T) {
 	pid := filepath.Join(r.Box.Home, "pid")
 	r.Launch.Process.Command = []string{"sh", "-c", `echo $$ > ` + pid + `; exec "$0" "$@"`, r.Launch.Process.Command[0]}
 	plain := agent.Spent{Tokens: modelapi.InputTokens + modelapi.OutputTokens, Output: modelapi.OutputTokens}
-	same(t, agenttest.Only[agent.Spent](t, r.Start().Ask("first")), plain)
+	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Start().Ask("first")), plain)
 
 	r.Deliver(agent.Prompt{Text: "second"})
 	r.API.Await(2)
 	time.AfterFunc(300*time.Millisecond, func() { close(ends) })
-	same(t, agenttest.Only[agent.Spent](t, r.Until(agenttest.Is[agent.ToolAsks])), agent.Spent{Tokens: 537, Cached: 500, Output: 7})
+	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Until(agenttest.Is[agent.ToolAsks])), agent.Spent{Tokens: 537, Cached: 500, Output: 7})
 	codex, err := strconv.Atoi(strings.TrimSpace(read(t, pid)))
-	check(t, err)
-	check(t, syscall.Kill(codex, syscall.SIGKILL))
-	same(t, r.Until(agenttest.Is[agent.Exited]).Spent().Tokens, 0)
+	agenttest.Check(t, err)
+	agenttest.Check(t, syscall.Kill(codex, syscall.SIGKILL))
+	agenttest.Same(t, r.Until(agenttest.Is[agent.Exited]).Spent().Tokens, 0)
 
-	same(t, agenttest.Only[agent.Spent](t, r.Restart().Ask("third")), plain)
+	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Restart().Ask("third")), plain)
 }
 
 func TestThePlansUsage(t *testing.T) {
@@ -152,6 +152,6 @@ func TestThePlansUsage(t *testing.T) {
 		{{Windows: []recovery.Window{{Name: "5h", Used: 1, ResetsAt: reset}}, Overage: true}},
 		nil,
 	} {
-		same(t, agenttest.All[agent.PlanUsage](r.Ask("go")), want)
+		agenttest.Same(t, agenttest.All[agent.PlanUsage](r.Ask("go")), want)
 	}
 }

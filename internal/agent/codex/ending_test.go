@@ -45,7 +45,7 @@ func TestErrors(t *testing.T) {
 	} {
 		t.Run(c.info+c.message, func(t *testing.T) {
 			got := endingOf(t, failed(fmt.Sprintf(`{"codexErrorInfo":%s,"message":%q}`, c.info, c.message)))
-			same(t, []any{got.Kind, got.Report.Class, got.Report.Status}, []any{c.kind, c.class, c.status})
+			agenttest.Same(t, []any{got.Kind, got.Report.Class, got.Report.Status}, []any{c.kind, c.class, c.status})
 		})
 	}
 }
@@ -75,8 +75,8 @@ func TestWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := endingOf(t, c.steps...).Report
-			same(t, report.Windows, c.windows)
-			same(t, report.WindowsUnreadable, c.unreadable)
+			agenttest.Same(t, report.Windows, c.windows)
+			agenttest.Same(t, report.WindowsUnreadable, c.unreadable)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 )
 
@@ -20,36 +21,16 @@ func FuzzFrames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, steps string) {
 		p, lines := newPlay(), jsonl.NewReader(strings.NewReader(steps))
-		var inTurn, received bool
-		open := map[string]bool{}
+		var order agenttest.Order
 		for line, err := lines.Next(); err == nil; line, err = lines.Next() {
 			step := string(line)
-			if step == deliver || step == compactFirst || step == deliverPDF {
-				if inTurn {
-					continue
-				}
-				inTurn = true
+			if (step == deliver || step == compactFirst || step == deliverPDF) && !order.BeginTurn() {
+				continue
 			}
 			for _, event := range p.do(step) {
-				ok := received
-				switch e := event.(type) {
-				case agent.Receipt:
-					ok, received = inTurn && !received, true
-				case agent.Undelivered:
-					ok, inTurn = inTurn && !received, false
-				case agent.TurnEnded:
-					ok, inTurn, received = inTurn && len(open) == 0 && e.Kind != 0, false, false
-				case agent.ToolStarted:
-					ok, open[e.Call.ID] = received && !open[e.Call.ID], true
-				case agent.ToolAsks:
-					ok = open[e.Call.ID]
-				case agent.ToolEnded:
-					ok = open[e.Call.ID]
-					delete(open, e.Call.ID)
-				case agent.Spent:
-					ok = e.Tokens > 0
-				case agent.Notice:
-					ok = inTurn && e.Quiet >= 0
+				ok := order.Next(event)
+				if spent, is := event.(agent.Spent); is {
+					ok = spent.Tokens > 0
 				}
 				if !ok {
 					t.Fatalf("%s is out of place in %q", sketch(event), p.log)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 )
 
@@ -92,13 +93,13 @@ func guardScenes() []scene {
 
 func TestThePathsOfAPatch(t *testing.T) {
 	full := patchCall(changesIn("*** Begin Patch\r\n  *** Update File: a: b\r\n*** Move to: ../c\n+*** Add File: text\n*** Delete File: /d/../e \n", "/w"))
-	same(t, full.Paths, []string{"/w/a: b", "/c", "/e"})
-	same(t, patchCall(changesIn("*** Delete File: a", "/w")).Kind, drover.ToolDelete)
-	same(t, patchCall(changesIn("no header", "/w")).Partial, true)
+	agenttest.Same(t, full.Paths, []string{"/w/a: b", "/c", "/e"})
+	agenttest.Same(t, patchCall(changesIn("*** Delete File: a", "/w")).Kind, drover.ToolDelete)
+	agenttest.Same(t, patchCall(changesIn("no header", "/w")).Partial, true)
 }
 
 func TestAPatchThatMayHaveLostChangesIsPartial(t *testing.T) {
 	f, _ := parseFrame([]byte(started("main", `{"type":"fileChange","changes":[{"path":"a","diff":"`+strings.Repeat("x", jsonl.MaxLine/2)+`"}]}`)))
 	described, _ := describe(f.Params.Item, false)
-	same(t, described.full.Partial, true)
+	agenttest.Same(t, described.full.Partial, true)
 }

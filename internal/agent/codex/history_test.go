@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -31,7 +32,7 @@ func TestSearchRollout(t *testing.T) {
 		"in an unknown format":   {[]string{other, message("novel"), item, ours, message("novel")}, recovery.Unclear},
 	} {
 		t.Run(name, func(t *testing.T) {
-			same(t, searchRollout(strings.NewReader(strings.Join(c.lines, "\n")), "m"), c.want)
+			agenttest.Same(t, searchRollout(strings.NewReader(strings.Join(c.lines, "\n")), "m"), c.want)
 		})
 	}
 }

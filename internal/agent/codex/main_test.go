@@ -2,11 +2,8 @@ package codex
 
 import (
 	"os"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
@@ -37,30 +34,9 @@ func configure(t *testing.T, r *agenttest.Rig, setting string) {
 	agenttest.WriteFile(t, r.Box.CodexConfig(), setting+"\n"+read(t, r.Box.CodexConfig()))
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got)\n%s", diff)
-	}
-}
-
-func contains(t *testing.T, got, part string) {
-	t.Helper()
-	if !strings.Contains(got, part) {
-		t.Errorf("%q lacks %q", got, part)
-	}
-}
-
 func read(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	check(t, err)
+	agenttest.Check(t, err)
 	return string(content)
 }

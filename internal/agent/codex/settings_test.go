@@ -1,6 +1,10 @@
 package codex
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/drover-sh/drover/internal/agent/agenttest"
+)
 
 func TestConfinement(t *testing.T) {
 	for _, c := range []struct {
@@ -17,13 +21,13 @@ func TestConfinement(t *testing.T) {
 		{mode: "read-only", profile: ":workspace", want: confinement{Mode: "read-only"}},
 		{mode: "workspace-write", profile: ":" + fullAccess, want: confinement{Mode: "workspace-write"}},
 	} {
-		same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{AllowedSandboxModes: c.allowed}), c.want)
+		agenttest.Same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{AllowedSandboxModes: c.allowed}), c.want)
 	}
 }
 
 func TestOnlyUnsetRetryCountsAreLowered(t *testing.T) {
 	own := settings{Provider: "own", Providers: map[string]provider{"own": {Name: "Own", StreamRetries: new(9)}}}
 	config := own.options("", requirements{}).Config
-	same(t, config["model_providers.own.request_max_retries"], 0)
-	same(t, config["model_providers.own.stream_max_retries"], nil)
+	agenttest.Same(t, config["model_providers.own.request_max_retries"], 0)
+	agenttest.Same(t, config["model_providers.own.stream_max_retries"], nil)
 }

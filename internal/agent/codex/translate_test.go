@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/agent/agenttest"
 )
 
 const (
@@ -109,7 +111,7 @@ func TestTranslation(t *testing.T) {
 					}
 					p.do(step)
 				}
-				same(t, strings.Join(p.log, ", "), s.want)
+				agenttest.Same(t, strings.Join(p.log, ", "), s.want)
 			})
 		}
 	}
@@ -131,6 +133,6 @@ func TestUnwrap(t *testing.T) {
 		`./bash -c 'ls'`:               `./bash -c 'ls'`,
 		`/usr/bin/python -c 'print()'`: `/usr/bin/python -c 'print()'`,
 	} {
-		same(t, unwrap(command), want)
+		agenttest.Same(t, unwrap(command), want)
 	}
 }
