@@ -88,6 +88,7 @@ func TestHandoverWithClaudeCode(t *testing.T) {
 
 	queued = u.message(0, "wait", string(queued.ID))
 	u.equal([]string{"step-a", "done-a", "step-b", "done-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
+	u.contains(u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
 	// Each made one call of the model, and pays for nothing that the person did.
 	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), first.Usage.Tokens)
 	u.equal(true, first.Usage.CostMicroUSD > 0)
@@ -119,5 +120,6 @@ func TestHandoverWithCodex(t *testing.T) {
 
 	queued = u.message(0, "wait", string(queued.ID))
 	u.equal([]string{"step-a", "done-a", "step-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
+	u.contains(u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
 	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), queued.Usage.Tokens)
 }

@@ -86,7 +86,12 @@ func (in Detach) apply(s *step) {
 		return
 	}
 	s.Attached, s.Visit = false, ""
-	s.noteHandover("Detached.")
+	byHand := in.Worked || in.MovedTo != ""
+	if byHand {
+		s.noteHandover("Detached, after turns by hand that this log lacks.")
+	} else {
+		s.noteHandover("Detached.")
+	}
 	if s.Closed || s.live() {
 		return
 	}
@@ -95,7 +100,7 @@ func (in Detach) apply(s *step) {
 		s.Conversation, s.Established, s.Doubt = in.MovedTo, true, ""
 		s.notice("The session goes on in conversation " + in.MovedTo + ", which the person began.")
 	}
-	if in.Worked || in.MovedTo != "" {
+	if byHand {
 		s.followUpByHand()
 	}
 }
