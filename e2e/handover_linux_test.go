@@ -163,3 +163,17 @@ func TestHandoverRefusesToAttachWithACause(t *testing.T) {
 	v.contains(v.exits(2, "attach", "held").stderr.String(), "needs a terminal")
 	v.contains(v.with("DROVER_URL=http://127.0.0.1:1").exits(2, "attach", "held").stderr.String(), "cannot work over DROVER_URL")
 }
+
+func TestHandoverKeepsToAnAccountsFolder(t *testing.T) {
+	v := newVisitor(t)
+	v.began(olderID, v.box.Work, "hello", 4, 0)
+	v.env = v.box.Env()
+	v.configure(fmt.Sprintf("accounts.work.config_dir = %q\nagents.mine = { kind = 'claude', account = 'work', command = ['claude', '--own'] }", v.box.ClaudeConfig()))
+	v.exits(2, "adopt", "--last", "-a", "claude")
+	v.equal("mine", decode[drover.Session](v.exits(0, "adopt", "--last", "-s", "s", "--json")).Agent)
+
+	attached := v.attaches("s")
+	attached.Await(fmt.Sprintf("<--own --resume %s in %s with %s>", olderID, v.box.Work, v.box.ClaudeConfig()))
+	v.leaves()
+	attached.Await("Session s is drover's again")
+}

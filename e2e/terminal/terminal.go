@@ -30,6 +30,7 @@ type Terminal struct {
 	t            testing.TB
 	tmux, socket string
 	env          []string
+	server       *os.Process
 }
 
 // Start runs a program in the box's work folder until the test ends. env is
@@ -45,6 +46,7 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 	// In the foreground the server is our child, and so can be ended by its id.
 	server := term.command("-f", os.DevNull, "-D")
 	term.must(server.Start())
+	term.server = server.Process
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
@@ -143,6 +145,8 @@ func (term *Terminal) AwaitExit() int {
 }
 
 func (term *Terminal) exited() bool {
+	// tmux can lose this signal while it updates utmp, and then never reaps the program.
+	_ = term.server.Signal(syscall.SIGCHLD)
 	return term.run("display-message", "-p", "#{pane_dead_status}#{pane_dead_signal}") != ""
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/handover"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
@@ -95,7 +96,8 @@ func withRig(t *testing.T, test func(r *rig)) {
 		revs, err := reviews.Open(ctx, reviews.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.must(err)
 		defer revs.Close()
-		r.handler = New(Options{Engine: r.engine, Reviews: revs, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
+		handovers := handover.New(handover.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
+		r.handler = New(Options{Engine: r.engine, Reviews: revs, Handovers: handovers, Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log})
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
 			asked := store.NewChanges(time.Now())

@@ -39,7 +39,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 		engine:    eng,
 		schedules: schedules.New(schedules.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
-		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
 	}
 	s.all = []service{
 		s.schedules, s.notifier, s.handovers,

@@ -91,7 +91,7 @@ func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
 				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record`,
-			name, state.Busy(), state.Paused(), state.Continues, changes.At.UnixMicro(), jsonOf(&state), string(state.Role.Review))
+			name, state.Busy(), state.Paused() || state.Attached, state.Continues, changes.At.UnixMicro(), jsonOf(&state), string(state.Role.Review))
 		if err != nil {
 			return err
 		}

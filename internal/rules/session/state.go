@@ -45,6 +45,8 @@ type State struct {
 	// Attached is set while a person has the conversation in the agent's own
 	// interface, or waits for a live turn to end so as to have it.
 	Attached bool `json:"attached,omitempty"`
+	// Visit tells that person's attachment from any other.
+	Visit string `json:"visit,omitempty"`
 
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
