@@ -22,6 +22,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/handover"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
@@ -97,10 +98,11 @@ func withRig(t *testing.T, test func(r *rig)) {
 		revs, err := reviews.Open(ctx, reviews.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.must(err)
 		defer revs.Close()
+		handovers := handover.New(handover.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		plans := schedules.New(schedules.Options{Engine: r.engine, Reviews: revs, Store: db, Home: h, Log: log})
 		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.handler = New(Options{
-			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier,
+			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
 			Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		for _, name := range []string{"mine", "theirs"} {

@@ -38,7 +38,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 	s := &services{
 		engine:    eng,
 		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
-		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
 	}
 	s.reviews, err = reviews.Open(ctx, reviews.Options{
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
