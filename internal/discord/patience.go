@@ -1,0 +1,67 @@
+package discord
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+const (
+	firstPause = 250 * time.Millisecond
+	// maxPause keeps a day's logins under 1,000, past which Discord resets the token.
+	maxPause = 2 * time.Minute
+)
+
+func longer(pause time.Duration) time.Duration { return min(max(2*pause, firstPause), maxPause) }
+
+// persist tries until it succeeds, and reports false if ctx ended first.
+func persist(ctx context.Context, log *slog.Logger, try func() error) bool {
+	for pause := firstPause; ; pause = longer(pause) {
+		err := try()
+		if err == nil || ctx.Err() != nil {
+			return ctx.Err() == nil
+		}
+		log.Warn("discord: trying again", "in", pause, "error", err)
+		if !sleep(ctx, pause) {
+			return false
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) (completed bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// abandonable returns when call does or ctx ends. discordgo sleeps and reads
+// where no context reaches it, and that must not hold up a shutdown.
+func abandonable[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+// signal never waits: a channel that is full has been told already.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// Screen is the part of admission that asks only who wrote a chat message, and
+// to whom. One that it turns away is logged and never stored, since anybody can
+// write those. One that it lets run goes on as a prompt or as a command.
+func (e *Engine) Screen(ctx context.Context, id drover.MessageID, notForUs drover.AdmissionReason, stranger bool) drover.Disposition {
+	decision := admission.Decide(admission.Facts{NotForUs: notForUs, Stranger: stranger, SlotFree: true})
+	if decision.Disposition != drover.DispositionRun {
+		message := drover.Message{ID: id, Origin: drover.OriginPerson, Sender: identity.From(ctx).Actor}
+		decision.Stamp(&message, e.now())
+		_, _ = e.notRunning(&submission{message: message}, message, nil) // It fails only if it is given an error.
+	}
+	return decision.Disposition
+}
+
+// SendFromChat is Send, and commits what noted returns with the admission.
+func (e *Engine) SendFromChat(ctx context.Context, request drover.Request, noted func(drover.Message) store.ChatChange) (drover.Message, error) {
+	return e.send(ctx, request, sending{origin: drover.OriginPerson, along: func(b *batch, message *session.Message) {
+		b.changes.Chat = append(b.changes.Chat, noted(message.Message))
+	}})
+}
+
+// StopFromChat is Stop with its receipt. It does not wait for the agent to go.
+func (e *Engine) StopFromChat(ctx context.Context, name string, receipt store.ChatChange) error {
+	return e.obey(ctx, receipt, func(b *batch) error { return b.stepNamed(name, session.Stop{}) })
+}
+
+// ResumeFromChat is Resume with its receipt.
+func (e *Engine) ResumeFromChat(ctx context.Context, name string, receipt store.ChatChange) error {
+	return e.obey(ctx, receipt, func(b *batch) error { return b.resume(name, nil, drover.Raise{}, session.Token{}) })
+}
+
+// AnswerFromChat is Answer with its receipt.
+func (e *Engine) AnswerFromChat(ctx context.Context, ruling chat.Ruling, receipt store.ChatChange) error {
+	approval := ruling.Approval
+	if approval.State != drover.ApprovalPending {
+		return Problem(drover.ProblemConflict, "%s.", describeEnded(approval))
+	}
+	return e.obey(ctx, receipt, func(b *batch) error {
+		state, err := b.session(approval.Session)
+		if err != nil {
+			return sessionError(approval.Session, err)
+		}
+		if !slices.ContainsFunc(state.Summary(b.world(state)).Approvals, func(a drover.Approval) bool { return a.ID == approval.ID }) {
+			return Problem(drover.ProblemConflict, "Approval %s ended a moment ago, so this answer does not count.", approval.ID)
+		}
+		b.step(state, session.Answer{ID: approval.ID, Approve: ruling.Approve, Note: ruling.Note})
+		return nil
+	})
+}
+
+// obey commits a command together with its receipt. Were they apart, a crash
+// could have an old stop heard again, and end work that came after it.
+func (e *Engine) obey(ctx context.Context, receipt store.ChatChange, command func(b *batch) error) error {
+	return e.decide(ctx, func(b *batch) error {
+		if err := command(b); err != nil {
+			return err
+		}
+		b.changes.Chat = append(b.changes.Chat, receipt)
+		return nil
+	})
+}
