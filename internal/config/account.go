@@ -47,7 +47,7 @@ func (a *Account) settle(e entry) error {
 
 // KeyFiles lists the files of secrets that the config names.
 func (c Config) KeyFiles() []string {
-	files := []string{c.API.TCP.TLSKey}
+	files := []string{c.API.TCP.TLSKey, c.Discord.TokenFile}
 	for _, account := range c.Accounts {
 		files = append(files, account.KeyFile)
 	}

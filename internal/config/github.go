@@ -12,19 +12,21 @@ type GitHub struct {
 	APIURL string
 }
 
-func (g *GitHub) keys() table { return table{"api_url": apiURL(&g.APIURL)} }
+func (g *GitHub) keys() table {
+	return table{"api_url": apiURL(&g.APIURL, "https://github.example.com/api/v3", "GH_TOKEN")}
+}
 
 func (*GitHub) settle(entry) error { return nil }
 
 // apiURL never shows what it refuses, which may hold a password.
-func apiURL(into *string) value {
+func apiURL(into *string, example, tokenPlace string) value {
 	return func(e entry) error {
 		s, _ := e.value.(string)
 		switch u, err := url.Parse(s); {
 		case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
-			return e.errorf(`%s must be a URL, such as "https://github.example.com/api/v3"`, e)
+			return e.errorf("%s must be a URL, such as %q", e, example)
 		case u.User != nil || u.RawQuery != "" || u.Fragment != "":
-			return e.errorf("%s takes no login, query or fragment; a token goes in GH_TOKEN", e)
+			return e.errorf("%s takes no login, query or fragment; a token goes in %s", e, tokenPlace)
 		case u.Scheme == "http" && !loopback.Host(u.Hostname()):
 			return e.errorf("%s would show your token to the network; use https", e)
 		}

@@ -43,7 +43,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 	}
 	s.all = []service{
 		s.schedules, s.notifier, s.handovers,
-		discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Env: opts.Env, Log: opts.Log}),
 		awake.New(awake.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
 	}
 	s.reviews, err = reviews.Open(ctx, reviews.Options{

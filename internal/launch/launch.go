@@ -51,7 +51,7 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 	if err != nil {
 		return Plan{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
 	}
-	plan := Plan{Adapter: adapters(configured), Process: spec(configured, dir, env)}
+	plan := Plan{Adapter: adapters(configured), Process: spec(configured, dir, cfg.Discord.WithoutToken(env))}
 	if plan.Path, err = plan.Process.Resolve(); err != nil {
 		return plan, rejection.Cause(*agent.SpawnError(err))
 	}

@@ -38,6 +38,8 @@ func (r *run) openDesk(ctx context.Context, state review.State) (d *desk, err er
 	if d.env == nil {
 		d.env = r.Env
 	}
+	cfg, _ := r.Config.Load()
+	d.env = cfg.Discord.WithoutToken(d.env)
 	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env)
 	return d, err
 }

@@ -33,6 +33,7 @@ type Changes struct {
 	// Schedules that are nil are removed.
 	Schedules map[string]*schedule.State
 	Outbox    []Letter
+	Chat      []ChatChange
 	Events    []drover.Event
 }
 
@@ -61,7 +62,7 @@ func NewChanges(at time.Time) *Changes {
 
 func (c *Changes) empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Events) == 0 && c.Settings == nil
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -76,7 +77,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeEvents, writeTrail,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err
