@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
@@ -45,10 +46,21 @@ func (a *Account) settle(e entry) error {
 	return nil
 }
 
+// WithoutSecrets returns env less the variables with which an agent, or code
+// that it wrote, could read the chat or speak as drover.
+func (c Config) WithoutSecrets(env []string) []string {
+	secrets, _ := c.Notify.Secrets()
+	secrets = append(secrets, c.Discord.TokenEnv)
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name != "" && slices.Contains(secrets, name)
+	})
+}
+
 // KeyFiles lists the files of secrets that the config names.
 func (c Config) KeyFiles() []string {
 	_, files := c.Notify.Secrets()
-	files = append(files, c.API.TCP.TLSKey)
+	files = append(files, c.API.TCP.TLSKey, c.Discord.TokenFile)
 	for _, account := range c.Accounts {
 		files = append(files, account.KeyFile)
 	}

@@ -44,10 +44,11 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
 	})
 	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
-	s.all = []service{
-		s.schedules, s.notifier, s.handovers,
-		discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
-		awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+	s.all = []service{awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
+	// A private daemon shares the person's config, and must not answer for their own.
+	if !opts.Unattended {
+		s.all = append(s.all, s.schedules, s.notifier, s.handovers,
+			discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Env: opts.Env, Log: opts.Log}))
 	}
 	return s, err
 }

@@ -48,7 +48,7 @@ func (e *Engine) environment(name string) ([]string, error) {
 	if env == nil {
 		env = e.opts.Env
 	}
-	return env, err
+	return e.config().WithoutSecrets(env), err
 }
 
 func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {

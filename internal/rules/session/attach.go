@@ -109,9 +109,9 @@ func (in Detach) apply(s *step) {
 func (s *step) followUpByHand() {
 	s.Continues, s.LeftOff = 0, Pause{}
 	if s.Task.Phase == Waiting {
-		s.finish(result{
-			outcome: drover.OutcomeSuperseded, stopReason: drover.StopOther, failure: s.Task.head().Failure,
-			detail: "A person carried the work on by hand.",
+		s.finish(Result{
+			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Task.head().Failure,
+			Detail: "A person carried the work on by hand.",
 		})
 	}
 	if !s.Halted() {
