@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -13,11 +15,12 @@ import (
 
 func TestAWholeNight(t *testing.T) {
 	a := authorOf(newUser(t))
-	mat, key := a.doormat(), "a key that signs the night's news"
+	mat, key := a.doormat(), []byte("a key that signs the night's news")
 	a.useScripted(quickContinues + fmt.Sprintf(`max_parallel = 3
 		default_policy = "careful"
 		policies.careful.rules = [{ action = "ask", command = "mkdir" }]
-		notify.hook = { kind = "webhook", url = %q, secret = %q, on = ["finished", "failed", "halted", "unknown"] }`, mat.URL, key))
+		notify.hook = { kind = "webhook", url = %q, secret = "whsec_%s", on = ["finished", "failed", "halted", "unknown"] }`,
+		mat.URL, base64.StdEncoding.EncodeToString(key)))
 	chat := a.useDiscord()
 
 	// Three tasks take every slot and are in mid-turn at the kill, so the last is still queued.
@@ -47,7 +50,7 @@ func TestAWholeNight(t *testing.T) {
 
 	notified := map[drover.MessageID]drover.Notification{}
 	for len(notified) < len(tasks)+1 {
-		n := mat.next([]byte(key))
+		n := mat.next(key)
 		a.equal(drover.NotifyFinished, n.Type)
 		if earlier, repeat := notified[n.Message.ID]; repeat {
 			a.equal(earlier.ID, n.ID) // The kill may repeat a delivery, but under the same id.
@@ -74,11 +77,11 @@ func (u *user) eachEndedOnce(session string) map[drover.Origin]int {
 	for line := range strings.Lines(u.exits(0, "log", session, "--json").stdout.String()) {
 		var event drover.Event
 		u.must(json.Unmarshal([]byte(line), &event))
-		if event.Type == drover.EventAdmission {
+		if id := cmp.Or(event.Attempt, event.Message); event.Type == drover.EventAdmission {
 			origins[event.Origin]++
-			want[event.Message] = 1
+			want[id] = 1
 		} else if event.Type == drover.EventOutcome {
-			outcomes[event.Message]++
+			outcomes[id]++
 		}
 	}
 	u.equal(want, outcomes)
