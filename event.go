@@ -35,12 +35,14 @@ type Event struct {
 	DispatchState   DispatchState   `json:"dispatchState,omitempty"`
 	Rejection       *Rejection      `json:"rejection,omitempty"`
 	Tool            *ToolCall       `json:"tool,omitempty"`
-	Usage           *Usage          `json:"usage,omitempty"`
-	Failure         *Failure        `json:"failure,omitempty"`
-	Wait            *Wait           `json:"wait,omitempty"`
-	Outcome         Outcome         `json:"outcome,omitempty"`
-	StopReasonID    *StopReason     `json:"stopReasonId,omitempty"`
-	StopReason      string          `json:"stopReason,omitempty"`
+	// Diff is the start of the patch of an edit that ran. It is untrusted.
+	Diff         string      `json:"diff,omitempty"`
+	Usage        *Usage      `json:"usage,omitempty"`
+	Failure      *Failure    `json:"failure,omitempty"`
+	Wait         *Wait       `json:"wait,omitempty"`
+	Outcome      Outcome     `json:"outcome,omitempty"`
+	StopReasonID *StopReason `json:"stopReasonId,omitempty"`
+	StopReason   string      `json:"stopReason,omitempty"`
 	// Actor is set where a request caused the event.
 	Actor  Actor  `json:"actor,omitempty"`
 	Action Action `json:"action,omitempty"`
@@ -79,8 +81,8 @@ const (
 	EventDecision EventType = "tool_decision"
 	// EventApproval has an Approval that was just asked for, or has just ended.
 	EventApproval EventType = "approval"
-	// EventToolResult has the Tool and the start of its output, and the Action
-	// deny if the gate kept it from running.
+	// EventToolResult has the Tool, the start of its output and any Diff, and the
+	// Action deny if the gate kept it from running.
 	EventToolResult EventType = "tool_result"
 	// EventUsage has the message's Usage so far.
 	EventUsage EventType = "usage"

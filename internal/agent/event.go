@@ -57,6 +57,8 @@ type ToolEnded struct {
 	// Full is as much as is known of the call, whether or not the agent asked.
 	Full   tool.Call
 	Output string
+	// Diff is the [Patch] of each file that the call changed, where the agent tells.
+	Diff string
 }
 
 // Spent is what the agent used since its last Spent.

@@ -15,8 +15,9 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/handover"
-	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/porter"
+	"github.com/drover-sh/drover/internal/recaps"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/version"
@@ -29,12 +30,13 @@ type Options struct {
 	Schedules *schedules.Service
 	Notifier  *notify.Service
 	Handovers *handover.Service
+	Recaps    *recaps.Service
+	Page      Page
 	// Warnings, if set, adds to the status.
 	Warnings func() []string
-	// Key signs tokens.
-	Key    *keys.Key
-	Daemon func() drover.Daemon
-	Log    *slog.Logger
+	Porter   *porter.Porter
+	Daemon   func() drover.Daemon
+	Log      *slog.Logger
 	// Stop begins the daemon's shutdown, and does not wait for it.
 	Stop func()
 }
@@ -45,9 +47,8 @@ type server struct {
 	Options
 	huma huma.API
 	// doors has each route by its pattern.
-	doors    map[string]door
-	refusals throttle
-	leases   leases
+	doors  map[string]door
+	leases leases
 }
 
 // huma has one hook, for the whole process, for the errors that it makes itself.
@@ -79,6 +80,7 @@ func New(opts Options) http.Handler {
 	s.addScheduleRoutes()
 	s.addNotificationRoutes()
 	s.addHandoverRoutes()
+	s.addRecapRoutes()
 	s.addTrailRoutes()
 	s.addEventRoutes()
 	s.addTokenRoutes()

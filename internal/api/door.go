@@ -1,14 +1,10 @@
 package api
 
 import (
-	"context"
-	"crypto/ed25519"
 	"net/http"
 	"path"
 	"strings"
-	"time"
 
-	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
 )
 
@@ -59,34 +55,11 @@ func (s *server) identify(r *http.Request) (identity.Principal, error) {
 	if len(header) > 1 || !strings.EqualFold(scheme, "Bearer") {
 		return identity.Principal{}, identity.Malformed
 	}
-	key, err := s.Key.Private()
-	if err != nil {
-		s.Log.Error("cannot check tokens", "error", err)
-		return identity.Principal{}, &drover.Problem{Code: drover.ProblemInternal, Detail: "The daemon cannot check tokens; see its log."}
-	}
-	holder, err := identity.Verify(key.Public().(ed25519.PublicKey), strings.TrimSpace(secret), time.Now())
-	if err == nil {
-		err = s.stands(r.Context(), holder)
-	}
+	holder, err := s.Porter.Check(r.Context(), strings.TrimSpace(secret))
 	if err != nil {
 		return identity.Principal{}, err
 	}
 	return peer.Principal(&holder)
-}
-
-// stands checks that a caller's token, if it brought one, is still good.
-func (s *server) stands(ctx context.Context, caller identity.Principal) error {
-	if caller.Token == "" {
-		return nil
-	}
-	if timeLeft(caller) < 0 {
-		return identity.Expired
-	}
-	stands, err := s.Engine.TokenStands(ctx, caller.Token)
-	if err == nil && !stands {
-		return identity.Revoked
-	}
-	return err
 }
 
 func (s *server) authorize(next http.HandlerFunc) http.Handler {
@@ -94,7 +67,7 @@ func (s *server) authorize(next http.HandlerFunc) http.Handler {
 		caller := identity.From(r.Context())
 		// A body can be held back until after a revocation.
 		if r.ContentLength != 0 {
-			if err := s.stands(r.Context(), caller); err != nil {
+			if err := s.Porter.Stands(r.Context(), caller); err != nil {
 				s.turnAway(w, r, err)
 				return
 			}

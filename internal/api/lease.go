@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/porter"
 )
 
 // expiryLook is the longest timer, since timers stand still while a laptop sleeps.
@@ -48,10 +49,6 @@ func (l *leases) revoke(id drover.TokenID) {
 	}
 }
 
-func timeLeft(caller identity.Principal) time.Duration {
-	return time.Until(caller.ExpiresAt.Add(identity.Leeway))
-}
-
 // lease returns a context that ends with the caller's token, and has a
 // [identity.Rejection] as its cause then. It is only for reading: a change that
 // was cut off like this would be answered 401, and might still be made.
@@ -63,16 +60,16 @@ func (s *server) lease(ctx context.Context) (_ context.Context, release func()) 
 	ctx, end := context.WithCancelCause(ctx)
 	remove := s.leases.add(&lease{caller.Token, end})
 	// It may have been revoked just before it was listed.
-	if err := s.stands(ctx, caller); err != nil {
+	if err := s.Porter.Stands(ctx, caller); err != nil {
 		end(err)
 	}
 	go func() {
 		defer remove()
-		for timeLeft(caller) > 0 {
+		for porter.TimeLeft(caller) > 0 {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(min(timeLeft(caller), expiryLook)):
+			case <-time.After(min(porter.TimeLeft(caller), expiryLook)):
 			}
 		}
 		end(identity.Expired)

@@ -1,10 +1,8 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -59,29 +57,18 @@ func (s *server) forbid(w http.ResponseWriter, r *http.Request, scope drover.Sco
 	writeProblem(w, &drover.Problem{Code: drover.ProblemForbidden, Detail: detail})
 }
 
-// record puts a refusal in the journal, unless there have been too many like it.
 func (s *server) record(r *http.Request, actor drover.Actor, rule string, status int) {
-	skipped, due := s.refusals.admit(refusalKind{actor, rule}, time.Now())
-	if !due {
-		return
-	}
-	// Hanging up must not keep a caller off the record.
-	r = r.WithContext(context.WithoutCancel(r.Context()))
 	door := s.doors[r.Pattern]
-	address, _, _ := net.SplitHostPort(r.RemoteAddr) // A Unix socket has none.
-	refusal := drover.Refusal{Status: status, Operation: door.operation, Peer: address, Skipped: skipped}
-	if err := s.Engine.Refused(r.Context(), actor, concerns(r, door), rule, refusal); err != nil {
-		s.Log.Warn("cannot record a refusal", "actor", actor, "rule", rule, "error", err)
-	}
+	s.Porter.Refused(r, actor, rule, drover.Refusal{Status: status, Operation: door.operation}, door.concerns)
 }
 
 // concerns returns the session whose trail gets a refusal: an agent's own, and
 // otherwise the one that the request is about.
-func concerns(r *http.Request, door door) string {
+func (d door) concerns(r *http.Request) string {
 	peer := identity.PeerFrom(r.Context())
-	if peer.Kind == identity.PeerAgent || door.access.session == nil {
+	if peer.Kind == identity.PeerAgent || d.access.session == nil {
 		return peer.Session
 	}
-	session, _ := door.access.session(r, identity.Reach{All: true}) // It may be about nothing that exists.
+	session, _ := d.access.session(r, identity.Reach{All: true}) // It may be about nothing that exists.
 	return session
 }

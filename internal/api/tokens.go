@@ -2,17 +2,14 @@ package api
 
 import (
 	"context"
-	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/identity"
 )
 
 func (s *server) addTokenRoutes() {
 	route(s, "create-token", "POST /v1/tokens", "Make a token; only this reply has its secret", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *struct{ Body drover.TokenRequest }) (drover.Token, error) {
-			return s.createToken(ctx, in.Body)
+			return s.Porter.Issue(ctx, in.Body)
 		})
 
 	route(s, "list-tokens", "GET /v1/tokens", "List every token's record", overDaemon(drover.ScopeAdmin),
@@ -30,25 +27,4 @@ func (s *server) addTokenRoutes() {
 			}
 			return token, err
 		})
-}
-
-func (s *server) createToken(ctx context.Context, request drover.TokenRequest) (drover.Token, error) {
-	token, err := engine.NewToken(request, time.Now())
-	if err != nil {
-		return token, err
-	}
-	key, err := s.Key.Private()
-	if err != nil {
-		return token, err
-	}
-	secret, err := identity.Sign(key, token)
-	if err != nil {
-		return token, err
-	}
-	if len(secret) > identity.MaxTokenBytes {
-		return token, &drover.Problem{Code: drover.ProblemInvalidRequest, Detail: "The token would be larger than 8 KiB; name fewer sessions."}
-	}
-	err = s.Engine.AddToken(ctx, token)
-	token.Secret = secret
-	return token, err
 }

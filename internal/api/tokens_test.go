@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/porter"
 )
 
 type object = map[string]any
@@ -113,10 +114,10 @@ func TestBadRequestsForAToken(t *testing.T) {
 
 func TestRefusalsAreOnRecordWithinALimit(t *testing.T) {
 	withRig(t, func(r *rig) {
-		for range refusalBurst + 25 {
+		for range porter.RefusalBurst + 25 {
 			r.wants(401, caller{}, "GET /v1/status", "")
 		}
-		r.equal(refusalBurst, len(r.refusals()))
+		r.equal(porter.RefusalBurst, len(r.refusals()))
 
 		// The flood hides no other kind.
 		last := func() string {

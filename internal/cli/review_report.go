@@ -14,7 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/version"
 )
 
-// A reportFormat is how a review is printed. It is empty if no flag chose one.
+// A reportFormat is how a report is printed. It is empty if no flag chose one.
 type reportFormat string
 
 const (
@@ -25,10 +25,18 @@ const (
 )
 
 func (f *reportFormat) addTo(cmd *cobra.Command) {
-	names := []string{string(formatText), string(formatMarkdown), string(formatJSON), string(formatSARIF)}
-	cmd.Flags().Func("format", "print a review's report as `FORMAT`: text, markdown, json or sarif", func(value string) error {
-		if *f = reportFormat(value); !slices.Contains(names, value) {
-			return errors.New("it is text, markdown, json or sarif")
+	f.offer(cmd, "print a review's report", formatText, formatMarkdown, formatJSON, formatSARIF)
+}
+
+func (f *reportFormat) offer(cmd *cobra.Command, purpose string, formats ...reportFormat) {
+	var names []string
+	for _, format := range formats {
+		names = append(names, string(format))
+	}
+	choices := strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	cmd.Flags().Func("format", purpose+" as `FORMAT`: "+choices, func(value string) error {
+		if *f = reportFormat(value); !slices.Contains(formats, *f) {
+			return errors.New("it is " + choices)
 		}
 		return nil
 	})

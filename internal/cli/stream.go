@@ -13,22 +13,23 @@ import (
 	"golang.org/x/term"
 
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A tone is what a piece of output means. It is shown as a colour.
-type tone int
+type tone = words.Tone
 
 const (
-	plain tone = iota
-	quiet
-	strong
-	good
-	active
-	warning
-	bad
+	plain   = words.Plain
+	quiet   = words.Quiet
+	strong  = words.Strong
+	good    = words.Good
+	active  = words.Active
+	warning = words.Warning
+	bad     = words.Bad
 )
 
-func (t tone) style() ansi.Style {
+func styleOf(t tone) ansi.Style {
 	var style ansi.Style
 	switch t {
 	case quiet:
@@ -80,7 +81,7 @@ func (s *stream) paint(t tone, words string) string {
 	if words = clean(words); !s.colour || t == plain || words == "" {
 		return words
 	}
-	return t.style().Styled(words)
+	return styleOf(t).Styled(words)
 }
 
 func clean(words string) string { return text.Printable(words) }

@@ -39,6 +39,7 @@ type Config struct {
 	KeepAwake bool
 	Notify    Notify
 	Discord   Discord
+	UI        UI
 }
 
 // Continue is the timing of automatic continues.
@@ -122,6 +123,7 @@ func (c *Config) keys() table {
 		"keep_awake":       boolean(&c.KeepAwake),
 		"notify":           c.Notify.setting(),
 		"discord":          group{&c.Discord},
+		"ui":               group{&c.UI},
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
-	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -30,7 +29,7 @@ func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd,
 	f := &front{home: opts.Home}
 	handler := api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Warnings: parts.warnings, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Recaps: parts.recaps, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: stop, Log: opts.Log,
 	})
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),

@@ -8,10 +8,14 @@ import (
 	"github.com/drover-sh/drover/internal/discord"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/handover"
+	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/porter"
+	"github.com/drover-sh/drover/internal/recaps"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/web"
 )
 
 // A service runs beside the engine for as long as the daemon does.
@@ -27,6 +31,9 @@ type services struct {
 	schedules *schedules.Service
 	notifier  *notify.Service
 	handovers *handover.Service
+	recaps    *recaps.Service
+	porter    *porter.Porter
+	page      *web.Service
 	all       []service
 }
 
@@ -44,7 +51,13 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
 	})
 	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
-	s.all = []service{awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
+	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
+	s.porter = &porter.Porter{Engine: eng, Key: keys.At(opts.Home.Keys(), "token"), Log: opts.Log}
+	s.page = web.New(web.Options{
+		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Porter: s.porter,
+		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
+	})
+	s.all = []service{s.page, awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.schedules, s.notifier, s.handovers,

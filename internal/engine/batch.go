@@ -49,7 +49,7 @@ type sessionEffect struct {
 func (e *Engine) newBatch(ctx context.Context) *batch {
 	now := e.now()
 	return &batch{
-		Engine: e, ctx: ctx, at: now, day: dayOf(now), cfg: e.config(), changes: store.NewChanges(now),
+		Engine: e, ctx: ctx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now),
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
@@ -87,7 +87,7 @@ func (b *batch) world(state session.State) session.World {
 
 // describeWorld fills in the part of a world that views need too.
 func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
-	name := cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
+	name := accountOf(cfg, state)
 	world := session.World{
 		Now: now, Account: name, Hold: holds[name], Guards: guardsOf(cfg, name),
 		Policy: recovery.Policy{
@@ -102,6 +102,10 @@ func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds ma
 		world.Policy = world.Policy.ForReview()
 	}
 	return world
+}
+
+func accountOf(cfg config.Config, state session.State) string {
+	return cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
 }
 
 func (b *batch) step(state session.State, input session.Input) {
@@ -152,6 +156,7 @@ func (b *batch) keepDuties(state session.State, world session.World, duties sess
 		b.setHold(world.Account, duties.Hold)
 	}
 	b.spendToday(world.Account, duties.Spent)
+	b.keepWindows(world.Account, duties.Windows)
 	b.spendOnReview(state.Role.Review, duties.Spent)
 	if late := duties.LateEvidence; late.ID != "" {
 		// If the message cannot be read it stays unknown, which is still true.

@@ -123,7 +123,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
 	// Yesterday too, for a clock that is set back across midnight.
-	if e.table.days, err = opts.Store.SpentSince(ctx, dayOf(e.now().AddDate(0, 0, -1))); err != nil {
+	if e.table.days, err = opts.Store.SpentSince(ctx, DayOf(e.now().AddDate(0, 0, -1))); err != nil {
 		return nil, fmt.Errorf("read daily totals: %w", err)
 	}
 	if err := e.loadReviews(ctx); err != nil {
@@ -137,6 +137,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	for _, stored := range unsettled {
 		if stored.Busy() {
 			e.table.put(stored.State, e.now())
+			e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])
 			busy = append(busy, stored.Name)
 			for _, message := range stored.Queue {
 				e.table.noteFollower(message)

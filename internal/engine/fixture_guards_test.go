@@ -48,7 +48,7 @@ func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 	var err error
 	content.Tokens, err = r.Tokens(r.Context())
 	r.must(err)
-	reviews, err := r.store.Reviews(r.Context(), 1)
+	reviews, err := r.store.Reviews(r.Context(), time.Time{}, 1)
 	r.must(err)
 	for _, state := range reviews {
 		content.Reviews, content.Due = append(content.Reviews, state.View()), append(content.Due, state.Due())

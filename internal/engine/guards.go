@@ -20,8 +20,8 @@ func guardsOf(cfg config.Config, account string) session.Guards {
 	}
 }
 
-// dayOf names the day whose budget a moment counts against.
-func dayOf(moment time.Time) string { return moment.Local().Format(time.DateOnly) }
+// DayOf names the day whose budget a moment counts against.
+func DayOf(moment time.Time) string { return moment.Local().Format(time.DateOnly) }
 
 func (b *batch) spentToday(account string) budget.Spend {
 	key := store.AccountDay{Account: account, Day: b.day}

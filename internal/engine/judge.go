@@ -17,6 +17,7 @@ import (
 
 const (
 	toolOutputBytes = 2 << 10
+	diffBytes       = 16 << 10
 	// askBytes is how much of a call a person is shown.
 	askBytes = 16 << 10
 )
@@ -64,6 +65,9 @@ func showCall(call tool.Call) string {
 
 func (r *runner) toolEnded(event agent.ToolEnded) {
 	ended := session.ToolEnded{Judged: describeCall(event.Call, event.Full), Output: text.Head(event.Output, toolOutputBytes)}
+	if !event.Call.Failed {
+		ended.Diff = text.Head(event.Diff, diffBytes)
+	}
 	ended.Step = ended.Step.Returned(event.Output, event.Call.Failed)
 	passage, asked := r.turn.leave(event.Call.ID)
 	if !asked {

@@ -137,6 +137,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	b.offerSlots()
 	b.trimIdleAgents()
 	b.fillOutbox()
+	b.markTimelines()
 
 	err := e.opts.Store.Commit(ctx, b.changes)
 	if e.storeFails = err != nil; e.storeFails {

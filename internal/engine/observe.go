@@ -76,7 +76,7 @@ func (r *runner) masked(event agent.Event) agent.Event {
 		e.Call.Summary = mask(e.Call.Summary)
 		return e
 	case agent.ToolEnded:
-		e.Call.Summary, e.Output = mask(e.Call.Summary), mask(e.Output)
+		e.Call.Summary, e.Output, e.Diff = mask(e.Call.Summary), mask(e.Output), mask(e.Diff)
 		return e
 	}
 	return event

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/launch"
@@ -12,7 +13,7 @@ import (
 )
 
 type reviewStore interface {
-	Reviews(ctx context.Context, ended int) ([]review.State, error)
+	Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error)
 	ReviewSpent(ctx context.Context, id drover.ReviewID) (budget.Spend, error)
 }
 
@@ -24,7 +25,7 @@ type reviewTerms struct {
 }
 
 func (e *Engine) loadReviews(ctx context.Context) error {
-	open, err := e.opts.Store.Reviews(ctx, 0)
+	open, err := e.opts.Store.Reviews(ctx, time.Time{}, 0)
 	for _, state := range open {
 		spent, err := e.opts.Store.ReviewSpent(ctx, state.ID)
 		if err != nil {

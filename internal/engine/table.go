@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -24,6 +25,10 @@ type table struct {
 	days    map[store.AccountDay]budget.Spend
 	reviews map[drover.ReviewID]reviewTerms
 	senders senders
+	// So do marks, which has each session's last, and downSince, which has the
+	// sessions that waited for this daemon until they are marked so.
+	marks     map[string]recap.Mark
+	downSince map[string]time.Time
 	// clock is the time of the last batch.
 	clock time.Time
 
@@ -50,6 +55,8 @@ func newTable() *table {
 		sessions:  map[string]session.State{},
 		reviews:   map[drover.ReviewID]reviewTerms{},
 		senders:   newSenders(),
+		marks:     map[string]recap.Mark{},
+		downSince: map[string]time.Time{},
 		working:   index[string]{},
 		followers: index[drover.MessageID]{},
 		turns:     map[string]string{},
@@ -103,6 +110,7 @@ func (t *table) put(state session.State, now time.Time) {
 func (t *table) remove(name string, now time.Time) {
 	t.put(session.State{Name: name, Dir: t.sessions[name].Dir}, now)
 	delete(t.sessions, name)
+	delete(t.marks, name)
 }
 
 func (t *table) setHold(name string, hold account.Hold) {
@@ -117,6 +125,7 @@ func (t *table) setHold(name string, hold account.Hold) {
 // committed takes in what a batch has put on disk.
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
+	t.marked(changes.Marks)
 	for id, message := range changes.Messages {
 		if !message.Open() {
 			delete(t.followers, id)

@@ -16,6 +16,12 @@ type watchers struct {
 	bySession map[string]map[chan struct{}]struct{}
 }
 
+// Watch signals commits that add to a session's events, or for "" any that a
+// person could see. It must be called before the first read.
+func (e *Engine) Watch(session string) (changed <-chan struct{}, stop func()) {
+	return e.watchers.watch(session)
+}
+
 // watch must be called before the first read, or a commit could slip between.
 func (w *watchers) watch(session string) (changed <-chan struct{}, stop func()) {
 	signal := make(chan struct{}, 1)
@@ -45,7 +51,7 @@ func (w *watchers) wake(changes *store.Changes) {
 	for _, event := range changes.Events {
 		w.signal(event.Session)
 	}
-	if len(changes.Events) > 0 {
+	if len(changes.Events)+len(changes.Reviews)+len(changes.Schedules)+len(changes.Holds) > 0 {
 		w.signal(anySession)
 	}
 }

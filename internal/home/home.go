@@ -101,6 +101,9 @@ func (h Home) Schedules() string { return filepath.Join(h.Dir, "schedules") }
 // Attached has a lock for each session that a person has attached to.
 func (h Home) Attached() string { return filepath.Join(h.Dir, "attached") }
 
+// PagePort has the port of the web page while that is open.
+func (h Home) PagePort() string { return filepath.Join(h.Dir, "ui.port") }
+
 // Prompts is the folder of the person's own prompts for reviews.
 func (h Home) Prompts() string { return filepath.Join(filepath.Dir(h.Config), "prompts") }
 

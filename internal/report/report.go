@@ -1,5 +1,5 @@
-// Package report writes up a review: in Markdown, in SARIF, and as the posts of
-// a pull request. It is pure, and trusts no text of a review.
+// Package report writes up a review (in Markdown, in SARIF, and as the posts of a
+// pull request) and a recap. It is pure, and trusts no text of either.
 package report
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A Section is the findings of one status, the most severe first.
@@ -52,6 +53,30 @@ func Tally(findings []drover.Finding) string {
 // Verdict is how a review ended, in words.
 func Verdict(r drover.Review) string {
 	return cmp.Or(strings.ReplaceAll(string(r.Verdict), "_", " "), "in progress")
+}
+
+// Standing is a review's verdict, or else what it is doing.
+func Standing(r drover.Review) (string, words.Tone) {
+	switch r.Verdict {
+	case "":
+		if NeedsApproval(r) {
+			return "waiting", words.Warning
+		}
+		return "running", words.Active
+	case drover.VerdictClean:
+		return Verdict(r), words.Good
+	case drover.VerdictFindingsPresent:
+		return Verdict(r), words.Warning
+	case drover.VerdictStopped:
+		return Verdict(r), words.Quiet
+	default:
+		return Verdict(r), words.Bad
+	}
+}
+
+// NeedsApproval reports whether one of a review's workers waits for a person.
+func NeedsApproval(r drover.Review) bool {
+	return slices.ContainsFunc(r.Workers, func(w drover.Worker) bool { return w.Wait != nil && w.Wait.Cause == drover.WaitApproval })
 }
 
 // Place is "FILE:LINE", or as much of it as is known. It is untrusted.

@@ -75,7 +75,16 @@ func (s *Service) List(ctx context.Context, all bool) ([]drover.Review, error) {
 	if all {
 		ended = math.MaxInt32
 	}
-	states, err := s.Store.Reviews(ctx, ended)
+	return s.list(ctx, time.Time{}, ended)
+}
+
+// Since is [Service.List] for those that were at work at or after a time.
+func (s *Service) Since(ctx context.Context, since time.Time) ([]drover.Review, error) {
+	return s.list(ctx, since, math.MaxInt32)
+}
+
+func (s *Service) list(ctx context.Context, since time.Time, ended int) ([]drover.Review, error) {
+	states, err := s.Store.Reviews(ctx, since, ended)
 	if err != nil {
 		return nil, engine.ErrStore(err)
 	}

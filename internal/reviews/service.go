@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
@@ -50,7 +51,7 @@ type Service struct {
 
 // Open takes up the reviews that the last daemon left. They get on once the engine runs.
 func Open(ctx context.Context, opts Options) (*Service, error) {
-	open, err := opts.Store.Reviews(ctx, 0)
+	open, err := opts.Store.Reviews(ctx, time.Time{}, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read reviews: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -34,6 +35,8 @@ type Changes struct {
 	Schedules map[string]*schedule.State
 	Outbox    []Letter
 	Chat      []ChatChange
+	Marks     []recap.Mark
+	Windows   []AccountWindow
 	Events    []drover.Event
 }
 
@@ -62,7 +65,7 @@ func NewChanges(at time.Time) *Changes {
 
 func (c *Changes) empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Events) == 0 && c.Settings == nil
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Events) == 0 && c.Settings == nil
 }
 
 // Commit returns once the changes are on disk.
@@ -77,7 +80,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeEvents, writeTrail,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents, writeTrail,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err
@@ -105,10 +108,10 @@ func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for id, message := range changes.Messages {
 		outcome := sql.NullString{String: string(message.Outcome), Valid: !message.Open()}
 		result, err := tx.ExecContext(ctx, `
-			INSERT INTO messages (id, session, position, outcome, created_at, record) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, record = excluded.record
+			INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
 			WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
-			string(id), message.Session, message.Position, outcome, message.CreatedAt.UnixMicro(), jsonOf(message))
+			string(id), message.Session, message.Position, outcome, message.CreatedAt.UnixMicro(), reportedAt(message), jsonOf(message))
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/drover-sh/drover"
@@ -32,9 +35,25 @@ func (s *Store) Events(ctx context.Context, filter EventFilter, limit int) ([]dr
 	case filter.Session != "":
 		clause, args = "AND session = $3", append(args, filter.Session)
 	}
-	return collect(ctx, s.readers, func(e *drover.Event) []any { return []any{jsonOf(e), &e.Cursor} },
+	return collect(ctx, s.readers, eventColumns,
 		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE seq > $1 `+clause+` ORDER BY seq LIMIT $2`, args...)
 }
+
+// EventsBefore reads a session's last few events before a cursor, or before the
+// present if that is empty. They are in commit order.
+func (s *Store) EventsBefore(ctx context.Context, session string, cursor drover.Cursor, limit int) ([]drover.Event, error) {
+	before, err := parseCursor(cursor)
+	if err != nil {
+		return nil, err
+	}
+	events, err := collect(ctx, s.readers, eventColumns,
+		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE session = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3`,
+		session, cmp.Or(before, math.MaxInt64), limit)
+	slices.Reverse(events)
+	return events, err
+}
+
+func eventColumns(e *drover.Event) []any { return []any{jsonOf(e), &e.Cursor} }
 
 func parseCursor(cursor drover.Cursor) (int64, error) {
 	if cursor == "" {

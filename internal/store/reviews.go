@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -20,13 +21,13 @@ func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]stri
 	return s.idsFrom(ctx, "reviews", prefix, limit)
 }
 
-// Reviews reads the open ones and the latest few of the others, with the latest first.
-func (s *Store) Reviews(ctx context.Context, ended int) ([]review.State, error) {
+// Reviews reads the open ones and the latest few that ended since a time, with the latest first.
+func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error) {
 	return collect(ctx, s.readers, wholeRecord[review.State], `SELECT record FROM reviews WHERE id IN (
 		SELECT id FROM reviews WHERE open
 		UNION ALL
-		SELECT id FROM (SELECT id FROM reviews WHERE NOT open ORDER BY updated_at DESC LIMIT $1) AS latest
-	) ORDER BY updated_at DESC, id`, ended)
+		SELECT id FROM (SELECT id FROM reviews WHERE NOT open AND updated_at >= $2 ORDER BY updated_at DESC LIMIT $1) AS latest
+	) ORDER BY updated_at DESC, id`, ended, since.UnixMicro())
 }
 
 // ReviewSpent reads what a review's sessions have spent.

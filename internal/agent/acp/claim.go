@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/rules/tool"
 )
@@ -77,6 +78,14 @@ func changeOf(diff *sdk.ToolCallContentDiff) change {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
 	return change{Path: diff.Path, Line: line, Old: strings.Join(before, ""), New: strings.Join(after, "")}
+}
+
+func (c claim) patch() string {
+	var patch strings.Builder
+	for _, change := range c.changes {
+		patch.WriteString(agent.Patch(change.Path, change.Old, change.New))
+	}
+	return patch.String()
 }
 
 // full is for an agent that is known to name the files that a call touches.

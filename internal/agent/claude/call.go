@@ -67,7 +67,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	t.withdrawAsks(func(a *ask) bool { return a.call == c })
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output})
+	t.Emit(agent.ToolEnded{Call: ended, Full: c.full, Output: output, Diff: patchOf(c.full)})
 }
 
 // abandonCalls fails the started calls that the turn ends without a result for.

@@ -33,7 +33,7 @@ func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Ho
 		}
 	}
 	for _, window := range windows {
-		switch percent := int(window.Used*100 + 1e-9); {
+		switch percent := window.Percent(); {
 		case t.Forbid(onOverage) && percent >= 100:
 			place(overageLabel, window.ResetsAt)
 		case t.Reserve > 0 && percent >= 100-t.Reserve:

@@ -49,6 +49,17 @@ func (d Diff) Paths() []string {
 	return paths
 }
 
+// Hunks returns the part of the patch that is about a file, without its headers.
+func (d Diff) Hunks(path string) string {
+	var hunks strings.Builder
+	for _, s := range d.sections {
+		if s.Path == path {
+			hunks.WriteString(strings.TrimPrefix(s.text, s.header))
+		}
+	}
+	return hunks.String()
+}
+
 // Shows reports whether a line of the new file is in a hunk, changed or not.
 func (d Diff) Shows(path string, line int) bool {
 	return slices.ContainsFunc(d.sections, func(s section) bool {

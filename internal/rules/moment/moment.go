@@ -25,6 +25,29 @@ func Parse(text string, now time.Time) (time.Time, error) {
 	return at, nil
 }
 
+// Past is [Parse] for a time that has been: a time of day is the last one, a
+// duration counts back, with or without "ago", and a day may be "yesterday".
+func Past(text string, now time.Time) (time.Time, error) {
+	spelled := strings.ToLower(strings.Join(strings.Fields(text), " "))
+	if span, err := Duration(strings.TrimSuffix(spelled, " ago")); err == nil {
+		return now.Add(-span), nil
+	}
+	today := Reading(now).Truncate(day)
+	at, ok := read(strings.Replace(spelled, "yesterday", today.Add(-day).Format(time.DateOnly), 1), now)
+	if clock, isClock := readClock(spelled); isClock {
+		if at, _ = Instants(today.Add(clock), now.Location()); at.After(now) {
+			at, _ = Instants(today.Add(clock-day), now.Location())
+		}
+	}
+	switch {
+	case !ok:
+		return time.Time{}, fmt.Errorf("%.60q is not a time; write it like 12h, 7d, 22:00, yesterday, %d-01-05 9:00 or RFC 3339", text, now.Year())
+	case at.After(now):
+		return time.Time{}, fmt.Errorf("%.60q is yet to come: it means %s; give a time before %s", text, at.In(now.Location()).Format(Layout), now.Format(Layout))
+	}
+	return at, nil
+}
+
 func read(text string, now time.Time) (time.Time, bool) {
 	if span, err := Duration(strings.TrimPrefix(text, "in ")); err == nil {
 		return now.Add(span), true

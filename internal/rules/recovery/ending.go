@@ -52,6 +52,9 @@ type Window struct {
 	ResetsAt time.Time
 }
 
+// Percent is Used, rounded down.
+func (w Window) Percent() int { return int(w.Used*100 + 1e-9) }
+
 // A Reading is what a [Report] means.
 type Reading struct {
 	Class drover.FailureClass

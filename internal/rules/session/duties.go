@@ -4,6 +4,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 // Duties are what a step asks of the engine. The new state, Messages, Hold, Spent
@@ -19,6 +20,8 @@ type Duties struct {
 	Effects []Effect
 	// LateEvidence, if set, is committed with the rest.
 	LateEvidence LateEvidence
+	// Windows are the account's usage limits, where the agent has just told them.
+	Windows []recovery.Window
 }
 
 // An Effect is an act on the session's agent or in its folder.

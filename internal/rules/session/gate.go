@@ -104,7 +104,7 @@ func (in ToolEnded) apply(s *step) {
 	if s.Task.Phase != Running {
 		return
 	}
-	event := drover.Event{Type: drover.EventToolResult, Tool: &in.Call, Text: in.Output, Digest: in.Digest}
+	event := drover.Event{Type: drover.EventToolResult, Tool: &in.Call, Text: in.Output, Diff: in.Diff, Digest: in.Digest}
 	if in.Denied {
 		event.Action = drover.ActionDeny
 	}

@@ -206,7 +206,7 @@ type (
 	ToolEnded struct {
 		// Judged has a Verdict only if the call never came to the gate.
 		Judged
-		Output string
+		Output, Diff string
 		// Ticket is set if the agent gave the call up while it waited at the gate.
 		Ticket int
 		// Denied is set if the gate said no, and Looping if that was the loop breaker.

@@ -70,6 +70,7 @@ func (s *step) tellOfUnreportedSpend() {
 // A reserve holds only the work that has yet to start. Overage costs money, so
 // it also ends this turn, which continues when the plan has room again.
 func (in PlanUsage) apply(s *step) {
+	s.duties.Windows = in.Windows
 	terms := s.world.Guards.Terms
 	hold := terms.Hold(in.Windows, in.Overage, s.world.Now)
 	if !hold.Placed() || s.Task.Phase != Running {

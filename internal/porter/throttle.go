@@ -1,4 +1,4 @@
-package api
+package porter
 
 import (
 	"maps"
@@ -10,7 +10,7 @@ import (
 
 // Of each kind of refusal, a burst is recorded at once, and then one in a while.
 const (
-	refusalBurst = 10
+	RefusalBurst = 10
 	refusalEvery = time.Minute
 )
 
@@ -40,7 +40,7 @@ func (t *throttle) admit(kind refusalKind, now time.Time) (skipped int, due bool
 	if a.whole.Before(now) {
 		a.whole = now
 	}
-	if a.whole.Sub(now) > (refusalBurst-1)*refusalEvery {
+	if a.whole.Sub(now) > (RefusalBurst-1)*refusalEvery {
 		a.skipped++
 		t.kinds[kind] = a
 		return 0, false

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recap"
+	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// markTimelines notes what the batch's sessions do from now on, where that is news.
+func (b *batch) markTimelines() {
+	sessions := b.changes.Sessions
+	if len(b.changes.Holds) > 0 || len(b.table.downSince) > 0 {
+		// A hold changes why others wait, and a new daemon knows no marks.
+		sessions = b.table.sessions
+	}
+	for name, state := range sessions {
+		if since, was := b.table.downSince[name]; was && since.Before(b.at) {
+			down := recap.Activity{State: drover.SessionWaiting, Cause: drover.WaitDaemonDown}
+			b.changes.Marks = append(b.changes.Marks, recap.Mark{Session: name, At: since, Activity: down, Spent: state.Spent.Usage})
+		}
+		mark := recap.Mark{Session: name, At: b.at, Spent: state.Spent.Usage}
+		mark.State, mark.Cause = state.Activity(b.table.holds[accountOf(b.cfg, state)])
+		if mark.Follows(b.table.marks[name]) {
+			b.changes.Marks = append(b.changes.Marks, mark)
+		}
+	}
+}
+
+// noteDowntime finds from when a session lacked only a daemon: its last sign of
+// life if it was at work, and otherwise the end of its wait.
+func (t *table) noteDowntime(stored store.Session, hold account.Hold) {
+	state, _ := stored.Activity(hold)
+	claim, wanted := stored.Claim()
+	if state == drover.SessionRunning {
+		t.downSince[stored.Name] = stored.UpdatedAt.Add(time.Microsecond)
+	} else if wanted && !hold.NeedsPerson() {
+		t.downSince[stored.Name] = slices.MaxFunc([]time.Time{stored.UpdatedAt.Add(time.Microsecond), claim.Due, hold.Until}, time.Time.Compare)
+	}
+}
+
+func (t *table) marked(marks []recap.Mark) {
+	clear(t.downSince)
+	for _, mark := range marks {
+		t.marks[mark.Session] = mark
+	}
+}
+
+func (b *batch) keepWindows(name string, windows []recovery.Window) {
+	for _, w := range windows {
+		window := drover.PlanWindow{Name: w.Name, UsedPercent: w.Percent(), SeenAt: b.at}
+		if !w.ResetsAt.IsZero() {
+			window.ResetsAt = new(w.ResetsAt.UTC())
+		}
+		b.changes.Windows = append(b.changes.Windows, store.AccountWindow{Account: name, PlanWindow: window})
+	}
+}

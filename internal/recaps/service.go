@@ -1,0 +1,125 @@
+// Package recaps gathers what the report and the page say of a period.
+package recaps
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/reviews"
+	"github.com/drover-sh/drover/internal/rules/recap"
+	"github.com/drover-sh/drover/internal/schedules"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+const (
+	// DefaultPeriod covers a night, whenever the morning is.
+	DefaultPeriod = 24 * time.Hour
+	listLength    = 200
+)
+
+// A Service only reads.
+type Service struct {
+	Engine    *engine.Engine
+	Reviews   *reviews.Service
+	Schedules *schedules.Service
+	Store     *store.Store
+	Config    *config.File
+	Warnings  func() []string
+}
+
+// Recap covers the time from since to now.
+func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, error) {
+	f := recap.Facts{Since: since.UTC(), Until: s.Engine.Now()}
+	if since.IsZero() {
+		f.Since = f.Until.Add(-DefaultPeriod)
+	} else if since.After(f.Until) {
+		return drover.Recap{}, engine.Problem(drover.ProblemInvalidRequest, "A report cannot begin at %s, which is yet to come; give an earlier time.", since.Format(time.RFC3339))
+	}
+	var err error
+	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
+		return drover.Recap{}, err
+	}
+	var errs [6]error
+	f.Status.Warnings = s.Warnings()
+	f.Status.Reviews, errs[0] = s.Reviews.Since(ctx, f.Since)
+	f.Schedules, errs[1] = s.Schedules.List(ctx)
+	f.Ended, errs[2] = s.Store.Ended(ctx, f.Since, listLength)
+	f.Outcomes, errs[3] = s.Store.Outcomes(ctx, f.Since)
+	f.Tracks, errs[4] = s.Store.Tracks(ctx, store.TrackFilter{}, f.Since)
+	f.Accounts, errs[5] = s.accounts(ctx, f.Status, f.Until)
+	if err := errors.Join(errs[:]...); err != nil {
+		return drover.Recap{}, engine.ErrStore(err)
+	}
+	catchUp(f.Tracks, f.Status.Sessions, f.Until)
+	return recap.Make(f), nil
+}
+
+// Chart is the time and the spend of some sessions in a period. current has those
+// of them that may have spent since their last mark.
+func (s *Service) Chart(ctx context.Context, filter store.TrackFilter, since, until time.Time, current ...drover.Session) (drover.Recap, error) {
+	tracks, err := s.Store.Tracks(ctx, filter, since)
+	if err != nil {
+		return drover.Recap{}, engine.ErrStore(err)
+	}
+	catchUp(tracks, current, until)
+	return recap.Chart(tracks, since, until), nil
+}
+
+// catchUp adds what running sessions have spent since their last mark.
+func catchUp(tracks []recap.Track, sessions []drover.Session, now time.Time) {
+	spent := map[string]drover.Usage{}
+	for _, session := range sessions {
+		spent[session.Name] = session.Usage
+	}
+	for i, track := range tracks {
+		mark := track.Marks[len(track.Marks)-1]
+		if usage, known := spent[mark.Session]; known && mark.State == drover.SessionRunning && now.After(mark.At) {
+			mark.At, mark.Spent = now, usage
+			tracks[i].Marks = append(track.Marks, mark)
+		}
+	}
+}
+
+// accounts returns those that are in use, or have a limit to show.
+func (s *Service) accounts(ctx context.Context, status drover.Status, now time.Time) ([]drover.Account, error) {
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	byName := map[string]*drover.Account{}
+	account := func(name string) *drover.Account {
+		if byName[name] == nil {
+			byName[name] = &drover.Account{Name: name, Windows: []drover.PlanWindow{}, DayBudget: cfg.DayBudget(name)}
+		}
+		return byName[name]
+	}
+	for _, session := range status.Sessions {
+		account(session.Account)
+	}
+	for _, hold := range status.Holds {
+		account(hold.Account).Hold = &hold
+	}
+	today := engine.DayOf(now)
+	days, daysErr := s.Store.SpentSince(ctx, today)
+	for key, spent := range days {
+		if key.Day == today {
+			account(key.Account).Today = spent.Usage
+		}
+	}
+	windows, windowsErr := s.Store.PlanWindows(ctx)
+	for _, window := range windows {
+		// Once a window has reset, its last figure says nothing.
+		if window.ResetsAt != nil && window.ResetsAt.After(now) || window.ResetsAt == nil && now.Sub(window.SeenAt) < DefaultPeriod {
+			a := account(window.Account)
+			a.Windows = append(a.Windows, window.PlanWindow)
+		}
+	}
+	accounts := []drover.Account{}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		accounts = append(accounts, *byName[name])
+	}
+	return accounts, errors.Join(daysErr, windowsErr)
+}

@@ -1,0 +1,132 @@
+package recap
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
+)
+
+func needs(f Facts, reviews []drover.Review) []drover.Need {
+	all, covered := []drover.Need{}, map[drover.MessageID]bool{}
+	for _, s := range byAge(f.Status.Sessions) {
+		for _, need := range OfSession(s) {
+			all, covered[need.Message] = append(all, need), true
+		}
+	}
+	for _, ended := range slices.Backward(f.Ended) {
+		// A schedule runs again, and speaks up for itself if it cannot.
+		if need, has := ofOutcome(ended.Message); has && !ended.MovedOn && !covered[ended.ID] && ended.RetriedAs == "" && ended.Schedule == "" {
+			all = append(all, need)
+		}
+	}
+	if problem := f.Status.ConfigError; problem != "" {
+		all = append(all, drover.Need{Kind: drover.NeedConfig, Text: "Sending is refused: " + string(problem), Command: "drover doctor"})
+	}
+	for _, hold := range f.Status.Holds {
+		if hold.Until == nil {
+			all = append(all, drover.Need{
+				Kind: drover.NeedAccount, Account: hold.Account, Command: "drover resume --account " + hold.Account,
+				Text: fmt.Sprintf("None of its work runs until you see to this: %s.", hold.Label),
+			})
+		}
+	}
+	for _, schedule := range f.Schedules {
+		if schedule.Reason != "" {
+			all = append(all, drover.Need{
+				Kind: drover.NeedSchedule, Schedule: schedule.Name, Title: schedule.Title, Text: schedule.Reason,
+				Command: "drover schedule resume " + schedule.Name,
+			})
+		}
+	}
+	all = append(all, ofReviews(reviews)...)
+
+	urgency := []drover.NeedKind{
+		drover.NeedApproval, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
+		drover.NeedFailed, drover.NeedPaused, drover.NeedSchedule, drover.NeedReview,
+	}
+	slices.SortStableFunc(all, func(a, b drover.Need) int { return slices.Index(urgency, a.Kind) - slices.Index(urgency, b.Kind) })
+	return all
+}
+
+// OfSession returns what a session needs of a person now.
+func OfSession(s drover.Session) (needs []drover.Need) {
+	if s.Current == nil {
+		return nil
+	}
+	for _, approval := range s.Approvals {
+		need := OfApproval(approval)
+		need.Title, need.Queued = s.Current.Title, s.Queued
+		needs = append(needs, need)
+	}
+	// A review deals with its own sessions' pauses.
+	if s.State != drover.SessionHalted && s.State != drover.SessionPaused || attached(s) || s.Review != "" {
+		return needs
+	}
+	need, has := ofOutcome(*s.Current)
+	if !has && !s.Current.Open() && s.Queued == 0 {
+		return needs // The person ended it, and nothing waits.
+	} else if !has {
+		need = drover.Need{
+			Kind: drover.NeedPaused, Session: s.Name, Message: s.Current.ID, Title: s.Current.Title,
+			Text: words.Sentence(s.Wait.Label), Command: "drover resume " + s.Name,
+		}
+	}
+	need.Queued = s.Queued
+	return append(needs, need)
+}
+
+// OfApproval returns the need that a pending approval is.
+func OfApproval(approval drover.Approval) drover.Need {
+	need := drover.Need{
+		Kind: drover.NeedApproval, Session: approval.Session, Message: approval.Message, Approval: &approval,
+		Text: approval.Detail, Command: "drover approve " + string(approval.ID),
+	}
+	if approval.Question {
+		need.Command += " -m ANSWER"
+	}
+	return need
+}
+
+func ofOutcome(m drover.Message) (need drover.Need, has bool) {
+	need = drover.Need{Session: m.Session, Message: m.ID, Title: m.Title, Text: words.Explanation(m)}
+	switch m.Outcome {
+	case drover.OutcomeHalted:
+		need.Kind, need.Command = drover.NeedHalted, "drover resume "+m.Session
+	case drover.OutcomeUnknown:
+		need.Kind, need.Command = drover.NeedUnknown, "drover show "+string(m.ID)
+	case drover.OutcomeFailed, drover.OutcomeRejected, drover.OutcomeNotAdmitted:
+		need.Kind, need.Command = drover.NeedFailed, "drover retry "+string(m.ID)
+	default:
+	}
+	_, tone := words.Standing(m)
+	return need, tone == words.Bad
+}
+
+// ofReviews takes them with the latest first, and heeds only the latest of each target.
+func ofReviews(reviews []drover.Review) (needs []drover.Need) {
+	seen := map[[2]string]bool{}
+	for _, r := range reviews {
+		target := [2]string{r.Dir, r.Target}
+		if seen[target] {
+			continue
+		}
+		seen[target] = true
+		need := drover.Need{Kind: drover.NeedReview, Review: r.ID, Title: r.Target, Text: string(r.Detail)}
+		switch r.Verdict {
+		case drover.VerdictNone, drover.VerdictHalted:
+			need.Command = "drover resume " + string(r.ID)
+		case drover.VerdictFindingsPresent, drover.VerdictNotConverged:
+			need.Command = "drover show " + string(r.ID)
+		case drover.VerdictClean:
+			need.Command, need.Text = string(r.Apply), cmp.Or(need.Text, "It is clean with its fixes, which are not on your branch.")
+		default:
+		}
+		if need.Command != "" {
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}

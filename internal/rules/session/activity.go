@@ -1,0 +1,40 @@
+package session
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+)
+
+// Activity is the state of [State.Summary] as a timeline shows it: a check is
+// work, and there is a cause only if open work cannot run.
+func (s State) Activity(hold account.Hold) (drover.SessionState, drover.WaitCause) {
+	ifBusy := func(cause drover.WaitCause) drover.WaitCause {
+		if s.Busy() {
+			return cause
+		}
+		return ""
+	}
+	switch {
+	case s.Task.firstPending() != nil:
+		return drover.SessionWaiting, drover.WaitApproval
+	case s.live():
+		return drover.SessionRunning, ""
+	case s.Closed:
+		return drover.SessionIdle, ""
+	case s.Attached:
+		return drover.SessionPaused, ifBusy(drover.WaitAttached)
+	case s.Halted():
+		return drover.SessionHalted, ifBusy(drover.WaitSessionHalted)
+	case s.Paused():
+		return drover.SessionPaused, ifBusy(drover.WaitSessionPaused)
+	case !s.Busy():
+		return drover.SessionIdle, ""
+	case s.Task.Phase == "" && s.Queue[0].Awaits:
+		return drover.SessionWaiting, drover.WaitAfter
+	case hold.Placed():
+		return drover.SessionWaiting, drover.WaitAccountHeld
+	case s.Task.Phase == Waiting:
+		return drover.SessionWaiting, drover.WaitContinue
+	}
+	return drover.SessionWaiting, drover.WaitNoFreeSlot
+}

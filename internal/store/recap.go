@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recap"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// An AccountWindow is one usage limit of one account.
+type AccountWindow struct {
+	Account string
+	drover.PlanWindow
+}
+
+// A TrackFilter picks sessions. Its zero value picks all that were not idle.
+type TrackFilter struct {
+	Session string
+	Review  drover.ReviewID
+}
+
+// Tracks reads the marks of each session from a time on.
+func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time) ([]recap.Track, error) {
+	chosen, args := `SELECT name FROM sessions WHERE updated_at >= $1 UNION SELECT name FROM sessions WHERE busy OR paused`, []any{since.UnixMicro()}
+	if filter.Session != "" {
+		chosen, args = `SELECT CAST($2 AS TEXT)`, append(args, filter.Session)
+	} else if filter.Review != "" {
+		chosen, args = `SELECT name FROM sessions WHERE updated_at >= $1 AND review = $2`, append(args, string(filter.Review))
+	}
+	type row struct {
+		recap.Mark
+		at     int64
+		review drover.ReviewID
+	}
+	rows, err := collect(ctx, s.readers, func(r *row) []any {
+		return []any{&r.Session, &r.review, &r.at, &r.State, &r.Cause, &r.Spent.Tokens, &r.Spent.CostMicroUSD, &r.Spent.ToolCalls}
+	}, `SELECT s.name, s.review, m.at, m.state, m.cause, m.tokens, m.cost, m.tool_calls
+		FROM sessions s JOIN marks m ON m.session = s.name
+			AND m.at >= coalesce((SELECT max(at) FROM marks WHERE session = s.name AND at <= $1), $1)
+		WHERE s.name IN (`+chosen+`) ORDER BY s.name, m.at`, args...)
+	var tracks []recap.Track
+	for i, r := range rows {
+		if i == 0 || rows[i-1].Session != r.Session {
+			tracks = append(tracks, recap.Track{Review: r.review})
+		}
+		r.At = time.UnixMicro(r.at).UTC()
+		track := &tracks[len(tracks)-1]
+		track.Marks = append(track.Marks, r.Mark)
+	}
+	return tracks, err
+}
+
+// Ended reads the messages that ended since a time, with the latest first. The
+// limit applies apart to those that completed and those that did not.
+func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]recap.Ended, error) {
+	type row struct {
+		message session.Message
+		state   session.State
+	}
+	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{jsonOf(&r.message), jsonOf(&r.state)} },
+		`SELECT m.record, coalesce(s.record, '{}') FROM messages m LEFT JOIN sessions s ON s.name = m.session WHERE m.id IN (
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome = 'completed' ORDER BY reported_at DESC LIMIT $2) AS completed
+			UNION ALL
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome <> 'completed' ORDER BY reported_at DESC LIMIT $2) AS others
+		) ORDER BY m.reported_at DESC, m.position DESC, m.id`, since.UnixMicro(), limit)
+	ended, later := make([]recap.Ended, len(rows)), map[string]bool{}
+	for i, r := range rows {
+		resumed := r.state.LastMessage == r.message.ID && !r.state.Paused() && r.message.StopReasonID != nil
+		ended[i] = recap.Ended{Message: r.message.Message, MovedOn: r.state.Closed || r.state.Task.Phase != "" || later[r.message.Session] || resumed}
+		later[r.message.Session] = true
+	}
+	return ended, err
+}
+
+// Outcomes counts the messages that [Store.Ended] chooses among.
+func (s *Store) Outcomes(ctx context.Context, since time.Time) (map[drover.Outcome]int, error) {
+	type row struct {
+		outcome drover.Outcome
+		count   int
+	}
+	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{&r.outcome, &r.count} },
+		`SELECT outcome, count(*) FROM messages WHERE reported_at >= $1 GROUP BY outcome`, since.UnixMicro())
+	counts := map[drover.Outcome]int{}
+	for _, r := range rows {
+		counts[r.outcome] = r.count
+	}
+	return counts, err
+}
+
+// PlanWindows reads every account's.
+func (s *Store) PlanWindows(ctx context.Context) ([]AccountWindow, error) {
+	return collect(ctx, s.readers, func(w *AccountWindow) []any { return []any{&w.Account, jsonOf(&w.PlanWindow)} },
+		`SELECT account, record FROM plan_windows ORDER BY account, name`)
+}
+
+func reportedAt(message *session.Message) sql.NullInt64 {
+	if message.EndedAt == nil || message.Automatic() || message.Origin == drover.OriginReview {
+		return sql.NullInt64{}
+	}
+	return sql.NullInt64{Int64: message.EndedAt.UnixMicro(), Valid: true}
+}
+
+func writeRecap(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	for _, mark := range changes.Marks {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO marks (session, at, state, cause, tokens, cost, tool_calls) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (session, at) DO UPDATE SET state = excluded.state, cause = excluded.cause,
+				tokens = excluded.tokens, cost = excluded.cost, tool_calls = excluded.tool_calls`,
+			mark.Session, mark.At.UnixMicro(), string(mark.State), string(mark.Cause), mark.Spent.Tokens, mark.Spent.CostMicroUSD, mark.Spent.ToolCalls)
+		if err != nil {
+			return err
+		}
+	}
+	for _, window := range changes.Windows {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO plan_windows (account, name, record) VALUES ($1, $2, $3)
+			ON CONFLICT (account, name) DO UPDATE SET record = excluded.record`, window.Account, window.Name, jsonOf(&window.PlanWindow))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package words
+
+import "github.com/drover-sh/drover"
+
+// A Tone is what a state means to a person. It is shown as a colour.
+type Tone string
+
+// The tones.
+const (
+	Plain   Tone = ""
+	Quiet   Tone = "quiet"
+	Strong  Tone = "strong"
+	Good    Tone = "good"
+	Active  Tone = "active"
+	Warning Tone = "warning"
+	Bad     Tone = "bad"
+)
+
+// OutcomeTone shows nothing as a failure in which nobody failed the user.
+func OutcomeTone(outcome drover.Outcome, rejection *drover.Rejection, stopReason *drover.StopReason) Tone {
+	switch outcome {
+	case drover.OutcomeCompleted:
+		return Good
+	case drover.OutcomeStopped, drover.OutcomeSuperseded:
+		return Quiet
+	case drover.OutcomeRejected, drover.OutcomeNotAdmitted:
+		if rejection != nil && rejection.Verdict == "" && stopReason == nil {
+			return Quiet
+		}
+	default:
+	}
+	return Bad
+}
+
+// Standing is a message's outcome, or else what it is doing.
+func Standing(message drover.Message) (string, Tone) {
+	switch {
+	case !message.Open():
+		return string(message.Outcome), OutcomeTone(message.Outcome, message.Rejection, message.StopReasonID)
+	case message.Wait == nil:
+		return "running", Active
+	case message.Wait.Cause == drover.WaitContinue, message.Wait.Cause == drover.WaitApproval:
+		return "waiting", Warning
+	case message.Wait.Cause == drover.WaitCheck:
+		return "checking", Active
+	}
+	return "queued", Warning
+}
+
+// SessionStanding says of an idle session how its last message ended.
+func SessionStanding(s drover.Session) (string, Tone) {
+	if s.State == drover.SessionIdle && s.Current != nil {
+		return Standing(*s.Current)
+	}
+	tones := map[drover.SessionState]Tone{
+		drover.SessionHalted: Bad, drover.SessionPaused: Bad, drover.SessionRunning: Active,
+		drover.SessionWaiting: Warning, drover.SessionClosed: Quiet,
+	}
+	return string(s.State), tones[s.State]
+}
+
+// NeedTone tells what only waits for a person from what went wrong.
+func NeedTone(need drover.Need) Tone {
+	if need.Kind == drover.NeedApproval || need.Kind == drover.NeedPaused || need.Kind == drover.NeedReview {
+		return Warning
+	}
+	return Bad
+}
