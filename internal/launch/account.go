@@ -98,6 +98,12 @@ func (p Plan) Payer(reported string) string {
 	return reported
 }
 
+// AccountKey returns the key that drover gives an agent, or "".
+func AccountKey(cfg config.Config, agent string, env []string) string {
+	key, _ := readKey(cfg.Accounts[cfg.Agents[agent].Account], proc.Spec{Env: env}) // Then no agent got one.
+	return key
+}
+
 func readKey(account config.Account, process proc.Spec) (string, error) {
 	key := process.Getenv(account.KeyEnv)
 	if account.KeyFile != "" {
