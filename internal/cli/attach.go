@@ -50,13 +50,9 @@ func (a *app) attach(ctx context.Context, client *drover.Client, name string, in
 	if keyboard == nil || !term.IsTerminal(int(keyboard.Fd())) || a.screen.terminal == nil {
 		return usageError("attach needs a terminal; from a script, use `drover send -s %s`", name)
 	}
-	h, err := findHome()
+	h, cfg, err := loadConfig()
 	if err != nil {
 		return err
-	}
-	cfg, err := config.NewFile(h.Config).Load()
-	if err != nil {
-		return usageError("%v", err)
 	}
 	seat, err := handover.TakeSeat(h)
 	if err != nil {
@@ -112,10 +108,21 @@ func (a *app) awaitFree(ctx context.Context, client *drover.Client, cfg config.C
 			a.screen.note(fmt.Sprintf("Session %s waits until you leave %s.", name, session.Agent))
 			return session, opened, nil
 		}
-		if session.State == drover.SessionRunning && !request.Interrupt {
-			a.screen.note("A turn is live; waiting for its end. Ctrl-C gives up, and --interrupt would stop it.")
+		if busy := busyWith(session); busy != "" && !request.Interrupt {
+			a.screen.note(busy + "; waiting for its end. Ctrl-C gives up, and --interrupt would stop it.")
 		}
 	}
+}
+
+// busyWith names what a visitor may have to wait long for.
+func busyWith(session drover.Session) string {
+	switch m := session.Current; {
+	case session.State == drover.SessionRunning:
+		return "A turn is live"
+	case m != nil && m.Wait != nil && m.Wait.Cause == drover.WaitCheck:
+		return "A check is running"
+	}
+	return ""
 }
 
 // reportReturn says what the visit changed, and what the session does next.

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/tool"
@@ -91,13 +90,9 @@ func guessKind(call tool.Call) drover.ToolKind {
 }
 
 func (a *app) explainPolicy(name, dir string, call tool.Call) error {
-	h, err := findHome()
+	h, cfg, err := loadConfig()
 	if err != nil {
 		return err
-	}
-	cfg, err := config.NewFile(h.Config).Load()
-	if err != nil {
-		return usageError("%v", err)
 	}
 	chosen, err := cfg.Policies.Get(name)
 	if err != nil {
