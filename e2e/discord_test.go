@@ -81,6 +81,33 @@ func TestDiscordConversation(t *testing.T) {
 	u.contains(d.alerts.Say(chatOwner, discordapi.Mention+" work").AwaitReply().Text, "only takes reports")
 }
 
+func TestDiscordMasksSecretsAndFollowsAMove(t *testing.T) {
+	u := newUser(t)
+	u.program, u.env = plainBinary(), append(u.env, "API_TOKEN=made-up-secret")
+	u.useScripted(fmt.Sprintf("default_agent = 'scripted'\nagents.spare = { kind = 'acp', command = [%q, 'scripted-agent', '--ignore-steps'] }", plainBinary()))
+	d := u.useDiscord("model = 'large'")
+
+	thread := d.task("first\n!answer echo key $API_TOKEN").Thread()
+	u.equal("key [$API_TOKEN]", thread.Await("key ").Text)
+	u.exits(0, "send", "-s", "cli", "-C", u.box.Tmp, "--verify", "sleep 600 # made-up-secret", "use made-up-secret")
+	u.sees("cli", `"type":"check"`)
+	status := d.alerts.Say(chatOwner, "!status cli").AwaitReply().Text
+	u.equal([]bool{true, false}, []bool{strings.Contains(status, "check is running"), strings.Contains(status, "made-up")})
+
+	stuck := thread.Say(chatOwner, "second\n!limit 100h")
+	thread.Await("usage limit")
+	u.exits(0, "retry", "discord-"+stuck.ID, "-a", "spare")
+	u.contains(stuck.AwaitReply().Text, "took its place, with agent spare")
+	third := thread.Say(chatOwner, "third")
+	third.AwaitReply()
+	u.equal(drover.OptionalText(""), u.message(0, "show", "discord-"+third.ID).Model)
+
+	u.schedule("add", "nightly", "--at", "1s", "--policy", "read-only", "tidy with made-up-secret")
+	run := u.awaitSchedule("nightly", "its run", func(s drover.Schedule) bool { return s.Current != nil }).Current
+	u.exits(0, "retry", string(run.Message), "-a", "spare")
+	u.contains(d.alerts.Await("echo: tidy").Text, "Schedule **nightly**", "with [$API_TOKEN]")
+}
+
 func TestDiscordApprovals(t *testing.T) {
 	u := newUser(t)
 	u.useScripted("default_policy = 'careful'\npolicies.careful.rules = [{ action = 'ask', command = 'touch' }]")

@@ -66,10 +66,12 @@ func (b *bridge) send(ctx context.Context, h heard) error {
 		Model: h.channel.Model, Policy: h.channel.Policy, Verify: h.channel.Verify,
 	}
 	// A session keeps its agent and folder, whatever the config says by now.
-	if _, err := b.Store.Session(ctx, request.Session); errors.Is(err, store.ErrNotFound) {
+	if stored, err := b.Store.Session(ctx, request.Session); errors.Is(err, store.ErrNotFound) {
 		request.Agent, request.Dir, request.Worktree = h.channel.Agent, h.channel.Dir, h.channel.Worktree
 	} else if err != nil {
 		return err
+	} else if request.Model != "" && stored.Agent != b.agentOfModel(ctx, h) {
+		request.Model = "" // One agent's model means nothing to another.
 	}
 	if request.Attachments = b.api.download(ctx, h.Attachments); ctx.Err() != nil {
 		return ctx.Err()
@@ -85,6 +87,12 @@ func (b *bridge) send(ctx context.Context, h heard) error {
 		return stamped(change)
 	})
 	return err
+}
+
+// agentOfModel is the channel's agent, or else the one that began the thread.
+func (b *bridge) agentOfModel(ctx context.Context, h heard) string {
+	first, _ := b.Engine.Message(ctx, string(h.place.ID.Message())) // Without it, the session keeps its model.
+	return cmp.Or(h.channel.Agent, first.Agent)
 }
 
 func (b *bridge) steer(ctx context.Context, h heard) error {
@@ -111,7 +119,7 @@ func (b *bridge) status(ctx context.Context, h heard) error {
 		if err != nil {
 			return err
 		}
-		return b.reply(ctx, h, b.masked(chat.Standing(s, s.Name == h.place.Session)))
+		return b.reply(ctx, h, b.standing(s, s.Name == h.place.Session))
 	}
 	status, err := b.Engine.Status(ctx, false)
 	if err != nil {
@@ -122,10 +130,17 @@ func (b *bridge) status(ctx context.Context, h heard) error {
 		if within, err := b.reaches(ctx, h, s); err != nil {
 			return err
 		} else if within && s.State != drover.SessionIdle && s.State != drover.SessionClosed {
-			lines = append(lines, chat.Standing(s, false))
+			lines = append(lines, b.standing(s, false))
 		}
 	}
-	return b.reply(ctx, h, b.masked(cmp.Or(strings.Join(lines, "\n"), "Nothing is running or waiting.")))
+	return b.reply(ctx, h, cmp.Or(strings.Join(lines, "\n"), "Nothing is running or waiting."))
+}
+
+func (b *bridge) standing(s drover.Session, here bool) string {
+	if s.Current != nil {
+		s.Current = new(b.Engine.Masked(*s.Current))
+	}
+	return b.masked(chat.Standing(s, here))
 }
 
 // sessionMeant returns the session that a command names, or else its thread's.

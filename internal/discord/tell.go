@@ -103,7 +103,7 @@ func (b *bridge) threadNews(ctx context.Context, event drover.Event) ([]chat.Pos
 	case err != nil:
 		return nil, err
 	case event.Type == drover.EventOutcome:
-		return chat.Say(place, source, b.masked(chat.Outcome(m)), "drover show "+string(m.ID)), nil
+		return chat.Say(place, source, b.masked(chat.Outcome(b.Engine.Masked(m))), "drover show "+string(m.ID)), nil
 	case source == 0:
 		return nil, nil
 	}
@@ -125,7 +125,7 @@ func (b *bridge) reports(ctx context.Context, event drover.Event, since map[chat
 			if err != nil {
 				return nil, err
 			}
-			report, whole = chat.Report(m), "drover show "+string(m.ID)
+			report, whole = chat.Report(b.Engine.Masked(m)), "drover show "+string(m.ID)
 		default:
 		}
 		posts = append(posts, chat.Say(chat.Place{ID: channel.ID}, 0, b.masked(report), whole)...)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/notice"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
@@ -36,15 +37,15 @@ func (b *batch) factsOf(event drover.Event) notice.Facts {
 	state := b.table.sessions[event.Session]
 	facts := notice.Facts{
 		Event: event, Zone: time.Local, StuckSince: state.Task.Stuck.Since, SenderTold: b.turnedAwayAtOnce(event.Message),
-		Account: describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at).Account,
+		Account: describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at).Account, NeedsNoResume: !state.Halted(),
 	}
 	if state.Paused() {
 		facts.Stranded = len(state.Queue)
 	}
 	if message, changed := b.changes.Messages[event.Message]; changed {
-		facts.Message = b.masked(message.Message)
+		facts.Message = new(b.Masked(message.Message))
 	} else if message := state.Open(event.Message); message != nil {
-		facts.Message = b.masked(message.Message)
+		facts.Message = new(b.Masked(message.Message))
 	}
 	if review, changed := b.changes.Reviews[event.Review]; changed {
 		facts.Review = review.View()
@@ -52,20 +53,22 @@ func (b *batch) factsOf(event drover.Event) notice.Facts {
 	return facts
 }
 
-// masked hides the environment's secrets in a prompt and an answer too, since
-// these are about to leave the machine. The runner has seen to errors and calls.
-func (b *batch) masked(message drover.Message) *drover.Message {
-	env, err := b.envs.read(message.Session)
+// Masked hides the environment's secrets in a prompt and an answer too, for a message
+// that is about to leave the machine. The runner has seen to errors and calls.
+func (e *Engine) Masked(message drover.Message) drover.Message {
+	env, err := e.envs.read(message.Session)
 	if err != nil {
 		message.Title, message.Text, message.Verify = "", "", ""
 	}
-	env = append(env, b.opts.Env...)
-	for name, value := range b.cfg.Agents[message.Agent].Env {
+	cfg := e.config()
+	env = append(env, "ACCOUNT_KEY="+launch.AccountKey(cfg, message.Agent, env))
+	env = append(env, e.opts.Env...)
+	for name, value := range cfg.Agents[message.Agent].Env {
 		env = append(env, name+"="+value)
 	}
 	masker := text.Masker(env)
 	message.Title, message.Text, message.Verify = text.MaskCut(masker, message.Title), masker.Replace(message.Text), masker.Replace(message.Verify)
-	return &message
+	return message
 }
 
 // turnedAwayAtOnce reports whether a message arrived in this batch and was never admitted.

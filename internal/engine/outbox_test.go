@@ -1,6 +1,9 @@
 package engine_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +57,15 @@ func TestAnAnswerIsPostedWithoutTheEnvironmentsSecrets(t *testing.T) {
 		r.emit("s", agent.Receipt{}, agent.TurnEnded{Kind: recovery.Answered, Answer: "hunter2hunter2 works"})
 		n := r.posted("me: s finished")[0].Notification
 		r.equal([]string{"Task: try [$DB_PASS]\n> [$DB_PASS] works", "[$DB_PASS] works"}, []string{n.Text, n.Message.Text})
+	})
+}
+
+func TestAnAccountsKeyFromAFileIsMaskedToo(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "key")
+	withRig(t, fmt.Sprintf(`accounts.paid.key_file = %q
+		agents.c = { kind = "claude", account = "paid" }`, file), func(r *rig) {
+		r.must(os.WriteFile(file, []byte("hunter2hunter2\n"), 0o600))
+		r.equal("it is [$ACCOUNT_KEY]", r.Masked(drover.Message{Session: "s", Agent: "c", Text: "it is hunter2hunter2"}).Text)
 	})
 }
 

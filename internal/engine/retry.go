@@ -49,7 +49,7 @@ func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Ca
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
 	switch {
 	case latest.Open() && how.moveTo != "":
-		request.Deadline = *cmp.Or(latest.Deadline, &time.Time{})
+		request.Deadline, how.schedule = *cmp.Or(latest.Deadline, &time.Time{}), latest.Schedule
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():

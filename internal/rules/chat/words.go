@@ -29,6 +29,9 @@ func Outcome(m drover.Message) string {
 	if b := m.Branch; b != nil {
 		lines = append(lines, fmt.Sprintf("-# Branch %s · files changed: %d, +%d −%d", Plain(b.Name), b.Files, b.Insertions, b.Deletions))
 	}
+	if m.Outcome == drover.OutcomeCompleted && m.StopDetail != "" {
+		lines = append(lines, "-# "+Plain(string(m.StopDetail)))
+	}
 	if m.Denied > 0 {
 		lines = append(lines, fmt.Sprintf("-# Tool calls denied: %d. `drover show %s` lists them.", m.Denied, m.ID))
 	}
@@ -45,7 +48,7 @@ func ending(m drover.Message) string {
 	case drover.OutcomeStopped:
 		heading = "Stopped"
 	case drover.OutcomeSuperseded:
-		return "Your next message took the place of this one."
+		return "**Superseded.** " + Plain(string(m.StopDetail))
 	case drover.OutcomeUnknown:
 		heading, advice = "Nobody can tell whether the agent got this", "Look at its work before you send it again."
 	default:
@@ -86,6 +89,8 @@ func Waiting(wait drover.Wait, session string) string {
 		return "The session is " + Plain(wait.Label) + ". Write again, or use " + resume + ", to go on."
 	case wait.Cause == drover.WaitApproval:
 		return "Waiting for an answer to approval `" + string(wait.Approval) + "`."
+	case wait.Cause == drover.WaitCheck:
+		return "Its check is running." // The label has the command, which may hold a secret.
 	case wait.Until != nil:
 		return fmt.Sprintf("%s It goes on by itself at %s; %s tries now.", line, moment(*wait.Until), resume)
 	case wait.Cause == drover.WaitAttached:

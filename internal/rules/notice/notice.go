@@ -30,7 +30,9 @@ type Facts struct {
 	SenderTold bool
 	// Stranded counts the messages that wait behind the session's pause.
 	Stranded int
-	Account  string
+	// NeedsNoResume is set unless the session is halted.
+	NeedsNoResume bool
+	Account       string
 	// StuckSince is when the failures began that the work has yet to get past.
 	StuckSince time.Time
 	// Zone is the one in which the words name times.

@@ -63,6 +63,9 @@ func (f Facts) ending() (verb, next string) {
 	case drover.OutcomeCompleted:
 		return "finished", "drover show " + id
 	case drover.OutcomeHalted:
+		if f.NeedsNoResume {
+			return "was halted", "drover retry " + id
+		}
 		return "was halted", "drover resume " + f.Event.Session
 	case drover.OutcomeUnknown:
 		// A retry could do the work twice, so it is not the first thing to type.
