@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,6 +90,17 @@ func TestAScheduleThatKeepsFailingPausesButNotItsSession(t *testing.T) {
 	u.contains(u.exits(0, "schedule", "list").stdout.String(), "paused", "failed", "drover schedule resume flaky")
 	u.equal(drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
 	u.equal(false, u.schedule("resume", "flaky").Paused)
+}
+
+func TestARunThatMissesItsDeadlineLeavesItsSessionToTheNext(t *testing.T) {
+	u := newPlanner(t)
+	u.useScripted(fmt.Sprintf(`notify.n = { kind = "command", command = ["sh", "-c", "cat > %s; mv %[1]s %[1]s.json"], on = ["halted"] }`, u.path("told")))
+	u.schedule("add", "slow", "--at", "1s", "--deadline", "3s", "-a", "scripted", "-s", "s", "work\n!hang")
+	u.awaitFile("told.json")
+	var told drover.Notification
+	u.must(json.Unmarshal([]byte(u.read("told.json")), &told))
+	u.equal([]any{"drover retry " + string(told.Message.ID), false}, []any{told.Next, strings.Contains(told.Text, "resume")})
+	u.equal(drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
 }
 
 func TestAScheduledRunIsReviewed(t *testing.T) {

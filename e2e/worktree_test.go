@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/drover-sh/drover"
 )
@@ -82,6 +83,48 @@ func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 	a.equal("", a.repo.Run("branch", "--list", "drover/idle"))
 }
 
+func TestWhatAnUnfinishedSetUpMadeIsNotWork(t *testing.T) {
+	a := newWorker(t, `worktree.setup = 'touch .env "$HOME/$DROVER_SESSION"; test $DROVER_SESSION != failed && sleep 600'`)
+	a.exits(0, "send", "--worktree", "-s", "stopped", "one")
+	a.awaitFile(filepath.Join(a.box.Home, "stopped"))
+	a.equal(true, a.session("close", "stopped").Worktree.Removed)
+
+	byHand := filepath.Join(a.message(3, "run", "--worktree", "-s", "failed", "one").Dir, "notes")
+	a.write(byHand, "")
+	a.equal(false, a.session("close", "failed").Worktree.Removed)
+	a.must(os.Remove(byHand))
+	a.equal(true, a.session("close", "failed").Worktree.Removed)
+}
+
+func TestAWorktreeThatWasRemovedIsMadeAgainAndNamesWhatItLeavesOut(t *testing.T) {
+	a := newWorker(t, "worktree.setup = 'git init -q tool'")
+	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
+	a.equal(drover.OptionalText(""), first.StopDetail)
+	a.repo.Run("worktree", "remove", "--force", first.Dir)
+
+	second := a.message(0, "run", "-s", "w", "!run touch two && git init -q site && touch site/index.html")
+	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
+	a.contains(string(second.StopDetail), "a repository of its own (site/)", second.Dir)
+}
+
+func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
+	a := newWorker(t, `worktree.setup = 'env >> "$HOME/set-up"'
+		notify.n = { kind = "webhook", url_env = "HOOK", on = ["held"] }`)
+	a.env = append(a.env, "HOOK=http://127.0.0.1/hush")
+	a.write(".git/info/attributes", "app.txt filter=spy\n")
+	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Home))
+	// git reads a file again whose time alone has changed.
+	a.must(os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
+	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$HOME/check"`, `!answer env >> "$HOME/agent"`)
+	a.must(os.Chtimes(filepath.Join(done.Dir, "app.txt"), time.Time{}, time.Unix(1, 0)))
+	a.exits(0, "close", "w")
+	for _, name := range []string{"set-up", "agent", "check", "filter"} {
+		if strings.Contains(a.read(filepath.Join(a.box.Home, name)), "hush") {
+			t.Errorf("the %s got the webhook's URL", name)
+		}
+	}
+}
+
 func TestTasksFollowOneAnother(t *testing.T) {
 	a := newWorker(t, "")
 	gate := filepath.Join(a.stage, "go")
@@ -120,6 +163,7 @@ func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
 	a.refuses(2, []string{"retry", "stuck", "-a", "codex"}, "cannot take the work over", "missing")
 
 	moved := a.message(0, "retry", "stuck", "-a", "spare")
+	a.equal(&drover.Wait{Cause: drover.WaitSessionBusy, Label: "until the work of stuck is committed", Behind: "stuck"}, moved.Wait)
 	ended := a.message(0, "wait", "stuck")
 	a.equal([]any{moved.ID, "spare", "drover/w"}, []any{ended.ID, ended.Agent, ended.Branch.Name})
 	a.contains(ended.Text, "Another agent began this task", "Port it")

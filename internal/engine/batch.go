@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // A batch is the steps that share one commit. It changes the table as it goes,
@@ -81,6 +82,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	world.Branch = func() string { return gate.Branch(state.Dir) }
+	world.Missing = worktree.Missing
 	b.underReview(&world, state.Role.Review)
 	return world
 }

@@ -78,6 +78,11 @@ func (e *Engine) commit(ctx context.Context, state session.State, work session.C
 	if err == nil {
 		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, e.commitMessage(ctx, work))
 	}
+	if err == nil {
+		var inner []string
+		inner, err = worktree.InnerRepos(ctx, *state.Worktree, env)
+		committed.InnerRepos = text.Line(strings.Join(inner, ", "), detailLength)
+	}
 	if err != nil {
 		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
 	}

@@ -176,9 +176,11 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 	return nil
 }
 
+// callerEnv has no secret of drover's own, since even a look at git's status runs filters.
 func (e *Engine) callerEnv(caller *drover.Caller) []string {
-	if caller == nil || len(caller.Env) == 0 {
-		return e.opts.Env
+	env := e.opts.Env
+	if caller != nil && len(caller.Env) > 0 {
+		env = caller.Env
 	}
-	return caller.Env
+	return e.config().WithoutSecrets(env)
 }

@@ -55,7 +55,7 @@ func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 	var tidied session.Tidied
 	if stored.Attached {
 		tidied.Kept = keptSentence(*tree, name, "it is open in the agent's own interface")
-	} else if err := worktree.Remove(ctx, *tree, e.opts.Env); err != nil {
+	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil)); err != nil {
 		tidied.Kept = keptSentence(*tree, name, text.Line(err.Error(), detailLength))
 	}
 	return e.decide(ctx, func(b *batch) error { return b.stepNamed(name, tidied) })

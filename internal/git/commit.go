@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,11 @@ import (
 
 // Furniture is the untracked files that a checkout's set-up made, such as .env.
 // Like ignored files, they are not work.
-const furnitureFile = "drover-furniture"
+const (
+	furnitureFile = "drover-furniture"
+	// leftoversFile has that of a set-up that did not finish, until one does.
+	leftoversFile = "drover-leftovers"
+)
 
 // Whole reports whether a checkout was finished, and is not half removed.
 func (r *Repo) Whole() bool { return exists(filepath.Join(r.gitDir, "index")) }
@@ -23,16 +28,37 @@ func (r *Repo) Whole() bool { return exists(filepath.Join(r.gitDir, "index")) }
 func (r *Repo) Furnished() bool { return exists(filepath.Join(r.gitDir, furnitureFile)) }
 
 // MarkFurnished takes the files that are untracked now for furniture.
-func (r *Repo) MarkFurnished(ctx context.Context) error {
-	untracked, err := r.run(ctx, command{args: []string{"ls-files", "-z", "--others", "--exclude-standard"}})
+func (r *Repo) MarkFurnished(ctx context.Context) error { return r.noteUntracked(ctx, furnitureFile) }
+
+// MarkLeftovers does the same, but leaves the checkout to be furnished.
+func (r *Repo) MarkLeftovers(ctx context.Context) error { return r.noteUntracked(ctx, leftoversFile) }
+
+func (r *Repo) noteUntracked(ctx context.Context, file string) error {
+	untracked, err := r.untracked(ctx)
 	if err != nil {
 		return err
 	}
-	return durable.WriteFile(filepath.Join(r.gitDir, furnitureFile), []byte(untracked))
+	return durable.WriteFile(filepath.Join(r.gitDir, file), []byte(untracked))
+}
+
+func (r *Repo) untracked(ctx context.Context) (string, error) {
+	return r.run(ctx, command{args: []string{"ls-files", "-z", "--others", "--exclude-standard"}})
+}
+
+// InnerRepos lists the untracked repositories in the checkout, but for furniture.
+func (r *Repo) InnerRepos(ctx context.Context) ([]string, error) {
+	furniture, furnitureErr := r.furniture()
+	untracked, err := r.untracked(ctx)
+	repos := slices.DeleteFunc(records(untracked), func(path string) bool { return !strings.HasSuffix(path, "/") || furniture[path] })
+	return repos, errors.Join(furnitureErr, err)
 }
 
 func (r *Repo) furniture() (map[string]bool, error) {
-	list, err := os.ReadFile(filepath.Join(r.gitDir, furnitureFile))
+	file := leftoversFile
+	if r.Furnished() {
+		file = furnitureFile
+	}
+	list, err := os.ReadFile(filepath.Join(r.gitDir, file))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

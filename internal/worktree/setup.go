@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
@@ -17,8 +18,12 @@ import (
 	"github.com/drover-sh/drover/internal/shellcmd"
 )
 
-// quotedOutput is how much of a failed set-up's output fits into a sentence.
-const quotedOutput = 280
+const (
+	// quotedOutput is how much of a failed set-up's output fits into a sentence.
+	quotedOutput = 280
+	// leftoversLimit bounds what a stop has to wait for.
+	leftoversLimit = 5 * time.Second
+)
 
 // A Setup makes sure that a session's worktree is there and ready.
 type Setup struct {
@@ -57,11 +62,15 @@ func (s Setup) Run(ctx context.Context) error {
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
 		return err
 	}
-	if err := s.furnish(ctx, from.Root); err != nil {
-		return err
-	}
 	tree, err := open(ctx, s.Tree, s.Env)
 	if err != nil {
+		return err
+	}
+	if err := s.furnish(ctx, from.Root); err != nil {
+		// What it made so far, such as a copy of .env, must not pass for work.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leftoversLimit)
+		defer cancel()
+		_ = tree.MarkLeftovers(ctx) // Without that, the worktree is only kept.
 		return err
 	}
 	return tree.MarkFurnished(ctx)

@@ -39,7 +39,7 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 	tree, _ := plan.For(h, session)
 	if taken, err := repo.HasBranch(ctx, tree.Branch); err != nil {
 		return plan, err
-	} else if _, err := os.Lstat(tree.Path); taken || !errors.Is(err, fs.ErrNotExist) {
+	} else if taken || !Missing(tree.Path) {
 		return plan, fmt.Errorf("the branch %s or the folder %s exists already; give the session another name", tree.Branch, tree.Path)
 	}
 	if plan.Base, err = repo.Resolve(ctx, "HEAD"); err != nil {
@@ -65,6 +65,12 @@ func Follows(ctx context.Context, before drover.Worktree, dir string, env []stri
 	here, hereErr := git.Open(ctx, dir, env)
 	there, thereErr := git.Open(ctx, before.From, env)
 	return thereErr == nil && (hereErr != nil || here.SharesWith(there))
+}
+
+// Missing reports whether somebody has removed the worktree at a path.
+func Missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // open fails rather than find a repository that merely holds the worktree's place.
@@ -106,6 +112,16 @@ func Commit(ctx context.Context, tree drover.Worktree, env []string, message str
 	return &drover.Branch{
 		Name: name, Base: tree.Base, Head: head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
 	}, errors.Join(err, sizeErr)
+}
+
+// InnerRepos lists the repositories that an agent made or cloned in the worktree.
+// No commit of it can hold their files.
+func InnerRepos(ctx context.Context, tree drover.Worktree, env []string) ([]string, error) {
+	repo, err := open(ctx, tree, env)
+	if err != nil {
+		return nil, err
+	}
+	return repo.InnerRepos(ctx)
 }
 
 // Remove removes a worktree, and its branch if that has no commit of its own. If

@@ -46,15 +46,27 @@ func (Alarm) apply(s *step) {
 			s.reject(message, rejection.Cause{Kind: drover.RejectedCancelled, Detail: "its deadline passed"})
 			s.settle(message, Result{
 				Outcome: drover.OutcomeHalted, StopReason: drover.StopBudgetExceeded, Rule: deadlineRule,
-				Detail: fmt.Sprintf("Its deadline passed before it began; `drover retry %s` sends it again without one.", message.ID),
+				Detail: lateToBegin(message.ID),
 			})
 		}
 	}
 	if passed(s.Task.deadline()) {
-		s.halt(Cut{
-			Kind: CutHalted, Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: deadlineRule},
-			Detail: fmt.Sprintf("Its deadline passed; to go on without one, use `drover resume %s`, then `drover retry %s`.", s.Name, s.Task.Root),
-		})
+		s.halt(Cut{Kind: CutHalted, Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: deadlineRule}, Detail: s.lateToEnd()})
 	}
 	s.expireAsks()
+}
+
+func lateToBegin(id drover.MessageID) string {
+	return fmt.Sprintf("Its deadline passed before it began; `drover retry %s` sends it again without one.", id)
+}
+
+// lateToEnd asks for a resume only if the session is to be halted.
+func (s State) lateToEnd() string {
+	switch {
+	case s.Task.Phase == Starting && s.Task.Continue == nil:
+		return lateToBegin(s.Task.Root)
+	case s.Task.scheduled():
+		return fmt.Sprintf("Its deadline passed; `drover retry %s` sends it again without one.", s.Task.Root)
+	}
+	return fmt.Sprintf("Its deadline passed; to go on without one, use `drover resume %s`, then `drover retry %s`.", s.Name, s.Task.Root)
 }

@@ -51,6 +51,7 @@ func newHarness() *harness {
 		},
 	}
 	h.world.Branch = func() string { return h.branch }
+	h.world.Missing = func(string) bool { return false }
 	return h
 }
 

@@ -41,6 +41,8 @@ type World struct {
 	// Branch reads the one in the session's folder, or "". It is asked only as a
 	// turn that has waited begins.
 	Branch func() string
+	// Missing reports whether a folder is gone. It is asked only of a worktree, as a turn begins.
+	Missing func(dir string) bool
 }
 
 // Guards are the settings of the guards, for one session's account.
@@ -172,6 +174,8 @@ type (
 	Committed struct {
 		Branch  *drover.Branch
 		Trouble string
+		// InnerRepos names the repositories in the worktree that the commit left out.
+		InnerRepos string
 	}
 	// Tidied follows a close. Kept says why the worktree was not removed.
 	Tidied struct{ Kept string }

@@ -100,8 +100,7 @@ func (s *step) conclude(r Result) {
 // endangersQueue reports whether what ends the task would likely burn the
 // work behind it too.
 func (s *step) endangersQueue(outcome drover.Outcome) bool {
-	// A schedule counts its own failures.
-	scheduled, head := s.Task.Lineage[0].Origin == drover.OriginSchedule, s.Task.head()
+	scheduled, head := s.Task.scheduled(), s.Task.head()
 	if s.Closed {
 		return false
 	}
@@ -111,7 +110,7 @@ func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	case drover.OutcomeUnknown:
 		return true
 	case drover.OutcomeHalted:
-		return head.DispatchState != drover.DispatchRejected
+		return head.DispatchState != drover.DispatchRejected && (!scheduled || s.Task.Cut.Halt.Rule != deadlineRule)
 	case drover.OutcomeRejected:
 		return len(s.Queue) > 0 && !scheduled && !s.Task.Cut.Kind.final() && head.Rejection.Category != drover.CategoryContent
 	default:

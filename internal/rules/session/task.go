@@ -121,6 +121,11 @@ type Wait struct {
 
 func (t Task) head() *Message { return t.Lineage[len(t.Lineage)-1] }
 
+// scheduled reports whether the task is a run of a schedule, which counts its own failures.
+func (t Task) scheduled() bool {
+	return t.Lineage[0].Origin == drover.OriginSchedule || t.Lineage[0].Schedule != ""
+}
+
 // attempt is the message that the current turn delivers.
 func (t Task) attempt() *Message {
 	if t.Continue != nil {

@@ -94,10 +94,15 @@ func (s State) queueWait(message *Message, world World) *drover.Wait {
 		return message.afterWait()
 	}
 	if front := s.Front(); front != nil && front.ID != message.ID {
-		return &drover.Wait{
+		wait := &drover.Wait{
 			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front.ID), Behind: front.ID,
 			Remedy: fmt.Sprintf("drover cancel %s", front.ID),
 		}
+		if s.Task.Phase == Committing {
+			// A cancel ends no commit, and would reach a retry that has taken the message's place.
+			wait.Label, wait.Remedy = fmt.Sprintf("until the work of %s is committed", front.ID), ""
+		}
+		return wait
 	}
 	if world.Hold.Placed() {
 		return s.holdWait(world)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/drover-sh/drover"
 )
@@ -31,10 +32,11 @@ func (in Committed) apply(s *step) {
 			// Whatever builds on the branch would lack them.
 			r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: in.Trouble}}
 		}
-		if r.Detail != "" {
-			trouble = r.Detail + " " + trouble
-		}
-		r.Detail = trouble
+		r.Detail = strings.TrimSpace(r.Detail + " " + trouble)
+	}
+	if in.InnerRepos != "" {
+		aside := sentence("the branch leaves out each folder that is a repository of its own", in.InnerRepos, "find it in "+s.Worktree.Path)
+		r.Detail = strings.TrimSpace(r.Detail + " " + aside)
 	}
 	s.conclude(r)
 }
