@@ -50,6 +50,8 @@ func TestSeveralFilesAndADeadline(t *testing.T) {
 	a.write("a.md", "First\n!hang")
 	a.write("b.md", "Second")
 	a.refuses(2, []string{"send", "-f", "a.md", "-f", "missing.md"}, "missing.md")
+	a.refuses(2, []string{"send", "-f", "a.md", "b.md", "missing.md"}, `"missing.md" is not a file`)
+	a.refuses(2, []string{"run", "-f", "a.md", "b.md"}, "`drover send`, which takes several")
 	a.refuses(2, []string{"send", "-f", "a.md", "b.md", "--id", "x"}, "--id names one message")
 	a.refuses(2, []string{"send", "--deadline", "2020-01-05 9:00", "x"}, "in the past")
 	a.equal(0, len(decode[drover.Status](a.exits(0, "status", "--json")).Sessions))
@@ -96,6 +98,11 @@ func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {
 	a.equal([]any{0, []string(nil)}, []any{len(a.agentProcesses()), a.temporaryStores()})
 	a.leftNothingBut("drover/kill", "drover/term")
 	a.equal([]any{false, false}, []any{a.daemon().Running, a.exists(filepath.Join(a.home, "drover.db"))})
+}
+
+func TestEphemeralShowsWhatNoLaterCommandCould(t *testing.T) {
+	failed := newWorker(t, "").exits(1, "run", "--ephemeral", "--quiet", "--verify", "echo the cause; false", "one")
+	failed.user.contains(failed.stderr.String(), "the check's output:\nthe cause\n", "no later command")
 }
 
 func TestAnEphemeralReviewTakesItsCheckoutsAlong(t *testing.T) {

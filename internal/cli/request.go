@@ -85,10 +85,12 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 // requests returns one for each file, and reads them all before any is sent.
 func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request, error) {
 	files := f.files
-	if len(files) > 0 && !slices.ContainsFunc(args, isNoFile) {
+	if i := slices.IndexFunc(args, isNoFile); len(files) > 0 && i >= 0 {
+		return nil, usageError("got more than one prompt, since %.60q is not a file; give either PROMPT, -f FILE... or -", args[i])
+	} else if len(files) > 0 {
 		files, args = slices.Concat(files, args), nil // The shell has expanded -f tasks/*.md.
 	}
-	if len(files) < 2 || len(args) > 0 {
+	if len(files) < 2 {
 		request, err := f.request(args, stdin)
 		return []drover.Request{request}, err
 	}
@@ -128,6 +130,8 @@ func absoluteDir(dir string) (string, error) {
 
 func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
 	switch {
+	case len(f.files) > 0 && len(f.files)+len(args) > 1 && !slices.ContainsFunc(args, isNoFile):
+		return "", usageError("got more than one prompt; give one file, or use `drover send`, which takes several")
 	case len(args) > 1:
 		return "", usageError("got %d arguments where one prompt belongs; put the prompt in quotes", len(args))
 	case len(args)+len(f.files) > 1:

@@ -119,6 +119,10 @@ func (a *app) cancelOwn(ctx context.Context, client *drover.Client, message drov
 func (a *app) reportRun(message drover.Message, shown string) error {
 	err := a.print(message, func(*stream) { a.printUnseenAnswer(message, shown) })
 	a.reportEndOrTimeout(message)
+	if a.ephemeral && !message.Open() && message.Outcome != drover.OutcomeCompleted {
+		printCheckOutput(a.screen.stream, message)
+		a.screen.note("With --ephemeral the message is not kept, so no later command can show, resume or retry it.")
+	}
 	if err != nil {
 		return withExitCode(err, exitFailed)
 	}

@@ -111,6 +111,10 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	if m.Text != "" {
 		out.say("\n%s", strings.TrimRight(m.Text, "\n"))
 	}
+	printCheckOutput(out, m)
+}
+
+func printCheckOutput(out *stream, m drover.Message) {
 	if m.Check != nil && m.Check.Output != "" {
 		out.line("\n" + out.paint(quiet, "The end of the check's output:"))
 		out.say("%s", strings.TrimRight(m.Check.Output, "\n"))
