@@ -32,6 +32,15 @@ func claudeCLI(login sandbox.Login) realCLI {
 
 func (c realCLI) adapter() agent.Adapter { return launch.RealAdapter(config.Default().Agents[c.name]) }
 
+// writes is a call of the agent's own tool for making a file of one line.
+func (c realCLI) writes(path, line string) modelapi.Reply {
+	if c.name == "codex" {
+		return modelapi.Freeform("apply_patch", "*** Begin Patch\n*** Add File: "+path+"\n+"+line+"*** End Patch\n")
+	}
+	tool := map[string][2]string{"claude": {"Write", "file_path"}, "gemini": {"write_file", "file_path"}, "opencode": {"write", "filePath"}}[c.name]
+	return modelapi.ToolCall(tool[0], map[string]string{tool[1]: path, "content": line})
+}
+
 // newUser has this agent alone on PATH, and no agent in the config.
 func (c realCLI) newUser(t *testing.T, script modelapi.Script) (*user, *modelapi.Server) {
 	path := c.path(t)

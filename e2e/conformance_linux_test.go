@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -71,11 +72,16 @@ func conformAnswer(t *testing.T, cli realCLI) {
 }
 
 func conformToolCall(t *testing.T, cli realCLI) {
-	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), modelapi.Text("done")))
-	run := u.exits(0, "run", "--json", task)
-	u.equal([]any{"seven\n", int64(1)}, []any{u.read("count.txt"), decode[drover.Message](run).Usage.ToolCalls})
+	var note atomic.Pointer[string]
+	u, model := cli.newUser(t, func(r modelapi.Request) modelapi.Reply {
+		return modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), cli.writes(*note.Load(), "eight\n"), modelapi.Text("done"))(r)
+	})
+	note.Store(new(u.path("note.txt")))
+	run := u.exits(0, "run", "--json", "-s", "s", task)
+	u.equal([]any{"seven\n", "eight\n", int64(2)}, []any{u.read("count.txt"), u.read("note.txt"), decode[drover.Message](run).Usage.ToolCalls})
 	u.contains(run.stderr.String(), "echo seven")
 	u.contains(model.Await(2).ToolResults()[0].Text, "seven")
+	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), `note.txt\n@@\n+eight\n"`)
 }
 
 const denyTouch = "default_policy = 'mine'\npolicies.mine.rules = [{ action = 'deny', command = 'touch forbidden', reason = 'Not today.' }]\n"

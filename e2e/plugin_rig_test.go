@@ -27,11 +27,13 @@ type pluginUser struct {
 
 // timerGate stands where drover was installed, and notes each event. While the file
 // "hold" exists it keeps a fired timer from reaching drover, so no test races one.
+// The file says which hold it is, so that a slow gate does not take the next for its own.
 const timerGate = `#!/bin/sh
 input=$(cat)
 printf '%%s\n' "$input" >> "$HOME/events"
 case $input in *'"woken"'*)
-	while [ -e "$HOME/hold" ]; do touch "$HOME/held"; sleep 0.05; done
+	mine=$(cat "$HOME/hold" 2>/dev/null) && touch "$HOME/held"
+	while [ -n "$mine" ] && [ "$(cat "$HOME/hold" 2>/dev/null)" = "$mine" ]; do sleep 0.05; done
 esac
 printf '%%s' "$input" | '%s' "$@"
 `
@@ -99,7 +101,7 @@ func (p *pluginUser) whileTimerFires(prompt string, act func()) {
 	p.Helper()
 	hold, held := filepath.Join(p.box.Home, "hold"), filepath.Join(p.box.Home, "held")
 	p.must(os.RemoveAll(held))
-	p.write(hold, "")
+	p.write(hold, fmt.Sprint(p.prompts))
 	p.prompt(prompt)
 	p.awaitFile(held)
 	act()

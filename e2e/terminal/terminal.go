@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,14 @@ const (
 	patience = time.Minute
 	// A screen gives no signal, so it is looked at this often.
 	glance = 50 * time.Millisecond
+	// deafness is how long a key may have no effect before it is pressed again.
+	deafness = 5 * time.Second
 )
+
+// outlive keeps the window open, since tmux can drop the last output of a program that ends.
+const outlive = `trap : INT QUIT; "$@"; printf '\n[exit %d]\n' $?; while read -r line; do :; done`
+
+var exitMark = regexp.MustCompile(`\[exit (\d+)\]`)
 
 // A Terminal is one window of a tmux server of its own. Like [testing.T.Fatal],
 // its methods belong on the test's goroutine.
@@ -30,7 +38,6 @@ type Terminal struct {
 	t            testing.TB
 	tmux, socket string
 	env          []string
-	server       *os.Process
 }
 
 // Start runs a program in the box's work folder until the test ends. env is
@@ -46,7 +53,6 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 	// In the foreground the server is our child, and so can be ended by its id.
 	server := term.command("-f", os.DevNull, "-D")
 	term.must(server.Start())
-	term.server = server.Process
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
@@ -55,16 +61,10 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 		t.Fatal("tmux did not start; it must be version 3.2 or later")
 	}
 
-	// tmux would give a lone word to a shell.
-	window := []string{"new-session", "-d", "-x", "200", "-y", "100", "-c", box.Work, "-P", "-F", "#{pane_pid}", "--", "env", program}
+	window := []string{"new-session", "-d", "-x", "200", "-y", "100", "-c", box.Work, "-P", "-F", "#{pane_pid}", "--", "/bin/sh", "-c", outlive, "sh", program}
 	pid, err := strconv.Atoi(term.run(append(window, args...)...))
 	term.must(err)
-	t.Cleanup(func() {
-		if !term.exited() {
-			_ = syscall.Kill(-pid, syscall.SIGKILL)
-			eventually(term.exited)
-		}
-	})
+	t.Cleanup(func() { _ = syscall.Kill(-pid, syscall.SIGKILL) })
 	return term
 }
 
@@ -92,14 +92,29 @@ func (term *Terminal) Press(keys ...string) {
 	term.run(append([]string{"send-keys", "--"}, keys...)...)
 }
 
-// Submit types a line, and presses Enter once it shows. A program that reads
-// both at once may take them for a paste.
+// Submit enters a line. A program that is slow to read may take Enter for a part
+// of what came before, or be deaf to it for now. So the line is pasted, which marks
+// its end, and Enter is pressed until the cursor has left it.
 func (term *Terminal) Submit(line string) {
 	term.t.Helper()
-	before := term.Screen()
-	term.Type(line)
-	term.AwaitMatch("the typed "+strconv.Quote(line), func(screen string) bool { return screen != before && strings.Contains(screen, line) })
-	term.Press("Enter")
+	term.run("set-buffer", "--", line)
+	term.run("paste-buffer", "-p", "-d")
+	typed := func() bool {
+		row := term.run("display-message", "-p", "#{cursor_y}")
+		return strings.Contains(term.run("capture-pane", "-p", "-S", row, "-E", row), line)
+	}
+	term.AwaitMatch("the typed "+strconv.Quote(line), func(string) bool { return typed() })
+	var pressed time.Time
+	term.AwaitMatch("the entered "+strconv.Quote(line), func(string) bool {
+		if !pressed.IsZero() && !typed() {
+			return true
+		}
+		if time.Since(pressed) > deafness {
+			term.Press("Enter")
+			pressed = time.Now()
+		}
+		return false
+	})
 }
 
 // Screen returns the text on the screen, after what has scrolled off it, without
@@ -131,23 +146,12 @@ func (term *Terminal) AwaitMatch(what string, match func(screen string) bool) st
 	return screen
 }
 
-// AwaitExit returns the program's exit code once it has ended. A signal gives -1.
+// AwaitExit returns the program's exit code once it has ended, as a shell gives it.
 func (term *Terminal) AwaitExit() int {
 	term.t.Helper()
-	if !eventually(term.exited) {
-		term.t.Fatalf("the program never ended:\n%s", term.Screen())
-	}
-	code, err := strconv.Atoi(term.run("display-message", "-p", "#{pane_dead_status}"))
-	if err != nil {
-		return -1
-	}
+	code, err := strconv.Atoi(exitMark.FindStringSubmatch(term.AwaitMatch("the program's end", exitMark.MatchString))[1])
+	term.must(err)
 	return code
-}
-
-func (term *Terminal) exited() bool {
-	// tmux can lose this signal while it updates utmp, and then never reaps the program.
-	_ = term.server.Signal(syscall.SIGCHLD)
-	return term.run("display-message", "-p", "#{pane_dead_status}#{pane_dead_signal}") != ""
 }
 
 func (term *Terminal) run(args ...string) string {

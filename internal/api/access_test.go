@@ -34,8 +34,8 @@ type expectation struct {
 func expected(route string) (expectation, bool) {
 	for _, e := range []expectation{
 		{`\w+ /v1/tokens.*|POST /v1/accounts/{name}/resume|PATCH /v1/continue|POST /v1/daemon/stop`, drover.ScopeAdmin, wholeDaemon},
-		{`GET /v1/schedules.*`, drover.ScopeRead, wholeDaemon},
-		{`\w+ /v1/(schedules|notifications).*|POST /v1/sessions/{name}/(adopt|attach|detach)|POST /v1/conversations/search`, drover.ScopeAdmin, wholeDaemon},
+		{`GET /v1/(schedules.*|report)`, drover.ScopeRead, wholeDaemon},
+		{`\w+ /v1/(schedules|notifications|ui).*|POST /v1/sessions/{name}/(adopt|attach|detach)|POST /v1/conversations/search`, drover.ScopeAdmin, wholeDaemon},
 		{`GET /v1/daemon/(audit|receipt)`, drover.ScopeAdmin, wholeDaemon},
 		{`POST /v1/messages(/{id}/(cancel|retry))?|POST /v1/sessions/{name}/(stop|close)`, drover.ScopeSend, oneSession},
 		{`POST /v1/approvals/{id}/(approve|deny)|POST /v1/sessions/{name}/resume`, drover.ScopeApprove, oneSession},

@@ -27,6 +27,8 @@ import (
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/porter"
+	"github.com/drover-sh/drover/internal/recaps"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
@@ -103,7 +105,9 @@ func withRig(t *testing.T, test func(r *rig)) {
 		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
-			Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
+			Recaps: &recaps.Service{Engine: r.engine, Reviews: revs, Schedules: plans, Store: db, Config: config.NewFile(h.Config), Warnings: plans.Warnings},
+			Page:   closedPage{}, Porter: &porter.Porter{Engine: r.engine, Key: r.key, Log: log},
+			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
@@ -207,3 +211,9 @@ func (r *rig) mentions(want bool, text, part string) {
 		r.Fatalf("mentions %q: got %t in %s", part, !want, text)
 	}
 }
+
+// A closedPage stands in for the real one, which would listen on a port.
+type closedPage struct{}
+
+func (closedPage) Open(context.Context) (drover.PageLink, error) { return drover.PageLink{}, nil }
+func (closedPage) Close(context.Context) ([]drover.Token, error) { return []drover.Token{}, nil }

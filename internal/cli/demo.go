@@ -22,13 +22,24 @@ import (
 //go:embed demo.script
 var demoScript []byte
 
+const demoConfig = `keep_awake = false
+continue = { first_delay = "1s", reset_margin = "0s" }
+policies.careful.rules = [{ action = "ask", command = "psql" }]
+[agents.scripted]
+kind = "acp"
+%s
+[agents.spare]
+kind = "acp"
+%[1]s`
+
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var showPage bool
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "See drover at work, with a scripted agent",
 		Long: `Run the real daemon in a temporary home, against a built-in agent that follows a
 script. It needs no account and no network, and leaves nothing behind.`,
-		Example: "  drover demo",
+		Example: "  drover demo\n  drover demo --ui",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -41,14 +52,16 @@ script. It needs no account and no network, and leaves nothing behind.`,
 			h, err := furnishDemo(filepath.Join(dir, "home"))
 			if err == nil {
 				project := filepath.Join(dir, "shop")
-				err = withOwnDaemon(ctx, h, project, func(client *drover.Client) error { return a.playDemo(ctx, client, project) })
+				err = withOwnDaemon(ctx, h, project, func(client *drover.Client) error { return a.playDemo(ctx, client, project, showPage) })
 			}
-			if ctx.Err() != nil {
+			if ctx.Err() != nil && err != nil {
 				return exitWith(exitStopped)
 			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&showPage, "ui", false, "then open the web page on it, until Ctrl-C")
+	return cmd
 }
 
 func furnishDemo(dir string) (home.Home, error) {
@@ -62,7 +75,7 @@ func furnishDemo(dir string) (home.Home, error) {
 	}
 	script := filepath.Join(h.Dir, "demo.script")
 	command, err := toml.Marshal(map[string][]string{"command": {self, "scripted-agent", "--script", script}})
-	config := fmt.Appendf(nil, "[continue]\nfirst_delay = '1s'\nreset_margin = '0s'\n[agents.scripted]\nkind = 'acp'\n%s", command)
+	config := fmt.Appendf(nil, demoConfig, command)
 	return h, errors.Join(err, h.Create(), os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
 }
 

@@ -20,7 +20,7 @@ type tour struct {
 	strayed bool
 }
 
-func (a *app) playDemo(ctx context.Context, client *drover.Client, project string) error {
+func (a *app) playDemo(ctx context.Context, client *drover.Client, project string, showPage bool) error {
 	// The tour is the demo's output, unless that is to be JSON.
 	t := &tour{client: client, stage: a.screen, project: project}
 	if !a.json {
@@ -33,7 +33,11 @@ func (a *app) playDemo(ctx context.Context, client *drover.Client, project strin
 			return err
 		}
 	}
-	t.stage.line("\nNow with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
+	if showPage {
+		return t.thePage(ctx, func() error { return a.openPage(ctx, client, true) })
+	}
+	t.stage.line("\n`drover demo --ui` shows this on the web page.")
+	t.stage.line("Now with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
 	if t.strayed {
 		return cmp.Or(a.print(t.ended, func(*stream) {}), exitWith(exitFailed))
 	}
@@ -71,10 +75,10 @@ func (t *tour) aLoopIsHalted(ctx context.Context) error {
 }
 
 func (t *tour) theMorningAfter(ctx context.Context) error {
-	t.typed("drover status")
-	status, err := t.client.Status(ctx, false)
+	t.typed("drover report")
+	recap, err := t.client.Report(ctx, time.Time{})
 	if err == nil {
-		printStatus(t.stage.stream, status, time.Now())
+		printRecap(t.stage.stream, recap)
 	}
 	return err
 }

@@ -28,11 +28,7 @@ func (t *tour) aBranchIsReviewed(ctx context.Context) error {
 		t.stage.line("This scene needs git, which is not on PATH.")
 		return nil
 	}
-	// The person's own git settings could sign, or run hooks.
-	env := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.project, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=demo", "GIT_AUTHOR_EMAIL=demo@example.com", "GIT_COMMITTER_NAME=demo", "GIT_COMMITTER_EMAIL=demo@example.com",
-	}
+	env := t.gitEnv()
 	setUp := exec.CommandContext(ctx, "/bin/sh", "-ec", shopHistory)
 	setUp.Dir, setUp.Env = t.project, env
 	if output, err := setUp.CombinedOutput(); err != nil {
@@ -51,4 +47,12 @@ func (t *tour) aBranchIsReviewed(ctx context.Context) error {
 	printReport(t.stage.stream, review)
 	t.strayed = t.strayed || review.Verdict != drover.VerdictClean
 	return nil
+}
+
+// gitEnv leaves out the person's own git settings, which could sign, or run hooks.
+func (t *tour) gitEnv() []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.project, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=demo", "GIT_AUTHOR_EMAIL=demo@example.com", "GIT_COMMITTER_NAME=demo", "GIT_COMMITTER_EMAIL=demo@example.com",
+	}
 }

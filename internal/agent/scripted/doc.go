@@ -47,7 +47,8 @@
 //
 // A tool's TITLE is also its argument: the command of execute, the path of read,
 // edit, delete and move, the query of search and the URL of fetch. Its result is
-// "ok", or what follows " => " on its line. When a tool is denied, the agent says
+// "ok", or what follows " => " on its line. An edit whose result is "OLD ~> NEW"
+// reports that diff, with \n for a line's end. When a tool is denied, the agent says
 // "Denied: TITLE" and goes on, in a loop too. This costs a cent a round:
 //
 //	!usage 0 0.01

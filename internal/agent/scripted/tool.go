@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -37,7 +38,11 @@ func (t *turn) useTool(ctx context.Context, kind sdk.ToolKind, title string, wor
 	}
 
 	output, err := work()
-	if err == nil {
+	if before, after, edits := strings.Cut(strings.ReplaceAll(output, `\n`, "\n"), " ~> "); edits && kind == sdk.ToolKindEdit {
+		content := []sdk.ToolCallContent{sdk.ToolDiffContent(title, after, before)}
+		t.send(ctx, sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted), sdk.WithUpdateContent(content)))
+		return nil
+	} else if err == nil {
 		t.endTool(ctx, id, sdk.ToolCallStatusCompleted, output)
 		return nil
 	}

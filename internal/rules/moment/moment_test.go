@@ -80,3 +80,17 @@ func TestChangesOfTheClocks(t *testing.T) {
 		}
 	}
 }
+
+func TestTimesThatHaveBeen(t *testing.T) {
+	now := in(t, "America/New_York", "2027-03-14T08:00:00-04:00") // The clocks went forward in the night.
+	for text, want := range map[string]string{
+		"12h": "2027-03-13T19:00:00-05:00", "2 days ago": "2027-03-12T07:00:00-05:00", "22:00": "2027-03-13T22:00:00-05:00",
+		"7am": "2027-03-14T07:00:00-04:00", "today": "2027-03-14T00:00:00-05:00", "Yesterday 6pm": "2027-03-13T18:00:00-05:00",
+		"2027-01-05": "2027-01-05T00:00:00-05:00", "tomorrow": "yet to come", "in 2h": "yet to come", "soon": "not a time", "": "not a time",
+	} {
+		at, err := moment.Past(text, now)
+		if err == nil && at.Format(time.RFC3339) != want || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %s and %v, want %s", text, at, err, want)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+// Package browser drives a headless Chromium for the tests of the web page.
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	cdplog "github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+// patience only turns a hang into a failure.
+const patience = 2 * time.Minute
+
+// A Browser has one tab, and a fresh profile.
+type Browser struct {
+	t   testing.TB
+	tab context.Context
+
+	mu         sync.Mutex
+	complaints []string
+}
+
+// Start runs Chromium until the test ends. The test fails if a script throws, or
+// if the page tries what its content policy forbids.
+func Start(t testing.TB, env []string) *Browser {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(find(t)),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env(env...))
+	process, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	b := &Browser{t: t}
+	tab, closeTab := chromedp.NewContext(process, chromedp.WithListener(b.hear))
+	b.tab = tab
+	t.Cleanup(func() {
+		_ = chromedp.Cancel(tab) // An orderly end takes its helper processes along.
+		closeTab()
+		stop()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, complaint := range b.complaints {
+			t.Error("the browser complained:", complaint)
+		}
+	})
+	if err := chromedp.Do(tab); err != nil {
+		t.Fatal("cannot start Chromium:", err)
+	}
+	return b
+}
+
+func find(t testing.TB) string {
+	t.Helper()
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatal("Chromium is not on PATH")
+	}
+	t.Skip("the page's tests need Chromium on PATH")
+	return ""
+}
+
+func (b *Browser) hear(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch event := event.(type) {
+	case *runtime.EventExceptionThrown:
+		b.complaints = append(b.complaints, fmt.Sprintf("%+v", event.ExceptionDetails.Exception))
+	case *cdplog.EventEntryAdded:
+		if event.Entry.Source == "security" {
+			b.complaints = append(b.complaints, event.Entry.Text)
+		}
+	case *page.EventJavascriptDialogOpening:
+		if event.Type != "confirm" {
+			b.complaints = append(b.complaints, "a dialog: "+event.Message)
+		}
+		go chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) //nolint:errcheck // The tab may be gone.
+	}
+}
+
+func run[T any](b *Browser, what string, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.tab, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		shown, _ := chromedp.Run(b.tab, chromedp.Evaluate[string]("document.body.innerText"))
+		b.t.Fatalf("%s: %v\nthe page shows:\n%.4000s", what, err, shown)
+	}
+	return value
+}
+
+func (b *Browser) do(what string, steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	run(b, what, chromedp.Steps(steps...))
+}
+
+// Open loads a URL.
+func (b *Browser) Open(url string) {
+	b.t.Helper()
+	b.do("open "+url, chromedp.Navigate(url))
+}
+
+// Eval returns the value of a JavaScript expression, once any promise has one.
+func Eval[T any](b *Browser, expression string) T {
+	b.t.Helper()
+	return run(b, expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// Until waits for a change to the page that makes an expression true.
+func (b *Browser) Until(expression string) {
+	b.t.Helper()
+	Eval[bool](b, fmt.Sprintf(`new Promise((resolve) => {
+		const look = () => { if (%s) { watch.disconnect(); resolve(true) } }, watch = new MutationObserver(look);
+		watch.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+		look();
+	})`, expression))
+}
+
+// Await waits until an element that a selector picks has some text.
+func (b *Browser) Await(selector, text string) {
+	b.t.Helper()
+	b.Until(fmt.Sprintf("[...document.querySelectorAll(%q)].some((e) => e.textContent.includes(%q))", selector, text))
+}
+
+// Texts returns the text of each element that a selector picks.
+func (b *Browser) Texts(selector string) []string {
+	b.t.Helper()
+	return Eval[[]string](b, fmt.Sprintf("[...document.querySelectorAll(%q)].map((e) => e.textContent.trim())", selector))
+}
+
+// Text joins [Browser.Texts].
+func (b *Browser) Text(selector string) string {
+	b.t.Helper()
+	return strings.Join(b.Texts(selector), "\n")
+}
+
+// Type puts the focus in a field, and presses keys.
+func (b *Browser) Type(selector, keys string) {
+	b.t.Helper()
+	b.do("type in "+selector, chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
+}
+
+// Press reaches a control within an element by the Tab key, and presses Enter.
+func (b *Browser) Press(within, label string) {
+	b.t.Helper()
+	b.Await(within+" :is(button, a, summary)", label)
+	for range 200 {
+		if Eval[bool](b, fmt.Sprintf("((e) => e.matches(%q) && e.textContent.includes(%q))(document.activeElement)", within+" :is(button, a, summary)", label)) {
+			b.do("press "+label, chromedp.KeyEvent("\r"))
+			return
+		}
+		b.do("tab to "+label, chromedp.KeyEvent("\t"))
+	}
+	b.t.Fatalf("the keyboard does not reach %q in %s", label, within)
+}
+
+// Resize sets the window's size and its scheme, "light" or "dark".
+func (b *Browser) Resize(width, height int64, scheme string) {
+	b.t.Helper()
+	b.do("resize", chromedp.EmulateViewport(width, height), chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	}))
+}
+
+// Screenshot returns the whole page as a PNG.
+func (b *Browser) Screenshot() []byte {
+	b.t.Helper()
+	return run(b, "screenshot", chromedp.FullScreenshot(100))
+}

@@ -1,0 +1,60 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+func sessionsOf(messages []drover.Message) string {
+	var names []string
+	for _, message := range messages {
+		names = append(names, message.Session)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
+	a := newWorker(t, "default_agent = 'scripted'\npolicies.careful.rules = [{ action = 'ask', command = 'mkdir' }]")
+	a.contains(a.exits(0, "report").stdout.String(), "Nothing needs you", "no messages")
+	a.contains(a.exits(0, "report", "--json").stdout.String(), `"needs":[],"running":[]`, `"branches":[]`)
+	a.refuses(2, []string{"report", "--since", "soon"}, "not a time", "12h")
+	a.refuses(2, []string{"report", "--format", "sarif"}, "text, markdown or json")
+
+	a.exits(0, "run", "--worktree", "-s", "done", "Add it\n!usage 1200 0.25\n!fail 529 Overloaded\n!run echo 1 > new\n!say <b>Done</b>, @everyone \x1b[2J# 1")
+	a.exits(1, "run", "-s", "mended", "!fail 400 invalid request")
+	a.exits(0, "run", "-s", "mended", "--if-busy", "follow-up", "then this")
+	a.exits(1, "run", "--id", "broke", "-s", "broken", "!fail 400 invalid request")
+	a.exits(4, "run", "-s", "looping", "!tool execute make => no\n!loop 1")
+	a.exits(0, "send", "-s", "asking", "--policy", "careful", "!run mkdir made")
+	a.sees("asking", `"pending"`)
+	a.exits(0, "send", "-s", "busy", "!say working\n!hang")
+	a.sees("busy", `"text":"working"`)
+	a.exits(0, "send", "-s", "limited", "!limit 3h")
+	a.sees("limited", `"usage_limit"`)
+
+	recap := decode[drover.Recap](a.exits(0, "report", "--json"))
+	a.equal([]string{"busy", "limited", "mended done", "looping broken mended"},
+		[]string{sessionsOf(recap.Running), sessionsOf(recap.Waiting), sessionsOf(recap.Finished), sessionsOf(recap.Failed)})
+	a.equal([]any{int64(1200), int64(250_000), "drover/done", 1}, []any{recap.Usage.Tokens, recap.Usage.CostMicroUSD, recap.Branches[0].Name, recap.Branches[0].Insertions})
+	a.equal(true, recap.WaitedMs[drover.WaitContinue] > 0 && recap.WaitedMs[drover.WaitApproval] > 0 && recap.Accounts[0].Hold != nil)
+	var commands []string
+	for _, need := range recap.Needs {
+		commands = append(commands, need.Command)
+	}
+	a.equal([]string{"drover approve " + string(recap.Needs[0].Approval.ID), "drover resume looping", "drover retry broke"}, commands)
+
+	text, markdown := a.exits(0, "report").stdout.String(), a.exits(0, "report", "--format", "markdown", "--since", "1h").stdout.String()
+	for _, report := range []string{text, markdown} {
+		a.contains(report, append(commands, "3 things need you", "2 finished · 3 failed · 1 running · 1 waiting", "invalid request", "1 continue", "0.25", "1 file, +1 -0")...)
+		a.equal(false, strings.Contains(report, "\x1b"))
+	}
+	a.contains(markdown, "&lt;b>Done&lt;/b>, `@everyone`")
+
+	for _, command := range commands {
+		a.exits(0, strings.Fields(command)[1:]...)
+	}
+	recap = decode[drover.Recap](a.exits(0, "report", "--json", "--since", "1ms"))
+	a.equal([]int{0, 0}, []int{len(recap.Needs), len(recap.Failed)})
+}
