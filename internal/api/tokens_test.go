@@ -131,7 +131,7 @@ func TestRefusalsAreOnRecordWithinALimit(t *testing.T) {
 		r.wants(403, agentOf("mine"), "POST /v1/sessions/theirs/resume", "")
 		r.equal("agent:mine agent mine resume 0", last())
 
-		time.Sleep(refusalEvery)
+		time.Sleep(porter.RefusalEvery)
 		r.wants(401, caller{}, "GET /v1/status", "")
 		r.equal("unknown token_missing  get-status 25", last())
 	})

@@ -11,7 +11,7 @@ import (
 // Of each kind of refusal, a burst is recorded at once, and then one in a while.
 const (
 	RefusalBurst = 10
-	refusalEvery = time.Minute
+	RefusalEvery = time.Minute
 )
 
 // Each kind has its own allowance, so that a flood of one hides no other.
@@ -40,7 +40,7 @@ func (t *throttle) admit(kind refusalKind, now time.Time) (skipped int, due bool
 	if a.whole.Before(now) {
 		a.whole = now
 	}
-	if a.whole.Sub(now) > (RefusalBurst-1)*refusalEvery {
+	if a.whole.Sub(now) > (RefusalBurst-1)*RefusalEvery {
 		a.skipped++
 		t.kinds[kind] = a
 		return 0, false
@@ -49,6 +49,6 @@ func (t *throttle) admit(kind refusalKind, now time.Time) (skipped int, due bool
 		t.kinds = map[refusalKind]allowance{}
 	}
 	maps.DeleteFunc(t.kinds, func(_ refusalKind, old allowance) bool { return old.skipped == 0 && old.whole.Before(now) })
-	t.kinds[kind] = allowance{whole: a.whole.Add(refusalEvery)}
+	t.kinds[kind] = allowance{whole: a.whole.Add(RefusalEvery)}
 	return a.skipped, true
 }

@@ -6,11 +6,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
-
-const gistLength = 200
 
 // A Part is one section of a recap, ready to be set as text or as Markdown.
 type Part struct {
@@ -111,7 +108,7 @@ func messageEntry(m drover.Message, now time.Time) Entry {
 	}
 	gist := words.Explanation(m)
 	if m.Outcome == drover.OutcomeCompleted {
-		gist = text.Line(m.Text, gistLength)
+		gist = words.Gist(m.Text)
 	}
 	e.Notes = []string{gist, words.Facts(append(facts, words.Branch(m.Branch), "message "+string(m.ID))...)}
 	return e

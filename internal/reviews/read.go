@@ -11,7 +11,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/review"
 )
 
-const endedInStatus = 5
+// EndedInList is how many ended reviews a short list has.
+const EndedInList = 5
 
 func (s *Service) find(ctx context.Context, ref string) (review.State, error) {
 	ids, err := s.Store.ReviewIDs(ctx, ref, 3)
@@ -71,7 +72,7 @@ func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
 
 // List returns the open reviews and the latest of the rest, or all, without their logs.
 func (s *Service) List(ctx context.Context, all bool) ([]drover.Review, error) {
-	ended := endedInStatus
+	ended := EndedInList
 	if all {
 		ended = math.MaxInt32
 	}

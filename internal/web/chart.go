@@ -29,8 +29,8 @@ type chart struct {
 }
 
 type chartRow struct {
-	Session, Summary string
-	Bars             []bar
+	Label, Path, Summary string
+	Bars                 []bar
 }
 
 type bar struct {
@@ -54,7 +54,22 @@ func (a axis) at(t time.Time) float64 {
 
 func percent(place float64) string { return fmt.Sprintf("%.2f%%", place) }
 
-func newChart(r drover.Recap, hasRow func(drover.Timeline) bool) chart {
+// A rowChoice names the row that a timeline goes in, and the page that the row leads to.
+type rowChoice func(drover.Timeline) (label, path string)
+
+func rowPerSession(line drover.Timeline) (label, path string) {
+	return strings.TrimPrefix(line.Session, string(line.Review)+"."), pathOf("sessions", line.Session)
+}
+
+// rowPerTask puts all the sessions of a review in one.
+func rowPerTask(line drover.Timeline) (label, path string) {
+	if line.Review != "" {
+		return "review", pathOf("reviews", line.Review)
+	}
+	return rowPerSession(line)
+}
+
+func newChart(r drover.Recap, choose rowChoice) chart {
 	c := chart{Effort: r.Effort}
 	if len(r.Timelines) == 0 {
 		return c
@@ -65,9 +80,15 @@ func newChart(r drover.Recap, hasRow func(drover.Timeline) bool) chart {
 			a.to = end
 		}
 	}
+	a.to = a.to.Add(a.to.Sub(a.from) / 50) // Room for the last step of the plot.
+	rowAt := map[string]int{}
 	for _, line := range r.Timelines {
-		if hasRow(line) {
-			c.Rows = append(c.Rows, a.row(line))
+		row := a.row(line)
+		row.Label, row.Path = choose(line)
+		if i, shared := rowAt[row.Path]; shared {
+			c.Rows[i].Bars, c.Rows[i].Summary = append(c.Rows[i].Bars, row.Bars...), "in several sessions"
+		} else {
+			rowAt[row.Path], c.Rows = len(c.Rows), append(c.Rows, row)
 		}
 	}
 	c.LeftOut = max(len(c.Rows)-chartRows, 0)
@@ -77,7 +98,7 @@ func newChart(r drover.Recap, hasRow func(drover.Timeline) bool) chart {
 }
 
 func (a axis) row(line drover.Timeline) chartRow {
-	row := chartRow{Session: line.Session, Summary: "worked " + words.Millis(line.WorkMs)}
+	row := chartRow{Summary: "worked " + words.Millis(line.WorkMs)}
 	if _, causes := words.Waited(line.Effort); causes != "" {
 		row.Summary += ", waited " + causes
 	}

@@ -33,7 +33,7 @@ func (s *Service) overview(r *http.Request) (page, error) {
 	length, err := moment.Duration(period)
 	return page{template: "overview", section: "overview", load: func(ctx context.Context) (content, error) {
 		recap, err := s.Recaps.Recap(ctx, s.now().Add(-length))
-		return overviewContent{recap, period, newChart(recap, func(line drover.Timeline) bool { return line.Review == "" })}, err
+		return overviewContent{recap, period, newChart(recap, rowPerTask)}, err
 	}}, engine.Invalid(err)
 }
 

@@ -8,13 +8,15 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 type reviewsContent struct {
 	Reviews []drover.Review
-	All     bool
+	// More is set if there may be older ones.
+	More bool
 }
 
 func (reviewsContent) Title() string { return "Reviews" }
@@ -22,8 +24,8 @@ func (reviewsContent) Title() string { return "Reviews" }
 func (s *Service) reviewList(r *http.Request) (page, error) {
 	all := r.URL.Query().Has("all")
 	return page{template: "reviews", section: "reviews", still: all, load: func(ctx context.Context) (content, error) {
-		reviews, err := s.Reviews.List(ctx, all)
-		return reviewsContent{reviews, all}, err
+		list, err := s.Reviews.List(ctx, all)
+		return reviewsContent{list, !all && len(list) >= reviews.EndedInList}, err
 	}}, nil
 }
 
@@ -89,7 +91,7 @@ func (s *Service) review(r *http.Request) (page, error) {
 			}
 		}
 		times, err := s.Recaps.Chart(ctx, store.TrackFilter{Review: review.ID}, review.CreatedAt, s.now())
-		c.Chart = newChart(times, func(drover.Timeline) bool { return true })
+		c.Chart = newChart(times, rowPerSession)
 		return c, err
 	}}, nil
 }

@@ -56,7 +56,7 @@ func (s *Service) session(r *http.Request) (page, error) {
 		times, err := s.Recaps.Chart(ctx, store.TrackFilter{Session: t.session}, session.UpdatedAt.Add(-recaps.DefaultPeriod), s.now(), session)
 		return sessionContent{
 			Session: session, Needs: recap.OfSession(session), Transcript: t, DraftID: draft, Past: t.end != "",
-			Chart: newChart(times, func(drover.Timeline) bool { return true }),
+			Chart: newChart(times, rowPerSession),
 		}, err
 	}}, nil
 }

@@ -8,7 +8,10 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 )
+
+const gistLength = 200
 
 // Explanation is the sentence that says why a message did not complete.
 func Explanation(message drover.Message) string {
@@ -16,6 +19,23 @@ func Explanation(message drover.Message) string {
 		return string(message.Reason)
 	}
 	return string(message.StopDetail)
+}
+
+// Gist is an answer's first words, without the Markdown that one line cannot show.
+func Gist(answer string) string {
+	var prose strings.Builder
+	inCode := false
+	for line := range strings.Lines(answer) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "```") {
+			inCode = !inCode
+		} else if !inCode && !strings.HasPrefix(line, "|") {
+			for _, mark := range []string{"- ", "* ", "> ", "# ", "## ", "### "} {
+				line = strings.TrimPrefix(line, mark)
+			}
+			prose.WriteString(strings.ReplaceAll(line, "**", "") + " ")
+		}
+	}
+	return text.Line(prose.String(), gistLength)
 }
 
 // Ending lists what an ended message took.
