@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"slices"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -72,11 +71,7 @@ func conformAnswer(t *testing.T, cli realCLI) {
 }
 
 func conformToolCall(t *testing.T, cli realCLI) {
-	var note atomic.Pointer[string]
-	u, model := cli.newUser(t, func(r modelapi.Request) modelapi.Reply {
-		return modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), cli.writes(*note.Load(), "eight\n"), modelapi.Text("done"))(r)
-	})
-	note.Store(new(u.path("note.txt")))
+	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), cli.writes("note.txt", "eight\n"), modelapi.Text("done")))
 	run := u.exits(0, "run", "--json", "-s", "s", task)
 	u.equal([]any{"seven\n", "eight\n", int64(2)}, []any{u.read("count.txt"), u.read("note.txt"), decode[drover.Message](run).Usage.ToolCalls})
 	u.contains(run.stderr.String(), "echo seven")

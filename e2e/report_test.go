@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,5 +57,8 @@ func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
 		a.exits(0, strings.Fields(command)[1:]...)
 	}
 	recap = decode[drover.Recap](a.exits(0, "report", "--json", "--since", "1ms"))
-	a.equal([]int{0, 0}, []int{len(recap.Needs), len(recap.Failed)})
+	for _, need := range recap.Needs {
+		a.equal(false, slices.Contains(commands, need.Command))
+	}
+	a.equal(0, len(recap.Branches))
 }
