@@ -56,6 +56,7 @@ type Event struct {
 	Schedule string    `json:"schedule,omitempty"`
 	Check    *Check    `json:"check,omitempty"`
 	Branch   *Branch   `json:"branch,omitempty"`
+	Pruned   *Pruned   `json:"pruned,omitempty"`
 }
 
 // EventType is the kind of an [Event].
@@ -113,6 +114,9 @@ const (
 	// EventSchedule means that a Schedule needs a person, for the reason that Rule
 	// names and Text explains. Its Session is empty.
 	EventSchedule EventType = "schedule"
+	// EventPruned says in Rule that a Review, or the session in Pruned, was "removed".
+	// For a long session one with "begun" comes first. Its Session is empty.
+	EventPruned EventType = "pruned"
 )
 
 // A Refusal is a request that was answered 401 or 403.

@@ -33,6 +33,9 @@ type details struct {
 	Operation string `json:"operation,omitempty"`
 	Skipped   int    `json:"skipped,omitempty"`
 
+	TrailLength int64  `json:"trail_length,omitempty"`
+	TrailHash   string `json:"trail_hash,omitempty"`
+
 	ContentSHA256 string `json:"content_sha256,omitempty"`
 	TextSHA256    string `json:"text_sha256,omitempty"`
 	SummarySHA256 string `json:"summary_sha256,omitempty"`
@@ -75,6 +78,9 @@ func detailsOf(event drover.Event) details {
 	}
 	if refusal := event.Refusal; refusal != nil {
 		d.Operation, d.Skipped = refusal.Operation, refusal.Skipped
+	}
+	if pruned := event.Pruned; pruned != nil {
+		d.TrailLength, d.TrailHash = pruned.TrailLength, pruned.TrailHash
 	}
 	return d
 }

@@ -91,6 +91,9 @@ func journal(session string) []drover.Event {
 	for _, change := range []string{"created", "revoked"} {
 		events = append(events, drover.Event{Type: "token", Actor: "owner", Rule: change, Text: "t1 night shift"})
 	}
+	events = append(events,
+		drover.Event{Type: "pruned", Actor: "owner", Rule: "begun", Pruned: &drover.Pruned{Session: "old", TrailLength: 7, TrailHash: sum("head")}},
+		drover.Event{Type: "pruned", Actor: "owner", Rule: "removed", Review: "r1"})
 	for _, kind := range keptTypes {
 		events = append(events, drover.Event{Type: kind})
 	}
@@ -103,7 +106,7 @@ func journal(session string) []drover.Event {
 
 var keptTypes = []drover.EventType{
 	"admission", "handover", "dispatch", "tool_decision", "tool_result", "approval", "waiting", "outcome", "paused", "resumed",
-	"closed", "refused", "token",
+	"closed", "refused", "token", "pruned",
 }
 
 // A trail is what export and receipt print.

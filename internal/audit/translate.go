@@ -21,7 +21,7 @@ func Keeps(kind drover.EventType) bool {
 	case drover.EventAdmission, drover.EventHandover, drover.EventDispatch,
 		drover.EventDecision, drover.EventToolResult, drover.EventApproval,
 		drover.EventWaiting, drover.EventOutcome, drover.EventPaused, drover.EventResumed, drover.EventClosed,
-		drover.EventRefused, drover.EventToken:
+		drover.EventRefused, drover.EventToken, drover.EventPruned:
 		return true
 	default:
 		return false
@@ -97,6 +97,8 @@ func activityOf(event drover.Event) term {
 			return activityDelete
 		}
 		return activityCreate
+	case drover.EventPruned:
+		return activityDelete
 	default:
 		return activityUpdate
 	}
@@ -126,6 +128,12 @@ func resourcesOf(event drover.Event) []entity {
 	}
 	if event.Approval != nil {
 		add("approval", "", string(event.Approval.ID))
+	}
+	if event.Pruned != nil {
+		add("session", event.Pruned.Session, "")
+	}
+	if event.Type == drover.EventPruned {
+		add("review", "", string(event.Review))
 	}
 	if event.Type == drover.EventToken {
 		id, holder, _ := strings.Cut(event.Text, " ")

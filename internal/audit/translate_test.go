@@ -71,7 +71,7 @@ func TestEventsSayWhatHappened(t *testing.T) {
 		"outcome stopped 99 stopped 99 Other", "outcome superseded 99 superseded 99 Other", "outcome completed 1 1 Stop",
 		"outcome halted 2 Denied Blocked 91 Loop Detected",
 		"refused 401 2 Denied Blocked 94 Identity Rejected",
-		"token created 1", "token revoked 1",
+		"token created 1", "token revoked 1", "pruned begun 1", "pruned removed 1",
 	}
 	if diff := cmp.Diff(want, slices.Compact(got)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/manager"
 )
 
 // A daemonAction acts on the daemon, which is then described.
@@ -106,35 +107,58 @@ func (a *app) restartCommand() *cobra.Command {
 		if remoteURL() != "" {
 			return errOnlyLocal()
 		}
-		if grace < 0 || grace > 24*time.Hour {
-			return usageError("--grace %s is out of range; use 0s to 24h", grace)
-		}
-		if name := os.Getenv("DROVER_SESSION"); name != "" {
-			if session, err := client.Session(ctx, name); err == nil && session.State == drover.SessionRunning {
-				return usageError("this command runs under the daemon's own session %s, and would end with it; restart from outside", name)
+		if self, err := os.Executable(); err == nil {
+			if installed, managed := manager.Installed(h); managed && !installed.Runs(self) {
+				return usageError("the service runs %s, and not this binary; use `drover service install` to have it run this one", installed.Program)
 			}
 		}
-		signalled, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		defer stopListening()
-		notice := time.AfterFunc(2*time.Second, func() {
-			a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", span(grace)))
-		})
-		drain := func() error {
-			defer notice.Stop()
-			return askToStop(signalled, client, grace)()
+		if err := checkRestart(ctx, client, grace); err != nil {
+			return err
 		}
-		err := daemon.Restart(signalled, h, drain, askToStop(ctx, client, 0))
-		if errors.Is(err, context.Canceled) {
-			return errors.New("the restart is called off, and the daemon goes on as before")
-		}
-		return err
+		return a.replaceDaemon(ctx, client, h, grace, nil)
 	}
 	cmd := a.daemonSubcommand("restart", "Replace the daemon with this binary, and carry its work on", restart)
 	cmd.Long = `Replace the daemon with this binary: the way to upgrade. Running tool calls finish
 first, while new ones wait. The store is backed up before any migration, and the
 turns that were running carry on without spending a continue.`
-	cmd.Flags().DurationVar(&grace, "grace", 10*time.Minute, "how long running tool calls may take to finish")
+	addGraceFlag(cmd, &grace)
 	return cmd
+}
+
+func addGraceFlag(cmd *cobra.Command, grace *time.Duration) {
+	cmd.Flags().DurationVar(grace, "grace", 10*time.Minute, "how long running tool calls may take to finish")
+}
+
+func checkRestart(ctx context.Context, client *drover.Client, grace time.Duration) error {
+	if grace < 0 || grace > 24*time.Hour {
+		return usageError("--grace %s is out of range; use 0s to 24h", grace)
+	}
+	if name := os.Getenv("DROVER_SESSION"); name != "" {
+		if session, err := client.Session(ctx, name); err == nil && session.State == drover.SessionRunning {
+			return usageError("this command runs under the daemon's own session %s, and would end with it; restart from outside", name)
+		}
+	}
+	return nil
+}
+
+var errCalledOff = errors.New("the restart is called off, and the daemon goes on as before")
+
+// replaceDaemon is [daemon.Restart] for a person, who may call it off.
+func (a *app) replaceDaemon(ctx context.Context, client *drover.Client, h home.Home, grace time.Duration, between func(context.Context) error) error {
+	signalled, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stopListening()
+	notice := time.AfterFunc(2*time.Second, func() {
+		a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", span(grace)))
+	})
+	drain := func() error {
+		defer notice.Stop()
+		return askToStop(signalled, client, grace)()
+	}
+	err := daemon.Restart(signalled, h, drain, askToStop(ctx, client, 0), between)
+	if errors.Is(err, context.Canceled) {
+		return errCalledOff
+	}
+	return err
 }
 
 func askToStop(ctx context.Context, client *drover.Client, grace time.Duration) func() error {

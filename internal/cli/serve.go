@@ -16,16 +16,16 @@ import (
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	// A command that starts the daemon names the home, which a relative
+	// A command or a service that starts the daemon names the home, which a relative
 	// DROVER_HOME would not do from another folder.
-	var background, ephemeral bool
+	var background, ephemeral, managed bool
 	var h home.Home
 	var tcp config.TCP
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon in the foreground",
-		Long: `Run the daemon in the foreground, with its log on stderr, as a service manager
-wants it. Other commands start one in the background when there is none. SIGTERM
+		Long: `Run the daemon in the foreground, with its log on stderr, as a container wants
+it. Other commands start one in the background when there is none. SIGTERM
 or Ctrl-C ends the agents and keeps their work for the next start.
 
 With --listen the API is on TCP too, where every request needs a token from
@@ -36,6 +36,12 @@ With --listen the API is on TCP too, where every request needs a token from
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			log := slog.New(slog.NewTextHandler(a.screen.w, nil))
+			if managed || background && !ephemeral {
+				log = slog.New(slog.NewTextHandler(daemon.OpenLog(h), nil))
+			}
+			if managed {
+				return daemon.ServeManaged(ctx, daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) {}})
+			}
 			if background {
 				report := daemon.OpenReport()
 				opts := daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report.Ready() }}
@@ -66,9 +72,10 @@ With --listen the API is on TCP too, where every request needs a token from
 	cmd.Flags().BoolVar(&tcp.AllowPlainHTTP, "allow-plain-http", false, "serve beyond loopback without TLS, as behind a proxy that adds it")
 	cmd.Flags().BoolVar(&background, "background", false, "")
 	cmd.Flags().BoolVar(&ephemeral, "ephemeral", false, "")
+	cmd.Flags().BoolVar(&managed, "managed", false, "")
 	cmd.Flags().StringVar(&h.Dir, "state", "", "")
 	cmd.Flags().StringVar(&h.Config, "config", "", "")
-	for _, name := range []string{"background", "ephemeral", "state", "config"} {
+	for _, name := range []string{"background", "ephemeral", "managed", "state", "config"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	return cmd

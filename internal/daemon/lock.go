@@ -45,6 +45,18 @@ func lockDaemon(h home.Home) (*os.File, error) {
 	return nil, fmt.Errorf("%w in %s; use it, or end it with `drover daemon stop`", ErrAlreadyRunning, h.Dir)
 }
 
+// KeepOut lets no daemon start until release is called, or is [ErrAlreadyRunning].
+func KeepOut(h home.Home) (release func(), err error) {
+	if err := h.Create(); err != nil {
+		return nil, err
+	}
+	lock, err := lockDaemon(h)
+	if err != nil {
+		return nil, err
+	}
+	return func() { lock.Close() }, nil
+}
+
 // alive reports whether a daemon exists, even one that does not answer yet or
 // any more.
 func alive(h home.Home) bool {

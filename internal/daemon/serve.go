@@ -15,10 +15,14 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/api"
+	"github.com/drover-sh/drover/internal/backup"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/metrics"
+	"github.com/drover-sh/drover/internal/prune"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -77,18 +81,26 @@ func Serve(ctx context.Context, opts Options) error {
 	}
 	defer db.Close()
 
+	if err := backup.Settle(ctx, db, time.Now(), opts.Log); err != nil {
+		return startError("cannot load "+h.Store(), err)
+	}
+
+	measured := metrics.New(db)
 	engineOpts := engine.Options{
-		Store: db, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
+		Store: measured, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
 		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log, Unattended: opts.ephemeral,
 	}
 	if opts.WrapStore != nil {
-		engineOpts.Store = opts.WrapStore(db)
+		engineOpts.Store = opts.WrapStore(measured)
 	}
 	parts, err := openServices(ctx, db, engineOpts)
 	if err != nil {
 		return startError("cannot load "+h.Store(), err)
 	}
 	defer parts.reviews.Close()
+	parts.upkeep = api.Upkeep{
+		Metrics: measured, Pruner: prune.New(prune.Options{Engine: parts.engine, Store: db, Home: h, Env: engineOpts.Env, Log: opts.Log}),
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	return serveEngine(ctx, parts, newFront(opts, parts, engineOpts.Config, herd, stop), opts)

@@ -63,7 +63,7 @@ func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bo
 	case exists:
 		return !stopped && answers(ctx, h), nil
 	}
-	_, err = spawn(ctx, h, nil)
+	err = bringUp(ctx, h)
 	if err != nil && alive(h) {
 		return false, nil // A `drover serve` came first.
 	}

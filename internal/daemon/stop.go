@@ -21,13 +21,17 @@ func Stop(ctx context.Context, h home.Home, ask func() error) error {
 	if _, err := os.Stat(h.Dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return whileStopped(ctx, h, ask, func() error { return markStopped(h) })
+	return whileStopped(ctx, h, ask, func() error {
+		stayDown(ctx, h)
+		return markStopped(h)
+	})
 }
 
 // Restart calls drain, which asks a daemon to stop once its tool calls are over,
-// and then is Stop with a start from this binary. Ending ctx calls it off only
-// while the old daemon can still go on: no work may be left without one.
-func Restart(ctx context.Context, h home.Home, drain, ask func() error) error {
+// and then is Stop with a start. Ending ctx calls it off only while the old daemon
+// can still go on: no work may be left without one. So the next one starts even if
+// between fails, which may be nil and runs while there is none.
+func Restart(ctx context.Context, h home.Home, drain, ask func() error, between func(context.Context) error) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
@@ -42,9 +46,11 @@ func Restart(ctx context.Context, h home.Home, drain, ask func() error) error {
 		}
 	}
 	ctx = context.WithoutCancel(ctx)
-	return whileStopped(ctx, h, ask, func() error {
-		_, err := spawn(ctx, h, nil)
-		return err
+	return whileStopped(ctx, h, ask, func() (err error) {
+		if between != nil {
+			err = between(ctx)
+		}
+		return errors.Join(err, bringUp(ctx, h))
 	})
 }
 

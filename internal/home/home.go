@@ -104,6 +104,9 @@ func (h Home) Attached() string { return filepath.Join(h.Dir, "attached") }
 // Prompts is the folder of the person's own prompts for reviews.
 func (h Home) Prompts() string { return filepath.Join(filepath.Dir(h.Config), "prompts") }
 
+// ServiceEnv has the variables that a service's own file must not hold.
+func (h Home) ServiceEnv() string { return filepath.Join(filepath.Dir(h.Config), "service.env") }
+
 // DaemonLock is held by the one daemon of this home, for as long as it lives.
 func (h Home) DaemonLock() string { return filepath.Join(h.Dir, "daemon.lock") }
 

@@ -1,5 +1,5 @@
-// Package store keeps sessions, messages and events. Only this file and
-// migrate.go know that the database is SQLite: every query is one that
+// Package store keeps sessions, messages and events. Only this file, migrate.go
+// and sqlite_*.go know that the database is SQLite: every other query is one that
 // PostgreSQL accepts too.
 package store
 
@@ -19,7 +19,10 @@ import (
 // ErrNotFound means that no row has the key.
 var ErrNotFound = errors.New("not found")
 
-const maxReaders = 4
+const (
+	maxReaders    = 4
+	busyTimeoutMs = 5000
+)
 
 // A Store has one writer and a pool of readers, which see only what is committed.
 type Store struct {
@@ -35,8 +38,14 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Close(); err != nil {
+	info, err := file.Stat()
+	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
+	}
+	// This lets pruning shrink the file in steps. Setting it again would cost a commit.
+	var ifNew string
+	if info.Size() == 0 {
+		ifNew = "_pragma=auto_vacuum(incremental)&"
 	}
 
 	s := &Store{}
@@ -45,7 +54,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 	// outlives a power cut. On macOS only fullfsync makes a sync do that.
-	s.writer, err = openPool(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+	s.writer, err = openPool(path, 1, ifNew+"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
 		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=journal_size_limit(16777216)")
 	if err != nil {
 		return nil, errors.Join(err, s.readers.Close())
@@ -57,7 +66,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 }
 
 func openPool(path string, size int, options string) (*sql.DB, error) {
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(5000)&" + options}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)

@@ -1,0 +1,112 @@
+package e2e_test
+
+import (
+	"archive/tar"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+)
+
+func TestARestoreRunsNothingTwice(t *testing.T) {
+	u := newScriptedUser(t)
+	u.program, u.env = plainBinary(), append(u.env, "MY_KEY=hunter2")
+	u.exits(0, "run", "-s", "done", "--id", "done", "done")
+	token := u.token("ci", "--scope", "read")
+	u.saveTrail("done")
+	u.exits(0, "schedule", "add", "nightly", "--every", "24h", "scheduled")
+	u.exits(0, "send", "-s", "s", "--id", "running", "running\n!say begun\n!await go")
+	u.exits(0, "send", "-s", "s", "--id", "queued", "--if-busy", "queue", "queued")
+	u.sees("s", `"text":"begun"`)
+
+	u.exits(0, "backup", "b.tar")
+	info, err := os.Stat(u.path("b.tar"))
+	u.must(err)
+	u.equal([]any{fs.FileMode(0o600), false}, []any{info.Mode().Perm(), strings.Contains(u.read("b.tar"), "hunter2")})
+	var names []string
+	for archive := tar.NewReader(strings.NewReader(u.read("b.tar"))); ; {
+		header, err := archive.Next()
+		if err != nil {
+			break
+		}
+		names = append(names, header.Name)
+	}
+	u.equal([]string{"backup.json", "drover.db", "keys/audit.pem", "keys/token.pem"}, names)
+
+	u.write("go", "")
+	u.exits(0, "wait", "queued")
+	cursor := u.lastCursor("s")
+	u.refuses(2, []string{"restore", "--force", "b.tar"}, "daemon stop")
+	u.exits(0, "daemon", "stop")
+	u.refuses(2, []string{"restore", "b.tar"}, "has a store already")
+	replaced := decode[struct{ Replaced string }](u.exits(0, "restore", "--force", "--json", "b.tar")).Replaced
+	u.equal(true, u.exists(filepath.Join(replaced, "drover.db")))
+
+	for _, id := range []string{"running", "queued"} {
+		u.contains(string(u.message(5, "wait", id).StopDetail), "may have run since")
+	}
+	u.equal([]any{drover.SessionPaused, true}, []any{u.session("status", "s").State, u.lastCursor("s") > cursor})
+	u.contains(u.exits(0, "schedule", "list").stdout.String(), "restored from a backup")
+	u.with("DROVER_TOKEN="+token).exits(0, "show", "done")
+	u.saveAudit("key", "key")
+	u.saveAudit("events", "export", "done")
+	u.verifyTrail(0)
+
+	// Only the first daemon takes the store for a backup.
+	u.exits(0, "schedule", "resume", "nightly")
+	u.exits(0, "daemon", "restart")
+	u.equal(false, decode[[]drover.Schedule](u.exits(0, "schedule", "list", "--json"))[0].Paused)
+	u.equal([]string{"done", "running", "queued"}, u.received())
+	u.exits(0, "wait", string(u.message(0, "retry", "queued").ID))
+	u.equal([]string{"done", "running", "queued", "queued"}, u.received())
+}
+
+func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
+	u := newScriptedUser(t)
+	u.program = plainBinary()
+	u.refuses(2, []string{"backup", "b.tar"}, "no store")
+	u.exits(0, "run", "--id", "m", "hello")
+	u.killDaemon()
+
+	u.write("b.tar", "precious")
+	u.refuses(2, []string{"backup", "b.tar"}, "exists", "--force")
+	u.equal("precious", u.read("b.tar"))
+	u.refuses(2, []string{"restore", "--force", "b.tar"}, "not a file that")
+	u.refuses(2, []string{"backup", "--force", filepath.Join(u.home, "drover.db")}, "own files")
+	u.refuses(2, []string{"backup", "--force", "."}, "not a plain file")
+	u.refuses(2, []string{"backup", "missing/b.tar"}, "cannot write in")
+	u.exits(0, "backup", "--force", "b.tar")
+	u.equal(false, u.daemon().Running)
+
+	whole := u.read("b.tar")
+	u.write("short.tar", whole[:len(whole)/2])
+	u.refuses(2, []string{"restore", "--force", "short.tar"}, "cut short")
+	u.write("changed.tar", strings.ReplaceAll(whole, "hello", "jello"))
+	u.refuses(2, []string{"restore", "--force", "changed.tar"}, "checksums")
+	for _, pattern := range []string{u.path(".drover-*"), filepath.Join(u.home, ".restore-*"), filepath.Join(u.home, "replaced-*")} {
+		left, _ := filepath.Glob(pattern)
+		u.equal([]string(nil), left)
+	}
+
+	u.home = filepath.Join(u.box.Home, "new")
+	u.exits(0, "restore", "b.tar")
+	u.equal("echo: hello", u.message(0, "show", "m").Text)
+}
+
+func TestARestoredReviewWaitsForAResume(t *testing.T) {
+	a := newAuthor(t, cast{reviewer: "gate reviewer; clean"})
+	id, backup := a.beginReview(), filepath.Join(a.stage, "b.tar")
+	a.awaitGate("reviewer")
+	a.exits(0, "backup", backup)
+	a.exits(0, "daemon", "stop")
+	a.write(filepath.Join(a.stage, "open-reviewer"), "")
+	a.exits(0, "restore", "--force", backup)
+
+	a.contains(string(a.reviewFrom(5, "wait", id).Detail), "may have gone on since")
+	a.equal(promptCounts{"correctness": 1}, a.asked())
+	a.exits(0, "resume", id)
+	a.reviewFrom(0, "wait", id)
+}

@@ -1,0 +1,54 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// Settle must come before an engine loads a store. If that is a backup, it hands all
+// that was open to a person, since nobody can tell what the original did with it.
+// It is safe to begin again.
+func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logger) error {
+	copied, err := db.CopiedAt(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	sessions, sessionsErr := db.UnsettledSessions(ctx)
+	reviews, reviewsErr := db.Reviews(ctx, 0)
+	schedules, schedulesErr := db.Schedules(ctx)
+	if err := errors.Join(err, sessionsErr, reviewsErr, schedulesErr); err != nil {
+		return err
+	}
+
+	now = now.UTC().Truncate(time.Microsecond)
+	changes := store.NewChanges(now)
+	for _, stored := range sessions {
+		next, duties := session.Step(stored.State, session.Restored{}, session.World{Now: now, ShuttingDown: true})
+		for _, message := range duties.Messages {
+			changes.Sessions[next.Name], changes.Messages[message.ID] = next, message
+		}
+		changes.Events = append(changes.Events, duties.Events...)
+	}
+	for _, state := range reviews {
+		changes.Reviews[state.ID] = review.Step(state, review.Restored{}, now)
+	}
+	for _, state := range schedules {
+		change := schedule.Change{State: state}.Step(schedule.Restored{}, now)
+		changes.Schedules[state.Name], changes.Events = &change.State, append(changes.Events, change.Events...)
+	}
+	if err := db.SkipCursors(ctx, now); err != nil {
+		return err
+	}
+	if err := db.Commit(ctx, changes); err != nil {
+		return err
+	}
+	log.Warn("the store is a backup, so its open work waits for a person", "made", copied, "messages", len(changes.Messages), "reviews", len(reviews))
+	return db.TakeOver(ctx, now)
+}

@@ -1,0 +1,38 @@
+package session
+
+import "github.com/drover-sh/drover"
+
+// Restored comes before any other input in a store that is a backup. The original
+// went on from here, so any open message may have run since, even a queued one.
+type Restored struct{}
+
+func (Restored) apply(s *step) {
+	if !s.Busy() {
+		return
+	}
+	r := Result{
+		Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,
+		Detail: "It was open in the backup that was restored, and may have run since; look at its folder, " +
+			"then use `drover retry` to send it again or `drover resume` to go on without it.",
+	}
+	// The queue goes one by one as the task, so that each ends as a task does.
+	earlier := s.Pause
+	for s.Busy() {
+		if s.Task.Phase == "" {
+			next := s.Queue[0]
+			s.dequeue(next)
+			s.Task = Task{Phase: Starting, Root: next.Root, Lineage: []*Message{next}}
+		}
+		if s.Task.attempt().DispatchState == drover.DispatchPending {
+			s.setDispatch(drover.DispatchUnknown)
+		}
+		s.withdrawAsks()
+		s.settleContinue(r)
+		s.conclude(r)
+	}
+	if earlier.Outcome == drover.OutcomeHalted {
+		s.Pause = earlier // Only a resume lifts a halt.
+	}
+	// The history could not clear a message: the original may have sent it under another id.
+	s.Doubt = ""
+}

@@ -1,0 +1,27 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/drover-sh/drover"
+)
+
+// Exists reports whether a worktree may still be on the disk.
+func Exists(tree *drover.Worktree) bool {
+	if tree == nil || tree.Removed {
+		return false
+	}
+	_, err := os.Lstat(tree.Path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Check says which work would keep [Remove] from removing a worktree, and changes nothing.
+func Check(ctx context.Context, tree *drover.Worktree, env []string) error {
+	if !Exists(tree) {
+		return nil
+	}
+	return holdsNoWork(ctx, *tree, env)
+}
