@@ -29,6 +29,7 @@ type Options struct {
 	Schedules *schedules.Service
 	Notifier  *notify.Service
 	Handovers *handover.Service
+	Upkeep    Upkeep
 	// Warnings, if set, adds to the status.
 	Warnings func() []string
 	// Key signs tokens.
@@ -83,6 +84,7 @@ func New(opts Options) http.Handler {
 	s.addEventRoutes()
 	s.addTokenRoutes()
 	s.addDaemonRoutes()
+	s.addUpkeepRoutes()
 	allowNullObjects(config.Components.Schemas)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux

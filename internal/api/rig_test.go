@@ -26,7 +26,9 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/metrics"
 	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/prune"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
@@ -103,6 +105,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
+			Upkeep: Upkeep{metrics.New(db), prune.New(prune.Options{Engine: r.engine, Store: db, Home: h, Log: log})},
 			Key: r.key, Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		for _, name := range []string{"mine", "theirs"} {

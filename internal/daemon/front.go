@@ -30,7 +30,7 @@ func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd,
 	f := &front{home: opts.Home}
 	handler := api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Warnings: parts.warnings, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Warnings: parts.warnings, Key: keys.At(opts.Home.Keys(), "token"), Daemon: f.describe, Stop: stop, Log: opts.Log, Upkeep: parts.upkeep,
 	})
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),

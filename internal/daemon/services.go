@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/drover-sh/drover/internal/api"
 	"github.com/drover-sh/drover/internal/awake"
 	"github.com/drover-sh/drover/internal/discord"
 	"github.com/drover-sh/drover/internal/engine"
@@ -27,6 +28,7 @@ type services struct {
 	schedules *schedules.Service
 	notifier  *notify.Service
 	handovers *handover.Service
+	upkeep    api.Upkeep
 	all       []service
 }
 

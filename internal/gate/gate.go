@@ -20,7 +20,7 @@ type Gate struct {
 // the environment env. keyFiles are closed to it as drover's own state is.
 func New(h home.Home, dir string, env []string, keyFiles ...string) *Gate {
 	var closed []string
-	for _, place := range append([]string{h.Dir, h.Config, filepath.Dir(h.Socket())}, keyFiles...) {
+	for _, place := range append([]string{h.Dir, h.Config, h.ServiceEnv(), filepath.Dir(h.Socket())}, keyFiles...) {
 		if filepath.IsAbs(place) {
 			closed = append(closed, place)
 		}
