@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -21,7 +23,7 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 		return nil
 	}
 	sessions, sessionsErr := db.UnsettledSessions(ctx)
-	reviews, reviewsErr := db.Reviews(ctx, 0)
+	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
 	schedules, schedulesErr := db.Schedules(ctx)
 	if err := errors.Join(err, sessionsErr, reviewsErr, schedulesErr); err != nil {
 		return err
@@ -31,10 +33,20 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 	changes := store.NewChanges(now)
 	for _, stored := range sessions {
 		next, duties := session.Step(stored.State, session.Restored{}, session.World{Now: now, ShuttingDown: true})
-		for _, message := range duties.Messages {
-			changes.Sessions[next.Name], changes.Messages[message.ID] = next, message
+		if len(duties.Messages) == 0 {
+			continue
 		}
-		changes.Events = append(changes.Events, duties.Events...)
+		for _, message := range duties.Messages {
+			changes.Messages[message.ID] = message
+		}
+		// Nothing is known of the time since the backup, which thus counts as no work.
+		mark := recap.Mark{Session: next.Name, At: copied, Spent: next.Spent.Usage}
+		if stored.UpdatedAt.After(copied) {
+			mark.At = stored.UpdatedAt
+		}
+		mark.State, mark.Cause = next.Activity(account.Hold{})
+		changes.Sessions[next.Name] = next
+		changes.Marks, changes.Events = append(changes.Marks, mark), append(changes.Events, duties.Events...)
 	}
 	for _, state := range reviews {
 		changes.Reviews[state.ID] = review.Step(state, review.Restored{}, now)

@@ -160,7 +160,7 @@ func (r *run) objection(ctx context.Context, c candidate, live engine.Live) (str
 
 func (r *run) needsNow(ctx context.Context, live engine.Live) (reasons, error) {
 	schedules, schedulesErr := r.Store.Schedules(ctx)
-	reviews, reviewsErr := r.Store.Reviews(ctx, 0)
+	reviews, reviewsErr := r.Store.Reviews(ctx, time.Time{}, 0)
 	if err := errors.Join(schedulesErr, reviewsErr); err != nil {
 		return nil, err
 	}

@@ -37,7 +37,8 @@ var bulkRows = []struct {
 var lastRows = []string{
 	`DELETE FROM trail WHERE session = $1`,
 	`DELETE FROM messages WHERE session = $1`,
-	// The thread keeps its marks, or catching up would hear all of it again.
+	`DELETE FROM marks WHERE session = $1`,
+	// The thread keeps what was heard in it, or catching up would hear all of it again.
 	`UPDATE chat_places SET session = '' WHERE session = $1`,
 	`DELETE FROM sessions WHERE name = $1`,
 }

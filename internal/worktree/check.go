@@ -2,20 +2,13 @@ package worktree
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 
 	"github.com/drover-sh/drover"
 )
 
 // Exists reports whether a worktree may still be on the disk.
 func Exists(tree *drover.Worktree) bool {
-	if tree == nil || tree.Removed {
-		return false
-	}
-	_, err := os.Lstat(tree.Path)
-	return !errors.Is(err, fs.ErrNotExist)
+	return tree != nil && !tree.Removed && !Missing(tree.Path)
 }
 
 // Check says which work would keep [Remove] from removing a worktree, and changes nothing.
