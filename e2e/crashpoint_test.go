@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/daemon"
@@ -56,7 +57,7 @@ func (s dyingStore) advancesReview(ctx context.Context, changes *store.Changes) 
 	if len(changes.Reviews) == 0 {
 		return false
 	}
-	open, err := s.Reviews(ctx, 0)
+	open, err := s.Reviews(ctx, time.Time{}, 0)
 	if err != nil {
 		log.Fatalf("cannot read the reviews: %v", err)
 	}
