@@ -29,6 +29,8 @@ func ServeManaged(ctx context.Context, opts Options) error {
 	case errors.Is(err, ErrAlreadyRunning):
 		opts.Log.Warn("the service leaves the home to the daemon that has it")
 		return nil
+	case err != nil && ctx.Err() != nil:
+		return nil // It was stopped while it started.
 	case err != nil:
 		_ = durable.WriteFile(startFault(opts.Home), []byte(err.Error())) // The log has it too.
 	}

@@ -16,7 +16,7 @@ import (
 func (s *Store) OldNames(ctx context.Context, before time.Time) ([]string, error) {
 	return collect(ctx, s.readers, oneColumn[string], `
 		SELECT name FROM sessions WHERE updated_at < $1
-		UNION SELECT session FROM messages WHERE session NOT IN (SELECT name FROM sessions)
+		UNION SELECT session FROM messages WHERE session <> '' AND session NOT IN (SELECT name FROM sessions)
 		UNION SELECT session FROM trail WHERE session <> '' AND session NOT IN (SELECT name FROM sessions)
 		ORDER BY 1`, before.UnixMicro())
 }
