@@ -32,6 +32,7 @@ type Options struct {
 	Handovers *handover.Service
 	Recaps    *recaps.Service
 	Page      Page
+	Upkeep    Upkeep
 	// Warnings, if set, adds to the status.
 	Warnings func() []string
 	Porter   *porter.Porter
@@ -85,6 +86,7 @@ func New(opts Options) http.Handler {
 	s.addEventRoutes()
 	s.addTokenRoutes()
 	s.addDaemonRoutes()
+	s.addUpkeepRoutes()
 	allowNullObjects(config.Components.Schemas)
 	mux.HandleFunc("/", noSuchRoute)
 	return mux

@@ -26,8 +26,10 @@ import (
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/metrics"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/porter"
+	"github.com/drover-sh/drover/internal/prune"
 	"github.com/drover-sh/drover/internal/recaps"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
@@ -107,6 +109,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
 			Recaps: &recaps.Service{Engine: r.engine, Reviews: revs, Schedules: plans, Store: db, Config: config.NewFile(h.Config), Warnings: plans.Warnings},
 			Page:   closedPage{}, Porter: &porter.Porter{Engine: r.engine, Key: r.key, Log: log},
+			Upkeep: Upkeep{metrics.New(db), prune.New(prune.Options{Engine: r.engine, Store: db, Home: h, Log: log})},
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		for _, name := range []string{"mine", "theirs"} {

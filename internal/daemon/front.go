@@ -30,6 +30,7 @@ func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd,
 	handler := api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
 		Recaps: parts.recaps, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Upkeep: parts.upkeep,
 	})
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),

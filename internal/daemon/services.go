@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/drover-sh/drover/internal/api"
 	"github.com/drover-sh/drover/internal/awake"
 	"github.com/drover-sh/drover/internal/discord"
 	"github.com/drover-sh/drover/internal/engine"
@@ -34,6 +35,7 @@ type services struct {
 	recaps    *recaps.Service
 	porter    *porter.Porter
 	page      *web.Service
+	upkeep    api.Upkeep
 	all       []service
 }
 
