@@ -59,6 +59,7 @@ func New(opts Options) http.Handler {
 	useOurProblems()
 	config := huma.DefaultConfig("drover", version.String())
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
+	config.RejectUnknownQueryParameters = true
 	config.CreateHooks = nil // They would add a $schema field to every reply.
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[problem](), reflect.TypeFor[drover.Problem]())
 
@@ -72,6 +73,7 @@ func New(opts Options) http.Handler {
 	config.OnAddOperation = append(config.OnAddOperation, s.mustBeDeclared)
 	mux := guardedMux{http.NewServeMux(), s}
 	s.huma = humago.New(mux, config)
+	s.huma.UseMiddleware(s.beStrict)
 	s.addMessageRoutes()
 	s.addSessionRoutes()
 	s.addGuardRoutes()

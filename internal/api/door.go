@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 // A door is a declared route.
@@ -45,6 +46,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 			s.turnAway(w, r, err)
 			return
 		}
+		w.Header().Set(version.Header, version.String())
 		next.ServeHTTP(w, r.WithContext(identity.With(r.Context(), caller)))
 	})
 }
