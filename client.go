@@ -21,6 +21,9 @@ type Options struct {
 	// it returns nil. lost says whether this client has had an answer before.
 	// Without Start, the request fails with [ErrNoDaemon].
 	Start func(ctx context.Context, lost bool) error
+	// OnVersion hears the daemon's version with its answers, perhaps on several
+	// goroutines at once. It is empty for a daemon that is too old to say.
+	OnVersion func(version string)
 
 	// Token is the secret of a [Token]. The client then has its rights and not the
 	// owner's, and sends no [Caller.Env].

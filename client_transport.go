@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 const (
@@ -32,7 +33,8 @@ type transport struct {
 	base  string
 	token string
 	// answers counts the successful responses.
-	answers atomic.Int64
+	answers   atomic.Int64
+	onVersion func(string)
 
 	// start is for the socket, and outage for a remote daemon.
 	start  func(ctx context.Context, lost bool) error
@@ -53,7 +55,7 @@ func newTransport(opts Options) (*transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.token = token
+	t.token, t.onVersion = token, opts.OnVersion
 	// A redirect could lead the token anywhere.
 	t.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return t, nil
@@ -149,6 +151,9 @@ func (t *transport) open(ctx context.Context, method, path string, payload []byt
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", errLost, err)
 	}
+	if t.onVersion != nil && tellsVersion(response) {
+		t.onVersion(response.Header.Get(version.Header))
+	}
 	if response.StatusCode == http.StatusOK {
 		t.answers.Add(1)
 		return response.Body, nil
@@ -156,6 +161,19 @@ func (t *transport) open(ctx context.Context, method, path string, payload []byt
 
 	defer response.Body.Close()
 	return nil, t.failure(response)
+}
+
+// tellsVersion reports whether a response has the daemon's version, or would have
+// if the daemon were not so old. A stranger is never told, and a proxy never tells.
+func tellsVersion(response *http.Response) bool {
+	kind, status := response.Header.Get("Content-Type"), response.StatusCode
+	switch {
+	case response.Header.Get(version.Header) != "":
+		return true
+	case status == http.StatusOK:
+		return !strings.HasPrefix(kind, "text/html")
+	}
+	return kind == "application/problem+json" && status != http.StatusUnauthorized && status < http.StatusInternalServerError
 }
 
 func (t *transport) failure(response *http.Response) error {
