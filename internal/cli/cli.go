@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -54,6 +55,15 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.exitCode(err)
 }
 
+// Commands returns the whole tree of commands, to be described and not run.
+func Commands() *cobra.Command {
+	nowhere := newStream(io.Discard)
+	root := (&app{stdout: nowhere, screen: newScreen(nowhere)}).rootCommand()
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultVersionFlag()
+	return root
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "drover",
@@ -64,13 +74,14 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 		Example: `  drover demo
   drover run "fix the flaky test"
   drover send -s docs "update the README" && drover status`,
-		Version:       version.String(),
+		Version:       version.This().String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON value instead of text")
 
-	root.SetVersionTemplate(`{{if eq (.Flag "json").Value.String "true"}}{"version":"{{.Version}}"}{{else}}drover {{.Version}}{{end}}` + "\n")
+	asJSON, _ := json.Marshal(version.This()) // It holds only strings.
+	root.SetVersionTemplate(fmt.Sprintf(`{{if eq (.Flag "json").Value.String "true"}}{{%q}}{{else}}drover {{.Version}}{{end}}`+"\n", asJSON))
 
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -126,12 +137,13 @@ func (a *app) withClient(unable int, run clientRun) func(*cobra.Command, []strin
 		if err != nil {
 			return err
 		}
-		client, err := connect(h, drover.Options{Caller: caller, Start: a.starter(h), Outage: outage})
+		watch := &skewWatch{screen: a.screen}
+		client, err := connect(h, drover.Options{Caller: caller, Start: a.starter(h), Outage: outage, OnVersion: watch.hear})
 		if err != nil {
 			return err
 		}
 		defer client.Close()
-		return withExitCode(run(cmd.Context(), client, args), unable)
+		return watch.explain(withExitCode(run(cmd.Context(), client, args), unable))
 	}
 }
 
