@@ -97,7 +97,7 @@ func printDoctor(out *stream, report doctorReport) {
 		configFacts += " (absent, and none is needed)"
 	}
 	daemonRow := check("daemon", daemonWords(report.Daemon), "")
-	if report.Daemon.Running && report.Daemon.Version != report.Version {
+	if report.Daemon.Running && report.Daemon.Version != report.Version && version.Compare(report.Daemon.Version, report.Version) != version.Newer {
 		daemonRow.notes = []string{clean(fmt.Sprintf("This binary is %s; use `drover daemon restart` to upgrade.", report.Version))}
 	}
 	rows := []row{check("config", configFacts, report.ConfigError), check("home", shortPath(report.Home), report.HomeError), daemonRow}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 // A standIn is a daemon that gives each route's answers in turn, and then repeats
@@ -37,6 +38,7 @@ func newStandIn(t *testing.T, script answers) *standIn {
 func (d *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	w.Header().Set(version.Header, version.String())
 	route := r.Method + " " + r.URL.Path
 	var body json.RawMessage
 	_ = json.NewDecoder(r.Body).Decode(&body) // Not every request has one.
