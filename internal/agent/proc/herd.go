@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"sync"
 	"syscall"
@@ -48,6 +49,9 @@ func OpenHerd(ctx context.Context, lockPath string) (_ *Herd, err error) {
 		// A survivor of SIGKILL must not keep every later daemon from starting.
 		(&family{mark: mark}).sweep()
 	}
+	if !runsDeletedBinaries {
+		pin(filepath.Join(filepath.Dir(lockPath), "drover-running"))
+	}
 	return &Herd{mark: mark, lock: lock}, nil
 }
 
@@ -60,6 +64,9 @@ func (h *Herd) Close() error {
 	}
 	lock := h.lock
 	h.lock = nil
+	if !runsDeletedBinaries {
+		unpin()
+	}
 	return lock.Close()
 }
 

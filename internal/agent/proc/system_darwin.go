@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -11,7 +10,10 @@ import (
 // launchd, and only its session or its mark still ties it to the keeper.
 const adoptsOrphans = false
 
-func executable() (string, error) { return os.Executable() }
+// runsDeletedBinaries is false because a program can only be started by its path.
+const runsDeletedBinaries = false
+
+func executable() (string, error) { return PinnedExecutable() }
 
 func becomeKeeper() error { return nil }
 

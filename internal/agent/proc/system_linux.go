@@ -15,6 +15,9 @@ import (
 // whose own parent dies.
 const adoptsOrphans = true
 
+// runsDeletedBinaries says that /proc keeps a way to a running program's file.
+const runsDeletedBinaries = true
+
 // executable names the running binary, even if it has been replaced on disk.
 func executable() (string, error) {
 	if !procIsOurs() {

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
-func executable() (string, error) { return os.Executable() }
+func executable() (string, error) { return proc.PinnedExecutable() }
 
 func listen(name string) (*net.UnixListener, error) {
 	return net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(os.TempDir(), name)})
