@@ -4,14 +4,19 @@ AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 
 FUZZTIME := 3m
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build test soak fuzz vet lint
+.PHONY: build dist test soak fuzz vet lint
 
 # The binary has no cgo. With the same setting, these share what they compile.
-build vet lint: export CGO_ENABLED = 0
+build dist vet lint: export CGO_ENABLED = 0
 
 build:
 	go build -o bin/drover ./cmd/drover
+
+dist:
+	rm -rf dist
+	go run ./internal/dist/mkdist dist $(PLATFORMS)
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 test: $(AGENTS) $(DESCRIPTIONS)
