@@ -15,10 +15,14 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 // binariesVariable hands the built binaries to the tests inside their namespace.
 const binariesVariable = "DROVER_E2E_BINARIES"
+
+// builtVersion is that of the binaries, whatever state the checkout is in.
+const builtVersion = "v0.2.0"
 
 func TestMain(m *testing.M) {
 	proc.KeeperMain()
@@ -36,7 +40,7 @@ func buildAndRun(m *testing.M) int {
 			defer os.RemoveAll(dir)
 			info, _ := debug.ReadBuildInfo()
 			race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-			err = errors.Join(os.Setenv(binariesVariable, dir), build(binary(), race), build(plainBinary(), false))
+			err = errors.Join(os.Setenv(binariesVariable, dir), build(binary(), builtVersion, race), build(plainBinary(), builtVersion, false))
 		}
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "cannot build drover:", err)
@@ -46,8 +50,8 @@ func buildAndRun(m *testing.M) int {
 	return sandbox.Main(m)
 }
 
-func build(path string, race bool) error {
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", path, "../cmd/drover")
+func build(path, stamp string, race bool) error {
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w "+version.LinkerFlags(stamp, ""), "-o", path, "../cmd/drover")
 	if cmd.Stderr = os.Stderr; !race {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is shipped.
 	}
