@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/mod/module"
 )
 
 // manual has a page for a command and for each below it. It does not use
@@ -27,10 +28,18 @@ func visible(cmd *cobra.Command) []*cobra.Command {
 	return slices.DeleteFunc(slices.Clone(cmd.Commands()), func(child *cobra.Command) bool { return !child.IsAvailableCommand() })
 }
 
+// edition is short enough for a footer, where a pseudo-version would run into the date.
+func (r Release) edition() string {
+	if commit, err := module.PseudoVersionRev(r.Version); err == nil {
+		return commit
+	}
+	return r.Version
+}
+
 func (r Release) page(cmd *cobra.Command) []byte {
 	var page roff
 	cmd.InitDefaultHelpFlag()
-	page.macro(`.TH %s 1 %s "drover %s" "drover manual"`, strings.ToUpper(pageName(cmd)), r.Time.Format(time.DateOnly), r.Version)
+	page.macro(`.TH %s 1 %s "drover %s" "drover manual"`, strings.ToUpper(pageName(cmd)), r.Time.Format(time.DateOnly), r.edition())
 	page.macro(".nh\n.ad l") // A flag must not be split, nor a command spread out.
 	page.macro(".SH NAME\n%s \\- %s", pageName(cmd), escape(cmd.Short))
 
