@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/version"
 )
 
 // A door is a declared route.
@@ -41,6 +42,7 @@ func (s *server) authenticate(next http.Handler) http.Handler {
 			s.turnAway(w, r, err)
 			return
 		}
+		w.Header().Set(version.Header, version.String())
 		next.ServeHTTP(w, r.WithContext(identity.With(r.Context(), caller)))
 	})
 }
