@@ -2,14 +2,18 @@ LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
+PEER := e2e/bench/peer/node_modules/.package-lock.json
 
 FUZZTIME := 3m
+BENCH := .
+NODE := $(shell command -v node)
+STEADY := 1h
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist test soak fuzz vet lint
+.PHONY: build dist bench steady test soak fuzz vet lint
 
 # The binary has no cgo. With the same setting, these share what they compile.
-build dist vet lint: export CGO_ENABLED = 0
+build dist bench steady vet lint: export CGO_ENABLED = 0
 
 build:
 	go build -o bin/drover ./cmd/drover
@@ -19,11 +23,21 @@ dist:
 	go run ./internal/dist/mkdist dist $(PLATFORMS)
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
+# SQLite keeps its memory outside Go's, so watching it for races only slows it down.
+test: export GOFLAGS = -gcflags=modernc.org/...=-race=false
 test: $(AGENTS) $(DESCRIPTIONS)
 	go test -race -count=1 -timeout 15m -vet=off ./...
 
 soak: $(AGENTS)
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes' -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
+
+MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"
+
+bench: build $(AGENTS) $(PEER)
+	$(MEASURE) -bench '$(BENCH)' -node "$(NODE)"
+
+steady: build
+	$(MEASURE) -bench SteadyLoad -steady $(STEADY)
 
 fuzz:
 	@set -e; git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=' ' read -r file target; do \
@@ -43,6 +57,9 @@ $(AGENTS): e2e/agents/package-lock.json
 
 $(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
 	cd e2e/githubapi/descriptions && npm ci --ignore-scripts
+
+$(PEER): e2e/bench/peer/package-lock.json
+	cd e2e/bench/peer && npm ci --ignore-scripts
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
