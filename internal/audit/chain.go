@@ -4,10 +4,13 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 
@@ -31,16 +34,26 @@ func (h Head) hash() string { return cmp.Or(h.Hash, genesis) }
 func (h Head) Append(event drover.Event) (line string, next Head, err error) {
 	r := translate(event)
 	r.Metadata.Sequence, r.Unmapped.PrevHash = h.Length+1, h.hash()
-	covered, err := canonical(&r)
+	covered, err := r.canonical()
 	if err != nil {
 		return "", h, err
 	}
-	r.Unmapped.Hash = hash(covered)
-	data, err := json.Marshal(&r)
-	if err != nil {
-		return "", h, err
+	// Only a key has a bare quote before and after it, and this one comes once.
+	const before = `"prev_hash":`
+	next = Head{r.Metadata.Sequence, hash(covered)}
+	return strings.Replace(ASCII(covered), before, `"hash":"`+next.Hash+`",`+before, 1), next, nil
+}
+
+// canonical is the RFC 8785 form. Its fields being sorted, that is what
+// encoding/json writes, unless a string needs an escape or a number is not exact as a float.
+func (r *record) canonical() ([]byte, error) {
+	data, err := json.Marshal(r)
+	inexact := func(n int64) bool { return n > 1<<53 || n < -1<<53 }
+	u := cmp.Or(r.Unmapped.Usage, &usage{})
+	if err == nil && (bytes.IndexByte(data, '\\') >= 0 || inexact(u.Tokens) || inexact(u.CostMicroUSD) || inexact(u.ToolCalls)) {
+		return jcs.Transform(data)
 	}
-	return ASCII(data), Head{r.Metadata.Sequence, r.Unmapped.Hash}, nil
+	return data, err
 }
 
 // canonical returns a value's RFC 8785 form.
@@ -55,6 +68,9 @@ func canonical(value any) ([]byte, error) {
 // ASCII escapes every other character of some JSON, which changes no value. The
 // result commands no terminal, and survives a shell that guesses a code page.
 func ASCII(data []byte) string {
+	if !slices.ContainsFunc(data, func(b byte) bool { return b >= unicode.MaxASCII }) {
+		return string(data)
+	}
 	escaped := make([]byte, 0, len(data))
 	for _, r := range string(data) {
 		if r < unicode.MaxASCII {

@@ -18,37 +18,31 @@ const (
 
 // details is what OCSF has no attribute for.
 type details struct {
-	Session string           `json:"session"`
-	Attempt drover.MessageID `json:"attempt,omitempty"`
-	Origin  drover.Origin    `json:"origin,omitempty"`
-
-	ToolKind drover.ToolKind `json:"tool_kind,omitempty"`
-	Subagent bool            `json:"subagent,omitempty"`
-	Question bool            `json:"question,omitempty"`
-
-	WaitCause drover.WaitCause `json:"wait_cause,omitempty"`
-	Until     time.Time        `json:"until,omitzero"`
-	Usage     *usage           `json:"usage,omitempty"`
-
-	Operation string `json:"operation,omitempty"`
-	Skipped   int    `json:"skipped,omitempty"`
-
-	TrailLength int64  `json:"trail_length,omitempty"`
-	TrailHash   string `json:"trail_hash,omitempty"`
-
-	ContentSHA256 string `json:"content_sha256,omitempty"`
-	TextSHA256    string `json:"text_sha256,omitempty"`
-	SummarySHA256 string `json:"summary_sha256,omitempty"`
-	DetailSHA256  string `json:"detail_sha256,omitempty"`
-	NoteSHA256    string `json:"note_sha256,omitempty"`
-
-	PrevHash string `json:"prev_hash"`
-	Hash     string `json:"hash,omitempty"`
+	Attempt       drover.MessageID `json:"attempt,omitempty"`
+	ContentSHA256 string           `json:"content_sha256,omitempty"`
+	DetailSHA256  string           `json:"detail_sha256,omitempty"`
+	Hash          string           `json:"hash,omitempty"`
+	NoteSHA256    string           `json:"note_sha256,omitempty"`
+	Operation     string           `json:"operation,omitempty"`
+	Origin        drover.Origin    `json:"origin,omitempty"`
+	PrevHash      string           `json:"prev_hash"`
+	Question      bool             `json:"question,omitempty"`
+	Session       string           `json:"session"`
+	Skipped       int              `json:"skipped,omitempty"`
+	Subagent      bool             `json:"subagent,omitempty"`
+	SummarySHA256 string           `json:"summary_sha256,omitempty"`
+	TextSHA256    string           `json:"text_sha256,omitempty"`
+	ToolKind      drover.ToolKind  `json:"tool_kind,omitempty"`
+	TrailHash     string           `json:"trail_hash,omitempty"`
+	TrailLength   int64            `json:"trail_length,omitempty"`
+	Until         time.Time        `json:"until,omitzero"`
+	Usage         *usage           `json:"usage,omitempty"`
+	WaitCause     drover.WaitCause `json:"wait_cause,omitempty"`
 }
 
 type usage struct {
-	Tokens       int64 `json:"tokens"`
 	CostMicroUSD int64 `json:"cost_micro_usd"`
+	Tokens       int64 `json:"tokens"`
 	ToolCalls    int64 `json:"tool_calls"`
 }
 

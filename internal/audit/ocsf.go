@@ -45,54 +45,51 @@ var (
 	controlDelayed  = control{term{99, "Ask"}, term{14, "Delayed"}}
 )
 
-// A record is an OCSF event.
+// A record is an OCSF event, with drover's extension for stop reasons. Its fields,
+// and those of its parts, are in the order of their keys: see [record.canonical].
 type record struct {
-	Time         int64  `json:"time"`
-	CategoryUID  int    `json:"category_uid"`
-	CategoryName string `json:"category_name"`
-	ClassUID     int    `json:"class_uid"`
-	ClassName    string `json:"class_name"`
-	ActivityID   int    `json:"activity_id"`
-	ActivityName string `json:"activity_name"`
-	TypeUID      int    `json:"type_uid"`
-	TypeName     string `json:"type_name"`
-	SeverityID   int    `json:"severity_id"`
-	Severity     string `json:"severity"`
-	StatusID     int    `json:"status_id"`
-	Status       string `json:"status"`
-	StatusCode   string `json:"status_code,omitempty"`
-	StatusDetail string `json:"status_detail,omitempty"`
-
-	// These two are drover's extension.
-	StopReasonID *drover.StopReason `json:"stop_reason_id,omitempty"`
-	StopReason   string             `json:"stop_reason,omitempty"`
-
-	ActionID      int    `json:"action_id,omitempty"`
-	Action        string `json:"action,omitempty"`
-	DispositionID int    `json:"disposition_id,omitempty"`
-	Disposition   string `json:"disposition,omitempty"`
-	Policy        entity `json:"policy,omitzero"`
-
-	Actor       actor    `json:"actor,omitzero"`
-	API         api      `json:"api,omitzero"`
-	Resources   []entity `json:"resources,omitempty"`
-	User        entity   `json:"user,omitzero"`
-	Service     entity   `json:"service,omitzero"`
-	SrcEndpoint endpoint `json:"src_endpoint,omitzero"`
-	Metadata    metadata `json:"metadata"`
-	Unmapped    details  `json:"unmapped"`
+	Action        string             `json:"action,omitempty"`
+	ActionID      int                `json:"action_id,omitempty"`
+	ActivityID    int                `json:"activity_id"`
+	ActivityName  string             `json:"activity_name"`
+	Actor         actor              `json:"actor,omitzero"`
+	API           api                `json:"api,omitzero"`
+	CategoryName  string             `json:"category_name"`
+	CategoryUID   int                `json:"category_uid"`
+	ClassName     string             `json:"class_name"`
+	ClassUID      int                `json:"class_uid"`
+	Disposition   string             `json:"disposition,omitempty"`
+	DispositionID int                `json:"disposition_id,omitempty"`
+	Metadata      metadata           `json:"metadata"`
+	Policy        entity             `json:"policy,omitzero"`
+	Resources     []entity           `json:"resources,omitempty"`
+	Service       entity             `json:"service,omitzero"`
+	Severity      string             `json:"severity"`
+	SeverityID    int                `json:"severity_id"`
+	SrcEndpoint   endpoint           `json:"src_endpoint,omitzero"`
+	Status        string             `json:"status"`
+	StatusCode    string             `json:"status_code,omitempty"`
+	StatusDetail  string             `json:"status_detail,omitempty"`
+	StatusID      int                `json:"status_id"`
+	StopReason    string             `json:"stop_reason,omitempty"`
+	StopReasonID  *drover.StopReason `json:"stop_reason_id,omitempty"`
+	Time          int64              `json:"time"`
+	TypeName      string             `json:"type_name"`
+	TypeUID       int                `json:"type_uid"`
+	Unmapped      details            `json:"unmapped"`
+	User          entity             `json:"user,omitzero"`
 }
 
 // An entity stands for any of the objects that need a name or a uid.
 type entity struct {
-	Type string `json:"type,omitempty"`
 	Name string `json:"name,omitempty"`
+	Type string `json:"type,omitempty"`
 	UID  string `json:"uid,omitempty"`
 }
 
 type actor struct {
-	User    entity `json:"user,omitzero"`
 	AppName string `json:"app_name,omitempty"`
+	User    entity `json:"user,omitzero"`
 }
 
 type api struct {
@@ -105,13 +102,13 @@ type endpoint struct {
 }
 
 type metadata struct {
-	Version          string           `json:"version"`
+	CorrelationUID   drover.MessageID `json:"correlation_uid,omitempty"`
+	EventCode        drover.EventType `json:"event_code"`
+	OriginalEventUID drover.Cursor    `json:"original_event_uid,omitempty"`
 	Product          product          `json:"product"`
 	Profiles         []string         `json:"profiles,omitempty"`
-	EventCode        drover.EventType `json:"event_code"`
 	Sequence         int64            `json:"sequence"`
-	CorrelationUID   drover.MessageID `json:"correlation_uid,omitempty"`
-	OriginalEventUID drover.Cursor    `json:"original_event_uid,omitempty"`
+	Version          string           `json:"version"`
 }
 
 type product struct {

@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/drover-sh/drover/internal/durable"
+
+	"golang.org/x/sys/unix"
 )
 
 const maxFileSize = 1 << 20
@@ -26,6 +29,26 @@ type File struct {
 	err     error
 	good    Config
 	unsaved bool
+	// restful is how the file looked when data was read, if a later change must show.
+	restful fileLook
+}
+
+// Two writes that are closer than this may leave a file with the same times.
+const coarsestClock = 3 * time.Second
+
+// A fileLook is zero if there is no file to look at.
+type fileLook struct {
+	inode             uint64
+	size              int64
+	modified, changed unix.Timespec
+}
+
+func lookAt(path string) fileLook {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return fileLook{}
+	}
+	return fileLook{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
 }
 
 // NewFile returns the file at path, which need not exist.
@@ -51,15 +74,22 @@ func NewKeptFile(path, spare string) *File {
 // is no file. Beside an error it returns the last good settings. It is safe for
 // concurrent use.
 //
-// It compares the bytes, since size and modification time can miss a change,
-// and parses them only if they differ.
+// It compares the bytes, and parses them only if they differ. It spares the read
+// only while a file that has long been at rest looks the same.
 func (f *File) Load() (Config, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
+	look := lookAt(f.path)
+	if look == f.restful && look != (fileLook{}) && !f.unsaved {
+		return f.good, f.err
+	}
 	data, err := readFile(f.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if f.restful = (fileLook{}); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return f.good, err
+	}
+	if time.Since(time.Unix(look.changed.Unix())) > coarsestClock {
+		f.restful = look
 	}
 	if !bytes.Equal(data, f.data) {
 		config, err := Parse(f.path, data)

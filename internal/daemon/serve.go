@@ -32,7 +32,9 @@ const (
 	// drainLimit is how long clients get to read their last answers.
 	drainLimit  = time.Second
 	windUpLimit = time.Minute
-	tendEvery   = 5 * time.Second
+	// linger is about what the commit that it saves would take.
+	linger    = time.Millisecond
+	tendEvery = 5 * time.Second
 )
 
 // Options are what a daemon serves.
@@ -88,7 +90,7 @@ func Serve(ctx context.Context, opts Options) error {
 	measured := metrics.New(db)
 	engineOpts := engine.Options{
 		Store: measured, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
-		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log, Unattended: opts.ephemeral,
+		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log, Unattended: opts.ephemeral, Linger: linger,
 	}
 	if opts.WrapStore != nil {
 		engineOpts.Store = opts.WrapStore(measured)

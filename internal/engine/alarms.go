@@ -18,6 +18,10 @@ type alarm struct {
 	index int
 }
 
+func (a *alarm) before(other *alarm) bool {
+	return a.at.Before(other.at) || a.at.Equal(other.at) && a.name < other.name
+}
+
 func newAlarms() *alarms { return &alarms{byName: map[string]*alarm{}} }
 
 func (a *alarms) set(name string, at time.Time) {
@@ -54,7 +58,7 @@ func (a *alarms) takeDue(now time.Time) []string {
 type alarmHeap []*alarm
 
 func (h alarmHeap) Len() int           { return len(h) }
-func (h alarmHeap) Less(i, j int) bool { return h[i].at.Before(h[j].at) }
+func (h alarmHeap) Less(i, j int) bool { return h[i].before(h[j]) }
 
 func (h alarmHeap) Swap(i, j int) {
 	h[i], h[j] = h[j], h[i]

@@ -27,6 +27,8 @@ type batch struct {
 	at  time.Time
 	day string
 	cfg config.Config
+	// fingerprints has that of each agent that the batch has asked about.
+	fingerprints map[string]string
 	// actor made the request that the current job serves, if any did.
 	actor drover.Actor
 
@@ -50,7 +52,7 @@ type sessionEffect struct {
 func (e *Engine) newBatch(ctx context.Context) *batch {
 	now := e.now()
 	return &batch{
-		Engine: e, ctx: ctx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now),
+		Engine: e, ctx: ctx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
@@ -78,13 +80,20 @@ func (b *batch) world(state session.State) session.World {
 	world.Probing = world.Hold.Placed() && b.table.probing(world.Account)
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining()
-	world.Setup, world.Env = launch.Fingerprint(b.cfg, state.Agent), b.envs.digests[state.Name]
+	world.Setup, world.Env = b.fingerprint(state.Agent), b.envs.digests[state.Name]
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	world.Branch = func() string { return gate.Branch(state.Dir) }
 	world.Missing = worktree.Missing
 	b.underReview(&world, state.Role.Review)
 	return world
+}
+
+func (b *batch) fingerprint(agent string) string {
+	if _, known := b.fingerprints[agent]; !known {
+		b.fingerprints[agent] = launch.Fingerprint(b.cfg, agent)
+	}
+	return b.fingerprints[agent]
 }
 
 // describeWorld fills in the part of a world that views need too.
@@ -144,7 +153,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	b.table.put(after, b.at)
 	// Streamed text changes no state, and so rewrites no session row.
 	before.Process, before.Chore = after.Process, after.Chore
-	if touched || !reflect.DeepEqual(before, after) {
+	if _, written := b.changes.Sessions[name]; written || touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}
 }
@@ -224,6 +233,9 @@ func (b *batch) perform() {
 			b.chores[e.session]()
 		case session.CommitWork:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.commit(ctx, state, effect) })
+		case session.Deliver:
+			content, atHand := b.changes.Contents[effect.Content]
+			b.runners[e.session].send(delivery{effect, content, atHand})
 		default:
 			b.runners[e.session].send(effect)
 		}

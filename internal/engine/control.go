@@ -67,7 +67,7 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 		}
 	}
 	if id, ending := after.Ending(); ending {
-		_, err = e.awaitOutcome(ctx, name, func() (*session.Message, error) { return e.storedMessage(ctx, id) })
+		_, err = e.awaitEnd(ctx, id, false)
 	}
 	return err
 }

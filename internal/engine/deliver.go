@@ -8,9 +8,17 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
-func (r *runner) deliver(ctx context.Context, effect session.Deliver) {
+// A delivery has its content at hand if that came in the same commit.
+type delivery struct {
+	session.Deliver
+	content store.Content
+	atHand  bool
+}
+
+func (r *runner) deliver(ctx context.Context, effect delivery) {
 	if r.closing {
 		return // Exited will say that this message was never given.
 	}
@@ -20,16 +28,19 @@ func (r *runner) deliver(ctx context.Context, effect session.Deliver) {
 		r.undelivered(rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()})
 		return
 	}
-	r.turn = newTurn(effect, r.engine.config().Continue, time.Now())
+	r.turn = newTurn(effect.Deliver, r.engine.config().Continue, time.Now())
 	r.conn.Deliver(prompt)
 }
 
-func (r *runner) compose(ctx context.Context, effect session.Deliver) (agent.Prompt, error) {
+func (r *runner) compose(ctx context.Context, effect delivery) (_ agent.Prompt, err error) {
 	prompt := agent.Prompt{ID: effect.ID, Text: effect.Words, CompactFirst: effect.CompactFirst}
 	if effect.Content == "" {
 		return prompt, nil
 	}
-	content, err := r.engine.opts.Store.Content(ctx, effect.Content)
+	content := effect.content
+	if !effect.atHand {
+		content, err = r.engine.opts.Store.Content(ctx, effect.Content)
+	}
 	prompt.Text += content.Prompt
 	for _, attachment := range content.Attachments {
 		prompt.Attachments = append(prompt.Attachments, agent.Attachment(attachment))

@@ -32,6 +32,7 @@ type Store interface {
 	Commit(ctx context.Context, changes *store.Changes) error
 
 	Session(ctx context.Context, name string) (store.Session, error)
+	SessionAlone(ctx context.Context, name string) (session.State, error)
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	SessionsWithContinues(ctx context.Context) ([]string, error)
@@ -67,6 +68,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Unattended denies at once whatever would wait for a person.
 	Unattended bool
+	// Linger is how long an agent's news may wait for more to share its commit.
+	Linger time.Duration
 	// Now is the wall clock. It defaults to the system's.
 	Now func() time.Time
 }

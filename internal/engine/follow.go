@@ -14,28 +14,41 @@ const eventsPerRead = 256
 
 // Wait returns a message, or its latest retry, once that has an outcome.
 func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
-	message, err := e.find(ctx, ref)
-	if err != nil {
+	message, err := e.awaitEnd(ctx, drover.MessageID(ref), true)
+	if errors.Is(err, store.ErrNotFound) {
+		if message, err = e.find(ctx, ref); err == nil {
+			message, err = e.awaitEnd(ctx, message.ID, true)
+		}
+	}
+	for err == nil && message.RetriedAs != "" {
+		message, err = e.awaitEnd(ctx, message.RetriedAs, true)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return drover.Message{}, ErrStore(err)
+	} else if err != nil {
 		return drover.Message{}, err
 	}
-	return e.awaitOutcome(ctx, message.Session, func() (*session.Message, error) { return e.latestRetry(ctx, message.ID) })
+	return message.Message, nil
 }
 
-func (e *Engine) awaitOutcome(ctx context.Context, name string, read func() (*session.Message, error)) (drover.Message, error) {
-	changed, stop := e.watchers.watch(name)
+// awaitEnd returns a message once it has an outcome, or if orRetry is set a retry.
+func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool) (*session.Message, error) {
+	latest, stop := e.watchers.watchMessage(id)
 	defer stop()
-	for {
-		message, err := read()
-		if err != nil {
-			return drover.Message{}, err
-		}
-		if !message.Open() {
-			return message.Message, nil
-		}
-		if err := e.await(ctx, changed); err != nil {
-			return drover.Message{}, err
+	message, err := e.opts.Store.Message(ctx, id)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		err = ErrStore(err)
+	}
+	for err == nil && message.Open() && (!orRetry || message.RetriedAs == "") {
+		select {
+		case message = <-latest:
+		case <-e.stopped:
+			err = ErrShuttingDown()
+		case <-ctx.Done():
+			err = ctx.Err()
 		}
 	}
+	return message, err
 }
 
 func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
@@ -97,7 +110,7 @@ func (e *Engine) filterFor(ctx context.Context, query drover.EventQuery) (store.
 		}
 		filter.Session, filter.Message = message.Session, message.Root
 	case query.Session != "":
-		if _, err := e.opts.Store.Session(ctx, query.Session); err != nil {
+		if _, err := e.opts.Store.SessionAlone(ctx, query.Session); err != nil {
 			return filter, sessionError(query.Session, err)
 		}
 	}

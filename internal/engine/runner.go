@@ -46,6 +46,8 @@ type runner struct {
 	given   drover.MessageID
 	turn    *turn
 	news    []session.Input
+	// newsDue is when the news must go to the store at the latest.
+	newsDue time.Time
 }
 
 func (e *Engine) startRunner(ctx context.Context, state session.State, start session.StartAgent) *runner {
@@ -92,13 +94,19 @@ func (r *runner) serve(ctx context.Context) {
 	events, timer := r.conn.Events(), time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		// What the agent has already said can share the commit.
-		if len(events) == 0 || len(r.news) >= maxBatch {
+		// What the agent has already said, or is about to, can share the commit.
+		left := time.Until(r.newsDue)
+		if len(events) == 0 && left <= 0 || len(r.news) >= maxBatch {
 			r.flush(ctx)
 		}
 		r.inTool.Store(r.turn != nil && r.turn.inTool())
 		r.inHandover.Store(r.turn != nil && !r.turn.received)
-		timer.Reset(r.patience())
+		lingers := len(r.news) > 0 && left > 0
+		if lingers {
+			timer.Reset(left)
+		} else {
+			timer.Reset(r.patience())
+		}
 		select {
 		case event, open := <-events:
 			if !open {
@@ -111,8 +119,9 @@ func (r *runner) serve(ctx context.Context) {
 			r.passTime()
 			r.performPosted(ctx)
 		case <-timer.C:
-			r.passTime()
-			r.timeUp()
+			if r.passTime(); !lingers {
+				r.timeUp()
+			}
 		}
 	}
 }
@@ -142,7 +151,18 @@ func (r *runner) endTurn() {
 	}
 }
 
-func (r *runner) tell(input session.Input) { r.news = append(r.news, input) }
+func (r *runner) tell(input session.Input) {
+	switch input.(type) {
+	case session.Receipt, session.Answering, session.ToolStarted, session.Observed:
+		// The agent waits on none of these, and often has more to say at once.
+		if len(r.news) == 0 {
+			r.newsDue = time.Now().Add(r.engine.opts.Linger)
+		}
+	default:
+		r.newsDue = time.Time{}
+	}
+	r.news = append(r.news, input)
+}
 
 func (r *runner) flush(ctx context.Context) {
 	news := r.news
@@ -164,7 +184,7 @@ func (r *runner) performPosted(ctx context.Context) {
 
 	for _, effect := range effects {
 		switch effect := effect.(type) {
-		case session.Deliver:
+		case delivery:
 			r.deliver(ctx, effect)
 		case session.AnswerTool:
 			if r.turn != nil {

@@ -88,6 +88,9 @@ var errIDReused = errors.New("id reused")
 
 // findRepeat returns the stored message if this one has been sent before.
 func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool, err error) {
+	if sub.fresh {
+		return drover.Message{}, false, nil
+	}
 	request := sub.request
 	stored, err := b.message(request.ID)
 	if errors.Is(err, store.ErrNotFound) {

@@ -16,9 +16,11 @@ func (b *batch) offerSlots() {
 	}
 	for b.tellFollowers(); b.table.offerDue && b.slotFree(); b.tellFollowers() {
 		b.table.offerDue = false
-		for _, name := range oldestFirst(b.table.claims) {
-			if b.slotFree() {
-				b.step(b.table.sessions[name], session.Offer{})
+		refused := map[lane]bool{}
+		for name := b.table.claims.oldest(refused); name != "" && b.slotFree(); name = b.table.claims.oldest(refused) {
+			b.step(b.table.sessions[name], session.Offer{})
+			if in, stillWaits := b.table.claims.laneOf[name]; stillWaits {
+				refused[in] = true
 			}
 		}
 	}

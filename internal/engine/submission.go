@@ -34,6 +34,8 @@ const (
 type submission struct {
 	sending
 	request drover.Request
+	// fresh is set if drover made the id, so that it can be no repeat.
+	fresh   bool
 	message drover.Message
 	content store.Content
 	token   session.Token
@@ -54,7 +56,10 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if err != nil && how.origin != drover.OriginReview {
 		return nil, Problem(drover.ProblemInvalidConfig, "%v", err)
 	}
-	request.ID = cmp.Or(request.ID, drover.NewMessageID())
+	fresh := request.ID == ""
+	if fresh {
+		request.ID = drover.NewMessageID()
+	}
 	request.IfBusy = cmp.Or(request.IfBusy, drover.IfBusyQueue)
 	request.Caller = cmp.Or(request.Caller, &drover.Caller{})
 	if err := checkRequest(request); err != nil {
@@ -76,7 +81,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 		}
 	}
 
-	sub := &submission{sending: how, request: request, message: drover.Message{
+	sub := &submission{sending: how, request: request, fresh: fresh, message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review, Schedule: how.schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(request.Prompt, titleLength), After: request.After, Verify: request.Verify,
@@ -143,7 +148,7 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 	request, message := sub.request, &sub.message
 	if request.Session == "" {
 		message.Session = newSessionName(message.Title)
-	} else if stored, err := e.opts.Store.Session(ctx, request.Session); err == nil {
+	} else if stored, err := e.opts.Store.SessionAlone(ctx, request.Session); err == nil {
 		message.Agent, message.Dir, sub.branch = stored.Agent, stored.Dir, gate.Branch(stored.Dir)
 		return nil
 	}

@@ -39,10 +39,9 @@ type table struct {
 	// working has the sessions with open work that is not paused, by their folder.
 	working index[string]
 	// turns has the sessions that hold a slot, and the account that each probes.
-	turns map[string]string
-	// claims has the sessions that want a turn now, and the age of their work.
-	claims map[string]time.Time
-	// alarms has those that want one later, or have a deadline.
+	turns  map[string]string
+	claims claims
+	// alarms has the sessions that want a turn later, or have a deadline.
 	alarms *alarms
 	// idle has the sessions whose process is unused or waits for a person, and since when.
 	idle map[string]time.Time
@@ -60,7 +59,7 @@ func newTable() *table {
 		working:   index[string]{},
 		followers: index[drover.MessageID]{},
 		turns:     map[string]string{},
-		claims:    map[string]time.Time{},
+		claims:    newClaims(),
 		alarms:    newAlarms(),
 		idle:      map[string]time.Time{},
 	}
@@ -87,11 +86,10 @@ func (t *table) put(state session.State, now time.Time) {
 	}
 
 	claim, wanted := state.Claim()
-	_, claimed := t.claims[name]
-	delete(t.claims, name)
+	claimed := t.claims.remove(name)
 	alarm := state.Deadline()
 	if wanted && !claim.Due.After(now) {
-		t.claims[name] = claim.Since
+		t.claims.add(state, claim.Since)
 		t.offerDue = t.offerDue || !claimed
 	} else if wanted && (alarm.IsZero() || claim.Due.Before(alarm)) {
 		alarm = claim.Due
@@ -162,7 +160,7 @@ func (t *table) probing(account string) bool {
 // waits at all.
 func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
 	next = t.alarms.next()
-	if len(t.claims) == 0 {
+	if len(t.claims.lanes) == 0 {
 		return next, false
 	}
 	for _, hold := range t.holds {

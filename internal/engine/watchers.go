@@ -3,6 +3,8 @@ package engine
 import (
 	"sync"
 
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -13,7 +15,32 @@ const anySession = ""
 // no data, so a slow reader costs nothing and misses nothing.
 type watchers struct {
 	mu        sync.Mutex
-	bySession map[string]map[chan struct{}]struct{}
+	bySession audience[string, struct{}]
+	// Those who wait for a message get its latest record, once that is worth a look.
+	byMessage audience[drover.MessageID, *session.Message]
+}
+
+// An audience has channels with room for one value, by what they watch.
+type audience[K comparable, V any] map[K]map[chan V]struct{}
+
+func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (news <-chan V, leave func()) {
+	own := make(chan V, 1)
+	mu.Lock()
+	defer mu.Unlock()
+	if *all == nil {
+		*all = audience[K, V]{}
+	}
+	if (*all)[key] == nil {
+		(*all)[key] = map[chan V]struct{}{}
+	}
+	(*all)[key][own] = struct{}{}
+	return own, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if delete((*all)[key], own); len((*all)[key]) == 0 {
+			delete(*all, key)
+		}
+	}
 }
 
 // Watch signals commits that add to a session's events, or for "" any that a
@@ -24,30 +51,29 @@ func (e *Engine) Watch(session string) (changed <-chan struct{}, stop func()) {
 
 // watch must be called before the first read, or a commit could slip between.
 func (w *watchers) watch(session string) (changed <-chan struct{}, stop func()) {
-	signal := make(chan struct{}, 1)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.bySession == nil {
-		w.bySession = map[string]map[chan struct{}]struct{}{}
-	}
-	if w.bySession[session] == nil {
-		w.bySession[session] = map[chan struct{}]struct{}{}
-	}
-	w.bySession[session][signal] = struct{}{}
+	return join(&w.mu, &w.bySession, session)
+}
 
-	return signal, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.bySession[session], signal)
-		if len(w.bySession[session]) == 0 {
-			delete(w.bySession, session)
-		}
-	}
+// So must watchMessage.
+func (w *watchers) watchMessage(id drover.MessageID) (latest <-chan *session.Message, stop func()) {
+	return join(&w.mu, &w.byMessage, id)
 }
 
 func (w *watchers) wake(changes *store.Changes) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for id, message := range changes.Messages {
+		if message.Open() && message.RetriedAs == "" {
+			continue
+		}
+		for watcher := range w.byMessage[id] {
+			select {
+			case <-watcher: // It is out of date.
+			default:
+			}
+			watcher <- message
+		}
+	}
 	for _, event := range changes.Events {
 		w.signal(event.Session)
 	}

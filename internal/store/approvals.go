@@ -12,7 +12,7 @@ import (
 // Approvals reads the first few whose id starts with prefix, in order.
 func (s *Store) Approvals(ctx context.Context, prefix string, limit int) ([]drover.Approval, error) {
 	approvals, err := collect(ctx, s.readers, wholeRecord[drover.Approval],
-		`SELECT record FROM approvals WHERE id >= $1 ORDER BY id LIMIT $2`, prefix, limit)
+		`SELECT record FROM approvals WHERE id >= $1 ORDER BY id LIMIT $2 + 0`, prefix, limit)
 	return slices.DeleteFunc(approvals, func(a drover.Approval) bool { return !strings.HasPrefix(string(a.ID), prefix) }), err
 }
 

@@ -77,5 +77,5 @@ func (s *Store) ChatAsks(ctx context.Context, approval drover.ApprovalID) ([]Cha
 func (s *Store) ChatAsksBefore(ctx context.Context, place, message chat.ID, limit int) ([]chat.Ask, error) {
 	return collect(ctx, s.readers, func(a *chat.Ask) []any { return []any{jsonOf(&a.Approval), &a.Post} },
 		`SELECT record, post FROM chat_asks JOIN approvals ON id = approval
-		WHERE place = $1 AND post > 0 AND post < $2 ORDER BY pending DESC, post DESC LIMIT $3`, place, message, limit)
+		WHERE place = $1 AND post > 0 AND post < $2 ORDER BY pending DESC, post DESC LIMIT $3 + 0`, place, message, limit)
 }

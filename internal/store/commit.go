@@ -4,9 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -73,6 +75,11 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	if changes.empty() {
 		return nil
 	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// A commit is short, and watching for its cancellation would cost a goroutine a query.
+	ctx = context.WithoutCancel(ctx)
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -80,7 +87,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents, writeTrail,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents,
 	} {
 		if err := write(ctx, tx, changes); err != nil {
 			return err
@@ -170,20 +177,29 @@ func writeSettings(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	return err
 }
 
+// writeEvents also extends the trails, under the journal's lock, which keeps two
+// commits from extending one chain.
 func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	if len(changes.Events) == 0 {
 		return nil
 	}
-	var seq int64
 	count := int64(len(changes.Events))
-	if err := tx.QueryRowContext(ctx, `UPDATE journal SET last_seq = last_seq + $1 RETURNING last_seq`, count).Scan(&seq); err != nil {
+	if _, err := tx.ExecContext(ctx, `UPDATE journal SET last_seq = last_seq + $1`, count); err != nil {
+		return err
+	}
+	seq, err := first(collect(ctx, tx, oneColumn[int64], `SELECT last_seq FROM journal`))
+	if err != nil {
 		return err
 	}
 	seq -= count
+	heads := trailHeads{}
 	for _, event := range changes.Events {
 		seq++
 		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,
 			seq, event.Session, string(event.Message), jsonOf(&event))
+		if event.Cursor = drover.Cursor(strconv.FormatInt(seq, 10)); err == nil && audit.Keeps(event.Type) {
+			err = heads.extend(ctx, tx, event)
+		}
 		if err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ func (s *Store) Events(ctx context.Context, filter EventFilter, limit int) ([]dr
 		clause, args = "AND session = $3", append(args, filter.Session)
 	}
 	return collect(ctx, s.readers, eventColumns,
-		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE seq > $1 `+clause+` ORDER BY seq LIMIT $2`, args...)
+		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE seq > $1 `+clause+` ORDER BY seq LIMIT $2 + 0`, args...)
 }
 
 // EventsBefore reads a session's last few events before a cursor, or before the
@@ -47,7 +47,7 @@ func (s *Store) EventsBefore(ctx context.Context, session string, cursor drover.
 		return nil, err
 	}
 	events, err := collect(ctx, s.readers, eventColumns,
-		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE session = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3`,
+		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE session = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3 + 0`,
 		session, cmp.Or(before, math.MaxInt64), limit)
 	slices.Reverse(events)
 	return events, err

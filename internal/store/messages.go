@@ -22,14 +22,14 @@ func (s *Store) MessageIDs(ctx context.Context, prefix string, limit int) ([]str
 
 func (s *Store) idsFrom(ctx context.Context, table, prefix string, limit int) ([]string, error) {
 	// Unlike LIKE, a range uses the index and treats _ and letter case plainly.
-	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM `+table+` WHERE id >= $1 ORDER BY id LIMIT $2`, prefix, limit)
+	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM `+table+` WHERE id >= $1 ORDER BY id LIMIT $2 + 0`, prefix, limit)
 	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
 }
 
 // LatestMessages reads a session's newest messages, oldest first.
 func (s *Store) LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error) {
 	messages, err := collect(ctx, s.readers, wholeRecord[*session.Message],
-		`SELECT record FROM messages WHERE session = $1 ORDER BY created_at DESC, position DESC LIMIT $2`, name, limit)
+		`SELECT record FROM messages WHERE session = $1 ORDER BY created_at DESC, position DESC LIMIT $2 + 0`, name, limit)
 	slices.Reverse(messages)
 	return messages, err
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
+	"testing/fstest"
 
 	"github.com/pressly/goose/v3"
 )
@@ -17,10 +19,15 @@ var ErrNewerStore = errors.New("a newer version of drover wrote this store")
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
+// migrations returns them as SQLite should have them. It keeps a table and its
+// key apart unless told otherwise, and a commit pays for each page that it touches.
 func migrations() fs.FS {
-	files, err := fs.Sub(migrationFiles, "migrations")
-	if err != nil {
-		panic(err) // The name is a constant.
+	forSQLite := strings.NewReplacer("BIGINT /* ROWID */", "INTEGER", "/* WITHOUT ROWID */", "WITHOUT ROWID")
+	files := fstest.MapFS{}
+	entries, _ := migrationFiles.ReadDir("migrations") // They are embedded.
+	for _, entry := range entries {
+		text, _ := migrationFiles.ReadFile("migrations/" + entry.Name())
+		files[entry.Name()] = &fstest.MapFile{Data: []byte(forSQLite.Replace(string(text)))}
 	}
 	return files
 }

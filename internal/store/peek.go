@@ -16,7 +16,7 @@ func PeekContinueSettings(ctx context.Context, path string) (drover.ContinueSett
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}, nil
 	}
-	readers, err := openPool(path, 1, "mode=ro")
+	readers, err := openPlain(path, "mode=ro")
 	if err != nil {
 		return drover.ContinueSettings{}, err
 	}

@@ -25,12 +25,12 @@ var bulkRows = []struct {
 	query  string
 }{
 	{1, `DELETE FROM trail WHERE session = $1 AND seq IN (SELECT seq FROM trail WHERE session = $1
-		AND seq < (SELECT max(seq) FROM trail WHERE session = $1) ORDER BY seq LIMIT $2)`},
+		AND seq < (SELECT max(seq) FROM trail WHERE session = $1) ORDER BY seq LIMIT $2 + 0)`},
 	{contentWeight, `DELETE FROM attachments WHERE (message, ordinal) IN (SELECT message, ordinal FROM attachments
-		JOIN messages ON id = message WHERE session = $1 LIMIT $2)`},
+		JOIN messages ON id = message WHERE session = $1 LIMIT $2 + 0)`},
 	{contentWeight, `DELETE FROM contents WHERE message IN (SELECT message FROM contents
-		JOIN messages ON id = message WHERE session = $1 LIMIT $2)`},
-	{1, `DELETE FROM events WHERE seq IN (SELECT seq FROM events WHERE session = $1 ORDER BY seq LIMIT $2)`},
+		JOIN messages ON id = message WHERE session = $1 LIMIT $2 + 0)`},
+	{1, `DELETE FROM events WHERE seq IN (SELECT seq FROM events WHERE session = $1 ORDER BY seq LIMIT $2 + 0)`},
 }
 
 // lastRows delete all else that belongs to the session $1, but for its approvals.
@@ -145,10 +145,7 @@ func (s *Store) PruneReview(ctx context.Context, event drover.Event, before time
 
 func writeEvent(ctx context.Context, tx *sql.Tx, event drover.Event) error {
 	changes := &Changes{At: event.Time, Events: []drover.Event{event}}
-	if err := writeEvents(ctx, tx, changes); err != nil {
-		return err
-	}
-	return writeTrail(ctx, tx, changes)
+	return writeEvents(ctx, tx, changes)
 }
 
 func execEach(ctx context.Context, tx *sql.Tx, queries []string, args ...any) error {

@@ -62,9 +62,9 @@ func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]recap.
 	}
 	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{jsonOf(&r.message), jsonOf(&r.state)} },
 		`SELECT m.record, coalesce(s.record, '{}') FROM messages m LEFT JOIN sessions s ON s.name = m.session WHERE m.id IN (
-			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome = 'completed' ORDER BY reported_at DESC LIMIT $2) AS completed
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome = 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS completed
 			UNION ALL
-			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome <> 'completed' ORDER BY reported_at DESC LIMIT $2) AS others
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome <> 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS others
 		) ORDER BY m.reported_at DESC, m.position DESC, m.id`, since.UnixMicro(), limit)
 	ended, later := make([]recap.Ended, len(rows)), map[string]bool{}
 	for i, r := range rows {

@@ -26,7 +26,7 @@ func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]revi
 	return collect(ctx, s.readers, wholeRecord[review.State], `SELECT record FROM reviews WHERE id IN (
 		SELECT id FROM reviews WHERE open
 		UNION ALL
-		SELECT id FROM (SELECT id FROM reviews WHERE NOT open AND updated_at >= $2 ORDER BY updated_at DESC LIMIT $1) AS latest
+		SELECT id FROM (SELECT id FROM reviews WHERE NOT open AND updated_at >= $2 ORDER BY updated_at DESC LIMIT $1 + 0) AS latest
 	) ORDER BY updated_at DESC, id`, ended, since.UnixMicro())
 }
 

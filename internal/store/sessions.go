@@ -19,6 +19,11 @@ func (s *Store) Session(ctx context.Context, name string) (Session, error) {
 	return first(s.sessions(ctx, `WHERE name = $1`, name))
 }
 
+// SessionAlone reads one without its open messages, which may be many.
+func (s *Store) SessionAlone(ctx context.Context, name string) (session.State, error) {
+	return first(collect(ctx, s.readers, wholeRecord[session.State], `SELECT record FROM sessions WHERE name = $1`, name))
+}
+
 // UnsettledSessions reads those that have open work or wait for a person.
 func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
 	return s.sessions(ctx, `WHERE busy OR paused`)
@@ -31,7 +36,7 @@ func (s *Store) Overview(ctx context.Context, settled int, all bool) ([]Session,
 		SELECT name FROM sessions WHERE busy OR paused
 		UNION ALL
 		SELECT name FROM (SELECT name FROM sessions WHERE NOT (busy OR paused) AND (review = '' OR $2)
-			ORDER BY updated_at DESC LIMIT $1) AS latest
+			ORDER BY updated_at DESC LIMIT $1 + 0) AS latest
 	) ORDER BY updated_at DESC, name`, settled, all)
 }
 
@@ -42,7 +47,13 @@ func (s *Store) SessionsWithContinues(ctx context.Context) ([]string, error) {
 
 // CountSessions counts those that [Store.Overview] chooses among.
 func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
-	return first(collect(ctx, s.readers, oneColumn[int], `SELECT count(*) FROM sessions WHERE review = '' OR busy OR paused OR $1`, all))
+	// Each of these counts an index, and so reads no record.
+	query := `SELECT count(*) FROM sessions`
+	if !all {
+		query = `SELECT (SELECT count(*) FROM sessions) - (SELECT count(*) FROM sessions WHERE review <> '')
+			+ (SELECT count(*) FROM sessions WHERE name IN (SELECT name FROM sessions WHERE busy OR paused) AND review || '' <> '')`
+	}
+	return first(collect(ctx, s.readers, oneColumn[int], query))
 }
 
 // sessions reads from one snapshot, since a task is split between its session's

@@ -25,7 +25,7 @@ func Copy(ctx context.Context, path, to string, now time.Time) error {
 }
 
 func execOn(ctx context.Context, path, options, query string, args ...any) error {
-	db, err := openPool(path, 1, options)
+	db, err := openPlain(path, options)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func execOn(ctx context.Context, path, options, query string, args ...any) error
 
 // CheckCopy reads all of a database that nobody has open, and says what is wrong with it.
 func CheckCopy(ctx context.Context, path string) error {
-	readers, err := openPool(path, 1, "mode=ro")
+	readers, err := openPlain(path, "mode=ro")
 	if err != nil {
 		return err
 	}

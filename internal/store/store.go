@@ -1,6 +1,7 @@
 // Package store keeps sessions, messages and events. Only this file, migrate.go
 // and sqlite_*.go know that the database is SQLite: every other query is one that
-// PostgreSQL accepts too.
+// PostgreSQL accepts too. A limit is written "$1 + 0", since SQLite plans a query
+// anew whenever a bare one is bound.
 package store
 
 import (
@@ -48,16 +49,13 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		ifNew = "_pragma=auto_vacuum(incremental)&"
 	}
 
-	s := &Store{}
-	if s.readers, err = openPool(path, maxReaders, "mode=ro"); err != nil {
-		return nil, err
-	}
-	// synchronous=FULL syncs the log at each commit, so that an acknowledgement
-	// outlives a power cut. On macOS only fullfsync makes a sync do that.
-	s.writer, err = openPool(path, 1, ifNew+"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=journal_size_limit(16777216)")
-	if err != nil {
-		return nil, errors.Join(err, s.readers.Close())
+	s := &Store{
+		// A reader's cache is void after each commit, so a large one would only hold memory.
+		readers: openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
+		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
+		// outlives a power cut. On macOS only fullfsync makes a sync do that.
+		writer: openPool(path, 1, ifNew+"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=journal_size_limit(16777216)"),
 	}
 	if err := s.migrate(ctx, path, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -65,15 +63,28 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
-func openPool(path string, size int, options string) (*sql.DB, error) {
-	address := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}
-	db, err := sql.Open("sqlite", address.String())
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
+func openPool(path string, size int, options string) *sql.DB {
+	db := sql.OpenDB(connector{address(path, options)})
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
-	return db, nil
+	return db
+}
+
+func address(path, options string) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}).String()
+}
+
+// openPlain is for statements that take long, and so must heed their context.
+func openPlain(path, options string) (*sql.DB, error) {
+	return sql.Open("sqlite", address(path, options))
+}
+
+// Rest gives back the memory that only a busy store needs.
+func (s *Store) Rest(ctx context.Context) error {
+	s.readers.SetMaxIdleConns(0)
+	s.readers.SetMaxIdleConns(maxReaders)
+	_, err := s.writer.ExecContext(ctx, `PRAGMA shrink_memory`)
+	return err
 }
 
 // Close closes the writer last, since the last connection folds the log into

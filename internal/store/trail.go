@@ -4,59 +4,29 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strconv"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
-// writeTrail runs after writeEvents, whose lock on the journal also keeps two
-// commits from extending one chain.
-func writeTrail(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	events, err := eventsForTrail(ctx, tx, changes.Events)
+// trailHeads are those that one transaction has read or moved, by session.
+type trailHeads map[string]audit.Head
+
+func (heads trailHeads) extend(ctx context.Context, tx *sql.Tx, event drover.Event) (err error) {
+	head, known := heads[event.Session]
+	if !known {
+		if head, err = trailHead(ctx, tx, event.Session); err != nil {
+			return err
+		}
+	}
+	line, head, err := head.Append(event)
 	if err != nil {
 		return err
 	}
-	heads := map[string]audit.Head{}
-	for _, event := range events {
-		head, known := heads[event.Session]
-		if !known {
-			if head, err = trailHead(ctx, tx, event.Session); err != nil {
-				return err
-			}
-		}
-		line, head, err := head.Append(event)
-		if err != nil {
-			return err
-		}
-		heads[event.Session] = head
-		_, err = tx.ExecContext(ctx, `INSERT INTO trail (session, seq, hash, line) VALUES ($1, $2, $3, $4)`,
-			event.Session, head.Length, head.Hash, line)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// eventsForTrail picks from the journal's latest events, and gives each its cursor.
-func eventsForTrail(ctx context.Context, tx *sql.Tx, latest []drover.Event) ([]drover.Event, error) {
-	var kept []drover.Event
-	var lastSeq int64
-	for i, event := range latest {
-		if !audit.Keeps(event.Type) {
-			continue
-		}
-		if len(kept) == 0 {
-			if err := tx.QueryRowContext(ctx, `SELECT last_seq FROM journal`).Scan(&lastSeq); err != nil {
-				return nil, err
-			}
-		}
-		event.Cursor = drover.Cursor(strconv.FormatInt(lastSeq-int64(len(latest)-1-i), 10))
-		kept = append(kept, event)
-	}
-	return kept, nil
+	heads[event.Session] = head
+	_, err = tx.ExecContext(ctx, `INSERT INTO trail (session, seq, hash, line) VALUES ($1, $2, $3, $4)`, event.Session, head.Length, head.Hash, line)
+	return err
 }
 
 func trailHead(ctx context.Context, db querier, name string) (audit.Head, error) {

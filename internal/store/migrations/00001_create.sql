@@ -1,6 +1,6 @@
 -- Both SQLite and PostgreSQL must accept every statement in this folder.
 -- Columns hold what queries need, and a JSON record holds the rest.
--- Times are Unix microseconds.
+-- Times are Unix microseconds. The comments that name ROWID are for SQLite: see migrate.go.
 
 -- +goose Up
 CREATE TABLE sessions (
@@ -54,7 +54,7 @@ CREATE TABLE settings (
 );
 
 CREATE TABLE events (
-    seq     BIGINT PRIMARY KEY,
+    seq     BIGINT /* ROWID */ PRIMARY KEY,
     session TEXT NOT NULL,
     message TEXT NOT NULL,
     record  TEXT NOT NULL

@@ -14,7 +14,7 @@ CREATE TABLE account_days (
     account TEXT NOT NULL,
     record  TEXT NOT NULL,
     PRIMARY KEY (day, account)
-);
+) /* WITHOUT ROWID */;
 
 CREATE TABLE tokens (
     id         TEXT PRIMARY KEY,

@@ -9,7 +9,7 @@ CREATE TABLE marks (
     cost       BIGINT NOT NULL,
     tool_calls BIGINT NOT NULL,
     PRIMARY KEY (session, at)
-);
+) /* WITHOUT ROWID */;
 
 -- The latest word on each usage limit of each account.
 CREATE TABLE plan_windows (
@@ -18,6 +18,8 @@ CREATE TABLE plan_windows (
     record  TEXT NOT NULL,
     PRIMARY KEY (account, name)
 );
+
+CREATE INDEX sessions_of_reviews ON sessions (review) WHERE review <> '';
 
 -- Only the messages that a report lists have this: no continue, and no work for a review.
 ALTER TABLE messages ADD COLUMN reported_at BIGINT;

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+
+	"modernc.org/sqlite"
+)
+
+// mostStatements is well above the number of queries in this package.
+const mostStatements = 256
+
+// A connector makes connections that parse each query once. Parsing would
+// otherwise cost more than running it.
+type connector struct{ address string }
+
+func (connector) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (c connector) Connect(context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(c.address)
+	if err != nil {
+		return nil, err
+	}
+	return &preparedConn{fullConn: conn.(fullConn), statements: map[string]fullStmt{}}, nil
+}
+
+type fullConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.SessionResetter
+	driver.Validator
+}
+
+type fullStmt interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+// A preparedConn relies on a query's rows being closed before it is run again, as [collect] does.
+type preparedConn struct {
+	fullConn
+	statements map[string]fullStmt
+}
+
+func (c *preparedConn) statement(ctx context.Context, query string) (fullStmt, error) {
+	if statement, known := c.statements[query]; known || ctx.Err() != nil {
+		return statement, ctx.Err()
+	}
+	if len(c.statements) >= mostStatements {
+		return nil, driver.ErrSkip
+	}
+	statement, err := c.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	c.statements[query] = statement.(fullStmt)
+	return c.statements[query], nil
+}
+
+// These do not watch ctx once they have begun, which would take a goroutine for each.
+
+func (c *preparedConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	statement, err := c.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(context.WithoutCancel(ctx), args)
+}
+
+func (c *preparedConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	statement, err := c.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(context.WithoutCancel(ctx), args)
+}
+
+func (c *preparedConn) Close() (err error) {
+	for _, statement := range c.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, c.fullConn.Close())
+}
