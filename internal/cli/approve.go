@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -66,7 +67,7 @@ func printApprovals(out *stream, pending []drover.Approval, now time.Time) {
 			out.line("")
 		}
 		out.line(out.paint(strong, string(approval.ID)) + out.paint(quiet, strings.Join([]string{
-			"", "session " + approval.Session, "asked " + ago(approval.AskedAt, now) + " ago", until("denied", approval.Deadline, now),
+			"", "session " + approval.Session, "asked " + ago(approval.AskedAt, now) + " ago", words.Until("denied", approval.Deadline, now),
 		}, separator)))
 		out.line(describeAsk(out, approval))
 	}
@@ -75,7 +76,7 @@ func printApprovals(out *stream, pending []drover.Approval, now time.Time) {
 // describeAsk shows all that a person is asked to agree to. Each line of it is
 // marked, so that none can pass for drover's own.
 func describeAsk(out *stream, approval drover.Approval) string {
-	heading := toolName(approval.Tool) + ", by rule " + approval.Rule
+	heading := words.Tool(approval.Tool) + ", by rule " + approval.Rule
 	commands := fmt.Sprintf("drover approve %s%sdrover deny %[1]s", approval.ID, separator)
 	if approval.Question {
 		heading, commands = "The agent asks", fmt.Sprintf("drover approve %s -m ANSWER%sdrover deny %[1]s", approval.ID, separator)
@@ -85,7 +86,7 @@ func describeAsk(out *stream, approval drover.Approval) string {
 }
 
 func describeAnswer(approval drover.Approval) string {
-	subject := toolName(approval.Tool) + " " + approval.Tool.Summary
+	subject := words.Tool(approval.Tool) + " " + approval.Tool.Summary
 	if approval.Question {
 		subject = "the question"
 	}

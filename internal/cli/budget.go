@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // budgetFlags are those of every command that gives work or resumes it.
@@ -94,19 +95,19 @@ func (f *budgetFlags) raise() (drover.Raise, error) {
 func describeBudget(limits drover.Budget) string {
 	var parts []string
 	if limits.Tokens > 0 {
-		parts = append(parts, tokens(limits.Tokens)+" tokens")
+		parts = append(parts, words.Tokens(limits.Tokens)+" tokens")
 	}
 	if limits.CostMicroUSD > 0 {
 		parts = append(parts, budget.Dollars(limits.CostMicroUSD))
 	}
 	if limits.ToolCalls > 0 {
-		parts = append(parts, count(int(limits.ToolCalls), "tool call"))
+		parts = append(parts, words.Count(int(limits.ToolCalls), "tool call"))
 	}
 	for _, tool := range slices.Sorted(maps.Keys(limits.PerTool)) {
-		parts = append(parts, count(int(limits.PerTool[tool]), tool+" call"))
+		parts = append(parts, words.Count(int(limits.PerTool[tool]), tool+" call"))
 	}
 	if limits.WorkMs > 0 {
-		parts = append(parts, fmt.Sprint(span(time.Duration(limits.WorkMs)*time.Millisecond), " of work"))
+		parts = append(parts, fmt.Sprint(words.Span(time.Duration(limits.WorkMs)*time.Millisecond), " of work"))
 	}
 	return strings.Join(parts, separator)
 }

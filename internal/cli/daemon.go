@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/manager"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A daemonAction acts on the daemon, which is then described.
@@ -148,7 +149,7 @@ func (a *app) replaceDaemon(ctx context.Context, client *drover.Client, h home.H
 	signalled, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stopListening()
 	notice := time.AfterFunc(2*time.Second, func() {
-		a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", span(grace)))
+		a.screen.note(fmt.Sprintf("Waiting up to %s for running tool calls to finish; Ctrl-C calls the restart off.", words.Span(grace)))
 	})
 	drain := func() error {
 		defer notice.Stop()

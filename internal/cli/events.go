@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 const (
@@ -23,7 +24,7 @@ func describeProgress(out *stream, event drover.Event) string {
 		if event.Tool.Subagent {
 			indent = "  "
 		}
-		return indent + out.paint(active, "› "+toolName(*event.Tool)) + " " + clean(event.Tool.Summary)
+		return indent + out.paint(active, "› "+words.Tool(*event.Tool)) + " " + clean(event.Tool.Summary)
 	case drover.EventDecision:
 		if event.Action == drover.ActionDeny {
 			return out.paint(warning, "  denied ("+event.Rule+"): ") + text.Line(event.Text, 2*outputLength)
@@ -49,11 +50,12 @@ func describeProgress(out *stream, event drover.Event) string {
 	case drover.EventNotice, drover.EventHeld:
 		return out.paint(quiet, event.Text)
 	case drover.EventAdmission:
-		if event.Origin == drover.OriginContinue {
+		switch {
+		case event.Origin == drover.OriginContinue:
 			return out.paint(quiet, "continuing")
-		} else if event.Origin == drover.OriginVerify {
+		case event.Origin == drover.OriginVerify:
 			return out.paint(quiet, "the failure goes back to the agent")
-		} else if event.Attempt != "" {
+		case event.Attempt != "":
 			return out.paint(quiet, "it did not arrive, so it is sent again as "+string(event.Attempt))
 		}
 	default:
@@ -69,13 +71,13 @@ func describeCheckEvent(out *stream, event drover.Event) string {
 		return out.paint(quiet, "  passed")
 	}
 	lines := strings.Split(strings.TrimSpace(event.Check.Output), "\n")
-	words := out.paint(warning, "  "+describeCheck(*event.Check))
+	shown := []string{out.paint(warning, "  "+words.Check(*event.Check))}
 	for _, line := range lines[max(len(lines)-checkLines, 0):] {
 		if line != "" {
-			words += "\n" + out.paint(quiet, "  "+text.Line(line, outputLength))
+			shown = append(shown, out.paint(quiet, "  "+text.Line(line, outputLength)))
 		}
 	}
-	return words
+	return strings.Join(shown, "\n")
 }
 
 // describeHistory is describeProgress for the log, which tells the whole story.
@@ -88,8 +90,8 @@ func describeHistory(out *stream, event drover.Event) string {
 		}
 		return out.paint(strong, heading) + "\n" + clean("> "+strings.ReplaceAll(event.Text, "\n", "\n> "))
 	case event.Type == drover.EventOutcome && event.Attempt == "":
-		line := out.paint(outcomeTone(event.Outcome, event.Rejection, event.StopReasonID), string(event.Outcome)) + " " + clean(string(event.Message))
-		if work := describeBranch(event.Branch); work != "" {
+		line := out.paint(words.OutcomeTone(event.Outcome, event.Rejection, event.StopReasonID), string(event.Outcome)) + " " + clean(string(event.Message))
+		if work := words.Branch(event.Branch); work != "" {
 			line += separator + clean(work)
 		}
 		if event.Text != "" {
@@ -107,5 +109,3 @@ func describeHistory(out *stream, event drover.Event) string {
 	}
 	return describeProgress(out, event)
 }
-
-func toolName(call drover.ToolCall) string { return cmp.Or(call.Name, string(call.Kind), "tool") }

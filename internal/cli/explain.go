@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/textfile"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 const maxExplained = 16 << 20
@@ -70,7 +71,7 @@ func parseNow(value string) (time.Time, error) {
 func printReading(out *stream, reading recovery.Reading, now time.Time) {
 	printField(out, "class", withDetail(string(reading.Class), reading.Label))
 	if !reading.ResetsAt.IsZero() {
-		printField(out, "resets", reading.ResetsAt.Format(time.RFC3339)+separator+clock(reading.ResetsAt, now)+" (in "+span(reading.ResetsAt.Sub(now))+")")
+		printField(out, "resets", reading.ResetsAt.Format(time.RFC3339)+separator+words.Clock(reading.ResetsAt, now)+" (in "+words.Span(reading.ResetsAt.Sub(now))+")")
 	}
 	action := "continues after a backoff"
 	switch reading.Class {

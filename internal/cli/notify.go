@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) notifyCommand() *cobra.Command {
@@ -92,10 +93,10 @@ func deliveryNotes(d drover.Delivery, now time.Time) []string {
 	}
 	facts := []string{oneLine(string(d.Error))}
 	if d.Tries > 1 {
-		facts = append(facts, "tried "+count(d.Tries, "time"))
+		facts = append(facts, "tried "+words.Count(d.Tries, "time"))
 	}
 	if d.NextTry != nil {
-		facts = append(facts, until("next try", *d.NextTry, now))
+		facts = append(facts, words.Until("next try", *d.NextTry, now))
 	}
-	return []string{joinFacts(facts...)}
+	return []string{words.Facts(facts...)}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/interactive"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 type stepRequest struct {
@@ -98,7 +99,7 @@ func (a *app) stepPlugin(cmd *cobra.Command, request stepRequest) (stepReply, er
 	}
 	reply.say(duties.Notice)
 	if asked {
-		reply.say(describeContinue(out, settings) + separator + count(state.Continues, "continue") + " in a row here")
+		reply.say(describeContinue(out, settings) + separator + words.Count(state.Continues, "continue") + " in a row here")
 	}
 	if wait := state.Waiting(settings.Limit); wait != nil && (asked || duties.Announce) {
 		reply.say(describeWait(out, *wait, now))

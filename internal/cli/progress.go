@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 const (
@@ -156,11 +157,11 @@ func (p *progress) redraw() {
 		// The countdown comes first, since a narrow terminal cuts the end off.
 		status := "waiting"
 		if p.wait.Until != nil && p.wait.Until.After(now) {
-			status += " " + span(p.wait.Until.Sub(now))
+			status += " " + words.Span(p.wait.Until.Sub(now))
 		}
 		p.screen.setStatus(p.screen.paint(warning, status) + p.screen.paint(quiet, separator+p.wait.Label))
 		return
 	}
-	facts := append([]string{"", span(now.Sub(p.message.CreatedAt))}, describeUsage(p.usage)...)
+	facts := append([]string{"", words.Span(now.Sub(p.message.CreatedAt))}, words.Usage(p.usage)...)
 	p.screen.setStatus(p.screen.paint(active, "working") + p.screen.paint(quiet, strings.Join(facts, separator)))
 }

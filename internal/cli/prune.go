@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -50,7 +51,7 @@ func printPruning(out *stream, report drover.PruneReport) {
 			out.say("review %s", id)
 		}
 	}
-	out.say("%s %s and %s from before %s.", verb, count(len(report.Sessions), "session"), count(len(report.Reviews), "review"),
+	out.say("%s %s and %s from before %s.", verb, words.Count(len(report.Sessions), "session"), words.Count(len(report.Reviews), "review"),
 		report.Before.In(time.Local).Format("2006-01-02 15:04"))
 	if report.BytesAfter < report.BytesBefore {
 		out.say("The store went from %s to %s.", byteSize(report.BytesBefore), byteSize(report.BytesAfter))
@@ -59,7 +60,7 @@ func printPruning(out *stream, report drover.PruneReport) {
 		out.say("Kept %s: %s.", cmp.Or(kept.Session, "review "+string(kept.Review)), kept.Reason)
 	}
 	if report.Idle > 0 {
-		out.say("Kept %s that nobody closed; --idle removes those too.", count(report.Idle, "idle session"))
+		out.say("Kept %s that nobody closed; --idle removes those too.", words.Count(report.Idle, "idle session"))
 	}
 	if report.Warning != "" {
 		out.say("%s", report.Warning)

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/rules/moment"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -55,7 +56,7 @@ func printRecap(out *stream, recap drover.Recap) {
 	for _, part := range report.Parts(recap, time.Local) {
 		out.line("\n" + out.paint(strong, part.Title))
 		for _, e := range part.Entries {
-			out.line("  " + joinFacts(out.paint(e.Tone, e.State), oneLine(e.Name), oneLine(e.Title)))
+			out.line("  " + words.Facts(out.paint(e.Tone, e.State), oneLine(e.Name), oneLine(e.Title)))
 			for line := range strings.Lines(clean(e.Quote)) {
 				out.line("    > " + strings.TrimSuffix(line, "\n"))
 			}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // maxLiveWorkers keeps the live rows on the screen, where they can be erased.
@@ -94,8 +95,8 @@ func liveRows(out *stream, review drover.Review, now time.Time) []string {
 	if !review.Open() {
 		return nil
 	}
-	facts := append([]string{describeRound(review), span(now.Sub(review.CreatedAt))}, describeUsage(review.Usage)...)
-	head := out.paint(active, cmp.Or(oneLine(string(review.Activity)), "working")) + out.paint(quiet, separator+joinFacts(facts...))
+	facts := append([]string{describeRound(review), words.Span(now.Sub(review.CreatedAt))}, words.Usage(review.Usage)...)
+	head := out.paint(active, cmp.Or(oneLine(string(review.Activity)), "working")) + out.paint(quiet, separator+words.Facts(facts...))
 
 	workers := slices.DeleteFunc(slices.Clone(review.Workers), func(w drover.Worker) bool { return w.Round != review.Rounds })
 	if len(workers) > maxLiveWorkers {
@@ -106,9 +107,9 @@ func liveRows(out *stream, review drover.Review, now time.Time) []string {
 	for _, w := range workers[:min(len(workers), maxLiveWorkers)] {
 		state := workerStanding(out, w)
 		if w.Wait != nil && w.Wait.Until != nil && w.Wait.Until.After(now) {
-			state += out.paint(warning, " "+span(w.Wait.Until.Sub(now)))
+			state += out.paint(warning, " "+words.Span(w.Wait.Until.Sub(now)))
 		}
-		spend := out.paint(quiet, joinFacts(describeUsage(w.Usage)...))
+		spend := out.paint(quiet, words.Facts(words.Usage(w.Usage)...))
 		rows = append(rows, row{cells: []string{"  " + workerName(w), out.paint(quiet, oneLine(w.Agent)), state, spend}})
 	}
 	lines := append([]string{head}, out.lineUp(rows)...)

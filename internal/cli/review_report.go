@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A reportFormat is how a report is printed. It is empty if no flag chose one.
@@ -73,7 +74,7 @@ func (a *app) printReview(review drover.Review, format reportFormat) error {
 // printReport ends with the verdict, where a terminal leaves it in sight.
 func printReport(out *stream, review drover.Review) {
 	about := []string{oneLine(review.Target), oneLine(report.Short(review.Head)), describeVerify(review)}
-	out.line(out.paint(strong, "Review of "+joinFacts(about...)))
+	out.line(out.paint(strong, "Review of "+words.Facts(about...)))
 	tones := map[drover.FindingStatus]tone{drover.FindingOpen: bad, drover.FindingUnjudged: warning, drover.FindingFixed: good}
 	for _, section := range report.Sections(review.Findings) {
 		out.line("\n" + out.paint(tones[section.Status], section.Title))
@@ -102,7 +103,7 @@ func printFinding(out *stream, f drover.Finding) {
 	if f.Status == drover.FindingFixed {
 		fixedIn = "fixed in " + oneLine(report.Short(f.FixingCommit))
 	}
-	out.line("  " + joinFacts(
+	out.line("  " + words.Facts(
 		out.paint(strong, oneLine(string(f.ThreadID))), out.paint(severity, oneLine(string(f.Severity))),
 		oneLine(report.Place(f.Report)), out.paint(good, fixedIn), out.paint(quiet, oneLine(report.Sources(f)))))
 	printIndented(out, clean(f.Summary))

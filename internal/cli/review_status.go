@@ -8,13 +8,14 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // reviewUrgency is on the scale of [urgency].
 func reviewUrgency(review drover.Review) int {
 	like := drover.Session{State: drover.SessionPaused}
 	switch {
-	case needsApproval(review):
+	case report.NeedsApproval(review):
 		return mostUrgent
 	case review.Open():
 		like.State = drover.SessionRunning
@@ -38,7 +39,7 @@ func printReviews(out *stream, reviews []drover.Review, now time.Time) {
 		}
 		rows = append(rows, row{notes: notes, cells: []string{
 			clean(string(r.ID)), reviewStanding(out, r), orDash(r.Rounds > 0, fmt.Sprint(r.Rounds)), ago(*cmp.Or(r.EndedAt, &r.CreatedAt), now),
-			orDash(r.Usage.Tokens > 0, tokens(r.Usage.Tokens)), joinFacts(oneLine(r.Target), out.paint(quiet, report.Tally(r.Findings))),
+			orDash(r.Usage.Tokens > 0, words.Tokens(r.Usage.Tokens)), words.Facts(oneLine(r.Target), out.paint(quiet, report.Tally(r.Findings))),
 		}})
 	}
 	out.table(rows)
@@ -58,11 +59,11 @@ func printReviewStatus(out *stream, r drover.Review, now time.Time) {
 	field("target", r.Target)
 	field("folder", shortPath(r.Dir))
 	field("head", report.Short(r.Head))
-	printField(out, "state", joinFacts(reviewStanding(out, r), describeRound(r), oneLine(string(r.Activity))))
+	printField(out, "state", words.Facts(reviewStanding(out, r), describeRound(r), oneLine(string(r.Activity))))
 	field("why", string(r.Detail))
 	field("findings", report.Tally(r.Findings))
 	field("verify", describeVerify(r))
-	field("usage", joinFacts(describeUsage(r.Usage)...))
+	field("usage", words.Facts(words.Usage(r.Usage)...))
 	field("budget", describeBudget(r.Budget))
 	printField(out, "apply", clean(string(r.Apply)))
 	if len(r.Workers) == 0 {
@@ -73,7 +74,7 @@ func printReviewStatus(out *stream, r drover.Review, now time.Time) {
 	for _, w := range r.Workers {
 		line := row{cells: []string{
 			fmt.Sprint(w.Round), workerName(w), workerStanding(out, w), oneLine(w.Agent),
-			orDash(w.Usage.Tokens > 0, tokens(w.Usage.Tokens)), orDash(w.Session != "", oneLine(w.Session)),
+			orDash(w.Usage.Tokens > 0, words.Tokens(w.Usage.Tokens)), orDash(w.Session != "", oneLine(w.Session)),
 		}}
 		if w.Wait != nil {
 			line.notes = []string{describeWait(out, *w.Wait, now)}

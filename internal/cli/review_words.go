@@ -8,47 +8,25 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // reviewStanding is a review's verdict, or else what it is doing.
 func reviewStanding(out *stream, review drover.Review) string {
-	switch review.Verdict {
-	case "":
-		if needsApproval(review) {
-			return out.paint(warning, "waiting")
-		}
-		return out.paint(active, "running")
-	case drover.VerdictClean:
-		return out.paint(good, report.Verdict(review))
-	case drover.VerdictFindingsPresent:
-		return out.paint(warning, report.Verdict(review))
-	case drover.VerdictStopped:
-		return out.paint(quiet, report.Verdict(review))
-	default:
-		return out.paint(bad, report.Verdict(review))
-	}
-}
-
-func needsApproval(review drover.Review) bool {
-	for _, w := range review.Workers {
-		if w.Wait != nil && w.Wait.Cause == drover.WaitApproval {
-			return true
-		}
-	}
-	return false
+	return out.paintAs(report.Standing(review))
 }
 
 // describeVerdict is the last lines about a review.
 func describeVerdict(out *stream, review drover.Review) string {
 	facts := []string{oneLine(string(review.Activity)), report.Tally(review.Findings), describeRound(review)}
 	if !review.Open() {
-		facts = []string{report.Tally(review.Findings), count(review.Rounds, "round")}
+		facts = []string{report.Tally(review.Findings), words.Count(review.Rounds, "round")}
 	}
 	if review.EndedAt != nil {
-		facts = append(facts, span(review.EndedAt.Sub(review.CreatedAt)))
+		facts = append(facts, words.Span(review.EndedAt.Sub(review.CreatedAt)))
 	}
-	facts = append(append(facts, describeUsage(review.Usage)...), string(review.ID))
-	lines := []string{reviewStanding(out, review) + out.paint(quiet, separator+joinFacts(facts...))}
+	facts = append(append(facts, words.Usage(review.Usage)...), string(review.ID))
+	lines := []string{reviewStanding(out, review) + out.paint(quiet, separator+words.Facts(facts...))}
 	if review.Detail != "" {
 		lines = append(lines, clean(string(review.Detail)))
 	}

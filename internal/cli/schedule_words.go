@@ -8,13 +8,14 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/moment"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 const outcomesInList = 3
 
 // sayPlan shows how the times were read.
 func sayPlan(out *stream, s drover.Schedule) {
-	out.say("Schedule %s: %s", s.Name, joinFacts(timingWords(s), s.Zone, s.Title))
+	out.say("Schedule %s: %s", s.Name, words.Facts(timingWords(s), s.Zone, s.Title))
 	out.say("Runs in %s, with %s in %s.", sessionWords(s), s.Agent, shortPath(s.Dir))
 	if s.Paused {
 		out.say("%s", cmp.Or(s.Reason, fmt.Sprintf("It is paused; `drover schedule resume %s` has it go on.", s.Name)))
@@ -84,7 +85,7 @@ func printSchedules(out *stream, all []drover.Schedule) {
 		if s.Reason != "" {
 			r.notes = []string{oneLine(s.Reason)}
 		} else if run := s.Current; run != nil && run.TryAt != nil {
-			r.notes = []string{joinFacts(until("next try", *run.TryAt, time.Now()), oneLine(run.Detail))}
+			r.notes = []string{words.Facts(words.Until("next try", *run.TryAt, time.Now()), oneLine(run.Detail))}
 		}
 		rows = append(rows, r)
 	}
@@ -108,7 +109,7 @@ func runWords(out *stream, run drover.ScheduleRun) string {
 	case run.Outcome == "":
 		return out.paint(active, "open")
 	}
-	return out.paint(outcomeTone(run.Outcome, nil, nil), string(run.Outcome))
+	return out.paint(words.OutcomeTone(run.Outcome, nil, nil), string(run.Outcome))
 }
 
 func timingWords(s drover.Schedule) string {

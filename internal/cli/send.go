@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) sendCommand() *cobra.Command {
@@ -126,7 +127,7 @@ func (a *app) announce(message drover.Message) {
 		place = "on branch " + message.Branch.Name
 	}
 	if message.Deadline != nil && message.Open() {
-		place += separator + until("deadline", *message.Deadline, time.Now())
+		place += separator + words.Until("deadline", *message.Deadline, time.Now())
 	}
 	a.screen.note(fmt.Sprintf("session %s%s%s %s", message.Session, separator, message.Agent, place))
 	if message.Warning != "" {
@@ -144,5 +145,5 @@ func (a *app) reportEnd(message drover.Message) {
 		a.screen.line(describeEnd(a.screen.stream, message))
 		return
 	}
-	a.screen.line(a.screen.paint(outcomeTone(message.Outcome, message.Rejection, message.StopReasonID), "drover:") + " " + clean(string(message.Reason)))
+	a.screen.line(a.screen.paint(words.OutcomeTone(message.Outcome, message.Rejection, message.StopReasonID), "drover:") + " " + clean(string(message.Reason)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -60,26 +61,26 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	field("message", string(m.ID))
 	field("prompt", m.Title)
 	field("session", fmt.Sprintf("%s%s%s in %s", m.Session, separator, m.Agent, shortPath(m.Dir)))
-	field("sent", fmt.Sprintf("%s%s%s ago%[2]sorigin %[4]s", clock(m.CreatedAt, now), separator, ago(m.CreatedAt, now), m.Origin))
+	field("sent", fmt.Sprintf("%s%s%s ago%[2]sorigin %[4]s", words.Clock(m.CreatedAt, now), separator, ago(m.CreatedAt, now), m.Origin))
 	printField(out, "state", standing(out, m))
 	if m.Wait != nil {
 		printField(out, "waiting", describeWait(out, *m.Wait, now))
 	}
-	field("why", explanation(m))
+	field("why", words.Explanation(m))
 	if m.Failure != nil {
 		field("failure", string(m.Failure.Class)+": "+m.Failure.Detail)
 	}
 	field("warning", m.Warning)
 	if m.Branch != nil {
-		field("branch", cmp.Or(strings.TrimPrefix(describeBranch(m.Branch), "branch "), m.Branch.Name))
+		field("branch", cmp.Or(strings.TrimPrefix(words.Branch(m.Branch), "branch "), m.Branch.Name))
 	}
 	field("verify", m.Verify)
 	if m.Check != nil {
-		field("check", strings.TrimPrefix(describeCheck(*m.Check), "check "))
+		field("check", strings.TrimPrefix(words.Check(*m.Check), "check "))
 	}
 	field("after", string(m.After))
 	if m.Deadline != nil {
-		field("deadline", clock(*m.Deadline, now))
+		field("deadline", words.Clock(*m.Deadline, now))
 	}
 	field("schedule", m.Schedule)
 	field("admission", withDetail(string(m.Disposition), string(m.AdmissionReason)))
@@ -98,7 +99,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	field("retry of", string(m.RetryOf))
 	field("retried as", string(m.RetriedAs))
 	field("supersedes", string(m.Supersedes))
-	field("usage", strings.Join(describeUsage(m.Usage), separator))
+	field("usage", strings.Join(words.Usage(m.Usage), separator))
 	field("budget", describeBudget(m.Budget))
 	field("policy", m.Policy)
 	field("review", string(m.Review))

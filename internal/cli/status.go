@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -86,8 +87,8 @@ func printSessions(out *stream, sessions []drover.Session, now time.Time) {
 	rows := []row{heading(out, "SESSION", "STATE", "AGENT", "AGO", "QUEUED", "TOKENS", "MESSAGE")}
 	for _, s := range sessions {
 		r := row{cells: []string{
-			clean(s.Name), sessionStanding(out, s), clean(s.Agent), ago(s.UpdatedAt, now),
-			orDash(s.Queued > 0, fmt.Sprint(s.Queued)), orDash(s.Usage.Tokens > 0, tokens(s.Usage.Tokens)),
+			clean(s.Name), out.paintAs(words.SessionStanding(s)), clean(s.Agent), ago(s.UpdatedAt, now),
+			orDash(s.Queued > 0, fmt.Sprint(s.Queued)), orDash(s.Usage.Tokens > 0, words.Tokens(s.Usage.Tokens)),
 		}}
 		if s.Current != nil {
 			r.cells = append(r.cells, out.paint(quiet, string(s.Current.ID))+" "+clean(s.Current.Title))
@@ -115,29 +116,17 @@ func urgency(s drover.Session) int {
 	return len(order)
 }
 
-// sessionStanding says of an idle session how its last message ended.
-func sessionStanding(out *stream, s drover.Session) string {
-	tones := map[drover.SessionState]tone{
-		drover.SessionHalted: bad, drover.SessionPaused: bad, drover.SessionRunning: active,
-		drover.SessionWaiting: warning, drover.SessionClosed: quiet,
-	}
-	if s.State == drover.SessionIdle && s.Current != nil {
-		return standing(out, *s.Current)
-	}
-	return out.paint(tones[s.State], string(s.State))
-}
-
 // remarks say what a message made, what went wrong and what is being waited for.
 func remarks(out *stream, message drover.Message, wait *drover.Wait, now time.Time) []string {
 	var notes []string
-	if work := describeBranch(message.Branch); work != "" {
+	if work := words.Branch(message.Branch); work != "" {
 		notes = append(notes, out.paint(quiet, work))
 	}
-	if !message.Open() && outcomeTone(message.Outcome, message.Rejection, message.StopReasonID) == bad {
-		notes = append(notes, clean(explanation(message)))
+	if !message.Open() && words.OutcomeTone(message.Outcome, message.Rejection, message.StopReasonID) == bad {
+		notes = append(notes, clean(words.Explanation(message)))
 	}
 	if message.Denied > 0 {
-		notes = append(notes, out.paint(warning, count(message.Denied, "tool call")+" denied")+out.paint(quiet, separator+"drover show "+string(message.ID)))
+		notes = append(notes, out.paint(warning, words.Count(message.Denied, "tool call")+" denied")+out.paint(quiet, separator+"drover show "+string(message.ID)))
 	}
 	if wait != nil {
 		notes = append(notes, describeWait(out, *wait, now))
@@ -172,7 +161,7 @@ func printSession(out *stream, s drover.Session, now time.Time) {
 	if s.Wait != nil {
 		printField(out, "waiting", describeWait(out, *s.Wait, now))
 	}
-	field("usage", strings.Join(describeUsage(s.Usage), separator))
+	field("usage", strings.Join(words.Usage(s.Usage), separator))
 	field("budget", describeBudget(s.Budget))
 	field("policy", s.Policy)
 	out.line("")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -77,22 +76,19 @@ func (s *stream) width() int {
 }
 
 // paint is the only source of colour, and makes what it is given safe first.
-func (s *stream) paint(t tone, words string) string {
-	if words = clean(words); !s.colour || t == plain || words == "" {
-		return words
+func (s *stream) paint(t tone, phrase string) string {
+	if phrase = clean(phrase); !s.colour || t == plain || phrase == "" {
+		return phrase
 	}
-	return styleOf(t).Styled(words)
+	return styleOf(t).Styled(phrase)
 }
 
-func clean(words string) string { return text.Printable(words) }
+func (s *stream) paintAs(phrase string, t tone) string { return s.paint(t, phrase) }
 
-// joinFacts leaves out those that are empty.
-func joinFacts(facts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return fact == "" }), separator)
-}
+func clean(phrase string) string { return text.Printable(phrase) }
 
 // oneLine makes a text safe, and keeps it from beginning a line of its own.
-func oneLine(words string) string { return text.Line(words, len(words)) }
+func oneLine(phrase string) string { return text.Line(phrase, len(phrase)) }
 
 func (s *stream) write(data string) {
 	if s.err == nil {

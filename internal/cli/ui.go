@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) uiCommand() *cobra.Command {
@@ -30,7 +31,9 @@ the link to nobody. It stays up, across restarts, until "drover ui --close".`,
 			if err != nil {
 				return err
 			}
-			return a.print(revoked, func(out *stream) { out.say("The page is closed, and %s signed out.", count(len(revoked), "browser")) })
+			return a.print(revoked, func(out *stream) {
+				out.say("The page is closed, and %s signed out.", words.Count(len(revoked), "browser"))
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the link, as for another device")

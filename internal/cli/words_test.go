@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func TestSpan(t *testing.T) {
@@ -14,7 +15,7 @@ func TestSpan(t *testing.T) {
 		-time.Second: "0 s", 119 * time.Second: "119 s", 2 * time.Minute: "2 min", 119*time.Minute + 59*time.Second: "119 min",
 		2 * time.Hour: "2 h 0 min", 121 * time.Minute: "2 h 1 min", 100 * time.Hour: "100 h 0 min",
 	} {
-		if got := span(d); got != want {
+		if got := words.Span(d); got != want {
 			t.Errorf("span(%s) = %q, want %q", d, got, want)
 		}
 	}
@@ -41,7 +42,7 @@ func TestTheCountTurnsYellowFromNinetyPercent(t *testing.T) {
 
 func TestAWithdrawnMessageIsNotShownAsAFailure(t *testing.T) {
 	withdrawn, missing := &drover.Rejection{}, &drover.Rejection{Verdict: drover.VerdictFailure}
-	if outcomeTone(drover.OutcomeRejected, withdrawn, nil) == bad || outcomeTone(drover.OutcomeRejected, missing, nil) != bad {
+	if words.OutcomeTone(drover.OutcomeRejected, withdrawn, nil) == bad || words.OutcomeTone(drover.OutcomeRejected, missing, nil) != bad {
 		t.Error("the tone does not follow the verdict")
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // These keep a notification to what a phone shows.
@@ -83,16 +84,16 @@ func (f Facts) outcomeLines() []string {
 	if b := m.Branch; b != nil && b.Files == 0 {
 		lines = append(lines, sentence("Branch "+b.Name+": no changes"))
 	} else if b != nil {
-		lines = append(lines, sentence(fmt.Sprintf("Branch %s: %s, +%d -%d", b.Name, count(b.Files, "file"), b.Insertions, b.Deletions)))
+		lines = append(lines, sentence(fmt.Sprintf("Branch %s: %s, +%d -%d", b.Name, words.Count(b.Files, "file"), b.Insertions, b.Deletions)))
 	}
 	if m.Outcome == drover.OutcomeCompleted && m.Verify != "" {
 		lines = append(lines, "Passed: "+text.Line(m.Verify, titleLength))
 	}
 	if m.Denied > 0 {
-		lines = append(lines, "Denied: "+count(m.Denied, "tool call"))
+		lines = append(lines, "Denied: "+words.Count(m.Denied, "tool call"))
 	}
 	if f.Stranded > 0 {
-		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `drover resume %s` lets it go on.", count(f.Stranded, "message"), m.Session))
+		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `drover resume %s` lets it go on.", words.Count(f.Stranded, "message"), m.Session))
 	}
 	if m.Outcome == drover.OutcomeCompleted {
 		lines = append(lines, quote(m.Text))
@@ -132,7 +133,7 @@ func (f Facts) approvalLines() []string {
 func (f Facts) reviewLines() []string {
 	r := f.Review
 	lines := []string{
-		sentence(fmt.Sprintf("Reviewed %s: %s in %s", r.Target, count(len(r.Findings), "finding"), count(r.Rounds, "round"))),
+		sentence(fmt.Sprintf("Reviewed %s: %s in %s", r.Target, words.Count(len(r.Findings), "finding"), words.Count(r.Rounds, "round"))),
 		sentence(f.Event.Text),
 	}
 	if r.Pull != nil {
@@ -189,11 +190,4 @@ func plainBreaks(r rune) rune {
 		return '\n'
 	}
 	return r
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
