@@ -24,7 +24,7 @@ dist:
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
-test: export GOFLAGS = -gcflags=modernc.org/...=-race=false
+test: export GOFLAGS = -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: $(AGENTS) $(DESCRIPTIONS)
 	go test -race -count=1 -timeout 15m -vet=off ./...
 

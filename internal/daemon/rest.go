@@ -41,6 +41,7 @@ func (r rester) Run(ctx context.Context) {
 		if now-atLook < quietBytes && now-atRest > worthBytes {
 			_ = r.store.Rest(ctx) // It only saves memory.
 			debug.FreeOSMemory()
+			releaseCode()
 			atRest = now
 		}
 		atLook = now

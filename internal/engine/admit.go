@@ -40,7 +40,7 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 		if err := b.keepEnv(state.Name, sub.request.Caller); err != nil {
 			return drover.Message{}, err
 		}
-		b.keepState(state, next, true)
+		b.keepState(state, next, !state.Busy())
 		retry.keep()
 	} else if opens {
 		message.Dir, message.WantsWorktree = sub.message.Dir, sub.worktree != nil

@@ -151,8 +151,8 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 		}
 	}
 	b.table.put(after, b.at)
-	// Streamed text changes no state, and so rewrites no session row.
-	before.Process, before.Chore = after.Process, after.Chore
+	// Neither streamed text nor a longer queue changes what is stored, so they rewrite no session row.
+	before.Process, before.Chore, before.Queue = after.Process, after.Chore, after.Queue
 	if _, written := b.changes.Sessions[name]; written || touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}

@@ -110,7 +110,7 @@ func (e *Engine) filterFor(ctx context.Context, query drover.EventQuery) (store.
 		}
 		filter.Session, filter.Message = message.Session, message.Root
 	case query.Session != "":
-		if _, err := e.opts.Store.SessionAlone(ctx, query.Session); err != nil {
+		if _, err := e.placeOf(ctx, query.Session); err != nil {
 			return filter, sessionError(query.Session, err)
 		}
 	}

@@ -148,8 +148,8 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 	request, message := sub.request, &sub.message
 	if request.Session == "" {
 		message.Session = newSessionName(message.Title)
-	} else if stored, err := e.opts.Store.SessionAlone(ctx, request.Session); err == nil {
-		message.Agent, message.Dir, sub.branch = stored.Agent, stored.Dir, gate.Branch(stored.Dir)
+	} else if at, err := e.placeOf(ctx, request.Session); err == nil {
+		message.Agent, message.Dir, sub.branch = at.agent, at.dir, gate.Branch(at.dir)
 		return nil
 	}
 

@@ -29,6 +29,8 @@ type table struct {
 	// sessions that waited for this daemon until they are marked so.
 	marks     map[string]recap.Mark
 	downSince map[string]time.Time
+	// places does too, and is all of the table that others may read.
+	places places
 	// clock is the time of the last batch.
 	clock time.Time
 
@@ -53,6 +55,7 @@ func newTable() *table {
 	return &table{
 		sessions:  map[string]session.State{},
 		reviews:   map[drover.ReviewID]reviewTerms{},
+		places:    places{byName: map[string]place{}},
 		senders:   newSenders(),
 		marks:     map[string]recap.Mark{},
 		downSince: map[string]time.Time{},
@@ -109,6 +112,7 @@ func (t *table) remove(name string, now time.Time) {
 	t.put(session.State{Name: name, Dir: t.sessions[name].Dir}, now)
 	delete(t.sessions, name)
 	delete(t.marks, name)
+	t.places.forget(name)
 }
 
 func (t *table) setHold(name string, hold account.Hold) {
@@ -124,6 +128,9 @@ func (t *table) setHold(name string, hold account.Hold) {
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
 	t.marked(changes.Marks)
+	for name, state := range changes.Sessions {
+		t.places.set(name, place{state.Agent, state.Dir})
+	}
 	for id, message := range changes.Messages {
 		if !message.Open() {
 			delete(t.followers, id)

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+	"sync"
+)
+
+// A place is where a session works, and with which agent.
+type place struct{ agent, dir string }
+
+// places has that of each committed session in the table, for those who are not
+// on the loop. It spares each send a read of the store.
+type places struct {
+	mu     sync.RWMutex
+	byName map[string]place
+}
+
+func (p *places) set(name string, at place) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.byName[name] = at
+}
+
+func (p *places) forget(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.byName, name)
+}
+
+// placeOf returns an error if there is no such session.
+func (e *Engine) placeOf(ctx context.Context, name string) (place, error) {
+	p := &e.table.places
+	p.mu.RLock()
+	at, known := p.byName[name]
+	p.mu.RUnlock()
+	if known {
+		return at, nil
+	}
+	state, err := e.opts.Store.SessionAlone(ctx, name)
+	return place{state.Agent, state.Dir}, err
+}
