@@ -62,3 +62,40 @@ func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
 	}
 	a.equal(0, len(recap.Branches))
 }
+
+func (u *user) needs() (commands []string) {
+	u.Helper()
+	for _, need := range decode[drover.Recap](u.exits(0, "report", "--json", "--since", "1ms")).Needs {
+		commands = append(commands, need.Command)
+	}
+	return commands
+}
+
+func TestTheReportKeepsWorkThatNeverRan(t *testing.T) {
+	u := newUser(t)
+	u.useScripted(quickContinues + "default_agent = 'scripted'")
+	u.exits(0, "send", "-s", "one", "--id", "first", "!await go\n!answer test -e mended || { echo 400 invalid request >&2; false; }")
+	u.exits(0, "send", "-s", "two", "--id", "second", "--after", "first", "then this")
+	u.exits(0, "send", "-s", "three", "--id", "third", "--after", "second", "and this")
+	u.write("go", "")
+	u.exits(3, "wait", "third")
+	u.exits(3, "retry", "second")
+	u.equal([]string{"drover retry first", "drover retry second", "drover retry third"}, u.needs())
+
+	u.write("mended", "")
+	u.exits(0, "retry", "first")
+	u.exits(0, "wait", "first")
+	u.equal([]string{"drover retry second", "drover retry third"}, u.needs())
+	u.exits(0, "retry", "second")
+	u.exits(0, "close", "three")
+	u.equal([]string(nil), u.needs())
+}
+
+func TestTheReportForgetsFixesThatWereApplied(t *testing.T) {
+	a := newAuthor(t, cast{})
+	a.repo.Run("switch", "--quiet", "--detach")
+	review := a.review(0, "--fix")
+	a.contains(a.exits(0, "report").stdout.String(), "1 thing needs you", "Apply them in "+review.Dir, string(review.Apply))
+	a.sh(string(review.Apply))
+	a.contains(a.exits(0, "report").stdout.String(), "Nothing needs you")
+}

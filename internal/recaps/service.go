@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/schedules"
@@ -20,7 +21,9 @@ import (
 const (
 	// DefaultPeriod covers a night, whenever the morning is.
 	DefaultPeriod = 24 * time.Hour
-	listLength    = 200
+	// unrunPeriod is how long work that never ran stays a need. It outlasts a weekend.
+	unrunPeriod = 7 * 24 * time.Hour
+	listLength  = 200
 )
 
 // A Service only reads.
@@ -31,6 +34,8 @@ type Service struct {
 	Store     *store.Store
 	Config    *config.File
 	Warnings  func() []string
+	// Env is for git.
+	Env []string
 }
 
 // Recap covers the time from since to now.
@@ -45,7 +50,7 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
 		return drover.Recap{}, err
 	}
-	var errs [6]error
+	var errs [7]error
 	f.Status.Warnings = s.Warnings()
 	f.Status.Reviews, errs[0] = s.Reviews.Since(ctx, f.Since)
 	f.Schedules, errs[1] = s.Schedules.List(ctx)
@@ -53,11 +58,32 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	f.Outcomes, errs[3] = s.Store.Outcomes(ctx, f.Since)
 	f.Tracks, errs[4] = s.Store.Tracks(ctx, store.TrackFilter{}, f.Since)
 	f.Accounts, errs[5] = s.accounts(ctx, f.Status, f.Until)
+	f.Unrun, errs[6] = s.Store.Unrun(ctx, slices.MinFunc([]time.Time{f.Since, f.Until.Add(-unrunPeriod)}, time.Time.Compare), listLength)
 	if err := errors.Join(errs[:]...); err != nil {
 		return drover.Recap{}, engine.ErrStore(err)
 	}
 	catchUp(f.Tracks, f.Status.Sessions, f.Until)
+	f.Applied = s.applied(ctx, f.Status.Reviews)
 	return recap.Make(f), nil
+}
+
+// applied finds the clean reviews whose branch of fixes was merged or deleted since.
+// Where git cannot say, the fixes count as still waiting.
+func (s *Service) applied(ctx context.Context, reviews []drover.Review) map[drover.ReviewID]bool {
+	applied := map[drover.ReviewID]bool{}
+	for _, review := range reviews {
+		if review.Verdict != drover.VerdictClean || review.Apply == "" {
+			continue
+		}
+		repo, err := git.Open(ctx, review.Dir, s.Env)
+		if err != nil {
+			continue
+		}
+		exists, err := repo.HasBranch(ctx, string(review.Branch))
+		merged, _ := repo.Contains(ctx, "HEAD", review.Head)
+		applied[review.ID] = merged || err == nil && !exists
+	}
+	return applied
 }
 
 // Chart is the time and the spend of some sessions in a period. current has those

@@ -49,13 +49,13 @@ func Parts(r drover.Recap, zone *time.Location) (parts []Part) {
 		}
 	}
 	message := func(m drover.Message) Entry { return messageEntry(m, now) }
-	finished, failed, _ := words.Tally(r)
+	finished, failed, stopped := words.Tally(r)
 	add("Needs you", each(r.Needs, needEntry))
 	add("Running", each(r.Running, message))
 	add("Waiting", each(r.Waiting, message))
 	add("Finished", andMore(each(r.Finished, message), finished))
 	add("Did not finish", andMore(each(r.Failed, message), failed))
-	add("Stopped", each(r.Stopped, message))
+	add("Stopped", andMore(each(r.Stopped, message), stopped))
 	add("Reviews", each(r.Reviews, reviewEntry))
 	add("Branches", each(r.Branches, func(b drover.Branch) Entry { return Entry{Name: b.Name, Title: words.Size(b)} }))
 	add("Accounts", each(r.Accounts, func(a drover.Account) Entry { return accountEntry(a, now) }))

@@ -10,6 +10,9 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
+// laterMessages is how far Unrun looks for what followed a message.
+const laterMessages = 100
+
 // An AccountWindow is one usage limit of one account.
 type AccountWindow struct {
 	Account string
@@ -55,24 +58,50 @@ func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time)
 
 // Ended reads the messages that ended since a time, with the latest first. The
 // limit applies apart to those that completed and those that did not.
-func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]recap.Ended, error) {
+func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]drover.Message, error) {
+	return collect(ctx, s.readers, func(m *drover.Message) []any { return []any{jsonOf(m)} },
+		`SELECT record FROM messages WHERE id IN (
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome = 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS completed
+			UNION ALL
+			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome <> 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS others
+		) ORDER BY reported_at DESC, position DESC, id`, since.UnixMicro(), limit)
+}
+
+// Unrun reads the latest messages that ended since a time and may never have run, with what became of each.
+func (s *Store) Unrun(ctx context.Context, since time.Time, limit int) ([]recap.Unrun, error) {
 	type row struct {
 		message session.Message
 		state   session.State
 	}
 	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{jsonOf(&r.message), jsonOf(&r.state)} },
-		`SELECT m.record, coalesce(s.record, '{}') FROM messages m LEFT JOIN sessions s ON s.name = m.session WHERE m.id IN (
-			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome = 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS completed
-			UNION ALL
-			SELECT id FROM (SELECT id FROM messages WHERE reported_at >= $1 AND outcome <> 'completed' ORDER BY reported_at DESC LIMIT $2 + 0) AS others
-		) ORDER BY m.reported_at DESC, m.position DESC, m.id`, since.UnixMicro(), limit)
-	ended, later := make([]recap.Ended, len(rows)), map[string]bool{}
-	for i, r := range rows {
-		resumed := r.state.LastMessage == r.message.ID && !r.state.Paused() && r.message.StopReasonID != nil
-		ended[i] = recap.Ended{Message: r.message.Message, MovedOn: r.state.Closed || r.state.Task.Phase != "" || later[r.message.Session] || resumed}
-		later[r.message.Session] = true
+		`SELECT m.record, coalesce(s.record, '{}') FROM messages m LEFT JOIN sessions s ON s.name = m.session
+		WHERE m.reported_at >= $1 AND m.outcome IN ('rejected', 'not_admitted', 'halted')
+		ORDER BY m.reported_at DESC LIMIT $2 + 0`, since.UnixMicro(), limit)
+	if err != nil {
+		return nil, err
 	}
-	return ended, err
+	var all []recap.Unrun
+	for _, r := range rows {
+		if r.state.Closed || r.message.DispatchState == drover.DispatchAccepted {
+			continue
+		}
+		later, err := collect(ctx, s.readers, func(m *session.Message) []any { return []any{jsonOf(m)} },
+			`SELECT record FROM messages WHERE session = $1 AND created_at > $2 ORDER BY created_at LIMIT $3 + 0`,
+			r.message.Session, r.message.CreatedAt.UnixMicro(), laterMessages)
+		if err != nil {
+			return nil, err
+		}
+		unrun := recap.Unrun{Message: r.message.Message, Last: r.message.Message, HasSession: r.state.Name != ""}
+		for _, m := range later {
+			if !m.Automatic() {
+				unrun.Later = append(unrun.Later, m.Message)
+			} else if m.ID == unrun.Last.RetriedAs {
+				unrun.Last = m.Message
+			}
+		}
+		all = append(all, unrun)
+	}
+	return all, nil
 }
 
 // Outcomes counts the messages that [Store.Ended] chooses among.

@@ -140,13 +140,22 @@ func Need(need drover.Need) (kind, subject string) {
 // Tally counts a recap's messages, also those that its lists have no room for.
 func Tally(r drover.Recap) (finished, failed, stopped int) {
 	for outcome, n := range r.Outcomes {
-		if outcome == drover.OutcomeCompleted {
+		switch outcome {
+		case drover.OutcomeCompleted:
 			finished = n
-		} else {
+		case drover.OutcomeStopped, drover.OutcomeSuperseded:
+			stopped += n
+		default:
 			failed += n
 		}
 	}
-	return finished, failed - len(r.Stopped), len(r.Stopped)
+	// Only its record tells a message that was withdrawn from one that could not be delivered.
+	for _, message := range r.Stopped {
+		if message.Outcome != drover.OutcomeStopped && message.Outcome != drover.OutcomeSuperseded {
+			failed, stopped = failed-1, stopped+1
+		}
+	}
+	return finished, failed, stopped
 }
 
 // Headline is a recap in one line.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/words"
@@ -16,12 +17,7 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 			all, covered[need.Message] = append(all, need), true
 		}
 	}
-	for _, ended := range slices.Backward(f.Ended) {
-		// A schedule runs again, and speaks up for itself if it cannot.
-		if need, has := ofOutcome(ended.Message); has && !ended.MovedOn && !covered[ended.ID] && ended.RetriedAs == "" && ended.Schedule == "" {
-			all = append(all, need)
-		}
-	}
+	all = append(all, ofUnrun(f.Unrun, f.Since, covered)...)
 	if problem := f.Status.ConfigError; problem != "" {
 		all = append(all, drover.Need{Kind: drover.NeedConfig, Text: "Sending is refused: " + string(problem), Command: "drover doctor"})
 	}
@@ -41,7 +37,7 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 			})
 		}
 	}
-	all = append(all, ofReviews(reviews)...)
+	all = append(all, ofReviews(reviews, f.Applied)...)
 
 	urgency := []drover.NeedKind{
 		drover.NeedApproval, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
@@ -92,21 +88,32 @@ func OfApproval(approval drover.Approval) drover.Need {
 
 func ofOutcome(m drover.Message) (need drover.Need, has bool) {
 	need = drover.Need{Session: m.Session, Message: m.ID, Title: m.Title, Text: words.Explanation(m)}
-	switch m.Outcome {
-	case drover.OutcomeHalted:
-		need.Kind, need.Command = drover.NeedHalted, "drover resume "+m.Session
-	case drover.OutcomeUnknown:
+	switch {
+	case m.Outcome == drover.OutcomeUnknown:
 		need.Kind, need.Command = drover.NeedUnknown, "drover show "+string(m.ID)
-	case drover.OutcomeFailed, drover.OutcomeRejected, drover.OutcomeNotAdmitted:
-		need.Kind, need.Command = drover.NeedFailed, "drover retry "+string(m.ID)
+	case m.Outcome == drover.OutcomeHalted && m.DispatchState != drover.DispatchRejected:
+		need.Kind, need.Command = drover.NeedHalted, resumeCommand(m)
 	default:
+		need.Kind, need.Command = drover.NeedFailed, "drover retry "+string(m.ID)
 	}
-	_, tone := words.Standing(m)
-	return need, tone == words.Bad
+	return need, wentWrong(m)
+}
+
+// resumeCommand has the flag that a spent budget's sentence names, since a plain resume gives the work up.
+func resumeCommand(halted drover.Message) string {
+	resume := "drover resume " + halted.Session
+	if halted.StopReasonID == nil || *halted.StopReasonID != drover.StopBudgetExceeded {
+		return resume
+	}
+	_, rest, raises := strings.Cut(string(halted.StopDetail), "`"+resume+" --")
+	if flags, _, _ := strings.Cut(rest, "`"); raises {
+		return resume + " --" + flags
+	}
+	return resume
 }
 
 // ofReviews takes them with the latest first, and heeds only the latest of each target.
-func ofReviews(reviews []drover.Review) (needs []drover.Need) {
+func ofReviews(reviews []drover.Review, applied map[drover.ReviewID]bool) (needs []drover.Need) {
 	seen := map[[2]string]bool{}
 	for _, r := range reviews {
 		target := [2]string{r.Dir, r.Target}
@@ -121,7 +128,10 @@ func ofReviews(reviews []drover.Review) (needs []drover.Need) {
 		case drover.VerdictFindingsPresent, drover.VerdictNotConverged:
 			need.Command = "drover show " + string(r.ID)
 		case drover.VerdictClean:
-			need.Command, need.Text = string(r.Apply), cmp.Or(need.Text, "It is clean with its fixes, which are not on your branch.")
+			if !applied[r.ID] {
+				need.Command = string(r.Apply)
+				need.Text = cmp.Or(need.Text, "It is clean with its fixes, which are not on your branch.") + " Apply them in " + r.Dir + "."
+			}
 		default:
 		}
 		if need.Command != "" {

@@ -18,25 +18,22 @@ type Facts struct {
 	// Status has every session that has open work or a pause, and the reviews.
 	Status drover.Status
 	// Ended has the period's messages with the latest first, and Outcomes their count.
-	Ended    []Ended
+	Ended    []drover.Message
 	Outcomes map[drover.Outcome]int
+	// Unrun reaches back before the period.
+	Unrun []Unrun
+	// Applied has the reviews whose fixes are no longer set aside.
+	Applied map[drover.ReviewID]bool
 
 	Tracks    []Track
 	Accounts  []drover.Account
 	Schedules []drover.Schedule
 }
 
-// Ended is a message with an outcome.
-type Ended struct {
-	drover.Message
-	// MovedOn is set if its session was closed, or has had a later message.
-	MovedOn bool
-}
-
 // Make returns the recap of some facts. No list in it is nil.
 func Make(f Facts) drover.Recap {
 	r := Chart(f.Tracks, f.Since, f.Until)
-	r.Outcomes, r.Accounts, r.Warnings = f.Outcomes, f.Accounts, append([]string{}, f.Status.Warnings...)
+	r.Outcomes, r.Accounts, r.Warnings = f.Outcomes, f.Accounts, warnings(f)
 	r.Reviews, r.Branches = []drover.Review{}, []drover.Branch{}
 	for _, list := range []*[]drover.Message{&r.Running, &r.Waiting, &r.Finished, &r.Failed, &r.Stopped} {
 		*list = []drover.Message{}
@@ -53,16 +50,15 @@ func Make(f Facts) drover.Recap {
 	}
 
 	measured := map[string]bool{}
-	for _, ended := range f.Ended {
-		message := ended.Message
+	for _, message := range f.Ended {
 		message.Text = text.Head(message.Text, answerBytes)
-		switch _, tone := words.Standing(message); tone {
-		case words.Good:
+		switch {
+		case message.Outcome == drover.OutcomeCompleted:
 			r.Finished = append(r.Finished, message)
-		case words.Quiet:
-			r.Stopped = append(r.Stopped, message)
-		default:
+		case wentWrong(message):
 			r.Failed = append(r.Failed, message)
+		default:
+			r.Stopped = append(r.Stopped, message)
 		}
 		if branch := message.Branch; branch != nil && branch.Head != "" && !measured[branch.Name] {
 			if measured[branch.Name] = true; branch.Files > 0 {
@@ -78,6 +74,19 @@ func Make(f Facts) drover.Recap {
 	}
 	r.Needs = needs(f, r.Reviews)
 	return r
+}
+
+// wentWrong tells an end that nobody chose from one that a person did.
+func wentWrong(m drover.Message) bool {
+	_, tone := words.Standing(m)
+	return tone == words.Bad || m.AdmissionReason == drover.AdmissionAfterFailed
+}
+
+// warnings leaves out what is a need already.
+func warnings(f Facts) []string {
+	return slices.DeleteFunc(append([]string{}, f.Status.Warnings...), func(warning string) bool {
+		return slices.ContainsFunc(f.Schedules, func(s drover.Schedule) bool { return s.Reason == warning })
+	})
 }
 
 // byAge gives an order that does not change as sessions work.
