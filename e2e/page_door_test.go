@@ -57,6 +57,10 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 
 	u.knock(site, knock{path: "/login?code=guess"}, 401)
 	u.knock(site, knock{path: link.RequestURI(), host: "rebound.example:" + link.Port()}, 403)
+	probe, err := new(http.Transport).RoundTrip(&http.Request{Method: http.MethodHead, URL: link, Header: http.Header{}, Close: true})
+	u.must(err)
+	u.must(probe.Body.Close())
+	u.equal(0, len(probe.Cookies()))
 	signedIn, _ := u.knock(site, knock{path: link.RequestURI()}, 303)
 	cookie := signedIn.Cookies()[0]
 	u.equal([]any{true, http.SameSiteLaxMode}, []any{cookie.HttpOnly, cookie.SameSite})
@@ -89,6 +93,13 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	u.knock(site, knock{path: "/sessions/new/send", origin: site, cookie: cookie, form: send}, 404)
 	u.knock(site, knock{path: "/sessions/s?before=x", cookie: cookie}, 422)
 	u.knock(site, knock{path: "/?since=soon", cookie: cookie}, 422)
+
+	// The page cannot raise a budget, and does not pretend to.
+	u.exits(4, "run", "-a", "scripted", "-s", "dear", "--max-cost", "0.05", "!usage 1 0.10\n!hang")
+	_, overview := u.knock(site, knock{path: "/", cookie: cookie}, 200)
+	u.contains(overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost USD</code></span>")
+	_, done := u.knock(site, knock{path: "/sessions/dear/resume", origin: site, cookie: cookie, form: url.Values{}}, 200)
+	u.contains(done, "does not go on")
 
 	// Behind a proxy, and with work that must outlive the signing out.
 	u.useScripted(fmt.Sprintf("ui = { port = %s, url = 'https://Laptop.example:443/' }", link.Port()))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
@@ -46,10 +47,7 @@ func (s *Service) actions() map[string]action {
 			_, err := s.Engine.Stop(ctx, name)
 			return "Stopped " + name + ".", err
 		},
-		"POST /sessions/{name}/resume": func(ctx context.Context, name string, _ url.Values) (string, error) {
-			_, err := s.Engine.Resume(ctx, name, nil, drover.Raise{})
-			return "Resumed " + name + ".", err
-		},
+		"POST /sessions/{name}/resume": s.resume,
 		"POST /messages/{name}/cancel": func(ctx context.Context, id string, _ url.Values) (string, error) {
 			_, err := s.Engine.Cancel(ctx, id)
 			return "Cancelled.", err
@@ -79,6 +77,21 @@ func (s *Service) send(ctx context.Context, name string, form url.Values) (strin
 	return admitted(s.Engine.Send(ctx, drover.Request{
 		ID: drover.MessageID(form.Get("message")), Session: name, Prompt: typed(form, "prompt"), IfBusy: drover.IfBusy(form.Get("ifBusy")),
 	}))
+}
+
+// resume says so if the halted work does not go on, since its need leaves the page either way.
+func (s *Service) resume(ctx context.Context, name string, _ url.Values) (string, error) {
+	before, err := s.Engine.Session(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	after, err := s.Engine.Resume(ctx, name, nil, drover.Raise{})
+	done := "Resumed " + name + "."
+	if halted := before.Current; before.State == drover.SessionHalted && halted != nil && !halted.Open() &&
+		!slices.ContainsFunc(after.Messages, func(m drover.Message) bool { return m.ContinueOf == halted.ID && m.CreatedAt.After(*halted.EndedAt) }) {
+		done += " Its halted message does not go on; retry it on the session's page."
+	}
+	return done, err
 }
 
 func admitted(message drover.Message, err error) (string, error) {

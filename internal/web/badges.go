@@ -2,6 +2,7 @@ package web
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
@@ -32,6 +33,27 @@ func reviewStanding(r drover.Review) badge {
 func needBadge(need drover.Need) badge {
 	kind, _ := words.Need(need)
 	return badge{kind, words.NeedTone(need)}
+}
+
+// resumeLabel does not promise to resume work that needs its budget raised, which the page cannot do.
+func resumeLabel(need drover.Need) string {
+	if need.Kind == drover.NeedHalted && need.Command != "drover resume "+need.Session {
+		return "Give it up"
+	}
+	return "Resume"
+}
+
+// overflow gives the size of a request whose end may be out of sight. A phone shows no scroll bar.
+func overflow(asked string) string {
+	const mostLines, mostCharacters = 5, 200
+	lines, characters := strings.Count(strings.TrimRight(asked, "\n"), "\n")+1, utf8.RuneCountInString(asked)
+	switch {
+	case lines > mostLines:
+		return words.Count(lines, "line")
+	case characters > mostCharacters:
+		return words.Count(characters, "character")
+	}
+	return ""
 }
 
 // delivery says what is proved of a message's way to its agent.

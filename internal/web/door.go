@@ -44,6 +44,11 @@ func (a address) origins() []string {
 // Browsers share a host's cookies among its ports, so each daemon's has its own name.
 func (a address) cookie() string { return fmt.Sprintf("drover-%d", a.port) }
 
+// overTLS reports whether the browser speaks HTTPS to the proxy, which may have replaced the Host.
+func (a address) overTLS(r *http.Request) bool {
+	return a.remote == "https://"+strings.ToLower(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
+}
+
 // requireOwnOrigin keeps other sites from using a person's browser against the page.
 func (s *Service) requireOwnOrigin(at address, next http.Handler) http.Handler {
 	origins := at.origins()
@@ -97,6 +102,9 @@ func (s *Service) identify(r *http.Request, at address) (identity.Principal, err
 
 // signIn turns a link into a cookie. A browser that has one goes in with any link.
 func (s *Service) signIn(w http.ResponseWriter, r *http.Request, at address) {
+	if r.Method == http.MethodHead {
+		return // What only checks a link must not use it up.
+	}
 	good := s.links.use(r.URL.Query().Get("code"), s.Engine.Now())
 	if _, err := s.identify(r, at); err == nil {
 		http.Redirect(w, r, "/", http.StatusSeeOther)
@@ -118,7 +126,7 @@ func (s *Service) signIn(w http.ResponseWriter, r *http.Request, at address) {
 	http.SetCookie(w, &http.Cookie{
 		Name: at.cookie(), Value: token.Secret, Path: "/", Expires: token.ExpiresAt, HttpOnly: true,
 		// Strict would lose the cookie on a link from a notification. Nothing changes on a GET.
-		SameSite: http.SameSiteLaxMode, Secure: at.remote == "https://"+strings.ToLower(r.Host),
+		SameSite: http.SameSiteLaxMode, Secure: at.overTLS(r),
 	})
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
