@@ -107,7 +107,7 @@ func catchUp(tracks []recap.Track, sessions []drover.Session, now time.Time) {
 		mark := track.Marks[len(track.Marks)-1]
 		if usage, known := spent[mark.Session]; known && mark.State == drover.SessionRunning && now.After(mark.At) {
 			mark.At, mark.Spent = now, usage
-			tracks[i].Marks = append(track.Marks, mark)
+			tracks[i].Marks = append(tracks[i].Marks, mark)
 		}
 	}
 }

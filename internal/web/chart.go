@@ -105,11 +105,12 @@ func (a axis) row(line drover.Timeline) chartRow {
 	for _, span := range line.Spans {
 		width := max(a.at(span.To)-a.at(span.From), thinnest)
 		b := bar{X: percent(min(a.at(span.From), 100-width)), Width: percent(width), Class: string(span.State), Label: string(span.State)}
-		switch {
-		case span.State == drover.SessionRunning:
+		switch span.State {
+		case drover.SessionRunning:
 			b.Label = "working"
-		case span.State == drover.SessionWaiting:
+		case drover.SessionWaiting:
 			b.Label = "waiting for " + words.Cause(span.Cause)
+		default:
 		}
 		if span.Cause == drover.WaitApproval {
 			b.Class = string(drover.SessionPaused)

@@ -54,8 +54,14 @@ func FuzzMarkdown(f *testing.F) {
 
 func TestDiffLines(t *testing.T) {
 	want := []diffLine{
-		{"file", "a.sql", 0}, {"removed", "--- a comment", 0}, {"added", "+++ another", 0},
-		{"hunk", "@@ -7,2 +9,2 @@ func +1", 0}, {"same", " kept", 9}, {"removed", "-old", 0}, {"added", "+new", 10}, {"hunk", `\ No newline`, 0},
+		{"file", "a.sql", 0},
+		{"removed", "--- a comment", 0},
+		{"added", "+++ another", 0},
+		{"hunk", "@@ -7,2 +9,2 @@ func +1", 0},
+		{"same", " kept", 9},
+		{"removed", "-old", 0},
+		{"added", "+new", 10},
+		{"hunk", `\ No newline`, 0},
 	}
 	got := diffLines("--- a.sql\n+++ a.sql\n@@\n--- a comment\n+++ another\n@@ -7,2 +9,2 @@ func +1\n kept\n-old\n+new\n\\ No newline\n")
 	if diff := cmp.Diff(want, got); diff != "" {
