@@ -65,7 +65,7 @@ func TestDiscordConversation(t *testing.T) {
 	u.contains(hang.AwaitReply().Text, "**Stopped.**")
 	later := thread.Say(chatOwner, "fourth\n!await again\n!say four")
 	stop.Replay()
-	u.contains(thread.Say(chatOwner, "!stpo").AwaitReply().Text, "`!stop [SESSION]`")
+	u.contains(thread.Say(chatOwner, "!stopp").AwaitReply().Text, "`!stop [SESSION]`")
 	u.write("again", "")
 	u.equal("four", later.AwaitReply().Text)
 

@@ -86,14 +86,13 @@ func (p *pluginUser) enter(line string) {
 	p.Submit(line)
 }
 
-// shows returns the screen below the latest line once that has every text.
-func (p *pluginUser) shows(texts ...string) (below string) {
+// shows waits until the screen below the latest line has every text.
+func (p *pluginUser) shows(texts ...string) {
 	p.Helper()
 	p.AwaitMatch(fmt.Sprintf("%q below %q", texts, p.latest), func(screen string) bool {
-		_, below, _ = strings.Cut(screen, "❯ "+p.latest+"\n")
+		_, below, _ := strings.Cut(screen, "❯ "+p.latest+"\n")
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(below, text) })
 	})
-	return below
 }
 
 // whileTimerFires submits a prompt, and acts after the timer of its wait has fired and before drover hears of it.

@@ -116,6 +116,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		posted:      make(chan struct{}, 1),
 		workChanged: make(chan struct{}, 1),
 		table:       newTable(),
+		watchers:    watchers{open: map[drover.MessageID]struct{}{}},
 		runners:     map[string]*runner{},
 	}
 	var err error

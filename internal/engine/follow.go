@@ -32,14 +32,15 @@ func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
 }
 
 // awaitEnd returns a message once it has an outcome, or if orRetry is set a retry.
-func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool) (*session.Message, error) {
+func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool) (message *session.Message, err error) {
 	latest, stop := e.watchers.watchMessage(id)
 	defer stop()
-	message, err := e.opts.Store.Message(ctx, id)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		err = ErrStore(err)
+	if !e.watchers.stillOpen(id) {
+		if message, err = e.opts.Store.Message(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
+			err = ErrStore(err)
+		}
 	}
-	for err == nil && message.Open() && (!orRetry || message.RetriedAs == "") {
+	for err == nil && (message == nil || message.Open() && (!orRetry || message.RetriedAs == "")) {
 		select {
 		case message = <-latest:
 		case <-e.stopped:

@@ -18,6 +18,8 @@ type watchers struct {
 	bySession audience[string, struct{}]
 	// Those who wait for a message get its latest record, once that is worth a look.
 	byMessage audience[drover.MessageID, *session.Message]
+	// open has the messages that were last committed with no outcome and no retry.
+	open map[drover.MessageID]struct{}
 }
 
 // An audience has channels with room for one value, by what they watch.
@@ -59,13 +61,23 @@ func (w *watchers) watchMessage(id drover.MessageID) (latest <-chan *session.Mes
 	return join(&w.mu, &w.byMessage, id)
 }
 
+// stillOpen reports whether a watcher is sure to hear of the message's end.
+func (w *watchers) stillOpen(id drover.MessageID) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, open := w.open[id]
+	return open
+}
+
 func (w *watchers) wake(changes *store.Changes) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, message := range changes.Messages {
 		if message.Open() && message.RetriedAs == "" {
+			w.open[id] = struct{}{}
 			continue
 		}
+		delete(w.open, id)
 		for watcher := range w.byMessage[id] {
 			select {
 			case <-watcher: // It is out of date.

@@ -98,11 +98,20 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) error {
 
 func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for name, state := range changes.Sessions {
-		_, err := tx.ExecContext(ctx, `
+		busy, paused, record := state.Busy(), state.Paused() || state.Attached, jsonOf(&state).once()
+		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
+		written, err := writes(ctx, tx, `UPDATE sessions SET updated_at = $5, record = $6 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
+			name, busy, paused, state.Continues, changes.At.UnixMicro(), record)
+		if err != nil {
+			return err
+		} else if written {
+			continue
+		}
+		_, err = tx.ExecContext(ctx, `
 			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
 				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record`,
-			name, state.Busy(), state.Paused() || state.Attached, state.Continues, changes.At.UnixMicro(), jsonOf(&state), string(state.Role.Review))
+			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review))
 		if err != nil {
 			return err
 		}
@@ -114,17 +123,21 @@ func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for id, message := range changes.Messages {
 		outcome := sql.NullString{String: string(message.Outcome), Valid: !message.Open()}
-		result, err := tx.ExecContext(ctx, `
+		if _, arrived := changes.Contents[id]; !arrived && message.Open() {
+			if written, err := writes(ctx, tx, `UPDATE messages SET record = $2 WHERE id = $1 AND outcome IS NULL`, string(id), jsonOf(message)); err != nil {
+				return err
+			} else if written {
+				continue
+			}
+		}
+		written, err := writes(ctx, tx, `
 			INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
 			WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
 			string(id), message.Session, message.Position, outcome, message.CreatedAt.UnixMicro(), reportedAt(message), jsonOf(message))
 		if err != nil {
 			return err
-		}
-		if written, err := result.RowsAffected(); err != nil {
-			return err
-		} else if written == 0 {
+		} else if !written {
 			return fmt.Errorf("message %s already has another outcome", id)
 		}
 	}

@@ -156,10 +156,3 @@ func execEach(ctx context.Context, tx *sql.Tx, queries []string, args ...any) er
 	}
 	return nil
 }
-
-func rowsAffected(result sql.Result, err error) (int64, error) {
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"sync"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -26,6 +27,19 @@ func (r record[T]) Scan(column any) error {
 func (r record[T]) Value() (driver.Value, error) {
 	data, err := json.Marshal(r.value)
 	return string(data), err
+}
+
+// once returns a value that is encoded only the first time that a statement takes it.
+func (r record[T]) once() driver.Valuer { return valuer(sync.OnceValues(r.Value)) }
+
+type valuer func() (driver.Value, error)
+
+func (v valuer) Value() (driver.Value, error) { return v() }
+
+// writes runs a statement, and reports whether it wrote any row.
+func writes(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bool, error) {
+	rows, err := rowsAffected(tx.ExecContext(ctx, statement, args...))
+	return rows > 0, err
 }
 
 type querier interface {
@@ -64,4 +78,11 @@ func first[T any](values []T, err error) (T, error) {
 		return none, err
 	}
 	return values[0], nil
+}
+
+func rowsAffected(result sql.Result, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }

@@ -8,8 +8,8 @@ import (
 
 const (
 	incrementalVacuum = 2
-	// pagesPerStep is what one transaction gives back: 1 MiB.
-	pagesPerStep = 256
+	// pagesPerStep is what one transaction gives back: 1 MiB of small pages.
+	pagesPerStep = 1024
 )
 
 // ErrNeedsRewrite means that a store can shrink only by [Store.Rewrite].

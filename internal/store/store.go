@@ -43,10 +43,12 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	// This lets pruning shrink the file in steps. Setting it again would cost a commit.
-	var ifNew string
 	if info.Size() == 0 {
-		ifNew = "_pragma=auto_vacuum(incremental)&"
+		// A commit writes a few dozen bytes to each of many pages, so small ones are quicker.
+		// Incremental vacuuming lets pruning shrink the file in steps.
+		if err := execOn(ctx, path, "mode=rw", `PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`); err != nil {
+			return nil, err
+		}
 	}
 
 	s := &Store{
@@ -54,8 +56,8 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		readers: openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
 		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 		// outlives a power cut. On macOS only fullfsync makes a sync do that.
-		writer: openPool(path, 1, ifNew+"_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(2000)&_pragma=journal_size_limit(16777216)"),
+		writer: openPool(path, 1, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(16777216)"),
 	}
 	if err := s.migrate(ctx, path, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())

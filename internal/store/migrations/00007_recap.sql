@@ -19,6 +19,9 @@ CREATE TABLE plan_windows (
     PRIMARY KEY (account, name)
 );
 
+-- A session at work is written often, and is found by sessions_unsettled.
+DROP INDEX sessions_by_update;
+CREATE INDEX sessions_by_update ON sessions (updated_at) WHERE NOT (busy OR paused);
 CREATE INDEX sessions_of_reviews ON sessions (review) WHERE review <> '';
 
 -- Only the messages that a report lists have this: no continue, and no work for a review.
