@@ -37,6 +37,8 @@ type rig struct {
 	// skew moves the wall clock alone, as a sleep or a set clock does.
 	skew atomic.Int64
 	stop func()
+	// linger is 0 unless a test sets it, so that news is on disk when the engine is at rest.
+	linger time.Duration
 }
 
 func withRig(t *testing.T, settings string, test func(r *rig)) {
@@ -89,7 +91,7 @@ func (r *rig) load() {
 		Store: r.store, Config: config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare")),
 		Adapters: func(config.Agent) agent.Adapter { return r.agents },
 		Home:     home.Home{Dir: filepath.Join(r.dir, "state")}, EnvDir: filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
-		Log: slog.New(slog.NewTextHandler(r.log, nil)),
+		Log: slog.New(slog.NewTextHandler(r.log, nil)), Linger: r.linger,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	r.must(err)

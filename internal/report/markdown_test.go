@@ -9,8 +9,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	htmlrenderer "github.com/yuin/goldmark/v2/renderer/html"
 	"pgregory.net/rapid"
 
 	"github.com/drover-sh/drover"
@@ -127,7 +128,9 @@ Found in round 1 by '@reviewer'.
 
 func render(t rapid.TB, markdown string) string {
 	var page bytes.Buffer
-	if err := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote)).Convert([]byte(markdown), &page); err != nil {
+	document := parser.New(parser.WithExtensions(extension.GFMParser, extension.FootnoteParser)).Parse([]byte(markdown))
+	renderer := htmlrenderer.New(htmlrenderer.WithExtensions(extension.GFMHTMLRenderer, extension.FootnoteHTMLRenderer))
+	if err := renderer.Render(&page, []byte(markdown), document); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()

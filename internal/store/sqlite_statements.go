@@ -27,7 +27,6 @@ func (c connector) Connect(context.Context) (driver.Conn, error) {
 
 type fullConn interface {
 	driver.Conn
-	driver.ConnBeginTx
 	driver.SessionResetter
 	driver.Validator
 }
@@ -75,6 +74,31 @@ func (c *preparedConn) QueryContext(ctx context.Context, query string, args []dr
 		return nil, err
 	}
 	return statement.QueryContext(context.WithoutCancel(ctx), args)
+}
+
+// BeginTx takes the write lock at once unless it only reads, so that it never fails halfway for want of it.
+func (c *preparedConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	begin := `BEGIN IMMEDIATE`
+	if options.ReadOnly {
+		begin = `BEGIN`
+	}
+	_, err := c.ExecContext(ctx, begin, nil)
+	return preparedTx{c}, err
+}
+
+type preparedTx struct{ conn *preparedConn }
+
+func (t preparedTx) Commit() error {
+	_, err := t.conn.ExecContext(context.Background(), `COMMIT`, nil)
+	if err != nil {
+		_ = t.Rollback() // Some failures have ended the transaction already.
+	}
+	return err
+}
+
+func (t preparedTx) Rollback() error {
+	_, err := t.conn.ExecContext(context.Background(), `ROLLBACK`, nil)
+	return err
 }
 
 func (c *preparedConn) Close() (err error) {

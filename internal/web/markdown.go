@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"fmt"
 	"html/template"
+	"io"
 	"net/url"
 	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
 
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -24,36 +24,21 @@ const (
 	deepestLine  = 200
 )
 
-// The parser knows no HTML, so a tag is text like any other.
-var converter = sync.OnceValue(func() goldmark.Markdown {
-	without := func(all []util.PrioritizedValue, unwanted any) (kept []util.PrioritizedValue) {
-		for _, p := range all {
-			if p.Value != unwanted {
-				kept = append(kept, p)
-			}
-		}
-		return kept
-	}
-	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		)),
-		goldmark.WithExtensions(extension.Strikethrough, extension.TaskList, extension.Linkify,
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(carefulNodes{}, 0))),
-	)
+var converter = sync.OnceValues(func() (parser.Parser, html.Renderer) {
+	return parser.New(parser.WithExtensions(extension.GFMParser)), html.New(html.WithExtensions(
+		extension.StrikethroughHTMLRenderer, extension.TaskListItemHTMLRenderer, carefulNodes{},
+		extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
 })
 
 // markdown renders untrusted text. Nothing in it loads or runs.
-func markdown(source string) template.HTML {
-	var html bytes.Buffer
-	source = text.Printable(source)
-	if tangled(source) || converter().Convert([]byte(source), &html) != nil {
-		return template.HTML("<pre>" + template.HTMLEscapeString(source) + "</pre>")
+func markdown(untrusted string) template.HTML {
+	var page bytes.Buffer
+	reader, writer := converter()
+	untrusted = text.Printable(untrusted)
+	if source := []byte(untrusted); tangled(untrusted) || writer.Render(&page, source, reader.Parse(source)) != nil {
+		return template.HTML("<pre>" + template.HTMLEscapeString(untrusted) + "</pre>")
 	}
-	return template.HTML(html.String())
+	return template.HTML(page.String())
 }
 
 func tangled(source string) bool {
@@ -65,50 +50,60 @@ func tangled(source string) bool {
 	return strings.Count(source, "[")+strings.Count(source, "*")+strings.Count(source, "~") > mostBrackets
 }
 
-// carefulNodes renders what could lead elsewhere, or pass for the page's own.
+// carefulNodes renders what could run, lead elsewhere, or pass for the page's own.
 type carefulNodes struct{}
 
-func (carefulNodes) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-		return link(w, node.(*ast.Link).Destination, entering)
-	})
-	// An image would be fetched, which tells its host whatever the agent put in its address.
-	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-		status, err := link(w, node.(*ast.Image).Destination, entering)
-		if entering {
-			fmt.Fprint(w, "image: ")
-		}
-		return status, err
-	})
-	r.Register(ast.KindAutoLink, func(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-		auto := node.(*ast.AutoLink)
-		label := util.EscapeHTML(auto.Label(source))
-		if address := string(auto.URL(source)); entering && isWeb(address) {
-			fmt.Fprintf(w, "%s%s</a>", anchor(address), label)
-		} else if entering {
-			fmt.Fprintf(w, "%s", label)
-		}
-		return ast.WalkSkipChildren, nil
-	})
-	r.Register(ast.KindHeading, func(w util.BufWriter, _ []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
-		tag := map[bool]string{true: "<h%d>", false: "</h%d>\n"}[entering]
-		_, err := fmt.Fprintf(w, tag, min(node.(*ast.Heading).Level+2, 6))
-		return ast.WalkContinue, err
-	})
+func (carefulNodes) RendererOptions(*html.Config) []html.Option {
+	escape := template.HTMLEscapeString
+	return []html.Option{
+		around(ast.KindRawHTML, func(n *ast.RawHTML, source []byte) (string, string) { return escape(n.Value.Value(source)), "" }),
+		around(ast.KindHTMLBlock, func(n *ast.HTMLBlock, source []byte) (string, string) {
+			var typed strings.Builder
+			_, _ = n.Value.WriteTo(&typed, source) // A builder cannot fail.
+			return "<p>" + escape(strings.TrimSpace(typed.String())), "</p>\n"
+		}),
+		around(ast.KindLink, func(n *ast.Link, source []byte) (string, string) { return link(n.Destination.Value(source)) }),
+		// An image would be fetched, which tells its host whatever the agent put in its address.
+		around(ast.KindImage, func(n *ast.Image, source []byte) (string, string) {
+			before, after := link(n.Destination.Value(source))
+			return before + "image: ", after
+		}),
+		around(ast.KindAutoLink, func(n *ast.AutoLink, source []byte) (string, string) {
+			label := escape(n.Label.Value(source))
+			if address := n.Destination.Value(source); isWeb(address) {
+				return anchor(address) + label, "</a>"
+			}
+			return label, ""
+		}),
+		around(ast.KindHeading, func(n *ast.Heading, _ []byte) (string, string) {
+			level := min(n.Level+2, 6)
+			return fmt.Sprintf("<h%d>", level), fmt.Sprintf("</h%d>\n", level)
+		}),
+	}
+}
+
+// around renders a kind of node as the HTML that comes before and after its children.
+func around[N ast.Node](kind ast.NodeKind, parts func(node N, source []byte) (before, after string)) html.Option {
+	return html.WithNodeRenderer(kind, html.NodeRendererFunc(
+		func(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
+			part, after := parts(node.(N), source)
+			if !entering {
+				part = after
+			}
+			_, err := io.WriteString(w, part)
+			return ast.WalkContinue, err
+		}))
 }
 
 // link shows any address but a web page's as text.
-func link(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus, error) {
-	var err error
-	switch address := string(util.ResolveEntityNames(util.UnescapePunctuations(destination))); {
-	case isWeb(address) && entering:
-		_, err = w.WriteString(anchor(address))
+func link(address string) (before, after string) {
+	switch {
 	case isWeb(address):
-		_, err = w.WriteString("</a>")
-	case !entering && address != "":
-		_, err = fmt.Fprintf(w, " (%s)", template.HTMLEscapeString(address))
+		return anchor(address), "</a>"
+	case address == "":
+		return "", ""
 	}
-	return ast.WalkContinue, err
+	return "", " (" + template.HTMLEscapeString(address) + ")"
 }
 
 func isWeb(address string) bool {

@@ -17,7 +17,7 @@ func markdownCases() map[string]string {
 		"<script>\nalert(1)\n</script>":    "<p>&lt;script&gt;\nalert(1)\n&lt;/script&gt;</p>",
 		"a <img src=x onerror=y> <!-- b":   "<p>a &lt;img src=x onerror=y&gt; &lt;!-- b</p>",
 		"[a](javascript:alert(1))":         "<p>a (javascript:alert(1))</p>",
-		"[a](JaVa&#115;cript:b)":           "<p>a (JaVa&amp;#115;cript:b)</p>",
+		"[a](JaVa&#115;cript:b)":           "<p>a (JaVascript:b)</p>",
 		"[a][r]\n\n[r]: data:text/html,b":  "<p>a (data:text/html,b)</p>",
 		"<vbscript:a> a@b.example":         "<p>vbscript:a a@b.example</p>",
 		"[a](/sessions/s) [b](//c.test)":   "<p>a (/sessions/s) b (//c.test)</p>",
