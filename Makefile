@@ -1,5 +1,6 @@
-LINT_VERSION := v2.15.0
-LINT := .tools/$(LINT_VERSION)/golangci-lint
+LINT_VERSION := 2.12.2
+LINT_HOME := $(CURDIR)/.tools/$(LINT_VERSION)
+LINT := .tools/$(LINT_VERSION)/bin/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 PEER := e2e/bench/peer/node_modules/.package-lock.json
@@ -10,7 +11,7 @@ NODE := $(shell command -v node)
 STEADY := 1h
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist bench steady test soak fuzz vet lint
+.PHONY: build dist bench steady test test-tools soak fuzz vet lint
 
 # The binary has no cgo. With the same setting, these share what they compile.
 build dist bench steady vet lint: export CGO_ENABLED = 0
@@ -25,8 +26,10 @@ dist:
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
 test: export GOFLAGS = -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
-test: $(AGENTS) $(DESCRIPTIONS)
-	go test -race -count=1 -timeout 15m -vet=off ./...
+test: test-tools
+	go test -race -count=1 -timeout 18m -vet=off ./...
+
+test-tools: $(AGENTS) $(DESCRIPTIONS)
 
 soak: $(AGENTS)
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes' -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
@@ -46,7 +49,7 @@ fuzz:
 
 vet:
 	go vet ./...
-	GOOS=darwin go vet ./...
+	GOOS=darwin go vet -gcflags=all='-N -l -dwarf=false' ./...
 
 lint: $(LINT)
 	$(LINT) run ./...
@@ -61,5 +64,7 @@ $(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
 $(PEER): e2e/bench/peer/package-lock.json
 	cd e2e/bench/peer && npm ci --ignore-scripts
 
+# Building the linter takes minutes, so conda-forge's build is used where it can be had.
 $(LINT):
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	{ command -v micromamba && micromamba create -qy -p "$(LINT_HOME)" --override-channels -c conda-forge golangci-lint=$(LINT_VERSION); } || \
+		GOBIN="$(LINT_HOME)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

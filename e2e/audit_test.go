@@ -127,7 +127,7 @@ func TestTheDaemonsTrailHasItsTokens(t *testing.T) {
 
 	export := u.saveTrail("--daemon")
 	u.equal([]string{"token created", "token revoked", "refused 401"}, u.trailWords(export))
-	u.contains(export, `"name":"night","uid":"`+string(token.ID), `"class_uid":3002`)
+	u.contains(export, `"name":"night","type":"token","uid":"`+string(token.ID), `"class_uid":3002`)
 	u.equal(false, strings.Contains(export, token.Secret))
 	u.contains(u.verifyTrail(0, "--json").stdout.String(), `"stopReasonId":94`)
 }

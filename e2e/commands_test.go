@@ -15,7 +15,7 @@ func TestDemo(t *testing.T) {
 	tour := u.exits(0, "demo").stdout.String()
 	u.equal(strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
 	u.contains(tour, "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
-		"denied (loop)", "Loop Detected", "F1 is fixed in", "clean")
+		"denied (loop)", "$ drover resume build", "F1 is fixed in", "clean")
 	left, err := os.ReadDir(u.box.Tmp)
 	u.must(err)
 	u.equal(0, len(left))

@@ -50,7 +50,7 @@ func TestAPrunedSessionLeavesItsHeadOnRecordAndItsNameFree(t *testing.T) {
 	export := u.saveTrail("--daemon")
 	u.verifyTrail(0)
 	u.equal([]string{"pruned removed"}, u.trailWords(export))
-	u.contains(export, `"name":"old"`, fmt.Sprintf(`"trail_length":%d,"trail_hash":%q`, receipt.Length, receipt.Head))
+	u.contains(export, `"name":"old"`, fmt.Sprintf(`"trail_hash":%q,"trail_length":%d`, receipt.Head, receipt.Length))
 
 	u.exits(0, "run", "-s", "old", "--id", "m", "another")
 	u.equal(true, u.lastCursor("old") > cursor)

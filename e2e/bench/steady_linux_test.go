@@ -28,7 +28,10 @@ func BenchmarkSteadyLoad(b *testing.B) {
 	followed := make(chan int)
 	go func() {
 		events := 0
-		for range r.newClient().Events(ctx, drover.EventQuery{Follow: true}) {
+		for _, err := range r.newClient().Events(ctx, drover.EventQuery{Follow: true}) {
+			if err != nil && ctx.Err() == nil {
+				b.Error(err)
+			}
 			events++
 		}
 		followed <- events
@@ -68,7 +71,7 @@ func BenchmarkSteadyLoad(b *testing.B) {
 func (r *rig) gauges() []float64 {
 	info, err := r.client.Daemon(r.Context())
 	r.must(err)
-	scraper := &http.Transport{DisableKeepAlives: true, Dial: func(_, _ string) (net.Conn, error) { return net.Dial("unix", info.Socket) }}
+	scraper := &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", info.Socket) }}
 	reply, err := (&http.Client{Transport: scraper}).Get("http://drover/metrics")
 	r.must(err)
 	defer reply.Body.Close()

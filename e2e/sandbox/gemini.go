@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -29,9 +30,9 @@ func (b Box) GeminiEnv(t testing.TB, baseURL string) []string {
 	t.Helper()
 	node, err := exec.LookPath("node")
 	must(t, err)
-	if err := os.Symlink(node, filepath.Join(b.Bin, "node")); !errors.Is(err, fs.ErrExist) {
-		must(t, err)
-	}
+	// No test runs long enough for V8's optimizer to earn back its time.
+	quick := fmt.Sprintf("#!/bin/sh\nexec '%s' --no-opt --no-wasm-tier-up --no-wasm-dynamic-tiering \"$@\"\n", node)
+	must(t, writeProgram(filepath.Join(b.Bin, "node"), quick))
 	trusted, err := json.Marshal(map[string]string{b.Work: "TRUST_FOLDER"})
 	must(t, err)
 	writeSettings(t, filepath.Join(b.GeminiConfig(), "settings.json"), geminiSettings)
@@ -67,6 +68,17 @@ func firstInstalled(t testing.TB, name string, paths ...string) string {
 	}
 	t.Skip(missing)
 	return ""
+}
+
+// writeProgram keeps a parallel test from forking meanwhile, since a child that
+// held the file open would make it fail to run.
+func writeProgram(path, script string) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.WriteFile(path, []byte(script), 0o700)
 }
 
 func writeSettings(t testing.TB, path, content string) {

@@ -27,7 +27,7 @@ func guardBody(next http.Handler) http.Handler {
 			return
 		}
 		var body bytes.Buffer
-		if _, err := body.ReadFrom(io.TeeReader(r.Body, &bodyMeter{})); err != nil {
+		if _, err := io.CopyBuffer(io.MultiWriter(&bodyMeter{}, &body), r.Body, make([]byte, 4<<10)); err != nil {
 			if _, ours := errors.AsType[*drover.Problem](err); !ours {
 				err = &drover.Problem{Code: drover.ProblemInvalidRequest, Detail: "The request's body was cut off; send it again."}
 			}

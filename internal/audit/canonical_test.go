@@ -51,3 +51,18 @@ func TestTheQuickCanonicalFormIsTheStandardOne(t *testing.T) {
 		}
 	}
 }
+
+func TestEachValueIsUnderItsOwnKey(t *testing.T) {
+	line, _, err := Head{}.Append(drover.Event{
+		Type: drover.EventToolResult, Session: "s", Message: "m", Tool: &drover.ToolCall{ID: "call", Name: "Bash"},
+		Usage: &drover.Usage{Tokens: 1, CostMicroUSD: 2, ToolCalls: 3},
+	})
+	for _, want := range []string{
+		`"resources":[{"name":"s","type":"session"},{"type":"message","uid":"m"},{"name":"Bash","type":"tool_call","uid":"call"}]`,
+		`"usage":{"cost_micro_usd":2,"tokens":1,"tool_calls":3}`,
+	} {
+		if err != nil || !strings.Contains(line, want) {
+			t.Errorf("%s is missing from %s (%v)", want, line, err)
+		}
+	}
+}

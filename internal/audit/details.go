@@ -68,7 +68,7 @@ func detailsOf(event drover.Event) details {
 	}
 	if event.Usage != nil {
 		spent := exact(*event.Usage)
-		d.Usage = &usage{spent.Tokens, spent.CostMicroUSD, spent.ToolCalls}
+		d.Usage = &usage{Tokens: spent.Tokens, CostMicroUSD: spent.CostMicroUSD, ToolCalls: spent.ToolCalls}
 	}
 	if refusal := event.Refusal; refusal != nil {
 		d.Operation, d.Skipped = refusal.Operation, refusal.Skipped

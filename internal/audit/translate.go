@@ -39,7 +39,7 @@ func translate(event drover.Event) record {
 	r := record{
 		Time: event.Time.UnixMilli(),
 		Metadata: metadata{
-			Version: ocsfVersion, Product: product{productName, productName},
+			Version: ocsfVersion, Product: product{Name: productName, VendorName: productName},
 			EventCode: event.Type, CorrelationUID: event.Message, OriginalEventUID: event.Cursor,
 		},
 		Unmapped: detailsOf(event),
@@ -118,7 +118,7 @@ func resourcesOf(event drover.Event) []entity {
 	var resources []entity
 	add := func(kind, name, uid string) {
 		if name != "" || uid != "" {
-			resources = append(resources, entity{kind, name, uid})
+			resources = append(resources, entity{Type: kind, Name: name, UID: uid})
 		}
 	}
 	add("session", event.Session, "")

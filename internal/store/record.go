@@ -1,12 +1,12 @@
 package store
 
 import (
-	"sync"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"sync"
 )
 
 // A record scans and writes a JSON column.

@@ -80,10 +80,14 @@ func changeOf(diff *sdk.ToolCallContentDiff) change {
 	return change{Path: diff.Path, Line: line, Old: strings.Join(before, ""), New: strings.Join(after, "")}
 }
 
-func (c claim) patch() string {
+func (c claim) patch(call tool.Call) string {
 	var patch strings.Builder
 	for _, change := range c.changes {
 		patch.WriteString(agent.Patch(change.Path, change.Old, change.New))
+	}
+	// OpenCode gives no diff of a file that it writes whole.
+	if patch.Len() == 0 && call.Kind == drover.ToolEdit && len(call.Paths) > 0 {
+		return agent.Patch(call.Paths[0], "", c.input.first("content"))
 	}
 	return patch.String()
 }

@@ -122,7 +122,7 @@ func (u *toolUse) settle(news sdk.ToolCallUpdate) []agent.Event {
 		full = u.asked.full
 	}
 	full.Thread = string(u.thread)
-	ended := agent.ToolEnded{Call: u.call(full), Full: full, Output: u.output, Diff: u.patch()}
+	ended := agent.ToolEnded{Call: u.call(full), Full: full, Output: u.output, Diff: u.patch(full)}
 	ended.Call.Failed = status == sdk.ToolCallStatusFailed
 	// A long turn must not hold on to every file that it wrote.
 	*u = toolUse{claim: claim{id: u.id}, dialect: u.dialect, thread: u.thread, held: u.held, started: true, ended: true}

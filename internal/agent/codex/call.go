@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -91,7 +92,7 @@ func (t *translator) finishCall(c *call, output string, failed bool) {
 	delete(t.turn.calls, c.ID)
 	ended := c.ToolCall
 	ended.Failed = failed
-	t.Emit(agent.ToolEnded{Call: ended, Full: c.guarded(), Output: output, Diff: patchOf(c.full)})
+	t.Emit(agent.ToolEnded{Call: ended, Full: c.guarded(), Output: output, Diff: patchOf(cmp.Or(c.item, &c.description).full)})
 	// After an interrupt, a refusal would only make a subagent go on.
 	if !t.turn.interrupted {
 		c.answer(agent.Decision{})

@@ -8,7 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
-// patchOf reads the changes of a [patchCall]. For a file that is added or
+// patchOf reads the changes of a [patchCall]'s item. For a file that is added or
 // deleted, Codex gives the content in place of a diff.
 func patchOf(call tool.Call) string {
 	var input struct {

@@ -45,7 +45,7 @@ func TestParse(t *testing.T) {
 		"!stop fix-ci":      {Verb: chat.Stop, Rest: "fix-ci"},
 		"!answer a\nb":      {Verb: chat.Answer, Rest: "a\nb"},
 		"approve":           {Rest: "approve"},
-		"!stpo":             {Verb: chat.Help},
+		"!stopp":            {Verb: chat.Help},
 		"!important is bad": {Rest: "!important is bad"},
 	} {
 		if got := chat.Parse(text); got != want {
