@@ -153,7 +153,7 @@ func (r *runner) endTurn() {
 
 func (r *runner) tell(input session.Input) {
 	switch input.(type) {
-	case session.Receipt, session.Answering, session.ToolStarted, session.Observed:
+	case session.Receipt, session.Answering, session.ToolStarted, session.Observed, session.Spent:
 		// The agent waits on none of these, and often has more to say at once.
 		if len(r.news) == 0 {
 			r.newsDue = time.Now().Add(r.engine.opts.Linger)

@@ -27,7 +27,7 @@ type TrackFilter struct {
 
 // Tracks reads the marks of each session from a time on.
 func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time) ([]recap.Track, error) {
-	chosen, args := `SELECT name FROM sessions WHERE NOT (busy OR paused) AND updated_at >= $1 UNION SELECT name FROM sessions WHERE busy OR paused`, []any{since.UnixMicro()}
+	chosen, args := `SELECT name FROM sessions WHERE NOT (busy OR paused) AND updated_at >= $1 UNION ALL SELECT name FROM sessions WHERE busy OR paused`, []any{since.UnixMicro()}
 	if filter.Session != "" {
 		chosen, args = `SELECT CAST($2 AS TEXT)`, append(args, filter.Session)
 	} else if filter.Review != "" {

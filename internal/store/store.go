@@ -57,7 +57,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 		// outlives a power cut. On macOS only fullfsync makes a sync do that.
 		writer: openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(16777216)"),
+			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)"),
 	}
 	if err := s.migrate(ctx, path, migrations()); err != nil {
 		return nil, errors.Join(err, s.Close())
