@@ -25,7 +25,7 @@ dist:
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
-test: export GOFLAGS = -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
+test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
 	go test -race -count=1 -timeout 18m -vet=off ./...
 
@@ -49,7 +49,7 @@ fuzz:
 
 vet:
 	go vet ./...
-	GOOS=darwin go vet -gcflags=all='-N -l -dwarf=false' ./...
+	go run ./internal/dist/typecheck
 
 lint: $(LINT)
 	$(LINT) run ./...

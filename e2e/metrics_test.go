@@ -22,11 +22,11 @@ func (u *user) scrape(response *http.Response) map[string]float64 {
 			u.Errorf("%s is a %s with the help %q", name, family.GetType(), family.GetHelp())
 		}
 		for _, m := range family.GetMetric() {
-			key := name
+			key := []string{name}
 			for _, label := range m.GetLabel() {
-				key += " " + label.GetValue()
+				key = append(key, label.GetValue())
 			}
-			samples[key] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
+			samples[strings.Join(key, " ")] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
 		}
 	}
 	return samples

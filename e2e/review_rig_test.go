@@ -96,15 +96,15 @@ func (a *author) useCast(settings string) {
 
 // recast holds from each role's next prompt.
 func (a *author) recast(roles cast) {
-	play := "stage=" + a.stage + "\n" + playbook + "case $DROVER_ROLE in\n"
+	play := []string{"stage=" + a.stage, playbook + "case $DROVER_ROLE in"}
 	for _, role := range [][3]string{{"reviewer", roles.reviewer, "review"}, {"judge", roles.judge, "rule act"}, {"fixer", roles.fixer, "fix"}} {
 		if role[1] == "" {
 			role[1] = role[2]
 		}
-		play += role[0] + ")\n" + role[1] + "\n;;\n"
+		play = append(play, role[0]+")", role[1], ";;")
 	}
 	// Any other prompt is a task, which is sh too.
-	a.write(filepath.Join(a.stage, "play"), play+"*) . \"$prompt\" ;;\nesac\n")
+	a.write(filepath.Join(a.stage, "play"), strings.Join(play, "\n")+"\n*) . \"$prompt\" ;;\nesac\n")
 }
 
 // promptCounts are by "judge", "fixer" or a reviewer's angle.

@@ -47,7 +47,7 @@ func StartEphemeral(ctx context.Context, own home.Home) (*Ephemeral, error) {
 // End returns once the daemon, its agents and its store are gone.
 func (e *Ephemeral) End() error {
 	e.leash.Close()
-	<-e.exited                //nolint:errcheck // However it ended, what it left is removed.
+	<-e.exited
 	return removeHome(e.Home) // A daemon that crashed has not.
 }
 

@@ -100,7 +100,7 @@ func (p Plan) Start(ctx context.Context, launch agent.Launch) (agent.Conn, rejec
 // Dismiss ends an agent that was given no prompt, and returns when it is gone.
 func Dismiss(conn agent.Conn) {
 	conn.Close()
-	for range conn.Events() {
+	for range conn.Events() { //nolint:revive // Nothing that it says matters now.
 		// The channel closes when the process is gone.
 	}
 }

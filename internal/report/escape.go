@@ -2,6 +2,7 @@ package report
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -77,8 +78,8 @@ func escape(word string) string {
 func splitSpans(line string) []string {
 	runs := backticks().FindAllStringIndex(line, -1)
 	closer, latest := make([]int, len(runs)), map[int]int{}
-	for i := len(runs) - 1; i >= 0; i-- {
-		length := runs[i][1] - runs[i][0]
+	for i, run := range slices.Backward(runs) {
+		length := run[1] - run[0]
 		closer[i], latest[length] = latest[length], i
 	}
 	var parts []string

@@ -128,8 +128,8 @@ Found in round 1 by '@reviewer'.
 
 func render(t rapid.TB, markdown string) string {
 	var page bytes.Buffer
-	document := parser.New(parser.WithExtensions(extension.GFMParser, extension.FootnoteParser)).Parse([]byte(markdown))
-	renderer := htmlrenderer.New(htmlrenderer.WithExtensions(extension.GFMHTMLRenderer, extension.FootnoteHTMLRenderer))
+	document := parser.New(parser.WithExtensions(extension.NewGFMParser(), extension.NewFootnoteParser())).Parse([]byte(markdown))
+	renderer := htmlrenderer.New(htmlrenderer.WithExtensions(extension.NewGFMHTMLRenderer(), extension.NewFootnoteHTMLRenderer()))
 	if err := renderer.Render(&page, []byte(markdown), document); err != nil {
 		t.Fatal(err)
 	}

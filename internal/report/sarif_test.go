@@ -3,7 +3,6 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,14 +76,14 @@ func TestOnlyWhatIsLeftRaisesAnAlert(t *testing.T) {
 	r.Findings = append(r.Findings, drover.Finding{Status: drover.FindingUnjudged, Report: drover.Report{File: "../outside"}})
 	var got []string
 	for _, result := range validRun(t, r).Results {
-		line := fmt.Sprint(*result.RuleID, " ", result.Kind, " ", result.Level)
+		line := []string{*result.RuleID, result.Kind, result.Level}
 		for _, location := range result.Locations {
-			line += " " + *location.PhysicalLocation.ArtifactLocation.URI
+			line = append(line, *location.PhysicalLocation.ArtifactLocation.URI)
 		}
 		for _, suppression := range result.Suppressions {
-			line += " (" + *suppression.Justification + ")"
+			line = append(line, "("+*suppression.Justification+")")
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(line, " "))
 	}
 	want := []string{
 		"correctness pass none a.go",

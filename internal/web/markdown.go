@@ -25,8 +25,8 @@ const (
 )
 
 var converter = sync.OnceValues(func() (parser.Parser, html.Renderer) {
-	return parser.New(parser.WithExtensions(extension.GFMParser)), html.New(html.WithExtensions(
-		extension.StrikethroughHTMLRenderer, extension.TaskListItemHTMLRenderer, carefulNodes{},
+	return parser.New(parser.WithExtensions(extension.NewGFMParser())), html.New(html.WithExtensions(
+		extension.NewStrikethroughHTMLRenderer(), extension.NewTaskListItemHTMLRenderer(), carefulNodes{},
 		extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
 })
 

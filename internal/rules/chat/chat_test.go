@@ -88,12 +88,13 @@ func TestRule(t *testing.T) {
 func TestRequestShowsAllOrSaysSo(t *testing.T) {
 	for length, cut := range map[int]bool{10: false, 1900: false, 7000: false, 9000: true} {
 		posts := chat.Request(chat.Place{ID: 1}, drover.Approval{ID: "id", Detail: strings.Repeat("§", length) + "\u202e"})
-		var all string
+		var joined strings.Builder
 		for i, post := range posts {
-			if all += post.Text; (post.Approval != "") != (i == len(posts)-1) || len([]rune(post.Text)) > chat.MaxLength {
+			if joined.WriteString(post.Text); (post.Approval != "") != (i == len(posts)-1) || len([]rune(post.Text)) > chat.MaxLength {
 				t.Errorf("%d: post %d is too long, or wrong about the buttons", length, i)
 			}
 		}
+		all := joined.String()
 		whole := strings.Count(all, "§") == length && strings.Contains(all, `\u202e`)
 		if says := strings.Contains(all, "This is cut"); whole == cut || says != cut {
 			t.Errorf("%d: whole is %t, and saying that it is cut %t", length, whole, says)

@@ -29,19 +29,19 @@ func drawPatch(t *rapid.T) string {
 		fmt.Fprintf(&patch, "diff --git a/f%d b/f%[1]d\n--- a/f%[1]d\n+++ b/f%[1]d\n", file)
 		before, after := 0, 0
 		for range rapid.IntRange(0, 3).Draw(t, "hunks") {
-			var body string
+			var body strings.Builder
 			var oldLines, newLines int
 			for range rapid.IntRange(1, 25).Draw(t, "lines") {
 				sign := rapid.SampledFrom([]string{" ", "+", "-"}).Draw(t, "sign")
 				word := rapid.SampledFrom([]string{"x", "é世🙂", "@@ -1 +1 @@", "diff --git ", "\\\r"}).Draw(t, "word")
-				body += sign + strings.Repeat(word, rapid.SampledFrom([]int{0, 1, 2, 5, 30, 300}).Draw(t, "length")) + "\n"
+				body.WriteString(sign + strings.Repeat(word, rapid.SampledFrom([]int{0, 1, 2, 5, 30, 300}).Draw(t, "length")) + "\n")
 				oldLines += strings.Count(" -", sign)
 				newLines += strings.Count(" +", sign)
 			}
 			if rapid.Bool().Draw(t, "unended") {
-				body += "\\ No newline at end of file\n"
+				body.WriteString("\\ No newline at end of file\n")
 			}
-			fmt.Fprintf(&patch, "@@ -%d,%d +%d,%d @@ func f()\n%s", before+min(oldLines, 1), oldLines, after+min(newLines, 1), newLines, body)
+			fmt.Fprintf(&patch, "@@ -%d,%d +%d,%d @@ func f()\n%s", before+min(oldLines, 1), oldLines, after+min(newLines, 1), newLines, &body)
 			before, after = before+oldLines+7, after+newLines+7
 		}
 	}

@@ -78,7 +78,7 @@ func TestABudgetsHaltHasTheCommandThatRaisesIt(t *testing.T) {
 	for want, breach := range map[string]budget.Breach{
 		"drover resume s --max-cost USD":                      {Scope: budget.Message, Measure: budget.Cost},
 		"drover resume s --budget-for session --max-tokens N": {Scope: budget.Session, Measure: budget.Tokens},
-		"drover resume s": {Scope: budget.Day, Measure: budget.Cost},
+		"drover resume s":                                     {Scope: budget.Day, Measure: budget.Cost},
 	} {
 		halted := drover.Message{
 			Session: "s", Outcome: drover.OutcomeHalted, DispatchState: drover.DispatchAccepted,
