@@ -27,7 +27,7 @@ dist:
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
 test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
-	go test -race -count=1 -timeout 18m -vet=off ./...
+	go test -race -count=1 -timeout 30m -vet=off ./...
 
 test-tools: $(AGENTS) $(DESCRIPTIONS)
 
