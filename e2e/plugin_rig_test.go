@@ -27,11 +27,11 @@ type pluginUser struct {
 
 // timerGate stands where drover was installed, and notes each event. While the file
 // "hold" exists it keeps a fired timer from reaching drover, so no test races one.
-// The file says which hold it is, so that a slow gate does not take the next for its own.
+// A timer may fire again after its wait is over, and must not pass for the next wait's.
 const timerGate = `#!/bin/sh
 input=$(cat)
 printf '%%s\n' "$input" >> "$HOME/events"
-case $input in *'"woken"'*)
+case $input in *'"woken"'*'"until"'*)
 	mine=$(cat "$HOME/hold" 2>/dev/null) && touch "$HOME/held"
 	while [ -n "$mine" ] && [ "$(cat "$HOME/hold" 2>/dev/null)" = "$mine" ]; do sleep 0.05; done
 esac
