@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,16 +54,16 @@ func TestEachWriteHappensOnceDespiteEachFault(t *testing.T) {
 				failed[call.Operation] = true
 				return fault
 			})
-			effects := 0
+			var effects atomic.Int32 // A dropped connection orders nothing.
 			r.Hook(func(call githubapi.Call, moment githubapi.Moment) {
 				if call.Operation.Writes() && moment == githubapi.After {
-					effects++
+					effects.Add(1)
 				}
 			})
 			r.round("one")
 			r.wantRounds(1)
-			if len(failed) != 4 || effects != 4 {
-				t.Errorf("%d writes failed and %d took effect, want 4 of each", len(failed), effects)
+			if len(failed) != 4 || effects.Load() != 4 {
+				t.Errorf("%d writes failed and %d took effect, want 4 of each", len(failed), effects.Load())
 			}
 		})
 	}
