@@ -54,15 +54,17 @@ vet:
 lint: $(LINT)
 	$(LINT) run ./...
 
-# The lock file lacks OpenCode's builds for some platforms, which `npm ci` refuses.
+# These lock files lack the native builds for some platforms, which `npm ci` refuses.
+INSTALL_LOCKED := npm install --ignore-scripts --no-save && touch node_modules/.package-lock.json
+
 $(AGENTS): e2e/agents/package-lock.json
-	cd e2e/agents && npm install --ignore-scripts --no-save && touch node_modules/.package-lock.json
+	cd e2e/agents && $(INSTALL_LOCKED)
 
 $(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
 	cd e2e/githubapi/descriptions && npm ci --ignore-scripts
 
 $(PEER): e2e/bench/peer/package-lock.json
-	cd e2e/bench/peer && npm ci --ignore-scripts
+	cd e2e/bench/peer && $(INSTALL_LOCKED)
 
 # Building the linter takes minutes, so conda-forge's build is used where it can be had.
 $(LINT):
