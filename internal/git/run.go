@@ -7,13 +7,21 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
-const maxOutput = 256 << 20
+const (
+	maxOutput = 256 << 20
+	// remoteLimit ends a command whose remote has stopped answering.
+	remoteLimit = 30 * time.Minute
+)
 
-var errTooLarge = errors.New("too much output")
+var (
+	errTooLarge = errors.New("too much output")
+	errTooSlow  = errors.New("too slow")
+)
 
 // A command is one run of git.
 type command struct {
@@ -22,6 +30,8 @@ type command struct {
 	env    []string
 	stdin  string
 	limit  int64 // of the output, if not maxOutput
+	// patience, if set, is how long it may take.
+	patience time.Duration
 }
 
 // ask returns what a plain command prints, less the last newline.
@@ -40,6 +50,11 @@ func (r *Repo) run(ctx context.Context, c command) (string, error) {
 func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, err error) {
 	if err := ctx.Err(); err != nil {
 		return "", "", err
+	}
+	if c.patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.patience, errTooSlow)
+		defer cancel()
 	}
 	argv := []string{r.program, "--no-pager"}
 	for _, setting := range slices.Concat(fixedConfig, c.config) {
@@ -69,6 +84,8 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	p.Close()
 
 	switch {
+	case errors.Is(context.Cause(ctx), errTooSlow):
+		return "", "", errorf(errTooSlow, "git %s did not finish within %s; check the network and the remote", c.args[0], c.patience)
 	case ctx.Err() != nil:
 		return "", "", ctx.Err()
 	case size > limit:
