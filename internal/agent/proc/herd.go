@@ -21,6 +21,7 @@ import (
 type Herd struct {
 	mark    string
 	keepers roll
+	lease   lease
 
 	mu   sync.RWMutex
 	lock *os.File // nil once closed
@@ -69,6 +70,9 @@ func (h *Herd) Close() error {
 	}
 	return lock.Close()
 }
+
+// Secret is the same for every daemon of one folder, and for none of a copy of it.
+func (h *Herd) Secret() string { return h.mark }
 
 // newMark returns a mark for one agent, which begins with the herd's own.
 func (h *Herd) newMark() string {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // killBoth gives neither the daemon nor its keeper a chance to clean up.
@@ -71,4 +72,21 @@ func TestCopiedOrDamagedFileEndsNobody(t *testing.T) {
 		check(t, err)
 		check(t, herd.Close())
 	}
+}
+
+func TestAgentsEndWithTheLeaseAndNoneStartsAfterIt(t *testing.T) {
+	s := newScene(t)
+	herd := s.openHerd()
+	herd.Lease(time.Now().Add(time.Hour))
+	s.start(`setsid sh -c 'trap "" TERM HUP; echo ready; sleep 60' &`, herd)
+	herd.Lease(time.Now())
+	s.awaitGone()
+
+	spec := shell(s.dir, "true")
+	spec.Herd = herd
+	if _, err := Start(spec); !errors.Is(err, ErrLeaseOver) {
+		t.Errorf("got %v, want ErrLeaseOver", err)
+	}
+	herd.Lease(time.Now().Add(time.Hour))
+	s.start("echo ready", herd)
 }

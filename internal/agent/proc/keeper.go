@@ -3,7 +3,6 @@ package proc
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -22,7 +21,7 @@ const (
 
 // The files that a keeper inherits. Its stderr is the agent's too.
 const (
-	leashFD  = 3 + iota // carries the order; its end means "end the agent"
+	leashFD  = 3 + iota // carries the order and any renewals; its end means "end the agent"
 	reportFD            // carries a startReport and then an endReport
 	agentStdinFD
 	agentStdoutFD
@@ -35,6 +34,8 @@ type order struct {
 	Path, Dir []byte
 	Args, Env [][]byte
 	Mark      string
+	// Until is the end of the lease, if there is one.
+	Until instant
 }
 
 type startReport struct {
@@ -68,12 +69,12 @@ func keep() {
 	for fd := leashFD; fd <= herdFD; fd++ {
 		syscall.CloseOnExec(fd)
 	}
-	leash := os.NewFile(leashFD, "leash")
+	leash := json.NewDecoder(os.NewFile(leashFD, "leash"))
 	// A report fails only if the daemon is dead, which the leash tells too.
 	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
 
 	var o order
-	if json.NewDecoder(leash).Decode(&o) != nil {
+	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.left() <= 0 {
 		return
 	}
 	stop, childExited := make(chan os.Signal, 1), make(chan os.Signal, 1)
@@ -89,10 +90,7 @@ func keep() {
 		_ = reports.Encode(endReport{})
 		return
 	}
-	go func() {
-		_, _ = io.Copy(io.Discard, leash)
-		stop <- syscall.SIGHUP
-	}()
+	go heed(leash, o.Until, func() { stop <- syscall.SIGHUP })
 
 	k.watch(stop, childExited)
 	k.report.Survivors = !k.family.end(k.alone)

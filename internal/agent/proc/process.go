@@ -48,16 +48,21 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the agent's keeper: %w", err)
 	}
-	p.strike = spec.Herd.enrol(p.keeper.Process.Pid, ward{session: spec.Getenv(sessionVariable), mark: p.mark})
-
-	// A failed write means a dead keeper, which the missing report tells too.
-	_ = json.NewEncoder(p.leash).Encode(order{
+	strike := spec.Herd.enrol(p.keeper.Process.Pid, ward{session: spec.Getenv(sessionVariable), mark: p.mark})
+	release, refusal := spec.Herd.give(p.leash, order{
 		Path: []byte(path),
 		Dir:  []byte(dir),
 		Args: convert[[]byte](spec.Command),
 		Env:  convert[[]byte](lastOfEach(append(slices.Clip(spec.Env), markVariable+"="+p.mark))),
 		Mark: p.mark,
 	})
+	p.strike = func() {
+		release()
+		strike()
+	}
+	if refusal != nil {
+		p.End()
+	}
 	var started startReport
 	reports := json.NewDecoder(p.reports)
 	err = reports.Decode(&started)
@@ -68,7 +73,9 @@ func Start(spec Spec) (*Process, error) {
 
 	p.Close()
 	exit := p.Wait()
-	if err != nil {
+	if refusal != nil {
+		return nil, refusal
+	} else if err != nil {
 		return nil, fmt.Errorf("start the agent: %s", exit)
 	}
 	return nil, spec.explain(path, started.Errno)
