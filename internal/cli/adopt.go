@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 const (
@@ -137,9 +138,9 @@ func listConversations(out *stream, conversations []drover.Conversation, dir str
 	}
 	rows, now := []row{heading(out, "CONVERSATION", "AGENT", "AGE", "FIRST PROMPT")}, time.Now()
 	for _, c := range conversations {
-		r := row{cells: []string{clean(c.ID[:min(len(c.ID), shortConversation)]), clean(c.Agent), ago(c.UpdatedAt, now), oneLine(c.Title)}}
+		r := row{cells: []string{clean(c.ID[:min(len(c.ID), shortConversation)]), clean(c.Agent), ago(c.UpdatedAt, now), text.OneLine(c.Title)}}
 		if dir == "" {
-			r.notes = append(r.notes, "in "+oneLine(shortPath(c.Dir)))
+			r.notes = append(r.notes, "in "+text.OneLine(shortPath(c.Dir)))
 		}
 		if c.Session != "" {
 			r.notes = append(r.notes, "session "+clean(string(c.Session))+" has it")

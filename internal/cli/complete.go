@@ -6,6 +6,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
@@ -38,7 +39,7 @@ func andReviews(others func(drover.Status) []cobra.Completion) cobra.CompletionF
 		status := statusForCompletion(cmd)
 		names := others(status)
 		for _, review := range status.Reviews {
-			names = append(names, cobra.CompletionWithDesc(string(review.ID), oneLine(review.Target)))
+			names = append(names, cobra.CompletionWithDesc(string(review.ID), text.OneLine(review.Target)))
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -75,7 +76,7 @@ func printDeliveries(out *stream, deliveries []drover.Delivery, now time.Time) {
 	rows := []row{heading(out, "AGE", "TARGET", "STATE", "TITLE")}
 	for _, d := range deliveries {
 		rows = append(rows, row{
-			cells: []string{ago(d.Notification.Timestamp, now), clean(d.Target), deliveryState(out, d), oneLine(d.Notification.Title)},
+			cells: []string{ago(d.Notification.Timestamp, now), clean(d.Target), deliveryState(out, d), text.OneLine(d.Notification.Title)},
 			notes: deliveryNotes(d, now),
 		})
 	}
@@ -91,7 +92,7 @@ func deliveryNotes(d drover.Delivery, now time.Time) []string {
 	if d.Error == "" {
 		return nil
 	}
-	facts := []string{oneLine(string(d.Error))}
+	facts := []string{text.OneLine(string(d.Error))}
 	if d.Tries > 1 {
 		facts = append(facts, "tried "+words.Count(d.Tries, "time"))
 	}

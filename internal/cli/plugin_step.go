@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/interactive"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -39,7 +40,7 @@ type stepReply struct {
 
 func (r *stepReply) say(line string) {
 	if line != "" {
-		r.Lines = append(r.Lines, oneLine(line))
+		r.Lines = append(r.Lines, text.OneLine(line))
 	}
 }
 

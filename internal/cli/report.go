@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/rules/moment"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -56,15 +57,15 @@ func printRecap(out *stream, recap drover.Recap) {
 	for _, part := range report.Parts(recap, time.Local) {
 		out.line("\n" + out.paint(strong, part.Title))
 		for _, e := range part.Entries {
-			out.line("  " + words.Facts(out.paint(e.Tone, e.State), oneLine(e.Name), oneLine(e.Title)))
+			out.line("  " + words.Facts(out.paint(e.Tone, e.State), text.OneLine(e.Name), text.OneLine(e.Title)))
 			for line := range strings.Lines(clean(e.Quote)) {
 				out.line("    > " + strings.TrimSuffix(line, "\n"))
 			}
 			for _, note := range e.Notes {
-				out.line("    " + out.paint(quiet, oneLine(note)))
+				out.line("    " + out.paint(quiet, text.OneLine(note)))
 			}
 			if e.Command != "" {
-				out.line("    " + out.paint(active, "$ "+oneLine(e.Command)))
+				out.line("    " + out.paint(active, "$ "+text.OneLine(e.Command)))
 			}
 		}
 	}

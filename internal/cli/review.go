@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -85,7 +86,7 @@ func startInTime(ctx context.Context, client *drover.Client, request drover.Revi
 }
 
 func (a *app) announceReview(review drover.Review) {
-	a.screen.note(words.Facts(string(review.ID), oneLine(review.Target), shortPath(review.Dir)))
+	a.screen.note(words.Facts(string(review.ID), text.OneLine(review.Target), shortPath(review.Dir)))
 }
 
 // seeReviewThrough waits for a review that this command owns. A cancelled ctx

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -75,7 +76,7 @@ func newReviewProgress(s *screen, shown int) *reviewProgress {
 func (p *reviewProgress) show(review drover.Review) {
 	out, now := p.screen.stream, time.Now()
 	for ; p.shown < len(review.Log); p.shown++ {
-		p.screen.line(oneLine(review.Log[p.shown].Text))
+		p.screen.line(text.OneLine(review.Log[p.shown].Text))
 	}
 	waits := map[string]bool{}
 	for _, w := range review.Workers {
@@ -96,7 +97,7 @@ func liveRows(out *stream, review drover.Review, now time.Time) []string {
 		return nil
 	}
 	facts := append([]string{describeRound(review), words.Span(now.Sub(review.CreatedAt))}, words.Usage(review.Usage)...)
-	head := out.paint(active, cmp.Or(oneLine(string(review.Activity)), "working")) + out.paint(quiet, separator+words.Facts(facts...))
+	head := out.paint(active, cmp.Or(text.OneLine(string(review.Activity)), "working")) + out.paint(quiet, separator+words.Facts(facts...))
 
 	workers := slices.DeleteFunc(slices.Clone(review.Workers), func(w drover.Worker) bool { return w.Round != review.Rounds })
 	if len(workers) > maxLiveWorkers {
@@ -110,7 +111,7 @@ func liveRows(out *stream, review drover.Review, now time.Time) []string {
 			state += out.paint(warning, " "+words.Span(w.Wait.Until.Sub(now)))
 		}
 		spend := out.paint(quiet, words.Facts(words.Usage(w.Usage)...))
-		rows = append(rows, row{cells: []string{"  " + workerName(w), out.paint(quiet, oneLine(w.Agent)), state, spend}})
+		rows = append(rows, row{cells: []string{"  " + workerName(w), out.paint(quiet, text.OneLine(w.Agent)), state, spend}})
 	}
 	lines := append([]string{head}, out.lineUp(rows)...)
 	if more := len(workers) - len(rows); more > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/version"
 	"github.com/drover-sh/drover/internal/words"
 )
@@ -73,7 +74,7 @@ func (a *app) printReview(review drover.Review, format reportFormat) error {
 
 // printReport ends with the verdict, where a terminal leaves it in sight.
 func printReport(out *stream, review drover.Review) {
-	about := []string{oneLine(review.Target), oneLine(report.Short(review.Head)), describeVerify(review)}
+	about := []string{text.OneLine(review.Target), text.OneLine(report.Short(review.Head)), describeVerify(review)}
 	out.line(out.paint(strong, "Review of "+words.Facts(about...)))
 	tones := map[drover.FindingStatus]tone{drover.FindingOpen: bad, drover.FindingUnjudged: warning, drover.FindingFixed: good}
 	for _, section := range report.Sections(review.Findings) {
@@ -101,11 +102,11 @@ func printFinding(out *stream, f drover.Finding) {
 	}
 	fixedIn := ""
 	if f.Status == drover.FindingFixed {
-		fixedIn = "fixed in " + oneLine(report.Short(f.FixingCommit))
+		fixedIn = "fixed in " + text.OneLine(report.Short(f.FixingCommit))
 	}
 	out.line("  " + words.Facts(
-		out.paint(strong, oneLine(string(f.ThreadID))), out.paint(severity, oneLine(string(f.Severity))),
-		oneLine(report.Place(f.Report)), out.paint(good, fixedIn), out.paint(quiet, oneLine(report.Sources(f)))))
+		out.paint(strong, text.OneLine(string(f.ThreadID))), out.paint(severity, text.OneLine(string(f.Severity))),
+		text.OneLine(report.Place(f.Report)), out.paint(good, fixedIn), out.paint(quiet, text.OneLine(report.Sources(f)))))
 	printIndented(out, clean(f.Summary))
 	notes := report.Notes(f)
 	if draft := f.FollowUpDraft; draft != nil {

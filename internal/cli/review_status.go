@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -32,14 +33,14 @@ func printReviews(out *stream, reviews []drover.Review, now time.Time) {
 	for _, r := range reviews {
 		notes := describeWorkerWaits(out, r, now)
 		if r.Detail != "" && r.Verdict != drover.VerdictStopped {
-			notes = append(notes, oneLine(string(r.Detail)))
+			notes = append(notes, text.OneLine(string(r.Detail)))
 		}
 		if r.Apply != "" && !r.Open() {
 			notes = append(notes, describeApply(out, r))
 		}
 		rows = append(rows, row{notes: notes, cells: []string{
 			clean(string(r.ID)), reviewStanding(out, r), orDash(r.Rounds > 0, fmt.Sprint(r.Rounds)), ago(*cmp.Or(r.EndedAt, &r.CreatedAt), now),
-			orDash(r.Usage.Tokens > 0, words.Tokens(r.Usage.Tokens)), words.Facts(oneLine(r.Target), out.paint(quiet, report.Tally(r.Findings))),
+			orDash(r.Usage.Tokens > 0, words.Tokens(r.Usage.Tokens)), words.Facts(text.OneLine(r.Target), out.paint(quiet, report.Tally(r.Findings))),
 		}})
 	}
 	out.table(rows)
@@ -54,12 +55,12 @@ func (a *app) reviewStatus(ctx context.Context, client *drover.Client, id drover
 }
 
 func printReviewStatus(out *stream, r drover.Review, now time.Time) {
-	field := func(name, value string) { printField(out, name, oneLine(value)) }
+	field := func(name, value string) { printField(out, name, text.OneLine(value)) }
 	field("review", string(r.ID))
 	field("target", r.Target)
 	field("folder", shortPath(r.Dir))
 	field("head", report.Short(r.Head))
-	printField(out, "state", words.Facts(reviewStanding(out, r), describeRound(r), oneLine(string(r.Activity))))
+	printField(out, "state", words.Facts(reviewStanding(out, r), describeRound(r), text.OneLine(string(r.Activity))))
 	field("why", string(r.Detail))
 	field("findings", report.Tally(r.Findings))
 	field("verify", describeVerify(r))
@@ -73,8 +74,8 @@ func printReviewStatus(out *stream, r drover.Review, now time.Time) {
 	rows := []row{heading(out, "ROUND", "WORKER", "STATE", "AGENT", "TOKENS", "SESSION")}
 	for _, w := range r.Workers {
 		line := row{cells: []string{
-			fmt.Sprint(w.Round), workerName(w), workerStanding(out, w), oneLine(w.Agent),
-			orDash(w.Usage.Tokens > 0, words.Tokens(w.Usage.Tokens)), orDash(w.Session != "", oneLine(w.Session)),
+			fmt.Sprint(w.Round), workerName(w), workerStanding(out, w), text.OneLine(w.Agent),
+			orDash(w.Usage.Tokens > 0, words.Tokens(w.Usage.Tokens)), orDash(w.Session != "", text.OneLine(w.Session)),
 		}}
 		if w.Wait != nil {
 			line.notes = []string{describeWait(out, *w.Wait, now)}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 // reviewFirst tries a name as a review's, and then as whatever else the command
@@ -90,7 +91,7 @@ func (a *app) logReview(ctx context.Context, client *drover.Client, id drover.Re
 		for ; shown < len(review.Log); shown++ {
 			step := review.Log[shown]
 			if err := a.print(step, func(out *stream) {
-				out.line(out.paint(quiet, step.Time.Local().Format("15:04:05 ")) + oneLine(step.Text))
+				out.line(out.paint(quiet, step.Time.Local().Format("15:04:05 ")) + text.OneLine(step.Text))
 			}); err != nil {
 				giveUp(err)
 			}

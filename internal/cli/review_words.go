@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -18,7 +19,7 @@ func reviewStanding(out *stream, review drover.Review) string {
 
 // describeVerdict is the last lines about a review.
 func describeVerdict(out *stream, review drover.Review) string {
-	facts := []string{oneLine(string(review.Activity)), report.Tally(review.Findings), describeRound(review)}
+	facts := []string{text.OneLine(string(review.Activity)), report.Tally(review.Findings), describeRound(review)}
 	if !review.Open() {
 		facts = []string{report.Tally(review.Findings), words.Count(review.Rounds, "round")}
 	}
@@ -31,12 +32,12 @@ func describeVerdict(out *stream, review drover.Review) string {
 		lines = append(lines, clean(string(review.Detail)))
 	}
 	if review.Pull != nil && review.Pull.ReadyToMerge {
-		lines = append(lines, "Ready to merge: "+oneLine(review.Pull.URL))
+		lines = append(lines, "Ready to merge: "+text.OneLine(review.Pull.URL))
 	}
 	if review.Apply != "" {
 		lines = append(lines, describeApply(out, review))
 	} else if review.Branch != "" {
-		lines = append(lines, "The fixer's commits that did not land are on branch "+oneLine(string(review.Branch))+".")
+		lines = append(lines, "The fixer's commits that did not land are on branch "+text.OneLine(string(review.Branch))+".")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -60,13 +61,13 @@ func describeVerify(review drover.Review) string {
 		return ""
 	}
 	if review.Verified {
-		return withDetail(oneLine(string(review.Verify)), "passed")
+		return withDetail(text.OneLine(string(review.Verify)), "passed")
 	}
-	return withDetail(oneLine(string(review.Verify)), "not passed")
+	return withDetail(text.OneLine(string(review.Verify)), "not passed")
 }
 
 func workerName(w drover.Worker) string {
-	name := oneLine(cmp.Or(w.Angle, string(w.Role)))
+	name := text.OneLine(cmp.Or(w.Angle, string(w.Role)))
 	if w.Parts > 1 {
 		return fmt.Sprintf("%s %d/%d", name, w.Part, w.Parts)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
@@ -124,7 +125,7 @@ func completeSchedules(cmd *cobra.Command, _ []string, _ string) (names []cobra.
 		defer client.Close()
 		all, _ := client.Schedules(cmd.Context())
 		for _, s := range all {
-			names = append(names, cobra.CompletionWithDesc(s.Name, oneLine(s.Title)))
+			names = append(names, cobra.CompletionWithDesc(s.Name, text.OneLine(s.Title)))
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/moment"
+	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -53,7 +54,7 @@ func printSchedule(out *stream, s drover.Schedule) {
 	for _, run := range runsOf(s) {
 		r := row{cells: []string{slotWords(s, run.Slot), runWords(out, run), clean(string(run.Message)), clean(run.Session)}}
 		if run.Detail != "" {
-			r.notes = []string{oneLine(run.Detail)}
+			r.notes = []string{text.OneLine(run.Detail)}
 		}
 		rows = append(rows, r)
 	}
@@ -81,11 +82,11 @@ func printSchedules(out *stream, all []drover.Schedule) {
 		for _, run := range runs[:min(len(runs), outcomesInList)] {
 			outcomes = append(outcomes, runWords(out, run))
 		}
-		r := row{cells: []string{clean(s.Name), oneLine(timingWords(s)), next, cmp.Or(strings.Join(outcomes, ", "), "-"), oneLine(s.Title)}}
+		r := row{cells: []string{clean(s.Name), text.OneLine(timingWords(s)), next, cmp.Or(strings.Join(outcomes, ", "), "-"), text.OneLine(s.Title)}}
 		if s.Reason != "" {
-			r.notes = []string{oneLine(s.Reason)}
+			r.notes = []string{text.OneLine(s.Reason)}
 		} else if run := s.Current; run != nil && run.TryAt != nil {
-			r.notes = []string{words.Facts(words.Until("next try", *run.TryAt, time.Now()), oneLine(run.Detail))}
+			r.notes = []string{words.Facts(words.Until("next try", *run.TryAt, time.Now()), text.OneLine(run.Detail))}
 		}
 		rows = append(rows, r)
 	}

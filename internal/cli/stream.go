@@ -87,9 +87,6 @@ func (s *stream) paintAs(phrase string, t tone) string { return s.paint(t, phras
 
 func clean(phrase string) string { return text.Printable(phrase) }
 
-// oneLine makes a text safe, and keeps it from beginning a line of its own.
-func oneLine(phrase string) string { return text.Line(phrase, len(phrase)) }
-
 func (s *stream) write(data string) {
 	if s.err == nil {
 		_, s.err = io.WriteString(s.w, data)

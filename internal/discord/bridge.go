@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/chat"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -32,7 +33,7 @@ type bridge struct {
 
 	inbox chan arrival
 	// owed is signalled when there are new posts, and online when Discord is back.
-	owed, online chan struct{}
+	owed, online bell.Bell
 	// asking is held from posting an approval's buttons until that is on record,
 	// so that a quick answer finds it.
 	asking sync.Mutex
@@ -50,7 +51,7 @@ type bridge struct {
 func newBridge(opts Options, set setup) *bridge {
 	return &bridge{
 		Options: opts, setup: set, api: newAPI(set), warnings: warnings{log: opts.Log},
-		inbox: make(chan arrival, inboxSize), owed: make(chan struct{}, 1), online: make(chan struct{}, 1),
+		inbox: make(chan arrival, inboxSize), owed: bell.New(), online: bell.New(),
 		parents: map[chat.ID]chat.ID{},
 	}
 }
@@ -69,7 +70,7 @@ func (b *bridge) run(ctx context.Context) {
 func (b *bridge) commit(ctx context.Context, change store.ChatChange) error {
 	err := b.Store.CommitChat(ctx, stamped(change))
 	if len(change.Posts) > 0 {
-		signal(b.owed)
+		b.owed.Ring()
 	}
 	return err
 }

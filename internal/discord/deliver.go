@@ -55,7 +55,7 @@ func (b *bridge) deliverDue(ctx context.Context, lanes map[chat.ID]*lane) (next 
 			}
 			if failure == nil {
 				delete(lanes, p.Place.ID)
-				signal(b.owed) // The place may be owed more.
+				b.owed.Ring() // The place may be owed more.
 				continue
 			}
 			if !troubled {

@@ -12,6 +12,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 	"github.com/gorilla/websocket"
 
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/chat"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -40,7 +41,7 @@ type link struct {
 	session *discordgo.Session
 	// end closes its connection for good.
 	end     context.CancelFunc
-	dropped chan struct{}
+	dropped bell.Bell
 	// welcomed is set once Discord has accepted the latest connection.
 	welcomed atomic.Bool
 }
@@ -89,7 +90,7 @@ func (l *link) hold(ctx context.Context) error {
 
 func (b *bridge) newLink(ctx context.Context) *link {
 	ctx, end := context.WithCancel(ctx)
-	l := &link{session: b.api.newSession(), end: end, dropped: make(chan struct{}, 1)}
+	l := &link{session: b.api.newSession(), end: end, dropped: bell.New()}
 	l.session.Identify.Intents = intents
 	// The socket is closed from under discordgo, whose own Close takes a second
 	// and waits for an Open that hangs.
@@ -103,7 +104,7 @@ func (b *bridge) newLink(ctx context.Context) *link {
 		return conn, err
 	}
 	l.session.Dialer = &websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: openLimit, NetDialContext: dial}
-	l.session.AddHandler(func(*discordgo.Session, *discordgo.Disconnect) { signal(l.dropped) })
+	l.session.AddHandler(func(*discordgo.Session, *discordgo.Disconnect) { l.dropped.Ring() })
 	l.session.AddHandler(func(_ *discordgo.Session, event *discordgo.Event) {
 		if err := b.dispatch(ctx, l, event); err != nil {
 			b.Log.Warn("discord: cannot read an event", "type", event.Type, "error", err)
@@ -151,7 +152,7 @@ func (b *bridge) welcome(l *link) {
 	l.welcomed.Store(true)
 	b.warnings.clear(gatewayTopic)
 	b.Log.Info("discord: connected")
-	signal(b.online)
+	b.online.Ring()
 }
 
 func describeOutage(err error) string {

@@ -91,7 +91,7 @@ func (b *bridge) hear(ctx context.Context, m message) error {
 		return b.reply(ctx, h, "drover was away for over a day after you wrote this, so it did not run. Send it again if you still want it.")
 	}
 	err = b.obey(ctx, h)
-	signal(b.owed)
+	b.owed.Ring()
 	problem, ok := errors.AsType[*drover.Problem](err)
 	if !ok || problem.Code == drover.ProblemShuttingDown || problem.Code == drover.ProblemStoreUnavailable {
 		return err

@@ -57,11 +57,3 @@ func abandonable[T any](ctx context.Context, call func() (T, error)) (T, error) 
 		return none, ctx.Err()
 	}
 }
-
-// signal never waits: a channel that is full has been told already.
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
-}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/chat"
@@ -33,11 +34,11 @@ type Options struct {
 type Service struct {
 	opts    Options
 	current atomic.Pointer[bridge]
-	look    chan struct{}
+	look    bell.Bell
 }
 
 // New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{opts: opts, look: make(chan struct{}, 1)} }
+func New(opts Options) *Service { return &Service{opts: opts, look: bell.New()} }
 
 // A setup is all that a bridge depends on. A new one gets a new bridge, which
 // takes up from the store where the last left off.
@@ -121,7 +122,7 @@ func (s *Service) watch(ctx context.Context, set setup) error {
 
 // Warnings say what the bridge should be doing and cannot.
 func (s *Service) Warnings() []string {
-	signal(s.look) // Whoever asks may just have mended the config.
+	s.look.Ring() // Whoever asks may just have mended the config.
 	set := s.setup()
 	if set.obstacle != "" {
 		return []string{"The Discord bridge does not start, since " + set.obstacle + "."}

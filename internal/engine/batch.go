@@ -242,7 +242,7 @@ func (b *batch) perform() {
 	}
 	b.watchers.wake(b.changes)
 	if len(b.changes.Outbox) > 0 {
-		signal(b.posted)
+		b.posted.Ring()
 	}
 }
 

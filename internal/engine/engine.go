@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/keys"
@@ -85,10 +86,10 @@ type Engine struct {
 	// stopped is closed when the loop has returned.
 	stopped chan struct{}
 	// posted is signalled when the outbox has grown.
-	posted chan struct{}
+	posted bell.Bell
 	// working is what [Engine.Working] reports, and workChanged is signalled when that changes.
 	working     atomic.Bool
-	workChanged chan struct{}
+	workChanged bell.Bell
 	// drains counts the callers of [Engine.Drain] that hold work back.
 	drains atomic.Int32
 
@@ -113,8 +114,8 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		jobs:        make(chan *job),
 		chores:      map[string]context.CancelFunc{},
 		stopped:     make(chan struct{}),
-		posted:      make(chan struct{}, 1),
-		workChanged: make(chan struct{}, 1),
+		posted:      bell.New(),
+		workChanged: bell.New(),
 		table:       newTable(),
 		watchers:    watchers{open: map[drover.MessageID]struct{}{}},
 		runners:     map[string]*runner{},

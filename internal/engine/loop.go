@@ -148,7 +148,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	}
 	b.release()
 	if working := len(e.table.working)+len(e.table.reviews) > 0; e.working.Swap(working) != working {
-		signal(e.workChanged)
+		e.workChanged.Ring()
 	}
 
 	for i, j := range jobs {

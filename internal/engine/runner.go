@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -33,7 +34,7 @@ type runner struct {
 	// The loop must never wait for a runner, so effects queue without bound.
 	mu      sync.Mutex
 	effects []session.Effect
-	posted  chan struct{}
+	posted  bell.Bell
 
 	// Only the runner's goroutine may use these.
 	conn   agent.Conn
@@ -54,7 +55,7 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 	launchCtx, abortLaunch := context.WithCancel(ctx)
 	r := &runner{
 		engine: e, session: state.Name, dir: state.Dir, log: e.opts.Log.With("session", state.Name),
-		abortLaunch: abortLaunch, gone: make(chan struct{}), posted: make(chan struct{}, 1),
+		abortLaunch: abortLaunch, gone: make(chan struct{}), posted: bell.New(),
 	}
 	e.running.Go(func() {
 		defer close(r.gone)
@@ -86,7 +87,7 @@ func (r *runner) send(effect session.Effect) {
 	r.poke()
 }
 
-func (r *runner) poke() { signal(r.posted) }
+func (r *runner) poke() { r.posted.Ring() }
 
 func (r *runner) serve(ctx context.Context) {
 	// This timer runs on the monotonic clock, which stands still while the

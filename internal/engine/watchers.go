@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -96,14 +97,6 @@ func (w *watchers) wake(changes *store.Changes) {
 
 func (w *watchers) signal(session string) {
 	for watcher := range w.bySession[session] {
-		signal(watcher)
-	}
-}
-
-// signal never waits: a channel that is full has been told already.
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
+		bell.Bell(watcher).Ring()
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
@@ -47,12 +48,12 @@ type Service struct {
 	mu sync.Mutex
 	// visits has the session of each visit that may still be on record.
 	visits map[string]string
-	begun  chan struct{}
+	begun  bell.Bell
 }
 
 // New returns a service that ends no visit by itself before [Service.Run].
 func New(opts Options) *Service {
-	return &Service{Options: opts, visits: map[string]string{}, begun: make(chan struct{}, 1)}
+	return &Service{Options: opts, visits: map[string]string{}, begun: bell.New()}
 }
 
 // Warnings say what the service should be doing and cannot.

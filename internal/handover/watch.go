@@ -57,10 +57,7 @@ func (s *Service) watch(visit, name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.visits[visit] = name
-	select {
-	case s.begun <- struct{}{}:
-	default:
-	}
+	s.begun.Ring()
 }
 
 // look reports whether any visit is left.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/notice"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -18,7 +19,7 @@ const recheckEvery = 10 * time.Second
 type courier struct {
 	*Service
 	target string
-	wake   chan struct{}
+	wake   bell.Bell
 	// unsaved is a try that the store has yet to take. It must not be made again.
 	unsaved *drover.Delivery
 }

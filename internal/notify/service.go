@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
@@ -48,7 +49,7 @@ type Service struct {
 	http *http.Client
 	// posted is the engine's signal, and mended is that of a test which got through.
 	posted <-chan struct{}
-	mended chan struct{}
+	mended bell.Bell
 	// life ends with [Service.Run], and the tests under way with it.
 	life context.Context
 	end  context.CancelFunc
@@ -56,7 +57,7 @@ type Service struct {
 
 // New returns a service that leaves the outbox alone before [Service.Run].
 func New(opts Options) *Service {
-	s := &Service{Options: opts, http: newHTTPClient(), posted: opts.Engine.Posted(), mended: make(chan struct{}, 1)}
+	s := &Service{Options: opts, http: newHTTPClient(), posted: opts.Engine.Posted(), mended: bell.New()}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -77,11 +78,11 @@ func (s *Service) Run(ctx context.Context) {
 		for _, name := range targets {
 			c := couriers[name]
 			if c == nil {
-				c = &courier{Service: s, target: name, wake: make(chan struct{}, 1)}
+				c = &courier{Service: s, target: name, wake: bell.New()}
 				couriers[name] = c
 				running.Go(func() { c.run(ctx) })
 			}
-			signal(c.wake)
+			c.wake.Ring()
 		}
 		select {
 		case <-ctx.Done():
@@ -136,7 +137,7 @@ func (s *Service) Test(ctx context.Context, name string) ([]drover.Delivery, err
 			// The person has their answer, even if the record of it is lost.
 			s.storeFailed(ctx, s.Store.KeepDelivery(ctx, results[i]))
 			if results[i].State == drover.DeliverySent && !s.storeFailed(ctx, s.Store.HurryDeliveries(ctx, name)) {
-				signal(s.mended)
+				s.mended.Ring()
 			}
 		})
 	}
@@ -188,10 +189,3 @@ func (s *Service) storeFailed(ctx context.Context, err error) bool {
 
 // now is wall-clock time only, since a backoff must pass while a laptop sleeps.
 func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
@@ -123,7 +124,7 @@ func (r *rig) post(target string, titles ...string) {
 		changes.Outbox = append(changes.Outbox, store.Letter{Target: target, Notification: n})
 	}
 	r.must(r.db.Commit(r.Context(), changes))
-	signal(r.posted)
+	bell.Bell(r.posted).Ring()
 	synctest.Wait()
 }
 

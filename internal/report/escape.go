@@ -27,8 +27,6 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func oneLine(s string) string { return text.Line(s, len(s)) }
-
 // prose returns s as one line of Markdown. It must not touch other code.
 func prose(s string) string {
 	var line strings.Builder
@@ -42,7 +40,7 @@ func prose(s string) string {
 			afterCode = isCode
 		}
 	}
-	for i, part := range splitSpans(oneLine(s)) {
+	for i, part := range splitSpans(text.OneLine(s)) {
 		if i%2 == 1 {
 			write(code(part), true)
 			continue
@@ -95,7 +93,7 @@ func splitSpans(line string) []string {
 
 // code returns s as a code span, or nothing if it is blank.
 func code(s string) string {
-	if s = withoutMarkers(oneLine(s)); s == "" {
+	if s = withoutMarkers(text.OneLine(s)); s == "" {
 		return ""
 	}
 	ticks := longerRun(s, 1)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A document is blocks of Markdown, each complete in itself.
@@ -24,7 +26,7 @@ func facts(parts ...string) string { return strings.Join(present(parts), " · ")
 // Markdown is the report of a review, by root cause.
 func Markdown(r drover.Review) string {
 	var d document
-	d.add("# Review: "+prose(Verdict(r)), facts(prose(r.Target), at(r.Head), rounds(r), Tally(r.Findings), code(string(r.ID))))
+	d.add("# Review: "+prose(Verdict(r)), facts(prose(r.Target), at(r.Head), words.Count(r.Rounds, "round"), Tally(r.Findings), code(string(r.ID))))
 	d.add(passage("", string(r.Detail)))
 	if r.Verify != "" && r.Verified {
 		d.add(code(string(r.Verify)) + " passed at this commit.")
@@ -55,13 +57,6 @@ func at(commit string) string {
 	return "at " + code(Short(commit))
 }
 
-func rounds(r drover.Review) string {
-	if r.Rounds == 1 {
-		return "1 round"
-	}
-	return fmt.Sprintf("%d rounds", r.Rounds)
-}
-
 // entry is a finding in full, under a heading.
 func entry(f drover.Finding) string {
 	return slices.Concat(document{"### " + facts(label(f), code(Place(f.Report)))}, details(f)).String()
@@ -81,7 +76,7 @@ func details(f drover.Finding) document {
 		d.add(passage("**"+note.Label+":**", note.Text))
 	}
 	if draft := f.FollowUpDraft; draft != nil {
-		d.add(passage("**Follow-up draft:**", oneLine(draft.Title)))
+		d.add(passage("**Follow-up draft:**", text.OneLine(draft.Title)))
 		if body := passage("", draft.Body); body != "" {
 			d.add(quoted(body))
 		}

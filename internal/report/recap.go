@@ -117,7 +117,7 @@ func messageEntry(m drover.Message, now time.Time) Entry {
 func reviewEntry(r drover.Review) Entry {
 	e := Entry{Name: string(r.ID), Title: r.Target}
 	e.State, e.Tone = Standing(r)
-	e.Notes = []string{words.Facts(append([]string{string(r.Activity), Tally(r.Findings), rounds(r)}, words.Usage(r.Usage)...)...)}
+	e.Notes = []string{words.Facts(append([]string{string(r.Activity), Tally(r.Findings), words.Count(r.Rounds, "round")}, words.Usage(r.Usage)...)...)}
 	return e
 }
 

@@ -52,7 +52,7 @@ func invocation(r drover.Review) sarifInvocation {
 }
 
 func ruleOf(f drover.Finding) sarifRule {
-	source := oneLine(f.Source)
+	source := text.OneLine(f.Source)
 	if strings.HasPrefix(source, "@") {
 		return sarifRule{ID: "thread", Description: message("A thread of the pull request")}
 	}
@@ -63,7 +63,7 @@ func ruleOf(f drover.Finding) sarifRule {
 // fingerprint leaves out what changes between reviews of the same fault: its line,
 // its thread and who saw it first.
 func fingerprint(f drover.Finding) string {
-	sum := sha256.Sum256([]byte(f.File + "\x00" + strings.ToLower(oneLine(f.Summary))))
+	sum := sha256.Sum256([]byte(f.File + "\x00" + strings.ToLower(text.OneLine(f.Summary))))
 	return fmt.Sprintf("%x", sum[:16])
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/review"
@@ -27,7 +28,7 @@ type run struct {
 
 	stepping sync.Mutex
 	state    review.State
-	changed  chan struct{}
+	changed  bell.Bell
 	// waitsFor is why GitHub last made the review wait.
 	waitsFor   string
 	waitsUntil time.Time
@@ -57,10 +58,7 @@ func (r *run) apply(ctx context.Context, input review.Input) error {
 		return err
 	}
 	r.state = next
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
+	r.changed.Ring()
 	return nil
 }
 

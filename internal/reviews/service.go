@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/envfile"
@@ -115,7 +116,7 @@ func (s *Service) drive(state review.State) {
 	if s.life.Err() != nil {
 		return // The next daemon takes it up.
 	}
-	r := &run{Service: s, id: state.ID, state: state, changed: make(chan struct{}, 1), done: make(chan struct{})}
+	r := &run{Service: s, id: state.ID, state: state, changed: bell.New(), done: make(chan struct{})}
 	s.runs[state.ID] = r
 	s.drivers.Go(func() { r.drive(s.life) })
 }

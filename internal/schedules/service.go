@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/reviews"
@@ -34,12 +35,12 @@ type Service struct {
 	// mu is held from reading a schedule to committing its change.
 	mu sync.Mutex
 	// changed is signalled when a schedule was changed, or its run has ended.
-	changed  chan struct{}
+	changed  bell.Bell
 	warnings atomic.Pointer[[]string]
 }
 
 // New returns a service that fires nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{Options: opts, changed: make(chan struct{}, 1)} }
+func New(opts Options) *Service { return &Service{Options: opts, changed: bell.New()} }
 
 // Warnings name the schedules that do not fire, though no person paused them.
 func (s *Service) Warnings() []string {
@@ -100,8 +101,5 @@ func (s *Service) keep(ctx context.Context, change schedule.Change) error {
 }
 
 func (s *Service) wake() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	s.changed.Ring()
 }

@@ -47,7 +47,8 @@ func (s *Store) SessionsWithContinues(ctx context.Context) ([]string, error) {
 
 // CountSessions counts those that [Store.Overview] chooses among.
 func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
-	// Each of these counts an index, and so reads no record.
+	// Each of these counts an index, and so reads no record. The || keeps SQLite from
+	// starting at the reviews' sessions, which are many, rather than at the unsettled.
 	query := `SELECT count(*) FROM sessions`
 	if !all {
 		query = `SELECT (SELECT count(*) FROM sessions) - (SELECT count(*) FROM sessions WHERE review <> '')

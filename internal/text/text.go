@@ -96,3 +96,6 @@ func prefix(s string, limit int) string {
 	}
 	return s[:limit]
 }
+
+// OneLine is [Line] without a limit.
+func OneLine(s string) string { return Line(s, len(s)) }

@@ -104,7 +104,7 @@ func Dollars(micro int64) string {
 }
 
 // Count is for nouns whose plural ends in s.
-func Count(n int, noun string) string {
+func Count[N int | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // Rule names the limit as the config does, such as "budget.day.max_cost".
@@ -42,19 +44,12 @@ func (b Breach) amount(n int64) string {
 	case Time:
 		return (time.Duration(n) * time.Millisecond).Round(100*time.Millisecond).String() + " of work"
 	case Tokens:
-		return counted(n, "token")
+		return words.Count(n, "token")
 	case ToolCalls:
-		return counted(n, "tool call")
+		return words.Count(n, "tool call")
 	default:
-		return counted(n, b.Tool+" call")
+		return words.Count(n, b.Tool+" call")
 	}
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // Dollars writes micro-dollars exactly, with at least the cents.

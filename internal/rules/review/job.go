@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/review/answer"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 const (
@@ -168,7 +169,7 @@ func (s *step) takeAnswer(job *Job, in Answered) error {
 	reports, err := answer.Review(in.Result.Text)
 	if err == nil {
 		job.Claims = claimsOf(reports, job.Angle, in.Dir)
-		s.log("%s has %s.", job.title(), counted(len(reports), "finding"))
+		s.log("%s has %s.", job.title(), words.Count(len(reports), "finding"))
 	}
 	return err
 }

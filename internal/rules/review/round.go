@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // bytesPerToken is more than any tokenizer gets out of a diff, so that an
@@ -57,12 +58,12 @@ func (in Surveyed) apply(s *step) {
 			s.Round.Jobs = append(s.Round.Jobs, Job{Role: drover.RoleReviewer, Angle: angle, Part: part + 1, Player: player, State: drover.WorkerPending})
 		}
 	}
-	s.log("Round %d reviews %s at %s for %s.", s.Round.Number, counted(in.Files, "file"), short(in.Head), strings.Join(angles, ", "))
+	s.log("Round %d reviews %s at %s for %s.", s.Round.Number, words.Count(in.Files, "file"), short(in.Head), strings.Join(angles, ", "))
 	if len(in.Binary) > 0 {
 		s.log("The diff does not show what changed in binary files: %s.", strings.Join(in.Binary, ", "))
 	}
 	if len(s.Round.Heard) > 0 {
-		s.log("The pull request has %s to weigh.", counted(len(s.Round.Heard), "unresolved thread"))
+		s.log("The pull request has %s to weigh.", words.Count(len(s.Round.Heard), "unresolved thread"))
 	}
 }
 
@@ -75,7 +76,7 @@ func (s *step) overBudget(in Surveyed, angles int) (Ending, bool) {
 			return Ending{}, false
 		}
 		breach = budget.Breach{Scope: budget.Review, Measure: budget.Tokens}
-		cause = fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, counted(angles, "angle"), left)
+		cause = fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, words.Count(angles, "angle"), left)
 	}
 	return Ending{
 		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying,
@@ -87,7 +88,7 @@ func (s *step) overBudget(in Surveyed, angles int) (Ending, bool) {
 func (s *step) fanIn() {
 	s.Phase = Rereading
 	if clusters := s.clusters(); len(clusters) > 0 {
-		s.log("The judge weighs %s from %s.", counted(len(clusters), "root cause"), counted(len(s.claims()), "finding"))
+		s.log("The judge weighs %s from %s.", words.Count(len(clusters), "root cause"), words.Count(len(s.claims()), "finding"))
 		s.Round.Jobs = append(s.Round.Jobs, Job{Role: drover.RoleJudge, Player: s.Spec.Judge, State: drover.WorkerPending})
 		s.Phase = Judging
 	}

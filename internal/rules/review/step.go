@@ -72,10 +72,3 @@ func clause(sentence string) string {
 }
 
 func short(commit string) string { return commit[:min(len(commit), 10)] }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

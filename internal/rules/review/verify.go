@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/findings"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // maxSettles bounds the tries at replying and resolving in one go.
@@ -85,7 +86,7 @@ func (in Settled) apply(s *step) {
 		if fix.Settles++; fix.Settles >= maxSettles {
 			first := incomplete[0]
 			s.end(s.interruption(drover.VerdictNone, fmt.Sprintf("The fixes are on the branch, but %s could not be verified, the first by %s (%s)",
-				counted(len(incomplete), "thread"), first.FailedStep, first.ThreadID)))
+				words.Count(len(incomplete), "thread"), first.FailedStep, first.ThreadID)))
 		}
 		return
 	}
