@@ -22,6 +22,8 @@ type Message struct {
 	Origin  Origin    `json:"origin"`
 	Agent   string    `json:"agent"`
 	Dir     string    `json:"dir"`
+	// Host is set in a fleet, once the message is handed to an agent.
+	Host string `json:"host,omitempty"`
 	// Model is null when the message leaves the choice to its session.
 	Model  OptionalText `json:"model" nullable:"true"`
 	Policy string       `json:"policy,omitempty"`

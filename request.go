@@ -43,6 +43,14 @@ type Request struct {
 	Review bool `json:"review,omitempty"`
 	// Worktree gives a new session its own git worktree and branch, from the HEAD of Dir.
 	Worktree bool `json:"worktree,omitempty"`
+	// Repo, a git URL, gives a new session a worktree of its host's own clone, in place
+	// of Dir. That starts from Ref, or else from the repository's HEAD.
+	Repo string `json:"repo,omitempty"`
+	Ref  string `json:"ref,omitempty"`
+	// Push has the branch pushed to Repo whenever a message completes, from this one on.
+	Push bool `json:"push,omitempty"`
+	// Labels are what a new session's [Host] must have.
+	Labels Labels `json:"labels,omitempty"`
 	// Verify is a shell command that must pass before the message completes.
 	Verify string `json:"verify,omitempty"`
 	// After is the id, or a unique prefix, of a message that must complete first. If

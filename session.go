@@ -10,6 +10,8 @@ type Session struct {
 	Account string       `json:"account"`
 	Dir     string       `json:"dir"`
 	Model   OptionalText `json:"model" nullable:"true"`
+	// Host is set in a fleet, once one has taken the session.
+	Host string `json:"host,omitempty"`
 	// Conversation is the agent's own id for it.
 	Conversation OptionalText `json:"conversation" nullable:"true"`
 	// Worktree is set if Dir is in the session's own.
@@ -96,6 +98,8 @@ type Daemon struct {
 	PID     int    `json:"pid"`
 	Socket  string `json:"socket"`
 	Version string `json:"version,omitempty"`
+	// Host is its name in a fleet.
+	Host string `json:"host,omitempty"`
 	// URL is set while the API is on TCP too, and ListenError while it is not as configured.
 	URL         string `json:"url,omitempty"`
 	ListenError string `json:"listenError,omitempty"`

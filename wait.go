@@ -23,13 +23,14 @@ type Wait struct {
 // WaitCause is the kind of a [Wait].
 type WaitCause string
 
-// The causes of a wait. All but the first six are also reasons of admission.
+// The causes of a wait. All but the first seven are also reasons of admission.
 const (
 	WaitContinue       WaitCause = "continue"
 	WaitApproval       WaitCause = "approval"
 	WaitCheck          WaitCause = "check"
 	WaitAttached       WaitCause = "attached"
 	WaitBranchSwitched WaitCause = "branch_switched"
+	WaitHostAway       WaitCause = "host_away"
 	WaitDaemonDown     WaitCause = "daemon_down" // Only a [Span] has this one.
 	WaitAfter          WaitCause = WaitCause(AdmissionAfter)
 	WaitSessionHalted  WaitCause = WaitCause(AdmissionSessionHalted)

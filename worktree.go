@@ -4,8 +4,12 @@ package drover
 type Worktree struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
-	// From is the folder that the session was opened from.
+	// From is the folder that the session was opened from, or the host's clone of Repo.
 	From string `json:"from"`
+	// Repo, Ref and Push are as in the [Request].
+	Repo string `json:"repo,omitempty"`
+	Ref  string `json:"ref,omitempty"`
+	Push bool   `json:"push,omitempty"`
 	// Base is the commit that the branch starts at. It is empty until the message
 	// that the session comes after has completed.
 	Base string `json:"base,omitempty"`
@@ -24,4 +28,6 @@ type Branch struct {
 	Files      int `json:"files"`
 	Insertions int `json:"insertions"`
 	Deletions  int `json:"deletions"`
+	// Pushed is set once the repository that was cloned has Head.
+	Pushed bool `json:"pushed,omitempty"`
 }

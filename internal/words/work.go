@@ -99,6 +99,8 @@ func Cause(cause drover.WaitCause) string {
 		return "another task"
 	case drover.WaitDaemonDown:
 		return "the daemon"
+	case drover.WaitHostAway:
+		return "its host"
 	case drover.WaitSessionHalted, drover.WaitSessionPaused:
 		return "a resume"
 	case drover.WaitAttached:

@@ -24,6 +24,8 @@ type State struct {
 	Spec      Spec            `json:"spec"`
 	Target    Target          `json:"target"`
 	CreatedAt time.Time       `json:"createdAt"`
+	// Host runs the review in a fleet. It is stored beside the record.
+	Host string `json:"-"`
 
 	Phase Phase `json:"phase"`
 	Round Round `json:"round"`

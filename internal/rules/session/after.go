@@ -33,6 +33,9 @@ func (s *step) follow(message *Message, before drover.Message) {
 	s.Branch = "" // The work before it may have switched, and it is meant to follow.
 	if before.Branch != nil {
 		s.base(before.Branch.Head)
+		if s.Need != nil && s.Worktree != nil && before.Host != "" {
+			s.Need = new(s.Need.On(before.Host)) // Only its clone has that commit.
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ func (s *step) handOver() {
 		s.rejectAttempt(rejection.Cause{Kind: drover.RejectedRestartFailed, Detail: "it has forgotten what it did so far"})
 		return
 	}
+	s.stay()
 	attempt := s.Task.attempt()
 	deliver := Deliver{
 		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Task.Wait.Compact,

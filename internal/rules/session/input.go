@@ -34,6 +34,8 @@ type World struct {
 	SlotFree bool
 	// ShuttingDown keeps processes from starting and prompts from being sent.
 	ShuttingDown bool
+	// HostWait is set for a view of a session that no host runs at present.
+	HostWait *drover.Wait
 
 	// Chance is uniform in [0, 1).
 	Chance float64
@@ -79,6 +81,8 @@ type (
 		// Branch is the one in the session's folder.
 		Branch   string
 		Inherits bool
+		// Push has the worktree's branch pushed from now on.
+		Push bool
 		// Revoked and RateLimited are about the Token.
 		Revoked, RateLimited bool
 	}
@@ -174,6 +178,8 @@ type (
 	Committed struct {
 		Branch  *drover.Branch
 		Trouble string
+		// Unpushed says why the branch was not pushed, though it was to be.
+		Unpushed string
 		// InnerRepos names the repositories in the worktree that the commit left out.
 		InnerRepos string
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/placement"
 )
 
 // State is a session. Its slices and pointers are shared between versions, and
@@ -27,6 +28,11 @@ type State struct {
 	Policy    string        `json:"policy,omitempty"`
 	Budget    drover.Budget `json:"budget,omitzero"`
 	CreatedAt time.Time     `json:"createdAt"`
+
+	// Host owns the session in a fleet. It is stored beside the record.
+	Host string `json:"-"`
+	// Need is set while the session may still go to another host.
+	Need *placement.Need `json:"need,omitempty"`
 
 	Role Role `json:"role,omitzero"`
 	// Worktree is set if Dir is in the session's own.
@@ -96,8 +102,17 @@ type Message struct {
 	Awaits bool `json:"awaits,omitempty"`
 	// Inherits is set on a retry of work that another agent began.
 	Inherits bool `json:"inherits,omitempty"`
-	// WantsWorktree is kept for a retry, in case no session was opened.
-	WantsWorktree bool `json:"wantsWorktree,omitempty"`
+	// WantsWorktree and Wants are kept for a retry, in case no session was opened.
+	WantsWorktree bool  `json:"wantsWorktree,omitempty"`
+	Wants         Wants `json:"wants,omitzero"`
+}
+
+// Wants are the fields of a [drover.Request] that say where a session is to be.
+type Wants struct {
+	Repo   string        `json:"repo,omitempty"`
+	Ref    string        `json:"ref,omitempty"`
+	Push   bool          `json:"push,omitempty"`
+	Labels drover.Labels `json:"labels,omitempty"`
 }
 
 // Automatic reports whether the message is one attempt at another's work.

@@ -34,6 +34,10 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	if message.Origin == drover.OriginPerson {
 		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
 	}
+	if in.Push && s.Worktree != nil {
+		s.Worktree = new(*s.Worktree)
+		s.Worktree.Push = true
+	}
 	s.makeWayFor(message, in.IfBusy)
 	if !s.Busy() || in.IfBusy != drover.IfBusyQueue || message.Origin == drover.OriginRetry {
 		s.Branch = in.Branch

@@ -14,6 +14,8 @@ func (s State) View(message Message, world World) drover.Message {
 	view := message.Message
 	switch {
 	case !view.Open():
+	case s.lacksHost(world) && s.Front().Root == message.Root:
+		view.Wait = world.HostWait
 	case message.Root != s.Task.Root:
 		view.Wait = s.queueWait(&message, world)
 	case s.Task.Phase == Waiting || s.Task.Phase == Verifying || s.Task.firstPending() != nil:
@@ -54,7 +56,7 @@ func (s State) Open(id drover.MessageID) *Message {
 // Summary returns the session as people see it. The caller adds its messages.
 func (s State) Summary(world World) drover.Session {
 	view := drover.Session{
-		Name: s.Name, Agent: s.Agent, Account: world.Account, Dir: s.Dir, Model: drover.OptionalText(s.Model),
+		Name: s.Name, Host: s.Host, Agent: s.Agent, Account: world.Account, Dir: s.Dir, Model: drover.OptionalText(s.Model),
 		Conversation: drover.OptionalText(s.Conversation), Payer: drover.OptionalText(s.Payer),
 		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
 		Usage: s.Spent.Usage, WorkMs: s.Spent.WorkMs, Budget: budget.Merge(world.Guards.SessionBudget, s.Budget),
@@ -62,6 +64,11 @@ func (s State) Summary(world World) drover.Session {
 		Review: s.Role.Review, Worktree: s.Worktree, CreatedAt: s.CreatedAt,
 	}
 	switch {
+	case s.lacksHost(world):
+		view.State, view.Wait = drover.SessionWaiting, world.HostWait
+		if s.Task.Phase == "" {
+			view.Queued--
+		}
 	case s.HoldsSlot() && s.Task.firstPending() == nil, s.Task.Phase == Committing:
 		view.State = drover.SessionRunning
 	case s.Closed:
@@ -81,6 +88,14 @@ func (s State) Summary(world World) drover.Session {
 		view.State = drover.SessionIdle
 	}
 	return view
+}
+
+// lacksHost reports whether that is the first thing in the way of open work.
+func (s State) lacksHost(world World) bool {
+	if world.HostWait == nil || !s.Busy() || s.Paused() {
+		return false
+	}
+	return s.Host != "" || !world.Hold.Placed() && !s.Front().Awaits
 }
 
 func (s State) queueWait(message *Message, world World) *drover.Wait {

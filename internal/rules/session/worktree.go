@@ -26,11 +26,14 @@ func (in Committed) apply(s *step) {
 	s.Chore = NoChore
 	s.edit(s.Task.head()).Branch = in.Branch
 	r := s.Task.Result
-	if in.Trouble != "" {
-		trouble := sentence("its changes are not committed", in.Trouble, "they are in "+s.Worktree.Path)
+	if cause := cmp.Or(in.Trouble, in.Unpushed); cause != "" {
+		trouble := sentence("its changes are not committed", cause, "they are in "+s.Worktree.Path)
+		if in.Trouble == "" {
+			trouble = sentence("its branch is not pushed", cause, "mend that, and the next message that completes pushes it")
+		}
 		if r.Outcome == drover.OutcomeCompleted {
 			// Whatever builds on the branch would lack them.
-			r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: in.Trouble}}
+			r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
 		}
 		r.Detail = strings.TrimSpace(r.Detail + " " + trouble)
 	}

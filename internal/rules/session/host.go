@@ -1,0 +1,116 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
+)
+
+// How a session comes to a host in a fleet, and what becomes of it without one.
+type (
+	// Take is an [Offer] by a host to a session that has none. Dir and Worktree
+	// are where it would work there.
+	Take struct {
+		Host, Dir string
+		Worktree  *drover.Worktree
+	}
+	// Decline is a host's word that it cannot start a session that has none.
+	Decline struct{ Host string }
+	// HostGone means that the session's host is away, and its agents are gone. A
+	// session that has handed nothing over is then free to go to another.
+	HostGone struct{}
+	// HostRetired follows HostGone. It ends all work, and closes the session.
+	HostRetired struct{}
+)
+
+func (in Take) apply(s *step) {
+	if s.Host != "" || s.Need == nil {
+		return
+	}
+	s.Host, s.Worktree = in.Host, in.Worktree
+	if s.Dir != in.Dir {
+		s.Dir = in.Dir
+		for _, message := range slices.Clone(s.Queue) {
+			s.edit(message).Dir = in.Dir
+		}
+	}
+	Offer{}.apply(s)
+}
+
+func (in Decline) apply(s *step) {
+	if s.Need != nil {
+		s.Need = new(s.Need.Without(in.Host))
+	}
+}
+
+// stay binds the session to its host, which from now on has its history.
+func (s *step) stay() {
+	s.Need = nil
+	if s.Host != "" {
+		s.edit(s.Task.head()).Host = s.Host
+		s.edit(s.Task.attempt()).Host = s.Host
+	}
+}
+
+func (HostGone) apply(s *step) {
+	s.Chore = NoChore
+	s.processGone(Cut{Kind: CutDaemonDied, Detail: fmt.Sprintf("Host %s went away in mid-turn.", s.Host)})
+	if s.Need == nil || s.Host == "" || s.Task.Phase != "" && s.Task.Phase != Starting {
+		return
+	}
+	if s.Busy() {
+		s.notice(fmt.Sprintf("Host %s went away before it handed anything over, so any host that suits may take this.", s.Host))
+	}
+	if s.Task.Phase == Starting {
+		head := s.Task.head()
+		s.Task = Task{}
+		s.enqueue(s.edit(head), true)
+	}
+	s.Host, s.Conversation, s.Payer, s.LoginDir = "", "", "", ""
+}
+
+func (HostRetired) apply(s *step) {
+	retired := fmt.Sprintf("its host %s was retired", s.Host)
+	unsent := rejection.Cause{Kind: drover.RejectedChatClosed, Detail: retired}
+	wasClosed := s.Closed
+	s.Closed, s.Pause, s.Attached, s.Visit = true, Pause{}, false, ""
+	if s.Task.Phase != "" {
+		if s.Task.Phase == Starting {
+			s.reject(s.Task.attempt(), unsent)
+		}
+		r := s.abandoned(retired)
+		s.withdrawAsks()
+		s.settleContinue(r)
+		s.conclude(r)
+	}
+	for _, message := range slices.Clone(s.Queue) {
+		s.dequeue(message)
+		s.reject(message, unsent)
+		s.settle(message, Result{Outcome: drover.OutcomeRejected})
+	}
+	if !wasClosed {
+		s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
+	}
+}
+
+// abandoned is what can be said of a task that nobody will look at again.
+func (s *step) abandoned(why string) Result {
+	switch state := s.Task.head().DispatchState; {
+	case state == drover.DispatchRejected:
+		return Result{Outcome: drover.OutcomeRejected}
+	case s.Task.Phase == Committing && s.Task.Result.Outcome != drover.OutcomeCompleted:
+		return s.Task.Result
+	case state != drover.DispatchAccepted:
+		return Result{
+			Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,
+			Detail: sentence("nobody can tell whether the agent got the message", why, "look at its folder there before you send it to a new session"),
+		}
+	}
+	detail := sentence("the work was left unfinished", why, "what it did is in "+s.Dir+" there")
+	return Result{
+		Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: detail, Label: "host retired",
+		Failure: &drover.Failure{Class: drover.FailureOther, Detail: detail},
+	}
+}
