@@ -24,6 +24,3 @@ func (s *Store) Census(ctx context.Context) (Census, error) {
 		FROM (SELECT count(*) AS settled, count(*) FILTER (WHERE record LIKE `+closedMark+`) AS closed
 			FROM sessions WHERE NOT (busy OR paused)) AS counts`))
 }
-
-// Empty reports whether a commit would have nothing to write.
-func (c *Changes) Empty() bool { return c.empty() }

@@ -40,6 +40,7 @@ type Changes struct {
 	Marks     []recap.Mark
 	Windows   []AccountWindow
 	Events    []drover.Event
+	FleetChanges
 }
 
 // Content is what a message says, with a digest to tell a repeat from a reuse
@@ -65,53 +66,58 @@ func NewChanges(at time.Time) *Changes {
 	}
 }
 
-func (c *Changes) empty() bool {
+// Empty reports whether a commit would have nothing to write.
+func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Events) == 0 && c.Settings == nil
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Events) == 0 && c.Settings == nil &&
+		c.FleetChanges.empty()
 }
 
-// Commit returns once the changes are on disk.
-func (s *Store) Commit(ctx context.Context, changes *Changes) error {
-	if changes.empty() {
+// Commit returns once the changes are on disk. It ends their turn, if they have one.
+func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
+	turn := changes.Turn
+	switch {
+	case changes.Empty():
+		turn.Forgo()
 		return nil
+	case s.fleet == nil:
+		return s.transact(ctx, changes.write)
+	case turn == nil:
+		if turn, err = s.fleet.Begin(ctx); err != nil {
+			return err
+		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// A commit is short, and watching for its cancellation would cost a goroutine a query.
-	ctx = context.WithoutCancel(ctx)
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	return turn.commit(changes, changes.write)
+}
+
+func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
 		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents,
 	} {
-		if err := write(ctx, tx, changes); err != nil {
+		if err := write(ctx, tx, c); err != nil {
 			return err
 		}
 	}
-	return tx.Commit()
+	return nil
 }
 
 func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for name, state := range changes.Sessions {
 		busy, paused, record := state.Busy(), state.Paused() || state.Attached, jsonOf(&state).once()
 		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
-		written, err := writes(ctx, tx, `UPDATE sessions SET updated_at = $5, record = $6 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
-			name, busy, paused, state.Continues, changes.At.UnixMicro(), record)
+		written, err := writes(ctx, tx, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
+			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, state.Host)
 		if err != nil {
 			return err
 		} else if written {
 			continue
 		}
 		_, err = tx.ExecContext(ctx, `
-			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review, host) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
-				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record`,
-			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review))
+				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record, host = excluded.host`,
+			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
 		if err != nil {
 			return err
 		}

@@ -1,16 +1,13 @@
 package store
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"strconv"
 	"strings"
 	"testing/fstest"
-
-	"github.com/pressly/goose/v3"
 )
 
 // ErrNewerStore means that a later version of drover wrote the store.
@@ -19,64 +16,38 @@ var ErrNewerStore = errors.New("a newer version of drover wrote this store")
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// migrations returns them as SQLite should have them. It keeps a table and its
-// key apart unless told otherwise, and a commit pays for each page that it touches.
-func migrations() fs.FS {
-	forSQLite := strings.NewReplacer("BIGINT /* ROWID */", "INTEGER", "/* WITHOUT ROWID */", "WITHOUT ROWID")
+// A dialect has the words in a migration that one database wants otherwise, in pairs.
+type dialect []string
+
+var (
+	// SQLite keeps a table and its key apart unless told otherwise, and a commit pays
+	// for each page that it touches.
+	forSQLite = dialect{"BIGINT /* ROWID */", "INTEGER", "/* WITHOUT ROWID */", "WITHOUT ROWID"}
+	// A search by prefix needs the order of bytes, whatever the database's locale.
+	forPostgres = dialect{" TEXT", ` TEXT COLLATE "C"`}
+)
+
+func migrations(words dialect) fs.FS {
+	translate := strings.NewReplacer(words...)
 	files := fstest.MapFS{}
 	entries, _ := migrationFiles.ReadDir("migrations") // They are embedded.
 	for _, entry := range entries {
 		text, _ := migrationFiles.ReadFile("migrations/" + entry.Name())
-		files[entry.Name()] = &fstest.MapFile{Data: []byte(forSQLite.Replace(string(text)))}
+		files[entry.Name()] = &fstest.MapFile{Data: []byte(translate.Replace(string(text)))}
 	}
 	return files
 }
 
-// migrate brings the schema up to date. It looks through a reader first, so
-// that a store which it refuses stays untouched.
-func (s *Store) migrate(ctx context.Context, path string, files fs.FS) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.writer, files)
-	if err != nil {
-		return err
+func latestVersion() (latest int64) {
+	files, _ := fs.ReadDir(migrationFiles, "migrations") // They are embedded.
+	for _, file := range files {
+		number, _, _ := strings.Cut(file.Name(), "_")
+		version, _ := strconv.ParseInt(number, 10, 64)
+		latest = max(latest, version)
 	}
-	sources := provider.ListSources()
-	latest := sources[len(sources)-1].Version
-	current, err := s.schemaVersion(ctx)
-	switch {
-	case err != nil:
-		return err
-	case current == latest:
-		return nil
-	case current > latest:
-		return fmt.Errorf("%w (format %d, and this one reads up to %d)", ErrNewerStore, current, latest)
-	case current > 0:
-		if err := s.backUp(ctx, fmt.Sprintf("%s.v%d.bak", path, current)); err != nil {
-			return fmt.Errorf("back up before migrating: %w", err)
-		}
-	}
-	_, err = provider.Up(ctx)
-	return err
+	return latest
 }
 
-func (s *Store) schemaVersion(ctx context.Context) (int64, error) {
-	var tables, version int64
-	err := s.readers.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&tables)
-	if err != nil || tables == 0 {
-		return 0, err
-	}
-	err = s.readers.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
-	return version, err
-}
-
-// backUp gives the copy its name only once it is whole and on disk.
-func (s *Store) backUp(ctx context.Context, path string) error {
-	partial, err := os.OpenFile(path+".partial", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = s.writer.ExecContext(ctx, `VACUUM INTO $1`, partial.Name())
-	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return errors.Join(err, os.Remove(partial.Name()))
-	}
-	return os.Rename(partial.Name(), path)
+func errNewer(current, latest int64) error {
+	return fmt.Errorf("%w (format %d, and this one reads up to %d)", ErrNewerStore, current, latest)
 }

@@ -50,7 +50,7 @@ func writeOutbox(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 
 // KeepDelivery writes how a try went. A delivery that has ended stays as it is.
 func (s *Store) KeepDelivery(ctx context.Context, delivery drover.Delivery) error {
-	_, err := s.writer.ExecContext(ctx, insertDelivery+`
+	_, err := s.exec(ctx, insertDelivery+`
 		ON CONFLICT (target, id) DO UPDATE SET state = excluded.state, tries = excluded.tries,
 			next_try = excluded.next_try, error = excluded.error, ended_at = excluded.ended_at
 		WHERE outbox.state = 'pending'`, deliveryValues(delivery)...)
@@ -60,25 +60,21 @@ func (s *Store) KeepDelivery(ctx context.Context, delivery drover.Delivery) erro
 // AbandonDeliveries fails a target's pending deliveries that were made no later
 // than a time, and counts them.
 func (s *Store) AbandonDeliveries(ctx context.Context, target string, madeBy time.Time, why string, now time.Time) (int64, error) {
-	result, err := s.writer.ExecContext(ctx, `
+	return s.exec(ctx, `
 		UPDATE outbox SET state = 'failed', next_try = NULL, error = $1, ended_at = $2
 		WHERE state = 'pending' AND target = $3 AND created_at <= $4`, why, now.UnixMicro(), target, madeBy.UnixMicro())
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
 }
 
 // HurryDeliveries ends a target's backoff.
 func (s *Store) HurryDeliveries(ctx context.Context, target string) error {
-	_, err := s.writer.ExecContext(ctx, `UPDATE outbox SET next_try = NULL WHERE state = 'pending' AND target = $1`, target)
+	_, err := s.exec(ctx, `UPDATE outbox SET next_try = NULL WHERE state = 'pending' AND target = $1`, target)
 	return err
 }
 
 // PruneDeliveries removes those that ended before a time, and those that have
 // ended and are not among the latest few.
 func (s *Store) PruneDeliveries(ctx context.Context, endedBefore time.Time, latest int) error {
-	_, err := s.writer.ExecContext(ctx, `
+	_, err := s.exec(ctx, `
 		DELETE FROM outbox WHERE state <> 'pending' AND (ended_at < $1 OR seq <= (SELECT max(seq) FROM outbox) - $2)`,
 		endedBefore.UnixMicro(), latest)
 	return err

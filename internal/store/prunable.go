@@ -30,9 +30,9 @@ func (s *Store) LastEventTime(ctx context.Context, name string) (time.Time, erro
 
 // ReviewsAround reads the reviews that ended before a time, and all the others.
 func (s *Store) ReviewsAround(ctx context.Context, before time.Time) (old, others []review.State, err error) {
-	const query, isOld = `SELECT record FROM reviews WHERE `, `(NOT open AND updated_at < $1) ORDER BY id`
-	old, oldErr := collect(ctx, s.readers, wholeRecord[review.State], query+isOld, before.UnixMicro())
-	others, othersErr := collect(ctx, s.readers, wholeRecord[review.State], query+`NOT `+isOld, before.UnixMicro())
+	const query, isOld = `SELECT record, host FROM reviews WHERE `, `(NOT open AND updated_at < $1) ORDER BY id`
+	old, oldErr := collect(ctx, s.readers, reviewColumns, query+isOld, before.UnixMicro())
+	others, othersErr := collect(ctx, s.readers, reviewColumns, query+`NOT `+isOld, before.UnixMicro())
 	return old, others, errors.Join(oldErr, othersErr)
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"math"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -50,18 +51,22 @@ type PruneStep struct {
 	Rows  int64
 	At    time.Time
 	Actor drover.Actor
+	// Turn is the one to write in, if the caller has it.
+	Turn *Turn
 }
 
 // PruneSession takes one step, and reports whether it was the last. Until then the
 // session keeps its row, and with it its name. It must be closed, or never have
 // been opened, and no other commit may be in the making.
 func (s *Store) PruneSession(ctx context.Context, step PruneStep) (done bool, err error) {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return false, err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	err = s.within(ctx, step.Turn, func(ctx context.Context, tx *sql.Tx) (err error) {
+		done, err = pruneSession(ctx, tx, step)
+		return err
+	})
+	return done && err == nil, err
+}
 
+func pruneSession(ctx context.Context, tx *sql.Tx, step PruneStep) (done bool, err error) {
 	head, err := trailHead(ctx, tx, step.Session)
 	if err != nil {
 		return false, err
@@ -83,16 +88,13 @@ func (s *Store) PruneSession(ctx context.Context, step PruneStep) (done bool, er
 	if err == nil && (done || len(firstLine) > 0 && head.Length > 1) {
 		err = writeEvent(ctx, tx, event)
 	}
-	if err != nil {
-		return false, err
-	}
-	return done, tx.Commit()
+	return done, err
 }
 
 func deleteBulk(ctx context.Context, tx *sql.Tx, step PruneStep) (all bool, err error) {
 	left := step.Rows
 	for _, rows := range bulkRows {
-		limit := left/rows.weight + 1
+		limit := min(left/rows.weight+1, math.MaxInt32) // PostgreSQL reads it as a 32-bit number.
 		deleted, err := rowsAffected(tx.ExecContext(ctx, rows.query, step.Session, limit))
 		if err != nil || deleted == limit {
 			return false, err
@@ -121,26 +123,20 @@ func deleteRest(ctx context.Context, tx *sql.Tx, name string) error {
 }
 
 // PruneReview removes the event's review and records that, unless it has changed since a time.
-func (s *Store) PruneReview(ctx context.Context, event drover.Event, before time.Time) (removed bool, err error) {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return false, err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
-
+func (s *Store) PruneReview(ctx context.Context, turn *Turn, event drover.Event, before time.Time) (removed bool, err error) {
 	id := string(event.Review)
-	deleted, err := rowsAffected(tx.ExecContext(ctx, `DELETE FROM reviews WHERE id = $1 AND NOT open AND updated_at < $2`, id, before.UnixMicro()))
-	if err != nil || deleted == 0 {
-		return false, err
-	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM review_spends WHERE review = $1`, id); err != nil {
-		return false, err
-	}
 	event.Type, event.Rule = drover.EventPruned, pruneRemoved
-	if err := writeEvent(ctx, tx, event); err != nil {
-		return false, err
-	}
-	return true, tx.Commit()
+	err = s.within(ctx, turn, func(ctx context.Context, tx *sql.Tx) (err error) {
+		removed, err = writes(ctx, tx, `DELETE FROM reviews WHERE id = $1 AND NOT open AND updated_at < $2`, id, before.UnixMicro())
+		if err != nil || !removed {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM review_spends WHERE review = $1`, id); err != nil {
+			return err
+		}
+		return writeEvent(ctx, tx, event)
+	})
+	return removed && err == nil, err
 }
 
 func writeEvent(ctx context.Context, tx *sql.Tx, event drover.Event) error {

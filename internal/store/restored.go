@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"time"
 )
 
@@ -14,32 +15,24 @@ func (s *Store) CopiedAt(ctx context.Context) (time.Time, error) {
 // SkipCursors numbers a backup's next events past all that its original went on to
 // write, whose cursors clients may hold. No journal outruns the clock.
 func (s *Store) SkipCursors(ctx context.Context, now time.Time) error {
-	_, err := s.writer.ExecContext(ctx, `UPDATE journal SET last_seq = $1 WHERE last_seq < $1`, now.UnixMicro())
+	_, err := s.exec(ctx, `UPDATE journal SET last_seq = $1 WHERE last_seq < $1`, now.UnixMicro())
 	return err
 }
 
 // TakeOver makes a backup a store like any other. It drops what the original may
 // have said or heard since.
 func (s *Store) TakeOver(ctx context.Context, now time.Time) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
-
-	_, err = tx.ExecContext(ctx, `UPDATE outbox SET state = 'failed', next_try = NULL, ended_at = $1, error = $2 WHERE state = 'pending'`,
-		now.UnixMicro(), "the store was restored from a backup, and this may have been sent since")
-	if err != nil {
-		return err
-	}
-	err = execEach(ctx, tx, []string{
-		// Channels are then watched from now on, so that catching up runs no task again.
-		`DELETE FROM chat_channels`,
-		`DELETE FROM chat_posts`,
-		`DELETE FROM settings WHERE name = 'copied'`,
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE outbox SET state = 'failed', next_try = NULL, ended_at = $1, error = $2 WHERE state = 'pending'`,
+			now.UnixMicro(), "the store was restored from a backup, and this may have been sent since")
+		if err != nil {
+			return err
+		}
+		return execEach(ctx, tx, []string{
+			// Channels are then watched from now on, so that catching up runs no task again.
+			`DELETE FROM chat_channels`,
+			`DELETE FROM chat_posts`,
+			`DELETE FROM settings WHERE name = 'copied'`,
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return tx.Commit()
 }

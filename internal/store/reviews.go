@@ -13,8 +13,10 @@ import (
 
 // Review reads one review.
 func (s *Store) Review(ctx context.Context, id drover.ReviewID) (review.State, error) {
-	return first(collect(ctx, s.readers, wholeRecord[review.State], `SELECT record FROM reviews WHERE id = $1`, string(id)))
+	return first(collect(ctx, s.readers, reviewColumns, `SELECT record, host FROM reviews WHERE id = $1`, string(id)))
 }
+
+func reviewColumns(state *review.State) []any { return []any{jsonOf(state), &state.Host} }
 
 // ReviewIDs returns the first few ids that start with prefix, in order.
 func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]string, error) {
@@ -23,7 +25,7 @@ func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]stri
 
 // Reviews reads the open ones and the latest few that ended since a time, with the latest first.
 func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error) {
-	return collect(ctx, s.readers, wholeRecord[review.State], `SELECT record FROM reviews WHERE id IN (
+	return collect(ctx, s.readers, reviewColumns, `SELECT record, host FROM reviews WHERE id IN (
 		SELECT id FROM reviews WHERE open
 		UNION ALL
 		SELECT id FROM (SELECT id FROM reviews WHERE NOT open AND updated_at >= $2 ORDER BY updated_at DESC LIMIT $1 + 0) AS latest
@@ -42,9 +44,9 @@ func (s *Store) ReviewSpent(ctx context.Context, id drover.ReviewID) (budget.Spe
 func writeReviews(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for id, state := range changes.Reviews {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO reviews (id, open, updated_at, record) VALUES ($1, $2, $3, $4)
+			INSERT INTO reviews (id, open, updated_at, record, host) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (id) DO UPDATE SET open = excluded.open, updated_at = excluded.updated_at, record = excluded.record`,
-			string(id), state.Open(), changes.At.UnixMicro(), jsonOf(&state))
+			string(id), state.Open(), changes.At.UnixMicro(), jsonOf(&state), state.Host)
 		if err != nil {
 			return err
 		}

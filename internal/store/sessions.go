@@ -21,7 +21,8 @@ func (s *Store) Session(ctx context.Context, name string) (Session, error) {
 
 // SessionAlone reads one without its open messages, which may be many.
 func (s *Store) SessionAlone(ctx context.Context, name string) (session.State, error) {
-	return first(collect(ctx, s.readers, wholeRecord[session.State], `SELECT record FROM sessions WHERE name = $1`, name))
+	return first(collect(ctx, s.readers, func(s *session.State) []any { return []any{jsonOf(s), &s.Host} },
+		`SELECT record, host FROM sessions WHERE name = $1`, name))
 }
 
 // UnsettledSessions reads those that have open work or wait for a person.
@@ -71,8 +72,8 @@ func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Ses
 		busy      bool
 		updatedAt int64
 	}
-	rows, err := collect(ctx, tx, func(r *row) []any { return []any{jsonOf(&r.state), &r.busy, &r.updatedAt} },
-		`SELECT record, busy, updated_at FROM sessions `+clause, args...)
+	rows, err := collect(ctx, tx, func(r *row) []any { return []any{jsonOf(&r.state), &r.state.Host, &r.busy, &r.updatedAt} },
+		`SELECT record, host, busy, updated_at FROM sessions `+clause, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -51,16 +49,6 @@ func CheckCopy(ctx context.Context, path string) error {
 		return ErrNewerStore
 	}
 	return err
-}
-
-func latestVersion() (latest int64) {
-	files, _ := fs.ReadDir(migrations(), ".") // They are embedded.
-	for _, file := range files {
-		number, _, _ := strings.Cut(file.Name(), "_")
-		version, _ := strconv.ParseInt(number, 10, 64)
-		latest = max(latest, version)
-	}
-	return latest
 }
 
 // Files names all that make up the database at path, with that one first.

@@ -1,102 +1,78 @@
-// Package store keeps sessions, messages and events. Only this file, migrate.go
-// and sqlite_*.go know that the database is SQLite: every other query is one that
-// PostgreSQL accepts too. A limit is written "$1 + 0", since SQLite plans a query
-// anew whenever a bare one is bound.
+// Package store keeps sessions, messages and events, in SQLite for one machine or in
+// PostgreSQL for a fleet. Only sqlite*.go, postgres*.go and fleet*.go know which:
+// every other query is one that both accept. A limit is written "$1 + 0", since
+// SQLite plans a query anew whenever a bare one is bound.
 package store
 
 import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
-	"os"
-	"syscall"
-
-	"modernc.org/sqlite"
-	sqlitelib "modernc.org/sqlite/lib"
 )
 
 // ErrNotFound means that no row has the key.
 var ErrNotFound = errors.New("not found")
 
-const (
-	maxReaders    = 4
-	busyTimeoutMs = 5000
-)
-
 // A Store has one writer and a pool of readers, which see only what is committed.
 type Store struct {
 	writer  *sql.DB
 	readers *sql.DB
+	// fleet is nil on SQLite.
+	fleet *Fleet
 }
 
-// Open creates or migrates the database at path. The caller must be the only
-// process that has it open.
-func Open(ctx context.Context, path string) (*Store, error) {
-	// SQLite gives its other files the mode of this one.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	if info.Size() == 0 {
-		// A commit writes a few dozen bytes to each of many pages, so small ones are quicker.
-		// Incremental vacuuming lets pruning shrink the file in steps.
-		if err := execOn(ctx, path, "mode=rw", `PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`); err != nil {
-			return nil, err
-		}
-	}
-
-	s := &Store{
-		// A reader's cache is void after each commit, so a large one would only hold memory.
-		readers: openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
-		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
-		// outlives a power cut. On macOS only fullfsync makes a sync do that.
-		writer: openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)"),
-	}
-	if err := s.migrate(ctx, path, migrations()); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-func openPool(path string, size int, options string) *sql.DB {
-	db := sql.OpenDB(connector{address(path, options)})
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db
-}
-
-func address(path, options string) string {
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}).String()
-}
-
-// openPlain is for statements that take long, and so must heed their context.
-func openPlain(path, options string) (*sql.DB, error) {
-	return sql.Open("sqlite", address(path, options))
-}
-
-// Rest gives back the memory that only a busy store needs.
-func (s *Store) Rest(ctx context.Context) error {
-	s.readers.SetMaxIdleConns(0)
-	s.readers.SetMaxIdleConns(maxReaders)
-	_, err := s.writer.ExecContext(ctx, `PRAGMA shrink_memory`)
-	return err
-}
-
-// Close closes the writer last, since the last connection folds the log into
+// Close closes the writer last, since SQLite's last connection folds the log into
 // the database.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	return errors.Join(s.fleet.close(), s.readers.Close(), s.writer.Close())
+}
 
-// IsFull reports whether an error means that the disk has no room.
-func IsFull(err error) bool {
-	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok {
-		return sqliteErr.Code() == sqlitelib.SQLITE_FULL || sqliteErr.Code() == sqlitelib.SQLITE_IOERR_SHMSIZE
+// Fleet returns what hosts share beyond the records. It is nil on one machine.
+func (s *Store) Fleet() *Fleet { return s.fleet }
+
+// A write is the body of a transaction.
+type write func(ctx context.Context, tx *sql.Tx) error
+
+// transact is the one way to write. In a fleet it takes a [Turn] of its own.
+func (s *Store) transact(ctx context.Context, body write) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+	// A commit is short, and watching for its cancellation would cost a goroutine a query.
+	ctx = context.WithoutCancel(ctx)
+	if s.fleet != nil {
+		turn, err := s.fleet.Begin(ctx)
+		if err != nil {
+			return err
+		}
+		return turn.commit(&Changes{}, body)
+	}
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	if err := body(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// within is transact for a caller who may have the turn already. What it writes then
+// lasts only if that turn commits.
+func (s *Store) within(ctx context.Context, turn *Turn, body write) error {
+	if turn == nil {
+		return s.transact(ctx, body)
+	}
+	turn.written = true
+	return body(turn.ctx, turn.tx)
+}
+
+// exec runs one statement as a transaction, and counts the rows that it wrote.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (rows int64, err error) {
+	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		rows, err = rowsAffected(tx.ExecContext(ctx, statement, args...))
+		return err
+	})
+	return rows, err
 }

@@ -1,0 +1,110 @@
+package pgtest
+
+import (
+	"bytes"
+	"net"
+	"sync"
+	"testing"
+)
+
+// A Link is the network between one client and a server, which a test can cut.
+type Link struct {
+	Address string
+
+	mu sync.Mutex
+	// whole is closed while bytes may pass.
+	whole chan struct{}
+	// trap is set while the next commit is to lose its connection.
+	trap *Trap
+}
+
+// A Trap says when, in a commit, its connection breaks.
+type Trap struct{ AfterServerHasIt bool }
+
+// Link returns a new way to the server.
+func (s *Server) Link(tb testing.TB) *Link {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.must(err)
+	l := &Link{Address: listener.Addr().String(), whole: make(chan struct{})}
+	close(l.whole)
+	tb.Cleanup(func() {
+		listener.Close()
+		l.Mend()
+	})
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go l.connect(client, s.Address)
+		}
+	}()
+	return l
+}
+
+// Cut holds all bytes back, and tells neither end.
+func (l *Link) Cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.whole = make(chan struct{})
+}
+
+// Mend lets them pass, and those that were held back first.
+func (l *Link) Mend() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	select {
+	case <-l.whole:
+	default:
+		close(l.whole)
+	}
+}
+
+// BreakNextCommit keeps the client from hearing how it went.
+func (l *Link) BreakNextCommit(trap Trap) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.trap = &trap
+}
+
+// pass waits until some bytes may, and returns the trap that they spring, if any.
+func (l *Link) pass(data []byte) (sprung *Trap) {
+	l.mu.Lock()
+	whole := l.whole
+	if bytes.HasSuffix(data, []byte("commit\x00")) {
+		sprung, l.trap = l.trap, nil
+	}
+	l.mu.Unlock()
+	<-whole
+	return sprung
+}
+
+func (l *Link) connect(client net.Conn, address string) {
+	defer client.Close()
+	l.pass(nil)
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	go l.carry(server, client)
+	l.carry(client, server)
+}
+
+func (l *Link) carry(from, to net.Conn) {
+	defer to.Close()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, readErr := from.Read(buffer)
+		trap := l.pass(buffer[:n])
+		if trap != nil {
+			from.Close()
+		}
+		if trap != nil && !trap.AfterServerHasIt {
+			return
+		}
+		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package pgtest runs a PostgreSQL server of a test's own, on loopback.
+package pgtest
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Password is every server's, and is odd enough to be found in any log.
+const Password = "s3cret-Hedgehog"
+
+const (
+	// nobody runs the server for root, whom PostgreSQL refuses.
+	nobody    = 65534
+	startTime = 2 * time.Minute
+)
+
+// A Server is stopped and removed when its test ends.
+type Server struct {
+	// Address is a host and a port.
+	Address string
+
+	tb        testing.TB
+	bin, dir  string
+	settings  []string
+	process   *exec.Cmd
+	exited    chan struct{}
+	databases atomic.Int32
+}
+
+// Start skips the test where PostgreSQL is not installed, and with CI=true fails it.
+// Each setting is NAME=VALUE. Commits are not synced unless one says fsync=on, which
+// only a crash of the whole machine could tell.
+func Start(tb testing.TB, settings ...string) *Server {
+	tb.Helper()
+	s := &Server{tb: tb, bin: programs(tb), settings: append([]string{"fsync=off", "shared_buffers=32MB"}, settings...)}
+	var err error
+	s.dir, err = os.MkdirTemp("", "drover-pg-") // A test's own folder is closed to nobody.
+	s.must(err)
+	tb.Cleanup(func() {
+		s.Stop()
+		s.must(os.RemoveAll(s.dir))
+	})
+	s.must(os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
+	if os.Geteuid() == 0 {
+		s.must(os.Chown(s.dir, nobody, nobody))
+	}
+	initdb := s.command("initdb", "-D", "data", "-U", "drover", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
+		// Unlike C, this locale orders text otherwise than by its bytes.
+		"--locale=C", "--locale-provider=icu", "--icu-locale=en")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		tb.Fatalf("initdb: %v\n%s", err, output)
+	}
+	s.Address = FreeAddress(tb)
+	s.Resume()
+	return s
+}
+
+func programs(tb testing.TB) string {
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	if path, err := exec.LookPath("initdb"); err == nil {
+		found = slices.Insert(found, 0, path)
+	}
+	switch {
+	case len(found) > 0:
+		return filepath.Dir(found[len(found)-1])
+	case os.Getenv("CI") == "true":
+		tb.Fatal("PostgreSQL is not installed")
+	}
+	tb.Skip("PostgreSQL is not installed")
+	return ""
+}
+
+var ports atomic.Int32
+
+// FreeAddress returns one on loopback. It is below the range that the system hands
+// out, so that nothing takes it while its server is down.
+func FreeAddress(tb testing.TB) string {
+	const first, count = 10_000, 20_000
+	for range count {
+		address := "127.0.0.1:" + strconv.Itoa(first+(os.Getpid()*211+int(ports.Add(1)))%count)
+		if listener, err := net.Listen("tcp", address); err == nil {
+			listener.Close()
+			return address
+		}
+	}
+	tb.Fatal("no port is free")
+	return ""
+}
+
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(s.bin, program), args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, []string{"PATH=/usr/bin:/bin"}, attributes()
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	return cmd
+}
+
+// Resume starts a server that was stopped, and returns once it answers.
+func (s *Server) Resume() {
+	s.tb.Helper()
+	host, port, _ := net.SplitHostPort(s.Address)
+	args := []string{"-D", "data", "-h", host, "-p", port, "-k", ""}
+	for _, setting := range s.settings {
+		args = append(args, "-c", setting)
+	}
+	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	s.must(err)
+	defer log.Close()
+	process, exited := s.command("postgres", args...), make(chan struct{})
+	process.Stderr = log
+	s.must(process.Start())
+	s.process, s.exited = process, exited
+	go func() {
+		defer close(exited)
+		_ = process.Wait() // It is ended by a signal.
+	}()
+	for deadline := time.After(startTime); s.run("postgres", `SELECT`) != nil; {
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-deadline:
+		}
+		s.tb.Fatalf("PostgreSQL did not start:\n%s", s.Log())
+	}
+}
+
+// Stop is as abrupt as a crash: the next start has to recover.
+func (s *Server) Stop() {
+	if s.process != nil {
+		_ = s.process.Process.Signal(syscall.SIGQUIT) // It may have exited.
+		<-s.exited
+		s.process = nil
+	}
+}
+
+// Log returns all that the server has said.
+func (s *Server) Log() string {
+	log, _ := os.ReadFile(filepath.Join(s.dir, "log")) // There is none before the first start.
+	return string(log)
+}
+
+// NewDatabase returns the name of an empty one.
+func (s *Server) NewDatabase() string {
+	s.tb.Helper()
+	name := fmt.Sprint("db", s.databases.Add(1))
+	s.must(s.run("postgres", `CREATE DATABASE `+name))
+	return name
+}
+
+// URL reaches a database at an address, which may be that of a [Link].
+func URL(address, database string) string {
+	return fmt.Sprintf("postgres://drover:%s@%s/%s?sslmode=disable", Password, address, database)
+}
+
+// Exec runs statements in a database.
+func (s *Server) Exec(database, statements string) {
+	s.tb.Helper()
+	s.must(s.run(database, statements))
+}
+
+// Count returns the one number that a query selects.
+func (s *Server) Count(database, query string, args ...any) (n int) {
+	s.tb.Helper()
+	s.must(s.with(database, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query, args...).Scan(&n) }))
+	return n
+}
+
+func (s *Server) run(database, statements string) error {
+	return s.with(database, func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, statements)
+		return err
+	})
+}
+
+func (s *Server) with(database string, use func(context.Context, *pgx.Conn) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), startTime)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, URL(s.Address, database))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return use(ctx, conn)
+}
+
+func (s *Server) must(err error) {
+	s.tb.Helper()
+	if err != nil {
+		s.tb.Fatal(err)
+	}
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/drover-sh/drover/internal/rules/placement"
+)
+
+// FleetChanges are the part of [Changes] that only a fleet has.
+type FleetChanges struct {
+	// Turn is the one in which the changes were decided.
+	Turn      *Turn
+	Load      *Load
+	Standings map[string]Standing
+	Jobs      []Job
+}
+
+func (c FleetChanges) empty() bool {
+	return len(c.Standings)+len(c.Jobs) == 0 && (c.Turn == nil || !c.Turn.written)
+}
+
+func (t *Turn) writeFleet(changes *Changes) error {
+	if err := writeStandings(t.ctx, t.tx, changes.Standings); err != nil {
+		return err
+	}
+	if err := t.writePlacements(changes); err != nil {
+		return err
+	}
+	wakes, err := t.writeFollowers(changes)
+	if err != nil {
+		return err
+	}
+	return t.fleet.insertJobs(t.ctx, t.tx, append(wakes, changes.Jobs...))
+}
+
+func (t *Turn) writePlacements(changes *Changes) (err error) {
+	for name, state := range changes.Sessions {
+		switch claim, wanted := state.Claim(); {
+		case state.Need != nil && state.Host == "" && wanted:
+			_, err = t.tx.ExecContext(t.ctx, `INSERT INTO placements (session, since, record) VALUES ($1, $2, $3)
+				ON CONFLICT (session) DO UPDATE SET since = excluded.since, record = excluded.record`, name, claim.Since.UnixMicro(), jsonOf(state.Need))
+		case state.Need != nil && t.Unplaced:
+			_, err = t.tx.ExecContext(t.ctx, `DELETE FROM placements WHERE session = $1`, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const insertFollower = `INSERT INTO followers (message, session) VALUES ($1, $2) ON CONFLICT DO NOTHING`
+
+// writeFollowers returns a wake-up for each session that may wait for a message which has ended.
+func (t *Turn) writeFollowers(changes *Changes) (wakes []Job, err error) {
+	var ended []string
+	for id, message := range changes.Messages {
+		if !message.Open() {
+			ended = append(ended, string(id))
+		} else if message.Awaits {
+			t.Followed = true
+			if _, err := t.tx.ExecContext(t.ctx, insertFollower, string(message.After), message.Session); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(ended) == 0 || !t.Followed {
+		return nil, nil
+	}
+	names, err := collect(t.ctx, t.tx, oneColumn[string], `DELETE FROM followers WHERE message = ANY ($1) RETURNING session`, ended)
+	for _, name := range names {
+		wakes = append(wakes, Job{Args: WakeJob{Session: name}})
+	}
+	return wakes, err
+}
+
+// A Placement is a session that wants a turn and has no host.
+type Placement struct {
+	Session string
+	Since   time.Time
+	Need    placement.Need
+}
+
+// Placements yields them from the oldest on, and reads no further than is asked.
+func (f *Fleet) Placements(ctx context.Context) iter.Seq2[Placement, error] {
+	type row struct {
+		Placement
+		since int64
+	}
+	return func(yield func(Placement, error) bool) {
+		for last, limit := (row{}), 8; ; limit *= 4 {
+			page, err := collect(ctx, f.store.readers, func(r *row) []any { return []any{&r.Session, &r.since, jsonOf(&r.Need)} },
+				`SELECT session, since, record FROM placements WHERE (since, session) > ($1, $2) ORDER BY since, session LIMIT $3`, last.since, last.Session, limit)
+			if err != nil {
+				yield(Placement{}, err)
+				return
+			}
+			for _, last = range page {
+				if last.Since = time.UnixMicro(last.since).UTC(); !yield(last.Placement, nil) {
+					return
+				}
+			}
+			if len(page) < limit {
+				return
+			}
+		}
+	}
+}

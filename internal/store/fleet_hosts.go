@@ -1,0 +1,186 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+var (
+	// ErrNameInUse means that another daemon holds a lease under the host's name.
+	ErrNameInUse = errors.New("the name is in use")
+	// ErrFenced means that the host's term is over.
+	ErrFenced = fmt.Errorf("%w: this host has lost its lease", ErrAway)
+)
+
+// A Host is a member of the fleet, as last it was heard of.
+type Host struct {
+	Name string `json:"name"`
+	// Fence counts its terms.
+	Fence int64 `json:"fence"`
+	Standing
+	// Lapsed is set if its lease is over, though it may not be marked away yet.
+	Lapsed  bool    `json:"lapsed"`
+	SeenAt  int64   `json:"seen_at"`
+	Load    Load    `json:"load"`
+	Profile Profile `json:"record"`
+}
+
+// Standing is what other hosts may change about one.
+type Standing struct {
+	// Away is set once its agents are surely gone, and its sessions know that.
+	Away     bool `json:"away"`
+	Draining bool `json:"draining"`
+	Retired  bool `json:"retired"`
+}
+
+// A Profile is what a host says of itself with each renewal.
+type Profile struct {
+	Labels  drover.Labels `json:"labels"`
+	Agents  []string      `json:"agents"`
+	Slots   int           `json:"slots"`
+	Version string        `json:"version"`
+	// Shared has a digest of each setting that all hosts should agree on.
+	Shared map[string]string `json:"shared,omitempty"`
+}
+
+// Load is what a host says of itself with each commit.
+type Load struct {
+	Turns int `json:"turns"`
+	// Probes are the held accounts that its turns try.
+	Probes []string `json:"probes,omitempty"`
+}
+
+// View returns the host as people see it.
+func (h Host) View() drover.Host {
+	view := drover.Host{
+		Name: h.Name, State: drover.HostUp, Labels: h.Profile.Labels, Agents: append([]string{}, h.Profile.Agents...),
+		Running: h.Load.Turns, Slots: h.Profile.Slots, Version: h.Profile.Version, SeenAt: time.UnixMicro(h.SeenAt).UTC(),
+	}
+	switch {
+	case h.Retired:
+		view.State, view.Running = drover.HostRetired, 0
+	case h.Away || h.Lapsed:
+		view.State, view.Running = drover.HostAway, 0
+	case h.Draining:
+		view.State = drover.HostDraining
+	}
+	return view
+}
+
+// Hosts are in the order of their names.
+type Hosts []Host
+
+// Named returns a host, or one that is away if there is none of that name.
+func (hosts Hosts) Named(name string) Host {
+	for _, host := range hosts {
+		if host.Name == name {
+			return host
+		}
+	}
+	return Host{Standing: Standing{Away: true}}
+}
+
+// Views returns them as people see them.
+func (hosts Hosts) Views() []drover.Host {
+	views := make([]drover.Host, len(hosts))
+	for i, host := range hosts {
+		views[i] = host.View()
+	}
+	return views
+}
+
+const selectHosts = `(SELECT coalesce(json_agg(h ORDER BY name), '[]') FROM (
+	SELECT name, fence, away, draining, retired, lease_until <= ` + nowMicro + ` AS lapsed, seen_at, load::json, record::json FROM hosts) h)`
+
+// Hosts reads them all.
+func (f *Fleet) Hosts(ctx context.Context) (Hosts, error) {
+	return first(collect(ctx, f.store.readers, wholeRecord[Hosts], `SELECT `+selectHosts))
+}
+
+// Join begins a term. instance must differ between any two daemons that could be alive
+// at once, and no agent of an earlier term of this instance may be.
+func (f *Fleet) Join(ctx context.Context, instance string, profile Profile) error {
+	tx, err := f.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	f.fence, err = first(collect(ctx, tx, oneColumn[int64], `
+		INSERT INTO hosts (name, fence, instance, away, draining, retired, seen_at, lease_until, turn, load, record)
+		VALUES ($1, 1, $2, false, false, false, `+nowMicro+`, `+nowMicro+` + $3, 0, '{}', $4)
+		ON CONFLICT (name) DO UPDATE SET fence = hosts.fence + 1, instance = excluded.instance, away = false, retired = false, turn = 0,
+			seen_at = excluded.seen_at, lease_until = excluded.lease_until, load = excluded.load, record = excluded.record
+		WHERE hosts.away OR hosts.lease_until <= excluded.seen_at OR hosts.instance = excluded.instance
+		RETURNING fence`, f.Host, instance, f.Lease.Microseconds(), jsonOf(&profile)))
+	if errors.Is(err, ErrNotFound) {
+		return ErrNameInUse
+	} else if err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM orders WHERE host = $1`, f.Host); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// A Pulse is what a renewal learns of the rest of the fleet.
+type Pulse struct {
+	Hosts Hosts
+	// Unplaced is set if any session waits for a host.
+	Unplaced bool
+}
+
+// Renew extends the lease, or is [ErrFenced]. It takes no turn.
+func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
+	pulse, err := first(collect(ctx, f.pulse, func(p *Pulse) []any { return []any{jsonOf(&p.Hosts), &p.Unplaced} },
+		`UPDATE hosts SET seen_at = `+nowMicro+`, lease_until = `+nowMicro+` + $3, record = $4 WHERE `+inTerm+`
+		RETURNING `+selectHosts+`, EXISTS (SELECT FROM placements)`, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
+	if errors.Is(err, ErrNotFound) {
+		return pulse, ErrFenced
+	}
+	return pulse, err
+}
+
+// inTerm picks the row of host $1, if its term $2 still lasts.
+const inTerm = `name = $1 AND fence = $2 AND NOT away AND lease_until > ` + nowMicro
+
+// Evict ends the transactions that a host had open as its lease ran out. The timeout
+// for idle ones misses a host that froze in the middle of a statement.
+func (f *Fleet) Evict(ctx context.Context) error {
+	_, err := f.side.ExecContext(ctx, `SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a JOIN hosts h ON a.application_name = $1 || h.name
+		WHERE a.datname = current_database() AND a.usename = current_user AND NOT h.away AND h.lease_until <= `+nowMicro+`
+			AND extract(epoch FROM a.xact_start) * 1000000 < h.lease_until`, connectionPrefix)
+	return err
+}
+
+func writeStandings(ctx context.Context, tx *sql.Tx, standings map[string]Standing) error {
+	for name, standing := range standings {
+		_, err := tx.ExecContext(ctx, `UPDATE hosts SET away = $2, draining = $3, retired = $4 WHERE name = $1`,
+			name, standing.Away, standing.Draining, standing.Retired)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SessionsOn reads a host's unsettled sessions, and for "" those that have no host.
+func (s *Store) SessionsOn(ctx context.Context, host string) ([]Session, error) {
+	return s.sessions(ctx, `WHERE (busy OR paused) AND host = $1`, host)
+}
+
+// UnclosedOn reads the first few of a host's sessions that are not closed, or are still busy.
+func (f *Fleet) UnclosedOn(ctx context.Context, host string, limit int) ([]Session, error) {
+	return f.store.sessions(ctx, `WHERE host = $1 AND (busy OR record NOT LIKE `+closedMark+`) LIMIT $2`, host, limit)
+}
+
+// BusyOn counts the sessions with open work, by host.
+func (f *Fleet) BusyOn(ctx context.Context) (map[string]int, error) {
+	return first(collect(ctx, f.store.readers, wholeRecord[map[string]int],
+		`SELECT coalesce(json_object_agg(host, n), '{}') FROM (SELECT host, count(*) AS n FROM sessions WHERE busy GROUP BY host) counts`))
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	fleetReaders = 6
+	sideConns    = 4
+	connectLimit = 10 * time.Second
+	// longestIdleTurn bounds how long a host that freezes in its turn holds the others up.
+	longestIdleTurn = 5 * time.Second
+	// connectionPrefix and a host's name are the application_name of its connections.
+	connectionPrefix = "drover "
+)
+
+// ErrBadURL quotes nothing, since a URL may hold a password.
+var ErrBadURL = errors.New("the database's URL is not valid; write it like postgres://USER@HOST:5432/NAME, with any odd character in a password as %XX")
+
+// A Database is PostgreSQL as one host reaches it.
+type Database struct {
+	URL  string
+	Host string
+	// Lease is how long the others wait for a sign of life.
+	Lease time.Duration
+}
+
+// Address names the database without any secret.
+func (d Database) Address() (string, error) {
+	config, err := d.config()
+	if err != nil {
+		return "", err
+	}
+	return config.Host + ":" + strconv.Itoa(int(config.Port)) + "/" + config.Database, nil
+}
+
+func (d Database) config() (*pgx.ConnConfig, error) {
+	_, rest, isURL := strings.Cut(d.URL, "://")
+	// With a bare / ? or # in it, part of a password would pass for the host or the database.
+	if end := strings.IndexAny(rest, "/?#"); !isURL || end >= 0 && strings.Contains(rest[:end], ":") && !strings.Contains(rest[:end], "github.com/drover-sh/drover") && strings.Contains(rest[end:], "github.com/drover-sh/drover") {
+		return nil, ErrBadURL
+	}
+	config, err := pgx.ParseConfig(d.URL)
+	if err != nil || !strings.HasPrefix(d.URL, "postgres") {
+		return nil, ErrBadURL
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectLimit
+	}
+	maps.Copy(config.RuntimeParams, map[string]string{
+		"application_name": connectionPrefix + d.Host, "client_encoding": "UTF8",
+		// An acknowledgement must outlive a crash, and a turn must see the one before it.
+		"synchronous_commit": "on", "default_transaction_isolation": "read committed",
+		"idle_in_transaction_session_timeout": strconv.FormatInt(min(d.Lease/3, longestIdleTurn).Milliseconds(), 10),
+	})
+	return config, nil
+}
+
+// OpenPostgres creates or migrates a fleet's database. Nothing can be written before [Fleet.Join].
+func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
+	config, err := database.config()
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{Database: database, config: config}
+	config.DialFunc = f.lines.track(config.DialFunc)
+	hasty := config.Copy()
+	hasty.RuntimeParams["synchronous_commit"] = "off"
+	f.writer, f.pulse, f.side = postgresPool(config, 1), postgresPool(config, 1), postgresPool(hasty, sideConns)
+	s := &Store{writer: f.writer, readers: postgresPool(config, fleetReaders), fleet: f}
+	f.store = s
+	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
+		err = f.openJobs()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
+	db := sql.OpenDB(textConnector{stdlib.GetConnector(*config)})
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}

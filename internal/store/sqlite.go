@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlitelib "modernc.org/sqlite/lib"
+)
+
+const (
+	maxReaders    = 4
+	busyTimeoutMs = 5000
+)
+
+// Open creates or migrates the database at path. The caller must be the only
+// process that has it open.
+func Open(ctx context.Context, path string) (*Store, error) {
+	// SQLite gives its other files the mode of this one.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 {
+		// A commit writes a few dozen bytes to each of many pages, so small ones are quicker.
+		// Incremental vacuuming lets pruning shrink the file in steps.
+		if err := execOn(ctx, path, "mode=rw", `PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL`); err != nil {
+			return nil, err
+		}
+	}
+
+	s := &Store{
+		// A reader's cache is void after each commit, so a large one would only hold memory.
+		readers: openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
+		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
+		// outlives a power cut. On macOS only fullfsync makes a sync do that.
+		writer: openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)"),
+	}
+	if err := s.migrate(ctx, path, migrations(forSQLite)); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func openPool(path string, size int, options string) *sql.DB {
+	db := sql.OpenDB(connector{address(path, options)})
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
+
+func address(path, options string) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}).String()
+}
+
+// openPlain is for statements that take long, and so must heed their context.
+func openPlain(path, options string) (*sql.DB, error) {
+	return sql.Open("sqlite", address(path, options))
+}
+
+// Rest gives back the memory that only a busy store needs.
+func (s *Store) Rest(ctx context.Context) error {
+	if s.fleet != nil {
+		return nil
+	}
+	s.readers.SetMaxIdleConns(0)
+	s.readers.SetMaxIdleConns(maxReaders)
+	_, err := s.writer.ExecContext(ctx, `PRAGMA shrink_memory`)
+	return err
+}
+
+// IsFull reports whether an error means that the disk has no room.
+func IsFull(err error) bool {
+	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok {
+		return sqliteErr.Code() == sqlitelib.SQLITE_FULL || sqliteErr.Code() == sqlitelib.SQLITE_IOERR_SHMSIZE
+	}
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
