@@ -42,7 +42,7 @@ func (c *Client) audit(ctx context.Context, owner string) iter.Seq2[json.RawMess
 	return func(yield func(json.RawMessage, error) bool) {
 		seen := 0
 		err := c.transport.persist(ctx, func() error {
-			stream, err := c.transport.open(ctx, http.MethodGet, fmt.Sprint(owner, "/audit?after=", seen), nil)
+			stream, err := c.transport.open(ctx, http.MethodGet, fmt.Sprint(owner, "/audit?after=", seen), nil, false)
 			if err != nil {
 				return err
 			}

@@ -20,7 +20,7 @@ func (c *Client) Events(ctx context.Context, query EventQuery) iter.Seq2[Event, 
 	return func(yield func(Event, error) bool) {
 		query, wanted := query, true
 		err := c.transport.persist(ctx, func() error {
-			stream, err := c.transport.open(ctx, http.MethodGet, eventsPath(query), nil)
+			stream, err := c.transport.open(ctx, http.MethodGet, eventsPath(query), nil, query.Follow)
 			if err != nil {
 				return err
 			}

@@ -90,8 +90,11 @@ func call[T any](ctx context.Context, c *Client, method, path string, body any) 
 			return result, err
 		}
 	}
-	err := c.transport.persist(ctx, func() error {
-		response, err := c.transport.open(ctx, method, path, payload)
+	// A wait has all the time there is, and a repeat has yet to learn what became of the first.
+	patient := strings.HasSuffix(path, "?wait=true")
+	err := c.transport.persist(ctx, func() (err error) {
+		defer func() { patient = patient || errors.Is(err, errLost) }()
+		response, err := c.transport.open(ctx, method, path, payload, patient)
 		if err != nil {
 			return err
 		}
@@ -133,8 +136,31 @@ func (t *transport) persist(ctx context.Context, exchange func() error) error {
 	}
 }
 
-// open returns the body of a successful response.
-func (t *transport) open(ctx context.Context, method, path string, payload []byte) (io.ReadCloser, error) {
+// open returns the body of a successful response. If it is patient, it waits for a
+// fleet's database that is away.
+func (t *transport) open(ctx context.Context, method, path string, payload []byte, patient bool) (io.ReadCloser, error) {
+	for {
+		response, err := t.exchange(ctx, method, path, payload)
+		if err != nil {
+			return nil, err
+		} else if response.StatusCode == http.StatusOK {
+			t.answers.Add(1)
+			return response.Body, nil
+		}
+		err = t.failure(response)
+		response.Body.Close()
+		if problem, ok := errors.AsType[*Problem](err); !patient || !ok || problem.Code != ProblemStoreUnavailable || response.Header.Get("Retry-After") == "" {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(outagePause):
+		}
+	}
+}
+
+func (t *transport) exchange(ctx context.Context, method, path string, payload []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, t.base+path, bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
@@ -154,13 +180,7 @@ func (t *transport) open(ctx context.Context, method, path string, payload []byt
 	if t.onVersion != nil && tellsVersion(response) {
 		t.onVersion(response.Header.Get(version.Header))
 	}
-	if response.StatusCode == http.StatusOK {
-		t.answers.Add(1)
-		return response.Body, nil
-	}
-
-	defer response.Body.Close()
-	return nil, t.failure(response)
+	return response, nil
 }
 
 // tellsVersion reports whether a response has the daemon's version, or would have

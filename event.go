@@ -110,6 +110,9 @@ const (
 	// EventToken says in Rule that a token was "created" or "revoked". Its Text is
 	// the token's id and holder, and its Session is empty.
 	EventToken EventType = "token"
+	// EventHost says in Rule that the host in Text is "away", "draining", "resumed" or
+	// "retired". Its Session is empty.
+	EventHost EventType = "host"
 	// EventReview means that a Review was started or resumed, or, with a Verdict and
 	// its sentence, that it ended. Its Session is empty.
 	EventReview EventType = "review"

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent/scripted"
+	"github.com/drover-sh/drover/internal/pgtest"
 )
 
 // The seed fixes the kills and their delays, though not the scheduler's timing.
@@ -33,8 +34,16 @@ type tally struct {
 }
 
 func TestCrashesWithTheScriptedAgent(t *testing.T) {
-	u := newUser(t)
-	u.useScripted(instantContinues)
+	t.Parallel()
+	t.Run("SQLite", func(t *testing.T) { newUser(t).crashWithScripted("") })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		u, server := newUser(t), pgtest.Start(t)
+		u.crashWithScripted(fmt.Sprintf("fleet = { database = %q, name = 'only' }", pgtest.URL(server.Address, server.NewDatabase())))
+	})
+}
+
+func (u *user) crashWithScripted(settings string) {
+	u.useScripted(instantContinues + settings)
 	s := &storm{
 		user: u, random: rand.New(rand.NewPCG(*crashSeed, 0)), window: 30 * time.Millisecond,
 		points: crashPoints(drover.EventAdmission, drover.EventHandover, drover.EventDispatch, drover.EventToolCall, drover.EventWaiting, drover.EventOutcome),
@@ -44,10 +53,13 @@ func TestCrashesWithTheScriptedAgent(t *testing.T) {
 		},
 	}
 	s.rage(*kills, "a", "b", "c")
+	s.judge(u.arrivals())
+}
 
+// arrivals lists the ids that reached the scripted agent, and checks that its processes never took turns.
+func (u *user) arrivals() (arrivals []string) {
 	prompts, err := scripted.Prompts(filepath.Join(u.box.Home, "scripted"))
 	u.must(err)
-	var arrivals []string
 	speakers := map[string][]int{}
 	for _, prompt := range prompts {
 		arrivals = append(arrivals, messageIDs(prompt.Text)...)
@@ -57,7 +69,7 @@ func TestCrashesWithTheScriptedAgent(t *testing.T) {
 			speakers[prompt.Conversation] = append(pids, prompt.PID)
 		}
 	}
-	s.judge(arrivals)
+	return arrivals
 }
 
 func TestCrashesWithRealAgents(t *testing.T) {
@@ -97,25 +109,33 @@ func TestCrashesWithRealAgents(t *testing.T) {
 	}
 }
 
-var messageID = regexp.MustCompile(`\b[a-c]-\d{5}\b`)
+var messageID = regexp.MustCompile(`\b[a-z]+-\d{5}\b`)
 
 func messageIDs(text string) []string { return messageID.FindAllString(text, -1) }
 
 // judge ends the storm, and returns how many messages were left unknown.
 func (s *storm) judge(arrivals []string) (unknown int) {
-	var got tally
-	times, last := map[string]int{}, map[string]string{}
+	got, outcomes := s.compare(s.client, s.acknowledged, arrivals)
+	got.Reordered = reordered(arrivals)
+	summary := fmt.Sprintf("seed %d, kills %v, outcomes %v", *crashSeed, s.kills, outcomes)
+	s.killDaemon()
+	s.allEnd(promisedEnd, s.doomed)
+	got.ProcessesLeft = s.left + len(s.agentProcesses())
+	s.Logf("%s: %+v, unknown %d", summary, got, outcomes[drover.OutcomeUnknown])
+	s.equal(tally{}, got)
+	return outcomes[drover.OutcomeUnknown]
+}
+
+// compare holds each acknowledged message's record against what arrived.
+func (u *user) compare(client *drover.Client, acknowledged map[string][]string, arrivals []string) (got tally, outcomes map[drover.Outcome]int) {
+	times := map[string]int{}
 	for _, id := range arrivals {
-		session, _, _ := strings.Cut(id, "-")
-		if times[id]++; id < last[session] {
-			got.Reordered++
-		}
-		last[session] = id
+		times[id]++
 	}
-	outcomes := map[drover.Outcome]int{}
-	for _, ids := range s.acknowledged {
+	outcomes = map[drover.Outcome]int{}
+	for _, ids := range acknowledged {
 		for _, id := range ids {
-			m, err := s.client.Message(s.Context(), drover.MessageID(id))
+			m, err := client.Message(u.Context(), drover.MessageID(id))
 			outcomes[m.Outcome]++
 			switch {
 			case times[id] > 1:
@@ -127,15 +147,20 @@ func (s *storm) judge(arrivals []string) (unknown int) {
 			default:
 				got.Untrue++
 			}
-			s.Errorf("%s arrived %d times, and ended %q: %s%s (%v)", id, times[id], m.Outcome, m.StopDetail, m.Reason, err)
+			u.Errorf("%s arrived %d times, and ended %q: %s%s (%v)", id, times[id], m.Outcome, m.StopDetail, m.Reason, err)
 		}
 	}
+	return got, outcomes
+}
 
-	summary := fmt.Sprintf("seed %d, kills %v, outcomes %v", *crashSeed, s.kills, outcomes)
-	s.killDaemon()
-	s.allEnd(promisedEnd, s.doomed)
-	got.ProcessesLeft = s.left + len(s.agentProcesses())
-	s.Logf("%s: %+v, unknown %d", summary, got, outcomes[drover.OutcomeUnknown])
-	s.equal(tally{}, got)
-	return outcomes[drover.OutcomeUnknown]
+func reordered(arrivals []string) (count int) {
+	last := map[string]string{}
+	for _, id := range arrivals {
+		session, _, _ := strings.Cut(id, "-")
+		if id < last[session] {
+			count++
+		}
+		last[session] = id
+	}
+	return count
 }

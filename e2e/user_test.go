@@ -37,6 +37,11 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Parallel()
+	return anotherUser(t)
+}
+
+// anotherUser is for a test with several machines.
+func anotherUser(t *testing.T) *user {
 	u := &user{T: t, box: sandbox.New(t), program: binary()}
 	u.home, u.env = filepath.Join(u.box.Home, "drover"), u.box.Env()
 	u.must(os.Mkdir(u.home, 0o700))

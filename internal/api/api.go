@@ -87,6 +87,7 @@ func New(opts Options) http.Handler {
 	s.addTrailRoutes()
 	s.addEventRoutes()
 	s.addTokenRoutes()
+	s.addHostRoutes()
 	s.addDaemonRoutes()
 	s.addUpkeepRoutes()
 	allowNullObjects(config.Components.Schemas)

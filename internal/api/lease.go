@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/porter"
 )
@@ -59,16 +60,22 @@ func (s *server) lease(ctx context.Context) (_ context.Context, release func()) 
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	remove := s.leases.add(&lease{caller.Token, end})
+	revoked, unwatch := s.Engine.Watch(engine.OthersTokens)
 	// It may have been revoked just before it was listed.
 	if err := s.Porter.Stands(ctx, caller); err != nil {
 		end(err)
 	}
 	go func() {
 		defer remove()
+		defer unwatch()
 		for porter.TimeLeft(caller) > 0 {
 			select {
 			case <-ctx.Done():
 				return
+			case <-revoked:
+				if err := s.Porter.Stands(ctx, caller); err != nil {
+					end(err)
+				}
 			case <-time.After(min(porter.TimeLeft(caller), expiryLook)):
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
 )
 
@@ -39,9 +40,11 @@ func asProblem(err error) *problem {
 	return p
 }
 
-// headersFor has the challenge that RFC 6750 wants with a 401.
+// headersFor has the challenge that RFC 6750 wants with a 401, and says when an outage may pass.
 func headersFor(err error) http.Header {
 	switch {
+	case errors.Is(err, store.ErrAway):
+		return http.Header{"Retry-After": {"1"}}
 	case asProblem(err).Code != drover.ProblemUnauthenticated:
 		return nil
 	case errors.Is(err, identity.Missing):

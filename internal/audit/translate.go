@@ -21,7 +21,7 @@ func Keeps(kind drover.EventType) bool {
 	case drover.EventAdmission, drover.EventHandover, drover.EventDispatch,
 		drover.EventDecision, drover.EventToolResult, drover.EventApproval,
 		drover.EventWaiting, drover.EventOutcome, drover.EventPaused, drover.EventResumed, drover.EventClosed,
-		drover.EventRefused, drover.EventToken, drover.EventPruned:
+		drover.EventRefused, drover.EventToken, drover.EventPruned, drover.EventHost:
 		return true
 	default:
 		return false
@@ -92,6 +92,8 @@ func activityOf(event drover.Event) term {
 		return other("Tool Call")
 	case drover.EventApproval:
 		return other("Approval")
+	case drover.EventHost:
+		return other("Host")
 	case drover.EventToken:
 		if event.Rule == "revoked" {
 			return activityDelete
@@ -134,6 +136,9 @@ func resourcesOf(event drover.Event) []entity {
 	}
 	if event.Type == drover.EventPruned {
 		add("review", "", string(event.Review))
+	}
+	if event.Type == drover.EventHost {
+		add("host", event.Text, event.Text)
 	}
 	if event.Type == drover.EventToken {
 		id, holder, _ := strings.Cut(event.Text, " ")

@@ -49,10 +49,8 @@ end without a verdict, and schedules are paused.`,
 		Example: "  drover daemon stop && drover restore --force drover.tar && drover status",
 		Args:    cobra.ExactArgs(1),
 		RunE: onLocalFile(func(ctx context.Context, h home.Home, path string) error {
-			release, err := daemon.KeepOut(h)
-			if errors.Is(err, daemon.ErrAlreadyRunning) {
-				return usageError("a daemon is running in %s; end it with `drover daemon stop` first", h.Dir)
-			} else if err != nil {
+			release, err := keepDaemonsOut(h)
+			if err != nil {
 				return err
 			}
 			defer release()
@@ -81,6 +79,9 @@ func onLocalFile(run func(ctx context.Context, h home.Home, path string) error) 
 		h, err := localHome(cmd)
 		if err != nil {
 			return err
+		}
+		if name := daemon.HostOf(h); name != "" {
+			return usageError("this is host %s of a fleet, whose records are in PostgreSQL; use that database's own tools, such as pg_dump", name)
 		}
 		if args[0] == "" || args[0] == "-" {
 			return usageError("`%s` needs the name of a file, such as drover.tar", cmd.CommandPath())

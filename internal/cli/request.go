@@ -15,16 +15,17 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/moment"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/textfile"
 )
 
 // requestFlags are those that run and send share.
 type requestFlags struct {
-	files, attach                                  []string
+	files, attach, labels                          []string
 	agent, session, dir, id, model, policy, ifBusy string
 	budget                                         budgetFlags
-	verify, after, deadline                        string
-	review, worktree                               bool
+	verify, after, deadline, repo, ref             string
+	review, worktree, push                         bool
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
@@ -40,6 +41,10 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
 	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
+	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.repo))
+	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.ref))
+	flags.BoolVar(&f.push, "push", false, "with --repo, push the branch whenever a message completes, from this one on")
+	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
 	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
 	flags.Func("after", "wait for message `ID` to complete, and start from its branch", notBlank(&f.after))
 	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.deadline))
@@ -58,6 +63,7 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 	request := drover.Request{
 		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
 		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, After: drover.MessageID(f.after),
+		Repo: f.repo, Ref: f.ref, Push: f.push,
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)
@@ -69,6 +75,14 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 	request.Budget, request.SessionBudget = limits.Budget, limits.SessionBudget
 	if request.Dir, err = absoluteDir(f.dir); err != nil {
 		return request, err
+	}
+	if request.Labels, err = placement.ParseLabels(f.labels); err != nil {
+		return request, usageError("%w", err)
+	}
+	if info, err := os.Stat(f.repo); err == nil && info.IsDir() {
+		if request.Repo, err = absoluteDir(f.repo); err != nil {
+			return request, err
+		}
 	}
 	if f.deadline != "" {
 		if request.Deadline, err = moment.Parse(f.deadline, time.Now()); err != nil {

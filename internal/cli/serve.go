@@ -21,6 +21,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var background, ephemeral, managed bool
 	var h home.Home
 	var tcp config.TCP
+	var fleet fleetFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon in the foreground",
@@ -29,9 +30,12 @@ it. Other commands start one in the background when there is none. SIGTERM
 or Ctrl-C ends the agents and keeps their work for the next start.
 
 With --listen the API is on TCP too, where every request needs a token from
-"drover token create". The flags outrank the keys under [api] in config.toml.`,
-		Example: "  drover serve\n  drover serve --listen 0.0.0.0:7420 --tls-cert cert.pem --tls-key key.pem",
-		Args:    cobra.NoArgs,
+"drover token create". With --database the daemon is one host of a fleet, which
+keeps its records in PostgreSQL. The flags outrank the keys under [api] and
+[fleet] in config.toml.`,
+		Example: "  drover serve\n  drover serve --listen 0.0.0.0:7420 --tls-cert cert.pem --tls-key key.pem\n" +
+			"  drover serve --database postgres://drover@db/drover --name build-1 --label os=linux",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
@@ -61,7 +65,10 @@ With --listen the API is on TCP too, where every request needs a token from
 			if err := daemon.CheckFlags(h, tcp); err != nil {
 				return usageError("%w", err)
 			}
-			return daemon.Serve(ctx, daemon.Options{Home: h, Log: log, TCP: tcp, Ready: func(info drover.Daemon) {
+			if _, _, err := fleet.settle(h); err != nil {
+				return err
+			}
+			return daemon.Serve(ctx, daemon.Options{Home: h, Log: log, TCP: tcp, Fleet: fleet.Fleet, Ready: func(info drover.Daemon) {
 				_ = a.print(info, func(*stream) {}) // A closed stdout is no reason to stop serving.
 			}})
 		},
@@ -70,6 +77,8 @@ With --listen the API is on TCP too, where every request needs a token from
 	cmd.Flags().StringVar(&tcp.TLSCert, "tls-cert", "", "the certificate chain, as a PEM `FILE`")
 	cmd.Flags().StringVar(&tcp.TLSKey, "tls-key", "", "the certificate's key, as a PEM `FILE`")
 	cmd.Flags().BoolVar(&tcp.AllowPlainHTTP, "allow-plain-http", false, "serve beyond loopback without TLS, as behind a proxy that adds it")
+	fleet.addTo(cmd)
+	cmd.Flags().DurationVar(&fleet.Lease, "lease", 0, "how long the fleet waits for a sign of life from this host (default 30s)")
 	cmd.Flags().BoolVar(&background, "background", false, "")
 	cmd.Flags().BoolVar(&ephemeral, "ephemeral", false, "")
 	cmd.Flags().BoolVar(&managed, "managed", false, "")

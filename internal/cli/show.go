@@ -60,7 +60,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	field := func(name, value string) { printField(out, name, clean(value)) }
 	field("message", string(m.ID))
 	field("prompt", m.Title)
-	field("session", fmt.Sprintf("%s%s%s in %s", m.Session, separator, m.Agent, shortPath(m.Dir)))
+	field("session", fmt.Sprintf("%s%s%s in %s", m.Session, separator, words.AgentOn(m.Agent, m.Host), shortPath(m.Dir)))
 	field("sent", fmt.Sprintf("%s%s%s ago%[2]sorigin %[4]s", words.Clock(m.CreatedAt, now), separator, ago(m.CreatedAt, now), m.Origin))
 	printField(out, "state", standing(out, m))
 	if m.Wait != nil {

@@ -87,7 +87,7 @@ func printSessions(out *stream, sessions []drover.Session, now time.Time) {
 	rows := []row{heading(out, "SESSION", "STATE", "AGENT", "AGO", "QUEUED", "TOKENS", "MESSAGE")}
 	for _, s := range sessions {
 		r := row{cells: []string{
-			clean(s.Name), out.paintAs(words.SessionStanding(s)), clean(s.Agent), ago(s.UpdatedAt, now),
+			clean(s.Name), out.paintAs(words.SessionStanding(s)), clean(words.AgentOn(s.Agent, s.Host)), ago(s.UpdatedAt, now),
 			orDash(s.Queued > 0, fmt.Sprint(s.Queued)), orDash(s.Usage.Tokens > 0, words.Tokens(s.Usage.Tokens)),
 		}}
 		if s.Current != nil {
@@ -145,13 +145,14 @@ func describeWorktree(tree drover.Worktree) string {
 	if tree.Removed {
 		return "removed"
 	}
-	return cmp.Or(tree.Kept, fmt.Sprintf("branch %s, from %s", tree.Branch, shortPath(tree.From)))
+	return cmp.Or(tree.Kept, fmt.Sprintf("branch %s, from %s", tree.Branch, cmp.Or(tree.Repo, shortPath(tree.From))))
 }
 
 func printSession(out *stream, s drover.Session, now time.Time) {
 	field := func(name, value string) { printField(out, name, clean(value)) }
 	field("session", s.Name)
 	field("agent", withDetail(s.Agent, string(s.Model)))
+	field("host", s.Host)
 	field("folder", shortPath(s.Dir))
 	if s.Worktree != nil {
 		field("worktree", describeWorktree(*s.Worktree))

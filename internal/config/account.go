@@ -50,7 +50,7 @@ func (a *Account) settle(e entry) error {
 // that it wrote, could read the chat or speak as drover.
 func (c Config) WithoutSecrets(env []string) []string {
 	secrets, _ := c.Notify.Secrets()
-	secrets = append(secrets, c.Discord.TokenEnv)
+	secrets = append(secrets, c.Discord.TokenEnv, DatabaseVariable)
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return name != "" && slices.Contains(secrets, name)

@@ -40,6 +40,7 @@ type Config struct {
 	Notify    Notify
 	Discord   Discord
 	UI        UI
+	Fleet     Fleet
 }
 
 // Continue is the timing of automatic continues.
@@ -88,6 +89,7 @@ func Default() Config {
 		KeepAwake:       true,
 		Notify:          defaultNotify(),
 		Discord:         defaultDiscord(),
+		Fleet:           defaultFleet(),
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -123,6 +125,7 @@ func (c *Config) keys() table {
 		"keep_awake":       boolean(&c.KeepAwake),
 		"notify":           c.Notify.setting(),
 		"discord":          group{&c.Discord},
+		"fleet":            group{&c.Fleet},
 		"ui":               group{&c.UI},
 	}
 }

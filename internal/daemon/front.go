@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
@@ -20,18 +21,26 @@ import (
 
 // A front is the API on the socket and on TCP.
 type front struct {
-	home   home.Home
+	opts   Options
+	stop   func()
+	api    atomic.Pointer[http.Handler]
 	socket *http.Server
 	tcp    *tcpPort
 }
 
-func newFront(opts Options, parts *services, file *config.File, herd *proc.Herd, stop func()) *front {
-	f := &front{home: opts.Home}
-	handler := api.New(api.Options{
+// show has a term's services answer from now on.
+func (f *front) show(parts *services) {
+	f.api.Store(new(api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Recaps: parts.recaps, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: stop, Log: opts.Log,
+		Recaps: parts.recaps, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
 		Upkeep: parts.upkeep,
-	})
+	})))
+}
+
+func newFront(d *daemon, stop func()) *front {
+	opts, herd, file := d.Options, d.herd, d.config
+	f := &front{opts: opts, stop: stop}
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*f.api.Load()).ServeHTTP(w, r) })
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
@@ -82,7 +91,7 @@ func CheckFlags(h home.Home, flags config.TCP) error {
 }
 
 func (f *front) listenOnSocket() error {
-	listener, err := f.home.Listen()
+	listener, err := f.opts.Home.Listen()
 	if err == nil {
 		go f.socket.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
 	}
@@ -91,7 +100,7 @@ func (f *front) listenOnSocket() error {
 
 // describe applies the settings first, so that what it says is never stale.
 func (f *front) describe() drover.Daemon {
-	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: f.home.Socket(), Version: version.String()}
+	info := drover.Daemon{Running: true, PID: os.Getpid(), Socket: f.opts.Home.Socket(), Version: version.String(), Host: f.opts.Fleet.Name}
 	var err error
 	if info.URL, err = f.tcp.refresh(); err != nil {
 		info.ListenError = err.Error()

@@ -11,18 +11,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/api"
-	"github.com/drover-sh/drover/internal/backup"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/launch"
-	"github.com/drover-sh/drover/internal/metrics"
-	"github.com/drover-sh/drover/internal/prune"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -44,6 +40,8 @@ type Options struct {
 	// TCP has the flags, which outrank the file. If they cannot be served, the
 	// daemon does not start.
 	TCP config.TCP
+	// Fleet has the flags too.
+	Fleet config.Fleet
 	// Ready is called once the API answers.
 	Ready func(drover.Daemon)
 	// WrapStore, if set, comes between the engine and its store. The crash test
@@ -77,42 +75,34 @@ func Serve(ctx context.Context, opts Options) error {
 	}
 	defer herd.Close()
 
-	db, err := store.Open(ctx, h.Store())
-	if err != nil {
-		return startError("cannot open "+h.Store(), err)
-	}
-	defer db.Close()
-
-	if err := backup.Settle(ctx, db, time.Now(), opts.Log); err != nil {
-		return startError("cannot load "+h.Store(), err)
-	}
-
-	measured := metrics.New(db)
-	engineOpts := engine.Options{
-		Store: measured, Config: config.NewKeptFile(h.Config, h.GoodConfig()), Adapters: launch.RealAdapter, Herd: herd,
-		EnvDir: h.Environments(), Env: agentEnvironment(), Home: h, Log: opts.Log, Unattended: opts.ephemeral, Linger: linger,
-	}
-	if opts.WrapStore != nil {
-		engineOpts.Store = opts.WrapStore(measured)
-	}
-	parts, err := openServices(ctx, db, engineOpts)
-	if err != nil {
-		return startError("cannot load "+h.Store(), err)
-	}
-	defer parts.reviews.Close()
-	parts.upkeep = api.Upkeep{
-		Metrics: measured, Pruner: prune.New(prune.Options{Engine: parts.engine, Store: db, Home: h, Env: engineOpts.Env, Log: opts.Log}),
-	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	return serveEngine(ctx, parts, newFront(opts, parts, engineOpts.Config, herd, stop), opts)
+	d := &daemon{Options: opts, herd: herd, config: config.NewKeptFile(h.Config, h.GoodConfig())}
+	if d.Fleet, err = d.fleetSettings(); err != nil {
+		return err
+	}
+	first, err := d.openTerm(ctx)
+	if err != nil {
+		return d.explain(err)
+	}
+	d.front = newFront(d, stop)
+	return d.serve(ctx, first)
+}
+
+// A daemon is what outlasts a term.
+type daemon struct {
+	Options
+	herd   *proc.Herd
+	config *config.File
+	front  *front
 }
 
 // agentEnvironment leaves out a client's credentials, with which an agent could
-// pass for their holder on TCP.
-func agentEnvironment() []string {
+// pass for their holder on TCP, and the database's.
+func (d *daemon) agentEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "DROVER_TOKEN=") || strings.HasPrefix(variable, "DROVER_URL=")
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "DROVER_TOKEN" || name == "DROVER_URL" || name == config.DatabaseVariable || d.inFleet() && name == "PGPASSWORD"
 	})
 }
 
@@ -129,45 +119,70 @@ func startError(what string, err error) error {
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }
 
-func serveEngine(ctx context.Context, parts *services, front *front, opts Options) error {
-	h, log := opts.Home, opts.Log
-	defer front.close(ctx)
-	if _, err := front.tcp.refresh(); err != nil && opts.TCP != (config.TCP{}) {
+func (d *daemon) listen() error {
+	h := d.Home
+	if _, err := d.front.tcp.refresh(); err != nil && d.TCP != (config.TCP{}) {
 		return err
 	}
 	if err := os.Remove(h.StopMark()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return startError("cannot use "+h.Dir, err)
 	}
-	if err := front.listenOnSocket(); err != nil {
+	if err := d.front.listenOnSocket(); err != nil {
 		return startError("cannot listen on "+h.Socket(), err)
 	}
+	return nil
+}
 
-	stopServices := parts.start(ctx)
-	info := front.describe()
+func (d *daemon) serve(ctx context.Context, first *term) error {
+	h, log := d.Home, d.Log
+	d.front.show(first.services)
+	if err := d.listen(); err != nil {
+		d.front.close(ctx)
+		first.close()
+		return err
+	}
+
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, fail := context.WithCancel(ctx)
+	var last *term
+	var fault error
+	var terms sync.WaitGroup
+	terms.Go(func() {
+		defer fail()
+		last, fault = d.serveTerms(life, first)
+	})
+	info := d.front.describe()
 	log.Info("daemon started", "pid", info.PID, "version", info.Version, "socket", info.Socket)
-	opts.Ready(info)
-	tend(ctx, h, log, front)
+	d.Ready(info)
+	d.tend(ctx)
 
 	// The mark comes first, so that no client mistakes what follows for a crash.
 	log.Info("daemon stopping")
 	if err := markStopped(h); err != nil {
 		log.Warn("cannot mark the stop as deliberate", "error", err)
 	}
-	if opts.ephemeral {
-		if err := parts.windUp(ctx); err != nil {
+	if d.ephemeral {
+		if err := first.windUp(ctx); err != nil {
 			log.Warn("not all was wound up", "error", err)
 		}
 	}
-	stopServices()
+	end()
+	terms.Wait()
 	_ = os.Remove(h.Socket()) // The next daemon replaces one that is left.
 	log.Info("daemon stopped")
-	return nil
+	d.front.close(ctx)
+	last.close()
+	return fault
 }
 
 // tend keeps the daemon reachable until ctx ends. A cleaner of /tmp may take
 // the socket, and with the store deleted there is nothing left to serve.
-func tend(ctx context.Context, h home.Home, log *slog.Logger, front *front) {
-	original, _ := os.Stat(h.Store())
+func (d *daemon) tend(ctx context.Context) {
+	h, log, front, vital := d.Home, d.Log, d.front, d.Home.Store()
+	if d.inFleet() {
+		vital = h.DaemonLock()
+	}
+	original, _ := os.Stat(vital)
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
 	for {
@@ -176,8 +191,8 @@ func tend(ctx context.Context, h home.Home, log *slog.Logger, front *front) {
 			return
 		case <-ticker.C:
 		}
-		if current, err := os.Stat(h.Store()); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(original, current) {
-			log.Error("the store was deleted")
+		if current, err := os.Stat(vital); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(original, current) {
+			log.Error("the store was deleted", "path", vital)
 			return
 		}
 		if _, err := os.Stat(h.Socket()); errors.Is(err, fs.ErrNotExist) {

@@ -39,7 +39,7 @@ type services struct {
 	all       []service
 }
 
-func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*services, error) {
+func openServices(ctx context.Context, db *store.Store, opts engine.Options, tokenKey *keys.Key) (*services, error) {
 	eng, err := engine.New(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options) (*s
 	})
 	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
 	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings, Env: opts.Env}
-	s.porter = &porter.Porter{Engine: eng, Key: keys.At(opts.Home.Keys(), "token"), Log: opts.Log}
+	s.porter = &porter.Porter{Engine: eng, Key: tokenKey, Log: opts.Log}
 	s.page = web.New(web.Options{
 		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Porter: s.porter,
 		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,

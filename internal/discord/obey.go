@@ -76,16 +76,13 @@ func (b *bridge) send(ctx context.Context, h heard) error {
 	if request.Attachments = b.api.download(ctx, h.Attachments); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	_, err := b.Engine.SendFromChat(ctx, request, func(sent drover.Message) store.ChatChange {
-		change, thread := h.receipt(""), h.place
-		if thread.Parent == 0 {
-			thread = store.ChatPlace{Place: chat.Place{ID: h.ID, Parent: h.place.ID}}
-			change.Posts = []chat.Post{{Kind: chat.PostOpen, Place: thread.Place, Text: cmp.Or(text.Line(sent.Title, threadNameLength), sent.Session)}}
-		}
-		thread.Session = sent.Session
-		change.Places = append(change.Places, thread)
-		return stamped(change)
-	})
+	change, thread := h.receipt(""), h.place
+	if thread.Parent == 0 {
+		thread = store.ChatPlace{Place: chat.Place{ID: h.ID, Parent: h.place.ID}}
+		change.Posts = []chat.Post{{Kind: chat.PostOpen, Place: thread.Place, Text: text.Line(request.Prompt, threadNameLength)}}
+	}
+	change.Places = append(change.Places, thread)
+	_, err := b.Engine.SendFromChat(ctx, request, stamped(change))
 	return err
 }
 

@@ -20,6 +20,8 @@ import (
 // lookEvery is how late a change of the config or of the token may apply.
 const lookEvery = 5 * time.Second
 
+const duty = "discord"
+
 // Options are what the service works with.
 type Options struct {
 	Engine *engine.Engine
@@ -57,7 +59,15 @@ func (s *Service) Run(ctx context.Context) {
 	stop := func() {}
 	defer func() { stop() }()
 	for {
-		if next := s.setup(); applied == nil || !reflect.DeepEqual(*applied, next) {
+		next := s.setup()
+		switch mine, err := s.claim(ctx, next); {
+		case err != nil: // The database is away, and all stays as it is.
+		case !mine:
+			stop()
+			s.current.Store(nil)
+			applied, stop = nil, func() {}
+			_ = s.opts.Store.Release(ctx, duty) // The next look tries again.
+		case applied == nil || !reflect.DeepEqual(*applied, next):
 			stop()
 			applied, stop = &next, s.start(ctx, next)
 		}
@@ -68,6 +78,15 @@ func (s *Service) Run(ctx context.Context) {
 		case <-s.look:
 		}
 	}
+}
+
+// claim reports whether this host is the one to have the bridge. In a fleet only one
+// that could run it asks.
+func (s *Service) claim(ctx context.Context, set setup) (bool, error) {
+	if s.opts.Store.Fleet() != nil && (!set.Configured() || set.obstacle != "") {
+		return false, nil
+	}
+	return s.opts.Store.Claim(ctx, duty)
 }
 
 func (s *Service) start(ctx context.Context, set setup) (stop func()) {

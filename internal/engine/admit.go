@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
@@ -17,6 +18,12 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
+	var startFault rejection.Cause
+	if opens {
+		if startFault, err = b.offerNew(&state, sub); err != nil {
+			return drover.Message{}, err
+		}
+	}
 	retry, err := b.planRetry(state, sub)
 	if err != nil {
 		return drover.Message{}, err
@@ -25,15 +32,16 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
-	if input.Inherits = retry.inherits; opens {
-		input.Fault = cmp.Or(input.Fault, sub.startFault)
-	}
+	input.Inherits, input.Fault = retry.inherits, cmp.Or(input.Fault, startFault)
 
-	world := b.world(retry.state)
-	if env := sub.request.Caller.Env; len(env) > 0 {
-		world.Env = envDigest(env)
-	}
+	world := b.worldFor(retry.state, sub)
 	next, duties := session.Step(retry.state, input, world)
+	if opens && next.Need != nil && next.Host != "" && (!next.HoldsSlot() || !b.takes(*next.Need)) {
+		// It cannot begin here and now, so it goes to the first host where it can.
+		retry.state.Host = ""
+		world = b.worldFor(retry.state, sub)
+		next, duties = session.Step(retry.state, input, world)
+	}
 	message := duties.Messages[0]
 	// A message that is turned away leaves no session and no environment behind.
 	if message.Disposition.Admitted() {
@@ -44,6 +52,7 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 		retry.keep()
 	} else if opens {
 		message.Dir, message.WantsWorktree = sub.message.Dir, sub.worktree != nil
+		message.Wants = session.Wants{Repo: sub.request.Repo, Ref: sub.request.Ref, Push: sub.request.Push, Labels: sub.request.Labels}
 	}
 	if sub.along != nil {
 		sub.along(b, message)
@@ -53,12 +62,20 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	return b.view(message), nil
 }
 
+func (b *batch) worldFor(state session.State, sub *submission) session.World {
+	world := b.world(state)
+	if env := sub.request.Caller.Env; len(env) > 0 {
+		world.Env = envDigest(env)
+	}
+	return world
+}
+
 // submitting adds to a submission what only the loop knows.
 func (b *batch) submitting(state session.State, sub *submission) (session.Submit, error) {
 	input := session.Submit{
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
 		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
-		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch,
+		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch, Push: sub.request.Push,
 	}
 	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
 	input.Message.Warning = cmp.Or(sub.message.Warning, b.sharedDirWarning(state, sub))
@@ -86,7 +103,7 @@ func (b *batch) submitting(state session.State, sub *submission) (session.Submit
 func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, err error) {
 	request, name := sub.request, sub.message.Session
 	state, err = b.session(name)
-	for err == nil && request.Session == "" {
+	for (err == nil || IsElsewhere(err)) && request.Session == "" {
 		name = newSessionName(sub.message.Title)
 		sub.message.Session = name
 		state, err = b.session(name)
@@ -95,7 +112,7 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	case errors.Is(err, store.ErrNotFound) && sub.message.Dir == "":
 		return state, false, Problem(drover.ProblemInvalidRequest, "A new session needs a folder to work in; give its absolute path as dir.")
 	case errors.Is(err, store.ErrNotFound):
-		state = session.State{Name: name, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.role, CreatedAt: b.at}
+		state = session.State{Name: name, Host: b.Host(), Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.role, CreatedAt: b.at}
 		if sub.worktree != nil {
 			state.Worktree, state.Dir = sub.worktree.For(b.opts.Home, name)
 		}
@@ -111,11 +128,15 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	case request.Worktree && state.Worktree == nil:
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s works in %s, and only a new session can get a worktree; leave out --worktree or -s.", name, state.Dir)
+	case (request.Repo != "" || request.Push) && (state.Worktree == nil || state.Worktree.Repo == "" || differs(request.Repo, state.Worktree.Repo)),
+		request.Ref != "" && request.Ref != state.Worktree.Ref:
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s works in %s, and was not opened with that --repo and --ref; leave them and --push out, or use another session.", name, state.Dir)
 	case request.Dir != "" && !state.IsAt(request.Dir):
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s works in %s, not %s; leave the folder out, or use another session.", name, state.Dir, request.Dir)
 	}
-	return state, false, nil
+	return state, false, b.checkLabels(state, request.Labels)
 }
 
 func (b *batch) keepEnv(name string, caller *drover.Caller) error {

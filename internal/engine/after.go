@@ -55,6 +55,24 @@ func (b *batch) noteOrder(message *session.Message) {
 	b.table.noteFollower(message)
 }
 
+// look has the followers told of each message that a loaded session waits for in vain.
+// In a fleet, another host may have ended it.
+func (b *batch) look(name string) error {
+	for _, message := range b.table.sessions[name].Queue {
+		if !message.Awaits {
+			continue
+		}
+		before, err := b.message(message.After)
+		if err != nil {
+			return err
+		}
+		if b.table.noteFollower(message); !before.Open() {
+			b.ended = append(b.ended, before)
+		}
+	}
+	return nil
+}
+
 // tellFollowers runs between steps, so that no caller holds a state that it changes.
 func (b *batch) tellFollowers() {
 	for ; len(b.ended) > 0; b.ended = b.ended[1:] {

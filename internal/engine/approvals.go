@@ -48,7 +48,11 @@ func (e *Engine) Approval(ctx context.Context, ref string, within identity.Reach
 // Answer gives an approval its one answer. The same answer again changes nothing,
 // so that a request is safe to repeat.
 func (e *Engine) Answer(ctx context.Context, ref string, approve bool, note string) (drover.Approval, error) {
-	within := identity.Reach{All: true}
+	return e.routes.answer(ctx, nil, answerOrder{Ref: ref, Approve: approve, Note: note})
+}
+
+func (e *Engine) answerHere(ctx context.Context, in answerOrder) (drover.Approval, error) {
+	ref, approve, note, within := in.Ref, in.Approve, in.Note, identity.Reach{All: true}
 	approval, err := e.Approval(ctx, ref, within)
 	switch note = strings.TrimSpace(note); {
 	case err != nil:

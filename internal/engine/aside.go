@@ -15,6 +15,8 @@ import (
 
 // Live is what the loop has in hand, of which the store may not know yet.
 type Live struct {
+	// Turn is the one to write in, in a fleet.
+	Turn *store.Turn
 	// Sessions has those with open work, a process, or a change that is not on disk.
 	Sessions map[string]bool
 	// Messages has the queued and the changed, and Reviews and Schedules the changed.
@@ -33,7 +35,7 @@ func (e *Engine) Aside(ctx context.Context, transact func(Live) error) error {
 
 func (b *batch) live() Live {
 	live := Live{
-		Sessions: map[string]bool{},
+		Turn: b.turn, Sessions: map[string]bool{},
 		Messages: slices.Collect(maps.Values(b.changes.Messages)), Reviews: slices.Collect(maps.Values(b.changes.Reviews)),
 	}
 	for name, state := range b.table.sessions {
@@ -53,6 +55,11 @@ func (b *batch) live() Live {
 // CloseIfUnused is [Engine.Close] for a session that has not changed since a time,
 // and leaves any other as it is.
 func (e *Engine) CloseIfUnused(ctx context.Context, name string, since time.Time) (closed bool, err error) {
+	return e.routes.closeUnused(ctx, nil, unusedOrder{name, since})
+}
+
+func (e *Engine) closeUnusedHere(ctx context.Context, in unusedOrder) (closed bool, err error) {
+	name, since := in.Session, in.Since
 	err = e.decide(ctx, func(b *batch) error {
 		stored, err := b.opts.Store.Session(b.ctx, name)
 		if err != nil {

@@ -32,6 +32,13 @@ type batch struct {
 	// actor made the request that the current job serves, if any did.
 	actor drover.Actor
 
+	// turn is nil on one machine.
+	turn *store.Turn
+	// fault fails the whole batch, for a read that no caller could be told of.
+	fault error
+	// deadlines has, for sessions that are adrift, those that have their job.
+	deadlines map[string]time.Time
+
 	changes *store.Changes
 	effects []sessionEffect
 	// ended has the messages whose followers are yet to hear of that.
@@ -49,22 +56,35 @@ type sessionEffect struct {
 	effect  session.Effect
 }
 
-func (e *Engine) newBatch(ctx context.Context) *batch {
+func (e *Engine) newBatch(ctx context.Context, turn *store.Turn) *batch {
 	now := e.now()
-	return &batch{
-		Engine: e, ctx: ctx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
+	b := &batch{
+		Engine: e, ctx: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
+	if turn != nil {
+		b.changes.Turn, b.deadlines = turn, map[string]time.Time{}
+	}
+	return b
 }
 
-// session returns a session's latest state, or [store.ErrNotFound].
+func (b *batch) fail(err error) { b.fault = cmp.Or(b.fault, err) }
+
+// session returns a session's latest state, or [store.ErrNotFound]. With [Elsewhere]
+// there is a state too, which is only for reading.
 func (b *batch) session(name string) (session.State, error) {
 	if state, loaded := b.table.sessions[name]; loaded {
 		return state, nil
 	}
 	stored, err := b.opts.Store.Session(b.ctx, name)
-	return stored.State, err
+	if err != nil {
+		return stored.State, err
+	}
+	if _, known := b.deadlines[name]; !known && b.adrift(stored.State) {
+		b.deadlines[name] = stored.Deadline()
+	}
+	return stored.State, b.elsewhere(stored.State)
 }
 
 // message returns a message's latest record, or [store.ErrNotFound].
@@ -77,9 +97,9 @@ func (b *batch) message(id drover.MessageID) (*session.Message, error) {
 
 func (b *batch) world(state session.State) session.World {
 	world := describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at)
-	world.Probing = world.Hold.Placed() && b.table.probing(world.Account)
+	world.Probing = world.Hold.Placed() && (b.table.probing(world.Account) || b.probedElsewhere(world.Account))
 	world.SlotFree = b.slotFree()
-	world.ShuttingDown = b.shuttingDown || b.draining()
+	world.ShuttingDown = b.shuttingDown || b.draining() || !b.table.owns(state)
 	world.Setup, world.Env = b.fingerprint(state.Agent), b.envs.digests[state.Name]
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
@@ -221,6 +241,9 @@ func (b *batch) undo() {
 // perform acts on a batch that is on disk.
 func (b *batch) perform() {
 	b.table.committed(b.changes)
+	if b.turn != nil {
+		b.table.caughtUp(b.turn.Shared)
+	}
 	for _, e := range b.effects {
 		switch effect := e.effect.(type) {
 		case session.StartAgent:
@@ -256,15 +279,20 @@ func (b *batch) release() {
 		if state.Chore == session.NoChore {
 			delete(b.chores, name)
 		}
-		if state.Busy() {
-			continue
+		if _, hasEnv := b.envs.digests[name]; hasEnv && !b.table.owns(state) {
+			b.table.strays[name] = struct{}{}
+		} else if !state.Busy() {
+			b.removeEnv(name)
 		}
-		if err := b.envs.remove(name); err != nil {
-			b.opts.Log.Warn("cannot remove an environment file", "session", name, "error", err)
-		}
-		if state.Process.State == session.Absent {
+		if !b.table.owns(state) || !state.Busy() && state.Process.State == session.Absent {
 			b.table.remove(name, b.at)
 		}
+	}
+}
+
+func (b *batch) removeEnv(name string) {
+	if err := b.envs.remove(name); err != nil {
+		b.opts.Log.Warn("cannot remove an environment file", "session", name, "error", err)
 	}
 }
 

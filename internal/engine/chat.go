@@ -25,50 +25,68 @@ func (e *Engine) Screen(ctx context.Context, id drover.MessageID, notForUs drove
 	return decision.Disposition
 }
 
-// SendFromChat is Send, and commits what noted returns with the admission.
-func (e *Engine) SendFromChat(ctx context.Context, request drover.Request, noted func(drover.Message) store.ChatChange) (drover.Message, error) {
-	return e.send(ctx, request, sending{origin: drover.OriginPerson, along: func(b *batch, message *session.Message) {
-		b.changes.Chat = append(b.changes.Chat, noted(message.Message))
-	}})
+// SendFromChat is Send, and commits a change with the admission. See [store.ChatChange.Naming].
+func (e *Engine) SendFromChat(ctx context.Context, request drover.Request, noted store.ChatChange) (drover.Message, error) {
+	return e.sendAnywhere(ctx, request, &noted)
 }
 
 // StopFromChat is Stop with its receipt. It does not wait for the agent to go.
 func (e *Engine) StopFromChat(ctx context.Context, name string, receipt store.ChatChange) error {
-	return e.obey(ctx, receipt, func(b *batch) error { return b.stepNamed(name, session.Stop{}) })
+	return e.obey(ctx, chatOrder{Verb: chat.Stop, Session: name, Receipt: receipt})
 }
 
 // ResumeFromChat is Resume with its receipt.
 func (e *Engine) ResumeFromChat(ctx context.Context, name string, receipt store.ChatChange) error {
-	return e.obey(ctx, receipt, func(b *batch) error { return b.resume(name, nil, drover.Raise{}, session.Token{}) })
+	return e.obey(ctx, chatOrder{Verb: chat.Resume, Session: name, Receipt: receipt})
 }
 
 // AnswerFromChat is Answer with its receipt.
 func (e *Engine) AnswerFromChat(ctx context.Context, ruling chat.Ruling, receipt store.ChatChange) error {
-	approval := ruling.Approval
-	if approval.State != drover.ApprovalPending {
-		return Problem(drover.ProblemConflict, "%s.", describeEnded(approval))
+	if ruling.Approval.State != drover.ApprovalPending {
+		return Problem(drover.ProblemConflict, "%s.", describeEnded(ruling.Approval))
 	}
-	return e.obey(ctx, receipt, func(b *batch) error {
-		state, err := b.session(approval.Session)
-		if err != nil {
-			return sessionError(approval.Session, err)
+	return e.obey(ctx, chatOrder{Verb: chat.Answer, Session: ruling.Approval.Session, Ruling: ruling, Receipt: receipt})
+}
+
+func (e *Engine) obey(ctx context.Context, command chatOrder) error {
+	_, err := e.routes.obey(ctx, nil, command)
+	return err
+}
+
+// obeyHere commits a command together with its receipt. Were they apart, a crash
+// could have an old stop heard again, and end work that came after it.
+func (e *Engine) obeyHere(ctx context.Context, command chatOrder) (struct{}, error) {
+	return struct{}{}, e.decide(ctx, func(b *batch) error {
+		// A host may have obeyed and gone away before it could say so.
+		obeyed, err := b.opts.Store.ChatReceipt(b.ctx, command.Receipt.Receipt)
+		switch {
+		case err != nil:
+			return ErrStore(err)
+		case obeyed:
+			return nil
+		case command.Verb == chat.Stop:
+			err = b.stepNamed(command.Session, session.Stop{})
+		case command.Verb == chat.Resume:
+			err = b.resume(command.Session, nil, drover.Raise{}, session.Token{})
+		default:
+			err = b.rule(command.Ruling)
 		}
-		if !slices.ContainsFunc(state.Summary(b.world(state)).Approvals, func(a drover.Approval) bool { return a.ID == approval.ID }) {
-			return Problem(drover.ProblemConflict, "Approval %s ended a moment ago, so this answer does not count.", approval.ID)
+		if err == nil {
+			b.changes.Chat = append(b.changes.Chat, command.Receipt)
 		}
-		b.step(state, session.Answer{ID: approval.ID, Approve: ruling.Approve, Note: ruling.Note})
-		return nil
+		return err
 	})
 }
 
-// obey commits a command together with its receipt. Were they apart, a crash
-// could have an old stop heard again, and end work that came after it.
-func (e *Engine) obey(ctx context.Context, receipt store.ChatChange, command func(b *batch) error) error {
-	return e.decide(ctx, func(b *batch) error {
-		if err := command(b); err != nil {
-			return err
-		}
-		b.changes.Chat = append(b.changes.Chat, receipt)
-		return nil
-	})
+func (b *batch) rule(ruling chat.Ruling) error {
+	approval := ruling.Approval
+	state, err := b.session(approval.Session)
+	if err != nil {
+		return sessionError(approval.Session, err)
+	}
+	if !slices.ContainsFunc(state.Summary(b.world(state)).Approvals, func(a drover.Approval) bool { return a.ID == approval.ID }) {
+		return Problem(drover.ProblemConflict, "Approval %s ended a moment ago, so this answer does not count.", approval.ID)
+	}
+	b.step(state, session.Answer{ID: approval.ID, Approve: ruling.Approve, Note: ruling.Note})
+	return nil
 }

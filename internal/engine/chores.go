@@ -85,6 +85,10 @@ func (e *Engine) commit(ctx context.Context, state session.State, work session.C
 	}
 	if err != nil {
 		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
+	} else if state.Worktree.Push && work.Outcome == drover.OutcomeCompleted {
+		if err := worktree.Push(ctx, *state.Worktree, env, committed.Branch); err != nil {
+			committed.Unpushed = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
+		}
 	}
 	return committed
 }

@@ -44,13 +44,12 @@ func (c claims) remove(name string) bool {
 	return had
 }
 
-// oldest returns "" if no lane but the refused has a claim.
-func (c claims) oldest(refused map[lane]bool) (name string) {
-	var oldest *alarm
+// oldest returns nil if no lane but the refused has a claim.
+func (c claims) oldest(refused map[lane]bool) (oldest *alarm) {
 	for in, waiting := range c.lanes {
 		if first := waiting.queue[0]; !refused[in] && (oldest == nil || first.before(oldest)) {
-			oldest, name = first, first.name
+			oldest = first
 		}
 	}
-	return name
+	return oldest
 }

@@ -12,6 +12,10 @@ import (
 // Stop withdraws a session's queue and ends its turn. It returns when the
 // agent's processes are gone.
 func (e *Engine) Stop(ctx context.Context, name string) (drover.Session, error) {
+	return e.routes.stop(ctx, nil, name)
+}
+
+func (e *Engine) stopHere(ctx context.Context, name string) (drover.Session, error) {
 	if err := e.end(ctx, name, session.Stop{}); err != nil {
 		return drover.Session{}, err
 	}
@@ -20,6 +24,10 @@ func (e *Engine) Stop(ctx context.Context, name string) (drover.Session, error) 
 
 // Close is Stop for good. It removes the worktree too, unless that would lose work.
 func (e *Engine) Close(ctx context.Context, name string) (drover.Session, error) {
+	return e.routes.close(ctx, nil, name)
+}
+
+func (e *Engine) closeHere(ctx context.Context, name string) (drover.Session, error) {
 	if err := e.end(ctx, name, session.Close{}); err != nil {
 		return drover.Session{}, err
 	}
@@ -32,6 +40,10 @@ func (e *Engine) Close(ctx context.Context, name string) (drover.Session, error)
 // Cancel is Stop for one message, or for its latest retry. One that has an
 // outcome stays as it is.
 func (e *Engine) Cancel(ctx context.Context, ref string) (drover.Message, error) {
+	return e.routes.cancel(ctx, nil, ref)
+}
+
+func (e *Engine) cancelHere(ctx context.Context, ref string) (drover.Message, error) {
 	message, err := e.find(ctx, ref)
 	if err == nil {
 		message, err = e.latestRetry(ctx, message.ID)
@@ -66,7 +78,8 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 			return ctx.Err()
 		}
 	}
-	if id, ending := after.Ending(); ending {
+	// What a session that is adrift has yet to commit waits for its host.
+	if id, ending := after.Ending(); ending && e.table.owns(after) {
 		_, err = e.awaitEnd(ctx, id, false)
 	}
 	return err
@@ -102,37 +115,29 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 			}
 			settings.Enabled = *change.Enabled
 		}
-		var affected []session.State
-		if !settings.Enabled {
-			var err error
-			if affected, err = b.sessionsThatContinue(); err != nil {
-				return ErrStore(err)
-			}
-		}
 		b.table.settings, b.changes.Settings = settings, new(settings)
-		for _, state := range affected {
-			b.step(state, session.ContinuesOff{})
+		if !settings.Enabled {
+			b.fail(b.endContinues())
+			b.fail(b.stepAdrift(session.ContinuesOff{}))
 		}
 		return nil
 	})
 	return settings, err
 }
 
-// sessionsThatContinue returns all that may have a waiting continue or a count.
-func (b *batch) sessionsThatContinue() ([]session.State, error) {
+// endContinues steps all that may have a waiting continue or a count, but for other hosts'.
+func (b *batch) endContinues() error {
 	names, err := b.opts.Store.SessionsWithContinues(b.ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	states := b.table.all()
+	b.stepAll(session.ContinuesOff{})
 	for _, name := range names {
-		if _, listed := b.table.sessions[name]; !listed {
-			state, err := b.session(name)
-			if err != nil {
-				return nil, err
-			}
-			states = append(states, state)
+		if state, err := b.session(name); err == nil {
+			b.step(state, session.ContinuesOff{})
+		} else if !IsElsewhere(err) {
+			return err
 		}
 	}
-	return states, nil
+	return nil
 }

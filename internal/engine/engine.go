@@ -8,6 +8,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -24,6 +25,8 @@ import (
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -35,6 +38,9 @@ type Store interface {
 	Session(ctx context.Context, name string) (store.Session, error)
 	SessionAlone(ctx context.Context, name string) (session.State, error)
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
+	SessionsOn(ctx context.Context, host string) ([]store.Session, error)
+	Schedule(ctx context.Context, name string) (schedule.State, error)
+	ChatReceipt(ctx context.Context, message chat.ID) (bool, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	SessionsWithContinues(ctx context.Context) ([]string, error)
 	CountSessions(ctx context.Context, all bool) (int, error)
@@ -57,8 +63,13 @@ type Store interface {
 
 // Options are what an engine works with.
 type Options struct {
-	Store    Store
-	Config   *config.File
+	Store  Store
+	Config *config.File
+	// Fleet and Relay are nil on one machine. The host must have joined.
+	Fleet *store.Fleet
+	Relay Relay
+	// AuditKey signs receipts. It defaults to the home's.
+	AuditKey *keys.Key
 	Adapters launch.Adapters
 	// Herd may be nil. No agent of an earlier engine may be alive.
 	Herd *proc.Herd
@@ -77,10 +88,11 @@ type Options struct {
 
 // An Engine is the daemon without its ways in.
 type Engine struct {
-	opts       Options
-	envs       *envFiles
-	watchers   watchers
-	receiptKey *keys.Key
+	opts     Options
+	envs     *envFiles
+	watchers watchers
+	routes   routes
+	servers  map[string]server
 
 	jobs chan *job
 	// stopped is closed when the loop has returned.
@@ -90,6 +102,8 @@ type Engine struct {
 	// working is what [Engine.Working] reports, and workChanged is signalled when that changes.
 	working     atomic.Bool
 	workChanged bell.Bell
+	// nudged asks for a batch, though there may be no job.
+	nudged bell.Bell
 	// drains counts the callers of [Engine.Drain] that hold work back.
 	drains atomic.Int32
 
@@ -101,6 +115,8 @@ type Engine struct {
 	running      sync.WaitGroup
 	shuttingDown bool
 	storeFails   bool
+	// takenUp is set once the sessions know that the last daemon is gone.
+	takenUp bool
 }
 
 // New loads the open work. Nothing runs before [Engine.Run].
@@ -108,17 +124,23 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
+	opts.AuditKey = cmp.Or(opts.AuditKey, keys.At(opts.Home.Keys(), keys.Audit))
 	e := &Engine{
 		opts:        opts,
-		receiptKey:  keys.At(opts.Home.Keys(), "audit"),
+		servers:     map[string]server{},
+		nudged:      bell.New(),
 		jobs:        make(chan *job),
 		chores:      map[string]context.CancelFunc{},
 		stopped:     make(chan struct{}),
 		posted:      bell.New(),
 		workChanged: bell.New(),
 		table:       newTable(),
-		watchers:    watchers{open: map[drover.MessageID]struct{}{}},
 		runners:     map[string]*runner{},
+	}
+	if e.routes = e.newRoutes(); opts.Fleet != nil {
+		e.table.host = opts.Fleet.Host
+	} else {
+		e.watchers.open = map[drover.MessageID]struct{}{}
 	}
 	var err error
 	if e.table.holds, err = opts.Store.Holds(ctx); err != nil {
@@ -140,7 +162,10 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	}
 	var busy []string
 	for _, stored := range unsettled {
-		if stored.Busy() {
+		if stored.Busy() && stored.Host == "" && opts.Fleet != nil {
+			// It may have been sent here, and then keeps its environment in case it comes back.
+			busy, e.table.strays[stored.Name] = append(busy, stored.Name), struct{}{}
+		} else if stored.Busy() && e.table.owns(stored.State) {
 			e.table.put(stored.State, e.now())
 			e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])
 			busy = append(busy, stored.Name)

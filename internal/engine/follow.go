@@ -14,42 +14,45 @@ const eventsPerRead = 256
 
 // Wait returns a message, or its latest retry, once that has an outcome.
 func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
-	message, err := e.awaitEnd(ctx, drover.MessageID(ref), true)
-	if errors.Is(err, store.ErrNotFound) {
-		if message, err = e.find(ctx, ref); err == nil {
-			message, err = e.awaitEnd(ctx, message.ID, true)
+	id := drover.MessageID(ref)
+	if !e.watchers.stillOpen(id) {
+		message, err := e.find(ctx, ref)
+		if err != nil {
+			return drover.Message{}, err
+		}
+		id = message.ID
+	}
+	for {
+		message, err := e.awaitEnd(ctx, id, true)
+		if err != nil {
+			return drover.Message{}, err
+		} else if id = message.RetriedAs; id == "" {
+			return message.Message, nil
 		}
 	}
-	for err == nil && message.RetriedAs != "" {
-		message, err = e.awaitEnd(ctx, message.RetriedAs, true)
-	}
-	if errors.Is(err, store.ErrNotFound) {
-		return drover.Message{}, ErrStore(err)
-	} else if err != nil {
-		return drover.Message{}, err
-	}
-	return message.Message, nil
 }
 
 // awaitEnd returns a message once it has an outcome, or if orRetry is set a retry.
 func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool) (message *session.Message, err error) {
 	latest, stop := e.watchers.watchMessage(id)
 	defer stop()
-	if !e.watchers.stillOpen(id) {
-		if message, err = e.opts.Store.Message(ctx, id); err != nil && !errors.Is(err, store.ErrNotFound) {
-			err = ErrStore(err)
+	for look := !e.watchers.stillOpen(id); ; look = message == nil {
+		if look {
+			if message, err = e.storedMessage(ctx, id); err != nil {
+				return nil, err
+			}
 		}
-	}
-	for err == nil && (message == nil || message.Open() && (!orRetry || message.RetriedAs == "")) {
+		if message != nil && (!message.Open() || orRetry && message.RetriedAs != "") {
+			return message, nil
+		}
 		select {
 		case message = <-latest:
 		case <-e.stopped:
-			err = ErrShuttingDown()
+			return nil, e.errStopped()
 		case <-ctx.Done():
-			err = ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
-	return message, err
 }
 
 func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
@@ -57,7 +60,7 @@ func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
 	case <-changed:
 		return nil
 	case <-e.stopped:
-		return ErrShuttingDown()
+		return e.errStopped()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

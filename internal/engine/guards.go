@@ -48,6 +48,9 @@ func (b *batch) checkGuards(state session.State, sub *submission) error {
 	if !mayLoosen && request.Verify != "" {
 		return Problem(drover.ProblemForbidden, "A verify command runs outside the gate, so it needs the scope approve too; send without it.")
 	}
+	if !mayLoosen && request.Push {
+		return Problem(drover.ProblemForbidden, "A push uses the host's own login, so it needs the scope approve too; send without it.")
+	}
 	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
 		return Problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
 	}

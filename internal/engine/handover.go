@@ -19,12 +19,12 @@ func (e *Engine) Adopt(ctx context.Context, name, agent, dir string, adopt sessi
 		return err
 	}
 	return e.decide(ctx, func(b *batch) error {
-		if _, err := b.session(name); err == nil {
+		if _, err := b.session(name); err == nil || IsElsewhere(err) {
 			return Problem(drover.ProblemConflict, "There is a session %s already; give the conversation another name.", name)
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return ErrStore(err)
 		}
-		b.step(session.State{Name: name, Agent: agent, Dir: dir, CreatedAt: b.at}, adopt)
+		b.step(session.State{Name: name, Host: b.Host(), Agent: agent, Dir: dir, CreatedAt: b.at}, adopt)
 		return nil
 	})
 }
@@ -61,6 +61,9 @@ func (b *batch) attach(name string, request drover.AttachRequest, begun bool) (s
 	state, err := b.session(name)
 	if err != nil {
 		return state, sessionError(name, err)
+	}
+	if !b.table.owns(state) {
+		return state, Problem(drover.ProblemConflict, "Session %s is not on this host; `drover status %[1]s` says where it is.", name)
 	}
 	if begun && state.Visit != request.Visit {
 		return state, Problem(drover.ProblemConflict, "The visit to session %s ended while it waited; attach again.", name)

@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 const (
@@ -46,7 +47,7 @@ func (e *Engine) submit(ctx context.Context, j *job) error {
 	case e.jobs <- j:
 		return <-j.done
 	case <-e.stopped:
-		return ErrShuttingDown()
+		return e.errStopped()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -56,7 +57,7 @@ func (e *Engine) submit(ctx context.Context, j *job) error {
 // It then ends every agent, and leaves their work open for the next daemon.
 func (e *Engine) Run(ctx context.Context) {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	backlog := e.process(work, []*job{everySession(session.Restarted{})})
+	backlog := e.process(work, []*job{newsJob(takeUp)})
 
 	timer := time.NewTimer(recheckEvery)
 	shutdown, deadline := ctx.Done(), (<-chan time.Time)(nil)
@@ -67,15 +68,20 @@ func (e *Engine) Run(ctx context.Context) {
 			backlog = e.gather(append(backlog, j))
 		case <-timer.C:
 			e.table.offerDue = true
+		case <-e.nudged:
+			e.table.offerDue = true
 		case <-shutdown:
 			e.shuttingDown, shutdown, deadline = true, nil, time.After(shutdownLimit)
-			backlog = append(backlog, everySession(session.Suspend{}))
+			backlog = append(backlog, newsJob(suspend))
 		case <-deadline:
 			over = true
 		}
 		backlog = e.process(work, backlog)
 		// With a store that fails, waiting would not save the agents' last words.
 		over = over || e.shuttingDown && (len(e.runners)+len(e.chores) == 0 || len(backlog) > 0)
+	}
+	if e.opts.Fleet != nil && len(e.runners)+len(e.chores)+len(backlog) == 0 {
+		e.process(work, []*job{newsJob(leave)}) // If that fails, the lease runs out.
 	}
 
 	for _, j := range backlog {
@@ -86,11 +92,25 @@ func (e *Engine) Run(ctx context.Context) {
 	e.running.Wait()
 }
 
-func everySession(input session.Input) *job {
-	return &job{news: true, done: make(chan error, 1), run: func(b *batch) error {
-		b.stepAll(input)
-		return nil
-	}}
+func newsJob(run func(b *batch) error) *job {
+	return &job{run: run, news: true, done: make(chan error, 1)}
+}
+
+func takeUp(b *batch) error {
+	b.stepAll(session.Restarted{})
+	if b.turn != nil {
+		b.catchUp()
+		for _, state := range b.table.all() {
+			b.fail(b.look(state.Name))
+		}
+		b.table.offerDue = true
+	}
+	return nil
+}
+
+func suspend(b *batch) error {
+	b.stepAll(session.Suspend{})
+	return nil
 }
 
 // arm sets the timer, or stops it if there is nothing to wake for.
@@ -125,28 +145,12 @@ func (e *Engine) gather(jobs []*job) []*job {
 
 // process runs jobs as one batch. It returns those that must run again.
 func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
-	b := e.newBatch(ctx)
-	b.followClock()
-	results := make([]error, len(jobs))
-	for i, j := range jobs {
-		b.actor = j.actor
-		results[i] = j.run(b)
-		b.actor = ""
-		b.offerSlots()
-	}
-	b.offerSlots()
-	b.trimIdleAgents()
-	b.fillOutbox()
-	b.markTimelines()
-
-	err := e.opts.Store.Commit(ctx, b.changes)
-	if e.storeFails = err != nil; e.storeFails {
+	results, err := e.runBatch(ctx, jobs)
+	// A database that is away would fill the log with one error.
+	if err != nil && (!e.storeFails || !store.IsAway(err)) {
 		e.opts.Log.Error("commit failed", "error", err)
-		b.undo()
-	} else {
-		b.perform()
 	}
-	b.release()
+	e.storeFails, e.takenUp = err != nil, e.takenUp || err == nil
 	if working := len(e.table.working)+len(e.table.reviews) > 0; e.working.Swap(working) != working {
 		e.workChanged.Ring()
 	}
@@ -163,6 +167,56 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 		}
 	}
 	return slices.Clip(backlog)
+}
+
+func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, err error) {
+	turn, err := e.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := e.newBatch(ctx, turn)
+	defer b.release()
+	if turn == nil {
+		b.followClock() // The clocks of a fleet are taken to be right.
+	} else if e.takenUp {
+		b.catchUp()
+	}
+	results = make([]error, len(jobs))
+	for i, j := range jobs {
+		b.actor = j.actor
+		results[i] = j.run(b)
+		b.actor = ""
+		b.offerSlots()
+	}
+	b.offerSlots()
+	b.trimIdleAgents()
+	b.fillOutbox()
+	b.markTimelines()
+	b.finishTurn()
+
+	if err = b.fault; err == nil {
+		err = e.opts.Store.Commit(ctx, b.changes)
+	} else {
+		turn.Forgo()
+	}
+	if err != nil {
+		b.undo()
+		return nil, err
+	}
+	b.perform()
+	return results, nil
+}
+
+// errStopped tells a daemon that is ending from a host that is to join again.
+func (e *Engine) errStopped() error {
+	if e.opts.Fleet != nil {
+		select {
+		case <-e.opts.Fleet.Severed():
+			return ErrStore(store.ErrFenced)
+		default:
+		}
+	}
+	return ErrShuttingDown()
 }
 
 // ErrShuttingDown is the answer that has a client try the next daemon.

@@ -25,6 +25,9 @@ func (b *batch) markTimelines() {
 		}
 		mark := recap.Mark{Session: name, At: b.at, Spent: state.Spent.Usage}
 		mark.State, mark.Cause = state.Activity(b.table.holds[accountOf(b.cfg, state)])
+		if state.Host != "" && b.adrift(state) && state.Busy() && !state.Paused() {
+			mark.State, mark.Cause = drover.SessionWaiting, drover.WaitHostAway
+		}
 		if mark.Follows(b.table.marks[name]) {
 			b.changes.Marks = append(b.changes.Marks, mark)
 		}

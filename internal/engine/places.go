@@ -3,10 +3,14 @@ package engine
 import (
 	"context"
 	"sync"
+
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 // A place is where a session works, and with which agent.
-type place struct{ agent, dir string }
+type place struct{ agent, dir, host string }
+
+func placeOf(state session.State) place { return place{state.Agent, state.Dir, state.Host} }
 
 // places has that of each committed session in the table, for those who are not
 // on the loop. It spares each send a read of the store.
@@ -37,5 +41,5 @@ func (e *Engine) placeOf(ctx context.Context, name string) (place, error) {
 		return at, nil
 	}
 	state, err := e.opts.Store.SessionAlone(ctx, name)
-	return place{state.Agent, state.Dir}, err
+	return placeOf(state), err
 }

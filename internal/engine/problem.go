@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,8 +28,23 @@ func Invalid(err error) error {
 
 // ErrStore is the answer to a request that the store failed.
 func ErrStore(err error) error {
+	switch {
+	case IsElsewhere(err):
+		return err
+	case errors.Is(err, store.ErrInDoubt):
+		return ErrShuttingDown() // Any other answer might be untrue, and a client repeats this one.
+	case store.IsAway(err):
+		return awayError{Problem(drover.ProblemStoreUnavailable,
+			"This host cannot reach the fleet's database; try again once it is back, which is safe with the same id.")}
+	}
 	if store.IsFull(err) {
 		return Problem(drover.ProblemStoreUnavailable, "The disk that holds drover's store is full; free some space and try again.")
 	}
 	return Problem(drover.ProblemStoreUnavailable, "drover cannot use its store (%v); check its disk and `drover doctor`, then try again.", err)
 }
+
+// An awayError is a problem that is also a [store.ErrAway].
+type awayError struct{ problem *drover.Problem }
+
+func (e awayError) Error() string   { return e.problem.Detail }
+func (e awayError) Unwrap() []error { return []error{e.problem, store.ErrAway} }

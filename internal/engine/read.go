@@ -25,6 +25,7 @@ type viewer struct {
 	*Engine
 	settings drover.ContinueSettings
 	holds    map[string]account.Hold
+	fleet    store.Hosts
 }
 
 func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
@@ -33,12 +34,13 @@ func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
 	if err := errors.Join(settingsErr, holdsErr); err != nil {
 		return viewer{}, ErrStore(err)
 	}
-	return viewer{e, settings, holds}, nil
+	hosts, err := e.hosts(ctx)
+	return viewer{e, settings, holds, hosts}, err
 }
 
 func (v viewer) world(state session.State) session.World {
 	world := describeWorld(v.config(), v.settings, v.holds, state, v.now())
-	world.ShuttingDown = v.draining()
+	world.ShuttingDown, world.HostWait = v.draining(), hostWait(v.fleet, state)
 	return world
 }
 

@@ -11,6 +11,11 @@ import (
 // Resume lifts a session's pause or halt, and tries now whatever it waits for.
 // Work that a budget halted goes on if there is now room for it.
 func (e *Engine) Resume(ctx context.Context, name string, caller *drover.Caller, raise drover.Raise) (drover.Session, error) {
+	return e.routes.resume(ctx, caller, resumeOrder{name, raise})
+}
+
+func (e *Engine) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Session, error) {
+	name, raise := in.Session, in.Raise
 	if err := normalBudgets(&raise.Budget, &raise.SessionBudget); err != nil {
 		return drover.Session{}, err
 	}

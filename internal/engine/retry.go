@@ -17,7 +17,12 @@ var errAlreadyRetried = errors.New("already retried")
 // already open or has completed, that one is returned and nothing is sent. With
 // another agent the session moves to that, and the message may still be waiting.
 func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Caller) (drover.Message, error) {
-	named, err := e.find(ctx, ref)
+	return e.routes.retry(ctx, caller, retryOrder{ref, agent})
+}
+
+func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryOrder) (drover.Message, error) {
+	agent := in.Agent
+	named, err := e.find(ctx, in.Ref)
 	if err != nil {
 		return drover.Message{}, err
 	}
@@ -34,7 +39,17 @@ func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Ca
 		Session: latest.Session, Agent: cmp.Or(agent, latest.Agent), Dir: latest.Dir, Worktree: latest.WantsWorktree,
 		Policy: latest.Policy, Budget: latest.Budget, Verify: latest.Verify, After: latest.After, Caller: caller,
 	}
-	if stored, err := e.opts.Store.Session(ctx, latest.Session); err == nil {
+	if stored, err := e.opts.Store.Session(ctx, latest.Session); err != nil {
+		wants := latest.Wants
+		if request.Repo, request.Ref, request.Push, request.Labels = wants.Repo, wants.Ref, wants.Push, wants.Labels; wants.Repo != "" {
+			request.Dir = ""
+		}
+	} else if err := e.unlessLiveOn(ctx, stored.Host); err != nil {
+		return drover.Message{}, err
+	} else {
+		if stored.Worktree != nil && stored.Worktree.Repo != "" {
+			request.Dir = "" // It may have come to another host since.
+		}
 		if request.Agent = cmp.Or(agent, stored.Agent); request.Agent != stored.Agent {
 			how.moveTo = agent
 			if err := e.checkNewAgent(stored.State, agent, caller); err != nil {
@@ -72,7 +87,7 @@ func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Ca
 	}
 	message, err := e.send(ctx, request, how)
 	if errors.Is(err, errAlreadyRetried) {
-		return e.Retry(ctx, ref, agent, caller)
+		return e.retryHere(ctx, caller, in)
 	}
 	return message, err
 }
@@ -126,6 +141,11 @@ func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover
 	}
 	if state.Worktree != nil {
 		dir = state.Worktree.From // The worktree may be yet to come.
+	}
+	if !e.table.owns(state) {
+		return nil // Only the host that runs it can tell.
+	} else if state.Worktree != nil && state.Worktree.Repo != "" {
+		dir = e.opts.Home.Dir // So may the clone.
 	}
 	if _, cause := e.opts.Adapters.Plan(cfg, agent, dir, e.callerEnv(caller)); cause.Kind != "" {
 		return Problem(drover.ProblemInvalidRequest, "Agent %s cannot take the work over. %s", agent, rejection.Diagnosis(cause))

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -10,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 type reviewStore interface {
@@ -27,6 +29,9 @@ type reviewTerms struct {
 func (e *Engine) loadReviews(ctx context.Context) error {
 	open, err := e.opts.Store.Reviews(ctx, time.Time{}, 0)
 	for _, state := range open {
+		if state.Host != e.Host() {
+			continue
+		}
 		spent, err := e.opts.Store.ReviewSpent(ctx, state.ID)
 		if err != nil {
 			return err
@@ -61,6 +66,23 @@ func (b *batch) keepReview(state review.State, wasOpen bool) {
 		}
 		b.changes.Events = append(b.changes.Events, event)
 	}
+}
+
+// CheckReviewable says why this host could not review the work of a message that is yet to be sent.
+func (e *Engine) CheckReviewable(ctx context.Context, request drover.Request) error {
+	if err := checkRepo(request); err != nil {
+		return err
+	}
+	state, err := e.opts.Store.SessionAlone(ctx, request.Session)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return e.withLabels(ctx, request.Labels, request.Agent)
+	case err != nil:
+		return ErrStore(err)
+	case state.Need != nil:
+		return Problem(drover.ProblemConflict, "Session %s may yet go to any host, and a review must be on the same; send this once it has begun.", state.Name)
+	}
+	return e.OnlyOn(ctx, state.Host)
 }
 
 // SendReviewed is Send, and opens a review of the message's work in the same

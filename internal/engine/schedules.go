@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -9,14 +11,36 @@ import (
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // KeepSchedule returns once a change is on disk.
 func (e *Engine) KeepSchedule(ctx context.Context, change schedule.Change) error {
 	return e.decide(ctx, func(b *batch) error {
-		b.keepSchedule(change)
-		return nil
+		err := b.unlessStale(change)
+		if err == nil {
+			b.keepSchedule(change)
+		}
+		return err
 	})
+}
+
+// ErrStale means that another host has changed a schedule since it was read.
+var ErrStale = errors.New("the schedule has changed since it was read")
+
+// unlessStale is what lets every host try each slot, and only the first take it.
+func (b *batch) unlessStale(change schedule.Change) error {
+	if b.turn == nil {
+		return nil
+	}
+	stored, err := b.opts.Store.Schedule(b.ctx, change.Name)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return ErrStore(err)
+	case stored.Revision != change.Revision, err == nil && stored.Key != change.Key:
+		return ErrStale
+	}
+	return nil
 }
 
 func (b *batch) keepSchedule(change schedule.Change) {
@@ -39,7 +63,8 @@ func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, chan
 		b.keepSchedule(change.Step(schedule.Answered{Message: message.Message}, b.at))
 		kept = true
 	}
-	message, err := e.send(ctx, request, sending{origin: drover.OriginSchedule, schedule: change.Name, along: along})
+	unless := func(b *batch) error { return b.unlessStale(change) }
+	message, err := e.send(ctx, request, sending{origin: drover.OriginSchedule, schedule: change.Name, unless: unless, along: along})
 	if err == nil && !kept {
 		return message, Problem(drover.ProblemConflict, "Somebody else has used the id %s.", request.ID)
 	}
@@ -59,19 +84,23 @@ func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover
 	}
 	err = e.decide(ctx, func(b *batch) error {
 		state, opens, err := b.sessionFor(sub)
+		var startFault rejection.Cause
+		if opens {
+			startFault, err = b.offerNew(&state, sub)
+		}
 		switch {
 		case err != nil:
 			return err
 		case sub.contentFault.Kind != "":
 			return Problem(drover.ProblemInvalidRequest, "%s", rejection.Diagnosis(sub.contentFault))
-		case opens && sub.startFault.Kind != "":
-			return Problem(drover.ProblemInvalidRequest, "%s", rejection.Diagnosis(sub.startFault))
+		case startFault.Kind != "":
+			return Problem(drover.ProblemInvalidRequest, "%s", rejection.Diagnosis(startFault))
 		case state.Closed:
 			return Problem(drover.ProblemConflict, "Session %s is closed; name another, or none to give each run its own.", state.Name)
 		}
 		work = schedule.Work{Title: sub.message.Title, Agent: state.Agent, Dir: state.Dir, Session: request.Session}
 		if state.Worktree != nil {
-			work.Dir = state.Worktree.From
+			work.Dir = cmp.Or(state.Worktree.Repo, state.Worktree.From)
 		}
 		return b.checkGuards(state, sub)
 	})

@@ -14,7 +14,27 @@ import (
 // Send is the one way in. It returns once the admission is on disk. Its error
 // is a [*drover.Problem], which has the message if the disposition is error.
 func (e *Engine) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
-	return e.send(ctx, request, sending{origin: drover.OriginPerson})
+	return e.sendAnywhere(ctx, request, nil)
+}
+
+func (e *Engine) sendAnywhere(ctx context.Context, request drover.Request, noted *store.ChatChange) (drover.Message, error) {
+	if request.ID == "" && e.opts.Fleet != nil {
+		request.ID = drover.NewMessageID() // It may have to be sent again to another host.
+	}
+	caller := request.Caller
+	request.Caller = nil
+	return e.routes.send(ctx, caller, sendOrder{request, noted})
+}
+
+func (e *Engine) sendHere(ctx context.Context, caller *drover.Caller, in sendOrder) (drover.Message, error) {
+	how := sending{origin: drover.OriginPerson}
+	if in.Chat != nil {
+		how.along = func(b *batch, message *session.Message) {
+			b.changes.Chat = append(b.changes.Chat, in.Chat.Naming(message.Session))
+		}
+	}
+	in.Request.Caller = caller
+	return e.send(ctx, in.Request, how)
 }
 
 // sending is what drover itself adds to a request.
@@ -27,6 +47,8 @@ type sending struct {
 	role session.Role
 	// schedule is the one that the message is a run of.
 	schedule string
+	// unless is asked first, and may refuse.
+	unless func(b *batch) error
 	// along adds to the commit that has the message, whether or not that is admitted.
 	// It is not called for a repeat, or if the disposition is error.
 	along func(b *batch, message *session.Message)
@@ -40,6 +62,11 @@ func (e *Engine) send(ctx context.Context, request drover.Request, how sending) 
 	var message drover.Message
 	var repeat bool
 	err = e.decide(ctx, func(b *batch) (err error) {
+		if how.unless != nil {
+			if err := how.unless(b); err != nil {
+				return err
+			}
+		}
 		if message, repeat, err = b.findRepeat(sub); repeat || err != nil {
 			return err
 		}
@@ -80,8 +107,10 @@ func (e *Engine) notRunning(sub *submission, message drover.Message, err error) 
 	message = sub.message
 	admission.Fail(&message, reason, cause.Detail, e.now())
 	log(slog.LevelWarn, "error", cause.Detail)
-	cause.Message = &message
-	return message, cause
+	if cause.Message = &message; reason == drover.AdmissionIDReused {
+		return message, cause
+	}
+	return message, err
 }
 
 var errIDReused = errors.New("id reused")
@@ -120,6 +149,16 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 func differs(asked, actual string) bool { return asked != "" && asked != actual }
 
 func (b *batch) view(message *session.Message) drover.Message {
-	state := b.table.sessions[message.Session]
-	return state.View(*message, b.world(state))
+	state, loaded := b.table.sessions[message.Session]
+	if b.turn == nil {
+		return state.View(*message, b.world(state))
+	}
+	if !loaded && message.Open() {
+		if state, _ = b.session(message.Session); !state.Busy() {
+			return message.Message // It could not be read, so nothing is said of its wait.
+		}
+	}
+	world := b.world(state)
+	world.ShuttingDown, world.HostWait = b.draining(), hostWait(b.turn.Hosts, state)
+	return state.View(*message, world)
 }

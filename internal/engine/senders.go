@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -37,7 +38,7 @@ func (s senders) allow(id drover.TokenID, perMinute int, now time.Time) bool {
 }
 
 func (b *batch) revoked(id drover.TokenID) bool {
-	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil
+	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil || b.turn != nil && slices.Contains(b.turn.Revoked, id)
 }
 
 func tokenOf(ctx context.Context) session.Token {

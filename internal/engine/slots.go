@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -17,11 +19,28 @@ func (b *batch) offerSlots() {
 	for b.tellFollowers(); b.table.offerDue && b.slotFree(); b.tellFollowers() {
 		b.table.offerDue = false
 		refused := map[lane]bool{}
-		for name := b.table.claims.oldest(refused); name != "" && b.slotFree(); name = b.table.claims.oldest(refused) {
-			b.step(b.table.sessions[name], session.Offer{})
-			if in, stillWaits := b.table.claims.laneOf[name]; stillWaits {
-				refused[in] = true
+		for waiting := range b.unplaced() {
+			if b.offerToClaims(refused, waiting.Since); !b.slotFree() {
+				break
 			}
+			if in := (lane{agent: waiting.Need.Agent}); !refused[in] {
+				refused[in] = b.take(waiting.Session)
+			}
+		}
+		b.offerToClaims(refused, time.Time{})
+	}
+}
+
+// offerToClaims leaves out those that are younger than a time, unless that is zero.
+func (b *batch) offerToClaims(refused map[lane]bool, before time.Time) {
+	for b.slotFree() {
+		oldest := b.table.claims.oldest(refused)
+		if oldest == nil || !before.IsZero() && oldest.at.After(before) {
+			return
+		}
+		b.step(b.table.sessions[oldest.name], session.Offer{})
+		if in, stillWaits := b.table.claims.laneOf[oldest.name]; stillWaits {
+			refused[in] = true
 		}
 	}
 }

@@ -10,12 +10,10 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/identity"
-	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -45,6 +43,8 @@ type submission struct {
 	// one in the folder of any other.
 	worktree *worktree.Plan
 	branch   string
+	// lacksRepo is set if it would have one, were its folder there.
+	lacksRepo bool
 	// contentFault is set if the content is bad, and startFault if the message
 	// would open a session whose agent cannot start.
 	contentFault, startFault rejection.Cause
@@ -92,7 +92,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	sub.token, sub.approves = tokenOf(ctx), identity.From(ctx).Reach(drover.ScopeApprove)
 	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
 	sub.content.Digest = digest(request)
-	return sub, e.place(ctx, cfg, sub, before.Worktree)
+	return sub, e.place(ctx, cfg, sub, before)
 }
 
 func checkRequest(request drover.Request) error {
@@ -113,7 +113,7 @@ func checkRequest(request drover.Request) error {
 			return err
 		}
 	}
-	return cmp.Or(checkID(request.ID), CheckIfBusy(request.IfBusy))
+	return cmp.Or(checkID(request.ID), CheckIfBusy(request.IfBusy), Invalid(placement.CheckLabels(request.Labels)), checkRepo(request))
 }
 
 // CheckIfBusy refuses a policy that does not exist.
@@ -138,47 +138,6 @@ func digest(request drover.Request) string {
 		fmt.Fprintf(hash, "%d:%s%d:%s", len(file.Name), file.Name, len(file.Data), file.Data)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// place settles a message's session, agent and folder. For a session that does
-// not exist yet, it also looks whether the agent could start, so that a person
-// who is about to leave hears of it now. before is the worktree of the message
-// that it comes after, if any.
-func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, before *drover.Worktree) error {
-	request, message := sub.request, &sub.message
-	if request.Session == "" {
-		message.Session = newSessionName(message.Title)
-	} else if at, err := e.placeOf(ctx, request.Session); err == nil {
-		message.Agent, message.Dir, sub.branch = at.agent, at.dir, gate.Branch(at.dir)
-		return nil
-	}
-
-	dir := cmp.Or(request.Dir, request.Caller.Dir)
-	env := e.callerEnv(request.Caller)
-	// Its base is where the work before it ends, unless that is in another repository.
-	follows := request.After != "" && (before == nil || worktree.Follows(ctx, *before, dir, env))
-	if follows && before != nil {
-		dir, request.Worktree = cmp.Or(request.Dir, before.From), true
-	}
-	if dir != "" {
-		message.Dir = home.Resolve(dir)
-	}
-	if request.Agent == "" {
-		request.Agent = launch.DefaultAgent(cfg, message.Dir, env)
-	}
-	if _, err := cfg.Agent(request.Agent); err != nil {
-		return Problem(drover.ProblemInvalidRequest, "%v", err)
-	}
-	message.Agent = request.Agent
-	_, sub.startFault = e.opts.Adapters.Plan(cfg, message.Agent, message.Dir, env)
-	switch {
-	case dir == "":
-	case !request.Worktree:
-		sub.branch = gate.Branch(message.Dir)
-	case sub.startFault.Kind != drover.RejectedLaunchFolderMissing:
-		return e.planWorktree(ctx, sub, env, follows)
-	}
-	return nil
 }
 
 // callerEnv has no secret of drover's own, since even a look at git's status runs filters.

@@ -18,6 +18,8 @@ import (
 // with the indexes that decisions across sessions need. put derives every index
 // from the state, so putting an old state back undoes a step completely.
 type table struct {
+	// host is this one's name. A session of any other is a guest, and is in no index.
+	host     string
 	sessions map[string]session.State
 	holds    map[string]account.Hold
 	settings drover.ContinueSettings
@@ -31,6 +33,11 @@ type table struct {
 	downSince map[string]time.Time
 	// places does too, and is all of the table that others may read.
 	places places
+	// timesOff is the count in the settings that this host's sessions know of.
+	timesOff int
+	// strays have an environment here, and no host when they were last seen.
+	strays       map[string]struct{}
+	straysSeenAt time.Time
 	// clock is the time of the last batch.
 	clock time.Time
 
@@ -64,13 +71,18 @@ func newTable() *table {
 		turns:     map[string]string{},
 		claims:    newClaims(),
 		alarms:    newAlarms(),
+		strays:    map[string]struct{}{},
 		idle:      map[string]time.Time{},
 	}
 }
 
+func (t *table) owns(state session.State) bool { return state.Host == t.host }
+
 func (t *table) put(state session.State, now time.Time) {
 	name := state.Name
-	t.sessions[name] = state
+	if t.sessions[name] = state; !t.owns(state) {
+		state = session.State{Name: name, Dir: state.Dir}
+	}
 
 	if state.Busy() && !state.Paused() {
 		t.working.add(state.Dir, name)
@@ -129,7 +141,7 @@ func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
 	t.marked(changes.Marks)
 	for name, state := range changes.Sessions {
-		t.places.set(name, place{state.Agent, state.Dir})
+		t.places.set(name, placeOf(state))
 	}
 	for id, message := range changes.Messages {
 		if !message.Open() {
@@ -152,6 +164,27 @@ func (t *table) committed(changes *store.Changes) {
 	}
 }
 
+// share takes in what other hosts have committed.
+func (t *table) share(shared store.Shared) {
+	if !maps.EqualFunc(t.holds, shared.Holds, account.Hold.Equal) {
+		clear(t.holds)
+		maps.Copy(t.holds, shared.Holds)
+		t.offerDue = true
+	}
+	t.settings = shared.Settings
+	for _, day := range shared.Days {
+		t.days[day.AccountDay] = day.Spent
+	}
+}
+
+// caughtUp follows the commit of [batch.catchUp].
+func (t *table) caughtUp(shared store.Shared) {
+	t.timesOff = t.settings.TimesOff
+	for _, id := range shared.Revoked {
+		t.senders.revoked[id] = true
+	}
+}
+
 func (t *table) all() []session.State { return slices.Collect(maps.Values(t.sessions)) }
 
 func (t *table) probing(account string) bool {
@@ -168,7 +201,7 @@ func (t *table) probing(account string) bool {
 func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
 	next = t.alarms.next()
 	if len(t.claims.lanes) == 0 {
-		return next, false
+		return next, len(t.strays) > 0
 	}
 	for _, hold := range t.holds {
 		if hold.Until.After(now) && (next.IsZero() || hold.Until.Before(next)) {

@@ -47,6 +47,7 @@ func (e *Engine) RevokeToken(ctx context.Context, ref string) (drover.Token, err
 		token.RevokedAt = &b.at
 		b.keepToken(token, "revoked", identity.From(ctx).Actor)
 		b.stepAll(session.TokenRevoked{ID: token.ID})
+		b.fail(b.stepAdrift(session.TokenRevoked{ID: token.ID}))
 		return nil
 	})
 	return token, err

@@ -64,7 +64,7 @@ func (e *Engine) AuditKey() (drover.AuditKey, error) {
 }
 
 func (e *Engine) auditKey() (ed25519.PrivateKey, error) {
-	key, err := e.receiptKey.Private()
+	key, err := e.opts.AuditKey.Private()
 	if err != nil {
 		return nil, Problem(drover.ProblemStoreUnavailable, "drover cannot use its audit key: %v.", err)
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/drover-sh/drover"
@@ -9,8 +11,15 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// anySession is the key of those who watch all sessions.
-const anySession = ""
+// These are keys for [Engine.Watch] that no session can have as its name.
+const (
+	anySession = ""
+	// Reviews is signalled when any has changed.
+	Reviews = "/reviews"
+	// OthersSchedules and OthersTokens are signalled when another host may have changed one.
+	OthersSchedules = "/schedules"
+	OthersTokens    = "/tokens"
+)
 
 // watchers tell readers when the store is worth reading again. A signal carries
 // no data, so a slow reader costs nothing and misses nothing.
@@ -18,8 +27,10 @@ type watchers struct {
 	mu        sync.Mutex
 	bySession audience[string, struct{}]
 	// Those who wait for a message get its latest record, once that is worth a look.
+	// It is nil if only the store has that.
 	byMessage audience[drover.MessageID, *session.Message]
 	// open has the messages that were last committed with no outcome and no retry.
+	// In a fleet it is nil, since this host does not see every commit.
 	open map[drover.MessageID]struct{}
 }
 
@@ -74,24 +85,57 @@ func (w *watchers) wake(changes *store.Changes) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, message := range changes.Messages {
-		if message.Open() && message.RetriedAs == "" {
+		if !message.Open() || message.RetriedAs != "" {
+			delete(w.open, id)
+			w.give(id, message)
+		} else if w.open != nil {
 			w.open[id] = struct{}{}
-			continue
-		}
-		delete(w.open, id)
-		for watcher := range w.byMessage[id] {
-			select {
-			case <-watcher: // It is out of date.
-			default:
-			}
-			watcher <- message
 		}
 	}
 	for _, event := range changes.Events {
 		w.signal(event.Session)
 	}
+	if len(changes.Reviews) > 0 {
+		w.signal(Reviews)
+	}
 	if len(changes.Events)+len(changes.Reviews)+len(changes.Schedules)+len(changes.Holds) > 0 {
 		w.signal(anySession)
+	}
+}
+
+func (w *watchers) hear(news store.News) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if news.Anything {
+		news.Sessions, news.Messages = slices.Collect(maps.Keys(w.bySession)), slices.Collect(maps.Keys(w.byMessage))
+	}
+	for _, id := range news.Messages {
+		w.give(id, nil)
+	}
+	for _, key := range news.Sessions {
+		w.signal(key)
+	}
+	if news.Reviews {
+		w.signal(Reviews)
+	}
+	if news.Schedules {
+		w.signal(OthersSchedules)
+	}
+	if news.Shared {
+		w.signal(OthersTokens)
+	}
+	if len(news.Sessions) > 0 || news.Shared || news.Reviews || news.Schedules {
+		w.signal(anySession)
+	}
+}
+
+func (w *watchers) give(id drover.MessageID, latest *session.Message) {
+	for watcher := range w.byMessage[id] {
+		select {
+		case <-watcher: // It is out of date.
+		default:
+		}
+		watcher <- latest
 	}
 }
 

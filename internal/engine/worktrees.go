@@ -49,7 +49,7 @@ func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 		return sessionError(name, err)
 	}
 	tree := stored.Worktree
-	if tree == nil || tree.Removed {
+	if tree == nil || tree.Removed || !e.table.owns(stored.State) {
 		return nil
 	}
 	var tidied session.Tidied

@@ -100,7 +100,7 @@ func (s *Service) release(ctx context.Context, name string) error {
 		return nil
 	case err != nil:
 		return engine.ErrStore(err)
-	case !stored.Attached:
+	case !stored.Attached || stored.Host != s.Engine.Host():
 		return nil
 	}
 	path := visitPath(s.Home, stored.Visit)

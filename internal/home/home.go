@@ -95,6 +95,12 @@ func (h Home) Reviews() string { return filepath.Join(h.Dir, "reviews") }
 // Worktrees has the checkouts of the sessions that have their own.
 func (h Home) Worktrees() string { return filepath.Join(h.Dir, "worktrees") }
 
+// Clones has the repositories that sessions named by their URL.
+func (h Home) Clones() string { return filepath.Join(h.Dir, "clones") }
+
+// FleetMark names the host that this home is, once it has joined a fleet.
+func (h Home) FleetMark() string { return filepath.Join(h.Dir, "fleet") }
+
 // Schedules is the folder of the environments that schedules were added in.
 func (h Home) Schedules() string { return filepath.Join(h.Dir, "schedules") }
 

@@ -15,6 +15,12 @@ import (
 	"github.com/drover-sh/drover/internal/durable"
 )
 
+// The purposes of keys.
+const (
+	Audit = "audit"
+	Token = "token"
+)
+
 // A Key is an Ed25519 key in an owner-only file, made when it is first needed.
 // It is safe for concurrent use.
 type Key struct {
@@ -42,17 +48,41 @@ func (k *Key) Private() (ed25519.PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if block, _ := pem.Decode(data); block != nil {
-		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
-		k.private, _ = parsed.(ed25519.PrivateKey)
-	}
-	if k.private == nil {
+	if k.private = parse(data); k.private == nil {
 		return nil, fmt.Errorf("%s is not an Ed25519 key; restore it, or delete it to start with a new one", k.path)
 	}
 	return k.private, nil
 }
 
-func (k *Key) create() ([]byte, error) {
+// Stored returns the key's file as it is, or nil if none has been needed yet.
+func (k *Key) Stored() ([]byte, error) {
+	data, err := os.ReadFile(k.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err == nil {
+		_, err = k.Private()
+	}
+	return data, err
+}
+
+// Of returns a key that is kept elsewhere.
+func Of(data []byte) (*Key, error) {
+	if private := parse(data); private != nil {
+		return &Key{private: private}, nil
+	}
+	return nil, errors.New("it is not an Ed25519 key")
+}
+
+func parse(data []byte) (private ed25519.PrivateKey) {
+	if block, _ := pem.Decode(data); block != nil {
+		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+		private, _ = parsed.(ed25519.PrivateKey)
+	}
+	return private
+}
+
+// Fresh returns a new key as PEM.
+func Fresh() ([]byte, error) {
 	_, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
@@ -61,9 +91,16 @@ func (k *Key) create() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), nil
+}
+
+func (k *Key) create() ([]byte, error) {
+	data, err := Fresh()
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(filepath.Dir(k.path), 0o700); err != nil {
 		return nil, err
 	}
-	data := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 	return data, durable.WriteFile(k.path, data)
 }

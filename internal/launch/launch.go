@@ -113,6 +113,14 @@ func DefaultAgent(cfg config.Config, dir string, env []string) string {
 	}).Name
 }
 
+// Installed names the agents whose programs are there.
+func Installed(cfg config.Config, env []string) []string {
+	return slices.DeleteFunc(cfg.AgentNames(), func(name string) bool {
+		_, err := spec(cfg.Agents[name], "/", env).Resolve()
+		return err != nil
+	})
+}
+
 // Fingerprint changes whenever an agent or its account is configured anew, or
 // its key file is replaced. It may hold secrets, and is only for comparing.
 func Fingerprint(cfg config.Config, name string) string {

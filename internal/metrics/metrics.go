@@ -46,7 +46,7 @@ func New(db *store.Store) *Metrics {
 // Commit runs on the engine's loop, and so takes no lock and allocates nothing.
 func (m *Metrics) Commit(ctx context.Context, changes *store.Changes) error {
 	if changes.Empty() {
-		return nil
+		return m.Store.Commit(ctx, changes) // That ends the turn.
 	}
 	began := time.Now()
 	if err := m.Store.Commit(ctx, changes); err != nil {

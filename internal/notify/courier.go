@@ -57,7 +57,19 @@ func (c *courier) step(ctx context.Context) (time.Duration, error) {
 	}
 	cfg, _ := c.Config.Load()
 	target, configured := cfg.Notify[c.target]
-	if !configured {
+	switch duty := "notify " + c.target; {
+	case !configured && c.Store.Fleet() != nil:
+		// Another host may have the target. If none has, nothing waits for ever.
+		return recheckEvery, errors.Join(c.Store.Release(ctx, duty), c.abandonIfOld(ctx, next))
+	case configured:
+		if mine, err := c.Store.Claim(ctx, duty); err != nil || !mine {
+			return recheckEvery, err
+		}
+		// The last host to have the duty may have sent that one meanwhile.
+		if next, err = c.Store.NextDelivery(ctx, c.target); err != nil {
+			return 0, err
+		}
+	default:
 		// Far enough ahead for what was made before the clock was set back.
 		return 0, c.abandon(ctx, now().AddDate(100, 0, 0), "its target was removed from the config")
 	}
@@ -88,6 +100,13 @@ func (c *courier) save(ctx context.Context) error {
 	// One by one, a dead target's line could grow faster than it is given up.
 	c.prune(ctx)
 	return c.abandon(ctx, now().Add(-notice.Patience), "it waited a day behind others, for which "+string(tried.Error))
+}
+
+func (c *courier) abandonIfOld(ctx context.Context, next drover.Delivery) error {
+	if madeBy := now().Add(-2 * notice.Patience); next.Notification.Timestamp.Before(madeBy) {
+		return c.abandon(ctx, madeBy, "no host that is up has its target in the config")
+	}
+	return nil
 }
 
 func (c *courier) abandon(ctx context.Context, madeBy time.Time, why string) error {

@@ -35,6 +35,8 @@ func (r *run) pruneReview(ctx context.Context, state review.State) error {
 	switch checkouts, _ := os.ReadDir(folder); {
 	case len(checkouts) > 0:
 		reason = fmt.Sprintf("%s may hold a fixer's work", folder)
+	case r.othersFiles(ctx, state.Host):
+		reason = fmt.Sprintf("host %s may hold a fixer's work; prune there", state.Host)
 	case task != "" && !slices.Contains(r.Sessions, task):
 		reason = fmt.Sprintf("session %s, whose work it reviewed, stays", task)
 	case !r.DryRun:
@@ -55,7 +57,7 @@ func (r *run) removeReview(ctx context.Context, id drover.ReviewID) (reason stri
 	var removed bool
 	err = r.Engine.Aside(ctx, func(live engine.Live) (err error) {
 		if !slices.ContainsFunc(live.Reviews, func(changed review.State) bool { return changed.ID == id }) {
-			removed, err = r.Store.PruneReview(context.WithoutCancel(ctx), drover.Event{Time: r.Engine.Now(), Review: id, Actor: r.actor}, r.Before)
+			removed, err = r.Store.PruneReview(context.WithoutCancel(ctx), live.Turn, drover.Event{Time: r.Engine.Now(), Review: id, Actor: r.actor}, r.Before)
 		}
 		return err
 	})

@@ -92,7 +92,9 @@ func (r *run) pruneSession(ctx context.Context, c candidate) (err error) {
 		}
 		return nil
 	}
-	if reason == "" {
+	if tree := c.Worktree; reason == "" && tree != nil && !tree.Removed && r.othersFiles(ctx, c.Host) {
+		reason = fmt.Sprintf("its worktree is on host %s; prune there", c.Host)
+	} else if reason == "" {
 		if err := worktree.Check(ctx, c.Worktree, r.Env); err != nil {
 			reason = fmt.Sprintf("its worktree %s may hold work (%s)", c.Worktree.Path, text.Line(err.Error(), detailLength))
 		}
@@ -110,6 +112,15 @@ func (r *run) pruneSession(ctx context.Context, c candidate) (err error) {
 	return nil
 }
 
+// othersFiles reports whether a host is another, whose files are not given up.
+func (r *run) othersFiles(ctx context.Context, name string) bool {
+	if name == "" || name == r.Engine.Host() {
+		return false
+	}
+	hosts, err := r.Store.Fleet().Hosts(ctx)
+	return err != nil || !hosts.Named(name).Retired
+}
+
 // remove returns a reason if the session stays after all.
 func (r *run) remove(ctx context.Context, c candidate) (reason string, err error) {
 	if c.opened() && (!c.Closed || worktree.Exists(c.Worktree)) {
@@ -122,7 +133,7 @@ func (r *run) remove(ctx context.Context, c candidate) (reason string, err error
 			if reason, err = r.objection(ctx, c, live); reason != "" || err != nil {
 				return err
 			}
-			step := store.PruneStep{Session: c.name, Rows: rowsPerStep, At: r.Engine.Now(), Actor: r.actor}
+			step := store.PruneStep{Session: c.name, Rows: rowsPerStep, At: r.Engine.Now(), Actor: r.actor, Turn: live.Turn}
 			if !c.opened() {
 				step.Rows = math.MaxInt32 // Nothing keeps the name from being taken between two steps.
 			}
@@ -163,6 +174,13 @@ func (r *run) needsNow(ctx context.Context, live engine.Live) (reasons, error) {
 	reviews, reviewsErr := r.Store.Reviews(ctx, time.Time{}, 0)
 	if err := errors.Join(schedulesErr, reviewsErr); err != nil {
 		return nil, err
+	}
+	if live.Turn != nil { // Other hosts have queues too.
+		followers, err := r.Store.OpenFollowers(ctx)
+		if err != nil {
+			return nil, err
+		}
+		live.Messages = append(live.Messages, followers...)
 	}
 	return r.bySession(ctx, retention.NeedsOf(append(schedules, live.Schedules...), append(reviews, live.Reviews...), live.Messages))
 }

@@ -12,26 +12,38 @@ import (
 // Stop returns when nothing of a review is left running. One that has a verdict
 // stays as it is.
 func (s *Service) Stop(ctx context.Context, ref string) (drover.Review, error) {
-	state, err := s.find(ctx, ref)
-	if err != nil {
+	if _, err := s.routes.stop(ctx, nil, ref); err != nil {
 		return drover.Review{}, err
 	}
-	if r := s.running(state.ID); r != nil {
-		if err := r.apply(ctx, review.Stop{}); err != nil {
-			return drover.Review{}, err
-		}
+	return s.Wait(ctx, ref)
+}
+
+func (s *Service) stopHere(ctx context.Context, ref string) (none struct{}, err error) {
+	state, err := s.find(ctx, ref)
+	if err != nil || !state.Open() {
+		return none, err
 	}
-	return s.Wait(ctx, string(state.ID))
+	if r := s.running(state.ID); r != nil {
+		return none, r.apply(ctx, review.Stop{})
+	}
+	return none, s.Engine.OnlyOn(ctx, state.Host)
 }
 
 // Resume takes a review up where it was interrupted. For an open one it raises the
 // budget, and has the workers that wait try now.
 func (s *Service) Resume(ctx context.Context, ref string, caller *drover.Caller, raise drover.Budget) (drover.Review, error) {
-	raise, err := budget.Normal(raise)
+	return s.routes.resume(ctx, caller, resumeOrder{ref, raise})
+}
+
+func (s *Service) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Review, error) {
+	raise, err := budget.Normal(in.Raise)
 	if err != nil {
 		return drover.Review{}, engine.Invalid(err)
 	}
-	state, err := s.find(ctx, ref)
+	state, err := s.find(ctx, in.Ref)
+	if err == nil {
+		err = s.Engine.OnlyOn(ctx, state.Host)
+	}
 	if err == nil {
 		state, err = s.resume(ctx, state.ID, caller, review.Resume{Sender: senderOf(ctx), Raise: raise})
 	}

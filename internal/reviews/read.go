@@ -49,23 +49,29 @@ func (s *Service) viewAfter(ctx context.Context, id drover.ReviewID, err error) 
 
 // Wait returns a review once it has a verdict.
 func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
+	changed, stop := s.Engine.Watch(engine.Reviews)
+	defer stop()
 	for {
 		state, err := s.find(ctx, ref)
-		switch {
-		case err != nil:
+		if err != nil {
 			return drover.Review{}, err
-		case !state.Open():
-			return s.view(ctx, state)
-		case s.life.Err() != nil:
-			return drover.Review{}, engine.ErrShuttingDown()
 		}
 		ref = string(state.ID)
+		if !state.Open() {
+			return s.view(ctx, state)
+		}
+		next := changed
 		if r := s.running(state.ID); r != nil {
-			select {
-			case <-r.done:
-			case <-ctx.Done():
-				return drover.Review{}, ctx.Err()
-			}
+			next = r.done
+		}
+		select {
+		case <-next:
+		case <-s.life.Done():
+		case <-ctx.Done():
+			return drover.Review{}, ctx.Err()
+		}
+		if s.life.Err() != nil {
+			return drover.Review{}, engine.ErrShuttingDown()
 		}
 	}
 }
@@ -117,6 +123,8 @@ func (s *Service) view(ctx context.Context, state review.State) (drover.Review, 
 	}
 	if r := s.running(state.ID); r != nil && view.Open() {
 		view.Activity += drover.OptionalText(r.describeWait())
+	} else if view.Open() && state.Host != s.Engine.Host() && !engine.IsElsewhere(s.Engine.OnlyOn(ctx, state.Host)) {
+		view.Activity += drover.OptionalText(" (waits for host " + state.Host + ", which is away)")
 	}
 	return view, nil
 }

@@ -48,6 +48,8 @@ type Service struct {
 	// mu is held while a review opens or ends, so that it never has two drivers.
 	mu   sync.Mutex
 	runs map[drover.ReviewID]*run
+
+	routes routes
 }
 
 // Open takes up the reviews that the last daemon left. They get on once the engine runs.
@@ -60,8 +62,11 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.routes = s.newRoutes()
 	for _, state := range open {
-		s.drive(state)
+		if state.Host == s.Engine.Host() {
+			s.drive(state)
+		}
 	}
 	folders, _ := os.ReadDir(s.Home.Reviews()) // There is none before the first review.
 	for _, folder := range folders {

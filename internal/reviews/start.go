@@ -64,6 +64,13 @@ func (s *Service) driveUnless(failed bool, state review.State) {
 // Send sends a message whose work is then reviewed and fixed.
 func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
 	request.ID = cmp.Or(request.ID, drover.NewMessageID())
+	caller := request.Caller
+	request.Caller = nil
+	return s.routes.send(ctx, caller, request)
+}
+
+func (s *Service) sendHere(ctx context.Context, caller *drover.Caller, request drover.Request) (drover.Message, error) {
+	request.Caller = caller
 	if sent, err := s.Engine.Message(ctx, string(request.ID)); err == nil && sent.ID == request.ID {
 		return s.Engine.Send(ctx, request) // Admission tells a repeat from a reuse.
 	}
@@ -75,6 +82,9 @@ func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Mess
 func (s *Service) SendBy(ctx context.Context, request drover.Request, send func(context.Context, drover.Request, review.State) (drover.Message, error)) (drover.Message, error) {
 	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
 	asked.Verify = request.Verify
+	if err := s.Engine.CheckReviewable(ctx, request); err != nil {
+		return drover.Message{}, err
+	}
 	if session, err := s.Engine.Session(ctx, request.Session); err == nil {
 		asked.Dir, asked.Agent, asked.Policy = session.Dir, session.Agent, cmp.Or(request.Policy, session.Policy)
 		if session.Worktree != nil {
@@ -181,7 +191,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 		spec, err = s.specify(ctx, cfg, repo, a, request, env)
 	}
 	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
-	return review.New(request.ID, spec, a.Target, now()), engine.Invalid(err)
+	state := review.New(request.ID, spec, a.Target, now())
+	state.Host = s.Engine.Host()
+	return state, engine.Invalid(err)
 }
 
 func senderOf(ctx context.Context) review.Sender {

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/store"
@@ -23,6 +24,17 @@ func (s *Service) Add(ctx context.Context, request drover.ScheduleRequest) (drov
 	caller := cmp.Or(request.Request.Caller, &drover.Caller{})
 	// The environment holds secrets, and stays out of the store.
 	request.Request.Caller = &drover.Caller{Dir: caller.Dir}
+	if s.Engine.Host() != "" {
+		caller = request.Request.Caller // Any host may fire it, and all should do the same.
+	}
+	for {
+		if added, err := s.add(ctx, caller, request); !errors.Is(err, engine.ErrStale) {
+			return added, err
+		}
+	}
+}
+
+func (s *Service) addHere(ctx context.Context, caller *drover.Caller, request drover.ScheduleRequest) (drover.Schedule, error) {
 	digest := digest(request)
 
 	s.mu.Lock()
@@ -50,7 +62,7 @@ func (s *Service) Add(ctx context.Context, request drover.ScheduleRequest) (drov
 		s.removeEnv(state.Key)
 		return drover.Schedule{}, err
 	}
-	s.wake()
+	s.changed.Ring()
 	return state.View(), nil
 }
 
@@ -75,6 +87,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ScheduleRequest, c
 	}
 	state.Key, state.AddedBy, state.Request = rand.Text(), identity.From(ctx).Actor, &request.Request
 	state.Work.OwnEnv = len(caller.Env) > 0
+	if host := s.Engine.Host(); host != "" && trial.Repo == "" && (trial.Worktree || trial.Review) {
+		state.Request.Labels = placement.Named(trial.Labels, host) // Its branches belong in this host's repository.
+	}
 	if request.Request.Session == "" {
 		state.Request.Agent = state.Work.Agent // The default agent may change.
 	}

@@ -25,8 +25,12 @@ func (s *Service) writeEnv(state schedule.State, env []string) error {
 	return nil
 }
 
-// readEnv does not let the daemon's key stand in for the person's.
+// readEnv does not let the daemon's key stand in for the person's. In a fleet, whose
+// hosts share no files, each run has its host's.
 func (s *Service) readEnv(state schedule.State) ([]string, error) {
+	if s.Engine.Host() != "" {
+		return nil, nil
+	}
 	env, err := envfile.Read(s.envPath(state.Key))
 	if err != nil {
 		return nil, engine.ErrStore(err)

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
@@ -31,7 +32,7 @@ func (s *Service) tick(ctx context.Context, name string) error {
 	change := schedule.Change{State: state}.Step(tick, s.Engine.Now())
 	if change.Try != nil {
 		err := s.send(ctx, change)
-		if err == nil || ctx.Err() != nil { // A shutdown uses up no try.
+		if err == nil || ctx.Err() != nil || isOthers(err) || errors.Is(err, store.ErrAway) { // A shutdown uses up no try.
 			return err
 		}
 		s.Log.Warn("a scheduled run was refused", "schedule", name, "error", err)
@@ -63,3 +64,6 @@ func (s *Service) send(ctx context.Context, change schedule.Change) error {
 	})
 	return err
 }
+
+// isOthers reports whether another host has taken a slot, or is the one to.
+func isOthers(err error) bool { return errors.Is(err, engine.ErrStale) || engine.IsElsewhere(err) }

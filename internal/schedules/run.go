@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 const (
@@ -17,48 +19,60 @@ const (
 	recheckEvery = 5 * time.Second
 	// afterFault is the wait for a store that failed. Nothing was taken meanwhile.
 	afterFault = time.Minute
+	// afterOthers is the wait for another host to fire, or for the database to come back.
+	afterOthers = time.Second
 )
 
 // Run fires the schedules until ctx ends.
 func (s *Service) Run(ctx context.Context) {
+	others, stop := s.Engine.Watch(engine.OthersSchedules)
+	defer stop()
 	s.removeStrayEnvs(ctx)
 	for ctx.Err() == nil {
-		states, err := s.round(ctx)
+		states, yielded, err := s.round(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		s.warn(states, err)
-		if err == nil {
-			s.rest(ctx, states)
+		pause := afterOthers
+		if err == nil && !yielded {
+			s.rest(ctx, states, others)
 			continue
+		} else if err != nil && !store.IsAway(err) {
+			s.Log.Error("cannot fire schedules", "error", err)
+			pause = afterFault
 		}
-		s.Log.Error("cannot fire schedules", "error", err)
 		select {
-		case <-time.After(afterFault):
+		case <-time.After(pause):
 		case <-s.changed:
+		case <-others:
 		case <-ctx.Done():
 		}
 	}
 }
 
 // round ticks each schedule that may have news, and returns them all as they are then.
-func (s *Service) round(ctx context.Context) ([]schedule.State, error) {
+// It has yielded if it left any to another host.
+func (s *Service) round(ctx context.Context) (states []schedule.State, yielded bool, faults error) {
 	states, err := s.Store.Schedules(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	var faults error
 	for _, state := range states {
 		if wait, timed := untilDue(s.Engine.Now(), state); timed && wait <= 0 || state.Open() != "" {
-			faults = errors.Join(faults, s.tick(ctx, state.Name))
+			if err := s.tick(ctx, state.Name); isOthers(err) {
+				yielded = true
+			} else {
+				faults = errors.Join(faults, err)
+			}
 		}
 	}
 	states, err = s.Store.Schedules(ctx)
-	return states, errors.Join(faults, err)
+	return states, yielded, errors.Join(faults, err)
 }
 
 // rest returns when a schedule is due or was changed, or a run has ended.
-func (s *Service) rest(ctx context.Context, states []schedule.State) {
+func (s *Service) rest(ctx context.Context, states []schedule.State, others <-chan struct{}) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watchers sync.WaitGroup
 	defer watchers.Wait()
@@ -79,6 +93,8 @@ func (s *Service) rest(ctx context.Context, states []schedule.State) {
 		case <-alarm:
 		case <-s.changed:
 			return
+		case <-others:
+			return
 		case <-ctx.Done():
 			return
 		}
@@ -94,7 +110,7 @@ func (s *Service) watch(ctx context.Context, id drover.MessageID) {
 			return
 		}
 	}
-	s.wake()
+	s.changed.Ring()
 }
 
 // untilDue returns how long the first of some schedules can wait, if a clock decides that.

@@ -1,6 +1,6 @@
 // Package schedules fires schedules. A run is an ordinary message, which is sent
 // in the commit that takes its slot, so a new daemon needs no recovery code and
-// only asks what is due.
+// only asks what is due. In a fleet every host does so, and the first to commit has the slot.
 package schedules
 
 import (
@@ -37,10 +37,15 @@ type Service struct {
 	// changed is signalled when a schedule was changed, or its run has ended.
 	changed  bell.Bell
 	warnings atomic.Pointer[[]string]
+	add      engine.Route[drover.ScheduleRequest, drover.Schedule]
 }
 
 // New returns a service that fires nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{Options: opts, changed: bell.New()} }
+func New(opts Options) *Service {
+	s := &Service{Options: opts, changed: bell.New()}
+	s.add = engine.NewRoute(opts.Engine, "add-schedule", s.addHere)
+	return s
+}
 
 // Warnings name the schedules that do not fire, though no person paused them.
 func (s *Service) Warnings() []string {
@@ -73,13 +78,17 @@ func (s *Service) Schedule(ctx context.Context, name string) (drover.Schedule, e
 func (s *Service) Steer(ctx context.Context, name string, input schedule.Input) (drover.Schedule, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state, err := s.find(ctx, name)
-	if err != nil {
-		return drover.Schedule{}, err
+	defer s.changed.Ring()
+	for {
+		state, err := s.find(ctx, name)
+		if err != nil {
+			return drover.Schedule{}, err
+		}
+		change := schedule.Change{State: state}.Step(input, s.Engine.Now())
+		if err := s.keep(ctx, change); !errors.Is(err, engine.ErrStale) {
+			return change.View(), err
+		}
 	}
-	defer s.wake()
-	change := schedule.Change{State: state}.Step(input, s.Engine.Now())
-	return change.View(), s.keep(ctx, change)
 }
 
 func (s *Service) find(ctx context.Context, name string) (schedule.State, error) {
@@ -98,8 +107,4 @@ func (s *Service) keep(ctx context.Context, change schedule.Change) error {
 		s.removeEnv(change.Key)
 	}
 	return err
-}
-
-func (s *Service) wake() {
-	s.changed.Ring()
 }

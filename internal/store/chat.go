@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/chat"
@@ -23,6 +25,19 @@ type ChatChange struct {
 	// Watch adds channels, with the first id that counts in each. Unwatch removes some.
 	Watch   map[chat.ID]chat.ID
 	Unwatch []chat.ID
+}
+
+// Naming returns the change with a session as its last place's, and as the name of
+// any thread that it opens without one.
+func (c ChatChange) Naming(session string) ChatChange {
+	c.Places, c.Posts = slices.Clone(c.Places), slices.Clone(c.Posts)
+	c.Places[len(c.Places)-1].Session = session
+	for i, post := range c.Posts {
+		if post.Kind == chat.PostOpen {
+			c.Posts[i].Text = cmp.Or(post.Text, session)
+		}
+	}
+	return c
 }
 
 // A ChatPlace is what the bridge remembers of a channel or a thread.

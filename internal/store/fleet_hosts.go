@@ -184,3 +184,9 @@ func (f *Fleet) BusyOn(ctx context.Context) (map[string]int, error) {
 	return first(collect(ctx, f.store.readers, wholeRecord[map[string]int],
 		`SELECT coalesce(json_object_agg(host, n), '{}') FROM (SELECT host, count(*) AS n FROM sessions WHERE busy GROUP BY host) counts`))
 }
+
+// StillUnplaced picks the sessions that have open work and no host.
+func (f *Fleet) StillUnplaced(ctx context.Context, names []string) (map[string]bool, error) {
+	return first(collect(ctx, f.store.readers, wholeRecord[map[string]bool],
+		`SELECT coalesce(json_object_agg(name, true), '{}') FROM sessions WHERE name = ANY ($1) AND busy AND host = ''`, names))
+}

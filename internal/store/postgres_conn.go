@@ -38,6 +38,14 @@ func IsNoDatabase(err error) bool { return codeOf(err) == "3D000" }
 // IsNotAllowed reports whether the user lacks a right in the database.
 func IsNotAllowed(err error) bool { return codeOf(err) == "42501" }
 
+// WordsOf returns PostgreSQL's own sentence in an error, if it has one.
+func WordsOf(err error) string {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.Message
+	}
+	return ""
+}
+
 func codeOf(err error) string {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return refusal.Code

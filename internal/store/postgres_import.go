@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -30,8 +29,8 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 		return nil, err
 	}
 	defer conn.Close(ctx)
-	rows := map[string]int64{}
-	return rows, pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+	rows, committing := map[string]int64{}, false
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		if err := claimEmpty(ctx, tx); err != nil {
 			return err
 		}
@@ -40,13 +39,13 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 				return fmt.Errorf("copy %s: %w", table, err)
 			}
 		}
-		followers, err := from.Followers(ctx, time.Now())
+		followers, err := from.OpenFollowers(ctx)
 		if err != nil {
 			return err
 		}
 		rest := &pgx.Batch{}
 		for _, message := range followers {
-			if message.Open() && message.Awaits {
+			if message.Awaits {
 				rest.Queue(insertFollower, string(message.After), message.Session)
 			}
 		}
@@ -55,8 +54,14 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 		}
 		rest.Queue(`INSERT INTO hosts (name, fence, instance, away, draining, retired, seen_at, lease_until, turn, load, record)
 			VALUES ($1, 0, '', true, false, false, `+nowMicro+`, 0, 0, '{}', $2)`, f.Host, jsonOf(&profile))
-		return tx.SendBatch(ctx, rest).Close()
+		err = tx.SendBatch(ctx, rest).Close()
+		committing = err == nil
+		return err
 	})
+	if err != nil && committing {
+		return nil, ErrInDoubt
+	}
+	return rows, err
 }
 
 // claimEmpty keeps hosts from joining until the transaction ends.

@@ -42,6 +42,11 @@ func (s *Store) Followers(ctx context.Context, since time.Time) ([]*session.Mess
 		`SELECT record FROM messages WHERE (outcome IS NULL OR created_at >= $1) AND record LIKE '%"after":%'`, since.UnixMicro())
 }
 
+// OpenFollowers reads only those that are open.
+func (s *Store) OpenFollowers(ctx context.Context) ([]*session.Message, error) {
+	return collect(ctx, s.readers, wholeRecord[*session.Message], `SELECT record FROM messages WHERE outcome IS NULL AND record LIKE '%"after":%'`)
+}
+
 // SessionOf names a message's session, and nothing if there is no such message.
 func (s *Store) SessionOf(ctx context.Context, id drover.MessageID) (string, error) {
 	return orZero(first(collect(ctx, s.readers, oneColumn[string], `SELECT session FROM messages WHERE id = $1`, string(id))))

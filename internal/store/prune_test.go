@@ -32,38 +32,47 @@ func fill(t *testing.T, s *Store, name string, thread chat.ID) {
 	})
 }
 
+func tables(t *testing.T, s *Store) []string {
+	query := `SELECT name FROM sqlite_schema WHERE type = 'table'`
+	if s.fleet != nil {
+		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
+	}
+	return must(collect(t.Context(), s.readers, oneColumn[string], query))(t)
+}
+
 func rowCounts(t *testing.T, s *Store) map[string]int {
 	counts := map[string]int{}
-	for _, table := range must(collect(t.Context(), s.readers, oneColumn[string], `SELECT name FROM sqlite_schema WHERE type = 'table'`))(t) {
+	for _, table := range tables(t, s) {
 		counts[table] = must(first(collect(t.Context(), s.readers, oneColumn[int], `SELECT count(*) FROM `+table)))(t)
 	}
 	return counts
 }
 
 func TestPruningInStepsRemovesAllOfOneSessionAndNoMore(t *testing.T) {
-	s, _ := open(t)
-	fill(t, s, "a-b", 2)
-	fill(t, s, "A_B", 3)
-	want := maps.Clone(rowCounts(t, s))
-	fill(t, s, "a_b", 4)
-	head := must(trailHead(t.Context(), s.readers, "a_b"))(t)
+	onBoth(t, func(t *testing.T, s *Store) {
+		fill(t, s, "a-b", 2)
+		fill(t, s, "A_B", 3)
+		want := maps.Clone(rowCounts(t, s))
+		fill(t, s, "a_b", 4)
+		head := must(trailHead(t.Context(), s.readers, "a_b"))(t)
 
-	steps := 1
-	for ; !must(s.PruneSession(t.Context(), PruneStep{Session: "a_b", Rows: 10, At: now}))(t); steps++ {
-		must(s.Session(t.Context(), "a_b"))(t)
-	}
-	check(t, true, steps > 5)
-	want["chat_places"]++
-	want["events"] += 2
-	want["trail"] += 2
-	check(t, want, rowCounts(t, s))
-	check(t, ChatPlace{Place: chat.Place{ID: 4, Parent: 1}, Heard: 99}, must(s.ChatPlace(t.Context(), 4))(t))
+		steps := 1
+		for ; !must(s.PruneSession(t.Context(), PruneStep{Session: "a_b", Rows: 10, At: now}))(t); steps++ {
+			must(s.Session(t.Context(), "a_b"))(t)
+		}
+		check(t, true, steps > 5)
+		want["chat_places"]++
+		want["events"] += 2
+		want["trail"] += 2
+		check(t, want, rowCounts(t, s))
+		check(t, ChatPlace{Place: chat.Place{ID: 4, Parent: 1}, Heard: 99}, must(s.ChatPlace(t.Context(), 4))(t))
 
-	pruned := &drover.Pruned{Session: "a_b", TrailLength: 25, TrailHash: head.Hash}
-	check(t, []drover.Event{
-		{Cursor: "76", Time: now, Type: drover.EventPruned, Rule: "begun", Pruned: pruned},
-		{Cursor: "77", Time: now, Type: drover.EventPruned, Rule: "removed", Pruned: pruned},
-	}, must(s.Events(t.Context(), EventFilter{After: "50"}, 100))(t))
+		pruned := &drover.Pruned{Session: "a_b", TrailLength: 25, TrailHash: head.Hash}
+		check(t, []drover.Event{
+			{Cursor: "76", Time: now, Type: drover.EventPruned, Rule: "begun", Pruned: pruned},
+			{Cursor: "77", Time: now, Type: drover.EventPruned, Rule: "removed", Pruned: pruned},
+		}, must(s.Events(t.Context(), EventFilter{After: "50"}, 100))(t))
+	})
 }
 
 func TestAnOlderStoreShrinksInStepsOnceItIsRewritten(t *testing.T) {

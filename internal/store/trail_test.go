@@ -34,53 +34,56 @@ func verifiedTrail(t *testing.T, s *Store, name string) (drover.AuditReceipt, []
 }
 
 func TestEachSessionAndTheDaemonHaveAChain(t *testing.T) {
-	s, _ := open(t)
-	state := session.State{Name: "s"}
-	state.Spent.Usage = drover.Usage{Tokens: 7, CostMicroUSD: 8, ToolCalls: 9}
-	for _, stop := range []drover.StopReason{drover.StopNormal, drover.StopBudgetExceeded} {
-		commit(t, s, func(c *Changes) {
-			c.Sessions["s"] = state
-			c.Events = []drover.Event{
-				{Type: drover.EventText, Session: "s"},
-				{Type: drover.EventOutcome, Session: "s", StopReasonID: &stop},
-				{Type: drover.EventAdmission, Session: "never-opened"},
-				{Type: drover.EventToken, Rule: "created"},
-				{Type: drover.EventResumed, Session: "s", Actor: audit.StopMark},
-				{Type: drover.EventUsage, Session: "s"},
-			}
-		})
-	}
-	receipt, cursors := verifiedTrail(t, s, "s")
-	check(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
-	check(t, state.Spent.Usage, receipt.Totals)
-	check(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
+	onBoth(t, func(t *testing.T, s *Store) {
+		state := session.State{Name: "s"}
+		state.Spent.Usage = drover.Usage{Tokens: 7, CostMicroUSD: 8, ToolCalls: 9}
+		for _, stop := range []drover.StopReason{drover.StopNormal, drover.StopBudgetExceeded} {
+			commit(t, s, func(c *Changes) {
+				c.Sessions["s"] = state
+				c.Events = []drover.Event{
+					{Type: drover.EventText, Session: "s"},
+					{Type: drover.EventOutcome, Session: "s", StopReasonID: &stop},
+					{Type: drover.EventAdmission, Session: "never-opened"},
+					{Type: drover.EventToken, Rule: "created"},
+					{Type: drover.EventResumed, Session: "s", Actor: audit.StopMark},
+					{Type: drover.EventUsage, Session: "s"},
+				}
+			})
+		}
+		receipt, cursors := verifiedTrail(t, s, "s")
+		check(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
+		check(t, state.Spent.Usage, receipt.Totals)
+		check(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
 
-	receipt, cursors = verifiedTrail(t, s, "never-opened")
-	check(t, []drover.Cursor{"3", "9"}, cursors)
-	check(t, nil, receipt.StopReasonID)
-	_, cursors = verifiedTrail(t, s, "")
-	check(t, []drover.Cursor{"4", "10"}, cursors)
+		receipt, cursors = verifiedTrail(t, s, "never-opened")
+		check(t, []drover.Cursor{"3", "9"}, cursors)
+		check(t, nil, receipt.StopReasonID)
+		_, cursors = verifiedTrail(t, s, "")
+		check(t, []drover.Cursor{"4", "10"}, cursors)
+	})
 }
 
 func TestOnlyWhatExistsHasAnEmptyTrail(t *testing.T) {
-	s, _ := open(t)
-	commit(t, s, func(c *Changes) { c.Sessions["old"] = session.State{Name: "old"} })
-	for _, name := range []string{"", "old"} {
-		receipt, _ := verifiedTrail(t, s, name)
-		check(t, 0, receipt.Length)
-	}
-	if _, err := s.TrailStanding(t.Context(), "other"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("got %v", err)
-	}
+	onBoth(t, func(t *testing.T, s *Store) {
+		commit(t, s, func(c *Changes) { c.Sessions["old"] = session.State{Name: "old"} })
+		for _, name := range []string{"", "old"} {
+			receipt, _ := verifiedTrail(t, s, name)
+			check(t, 0, receipt.Length)
+		}
+		if _, err := s.TrailStanding(t.Context(), "other"); !errors.Is(err, ErrNotFound) {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestAnEventThatCannotReachTheTrailIsNotJournaled(t *testing.T) {
-	s, _ := open(t)
-	must(s.writer.ExecContext(t.Context(), `DROP TABLE trail`))(t)
-	changes := NewChanges(now)
-	changes.Events = []drover.Event{{Type: drover.EventAdmission, Session: "s"}}
-	if s.Commit(t.Context(), changes) == nil {
-		t.Error("the commit went through")
-	}
-	check(t, 0, len(must(s.Events(t.Context(), EventFilter{}, 10))(t)))
+	onBoth(t, func(t *testing.T, s *Store) {
+		must(s.writer.ExecContext(t.Context(), `DROP TABLE trail`))(t)
+		changes := NewChanges(now)
+		changes.Events = []drover.Event{{Type: drover.EventAdmission, Session: "s"}}
+		if s.Commit(t.Context(), changes) == nil {
+			t.Error("the commit went through")
+		}
+		check(t, 0, len(must(s.Events(t.Context(), EventFilter{}, 10))(t)))
+	})
 }

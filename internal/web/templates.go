@@ -32,7 +32,7 @@ func functions() template.FuncMap {
 		"render": render, "path": pathOf, "plain": plain, "sentence": sentence, "markdown": markdown, "diffLines": diffLines,
 		"clock": clock, "countdown": countdown, "tickLabel": tickLabel,
 		"standing": standing, "sessionStanding": sessionStanding, "reviewStanding": reviewStanding, "delivery": delivery, "needBadge": needBadge,
-		"count": words.Count[int], "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
+		"count": words.Count[int], "agentOn": words.AgentOn, "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
 		"check": words.Check, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
 		"line": text.Line, "gist": words.Gist, "tally": report.Tally, "place": report.Place, "notes": report.Notes, "sources": report.Sources, "short": report.Short,
 		"resumeLabel": resumeLabel, "overflow": overflow,

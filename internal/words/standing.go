@@ -66,3 +66,17 @@ func NeedTone(need drover.Need) Tone {
 	}
 	return Bad
 }
+
+// HostTone is that of a host's state.
+func HostTone(state drover.HostState) Tone {
+	switch state {
+	case drover.HostUp:
+		return Good
+	case drover.HostDraining:
+		return Warning
+	case drover.HostAway:
+		return Bad
+	default:
+		return Quiet
+	}
+}

@@ -57,6 +57,9 @@ func Branch(branch *drover.Branch) string {
 	if branch == nil || branch.Head == "" {
 		return ""
 	}
+	if branch.Pushed {
+		return Facts("branch "+branch.Name, Size(*branch), "pushed")
+	}
 	return Facts("branch "+branch.Name, Size(*branch))
 }
 
@@ -83,6 +86,14 @@ func Check(check drover.Check) string {
 
 // Tool names a call's tool.
 func Tool(call drover.ToolCall) string { return cmp.Or(call.Name, string(call.Kind), "tool") }
+
+// AgentOn names an agent with its host, if it has one.
+func AgentOn(agent, host string) string {
+	if host == "" {
+		return agent
+	}
+	return agent + "github.com/drover-sh/drover" + host
+}
 
 // Cause completes "waiting for".
 func Cause(cause drover.WaitCause) string {

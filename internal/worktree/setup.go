@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,15 +46,13 @@ func (s Setup) Run(ctx context.Context) error {
 	if tree, err := open(ctx, s.Tree, s.Env); err == nil && tree.Whole() && tree.Furnished() {
 		return nil
 	}
-	from, err := git.Open(ctx, s.Tree.From, s.Env)
+	from, base, err := s.source(ctx)
 	if err != nil {
 		return err
 	}
 	if s.Tree.Base == "" {
-		if s.Tree.Base, err = from.Resolve(ctx, "HEAD"); err != nil {
-			return err
-		}
-		s.Based(s.Tree.Base)
+		s.Tree.Base = base
+		s.Based(base)
 	}
 	if err := from.Checkout(ctx, s.Tree.Path, s.Tree.Base, git.CheckoutOptions{Branch: s.Tree.Branch}); err != nil {
 		return err
@@ -76,7 +75,19 @@ func (s Setup) Run(ctx context.Context) error {
 	return tree.MarkFurnished(ctx)
 }
 
-// furnish takes its command from the person's checkout, and never from a branch that an agent wrote.
+// source returns the repository that the worktree is of, and where a new one would start.
+func (s Setup) source(ctx context.Context) (from *git.Repo, base string, err error) {
+	if s.Tree.Repo != "" {
+		return git.Clone(ctx, s.Tree.From, s.Tree.Repo, cmp.Or(s.Tree.Base, s.Tree.Ref, "HEAD"), s.Env)
+	}
+	if from, err = git.Open(ctx, s.Tree.From, s.Env); err == nil && s.Tree.Base == "" {
+		base, err = from.Resolve(ctx, "HEAD")
+	}
+	return from, base, err
+}
+
+// furnish takes its command from the person's checkout, and never from a branch that an
+// agent wrote. A clone has no files, so there it is the config's alone.
 func (s Setup) furnish(ctx context.Context, root string) error {
 	path := filepath.Join(root, config.RepoFile)
 	data, err := os.ReadFile(path)

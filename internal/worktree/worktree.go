@@ -21,6 +21,8 @@ const branchPrefix = "drover/"
 type Plan struct {
 	// From is the person's folder, and Base its commit.
 	From, Base string
+	// Repo is set if From is to be a clone. Without a Ref, the work before it gives the base.
+	Repo, Ref string
 	// LeavesWork is set if From has uncommitted changes, which stay behind.
 	LeavesWork bool
 	inside     string
@@ -52,7 +54,7 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 
 // For returns a session's worktree, and the folder in it that stands for From.
 func (p Plan) For(h home.Home, session string) (tree *drover.Worktree, dir string) {
-	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: branchPrefix + session, From: p.From, Base: p.Base}
+	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: branchPrefix + session, From: p.From, Base: p.Base, Repo: p.Repo, Ref: p.Ref}
 	return tree, filepath.Join(tree.Path, p.inside)
 }
 
@@ -133,7 +135,9 @@ func Remove(ctx context.Context, tree drover.Worktree, env []string) error {
 		}
 	}
 	from, err := git.Open(ctx, tree.From, env)
-	if err != nil {
+	if err != nil && tree.Repo != "" && Missing(tree.Path) {
+		return nil // The clone never came.
+	} else if err != nil {
 		return err
 	}
 	if _, err := from.RemoveCheckout(ctx, tree.Path, true); err != nil {

@@ -52,3 +52,8 @@ func (h Hold) TryNow(now time.Time) Hold {
 	}
 	return h
 }
+
+// Equal compares times as instants.
+func (h Hold) Equal(other Hold) bool {
+	return h.Class == other.Class && h.Label == other.Label && h.Until.Equal(other.Until)
+}

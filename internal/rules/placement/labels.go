@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -76,6 +77,14 @@ func CheckLabels(labels drover.Labels) error {
 		}
 	}
 	return nil
+}
+
+// CheckOwnLabels is CheckLabels for those that a host gives itself.
+func CheckOwnLabels(labels drover.Labels) error {
+	if _, named := labels[HostLabel]; named {
+		return errors.New("the label host is always the host's name; leave it out")
+	}
+	return CheckLabels(labels)
 }
 
 // CheckName refuses what cannot be a host's name.

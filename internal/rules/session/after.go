@@ -31,7 +31,7 @@ func (s *step) follow(message *Message, before drover.Message) {
 		return
 	}
 	s.Branch = "" // The work before it may have switched, and it is meant to follow.
-	if before.Branch != nil {
+	if before.Branch != nil && (s.Worktree == nil || s.Worktree.Ref == "") {
 		s.base(before.Branch.Head)
 		if s.Need != nil && s.Worktree != nil && before.Host != "" {
 			s.Need = new(s.Need.On(before.Host)) // Only its clone has that commit.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -49,6 +50,9 @@ func (in Move) apply(s *step) {
 	s.endAgent()
 	s.Agent, s.Model, s.Payer, s.LoginDir = in.Agent, "", "", ""
 	s.Conversation, s.Established, s.Doubt, s.LeftOff = "", false, "", Pause{}
+	if s.Need != nil {
+		s.Need = &placement.Need{Agent: in.Agent, Labels: s.Need.Labels}
+	}
 	s.CostBefore = s.Spent.CostMicroUSD
 	for _, message := range s.Queue {
 		message = s.edit(message)

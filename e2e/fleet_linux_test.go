@@ -1,0 +1,195 @@
+package e2e_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/pgtest"
+)
+
+func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
+	f := newFleet(t)
+	rare := fmt.Sprintf("agents.rare = { kind = 'acp', command = [%q, 'scripted-agent'] }", plainBinary())
+	a := f.add("a", "max_parallel = 1").serve()
+	b := f.add("b", "max_parallel = 1", "--label", "gpu=yes").serve()
+	c := f.add("c", "max_parallel = 1\n"+rare).serve()
+
+	// Only the host that it is typed on gets a command's environment.
+	typed, whose := a.with("WHOSE=the-persons-shell"), "!answer echo $WHOSE"
+	for want, flags := range map[string][]string{"a the-persons-shell": nil, "b daemon-b": {"--label", "gpu=yes"}, "c daemon-c": {"-a", "rare"}} {
+		m := typed.message(0, append([]string{"run", whose}, flags...)...)
+		f.equal(want, m.Host+" "+strings.TrimSpace(m.Text))
+		again := c.with("WHOSE=another-shell").message(0, "run", "-s", m.Session, "!say it stays")
+		f.equal(m.Host, again.Host)
+	}
+	f.equal([]bool{true, false, false}, []bool{f.holds("daemon-b"), f.holds("another-shell"), f.holds(pgtest.Password)})
+
+	taken := map[string]string{}
+	for _, name := range []string{"one", "two", "three"} {
+		a.exits(0, "send", "-s", name, "!say begun\n!await go-"+name)
+		b.sees(name, "begun")
+		taken[c.session("status", name).Host] = name
+	}
+	f.equal(3, len(taken))
+	last := a.message(0, "send", "fourth")
+	f.equal([]any{drover.AdmissionNoFreeSlot, ""}, []any{last.AdmissionReason, b.session("status", last.Session).Host})
+	f.contains(c.exits(0, "host", "list").stdout.String(), "1 of 1", "gpu=yes", "rare, scripted")
+	f.contains(c.exits(0, "status").stdout.String(), "scripted@b", "no host that suits has a free slot")
+
+	// A host that drains finishes its own, and leaves the rest.
+	f.contains(a.exits(0, "host", "drain", "b").stdout.String(), "draining, and has open work in 1 session")
+	f.write("go-"+taken["b"], "")
+	f.equal("b", a.message(0, "run", "-s", taken["b"], "--if-busy", "queue", "more").Host)
+	f.write("go-"+taken["c"], "")
+	f.equal("c", a.message(0, "wait", string(last.ID)).Host)
+	picky := a.message(0, "send", "--label", "gpu=yes", "picky")
+	f.contains(picky.Wait.Label, "b is draining")
+	c.exits(0, "host", "resume", "b")
+	f.equal("b", c.message(0, "wait", string(picky.ID)).Host)
+
+	a.refuses(2, []string{"send", "--label", "gpu=no", "hi"}, "No host has gpu=no", "drover host list")
+	a.refuses(2, []string{"send", "--label", "gpu=yes", "-a", "rare", "hi"}, `No host with gpu=yes has agent "rare"`)
+	a.refuses(2, []string{"send", "-s", taken["c"], "--label", "gpu=yes", "hi"}, "is not on a host with gpu=yes")
+	f.equal(drover.RejectedLaunchFolderMissing, a.message(3, "run", "-C", "nowhere", "hi").Rejection.Kind)
+}
+
+func TestFleetIsSteeredFromAnyHost(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", quickContinues).serve(), f.add("b", quickContinues).serve()
+	c := f.add("c", quickContinues, "--listen", "127.0.0.1:0").serve()
+	secret := a.token("mate", "--scope", "read,send,approve")
+	mate := c.elsewhere(c.daemon().URL, secret)
+
+	asks := a.sends(b, "s", "!tool execute make\n!say made", "--policy", "ask")
+	mate.sees("s", `"type":"approval"`)
+	mate.exits(0, "approve", string(a.session("status", "s").Approvals[0].ID))
+	f.equal("made", mate.message(0, "wait", string(asks.ID)).Text)
+
+	hangs := mate.message(0, "send", "-s", "s", "!say stuck\n!hang")
+	behind, follower := a.message(0, "send", "-s", "s", "behind"), a.sends(c, "follower", "never", "--after", string(hangs.ID))
+	a.sees("s", "stuck")
+	f.equal(drover.OutcomeRejected, c.message(0, "cancel", string(behind.ID)).Outcome)
+	f.equal(drover.SessionIdle, a.session("stop", "s").State)
+	f.equal(0, len(b.agentProcesses()))
+	f.equal(drover.AdmissionAfterFailed, b.message(3, "wait", string(follower.ID)).AdmissionReason)
+	f.equal("b", c.message(0, "wait", string(c.message(0, "retry", string(behind.ID)).ID)).Host)
+
+	first := a.sends(a, "first", "!await go")
+	second := b.sends(c, "second", "!say after", "--after", string(first.ID))
+	f.write("go", "")
+	f.equal("c", a.message(0, "wait", string(second.ID)).Host)
+
+	// A token that one host revokes ends its stream on another, and its work on a third.
+	theirs := mate.message(0, "send", "-s", "s", "!say theirs\n!hang")
+	stream := mate.start("log", "s", "-f")
+	stream.await(stream.stdout, "theirs")
+	a.exits(0, "token", "revoke", string(decode[[]drover.Token](a.exits(0, "token", "list", "--json"))[0].ID))
+	f.contains(stream.ends(1).stderr.String(), "revoked")
+	f.equal(drover.OutcomeHalted, a.message(4, "wait", string(theirs.ID)).Outcome)
+
+	f.equal(drover.SessionClosed, c.session("close", "s").State)
+	c.saveTrail("s")
+	f.equal(c.read("key"), a.saveAudit("key", "key"))
+	c.verifyTrail(0)
+	f.contains(strings.Join(a.prune("--older-than", "1ms", "--idle").Sessions, " "), "first", "s second")
+}
+
+func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
+	f := newFleet(t)
+	mat := f.doormat()
+	settings := fmt.Sprintf("%sbudget.day.cost = 1\nnotify.hook = { kind = 'ntfy', url = %q, on = ['finished'] }", quickContinues, mat.URL+"/topic")
+	a, b, c := f.add("a", settings), f.add("b", settings), f.add("c", settings)
+	d := a.addDiscord()
+	_, bridge, _ := strings.Cut(a.read(filepath.Join(a.home, "config.toml")), "[discord]")
+	b.configure(b.read(filepath.Join(b.home, "config.toml")) + "[discord]" + bridge)
+	a.serve()
+	d.AwaitBot()
+	b.serve()
+	c.serve()
+
+	limited := a.sends(a, "limited", "!limit 100h\n!say over")
+	c.sees("limited", `"class":"usage_limit"`)
+	held := b.sends(b, "held", "!say free")
+	f.equal(drover.AdmissionAccountHeld, held.AdmissionReason)
+	c.exits(0, "resume", "--account", "scripted")
+	f.equal([]string{"over", "free"}, []string{c.message(0, "wait", string(limited.ID)).Text, c.message(0, "wait", string(held.ID)).Text})
+
+	// The bridge passes to b, which has the thread's session stay on a.
+	task := d.task("!say one")
+	f.equal("one", task.AwaitReply().Text)
+	a.end(syscall.SIGTERM)
+	reply := task.Thread().Say(chatOwner, "!say two")
+	b.eventually(patience, "b has heard it", func() bool {
+		m, _ := b.client.Message(f.Context(), drover.MessageID("discord-"+reply.ID))
+		return m.Wait != nil && m.Wait.Cause == drover.WaitHostAway
+	})
+	a.serve()
+	f.equal("two", reply.AwaitReply().Text)
+	f.equal([]string{"one", "two"}, task.Thread().Posts())
+
+	a.exits(0, "wait", string(a.sends(b, "spender", "!usage 0 0.6").ID))
+	a.exits(4, "wait", string(a.sends(c, "last", "!usage 0 0.6\n!hang").ID))
+	f.equal(drover.AdmissionBudgetSpent, a.message(3, "send", "hi").AdmissionReason)
+
+	f.eventually(patience, "the outbox is empty", func() bool {
+		return f.server.Count(f.database, `SELECT count(*) FROM outbox WHERE state <> 'sent'`) == 0
+	})
+	f.equal(5, len(mat.mail))
+	c.reconfigure("budget.day.cost = 1", "budget.day.cost = 2")
+	a.awaitWarning("Hosts a and c differ in their daily budget for account scripted")
+}
+
+func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
+	f, a, b, c := newTrio(t, quickContinues+"max_parallel = 3", "--lease", "8s")
+	begun := a.sends(b, "begun", "!say half\n!hang")
+	a.sees("begun", "half")
+	late := a.message(0, "send", "-s", "begun", "--deadline", "12s", "too late")
+	a.refuses(2, []string{"host", "retire", "b"}, "Host b is up")
+
+	// This agent never gets as far as a prompt, so its work is free to move.
+	b.reconfigure(`exec \"$@\"`, "touch starting; sleep 600")
+	unsent := b.message(0, "send", "-s", "unsent", "!say moved")
+	f.awaitFile("starting")
+	b.signal(syscall.SIGSTOP)
+	queued := a.start("send", "-s", "begun", "--json", "queued")
+	moved := a.message(0, "wait", string(unsent.ID))
+	f.equal([]any{"moved", true, 0}, []any{moved.Text, moved.Host != "b", len(b.agentProcesses())})
+
+	waits := c.session("status", "begun")
+	f.equal([]any{"b", drover.SessionWaiting, drover.WaitHostAway}, []any{waits.Host, waits.State, waits.Wait.Cause})
+	f.contains(c.exits(0, "host", "list").stdout.String(), "away", "drover host retire b")
+	f.equal(drover.OutcomeHalted, c.message(4, "wait", string(late.ID)).Outcome)
+	behind := decode[drover.Message](queued.ends(0))
+
+	f.contains(c.exits(0, "host", "retire", "b").stdout.String(), "retired")
+	f.contains(string(a.message(1, "wait", string(begun.ID)).StopDetail), "its host b was retired")
+	f.equal(drover.OutcomeRejected, a.message(3, "wait", string(behind.ID)).Outcome)
+
+	// It wakes as a stale owner, and can only join afresh.
+	b.signal(syscall.SIGCONT)
+	a.awaitState(b, drover.HostUp)
+	f.equal(drover.SessionClosed, a.session("status", "begun").State)
+	f.equal([]any{[]string{"!say half"}, false}, []any{b.received(), f.exists("twins")})
+}
+
+func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
+	f := newFleet(t)
+	a := f.add("a", quickContinues, "--lease", "6s").serve()
+	run := a.start("run", "-s", "s", "!say half\n!hang\n!say whole")
+	a.sees("s", "half")
+
+	f.server.Stop()
+	f.contains(a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
+	a.allEnd(patience, a.agentProcesses())
+	f.contains(a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
+	f.equal("a", a.daemon().Host)
+
+	f.server.Resume()
+	f.contains(run.ends(0).stdout.String(), "whole")
+	a.exits(0, "run", "--id", "later", "hi")
+	f.equal([]string{"!say half", "continue", "hi"}, a.received())
+}

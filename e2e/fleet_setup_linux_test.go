@@ -1,0 +1,149 @@
+package e2e_test
+
+import (
+	"net"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git/gittest"
+	"github.com/drover-sh/drover/internal/pgtest"
+)
+
+func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
+	f := newFleet(t)
+	a := f.add("a", "").serve()
+	refuses := func(code int, url string, flags string, words ...string) {
+		t.Helper()
+		c := f.exits(code, append([]string{"serve", "--database", url}, strings.Fields(flags)...)...)
+		f.contains(c.stderr.String(), words...)
+		f.equal(false, strings.Contains(c.stderr.String(), pgtest.Password))
+	}
+	_, port, _ := net.SplitHostPort(a.link.Address)
+	refuses(1, pgtest.URL(pgtest.FreeAddress(t), "db"), "--name x", "cannot reach PostgreSQL at 127.0.0.1:", "connection refused")
+	refuses(1, strings.Replace(a.url, "github.com/drover-sh/drover", "-not@", 1), "--name x", "refused the login", "check the user and the password")
+	refuses(1, pgtest.URL(a.link.Address, "other"), "--name x", "has no database", "createdb")
+	refuses(2, strings.Replace(a.url, port, "port", 1), "--name x", "URL is not valid")
+	refuses(1, a.url, "--name a", "another daemon is up as host a")
+	refuses(2, a.url, "--name a/b", `host name "a/b" is not valid`)
+	refuses(2, a.url, "--name x --label gpu", "has no value")
+	refuses(2, a.url, "--name x --label host=y", "always the host's name")
+	refuses(2, a.url, "--name x --lease 1s", "out of range")
+	f.refuses(2, []string{"serve", "--name", "x"}, "add --database")
+	a.refuses(2, []string{"host", "drain", "nobody"}, `no host "nobody"`)
+	a.refuses(2, []string{"backup", "file"}, "pg_dump")
+
+	a.end(syscall.SIGTERM)
+	a.refuses(1, []string{"status"}, "is host a of a fleet", "--database")
+	f.server.Exec(f.database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
+	refuses(1, a.url, "--name x", "a newer version of drover", "upgrade drover")
+
+	f.useScripted("")
+	f.refuses(2, []string{"send", "--label", "gpu=yes", "hi"}, "No host has gpu=yes", "in no fleet")
+	f.contains(f.exits(0, "host", "list").stdout.String(), "in no fleet")
+}
+
+func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", quickContinues), f.add("b", quickContinues, "--listen", "127.0.0.1:0")
+	a.exits(0, "run", "-s", "done", "!tool read file\n!say one")
+	before, secret := a.saveTrail("done"), a.token("mate", "--scope", "read")
+	open := a.message(0, "send", "-s", "open", "!say half\n!hang\n!say whole")
+	follower := a.message(0, "send", "--after", string(open.ID), "then")
+	a.sees("open", "half")
+
+	importing := []string{"host", "import", "--database", a.url, "--name", "a"}
+	a.refuses(2, importing, "drover daemon stop")
+	a.exits(0, "daemon", "stop")
+	f.contains(a.exits(0, importing...).stdout.String(), "Copied 3 sessions, 3 messages")
+	a.refuses(1, importing, "out of date")
+
+	// The receipt from before still fits, on a machine that never had the key.
+	mate := b.serve().elsewhere(b.daemon().URL, secret)
+	f.equal(before, mate.saveAudit("events", "export", "done"))
+	mate.saveAudit("key", "key")
+	b.verifyTrail(0)
+	f.equal(drover.WaitHostAway, mate.session("status", "open").Wait.Cause)
+
+	a.serve()
+	f.equal("whole", mate.message(0, "wait", string(open.ID)).Text)
+	mate.exits(0, "wait", string(follower.ID))
+	f.equal("a", b.message(0, "run", "-s", "done", "more").Host)
+	f.contains(b.saveTrail("done"), before)
+	b.verifyTrail(0)
+
+	f.useScripted("")
+	f.exits(0, "status")
+	f.exits(0, "daemon", "stop")
+	f.refuses(1, importing, "not empty")
+	f.exits(0, "status")
+}
+
+func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
+	f, a, b, c := newTrio(t, quickContinues+"default_policy = 'open'")
+	repo := gittest.New(t)
+	repo.CommitFile(".drover.toml", "[worktree]\nsetup = 'touch "+f.path("set-up")+"'\n")
+	repo.Run("tag", "-am", "first", "v1")
+	repo.CommitFile("later.txt", "later\n")
+	origin := repo.Remote("origin")
+	files := func(branch string) string {
+		return strings.Join(strings.Fields(origin.Run("ls-tree", "--name-only", branch)), " ")
+	}
+
+	first := a.sends(b, "one", "!await "+f.path("go")+"\n!run echo 1 > one.txt", "--repo", "file://"+origin.Dir, "--ref", "v1", "--push")
+	second := c.message(0, "send", "-s", "two", "--after", string(first.ID), "!run echo 2 > two.txt")
+	f.write("go", "")
+	first, second = c.message(0, "wait", string(first.ID)), a.message(0, "wait", string(second.ID))
+	f.equal([]any{true, "b", first.Branch.Head, false}, []any{first.Branch.Pushed, second.Host, second.Branch.Base, second.Branch.Pushed})
+	f.equal([]any{".drover.toml one.txt", filepath.Join(b.home, "worktrees", "one"), false}, []any{files("drover/one"), first.Dir, f.exists("set-up")})
+	a.exits(0, "run", "-s", "two", "--push", "hi")
+	f.equal(".drover.toml one.txt two.txt", files("drover/two"))
+	c.exits(0, "run", "-s", "three", "--repo", origin.Dir, "--push", "!run rm .drover.toml")
+	f.equal("later.txt", files("drover/three"))
+	f.equal(true, a.session("close", "three").Worktree.Removed)
+
+	origin.Run("branch", "--force", "drover/one", "main")
+	f.contains(string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "has moved")
+	f.contains(string(a.message(3, "run", "--repo", origin.Dir, "--ref", "nope", "hi").Reason), `has no "nope"`)
+	f.contains(string(a.message(3, "run", "--repo", f.path("nothing"), "hi").Reason), "check the address")
+	for flags, words := range map[string]string{
+		"--repo https://me:hush@localhost/app.git": "holds a login", "--repo ext::sh": "neither a URL", "--repo app": "neither a URL",
+		"--repo /app --ref=-x": "not a ref", "--ref main": "add --repo", "--push": "opened with --repo", "--repo /app -C /tmp": "leave out -C",
+		"--repo /app --review": "cannot go with --repo", "-s one --repo /app": "was not opened with that",
+	} {
+		a.refuses(2, append([]string{"send", "hi"}, strings.Fields(flags)...), words)
+	}
+	f.equal(false, f.holds("hush"))
+}
+
+func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", ""), f.add("b", "")
+	author := authorOf(b.user)
+	author.recast(cast{reviewer: "gate review; review"})
+	author.useCast("[review]\nangles = ['correctness']\n")
+	a.serve()
+	b.serve()
+	reviews := func(h *host, code int, args ...string) drover.Review {
+		t.Helper()
+		return decode[drover.Review](h.exits(code, append(args, "--json")...))
+	}
+
+	id := string(reviews(b, 0, "review", "--detach").ID)
+	f.awaitFile(filepath.Join(author.stage, "at-review"))
+	f.equal(drover.VerdictStopped, reviews(a, 0, "stop", id).Verdict)
+	f.write(filepath.Join(author.stage, "open-review"), "")
+	a.exits(0, "resume", id)
+	f.equal(drover.VerdictFindingsPresent, reviews(a, 1, "wait", id).Verdict)
+
+	author.recast(cast{reviewer: "gate again"})
+	id = string(reviews(b, 0, "review", "--detach").ID)
+	f.awaitFile(filepath.Join(author.stage, "at-again"))
+	b.end(syscall.SIGTERM)
+	f.contains(a.exits(0, "status", id).stdout.String(), "waits for host b")
+	a.refuses(2, []string{"stop", id}, "on host b, which is away")
+	a.exits(0, "host", "retire", "b")
+	f.equal([]any{drover.VerdictNone, 0}, []any{reviews(a, 0, "status", id).Verdict, len(a.received())})
+}

@@ -1,0 +1,120 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover/internal/api"
+	"github.com/drover-sh/drover/internal/backup"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/fleet"
+	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/metrics"
+	"github.com/drover-sh/drover/internal/prune"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// rejoinEvery is the pause between two tries at a database that is away.
+const rejoinEvery = 500 * time.Millisecond
+
+// A term is a store with all that runs on it. One machine has a single term. A host in
+// a fleet has one for each lease, and begins the next as a new daemon would.
+type term struct {
+	*services
+	// lost is nil on one machine.
+	lost       <-chan struct{}
+	closeStore func() error
+}
+
+func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
+	h := d.Home
+	opts := engine.Options{
+		Config: d.config, Adapters: launch.RealAdapter, Herd: d.herd,
+		EnvDir: h.Environments(), Env: d.agentEnvironment(), Home: h, Log: d.Log, Unattended: d.ephemeral, Linger: linger,
+	}
+	t, tokenKey := &term{}, keys.At(h.Keys(), keys.Token)
+	var db *store.Store
+	var member *fleet.Member
+	if d.inFleet() {
+		if member, err = fleet.Join(ctx, fleet.Options{Settings: d.Fleet, Config: d.config, Herd: d.herd, Env: opts.Env, Log: d.Log}); err != nil {
+			return nil, err
+		}
+		db, tokenKey, t.lost, t.closeStore = member.Store, member.TokenKey, member.Lost(), member.Close
+		opts.Fleet, opts.Relay, opts.AuditKey = db.Fleet(), member, member.AuditKey
+		err = markAsHost(h, d.Fleet.Name)
+	} else {
+		if db, err = store.Open(ctx, h.Store()); err != nil {
+			return nil, err
+		}
+		t.closeStore = db.Close
+		err = backup.Settle(ctx, db, time.Now(), d.Log)
+	}
+
+	measured := metrics.New(db)
+	if opts.Store = measured; d.WrapStore != nil {
+		opts.Store = d.WrapStore(measured)
+	}
+	if err == nil {
+		t.services, err = openServices(ctx, db, opts, tokenKey)
+	}
+	if err != nil {
+		_ = t.closeStore() // The first error says more.
+		return nil, err
+	}
+	t.upkeep = api.Upkeep{Metrics: measured, Pruner: prune.New(prune.Options{Engine: t.engine, Store: db, Home: h, Env: opts.Env, Log: d.Log})}
+	if member != nil {
+		member.Serve(t.engine)
+		t.all = append(t.all, member)
+		d.Log.Info("joined the fleet", "host", d.Fleet.Name)
+	}
+	return t, nil
+}
+
+func (t *term) close() {
+	t.reviews.Close()
+	_ = t.closeStore() // All that was acknowledged is on disk.
+}
+
+// serveTerms returns the last, which it has stopped and not closed. Between two terms
+// the old one answers every request with the database's absence.
+func (d *daemon) serveTerms(ctx context.Context, current *term) (*term, error) {
+	for {
+		stop := current.start(ctx)
+		select {
+		case <-ctx.Done():
+		case <-current.lost:
+			d.Log.Error("the lease is lost, so the agents are ended; their work goes on once the database is back")
+		}
+		stop()
+		next, err := d.rejoin(ctx)
+		if next == nil {
+			return current, err
+		}
+		d.front.show(next.services)
+		current.close()
+		current = next
+	}
+}
+
+// rejoin returns neither a term nor an error once ctx has ended.
+func (d *daemon) rejoin(ctx context.Context) (*term, error) {
+	for ctx.Err() == nil {
+		next, err := d.openTerm(ctx)
+		switch {
+		case err == nil:
+			return next, nil
+		case ctx.Err() == nil && !store.IsAway(err):
+			return nil, d.explain(err)
+		}
+		_ = pause(ctx, rejoinEvery)
+	}
+	return nil, nil
+}
+
+func (d *daemon) explain(err error) error {
+	if d.inFleet() {
+		return fleet.Explain(d.Fleet, err)
+	}
+	return startError("cannot open "+d.Home.Store(), err)
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/gate"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/rules/placement"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/worktree"
+)
+
+// place settles a message's session, agent and folder. For a session that does
+// not exist yet, it also looks whether the agent could start, so that a person
+// who is about to leave hears of it now. before is the session of the message
+// that it comes after, if any.
+func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, before session.State) error {
+	request, message := sub.request, &sub.message
+	if request.Session == "" {
+		message.Session = newSessionName(message.Title)
+	} else if at, err := e.placeOf(ctx, request.Session); err == nil {
+		message.Agent, message.Dir = at.agent, at.dir
+		if at.host == e.Host() || at.host == "" {
+			sub.branch = gate.Branch(at.dir)
+		}
+		return e.unlessLiveOn(ctx, at.host)
+	}
+
+	env := e.callerEnv(request.Caller)
+	if tree := before.Worktree; tree != nil && tree.Repo != "" && request.Dir == "" {
+		request.Repo = cmp.Or(request.Repo, tree.Repo)
+	}
+	if request.Repo != "" {
+		return e.placeInClone(ctx, cfg, sub, request.Repo, before.Worktree, env)
+	} else if request.Push {
+		return Problem(drover.ProblemInvalidRequest, "Only a session that was opened with --repo has a place to push to; add that, or leave out --push.")
+	}
+	return e.placeInFolder(ctx, cfg, sub, before, env)
+}
+
+func (e *Engine) placeInClone(ctx context.Context, cfg config.Config, sub *submission, repo string, before *drover.Worktree, env []string) error {
+	ref := sub.request.Ref
+	if before == nil || before.Repo != repo {
+		ref = cmp.Or(ref, "HEAD")
+	}
+	sub.worktree = new(worktree.PlanClone(e.opts.Home, repo, ref))
+	sub.message.Dir, sub.request.Repo = sub.worktree.From, repo
+	if err := checkRepo(sub.request); err != nil {
+		return err
+	}
+	return e.chooseAgent(ctx, cfg, sub, e.opts.Home.Dir, env)
+}
+
+func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *submission, before session.State, env []string) error {
+	request, message, tree := sub.request, &sub.message, before.Worktree
+	dir := cmp.Or(request.Dir, request.Caller.Dir)
+	if tree != nil && tree.Repo == "" && (request.Dir == "" || request.Dir == tree.From) {
+		if err := e.OnlyOn(ctx, before.Host); err != nil {
+			return err
+		}
+	}
+	// Its base is where the work before it ends, unless that is in another repository.
+	follows := request.After != "" && (tree == nil || before.Host == e.Host() && worktree.Follows(ctx, *tree, dir, env))
+	if follows && tree != nil {
+		dir, request.Worktree = cmp.Or(request.Dir, tree.From), true
+	}
+	if request.Worktree || request.Review {
+		if err := e.withLabels(ctx, request.Labels, request.Agent); IsElsewhere(err) && follows && tree != nil {
+			return Problem(drover.ProblemConflict, "The work before it is on host %s, which lacks those labels; leave out --label or --after.", before.Host)
+		} else if err != nil {
+			return err
+		}
+	}
+	if dir != "" {
+		message.Dir = home.Resolve(dir)
+	}
+	switch err := e.chooseAgent(ctx, cfg, sub, message.Dir, env); {
+	case err != nil || dir == "":
+		return err
+	case !request.Worktree:
+		sub.branch = gate.Branch(message.Dir)
+	case sub.startFault.Kind != drover.RejectedLaunchFolderMissing:
+		return e.planWorktree(ctx, sub, env, follows)
+	default:
+		sub.lacksRepo = true
+	}
+	return nil
+}
+
+// chooseAgent lets other hosts have agents that this one lacks.
+func (e *Engine) chooseAgent(ctx context.Context, cfg config.Config, sub *submission, dir string, env []string) error {
+	name := sub.request.Agent
+	if name == "" {
+		name = launch.DefaultAgent(cfg, dir, env)
+	}
+	if _, err := cfg.Agent(name); err != nil && e.opts.Fleet == nil {
+		return Problem(drover.ProblemInvalidRequest, "%v", err)
+	}
+	_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
+	if sub.request.Agent == "" && e.opts.Fleet != nil && (sub.startFault.Kind != "" || len(sub.request.Labels) > 0) {
+		hosts, err := e.hosts(ctx)
+		if err != nil {
+			return err
+		}
+		if theirs := fleetAgent(cfg, hosts.Views(), sub.request.Labels); len(placement.Need{Agent: theirs, Labels: sub.request.Labels}.Suitable(hosts.Views())) > 0 {
+			name = theirs
+			_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
+		}
+	}
+	sub.message.Agent = name
+	return nil
+}
+
+func checkRepo(request drover.Request) error {
+	switch {
+	case request.Repo == "" && request.Ref != "":
+		return Problem(drover.ProblemInvalidRequest, "A ref is one of a repository; add --repo URL, or leave out --ref.")
+	case request.Repo == "":
+		return nil
+	case request.Dir != "":
+		return Problem(drover.ProblemInvalidRequest, "With --repo the host chooses the folder; leave out -C.")
+	case request.Review:
+		return Problem(drover.ProblemInvalidRequest,
+			"A review needs a checkout that is there already, so it cannot go with --repo; use --push, then `drover review` on the branch.")
+	}
+	return Invalid(git.CheckSource(request.Repo, request.Ref))
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// routes have every request of the engine's own that changes a session.
+type routes struct {
+	send        Route[sendOrder, drover.Message]
+	retry       Route[retryOrder, drover.Message]
+	cancel      Route[string, drover.Message]
+	stop, close Route[string, drover.Session]
+	resume      Route[resumeOrder, drover.Session]
+	answer      Route[answerOrder, drover.Approval]
+	obey        Route[chatOrder, struct{}]
+	closeUnused Route[unusedOrder, bool]
+	look        Route[string, struct{}]
+}
+
+type (
+	sendOrder struct {
+		Request drover.Request
+		Chat    *store.ChatChange
+	}
+	retryOrder  struct{ Ref, Agent string }
+	resumeOrder struct {
+		Session string
+		Raise   drover.Raise
+	}
+	answerOrder struct {
+		Ref, Note string
+		Approve   bool
+	}
+	chatOrder struct {
+		Verb    chat.Verb
+		Session string
+		Ruling  chat.Ruling
+		Receipt store.ChatChange
+	}
+	unusedOrder struct {
+		Session string
+		Since   time.Time
+	}
+)
+
+func (e *Engine) newRoutes() routes {
+	return routes{
+		send:        NewRoute(e, "send", e.sendHere),
+		retry:       NewRoute(e, "retry", e.retryHere),
+		cancel:      NewRoute(e, "cancel", WithoutCaller(e.cancelHere)),
+		stop:        NewRoute(e, "stop", WithoutCaller(e.stopHere)),
+		close:       NewRoute(e, "close", WithoutCaller(e.closeHere)),
+		resume:      NewRoute(e, "resume", e.resumeHere),
+		answer:      NewRoute(e, "answer", WithoutCaller(e.answerHere)),
+		obey:        NewRoute(e, "obey", WithoutCaller(e.obeyHere)),
+		closeUnused: NewRoute(e, "close-unused", WithoutCaller(e.closeUnusedHere)),
+		look:        NewRoute(e, "look", WithoutCaller(e.lookHere)),
+	}
+}
+
+// WithoutCaller is for a request that starts no agent.
+func WithoutCaller[In, Out any](serve func(context.Context, In) (Out, error)) Route[In, Out] {
+	return func(ctx context.Context, _ *drover.Caller, in In) (Out, error) { return serve(ctx, in) }
+}

@@ -1,0 +1,92 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
+)
+
+const maxSource = 1000
+
+// CheckSource refuses what must not be cloned or stored. It never quotes a URL, which may hold a secret.
+func CheckSource(remote, ref string) error {
+	const example = "write it like https://host/team/app.git or git@host:team/app.git"
+	odd := func(s string) bool {
+		return len(s) > maxSource || strings.HasPrefix(s, "-") || strings.ContainsFunc(s, unicode.IsControl)
+	}
+	host, _, remoteHost := strings.Cut(remote, ":")
+	switch {
+	case odd(ref) || strings.ContainsAny(ref, " ~^:?*[\\"):
+		return fmt.Errorf("%.80q is not a ref; give a branch, a tag or a commit's whole id", ref)
+	case odd(remote) || !filepath.IsAbs(remote) && (!remoteHost || strings.Contains(host, "/") || strings.HasPrefix(remote[len(host):], "::")):
+		return errors.New("the repository is neither a URL nor an absolute path; " + example)
+	case filepath.IsAbs(remote) || !strings.Contains(remote, "://"):
+		return nil
+	}
+	parsed, err := url.Parse(remote)
+	if err != nil {
+		return errors.New("the repository's URL is not valid; " + example)
+	}
+	switch _, password := parsed.User.Password(); {
+	case password, parsed.RawQuery != "", parsed.User != nil && parsed.Scheme != "ssh":
+		return errors.New("the repository's URL holds a login, which everybody who can read the session would see; give the hosts a credential helper or an SSH key instead")
+	case parsed.Scheme != "https" && parsed.Scheme != "http" && parsed.Scheme != "ssh" && parsed.Scheme != "git" && parsed.Scheme != "file":
+		return errors.New("the repository's URL has a scheme that git does not know by itself; " + example)
+	}
+	return nil
+}
+
+// Clone makes or updates a clone that has no files of its own, and returns it with the
+// commit of a ref. A commit that it has already is not asked for.
+func Clone(ctx context.Context, dir, remote, ref string, env []string) (_ *Repo, commit string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, "", err
+	}
+	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; install git 2.30 or newer", err)
+	}
+	r := &Repo{Root: dir, commonDir: "clone of " + dir, program: program, env: environment(env), commits: &sync.Map{}}
+	unlock, err := r.lockCheckouts(ctx) // Two fetches would fight over the same refs.
+	if err != nil {
+		return nil, "", err
+	}
+	defer unlock()
+	// Unlike `git clone`, each of these can be killed and run again.
+	for _, args := range [][]string{
+		{"init", "--quiet"}, {"config", "remote.origin.url", remote}, {"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
+	} {
+		if _, err := r.ask(ctx, args...); err != nil {
+			return nil, "", err
+		}
+	}
+	if r, err = r.at(ctx, dir); err != nil {
+		return nil, "", err
+	}
+	if isObjectID(ref) {
+		if commit, err = r.Resolve(ctx, ref); err == nil {
+			return r, commit, nil
+		}
+	}
+	if commit, err = r.fetchAll(ctx, remote, ref); err == nil {
+		_, err = r.ask(ctx, "update-ref", "--no-deref", "HEAD", commit) // [Open] wants one.
+	}
+	return r, commit, err
+}
+
+func (r *Repo) fetchAll(ctx context.Context, remote, ref string) (commit string, err error) {
+	if commit, err = r.Fetch(ctx, remote, ref); err != nil {
+		return "", err
+	}
+	// The other branches are only for the agent to look at, so the session can do without them.
+	_, _ = r.run(ctx, r.login.command("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", "origin"))
+	return commit, nil
+}

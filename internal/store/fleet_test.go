@@ -1,0 +1,172 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+type database struct {
+	*pgtest.Server
+	t    *testing.T
+	name string
+}
+
+func newDatabase(t *testing.T) *database {
+	server := pgtest.Start(t)
+	return &database{server, t, server.NewDatabase()}
+}
+
+func (d *database) tryOpen(host, address string) (*Store, error) {
+	return OpenPostgres(d.t.Context(), Database{URL: pgtest.URL(address, d.name), Host: host, Lease: time.Hour})
+}
+
+func (d *database) open(host, address string) *Store {
+	s := must(d.tryOpen(host, address))(d.t)
+	d.t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func (d *database) join(host string) *Store { return d.joinAt(host, d.Address) }
+
+func (d *database) joinAt(host, address string) *Store {
+	s := d.open(host, address)
+	check(d.t, nil, s.fleet.Join(d.t.Context(), "folder of "+host, Profile{}))
+	return s
+}
+
+func (d *database) lapse(host string) {
+	d.Exec(d.name, fmt.Sprintf(`UPDATE hosts SET lease_until = 0 WHERE name = '%s'`, host))
+}
+
+func writeSession(t *testing.T, s *Store, name, host string) error {
+	changes := NewChanges(now)
+	changes.Sessions[name] = session.State{Name: name, Host: host}
+	return s.Commit(t.Context(), changes)
+}
+
+func TestOnlyAHostsLatestTermWritesAndOnlyWhileItsLeaseLasts(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	fenced := func(s *Store) {
+		t.Helper()
+		_, renewErr := s.fleet.Renew(t.Context(), Profile{})
+		check(t, true, errors.Is(renewErr, ErrFenced))
+		check(t, true, errors.Is(writeSession(t, s, "stale", "a"), ErrFenced))
+		<-s.fleet.Severed()
+		check(t, true, IsAway(s.HurryDeliveries(t.Context(), "phone")))
+	}
+	first, second := db.join("a"), db.join("a")
+	fenced(first)
+
+	twin := db.open("a", db.Address)
+	check(t, true, errors.Is(twin.fleet.Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
+	turn := must(second.fleet.Begin(t.Context()))(t)
+	db.lapse("a")
+	changes := NewChanges(now)
+	changes.Turn, changes.Sessions["stale"] = turn, session.State{Name: "stale"}
+	check(t, true, errors.Is(second.Commit(t.Context(), changes), ErrFenced))
+
+	check(t, nil, twin.fleet.Join(t.Context(), "another folder", Profile{}))
+	db.lapse("a")
+	fenced(twin)
+	check(t, 0, db.Count(db.name, `SELECT count(*) FROM sessions`))
+}
+
+func TestNoHostWritesWhatAnotherLiveOneOwns(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	a, b := db.join("a"), db.join("b")
+	commit(t, a, func(c *Changes) {
+		c.Sessions["s"], c.Reviews["rv-1"] = session.State{Name: "s", Host: "a"}, review.State{ID: "rv-1", Host: "a"}
+	})
+	check(t, "s belongs to another host", fmt.Sprint(writeSession(t, b, "s", "b")))
+	check(t, "rv-1 belongs to another host", fmt.Sprint(b.Commit(t.Context(), &Changes{Reviews: map[drover.ReviewID]review.State{"rv-1": {}}})))
+
+	check(t, true, must(a.Claim(t.Context(), "chat"))(t))
+	check(t, false, must(b.Claim(t.Context(), "chat"))(t))
+	commit(t, b, func(c *Changes) { c.Standings = map[string]Standing{"a": {Away: true}} })
+	check(t, nil, writeSession(t, b, "s", "b"))
+	check(t, true, must(b.Claim(t.Context(), "chat"))(t))
+	check(t, true, errors.Is(writeSession(t, a, "s", "a"), ErrFenced))
+}
+
+func TestACommitWhoseAnswerIsLostStillGetsATrueOne(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	link := db.Link(t)
+	s := db.joinAt("a", link.Address)
+	for name, arrives := range map[string]bool{"kept": true, "lost": false} {
+		link.BreakNextCommit(pgtest.Trap{AfterServerHasIt: arrives})
+		err := writeSession(t, s, name, "a")
+		check(t, []bool{arrives, !arrives}, []bool{err == nil, IsAway(err)})
+		check(t, arrives, db.Count(db.name, `SELECT count(*) FROM sessions WHERE name = $1`, name) == 1)
+	}
+}
+
+func TestHostsThatWriteAtOnceKeepOneOrderAndOneChain(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	stores := make([]*Store, 3)
+	var hosts sync.WaitGroup
+	for i := range stores {
+		hosts.Go(func() {
+			s := db.join(fmt.Sprint("h", i)) // They race to migrate too.
+			for range 20 {
+				commit(t, s, func(c *Changes) { c.Events = []drover.Event{{Type: drover.EventToken, Rule: "created"}} })
+			}
+			stores[i] = s
+		})
+	}
+	hosts.Wait()
+	_, cursors := verifiedTrail(t, stores[0], "")
+	check(t, 60, len(cursors))
+	for i, cursor := range cursors {
+		check(t, drover.Cursor(fmt.Sprint(i+1)), cursor)
+	}
+}
+
+func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	s, newer := db.join("a"), oneMigrationMore(t, forPostgres)
+	check(t, true, errors.Is(s.fleet.migrate(t.Context(), newer), ErrOlderHosts))
+	db.lapse("a")
+	check(t, nil, s.fleet.migrate(t.Context(), newer))
+	_, err := db.tryOpen("a", db.Address)
+	check(t, true, errors.Is(err, ErrNewerStore))
+
+	db.name = db.NewDatabase()
+	db.Exec(db.name, `CREATE TABLE sessions (cookie TEXT)`)
+	_, err = db.tryOpen("a", db.Address)
+	check(t, true, errors.Is(err, ErrForeignDatabase))
+	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`))
+}
+
+func TestCommitsToPostgreSQLAreDurableWhateverItsDefault(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	db.Exec(db.name, `ALTER DATABASE `+db.name+` SET synchronous_commit = off`)
+	check(t, []string{"on"}, must(collect(t.Context(), db.join("a").writer, oneColumn[string], `SHOW synchronous_commit`))(t))
+}
+
+func TestAnAddressHasNoPartOfAPassword(t *testing.T) {
+	for url, want := range map[string]string{
+		"postgres://me:hush@db/app": "db:5432/app", "postgresql://db:7/app?password=hush": "db:7/app", "postgres://me:hu%2Fsh@db/app": "db:5432/app",
+		"postgres://me:12/hush@db/app": "", "postgres://me:12#hush@db/app": "", "postgres://me:hush@db:port/app": "",
+		"mysql://me:hush@db/app": "", "host=db password=hush": "", "hush": "",
+	} {
+		got, err := Database{URL: url}.Address()
+		if got != want || (err == nil) != (want != "") || strings.Contains(fmt.Sprint(err), "hush") {
+			t.Errorf("%s gives %q and %v", url, got, err)
+		}
+	}
+}
