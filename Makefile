@@ -28,11 +28,13 @@ dist:
 test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
 	go test -race -count=1 -timeout 30m -vet=off ./...
+	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
+		echo "Skipped, since PostgreSQL is not installed: every TestFleet test, and the store's tests and the crash test on PostgreSQL."
 
 test-tools: $(AGENTS) $(DESCRIPTIONS)
 
 soak: $(AGENTS)
-	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes' -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
+	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses' -fleet-rounds 9 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
 
 MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"
 

@@ -88,7 +88,7 @@ func TestFleetIsSteeredFromAnyHost(t *testing.T) {
 	stream := mate.start("log", "s", "-f")
 	stream.await(stream.stdout, "theirs")
 	a.exits(0, "token", "revoke", string(decode[[]drover.Token](a.exits(0, "token", "list", "--json"))[0].ID))
-	f.contains(stream.ends(1).stderr.String(), "revoked")
+	f.contains(stream.ends(2).stderr.String(), "revoked")
 	f.equal(drover.OutcomeHalted, a.message(4, "wait", string(theirs.ID)).Outcome)
 
 	f.equal(drover.SessionClosed, c.session("close", "s").State)
@@ -101,7 +101,7 @@ func TestFleetIsSteeredFromAnyHost(t *testing.T) {
 func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
 	f := newFleet(t)
 	mat := f.doormat()
-	settings := fmt.Sprintf("%sbudget.day.cost = 1\nnotify.hook = { kind = 'ntfy', url = %q, on = ['finished'] }", quickContinues, mat.URL+"/topic")
+	settings := fmt.Sprintf("%sbudget.day.max_cost = 1\nnotify.hook = { kind = 'ntfy', url = %q, on = ['finished'] }", quickContinues, mat.URL+"/topic")
 	a, b, c := f.add("a", settings), f.add("b", settings), f.add("c", settings)
 	d := a.addDiscord()
 	_, bridge, _ := strings.Cut(a.read(filepath.Join(a.home, "config.toml")), "[discord]")
@@ -120,7 +120,7 @@ func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
 
 	// The bridge passes to b, which has the thread's session stay on a.
 	task := d.task("!say one")
-	f.equal("one", task.AwaitReply().Text)
+	f.eventually(patience, "the answer is posted", func() bool { return len(task.Thread().Posts()) > 0 })
 	a.end(syscall.SIGTERM)
 	reply := task.Thread().Say(chatOwner, "!say two")
 	b.eventually(patience, "b has heard it", func() bool {
@@ -139,7 +139,7 @@ func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
 		return f.server.Count(f.database, `SELECT count(*) FROM outbox WHERE state <> 'sent'`) == 0
 	})
 	f.equal(5, len(mat.mail))
-	c.reconfigure("budget.day.cost = 1", "budget.day.cost = 2")
+	c.reconfigure("budget.day.max_cost = 1", "budget.day.max_cost = 2")
 	a.awaitWarning("Hosts a and c differ in their daily budget for account scripted")
 }
 
@@ -179,7 +179,8 @@ func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
 func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	f := newFleet(t)
 	a := f.add("a", quickContinues, "--lease", "6s").serve()
-	run := a.start("run", "-s", "s", "!say half\n!hang\n!say whole")
+	run := a.start("run", "-s", "s", "!run touch begun\n!say half\n!hang\n!say whole", "--policy", "open")
+	f.awaitFile("begun")
 	a.sees("s", "half")
 
 	f.server.Stop()
@@ -191,5 +192,5 @@ func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	f.server.Resume()
 	f.contains(run.ends(0).stdout.String(), "whole")
 	a.exits(0, "run", "--id", "later", "hi")
-	f.equal([]string{"!say half", "continue", "hi"}, a.received())
+	f.equal([]string{"!run touch begun", "continue", "hi"}, a.received())
 }

@@ -23,7 +23,7 @@ func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 	}
 	_, port, _ := net.SplitHostPort(a.link.Address)
 	refuses(1, pgtest.URL(pgtest.FreeAddress(t), "db"), "--name x", "cannot reach PostgreSQL at 127.0.0.1:", "connection refused")
-	refuses(1, strings.Replace(a.url, "github.com/drover-sh/drover", "-not@", 1), "--name x", "refused the login", "check the user and the password")
+	refuses(1, strings.Replace(a.url, "@", "-not@", 1), "--name x", "refused the login", "check the user and the password")
 	refuses(1, pgtest.URL(a.link.Address, "other"), "--name x", "has no database", "createdb")
 	refuses(2, strings.Replace(a.url, port, "port", 1), "--name x", "URL is not valid")
 	refuses(1, a.url, "--name a", "another daemon is up as host a")
@@ -88,6 +88,7 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	repo.Run("tag", "-am", "first", "v1")
 	repo.CommitFile("later.txt", "later\n")
 	origin := repo.Remote("origin")
+	repo.Run("push", "origin", "v1")
 	files := func(branch string) string {
 		return strings.Join(strings.Fields(origin.Run("ls-tree", "--name-only", branch)), " ")
 	}
@@ -131,7 +132,7 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 		return decode[drover.Review](h.exits(code, append(args, "--json")...))
 	}
 
-	id := string(reviews(b, 0, "review", "--detach").ID)
+	id := string(reviews(b, 0, "review", "--no-wait").ID)
 	f.awaitFile(filepath.Join(author.stage, "at-review"))
 	f.equal(drover.VerdictStopped, reviews(a, 0, "stop", id).Verdict)
 	f.write(filepath.Join(author.stage, "open-review"), "")
@@ -139,7 +140,7 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 	f.equal(drover.VerdictFindingsPresent, reviews(a, 1, "wait", id).Verdict)
 
 	author.recast(cast{reviewer: "gate again"})
-	id = string(reviews(b, 0, "review", "--detach").ID)
+	id = string(reviews(b, 0, "review", "--no-wait").ID)
 	f.awaitFile(filepath.Join(author.stage, "at-again"))
 	b.end(syscall.SIGTERM)
 	f.contains(a.exits(0, "status", id).stdout.String(), "waits for host b")

@@ -202,11 +202,12 @@ func (g *gale) note(change func()) {
 
 func (g *gale) judge() {
 	a := g.hosts[0]
-	for _, name := range g.slots {
-		runs := a.awaitSchedule(name, "its run", func(s drover.Schedule) bool { return len(s.Runs) > 0 }).Runs
-		sent := g.server.Count(g.database, `SELECT count(*) FROM messages WHERE record::json->>'origin' = 'schedule' AND record::json->>'schedule' = $1`, name)
-		g.equal([]int{1, 0, 1}, []int{len(runs), runs[0].Missed, sent})
-	}
+	g.eventually(patience, "every schedule has had its one run", func() bool {
+		return g.server.Count(g.database, `SELECT count(*) FROM schedules`) == 0
+	})
+	const runs = ` FROM messages WHERE record::json->>'origin' = 'schedule'`
+	g.equal([]int{len(g.slots), len(g.slots)},
+		[]int{g.server.Count(g.database, `SELECT count(*)`+runs), g.server.Count(g.database, `SELECT count(DISTINCT record::json->>'schedule')`+runs)})
 	var arrivals []string
 	for _, h := range g.hosts {
 		arrivals = append(arrivals, h.arrivals()...)

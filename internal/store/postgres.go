@@ -46,7 +46,7 @@ func (d Database) Address() (string, error) {
 func (d Database) config() (*pgx.ConnConfig, error) {
 	_, rest, isURL := strings.Cut(d.URL, "://")
 	// With a bare / ? or # in it, part of a password would pass for the host or the database.
-	if end := strings.IndexAny(rest, "/?#"); !isURL || end >= 0 && strings.Contains(rest[:end], ":") && !strings.Contains(rest[:end], "github.com/drover-sh/drover") && strings.Contains(rest[end:], "github.com/drover-sh/drover") {
+	if end := strings.IndexAny(rest, "/?#"); !isURL || end >= 0 && strings.Contains(rest[:end], ":") && !strings.Contains(rest[:end], "@") && strings.Contains(rest[end:], "@") {
 		return nil, ErrBadURL
 	}
 	config, err := pgx.ParseConfig(d.URL)

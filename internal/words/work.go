@@ -92,7 +92,7 @@ func AgentOn(agent, host string) string {
 	if host == "" {
 		return agent
 	}
-	return agent + "github.com/drover-sh/drover" + host
+	return agent + "@" + host
 }
 
 // Cause completes "waiting for".

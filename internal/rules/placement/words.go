@@ -27,7 +27,9 @@ func (n Need) Lack() error {
 
 // Wait says why no host has taken the session.
 func (n Need) Wait(hosts []drover.Host) *drover.Wait {
-	if _, found := n.Best(hosts); found {
+	if best, found := n.Best(hosts); found && Free(best) > 0 {
+		return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "on its way to a host"}
+	} else if found {
 		return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "no host that suits has a free slot (max_parallel)"}
 	}
 	var states []string
