@@ -123,13 +123,10 @@ func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
 	f.eventually(patience, "the answer is posted", func() bool { return len(task.Thread().Posts()) > 0 })
 	a.end(syscall.SIGTERM)
 	reply := task.Thread().Say(chatOwner, "!say two")
-	b.eventually(patience, "b has heard it", func() bool {
-		m, _ := b.client.Message(f.Context(), drover.MessageID("discord-"+reply.ID))
-		return m.Wait != nil && m.Wait.Cause == drover.WaitHostAway
-	})
+	f.contains(reply.AwaitReply().Text, "host a is away")
 	a.serve()
-	f.equal("two", reply.AwaitReply().Text)
-	f.equal([]string{"one", "two"}, task.Thread().Posts())
+	f.eventually(patience, "the answer is posted", func() bool { return len(task.Thread().Posts()) > 2 })
+	f.equal([]string{"one", reply.AwaitReply().Text, "two"}, task.Thread().Posts())
 
 	a.exits(0, "wait", string(a.sends(b, "spender", "!usage 0 0.6").ID))
 	a.exits(4, "wait", string(a.sends(c, "last", "!usage 0 0.6\n!hang").ID))

@@ -45,5 +45,5 @@ func (n Need) Wait(hosts []drover.Host) *drover.Wait {
 
 // AwayWait is that of a session whose host is away.
 func AwayWait(host string) *drover.Wait {
-	return &drover.Wait{Cause: drover.WaitHostAway, Label: "host " + host + " is away; start it, or end its work", Remedy: "drover host retire " + host}
+	return &drover.Wait{Cause: drover.WaitHostAway, Label: "host " + host + " is away", Remedy: "drover host retire " + host}
 }
