@@ -13,7 +13,7 @@ import (
 
 const (
 	fleetSessions = 12
-	fleetSpell    = 15 * time.Second
+	fleetSpell    = 10 * time.Second
 )
 
 // A farm is some hosts on one PostgreSQL, which syncs every commit.
@@ -38,7 +38,7 @@ func newFarm(b *testing.B, hosts int) *farm {
 type spell struct {
 	perSecond float64
 	// These are for each unit of work. A turn is one host's hold on the journal's lock.
-	statements, turns, bytes float64
+	statements, turns, bytes, serverMs float64
 }
 
 // measure has each worker repeat its work, once unmeasured, and then for some time.
@@ -77,7 +77,9 @@ func (f *farm) run(workers, unitsPerWork int, work func(worker int)) spell {
 	calls := func(like string) float64 {
 		return float64(f.server.Count("postgres", `SELECT coalesce(sum(calls), 0)::bigint FROM pg_stat_statements WHERE query LIKE $1`, like)) / units
 	}
-	return spell{units / took.Seconds(), calls("%"), calls("SELECT FROM journal FOR UPDATE"), float64(size()-before) / units}
+	const lock = "SELECT FROM journal FOR UPDATE"
+	worked := f.server.Count("postgres", `SELECT sum(total_exec_time)::bigint FROM pg_stat_statements WHERE query <> $1`, lock)
+	return spell{units / took.Seconds(), calls("%"), calls(lock), float64(size()-before) / units, float64(worked) / units}
 }
 
 // ask returns the work of one session, which is on one host and is sent to through the same or the next.
@@ -96,6 +98,7 @@ func (s spell) figures(what string, baseline float64) []figure {
 	return []figure{
 		{what: what, unit: "/s", drover: s.perSecond, baseline: baseline},
 		{what: "  statements for each", drover: s.statements}, {what: "  turns for each", drover: s.turns}, {what: "  stored for each", unit: "kB", drover: s.bytes / 1000},
+		{what: "  the server's time in them", unit: "ms", drover: s.serverMs},
 	}
 }
 

@@ -34,9 +34,9 @@ type expectation struct {
 func expected(route string) (expectation, bool) {
 	for _, e := range []expectation{
 		{`\w+ /v1/tokens.*|POST /v1/accounts/{name}/resume|PATCH /v1/continue|POST /v1/daemon/stop`, drover.ScopeAdmin, wholeDaemon},
-		{`GET /v1/(schedules.*|report)|GET /metrics`, drover.ScopeRead, wholeDaemon},
+		{`GET /v1/(schedules.*|report|hosts)|GET /metrics`, drover.ScopeRead, wholeDaemon},
 		{`\w+ /v1/(schedules|notifications|ui).*|POST /v1/sessions/{name}/(adopt|attach|detach)|POST /v1/conversations/search`, drover.ScopeAdmin, wholeDaemon},
-		{`GET /v1/daemon/(audit|receipt)|POST /v1/prune`, drover.ScopeAdmin, wholeDaemon},
+		{`GET /v1/daemon/(audit|receipt)|POST /v1/prune|POST /v1/hosts/{name}/(drain|resume|retire)`, drover.ScopeAdmin, wholeDaemon},
 		{`POST /v1/messages(/{id}/(cancel|retry))?|POST /v1/sessions/{name}/(stop|close)`, drover.ScopeSend, oneSession},
 		{`POST /v1/approvals/{id}/(approve|deny)|POST /v1/sessions/{name}/resume`, drover.ScopeApprove, oneSession},
 		{`POST /v1/reviews(/{id}/stop)?`, drover.ScopeSend, wholeDaemon},

@@ -44,6 +44,12 @@ work.config_dir = "~/work"
 work.key_env = "WORK_KEY"
 paid.key_file = "/keys/paid"
 
+[fleet]
+database = "postgres://db/app"
+name = "build-1"
+labels = { os = "linux" }
+lease = "1m"
+
 [continue]
 first_delay = "10ms"
 max_delay = "1m30s"
@@ -76,6 +82,7 @@ func TestParseEveryKey(t *testing.T) {
 		},
 		Policies: config.Default().Policies, API: config.Default().API, Review: config.Default().Review, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
 		Worktree: config.Default().Worktree, VerifyTimeout: 30 * time.Minute, KeepAwake: true, Notify: config.Default().Notify, Discord: config.Default().Discord,
+		Fleet: config.Fleet{Database: "postgres://db/app", Name: "build-1", Labels: map[string]string{"os": "linux"}, Lease: time.Minute},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
 			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,

@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
 // A Link is the network between one client and a server, which a test can cut.
 type Link struct {
 	Address string
+
+	// Trips counts how often the client has sent something.
+	Trips atomic.Int64
 
 	mu sync.Mutex
 	// whole is closed while bytes may pass.
@@ -87,15 +91,16 @@ func (l *Link) connect(client net.Conn, address string) {
 	if err != nil {
 		return
 	}
-	go l.carry(server, client)
-	l.carry(client, server)
+	go l.carry(server, client, new(atomic.Int64))
+	l.carry(client, server, &l.Trips)
 }
 
-func (l *Link) carry(from, to net.Conn) {
+func (l *Link) carry(from, to net.Conn, reads *atomic.Int64) {
 	defer to.Close()
 	buffer := make([]byte, 32<<10)
 	for {
 		n, readErr := from.Read(buffer)
+		reads.Add(1)
 		trap := l.pass(buffer[:n])
 		if trap != nil {
 			from.Close()

@@ -103,51 +103,49 @@ func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 }
 
 func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+	updates := attempts{ctx: ctx, tx: tx}
 	for name, state := range changes.Sessions {
 		busy, paused, record := state.Busy(), state.Paused() || state.Attached, jsonOf(&state).once()
+		upsert := func() error {
+			_, err := tx.ExecContext(ctx, `
+				INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review, host) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+				ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
+					continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record, host = excluded.host`,
+				name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
+			return err
+		}
 		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
-		written, err := writes(ctx, tx, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
+		err := updates.try(upsert, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
 			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, state.Host)
 		if err != nil {
 			return err
-		} else if written {
-			continue
-		}
-		_, err = tx.ExecContext(ctx, `
-			INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review, host) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
-				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record, host = excluded.host`,
-			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
-		if err != nil {
-			return err
 		}
 	}
-	return nil
+	return updates.settle()
 }
 
 // writeMessages holds the rules to their promise that an outcome never changes.
-func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) error {
+func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) (err error) {
+	all := attempts{ctx: ctx, tx: tx}
 	for id, message := range changes.Messages {
-		outcome := sql.NullString{String: string(message.Outcome), Valid: !message.Open()}
-		if _, arrived := changes.Contents[id]; !arrived && message.Open() {
-			if written, err := writes(ctx, tx, `UPDATE messages SET record = $2 WHERE id = $1 AND outcome IS NULL`, string(id), jsonOf(message)); err != nil {
-				return err
-			} else if written {
-				continue
-			}
+		upsert := func() error {
+			return all.try(func() error { return fmt.Errorf("message %s already has another outcome", id) }, `
+				INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
+				ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
+				WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
+				string(id), message.Session, message.Position, sql.NullString{String: string(message.Outcome), Valid: !message.Open()},
+				message.CreatedAt.UnixMicro(), reportedAt(message), jsonOf(message))
 		}
-		written, err := writes(ctx, tx, `
-			INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
-			WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
-			string(id), message.Session, message.Position, outcome, message.CreatedAt.UnixMicro(), reportedAt(message), jsonOf(message))
+		if _, arrived := changes.Contents[id]; !arrived && message.Open() {
+			err = all.try(upsert, `UPDATE messages SET record = $2 WHERE id = $1 AND outcome IS NULL`, string(id), jsonOf(message))
+		} else {
+			err = upsert()
+		}
 		if err != nil {
 			return err
-		} else if !written {
-			return fmt.Errorf("message %s already has another outcome", id)
 		}
 	}
-	return nil
+	return all.settle()
 }
 
 func writeContents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
@@ -211,7 +209,10 @@ func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		return err
 	}
 	seq -= count
-	heads := trailHeads{}
+	heads, err := changes.Turn.trailHeads(changes.Events)
+	if err != nil {
+		return err
+	}
 	for _, event := range changes.Events {
 		seq++
 		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,

@@ -3,8 +3,12 @@ package store
 import (
 	"context"
 	"iter"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit"
 	"github.com/drover-sh/drover/internal/rules/placement"
 )
 
@@ -74,6 +78,34 @@ func (t *Turn) writeFollowers(changes *Changes) (wakes []Job, err error) {
 		wakes = append(wakes, Job{Args: WakeJob{Session: name}})
 	}
 	return wakes, err
+}
+
+// trailHeads reads at once those that some events extend. Without a turn it reads
+// none, since SQLite has no round trips to save.
+func (t *Turn) trailHeads(events []drover.Event) (trailHeads, error) {
+	heads := trailHeads{}
+	if t == nil {
+		return heads, nil
+	}
+	for _, event := range events {
+		if audit.Keeps(event.Type) {
+			heads[event.Session] = audit.Head{}
+		}
+	}
+	if len(heads) == 0 {
+		return heads, nil
+	}
+	type row struct {
+		session string
+		audit.Head
+	}
+	rows, err := collect(t.ctx, t.tx, func(r *row) []any { return []any{&r.session, &r.Length, &r.Hash} },
+		`SELECT name, seq, hash FROM unnest($1::text[]) name, LATERAL (SELECT seq, hash FROM trail WHERE session = name ORDER BY seq DESC LIMIT 1) head`,
+		slices.Collect(maps.Keys(heads)))
+	for _, r := range rows {
+		heads[r.session] = r.Head
+	}
+	return heads, err
 }
 
 // A Placement is a session that wants a turn and has no host.

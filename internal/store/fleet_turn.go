@@ -60,7 +60,8 @@ const selectShared = `SELECT json_build_object(
 	'Unplaced', EXISTS (SELECT FROM placements),
 	'Followed', EXISTS (SELECT FROM followers))`
 
-// lock is the journal's, which every write needs for the order of events anyway.
+// lock is the journal's, which every write needs for the order of events anyway. It is
+// waited for before the transaction's first answer.
 func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
 	tx, err := f.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -119,6 +120,7 @@ func (t *Turn) commit(changes *Changes, body write) error {
 	defer t.Forgo()
 	f := t.fleet
 	f.turns++
+	changes.Turn = t
 	err := t.seal(changes)
 	if err == nil {
 		err = body(t.ctx, t.tx)

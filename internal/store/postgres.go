@@ -75,7 +75,7 @@ func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	config.DialFunc = f.lines.track(config.DialFunc)
 	hasty := config.Copy()
 	hasty.RuntimeParams["synchronous_commit"] = "off"
-	f.writer, f.pulse, f.side = postgresPool(config, 1), postgresPool(config, 1), postgresPool(hasty, sideConns)
+	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty, sideConns)
 	s := &Store{writer: f.writer, readers: postgresPool(config, fleetReaders), fleet: f}
 	f.store = s
 	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
@@ -87,9 +87,8 @@ func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	return s, nil
 }
 
-func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
-	db := sql.OpenDB(textConnector{stdlib.GetConnector(*config)})
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db
+func connectorOf(config *pgx.ConnConfig) textConnector {
+	return textConnector{stdlib.GetConnector(*config)}
 }
+
+func postgresPool(config *pgx.ConnConfig, size int) *sql.DB { return poolOf(connectorOf(config), size) }

@@ -53,10 +53,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 }
 
 func openPool(path string, size int, options string) *sql.DB {
-	db := sql.OpenDB(connector{address(path, options)})
-	db.SetMaxOpenConns(size)
-	db.SetMaxIdleConns(size)
-	return db
+	return poolOf(connector{address(path, options)}, size)
 }
 
 func address(path, options string) string {

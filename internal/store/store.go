@@ -7,6 +7,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 )
 
@@ -19,6 +20,13 @@ type Store struct {
 	readers *sql.DB
 	// fleet is nil on SQLite.
 	fleet *Fleet
+}
+
+func poolOf(connector driver.Connector, size int) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
 }
 
 // Close closes the writer last, since SQLite's last connection folds the log into
