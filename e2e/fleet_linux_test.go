@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/pgtest"
@@ -19,7 +20,7 @@ func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
 	c := f.add("c", "max_parallel = 1\n"+rare).serve()
 
 	// Only the host that it is typed on gets a command's environment.
-	typed, whose := a.with("WHOSE=the-persons-shell"), "!answer echo $WHOSE"
+	typed, whose := a.with("WHOSE=the-persons-shell", "PGPASSWORD=hush", "DROVER_DATABASE=hush"), "!answer echo $WHOSE$PGPASSWORD$DROVER_DATABASE"
 	for want, flags := range map[string][]string{"a the-persons-shell": nil, "b daemon-b": {"--label", "gpu=yes"}, "c daemon-c": {"-a", "rare"}} {
 		m := typed.message(0, append([]string{"run", whose}, flags...)...)
 		f.equal(want, m.Host+" "+strings.TrimSpace(m.Text))
@@ -162,9 +163,11 @@ func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
 	f.equal(drover.OutcomeHalted, c.message(4, "wait", string(late.ID)).Outcome)
 	behind := decode[drover.Message](queued.ends(0))
 
+	picky := a.sends(b, "picky", "only there")
 	f.contains(c.exits(0, "host", "retire", "b").stdout.String(), "retired")
 	f.contains(string(a.message(1, "wait", string(begun.ID)).StopDetail), "its host b was retired")
 	f.equal(drover.OutcomeRejected, a.message(3, "wait", string(behind.ID)).Outcome)
+	f.contains(string(a.message(3, "wait", string(picky.ID)).Reason), "no host with host=b")
 
 	// It wakes as a stale owner, and can only join afresh.
 	b.signal(syscall.SIGCONT)
@@ -190,4 +193,31 @@ func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	f.contains(run.ends(0).stdout.String(), "whole")
 	a.exits(0, "run", "--id", "later", "hi")
 	f.equal([]string{"!run touch begun", "continue", "hi"}, a.received())
+}
+
+func TestFleetTurnsAwayALongLineOnceTheBudgetIsSpent(t *testing.T) {
+	f := newFleet(t)
+	a := f.add("a", "max_parallel = 1\nbudget.day.max_cost = 1", "--lease", "1h").serve()
+	a.exits(0, "send", "!await go\n!usage 0 1.5")
+	var last drover.Message
+	for range 100 {
+		var err error
+		last, err = a.client.Send(t.Context(), drover.Request{Prompt: "task"})
+		f.must(err)
+	}
+	f.write("go", "")
+	f.equal(drover.AdmissionBudgetSpent, a.message(3, "wait", string(last.ID)).AdmissionReason)
+	f.equal(1, len(a.received()))
+}
+
+func TestFleetScheduleOutlastsOneHostsBrokenConfig(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", "").serve(), f.add("b", "").serve()
+	b.configure("no such key = 1")
+	a.exits(0, "schedule", "add", "chore", "--at", "2s", "chore")
+	// Only the host that cannot fire it is there as the slot comes.
+	a.signal(syscall.SIGSTOP)
+	b.awaitSchedule("chore", "the slot has come", func(s drover.Schedule) bool { return time.Since(*s.At) > 300*time.Millisecond })
+	a.signal(syscall.SIGCONT)
+	a.eventually(30*time.Second, "it runs at its first try", func() bool { return len(a.received()) == 1 })
 }

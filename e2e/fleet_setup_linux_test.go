@@ -53,11 +53,13 @@ func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
 	open := a.message(0, "send", "-s", "open", "!say half\n!hang\n!say whole")
 	follower := a.message(0, "send", "--after", string(open.ID), "then")
 	a.sees("open", "half")
+	unwanted := a.message(0, "send", "-s", "unwanted", "!say begun\n!hang")
+	a.sees("unwanted", "begun")
 
 	importing := []string{"host", "import", "--database", a.url, "--name", "a"}
 	a.refuses(2, importing, "drover daemon stop")
-	a.exits(0, "daemon", "stop")
-	f.contains(a.exits(0, importing...).stdout.String(), "Copied 3 sessions, 3 messages")
+	a.killDaemon()
+	f.contains(a.exits(0, importing...).stdout.String(), "Copied 4 sessions, 4 messages")
 	a.refuses(1, importing, "out of date")
 
 	// The receipt from before still fits, on a machine that never had the key.
@@ -66,6 +68,7 @@ func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
 	mate.saveAudit("key", "key")
 	b.verifyTrail(0)
 	f.equal(drover.WaitHostAway, mate.session("status", "open").Wait.Cause)
+	f.equal(drover.OutcomeStopped, b.message(0, "cancel", string(unwanted.ID)).Outcome)
 
 	a.serve()
 	f.equal("whole", mate.message(0, "wait", string(open.ID)).Text)
@@ -105,6 +108,17 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	f.equal("later.txt", files("drover/three"))
 	f.equal(true, a.session("close", "three").Worktree.Removed)
 
+	astray := a.sends(c, "astray", "hi", "--after", string(first.ID))
+	f.contains(string(a.message(3, "wait", string(astray.ID)).Reason), "the work before it is on host b")
+
+	// Work on a host's own repository stays with that, whichever host is asked.
+	local := a.sends(b, "local", "!run echo 3 > three.txt", "--worktree", "-C", repo.Dir, "--id", "local")
+	repo.Write("inner/file", "")
+	next := c.message(0, "run", "--after", "local", "-C", filepath.Join(repo.Dir, "inner"), "hi")
+	f.equal([]string{"b", a.message(0, "wait", string(local.ID)).Branch.Head}, []string{next.Host, next.Branch.Base})
+	a.refuses(2, []string{"send", "--after", "local", "--worktree", "-C", repo.Dir, "--label", "host=c", "hi"}, "work before it is on host b")
+	a.refuses(2, []string{"send", "--after", "local", "--review", "-C", repo.Dir, "--label", "host=c", "hi"}, "--label or --after")
+
 	origin.Run("branch", "--force", "drover/one", "main")
 	f.contains(string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "has moved")
 	f.contains(string(a.message(3, "run", "--repo", origin.Dir, "--ref", "nope", "hi").Reason), `has no "nope"`)
@@ -117,6 +131,12 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 		a.refuses(2, append([]string{"send", "hi"}, strings.Fields(flags)...), words)
 	}
 	f.equal(false, f.holds("hush"))
+
+	// A repeat is still one when no new message could go there.
+	pinned := []string{"send", "--id", "pinned", "--worktree", "-C", repo.Dir, "--label", "host=c", "hi"}
+	a.exits(0, pinned...)
+	c.end(syscall.SIGTERM)
+	a.exits(0, pinned...)
 }
 
 func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {

@@ -60,7 +60,7 @@ func TestFleetLosesAndDoublesNothing(t *testing.T) {
 		feeders.Go(func() { g.feed("on"+h.name, drover.Labels{"host": h.name}) })
 	}
 	feeders.Go(func() { g.feed("", nil) })
-	faults := []func(victim, witness *host){g.killAndRestart, g.kill, g.freeze, g.cutOff, g.blink, g.restartDatabase}
+	faults := []func(victim, witness *host){g.killAndRestart, g.kill, g.freeze, g.cutOff, g.blink, g.forget, g.restartDatabase}
 	for round := range *fleetRounds {
 		for i, fault := range faults {
 			victim, witness := f.hosts[(round+i)%3], f.hosts[(round+i+1)%3]
@@ -106,6 +106,8 @@ func (g *gale) blink(victim, _ *host) {
 		g.awaitFlow()
 	}
 }
+
+func (g *gale) forget(victim, _ *host) { victim.link.Forget() }
 
 func (g *gale) restartDatabase(_, _ *host) {
 	g.server.Stop()

@@ -46,6 +46,7 @@ func newRig(b *testing.B, settings string) *rig {
 	r.client = r.newClient()
 	r.drover("daemon", "start")
 	b.Cleanup(func() { r.drover("daemon", "stop") })
+	time.Sleep(3 * time.Second) // A config that was only just written is read anew for every request.
 	return r
 }
 

@@ -51,6 +51,9 @@ func (a *Account) settle(e entry) error {
 func (c Config) WithoutSecrets(env []string) []string {
 	secrets, _ := c.Notify.Secrets()
 	secrets = append(secrets, c.Discord.TokenEnv, DatabaseVariable)
+	if c.Fleet.Database != "" {
+		secrets = append(secrets, "PGPASSWORD")
+	}
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return name != "" && slices.Contains(secrets, name)

@@ -31,6 +31,7 @@ type File struct {
 	unsaved bool
 	// restful is how the file looked when data was read, if a later change must show.
 	restful fileLook
+	fleet   *Fleet
 }
 
 // Two writes that are closer than this may leave a file with the same times.
@@ -79,7 +80,22 @@ func NewKeptFile(path, spare string) *File {
 func (f *File) Load() (Config, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	config, err := f.load()
+	if f.fleet != nil {
+		config.Fleet = *f.fleet
+	}
+	return config, err
+}
 
+// FixFleet has [File.Load] give the settings that the daemon started with, which
+// flags may have outranked.
+func (f *File) FixFleet(settings Fleet) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fleet = &settings
+}
+
+func (f *File) load() (Config, error) {
 	look := lookAt(f.path)
 	if look == f.restful && look != (fileLook{}) && !f.unsaved {
 		return f.good, f.err

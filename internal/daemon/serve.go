@@ -81,6 +81,7 @@ func Serve(ctx context.Context, opts Options) error {
 	if d.Fleet, err = d.fleetSettings(); err != nil {
 		return err
 	}
+	d.config.FixFleet(d.Fleet)
 	first, err := d.openTerm(ctx)
 	if err != nil {
 		return d.explain(err)

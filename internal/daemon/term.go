@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/drover-sh/drover/internal/api"
@@ -99,15 +100,18 @@ func (d *daemon) serveTerms(ctx context.Context, current *term) (*term, error) {
 
 // rejoin returns neither a term nor an error once ctx has ended.
 func (d *daemon) rejoin(ctx context.Context) (*term, error) {
-	for ctx.Err() == nil {
+	for told := ""; ctx.Err() == nil; _ = pause(ctx, rejoinEvery) {
 		next, err := d.openTerm(ctx)
 		switch {
 		case err == nil:
 			return next, nil
-		case ctx.Err() == nil && !store.IsAway(err):
+		case errors.Is(err, store.ErrNameInUse), errors.Is(err, store.ErrNewerStore):
 			return nil, d.explain(err)
+		case ctx.Err() == nil && d.explain(err).Error() != told:
+			// Anything else may pass, as in a failover, or be mended while this host waits.
+			told = d.explain(err).Error()
+			d.Log.Warn("cannot join again yet", "error", told)
 		}
-		_ = pause(ctx, rejoinEvery)
 	}
 	return nil, nil
 }

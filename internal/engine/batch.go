@@ -23,10 +23,11 @@ import (
 // so that each step sees those before it, and remembers how to undo that.
 type batch struct {
 	*Engine
-	ctx context.Context
-	at  time.Time
-	day string
-	cfg config.Config
+	// ctx is for reading, and life for what outlasts the batch.
+	ctx, life context.Context
+	at        time.Time
+	day       string
+	cfg       config.Config
 	// fingerprints has that of each agent that the batch has asked about.
 	fingerprints map[string]string
 	// actor made the request that the current job serves, if any did.
@@ -36,6 +37,8 @@ type batch struct {
 	turn *store.Turn
 	// fault fails the whole batch, for a read that no caller could be told of.
 	fault error
+	// considered counts the sessions without a host that it has read.
+	considered int
 	// deadlines has, for sessions that are adrift, those that have their job.
 	deadlines map[string]time.Time
 
@@ -59,7 +62,7 @@ type sessionEffect struct {
 func (e *Engine) newBatch(ctx context.Context, turn *store.Turn) *batch {
 	now := e.now()
 	b := &batch{
-		Engine: e, ctx: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
+		Engine: e, ctx: turn.Reading(ctx), life: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
@@ -247,7 +250,7 @@ func (b *batch) perform() {
 	for _, e := range b.effects {
 		switch effect := e.effect.(type) {
 		case session.StartAgent:
-			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], effect)
+			b.runners[e.session] = b.startRunner(b.life, b.table.sessions[e.session], effect)
 		case session.RunCheck:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
 				return b.check(ctx, state, effect.Command)

@@ -22,7 +22,7 @@ const (
 
 // startChore does some work in a session's folder, and reports its result.
 func (b *batch) startChore(name string, work func(ctx context.Context, state session.State) session.Input) {
-	e, life, state := b.Engine, b.ctx, b.table.sessions[name]
+	e, life, state := b.Engine, b.life, b.table.sessions[name]
 	ctx, end := context.WithCancel(life)
 	e.chores[name] = end
 	e.running.Go(func() {

@@ -85,13 +85,13 @@ func (b *batch) markAway(host store.Host) error {
 	host.Away = true
 	b.setStanding(host, "away")
 	for _, stored := range sessions {
-		state, loaded := b.table.sessions[stored.Name]
-		if !loaded {
-			state = stored.State
+		name := stored.Name
+		b.step(b.latestOf(stored.State), session.HostGone{})
+		for _, id := range b.turn.Revoked { // It may never have heard of these.
+			b.step(b.table.sessions[name], session.TokenRevoked{ID: id})
 		}
-		b.step(state, session.HostGone{})
-		b.fail(b.look(state.Name))
-		b.wakeAtDeadline(b.table.sessions[state.Name])
+		b.fail(b.look(name))
+		b.wakeAtDeadline(b.table.sessions[name])
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (b *batch) finishTurn() {
 	slices.Sort(load.Probes)
 	b.changes.Load = &load
 	for name, state := range b.changes.Sessions {
-		if _, wanted := state.Claim(); wanted && state.Host == "" && state.Need != nil {
+		if state.SeeksHost() {
 			b.askToTake(name, *state.Need)
 		}
 		if deadline, known := b.deadlines[name]; !known || !deadline.Equal(state.Deadline()) {

@@ -80,13 +80,14 @@ func (b *batch) retire(name string) (done bool, err error) {
 		}
 		host.Retired, host.Draining = true, false
 		b.setStanding(host, "retired")
+		unplaced, err := b.opts.Store.SessionsOn(b.ctx, "")
+		b.fail(err)
+		for _, stored := range unplaced {
+			b.rejectIfUnplaceable(b.latestOf(stored.State))
+		}
 	}
 	for _, stored := range sessions {
-		state, loaded := b.table.sessions[stored.Name]
-		if !loaded {
-			state = stored.State
-		}
-		if state.Host == name {
+		if state := b.latestOf(stored.State); state.Host == name {
 			b.step(state, session.HostRetired{})
 		}
 	}

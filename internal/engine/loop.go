@@ -189,6 +189,7 @@ func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, er
 		b.offerSlots()
 	}
 	b.offerSlots()
+	b.rejectUnplaceable()
 	b.trimIdleAgents()
 	b.fillOutbox()
 	b.markTimelines()

@@ -59,18 +59,20 @@ func (e *Engine) placeInClone(ctx context.Context, cfg config.Config, sub *submi
 func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *submission, before session.State, env []string) error {
 	request, message, tree := sub.request, &sub.message, before.Worktree
 	dir := cmp.Or(request.Dir, request.Caller.Dir)
-	if tree != nil && tree.Repo == "" && (request.Dir == "" || request.Dir == tree.From) {
+	// Only the host that has that worktree can tell whether this is in the same repository.
+	beside := tree != nil && tree.Repo == ""
+	if beside {
 		if err := e.OnlyOn(ctx, before.Host); err != nil {
 			return err
 		}
 	}
 	// Its base is where the work before it ends, unless that is in another repository.
-	follows := request.After != "" && (tree == nil || before.Host == e.Host() && worktree.Follows(ctx, *tree, dir, env))
+	follows := request.After != "" && (tree == nil || beside && worktree.Follows(ctx, *tree, dir, env))
 	if follows && tree != nil {
 		dir, request.Worktree = cmp.Or(request.Dir, tree.From), true
 	}
 	if request.Worktree || request.Review {
-		if err := e.withLabels(ctx, request.Labels, request.Agent); IsElsewhere(err) && follows && tree != nil {
+		if err := e.withLabels(ctx, request.Labels, request.Agent); IsElsewhere(err) && beside {
 			return Problem(drover.ProblemConflict, "The work before it is on host %s, which lacks those labels; leave out --label or --after.", before.Host)
 		} else if err != nil {
 			return err

@@ -16,6 +16,9 @@ import (
 	"github.com/drover-sh/drover/internal/worktree"
 )
 
+// consideredAtOnce bounds a turn in which no session fills a slot, as when a budget is spent.
+const consideredAtOnce = 32
+
 // pinned reports whether a new session must stay on the host that opens it, since it
 // works with that host's own repository.
 func (sub *submission) pinned() bool {
@@ -121,6 +124,10 @@ func (b *batch) unplaced() iter.Seq[store.Placement] {
 			return
 		}
 		for waiting, err := range b.opts.Fleet.Placements(b.ctx) {
+			if b.considered >= consideredAtOnce {
+				b.Nudge() // The other hosts get a turn first.
+				return
+			}
 			if b.fail(err); err != nil || b.takes(waiting.Need) && !yield(waiting) {
 				return
 			}
@@ -130,11 +137,11 @@ func (b *batch) unplaced() iter.Seq[store.Placement] {
 
 // take keeps a session only if its turn begins, or else another host could begin it sooner.
 func (b *batch) take(name string) (refused bool) {
-	state, err := b.session(name)
-	if err != nil || state.Host != "" || state.Need == nil || !b.takes(*state.Need) {
-		return false
+	if _, loaded := b.table.sessions[name]; !loaded {
+		b.considered++
 	}
-	if _, wanted := state.Claim(); !wanted {
+	state, err := b.session(name)
+	if err != nil || !state.SeeksHost() || !b.takes(*state.Need) {
 		return false
 	}
 	// The last host that suits takes it anyway, so that it is rejected for a true cause.
@@ -166,6 +173,32 @@ func (b *batch) canStart(state session.State) bool {
 	return envErr == nil && policyErr == nil && fault.Kind == "" && b.checkBudgets(state, front.Budget, drover.Budget{}) == nil
 }
 
+// rejectUnplaceable ends the work of those among the changed sessions that no host suits any more.
+func (b *batch) rejectUnplaceable() {
+	for found := b.turn != nil; found; b.offerSlots() {
+		found = false
+		for _, state := range b.changes.Sessions {
+			found = b.rejectIfUnplaceable(state) || found
+		}
+	}
+}
+
+func (b *batch) rejectIfUnplaceable(state session.State) bool {
+	if !state.SeeksHost() || len(state.Need.Suitable(b.turn.Hosts.Views())) > 0 {
+		return false
+	}
+	b.step(b.latestOf(state), session.Unplaceable{})
+	return true
+}
+
+// latestOf returns a session as the batch has left it, given a state from the store.
+func (b *batch) latestOf(stored session.State) session.State {
+	if state, loaded := b.table.sessions[stored.Name]; loaded {
+		return state
+	}
+	return stored
+}
+
 // askToTake wakes the best host for a session, if any has a free slot. Otherwise the
 // first to free one looks by itself.
 func (b *batch) askToTake(name string, need placement.Need) {
@@ -191,8 +224,7 @@ func (e *Engine) Place(ctx context.Context, name string) error {
 	return e.decide(ctx, func(b *batch) error {
 		b.table.offerDue = true
 		b.offerSlots()
-		state, err := b.session(name)
-		if _, wanted := state.Claim(); err == nil && wanted && state.Host == "" && state.Need != nil && !b.slotFree() {
+		if state, err := b.session(name); err == nil && state.SeeksHost() && !b.slotFree() {
 			b.askToTake(name, *state.Need)
 		}
 		return nil

@@ -11,8 +11,12 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// reroutePause lets a host that is leaving get out of the way.
-const reroutePause = 50 * time.Millisecond
+const (
+	// reroutePause lets a host that is leaving get out of the way.
+	reroutePause = 50 * time.Millisecond
+	// mostMoves is more than a session makes in one request, so the hosts must disagree.
+	mostMoves = 5
+)
 
 // A Relay carries a request to another host's [Engine.Serve], and its reply back.
 type Relay interface {
@@ -51,8 +55,8 @@ type (
 	reply[Out any] struct {
 		Output  Out
 		Problem *drover.Problem
-		// Moved is set if the request belongs to yet another host.
-		Moved bool
+		// Moved is set if the request belongs to yet another host, and Leaving if this one is about to go.
+		Moved, Leaving bool
 	}
 	server func(ctx context.Context, o order) ([]byte, error)
 )
@@ -72,17 +76,21 @@ func NewRoute[In, Out any](e *Engine, verb string, serve Route[In, Out]) Route[I
 		if err != nil && !explained {
 			return nil, err
 		}
-		return json.Marshal(reply[Out]{Output: out, Problem: problem, Moved: IsElsewhere(err) || explained && problem.Code == drover.ProblemShuttingDown})
+		return json.Marshal(reply[Out]{Output: out, Problem: problem, Moved: IsElsewhere(err), Leaving: explained && problem.Code == drover.ProblemShuttingDown})
 	}
 	return func(ctx context.Context, caller *drover.Caller, in In) (Out, error) {
-		for {
+		for moves := 0; ; {
 			out, err := serve(ctx, caller, in)
 			there, away := errors.AsType[Elsewhere](err)
 			if !away {
 				return out, err
 			}
 			switch answer, err := ask[Out](ctx, e.opts.Relay, there.Host, verb, caller, in); {
-			case errors.Is(err, store.ErrHostGone), answer.Moved:
+			case errors.Is(err, store.ErrHostGone), answer.Leaving:
+			case answer.Moved:
+				if moves++; moves > mostMoves {
+					return out, Problem(drover.ProblemConflict, "This needs both host %s and another; leave out --label or --after.", there.Host)
+				}
 			case err != nil:
 				return out, ErrStore(err)
 			case answer.Problem != nil:
@@ -129,7 +137,7 @@ func (e *Engine) Serve(ctx context.Context, request []byte) []byte {
 	}
 	if err != nil {
 		data, _ = json.Marshal(reply[*struct{}]{ // It holds nothing that could fail.
-			Problem: Problem(drover.ProblemInternal, "Host %s failed (%v); see its log.", e.Host(), err), Moved: ctx.Err() != nil,
+			Problem: Problem(drover.ProblemInternal, "Host %s failed (%v); see its log.", e.Host(), err), Leaving: ctx.Err() != nil,
 		})
 	}
 	return data

@@ -55,13 +55,14 @@ type sending struct {
 }
 
 func (e *Engine) send(ctx context.Context, request drover.Request, how sending) (drover.Message, error) {
-	sub, err := e.prepare(ctx, request, how)
-	if err != nil {
-		return drover.Message{}, err
+	sub, unplaced := e.prepare(ctx, request, how)
+	// A repeat is answered as one, though there may be no place for a new message by now.
+	if unplaced != nil && (sub == nil || sub.fresh || IsElsewhere(unplaced)) {
+		return drover.Message{}, unplaced
 	}
 	var message drover.Message
 	var repeat bool
-	err = e.decide(ctx, func(b *batch) (err error) {
+	err := e.decide(ctx, func(b *batch) (err error) {
 		if how.unless != nil {
 			if err := how.unless(b); err != nil {
 				return err
@@ -69,6 +70,8 @@ func (e *Engine) send(ctx context.Context, request drover.Request, how sending) 
 		}
 		if message, repeat, err = b.findRepeat(sub); repeat || err != nil {
 			return err
+		} else if unplaced != nil {
+			return unplaced
 		}
 		message, err = b.admit(sub)
 		return err

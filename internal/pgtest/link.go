@@ -15,7 +15,9 @@ type Link struct {
 	// Trips counts how often the client has sent something.
 	Trips atomic.Int64
 
-	mu sync.Mutex
+	// era goes up when the connections so far are forgotten.
+	era atomic.Int64
+	mu  sync.Mutex
 	// whole is closed while bytes may pass.
 	whole chan struct{}
 	// trap is set while the next commit is to lose its connection.
@@ -65,6 +67,9 @@ func (l *Link) Mend() {
 	}
 }
 
+// Forget has the open connections go silent for good, as in a failover, while new ones work.
+func (l *Link) Forget() { l.era.Add(1) }
+
 // BreakNextCommit keeps the client from hearing how it went.
 func (l *Link) BreakNextCommit(trap Trap) {
 	l.mu.Lock()
@@ -97,9 +102,12 @@ func (l *Link) connect(client net.Conn, address string) {
 
 func (l *Link) carry(from, to net.Conn, reads *atomic.Int64) {
 	defer to.Close()
-	buffer := make([]byte, 32<<10)
+	buffer, era := make([]byte, 32<<10), l.era.Load()
 	for {
 		n, readErr := from.Read(buffer)
+		if l.era.Load() != era && readErr == nil {
+			continue
+		}
 		reads.Add(1)
 		trap := l.pass(buffer[:n])
 		if trap != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
@@ -34,6 +35,9 @@ func (s *Service) tick(ctx context.Context, name string) error {
 		err := s.send(ctx, change)
 		if err == nil || ctx.Err() != nil || isOthers(err) || errors.Is(err, store.ErrAway) { // A shutdown uses up no try.
 			return err
+		}
+		if s.leavesToOthers(state) {
+			return errLeft
 		}
 		s.Log.Warn("a scheduled run was refused", "schedule", name, "error", err)
 		change = change.Step(schedule.Refused{Cause: err.Error()}, s.Engine.Now())
@@ -66,4 +70,31 @@ func (s *Service) send(ctx context.Context, change schedule.Change) error {
 }
 
 // isOthers reports whether another host has taken a slot, or is the one to.
-func isOthers(err error) bool { return errors.Is(err, engine.ErrStale) || engine.IsElsewhere(err) }
+func isOthers(err error) bool {
+	return errors.Is(err, engine.ErrStale) || errors.Is(err, errLeft) || engine.IsElsewhere(err)
+}
+
+// othersChance is how long a host leaves a slot that it cannot fire to the others.
+const othersChance = 3 * time.Second
+
+var errLeft = errors.New("the slot is left to other hosts")
+
+type refusal struct {
+	key      string
+	revision int64
+	at       time.Time
+}
+
+// leavesToOthers keeps one host's broken config from using up a slot's tries.
+func (s *Service) leavesToOthers(state schedule.State) bool {
+	first := s.refusals[state.Name]
+	if first.key != state.Key || first.revision != state.Revision {
+		first = refusal{state.Key, state.Revision, time.Now()}
+	}
+	if s.Engine.Host() == "" || time.Since(first.at) > othersChance {
+		delete(s.refusals, state.Name)
+		return false
+	}
+	s.refusals[state.Name] = first
+	return true
+}

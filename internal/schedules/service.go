@@ -33,7 +33,8 @@ type Options struct {
 type Service struct {
 	Options
 	// mu is held from reading a schedule to committing its change.
-	mu sync.Mutex
+	mu       sync.Mutex
+	refusals map[string]refusal
 	// changed is signalled when a schedule was changed, or its run has ended.
 	changed  bell.Bell
 	warnings atomic.Pointer[[]string]
@@ -42,7 +43,7 @@ type Service struct {
 
 // New returns a service that fires nothing before [Service.Run].
 func New(opts Options) *Service {
-	s := &Service{Options: opts, changed: bell.New()}
+	s := &Service{Options: opts, changed: bell.New(), refusals: map[string]refusal{}}
 	s.add = engine.NewRoute(opts.Engine, "add-schedule", s.addHere)
 	return s
 }

@@ -35,7 +35,10 @@ type Fleet struct {
 }
 
 // Sever ends the term: every use of the store fails from now on, even one under way.
-func (f *Fleet) Sever() { f.lines.sever() }
+func (f *Fleet) Sever() {
+	f.lines.cut()
+	f.lines.closeAll()
+}
 
 // Severed is closed once the term is over, also if a write has found that out.
 func (f *Fleet) Severed() <-chan struct{} { return f.lines.severed.Done() }

@@ -41,8 +41,8 @@ func (t *Turn) writeFleet(changes *Changes) error {
 
 func (t *Turn) writePlacements(changes *Changes) (err error) {
 	for name, state := range changes.Sessions {
-		switch claim, wanted := state.Claim(); {
-		case state.Need != nil && state.Host == "" && wanted:
+		switch claim, _ := state.Claim(); {
+		case state.SeeksHost():
 			_, err = t.tx.ExecContext(t.ctx, `INSERT INTO placements (session, since, record) VALUES ($1, $2, $3)
 				ON CONFLICT (session) DO UPDATE SET since = excluded.since, record = excluded.record`, name, claim.Since.UnixMicro(), jsonOf(state.Need))
 		case state.Need != nil && t.Unplaced:

@@ -142,6 +142,8 @@ func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
 		RETURNING `+selectHosts+`, EXISTS (SELECT FROM placements)`, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
 	if errors.Is(err, ErrNotFound) {
 		return pulse, ErrFenced
+	} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		f.lines.closeAll() // If one has died in silence, as in a failover, so have the others.
 	}
 	return pulse, err
 }
@@ -176,7 +178,7 @@ func (s *Store) SessionsOn(ctx context.Context, host string) ([]Session, error) 
 
 // UnclosedOn reads the first few of a host's sessions that are not closed, or are still busy.
 func (f *Fleet) UnclosedOn(ctx context.Context, host string, limit int) ([]Session, error) {
-	return f.store.sessions(ctx, `WHERE host = $1 AND (busy OR record NOT LIKE `+closedMark+`) LIMIT $2`, host, limit)
+	return f.store.sessions(ctx, `WHERE host = $1 AND (busy OR record NOT LIKE `+closedMark+`) ORDER BY name LIMIT $2`, host, limit)
 }
 
 // BusyOn counts the sessions with open work, by host.

@@ -139,6 +139,16 @@ func TestATurnsRoundTripsDoNotGrowWithItsSessions(t *testing.T) {
 	check(t, 3, receipt.Length)
 }
 
+func TestATurnThatReadsIsNotIdle(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	s := db.join("a")
+	turn := must(s.fleet.Begin(t.Context()))(t)
+	defer turn.Forgo()
+	must(s.UnsettledSessions(turn.Reading(t.Context())))(t)
+	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))
+}
+
 func TestHostsThatWriteAtOnceKeepOneOrderAndOneChain(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)

@@ -109,7 +109,7 @@ func (t *Turn) Forgo() {
 }
 
 func (t *Turn) explain(err error) error {
-	if t.ctx.Err() != nil && !IsAway(err) {
+	if err != nil && t.ctx.Err() != nil && !IsAway(err) {
 		return fmt.Errorf("%w: %w", ErrAway, err)
 	}
 	return err

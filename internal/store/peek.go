@@ -16,10 +16,10 @@ func PeekContinueSettings(ctx context.Context, path string) (drover.ContinueSett
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}, nil
 	}
-	readers, err := openPlain(path, "mode=ro")
+	db, err := openPlain(path, "mode=ro")
 	if err != nil {
 		return drover.ContinueSettings{}, err
 	}
-	defer readers.Close()
-	return (&Store{readers: readers}).ContinueSettings(ctx)
+	defer db.Close()
+	return (&Store{readers: readers{db}}).ContinueSettings(ctx)
 }

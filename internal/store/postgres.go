@@ -76,7 +76,7 @@ func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	hasty := config.Copy()
 	hasty.RuntimeParams["synchronous_commit"] = "off"
 	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty, sideConns)
-	s := &Store{writer: f.writer, readers: postgresPool(config, fleetReaders), fleet: f}
+	s := &Store{writer: f.writer, readers: readers{postgresPool(config, fleetReaders)}, fleet: f}
 	f.store = s
 	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
 		err = f.openJobs()

@@ -125,10 +125,9 @@ func (l *line) Close() error {
 	return l.Conn.Close()
 }
 
-func (l *lines) sever() {
+func (l *lines) closeAll() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.cut()
 	for line := range l.open {
 		_ = line.Conn.Close() // Its user finds out.
 	}

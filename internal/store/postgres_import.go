@@ -19,7 +19,7 @@ var importedTables = []string{
 }
 
 // Import copies a store that no daemon serves into an empty database, wholly or not at
-// all. Its sessions and reviews become this host's, which is away until it joins. keys
+// all. Its sessions and reviews become this host's, whose lease is over until it joins. keys
 // has PEM by purpose. It returns how many rows each table got.
 func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte, profile Profile) (map[string]int64, error) {
 	config := f.config.Copy()
@@ -53,7 +53,7 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 			rest.Queue(`INSERT INTO signing_keys (purpose, pem) VALUES ($1, $2)`, purpose, string(pem))
 		}
 		rest.Queue(`INSERT INTO hosts (name, fence, instance, away, draining, retired, seen_at, lease_until, turn, load, record)
-			VALUES ($1, 0, '', true, false, false, `+nowMicro+`, 0, 0, '{}', $2)`, f.Host, jsonOf(&profile))
+			VALUES ($1, 0, '', false, false, false, `+nowMicro+`, 0, 0, '{}', $2)`, f.Host, jsonOf(&profile))
 		err = tx.SendBatch(ctx, rest).Close()
 		committing = err == nil
 		return err

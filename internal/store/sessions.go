@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -61,11 +61,11 @@ func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
 // sessions reads from one snapshot, since a task is split between its session's
 // row and its messages'.
 func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Session, error) {
-	tx, err := s.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	tx, release, err := s.readers.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer tx.Rollback() //nolint:errcheck // Nothing was written.
+	defer release()
 
 	type row struct {
 		state     session.State
@@ -77,17 +77,21 @@ func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Ses
 	if err != nil {
 		return nil, err
 	}
+	var messages []*session.Message
+	if slices.ContainsFunc(rows, func(r row) bool { return r.busy }) {
+		messages, err = collect(ctx, tx, wholeRecord[*session.Message],
+			`SELECT record FROM messages WHERE session IN (SELECT name FROM sessions `+clause+`) AND outcome IS NULL ORDER BY session, position`, args...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	open := map[string][]*session.Message{}
+	for _, message := range messages {
+		open[message.Session] = append(open[message.Session], message)
+	}
 	sessions := make([]Session, len(rows))
 	for i, r := range rows {
-		var open []*session.Message
-		if r.busy {
-			open, err = collect(ctx, tx, wholeRecord[*session.Message],
-				`SELECT record FROM messages WHERE session = $1 AND outcome IS NULL ORDER BY position`, r.state.Name)
-			if err != nil {
-				return nil, err
-			}
-		}
-		sessions[i] = Session{session.Restore(r.state, open), time.UnixMicro(r.updatedAt).UTC()}
+		sessions[i] = Session{session.Restore(r.state, open[r.state.Name]), time.UnixMicro(r.updatedAt).UTC()}
 	}
 	return sessions, nil
 }

@@ -21,6 +21,8 @@ const (
 // Open creates or migrates the database at path. The caller must be the only
 // process that has it open.
 func Open(ctx context.Context, path string) (*Store, error) {
+	// A commit need not wait for the file's times. Where there is no such call, it stays with fsync.
+	_, _ = sqlite.Fdatasync(true)
 	// SQLite gives its other files the mode of this one.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
@@ -40,7 +42,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 
 	s := &Store{
 		// A reader's cache is void after each commit, so a large one would only hold memory.
-		readers: openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
+		readers: readers{openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)")},
 		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 		// outlives a power cut. On macOS only fullfsync makes a sync do that.
 		writer: openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+

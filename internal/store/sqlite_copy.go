@@ -33,18 +33,18 @@ func execOn(ctx context.Context, path, options, query string, args ...any) error
 
 // CheckCopy reads all of a database that nobody has open, and says what is wrong with it.
 func CheckCopy(ctx context.Context, path string) error {
-	readers, err := openPlain(path, "mode=ro")
+	db, err := openPlain(path, "mode=ro")
 	if err != nil {
 		return err
 	}
-	defer readers.Close()
-	verdict, err := first(collect(ctx, readers, oneColumn[string], `PRAGMA integrity_check(1)`))
+	defer db.Close()
+	verdict, err := first(collect(ctx, db, oneColumn[string], `PRAGMA integrity_check(1)`))
 	if err != nil {
 		return err
 	} else if verdict != "ok" {
 		return fmt.Errorf("the store is damaged (%s)", strings.Join(strings.Fields(verdict), " "))
 	}
-	version, err := (&Store{readers: readers}).schemaVersion(ctx)
+	version, err := (&Store{readers: readers{db}}).schemaVersion(ctx)
 	if err == nil && version > latestVersion() {
 		return ErrNewerStore
 	}

@@ -17,7 +17,7 @@ var ErrNotFound = errors.New("not found")
 // A Store has one writer and a pool of readers, which see only what is committed.
 type Store struct {
 	writer  *sql.DB
-	readers *sql.DB
+	readers readers
 	// fleet is nil on SQLite.
 	fleet *Fleet
 }

@@ -44,11 +44,11 @@ func orZero[T any](value T, err error) (T, error) {
 // TrailStanding reads, from one snapshot, what a receipt signs. The empty name
 // is the daemon's. Any other needs a session or a trail, or is [ErrNotFound].
 func (s *Store) TrailStanding(ctx context.Context, name string) (audit.Standing, error) {
-	tx, err := s.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	tx, release, err := s.readers.snapshot(ctx)
 	if err != nil {
 		return audit.Standing{}, err
 	}
-	defer tx.Rollback() //nolint:errcheck // Nothing was written.
+	defer release()
 
 	head, headErr := trailHead(ctx, tx, name)
 	states, stateErr := collect(ctx, tx, wholeRecord[session.State], `SELECT record FROM sessions WHERE name = $1`, name)

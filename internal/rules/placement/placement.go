@@ -12,6 +12,8 @@ import (
 type Need struct {
 	Agent  string        `json:"agent"`
 	Labels drover.Labels `json:"labels,omitempty"`
+	// Only is the one host that has the work which it builds on, if there is such work.
+	Only string `json:"only,omitempty"`
 	// Finder has the agent by its caller's environment, though it may not list it.
 	Finder string `json:"finder,omitempty"`
 	// Declined has the hosts that looked, and could not start it.
@@ -21,7 +23,7 @@ type Need struct {
 // Suits reports whether a host could take the session, now or once it is up.
 func (n Need) Suits(host drover.Host) bool {
 	return host.State != drover.HostRetired && Matches(host.Labels, n.Labels) && !slices.Contains(n.Declined, host.Name) &&
-		(host.Name == n.Finder || slices.Contains(host.Agents, n.Agent))
+		(n.Only == "" || n.Only == host.Name) && (host.Name == n.Finder || slices.Contains(host.Agents, n.Agent))
 }
 
 // Suitable returns the hosts that suit.
@@ -48,8 +50,14 @@ func (n Need) Without(host string) Need {
 	return n
 }
 
+// Afresh returns the need as if no host had declined it.
+func (n Need) Afresh() Need {
+	n.Declined = nil
+	return n
+}
+
 // On returns the need of a session that only one host will do for.
 func (n Need) On(host string) Need {
-	n.Labels = Named(n.Labels, host)
+	n.Only = host
 	return n
 }

@@ -22,6 +22,9 @@ func (n Need) Lack() error {
 	if len(n.Labels) > 0 {
 		with = " with " + Words(n.Labels)
 	}
+	if n.Only != "" {
+		return fmt.Errorf("the work before it is on host %s, which is no host%s that has agent %.60q", n.Only, with, n.Agent)
+	}
 	return fmt.Errorf("no host%s has agent %.60q; `drover host list` shows their agents", with, n.Agent)
 }
 

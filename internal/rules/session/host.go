@@ -18,12 +18,35 @@ type (
 	}
 	// Decline is a host's word that it cannot start a session that has none.
 	Decline struct{ Host string }
+	// Unplaceable means that no host suits a session that [State.SeeksHost].
+	Unplaceable struct{}
 	// HostGone means that the session's host is away, and its agents are gone. A
 	// session that has handed nothing over is then free to go to another.
 	HostGone struct{}
 	// HostRetired follows HostGone. It ends all work, and closes the session.
 	HostRetired struct{}
 )
+
+// SeeksHost reports whether the session wants a turn, and has no host to have it on.
+func (s State) SeeksHost() bool {
+	_, wanted := s.Claim()
+	return wanted && s.Host == "" && s.Need != nil
+}
+
+func (Unplaceable) apply(s *step) {
+	if s.SeeksHost() {
+		s.rejectQueue(rejection.Cause{Kind: drover.RejectedStartFailed, Detail: s.Need.Lack().Error()})
+		s.Need = new(s.Need.Afresh()) // A retry may find things mended.
+	}
+}
+
+func (s *step) rejectQueue(cause rejection.Cause) {
+	for _, message := range slices.Clone(s.Queue) {
+		s.dequeue(message)
+		s.reject(message, cause)
+		s.settle(message, Result{Outcome: drover.OutcomeRejected})
+	}
+}
 
 func (in Take) apply(s *step) {
 	if s.Host != "" || s.Need == nil {
@@ -85,11 +108,7 @@ func (HostRetired) apply(s *step) {
 		s.settleContinue(r)
 		s.conclude(r)
 	}
-	for _, message := range slices.Clone(s.Queue) {
-		s.dequeue(message)
-		s.reject(message, unsent)
-		s.settle(message, Result{Outcome: drover.OutcomeRejected})
-	}
+	s.rejectQueue(unsent)
 	if !wasClosed {
 		s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -51,7 +50,8 @@ func (in Move) apply(s *step) {
 	s.Agent, s.Model, s.Payer, s.LoginDir = in.Agent, "", "", ""
 	s.Conversation, s.Established, s.Doubt, s.LeftOff = "", false, "", Pause{}
 	if s.Need != nil {
-		s.Need = &placement.Need{Agent: in.Agent, Labels: s.Need.Labels}
+		s.Need = new(s.Need.Afresh())
+		s.Need.Agent, s.Need.Finder = in.Agent, ""
 	}
 	s.CostBefore = s.Spent.CostMicroUSD
 	for _, message := range s.Queue {
