@@ -179,7 +179,7 @@ func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
 func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	f := newFleet(t)
 	a := f.add("a", quickContinues, "--lease", "6s").serve()
-	run := a.start("run", "-s", "s", "!run touch begun\n!say half\n!hang\n!say whole", "--policy", "open")
+	run := a.start("run", "--id", "first", "-s", "s", "!run touch begun\n!say half\n!hang\n!say whole", "--policy", "open")
 	f.awaitFile("begun")
 	a.sees("s", "half")
 
@@ -188,8 +188,12 @@ func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	a.allEnd(patience, a.agentProcesses())
 	f.contains(a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
 	f.equal("a", a.daemon().Host)
+	f.contains(a.exits(1, "doctor").stdout.String(), "cannot reach the fleet's database")
+	wait := a.start("wait", "first")
+	wait.await(wait.stderr, "keeps trying")
 
 	f.server.Resume()
+	wait.ends(0)
 	f.contains(run.ends(0).stdout.String(), "whole")
 	a.exits(0, "run", "--id", "later", "hi")
 	f.equal([]string{"!run touch begun", "continue", "hi"}, a.received())

@@ -58,7 +58,7 @@ func (f *fleet) add(name, settings string, flags ...string) *host {
 	h.flags = append([]string{"serve", "--database", h.url, "--name", name}, flags...)
 	flock, err := exec.LookPath("flock")
 	f.must(err)
-	guard := fmt.Sprintf(`exec 9>%s/"$DROVER_SESSION"; %s -n 9 || echo "$DROVER_SESSION" >>%s; exec "$@"`, f.box.Tmp, flock, f.path("twins"))
+	guard := fmt.Sprintf(`exec 9>%s/"lock-$DROVER_SESSION"; %s -n 9 || echo "$DROVER_SESSION" >>%s; exec "$@"`, f.box.Tmp, flock, f.path("twins"))
 	h.configure(fmt.Sprintf("default_agent = 'scripted'\nkeep_awake = false\n%s\n[agents.scripted]\nkind = 'acp'\ncommand = ['sh', '-c', %q, 'sh', %q, 'scripted-agent', '--state', %q]\n",
 		settings, guard, plainBinary(), filepath.Join(h.box.Home, "scripted")))
 	h.client, err = drover.NewClient(drover.Options{Home: h.home, Caller: &drover.Caller{Dir: f.box.Work}})
@@ -74,7 +74,7 @@ func (h *host) serve() *host {
 	h.must(err)
 	defer log.Close()
 	process, exited := exec.Command(binary(), h.flags...), make(chan struct{})
-	process.Env, process.Stderr = append(h.command().Env, "WHOSE=daemon-"+h.name), log
+	process.Env, process.Stderr = h.with("WHOSE=daemon-"+h.name).command().Env, log
 	h.must(process.Start())
 	h.process, h.exited = process, exited
 	go func() {

@@ -1,13 +1,17 @@
 package e2e_test
 
 import (
+	"fmt"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/git/gittest"
 	"github.com/drover-sh/drover/internal/pgtest"
 )
@@ -35,8 +39,14 @@ func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 	a.refuses(2, []string{"host", "drain", "nobody"}, `no host "nobody"`)
 	a.refuses(2, []string{"backup", "file"}, "pg_dump")
 
+	a.refuses(2, []string{"daemon", "restart"}, "would not come back")
+	f.contains(a.exits(0, "doctor").stdout.String(), "fleet", "host a")
+
 	a.end(syscall.SIGTERM)
-	a.refuses(1, []string{"status"}, "is host a of a fleet", "--database")
+	a.with("DROVER_DATABASE="+a.url).refuses(1, []string{"status"}, "is host a of a fleet", "--database")
+	a.refuses(2, []string{"serve", "--database", a.url, "--name", "z"}, "keep that name")
+	f.contains(a.exits(1, "doctor").stdout.String(), "is host a of a fleet")
+	f.contains(a.with("DROVER_DATABASE="+pgtest.URL(a.link.Address, "other")).exits(1, "doctor").stdout.String(), "has no database")
 	f.server.Exec(f.database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
 	refuses(1, a.url, "--name x", "a newer version of drover", "upgrade drover")
 
@@ -120,7 +130,7 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	a.refuses(2, []string{"send", "--after", "local", "--review", "-C", repo.Dir, "--label", "host=c", "hi"}, "--label or --after")
 
 	origin.Run("branch", "--force", "drover/one", "main")
-	f.contains(string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "has moved")
+	f.contains(string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "forces nothing")
 	f.contains(string(a.message(3, "run", "--repo", origin.Dir, "--ref", "nope", "hi").Reason), `has no "nope"`)
 	f.contains(string(a.message(3, "run", "--repo", f.path("nothing"), "hi").Reason), "check the address")
 	for flags, words := range map[string]string{
@@ -135,8 +145,15 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	// A repeat is still one when no new message could go there.
 	pinned := []string{"send", "--id", "pinned", "--worktree", "-C", repo.Dir, "--label", "host=c", "hi"}
 	a.exits(0, pinned...)
+	a.exits(0, "wait", "pinned")
 	c.end(syscall.SIGTERM)
 	a.exits(0, pinned...)
+
+	session := a.message(0, "show", "pinned").Session
+	prunes := func() bool { return slices.Contains(a.prune("--older-than", "1ms", "--idle").Sessions, session) }
+	f.equal(false, prunes())
+	a.exits(0, "host", "retire", "c")
+	f.equal(true, prunes())
 }
 
 func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
@@ -167,4 +184,26 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 	a.refuses(2, []string{"stop", id}, "on host b, which is away")
 	a.exits(0, "host", "retire", "b")
 	f.equal([]any{drover.VerdictNone, 0}, []any{reviews(a, 0, "status", id).Verdict, len(a.received())})
+}
+
+func TestFleetCarriesOnARealAgentsTurnAfterItsHostIsCutOff(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", ""), f.add("b", "", "--lease", "10s")
+	model := modelapi.Start(t, modelapi.Sequence(modelapi.Shell("touch begun; sleep 600"), modelapi.Text("done")))
+	a.configure("")
+	b.configure(fmt.Sprintf("%sdefault_policy = 'open'\nagents.claude.command = [%q]", quickContinues, sandbox.Claude(t)))
+	b.env = b.box.ClaudeEnv(model.URL, sandbox.APIKey)
+	a.serve()
+	b.serve()
+
+	// The host that is asked has no agent at all.
+	sent := a.message(0, "send", "--policy", "open", "fix it")
+	f.awaitFile("begun")
+	b.link.Cut()
+	a.awaitState(b, drover.HostAway)
+	f.equal(0, len(b.agentProcesses()))
+	b.link.Mend()
+	done := a.message(0, "wait", string(sent.ID))
+	f.equal([]string{"claude", "b", "done"}, []string{done.Agent, done.Host, done.Text})
+	f.equal(1, strings.Count(strings.Join(model.Await(2).UserTexts(), "\n"), "fix it"))
 }

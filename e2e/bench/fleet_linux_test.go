@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -97,7 +98,9 @@ func ask(hosts []*rig, hop int, prompt string) func(worker int) {
 func (s spell) figures(what string, baseline float64) []figure {
 	return []figure{
 		{what: what, unit: "/s", drover: s.perSecond, baseline: baseline},
-		{what: "  statements for each", drover: s.statements}, {what: "  turns for each", drover: s.turns}, {what: "  stored for each", unit: "kB", drover: s.bytes / 1000},
+		{what: "  statements for each", drover: s.statements},
+		{what: "  turns for each", drover: s.turns},
+		{what: "  stored for each", unit: "kB", drover: s.bytes / 1000},
 		{what: "  the server's time in them", unit: "ms", drover: s.serverMs},
 	}
 }
@@ -105,10 +108,11 @@ func (s spell) figures(what string, baseline float64) []figure {
 // BenchmarkFleet has one machine on SQLite as its baseline.
 func BenchmarkFleet(b *testing.B) {
 	const calls = 20
-	var tools string
+	var steps strings.Builder
 	for i := range calls {
-		tools += fmt.Sprintf("!usage 1000 0.001\n!say step %d\n!tool read file%[1]d => %[1]d\n", i)
+		fmt.Fprintf(&steps, "!usage 1000 0.001\n!say step %d\n!tool read file%[1]d => %[1]d\n", i)
 	}
+	tools := steps.String()
 	var messages, toolCalls float64
 	b.Run("SQLite", func(b *testing.B) {
 		alone := []*rig{newRig(b, "max_parallel = 100")}

@@ -78,6 +78,9 @@ func daemonWords(info drover.Daemon) string {
 	if info.URL != "" {
 		where += ", " + info.URL
 	}
+	if info.Host != "" {
+		where = "host " + info.Host + ", " + where
+	}
 	return fmt.Sprintf("running (pid %d, version %s, %s)", info.PID, info.Version, where)
 }
 
@@ -113,7 +116,7 @@ func (a *app) restartCommand() *cobra.Command {
 				return usageError("the service runs %s, and not this binary; use `drover service install` to have it run this one", installed.Program)
 			}
 		}
-		if err := checkRestart(ctx, client, grace); err != nil {
+		if err := checkRestart(ctx, client, h, grace); err != nil {
 			return err
 		}
 		return a.replaceDaemon(ctx, client, h, grace, nil)
@@ -130,9 +133,12 @@ func addGraceFlag(cmd *cobra.Command, grace *time.Duration) {
 	cmd.Flags().DurationVar(grace, "grace", 10*time.Minute, "how long running tool calls may take to finish")
 }
 
-func checkRestart(ctx context.Context, client *drover.Client, grace time.Duration) error {
+func checkRestart(ctx context.Context, client *drover.Client, h home.Home, grace time.Duration) error {
 	if grace < 0 || grace > 24*time.Hour {
 		return usageError("--grace %s is out of range; use 0s to 24h", grace)
+	}
+	if name := daemon.HostOf(h); name != "" && daemon.Alive(h) && !daemon.ComesBackAsHost(h) {
+		return usageError("host %s was given its database by `drover serve`, and would not come back; restart it as it was started, or set [fleet] in %s", name, h.Config)
 	}
 	if name := os.Getenv("DROVER_SESSION"); name != "" {
 		if session, err := client.Session(ctx, name); err == nil && session.State == drover.SessionRunning {

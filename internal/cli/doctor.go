@@ -25,16 +25,19 @@ type doctorReport struct {
 	Config      string              `json:"config"`
 	ConfigError drover.OptionalText `json:"configError"`
 	Daemon      drover.Daemon       `json:"daemon"`
-	Agents      []doctor.Agent      `json:"agents"`
+	// Fleet is left out on one machine.
+	Fleet  *doctor.Fleet  `json:"fleet,omitempty"`
+	Agents []doctor.Agent `json:"agents"`
 }
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the configuration, the store and each agent",
-		Long: `Check the configuration and the store's disk, and start each installed agent in this
-folder for a moment, to learn its version and who pays. It also says what drover
-can prove about each. No model is called, and the daemon is not started.
+		Long: `Check the configuration and the store's disk or a fleet's database, and start each
+installed agent in this folder for a moment, to learn its version and who pays. It
+also says what drover can prove about each. No model is called, and the daemon is
+not started.
 
 Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
 		Example: "  drover doctor",
@@ -65,6 +68,7 @@ func examine(ctx context.Context) (doctorReport, error) {
 	cfg, configErr := config.NewFile(h.Config).Load()
 	report.Daemon, err = describeDaemon(ctx, client, h)
 	report.ConfigError, report.HomeError = errorText(configErr), errorText(cmp.Or(err, doctor.CheckHome(h)))
+	report.Fleet = doctor.CheckFleet(ctx, h, cfg.Fleet, client, report.Daemon)
 	// An agent's login and trust may depend on the folder, so it is this one.
 	dir, err := os.Getwd()
 	if err != nil {
@@ -74,7 +78,7 @@ func examine(ctx context.Context) (doctorReport, error) {
 	for _, agent := range report.Agents {
 		report.OK = report.OK || agent.Default && agent.Problem == ""
 	}
-	report.OK = report.OK && report.ConfigError == "" && report.HomeError == ""
+	report.OK = report.OK && report.ConfigError == "" && report.HomeError == "" && (report.Fleet == nil || report.Fleet.Problem == "")
 	return report, nil
 }
 
@@ -101,6 +105,9 @@ func printDoctor(out *stream, report doctorReport) {
 		daemonRow.notes = []string{clean(fmt.Sprintf("This binary is %s; use `drover daemon restart` to upgrade.", report.Version))}
 	}
 	rows := []row{check("config", configFacts, report.ConfigError), check("home", shortPath(report.Home), report.HomeError), daemonRow}
+	if fleet := report.Fleet; fleet != nil {
+		rows = append(rows, check("fleet", "host "+fleet.Host, fleet.Problem))
+	}
 
 	for _, agent := range report.Agents {
 		name := agent.Name

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,12 +100,13 @@ type fleetFlags struct {
 func (f *fleetFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().Func("database", "the fleet's PostgreSQL database, as a `URL` (default: $DROVER_DATABASE)", notBlank(&f.Database))
 	cmd.Flags().Func("name", "this host's `NAME` in the fleet (default: the machine's)", notBlank(&f.Name))
-	cmd.Flags().StringArrayVar(&f.labels, "label", nil, "a `KEY=VALUE` that sessions can ask for (repeatable)")
 }
 
 // settle checks the flags, and returns them with the home's settings.
 func (f *fleetFlags) settle(h home.Home) (settings config.Fleet, cfg config.Config, err error) {
 	cfg, _ = config.NewFile(h.Config).Load() // The daemon reports a bad file.
+	// A daemon that a command starts does not read this, so that no machine joins by accident.
+	f.Database = cmp.Or(f.Database, os.Getenv(config.DatabaseVariable))
 	if f.Labels, err = placement.ParseLabels(f.labels); err == nil {
 		settings, err = daemon.FleetSettings(h, cfg.Fleet, f.Fleet)
 	}

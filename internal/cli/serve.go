@@ -78,6 +78,7 @@ keeps its records in PostgreSQL. The flags outrank the keys under [api] and
 	cmd.Flags().StringVar(&tcp.TLSKey, "tls-key", "", "the certificate's key, as a PEM `FILE`")
 	cmd.Flags().BoolVar(&tcp.AllowPlainHTTP, "allow-plain-http", false, "serve beyond loopback without TLS, as behind a proxy that adds it")
 	fleet.addTo(cmd)
+	cmd.Flags().StringArrayVar(&fleet.labels, "label", nil, "a `KEY=VALUE` of this host that sessions can ask for (repeatable)")
 	cmd.Flags().DurationVar(&fleet.Lease, "lease", 0, "how long the fleet waits for a sign of life from this host (default 30s)")
 	cmd.Flags().BoolVar(&background, "background", false, "")
 	cmd.Flags().BoolVar(&ephemeral, "ephemeral", false, "")

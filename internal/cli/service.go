@@ -92,7 +92,7 @@ func (a *app) printPlan(plan manager.Plan) error {
 }
 
 func (a *app) installService(ctx context.Context, client *drover.Client, h home.Home, plan manager.Plan, grace time.Duration) error {
-	if err := checkRestart(ctx, client, grace); err != nil {
+	if err := checkRestart(ctx, client, h, grace); err != nil {
 		return err
 	}
 	if _, err := manager.ReadEnv(h); err != nil {
@@ -160,7 +160,7 @@ func findService(h home.Home) (manager.Service, bool) {
 }
 
 func (a *app) uninstallService(ctx context.Context, client *drover.Client, h home.Home, installed manager.Service, grace time.Duration) error {
-	if err := checkRestart(ctx, client, grace); err != nil {
+	if err := checkRestart(ctx, client, h, grace); err != nil {
 		return err
 	}
 	remove := func(ctx context.Context) error {

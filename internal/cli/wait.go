@@ -41,7 +41,7 @@ with the highest code. Ctrl-C leaves the work running.
 			waits := make([]waiter, len(ids))
 			for i, id := range ids {
 				var err error
-				if waits[i], err = a.findWaiter(firstCtx, client, id, i > 0); errors.Is(err, context.DeadlineExceeded) {
+				if waits[i], err = a.findWaiterInTime(firstCtx, client, id, i > 0); errors.Is(err, context.DeadlineExceeded) {
 					return &exitError{exitTimeout, errors.New("the daemon did not answer in time; see `drover daemon status`")}
 				} else if err != nil {
 					return err
@@ -59,6 +59,23 @@ with the highest code. Ctrl-C leaves the work running.
 // A waiter waits for one message or review and reports it, as text unless that is
 // to be JSON. It returns the value for that, with its exit code.
 type waiter func(context.Context) (value any, code int, err error)
+
+// findWaiterInTime waits out a store that is away, which says nothing of the outcome.
+func (a *app) findWaiterInTime(ctx context.Context, client *drover.Client, id string, stale bool) (waiter, error) {
+	for told := false; ; told = true {
+		wait, err := a.findWaiter(ctx, client, id, stale)
+		if problem, ok := errors.AsType[*drover.Problem](err); !ok || problem.Code != drover.ProblemStoreUnavailable {
+			return wait, err
+		} else if !told {
+			a.screen.note(problem.Detail + " This command keeps trying.")
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
 
 // findWaiter looks an id up. One that waits its turn behind others is stale by then.
 func (a *app) findWaiter(ctx context.Context, client *drover.Client, id string, stale bool) (wait waiter, err error) {

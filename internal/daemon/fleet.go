@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/fleet"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/manager"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -29,20 +30,27 @@ func (d *daemon) fleetSettings() (config.Fleet, error) {
 	}
 	cfg, _ := d.config.Load() // The daemon reports a bad file.
 	settings, err := FleetSettings(d.Home, cfg.Fleet, d.Fleet)
-	if name := HostOf(d.Home); err == nil && settings.Database == "" && name != "" {
-		// A store of its own would quietly take work that the fleet never sees.
-		return settings, fmt.Errorf("%s is host %s of a fleet; use `drover serve --database URL` or set fleet.database in %s, or to work alone remove %s",
-			d.Home.Dir, name, d.Home.Config, d.Home.FleetMark())
+	if err == nil && settings.Database == "" {
+		err = CheckAlone(d.Home)
 	}
 	return settings, err
 }
 
-// FleetSettings lets each flag outrank the environment and the file, and checks the result.
+// CheckAlone refuses a host a store of its own, which would quietly take work that its fleet never sees.
+func CheckAlone(h home.Home) error {
+	if name := HostOf(h); name != "" {
+		return fmt.Errorf("%s is host %s of a fleet; use `drover serve --database URL` or set fleet.database in %s, or to work alone remove %s",
+			h.Dir, name, h.Config, h.FleetMark())
+	}
+	return nil
+}
+
+// FleetSettings lets each flag outrank the file, and checks the result.
 func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) {
 	machine, _ := os.Hostname() // Without one, the name is refused below.
 	machine, _, _ = strings.Cut(machine, ".")
 	settings := config.Fleet{
-		Database: cmp.Or(flags.Database, os.Getenv(config.DatabaseVariable), file.Database),
+		Database: cmp.Or(flags.Database, file.Database),
 		Name:     cmp.Or(flags.Name, file.Name, HostOf(h), machine), Labels: flags.Labels, Lease: cmp.Or(flags.Lease, file.Lease),
 	}
 	if settings.Labels == nil {
@@ -53,6 +61,9 @@ func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) 
 		return settings, errors.New("--name, --label and --lease are for a host in a fleet; add --database URL")
 	case settings.Database == "":
 		return config.Fleet{}, nil
+	case HostOf(h) != "" && HostOf(h) != settings.Name:
+		return settings, fmt.Errorf("%s is host %s, whose sessions would wait for it in vain; keep that name, or drain and retire it and then remove %s",
+			h.Dir, HostOf(h), h.FleetMark())
 	case settings.Lease < config.MinLease || settings.Lease > config.MaxLease:
 		return settings, fmt.Errorf("--lease %s is out of range; use %s to 1h", settings.Lease, config.MinLease)
 	}
@@ -64,6 +75,13 @@ func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) 
 func HostOf(h home.Home) string {
 	name, _ := os.ReadFile(h.FleetMark())
 	return strings.TrimSpace(string(name))
+}
+
+// ComesBackAsHost reports whether a daemon that a command or a service starts finds a fleet's database.
+func ComesBackAsHost(h home.Home) bool {
+	cfg, _ := config.NewKeptFile(h.Config, h.GoodConfig()).Load() // It would go by the last good settings too.
+	env, _ := manager.ReadEnv(h)
+	return cfg.Fleet.Database != "" || env[config.DatabaseVariable] != ""
 }
 
 func markAsHost(h home.Home, name string) error {

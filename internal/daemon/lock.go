@@ -34,7 +34,7 @@ func tryLock(path string, how int) (*os.File, error) {
 	return file, nil
 }
 
-// lockDaemon tries for a moment, since [alive] holds the lock while it looks.
+// lockDaemon tries for a moment, since [Alive] holds the lock while it looks.
 func lockDaemon(h home.Home) (*os.File, error) {
 	for range 20 {
 		if file, err := tryLock(h.DaemonLock(), syscall.LOCK_EX); !errors.Is(err, errLocked) {
@@ -57,9 +57,9 @@ func KeepOut(h home.Home) (release func(), err error) {
 	return func() { lock.Close() }, nil
 }
 
-// alive reports whether a daemon exists, even one that does not answer yet or
+// Alive reports whether a daemon exists, even one that does not answer yet or
 // any more.
-func alive(h home.Home) bool {
+func Alive(h home.Home) bool {
 	file, err := tryLock(h.DaemonLock(), syscall.LOCK_SH)
 	if err == nil {
 		file.Close()

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/durable"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/manager"
@@ -23,6 +24,7 @@ func ServeManaged(ctx context.Context, opts Options) error {
 		err = errors.Join(err, os.Setenv(name, value))
 	}
 	if err == nil {
+		opts.Fleet.Database = env[config.DatabaseVariable]
 		err = Serve(ctx, opts)
 	}
 	switch {

@@ -56,7 +56,7 @@ func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bo
 	defer lock.Close()
 
 	// A daemon marks its stop before it goes, so this order cannot miss the mark.
-	exists, stopped := alive(h), wasStopped(h)
+	exists, stopped := Alive(h), wasStopped(h)
 	switch {
 	case stopped && onlyAfterCrash:
 		return true, ErrStopped
@@ -64,7 +64,7 @@ func tryStart(ctx context.Context, h home.Home, onlyAfterCrash bool) (settled bo
 		return !stopped && answers(ctx, h), nil
 	}
 	err = bringUp(ctx, h)
-	if err != nil && alive(h) {
+	if err != nil && Alive(h) {
 		return false, nil // A `drover serve` came first.
 	}
 	return true, err

@@ -66,7 +66,7 @@ func whileStopped(ctx context.Context, h home.Home, ask, then func() error) erro
 	}
 	defer lock.Close()
 
-	for deadline := time.Now().Add(startLimit); alive(h); {
+	for deadline := time.Now().Add(startLimit); Alive(h); {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the daemon did not stop within %s; see %s", startLimit, h.Log())
 		}

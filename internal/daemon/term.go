@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/drover-sh/drover/internal/api"
@@ -43,6 +44,9 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		}
 		db, tokenKey, t.lost, t.closeStore = member.Store, member.TokenKey, member.Lost(), member.Close
 		opts.Fleet, opts.Relay, opts.AuditKey = db.Fleet(), member, member.AuditKey
+		if _, err := os.Stat(h.Store()); err == nil && HostOf(h) == "" {
+			d.Log.Warn("this home's own records and open work are not in the fleet; `drover host import` copies them into an empty database", "store", h.Store())
+		}
 		err = markAsHost(h, d.Fleet.Name)
 	} else {
 		if db, err = store.Open(ctx, h.Store()); err != nil {

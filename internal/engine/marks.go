@@ -25,8 +25,8 @@ func (b *batch) markTimelines() {
 		}
 		mark := recap.Mark{Session: name, At: b.at, Spent: state.Spent.Usage}
 		mark.State, mark.Cause = state.Activity(b.table.holds[accountOf(b.cfg, state)])
-		if state.Host != "" && b.adrift(state) && state.Busy() && !state.Paused() {
-			mark.State, mark.Cause = drover.SessionWaiting, drover.WaitHostAway
+		if b.adrift(state) && state.Busy() && !state.Paused() && (state.Host != "" || mark.Cause == drover.WaitNoFreeSlot) {
+			mark.State, mark.Cause = drover.SessionWaiting, hostWait(b.turn.Hosts, state).Cause
 		}
 		if mark.Follows(b.table.marks[name]) {
 			b.changes.Marks = append(b.changes.Marks, mark)

@@ -35,7 +35,7 @@ func ErrStore(err error) error {
 		return ErrShuttingDown() // Any other answer might be untrue, and a client repeats this one.
 	case store.IsAway(err):
 		return awayError{Problem(drover.ProblemStoreUnavailable,
-			"This host cannot reach the fleet's database; try again once it is back, which is safe with the same id.")}
+			"This host cannot reach the fleet's database; see its log, and try again once that is back.")}
 	}
 	if store.IsFull(err) {
 		return Problem(drover.ProblemStoreUnavailable, "The disk that holds drover's store is full; free some space and try again.")

@@ -47,7 +47,7 @@ func Start(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, bin: programs(tb), settings: append([]string{"fsync=off", "shared_buffers=32MB"}, settings...)}
 	var err error
-	s.dir, err = os.MkdirTemp("", "drover-pg-") // A test's own folder is closed to nobody.
+	s.dir, err = os.MkdirTemp("", "drover-pg-") //nolint:usetesting // A test's own folder is closed to the server's user.
 	s.must(err)
 	tb.Cleanup(func() {
 		s.Stop()

@@ -50,6 +50,9 @@ func (r *run) read(ctx context.Context, name string) (c candidate, err error) {
 	if c.Session, err = r.Store.Session(ctx, name); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return c, err
 	}
+	if c.Host != r.Engine.Host() && !r.othersFiles(ctx, c.Host) {
+		c.Worktree = nil // It was never made, or went with its host.
+	}
 	c.lastEvent, err = r.Store.LastEventTime(ctx, name)
 	return c, err
 }

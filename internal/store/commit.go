@@ -70,7 +70,7 @@ func NewChanges(at time.Time) *Changes {
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
 		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Events) == 0 && c.Settings == nil &&
-		c.FleetChanges.empty()
+		!c.concernFleet()
 }
 
 // Commit returns once the changes are on disk. It ends their turn, if they have one.

@@ -21,8 +21,8 @@ type FleetChanges struct {
 	Jobs      []Job
 }
 
-func (c FleetChanges) empty() bool {
-	return len(c.Standings)+len(c.Jobs) == 0 && (c.Turn == nil || !c.Turn.written)
+func (c FleetChanges) concernFleet() bool {
+	return len(c.Standings)+len(c.Jobs) > 0 || c.Turn != nil && c.Turn.written
 }
 
 func (t *Turn) writeFleet(changes *Changes) error {

@@ -65,6 +65,18 @@ func (d Database) config() (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
+// Check says what would keep a host from joining, and changes nothing.
+func (d Database) Check(ctx context.Context) error {
+	config, err := d.config()
+	if err != nil {
+		return err
+	}
+	db := postgresPool(config, 1)
+	defer db.Close()
+	_, err = checkSchema(ctx, db, latestVersion())
+	return err
+}
+
 // OpenPostgres creates or migrates a fleet's database. Nothing can be written before [Fleet.Join].
 func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	config, err := database.config()

@@ -111,7 +111,7 @@ func Cause(cause drover.WaitCause) string {
 	case drover.WaitDaemonDown:
 		return "the daemon"
 	case drover.WaitHostAway:
-		return "its host"
+		return "a host"
 	case drover.WaitSessionHalted, drover.WaitSessionPaused:
 		return "a resume"
 	case drover.WaitAttached:

@@ -3,10 +3,12 @@ package worktree
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/home"
 )
 
@@ -34,6 +36,8 @@ func Push(ctx context.Context, tree drover.Worktree, env []string, branch *drove
 	if err == nil {
 		err = repo.Push(ctx, tree.Repo, branch.Head, branch.Name)
 	}
-	branch.Pushed = err == nil
+	if branch.Pushed = err == nil; errors.Is(err, git.ErrMoved) {
+		return fmt.Errorf("the repository's %s has commits that this one lacks, as after an amend, and drover forces nothing", branch.Name)
+	}
 	return err
 }

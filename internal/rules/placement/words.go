@@ -36,17 +36,21 @@ func (n Need) Wait(hosts []drover.Host) *drover.Wait {
 		return &drover.Wait{Cause: drover.WaitNoFreeSlot, Label: "no host that suits has a free slot (max_parallel)"}
 	}
 	var states []string
+	var remedy string
 	for _, host := range n.Suitable(hosts) {
+		if host.State == drover.HostDraining {
+			remedy = "drover host resume " + host.Name
+		}
 		states = append(states, fmt.Sprintf("%s is %s", host.Name, host.State))
 	}
 	label := "no host that suits is up"
 	if len(states) > 0 {
 		label += ": " + strings.Join(states, ", ")
 	}
-	return &drover.Wait{Cause: drover.WaitHostAway, Label: label, Remedy: "drover host list"}
+	return &drover.Wait{Cause: drover.WaitHostAway, Label: label, Remedy: remedy}
 }
 
-// AwayWait is that of a session whose host is away.
+// AwayWait is that of a session whose host is away. Retiring is no remedy, since it ends the work.
 func AwayWait(host string) *drover.Wait {
-	return &drover.Wait{Cause: drover.WaitHostAway, Label: "host " + host + " is away", Remedy: "drover host retire " + host}
+	return &drover.Wait{Cause: drover.WaitHostAway, Label: fmt.Sprintf("host %s is away; start its daemon, or give it up with `drover host retire %[1]s`", host)}
 }
