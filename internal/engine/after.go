@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // findBefore gives a request the whole id of the message that it comes after, and
@@ -32,8 +33,11 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (sessi
 		return session.State{}, err
 	}
 	request.After = drover.MessageID(id)
-	stored, _ := e.opts.Store.Session(ctx, name) // A message that was turned away has none.
-	return stored.State, nil
+	state, err := e.opts.Store.SessionAlone(ctx, name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) { // A message that was turned away has none.
+		return state, ErrStore(err)
+	}
+	return state, nil
 }
 
 // latest follows a message's retries, as far as follow allows.

@@ -39,13 +39,28 @@ func (r *runner) compose(ctx context.Context, effect delivery) (_ agent.Prompt, 
 	}
 	content := effect.content
 	if !effect.atHand {
-		content, err = r.engine.opts.Store.Content(ctx, effect.Content)
+		content, err = r.readContent(ctx, effect.Content)
 	}
 	prompt.Text += content.Prompt
 	for _, attachment := range content.Attachments {
 		prompt.Attachments = append(prompt.Attachments, agent.Attachment(attachment))
 	}
 	return prompt, err
+}
+
+// readContent waits for a database that is away, which is no reason to reject a message.
+func (r *runner) readContent(ctx context.Context, id drover.MessageID) (store.Content, error) {
+	for {
+		content, err := r.engine.opts.Store.Content(ctx, id)
+		if !store.IsAway(err) {
+			return content, err
+		}
+		select {
+		case <-ctx.Done():
+			return content, err
+		case <-time.After(recheckEvery):
+		}
+	}
 }
 
 func (r *runner) undelivered(cause rejection.Cause) {

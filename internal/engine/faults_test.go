@@ -35,6 +35,29 @@ func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
 	})
 }
 
+func TestAReadThatFailsIsNotTakenForAnAnswer(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one")
+		r.send("s", "two")
+		r.send("failed", "three")
+		r.fail("failed", "API Error: 400 bad request")
+		r.store.away.Store(true)
+		r.answer("s")
+		r.after(time.Minute)
+		r.equal(true, r.message("two").Open())
+
+		_, sendErr := r.trySend("unloaded", "four")
+		_, afterErr := r.trySend("s", "five", func(q *drover.Request) { q.After = "one" })
+		_, retryErr := r.Retry(r.Context(), "three", "", nil)
+		for _, err := range []error{sendErr, afterErr, retryErr} {
+			r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		}
+		r.store.away.Store(false)
+		r.after(time.Second)
+		r.delivered("one", "three", "two")
+	})
+}
+
 func TestAToolCallWaitsUntilItIsOnRecord(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("s", "m")

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
@@ -12,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/worktree"
 )
 
@@ -29,6 +31,8 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 			sub.branch = gate.Branch(at.dir)
 		}
 		return e.unlessLiveOn(ctx, at.host)
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return ErrStore(err)
 	}
 
 	env := e.callerEnv(request.Caller)

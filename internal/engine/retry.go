@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 var errAlreadyRetried = errors.New("already retried")
@@ -21,7 +22,6 @@ func (e *Engine) Retry(ctx context.Context, ref, agent string, caller *drover.Ca
 }
 
 func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryOrder) (drover.Message, error) {
-	agent := in.Agent
 	named, err := e.find(ctx, in.Ref)
 	if err != nil {
 		return drover.Message{}, err
@@ -34,31 +34,9 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 	if err != nil {
 		return drover.Message{}, err
 	}
-	how := sending{origin: drover.OriginRetry, retryOf: latest.ID}
-	request := drover.Request{
-		Session: latest.Session, Agent: cmp.Or(agent, latest.Agent), Dir: latest.Dir, Worktree: latest.WantsWorktree,
-		Policy: latest.Policy, Budget: latest.Budget, Verify: latest.Verify, After: latest.After, Caller: caller,
-	}
-	if stored, err := e.opts.Store.Session(ctx, latest.Session); err != nil {
-		wants := latest.Wants
-		if request.Repo, request.Ref, request.Push, request.Labels = wants.Repo, wants.Ref, wants.Push, wants.Labels; wants.Repo != "" {
-			request.Dir = ""
-		}
-	} else if err := e.unlessLiveOn(ctx, stored.Host); err != nil {
+	request, how, err := e.requestAgain(ctx, latest, in.Agent, caller)
+	if err != nil {
 		return drover.Message{}, err
-	} else {
-		if stored.Worktree != nil && stored.Worktree.Repo != "" {
-			request.Dir = "" // It may have come to another host since.
-		}
-		if request.Agent = cmp.Or(agent, stored.Agent); request.Agent != stored.Agent {
-			how.moveTo = agent
-			if err := e.checkNewAgent(stored.State, agent, caller); err != nil {
-				return drover.Message{}, err
-			}
-		}
-	}
-	if request.Agent == latest.Agent {
-		request.Model = string(latest.Model)
 	}
 
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
@@ -90,6 +68,34 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 		return e.retryHere(ctx, caller, in)
 	}
 	return message, err
+}
+
+// requestAgain returns a message's request as it should be now, but for its content.
+func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent string, caller *drover.Caller) (drover.Request, sending, error) {
+	how := sending{origin: drover.OriginRetry, retryOf: old.ID}
+	request := drover.Request{
+		Session: old.Session, Agent: cmp.Or(agent, old.Agent), Dir: old.Dir, Worktree: old.WantsWorktree,
+		Policy: old.Policy, Budget: old.Budget, Verify: old.Verify, After: old.After, Caller: caller,
+	}
+	state, err := e.opts.Store.SessionAlone(ctx, old.Session)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		request.Repo, request.Ref, request.Push, request.Labels, err = old.Wants.Repo, old.Wants.Ref, old.Wants.Push, old.Wants.Labels, nil
+	case err != nil:
+		return request, how, ErrStore(err)
+	default:
+		request.Agent, err = cmp.Or(agent, state.Agent), e.unlessLiveOn(ctx, state.Host)
+		if err == nil && request.Agent != state.Agent {
+			how.moveTo, err = agent, e.checkNewAgent(state, agent, caller)
+		}
+	}
+	if request.Repo != "" || state.Worktree != nil && state.Worktree.Repo != "" {
+		request.Dir = "" // That is its host's to choose.
+	}
+	if request.Agent == old.Agent {
+		request.Model = string(old.Model)
+	}
+	return request, how, err
 }
 
 // A retryPlan is what a retry does besides being a message. Nothing is changed

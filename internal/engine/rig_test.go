@@ -22,6 +22,7 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -190,6 +191,8 @@ type faultyStore struct {
 	*store.Store
 	full    atomic.Bool
 	commits atomic.Int64
+	// away fails the reads of sessions and contents.
+	away atomic.Bool
 	// gate, if set, holds each commit until it is closed.
 	gate atomic.Pointer[chan struct{}]
 }
@@ -203,6 +206,20 @@ func (s *faultyStore) Commit(ctx context.Context, changes *store.Changes) error 
 	}
 	s.commits.Add(1)
 	return s.Store.Commit(ctx, changes)
+}
+
+func (s *faultyStore) Content(ctx context.Context, id drover.MessageID) (store.Content, error) {
+	if s.away.Load() {
+		return store.Content{}, store.ErrAway
+	}
+	return s.Store.Content(ctx, id)
+}
+
+func (s *faultyStore) SessionAlone(ctx context.Context, name string) (session.State, error) {
+	if s.away.Load() {
+		return session.State{}, store.ErrAway
+	}
+	return s.Store.SessionAlone(ctx, name)
 }
 
 type fakeAdapter struct {

@@ -57,7 +57,7 @@ type sending struct {
 func (e *Engine) send(ctx context.Context, request drover.Request, how sending) (drover.Message, error) {
 	sub, unplaced := e.prepare(ctx, request, how)
 	// A repeat is answered as one, though there may be no place for a new message by now.
-	if unplaced != nil && (sub == nil || sub.fresh || IsElsewhere(unplaced)) {
+	if unplaced != nil && (sub == nil || IsElsewhere(unplaced)) {
 		return drover.Message{}, unplaced
 	}
 	var message drover.Message

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/review"
 )
@@ -83,8 +84,10 @@ func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
 			found.Binary = append(found.Binary, file.Path)
 		}
 	}
-	found.Spent, err = d.Store.ReviewSpent(ctx, d.ID)
-	return found, err
+	if found.Spent, err = d.Store.ReviewSpent(ctx, d.ID); err != nil {
+		return nil, engine.ErrStore(err)
+	}
+	return found, nil
 }
 
 // inspect asks git about the fixer's claims.

@@ -90,6 +90,8 @@ func (s *Service) SendBy(ctx context.Context, request drover.Request, send func(
 		if session.Worktree != nil {
 			asked.Dir = session.Worktree.From // The worktree may be yet to come, or go before the review ends.
 		}
+	} else if !isNotFound(err) {
+		return drover.Message{}, err
 	}
 	if err := checkRequest(&asked); err != nil {
 		return drover.Message{}, engine.Invalid(err)

@@ -33,7 +33,7 @@ func (s *Service) tick(ctx context.Context, name string) error {
 	change := schedule.Change{State: state}.Step(tick, s.Engine.Now())
 	if change.Try != nil {
 		err := s.send(ctx, change)
-		if err == nil || ctx.Err() != nil || isOthers(err) || errors.Is(err, store.ErrAway) { // A shutdown uses up no try.
+		if err == nil || ctx.Err() != nil || isOthers(err) || store.IsAway(err) { // A shutdown uses up no try.
 			return err
 		}
 		if s.leavesToOthers(state) {
