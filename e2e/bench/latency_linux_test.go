@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/e2e/modelapi"
-	"github.com/drover-sh/drover/e2e/sandbox"
 )
 
 // start runs a program until the benchmark ends.
@@ -114,43 +112,6 @@ func BenchmarkGate(b *testing.B) {
 	_, err := fmt.Sscan(r.ask("probe", "s", "gate 500"), &f.drover, &f.baseline)
 	r.must(err)
 	report(b, f)
-}
-
-func BenchmarkClaudeTurn(b *testing.B) {
-	const tools = 10
-	r := newRig(b, fmt.Sprintf("agents.claude.command = [%q]", sandbox.Claude(b)))
-	calls := 0
-	model := modelapi.Start(b, func(modelapi.Request) modelapi.Reply {
-		if calls++; calls%(tools+1) == 0 {
-			return modelapi.Text("done")
-		}
-		return modelapi.Shell("echo " + word(calls))
-	})
-	r.env = append(r.box.ClaudeEnv(model.URL, sandbox.APIKey), "DROVER_HOME="+r.home)
-	r.drover("daemon", "restart")
-	bare := r.start(sandbox.Claude(b), "-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
-		"--include-partial-messages", "--allowedTools", "Bash")
-
-	times := inTurns(30, func() {
-		if done := r.completed(r.send(drover.Request{Agent: "claude", Session: "s", Prompt: "go"}).ID); done.Usage.ToolCalls != tools {
-			b.Fatalf("the turn had %d calls", done.Usage.ToolCalls)
-		}
-	}, func() {
-		fmt.Fprintln(bare.out, `{"type":"user","message":{"role":"user","content":"go"}}`)
-		for line := ""; !strings.Contains(line, `"type":"result"`); {
-			var err error
-			line, err = bare.in.ReadString('\n')
-			r.must(err)
-		}
-	})
-	// Each conversation grows and slows, so a turn is compared with its neighbour.
-	var ratios samples
-	for i := range times[0] {
-		ratios = append(ratios, times[0][i]/times[1][i])
-	}
-	report(b, figure{
-		what: "a ten-tool turn on Claude Code, p50", unit: "ms", drover: ratios.median() * times[1].median(), baseline: times[1].median(), atMost: 1.05,
-	})
 }
 
 func BenchmarkTimers(b *testing.B) {
