@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -28,6 +29,10 @@ func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
 		f.equal(m.Host, again.Host)
 	}
 	f.equal([]bool{true, false, false}, []bool{f.holds("daemon-b"), f.holds("another-shell"), f.holds(pgtest.Password)})
+	f.eventually(patience, "no environment is kept for work that went elsewhere", func() bool {
+		kept, err := os.ReadDir(filepath.Join(a.home, "env"))
+		return err == nil && len(kept) == 0
+	})
 
 	taken := map[string]string{}
 	for _, name := range []string{"one", "two", "three"} {
@@ -224,4 +229,18 @@ func TestFleetScheduleOutlastsOneHostsBrokenConfig(t *testing.T) {
 	b.awaitSchedule("chore", "the slot has come", func(s drover.Schedule) bool { return time.Since(*s.At) > 300*time.Millisecond })
 	a.signal(syscall.SIGCONT)
 	a.eventually(30*time.Second, "it runs at its first try", func() bool { return len(a.received()) == 1 })
+}
+
+func TestFleetTurnsContinuesOffOnEveryHost(t *testing.T) {
+	f, a, b, c := newTrio(t, "continue.first_delay = '1h'")
+	var waiting []drover.Message
+	for _, h := range []*host{b, c} {
+		waiting = append(waiting, a.sends(h, h.name, "!fail 529 Overloaded"))
+		a.sees(h.name, `"type":"waiting"`)
+	}
+	c.end(syscall.SIGTERM)
+	a.exits(0, "continue", "off")
+	for _, m := range waiting {
+		f.equal(drover.OutcomeFailed, a.message(1, "wait", string(m.ID)).Outcome)
+	}
 }

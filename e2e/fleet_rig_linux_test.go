@@ -20,15 +20,18 @@ type fleet struct {
 	server   *pgtest.Server
 	database string
 	hosts    []*host
+	// serves is the hosts' binary. One with the race detector is slow to run git.
+	serves string
 }
 
 // A host is a machine with a daemon, and a network to the database that can be cut.
 type host struct {
 	*user
-	name   string
-	link   *pgtest.Link
-	url    string
-	flags  []string
+	name string
+	link *pgtest.Link
+	url  string
+	// argv starts the daemon.
+	argv   []string
 	client *drover.Client
 
 	process *exec.Cmd
@@ -36,7 +39,7 @@ type host struct {
 }
 
 func newFleet(t *testing.T) *fleet {
-	f := &fleet{user: newUser(t), server: pgtest.Start(t)}
+	f := &fleet{user: newUser(t), server: pgtest.Start(t), serves: binary()}
 	f.database, f.program = f.server.NewDatabase(), plainBinary()
 	return f
 }
@@ -55,7 +58,7 @@ func newTrio(t *testing.T, settings string, flags ...string) (f *fleet, a, b, c 
 func (f *fleet) add(name, settings string, flags ...string) *host {
 	h := &host{user: anotherUser(f.T), name: name, link: f.server.Link(f.T)}
 	h.box.Work, h.url, h.program = f.box.Work, pgtest.URL(h.link.Address, f.database), plainBinary()
-	h.flags = append([]string{"serve", "--database", h.url, "--name", name}, flags...)
+	h.argv = append([]string{f.serves, "serve", "--database", h.url, "--name", name}, flags...)
 	flock, err := exec.LookPath("flock")
 	f.must(err)
 	guard := fmt.Sprintf(`exec 9>%s/"lock-$DROVER_SESSION"; %s -n 9 || echo "$DROVER_SESSION" >>%s; exec "$@"`, f.box.Tmp, flock, f.path("twins"))
@@ -73,7 +76,7 @@ func (h *host) serve() *host {
 	log, err := os.OpenFile(filepath.Join(h.home, "daemon.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	h.must(err)
 	defer log.Close()
-	process, exited := exec.Command(binary(), h.flags...), make(chan struct{})
+	process, exited := exec.Command(h.argv[0], h.argv[1:]...), make(chan struct{})
 	process.Env, process.Stderr = h.with("WHOSE=daemon-"+h.name).command().Env, log
 	h.must(process.Start())
 	h.process, h.exited = process, exited

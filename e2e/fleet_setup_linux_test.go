@@ -95,7 +95,10 @@ func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
 }
 
 func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
-	f, a, b, c := newTrio(t, quickContinues+"default_policy = 'open'")
+	const settings = quickContinues + "default_policy = 'open'"
+	f := newFleet(t)
+	f.serves = plainBinary()
+	a, b, c := f.add("a", settings).serve(), f.add("b", settings).serve(), f.add("c", settings).serve()
 	repo := gittest.New(t)
 	repo.CommitFile(".drover.toml", "[worktree]\nsetup = 'touch "+f.path("set-up")+"'\n")
 	repo.Run("tag", "-am", "first", "v1")
@@ -158,6 +161,7 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 
 func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 	f := newFleet(t)
+	f.serves = plainBinary()
 	a, b := f.add("a", ""), f.add("b", "")
 	author := authorOf(b.user)
 	author.recast(cast{reviewer: "gate review; review"})

@@ -119,7 +119,8 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 		/v1/sessions/{name}/close /v1/sessions/{name}/receipt /v1/sessions/{name}/resume /v1/sessions/{name}/stop /v1/status
 		/v1/tokens /v1/tokens/{id}/revoke /v1/conversations/search /v1/sessions/{name}/adopt /v1/sessions/{name}/attach
 		/v1/sessions/{name}/detach /v1/notifications /v1/notifications/test /metrics /v1/prune /v1/report /v1/ui/close /v1/ui/open
-		/v1/schedules /v1/schedules/{name} /v1/schedules/{name}/pause /v1/schedules/{name}/resume`)
+		/v1/schedules /v1/schedules/{name} /v1/schedules/{name}/pause /v1/schedules/{name}/resume
+		/v1/hosts /v1/hosts/{name}/drain /v1/hosts/{name}/resume /v1/hosts/{name}/retire`)
 	slices.Sort(want)
 	if paths := slices.Sorted(maps.Keys(got.Paths)); !slices.Equal(paths, want) {
 		t.Errorf("got %q", paths)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,4 +84,27 @@ func (f *envFiles) remove(session string) error {
 	}
 	delete(f.digests, session)
 	return envfile.Remove(f.path(session))
+}
+
+func (b *batch) removeEnv(name string) {
+	if err := b.envs.remove(name); err != nil {
+		b.opts.Log.Warn("cannot remove an environment file", "session", name, "error", err)
+	}
+}
+
+// dropStrayEnvs removes the environments of sessions that were sent here and went elsewhere.
+func (b *batch) dropStrayEnvs() {
+	if len(b.table.strays) == 0 || b.at.Sub(b.table.straysSeenAt).Abs() < recheckEvery {
+		return
+	}
+	b.table.straysSeenAt = b.at
+	unplaced, err := b.opts.Fleet.StillUnplaced(b.ctx, slices.Collect(maps.Keys(b.table.strays)))
+	for name := range b.table.strays {
+		if _, loaded := b.table.sessions[name]; loaded {
+			delete(b.table.strays, name)
+		} else if err == nil && !unplaced[name] {
+			delete(b.table.strays, name)
+			b.removeEnv(name)
+		}
+	}
 }

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// undo puts the table back as it was before a batch that did not commit.
+func (b *batch) undo() {
+	for name, old := range b.oldSessions {
+		if old == nil {
+			b.table.remove(name, b.at)
+		} else {
+			b.table.put(*old, b.at)
+		}
+	}
+	for name, hold := range b.oldHolds {
+		b.table.setHold(name, hold)
+	}
+	b.table.settings, b.table.clock = b.oldSettings, b.oldClock
+}
+
+// perform acts on a batch that is on disk.
+func (b *batch) perform() {
+	b.table.committed(b.changes)
+	if b.turn != nil {
+		b.table.caughtUp(b.turn.Shared)
+	}
+	for _, e := range b.effects {
+		switch effect := e.effect.(type) {
+		case session.StartAgent:
+			b.runners[e.session] = b.startRunner(b.life, b.table.sessions[e.session], effect)
+		case session.RunCheck:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
+				return b.check(ctx, state, effect.Command)
+			})
+		case session.EndCheck:
+			b.chores[e.session]()
+		case session.CommitWork:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.commit(ctx, state, effect) })
+		case session.Deliver:
+			content, atHand := b.changes.Contents[effect.Content]
+			b.runners[e.session].send(delivery{effect, content, atHand})
+		default:
+			b.runners[e.session].send(effect)
+		}
+	}
+	b.watchers.wake(b.changes)
+	if len(b.changes.Outbox) > 0 {
+		b.posted.Ring()
+	}
+}
+
+// release lets go of what the touched sessions no longer need.
+func (b *batch) release() {
+	for name := range b.oldSessions {
+		state := b.table.sessions[name]
+		if state.Process.State == session.Absent {
+			delete(b.runners, name)
+		}
+		if state.Chore == session.NoChore {
+			delete(b.chores, name)
+		}
+		if _, hasEnv := b.envs.digests[name]; hasEnv && !b.table.owns(state) {
+			b.table.strays[name] = struct{}{}
+		} else if !state.Busy() {
+			b.removeEnv(name)
+		}
+		if !b.table.owns(state) || !state.Busy() && state.Process.State == session.Absent {
+			b.table.remove(name, b.at)
+		}
+	}
+}
