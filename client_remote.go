@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/loopback"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const (
@@ -104,10 +105,8 @@ func (t *transport) rideOut(ctx context.Context, exchange func() error) error {
 		case time.Since(since) >= t.outage:
 			return doubted(t.unreachable(err), inDoubt)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(outagePause):
+		if err := sleep.For(ctx, outagePause); err != nil {
+			return err
 		}
 	}
 }

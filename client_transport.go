@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -152,10 +153,8 @@ func (t *transport) open(ctx context.Context, method, path string, payload []byt
 		if problem, ok := errors.AsType[*Problem](err); !patient || !ok || problem.Code != ProblemStoreUnavailable || response.Header.Get("Retry-After") == "" {
 			return nil, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(outagePause):
+		if err := sleep.For(ctx, outagePause); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
@@ -28,12 +29,10 @@ func awaitReview(ctx context.Context, client *drover.Client, review drover.Revie
 		watcher = func(drover.Review) {}
 	} else {
 		next = func(ctx context.Context, id drover.ReviewID) (drover.Review, error) {
-			select {
-			case <-ctx.Done():
-				return drover.Review{}, ctx.Err()
-			case <-time.After(redrawEvery):
-				return client.Review(ctx, id)
+			if err := sleep.For(ctx, redrawEvery); err != nil {
+				return drover.Review{}, err
 			}
+			return client.Review(ctx, id)
 		}
 	}
 	for watcher(review); review.Open(); watcher(review) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const exitCodesHelp = `Exit codes:
@@ -69,10 +70,8 @@ func (a *app) findWaiterInTime(ctx context.Context, client *drover.Client, id st
 		} else if !told {
 			a.screen.note(problem.Detail + " This command keeps trying.")
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(time.Second):
+		if err := sleep.For(ctx, time.Second); err != nil {
+			return nil, err
 		}
 	}
 }

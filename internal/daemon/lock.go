@@ -82,12 +82,3 @@ func wasStopped(h home.Home) bool {
 	_, err := os.Lstat(h.StopMark())
 	return err == nil
 }
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/durable"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/manager"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 // startFault is where a daemon that has no pipe to a command says why it failed.
@@ -61,7 +62,7 @@ func bringUp(ctx context.Context, h home.Home) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the daemon did not answer within %s; see `drover service status` and %s", startLimit, h.Log())
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := sleep.For(ctx, pollEvery); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 // A daemon in the background writes one of these to readyFD: readyWord, or
@@ -39,7 +40,7 @@ func Start(ctx context.Context, h home.Home, onlyAfterCrash bool) error {
 		if settled, err := tryStart(ctx, h, onlyAfterCrash); settled || err != nil {
 			return err
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := sleep.For(ctx, pollEvery); err != nil {
 			return err
 		}
 	}
@@ -151,7 +152,7 @@ func (r Report) say(word string) {
 // AwaitStart waits until somebody else starts a daemon.
 func AwaitStart(ctx context.Context, h home.Home) error {
 	for wasStopped(h) {
-		if err := pause(ctx, 20*pollEvery); err != nil {
+		if err := sleep.For(ctx, 20*pollEvery); err != nil {
 			return err
 		}
 	}

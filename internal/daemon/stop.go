@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 // crossingTime is how long a daemon that had already begun to stop takes to mark that.
@@ -58,7 +59,7 @@ func Restart(ctx context.Context, h home.Home, drain, ask func() error, between 
 // may be an older binary, gets a daemon in between.
 func whileStopped(ctx context.Context, h home.Home, ask, then func() error) error {
 	lock, err := tryLock(h.StartLock(), syscall.LOCK_EX)
-	for errors.Is(err, errLocked) && pause(ctx, pollEvery) == nil {
+	for errors.Is(err, errLocked) && sleep.For(ctx, pollEvery) == nil {
 		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)
 	}
 	if err != nil {
@@ -70,7 +71,7 @@ func whileStopped(ctx context.Context, h home.Home, ask, then func() error) erro
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the daemon did not stop within %s; see %s", startLimit, h.Log())
 		}
-		if err := errors.Join(ask(), pause(ctx, pollEvery)); err != nil {
+		if err := errors.Join(ask(), sleep.For(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}

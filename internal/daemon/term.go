@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/metrics"
 	"github.com/drover-sh/drover/internal/prune"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -104,7 +105,7 @@ func (d *daemon) serveTerms(ctx context.Context, current *term) (*term, error) {
 
 // rejoin returns neither a term nor an error once ctx has ended.
 func (d *daemon) rejoin(ctx context.Context) (*term, error) {
-	for told := ""; ctx.Err() == nil; _ = pause(ctx, rejoinEvery) {
+	for told := ""; ctx.Err() == nil; _ = sleep.For(ctx, rejoinEvery) {
 		next, err := d.openTerm(ctx)
 		switch {
 		case err == nil:

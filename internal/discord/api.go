@@ -16,6 +16,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/text"
 )
 
@@ -79,7 +80,7 @@ func (a *api) call(ctx context.Context, r route, body, reply any) error {
 		data, err := abandonable(ctx, func() ([]byte, error) {
 			return a.rest.RequestWithBucketID(r.method, r.url, body, r.method+r.limit, discordgo.WithContext(ctx))
 		})
-		if wait := retryAfter(err); wait > 0 && wait <= shortLimit && sleep(ctx, wait) {
+		if wait := retryAfter(err); wait > 0 && wait <= shortLimit && sleep.For(ctx, wait) == nil {
 			continue
 		}
 		if err != nil || reply == nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/text"
 )
 
@@ -50,7 +51,7 @@ type link struct {
 // in anew, since discordgo would offer a dead session for ever.
 func (b *bridge) stayConnected(ctx context.Context) {
 	l := b.newLink(ctx)
-	for pause := time.Duration(0); sleep(ctx, pause); pause = longer(pause) {
+	for pause := time.Duration(0); sleep.For(ctx, pause) == nil; pause = longer(pause) {
 		began := time.Now()
 		err := l.hold(ctx)
 		if ctx.Err() != nil {

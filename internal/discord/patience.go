@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const (
@@ -22,18 +24,9 @@ func persist(ctx context.Context, log *slog.Logger, try func() error) bool {
 			return ctx.Err() == nil
 		}
 		log.Warn("discord: trying again", "in", pause, "error", err)
-		if !sleep(ctx, pause) {
+		if sleep.For(ctx, pause) != nil {
 			return false
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) (completed bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

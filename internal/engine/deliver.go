@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -55,10 +56,8 @@ func (r *runner) readContent(ctx context.Context, id drover.MessageID) (store.Co
 		if !store.IsAway(err) {
 			return content, err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, recheckEvery) != nil {
 			return content, err
-		case <-time.After(recheckEvery):
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -98,10 +99,8 @@ func NewRoute[In, Out any](e *Engine, verb string, serve Route[In, Out]) Route[I
 			default:
 				return answer.Output, nil
 			}
-			select {
-			case <-time.After(reroutePause):
-			case <-ctx.Done():
-				return out, ctx.Err()
+			if err := sleep.For(ctx, reroutePause); err != nil {
+				return out, err
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -41,7 +42,7 @@ func (m *Member) claimName(ctx context.Context) (asked time.Time, err error) {
 		} else if holder.SeenAt != seenAt {
 			return asked, store.ErrNameInUse
 		}
-		if err := pause(ctx, retryEvery); err != nil {
+		if err := sleep.For(ctx, retryEvery); err != nil {
 			return asked, err
 		}
 	}

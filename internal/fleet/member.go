@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -131,7 +132,7 @@ func (m *Member) persist(ctx context.Context, work func(context.Context) error) 
 		if !store.IsAway(err) { // The lease tells of that.
 			m.opts.Log.Warn("cannot use the fleet's database", "error", err)
 		}
-		if pause(ctx, retryEvery) != nil {
+		if sleep.For(ctx, retryEvery) != nil {
 			return
 		}
 	}
@@ -146,13 +147,4 @@ func (m *Member) Close() error {
 	m.db.Sever()
 	m.renewing.Wait()
 	return m.Store.Close()
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

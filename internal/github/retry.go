@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const (
@@ -107,10 +109,5 @@ func (c *Client) wait(ctx context.Context, pause time.Duration, f *failure) erro
 		}
 		c.options.OnWait(time.Now().Add(pause), why)
 	}
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return sleep.For(ctx, pause)
 }

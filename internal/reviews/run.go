@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 // retryEvery is the pause before a duty or a commit is tried again.
@@ -71,12 +72,7 @@ func (r *run) report(ctx context.Context, input review.Input) {
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
-func pause(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(retryEvery):
-	}
-}
+func pause(ctx context.Context) { _ = sleep.For(ctx, retryEvery) }
 
 // An errand is a duty under way.
 type errand struct {

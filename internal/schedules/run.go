@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -103,12 +104,8 @@ func (s *Service) rest(ctx context.Context, states []schedule.State, others <-ch
 
 // watch asks for a round at a run's outcome. That round also meets any error again, and reports it.
 func (s *Service) watch(ctx context.Context, id drover.MessageID) {
-	if _, err := s.Engine.Wait(ctx, string(id)); err != nil {
-		select {
-		case <-time.After(recheckEvery):
-		case <-ctx.Done():
-			return
-		}
+	if _, err := s.Engine.Wait(ctx, string(id)); err != nil && sleep.For(ctx, recheckEvery) != nil {
+		return
 	}
 	s.changed.Ring()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const (
@@ -72,10 +73,8 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 		if whole = false; more {
 			continue
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, pace) != nil {
 			return
-		case <-time.After(pace):
 		}
 		select {
 		case <-ctx.Done():

@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/durable"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 const (
@@ -35,10 +36,7 @@ type listening struct {
 // Run serves the page again if the last daemon did, so that open tabs carry on.
 func (s *Service) Run(ctx context.Context) {
 	for s.reopen(ctx) != nil && ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryEvery):
-		}
+		_ = sleep.For(ctx, retryEvery)
 	}
 	<-ctx.Done()
 	s.mu.Lock()

@@ -12,7 +12,8 @@ import (
 	"regexp"
 	"sync"
 	"syscall"
-	"time"
+
+	"github.com/drover-sh/drover/internal/sleep"
 )
 
 // A Herd is the agents of one daemon. Its file holds the secret from which
@@ -102,10 +103,8 @@ func acquire(ctx context.Context, lock *os.File) error {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(longestPause):
+		if err := sleep.For(ctx, longestPause); err != nil {
+			return err
 		}
 	}
 }
