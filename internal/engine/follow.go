@@ -16,11 +16,10 @@ const eventsPerRead = 256
 func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
 	id := drover.MessageID(ref)
 	if !e.watchers.stillOpen(id) {
-		message, err := e.find(ctx, ref)
-		if err != nil {
+		var err error
+		if id, err = e.findID(ctx, ref); err != nil {
 			return drover.Message{}, err
 		}
-		id = message.ID
 	}
 	for {
 		message, err := e.awaitEnd(ctx, id, true)

@@ -54,15 +54,20 @@ func (e *Engine) Message(ctx context.Context, ref string) (drover.Message, error
 }
 
 func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error) {
-	ids, err := e.opts.Store.MessageIDs(ctx, ref, idsToSuggest)
-	if err != nil {
-		return nil, ErrStore(err)
-	}
-	id, err := pickID(ref, ids)
+	id, err := e.findID(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return e.storedMessage(ctx, drover.MessageID(id))
+	return e.storedMessage(ctx, id)
+}
+
+func (e *Engine) findID(ctx context.Context, ref string) (drover.MessageID, error) {
+	ids, err := e.opts.Store.MessageIDs(ctx, ref, idsToSuggest)
+	if err != nil {
+		return "", ErrStore(err)
+	}
+	id, err := pickID(ref, ids)
+	return drover.MessageID(id), err
 }
 
 func (e *Engine) storedMessage(ctx context.Context, id drover.MessageID) (*session.Message, error) {
