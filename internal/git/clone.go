@@ -8,10 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"unicode"
-
-	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
 const maxSource = 1000
@@ -50,11 +47,11 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string) (_ *Repo,
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, "", err
 	}
-	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
+	r, err := findGit(dir, env)
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; install git 2.30 or newer", err)
+		return nil, "", err
 	}
-	r := &Repo{Root: dir, commonDir: "clone of " + dir, program: program, env: environment(env), commits: &sync.Map{}}
+	r.commonDir = "clone of " + dir
 	unlock, err := r.lockCheckouts(ctx) // Two fetches would fight over the same refs.
 	if err != nil {
 		return nil, "", err

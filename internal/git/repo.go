@@ -32,15 +32,11 @@ type Repo struct {
 
 // Open finds the repository that dir is in. Git is looked up in env, and runs with it.
 func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
-	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
-	switch {
-	case errors.Is(err, proc.ErrNoFolder):
-		return nil, fmt.Errorf("%w; go to a folder of a git repository", err)
-	case err != nil:
-		return nil, fmt.Errorf("%w; install git 2.30 or newer", err)
-	}
-	r, err := (&Repo{program: program, env: environment(env), commits: &sync.Map{}}).at(ctx, dir)
+	r, err := findGit(dir, env)
 	if err != nil {
+		return nil, err
+	}
+	if r, err = r.at(ctx, dir); err != nil {
 		return nil, err
 	}
 	if _, err := r.Resolve(ctx, "HEAD"); errors.Is(err, ErrUnknown) {
@@ -49,6 +45,18 @@ func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// findGit returns a Repo that can run git in dir, and knows nothing of it yet.
+func findGit(dir string, env []string) (*Repo, error) {
+	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
+	switch {
+	case errors.Is(err, proc.ErrNoFolder):
+		return nil, fmt.Errorf("%w; go to a folder of a git repository", err)
+	case err != nil:
+		return nil, fmt.Errorf("%w; install git 2.30 or newer", err)
+	}
+	return &Repo{Root: dir, program: program, env: environment(env), commits: &sync.Map{}}, nil
 }
 
 // SharesWith reports whether two work trees are of one repository.
