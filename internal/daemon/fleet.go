@@ -42,9 +42,10 @@ func CheckAlone(h home.Home) error {
 func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) {
 	machine, _ := os.Hostname() // Without one, the name is refused below.
 	machine, _, _ = strings.Cut(machine, ".")
+	known := HostOf(h)
 	settings := config.Fleet{
 		Database: cmp.Or(flags.Database, file.Database),
-		Name:     cmp.Or(flags.Name, file.Name, HostOf(h), machine), Labels: flags.Labels, Lease: cmp.Or(flags.Lease, file.Lease),
+		Name:     cmp.Or(flags.Name, file.Name, known, machine), Labels: flags.Labels, Lease: cmp.Or(flags.Lease, file.Lease),
 	}
 	if settings.Labels == nil {
 		settings.Labels = file.Labels
@@ -54,9 +55,9 @@ func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) 
 		return settings, errors.New("--name, --label and --lease are for a host in a fleet; add --database URL")
 	case settings.Database == "":
 		return config.Fleet{}, nil
-	case HostOf(h) != "" && HostOf(h) != settings.Name:
+	case known != "" && known != settings.Name:
 		return settings, fmt.Errorf("%s is host %s, whose sessions would wait for it in vain; keep that name, or drain and retire it and then remove %s",
-			h.Dir, HostOf(h), h.FleetMark())
+			h.Dir, known, h.FleetMark())
 	case settings.Lease < config.MinLease || settings.Lease > config.MaxLease:
 		return settings, fmt.Errorf("--lease %s is out of range; use %s to 1h", settings.Lease, config.MinLease)
 	}

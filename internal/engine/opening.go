@@ -113,8 +113,9 @@ func (e *Engine) chooseAgent(ctx context.Context, cfg config.Config, sub *submis
 		if err != nil {
 			return err
 		}
-		if theirs := fleetAgent(cfg, hosts.Views(), sub.request.Labels); len(placement.Need{Agent: theirs, Labels: sub.request.Labels}.Suitable(hosts.Views())) > 0 {
-			name = theirs
+		views, labels := hosts.Views(), sub.request.Labels
+		if theirs := (placement.Need{Agent: fleetAgent(cfg, views, labels), Labels: labels}); theirs.SuitsAny(views) {
+			name = theirs.Agent
 			_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
 		}
 	}

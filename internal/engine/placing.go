@@ -23,22 +23,25 @@ func (e *Engine) withLabels(ctx context.Context, labels drover.Labels, agent str
 		return nil
 	}
 	hosts, err := e.hosts(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if hosts == nil {
+	case hosts == nil:
 		return errNoFleet(labels)
-	} else if placement.Matches(hosts.Named(e.Host()).Profile.Labels, labels) {
+	case placement.Matches(hosts.Named(e.Host()).Profile.Labels, labels):
 		return nil
-	} else if err := placement.CheckOffered(hosts.Views(), labels); err != nil {
+	}
+	views := hosts.Views()
+	if err := placement.CheckOffered(views, labels); err != nil {
 		return Invalid(err)
 	}
-	need := placement.Need{Agent: cmp.Or(agent, fleetAgent(e.config(), hosts.Views(), labels)), Labels: labels}
-	if best, found := need.Best(hosts.Views()); found {
+	need := placement.Need{Agent: cmp.Or(agent, fleetAgent(e.config(), views, labels)), Labels: labels}
+	if best, found := need.Best(views); found {
 		return Elsewhere{best.Name}
-	} else if len(need.Suitable(hosts.Views())) == 0 {
+	} else if !need.SuitsAny(views) {
 		return Invalid(need.Lack())
 	}
-	return Problem(drover.ProblemConflict, "Work on a host's own repository cannot wait for one, and %s; see `drover host list`.", need.Wait(hosts.Views()).Label)
+	return Problem(drover.ProblemConflict, "Work on a host's own repository cannot wait for one, and %s; see `drover host list`.", need.Wait(views).Label)
 }
 
 func errNoFleet(labels drover.Labels) error {
@@ -48,7 +51,7 @@ func errNoFleet(labels drover.Labels) error {
 // fleetAgent is the default agent among those of the hosts with some labels.
 func fleetAgent(cfg config.Config, hosts []drover.Host, labels drover.Labels) string {
 	return cfg.PickAgent(func(agent config.Agent) bool {
-		return len(placement.Need{Agent: agent.Name, Labels: labels}.Suitable(hosts)) > 0
+		return placement.Need{Agent: agent.Name, Labels: labels}.SuitsAny(hosts)
 	}).Name
 }
 
@@ -76,7 +79,7 @@ func (b *batch) offerNew(state *session.State, sub *submission) (fault rejection
 	if sub.startFault.Kind != "" {
 		need = need.Without(self.Name)
 	}
-	if len(need.Suitable(hosts)) == 0 {
+	if !need.SuitsAny(hosts) {
 		if _, err := b.cfg.Agent(state.Agent); err != nil || !placement.Matches(self.Labels, labels) {
 			return fault, Invalid(need.Lack())
 		}

@@ -81,7 +81,7 @@ func (b *batch) rejectUnplaceable() {
 }
 
 func (b *batch) rejectIfUnplaceable(state session.State) bool {
-	if !state.SeeksHost() || len(state.Need.Suitable(b.turn.Hosts.Views())) > 0 {
+	if !state.SeeksHost() || state.Need.SuitsAny(b.turn.Hosts.Views()) {
 		return false
 	}
 	b.step(b.latestOf(state), session.Unplaceable{})

@@ -85,7 +85,7 @@ func (w *watchers) wake(changes *store.Changes) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, message := range changes.Messages {
-		if !message.Open() || message.RetriedAs != "" {
+		if message.HasNews() {
 			delete(w.open, id)
 			w.give(id, message)
 		} else if w.open != nil {

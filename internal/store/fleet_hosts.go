@@ -44,7 +44,7 @@ type Profile struct {
 	Agents  []string      `json:"agents"`
 	Slots   int           `json:"slots"`
 	Version string        `json:"version"`
-	// Shared has a digest of each setting that all hosts should agree on.
+	// Shared has the value of each setting that all hosts should agree on.
 	Shared map[string]string `json:"shared,omitempty"`
 }
 

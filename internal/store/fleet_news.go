@@ -48,7 +48,7 @@ func (t *Turn) newsOf(changes *Changes) News {
 		}
 	}
 	for id, message := range changes.Messages {
-		if !message.Open() || message.RetriedAs != "" {
+		if message.HasNews() {
 			news.Messages = append(news.Messages, id)
 		}
 	}

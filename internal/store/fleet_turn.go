@@ -14,7 +14,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 // askAgainEvery is the pause between two tries to learn what became of a commit.
@@ -77,7 +76,7 @@ func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
 // Begin waits for this host's turn. After [ErrFenced] the term is over.
 func (f *Fleet) Begin(ctx context.Context) (_ *Turn, err error) {
 	f.turning.Lock()
-	t := &Turn{fleet: f, Shared: Shared{Settings: drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}}}
+	t := &Turn{fleet: f, Shared: Shared{Settings: defaultContinueSettings}}
 	// No turn needs as long, so by then its connection is dead.
 	t.ctx, t.end = context.WithTimeout(context.WithoutCancel(ctx), f.Lease)
 	if t.tx, err = f.lock(t.ctx); err == nil {

@@ -103,4 +103,11 @@ func connectorOf(config *pgx.ConnConfig) textConnector {
 	return textConnector{stdlib.GetConnector(*config)}
 }
 
+// patient returns a copy whose transactions may take their time.
+func patient(config *pgx.ConnConfig) *pgx.ConnConfig {
+	config = config.Copy()
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "0"
+	return config
+}
+
 func postgresPool(config *pgx.ConnConfig, size int) *sql.DB { return poolOf(connectorOf(config), size) }

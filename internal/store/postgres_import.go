@@ -22,9 +22,7 @@ var importedTables = []string{
 // all. Its sessions and reviews become this host's, whose lease is over until it joins. keys
 // has PEM by purpose. It returns how many rows each table got.
 func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte, profile Profile) (map[string]int64, error) {
-	config := f.config.Copy()
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "0"
-	conn, err := pgx.ConnectConfig(ctx, config)
+	conn, err := pgx.ConnectConfig(ctx, patient(f.config))
 	if err != nil {
 		return nil, err
 	}

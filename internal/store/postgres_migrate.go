@@ -25,10 +25,7 @@ var (
 
 // migrate brings drover's and River's tables up to date, one host at a time.
 func (f *Fleet) migrate(ctx context.Context, files fs.FS) error {
-	// This pool lets a migration take its time. The lock ends with its connections.
-	patient := f.config.Copy()
-	patient.RuntimeParams["idle_in_transaction_session_timeout"] = "0"
-	db := postgresPool(patient, 3)
+	db := postgresPool(patient(f.config), 3) // The lock ends with its connections.
 	defer db.Close()
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, files)
 	if err != nil {

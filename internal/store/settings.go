@@ -24,12 +24,14 @@ func (s *Store) Holds(ctx context.Context) (map[string]account.Hold, error) {
 	return holds, err
 }
 
+var defaultContinueSettings = drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}
+
 // ContinueSettings reads the stored settings, or the defaults.
 func (s *Store) ContinueSettings(ctx context.Context) (drover.ContinueSettings, error) {
 	settings, err := first(collect(ctx, s.readers, wholeRecord[drover.ContinueSettings],
 		`SELECT record FROM settings WHERE name = 'continue'`))
 	if errors.Is(err, ErrNotFound) {
-		return drover.ContinueSettings{Enabled: true, Limit: recovery.DefaultLimit}, nil
+		return defaultContinueSettings, nil
 	}
 	return settings, err
 }

@@ -26,6 +26,9 @@ func (n Need) Suits(host drover.Host) bool {
 		(n.Only == "" || n.Only == host.Name) && (host.Name == n.Finder || slices.Contains(host.Agents, n.Agent))
 }
 
+// SuitsAny reports whether one of the hosts suits.
+func (n Need) SuitsAny(hosts []drover.Host) bool { return slices.ContainsFunc(hosts, n.Suits) }
+
 // Suitable returns the hosts that suit.
 func (n Need) Suitable(hosts []drover.Host) []drover.Host {
 	return slices.DeleteFunc(slices.Clone(hosts), func(host drover.Host) bool { return !n.Suits(host) })

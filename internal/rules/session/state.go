@@ -118,6 +118,9 @@ type Wants struct {
 // Automatic reports whether the message is one attempt at another's work.
 func (m Message) Automatic() bool { return m.ID != m.Root }
 
+// HasNews reports whether its waiters have something to hear: an outcome, or a retry.
+func (m Message) HasNews() bool { return !m.Open() || m.RetriedAs != "" }
+
 // A Token is what admission needs to know of a credential.
 type Token struct {
 	ID        drover.TokenID `json:"id"`
