@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -198,19 +199,27 @@ func (u *user) killDaemon() {
 	u.must(syscall.Kill(daemon.PID, syscall.SIGKILL))
 }
 
-// sees waits until a session's log has some text.
+var loggedPrompt = regexp.MustCompile(`("type":"admission".*?"text":")(?:\\.|[^"\\])*`)
+
+// sees waits until a session's log has some text. A prompt does not count, since
+// it names what the agent is yet to say.
 func (u *user) sees(session, text string) {
 	u.Helper()
 	log := u.start("log", session, "-f", "--json")
-	log.await(log.stdout, text)
+	log.awaitIn(log.stdout, text, func(events string) string { return loggedPrompt.ReplaceAllString(events, "$1") })
 	log.cancel()
 	_ = log.Wait()
 }
 
 func (c *command) await(out *output, text string) {
 	c.user.Helper()
+	c.awaitIn(out, text, func(all string) string { return all })
+}
+
+func (c *command) awaitIn(out *output, text string, part func(string) string) {
+	c.user.Helper()
 	deadline := time.After(patience)
-	for !strings.Contains(out.String(), text) {
+	for !strings.Contains(part(out.String()), text) {
 		select {
 		case <-out.grew:
 		case <-deadline:
