@@ -91,6 +91,7 @@ func TestFleetIsSteeredFromAnyHost(t *testing.T) {
 
 	// A token that one host revokes ends its stream on another, and its work on a third.
 	theirs := mate.message(0, "send", "-s", "s", "!say theirs\n!hang")
+	a.sees("s", "theirs")
 	stream := mate.start("log", "s", "-f")
 	stream.await(stream.stdout, "theirs")
 	a.exits(0, "token", "revoke", string(decode[[]drover.Token](a.exits(0, "token", "list", "--json"))[0].ID))
@@ -179,6 +180,17 @@ func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
 	a.awaitState(b, drover.HostUp)
 	f.equal(drover.SessionClosed, a.session("status", "begun").State)
 	f.equal([]any{[]string{"!say half"}, false}, []any{b.received(), f.exists("twins")})
+}
+
+func TestFleetHaltsTheWorkOfATokenThatADeadHostNeverKnewWasRevoked(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.add("a", quickContinues, "--listen", "127.0.0.1:0").serve(), f.add("b", quickContinues, "--lease", "6s").serve()
+	token := decode[drover.Token](a.exits(0, "token", "create", "mate", "--scope", "read,send", "--json"))
+	theirs := a.elsewhere(a.daemon().URL, token.Secret).message(0, "send", "-s", "s", "--label", "host=b", "!say theirs\n!hang")
+	a.sees("s", "theirs")
+	b.end(syscall.SIGKILL)
+	a.exits(0, "token", "revoke", string(token.ID)) // Its lease still lasts.
+	f.contains(string(a.message(4, "wait", string(theirs.ID)).StopDetail), "token that sent it was revoked")
 }
 
 func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {

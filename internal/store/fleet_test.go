@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/pgtest"
 	"github.com/drover-sh/drover/internal/rules/review"
@@ -186,6 +188,16 @@ func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
 	_, err = db.tryOpen("a", db.Address)
 	check(t, true, errors.Is(err, ErrForeignDatabase))
 	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`))
+}
+
+func TestAHostThatFrozeWithTheMigrationLockKeepsNoOtherOut(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	frozen := must(pgx.ConnectConfig(t.Context(), db.join("a").fleet.config))(t)
+	defer frozen.Close(t.Context())
+	must(frozen.Exec(t.Context(), `SELECT pg_advisory_lock($1)`, int64(migrationLock)))(t)
+	db.Exec(db.name, `ALTER DATABASE `+db.name+` SET lock_timeout = '1s'`) // A wait for it then fails, and does not hang.
+	check(t, nil, writeSession(t, db.join("b"), "s", "b"))
 }
 
 func TestCommitsToPostgreSQLAreDurableWhateverItsDefault(t *testing.T) {
