@@ -42,7 +42,7 @@ func TestTheInhibitorDiesWithTheDaemon(t *testing.T) {
 
 func TestARefusedInhibitorIsReported(t *testing.T) {
 	u := newInhibitedUser(t, "echo 'Failed to inhibit: Access denied' >&2; exit 1")
-	u.eventually(patience, "the log tells", func() bool { return strings.Contains(u.read(filepath.Join(u.home, "daemon.log")), "Access denied") })
+	u.eventually(patience, "the log tells", func() bool { return strings.Contains(u.daemonLog(), "Access denied") })
 	u.contains(u.warnings(), "cannot keep this machine awake", "Access denied", "keep_awake = false")
 	u.exits(0, "stop", "s")
 	u.eventually(patience, "the warning ends with the work", func() bool { return u.warnings() == "" })

@@ -24,7 +24,7 @@ func TestTenFirstCommandsStartOneDaemon(t *testing.T) {
 	for i, run := range runs {
 		u.equal(fmt.Sprintf("echo: task %d\n", i), run.ends(0).stdout.String())
 	}
-	u.equal(1, strings.Count(u.read(filepath.Join(u.home, "daemon.log")), "daemon started"))
+	u.equal(1, strings.Count(u.daemonLog(), "daemon started"))
 	u.refuses(1, []string{"serve"}, "already running", "daemon stop")
 }
 

@@ -40,7 +40,7 @@ func TestDiscordConversation(t *testing.T) {
 
 	m := u.message(0, "show", "discord-"+second.ID)
 	u.equal([]any{drover.Actor("discord:" + chatOwner), drover.DispositionQueued}, []any{m.Sender, m.Disposition})
-	log := u.read(filepath.Join(u.home, "daemon.log"))
+	log := u.daemonLog()
 	u.contains(log, "reason=own_message", "reason=bot_message", "reason=not_addressed", "reason=identity_rejected", "user="+string(chatStranger))
 	stored := u.read(filepath.Join(u.home, "drover.db")) + u.read(filepath.Join(u.home, "drover.db-wal"))
 	u.contains(stored, "discord:"+string(chatStranger))
@@ -256,6 +256,6 @@ func TestDiscordTroubles(t *testing.T) {
 	began := time.Now()
 	u.exits(0, "daemon", "stop")
 	u.equal(true, time.Since(began) < 15*time.Second)
-	log := u.read(filepath.Join(u.home, "daemon.log"))
+	log := u.daemonLog()
 	u.equal(false, strings.Contains(log, discordapi.Token) || strings.Contains(log, "a-wrong-token"))
 }

@@ -19,7 +19,7 @@ func TestNoiseFromAnAgentDoesNotEndItsTurn(t *testing.T) {
 	u := newScriptedUser(t)
 	m := u.message(0, "run", "!garbage\n!flood 50000000\n!say done")
 	u.equal([]any{"done", 0}, []any{m.Text, m.Continues})
-	if size := len(u.read(u.home + "/daemon.log")); size > 1<<20 {
+	if size := len(u.daemonLog()); size > 1<<20 {
 		t.Errorf("the flood put %d bytes in the log", size)
 	}
 }

@@ -109,7 +109,7 @@ func (h *host) leaveFleet() {
 		_ = h.process.Process.Signal(syscall.SIGCONT) // It may have ended.
 		_ = h.process.Process.Signal(syscall.SIGTERM)
 		<-h.exited
-		if log := h.read(filepath.Join(h.home, "daemon.log")); strings.Contains(log, pgtest.Password) {
+		if log := h.daemonLog(); strings.Contains(log, pgtest.Password) {
 			h.Errorf("the password is in the log of host %s", h.name)
 		}
 	}

@@ -58,21 +58,20 @@ func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 func TestFleetHostKeepsTryingToJoinAgainUnlessTheSchemaIsNewer(t *testing.T) {
 	f := newFleet(t)
 	a := f.add("a", "", "--lease", "6s").serve()
-	log := func() string { return a.read(filepath.Join(a.home, "daemon.log")) }
 	readOnly := func(is bool) {
 		f.server.Exec("postgres", fmt.Sprintf(`ALTER DATABASE %s SET default_transaction_read_only = %t`, f.database, is))
 		f.server.Exec("postgres", fmt.Sprintf(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '%s'`, f.database))
 	}
 
 	readOnly(true) // As in a failover.
-	a.eventually(patience, "the host says why it cannot join", func() bool { return strings.Contains(log(), "see the server's log") })
-	f.contains(log(), "cannot join again yet", "read-only")
+	a.eventually(patience, "the host says why it cannot join", func() bool { return strings.Contains(a.daemonLog(), "see the server's log") })
+	f.contains(a.daemonLog(), "cannot join again yet", "read-only")
 	readOnly(false)
 	a.awaitState(a, drover.HostUp)
 	a.exits(0, "run", "hi")
 
 	f.server.Exec(f.database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true); UPDATE hosts SET lease_until = 0`)
-	a.eventually(patience, "the host gives up", func() bool { return strings.Contains(log(), "upgrade drover") })
+	a.eventually(patience, "the host gives up", func() bool { return strings.Contains(a.daemonLog(), "upgrade drover") })
 	<-a.exited
 	f.equal(1, a.process.ProcessState.ExitCode())
 }

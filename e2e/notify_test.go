@@ -111,7 +111,7 @@ func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
 
 	u.exits(0, "daemon", "stop")
 	u.equal(0, len(mat.mail))
-	u.equal(false, strings.Contains(shown+u.read(filepath.Join(u.home, "daemon.log"))+u.read(filepath.Join(u.home, "drover.db")), "hush"))
+	u.equal(false, strings.Contains(shown+u.daemonLog()+u.read(filepath.Join(u.home, "drover.db")), "hush"))
 }
 
 func TestANotifyCommandGetsJSONAndMayOnlyReadItsSession(t *testing.T) {

@@ -123,7 +123,7 @@ func TestCommandsWorkWithTheManager(t *testing.T) {
 	u.exits(0, "run", "hello")
 	u.must(syscall.Kill(managed(), syscall.SIGQUIT))
 	u.eventually(patience, "the crash is noticed", crashed)
-	u.contains(u.read(filepath.Join(u.home, "daemon.log")), "SIGQUIT", "goroutine ")
+	u.contains(u.daemonLog(), "SIGQUIT", "goroutine ")
 	u.exits(0, "daemon", "stop")
 	u.equal(false, u.exists(u.systemd("active")))
 

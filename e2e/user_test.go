@@ -192,6 +192,11 @@ func (u *user) daemon() drover.Daemon {
 	return decode[drover.Daemon](u.exits(0, "daemon", "status", "--json"))
 }
 
+func (u *user) daemonLog() string {
+	u.Helper()
+	return u.read(filepath.Join(u.home, "daemon.log"))
+}
+
 func (u *user) killDaemon() {
 	u.Helper()
 	daemon := u.daemon()
