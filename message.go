@@ -27,6 +27,8 @@ type Message struct {
 	// Model is null when the message leaves the choice to its session.
 	Model  OptionalText `json:"model" nullable:"true"`
 	Policy string       `json:"policy,omitempty"`
+	// Sandbox is the mechanism that it ran under. It is set once the message is handed to an agent.
+	Sandbox Sandbox `json:"sandbox,omitempty"`
 	// Budget spans the message's continues. Its session and account may have their own.
 	Budget Budget `json:"budget,omitzero"`
 	Sender Actor  `json:"sender,omitempty"`

@@ -31,6 +31,8 @@ type Request struct {
 	Model string `json:"model,omitempty"`
 	// Policy likewise stays the session's policy.
 	Policy string `json:"policy,omitempty"`
+	// Sandbox confines this message's agent and its check. It defaults to the config's.
+	Sandbox Sandbox `json:"sandbox,omitempty" enum:"auto,namespaces,landlock,seatbelt,none"`
 	// Budget is the message's, and SessionBudget the session's from now on. Each
 	// limit that they set takes the place of the config's.
 	Budget        Budget `json:"budget,omitzero"`

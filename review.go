@@ -46,9 +46,11 @@ type ReviewRequest struct {
 	Agent string `json:"agent,omitempty"`
 	Model string `json:"model,omitempty"`
 	// Policy is the fixer's. Reviewers and the judge are always read-only.
-	Policy string  `json:"policy,omitempty"`
-	Budget Budget  `json:"budget,omitzero"`
-	Caller *Caller `json:"caller,omitempty"`
+	Policy string `json:"policy,omitempty"`
+	// Sandbox confines every role and the verify command. It defaults to the config's.
+	Sandbox Sandbox `json:"sandbox,omitempty" enum:"auto,namespaces,landlock,seatbelt,none"`
+	Budget  Budget  `json:"budget,omitzero"`
+	Caller  *Caller `json:"caller,omitempty"`
 }
 
 // ReviewChanges narrows a local review. Without it, a branch is reviewed with

@@ -41,6 +41,8 @@ type Agent struct {
 	Command []string
 	// Env is added to the agent's environment. Its values may be secrets.
 	Env map[string]string
+	// Write has the files and folders of its own state, beyond those that drover knows.
+	Write []string
 	// Account is the same for agents that share usage limits.
 	Account string
 	// Prices give a cost to an agent that reports only tokens.
@@ -71,6 +73,7 @@ func (a *Agent) keys() table {
 		"preset":  oneOf(&a.Preset, PresetGemini, PresetOpenCode),
 		"command": command(&a.Command),
 		"env":     environment(&a.Env),
+		"write":   listOf(&a.Write, absolutePath),
 		"account": word(&a.Account),
 		"prices":  group{(*prices)(&a.Prices)},
 	}

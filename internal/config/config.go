@@ -33,6 +33,8 @@ type Config struct {
 	Review          Review
 	GitHub          GitHub
 	Worktree        Worktree
+	Sandbox         Sandbox
+	Undo            Undo
 	// VerifyTimeout is how long a message's verify command may run.
 	VerifyTimeout time.Duration
 	// KeepAwake keeps the machine from sleeping while work is open.
@@ -85,6 +87,8 @@ func Default() Config {
 		Policies:        defaultPolicies(),
 		Review:          defaultReview(),
 		Worktree:        defaultWorktree(),
+		Sandbox:         defaultSandbox(),
+		Undo:            defaultUndo(),
 		VerifyTimeout:   30 * time.Minute,
 		KeepAwake:       true,
 		Notify:          defaultNotify(),
@@ -121,6 +125,8 @@ func (c *Config) keys() table {
 		"review":           group{&c.Review},
 		"github":           group{&c.GitHub},
 		"worktree":         group{&c.Worktree},
+		"sandbox":          group{&c.Sandbox},
+		"undo":             group{&c.Undo},
 		"verify_timeout":   duration(&c.VerifyTimeout, time.Millisecond, day),
 		"keep_awake":       boolean(&c.KeepAwake),
 		"notify":           c.Notify.setting(),

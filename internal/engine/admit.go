@@ -76,13 +76,14 @@ func (b *batch) submitting(state session.State, sub *submission) (session.Submit
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
 		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
 		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch, Push: sub.request.Push,
+		Sandbox: sub.request.Sandbox,
 	}
 	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
 	input.Message.Warning = cmp.Or(sub.message.Warning, b.sharedDirWarning(state, sub))
 	if deadline := sub.message.Deadline; deadline != nil && !deadline.After(b.at) && sub.origin == drover.OriginPerson {
 		return input, Problem(drover.ProblemInvalidRequest, "The deadline %s is in the past; give a later one.", deadline.Format(time.RFC3339))
 	}
-	if err := b.checkGuards(state, sub); err != nil {
+	if err := cmp.Or(b.checkSandbox(state, sub), b.checkGuards(state, sub)); err != nil {
 		return input, err
 	}
 	if id := sub.message.After; id != "" {
@@ -119,7 +120,7 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 		return state, true, nil
 	case err != nil:
 		return state, false, ErrStore(err)
-	case state.Role != sub.role:
+	case state.Role.Review != sub.role.Review || state.Role.Role != sub.role.Role || state.Role.Angle != sub.role.Angle:
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s is not free to use, since a review names its own; use another session, or `drover resume` on the review.", name)
 	case differs(request.Agent, state.Agent) && sub.moveTo == "":

@@ -57,6 +57,7 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 	if err == nil {
 		result, err = shellcmd.Command{
 			Line: command, Dir: state.Dir, Env: env, Session: state.Name, Herd: e.opts.Herd, Limit: e.config().VerifyTimeout,
+			Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
 		}.Run(ctx)
 	}
 	switch {

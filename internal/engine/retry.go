@@ -75,7 +75,7 @@ func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent s
 	how := sending{origin: drover.OriginRetry, retryOf: old.ID}
 	request := drover.Request{
 		Session: old.Session, Agent: cmp.Or(agent, old.Agent), Dir: old.Dir, Worktree: old.WantsWorktree,
-		Policy: old.Policy, Budget: old.Budget, Verify: old.Verify, After: old.After, Caller: caller,
+		Policy: old.Policy, Budget: old.Budget, Verify: old.Verify, After: old.After, Sandbox: old.WantsSandbox, Caller: caller,
 	}
 	state, err := e.opts.Store.SessionAlone(ctx, old.Session)
 	switch {

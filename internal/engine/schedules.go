@@ -102,7 +102,7 @@ func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover
 		if state.Worktree != nil {
 			work.Dir = cmp.Or(state.Worktree.Repo, state.Worktree.From)
 		}
-		return b.checkGuards(state, sub)
+		return cmp.Or(b.checkSandbox(state, sub), b.checkGuards(state, sub))
 	})
 	return work, err
 }

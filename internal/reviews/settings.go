@@ -41,6 +41,7 @@ func (s *Service) specify(ctx context.Context, cfg config.Config, repo *git.Repo
 		Dir: repo.Root, Fix: request.Fix, Post: a.Kind == review.Pull && (request.Post || request.Fix), Ready: request.Ready, Rounds: 1,
 		Verify: cmp.Or(strings.TrimSpace(request.Verify), settings.Verify), VerifyTimeout: settings.VerifyTimeout,
 		Budget: budget.Merge(cfg.Budgets.Review, request.Budget), Angles: settings.Angles, Policy: request.Policy, Bots: settings.Bots,
+		Sandbox: request.Sandbox,
 	}
 	if request.Fix {
 		spec.Rounds = cmp.Or(request.Rounds, settings.Rounds)

@@ -81,7 +81,7 @@ func (s *Service) sendHere(ctx context.Context, caller *drover.Caller, request d
 // message that send returns names it.
 func (s *Service) SendBy(ctx context.Context, request drover.Request, send func(context.Context, drover.Request, review.State) (drover.Message, error)) (drover.Message, error) {
 	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
-	asked.Verify = request.Verify
+	asked.Verify, asked.Sandbox = request.Verify, request.Sandbox
 	if err := s.Engine.CheckReviewable(ctx, request); err != nil {
 		return drover.Message{}, err
 	}
@@ -162,6 +162,11 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
 		return review.State{}, engine.Invalid(err)
+	}
+	if task == "" { // The message that a review comes with is checked as it is sent.
+		if err := s.Engine.CheckSandbox(ctx, request.Sandbox); err != nil {
+			return review.State{}, err
+		}
 	}
 	if caller := identity.From(ctx); caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
 		// These act outside the gate, or with the daemon's GitHub token.

@@ -34,7 +34,7 @@ func isNotFound(err error) bool {
 func (d *desk) send(ctx context.Context, job review.Job) (drover.Message, error) {
 	request := drover.Request{
 		ID: job.Message, Session: job.Session, Agent: job.Player.Agent, Model: job.Player.Model,
-		Policy: policy.ReadOnly, Caller: &drover.Caller{Env: d.strangerEnv()},
+		Policy: policy.ReadOnly, Sandbox: d.Spec.Sandbox, Caller: &drover.Caller{Env: d.strangerEnv()},
 	}
 	purpose := forReading
 	if job.Role == drover.RoleFixer {
@@ -56,7 +56,7 @@ func (d *desk) send(ctx context.Context, job review.Job) (drover.Message, error)
 		portion = review.Portion{Files: p.Paths(), Diff: p.parts[job.Part-1]}
 	}
 	request.Prompt = d.Prompt(job, portion)
-	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle})
+	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: d.Spec.Dir})
 }
 
 // follow tells the review whether a message runs or waits, until its outcome.

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/text"
 )
 
@@ -26,6 +27,9 @@ type Command struct {
 	Env  []string
 	// Session is who the command is to the daemon, should it call that.
 	Session string
+	// Sandbox confines the command to Place.
+	Sandbox confine.Sandbox
+	Place   confine.Place
 	Herd    *proc.Herd
 	Limit   time.Duration
 	// Masker hides secrets in the result. It defaults to that of Env.

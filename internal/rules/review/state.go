@@ -82,6 +82,8 @@ type Spec struct {
 	Fixer     Player            `json:"fixer"`
 	Policy    string            `json:"policy,omitempty"`
 	Prompts   prompt.Set        `json:"prompts,omitempty"`
+	// Sandbox is what was asked for, or "" for the config's.
+	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
 	// Bots are trusted like people with write access.
 	Bots []string `json:"bots,omitempty"`
 }

@@ -23,6 +23,10 @@ func (s *step) handOver() {
 		return
 	}
 	s.stay()
+	if mechanism := s.Process.Sandbox; s.Task.attempt().Sandbox != mechanism {
+		s.edit(s.Task.head()).Sandbox = mechanism
+		s.edit(s.Task.attempt()).Sandbox = mechanism
+	}
 	attempt := s.Task.attempt()
 	deliver := Deliver{
 		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Task.Wait.Compact,

@@ -76,6 +76,8 @@ type (
 		Fault         rejection.Cause
 		SessionBudget drover.Budget
 		Token         Token
+		// Sandbox is what the sender asked for, or "" for the config's.
+		Sandbox drover.Sandbox
 		// After is the message that this one comes after, as it is now.
 		After *drover.Message
 		// Branch is the one in the session's folder.
@@ -142,6 +144,7 @@ type (
 		Conversation string
 		Payer        string
 		LoginDir     string
+		Sandbox      drover.Sandbox
 		Resumes      bool
 		Forgot       bool
 		Evidence     recovery.Evidence

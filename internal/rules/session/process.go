@@ -20,7 +20,7 @@ func (s *step) driveProcess() {
 		if s.Task.Phase == Checking {
 			start.Find = s.Task.attempt().ID
 		}
-		s.Process = Process{State: Launching, Model: start.Model, Setup: s.world.Setup, Env: s.world.Env}
+		s.Process = Process{State: Launching, Model: start.Model, Setup: s.world.Setup, Env: s.world.Env, WantsSandbox: s.Sandbox}
 		s.do(start)
 	case Ready:
 		if s.Task.Phase == Starting && s.processFits() {
@@ -41,7 +41,7 @@ func (s *step) processFits() bool {
 	if s.Worktree != nil && s.world.Missing(s.Worktree.Path) {
 		return false // A start makes it again.
 	}
-	return sameEnv && s.Process.Model == s.taskModel() && s.Process.Setup == s.world.Setup
+	return sameEnv && s.Process.Model == s.taskModel() && s.Process.Setup == s.world.Setup && s.Process.WantsSandbox == s.Sandbox
 }
 
 func (s *step) endAgent() {
@@ -55,7 +55,7 @@ func (in Started) apply(s *step) {
 	if s.Process.State != Launching {
 		return
 	}
-	s.Process.State, s.Process.Resumes = Ready, in.Resumes
+	s.Process.State, s.Process.Resumes, s.Process.Sandbox = Ready, in.Resumes, in.Sandbox
 	s.Conversation, s.Payer, s.LoginDir = in.Conversation, in.Payer, in.LoginDir
 	if in.Forgot {
 		s.Established, s.Task.Lost = false, s.Task.PromptKnown

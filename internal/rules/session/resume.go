@@ -47,7 +47,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	}
 	switch {
 	case !left.Found():
-		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Message: drover.Message{
+		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Sandbox: halted.WantsSandbox, Message: drover.Message{
 			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
 			Model: halted.Model, Policy: halted.Policy, Budget: limit, Verify: halted.Verify, Title: halted.Title, ContinueOf: halted.ID,
 		}}

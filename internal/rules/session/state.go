@@ -37,6 +37,8 @@ type State struct {
 	Role Role `json:"role,omitzero"`
 	// Worktree is set if Dir is in the session's own.
 	Worktree *drover.Worktree `json:"worktree,omitempty"`
+	// Sandbox is what the latest message to begin asked for, or "" for the config's.
+	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
 	// Branch is the one that waiting work expects to find in Dir, if that is known.
 	Branch string `json:"branch,omitempty"`
 
@@ -84,6 +86,8 @@ type Role struct {
 	Review drover.ReviewID `json:"review"`
 	Role   drover.Role     `json:"role"`
 	Angle  string          `json:"angle,omitempty"`
+	// Repo is the work tree under review, whose objects the session's checkout borrows.
+	Repo string `json:"repo,omitempty"`
 }
 
 // A Message is the public record with what only the rules need.
@@ -96,6 +100,8 @@ type Message struct {
 	Position int64 `json:"position"`
 	// Token is the sender's, if they brought one.
 	Token Token `json:"token,omitzero"`
+	// WantsSandbox is what the sender asked for, or "" for the config's.
+	WantsSandbox drover.Sandbox `json:"wantsSandbox,omitempty"`
 	// TakesUp is set on a message that carries halted work on.
 	TakesUp *Progress `json:"takesUp,omitempty"`
 	// Awaits is set until the message that it comes after has completed.
@@ -147,6 +153,8 @@ type Process struct {
 	Setup   string
 	Env     string
 	Resumes bool
+	// WantsSandbox is what it was started for, and Sandbox the mechanism that confines it.
+	WantsSandbox, Sandbox drover.Sandbox
 }
 
 // ProcessState is the life of a [Process].

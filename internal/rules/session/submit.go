@@ -13,7 +13,7 @@ import (
 func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits})
+	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, WantsSandbox: in.Sandbox})
 	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor
 	message.Policy = cmp.Or(message.Policy, s.Policy, s.world.Guards.DefaultPolicy)
 	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
@@ -155,7 +155,7 @@ func (s *step) turnAway(message *Message, decision admission.Decision) {
 
 func (s *step) beginTask() {
 	message := s.Queue[0]
-	s.Queue, s.LeftOff = s.Queue[1:], Pause{}
+	s.Queue, s.LeftOff, s.Sandbox = s.Queue[1:], Pause{}, message.WantsSandbox
 	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
 	if progress := message.TakesUp; progress != nil {
 		s.Task.Spent, s.Task.PromptKnown = progress.Spent, progress.PromptKnown
@@ -179,8 +179,9 @@ func (s *step) derive(origin drover.Origin) *Message {
 			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Review: s.Role.Review,
 			Title: head.Title, CreatedAt: s.world.Now,
 		},
-		Root:     s.Task.Root,
-		Position: head.Position + 1,
+		Root:         s.Task.Root,
+		Position:     head.Position + 1,
+		WantsSandbox: head.WantsSandbox,
 	})
 	s.admit(message, admission.Decision{Disposition: drover.DispositionRun}, drover.Event{})
 	return message
