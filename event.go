@@ -58,6 +58,7 @@ type Event struct {
 	Schedule string    `json:"schedule,omitempty"`
 	Check    *Check    `json:"check,omitempty"`
 	Branch   *Branch   `json:"branch,omitempty"`
+	Changes  *Changes  `json:"changes,omitempty"`
 	Pruned   *Pruned   `json:"pruned,omitempty"`
 }
 
@@ -96,7 +97,8 @@ const (
 	// EventNotice has a sentence for the person.
 	EventNotice EventType = "notice"
 	// EventOutcome has the Outcome, its stop reason, its Usage, and a sentence
-	// unless the message completed. For a halt it has the Rule, and in a worktree the Branch.
+	// unless the message completed. For a halt it has the Rule, in a worktree the Branch,
+	// and in any other folder the Changes.
 	EventOutcome EventType = "outcome"
 	// EventPaused means that the session's queue waits for a person.
 	EventPaused EventType = "paused"

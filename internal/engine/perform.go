@@ -35,7 +35,9 @@ func (b *batch) perform() {
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
 				return b.check(ctx, state, effect.Command)
 			})
-		case session.EndCheck:
+		case session.Prepare:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
+		case session.EndChore:
 			b.chores[e.session]()
 		case session.CommitWork:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.commit(ctx, state, effect) })

@@ -1,7 +1,8 @@
 package session
 
-// ChoreState is the life of a check or a commit. A session has one at a time, and
-// both are safe to begin again after a restart.
+// ChoreState is the life of drover's own work in a session's folder: preparing
+// it, a check, or saving what a message did. A session has one at a time, and
+// each is safe to begin again after a restart.
 type ChoreState int
 
 // The states of a chore.
@@ -11,21 +12,45 @@ const (
 	ChoreEnds
 )
 
-// driveChore starts what the task's phase calls for.
+// driveChore starts what the task's phase calls for. A task that was cut during a
+// chore ends here, once the chore has.
 func (s *step) driveChore() {
 	if s.Chore != NoChore {
 		return
 	}
-	if s.Task.Phase == Verifying && s.Task.Cut.Kind != "" {
-		s.finishCut(s.Task.Cut)
+	switch cut := s.Task.Cut; {
+	case cut.Kind == "":
+	case s.Task.Phase == Starting:
+		s.endTask(cut)
+	case s.Task.Phase == Verifying:
+		s.finishCut(cut)
 	}
 	switch {
 	case s.world.ShuttingDown:
 	case s.Task.Phase == Verifying:
 		s.Chore = ChoreRuns
 		s.startCheck()
-	case s.Task.Phase == Committing:
+	case s.Task.Phase == Committing && s.Worktree != nil:
 		s.Chore = ChoreRuns
 		s.do(CommitWork{Message: s.Task.Root, Outcome: s.Task.Result.Outcome})
+	case s.Task.Phase == Committing:
+		s.Chore = ChoreRuns
+		s.do(SaveWork{Message: s.Task.Root})
+	}
+}
+
+// cutChore ends the task as soon as its chore has stopped.
+func (s *step) cutChore(cut Cut) {
+	if !s.Task.Cut.Kind.endsProcess() {
+		s.Task.Cut = cut
+	}
+	s.endChore()
+}
+
+// endChore lets the saving of work finish, since nothing else would keep it.
+func (s *step) endChore() {
+	if s.Chore == ChoreRuns && s.Task.Phase != Committing {
+		s.Chore = ChoreEnds
+		s.do(EndChore{})
 	}
 }

@@ -82,6 +82,10 @@ func (s *step) endTask(cut Cut) {
 			s.interrupt(cut)
 		}
 	case Starting:
+		if s.Chore != NoChore {
+			s.cutChore(cut)
+			return
+		}
 		kind := drover.RejectedCancelled
 		if cut.Kind == CutClosed {
 			kind = drover.RejectedChatClosed
@@ -94,10 +98,7 @@ func (s *step) endTask(cut Cut) {
 	case Waiting:
 		s.finishCut(cut)
 	case Verifying:
-		if !s.Task.Cut.Kind.endsProcess() {
-			s.Task.Cut = cut
-		}
-		s.endCheck()
+		s.cutChore(cut)
 	case Committing:
 	}
 }

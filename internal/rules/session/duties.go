@@ -71,8 +71,15 @@ type EndAgent struct{}
 // RunCheck runs a verify command in the session's folder.
 type RunCheck struct{ Command string }
 
-// EndCheck ends it with all its descendants.
-type EndCheck struct{}
+// EndChore ends a check or a [Prepare] with all its descendants.
+type EndChore struct{}
+
+// Prepare readies the folder for a message: it brings a worktree up to date, and
+// takes a checkpoint of any other. [Prepared] answers it.
+type Prepare struct{ Message drover.MessageID }
+
+// SaveWork takes the checkpoint that follows a message. [Saved] answers it.
+type SaveWork struct{ Message drover.MessageID }
 
 // CommitWork commits what a message left in the worktree.
 type CommitWork struct {
@@ -81,7 +88,9 @@ type CommitWork struct {
 }
 
 func (RunCheck) effect()   {}
-func (EndCheck) effect()   {}
+func (EndChore) effect()   {}
+func (Prepare) effect()    {}
+func (SaveWork) effect()   {}
 func (CommitWork) effect() {}
 func (StartAgent) effect() {}
 func (Deliver) effect()    {}

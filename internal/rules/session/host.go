@@ -80,7 +80,7 @@ func (s *step) stay() {
 func (HostGone) apply(s *step) {
 	s.Chore = NoChore
 	s.processGone(Cut{Kind: CutDaemonDied, Detail: fmt.Sprintf("Host %s went away in mid-turn.", s.Host)})
-	if s.Need == nil || s.Host == "" || s.Task.Phase != "" && s.Task.Phase != Starting {
+	if s.Need == nil || s.Host == "" || s.Task.Phase != "" && (s.Task.Phase != Starting || s.Task.Cut.Kind != "") {
 		return
 	}
 	if s.Busy() {
@@ -119,7 +119,7 @@ func (s *step) abandoned(why string) Result {
 	switch state := s.Task.head().DispatchState; {
 	case state == drover.DispatchRejected:
 		return Result{Outcome: drover.OutcomeRejected}
-	case s.Task.Phase == Committing && s.Task.Result.Outcome != drover.OutcomeCompleted:
+	case s.Task.Phase == Committing && (s.Worktree == nil || s.Task.Result.Outcome != drover.OutcomeCompleted):
 		return s.Task.Result
 	case state != drover.DispatchAccepted:
 		return Result{

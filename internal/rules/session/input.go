@@ -34,6 +34,10 @@ type World struct {
 	SlotFree bool
 	// ShuttingDown keeps processes from starting and prompts from being sent.
 	ShuttingDown bool
+	// Away is set if the session's folder is on a host that is away.
+	Away bool
+	// Checkpoints is set if the person's folders are saved around each message.
+	Checkpoints bool
 	// HostWait is set for a view of a session that no host runs at present.
 	HostWait *drover.Wait
 
@@ -171,6 +175,10 @@ type (
 	Based struct{ Commit string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
+	// Prepared answers [Prepare]. With a Cause, the message must not run.
+	Prepared struct{ Cause rejection.Cause }
+	// Saved answers [SaveWork]. Changes is nil if there is nothing to tell.
+	Saved struct{ Changes *drover.Changes }
 	// Checked answers [RunCheck], once the command and its descendants are gone. One
 	// that drover ended is Aborted, and proves nothing.
 	Checked struct {

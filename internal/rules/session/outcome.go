@@ -36,7 +36,7 @@ func (s *step) settle(message *Message, r Result) {
 func (s *step) recordOutcome(message *Message, rule string) {
 	event := drover.Event{
 		Type: drover.EventOutcome, Outcome: message.Outcome, Failure: message.Failure, Usage: new(message.Usage), Rule: rule,
-		Schedule: message.Schedule, Branch: message.Branch,
+		Schedule: message.Schedule, Branch: message.Branch, Changes: message.Changes,
 		StopReasonID: message.StopReasonID, StopReason: string(message.StopReason), Text: string(message.StopDetail),
 	}
 	if message.StopReasonID == nil || message.Outcome == drover.OutcomeNotAdmitted {
@@ -62,11 +62,11 @@ func (s *step) settleContinue(r Result) {
 	s.Task.Continue = nil
 }
 
-// finish ends the task, once whatever it did in a worktree is committed.
+// finish ends the task, once whatever it did in its folder is committed or saved.
 func (s *step) finish(r Result) {
 	s.withdrawAsks()
 	s.settleContinue(r)
-	if s.Worktree != nil && s.Task.head().DispatchState != drover.DispatchRejected {
+	if s.leavesWork() {
 		s.Task.Phase, s.Task.Result, s.Task.Probe = Committing, r, false
 		return
 	}
@@ -80,7 +80,7 @@ func (s *step) conclude(r Result) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
-		message.Check, message.Branch = head.Check, head.Branch
+		message.Check, message.Branch, message.Changes = head.Check, head.Branch, head.Changes
 		s.settle(message, r)
 	}
 	pause, pauses := Pause{By: head.ID, Outcome: r.Outcome}, s.endangersQueue(r.Outcome)

@@ -11,7 +11,7 @@ import (
 
 // driveProcess moves the process one state towards what the task needs.
 func (s *step) driveProcess() {
-	if s.world.ShuttingDown || s.Task.Phase != Starting && s.Task.Phase != Checking {
+	if s.world.ShuttingDown || s.Chore != NoChore || s.Task.Phase != Starting && s.Task.Phase != Checking {
 		return
 	}
 	switch s.Process.State {
@@ -23,10 +23,13 @@ func (s *step) driveProcess() {
 		s.Process = Process{State: Launching, Model: start.Model, Setup: s.world.Setup, Env: s.world.Env, WantsSandbox: s.Sandbox}
 		s.do(start)
 	case Ready:
-		if s.Task.Phase == Starting && s.processFits() {
-			s.handOver()
-		} else {
+		switch {
+		case s.Task.Phase != Starting || !s.processFits():
 			s.endAgent()
+		case s.unprepared():
+			s.prepare()
+		default:
+			s.handOver()
 		}
 	case Launching, Ending:
 	}
@@ -125,7 +128,7 @@ func (Suspend) apply(s *step) {
 	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
 		s.Task.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
 	}
-	s.endCheck()
+	s.endChore()
 	s.endAgent()
 }
 

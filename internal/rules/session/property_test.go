@@ -57,6 +57,7 @@ func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
 		if rapid.Bool().Draw(t, "worktree") {
 			r.state.Worktree = &drover.Worktree{}
 		}
+		r.world.Checkpoints = rapid.Bool().Draw(t, "checkpoints")
 		for range rapid.IntRange(1, 80).Draw(t, "steps") {
 			// Inputs picked blindly would seldom get a turn far enough to matter.
 			if rapid.Bool().Draw(t, "healthy") {
@@ -95,6 +96,10 @@ func (r *referee) healthyInput() session.Input {
 		return r.restart()
 	case state.Chore != session.NoChore && state.Task.Phase == session.Verifying:
 		return session.Checked{Check: drover.Check{Passed: r.pick("passes", 2) == 0}}
+	case state.Chore != session.NoChore && state.Task.Phase == session.Starting:
+		return session.Prepared{}
+	case state.Chore != session.NoChore && state.Worktree == nil:
+		return session.Saved{}
 	case state.Chore != session.NoChore:
 		return session.Committed{}
 	case r.finishing && len(state.Queue) > 0 && state.Queue[0].Awaits:
@@ -166,7 +171,13 @@ func (r *referee) anyInput() session.Input {
 		always(session.Stalled{}), always(session.Idle{}), always(session.Stop{}),
 		always(session.Resume{}), always(session.Offer{}), always(session.Spent{Spend: budget.Spend{Usage: drover.Usage{Tokens: 1}}}),
 		r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput, r.guardInput,
-		r.endBefore, always(session.Checked{Aborted: true}), always(session.Committed{Trouble: "conflicts"}),
+		r.endBefore, always(session.Checked{Aborted: true}), always(session.Prepared{Cause: cause}),
+		func() session.Input {
+			if r.state.Worktree == nil {
+				return session.Saved{}
+			}
+			return session.Committed{Trouble: "conflicts"}
+		},
 		func() session.Input {
 			r.branch = draw(r, "branch", "main", "other")
 			return session.OnBranch{Name: "main"}
@@ -231,7 +242,9 @@ func (r *referee) check(input session.Input) {
 		r.inChore = false
 	case session.Checked:
 		r.inChore = r.inChore && r.state.Task.Phase != session.Verifying
-	case session.Committed:
+	case session.Prepared:
+		r.inChore = r.inChore && r.state.Task.Phase != session.Starting
+	case session.Committed, session.Saved:
 		r.inChore = r.inChore && r.state.Task.Phase != session.Committing
 	}
 	before, frozen := r.state, snapshot(r.state)
@@ -321,11 +334,11 @@ func (r *referee) checkChange(old, now session.Message) {
 func (r *referee) checkEffect(effect session.Effect) {
 	switch effect := effect.(type) {
 	case session.StartAgent:
-		if r.alive {
-			r.t.Fatal("a second agent starts beside the first")
+		if r.alive || r.inChore {
+			r.t.Fatal("an agent starts beside another, or beside a chore")
 		}
 		r.alive = true
-	case session.RunCheck, session.CommitWork:
+	case session.RunCheck, session.CommitWork, session.Prepare, session.SaveWork:
 		if r.inChore {
 			r.t.Fatal("a second chore starts beside the first")
 		}
@@ -360,6 +373,9 @@ func (r *referee) checkDelivery(message session.Message) {
 	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed || r.inChore ||
 		message.After != "" && r.before.Outcome != drover.OutcomeCompleted {
 		r.t.Fatalf("%s is delivered out of place: %+v", message.ID, message)
+	}
+	if (r.world.Checkpoints || r.state.Worktree != nil) && !r.state.Task.Prepared {
+		r.t.Fatalf("%s is delivered to a folder that is not prepared", message.ID)
 	}
 	for _, id := range r.delivered {
 		earlier := r.messages[id]

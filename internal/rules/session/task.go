@@ -28,6 +28,8 @@ type Task struct {
 	// Probe is set while this turn tries a held account for all the others.
 	Probe bool `json:"probe,omitempty"`
 
+	// Prepared is set once the folder is ready, and has its checkpoint if it gets one.
+	Prepared bool `json:"prepared,omitempty"`
 	// Result is the outcome to come, while Committing.
 	Result Result `json:"result,omitzero"`
 
@@ -58,8 +60,8 @@ type Task struct {
 type Phase string
 
 const (
-	// Starting waits for the agent to be ready. Nothing is handed over, so the
-	// attempt can still be rejected.
+	// Starting waits for the agent and the folder to be ready. Nothing is handed
+	// over, so the attempt can still be rejected.
 	Starting Phase = "starting"
 	// Running is handed over. The attempt is never written to an agent again.
 	Running Phase = "running"
@@ -70,7 +72,8 @@ const (
 	Waiting Phase = "waiting"
 	// Verifying has the agent's answer, and runs the message's verify command.
 	Verifying Phase = "verifying"
-	// Committing has its result, and commits what is in the worktree.
+	// Committing has its result, and commits what is in the worktree, or takes the
+	// checkpoint that follows the message.
 	Committing Phase = "committing"
 )
 

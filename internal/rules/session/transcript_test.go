@@ -88,6 +88,7 @@ var simpleInputs = map[string]session.Input{
 	"receipt": session.Receipt{}, "output": session.Answering{}, "idle": session.Idle{},
 	"ask":  session.ToolAsks{Judged: judged(drover.ActionAllow, "ls")},
 	"stop": session.Stop{}, "resume": session.Resume{}, "close": session.Close{},
+	"prepared": session.Prepared{}, "saved": session.Saved{},
 	"stall": session.Stalled{Detail: "The model was silent."},
 }
 
@@ -117,6 +118,8 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 		return one(session.Started{Conversation: "c", Resumes: !has("forgetful"), Forgot: has("forgot"), Evidence: evidence})
 	case "start-failed":
 		return one(session.StartFailed{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
+	case "unprepared":
+		return one(session.Prepared{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
 	case "undelivered":
 		return one(session.Undelivered{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
 	case "answer":
@@ -188,6 +191,10 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Policy.Limit, err = strconv.Atoi(rest)
 	case "slot-free":
 		h.world.SlotFree, err = strconv.ParseBool(rest)
+	case "checkpoints":
+		h.world.Checkpoints, err = strconv.ParseBool(rest)
+	case "host-away":
+		h.world.Away, err = strconv.ParseBool(rest)
 	case "other-probes":
 		h.world.Probing, err = strconv.ParseBool(rest)
 	case "config":
@@ -295,8 +302,12 @@ func describeEffect(effect session.Effect) string {
 		return join(when(e.Allow, "allow"), when(!e.Allow, "deny:"), e.Reason, e.Reply)
 	case session.RunCheck:
 		return "run " + e.Command
-	case session.EndCheck:
-		return "end the check"
+	case session.EndChore:
+		return "end the chore"
+	case session.Prepare:
+		return "prepare for " + string(e.Message)
+	case session.SaveWork:
+		return "save the work of " + string(e.Message)
 	case session.CommitWork:
 		return join("commit", string(e.Message), "as", string(e.Outcome))
 	case session.Interrupt:

@@ -29,13 +29,6 @@ func (s *step) startCheck() {
 	s.do(RunCheck{Command: command})
 }
 
-func (s *step) endCheck() {
-	if s.Task.Phase == Verifying && s.Chore == ChoreRuns {
-		s.Chore = ChoreEnds
-		s.do(EndCheck{})
-	}
-}
-
 func (in Checked) apply(s *step) {
 	if s.Task.Phase != Verifying || s.Chore == NoChore {
 		return
