@@ -53,7 +53,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, tok
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
 	})
 	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
-	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings, Env: opts.Env}
+	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
 	s.porter = &porter.Porter{Engine: eng, Key: tokenKey, Log: opts.Log}
 	s.page = web.New(web.Options{
 		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Porter: s.porter,

@@ -68,7 +68,7 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		_ = t.closeStore() // The first error says more.
 		return nil, err
 	}
-	t.upkeep = api.Upkeep{Metrics: measured, Pruner: prune.New(prune.Options{Engine: t.engine, Store: db, Home: h, Env: opts.Env, Log: d.Log})}
+	t.upkeep = api.Upkeep{Metrics: measured, Pruner: prune.New(prune.Options{Engine: t.engine, Store: db, Home: h, Log: d.Log})}
 	if member != nil {
 		member.Serve(t.engine)
 		t.all = append(t.all, member)

@@ -75,19 +75,20 @@ func (e *Engine) commit(ctx context.Context, state session.State, work session.C
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
 	var committed session.Committed
+	sandbox := e.sandbox(state.Sandbox)
 	env, err := e.environment(state.Name)
 	if err == nil {
-		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, e.commitMessage(ctx, work))
+		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, sandbox, e.commitMessage(ctx, work))
 	}
 	if err == nil {
 		var inner []string
-		inner, err = worktree.InnerRepos(ctx, *state.Worktree, env)
+		inner, err = worktree.InnerRepos(ctx, *state.Worktree, env, sandbox)
 		committed.InnerRepos = text.Line(strings.Join(inner, ", "), detailLength)
 	}
 	if err != nil {
 		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
 	} else if state.Worktree.Push && work.Outcome == drover.OutcomeCompleted {
-		if err := worktree.Push(ctx, *state.Worktree, env, committed.Branch); err != nil {
+		if err := worktree.Push(ctx, *state.Worktree, env, sandbox, committed.Branch); err != nil {
 			committed.Unpushed = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
 		}
 	}

@@ -71,7 +71,7 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 		}
 	}
 	// Its base is where the work before it ends, unless that is in another repository.
-	follows := request.After != "" && (tree == nil || beside && worktree.Follows(ctx, *tree, dir, env))
+	follows := request.After != "" && (tree == nil || beside && worktree.Follows(ctx, *tree, dir, env, e.sandbox(request.Sandbox)))
 	if follows && tree != nil {
 		dir, request.Worktree = cmp.Or(request.Dir, tree.From), true
 	}

@@ -15,7 +15,7 @@ import (
 
 // planWorktree is for a message that would open a session with one.
 func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool) error {
-	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env)
+	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
 		return Invalid(fmt.Errorf("no worktree can be made: %w", err))
 	}
@@ -34,12 +34,18 @@ func (r *runner) setUpWorktree(ctx context.Context, state session.State, cfg con
 		return nil
 	}
 	return worktree.Setup{
-		Session: state.Name, Tree: *state.Worktree, Dir: state.Dir, Env: env, Config: cfg, Herd: r.engine.opts.Herd,
+		Session: state.Name, Tree: *state.Worktree, Dir: state.Dir, Env: env, Sandbox: r.engine.sandbox(state.Sandbox),
+		Config: cfg, Herd: r.engine.opts.Herd,
 		Based: func(commit string) { r.engine.tell(ctx, state.Name, session.Based{Commit: commit}) },
 		Starting: func(command string) {
 			r.engine.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
 		},
 	}.Run(ctx)
+}
+
+// CheckWorktree says which work would keep a close from removing a session's worktree.
+func (e *Engine) CheckWorktree(ctx context.Context, state session.State) error {
+	return worktree.Check(ctx, state.Worktree, e.callerEnv(nil), e.sandbox(state.Sandbox))
 }
 
 // removeWorktree follows a close, and every later close tries again.
@@ -55,7 +61,7 @@ func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 	var tidied session.Tidied
 	if stored.Attached {
 		tidied.Kept = keptSentence(*tree, name, "it is open in the agent's own interface")
-	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil)); err != nil {
+	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil), e.sandbox(stored.Sandbox)); err != nil {
 		tidied.Kept = keptSentence(*tree, name, text.Line(err.Error(), detailLength))
 	}
 	return e.decide(ctx, func(b *batch) error { return b.stepNamed(name, tidied) })

@@ -67,7 +67,7 @@ func (r *Repo) ensureBranch(ctx context.Context, name, commit string) (tip strin
 
 // updateRef changes a branch if it still has the value that args end with.
 func (r *Repo) updateRef(ctx context.Context, name string, args ...string) error {
-	_, err := r.ask(ctx, append([]string{"update-ref", "--no-deref", "-m", "drover"}, args...)...)
+	err := r.change(ctx, writesGitDir, append([]string{"update-ref", "--no-deref", "-m", "drover"}, args...)...)
 	if said(err, "but expected", "reference already exists") {
 		return errorf(ErrMoved, "the branch %q moved at the same moment; try again", name)
 	}

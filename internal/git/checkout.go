@@ -45,7 +45,11 @@ func (r *Repo) Checkout(ctx context.Context, path, commit string, options Checko
 		}
 		target = []string{"--", site.path, options.Branch}
 	}
+	if err := os.MkdirAll(site.path, 0o777); err != nil {
+		return err
+	}
 	_, err = r.run(ctx, command{
+		access: writesGitDir, write: []string{site.path},
 		args:   append([]string{"worktree", "add", "--quiet", "--no-checkout"}, target...),
 		config: []string{notSparse},
 	})
@@ -66,7 +70,7 @@ const notSparse = "core.sparseCheckout=false"
 
 // fill writes the files of a new work tree. The index comes last, since it marks the tree as whole.
 func (r *Repo) fill(ctx context.Context, sealed bool) error {
-	index := r.useIndex(filepath.Join(r.gitDir, "index.draft"), notSparse)
+	index := r.useIndex(filepath.Join(r.gitDir, "index.draft"), writesFiles, notSparse)
 	if sealed {
 		r.fillSealed(ctx, index)
 	} else {
@@ -120,8 +124,8 @@ func (r *Repo) ResetCheckout(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	_, resetErr := tree.run(ctx, command{args: []string{"reset", "--quiet", "--hard"}, config: []string{notSparse}})
-	_, cleanErr := tree.ask(ctx, "clean", "--quiet", "-ffd")
+	_, resetErr := tree.run(ctx, command{args: []string{"reset", "--quiet", "--hard"}, access: writesFiles, config: []string{notSparse}})
+	cleanErr := tree.change(ctx, writesFiles, "clean", "--quiet", "-ffd")
 	return errors.Join(resetErr, cleanErr)
 }
 

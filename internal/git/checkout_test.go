@@ -130,7 +130,7 @@ func TestCheckoutsFromAnyFolderOfAnyName(t *testing.T) {
 		dir := first.At(filepath.Join(gittest.TempDir(t), name))
 		succeeds(t, os.Rename(first.Dir, dir.Dir))
 		dir.CommitFile("sub/b.txt", "b\n")
-		repo, tree := must(git.Open(t.Context(), filepath.Join(dir.Dir, "sub"), dir.Env)), place(t, dir)
+		repo, tree := must(git.Open(t.Context(), filepath.Join(dir.Dir, "sub"), dir.Env, sandbox(t))), place(t, dir)
 		equal(t, repo.Root, dir.Dir)
 		succeeds(t, repo.Checkout(t.Context(), tree.Dir, "HEAD", git.CheckoutOptions{}))
 		equal(t, must(repo.RemoveCheckout(t.Context(), tree.Dir, false)), true)

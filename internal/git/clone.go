@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"github.com/drover-sh/drover/internal/confine"
 )
 
 const maxSource = 1000
@@ -43,11 +45,11 @@ func CheckSource(remote, ref string) error {
 
 // Clone makes or updates a clone that has no files of its own, and returns it with the
 // commit of a ref. A commit that it has already is not asked for.
-func Clone(ctx context.Context, dir, remote, ref string, env []string) (_ *Repo, commit string, err error) {
+func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox confine.Sandbox) (_ *Repo, commit string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, "", err
 	}
-	r, err := findGit(dir, env)
+	r, err := findGit(dir, env, sandbox)
 	if err != nil {
 		return nil, "", err
 	}
@@ -61,7 +63,7 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string) (_ *Repo,
 	for _, args := range [][]string{
 		{"init", "--quiet"}, {"config", "remote.origin.url", remote}, {"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
 	} {
-		if _, err := r.ask(ctx, args...); err != nil {
+		if _, err := r.run(ctx, command{args: args, write: []string{dir}}); err != nil {
 			return nil, "", err
 		}
 	}
@@ -74,7 +76,7 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string) (_ *Repo,
 		}
 	}
 	if commit, err = r.fetchAll(ctx, remote, ref); err == nil {
-		_, err = r.ask(ctx, "update-ref", "--no-deref", "HEAD", commit) // [Open] wants one.
+		err = r.change(ctx, writesGitDir, "update-ref", "--no-deref", "HEAD", commit) // [Open] wants one.
 	}
 	return r, commit, err
 }

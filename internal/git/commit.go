@@ -72,8 +72,8 @@ func (r *Repo) furniture() (map[string]bool, error) {
 // HasWork reports whether anything but furniture is uncommitted, in submodules too.
 func (r *Repo) HasWork(ctx context.Context) (bool, error) {
 	furniture, furnitureErr := r.furniture()
-	out, err := r.ask(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-	for _, entry := range records(out) {
+	entries, err := r.status(ctx, "--untracked-files=all", "--ignore-submodules=none")
+	for _, entry := range entries {
 		if path, untracked := strings.CutPrefix(entry, "?? "); !untracked || !furniture[path] {
 			return true, nil
 		}
@@ -92,14 +92,14 @@ func (r *Repo) CommitAll(ctx context.Context, message string) error {
 	if err != nil {
 		return err
 	}
-	tree, err := r.useIndex(filepath.Join(r.gitDir, "index"), "core.safecrlf=false").stageAll(ctx, furniture)
+	tree, err := r.useIndex(filepath.Join(r.gitDir, "index"), writesGitDir, "core.safecrlf=false").stageAll(ctx, furniture)
 	if err != nil {
 		return err
 	}
 	if committed, err := r.Tree(ctx, "HEAD"); err != nil || tree == committed {
 		return err
 	}
-	commit := command{args: []string{"commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"}, stdin: message}
+	commit := command{args: []string{"commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"}, access: writesGitDir, stdin: message}
 	commit.config = []string{"i18n.commitEncoding=UTF-8"}
 	if _, err = r.run(ctx, commit); said(err, "Please tell me who you are", "empty ident name") {
 		commit.config = append(commit.config, "user.name=drover", "user.email=drover@localhost")

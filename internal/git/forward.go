@@ -75,6 +75,7 @@ func (r *Repo) merge(ctx context.Context, branch, to string) error {
 		args: []string{
 			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to,
 		},
+		access: writesFiles,
 		config: []string{"branch." + branch + ".mergeOptions="},
 	})
 	return err

@@ -7,12 +7,13 @@ import "context"
 type sideIndex struct {
 	repo   *Repo
 	path   string
+	access access
 	config []string
 	err    error
 }
 
-func (r *Repo) useIndex(path string, config ...string) *sideIndex {
-	return &sideIndex{repo: r, path: path, config: append(config, "core.splitIndex=false", "core.ignoreStat=false")}
+func (r *Repo) useIndex(path string, a access, config ...string) *sideIndex {
+	return &sideIndex{repo: r, path: path, access: a, config: append(config, "core.splitIndex=false", "core.ignoreStat=false")}
 }
 
 func (x *sideIndex) run(ctx context.Context, args ...string) string {
@@ -30,6 +31,7 @@ func (x *sideIndex) feed(ctx context.Context, paths []string, args ...string) st
 func (x *sideIndex) do(ctx context.Context, c command) (out string) {
 	if x.err == nil {
 		c.config, c.env = x.config, []string{"GIT_INDEX_FILE=" + x.path}
+		c.access = x.access
 		out, x.err = x.repo.run(ctx, c)
 	}
 	return out

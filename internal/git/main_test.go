@@ -9,8 +9,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/git/gittest"
+	"github.com/drover-sh/drover/internal/home"
 )
 
 func TestMain(m *testing.M) {
@@ -28,9 +31,15 @@ func start(t *testing.T) (*gittest.Repo, *git.Repo) {
 
 func open(t *testing.T, dir *gittest.Repo, env ...string) *git.Repo {
 	t.Helper()
-	repo, err := git.Open(t.Context(), dir.Dir, append(env, dir.Env...))
+	repo, err := git.Open(t.Context(), dir.Dir, append(env, dir.Env...), sandbox(t))
 	succeeds(t, err)
 	return repo
+}
+
+// sandbox has a state folder of its own.
+func sandbox(t *testing.T) confine.Sandbox {
+	t.Helper()
+	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, "")
 }
 
 // must ends the test run if a call fails.

@@ -10,10 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/confine"
 )
 
 // A Repo is one work tree of a repository. It is safe for concurrent use.
@@ -25,14 +27,17 @@ type Repo struct {
 	commonDir string // what all work trees share
 	program   string
 	env       []string
+	sandbox   confine.Sandbox
+	readable  []string // what git must read, though it may lie in drover's state
 	login     login
 	// commits has the ids that are known to be commits, which saves a git for each use.
 	commits *sync.Map
 }
 
 // Open finds the repository that dir is in. Git is looked up in env, and runs with it.
-func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
-	r, err := findGit(dir, env)
+// All but its fetches and pushes are confined by sandbox.
+func Open(ctx context.Context, dir string, env []string, sandbox confine.Sandbox) (*Repo, error) {
+	r, err := findGit(dir, env, sandbox)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +53,7 @@ func Open(ctx context.Context, dir string, env []string) (*Repo, error) {
 }
 
 // findGit returns a Repo that can run git in dir, and knows nothing of it yet.
-func findGit(dir string, env []string) (*Repo, error) {
+func findGit(dir string, env []string, sandbox confine.Sandbox) (*Repo, error) {
 	program, err := proc.Spec{Command: []string{"git"}, Dir: dir, Env: env}.Resolve()
 	switch {
 	case errors.Is(err, proc.ErrNoFolder):
@@ -56,7 +61,7 @@ func findGit(dir string, env []string) (*Repo, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w; install git 2.30 or newer", err)
 	}
-	return &Repo{Root: dir, program: program, env: environment(env), commits: &sync.Map{}}, nil
+	return &Repo{Root: dir, program: program, env: environment(env), sandbox: sandbox, commits: &sync.Map{}}, nil
 }
 
 // SharesWith reports whether two work trees are of one repository.
@@ -67,7 +72,7 @@ var errBare = errors.New("bare repository")
 // at returns the work tree that dir is in, with the same git and environment.
 func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	there := *r
-	there.Root = dir
+	there.Root, there.readable = dir, append(slices.Clip(r.readable), topOf(locate("", dir)))
 	places, err := there.places(ctx, "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 	switch {
 	case said(err, "not a git repository"):

@@ -23,9 +23,9 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		filepath.Join(dir.Dir, ".git"): "git's own folder",
 		gittest.New(t).Dir:             "no commits yet",
 	} {
-		fails(t, errorOf(git.Open(t.Context(), path, env)), nil, phrase)
+		fails(t, errorOf(git.Open(t.Context(), path, env, sandbox(t))), nil, phrase)
 	}
-	fails(t, errorOf(git.Open(t.Context(), dir.Dir, []string{"PATH=" + nowhere})), nil, "install git")
+	fails(t, errorOf(git.Open(t.Context(), dir.Dir, []string{"PATH=" + nowhere}, sandbox(t))), nil, "install git")
 }
 
 func TestOpenFindsTheRootWhateverTheEnvironmentSays(t *testing.T) {

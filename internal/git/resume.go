@@ -70,8 +70,9 @@ func (r *Repo) adoptWritten(ctx context.Context, from, to string) error {
 		_ = os.Remove(file) // If it stays, the merge names it.
 	}
 	_, err = r.run(ctx, command{
-		args:  []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
-		stdin: joinRecords(written),
+		args:   []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
+		access: writesGitDir,
+		stdin:  joinRecords(written),
 	})
 	return err
 }

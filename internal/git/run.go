@@ -26,6 +26,8 @@ var (
 // A command is one run of git.
 type command struct {
 	args   []string
+	access access
+	write  []string // folders of drover's own that it may write too
 	config []string // as NAME=value
 	env    []string
 	stdin  string
@@ -38,6 +40,12 @@ type command struct {
 func (r *Repo) ask(ctx context.Context, args ...string) (string, error) {
 	out, err := r.run(ctx, command{args: args})
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// change runs a plain command that needs more than to read.
+func (r *Repo) change(ctx context.Context, a access, args ...string) error {
+	_, err := r.run(ctx, command{args: args, access: a})
+	return err
 }
 
 func (r *Repo) run(ctx context.Context, c command) (string, error) {
@@ -61,7 +69,11 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 		argv = append(argv, "-c", setting)
 	}
 	env := slices.Concat(r.env, c.env)
-	p, err := proc.Start(proc.Spec{Command: append(argv, c.args...), Dir: r.Root, Env: env})
+	spec, err := r.confine(proc.Spec{Command: append(argv, c.args...), Dir: r.Root, Env: env}, c)
+	if err != nil {
+		return "", "", err
+	}
+	p, err := proc.Start(spec)
 	if err != nil {
 		return "", "", fmt.Errorf("git did not start: %w; put that right and try again", err)
 	}

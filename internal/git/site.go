@@ -86,6 +86,9 @@ func (r *Repo) linkedGitDirs() (dirs []string) {
 
 // readLine returns what one of git's one-line files says, or "".
 func readLine(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // A pipe would never end.
+		return ""
+	}
 	content, _ := os.ReadFile(path)
 	return strings.TrimSuffix(string(content), "\n")
 }

@@ -26,8 +26,8 @@ func (r *Repo) Dirt(ctx context.Context) (Dirt, error) {
 }
 
 func (r *Repo) dirt(ctx context.Context, submodules string) (dirt Dirt, err error) {
-	out, err := r.ask(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", submodules)
-	for _, entry := range records(out) {
+	entries, err := r.status(ctx, "--untracked-files=normal", submodules)
+	for _, entry := range entries {
 		if strings.HasPrefix(entry, "??") {
 			dirt.Untracked = true
 		} else {
@@ -35,6 +35,11 @@ func (r *Repo) dirt(ctx context.Context, submodules string) (dirt Dirt, err erro
 		}
 	}
 	return dirt, err
+}
+
+func (r *Repo) status(ctx context.Context, options ...string) ([]string, error) {
+	out, err := r.run(ctx, command{args: append([]string{"status", "--porcelain", "-z", "--no-renames"}, options...), access: runsFilters})
+	return records(out), err
 }
 
 // Snapshot returns a commit on top of HEAD that holds all uncommitted work, or
@@ -62,6 +67,7 @@ func (r *Repo) Snapshot(ctx context.Context) (commit string, err error) {
 	out, err = r.run(ctx, command{
 		args:   []string{"commit-tree", "--no-gpg-sign", "-p", head, "-m", "Snapshot uncommitted work", tree},
 		config: []string{"i18n.commitEncoding=UTF-8"},
+		access: writesObjects,
 		env:    env,
 	})
 	return strings.TrimSpace(out), err
@@ -75,7 +81,7 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	index := r.useIndex(filepath.Join(scratch, "index"), "core.safecrlf=false")
+	index := r.useIndex(filepath.Join(scratch, "index"), writesObjects, "core.safecrlf=false")
 
 	if err := copyIndex(index.path, filepath.Join(r.gitDir, "index")); errors.Is(err, fs.ErrNotExist) {
 		index.run(ctx, "read-tree", head)

@@ -24,9 +24,7 @@ type Options struct {
 	Engine *engine.Engine
 	Store  *store.Store
 	Home   home.Home
-	// Env is for git.
-	Env []string
-	Log *slog.Logger
+	Log    *slog.Logger
 }
 
 // A Service prunes for one caller at a time.

@@ -98,7 +98,7 @@ func (r *run) pruneSession(ctx context.Context, c candidate) (err error) {
 	if tree := c.Worktree; reason == "" && tree != nil && !tree.Removed && r.othersFiles(ctx, c.Host) {
 		reason = fmt.Sprintf("its worktree is on host %s; prune there", c.Host)
 	} else if reason == "" {
-		if err := worktree.Check(ctx, c.Worktree, r.Env); err != nil {
+		if err := r.Engine.CheckWorktree(ctx, c.State); err != nil {
 			reason = fmt.Sprintf("its worktree %s may hold work (%s)", c.Worktree.Path, text.Line(err.Error(), detailLength))
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/schedules"
@@ -34,8 +33,6 @@ type Service struct {
 	Store     *store.Store
 	Config    *config.File
 	Warnings  func() []string
-	// Env is for git.
-	Env []string
 }
 
 // Recap covers the time from since to now.
@@ -75,7 +72,7 @@ func (s *Service) applied(ctx context.Context, reviews []drover.Review) map[drov
 		if review.Verdict != drover.VerdictClean || review.Apply == "" {
 			continue
 		}
-		repo, err := git.Open(ctx, review.Dir, s.Env)
+		repo, err := s.Reviews.Repo(ctx, review.ID)
 		if err != nil {
 			continue
 		}

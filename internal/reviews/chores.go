@@ -96,7 +96,7 @@ func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := git.Open(ctx, path, d.strangerEnv())
+	tree, err := git.Open(ctx, path, d.strangerEnv(), d.sandbox)
 	if err != nil {
 		return nil, err
 	}

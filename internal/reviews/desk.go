@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/envfile"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/github"
@@ -24,9 +26,10 @@ const partBytes = 120 << 10
 type desk struct {
 	*run
 	review.State
-	env  []string
-	repo *git.Repo
-	pull *github.Client
+	env     []string
+	sandbox confine.Sandbox
+	repo    *git.Repo
+	pull    *github.Client
 }
 
 // openDesk returns a desk beside an error too, with as much as could be opened.
@@ -39,17 +42,27 @@ func (r *run) openDesk(ctx context.Context, state review.State) (d *desk, err er
 		d.env = r.Env
 	}
 	cfg, _ := r.Config.Load()
-	d.env = cfg.WithoutSecrets(d.env)
-	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env)
+	d.env, d.sandbox = cfg.WithoutSecrets(d.env), confine.New(r.Home, cfg, state.Spec.Sandbox)
+	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env, d.sandbox)
 	return d, err
 }
 
+// Repo opens the repository of a review, confined as the review is.
+func (s *Service) Repo(ctx context.Context, id drover.ReviewID) (*git.Repo, error) {
+	state, err := s.Store.Review(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	return git.Open(ctx, state.Spec.Dir, cfg.WithoutSecrets(s.Env), confine.New(s.Home, cfg, state.Spec.Sandbox))
+}
+
 // openRepo opens the repository again only when a resume brings another environment.
-func (r *run) openRepo(ctx context.Context, dir string, env []string) (_ *git.Repo, err error) {
+func (r *run) openRepo(ctx context.Context, dir string, env []string, sandbox confine.Sandbox) (_ *git.Repo, err error) {
 	r.gitting.Lock()
 	defer r.gitting.Unlock()
 	if r.opened == nil || !slices.Equal(env, r.openedWith) {
-		r.opened, err = git.Open(ctx, dir, env)
+		r.opened, err = git.Open(ctx, dir, env, sandbox)
 		r.openedWith = env
 	}
 	return r.opened, err

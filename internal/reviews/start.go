@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/identity"
@@ -184,7 +185,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 
 	var a aim
 	var spec review.Spec
-	repo, err := git.Open(ctx, request.Dir, env)
+	repo, err := git.Open(ctx, request.Dir, env, confine.New(s.Home, cfg, request.Sandbox))
 	switch {
 	case err != nil:
 	case task != "":

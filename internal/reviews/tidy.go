@@ -35,7 +35,7 @@ func (d *desk) tidyFix(ctx context.Context, tidied *review.Tidied) error {
 		return nil
 	}
 	// The fixer may have committed on a detached head, which only its worktree holds.
-	if tree, err := git.Open(ctx, path, d.strangerEnv()); err == nil && tree.Root == path {
+	if tree, err := git.Open(ctx, path, d.strangerEnv(), d.sandbox); err == nil && tree.Root == path {
 		if head, err := tree.Resolve(ctx, "HEAD"); err == nil && !fix.Landed && d.repo.SetBranch(ctx, branch, head) != nil {
 			tidied.Notes = append(tidied.Notes, "The fixer's worktree is kept at "+path+".")
 			return nil

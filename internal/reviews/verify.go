@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/shellcmd"
@@ -27,6 +28,7 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	}
 	result, err := shellcmd.Command{
 		Line: d.Spec.Verify, Dir: dir, Env: d.strangerEnv(), Session: string(d.ID), Herd: d.Herd,
+		Sandbox: d.sandbox, Place: confine.Place{Dir: dir, From: d.Spec.Dir},
 		Limit: d.Spec.VerifyTimeout, Masker: text.Masker(d.env),
 	}.Run(ctx)
 	if err != nil {
@@ -37,7 +39,7 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 
 // mustBeAtTheFix fails if the fixer's branch was moved while the review was stopped.
 func (d *desk) mustBeAtTheFix(ctx context.Context, dir string) error {
-	tree, err := git.Open(ctx, dir, d.strangerEnv())
+	tree, err := git.Open(ctx, dir, d.strangerEnv(), d.sandbox)
 	if err != nil {
 		return err
 	}

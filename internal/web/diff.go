@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/report"
@@ -57,7 +58,11 @@ func (s *Service) sessionDiff(r *http.Request) (page, error) {
 		if tree == nil || tree.Base == "" {
 			return nil, engine.Problem(drover.ProblemNotFound, "Session %s has no branch of its own; its edits are in its log. Use --worktree to give a session one.", session.Name)
 		}
-		return s.diff(ctx, tree.From, diffContent{Of: tree.Branch, Back: pathOf("sessions", session.Name), Base: tree.Base, Head: tree.Branch})
+		state, err := s.Store.SessionAlone(ctx, session.Name)
+		if err != nil {
+			return nil, engine.ErrStore(err)
+		}
+		return s.diff(ctx, tree.From, state.Sandbox, diffContent{Of: tree.Branch, Back: pathOf("sessions", session.Name), Base: tree.Base, Head: tree.Branch})
 	}}, nil
 }
 
@@ -67,13 +72,18 @@ func (s *Service) reviewDiff(r *http.Request) (page, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s.diff(ctx, review.Dir, diffContent{Of: review.Target, Back: pathOf("reviews", review.ID), Base: review.Base, Head: review.Head})
+		state, err := s.Store.Review(ctx, review.ID)
+		if err != nil {
+			return nil, engine.ErrStore(err)
+		}
+		return s.diff(ctx, review.Dir, state.Spec.Sandbox, diffContent{Of: review.Target, Back: pathOf("reviews", review.ID), Base: review.Base, Head: review.Head})
 	}}, nil
 }
 
-func (s *Service) diff(ctx context.Context, dir string, c diffContent) (content, error) {
+func (s *Service) diff(ctx context.Context, dir string, asked drover.Sandbox, c diffContent) (content, error) {
 	var patch string
-	repo, err := git.Open(ctx, dir, s.Env)
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	repo, err := git.Open(ctx, dir, s.Env, confine.New(s.Home, cfg, asked))
 	if err == nil {
 		patch, err = repo.Diff(ctx, c.Base, c.Head)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
 )
 
 // Exists reports whether a worktree may still be on the disk.
@@ -12,9 +13,9 @@ func Exists(tree *drover.Worktree) bool {
 }
 
 // Check says which work would keep [Remove] from removing a worktree, and changes nothing.
-func Check(ctx context.Context, tree *drover.Worktree, env []string) error {
+func Check(ctx context.Context, tree *drover.Worktree, env []string, sandbox confine.Sandbox) error {
 	if !Exists(tree) {
 		return nil
 	}
-	return holdsNoWork(ctx, *tree, env)
+	return holdsNoWork(ctx, *tree, env, sandbox)
 }

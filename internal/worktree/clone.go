@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -26,13 +27,13 @@ func Rehome(h home.Home, session string, tree drover.Worktree) (*drover.Worktree
 
 // Push sends the session's own branch to the repository that was cloned, if it has any
 // work. It forces nothing.
-func Push(ctx context.Context, tree drover.Worktree, env []string, branch *drover.Branch) error {
+func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, branch *drover.Branch) error {
 	if branch.Name != tree.Branch {
 		return fmt.Errorf("the agent switched to branch %s, and drover pushes only %s", branch.Name, tree.Branch)
 	} else if branch.Head == branch.Base {
 		return nil
 	}
-	repo, err := open(ctx, tree, env)
+	repo, err := open(ctx, tree, env, sandbox)
 	if err == nil {
 		err = repo.Push(ctx, tree.Repo, branch.Head, branch.Name)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/shellcmd"
 )
@@ -31,10 +32,11 @@ type Setup struct {
 	Session string
 	Tree    drover.Worktree
 	// Dir is the session's folder in it.
-	Dir    string
-	Env    []string
-	Config config.Config
-	Herd   *proc.Herd
+	Dir     string
+	Env     []string
+	Sandbox confine.Sandbox
+	Config  config.Config
+	Herd    *proc.Herd
 	// Based must store the base of a worktree that had none, since the branch is made next.
 	Based func(commit string)
 	// Starting is told of the set-up command.
@@ -43,7 +45,7 @@ type Setup struct {
 
 // Run does nothing for a worktree that is ready.
 func (s Setup) Run(ctx context.Context) error {
-	if tree, err := open(ctx, s.Tree, s.Env); err == nil && tree.Whole() && tree.Furnished() {
+	if tree, err := open(ctx, s.Tree, s.Env, s.Sandbox); err == nil && tree.Whole() && tree.Furnished() {
 		return nil
 	}
 	from, base, err := s.source(ctx)
@@ -61,7 +63,7 @@ func (s Setup) Run(ctx context.Context) error {
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
 		return err
 	}
-	tree, err := open(ctx, s.Tree, s.Env)
+	tree, err := open(ctx, s.Tree, s.Env, s.Sandbox)
 	if err != nil {
 		return err
 	}
@@ -78,9 +80,9 @@ func (s Setup) Run(ctx context.Context) error {
 // source returns the repository that the worktree is of, and where a new one would start.
 func (s Setup) source(ctx context.Context) (from *git.Repo, base string, err error) {
 	if s.Tree.Repo != "" {
-		return git.Clone(ctx, s.Tree.From, s.Tree.Repo, cmp.Or(s.Tree.Base, s.Tree.Ref, "HEAD"), s.Env)
+		return git.Clone(ctx, s.Tree.From, s.Tree.Repo, cmp.Or(s.Tree.Base, s.Tree.Ref, "HEAD"), s.Env, s.Sandbox)
 	}
-	if from, err = git.Open(ctx, s.Tree.From, s.Env); err == nil && s.Tree.Base == "" {
+	if from, err = git.Open(ctx, s.Tree.From, s.Env, s.Sandbox); err == nil && s.Tree.Base == "" {
 		base, err = from.Resolve(ctx, "HEAD")
 	}
 	return from, base, err
@@ -101,6 +103,7 @@ func (s Setup) furnish(ctx context.Context, root string) error {
 	s.Starting(cfg.Worktree.Setup)
 	result, err := shellcmd.Command{
 		Line: cfg.Worktree.Setup, Dir: s.Tree.Path, Env: append(slices.Clip(s.Env), "DROVER_REPO="+root),
+		Sandbox: s.Sandbox, Place: confine.Place{Dir: s.Tree.Path, From: root},
 		Session: s.Session, Herd: s.Herd, Limit: cfg.Worktree.SetupTimeout,
 	}.Run(ctx)
 	if err != nil || result.Passed {

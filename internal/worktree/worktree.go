@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -29,8 +30,8 @@ type Plan struct {
 }
 
 // NewPlan looks at the folder that a session is opened from, and changes nothing.
-func NewPlan(ctx context.Context, h home.Home, session, from string, env []string) (Plan, error) {
-	repo, err := git.Open(ctx, from, env)
+func NewPlan(ctx context.Context, h home.Home, session, from string, env []string, sandbox confine.Sandbox) (Plan, error) {
+	repo, err := git.Open(ctx, from, env, sandbox)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -60,12 +61,12 @@ func (p Plan) For(h home.Home, session string) (tree *drover.Worktree, dir strin
 
 // Follows reports whether work that is sent from dir can build on a worktree, which
 // it can unless dir is in another repository.
-func Follows(ctx context.Context, before drover.Worktree, dir string, env []string) bool {
+func Follows(ctx context.Context, before drover.Worktree, dir string, env []string, sandbox confine.Sandbox) bool {
 	if dir == "" || dir == before.From {
 		return true
 	}
-	here, hereErr := git.Open(ctx, dir, env)
-	there, thereErr := git.Open(ctx, before.From, env)
+	here, hereErr := git.Open(ctx, dir, env, sandbox)
+	there, thereErr := git.Open(ctx, before.From, env, sandbox)
 	return thereErr == nil && (hereErr != nil || here.SharesWith(there))
 }
 
@@ -76,8 +77,8 @@ func Missing(path string) bool {
 }
 
 // open fails rather than find a repository that merely holds the worktree's place.
-func open(ctx context.Context, tree drover.Worktree, env []string) (*git.Repo, error) {
-	repo, err := git.Open(ctx, tree.Path, env)
+func open(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) (*git.Repo, error) {
+	repo, err := git.Open(ctx, tree.Path, env, sandbox)
 	if err == nil && repo.Root != home.Resolve(tree.Path) {
 		err = fmt.Errorf("%s is no longer a worktree", tree.Path)
 	}
@@ -86,8 +87,8 @@ func open(ctx context.Context, tree drover.Worktree, env []string) (*git.Repo, e
 
 // Commit commits the uncommitted work, and measures the branch. With an error, it
 // still returns the branch if it can.
-func Commit(ctx context.Context, tree drover.Worktree, env []string, message string) (*drover.Branch, error) {
-	repo, err := open(ctx, tree, env)
+func Commit(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, message string) (*drover.Branch, error) {
+	repo, err := open(ctx, tree, env, sandbox)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +119,8 @@ func Commit(ctx context.Context, tree drover.Worktree, env []string, message str
 
 // InnerRepos lists the repositories that an agent made or cloned in the worktree.
 // No commit of it can hold their files.
-func InnerRepos(ctx context.Context, tree drover.Worktree, env []string) ([]string, error) {
-	repo, err := open(ctx, tree, env)
+func InnerRepos(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) ([]string, error) {
+	repo, err := open(ctx, tree, env, sandbox)
 	if err != nil {
 		return nil, err
 	}
@@ -128,13 +129,13 @@ func InnerRepos(ctx context.Context, tree drover.Worktree, env []string) ([]stri
 
 // Remove removes a worktree, and its branch if that has no commit of its own. If
 // work would be lost, its error says which and nothing is removed.
-func Remove(ctx context.Context, tree drover.Worktree, env []string) error {
+func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
 	if _, err := os.Lstat(tree.Path); err == nil {
-		if err := holdsNoWork(ctx, tree, env); err != nil {
+		if err := holdsNoWork(ctx, tree, env, sandbox); err != nil {
 			return err
 		}
 	}
-	from, err := git.Open(ctx, tree.From, env)
+	from, err := git.Open(ctx, tree.From, env, sandbox)
 	if err != nil && tree.Repo != "" && Missing(tree.Path) {
 		return nil // The clone never came.
 	} else if err != nil {
@@ -149,8 +150,8 @@ func Remove(ctx context.Context, tree drover.Worktree, env []string) error {
 	return nil
 }
 
-func holdsNoWork(ctx context.Context, tree drover.Worktree, env []string) error {
-	repo, err := open(ctx, tree, env)
+func holdsNoWork(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
+	repo, err := open(ctx, tree, env, sandbox)
 	if err != nil {
 		return err
 	}
