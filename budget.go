@@ -1,14 +1,19 @@
 package drover
 
-// A Budget bounds what work may spend. A zero field sets no limit.
+// NoLimit, as a limit of a [Budget], lifts the one that would apply otherwise.
+const NoLimit = -1
+
+// A Budget bounds what work may spend. A zero field leaves that limit to the
+// config. Where that sets none either, a message may spend $50, 6 hours of work
+// and 2,000 tool calls.
 type Budget struct {
-	Tokens       int64 `json:"tokens,omitempty" minimum:"0"`
-	CostMicroUSD int64 `json:"costMicroUsd,omitempty" minimum:"0"`
-	ToolCalls    int64 `json:"toolCalls,omitempty" minimum:"0"`
+	Tokens       int64 `json:"tokens,omitempty" minimum:"-1" doc:"-1 lifts the limit"`
+	CostMicroUSD int64 `json:"costMicroUsd,omitempty" minimum:"-1" doc:"-1 lifts the limit"`
+	ToolCalls    int64 `json:"toolCalls,omitempty" minimum:"-1" doc:"-1 lifts the limit"`
 	// PerTool bounds the calls of one tool, by its name or its [ToolKind].
 	PerTool map[string]int64 `json:"perTool,omitempty"`
 	// WorkMs bounds working time. Waiting for a limit or a person is not work.
-	WorkMs int64 `json:"workMs,omitempty" minimum:"0"`
+	WorkMs int64 `json:"workMs,omitempty" minimum:"-1" doc:"-1 lifts the limit"`
 }
 
 // A Raise gives a session's work more room. Its limits are new totals.
@@ -18,7 +23,7 @@ type Raise struct {
 	SessionBudget Budget `json:"sessionBudget,omitzero"`
 }
 
-// IsZero reports whether the budget sets no limit at all.
+// IsZero reports whether the budget neither sets nor lifts a limit.
 func (b Budget) IsZero() bool {
 	return b.Tokens == 0 && b.CostMicroUSD == 0 && b.ToolCalls == 0 && b.WorkMs == 0 && len(b.PerTool) == 0
 }

@@ -97,7 +97,7 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	// The page cannot raise a budget, and does not pretend to.
 	u.exits(4, "run", "-a", "scripted", "-s", "dear", "--max-cost", "0.05", "!usage 1 0.10\n!hang")
 	_, overview := u.knock(site, knock{path: "/", cookie: cookie}, 200)
-	u.contains(overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost USD</code></span>")
+	u.contains(overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost 0.20</code></span>")
 	_, done := u.knock(site, knock{path: "/sessions/dear/resume", origin: site, cookie: cookie, form: url.Values{}}, 200)
 	u.contains(done, "does not go on")
 

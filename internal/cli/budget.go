@@ -36,41 +36,54 @@ func (f *budgetFlags) addTo(cmd *cobra.Command) {
 func (f *budgetFlags) addLimitsTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Func("max-tokens", "halt after `N` tokens, such as 500000 or 2M", func(value string) (err error) {
-		f.limits.Tokens, err = parseCount(value)
-		return err
-	})
-	flags.Func("max-cost", "halt after `USD` dollars", f.setCost)
-	flags.Func("max-tools", "halt instead of making more than `N` tool calls", func(value string) (err error) {
-		f.limits.ToolCalls, err = parseCount(value)
-		return err
-	})
-	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", f.setToolCalls)
-	flags.Func("max-time", "halt after `DURATION` of work; waiting does not count", func(value string) error {
-		var work timeoutFlag
-		err := work.Set(value)
-		f.limits.WorkMs = max(time.Duration(work).Milliseconds(), 1)
-		return err
-	})
-}
-
-func (f *budgetFlags) setCost(value string) error {
-	amount, _ := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
-	var ok bool
-	if f.limits.CostMicroUSD, ok = budget.MicroUSD(amount); !ok {
-		return errors.New("it needs a number of dollars above 0 and up to a million, such as 2.50")
+	limit := func(name, usage string, into *int64, parse func(string) (int64, error)) {
+		flags.Func(name, usage, func(value string) (err error) {
+			*into, err = parseLimit(value, parse)
+			return err
+		})
 	}
-	return nil
+	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, parseCount)
+	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, parseCost)
+	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, parseCount)
+	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", f.setToolCalls)
+	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, parseWork)
 }
 
 func (f *budgetFlags) setToolCalls(value string) error {
 	tool, number, _ := strings.Cut(value, "=")
-	calls, err := parseCount(number)
+	calls, err := parseLimit(number, parseCount)
 	if err != nil || tool == "" {
-		return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100 or fetch=20")
+		return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100, fetch=20 or Bash=none")
 	}
 	f.limits = budget.Merge(f.limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
 	return nil
+}
+
+// parseLimit reads an amount, or the word that lifts the limit.
+func parseLimit(value string, parse func(string) (int64, error)) (int64, error) {
+	if value == budget.None {
+		return drover.NoLimit, nil
+	}
+	amount, err := parse(value)
+	if err != nil {
+		return 0, fmt.Errorf("%w; %s lifts the limit", err, budget.None)
+	}
+	return amount, nil
+}
+
+func parseCost(value string) (int64, error) {
+	amount, _ := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
+	micro, ok := budget.MicroUSD(amount)
+	if !ok {
+		return 0, errors.New("it needs a number of dollars above 0 and up to a million, such as 2.50")
+	}
+	return micro, nil
+}
+
+func parseWork(value string) (int64, error) {
+	var work timeoutFlag
+	err := work.Set(value)
+	return max(time.Duration(work).Milliseconds(), 1), err
 }
 
 // parseCount never reads 0 as "no limit": a script that worked out 0 means none left.
@@ -94,20 +107,19 @@ func (f *budgetFlags) raise() (drover.Raise, error) {
 
 func describeBudget(limits drover.Budget) string {
 	var parts []string
-	if limits.Tokens > 0 {
-		parts = append(parts, words.Tokens(limits.Tokens)+" tokens")
+	add := func(limit int64, what, amount string) {
+		if limit == drover.NoLimit {
+			parts = append(parts, "no limit on "+what)
+		} else if limit > 0 {
+			parts = append(parts, amount)
+		}
 	}
-	if limits.CostMicroUSD > 0 {
-		parts = append(parts, budget.Dollars(limits.CostMicroUSD))
-	}
-	if limits.ToolCalls > 0 {
-		parts = append(parts, words.Count(int(limits.ToolCalls), "tool call"))
-	}
+	add(limits.Tokens, "tokens", words.Tokens(limits.Tokens)+" tokens")
+	add(limits.CostMicroUSD, "cost", budget.Dollars(limits.CostMicroUSD))
+	add(limits.ToolCalls, "tool calls", words.Count(limits.ToolCalls, "tool call"))
 	for _, tool := range slices.Sorted(maps.Keys(limits.PerTool)) {
-		parts = append(parts, words.Count(int(limits.PerTool[tool]), tool+" call"))
+		add(limits.PerTool[tool], tool+" calls", words.Count(limits.PerTool[tool], tool+" call"))
 	}
-	if limits.WorkMs > 0 {
-		parts = append(parts, fmt.Sprint(words.Span(time.Duration(limits.WorkMs)*time.Millisecond), " of work"))
-	}
+	add(limits.WorkMs, "time", words.Span(time.Duration(limits.WorkMs)*time.Millisecond)+" of work")
 	return strings.Join(parts, separator)
 }

@@ -20,6 +20,7 @@ rest follow if it gets through.
 
 A --max flag gives a new total to the budget that halted the session, and the
 halted work then goes on as a new message. It also raises a running message's.
+The value none lifts the limit. Without a flag, work that has no room is given up.
 
 A review that was stopped, was halted or had no verdict goes on where it left off.`,
 		Example:           "  drover resume api\n  drover resume api --max-cost 20\n  drover resume --account claude",

@@ -24,32 +24,51 @@ func (*Budgets) settle(entry) error { return nil }
 
 // DayBudget returns the daily budget of an account.
 func (c Config) DayBudget(account string) drover.Budget {
-	return budget.Merge(c.Budgets.Day, c.Accounts[account].Day)
+	return budget.InForce(budget.Merge(c.Budgets.Day, c.Accounts[account].Day))
 }
 
-type limits struct {
-	*drover.Budget
-	work time.Duration
-}
+type limits struct{ *drover.Budget }
 
-func budgetTable(into *drover.Budget) group { return group{&limits{Budget: into}} }
+func budgetTable(into *drover.Budget) group { return group{limits{into}} }
 
-func (l *limits) keys() table {
+func (l limits) keys() table {
 	return table{
-		string(budget.Tokens):    integer(&l.Tokens, 1, budget.Most),
-		string(budget.Cost):      dollars(&l.CostMicroUSD),
-		string(budget.ToolCalls): integer(&l.ToolCalls, 1, budget.Most),
+		string(budget.Tokens):    limit(&l.Tokens, count),
+		string(budget.Cost):      limit(&l.CostMicroUSD, dollars),
+		string(budget.ToolCalls): limit(&l.ToolCalls, count),
 		string(budget.OneTool):   callsByTool(&l.PerTool),
-		string(budget.Time):      duration(&l.work, time.Millisecond, year),
+		string(budget.Time):      limit(&l.WorkMs, milliseconds),
 	}
 }
 
-func (l *limits) settle(e entry) (err error) {
-	l.WorkMs = l.work.Milliseconds()
+func (l limits) settle(e entry) (err error) {
 	if *l.Budget, err = budget.Normal(*l.Budget); err != nil {
 		return e.errorf("[%s]: %v", e, err)
 	}
 	return nil
+}
+
+// limit reads an amount, or the word that lifts the limit.
+func limit(into *int64, amount func(into *int64) value) value {
+	return func(e entry) error {
+		if e.value == budget.None {
+			*into = drover.NoLimit
+		} else if err := amount(into)(e); err != nil {
+			return fmt.Errorf("%w; %q lifts the limit", err, budget.None)
+		}
+		return nil
+	}
+}
+
+func count(into *int64) value { return integer(into, 1, budget.Most) }
+
+func milliseconds(into *int64) value {
+	return func(e entry) error {
+		var d time.Duration
+		err := duration(&d, time.Millisecond, year)(e)
+		*into = d.Milliseconds()
+		return err
+	}
 }
 
 func number(e entry) (float64, bool) {
@@ -80,7 +99,7 @@ func callsByTool(into *map[string]int64) value {
 		*into = map[string]int64{}
 		for _, tool := range e.children() {
 			var calls int64
-			if err := integer(&calls, 1, budget.Most)(tool); err != nil {
+			if err := limit(&calls, count)(tool); err != nil {
 				return err
 			}
 			(*into)[tool.key()] = calls

@@ -39,11 +39,27 @@ func TestBudgets(t *testing.T) {
 	}
 }
 
+func TestNoneLiftsALimit(t *testing.T) {
+	cfg, err := config.Parse("c.toml", []byte(`
+		budget.message = { max_cost = "none", max_time = "none", max_tools = "none", max_tokens = "none", max_tool = { Bash = "none" } }
+		budget.day = { max_cost = 20, max_tools = 9 }
+		accounts.claude.day_budget.max_cost = "none"`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const none = drover.NoLimit
+	want := []drover.Budget{{Tokens: none, CostMicroUSD: none, ToolCalls: none, WorkMs: none, PerTool: map[string]int64{"bash": none}}, {ToolCalls: 9}}
+	if diff := cmp.Diff(want, []drover.Budget{cfg.Budgets.Message, cfg.DayBudget("claude")}); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestBadBudgetsAreRefusedWithTheirLine(t *testing.T) {
 	for file, want := range map[string]string{
 		"[budget.day]\nmax_cost = 0":                 "c.toml:2: budget.day.max_cost must be a number of dollars",
 		"[budget.day]\nmax_cost = nan":               "c.toml:2: budget.day.max_cost must be a number of dollars",
 		"[budget.day]\nmax_cost = '$5'":              "c.toml:2: budget.day.max_cost must be a number of dollars",
+		"[budget.message]\nmax_tools = -1":           `c.toml:2: budget.message.max_tools must be a whole number from 1 to 1000000000000, not -1; "none" lifts`,
 		"[budget]\nmax_cost = 5":                     `c.toml:2: unknown key "max_cost" under [budget]; it belongs under [budget.`,
 		"[budget.message.max_tool]\nBash = 0":        "c.toml:2: budget.message.max_tool.Bash must be a whole number",
 		"[accounts.claude]\nreserve = 100":           "c.toml:2: accounts.claude.reserve must be a whole number from 0 to 99",

@@ -61,7 +61,7 @@ func (b *batch) loosens(state session.State, request drover.Request) bool {
 	guards := b.world(state).Guards
 	return LoosensPolicy(request.Policy, cmp.Or(state.Policy, guards.DefaultPolicy)) ||
 		budget.Loosens(request.Budget, guards.MessageBudget) ||
-		budget.Loosens(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
+		budget.Raises(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
 }
 
 // LoosensPolicy takes any other policy for a looser one, but read-only.
@@ -71,7 +71,7 @@ func LoosensPolicy(asked, current string) bool {
 
 // ErrLoosens is the answer to a token that may only send.
 func ErrLoosens() error {
-	return Problem(drover.ProblemForbidden, "Choosing another policy or a higher limit needs the scope approve too; send without them.")
+	return Problem(drover.ProblemForbidden, "Choosing another policy, or raising or lifting a limit, needs the scope approve too; send without them.")
 }
 
 // checkBudgets refuses budgets that could not stop a session's agent. The two

@@ -152,7 +152,7 @@ func TestRaisedWorkBringsAPromptThatTheAgentErased(t *testing.T) {
 func TestGuardsThatCouldNotWorkAreRefusedUpFront(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		for _, change := range []func(*drover.Request){
-			withBudget(drover.Budget{Tokens: 5}), withBudget(drover.Budget{ToolCalls: -1}), underPolicy("wokspace"),
+			withBudget(drover.Budget{Tokens: 5}), withBudget(drover.Budget{ToolCalls: -2}), underPolicy("wokspace"),
 		} {
 			_, err := r.trySend("s", "m", change)
 			r.equal(drover.ProblemInvalidRequest, problemCode(err))
@@ -268,6 +268,11 @@ func TestATokenThatMayOnlySendCannotLoosenAGuard(t *testing.T) {
 			r.equal([]drover.ProblemCode{want, want, ""}, []drover.ProblemCode{
 				send(drover.Request{Policy: "open"}), send(drover.Request{SessionBudget: drover.Budget{CostMicroUSD: 2e6}}),
 				send(drover.Request{Policy: "read-only", SessionBudget: drover.Budget{CostMicroUSD: 1, ToolCalls: 9}}),
+			})
+			r.equal([]drover.ProblemCode{want, want, want, "", ""}, []drover.ProblemCode{
+				send(drover.Request{Budget: drover.Budget{CostMicroUSD: 51e6}}), send(drover.Request{Budget: drover.Budget{WorkMs: drover.NoLimit}}),
+				send(drover.Request{SessionBudget: drover.Budget{CostMicroUSD: drover.NoLimit}}),
+				send(drover.Request{Budget: drover.Budget{ToolCalls: 2000}}), send(drover.Request{SessionBudget: drover.Budget{ToolCalls: 9000}}),
 			})
 		}
 	})

@@ -12,6 +12,9 @@ import (
 // Most is the highest limit of any measure. Sums below it cannot overflow.
 const Most = 1_000_000_000_000
 
+// None is how a flag or a key of the config says [drover.NoLimit].
+const None = "none"
+
 const (
 	maxToolLimits = 100
 	maxToolName   = 200
@@ -29,8 +32,8 @@ func MicroUSD(dollars float64) (int64, bool) {
 // Normal checks a budget from outside, and gives each tool its [ToolKey].
 func Normal(b drover.Budget) (drover.Budget, error) {
 	for _, limit := range []int64{b.Tokens, b.CostMicroUSD, b.ToolCalls, b.WorkMs} {
-		if limit < 0 || limit > Most {
-			return b, fmt.Errorf("%d is out of range for a budget; use a number from 1 to %d", limit, Most)
+		if limit < drover.NoLimit || limit > Most {
+			return b, fmt.Errorf("%d is out of range for a budget; use a number from 1 to %d, or %d for no limit", limit, Most, drover.NoLimit)
 		}
 	}
 	if len(b.PerTool) > maxToolLimits {
@@ -42,7 +45,7 @@ func Normal(b drover.Budget) (drover.Budget, error) {
 		switch {
 		case tool == "" || tool != text.Line(tool, maxToolName):
 			return b, fmt.Errorf("%.60q is not the name or kind of a tool; use one such as Bash or execute", tool)
-		case limit < 1 || limit > Most:
+		case limit != drover.NoLimit && (limit < 1 || limit > Most):
 			return b, fmt.Errorf("the budget for %s must be 1 call or more; to forbid a tool, use a policy", tool)
 		case b.PerTool[ToolKey(tool)] != 0:
 			return b, fmt.Errorf("the budget names %s twice; keep one", ToolKey(tool))
@@ -71,7 +74,8 @@ type Reporting struct {
 }
 
 // Enforceable refuses a budget that could not stop an agent. Tokens that come
-// only after a turn still bound a session or a day, between turns.
+// only after a turn still bound a session or a day, between turns. A default
+// is never refused: what an agent does not report simply never reaches it.
 func (l Ledger) Enforceable(agent string, reports Reporting) error {
 	for _, line := range l {
 		var lacks, advice string

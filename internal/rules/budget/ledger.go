@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,9 @@ const (
 type Line struct {
 	Scope Scope
 	Limit drover.Budget
-	Spent Spend
+	// Default applies to each measure that Limit neither sets nor lifts.
+	Default drover.Budget
+	Spent   Spend
 }
 
 // A Ledger is all the budgets that apply to a piece of work.
@@ -58,31 +61,39 @@ type Breach struct {
 	Tool  string `json:"tool,omitempty"`
 	Limit int64  `json:"limit"`
 	Spent int64  `json:"spent"`
+	// Default is set if nobody chose the limit.
+	Default bool `json:"default,omitempty"`
 }
 
 // Found reports whether there is a breach.
 func (b Breach) Found() bool { return b.Scope != "" }
 
-func (l Line) read(measure Measure, tool string) (limit, spent int64) {
+func limitOf(b drover.Budget, measure Measure, tool string) int64 {
 	switch measure {
 	case Tokens:
-		return l.Limit.Tokens, l.Spent.Tokens
+		return b.Tokens
 	case Cost:
-		return l.Limit.CostMicroUSD, l.Spent.CostMicroUSD
+		return b.CostMicroUSD
 	case Time:
-		return l.Limit.WorkMs, l.Spent.WorkMs
+		return b.WorkMs
 	case ToolCalls:
-		return l.Limit.ToolCalls, l.Spent.ToolCalls
+		return b.ToolCalls
 	default:
-		return l.Limit.PerTool[tool], l.Spent.PerTool[tool]
+		return b.PerTool[tool]
 	}
 }
 
 func (l Line) breach(measure Measure, tool string) Breach {
-	if limit, spent := l.read(measure, tool); limit > 0 && spent >= limit {
-		return Breach{Scope: l.Scope, Measure: measure, Tool: tool, Limit: limit, Spent: spent}
+	chosen, spent := limitOf(l.Limit, measure, tool), limitOf(l.Spent.asBudget(), measure, tool)
+	if limit := cmp.Or(chosen, limitOf(l.Default, measure, tool)); limit > 0 && spent >= limit {
+		return Breach{Scope: l.Scope, Measure: measure, Tool: tool, Limit: limit, Spent: spent, Default: chosen == 0}
 	}
 	return Breach{}
+}
+
+// WhereSpent returns the limits of raise whose measures this line has used up.
+func (l Line) WhereSpent(raise drover.Budget) drover.Budget {
+	return filter(raise, func(measure Measure, tool string) bool { return l.breach(measure, tool).Found() })
 }
 
 // Exhausted returns a limit that leaves no room for any more work. Tool calls
@@ -118,7 +129,7 @@ func (l Ledger) Charge(call drover.ToolCall) (Spend, Breach) {
 			return Spend{}, breach
 		}
 		for _, tool := range [...]string{ToolKey(call.Name), string(call.Kind)} {
-			if line.Limit.PerTool[tool] == 0 {
+			if line.Limit.PerTool[tool] <= 0 {
 				continue
 			}
 			if breach := line.breach(OneTool, tool); breach.Found() {
@@ -137,10 +148,7 @@ func (l Ledger) Charge(call drover.ToolCall) (Spend, Breach) {
 // writes a dash in an MCP tool's name as an underscore.
 func ToolKey(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
 
-// Limits reports whether any budget limits a measure.
+// Limits reports whether anyone chose a limit for a measure.
 func (l Ledger) Limits(measure Measure) bool {
-	return slices.ContainsFunc(l[:], func(line Line) bool {
-		limit, _ := line.read(measure, "")
-		return limit > 0
-	})
+	return slices.ContainsFunc(l[:], func(line Line) bool { return limitOf(line.Limit, measure, "") > 0 })
 }

@@ -2,7 +2,6 @@
 package budget
 
 import (
-	"cmp"
 	"maps"
 
 	"github.com/drover-sh/drover"
@@ -36,28 +35,7 @@ func (s Spend) Plus(more Spend) Spend {
 	return s
 }
 
-// Merge returns base with each limit that over sets in its place.
-func Merge(base, over drover.Budget) drover.Budget {
-	merged := drover.Budget{
-		Tokens: cmp.Or(over.Tokens, base.Tokens), CostMicroUSD: cmp.Or(over.CostMicroUSD, base.CostMicroUSD),
-		ToolCalls: cmp.Or(over.ToolCalls, base.ToolCalls), WorkMs: cmp.Or(over.WorkMs, base.WorkMs), PerTool: base.PerTool,
-	}
-	if len(over.PerTool) > 0 {
-		merged.PerTool = map[string]int64{}
-		maps.Copy(merged.PerTool, base.PerTool)
-		maps.Copy(merged.PerTool, over.PerTool)
-	}
-	return merged
-}
-
-// Loosens reports whether asked raises any limit that current sets.
-func Loosens(asked, current drover.Budget) bool {
-	raises := func(asked, current int64) bool { return current > 0 && asked > current }
-	for tool, calls := range asked.PerTool {
-		if raises(calls, current.PerTool[tool]) {
-			return true
-		}
-	}
-	return raises(asked.Tokens, current.Tokens) || raises(asked.CostMicroUSD, current.CostMicroUSD) ||
-		raises(asked.ToolCalls, current.ToolCalls) || raises(asked.WorkMs, current.WorkMs)
+// asBudget returns the budget that the spend uses up exactly.
+func (s Spend) asBudget() drover.Budget {
+	return drover.Budget{Tokens: s.Tokens, CostMicroUSD: s.CostMicroUSD, ToolCalls: s.ToolCalls, PerTool: s.PerTool, WorkMs: s.WorkMs}
 }

@@ -2,9 +2,11 @@ package budget
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -16,6 +18,8 @@ func (b Breach) String() string {
 	owner := "the " + string(b.Scope) + "'s"
 	if b.Scope == Day {
 		owner = "the account's daily"
+	} else if b.Default {
+		owner += " default"
 	}
 	clause := fmt.Sprintf("%s budget of %s is spent", owner, b.amount(b.Limit))
 	if spent := b.amount(b.Spent); spent != b.amount(b.Limit) {
@@ -29,12 +33,69 @@ func (b Breach) Remedy(session string) string {
 	if b.Scope == Day {
 		return fmt.Sprintf("wait for midnight, or raise the day's %s in config.toml", b.Measure)
 	}
-	flag := "--" + strings.ReplaceAll(string(b.Measure), "_", "-")
-	if b.Scope == Session {
-		flag = "--budget-for session " + flag
+	return "raise it with `" + b.Command(session) + "`"
+}
+
+// Command resumes a session, with room for its halted work if a flag can give that.
+// It has no placeholder, so that it runs as it is pasted.
+func (b Breach) Command(session string) string {
+	command := "drover resume " + session
+	switch b.Scope {
+	case "", Day:
+		return command
+	case Session:
+		command += " --budget-for session"
+	default:
 	}
-	value := map[Measure]string{Tokens: "N", Cost: "USD", Time: "DURATION", ToolCalls: "N", OneTool: b.Tool + "=N"}[b.Measure]
-	return fmt.Sprintf("raise it with `drover resume %s %s %s`", session, flag, value)
+	value := b.nextLimit()
+	if b.Measure == OneTool {
+		value = shellWord(b.Tool + "=" + value)
+	}
+	return command + " --" + strings.ReplaceAll(string(b.Measure), "_", "-") + " " + value
+}
+
+// CommandFor returns the [Breach.Command] in the record of a halted message, or
+// else a plain resume.
+func CommandFor(halted drover.Message) string {
+	resume := Breach{}.Command(halted.Session)
+	if halted.StopReasonID == nil || *halted.StopReasonID != drover.StopBudgetExceeded {
+		return resume
+	}
+	_, rest, raises := strings.Cut(string(halted.StopDetail), "`"+resume+" --")
+	if flags, _, _ := strings.Cut(rest, "`"); raises {
+		return resume + " --" + flags
+	}
+	return resume
+}
+
+func shellWord(word string) string {
+	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789_.:/=") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// nextLimit is a flag's value that gives the work about as much again as it has
+// spent. It is a multiple of the limit, and so as round a number as that.
+func (b Breach) nextLimit() string {
+	if b.Limit <= 0 {
+		return None
+	}
+	switch next := (2*b.Spent + b.Limit/2) / b.Limit * b.Limit; {
+	case next > Most:
+		return None
+	case b.Measure == Cost:
+		return strings.TrimSuffix(Dollars(next)[1:], ".00")
+	case b.Measure == Time:
+		return work(next)
+	default:
+		return strconv.FormatInt(next, 10)
+	}
+}
+
+// work writes milliseconds as a flag takes them, without the zeros of "6h0m0s".
+func work(ms int64) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace((time.Duration(ms) * time.Millisecond).String())
 }
 
 func (b Breach) amount(n int64) string {
@@ -42,7 +103,7 @@ func (b Breach) amount(n int64) string {
 	case Cost:
 		return Dollars(n)
 	case Time:
-		return (time.Duration(n) * time.Millisecond).Round(100*time.Millisecond).String() + " of work"
+		return work((n+50)/100*100) + " of work"
 	case Tokens:
 		return words.Count(n, "token")
 	case ToolCalls:

@@ -83,6 +83,8 @@ func Waiting(wait drover.Wait, session string) string {
 	resume := "`" + strings.TrimSpace("!resume "+session) + "`"
 	line := "Waiting: " + Plain(wait.Label) + "."
 	switch {
+	case wait.Cause == drover.WaitSessionHalted && strings.Contains(wait.Remedy, " --"):
+		return "A guard " + Plain(wait.Label) + ". To carry that work on, run this on the machine: " + Plain(wait.Remedy) + ". " + resume + " gives it up."
 	case wait.Cause == drover.WaitSessionHalted:
 		return "A guard " + Plain(wait.Label) + ". The session takes no messages until " + resume + "."
 	case wait.Cause == drover.WaitSessionPaused:

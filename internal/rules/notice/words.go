@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
@@ -67,7 +68,7 @@ func (f Facts) ending() (verb, next string) {
 		if f.NeedsNoResume {
 			return "was halted", "drover retry " + id
 		}
-		return "was halted", "drover resume " + f.Event.Session
+		return "was halted", budget.CommandFor(*f.Message)
 	case drover.OutcomeUnknown:
 		// A retry could do the work twice, so it is not the first thing to type.
 		return "may not have got its message", "drover show " + id
@@ -93,7 +94,7 @@ func (f Facts) outcomeLines() []string {
 		lines = append(lines, "Denied: "+words.Count(m.Denied, "tool call"))
 	}
 	if f.Stranded > 0 {
-		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `drover resume %s` lets it go on.", words.Count(f.Stranded, "message"), m.Session))
+		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `%s` lets it go on.", words.Count(f.Stranded, "message"), budget.CommandFor(*m)))
 	}
 	if m.Outcome == drover.OutcomeCompleted {
 		lines = append(lines, quote(m.Text))

@@ -76,8 +76,8 @@ func TestWorkThatNeverRanIsANeedUntilAPersonDealsWithIt(t *testing.T) {
 
 func TestABudgetsHaltHasTheCommandThatRaisesIt(t *testing.T) {
 	for want, breach := range map[string]budget.Breach{
-		"drover resume s --max-cost USD":                      {Scope: budget.Message, Measure: budget.Cost},
-		"drover resume s --budget-for session --max-tokens N": {Scope: budget.Session, Measure: budget.Tokens},
+		"drover resume s --max-cost 10":                       {Scope: budget.Message, Measure: budget.Cost, Limit: 5e6, Spent: 5e6},
+		"drover resume s --budget-for session --max-tokens 4": {Scope: budget.Session, Measure: budget.Tokens, Limit: 2, Spent: 2},
 		"drover resume s":                                     {Scope: budget.Day, Measure: budget.Cost},
 	} {
 		halted := drover.Message{

@@ -52,7 +52,7 @@ func (h *harness) guardInputs(t *testing.T, verb, rest string) ([]session.Input,
 	case "spend":
 		amounts := parseBudget(rest)
 		return []session.Input{session.Spent{Spend: budget.Spend{
-			Usage: drover.Usage{Tokens: amounts.Tokens, CostMicroUSD: amounts.CostMicroUSD}, WorkMs: amounts.WorkMs,
+			Usage: drover.Usage{Tokens: amounts.Tokens, CostMicroUSD: amounts.CostMicroUSD, ToolCalls: amounts.ToolCalls}, WorkMs: amounts.WorkMs,
 		}}}, true
 	case "approve", "deny":
 		return []session.Input{session.Answer{ID: drover.ApprovalID(first), Approve: verb == "approve", Note: more}}, true
@@ -95,7 +95,9 @@ func parseBudget(words string) (b drover.Budget) {
 		case "tools":
 			b.ToolCalls = n
 		case "time":
-			b.WorkMs = n * 1e3
+			if b.WorkMs = n * 1e3; number == budget.None {
+				b.WorkMs = drover.NoLimit
+			}
 		default:
 			b.PerTool = map[string]int64{name: n}
 		}

@@ -27,7 +27,10 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.LastHalt().Halt.Breach
 	switch {
 	case breach.Scope == budget.Session:
-		plan = Resume{SessionBudget: budget.Merge(raise.Budget, raise.SessionBudget)}
+		// One model call can use up the message's limit too, and no other flag would reach that.
+		totals := budget.Merge(raise.Budget, raise.SessionBudget)
+		own := budget.Line{Scope: budget.Message, Limit: halted.Budget, Default: budget.Default(), Spent: s.LastHalt().Progress.Spent}
+		plan = Resume{Budget: own.WhereSpent(totals), SessionBudget: totals}
 	case !breach.Found() && s.Task.Phase == "" && !raise.Budget.IsZero():
 		return plan, errors.New("no message of this session is running or was halted by a budget; add --budget-for session to set the session's own")
 	}

@@ -14,7 +14,7 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 		{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
 		{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent},
 		{Scope: budget.Review, Limit: world.Guards.ReviewBudget, Spent: world.ReviewSpent},
-		{Scope: budget.Message, Limit: message},
+		{Scope: budget.Message, Limit: message, Default: budget.DefaultUnder(world.Guards.ReviewBudget)},
 	}
 }
 

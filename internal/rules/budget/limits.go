@@ -1,0 +1,64 @@
+package budget
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+// Default returns the limits of a message for which nobody chose any.
+func Default() drover.Budget {
+	return drover.Budget{CostMicroUSD: 50_000_000, WorkMs: (6 * time.Hour).Milliseconds(), ToolCalls: 2000}
+}
+
+// DefaultUnder returns what is left of the [Default] for the messages of a review.
+// Nobody can give those a flag, so each limit of the review takes a default's place.
+func DefaultUnder(review drover.Budget) drover.Budget {
+	return filter(Default(), func(measure Measure, tool string) bool { return limitOf(review, measure, tool) == 0 })
+}
+
+// InForce returns a budget without the limits that it lifts.
+func InForce(b drover.Budget) drover.Budget {
+	return filter(b, func(measure Measure, tool string) bool { return limitOf(b, measure, tool) > 0 })
+}
+
+// Merge returns base with each limit that over sets in its place.
+func Merge(base, over drover.Budget) drover.Budget {
+	merged := drover.Budget{
+		Tokens: cmp.Or(over.Tokens, base.Tokens), CostMicroUSD: cmp.Or(over.CostMicroUSD, base.CostMicroUSD),
+		ToolCalls: cmp.Or(over.ToolCalls, base.ToolCalls), WorkMs: cmp.Or(over.WorkMs, base.WorkMs), PerTool: base.PerTool,
+	}
+	if len(over.PerTool) > 0 {
+		merged.PerTool = map[string]int64{}
+		maps.Copy(merged.PerTool, base.PerTool)
+		maps.Copy(merged.PerTool, over.PerTool)
+	}
+	return merged
+}
+
+// Loosens reports whether asked raises or lifts a limit of a message or a review:
+// one that current sets, or else the [Default].
+func Loosens(asked, current drover.Budget) bool { return Raises(asked, Merge(Default(), current)) }
+
+// Raises reports whether asked raises or lifts any limit that current sets.
+func Raises(asked, current drover.Budget) bool {
+	return !filter(asked, func(measure Measure, tool string) bool {
+		want, have := limitOf(asked, measure, tool), limitOf(current, measure, tool)
+		return have > 0 && (want > have || want == drover.NoLimit)
+	}).IsZero()
+}
+
+// filter returns the limits of a budget that pass a test.
+func filter(b drover.Budget, keep func(measure Measure, tool string) bool) drover.Budget {
+	kept := func(measure Measure) int64 {
+		if keep(measure, "") {
+			return limitOf(b, measure, "")
+		}
+		return 0
+	}
+	perTool := maps.Clone(b.PerTool)
+	maps.DeleteFunc(perTool, func(tool string, _ int64) bool { return !keep(OneTool, tool) })
+	return drover.Budget{Tokens: kept(Tokens), CostMicroUSD: kept(Cost), ToolCalls: kept(ToolCalls), PerTool: perTool, WorkMs: kept(Time)}
+}
