@@ -49,7 +49,8 @@ type Request struct {
 	// of Dir. That starts from Ref, or else from the repository's HEAD.
 	Repo string `json:"repo,omitempty"`
 	Ref  string `json:"ref,omitempty"`
-	// Push has the branch pushed to Repo whenever a message completes, from this one on.
+	// Push has a worktree's branch pushed whenever a message completes, from this one on.
+	// It goes to Repo, or else to the remote to which the repository of Dir pushes.
 	Push bool `json:"push,omitempty"`
 	// Labels are what a new session's [Host] must have.
 	Labels Labels `json:"labels,omitempty"`

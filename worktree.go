@@ -1,6 +1,7 @@
 package drover
 
-// A Worktree is a session's own checkout of a repository, on its own branch.
+// A Worktree is a session's own checkout of a repository, on its own branch. It has a
+// git folder of its own, and drover keeps that branch the same in both.
 type Worktree struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
@@ -21,6 +22,7 @@ type Worktree struct {
 
 // A Branch is the work in a [Worktree], as a message left it.
 type Branch struct {
+	// Name is the worktree's branch, unless the commits had to be set aside on another.
 	Name string `json:"name"`
 	Base string `json:"base,omitempty"`
 	Head string `json:"head,omitempty"`
@@ -28,6 +30,6 @@ type Branch struct {
 	Files      int `json:"files"`
 	Insertions int `json:"insertions"`
 	Deletions  int `json:"deletions"`
-	// Pushed is set once the repository that was cloned has Head.
+	// Pushed is set once the remote has Head.
 	Pushed bool `json:"pushed,omitempty"`
 }

@@ -22,9 +22,9 @@ func TestReviewWorkersGetNoForgeTokenFromTheirAgentsSettings(t *testing.T) {
 	a.review(0)
 }
 
-func TestReviewKeepsAFileThatTheFixerNeverAdded(t *testing.T) {
+func TestReviewCommitsAFileThatTheFixerNeverAdded(t *testing.T) {
 	a := newAuthor(t, cast{fixer: "echo mine > forgotten.txt; fix"})
-	review := a.review(0, "--fix")
-	a.equal("mine\n", a.read(a.home+"/reviews/"+string(review.ID)+"/fix1/forgotten.txt"))
-	a.contains(a.exits(0, "log", string(review.ID)).stdout.String(), "it left untracked files", "uncommitted changes are kept in")
+	a.review(0, "--fix")
+	a.equal("mine", a.repo.Run("show", "HEAD:forgotten.txt"))
+	a.leftNothingBut()
 }

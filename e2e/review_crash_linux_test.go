@@ -43,7 +43,7 @@ func (a *author) endsAsIfNeverKilled(id, reviewed string) {
 func TestReviewOutlivesADaemonKilledInEachChore(t *testing.T) {
 	a := newAuthor(t, cast{})
 	reviewed, stumbled := a.repo.Head(), filepath.Join(a.stage, "stumbled")
-	a.stumbleAfterGit(`*--patch*|*'worktree add'*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)
+	a.stumbleAfterGit(`*--patch*|*index-pack*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)
 	id := a.beginReview("--fix", "--verify", "stage="+a.stage+"\n"+stumble+"touch built; stumble verify")
 	for {
 		a.eventually(patience, "the review stumbles or ends", func() bool { return a.exists(stumbled) || !a.exists(filepath.Join(a.home, "reviews", id, "env")) })
@@ -56,7 +56,7 @@ func TestReviewOutlivesADaemonKilledInEachChore(t *testing.T) {
 		a.exits(0, "status")
 	}
 	marks := a.read(filepath.Join(a.stage, "marks"))
-	a.contains(marks, "--patch", "worktree add", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
+	a.contains(marks, "--patch", "index-pack", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
 	a.Logf("killed %d times", strings.Count(marks, "\n"))
 	a.endsAsIfNeverKilled(id, reviewed)
 }

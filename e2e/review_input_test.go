@@ -85,8 +85,8 @@ func TestReviewKeepsLocalChangesThatAreInTheWay(t *testing.T) {
 	a.leftNothingBut(string(review.Branch))
 }
 
-func TestReviewKeepsWhatAFixerLeftUncommitted(t *testing.T) {
-	a := newAuthor(t, cast{fixer: "fix; echo half done >> app.txt"})
+func TestReviewKeepsWhatAFailedFixerLeftUncommitted(t *testing.T) {
+	a := newAuthor(t, cast{fixer: "echo half done >> app.txt; echo Done."})
 	review := a.review(1, "--fix", "--verify", "true")
 	folder := a.home + "/reviews/" + string(review.ID)
 	a.contains(a.read(folder+"/fix1/app.txt"), "half done")

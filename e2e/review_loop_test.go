@@ -106,9 +106,9 @@ func TestReviewForgivesOneBadAnswerOfEachRole(t *testing.T) {
 }
 
 func TestReviewIsNotVerifiedByAFileInNoCommit(t *testing.T) {
-	a := newAuthor(t, cast{fixer: "once fixer || touch notes; fix"})
+	a := newAuthor(t, cast{fixer: "once fixer || { git init -q notes; touch notes/a; }; fix"})
 	review := a.review(1, "--fix", "--verify", "test -e notes")
-	a.contains(string(review.Detail), "untracked files")
+	a.contains(string(review.Detail), "a repository of its own")
 	a.equal(false, review.Verified)
 }
 

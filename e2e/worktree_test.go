@@ -100,7 +100,7 @@ func TestAWorktreeThatWasRemovedIsMadeAgainAndNamesWhatItLeavesOut(t *testing.T)
 	a := newWorker(t, "worktree.setup = 'git init -q tool'")
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
 	a.equal(drover.OptionalText(""), first.StopDetail)
-	a.repo.Run("worktree", "remove", "--force", first.Dir)
+	a.must(os.RemoveAll(first.Dir))
 
 	second := a.message(0, "run", "-s", "w", "!run touch two && git init -q site && touch site/index.html")
 	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))

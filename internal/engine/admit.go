@@ -129,10 +129,13 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	case request.Worktree && state.Worktree == nil:
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s works in %s, and only a new session can get a worktree; leave out --worktree or -s.", name, state.Dir)
-	case (request.Repo != "" || request.Push) && (state.Worktree == nil || state.Worktree.Repo == "" || differs(request.Repo, state.Worktree.Repo)),
+	case request.Push && state.Worktree == nil:
+		return state, false, Problem(drover.ProblemConflict,
+			"Session %s works in %s, and has no branch of its own to push; leave out --push, or use a new session with --worktree.", name, state.Dir)
+	case request.Repo != "" && (state.Worktree == nil || request.Repo != state.Worktree.Repo),
 		request.Ref != "" && request.Ref != state.Worktree.Ref:
 		return state, false, Problem(drover.ProblemConflict,
-			"Session %s works in %s, and was not opened with that --repo and --ref; leave them and --push out, or use another session.", name, state.Dir)
+			"Session %s works in %s, and was not opened with that --repo and --ref; leave them out, or use another session.", name, state.Dir)
 	case request.Dir != "" && !state.IsAt(request.Dir):
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s works in %s, not %s; leave the folder out, or use another session.", name, state.Dir, request.Dir)

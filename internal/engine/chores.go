@@ -74,25 +74,29 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 func (e *Engine) commit(ctx context.Context, state session.State, work session.CommitWork) session.Committed {
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
-	var committed session.Committed
-	sandbox := e.sandbox(state.Sandbox)
+	var done worktree.Committed
+	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
 	env, err := e.environment(state.Name)
 	if err == nil {
-		committed.Branch, err = worktree.Commit(ctx, *state.Worktree, env, sandbox, e.commitMessage(ctx, work))
+		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work))
 	}
-	if err == nil {
-		var inner []string
-		inner, err = worktree.InnerRepos(ctx, *state.Worktree, env, sandbox)
-		committed.InnerRepos = text.Line(strings.Join(inner, ", "), detailLength)
+	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), InnerRepos: gitLine(env, strings.Join(done.InnerRepos, ", "))}
+	for _, note := range done.Notes {
+		committed.Notes = append(committed.Notes, gitLine(env, note))
 	}
 	if err != nil {
-		committed.Trouble = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
-	} else if state.Worktree.Push && work.Outcome == drover.OutcomeCompleted {
-		if err := worktree.Push(ctx, *state.Worktree, env, sandbox, committed.Branch); err != nil {
-			committed.Unpushed = text.Line(text.Masker(env).Replace(err.Error()), detailLength)
+		committed.Trouble = gitLine(env, err.Error())
+	} else if tree.Push && work.Outcome == drover.OutcomeCompleted && done.Apart == "" {
+		if err := worktree.Push(ctx, tree, env, sandbox, committed.Branch); err != nil {
+			committed.Unpushed = gitLine(env, err.Error())
 		}
 	}
 	return committed
+}
+
+// gitLine makes what git or an agent may have worded fit to show.
+func gitLine(env []string, s string) string {
+	return text.Line(text.Masker(env).Replace(s), detailLength)
 }
 
 // commitMessage takes the prompt's first line, which may be a Markdown heading.

@@ -29,6 +29,9 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 		message.Agent, message.Dir = at.agent, at.dir
 		if at.host == e.Host() || at.host == "" {
 			sub.branch = gate.Branch(at.dir)
+			if err := e.checkLaterPush(ctx, sub); err != nil {
+				return err
+			}
 		}
 		return e.unlessLiveOn(ctx, at.host)
 	} else if !errors.Is(err, store.ErrNotFound) {
@@ -41,8 +44,6 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 	}
 	if request.Repo != "" {
 		return e.placeInClone(ctx, cfg, sub, request.Repo, before.Worktree, env)
-	} else if request.Push {
-		return Problem(drover.ProblemInvalidRequest, "Only a session that was opened with --repo has a place to push to; add that, or leave out --push.")
 	}
 	return e.placeInFolder(ctx, cfg, sub, before, env)
 }
@@ -74,6 +75,9 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 	follows := request.After != "" && (tree == nil || beside && worktree.Follows(ctx, *tree, dir, env, e.sandbox(request.Sandbox)))
 	if follows && tree != nil {
 		dir, request.Worktree = cmp.Or(request.Dir, tree.From), true
+	}
+	if request.Push && !request.Worktree {
+		return Problem(drover.ProblemInvalidRequest, "Only a session with a branch of its own has one to push; add --worktree or --repo, or leave out --push.")
 	}
 	if request.Worktree || request.Review {
 		if err := e.withLabels(ctx, request.Labels, request.Agent); IsElsewhere(err) && beside {

@@ -19,12 +19,41 @@ func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string
 	if err != nil {
 		return Invalid(fmt.Errorf("no worktree can be made: %w", err))
 	}
+	if err := e.checkPush(ctx, sub, plan.From); err != nil {
+		return err
+	}
 	if follows {
 		plan.Base = ""
 	} else if plan.LeavesWork {
-		sub.message.Warning = fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", plan.From)
+		sub.message.Warning = fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", sub.message.Dir)
 	}
 	sub.worktree = &plan
+	return nil
+}
+
+// checkPush refuses --push for a worktree of a repository that has no remote for it.
+func (e *Engine) checkPush(ctx context.Context, sub *submission, from string) error {
+	if !sub.request.Push {
+		return nil
+	}
+	if err := worktree.CheckPush(ctx, from, e.callerEnv(sub.request.Caller), e.sandbox(sub.request.Sandbox)); err != nil {
+		return Invalid(fmt.Errorf("the branch could not be pushed: %w, or leave out --push", err))
+	}
+	return nil
+}
+
+// checkLaterPush is checkPush for a session that exists.
+func (e *Engine) checkLaterPush(ctx context.Context, sub *submission) error {
+	if !sub.request.Push {
+		return nil
+	}
+	state, err := e.opts.Store.SessionAlone(ctx, sub.request.Session)
+	if err != nil {
+		return sessionError(sub.request.Session, err)
+	}
+	if tree := state.Worktree; tree != nil && tree.Repo == "" {
+		return e.checkPush(ctx, sub, tree.From)
+	}
 	return nil
 }
 
@@ -40,7 +69,25 @@ func (r *runner) setUpWorktree(ctx context.Context, state session.State, cfg con
 		Starting: func(command string) {
 			r.engine.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
 		},
+		Note: func(note string) { r.engine.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)}) },
 	}.Run(ctx)
+}
+
+// SyncWorktree brings a session's worktree and its branch together, for a person who
+// works there between turns. The next turn does so too, so a failure is only noted.
+func (e *Engine) SyncWorktree(ctx context.Context, name string) {
+	state, err := e.opts.Store.SessionAlone(ctx, name)
+	if err != nil || !worktree.Exists(state.Worktree) {
+		return
+	}
+	env := e.callerEnv(nil)
+	notes, err := worktree.Sync(ctx, *state.Worktree, env, e.sandbox(state.Sandbox))
+	if err != nil {
+		notes = append(notes, fmt.Sprintf("The worktree and branch %s may differ until the next turn: %v.", state.Worktree.Branch, err))
+	}
+	for _, note := range notes {
+		_ = e.decide(ctx, func(b *batch) error { return b.stepNamed(name, session.Noted{Text: gitLine(env, note)}) }) // It is only a note.
+	}
 }
 
 // CheckWorktree says which work would keep a close from removing a session's worktree.

@@ -38,7 +38,8 @@ func readRepo(dir string, userConfigs []string) (policy.Repo, error) {
 	}
 	repo := policy.Repo{Root: root, Branch: files.branch(gitDir+"/HEAD", "refs/heads/"), Config: map[string][]string{}}
 	common := from(gitDir, files.read(gitDir+"/commondir"))
-	for _, path := range slices.Concat(userConfigs, []string{common + "/config", gitDir + "/config.worktree"}) {
+	// The config of one of drover's worktrees includes drover.config, which has the person's settings.
+	for _, path := range slices.Concat(userConfigs, []string{common + "/drover.config", common + "/config", gitDir + "/config.worktree"}) {
 		parseGitConfig(files.read(path), repo.Config)
 	}
 	for key, urls := range repo.Config {

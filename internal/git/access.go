@@ -28,6 +28,9 @@ const (
 // repository's config names, and an agent may have written that.
 func (r *Repo) confine(spec proc.Spec, c command) (proc.Spec, error) {
 	if c.access == reachesRemote {
+		if r.source != nil || inWorktree(r.Root) {
+			return spec, fmt.Errorf("%q is in an agent's worktree, where drover does not use your credentials; go to your own checkout", r.Root)
+		}
 		return spec, nil
 	}
 	var write []string
@@ -37,6 +40,9 @@ func (r *Repo) confine(spec proc.Spec, c command) (proc.Spec, error) {
 		} else if c.access > runsFilters { // A command that only looks can do without.
 			return spec, err
 		}
+	}
+	if c.tree != "" {
+		write = append(write, c.tree)
 	}
 	return r.sandbox.Git(spec, slices.Concat(write, c.write), r.readable)
 }
@@ -64,7 +70,7 @@ func (r *Repo) checkPlaces() error {
 	link := filepath.Join(r.Root, ".git")
 	linked := r.gitDir != r.commonDir
 	switch {
-	case linkTarget(link) != r.gitDir, !linked && exists(filepath.Join(r.gitDir, "commondir")):
+	case linkTarget(link) != r.gitDir, r.source != nil && !isRealDir(link), !linked && exists(filepath.Join(r.gitDir, "commondir")):
 	case linked:
 		// Only one who can write the repository can make it name a work tree.
 		if filepath.Dir(r.gitDir) == filepath.Join(r.commonDir, "worktrees") && namesTree(r.gitDir, r.Root) {

@@ -50,7 +50,7 @@ func TestSetAndDeleteBranch(t *testing.T) {
 
 func TestFastForwardKeepsOtherWork(t *testing.T) {
 	dir, _, from, to := withFix(t)
-	other := place(t, dir)
+	other := dir.At(gittest.TempDir(t))
 	dir.Run("worktree", "add", "--detach", other.Dir)
 	dir.Run("config", "branch.main.mergeOptions", "--no-ff --strategy=ours")
 	dir.Run("config", "--global", "--remove-section", "user")

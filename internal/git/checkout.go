@@ -1,145 +1,197 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/drover-sh/drover/internal/confine"
 )
+
+// A Checkout is a work tree that drover makes for an agent. Its .git is a repository
+// of its own that borrows the objects of another, its source. So the agent can be
+// let write all of it, and nothing of the source.
+//
+// It need not be on the disk yet. A value is for one goroutine, and changes that
+// are made through several take turns.
+type Checkout struct {
+	*Repo
+	record record
+}
 
 // CheckoutOptions say how a new checkout is made.
 type CheckoutOptions struct {
-	// Branch is checked out, and first created at the commit if it does not
-	// exist. Without it HEAD is detached.
+	// Branch is checked out, and first created in the source if it is not there.
+	// Without it HEAD is detached.
 	Branch string
 	// Sealed is for a commit that is not trusted. The files that configure coding
 	// agents are left out, symbolic links become plain files, and no filter runs.
 	Sealed bool
 }
 
-// Checkout makes sure that a linked work tree is at path. One that is there and
-// whole is left as it is, whatever its commit and options were.
-func (r *Repo) Checkout(ctx context.Context, path, commit string, options CheckoutOptions) error {
-	unlock, err := r.lockCheckouts(ctx)
+// OpenCheckout is [Repo.CheckoutAt] for the repository that from is in. A checkout
+// that has been made no longer depends on that folder, and opens without running git.
+func OpenCheckout(ctx context.Context, path, from string, env []string, sandbox confine.Sandbox) (*Checkout, error) {
+	r, err := findGit("/", env, sandbox)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer unlock()
-	site, err := r.survey(path)
-	if err != nil || site.whole {
-		return err
+	if c, err := r.recorded(locate("", path)); c != nil || err != nil {
+		return c, err
 	}
-	if commit, err = r.Resolve(ctx, commit); err != nil {
-		return err
+	if r, err = Open(ctx, from, env, sandbox); err != nil {
+		return nil, err
 	}
-	if err := site.clear(); err != nil {
-		return err
-	}
+	return r.CheckoutAt(path)
+}
 
-	target := []string{"--detach", "--", site.path, commit}
-	if options.Branch != "" {
-		if _, err := r.ensureBranch(ctx, options.Branch, commit); err != nil {
+// CheckoutAt returns the checkout of this repository that is at path, or is to be
+// made there. It fails if anything else is there.
+func (r *Repo) CheckoutAt(path string) (*Checkout, error) {
+	if !filepath.IsAbs(path) {
+		return nil, fmt.Errorf("the checkout's path %q is relative; give an absolute one", path)
+	}
+	c := &Checkout{Repo: r.Source().lendTo(locate("", path))}
+	return c, c.load()
+}
+
+// recorded returns the checkout at a real path, or nil if drover has no record of one.
+func (r *Repo) recorded(path string) (*Checkout, error) {
+	rec, found, err := readRecord(recordFile(r.sandbox.Home(), path))
+	if !found {
+		return nil, err
+	}
+	source, common := r.in(rec.Source), rec.Source.CommonDir
+	if source.checkPlaces() != nil { // A linked work tree can go while its repository stays.
+		source = r.in(location{filepath.Dir(common), common, common})
+	}
+	if !exists(filepath.Join(common, "objects")) {
+		return nil, fmt.Errorf("%q needs the repository %q, which is gone; put that back where it was", path, rec.Source.Root)
+	}
+	return &Checkout{Repo: source.lendTo(path), record: rec}, nil
+}
+
+// in returns the work tree at a location that drover knows, so that git need not look for it.
+func (r *Repo) in(at location) *Repo {
+	there := *r
+	there.Root, there.gitDir, there.commonDir, there.located = at.Root, at.GitDir, at.CommonDir, true
+	there.source, there.commits = nil, &sync.Map{}
+	// Only a clone lies in drover's state, and no agent can write that.
+	there.readable = []string{at.Root}
+	return &there
+}
+
+func (r *Repo) lendTo(path string) *Repo {
+	gitDir := filepath.Join(path, ".git")
+	tree := r.in(location{path, gitDir, gitDir})
+	tree.source, tree.readable = r, append(tree.readable, r.Root)
+	return tree
+}
+
+// Source returns the repository that a [Checkout] borrows from, and any other itself.
+func (r *Repo) Source() *Repo { return cmp.Or(r.source, r) }
+
+func (c *Checkout) load() (err error) {
+	var found bool
+	if c.record, found, err = readRecord(c.recordFile()); err != nil {
+		return err
+	} else if !found {
+		c.record = c.source.linkedRecord(c.Root)
+		c.record.Source = location{c.source.Root, c.source.gitDir, c.source.commonDir}
+	}
+	if c.record.Source.CommonDir != c.source.commonDir || !found && c.record.Linked == "" && !isVacant(c.Root) {
+		return fmt.Errorf("%q is not a checkout of this repository; move it out of the way", c.Root)
+	}
+	return nil
+}
+
+// Whole reports whether the checkout was finished, and has not been removed.
+func (c *Checkout) Whole() bool { return c.record.Whole && !isVacant(c.Root) }
+
+// Make makes sure that the checkout is there. One that is whole keeps its files,
+// whatever its commit and options were.
+func (c *Checkout) Make(ctx context.Context, commit string, options CheckoutOptions) error {
+	return c.update(ctx, func() (err error) {
+		if c.Whole() {
+			return c.mend(ctx, options.Branch)
+		}
+		if commit, err = c.source.Resolve(ctx, cmp.Or(c.record.Synced, commit)); err != nil {
 			return err
 		}
-		target = []string{"--", site.path, options.Branch}
-	}
-	if err := os.MkdirAll(site.path, 0o777); err != nil {
-		return err
-	}
-	_, err = r.run(ctx, command{
-		access: writesGitDir, write: []string{site.path},
-		args:   append([]string{"worktree", "add", "--quiet", "--no-checkout"}, target...),
-		config: []string{notSparse},
+		if err := c.clear(); err != nil {
+			return err
+		}
+		if options.Branch != "" {
+			if commit, err = c.source.ensureBranch(ctx, options.Branch, commit); err != nil {
+				return err
+			}
+		}
+		c.record = record{Source: c.record.Source, Branch: options.Branch, Synced: commit, Pins: c.record.Pins}
+		if err := c.makeGitDir(ctx, nil); err != nil {
+			return err
+		}
+		if err := c.fill(ctx, commit, options.Sealed); err != nil {
+			return err
+		}
+		c.record.Whole = true
+		return c.save()
 	})
-	if said(err, "already checked out", "already used by worktree") {
-		return errorf(ErrRefused, "the branch %q is in use (%s); switch that work tree to another", options.Branch, wordsOf(err))
-	} else if err != nil {
-		return err
-	}
-	tree, err := r.at(ctx, site.path)
-	if err != nil {
-		return err
-	}
-	return tree.fill(ctx, options.Sealed)
 }
 
 // notSparse keeps a person's sparse patterns from thinning a new checkout.
 const notSparse = "core.sparseCheckout=false"
 
-// fill writes the files of a new work tree. The index comes last, since it marks the tree as whole.
-func (r *Repo) fill(ctx context.Context, sealed bool) error {
-	index := r.useIndex(filepath.Join(r.gitDir, "index.draft"), writesFiles, notSparse)
+func (c *Checkout) fill(ctx context.Context, commit string, sealed bool) error {
+	if err := c.fetchMissing(ctx, commit); err != nil {
+		return err
+	}
+	index := c.useIndex(filepath.Join(c.gitDir, "index"), writesFiles, notSparse)
 	if sealed {
-		r.fillSealed(ctx, index)
+		c.fillSealed(ctx, index)
 	} else {
+		c.fetchLFS(ctx, commit)
 		index.run(ctx, "read-tree", "--reset", "-u", "HEAD")
 	}
-	if index.err != nil {
-		return index.err
-	}
-	if err := os.Rename(index.path, filepath.Join(r.gitDir, "index")); err != nil {
-		return fmt.Errorf("cannot finish the checkout: %w; put that right and try again", err)
-	}
-	return nil
+	return index.err
 }
 
-// RemoveCheckout removes the linked work tree at path, but not its branch, and
-// reports whether it is gone. Without discard, one with uncommitted work stays.
-func (r *Repo) RemoveCheckout(ctx context.Context, path string, discard bool) (removed bool, err error) {
-	unlock, err := r.lockCheckouts(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer unlock()
-	site, err := r.survey(path)
-	if err != nil {
-		return false, err
-	}
-	if site.path == r.Root {
-		return false, fmt.Errorf("%q is the work tree in use; remove it from another", path)
-	}
-	if site.whole && !discard {
-		tree, err := r.at(ctx, site.path)
-		if err != nil {
-			return false, err
-		}
-		if dirt, err := tree.dirt(ctx, "--ignore-submodules=none"); err != nil || dirt != (Dirt{}) {
-			return false, err
-		}
-	}
-	err = site.clear()
-	return err == nil, err
+// Reset discards what is uncommitted, but for ignored files.
+func (c *Checkout) Reset(ctx context.Context) error {
+	_, err := c.run(ctx, command{args: []string{"reset", "--quiet", "--hard"}, access: writesFiles, config: []string{notSparse}})
+	return errors.Join(err, c.change(ctx, writesFiles, "clean", "--quiet", "-ffd"))
 }
 
-// ResetCheckout discards what is uncommitted in the linked work tree at path, but
-// for ignored files.
-func (r *Repo) ResetCheckout(ctx context.Context, path string) error {
-	site, err := r.survey(path)
-	if err != nil || !site.whole {
+// Remove removes the checkout with all that is in it, and lets the source forget
+// what it borrowed. The source's branch stays.
+func (c *Checkout) Remove(ctx context.Context) error {
+	return c.update(ctx, func() error {
+		if c.record.Synced == "" && c.record.Linked == "" {
+			return diskError("remove the checkout", os.RemoveAll(c.Root)) // It was never made, and is at most an empty folder.
+		}
+		if err := c.clear(); err != nil {
+			return err
+		}
+		if err := c.unpin(ctx); err != nil {
+			return err
+		}
+		return diskError("remove the checkout's record", os.Remove(c.recordFile()))
+	})
+}
+
+// clear removes the files. The record says so first, so that what an interruption
+// leaves is known as remains.
+func (c *Checkout) clear() error {
+	c.record.Whole = false
+	if err := c.save(); err != nil {
 		return err
 	}
-	tree, err := r.at(ctx, site.path)
-	if err != nil {
-		return err
+	err := errors.Join(removeAll(c.Root), removeAll(c.draftDir()))
+	if err == nil {
+		err = c.removeLinked()
 	}
-	_, resetErr := tree.run(ctx, command{args: []string{"reset", "--quiet", "--hard"}, access: writesFiles, config: []string{notSparse}})
-	cleanErr := tree.change(ctx, writesFiles, "clean", "--quiet", "-ffd")
-	return errors.Join(resetErr, cleanErr)
-}
-
-// checkoutLocks has a channel of one for each repository, because git trips over
-// a work tree that another git is still registering.
-var checkoutLocks sync.Map
-
-func (r *Repo) lockCheckouts(ctx context.Context) (unlock func(), err error) {
-	held, _ := checkoutLocks.LoadOrStore(r.commonDir, make(chan struct{}, 1))
-	lock := held.(chan struct{})
-	select {
-	case lock <- struct{}{}:
-		return func() { <-lock }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return diskError("remove the checkout", err)
 }

@@ -53,8 +53,7 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox c
 	if err != nil {
 		return nil, "", err
 	}
-	r.commonDir = "clone of " + dir
-	unlock, err := r.lockCheckouts(ctx) // Two fetches would fight over the same refs.
+	unlock, err := lock(ctx, dir) // Two fetches would fight over the same refs.
 	if err != nil {
 		return nil, "", err
 	}

@@ -22,7 +22,7 @@ const (
 // Diff returns the patch from base to head, as valid UTF-8. It finds renames,
 // and only names binary files.
 func (r *Repo) Diff(ctx context.Context, base, head string) (string, error) {
-	base, head, err := r.resolveBoth(ctx, base, head)
+	base, head, err := r.resolveWhole(ctx, base, head)
 	if err != nil {
 		return "", err
 	}
@@ -33,15 +33,14 @@ func (r *Repo) Diff(ctx context.Context, base, head string) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(empty)
-	nowhere := *r
-	nowhere.Root = empty
-	patch, err := nowhere.run(ctx, command{
+	patch, err := r.run(ctx, command{
 		args: []string{
 			"diff-tree", "-r", "--patch", "--unified=3", "--find-renames", "-l4000", "--abbrev=12",
 			"--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", base, head, "--",
 		},
 		config: []string{"core.attributesFile=/dev/null", "diff.suppressBlankEmpty=false"},
-		env:    []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + empty, "GIT_INDEX_FILE=" + filepath.Join(empty, "index")},
+		env:    []string{"GIT_INDEX_FILE=" + filepath.Join(empty, "index")},
+		tree:   empty,
 		limit:  maxDiff,
 	})
 	if errors.Is(err, errTooLarge) {
@@ -62,7 +61,7 @@ type Change struct {
 
 // Changes lists the files that differ from a to b. A rename is two changes.
 func (r *Repo) Changes(ctx context.Context, a, b string) ([]Change, error) {
-	a, b, err := r.resolveBoth(ctx, a, b)
+	a, b, err := r.resolveWhole(ctx, a, b)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +127,9 @@ type treeEntry struct{ mode, id, path string }
 func (r *Repo) list(ctx context.Context, commit, path string, options ...string) ([]treeEntry, error) {
 	commit, err := r.Resolve(ctx, commit)
 	if path = filepath.Clean(path); err != nil || !filepath.IsLocal(path) || strings.Contains(path, "\x00") {
+		return nil, err
+	}
+	if err := r.fetchMissing(ctx, commit); err != nil {
 		return nil, err
 	}
 	out, err := r.ask(ctx, append(append([]string{"ls-tree", "-z"}, options...), commit, "--", path)...)

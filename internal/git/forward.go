@@ -36,7 +36,7 @@ func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 	return r.advance(ctx, branch, from, to)
 }
 
-// advance moves a branch from its tip to a descendant.
+// advance moves a branch from its tip to a descendant, or in a [Checkout] to any commit.
 func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 	tree, err := r.holder(ctx, branch)
 	switch {
@@ -49,10 +49,14 @@ func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 		return errorf(ErrRefused, "%q is in an unfinished merge, cherry-pick, revert or am; finish or abort that first", tree.Root)
 	}
 
+	if err := r.fetchMissing(ctx, to); err != nil {
+		return err
+	}
+	r.fetchLFS(ctx, to)
 	switch err = tree.mergeResumably(ctx, branch, from, to); {
 	case said(err, "Not possible to fast-forward"):
 		return errorf(ErrMoved, "the branch %q moved at the same moment; merge %.12s into it yourself", branch, to)
-	case said(err, "would be overwritten", "would be removed", "would lose", "not uptodate", "unmerged files"):
+	case said(err, "would be overwritten", "would be removed", "would lose", "not uptodate", "unmerged files", "resolve your current index"):
 		return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then run `git merge --ff-only %.12s` there",
 			tree.Root, obstacles(err), to)
 	default:
@@ -71,6 +75,9 @@ func obstacles(err error) string {
 }
 
 func (r *Repo) merge(ctx context.Context, branch, to string) error {
+	if r.source != nil { // The person may have amended or reset the branch, and the checkout follows.
+		return r.change(ctx, writesFiles, "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, to, "--")
+	}
 	_, err := r.run(ctx, command{
 		args: []string{
 			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to,

@@ -1,6 +1,9 @@
 package git
 
-import "context"
+import (
+	"context"
+	"path/filepath"
+)
 
 // A sideIndex runs commands on an index that is not the work tree's own. After
 // the first error it does nothing.
@@ -9,6 +12,7 @@ type sideIndex struct {
 	path   string
 	access access
 	config []string
+	tree   string // as in a command
 	err    error
 }
 
@@ -31,7 +35,10 @@ func (x *sideIndex) feed(ctx context.Context, paths []string, args ...string) st
 func (x *sideIndex) do(ctx context.Context, c command) (out string) {
 	if x.err == nil {
 		c.config, c.env = x.config, []string{"GIT_INDEX_FILE=" + x.path}
-		c.access = x.access
+		c.access, c.tree = x.access, x.tree
+		if x.access < writesGitDir { // The index is in a temporary folder.
+			c.write = []string{filepath.Dir(x.path)}
+		}
 		out, x.err = x.repo.run(ctx, c)
 	}
 	return out

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ type Remote struct {
 
 // Remotes lists upstream, then origin, then the others as they are configured.
 func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
-	settings, err := r.settings(ctx, `^remote\..*\.url$`)
+	settings, err := r.Source().settings(ctx, `^remote\..*\.url$`)
 	var remotes []Remote
 	for _, s := range settings {
 		name := strings.TrimSuffix(strings.TrimPrefix(s.name, "remote."), ".url")
@@ -28,6 +29,33 @@ func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
 	rank := func(remote Remote) int { return slices.Index([]string{"origin", "upstream"}, remote.Name) }
 	slices.SortStableFunc(remotes, func(a, b Remote) int { return rank(b) - rank(a) })
 	return remotes, err
+}
+
+// PushRemote returns the name of the remote to which `git push` would go from here.
+func (r *Repo) PushRemote(ctx context.Context) (string, error) {
+	r = r.Source()
+	current, branchErr := r.Branch(ctx)
+	remotes, remotesErr := r.Remotes(ctx)
+	settings, settingsErr := r.settings(ctx, `^(remote\.pushdefault|branch\..*\.(push)?remote)$`)
+	if err := cmp.Or(branchErr, remotesErr, settingsErr); err != nil {
+		return "", err
+	}
+	for _, name := range []string{"branch." + current + ".pushremote", "remote.pushdefault", "branch." + current + ".remote"} {
+		for _, s := range slices.Backward(settings) {
+			if s.name == name && s.value != "." && s.value != "" {
+				return s.value, nil
+			}
+		}
+	}
+	switch {
+	case slices.ContainsFunc(remotes, func(remote Remote) bool { return remote.Name == "origin" }):
+		return "origin", nil
+	case len(remotes) == 1:
+		return remotes[0].Name, nil
+	case len(remotes) == 0:
+		return "", fmt.Errorf("%q has no remote to push to; add one with `git remote add origin URL`", r.Root)
+	}
+	return "", fmt.Errorf("%q has several remotes, and none that it pushes to; choose one with `git config remote.pushDefault NAME`", r.Root)
 }
 
 type setting struct{ name, value string }
@@ -51,6 +79,7 @@ func (r *Repo) settings(ctx context.Context, pattern string) (found []setting, e
 // id, from a remote's name or URL. It writes no ref and no FETCH_HEAD. If the
 // remote lacks the ref, the error wraps [ErrUnknown].
 func (r *Repo) Fetch(ctx context.Context, remote, ref string) (sha string, err error) {
+	r = r.Source() // A checkout borrows what its source fetches.
 	if err := checkRemote(remote); err != nil {
 		return "", err
 	}
@@ -63,14 +92,6 @@ func (r *Repo) Fetch(ctx context.Context, remote, ref string) (sha string, err e
 		"--no-recurse-submodules", "--", remote, sha)
 	fetch.config = append(fetch.config, "fetch.writeCommitGraph=false")
 	_, err = r.run(ctx, fetch)
-	if said(err, "worktrees/") { // It met a checkout that was being registered.
-		unlock, lockErr := r.lockCheckouts(ctx)
-		if lockErr != nil {
-			return "", lockErr
-		}
-		defer unlock()
-		_, err = r.run(ctx, fetch)
-	}
 	if said(err, "not our ref", "unadvertised object") {
 		return "", missing(remote, ref)
 	} else if err != nil {
@@ -117,6 +138,15 @@ func (r *Repo) Push(ctx context.Context, remote, commit, branch string) error {
 	commit, err := r.Resolve(ctx, commit)
 	if err != nil {
 		return err
+	}
+	if err := r.Share(ctx, commit); err != nil {
+		return err
+	}
+	r = r.Source()
+	if r.usesLFS(ctx, commit) { // A hook would do this, and none runs.
+		if _, err := r.run(ctx, r.login.command("lfs", "push", "--", remote, commit)); err != nil {
+			return unreachable(remote, err)
+		}
 	}
 	push := r.login.command("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
 		"--", remote, commit+":"+heads+branch)

@@ -1,7 +1,7 @@
 // Package git works on a repository through the git program.
 //
 // Every operation is safe to repeat, also after it was killed halfway. None
-// forces anything, runs a hook, or loses a person's uncommitted work. Git runs
+// forces a push, runs a hook, or loses a person's uncommitted work. Git runs
 // under a keeper, so main and TestMain must call [proc.KeeperMain] first.
 package git
 
@@ -25,11 +25,15 @@ type Repo struct {
 
 	gitDir    string // this work tree's HEAD and index
 	commonDir string // what all work trees share
-	program   string
-	env       []string
-	sandbox   confine.Sandbox
-	readable  []string // what git must read, though it may lie in drover's state
-	login     login
+	// located is set if git is told these places, and does not look for them.
+	located bool
+	// source is set in a [Checkout].
+	source   *Repo
+	program  string
+	env      []string
+	sandbox  confine.Sandbox
+	readable []string // what git must read, though it may lie in drover's state
+	login    login
 	// commits has the ids that are known to be commits, which saves a git for each use.
 	commits *sync.Map
 }
@@ -41,8 +45,15 @@ func Open(ctx context.Context, dir string, env []string, sandbox confine.Sandbox
 	if err != nil {
 		return nil, err
 	}
-	if r, err = r.at(ctx, dir); err != nil {
+	switch c, err := r.recorded(topOf(locate("", dir))); {
+	case err != nil:
 		return nil, err
+	case c != nil && c.view() == c.Repo:
+		r = c.Repo
+	default:
+		if r, err = r.at(ctx, dir); err != nil {
+			return nil, err
+		}
 	}
 	if _, err := r.Resolve(ctx, "HEAD"); errors.Is(err, ErrUnknown) {
 		return nil, fmt.Errorf("%q has no commits yet; make a first commit", r.Root)
@@ -65,13 +76,14 @@ func findGit(dir string, env []string, sandbox confine.Sandbox) (*Repo, error) {
 }
 
 // SharesWith reports whether two work trees are of one repository.
-func (r *Repo) SharesWith(other *Repo) bool { return r.commonDir == other.commonDir }
+func (r *Repo) SharesWith(other *Repo) bool { return r.Source().commonDir == other.Source().commonDir }
 
 var errBare = errors.New("bare repository")
 
 // at returns the work tree that dir is in, with the same git and environment.
 func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	there := *r
+	there.located = false
 	there.Root, there.readable = dir, append(slices.Clip(r.readable), topOf(locate("", dir)))
 	places, err := there.places(ctx, "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 	switch {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,13 +10,14 @@ import (
 // mergeResumably is merge with a note in git's folder, by which a later call
 // knows that what looks like local changes may be files of a merge that was killed.
 func (r *Repo) mergeResumably(ctx context.Context, branch, from, to string) error {
-	note := filepath.Join(r.gitDir, "drover-merge")
+	const name = "drover-merge"
+	note := filepath.Join(r.gitDir, name)
 	if readLine(note) == to {
 		if err := r.adoptWritten(ctx, from, to); err != nil {
 			return err
 		}
-	} else if err := os.WriteFile(note, []byte(to), 0o600); err != nil {
-		return fmt.Errorf("cannot write to the repository: %w; put that right and try again", err)
+	} else if err := r.writeGitFile(name, to); err != nil {
+		return diskError("write to the repository", err)
 	}
 	err := r.merge(ctx, branch, to)
 	if err == nil || answeredNo(err) { // It finished, or refused before it began.

@@ -1,10 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +33,12 @@ type command struct {
 	config []string // as NAME=value
 	env    []string
 	stdin  string
-	limit  int64 // of the output, if not maxOutput
+	// input and output, if set, take the place of stdin and of the returned text.
+	input  io.Reader
+	output io.Writer
+	// tree, if set, is a folder of drover's own that stands in for the work tree.
+	tree  string
+	limit int64 // of the output, if not maxOutput
 	// patience, if set, is how long it may take.
 	patience time.Duration
 }
@@ -68,8 +75,11 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	for _, setting := range slices.Concat(fixedConfig, c.config) {
 		argv = append(argv, "-c", setting)
 	}
-	env := slices.Concat(r.env, c.env)
-	spec, err := r.confine(proc.Spec{Command: append(argv, c.args...), Dir: r.Root, Env: env}, c)
+	dir, env := cmp.Or(c.tree, r.Root), slices.Concat(r.env, c.env)
+	if r.located || c.tree != "" {
+		env = append(env, "GIT_DIR="+r.gitDir, "GIT_WORK_TREE="+dir)
+	}
+	spec, err := r.confine(proc.Spec{Command: append(argv, c.args...), Dir: dir, Env: env}, c)
 	if err != nil {
 		return "", "", err
 	}
@@ -79,16 +89,16 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	}
 	defer context.AfterFunc(ctx, p.End)()
 	go func() {
-		_, _ = io.WriteString(p.Stdin, c.stdin) // If git stops reading, its status says why.
+		_, _ = io.Copy(p.Stdin, cmp.Or(c.input, io.Reader(strings.NewReader(c.stdin)))) // If git stops reading, its status says why.
 		_ = p.Stdin.Close()
 	}()
 
-	limit := c.limit
-	if limit == 0 {
-		limit = maxOutput
-	}
 	var out strings.Builder
-	size, err := io.Copy(&out, io.LimitReader(p.Stdout, limit+1))
+	output, limit := io.Writer(&out), cmp.Or(c.limit, maxOutput)
+	if c.output != nil {
+		output, limit = c.output, math.MaxInt64-1
+	}
+	size, err := io.Copy(output, io.LimitReader(p.Stdout, limit+1))
 	if size > limit || err != nil {
 		p.End()
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Dirt is the uncommitted work in a work tree. Ignored files are not work.
@@ -83,7 +81,7 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 	defer os.RemoveAll(scratch)
 	index := r.useIndex(filepath.Join(scratch, "index"), writesObjects, "core.safecrlf=false")
 
-	if err := copyIndex(index.path, filepath.Join(r.gitDir, "index")); errors.Is(err, fs.ErrNotExist) {
+	if err := r.copyIndex(scratch); errors.Is(err, fs.ErrNotExist) {
 		index.run(ctx, "read-tree", head)
 	} else if err != nil {
 		return "", fmt.Errorf("cannot copy git's index: %w; put that right and try again", err)
@@ -94,7 +92,7 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 // stageAll adds all uncommitted work but some untracked files, and returns the tree.
 func (x *sideIndex) stageAll(ctx context.Context, leaveOut map[string]bool) (tree string, err error) {
 	if x.run(ctx, "ls-files", "--unmerged") != "" {
-		return "", fmt.Errorf("%q has unresolved conflicts; resolve them, or abort the merge", x.repo.Root)
+		return "", errorf(ErrRefused, "%q has unresolved conflicts; resolve them, or abort the merge", x.repo.Root)
 	}
 	x.run(ctx, "add", "--update")
 	untracked := records(x.run(ctx, "ls-files", "-z", "--others", "--exclude-standard"))
@@ -105,25 +103,19 @@ func (x *sideIndex) stageAll(ctx context.Context, leaveOut map[string]bool) (tre
 	return tree, x.err
 }
 
-// copyIndex keeps the time of the file, from which git knows whose times it cannot trust.
-func copyIndex(to, from string) error {
-	file, err := os.Open(from)
+// copyIndex copies the index into a folder.
+func (r *Repo) copyIndex(dir string) error {
+	from, err := r.openDir(r.gitDir)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	info, err := file.Stat()
+	defer from.Close()
+	to, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
-	content, err := io.ReadAll(file)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, time.Time{}, info.ModTime())
+	defer to.Close()
+	return copyKeepingTime(from, to, "index")
 }
 
 func newScratch() (string, error) {

@@ -25,6 +25,9 @@ func (r *Repo) WithToken(baseURL, token string) *Repo {
 	if err == nil && isPrivate(base) && token != "" && !strings.ContainsAny(token, "\n\r\x00") {
 		with.login = login{base.Scheme + "://" + base.Host + strings.TrimSuffix(base.EscapedPath(), "/"), token}
 	}
+	if r.source != nil { // It does a checkout's fetches and pushes.
+		with.source = r.source.WithToken(baseURL, token)
+	}
 	return &with
 }
 

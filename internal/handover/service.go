@@ -80,7 +80,11 @@ func (s *Service) Attach(ctx context.Context, name string, request drover.Attach
 	}
 	// A wait ends with its caller, so there is nothing to watch for until then.
 	defer s.watch(request.Visit, name)
-	return s.Engine.Attach(ctx, name, request)
+	visit, err := s.Engine.Attach(ctx, name, request)
+	if visit.Free {
+		s.Engine.SyncWorktree(ctx, name)
+	}
+	return visit, err
 }
 
 // Detach ends a session's visit if it is over, and otherwise changes nothing.
@@ -111,6 +115,7 @@ func (s *Service) release(ctx context.Context, name string) error {
 	if left.inUse() {
 		return nil
 	}
+	s.Engine.SyncWorktree(ctx, name)
 	detach := session.Detach{Visit: stored.Visit, Worked: left.worked()}
 	if moved := left.movedTo(); moved != "" {
 		if owner, err := s.owner(ctx, moved); err != nil {

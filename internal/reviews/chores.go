@@ -40,7 +40,7 @@ func (d *desk) chore(ctx context.Context) (review.Input, error) {
 // head reads where the target is now.
 func (d *desk) head(ctx context.Context) (string, error) {
 	if d.SetAside != "" {
-		return d.repo.Resolve(ctx, "refs/heads/"+d.AsideBranch())
+		return d.tip(ctx, d.AsideBranch())
 	}
 	return d.origin(ctx)
 }
@@ -56,7 +56,7 @@ func (d *desk) origin(ctx context.Context) (string, error) {
 	case review.Detached:
 		return d.repo.Resolve(ctx, "HEAD")
 	default:
-		return d.repo.Resolve(ctx, "refs/heads/"+d.Target.Branch)
+		return d.tip(ctx, d.Target.Branch)
 	}
 }
 
@@ -90,23 +90,33 @@ func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
 	return found, nil
 }
 
-// inspect asks git about the fixer's claims.
+// inspect commits what the fixer left uncommitted, and asks git about its claims.
 func (d *desk) inspect(ctx context.Context) (review.Input, error) {
-	path, err := d.checkOut(ctx, forFixing)
+	tree, err := d.checkOut(ctx, forFixing)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := git.Open(ctx, path, d.strangerEnv(), d.sandbox)
-	if err != nil {
+	if len(d.Round.Fix.Tackled) > 0 {
+		// Unresolved conflicts stay uncommitted, and so go back to the fixer.
+		if err := tree.CommitAll(ctx, d.FixMessage()); err != nil && !errors.Is(err, git.ErrRefused) {
+			return nil, err
+		}
+	}
+	if _, err := tree.SyncHead(ctx); err != nil {
 		return nil, err
 	}
 	var seen review.Inspected
 	if seen.Head, err = tree.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
+	// The fixer can write all of its own .git, so only the source's word counts.
+	source := tree.Source()
+	if seen.Committed, err = source.FindCommit(ctx, d.Round.Head, seen.Head, d.FixTrailer()); err != nil {
+		return nil, err
+	}
 	dirt, dirtErr := tree.Dirt(ctx)
-	descends, descendsErr := tree.Contains(ctx, seen.Head, d.Round.Head)
-	changes, changesErr := tree.Changes(ctx, d.Round.Head, seen.Head)
+	descends, descendsErr := source.Contains(ctx, seen.Head, d.Round.Head)
+	changes, changesErr := source.Changes(ctx, d.Round.Head, seen.Head)
 	commits, commitsErr := d.newCommits(ctx, seen.Head)
 	seen.Tracked, seen.Untracked, seen.Descends, seen.Commits = dirt.Tracked, dirt.Untracked, descends, commits
 	for _, change := range changes {
@@ -148,9 +158,12 @@ func (d *desk) land(ctx context.Context) (review.Input, error) {
 	case review.Pull:
 		landed.Head, err = d.push(ctx)
 	case review.Branch:
-		err = d.repo.FastForward(ctx, d.Target.Branch, d.Round.Head, fixed)
+		err = d.repoOf(ctx, d.Target.Branch).FastForward(ctx, d.Target.Branch, d.Round.Head, fixed)
 	default:
-		landed.Head, err = fixed, d.repo.SetBranch(ctx, d.AsideBranch(), fixed)
+		landed.Head, err = fixed, d.repoOf(ctx, d.AsideBranch()).SetBranch(ctx, d.AsideBranch(), fixed)
+	}
+	if err == nil {
+		err = syncWorktree(ctx, d.repo)
 	}
 	switch landed.Moved = errors.Is(err, git.ErrMoved); {
 	case errors.Is(err, git.ErrRefused):

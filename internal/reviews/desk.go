@@ -114,15 +114,52 @@ func (d *desk) pathOf(purpose checkout) string {
 	return filepath.Join(d.folder(d.ID), fmt.Sprint(purpose, d.Round.Number))
 }
 
-func (d *desk) checkOut(ctx context.Context, purpose checkout) (string, error) {
+func (d *desk) checkOut(ctx context.Context, purpose checkout) (*git.Checkout, error) {
 	commit, options := d.Round.Head, git.CheckoutOptions{Sealed: purpose == forReading}
 	if purpose == forFixing {
 		commit, options.Branch = cmp.Or(d.Round.Fix.Head, commit), d.FixerBranch()
 	}
 	d.gitting.Lock()
 	defer d.gitting.Unlock()
-	path := d.pathOf(purpose)
-	return path, d.repo.Checkout(ctx, path, commit, options)
+	tree, err := d.checkoutFor(purpose)
+	if err == nil && !tree.Whole() {
+		err = d.repo.Share(ctx, commit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tree, tree.Make(ctx, commit, options)
+}
+
+func (d *desk) checkoutFor(purpose checkout) (*git.Checkout, error) {
+	return d.repo.CheckoutAt(d.pathOf(purpose))
+}
+
+// repoOf returns the repository that decides where a branch is. A review of a session's
+// worktree finds the branch that is checked out in it, and all others in its source.
+func (d *desk) repoOf(ctx context.Context, branch string) *git.Repo {
+	if source := d.repo.Source(); source != d.repo {
+		if current, _ := d.repo.Branch(ctx); current != branch { // The next command meets the error again.
+			return source
+		}
+	}
+	return d.repo
+}
+
+func (d *desk) tip(ctx context.Context, branch string) (string, error) {
+	return d.repoOf(ctx, branch).Resolve(ctx, "refs/heads/"+branch)
+}
+
+// syncWorktree does nothing unless repo is a session's worktree.
+func syncWorktree(ctx context.Context, repo *git.Repo) error {
+	if repo.Source() == repo {
+		return nil
+	}
+	tree, err := repo.CheckoutAt(repo.Root)
+	if err == nil {
+		_, err = tree.Sync(ctx)
+	}
+	return err
 }
 
 // A patch is the latest diff, kept because every reviewer needs a part of it.

@@ -186,6 +186,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 	var a aim
 	var spec review.Spec
 	repo, err := git.Open(ctx, request.Dir, env, confine.New(s.Home, cfg, request.Sandbox))
+	if err == nil {
+		err = syncWorktree(ctx, repo)
+	}
 	switch {
 	case err != nil:
 	case task != "":

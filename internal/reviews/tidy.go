@@ -21,43 +21,70 @@ func (d *desk) tidy(ctx context.Context) (review.Input, error) {
 	if d.repo == nil || d.Round.Head == "" {
 		return tidied, nil
 	}
-	_, readingErr := d.repo.RemoveCheckout(ctx, d.pathOf(forReading), true)
-	_, verifyingErr := d.repo.RemoveCheckout(ctx, d.pathOf(forVerifying), true)
-	if err := errors.Join(readingErr, verifyingErr, d.tidyFix(ctx, &tidied)); err != nil {
+	if err := errors.Join(d.discard(ctx, forReading), d.discard(ctx, forVerifying), d.tidyFix(ctx, &tidied)); err != nil {
 		tidied.Notes = append(tidied.Notes, d.mask(fmt.Sprintf("Not all was removed from %s: %v", d.folder(d.ID), err)))
 	}
 	return tidied, nil
 }
 
-func (d *desk) tidyFix(ctx context.Context, tidied *review.Tidied) error {
-	fix, path, branch := d.Round.Fix, d.pathOf(forFixing), d.FixerBranch()
-	if fix.Threads == nil {
-		return nil
-	}
-	// The fixer may have committed on a detached head, which only its worktree holds.
-	if tree, err := git.Open(ctx, path, d.strangerEnv(), d.sandbox); err == nil && tree.Root == path {
-		if head, err := tree.Resolve(ctx, "HEAD"); err == nil && !fix.Landed && d.repo.SetBranch(ctx, branch, head) != nil {
-			tidied.Notes = append(tidied.Notes, "The fixer's worktree is kept at "+path+".")
-			return nil
-		}
-	}
-	removed, err := d.repo.RemoveCheckout(ctx, path, false)
+func (d *desk) discard(ctx context.Context, purpose checkout) error {
+	tree, err := d.checkoutFor(purpose)
 	if err != nil {
 		return err
 	}
-	tip, err := d.repo.Resolve(ctx, "refs/heads/"+branch)
+	return tree.Remove(ctx)
+}
+
+func (d *desk) tidyFix(ctx context.Context, tidied *review.Tidied) error {
+	fix, branch, source := d.Round.Fix, d.FixerBranch(), d.repo.Source()
+	if fix.Threads == nil {
+		return nil
+	}
+	removed, err := d.removeFix(ctx, tidied)
+	if err != nil {
+		return err
+	}
+	tip, err := source.Resolve(ctx, "refs/heads/"+branch)
 	switch {
 	case errors.Is(err, git.ErrUnknown):
 		return nil
 	case err != nil:
 		return err
-	case !removed:
-		tidied.Notes = append(tidied.Notes, "The fixer's uncommitted changes are kept in "+path+".")
-	case tip == d.Round.Head || fix.Landed && tip == fix.Head:
-		return d.repo.DeleteBranch(ctx, branch, tip)
-	}
-	if tip != d.Round.Head {
+	case removed && (tip == d.Round.Head || fix.Landed && tip == fix.Head):
+		return source.DeleteBranch(ctx, branch, tip)
+	case tip != d.Round.Head:
 		tidied.Kept = branch
 	}
 	return nil
+}
+
+// removeFix brings the fixer's commits to its branch, and keeps a checkout that holds more.
+func (d *desk) removeFix(ctx context.Context, tidied *review.Tidied) (removed bool, err error) {
+	tree, err := d.checkoutFor(forFixing)
+	if err != nil {
+		return false, err
+	}
+	if tree.Whole() {
+		if err := tree.Mend(ctx, d.FixerBranch()); err != nil {
+			return false, err
+		}
+		synced, err := tree.SyncHead(ctx)
+		if err != nil {
+			return false, err
+		}
+		if synced.Branch != d.FixerBranch() {
+			tidied.Notes = append(tidied.Notes, "Some of the fixer's commits are on branch "+synced.Branch+".")
+		}
+		if dirty, err := tree.HasWork(ctx); err != nil {
+			return false, err
+		} else if dirty {
+			tidied.Notes = append(tidied.Notes, "The fixer's uncommitted changes are kept in "+tree.Root+".")
+			return false, nil
+		}
+		if reason := tree.Unshared(ctx); reason != nil {
+			tidied.Notes = append(tidied.Notes, d.mask(fmt.Sprintf("The fixer's worktree is kept at %s, since %v.", tree.Root, reason)))
+			return false, nil
+		}
+	}
+	return true, tree.Remove(ctx)
 }

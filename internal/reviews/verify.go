@@ -16,19 +16,19 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	if d.Round.Fix.Head != "" {
 		purpose = forFixing
 	}
-	dir, err := d.checkOut(ctx, purpose)
+	tree, err := d.checkOut(ctx, purpose)
 	if err != nil {
 		return nil, err
 	}
 	if purpose == forFixing {
-		if err := d.mustBeAtTheFix(ctx, dir); err != nil {
+		if err := d.mustBeAtTheFix(ctx, tree); err != nil {
 			return nil, err
 		}
-		defer d.sweep(context.WithoutCancel(ctx), dir)
+		defer d.sweep(context.WithoutCancel(ctx), tree)
 	}
 	result, err := shellcmd.Command{
-		Line: d.Spec.Verify, Dir: dir, Env: d.strangerEnv(), Session: string(d.ID), Herd: d.Herd,
-		Sandbox: d.sandbox, Place: confine.Place{Dir: dir, From: d.Spec.Dir},
+		Line: d.Spec.Verify, Dir: tree.Root, Env: d.strangerEnv(), Session: string(d.ID), Herd: d.Herd,
+		Sandbox: d.sandbox, Place: confine.Place{Dir: tree.Root, From: tree.Source().Root},
 		Limit: d.Spec.VerifyTimeout, Masker: text.Masker(d.env),
 	}.Run(ctx)
 	if err != nil {
@@ -38,11 +38,7 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 }
 
 // mustBeAtTheFix fails if the fixer's branch was moved while the review was stopped.
-func (d *desk) mustBeAtTheFix(ctx context.Context, dir string) error {
-	tree, err := git.Open(ctx, dir, d.strangerEnv(), d.sandbox)
-	if err != nil {
-		return err
-	}
+func (d *desk) mustBeAtTheFix(ctx context.Context, tree *git.Checkout) error {
 	head, err := tree.Resolve(ctx, "HEAD")
 	if err == nil && head != d.Round.Fix.Head {
 		err = fmt.Errorf("the branch %s has moved from the fixer's commit %.10s, which is the one to verify; rename the branch", d.FixerBranch(), d.Round.Fix.Head)
@@ -52,8 +48,8 @@ func (d *desk) mustBeAtTheFix(ctx context.Context, dir string) error {
 
 // sweep keeps what the command made from passing for the fixer's work. The
 // inspection has found that nothing else is uncommitted there.
-func (d *desk) sweep(ctx context.Context, dir string) {
-	if err := d.repo.ResetCheckout(ctx, dir); err != nil {
+func (d *desk) sweep(ctx context.Context, tree *git.Checkout) {
+	if err := tree.Reset(ctx); err != nil {
 		d.Service.Log.Warn("cannot remove what the verify command made", "review", d.ID, "error", err)
 	}
 }

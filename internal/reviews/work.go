@@ -40,10 +40,11 @@ func (d *desk) send(ctx context.Context, job review.Job) (drover.Message, error)
 	if job.Role == drover.RoleFixer {
 		purpose, request.Policy = forFixing, d.Spec.Policy
 	}
-	var err error
-	if request.Dir, err = d.checkOut(ctx, purpose); err != nil {
+	tree, err := d.checkOut(ctx, purpose)
+	if err != nil {
 		return drover.Message{}, err
 	}
+	request.Dir = tree.Root
 	var portion review.Portion
 	if job.Role == drover.RoleReviewer && job.Opens() {
 		p, err := d.diff(ctx, d.Round.Base, d.Round.Head)
@@ -56,7 +57,7 @@ func (d *desk) send(ctx context.Context, job review.Job) (drover.Message, error)
 		portion = review.Portion{Files: p.Paths(), Diff: p.parts[job.Part-1]}
 	}
 	request.Prompt = d.Prompt(job, portion)
-	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: d.Spec.Dir})
+	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: tree.Source().Root})
 }
 
 // follow tells the review whether a message runs or waits, until its outcome.

@@ -41,40 +41,54 @@ type Setup struct {
 	Based func(commit string)
 	// Starting is told of the set-up command.
 	Starting func(command string)
+	// Note is told each sentence that the person should read.
+	Note func(text string)
 }
 
-// Run does nothing for a worktree that is ready.
+// Run brings a worktree that is ready up to date with the person's repository.
 func (s Setup) Run(ctx context.Context) error {
-	if tree, err := open(ctx, s.Tree, s.Env, s.Sandbox); err == nil && tree.Whole() && tree.Furnished() {
-		return nil
+	checkout, err := open(ctx, s.Tree, s.Env, s.Sandbox)
+	if err != nil || !checkout.Whole() {
+		checkout, err = s.make(ctx)
 	}
-	from, base, err := s.source(ctx)
 	if err != nil {
 		return err
 	}
-	if s.Tree.Base == "" {
-		s.Tree.Base = base
-		s.Based(base)
+	notes, err := catchUp(ctx, checkout, s.Tree.Branch)
+	for _, note := range notes {
+		s.Note(note)
 	}
-	if err := from.Checkout(ctx, s.Tree.Path, s.Tree.Base, git.CheckoutOptions{Branch: s.Tree.Branch}); err != nil {
+	if err != nil || checkout.Furnished() {
 		return err
 	}
 	// A folder that git does not track is not in a checkout.
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
 		return err
 	}
-	tree, err := open(ctx, s.Tree, s.Env, s.Sandbox)
-	if err != nil {
-		return err
-	}
-	if err := s.furnish(ctx, from.Root); err != nil {
+	if err := s.furnish(ctx, checkout.Source().Root); err != nil {
 		// What it made so far, such as a copy of .env, must not pass for work.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leftoversLimit)
 		defer cancel()
-		_ = tree.MarkLeftovers(ctx) // Without that, the worktree is only kept.
+		_ = checkout.NoteFurniture(ctx, false) // Without that, the worktree is only kept.
 		return err
 	}
-	return tree.MarkFurnished(ctx)
+	return checkout.NoteFurniture(ctx, true)
+}
+
+func (s Setup) make(ctx context.Context) (*git.Checkout, error) {
+	from, base, err := s.source(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.Tree.Base == "" {
+		s.Tree.Base = base
+		s.Based(base)
+	}
+	checkout, err := from.CheckoutAt(s.Tree.Path)
+	if err != nil {
+		return nil, err
+	}
+	return checkout, checkout.Make(ctx, s.Tree.Base, git.CheckoutOptions{Branch: s.Tree.Branch})
 }
 
 // source returns the repository that the worktree is of, and where a new one would start.

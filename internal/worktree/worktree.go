@@ -1,4 +1,4 @@
-// Package worktree makes, commits and removes the worktree of a session. Every
+// Package worktree makes, commits, pushes and removes the worktree of a session. Every
 // operation is safe to repeat, also after it was killed halfway.
 package worktree
 
@@ -29,7 +29,7 @@ type Plan struct {
 	inside     string
 }
 
-// NewPlan looks at the folder that a session is opened from, and changes nothing.
+// NewPlan looks at the folder that a session is opened from, and changes no file or ref.
 func NewPlan(ctx context.Context, h home.Home, session, from string, env []string, sandbox confine.Sandbox) (Plan, error) {
 	repo, err := git.Open(ctx, from, env, sandbox)
 	if err != nil {
@@ -40,7 +40,7 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 		plan.inside = "."
 	}
 	tree, _ := plan.For(h, session)
-	if taken, err := repo.HasBranch(ctx, tree.Branch); err != nil {
+	if taken, err := repo.Source().HasBranch(ctx, tree.Branch); err != nil {
 		return plan, err
 	} else if taken || !Missing(tree.Path) {
 		return plan, fmt.Errorf("the branch %s or the folder %s exists already; give the session another name", tree.Branch, tree.Path)
@@ -50,6 +50,9 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 	}
 	dirt, err := repo.Dirt(ctx)
 	plan.LeavesWork = dirt.Tracked
+	if source := repo.Source(); err == nil && source != repo { // It is another worktree, which may go first.
+		plan.From, err = source.Root, repo.Share(ctx, plan.Base)
+	}
 	return plan, err
 }
 
@@ -76,99 +79,6 @@ func Missing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// open fails rather than find a repository that merely holds the worktree's place.
-func open(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) (*git.Repo, error) {
-	repo, err := git.Open(ctx, tree.Path, env, sandbox)
-	if err == nil && repo.Root != home.Resolve(tree.Path) {
-		err = fmt.Errorf("%s is no longer a worktree", tree.Path)
-	}
-	return repo, err
-}
-
-// Commit commits the uncommitted work, and measures the branch. With an error, it
-// still returns the branch if it can.
-func Commit(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, message string) (*drover.Branch, error) {
-	repo, err := open(ctx, tree, env, sandbox)
-	if err != nil {
-		return nil, err
-	}
-	name, err := repo.Branch(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case name == "":
-		name, err = tree.Branch, errors.New("the agent left the worktree on no branch, as in an unfinished rebase")
-	case name == tree.Branch:
-		err = repo.CommitAll(ctx, message)
-	default:
-		// The agent was free to commit there. drover is not: it may be the person's main.
-		var dirty bool
-		if dirty, err = repo.HasWork(ctx); dirty {
-			err = fmt.Errorf("the agent switched to branch %s, and drover commits only on %s", name, tree.Branch)
-		}
-	}
-	head, headErr := repo.Resolve(ctx, "refs/heads/"+name)
-	if headErr != nil {
-		return nil, errors.Join(err, headErr)
-	}
-	size, sizeErr := repo.Size(ctx, tree.Base, head)
-	return &drover.Branch{
-		Name: name, Base: tree.Base, Head: head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
-	}, errors.Join(err, sizeErr)
-}
-
-// InnerRepos lists the repositories that an agent made or cloned in the worktree.
-// No commit of it can hold their files.
-func InnerRepos(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) ([]string, error) {
-	repo, err := open(ctx, tree, env, sandbox)
-	if err != nil {
-		return nil, err
-	}
-	return repo.InnerRepos(ctx)
-}
-
-// Remove removes a worktree, and its branch if that has no commit of its own. If
-// work would be lost, its error says which and nothing is removed.
-func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
-	if _, err := os.Lstat(tree.Path); err == nil {
-		if err := holdsNoWork(ctx, tree, env, sandbox); err != nil {
-			return err
-		}
-	}
-	from, err := git.Open(ctx, tree.From, env, sandbox)
-	if err != nil && tree.Repo != "" && Missing(tree.Path) {
-		return nil // The clone never came.
-	} else if err != nil {
-		return err
-	}
-	if _, err := from.RemoveCheckout(ctx, tree.Path, true); err != nil {
-		return err
-	}
-	if tree.Base != "" {
-		_ = from.DeleteBranch(ctx, tree.Branch, tree.Base) // One that has moved, or is in use, stays.
-	}
-	return nil
-}
-
-func holdsNoWork(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
-	repo, err := open(ctx, tree, env, sandbox)
-	if err != nil {
-		return err
-	}
-	if !repo.Whole() {
-		return nil // No agent has been in it.
-	}
-	branch, branchErr := repo.Branch(ctx)
-	dirty, dirtErr := repo.HasWork(ctx)
-	switch err := errors.Join(branchErr, dirtErr); {
-	case err != nil:
-		return err
-	case dirty:
-		return errors.New("it has uncommitted changes")
-	case branch == "":
-		return errors.New("it is on no branch, so its commits could be lost")
-	case repo.HasSubmodules():
-		return errors.New("its submodules may have commits that exist nowhere else")
-	}
-	return nil
+func open(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) (*git.Checkout, error) {
+	return git.OpenCheckout(ctx, tree.Path, tree.From, env, sandbox)
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,8 @@ import (
 type Fix struct {
 	// Threads are those that the fixer was given.
 	Threads []string `json:"threads,omitempty"`
-	// Tackled has the commit that the fixer names for each thread, by thread.
+	// Tackled has the commit that the fixer names for each thread, by thread, or
+	// [uncommitted] if it names none.
 	// After the inspection these are whole ids, which git has confirmed.
 	Tackled map[string]string `json:"tackled,omitempty"`
 	// Head is the fixer's, as inspected. It is what is verified and landed.
@@ -22,6 +24,20 @@ type Fix struct {
 	Landed    bool            `json:"landed,omitempty"`
 	Contained map[string]bool `json:"contained,omitempty"`
 	Settles   int             `json:"settles,omitempty"`
+}
+
+// uncommitted stands for the commit of a fix that is left to drover to commit.
+const uncommitted = "uncommitted"
+
+// FixTrailer marks the commits that drover makes for this round's fixer.
+func (s State) FixTrailer() string {
+	return fmt.Sprintf("Drover-Review: %s round %d", s.ID, s.Round.Number)
+}
+
+// FixMessage is that of a commit of what the fixer left uncommitted. It quotes no
+// finding, since one may hold a secret and the commit may be pushed.
+func (s State) FixMessage() string {
+	return fmt.Sprintf("Fix %s from review\n\n%s\n", names(s.Tackled()), s.FixTrailer())
 }
 
 func (s *step) beginFix(threads []Finding) {
@@ -66,7 +82,7 @@ func (s *step) takeHandoff(reply string) error {
 		thread := s.thread(entry.ThreadID)
 		thread.Tried, thread.FixerNote = true, entry.Validation
 		if entry.Disposition == answer.Tackled {
-			s.Round.Fix.Tackled[entry.ThreadID] = entry.Commit
+			s.Round.Fix.Tackled[entry.ThreadID] = cmp.Or(entry.Commit, uncommitted)
 		}
 	}
 	return nil
@@ -100,7 +116,7 @@ func (in Inspected) apply(s *step) {
 		}
 		whole := map[string]string{}
 		for thread, claimed := range fix.Tackled {
-			whole[thread] = in.Commits[claimed]
+			whole[thread] = in.commitFor(claimed)
 		}
 		fix.Tackled, fix.Head, fix.Replaced = whole, in.Head, in.Before
 	}
@@ -114,10 +130,20 @@ func (in Inspected) apply(s *step) {
 	s.afterAppeal()
 }
 
+// commitFor returns the commit that bears a claim out, or "". A fixer that could not
+// commit names none, or one that was there before, and drover's then stands in.
+func (in Inspected) commitFor(claimed string) string {
+	return cmp.Or(in.Commits[claimed], in.Committed)
+}
+
 // fault says why a handoff cannot be believed, if it cannot.
 func (s State) fault(in Inspected) string {
 	for _, thread := range s.Tackled() {
-		if in.Commits[thread.Commit] == "" {
+		switch {
+		case in.commitFor(thread.Commit) != "":
+		case thread.Commit == uncommitted:
+			return fmt.Sprintf("it names no commit for %s, and left no change that drover could commit", thread.ThreadID)
+		default:
 			return fmt.Sprintf("commit %s, given for %s, is not a new commit in its worktree's history", thread.Commit, thread.ThreadID)
 		}
 	}
@@ -127,10 +153,10 @@ func (s State) fault(in Inspected) string {
 	case len(in.After) == 0:
 		return "its commits change nothing"
 	case in.Tracked:
-		return "it left changes uncommitted"
+		return "it left changes that cannot be committed, such as a conflict"
 	case in.Untracked && (s.Spec.Verify != "" || !s.Round.Fix.SentBack):
-		// It may have forgotten a file, and the verify command could pass by that.
-		return "it left untracked files, which it must commit or remove"
+		// The verify command could pass by files that no commit holds.
+		return "it left a folder that is a repository of its own, which it must remove"
 	}
 	return ""
 }

@@ -70,8 +70,11 @@ type (
 	// Inspected is what git says of the fixer's worktree.
 	Inspected struct {
 		Head string
+		// Committed is the latest commit that drover made of what the fixer left uncommitted.
+		Committed string
 		// Descends is set if the reviewed head is in Head.
-		Descends           bool
+		Descends bool
+		// Tracked and Untracked are set by what drover could not commit.
 		Tracked, Untracked bool
 		// Commits has the whole id of each claimed one that is in Head, and not in
 		// the reviewed head.

@@ -167,6 +167,8 @@ func (p *player) chore() review.Input {
 		return review.Settled{Threads: threads}
 	case "finds other work":
 		return review.Confirmed{Head: p.head, Origin: commit(99)}
+	case "commits what was left":
+		inspected.Committed = inspected.Head
 	case "has an untracked file":
 		inspected.Untracked = true
 	default:

@@ -173,6 +173,8 @@ type (
 	OnBranch struct{ Name string }
 	// Based gives the commit for a worktree that has none yet, before it is made.
 	Based struct{ Commit string }
+	// Noted is a sentence on the worktree that the person should read.
+	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
 	// Prepared answers [Prepare]. With a Cause, the message must not run.
@@ -189,6 +191,10 @@ type (
 	Committed struct {
 		Branch  *drover.Branch
 		Trouble string
+		// Apart says why the Branch is not the session's own, which could not take the commits.
+		Apart string
+		// Notes are sentences for the outcome, on how the commits got there.
+		Notes []string
 		// Unpushed says why the branch was not pushed, though it was to be.
 		Unpushed string
 		// InnerRepos names the repositories in the worktree that the commit left out.

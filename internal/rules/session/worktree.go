@@ -19,6 +19,8 @@ func (s *step) base(commit string) {
 
 func (in SettingUp) apply(s *step) { s.notice("Setting up the worktree: " + in.Command) }
 
+func (in Noted) apply(s *step) { s.notice(in.Text) }
+
 func (in Committed) apply(s *step) {
 	if s.Task.Phase != Committing || s.Chore == NoChore {
 		return
@@ -26,22 +28,29 @@ func (in Committed) apply(s *step) {
 	s.Chore = NoChore
 	s.edit(s.Task.head()).Branch = in.Branch
 	r := s.Task.Result
-	if cause := cmp.Or(in.Trouble, in.Unpushed); cause != "" {
-		trouble := sentence("its changes are not committed", cause, "they are in "+s.Worktree.Path)
-		if in.Trouble == "" {
-			trouble = sentence("its branch is not pushed", cause, "mend that, and the next message that completes pushes it")
-		}
-		if r.Outcome == drover.OutcomeCompleted {
-			// Whatever builds on the branch would lack them.
-			r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
-		}
-		r.Detail = strings.TrimSpace(r.Detail + " " + trouble)
+	if cause := cmp.Or(in.Trouble, in.Apart, in.Unpushed); cause != "" && r.Outcome == drover.OutcomeCompleted {
+		// Whatever builds on the branch would lack some of the work.
+		r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
+	}
+	r.Detail = strings.TrimSpace(r.Detail + " " + strings.Join(in.sentences(*s.Worktree), " "))
+	s.conclude(r)
+}
+
+// sentences say where each part of the work is that is not where one would expect it.
+func (in Committed) sentences(tree drover.Worktree) (all []string) {
+	if in.Trouble != "" {
+		all = append(all, sentence("its changes are not committed", in.Trouble, "they are in "+tree.Path))
+	}
+	if in.Apart != "" {
+		all = append(all, sentence("its commits are not on "+tree.Branch, in.Apart, "they are on branch "+in.Branch.Name))
+	}
+	if in.Unpushed != "" {
+		all = append(all, sentence("its branch is not pushed", in.Unpushed, "mend that, and the next message that completes pushes it"))
 	}
 	if in.InnerRepos != "" {
-		aside := sentence("the branch leaves out each folder that is a repository of its own", in.InnerRepos, "find it in "+s.Worktree.Path)
-		r.Detail = strings.TrimSpace(r.Detail + " " + aside)
+		all = append(all, sentence("the branch leaves out each folder that is a repository of its own", in.InnerRepos, "find it in "+tree.Path))
 	}
-	s.conclude(r)
+	return append(all, in.Notes...)
 }
 
 func (in Tidied) apply(s *step) {

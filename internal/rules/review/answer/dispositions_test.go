@@ -88,7 +88,7 @@ func TestHandoffRefuses(t *testing.T) {
 		{" f2", "F3", "thread F3 is unknown"},
 		{" f2", "", "an entry has no threadId"},
 		{"tackled", "done", `the disposition "done"`},
-		{`" ABC1234 "`, "null", badCommit},
+		{"ABC1234", "none", badCommit},
 		{"ABC1234", "abc123", badCommit},
 		{"ABC1234", "abc123^1", badCommit},
 		{"ABC1234", strings.Repeat("a", 65), badCommit},

@@ -21,7 +21,8 @@ const (
 type Entry struct {
 	ThreadID    string
 	Disposition FixDisposition
-	// Commit is in lower case, and is set only if the thread is tackled. It is a claim.
+	// Commit is in lower case, and is set only if the thread is tackled and the fixer
+	// says that it committed the fix. It is a claim.
 	Commit     string
 	Validation string
 }
@@ -79,8 +80,8 @@ func (e entryJSON) entry(thread string) (Entry, error) {
 	}
 	entry := Entry{ThreadID: thread, Disposition: disposition, Validation: strings.TrimSpace(e.Validation)}
 	if disposition == Tackled {
-		if entry.Commit = strings.ToLower(strings.TrimSpace(e.Commit)); !isCommit(entry.Commit) {
-			return Entry{}, errors.New("tackled needs a fixingCommitSha of 7 to 64 hex digits")
+		if entry.Commit = strings.ToLower(strings.TrimSpace(e.Commit)); entry.Commit != "" && !isCommit(entry.Commit) {
+			return Entry{}, errors.New("tackled needs a fixingCommitSha of 7 to 64 hex digits, or null if the fix is not committed")
 		}
 	}
 	return entry, nil

@@ -88,8 +88,8 @@ func TestReadersAcceptWhatSchemasAllow(t *testing.T) {
 		},
 		{
 			drover.RoleFixer, func(s string) error { _, err := Handoff(s, []string{"F1"}); return err },
-			[][2]string{{"[]", ""}, {`"tackled"`, `"fixingCommitSha":null`}},
-			(3*2 - 1) * 2,
+			[][2]string{{"[]", ""}},
+			3 * 2 * 2,
 		},
 	} {
 		root, schema := compile(t, c.role)

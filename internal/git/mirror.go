@@ -1,0 +1,188 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// refs has object ids by the full names of refs.
+type refs map[string]string
+
+// A refList is a repository's branches, tags and remote-tracking branches.
+type refList struct {
+	refs     refs
+	symbolic map[string]string
+	// current is the full name of the branch that is checked out, if one is.
+	current string
+	pinned  map[string]bool
+}
+
+func (l refList) without(name string) refs {
+	others := maps.Clone(l.refs)
+	delete(others, name)
+	return others
+}
+
+// pinPrefix begins the refs that keep what checkouts borrow from being collected.
+// Each is named by its object, and shared by all checkouts of one state folder.
+func (r *Repo) pinPrefix() string {
+	return "refs/drover/pins/" + digest(locate("", r.sandbox.Home().Dir)) + "/"
+}
+
+func (r *Repo) listRefs(ctx context.Context) (refList, error) {
+	list := refList{refs: refs{}, symbolic: map[string]string{}, pinned: map[string]bool{}}
+	pins := r.pinPrefix()
+	out, err := r.ask(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref) %(HEAD)", heads, "refs/tags/", "refs/remotes/", pins)
+	for line := range strings.SplitSeq(out, "\n") {
+		switch f := strings.SplitN(line, " ", 4); {
+		case len(f) < 4 || !filepath.IsLocal(f[1]):
+		case strings.HasPrefix(f[1], pins):
+			list.pinned[f[0]] = true
+		case f[2] != "":
+			list.symbolic[f[1]] = f[2]
+		default:
+			if list.refs[f[1]] = f[0]; f[3] == "*" {
+				list.current = f[1]
+			}
+		}
+	}
+	return list, err
+}
+
+// updateRefs makes the changes all at once. Each is a line for `git update-ref --stdin`.
+func (r *Repo) updateRefs(ctx context.Context, changes []string) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	_, err := r.run(ctx, command{
+		args: []string{"update-ref", "--no-deref", "-m", "drover", "--stdin"}, access: writesGitDir,
+		config: []string{"core.packedRefsTimeout=10000"}, stdin: strings.Join(changes, "\n") + "\n",
+	})
+	return err
+}
+
+// mirror brings the checkout's copies of the source's refs up to date.
+func (c *Checkout) mirror(ctx context.Context, theirs, ours refList) error {
+	deletes, updates, mirrored := planMirror(theirs.without(heads+c.record.Branch), c.record.Mirrored, ours)
+	for _, changes := range [][]string{deletes, updates} { // Git cannot swap a for a/b in one go.
+		if err := c.updateRefs(ctx, changes); err != nil {
+			return err
+		}
+	}
+	c.record.Mirrored = mirrored
+	return c.save()
+}
+
+// planMirror leaves alone each ref that the agent has moved or checked out, and
+// makes none whose name one of the agent's stands in the way of.
+func planMirror(theirs, last refs, ours refList) (deletes, updates []string, mirrored refs) {
+	mirrored = refs{}
+	staying, folders := maps.Clone(ours.refs), map[string]bool{}
+	for name, id := range last {
+		if theirs[name] == "" && ours.refs[name] == id && name != ours.current {
+			deletes = append(deletes, fmt.Sprintf("delete %s %s", name, id))
+			delete(staying, name)
+		} else if ours.refs[name] != "" {
+			mirrored[name] = id
+		}
+	}
+	for name := range staying {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for name, id := range theirs {
+		blocked := folders[name] || name == ours.current
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			blocked = blocked || staying[dir] != ""
+		}
+		switch now := ours.refs[name]; {
+		case now == id:
+		case blocked, now != "" && now != last[name]:
+			continue
+		case now == "":
+			updates = append(updates, fmt.Sprintf("create %s %s", name, id))
+		default:
+			updates = append(updates, fmt.Sprintf("update %s %s %s", name, id, now))
+		}
+		mirrored[name] = id
+	}
+	return deletes, updates, mirrored
+}
+
+// pin keeps the source from collecting what its refs lead to now, and some commits,
+// for as long as the checkout lasts. The agent may build on any of them.
+func (c *Checkout) pin(ctx context.Context, theirs refList, commits ...string) error {
+	wanted := slices.AppendSeq(commits, maps.Values(theirs.refs))
+	slices.Sort(wanted)
+	wanted = slices.DeleteFunc(slices.Compact(wanted), func(id string) bool {
+		_, recorded := slices.BinarySearch(c.record.Pins, id)
+		return recorded && theirs.pinned[id]
+	})
+	if len(wanted) == 0 {
+		return c.save()
+	}
+	unlock, err := lock(ctx, c.source.commonDir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	c.record.Pins = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.record.Pins, wanted))))
+	if err := c.save(); err != nil {
+		return err
+	}
+	// Those that were listed are set too, since another checkout may have let go of them since.
+	prefix, changes := c.pinPrefix(), make([]string, len(wanted))
+	for i, id := range wanted {
+		changes[i] = fmt.Sprintf("update %s%s %[2]s", prefix, id)
+	}
+	return c.source.updateRefs(ctx, changes)
+}
+
+// unpin removes each pin that no other checkout needs.
+func (c *Checkout) unpin(ctx context.Context) error {
+	unlock, err := lock(ctx, c.source.commonDir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	c.record.Pins = nil
+	if err := c.save(); err != nil {
+		return err
+	}
+	theirs, err := c.source.listRefs(ctx)
+	if err != nil {
+		return err
+	}
+	dir := c.sandbox.Home().Checkouts()
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return diskError("read the records of checkouts", err)
+	}
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".json" {
+			continue
+		}
+		other, _, err := readRecord(filepath.Join(dir, file.Name()))
+		if err != nil {
+			return err
+		}
+		if other.Source.CommonDir == c.source.commonDir {
+			for _, id := range other.Pins {
+				delete(theirs.pinned, id)
+			}
+		}
+	}
+	var changes []string
+	prefix := c.pinPrefix()
+	for id := range theirs.pinned {
+		changes = append(changes, "delete "+prefix+id)
+	}
+	return c.source.updateRefs(ctx, changes)
+}

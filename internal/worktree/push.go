@@ -1,0 +1,42 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
+	"github.com/drover-sh/drover/internal/git"
+)
+
+// CheckPush fails if the repository that a folder is in has no remote to push to.
+func CheckPush(ctx context.Context, from string, env []string, sandbox confine.Sandbox) error {
+	repo, err := git.Open(ctx, from, env, sandbox)
+	if err == nil {
+		_, err = repo.PushRemote(ctx)
+	}
+	return err
+}
+
+// Push sends the session's own branch, if it has any work, to the repository that was
+// cloned or to where the person's repository pushes. It forces nothing.
+func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, branch *drover.Branch) error {
+	if branch.Name != tree.Branch {
+		return fmt.Errorf("the commits are on branch %s, and drover pushes only %s", branch.Name, tree.Branch)
+	} else if branch.Head == branch.Base {
+		return nil
+	}
+	checkout, err := open(ctx, tree, env, sandbox)
+	remote := tree.Repo
+	if err == nil && remote == "" {
+		remote, err = checkout.PushRemote(ctx)
+	}
+	if err == nil {
+		err = checkout.Source().Push(ctx, remote, branch.Head, branch.Name)
+	}
+	if branch.Pushed = err == nil; errors.Is(err, git.ErrMoved) {
+		return fmt.Errorf("the remote's %s has commits that this one lacks, as after an amend, and drover forces nothing", branch.Name)
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/confine"
+	"github.com/drover-sh/drover/internal/git"
+)
+
+// Exists reports whether a worktree may still be on the disk.
+func Exists(tree *drover.Worktree) bool {
+	return tree != nil && !tree.Removed && !Missing(tree.Path)
+}
+
+// Check says which work would keep [Remove] from removing a worktree, and changes nothing.
+func Check(ctx context.Context, tree *drover.Worktree, env []string, sandbox confine.Sandbox) error {
+	if !Exists(tree) {
+		return nil
+	}
+	checkout, err := open(ctx, *tree, env, sandbox)
+	if err != nil || !checkout.Whole() {
+		return err
+	}
+	return holdsNoWork(ctx, checkout)
+}
+
+// Remove removes a worktree, and its branch if that has no commit of its own. If
+// work would be lost, its error says which and nothing is removed.
+func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
+	checkout, err := open(ctx, tree, env, sandbox)
+	if err != nil && tree.Repo != "" && Missing(tree.Path) {
+		return nil // The clone never came.
+	} else if err != nil {
+		return err
+	}
+	if checkout.Whole() { // Otherwise no agent has been in it.
+		if err := checkout.Mend(ctx, tree.Branch); err != nil {
+			return err
+		}
+		if err := checkout.Leave(ctx); err != nil {
+			return err
+		}
+		if err := holdsNoWork(ctx, checkout); err != nil {
+			return err
+		}
+	}
+	if err := checkout.Remove(ctx); err != nil {
+		return err
+	}
+	if tree.Base != "" {
+		_ = checkout.Source().DeleteBranch(ctx, tree.Branch, tree.Base) // One that has moved, or is in use, stays.
+	}
+	return nil
+}
+
+func holdsNoWork(ctx context.Context, checkout *git.Checkout) error {
+	if err := checkout.Unshared(ctx); err != nil {
+		return err
+	}
+	branch, branchErr := checkout.Branch(ctx)
+	dirty, dirtErr := checkout.HasWork(ctx)
+	switch err := errors.Join(branchErr, dirtErr); {
+	case err != nil:
+		return err
+	case dirty:
+		return errors.New("it has uncommitted changes")
+	case branch == "":
+		return errors.New("it is on no branch, so its commits could be lost")
+	}
+	return nil
+}
