@@ -37,6 +37,7 @@ func monsters() map[string]string {
 		"calls":         calls.String() + "f0",
 		"trimming":      "x=" + n("a", 100_000) + "; echo ${x%%*b}",
 		"paths":         "cd " + n("a/", 2000) + "; cat " + n("b ", 50_000),
+		"launchers":     n("npx -a ", 2000),
 		"finds":         "find " + n("a ", 1000) + n("-exec a {} + ", 1000),
 	}
 }
@@ -72,7 +73,7 @@ func TestNoPolicyDenies(t *testing.T) {
 }
 
 func FuzzDecide(f *testing.F) {
-	for _, name := range []string{"workspace", "read-only"} {
+	for _, name := range []string{"workspace", "read-only", "irreversible"} {
 		for _, e := range readCorpus(f, name) {
 			f.Add(e.command)
 		}
@@ -101,6 +102,7 @@ func BenchmarkDecide(b *testing.B) {
 		{"wrapped", "/bin/bash -lc 'sed -n 1,80p src/main.go'"},
 		{"delete", "rm -rf node_modules dist"},
 		{"outside", "cat /etc/hosts"},
+		{"launched", "npx prettier --check src"},
 		{"push", "git push -u origin HEAD"},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -40,6 +40,35 @@ func TestCommands(t *testing.T) {
 	}
 }
 
+func TestWhatNoUndoReaches(t *testing.T) {
+	m := newMachine(t)
+	m.write("project/vendor/lib/.git/HEAD", "")
+	m.write("../tmp/clone/.git/HEAD", "")
+	m.link("project/git-link", ".git")
+	g, p := m.gate(), m.policy("", "")
+	for _, e := range readCorpus(t, "irreversible") {
+		m.expect(g, p, bash(e.command), e.want)
+	}
+	m.check("workspace",
+		check{files(drover.ToolDelete, ".git"), "deny git-history"}, check{files(drover.ToolMove, ".git", "old"), "deny git-history"},
+		check{files(drover.ToolDelete, ".git/index.lock"), "allow"})
+}
+
+func TestAPolicyThatExtendsWorkspaceHasTheLastWordOnWhatAsks(t *testing.T) {
+	m := newMachine(t)
+	const source = `
+		policies.release.rules = [{ action = "allow", command = ["npm publish", "npx prisma migrate reset", "pkill vite"] }]
+		policies.strict = { default = "deny" }`
+	for _, c := range [][3]string{
+		{"release", "npm publish && npx prisma migrate reset && bash -c 'pkill vite'", "allow rule 1"},
+		{"release", "cargo publish", "ask publish"},
+		{"release", "pkill node", "deny kill-by-name"},
+		{"strict", "cargo publish", "deny default"},
+	} {
+		m.expect(m.gate(), m.policy(source, c[0]), bash(c[1]), c[2])
+	}
+}
+
 func TestFileTools(t *testing.T) {
 	m := newMachine(t)
 	m.check("workspace",

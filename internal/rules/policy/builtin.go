@@ -29,9 +29,9 @@ var builtIns = sync.OnceValue(func() map[string]Policy {
 		}
 		policies[name] = Policy{name, rules, userVerdict(fallback, name+": default", reason)}
 	}
-	harmless := rule{Verdict{Action: drover.ActionAllow, Rule: "harmless"}, (*judge).isHarmless}
-	add("workspace", slices.Concat(changeGuards(), secretGuards(), []rule{outsideGuard()}), drover.ActionAllow, "")
-	add("ask", slices.Concat(changeGuards(), secretGuards(), []rule{outsideGuard(), harmless}), drover.ActionAsk,
+	harmless := rule{verdict: Verdict{Action: drover.ActionAllow, Rule: "harmless"}, matches: (*judge).isHarmless}
+	add("workspace", workspaceGuards(), drover.ActionAllow, "")
+	add("ask", append(workspaceGuards(), harmless), drover.ActionAsk,
 		"This call may change something, so a person has to approve it.")
 	// Its other denials would advise changes that it does not allow either.
 	add(ReadOnly, append(secretGuards(), harmless), drover.ActionDeny,
@@ -41,8 +41,13 @@ var builtIns = sync.OnceValue(func() map[string]Policy {
 	return policies
 })
 
+// workspaceGuards has those that ask last, so that none comes before a denial.
+func workspaceGuards() []rule {
+	return slices.Concat(changeGuards(), secretGuards(), []rule{outsideGuard()}, hazardGuards(drover.ActionDeny), hazardGuards(drover.ActionAsk))
+}
+
 func guard(name string, matches func(*judge, *act) bool, reason string) rule {
-	return rule{Verdict{Action: drover.ActionDeny, Rule: name, Reason: reason}, matches}
+	return rule{verdict: Verdict{Action: drover.ActionDeny, Rule: name, Reason: reason}, matches: matches}
 }
 
 func pushes(risk pushRisk) func(*judge, *act) bool {
@@ -66,6 +71,9 @@ func changeGuards() []rule {
 		guard("recursive-delete", onFile(deletesOutside),
 			"Recursive deletes are allowed only inside the session's directory, and of what you made with mktemp. "+
 				"Leave this in place, and say in your answer that it should go."),
+		guard("git-history", onFile(deletesHistory),
+			"This would delete or move .git, or the history in it. Leave .git out, as with `find -not -path './.git/*'`, and change "+
+				"the repository through git. For a copy without history, use `git archive`, or clone into a folder from mktemp."),
 	}
 }
 

@@ -43,7 +43,7 @@ func (j *judge) appendMatches(matches []string, dir, segment string) []string {
 	j.listed += 1 + len(names)
 	j.spend(len(names) * len(segment) / 8)
 	for _, name := range names {
-		if j.err == nil && (name[0] != '.' || segment[0] == '.') && matchSegment(segment, name) {
+		if j.err == nil && (name[0] != '.' || segment[0] == '.' || j.dotGlob) && matchSegment(segment, name) {
 			matches = append(matches, dir+"/"+name)
 		}
 	}

@@ -22,8 +22,13 @@ type judge struct {
 	entries map[string]entry
 	// checkouts are the branches that the line switches to, in order.
 	checkouts []checkout
-	work      int
-	listed    int
+	// sweeps has the folders that the line goes through, and whether that takes in a .git.
+	sweeps map[string]bool
+	// cloned and dotGlob are set once the line has run git clone, and has had * match hidden names.
+	cloned, dotGlob bool
+
+	work   int
+	listed int
 
 	act     act
 	weighed bool
@@ -51,6 +56,8 @@ type command struct {
 	// inert is set if it does nothing but print, and use its files as they say.
 	inert bool
 	push  pushRisk
+	// hazards says which of the [hazards] it is, or starts.
+	hazards [len(hazards)]bool
 }
 
 func (j *judge) judgeCall() {
@@ -130,6 +137,9 @@ func (j *judge) judgeCommand(simple *shell.Command) {
 		c.files = j.appendFiles(c.files, u)
 	}
 	c.inert, c.push = isInert(simple), j.followGit(simple)
+	if j.followSweep(simple); !c.Passive {
+		j.findHazards(c, simple, true, 0)
+	}
 	if !c.inert || len(c.files) == 0 {
 		j.weigh(act{command: c})
 	}

@@ -20,6 +20,8 @@ type Policy struct {
 type rule struct {
 	verdict Verdict
 	matches func(*judge, *act) bool
+	// atLeast is set if a stricter default still holds for what it matches.
+	atLeast bool
 }
 
 // Extend returns a policy whose own rules come before those of p. It keeps the
@@ -28,7 +30,7 @@ func (p Policy) Extend(name string, rules []Rule, fallback drover.Action) Policy
 	own := make([]rule, len(rules))
 	for i, r := range rules {
 		label := fmt.Sprintf("%s: rule %d (line %d)", name, i+1, r.Line)
-		own[i] = rule{userVerdict(r.Action, label, r.Reason), r.matches}
+		own[i] = rule{verdict: userVerdict(r.Action, label, r.Reason), matches: r.matches}
 	}
 	extended := Policy{name, slices.Concat(own, p.rules), p.fallback}
 	if fallback != "" {
@@ -85,6 +87,9 @@ func (j *judge) weigh(a act) {
 	for i := range j.policy.rules {
 		if r := &j.policy.rules[i]; r.matches(j, &j.act) {
 			j.keep(r.verdict, 2*strictness(r.verdict.Action)+1) // A rule says more than a default.
+			if r.atLeast {
+				break
+			}
 			return
 		}
 	}

@@ -13,6 +13,7 @@ type pushRisk int
 
 const (
 	safePush pushRisk = iota
+	deletesBranch
 	unknownBranch
 	defaultBranch
 	forcePush
@@ -35,13 +36,16 @@ func (j *judge) pushRisk(g gitCall, dir string) pushRisk {
 	if len(o.Operands) > 0 {
 		remote = o.Operands[0]
 	}
-	refspecs := afterFirst(o.Operands)
+	refspecs, risk := afterFirst(o.Operands), safePush
+	if o.Has("-d", "--delete", "--prune") {
+		risk = deletesBranch
+	}
 	switch {
 	case p.setting("remote."+remote+".mirror") == "true":
 		return forcePush
 	case len(refspecs) > 0:
 	case o.Has("--tags"):
-		return safePush
+		return risk
 	case remote == shell.Unknown: // It may be several words.
 		return unknownBranch
 	default:
@@ -52,7 +56,6 @@ func (j *judge) pushRisk(g gitCall, dir string) pushRisk {
 			refspecs = []string{p.branch}
 		}
 	}
-	risk := safePush
 	for _, refspec := range refspecs {
 		risk = max(risk, p.riskOf(refspec))
 	}
@@ -102,6 +105,8 @@ func (p push) riskOf(refspec string) pushRisk {
 		return unknownBranch
 	case isDefault(target, p.repo):
 		return defaultBranch
+	case explicit && source == "":
+		return deletesBranch
 	}
 	return safePush
 }

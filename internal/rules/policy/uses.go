@@ -47,6 +47,8 @@ func (u *uses) ofChanger(program string, args []string) bool {
 	case "rm", "rmdir", "unlink", "shred":
 		o := shell.Parse(args, "-n -s")
 		u.add(removes, o.Has("-r", "-R", "--recursive"), o.Operands...)
+	case "rimraf", "del-cli", "trash", "trash-put":
+		u.add(removes, true, shell.Parse(args, "").Operands...)
 	case "mkdir", "touch", "truncate", "tee":
 		valued := map[string]string{"mkdir": "-m --mode", "touch": "-d -t -r --date", "truncate": "-s -r --size"}[program]
 		u.add(writes, false, shell.Parse(args, valued).Operands...)
@@ -60,7 +62,7 @@ func (u *uses) ofChanger(program string, args []string) bool {
 		o := shell.Parse(args, "-t --target-directory -S -m -o -g")
 		u.ofCopy(program, o, o.Value("-t", "--target-directory"))
 	case "rsync":
-		u.ofCopy(program, shell.Parse(args, "-e --rsh -f --filter --exclude --include --exclude-from"), "")
+		u.ofCopy(program, shell.Parse(args, rsyncValued), "")
 	case "scp":
 		u.ofCopy(program, shell.Parse(args, "-i -F -o -P -J"), "")
 	case "dd":

@@ -9,10 +9,11 @@ import (
 
 // The flags that take a value.
 const (
-	grepValued = "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count"
-	rgValued   = "-e -f -m -A -B -C -g -t -T -j -M -r --regexp --file --glob --iglob --type --type-not --max-count --max-depth"
-	sedValued  = "-e -f --expression --file"
-	awkValued  = "-F -v -f"
+	grepValued  = "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir --max-count"
+	rgValued    = "-e -f -m -A -B -C -g -t -T -j -M -r --regexp --file --glob --iglob --type --type-not --max-count --max-depth"
+	sedValued   = "-e -f --expression --file"
+	awkValued   = "-F -v -f"
+	rsyncValued = "-e --rsh -f --filter --exclude --include --exclude-from"
 )
 
 // ofReader knows the programs that mostly read files, or use none.

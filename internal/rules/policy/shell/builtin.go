@@ -82,7 +82,7 @@ func (s *state) back() {
 func (r *reader) read(variables []string, s *state) {
 	line := strings.TrimSuffix(s.stdin, "\n")
 	if len(variables) > 1 || strings.Contains(line, "\n") {
-		line = Unknown
+		line = vague(line)
 	}
 	for _, variable := range variables {
 		r.set(s, variable, false, line)

@@ -14,6 +14,7 @@ func (r *reader) emit(c Command, s *state) {
 		return
 	}
 	c.Passive, c.Piped, c.Sudo, c.Steered = c.Passive && c.Genuine(), s.piped, s.sudo, s.steered
+	c.Stdin, c.vars = s.stdin, s.vars
 	size := 0
 	for _, arg := range c.Args {
 		size += bytesPerNode + len(arg)

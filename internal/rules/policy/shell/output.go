@@ -49,7 +49,28 @@ func (r *reader) output(c Command, s *state) string {
 	case "git":
 		return r.gitOutput(args, s)
 	}
-	return Unknown
+	if lists(c.Program(), args) {
+		return listed
+	}
+	return vague(s.stdin)
+}
+
+// lists reports whether a program searches among all processes or containers. One
+// that is asked about a certain process, or about its children, does not.
+func lists(program string, args []string) bool {
+	switch program {
+	case "pidof", "lsof", "fuser", "ss", "netstat", "top", "jps", "nvidia-smi", "systemctl", "launchctl", "drover":
+		return true
+	case "pgrep":
+		parent := Parse(args, "-P --parent").Value("-P", "--parent")
+		return parent == "" || parent == "1" || IsListed(parent)
+	case "ps":
+		o := Parse(args, "-o -C -u -U")
+		return !o.Has("-p", "--pid", "--ppid") || slices.Contains(args, "ppid=") || slices.ContainsFunc(args, IsListed)
+	case "docker", "podman", "nerdctl":
+		return slices.ContainsFunc(args, func(arg string) bool { return Among(arg, "ps ls images") }) && !slices.Contains(args, "compose")
+	}
+	return false
 }
 
 func (r *reader) printf(args []string, s *state) string {

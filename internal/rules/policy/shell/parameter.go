@@ -25,8 +25,11 @@ func (r *reader) parameter(p *syntax.ParamExp, s *state) string {
 		return strings.Join(b.values, " ")
 	}
 	if !isPlain(p) || p.Index != nil {
-		r.substitutions(p, s)
-		return Unknown
+		if r.substitutions(p, s); p.Param == nil {
+			return Unknown
+		}
+		b, _ := r.lookup(p.Param.Value, s)
+		return vague(b.values...)
 	}
 	value, set := r.scalar(p.Param.Value, s)
 	if p.Exp == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,6 +19,20 @@ const Unknown = "\ufdd0"
 
 // Known reports whether no part of s is [Unknown].
 func Known(s string) bool { return !strings.Contains(s, Unknown) }
+
+// listed is the [Unknown] output of a search among the machine's processes or containers.
+const listed = Unknown + "\ufdd1"
+
+// IsListed reports whether s holds an id that a search such as pgrep or docker ps found.
+func IsListed(s string) bool { return strings.Contains(s, listed) }
+
+// vague stands for text that is made of texts in a way that is not known.
+func vague(texts ...string) string {
+	if slices.ContainsFunc(texts, IsListed) {
+		return listed
+	}
+	return Unknown
+}
 
 // A Command is one simple command, with its words expanded but for globs.
 type Command struct {
@@ -35,6 +50,28 @@ type Command struct {
 	Sudo bool
 	// Steered is set if the line set a variable that may change what programs do.
 	Steered bool
+	// Stdin is its input, as far as the line tells.
+	Stdin string
+
+	vars *binding
+}
+
+// Assigned returns the value that the line has given a variable for the command, or "".
+func (c *Command) Assigned(name string) string {
+	for b := c.vars; b != nil; b = b.older {
+		if b.name == name {
+			return strings.Join(b.values, " ")
+		}
+	}
+	return ""
+}
+
+// Start returns the commands that run if c starts args. That args are a command
+// at all is a guess, so what cannot be read is left out and is no error.
+func (c *Command) Start(args []string, host Host) []Command {
+	r := reader{host: host}
+	r.run(Command{Args: args}, &state{dirs: []string{c.Dir}, stdin: c.Stdin, vars: c.vars})
+	return r.commands
 }
 
 // A Redirect is a file that the shell opens for a command.

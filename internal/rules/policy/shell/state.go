@@ -51,6 +51,9 @@ func (r *reader) lookup(name string, s *state) (binding, bool) {
 	if name == "PWD" {
 		return binding{values: []string{s.dir()}}, true
 	}
+	if name == "PPID" { // That is the agent, which the line did not start.
+		return binding{values: []string{listed}}, true
+	}
 	if value, ok := r.host.LookupEnv(name); ok {
 		return binding{values: []string{value}, exported: true}, true
 	}
@@ -146,7 +149,7 @@ func (r *reader) merge(s *state, a, b state) {
 			case !setInA:
 				r.set(s, changed.name, inB.exported, inB.values...)
 			case setInB && !slices.Equal(inA.values, inB.values):
-				r.set(s, changed.name, false, Unknown)
+				r.set(s, changed.name, false, vague(slices.Concat(inA.values, inB.values)...))
 			}
 		}
 	}
