@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -152,20 +151,20 @@ func BenchmarkLongSessionsPage(b *testing.B) {
 		r.drover("daemon", "start")
 		link, err := r.client.OpenPage(b.Context())
 		r.must(err)
-		browser := &http.Client{}
-		browser.Jar, err = cookiejar.New(nil)
-		r.must(err)
-		get := func(url, want string) {
-			reply, err := browser.Get(url)
+		site, _, _ := strings.Cut(link.URL, "/login")
+		ask := func(method, url, token string) string {
+			request, err := http.NewRequestWithContext(b.Context(), method, url, nil)
+			r.must(err)
+			request.Header = http.Header{"Origin": {site}, "Drover-Token": {token}}
+			reply, err := http.DefaultClient.Do(request)
 			r.must(err)
 			defer reply.Body.Close()
 			page, err := io.ReadAll(reply.Body)
 			r.must(err)
-			r.expect(string(page), want)
+			return string(page)
 		}
-		get(link.URL, "Overview")
-		site, _, _ := strings.Cut(link.URL, "/login")
-		return func() { get(site+"/sessions/seed", "<strong>read</strong>") }
+		token := ask(http.MethodPost, link.URL, "")
+		return func() { r.expect(ask(http.MethodGet, site+"/sessions/seed", token), "<strong>read</strong>") }
 	}
 	times := inTurns(100, opener(50_000), opener(500))
 	report(b, figure{what: "a session's page, 50,000 events against 500", unit: "ms", drover: times[0].median(), baseline: times[1].median(), atMost: 1.5})

@@ -37,15 +37,26 @@ func Start(t testing.TB, env []string) *Browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(find(t)),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env(env...))
+		chromedp.IgnoreCertErrors, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env(env...))
 	process, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	return open(process, t)
+}
+
+// NewTab returns another tab of the same profile.
+func (b *Browser) NewTab() *Browser {
+	b.t.Helper()
+	return open(b.tab, b.t)
+}
+
+func open(parent context.Context, t testing.TB) *Browser {
+	t.Helper()
 	b := &Browser{t: t}
-	tab, closeTab := chromedp.NewContext(process, chromedp.WithListener(b.hear))
+	tab, closeTab := chromedp.NewContext(parent, chromedp.WithListener(b.hear))
 	b.tab = tab
 	t.Cleanup(func() {
 		_ = chromedp.Cancel(tab) // An orderly end takes its helper processes along.
 		closeTab()
-		stop()
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		for _, complaint := range b.complaints {

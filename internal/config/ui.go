@@ -37,7 +37,7 @@ func origin(into *string) value {
 		case u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
 			return e.errorf("%s takes only a scheme, a host and a port; give the page a host or a port of its own", e)
 		case u.Scheme == "http" && !loopback.Host(u.Hostname()):
-			return e.errorf("%s would show the page's cookie to the network; use https", e)
+			return e.errorf("%s would show the page's token to the network; use https", e)
 		}
 		usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 		*into = u.Scheme + "://" + strings.TrimSuffix(u.Host, usualPort)

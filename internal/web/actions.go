@@ -128,22 +128,11 @@ func (s *Service) act(do action) http.Handler {
 			visitor.Token = ""
 			done, err = do(identity.With(r.Context(), visitor), r.PathValue("name"), r.PostForm)
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			s.fail(w, r, noticeOf(err))
-		case strings.Contains(r.Header.Get("Accept"), "text/html"):
-			http.Redirect(w, r, wayBack(r), http.StatusSeeOther)
-		default:
-			w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-			fmt.Fprintln(w, done)
+			return
 		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, done)
 	})
-}
-
-// wayBack leads to the page that a form was on, and never to another site.
-func wayBack(r *http.Request) string {
-	if origin := r.Header.Get("Origin"); strings.HasPrefix(r.Referer(), origin+"/") {
-		return r.Referer()
-	}
-	return "/"
 }

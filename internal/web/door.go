@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +14,11 @@ import (
 
 // holder is the name on the token of each browser.
 const holder = "page"
+
+// tokenHeader carries a browser's token. It is never a cookie, since browsers send
+// those to every port of a host, and so to an agent's dev server. The script keeps it
+// in local storage, which is for one port alone. Authorization is left to a proxy.
+const tokenHeader = "Drover-Token"
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -41,14 +47,6 @@ func (a address) origins() []string {
 	return origins
 }
 
-// Browsers share a host's cookies among its ports, so each daemon's has its own name.
-func (a address) cookie() string { return fmt.Sprintf("drover-%d", a.port) }
-
-// overTLS reports whether the browser speaks HTTPS to the proxy, which may have replaced the Host.
-func (a address) overTLS(r *http.Request) bool {
-	return a.remote == "https://"+strings.ToLower(r.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
-}
-
 // requireOwnOrigin keeps other sites from using a person's browser against the page.
 func (s *Service) requireOwnOrigin(at address, next http.Handler) http.Handler {
 	origins := at.origins()
@@ -56,7 +54,7 @@ func (s *Service) requireOwnOrigin(at address, next http.Handler) http.Handler {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": contentPolicy, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
 			"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
-			"Referrer-Policy": "same-origin", // With no-referrer, a form's Origin would be null.
+			"Referrer-Policy": "same-origin", // With no-referrer, the Origin of a change would be null.
 		} {
 			w.Header().Set(name, value)
 		}
@@ -75,60 +73,65 @@ func (s *Service) requireOwnOrigin(at address, next http.Handler) http.Handler {
 	})
 }
 
-func (s *Service) requireCookie(at address, next http.Handler) http.Handler {
+var notSignedIn = notice{http.StatusUnauthorized, "Not signed in", "Run `drover ui` in a terminal, and open the link that it prints."}
+
+func (s *Service) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		visitor, err := s.identify(r, at)
-		if rejection, rejected := errors.AsType[identity.Rejection](err); rejected {
-			s.refuse(w, r, string(rejection), notice{http.StatusUnauthorized, "Not signed in", "Run `drover ui` in a terminal, and open the link that it prints."})
-		} else if err != nil {
+		visitor, err := s.identify(r)
+		switch rejection, rejected := errors.AsType[identity.Rejection](err); {
+		case rejection == identity.Missing && r.Method == http.MethodGet && wantsHTML(r):
+			s.locked(w, r) // Every navigation begins so, which makes it no refusal.
+		case rejected:
+			s.refuse(w, r, string(rejection), notSignedIn)
+		case err != nil:
 			s.fail(w, r, noticeOf(err))
-		} else {
+		default:
 			next.ServeHTTP(w, r.WithContext(identity.With(r.Context(), visitor)))
 		}
 	})
 }
 
-func (s *Service) identify(r *http.Request, at address) (identity.Principal, error) {
-	cookie, err := r.Cookie(at.cookie())
-	if err != nil {
+// locked answers with a page that holds nothing but the script that asks again.
+func (s *Service) locked(w http.ResponseWriter, _ *http.Request) {
+	s.write(w, notSignedIn.Status, frame{Template: "notice", Content: notSignedIn, Locked: true})
+}
+
+func (s *Service) identify(r *http.Request) (identity.Principal, error) {
+	secret := r.Header.Get(tokenHeader)
+	if secret == "" {
 		return identity.Principal{}, identity.Missing
 	}
-	visitor, err := s.Porter.Check(r.Context(), cookie.Value)
+	visitor, err := s.Porter.Check(r.Context(), secret)
 	if err == nil && !visitor.Reach(drover.ScopeAdmin).All {
 		err = identity.Audience // The page shows and does everything.
 	}
 	return visitor, err
 }
 
-// signIn turns a link into a cookie. A browser that has one goes in with any link.
-func (s *Service) signIn(w http.ResponseWriter, r *http.Request, at address) {
-	if r.Method == http.MethodHead {
-		return // What only checks a link must not use it up.
+// signIn trades a link for a token. A browser that has one keeps it, with any link.
+func (s *Service) signIn(w http.ResponseWriter, r *http.Request) {
+	good, secret := s.links.use(r.URL.Query().Get("code"), s.Engine.Now()), r.Header.Get(tokenHeader)
+	if _, err := s.identify(r); err != nil {
+		if !good {
+			s.refuse(w, r, ruleLink, notice{
+				http.StatusUnauthorized, "This link is used up",
+				"A link works once, for 10 minutes. Run `drover ui` for a new one. If someone else may have used it, run `drover ui --close` first.",
+			})
+			return
+		}
+		token, err := s.Porter.Issue(asPage(r.Context()), drover.TokenRequest{Holder: holder, Grants: []drover.Grant{{Scope: drover.ScopeAdmin}}})
+		if err != nil {
+			s.fail(w, r, noticeOf(err))
+			return
+		}
+		secret = token.Secret
 	}
-	good := s.links.use(r.URL.Query().Get("code"), s.Engine.Now())
-	if _, err := s.identify(r, at); err == nil {
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-		return
-	}
-	if !good {
-		s.refuse(w, r, ruleLink, notice{
-			http.StatusUnauthorized, "This link is used up",
-			"A link works once, for 10 minutes. Run `drover ui` for a new one. If someone else may have used it, run `drover ui --close` first.",
-		})
-		return
-	}
-	ctx := identity.With(r.Context(), identity.Principal{Actor: "token:" + holder})
-	token, err := s.Porter.Issue(ctx, drover.TokenRequest{Holder: holder, Grants: []drover.Grant{{Scope: drover.ScopeAdmin}}})
-	if err != nil {
-		s.fail(w, r, noticeOf(err))
-		return
-	}
-	http.SetCookie(w, &http.Cookie{
-		Name: at.cookie(), Value: token.Secret, Path: "/", Expires: token.ExpiresAt, HttpOnly: true,
-		// Strict would lose the cookie on a link from a notification. Nothing changes on a GET.
-		SameSite: http.SameSiteLaxMode, Secure: at.overTLS(r),
-	})
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprint(w, secret)
+}
+
+func asPage(ctx context.Context) context.Context {
+	return identity.With(ctx, identity.Principal{Actor: "token:" + holder})
 }
 
 func (s *Service) refuse(w http.ResponseWriter, r *http.Request, rule string, why notice) {

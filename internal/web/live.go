@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -44,7 +43,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 	ctx, control := r.Context(), http.NewResponseController(w)
 	f, watched, pace := follower{p, map[string]template.HTML{}}, "", regionPace
 	if t := p.transcript; t != nil {
-		t.cursor = drover.Cursor(cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after")))
+		t.cursor = drover.Cursor(r.URL.Query().Get("after"))
 		watched, pace = t.session, transcriptPace
 	}
 	changed, stop := s.Engine.Watch(watched)

@@ -35,7 +35,9 @@ type content interface{ Title() string }
 type frame struct {
 	Template, Section string
 	Live, SignedIn    bool
-	Content           content
+	// Locked is set on the page that stands in for any other until its script has asked for that.
+	Locked  bool
+	Content content
 }
 
 func (s *Service) show(open opener) http.Handler {
@@ -101,12 +103,14 @@ func noticeOf(err error) notice {
 
 // fail answers a browser with a page, and the script with a sentence.
 func (s *Service) fail(w http.ResponseWriter, r *http.Request, n notice) {
-	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
+	if !wantsHTML(r) {
 		http.Error(w, n.Text, n.Status)
 		return
 	}
 	s.write(w, n.Status, frame{Template: "notice", Content: n, SignedIn: n.Status != http.StatusUnauthorized && n.Status != http.StatusForbidden})
 }
+
+func wantsHTML(r *http.Request) bool { return strings.Contains(r.Header.Get("Accept"), "text/html") }
 
 // now is in the daemon's zone, which shows until the script puts in the browser's.
 func (s *Service) now() time.Time { return s.Engine.Now().Local() }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -51,11 +52,15 @@ func (s *Service) reopen(ctx context.Context) error {
 	if port == 0 || s.open != nil {
 		return nil
 	}
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	port = cmp.Or(cfg.UI.Port, port)
+	if err := s.moveTo(ctx, address{port: port}); err != nil {
+		return err
+	}
 	if visitors, err := s.visitors(ctx); err != nil || len(visitors) == 0 {
 		return err
 	}
-	cfg, _ := s.Config.Load() // These are the last good settings.
-	err := s.listen(cfg.UI, cmp.Or(cfg.UI.Port, port))
+	err := s.listen(cfg.UI, port)
 	if err != nil {
 		s.fault = fmt.Sprintf("The web page is not served (%v); use `drover ui`.", err)
 	}
@@ -73,7 +78,7 @@ func (s *Service) Warnings() []string {
 }
 
 // Open serves the page as the settings say now, and returns a way in.
-func (s *Service) Open(context.Context) (drover.PageLink, error) {
+func (s *Service) Open(ctx context.Context) (drover.PageLink, error) {
 	cfg, err := s.Config.Load()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,8 +94,8 @@ func (s *Service) Open(context.Context) (drover.PageLink, error) {
 			return drover.PageLink{}, engine.Problem(drover.ProblemConflict, "The page cannot be served (%v); free that port, or change port under [ui] in config.toml.", err)
 		}
 	}
-	if err := durable.WriteFile(s.Home.PagePort(), []byte(strconv.Itoa(s.open.port))); err != nil {
-		s.Log.Warn("the page will not outlive this daemon", "error", err)
+	if err := s.moveTo(ctx, s.open.address); err != nil {
+		return drover.PageLink{}, err
 	}
 	code, expires := s.links.add(s.Engine.Now())
 	link := drover.PageLink{URL: s.open.local() + "/login?code=" + code, ExpiresAt: expires}
@@ -107,6 +112,36 @@ func (s *Service) Close(ctx context.Context) ([]drover.Token, error) {
 	s.stopListening()
 	s.links.clear()
 	s.fault = ""
+	revoked, err := s.signOut(ctx)
+	if err != nil {
+		return revoked, err
+	}
+	if err := os.Remove(s.Home.PagePort()); !errors.Is(err, fs.ErrNotExist) {
+		return revoked, err
+	}
+	return revoked, nil
+}
+
+// moveTo records where the page is. If the record named anything else, it signs every
+// browser out: whatever serves an old address next can read the tokens kept for it.
+// A record of only a port is from when tokens were cookies, which every port has seen.
+func (s *Service) moveTo(ctx context.Context, at address) error {
+	switch last, _ := os.ReadFile(s.Home.PagePort()); string(last) {
+	case at.local():
+		return nil
+	case "":
+	default:
+		if _, err := s.signOut(asPage(ctx)); err != nil {
+			return err
+		}
+	}
+	if err := durable.WriteFile(s.Home.PagePort(), []byte(at.local())); err != nil {
+		s.Log.Warn("the page will not outlive this daemon", "error", err)
+	}
+	return nil
+}
+
+func (s *Service) signOut(ctx context.Context) ([]drover.Token, error) {
 	revoked := []drover.Token{}
 	visitors, err := s.visitors(ctx)
 	for _, token := range visitors {
@@ -114,9 +149,6 @@ func (s *Service) Close(ctx context.Context) ([]drover.Token, error) {
 			break
 		}
 		revoked = append(revoked, token)
-	}
-	if gone := os.Remove(s.Home.PagePort()); !errors.Is(gone, fs.ErrNotExist) {
-		err = cmp.Or(err, gone)
 	}
 	return revoked, err
 }
@@ -135,7 +167,7 @@ func (s *Service) visitors(ctx context.Context) (visitors []drover.Token, err er
 // lastPort is 0 if the page is closed.
 func (s *Service) lastPort() int {
 	data, _ := os.ReadFile(s.Home.PagePort())
-	port, _ := strconv.Atoi(string(data))
+	port, _ := strconv.Atoi(string(data[bytes.LastIndexByte(data, ':')+1:]))
 	return port
 }
 

@@ -73,7 +73,8 @@ func (s *Service) routes(at address) http.Handler {
 
 	outside := http.NewServeMux()
 	outside.Handle("GET /static/{file}", http.FileServerFS(static))
-	outside.HandleFunc("GET /login", func(w http.ResponseWriter, r *http.Request) { s.signIn(w, r, at) })
-	outside.Handle("/", s.requireCookie(at, inside))
+	outside.HandleFunc("GET /login", s.locked) // What only looks at a link does not use it up.
+	outside.HandleFunc("POST /login", s.signIn)
+	outside.Handle("/", s.requireToken(inside))
 	return s.requireOwnOrigin(at, outside)
 }

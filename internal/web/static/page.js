@@ -1,11 +1,14 @@
-// Keeps a page up to date, and sends its forms without leaving it. The page
-// works without this. All HTML comes from the daemon, which has escaped it.
+// Keeps a page up to date, and sends its forms without leaving it.
+// All HTML comes from the daemon, which has escaped it.
 import { morph } from "./morph.js";
 import { wordTimes } from "./times.js";
 
 const transcript = document.getElementById("transcript");
 const offline = document.getElementById("offline");
 const toast = document.getElementById("toast");
+
+const ask = (address, accept, options) =>
+  fetch(address, { ...options, headers: { Accept: accept, "Drover-Token": localStorage.token ?? "" } });
 
 function parse(html) {
   const template = document.createElement("template");
@@ -34,37 +37,55 @@ function apply({ title, blocks = [], regions = [] }) {
 
 // The daemon speaks every 5 s, so this much silence is a connection that a sleep has broken.
 const silence = 20_000;
-let source, timer, failures = 0;
+let connection, timer, failures = 0;
 let after = transcript?.dataset.after ?? "";
 
-function disconnect() {
-  source?.close();
+function connectIn(ms) {
   clearTimeout(timer);
+  timer = setTimeout(connect, ms);
+}
+
+// follow reads a stream to its end. EventSource would do that, but cannot send the token.
+async function follow(body) {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let read, rest = ""; !(read = await reader.read()).done;) {
+    connectIn(silence);
+    const events = (rest + read.value).split("\n\n");
+    rest = events.pop();
+    for (const event of events) {
+      const [, id = "", data] = event.match(/^(?:id: ([^\n]*)\n)?data: (.*)/s);
+      apply(JSON.parse(data));
+      [after, failures, offline.hidden] = [id, 0, true];
+    }
+  }
+}
+
+function showOffline(sentence) {
+  [offline.textContent, offline.hidden] = [sentence, false];
 }
 
 // A browser allows a site six connections, so a hidden tab gives its own up.
-function connect() {
-  disconnect();
+async function connect() {
+  connection?.abort();
+  clearTimeout(timer);
   if (document.hidden) return;
+  const { signal } = connection = new AbortController();
   const url = new URL(location);
   url.searchParams.set("after", after);
-  source = new EventSource(url);
-  timer = setTimeout(connect, silence);
-  source.onmessage = (event) => {
-    apply(JSON.parse(event.data));
-    [after, failures, offline.hidden] = [event.lastEventId, 0, true];
-    clearTimeout(timer);
-    timer = setTimeout(connect, silence);
-  };
-  source.onerror = async () => {
-    const refused = source.readyState === EventSource.CLOSED;
-    disconnect();
-    const reply = refused && await fetch(location, { headers: { Accept: "text/plain" } }).catch(() => null);
-    const final = [401, 403, 404].includes(reply?.status);
-    offline.textContent = final ? await reply.text() : "The daemon does not answer, so this may be out of date. Trying again…";
-    offline.hidden = false;
-    if (!final) timer = setTimeout(connect, Math.min(250 * 2 ** failures++, 5000));
-  };
+  connectIn(silence);
+  try {
+    const reply = await ask(url, "text/event-stream", { signal });
+    if ([401, 403, 404].includes(reply.status)) {
+      clearTimeout(timer);
+      return showOffline(await reply.text());
+    }
+    if (reply.ok) await follow(reply.body);
+  } catch {
+    // A broken connection is tried again, as one that has ended is.
+  }
+  if (signal.aborted) return;
+  showOffline("The daemon does not answer, so this may be out of date. Trying again…");
+  connectIn(Math.min(250 * 2 ** failures++, 5000));
 }
 
 let toastTimer;
@@ -80,7 +101,7 @@ const newID = () => Array.from(crypto.getRandomValues(new Uint8Array(12)), (n) =
 async function submit(form, action) {
   form.ariaBusy = "true";
   try {
-    const reply = await fetch(action, { method: "POST", headers: { Accept: "text/plain" }, body: new URLSearchParams(new FormData(form)) });
+    const reply = await ask(action, "text/plain", { method: "POST", body: new URLSearchParams(new FormData(form)) });
     say(await reply.text(), !reply.ok);
     const { message, prompt } = form.elements;
     // Unless the daemon has said how it went, the id stays, and a second try cannot double it.
@@ -97,7 +118,7 @@ async function submit(form, action) {
 }
 
 async function showEarlier(link) {
-  const reply = await fetch(link.href, { headers: { Accept: "text/html" } }).catch(() => null);
+  const reply = await ask(link.href, "text/html").catch(() => null);
   if (!reply?.ok) return say("The earlier part cannot be read now; try again.", true);
   const earlier = new DOMParser().parseFromString(await reply.text(), "text/html");
   wordTimes(earlier);
