@@ -1,6 +1,6 @@
 package drover
 
-// NoLimit, as a limit of a [Budget], lifts the one that would apply otherwise.
+// NoLimit in a field of a [Budget] lifts the limit that would apply otherwise.
 const NoLimit = -1
 
 // A Budget bounds what work may spend. A zero field leaves that limit to the

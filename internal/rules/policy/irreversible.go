@@ -41,7 +41,8 @@ var hazards = [...]hazard{
 		pkill -P=1|--parent=1
 		pkill <listed> !-0|--signal=0
 		killall !-0|-s=0|--signal=0|-l|--list|-V
-		skill|slay|fkill|fkill-cli|kill-port|killport
+		skill -9|-KILL|-TERM|-u|-c
+		slay|fkill|fkill-cli|kill-port|killport
 		taskkill.exe ... /im|//im
 		fuser -k|--kill
 		pm2 kill
@@ -134,7 +135,7 @@ var hazards = [...]hazard{
 		psql|pgcli|mysql|mariadb|mycli|sqlcmd|cqlsh|clickhouse|clickhouse-client|cockroach|usql|mongo|mongosh <wipe>
 		sqlite3|duckdb <wipe> !:memory:|/tmp/*
 		redis-cli|valkey-cli|keydb-cli <wipe>
-		prisma|wrangler|turso|supabase|bq|heroku|rails|manage.py <wipe>
+		prisma|wrangler|turso|supabase|bq|heroku <wipe>
 		dropdb|pg_dropcluster
 		pg_restore -c|--clean
 		mysqladmin|mariadb-admin drop
