@@ -98,3 +98,50 @@ func (a *author) serveUntil(point string) {
 		a.Fatalf("the daemon did not die %s: %v\n%s", point, err, out)
 	}
 }
+
+func TestAWorktreeOutlivesADaemonKilledWhileItMovesABranch(t *testing.T) {
+	a := newAuthor(t, cast{})
+	a.exits(0, "run", "--worktree", "-s", "w", "touch first; echo Done.")
+	a.exits(0, "send", "--id", "m", "-s", "w", "touch agent; gate turn; echo Done.")
+	a.awaitGate("turn")
+	a.repo.Run("switch", "--quiet", "drover/w")
+	mine := a.repo.CommitFile("person", "")
+	a.stumbleAfterGit(`*index-pack*|*' checkout '*|*--ff-only*|*' commit '*`)
+	a.write(filepath.Join(a.stage, "open-turn"), "")
+	for stumbled := filepath.Join(a.stage, "stumbled"); ; {
+		a.eventually(patience, "the commit stumbles or ends", func() bool { return a.exists(stumbled) || !a.message(0, "show", "m").Open() })
+		if os.Remove(stumbled) != nil {
+			break
+		}
+		daemon, _ := readProcess(a.daemon().PID)
+		a.killDaemon()
+		a.allEnd(promisedEnd, []process{daemon})
+	}
+	a.contains(a.read(filepath.Join(a.stage, "marks")), "index-pack", "checkout", "--ff-only", "commit")
+	done := a.message(0, "wait", "m")
+	a.equal([]string{"agent", "app.txt", "first", "person"}, a.filesOf("drover/w"))
+	a.equal([]string{done.Branch.Head, mine, ""}, []string{a.repo.At(done.Dir).Head(), a.repo.Run("rev-parse", "HEAD^"), a.repo.Run("status", "--porcelain")})
+}
+
+func TestAReviewThatAnEarlierVersionBeganGoesOn(t *testing.T) {
+	a := newAuthor(t, cast{fixer: "if once fixer; then gate fixer; fi; test -d .git; fix"})
+	id := a.beginReview("--fix")
+	a.awaitGate("fixer")
+	daemon, _ := readProcess(a.daemon().PID)
+	a.killDaemon()
+	a.allEnd(promisedEnd, []process{daemon})
+
+	// That version made linked work trees, and kept no records of them.
+	folder := filepath.Join(a.home, "reviews", id)
+	for _, path := range []string{folder + "/round1", folder + "/fix1", a.home + "/checkouts", a.path(".git/refs/drover")} {
+		a.must(os.RemoveAll(path))
+	}
+	a.repo.Run("worktree", "add", "--quiet", "--detach", folder+"/round1")
+	a.repo.Run("worktree", "add", "--quiet", folder+"/fix1", "drover/"+id+"-fix1")
+	a.write(folder+"/fix1/begun", "")
+
+	a.reviewFrom(0, "wait", id)
+	a.equal([]string{"app.txt", "begun"}, a.filesOf("feature"))
+	a.equal(2, a.asked()["fixer"])
+	a.leftNothingBut()
+}

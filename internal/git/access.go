@@ -80,7 +80,7 @@ func (r *Repo) checkPlaces() error {
 		return nil
 	}
 	return fmt.Errorf("%q and the git folder %q do not belong together, so drover changes neither; "+
-		"check its .git and core.worktree, or run `git worktree repair` there", r.Root, r.commonDir)
+		"check its .git, or run `git worktree repair` there", r.Root, r.commonDir)
 }
 
 // linkTarget returns the git folder that a .git is, or that it names.

@@ -55,6 +55,9 @@ func (r *Repo) CheckoutAt(path string) (*Checkout, error) {
 	if !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("the checkout's path %q is relative; give an absolute one", path)
 	}
+	if err := r.Source().checkPlaces(); err != nil {
+		return nil, err
+	}
 	c := &Checkout{Repo: r.Source().lendTo(locate("", path))}
 	return c, c.load()
 }
@@ -62,14 +65,14 @@ func (r *Repo) CheckoutAt(path string) (*Checkout, error) {
 // recorded returns the checkout at a real path, or nil if drover has no record of one.
 func (r *Repo) recorded(path string) (*Checkout, error) {
 	rec, found, err := readRecord(recordFile(r.sandbox.Home(), path))
-	if !found {
+	if !found || isVacant(path) {
 		return nil, err
 	}
 	source, common := r.in(rec.Source), rec.Source.CommonDir
-	if source.checkPlaces() != nil { // A linked work tree can go while its repository stays.
+	if source.checkPlaces() != nil && filepath.Base(common) == ".git" { // A linked work tree can go while its repository stays.
 		source = r.in(location{filepath.Dir(common), common, common})
 	}
-	if !exists(filepath.Join(common, "objects")) {
+	if !exists(source.Root) || !exists(filepath.Join(common, "objects")) {
 		return nil, fmt.Errorf("%q needs the repository %q, which is gone; put that back where it was", path, rec.Source.Root)
 	}
 	return &Checkout{Repo: source.lendTo(path), record: rec}, nil
@@ -99,15 +102,21 @@ func (c *Checkout) load() (err error) {
 	var found bool
 	if c.record, found, err = readRecord(c.recordFile()); err != nil {
 		return err
-	} else if !found {
+	}
+	// The path may have been another repository's, until somebody removed the folder.
+	if found = found && c.record.Source.CommonDir == c.source.commonDir; !found {
 		c.record = c.source.linkedRecord(c.Root)
 		c.record.Source = location{c.source.Root, c.source.gitDir, c.source.commonDir}
 	}
-	if c.record.Source.CommonDir != c.source.commonDir || !found && c.record.Linked == "" && !isVacant(c.Root) {
+	if !found && c.record.Linked == "" && !isVacant(c.Root) {
 		return fmt.Errorf("%q is not a checkout of this repository; move it out of the way", c.Root)
 	}
 	return nil
 }
+
+// UseEnv gives git another environment in the checkout, where it runs what an agent
+// has configured. The source keeps its own.
+func (c *Checkout) UseEnv(env []string) { c.env = environment(env) }
 
 // Whole reports whether the checkout was finished, and has not been removed.
 func (c *Checkout) Whole() bool { return c.record.Whole && !isVacant(c.Root) }
@@ -119,16 +128,16 @@ func (c *Checkout) Make(ctx context.Context, commit string, options CheckoutOpti
 		if c.Whole() {
 			return c.mend(ctx, options.Branch)
 		}
-		if commit, err = c.source.Resolve(ctx, cmp.Or(c.record.Synced, commit)); err != nil {
-			return err
-		}
-		if err := c.clear(); err != nil {
+		if commit, err = c.source.Resolve(ctx, commit); err != nil {
 			return err
 		}
 		if options.Branch != "" {
 			if commit, err = c.source.ensureBranch(ctx, options.Branch, commit); err != nil {
 				return err
 			}
+		}
+		if err := c.clear(); err != nil {
+			return err
 		}
 		c.record = record{Source: c.record.Source, Branch: options.Branch, Synced: commit, Pins: c.record.Pins}
 		if err := c.makeGitDir(ctx, nil); err != nil {
@@ -169,7 +178,7 @@ func (c *Checkout) Reset(ctx context.Context) error {
 // what it borrowed. The source's branch stays.
 func (c *Checkout) Remove(ctx context.Context) error {
 	return c.update(ctx, func() error {
-		if c.record.Synced == "" && c.record.Linked == "" {
+		if !exists(c.recordFile()) && c.record.Linked == "" {
 			return diskError("remove the checkout", os.RemoveAll(c.Root)) // It was never made, and is at most an empty folder.
 		}
 		if err := c.clear(); err != nil {

@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -304,6 +305,43 @@ func TestOtherFoldersAreNeverTakenForACheckout(t *testing.T) {
 	for _, path := range []string{notes.Dir, dir.Dir, dir.Clone().Dir, filepath.Join(dir.Dir, "a.txt"), ""} {
 		fails(t, errorOf(repo.CheckoutAt(path)), nil)
 	}
+}
+
+func TestAForgedGitFolderOpensNothingElseForWriting(t *testing.T) {
+	t.Parallel()
+	for name, forge := range map[string]func(dir, victim *gittest.Repo){
+		"core.worktree": func(dir, victim *gittest.Repo) { dir.Run("config", "core.worktree", victim.Dir) },
+		"commondir":     func(dir, victim *gittest.Repo) { dir.Write(".git/commondir", victim.Dir+"/.git\n") },
+		"a file": func(dir, victim *gittest.Repo) {
+			succeeds(t, os.RemoveAll(dir.Dir+"/.git"))
+			dir.Write(".git", "gitdir: "+victim.Dir+"/.git\n")
+		},
+		"a link": func(dir, victim *gittest.Repo) {
+			succeeds(t, errors.Join(os.RemoveAll(dir.Dir+"/.git"), os.Symlink(victim.Dir+"/.git", dir.Dir+"/.git")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			victim, _ := start(t)
+			dir := victim.Clone()
+			forge(dir, victim)
+			repo, err := git.Open(t.Context(), dir.Dir, dir.Env, sandbox(t))
+			if err == nil {
+				fails(t, errorOf(repo.CheckoutAt(t.TempDir())), nil, "do not belong together")
+				err = repo.SetBranch(t.Context(), "new", "HEAD")
+			}
+			fails(t, err, nil, dir.Dir, victim.Dir)
+			equal(t, victim.Run("branch"), "* main")
+		})
+	}
+}
+
+func TestThePathOfADeletedCheckoutIsFreeForAnother(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	succeeds(t, errors.Join(os.RemoveAll(p.agent.Dir), os.RemoveAll(p.person.Dir)))
+	p.person = gittest.New(t)
+	head := p.person.CommitFile("other.txt", "")
+	equal(t, p.make().agent.Head(), head)
 }
 
 func TestResetAndRemove(t *testing.T) {

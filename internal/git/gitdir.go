@@ -115,7 +115,7 @@ func (c *Checkout) initGitDir(ctx context.Context, draft string, theirs refList,
 // swapGitDir keeps an old .git that may hold commits. That goes into a folder beside
 // the draft first, where it outlasts an interruption.
 func (c *Checkout) swapGitDir(draft string) error {
-	old := draft + ".old"
+	old := c.oldDir()
 	if isRealDir(c.gitDir) && !isVacant(filepath.Join(c.gitDir, "objects")) && !exists(old) {
 		if err := os.Rename(c.gitDir, old); err != nil {
 			return err
@@ -124,10 +124,20 @@ func (c *Checkout) swapGitDir(draft string) error {
 	if err := removeAll(c.gitDir); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, c.gitDir); err != nil || !exists(old) {
+	if err := os.Rename(draft, c.gitDir); err != nil {
 		return err
 	}
-	return os.Rename(old, filepath.Join(c.gitDir, damagedDir))
+	return c.takeInOld()
+}
+
+func (c *Checkout) oldDir() string { return c.draftDir() + ".old" }
+
+// takeInOld moves an old .git into the new one, so that a close sees it.
+func (c *Checkout) takeInOld() error {
+	if !exists(c.oldDir()) {
+		return nil
+	}
+	return os.Rename(c.oldDir(), filepath.Join(c.gitDir, damagedDir))
 }
 
 // sound reports whether .git is still the repository that drover made.
@@ -155,6 +165,8 @@ func (c *Checkout) mend(ctx context.Context, branch string) (err error) {
 		err = c.convert(ctx, branch)
 	} else if !c.sound() {
 		err = c.makeGitDir(ctx, nil)
+	} else {
+		err = diskError("keep the earlier .git", c.takeInOld())
 	}
 	if err != nil || exists(filepath.Join(c.gitDir, "index")) {
 		return err

@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// maxLoosePins is how many new pins are left as a file each, which slows the person's git.
+const maxLoosePins = 200
+
 // refs has object ids by the full names of refs.
 type refs map[string]string
 
@@ -137,12 +140,21 @@ func (c *Checkout) pin(ctx context.Context, theirs refList, commits ...string) e
 	if err := c.save(); err != nil {
 		return err
 	}
-	// Those that were listed are set too, since another checkout may have let go of them since.
-	prefix, changes := c.pinPrefix(), make([]string, len(wanted))
-	for i, id := range wanted {
-		changes[i] = fmt.Sprintf("update %s%s %[2]s", prefix, id)
+	// Another checkout may have let go of some since they were listed.
+	if theirs, err = c.source.listRefs(ctx); err != nil {
+		return err
 	}
-	return c.source.updateRefs(ctx, changes)
+	var changes []string
+	prefix := c.pinPrefix()
+	for _, id := range wanted {
+		if !theirs.pinned[id] {
+			changes = append(changes, fmt.Sprintf("update %s%s %[2]s", prefix, id))
+		}
+	}
+	if err = c.source.updateRefs(ctx, changes); err == nil && len(changes) > maxLoosePins {
+		_ = c.source.change(ctx, writesGitDir, "pack-refs", "--all") // They work unpacked too.
+	}
+	return err
 }
 
 // unpin removes each pin that no other checkout needs.

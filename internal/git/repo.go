@@ -100,6 +100,9 @@ func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 		return nil, err
 	}
 	there.Root, there.gitDir, there.commonDir = places[0], places[1], locate(locate("", dir), places[2])
+	if linkTarget(filepath.Join(there.Root, ".git")) != there.gitDir {
+		return nil, fmt.Errorf("the repository at %q takes %q for its work tree; unset its core.worktree", dir, there.Root)
+	}
 	return &there, nil
 }
 

@@ -126,7 +126,7 @@ func (r *run) othersFiles(ctx context.Context, name string) bool {
 
 // remove returns a reason if the session stays after all.
 func (r *run) remove(ctx context.Context, c candidate) (reason string, err error) {
-	if c.opened() && (!c.Closed || worktree.Exists(c.Worktree)) {
+	if c.opened() && (!c.Closed || c.Worktree != nil && !c.Worktree.Removed) {
 		if c, reason, err = r.close(ctx, c); reason != "" || err != nil {
 			return reason, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -132,7 +133,29 @@ func (d *desk) checkOut(ctx context.Context, purpose checkout) (*git.Checkout, e
 }
 
 func (d *desk) checkoutFor(purpose checkout) (*git.Checkout, error) {
-	return d.repo.CheckoutAt(d.pathOf(purpose))
+	tree, err := d.repo.CheckoutAt(d.pathOf(purpose))
+	if err == nil {
+		tree.UseEnv(d.strangerEnv())
+	}
+	return tree, err
+}
+
+// convertCheckouts gives the linked work trees of an earlier drover git folders of their
+// own. It runs before the engine does, which goes on with a worker's turn unasked.
+func (r *run) convertCheckouts(ctx context.Context) {
+	d := &desk{run: r, State: r.state}
+	for _, purpose := range []checkout{forReading, forFixing} {
+		if link, err := os.Lstat(filepath.Join(d.pathOf(purpose), ".git")); err != nil || link.IsDir() {
+			continue
+		}
+		d, err := r.openDesk(ctx, r.state)
+		if err == nil {
+			_, err = d.checkOut(ctx, purpose)
+		}
+		if err != nil { // The review's next duty there tries again, and reports it.
+			r.Log.Warn("cannot convert a review's checkout", "review", r.id, "error", err)
+		}
+	}
 }
 
 // repoOf returns the repository that decides where a branch is. A review of a session's

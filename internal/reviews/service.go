@@ -65,6 +65,7 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	s.routes = s.newRoutes()
 	for _, state := range open {
 		if state.Host == s.Engine.Host() {
+			(&run{Service: s, id: state.ID, state: state}).convertCheckouts(ctx)
 			s.drive(state)
 		}
 	}

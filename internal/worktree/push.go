@@ -19,8 +19,8 @@ func CheckPush(ctx context.Context, from string, env []string, sandbox confine.S
 	return err
 }
 
-// Push sends the session's own branch, if it has any work, to the repository that was
-// cloned or to where the person's repository pushes. It forces nothing.
+// Push sends the session's own branch, if it has any work, to where the person's
+// repository or the clone pushes. It forces nothing.
 func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, branch *drover.Branch) error {
 	if branch.Name != tree.Branch {
 		return fmt.Errorf("the commits are on branch %s, and drover pushes only %s", branch.Name, tree.Branch)
@@ -28,13 +28,14 @@ func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confi
 		return nil
 	}
 	checkout, err := open(ctx, tree, env, sandbox)
-	remote := tree.Repo
-	if err == nil && remote == "" {
-		remote, err = checkout.PushRemote(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = checkout.Source().Push(ctx, remote, branch.Head, branch.Name)
+	remote, err := checkout.PushRemote(ctx)
+	if err != nil {
+		return err
 	}
+	err = checkout.Source().Push(ctx, remote, branch.Head, branch.Name)
 	if branch.Pushed = err == nil; errors.Is(err, git.ErrMoved) {
 		return fmt.Errorf("the remote's %s has commits that this one lacks, as after an amend, and drover forces nothing", branch.Name)
 	}
