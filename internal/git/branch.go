@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -93,11 +94,21 @@ func (r *Repo) branchField(ctx context.Context, name, field string) (string, err
 
 func (r *Repo) checkName(ctx context.Context, name string) error {
 	if isOperand(name) && name != "HEAD" && name != "@" {
+		if isPlainName(name) {
+			return nil
+		}
 		if _, err := r.ask(ctx, "check-ref-format", heads+name); !answeredNo(err) {
 			return err
 		}
 	}
 	return fmt.Errorf("%q is not a valid name for a branch; choose another", name)
+}
+
+// isPlainName saves a git for the names that drover makes, which are surely valid.
+func isPlainName(name string) bool {
+	return !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789-_") != ""
+	})
 }
 
 // holder returns the work tree that has a branch checked out, or nil. It fails

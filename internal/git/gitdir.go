@@ -83,9 +83,6 @@ func (c *Checkout) initGitDir(ctx context.Context, draft string, theirs refList,
 		args: []string{"init", "--quiet", "--template=", "--object-format=" + format}, write: []string{draft},
 		env: []string{"GIT_DEFAULT_REF_FORMAT=files"},
 	})
-	if err == nil {
-		_, err = c.lendDraft(draft).run(ctx, command{args: []string{"config", "--unset", "core.worktree"}, write: []string{draft}})
-	}
 	if err != nil {
 		return err
 	}
@@ -95,7 +92,11 @@ func (c *Checkout) initGitDir(ctx context.Context, draft string, theirs refList,
 	for _, name := range slices.Sorted(maps.Keys(c.record.Mirrored)) {
 		fmt.Fprintf(&packed, "%s %s\n", c.record.Mirrored[name], name)
 	}
-	config := readLine(filepath.Join(draft, "config")) + "\n" + formatSettings(append([]setting{{"include.path", settingsFile}}, remotes...))
+	// Git has noted where the work tree is, which only a .git in another place needs.
+	probed := slices.DeleteFunc(strings.Split(readLine(filepath.Join(draft, "config")), "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "\tworktree = ")
+	})
+	config := strings.Join(probed, "\n") + "\n" + formatSettings(append([]setting{{"include.path", settingsFile}}, remotes...))
 	files := map[string]string{
 		"HEAD": c.record.Synced + "\n", "config": config, "packed-refs": packed.String(), alternatesFile: c.alternates() + "\n", settingsFile: "",
 	}
@@ -161,12 +162,13 @@ func (c *Checkout) Mend(ctx context.Context, branch string) error {
 }
 
 func (c *Checkout) mend(ctx context.Context, branch string) (err error) {
-	if c.record.Linked != "" {
+	switch {
+	case c.record.Linked != "":
 		err = c.convert(ctx, branch)
-	} else if !c.sound() {
-		err = c.makeGitDir(ctx, nil)
-	} else {
+	case c.sound():
 		err = diskError("keep the earlier .git", c.takeInOld())
+	default:
+		err = c.makeGitDir(ctx, nil)
 	}
 	if err != nil || exists(filepath.Join(c.gitDir, "index")) {
 		return err

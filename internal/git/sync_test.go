@@ -266,8 +266,11 @@ func TestPushRemote(t *testing.T) {
 	dir.Run("remote", "add", "two", "/two")
 	fails(t, errorOf(repo.PushRemote(t.Context())), nil, "remote.pushDefault")
 	for _, step := range [][3]string{
-		{"remote.origin.url", "/origin", "origin"}, {"branch.main.remote", ".", "origin"}, {"branch.main.remote", "one", "one"},
-		{"remote.pushDefault", "two", "two"}, {"branch.main.pushRemote", "one", "one"},
+		{"remote.origin.url", "/origin", "origin"},
+		{"branch.main.remote", ".", "origin"},
+		{"branch.main.remote", "one", "one"},
+		{"remote.pushDefault", "two", "two"},
+		{"branch.main.pushRemote", "one", "one"},
 	} {
 		dir.Run("config", step[0], step[1])
 		equal(t, must(repo.PushRemote(t.Context())), step[2])
