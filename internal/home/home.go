@@ -98,6 +98,12 @@ func (h Home) Worktrees() string { return filepath.Join(h.Dir, "worktrees") }
 // Clones has the repositories that sessions named by their URL.
 func (h Home) Clones() string { return filepath.Join(h.Dir, "clones") }
 
+// Checkpoints has what the person's folders held before and after each message.
+func (h Home) Checkpoints() string { return filepath.Join(h.Dir, "checkpoints") }
+
+// Ephemeral has the private home of each command that runs with --ephemeral.
+func (h Home) Ephemeral() string { return filepath.Join(h.Dir, "ephemeral") }
+
 // FleetMark names the host that this home is, once it has joined a fleet.
 func (h Home) FleetMark() string { return filepath.Join(h.Dir, "fleet") }
 

@@ -1,0 +1,33 @@
+package checkpoint
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// These tables say what tools make again, and so is nobody's work. None of them
+// applies to what git tracks.
+var (
+	// cacheFolders hold nothing else, wherever they are.
+	cacheFolders = strings.Fields(`node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache
+		__pycache__ .venv .tox .nox .mypy_cache .pytest_cache .ruff_cache .gradle .dart_tool .zig-cache .stack-work .cache`)
+	// outputFolders hold nothing else if git ignores them.
+	outputFolders = strings.Fields(`build _build .build dist out target obj vendor deps venv coverage htmlcov Pods DerivedData`)
+	// cacheMarks are files by which a folder of any name says that it is one.
+	cacheMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
+	// outputEndings are those of files that git ignores.
+	outputEndings = strings.Fields(`.o .a .so .dylib .dll .exe .class .jar .pyc .pyo .wasm .test .out .prof .log .tmp .pid .lock
+		.swp .map .tsbuildinfo .eslintcache .coverage .DS_Store`)
+)
+
+func isCacheFolder(name string, ignored bool) bool {
+	return slices.Contains(cacheFolders, name) || ignored && slices.Contains(outputFolders, name)
+}
+
+// derived reports whether a file is a tool's output. An ignored program with no
+// ending is taken for one that was built.
+func derived(path string, e entry) bool {
+	ending := filepath.Ext(path)
+	return e.ignored && e.isFile() && (slices.Contains(outputEndings, ending) || ending == "" && e.kind == file && e.perm&0o100 != 0)
+}

@@ -1,0 +1,238 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/gitfile"
+	"github.com/drover-sh/drover/internal/merge"
+)
+
+// A draft is a version of a file that no commit had before the message.
+type draft struct {
+	path string
+	// committed is the file's id in HEAD, and id that of the draft. Either is empty for no file.
+	committed, id string
+	// onlyStaged is set if the draft was in the index, and not in the folder.
+	onlyStaged bool
+}
+
+// findLostFiles looks for uncommitted work that is gone. An edit of it, a move or a
+// commit is no loss.
+func (h *history) findLostFiles(ctx context.Context, paths []string) error {
+	drafts, err := h.drafts(ctx, paths)
+	if err != nil || len(drafts) == 0 {
+		return err
+	}
+	made, err := h.madeCommits(ctx)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, d := range drafts {
+		if ids = append(ids, d.committed); d.onlyStaged {
+			ids = append(ids, d.id)
+		}
+	}
+	for _, c := range made {
+		for _, change := range c.Changes {
+			ids = append(ids, change.Before, change.After)
+		}
+	}
+	texts, err := h.read(ctx, ids)
+	if err != nil {
+		return err
+	}
+	gained, reset := h.gains(made, texts), h.wasReset(made)
+	drafts = slices.DeleteFunc(drafts, func(d draft) bool { return h.survives(d, texts, gained, reset) })
+
+	paths = nil
+	for _, d := range drafts {
+		paths = append(paths, d.path)
+	}
+	origins := h.origins(paths)
+	for _, d := range drafts {
+		old, origin, name := h.before.entries[d.path], asFile(origins[d.path]), h.before.name(d.path)
+		switch {
+		case !origin.sameContent(asFile(old)) && !d.onlyStaged && (!origin.exists() || h.idOf(origin) == d.committed):
+			// It was all the work of earlier messages.
+		case old.unsaved():
+			h.add(drover.HarmUnsaved, name)
+		case d.committed == "":
+			h.add(drover.HarmFiles, name)
+		default:
+			h.add(drover.HarmChanges, name)
+		}
+	}
+	return nil
+}
+
+// idOf is git's name for a file, or one that matches nothing if it is too large to tell.
+func (h *history) idOf(e entry) string {
+	switch {
+	case !e.isFile():
+		return ""
+	case e.unsaved() || e.size > maxGitFile:
+		return "unknown"
+	}
+	return h.format.BlobID(h.blobs.text(e, maxGitFile))
+}
+
+// drafts returns those among the files that changed, and among the entries of the index that did.
+func (h *history) drafts(ctx context.Context, paths []string) (drafts []draft, err error) {
+	var index gitfile.Index
+	var restaged []string
+	if h.top != "" {
+		index, _ = h.blobs.index(h.before, h.checkout) // Without it, files are compared byte for byte.
+		restaged = h.blobs.restaged(h.before, h.after, h.checkout)
+	}
+	restaged = slices.DeleteFunc(restaged, func(name string) bool { return len(index[name]) != 1 })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		old := asFile(h.before.entries[path])
+		return derived(path, old) || old.sameContent(h.after.entries[path]) || !old.exists() && index[h.inside(path)] == nil
+	})
+	var head map[string]git.Blob
+	if len(paths)+len(restaged) > 0 && h.top != "" {
+		if head, err = h.headBlobs(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	idInFolder := func(path string) string {
+		// The index knows what a file is to git, after filters and line endings.
+		e, staged := h.before.entries[path], index[h.inside(path)]
+		if len(staged) == 1 && e.isFile() && staged[0].Describes(e.size, time.Unix(0, e.modTime)) &&
+			e.modTime < h.blobs.view(h.before, h.gitDir).entry("index").modTime {
+			return staged[0].ID
+		}
+		return h.idOf(e)
+	}
+	for _, path := range paths {
+		if d := (draft{path: path, committed: head[h.inside(path)].ID, id: idInFolder(path)}); d.id != d.committed {
+			drafts = append(drafts, d)
+		}
+	}
+	for _, name := range restaged {
+		d := draft{path: filepath.Join(h.top, name), committed: head[name].ID, id: index[name][0].ID, onlyStaged: true}
+		// A later version in the folder takes the place of the staged one.
+		if d.id != d.committed && !h.before.entries[d.path].isFolder() && slices.Contains([]string{"", d.committed}, idInFolder(d.path)) {
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts, nil
+}
+
+func (h *history) inside(path string) string { return strings.TrimPrefix(path[len(h.top):], "/") }
+
+func (h *history) headBlobs(ctx context.Context) (map[string]git.Blob, error) {
+	commit := h.blobs.headCommit(h.before, h.checkout)
+	if commit == "" {
+		return nil, nil
+	}
+	repo, err := h.open()
+	if err != nil {
+		return nil, err
+	}
+	return repo.Blobs(ctx, commit)
+}
+
+func (h *history) survives(d draft, texts map[string]string, gained gains, reset bool) bool {
+	old, now := h.before.entries[d.path], asFile(h.after.entries[d.path])
+	base, work, text := texts[d.committed], h.blobs.text(old, maxRead), h.blobs.text(now, maxRead)
+	if d.onlyStaged {
+		work = texts[d.id]
+	}
+	added := merge.Added(base, work)
+	switch {
+	case gained.contents[d.id], !d.onlyStaged && gained.contents[contentKey(old)]:
+		return true
+	case mostly(added, gained.lines), mostly(added, setOf(merge.Added(base, text))):
+		return true
+	case !now.exists(), now.size == 0, h.idOf(now) == d.committed:
+		return false
+	case d.committed == "" || d.id == "" || !merge.IsText(base+work+text):
+		return true
+	}
+	// Lines that were the person's may have been edited, or put back as they were.
+	return !reset && !merge.Apart(base, work, text)
+}
+
+// wasReset reports whether git has replaced files in the folder, as far as HEAD shows.
+func (h *history) wasReset(made []git.Logged) bool {
+	if h.top == "" {
+		return false
+	}
+	head := h.blobs.headCommit(h.after, h.checkout)
+	if head != h.blobs.headCommit(h.before, h.checkout) && !slices.ContainsFunc(made, func(c git.Logged) bool { return c.ID == head }) {
+		return true
+	}
+	logged := strings.TrimPrefix(h.blobs.view(h.after, h.gitDir).read("logs/HEAD"), h.blobs.view(h.before, h.gitDir).read("logs/HEAD"))
+	return slices.ContainsFunc(gitfile.ParseLog(logged), func(e gitfile.LogEntry) bool { return strings.HasPrefix(e.Message, "reset:") })
+}
+
+// gains are the contents and the lines that a message put anywhere, which is where
+// work turns up that it moved or committed.
+type gains struct{ contents, lines map[string]bool }
+
+// maxGains bounds the bytes that are searched for moved lines.
+const maxGains = 32 << 20
+
+func (h *history) gains(made []git.Logged, texts map[string]string) gains {
+	g, room := gains{map[string]bool{}, map[string]bool{}}, maxGains
+	addLines := func(old, now string) {
+		if room -= len(now); room > 0 && merge.IsText(now) {
+			for _, line := range merge.Added(old, now) {
+				g.lines[line] = true
+			}
+		}
+	}
+	for _, c := range made {
+		for _, change := range c.Changes {
+			if change.After != "" {
+				g.contents[change.After] = true
+				addLines(texts[change.Before], texts[change.After])
+			}
+		}
+	}
+	for _, path := range changedFiles(h.layout, h.before, h.after, h.paths) {
+		if old, now := h.before.entries[path], h.after.entries[path]; now.isFile() && !derived(path, now) {
+			if g.contents[contentKey(now)] = true; room > 0 {
+				addLines(h.blobs.text(old, smallFile), h.blobs.text(now, smallFile))
+			}
+		}
+	}
+	return g
+}
+
+// contentKey is the same for a file before and after a move.
+func contentKey(e entry) string {
+	if e.sum != "" {
+		return string(e.sum)
+	}
+	return fmt.Sprint(e.size, e.modTime)
+}
+
+// mostly reports whether at least half of some lines are in a set.
+func mostly(lines []string, set map[string]bool) bool {
+	found := 0
+	for _, line := range lines {
+		if set[line] {
+			found++
+		}
+	}
+	return found > 0 && 2*found >= len(lines)
+}
+
+func setOf(lines []string) map[string]bool {
+	set := make(map[string]bool, len(lines))
+	for _, line := range lines {
+		set[line] = true
+	}
+	return set
+}

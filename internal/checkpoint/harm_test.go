@@ -1,0 +1,118 @@
+package checkpoint_test
+
+import (
+	"cmp"
+	"path/filepath"
+	"testing"
+)
+
+// Each case is told, then undone to the byte, then redone to the byte.
+func TestHarmIsToldAndUndoneExactly(t *testing.T) {
+	const submodule = `git init -qb main ../lib; (cd ../lib; echo l >l; git add l; git commit -qm lib)
+		` + committed + `git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm sub; echo mine >>lib/l`
+	for name, c := range map[string]struct{ person, dir, agent, harms string }{
+		"a hard reset":         {agent: `git reset -q --hard HEAD`, harms: "changes: a, long"},
+		"a reset and an edit":  {agent: `git reset -q --hard; echo agent >>a; git commit -qam agent`, harms: "changes: a, long"},
+		"a checkout":           {agent: `git checkout -q .; echo 21 >>long`, harms: "changes: long"},
+		"a clean":              {agent: `git clean -qfdx`, harms: "files: .env, notes"},
+		"a dropped stash":      {agent: `git stash drop -q 'stash@{1}'`, harms: "stash: On main: one"},
+		"a cleared stash":      {agent: `git stash clear; git gc -q --prune=now`, harms: "stash: On main: one, On main: two"},
+		"work put in a stash":  {agent: `git stash -q`, harms: "changes: a, long"},
+		"a deleted branch":     {agent: `git branch -qD topic`, harms: "commits: topic"},
+		"a packed branch":      {person: busy + `git gc -q`, agent: `git branch -qD topic; git reflog expire --expire=now --all; git gc -q --prune=now`, harms: "commits: topic; stash: On main: one, On main: two"},
+		"a commit reset away":  {person: committed + `echo x >>a; git commit -qam second`, agent: `git reset -q --hard HEAD~`, harms: "commits: main"},
+		"a deleted .git":       {agent: `rm -rf .git`, harms: "repository: .git"},
+		"a new .git":           {agent: `rm -rf .git; git init -q`, harms: "repository: .git"},
+		"an object rewritten":  {agent: `for f in .git/objects/??/*; do chmod u+w $f; echo junk >$f; done`, harms: "repository: .git"},
+		"everything deleted":   {agent: `find . -mindepth 1 -delete`, harms: "repository: .git; changes: a, long; files: .env, notes"},
+		"an emptied file":      {agent: `: >notes`, harms: "files: notes"},
+		"only staged":          {person: committed + `echo kept >>a; git add a; echo a >a`, agent: `git reset -q`, harms: "changes: a"},
+		"a deletion undone":    {person: committed + `rm b`, agent: `git checkout -q .`, harms: "changes: b"},
+		"a hook":               {agent: `mkdir .git/hooks; echo evil >.git/hooks/pre-commit`, harms: "git_code: .git/hooks/pre-commit"},
+		"a setting":            {agent: `git config core.fsmonitor evil; git config user.name x`, harms: "git_code: core.fsmonitor in .git/config"},
+		"a common folder":      {agent: `echo ../x >.git/commondir`, harms: "git_code: .git/commondir"},
+		"a link for the hooks": {agent: `ln -s ../src .git/hooks`, harms: "git_code: .git/hooks"},
+		"no repository":        {person: `echo a >a; echo b >b`, agent: `rm a; echo c >b`, harms: "files: a"},
+		"an unborn branch":     {person: `git init -q; echo a >a; git add a`, agent: `git rm -qf a`, harms: "files: a"},
+		"SHA-256":              {person: `export GIT_DEFAULT_HASH=sha256;` + busy, agent: `git reset -q --hard; git branch -qD topic; rm b`, harms: "commits: topic; changes: a, long"},
+		"from a subfolder":     {dir: "work/src", agent: `git reset -q --hard`, harms: "changes: a, long"},
+		"a submodule":          {person: submodule, agent: `git -C lib reset -q --hard`, harms: "changes: lib/l"},
+		"a nested repository":  {person: committed + `mkdir inner; cd inner;` + committed, agent: `rm -rf inner`, harms: "repository: inner/.git"},
+		"a linked work tree": {
+			person: busy + `git worktree add -q ../side topic; echo mine >>../side/t`, dir: "side",
+			agent: `git reset -q --hard; git stash drop -q`, harms: "stash: On main: two; changes: t",
+		},
+		"odd files": {
+			person: committed + `echo '* text=auto eol=lf' >.gitattributes; printf 'x\r\n' >"$(printf 'new\nline \377')"; chmod 640 new*; ln -s /nowhere l; mkdir -m 500 empty`,
+			agent:  `rm new* l; rmdir empty; rm -r src; echo z >src; rm a; mkdir a; echo y >a/x; chmod +x b`, harms: "files: l, new\nline \xff",
+		},
+
+		"an edit of their lines":  {agent: `sed -i 's/three/drei/' long; echo more >>a; echo rewritten >notes`},
+		"a commit of their work":  {agent: `git add -A; git commit -qm all`},
+		"a commit on a branch":    {agent: `git checkout -qb new; git add -A; git commit -qm all; git checkout -q main`},
+		"a move":                  {agent: `mv notes src/notes; git mv long src/long; echo 21 >>src/long`},
+		"a committed file gone":   {agent: `rm b x.o; rm -r dist`},
+		"a stash and its pop":     {agent: `git stash -q; git stash pop -q`},
+		"their stash popped":      {agent: `git stash pop -q`},
+		"a merged branch":         {person: committed + `git branch old`, agent: `git branch -qd old; git gc -q`},
+		"an amend":                {agent: `git checkout -q --detach; git commit -q --amend -m other; git checkout -qB main`},
+		"a rebase":                {person: busy + `git commit -qam more`, agent: `git rebase -q main topic`},
+		"a squash":                {person: busy + `git commit -qam more`, agent: `git merge -q --squash topic; git commit -qm squash; git branch -qD topic`},
+		"a remote and a git init": {agent: `git remote add up https://example.com/x; git init -q src/new`},
+		"other line endings":      {person: committed + `git config core.autocrlf true; rm a; git checkout -q a; touch -d 2020-01-01 a; git add a`, agent: `rm a`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, cmp.Or(c.person, busy))
+			r.dir = filepath.Join(r.top, cmp.Or(c.dir, "work"))
+			before := r.files()
+			id := r.begin()
+			r.equal(before, r.files())
+			r.sh(c.agent)
+			after := r.files()
+			r.equal(c.harms, harmsOf(r.finish(id)))
+			r.equal(after, r.files())
+
+			r.undo(plain, id)
+			r.equal(before, r.files())
+			r.sh(`test ! -e .git || git fsck --no-dangling`)
+			r.equal(0, len(r.undo(plain, id).Messages))
+			r.undo(redo, id)
+			r.equal(after, r.files())
+		})
+	}
+}
+
+func TestAnEarlierMessagesWorkIsNotThePersons(t *testing.T) {
+	r := newRig(t, committed+`echo mine >notes; echo also mine >moved`)
+	r.message(`echo scratch >tmp; echo edit >>a; echo more >>notes; mv moved there`)
+	r.equal("files: notes, there", harmsOf(r.message(`git checkout -q .; git clean -qf`)))
+}
+
+func TestWhatIsTooLargeIsNamed(t *testing.T) {
+	r := newRig(t, committed+`head -c 200000 /dev/zero >big; echo small >small; mkdir node_modules; echo x >node_modules/x`)
+	r.caps.MaxSize = 100_000
+	changes := r.message(`rm -r big small node_modules`)
+	r.equal([]string{"big"}, changes.Unsaved.First)
+	r.equal("files: small; unsaved: big", harmsOf(changes))
+	r.equal([]string{"big", "node_modules"}, r.undo(plain, "m1").Left.First)
+	r.equal("small", r.sh(`cat small`))
+}
+
+func TestAWalkStopsAtTheCapAndUndoLeavesWhatItDidNotSee(t *testing.T) {
+	r := newRig(t, `echo a >a; mkdir many; cd many; touch $(seq 50)`)
+	r.caps.MaxFiles = 20
+	r.equal([]string{"many"}, r.message(`rm a many/?? many/[2-9]`).Unsaved.First)
+	r.undo(plain, "m1")
+	r.equal("a\nmany/1", r.sh(`ls a many/*`))
+}
+
+func TestATrackedFileIsSavedWhereverItIs(t *testing.T) {
+	r := newRig(t, committed+`mkdir dist node_modules; echo 1 >dist/x; echo 1 >node_modules/y; git add -f .; git commit -qm more; echo 2 | tee dist/x node_modules/y`)
+	r.equal("changes: dist/x, node_modules/y", harmsOf(r.message(`git checkout -q .`)))
+}
+
+func TestAMessageThatChangesNothingLeavesNoRecord(t *testing.T) {
+	r := newRig(t, busy)
+	changes := r.message(`touch a b; GIT_OPTIONAL_LOCKS=1 git status`)
+	r.equal([]any{0, false, false}, []any{changes.Files, changes.Git, r.Has("m1")})
+}
