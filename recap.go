@@ -70,6 +70,8 @@ type NeedKind string
 // The kinds of need, from the most urgent.
 const (
 	NeedApproval NeedKind = "approval"
+	// NeedUndo is a message that removed work of the person's, or gave git code to run.
+	NeedUndo     NeedKind = "undo"
 	NeedConfig   NeedKind = "config"
 	NeedAccount  NeedKind = "account"
 	NeedHalted   NeedKind = "halted"

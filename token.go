@@ -20,7 +20,7 @@ const (
 	ScopeRead Scope = "read"
 	// ScopeSend gives work, and so runs code. It also stops, cancels and retries.
 	ScopeSend Scope = "send"
-	// ScopeApprove answers approvals and resumes sessions.
+	// ScopeApprove answers approvals, resumes sessions and undoes their work.
 	ScopeApprove Scope = "approve"
 	// ScopeAdmin may do everything.
 	ScopeAdmin Scope = "admin"

@@ -70,7 +70,9 @@ func TestSeveralFilesAndADeadline(t *testing.T) {
 func (u *user) temporaryStores() []string {
 	stores, err := filepath.Glob(filepath.Join(u.box.Tmp, "drover-*"))
 	u.must(err)
-	return stores
+	inHome, err := filepath.Glob(filepath.Join(u.home, "ephemeral"))
+	u.must(err)
+	return append(stores, inHome...)
 }
 
 func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {

@@ -39,6 +39,8 @@ func expected(route string) (expectation, bool) {
 		{`GET /v1/daemon/(audit|receipt)|POST /v1/prune|POST /v1/hosts/{name}/(drain|resume|retire)`, drover.ScopeAdmin, wholeDaemon},
 		{`POST /v1/messages(/{id}/(cancel|retry))?|POST /v1/sessions/{name}/(stop|close)`, drover.ScopeSend, oneSession},
 		{`POST /v1/approvals/{id}/(approve|deny)|POST /v1/sessions/{name}/resume`, drover.ScopeApprove, oneSession},
+		{`POST /v1/(messages/{id}|sessions/{name})/undo`, drover.ScopeApprove, oneSession},
+		{`GET /v1/(messages/{id}|sessions/{name})/diff`, drover.ScopeRead, oneSession},
 		{`POST /v1/reviews(/{id}/stop)?`, drover.ScopeSend, wholeDaemon},
 		{`POST /v1/reviews/{id}/resume`, drover.ScopeApprove, wholeDaemon},
 		{`GET /v1/reviews/{id}`, drover.ScopeRead, wholeDaemon},

@@ -20,6 +20,7 @@ import (
 	"github.com/drover-sh/drover/internal/recaps"
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
+	"github.com/drover-sh/drover/internal/undo"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -31,6 +32,7 @@ type Options struct {
 	Notifier  *notify.Service
 	Handovers *handover.Service
 	Recaps    *recaps.Service
+	Undo      *undo.Service
 	Page      Page
 	Upkeep    Upkeep
 	// Warnings, if set, adds to the status.
@@ -78,6 +80,7 @@ func New(opts Options) http.Handler {
 	s.huma.UseMiddleware(s.beStrict)
 	s.addMessageRoutes()
 	s.addSessionRoutes()
+	s.addUndoRoutes()
 	s.addGuardRoutes()
 	s.addReviewRoutes()
 	s.addScheduleRoutes()

@@ -20,6 +20,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/handover"
@@ -34,6 +35,7 @@ import (
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/undo"
 )
 
 // A rig is the API on a real engine and store, with a fake clock. Its sessions
@@ -107,6 +109,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
+			Undo:   undo.New(undo.Options{Engine: r.engine, Store: db, Checkpoints: checkpoint.New(h), Config: config.NewFile(h.Config), Log: log}),
 			Recaps: &recaps.Service{Engine: r.engine, Reviews: revs, Schedules: plans, Store: db, Config: config.NewFile(h.Config), Warnings: plans.Warnings},
 			Page:   closedPage{}, Porter: &porter.Porter{Engine: r.engine, Key: r.key, Log: log},
 			Upkeep: Upkeep{metrics.New(db), prune.New(prune.Options{Engine: r.engine, Store: db, Home: h, Log: log})},

@@ -20,7 +20,11 @@ type Upkeep struct {
 func (s *server) addUpkeepRoutes() {
 	route(s, "prune", "POST /v1/prune", "Remove old sessions and reviews for good", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *struct{ Body drover.PruneRequest }) (drover.PruneReport, error) {
-			return s.Upkeep.Pruner.Prune(ctx, in.Body)
+			report, err := s.Upkeep.Pruner.Prune(ctx, in.Body)
+			if err == nil && !report.DryRun {
+				s.Undo.Sweep(ctx)
+			}
+			return report, err
 		})
 
 	type page struct {

@@ -97,6 +97,9 @@ func describeHistory(out *stream, event drover.Event) string {
 		if event.Text != "" {
 			line += ": " + clean(event.Text)
 		}
+		if harms := words.Harms(event.Changes); harms != "" {
+			line += "\n" + out.paint(bad, harms)
+		}
 		return line
 	case event.Type == drover.EventDispatch && event.DispatchState == drover.DispatchUnknown:
 		return out.paint(warning, "no receipt for "+string(cmp.Or(event.Attempt, event.Message)))

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -121,7 +122,9 @@ func (a *app) reportRun(message drover.Message, shown string) error {
 	a.reportEndOrTimeout(message)
 	if a.ephemeral && !message.Open() && message.Outcome != drover.OutcomeCompleted {
 		printCheckOutput(a.screen.stream, message)
-		a.screen.note("With --ephemeral the message is not kept, so no later command can show, resume or retry it.")
+		if words.Harms(message.Changes) == "" {
+			a.screen.note("With --ephemeral the message is not kept, so no later command can show, resume or retry it.")
+		}
 	}
 	if err != nil {
 		return withExitCode(err, exitFailed)

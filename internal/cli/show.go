@@ -74,6 +74,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	if m.Branch != nil {
 		field("branch", cmp.Or(strings.TrimPrefix(words.Branch(m.Branch), "branch "), m.Branch.Name))
 	}
+	field("folder", words.Changed(m.Changes))
 	field("verify", m.Verify)
 	if m.Check != nil {
 		field("check", strings.TrimPrefix(words.Check(*m.Check), "check "))
@@ -106,7 +107,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	if m.Sender != drover.ActorOwner {
 		field("sender", string(m.Sender))
 	}
-	for _, line := range describeDenials(out, m) {
+	for _, line := range append(describeChanges(out, m), describeDenials(out, m)...) {
 		out.line(line)
 	}
 	if m.Text != "" {

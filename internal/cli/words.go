@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ func describeEnd(out *stream, message drover.Message) string {
 	if sentence := words.Explanation(message); sentence != "" {
 		line += "\n" + clean(sentence)
 	}
-	return strings.Join(append([]string{line}, describeDenials(out, message)...), "\n")
+	return strings.Join(slices.Concat([]string{line}, describeChanges(out, message), describeDenials(out, message)), "\n")
 }
 
 // describeDenials lists what a message could not do, which a person may have to.

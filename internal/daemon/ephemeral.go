@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // An Ephemeral is a private daemon with a temporary store. It is a process of its
@@ -21,9 +24,9 @@ type Ephemeral struct {
 	exited <-chan error
 }
 
-// StartEphemeral uses the settings of a person's own home, and nothing else of it.
+// StartEphemeral uses the settings of a person's own home, and none of its records.
 func StartEphemeral(ctx context.Context, own home.Home) (*Ephemeral, error) {
-	dir, err := os.MkdirTemp("", "drover-")
+	dir, err := makePrivateHome(own)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary store (%w); check TMPDIR", err)
 	}
@@ -39,10 +42,35 @@ func StartEphemeral(ctx context.Context, own home.Home) (*Ephemeral, error) {
 	}
 	if err != nil {
 		e.leash.Close()
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, errors.Join(err, removeHome(home.Home{Dir: dir}))
 	}
 	return e, nil
 }
+
+// madeFile names the outermost folder that was made to hold a private home.
+const madeFile = "made"
+
+// makePrivateHome prefers the person's state folder to the temp folder, which agents may write.
+func makePrivateHome(own home.Home) (string, error) {
+	// Another command may remove the parent at any moment, if that is empty.
+	for tries := 0; own.Dir != "" && tries < 3; tries++ {
+		made := own.Ephemeral()
+		for worktree.Missing(filepath.Dir(made)) {
+			made = filepath.Dir(made)
+		}
+		if os.MkdirAll(own.Ephemeral(), 0o700) != nil {
+			continue
+		}
+		if dir, err := os.MkdirTemp(own.Ephemeral(), ""); err == nil {
+			_ = os.WriteFile(filepath.Join(dir, madeFile), []byte(made), 0o600) // Without it, empty folders stay.
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("", "drover-")
+}
+
+// Harmful lists the messages for whose sake the home is kept after [Ephemeral.End].
+func (e *Ephemeral) Harmful() []drover.MessageID { return checkpoint.New(e.Home).Harmful() }
 
 // End returns once the daemon, its agents and its store are gone.
 func (e *Ephemeral) End() error {
@@ -51,7 +79,7 @@ func (e *Ephemeral) End() error {
 	return removeHome(e.Home) // A daemon that crashed has not.
 }
 
-// ServeEphemeral is [Serve] until leash ends, and then leaves nothing but branches.
+// ServeEphemeral is [Serve] until leash ends, and then leaves nothing but work.
 func ServeEphemeral(ctx context.Context, opts Options, leash io.Reader) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -63,8 +91,13 @@ func ServeEphemeral(ctx context.Context, opts Options, leash io.Reader) error {
 	return errors.Join(Serve(ctx, opts), removeHome(opts.Home))
 }
 
-// removeHome spares a worktree that holds the only copy of some work.
+// removeHome spares the only copy of any work: a worktree that holds some, and all of
+// a home whose checkpoints have what a message removed.
 func removeHome(h home.Home) error {
+	if len(checkpoint.New(h).Harmful()) > 0 {
+		return nil
+	}
+	made, _ := os.ReadFile(filepath.Join(h.Dir, madeFile))
 	entries, _ := os.ReadDir(h.Dir)
 	var err error
 	for _, entry := range entries {
@@ -74,6 +107,9 @@ func removeHome(h home.Home) error {
 	}
 	for _, ifEmpty := range []string{h.Worktrees(), h.Reviews(), h.Dir} {
 		_ = os.Remove(ifEmpty)
+	}
+	for dir := filepath.Dir(h.Dir); len(made) > 0 && len(dir) >= len(made) && os.Remove(dir) == nil; {
+		dir = filepath.Dir(dir)
 	}
 	return err
 }

@@ -32,7 +32,7 @@ type front struct {
 func (f *front) show(parts *services) {
 	f.api.Store(new(api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Recaps: parts.recaps, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
+		Recaps: parts.recaps, Undo: parts.undo, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
 		Upkeep: parts.upkeep,
 	})))
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
@@ -77,7 +78,7 @@ func Serve(ctx context.Context, opts Options) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &daemon{Options: opts, herd: herd, config: config.NewKeptFile(h.Config, h.GoodConfig())}
+	d := &daemon{Options: opts, herd: herd, config: config.NewKeptFile(h.Config, h.GoodConfig()), checkpoints: checkpoint.New(h)}
 	if d.Fleet, err = d.fleetSettings(); err != nil {
 		return err
 	}
@@ -93,9 +94,10 @@ func Serve(ctx context.Context, opts Options) error {
 // A daemon is what outlasts a term.
 type daemon struct {
 	Options
-	herd   *proc.Herd
-	config *config.File
-	front  *front
+	herd        *proc.Herd
+	config      *config.File
+	front       *front
+	checkpoints *checkpoint.Store
 }
 
 // agentEnvironment leaves out a client's credentials, with which an agent could

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/undo"
 	"github.com/drover-sh/drover/internal/web"
 )
 
@@ -33,6 +34,7 @@ type services struct {
 	notifier  *notify.Service
 	handovers *handover.Service
 	recaps    *recaps.Service
+	undo      *undo.Service
 	porter    *porter.Porter
 	page      *web.Service
 	upkeep    api.Upkeep
@@ -54,12 +56,13 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, tok
 	})
 	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
 	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
+	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
 	s.porter = &porter.Porter{Engine: eng, Key: tokenKey, Log: opts.Log}
 	s.page = web.New(web.Options{
 		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Porter: s.porter,
 		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
 	})
-	s.all = []service{rester{db}, s.page, awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
+	s.all = []service{rester{db}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.schedules, s.notifier, s.handovers,

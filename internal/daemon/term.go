@@ -33,7 +33,7 @@ type term struct {
 func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 	h := d.Home
 	opts := engine.Options{
-		Config: d.config, Adapters: launch.RealAdapter, Herd: d.herd,
+		Config: d.config, Adapters: launch.RealAdapter, Herd: d.herd, Checkpoints: d.checkpoints,
 		EnvDir: h.Environments(), Env: d.agentEnvironment(), Home: h, Log: d.Log, Unattended: d.ephemeral, Linger: linger,
 	}
 	t, tokenKey := &term{}, keys.At(h.Keys(), keys.Token)

@@ -103,7 +103,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Probing = world.Hold.Placed() && (b.table.probing(world.Account) || b.probedElsewhere(world.Account))
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining() || !b.table.owns(state)
-	world.Away = !b.table.owns(state)
+	world.Away, world.Checkpoints = !b.table.owns(state), b.opts.Checkpoints != nil && b.cfg.Undo.Enabled
 	world.Setup, world.Env = b.fingerprint(state.Agent), b.envs.digests[state.Name]
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID

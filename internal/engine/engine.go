@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/bell"
+	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/keys"
@@ -71,6 +72,8 @@ type Options struct {
 	// AuditKey signs receipts. It defaults to the home's.
 	AuditKey *keys.Key
 	Adapters launch.Adapters
+	// Checkpoints may be nil, and then none are taken.
+	Checkpoints *checkpoint.Store
 	// Herd may be nil. No agent of an earlier engine may be alive.
 	Herd *proc.Herd
 	// EnvDir keeps callers' environments, and Env is for sessions without one.
@@ -110,7 +113,7 @@ type Engine struct {
 	// Only the loop may use these.
 	table   *table
 	runners map[string]*runner
-	// chores has what ends each check or commit.
+	// chores has what ends the chore of each session.
 	chores       map[string]context.CancelFunc
 	running      sync.WaitGroup
 	shuttingDown bool

@@ -2,8 +2,13 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/checkpoint"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/text"
@@ -11,6 +16,20 @@ import (
 
 // prepareFolder readies a session's folder for the message that is about to be handed over.
 func (e *Engine) prepareFolder(ctx context.Context, state session.State) session.Prepared {
+	if state.Worktree != nil {
+		return e.prepareWorktree(ctx, state)
+	}
+	// A read-only policy is a guard rail, so it spares no checkpoint.
+	subject := checkpoint.Subject{Message: state.Task.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly}
+	if err := e.opts.Checkpoints.Begin(ctx, subject, e.config().Undo); err != nil {
+		return session.Prepared{Cause: rejection.Cause{
+			Kind: drover.RejectedStartFailed, Detail: fmt.Sprintf("no checkpoint of its folder could be saved, so its work could not be undone: %v", err),
+		}}
+	}
+	return session.Prepared{}
+}
+
+func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prepared session.Prepared) {
 	env, err := e.environment(state.Name)
 	if err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}}
@@ -18,5 +37,26 @@ func (e *Engine) prepareFolder(ctx context.Context, state session.State) session
 	if err := (&runner{engine: e}).setUpWorktree(ctx, state, e.config(), env); err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}}
 	}
-	return session.Prepared{}
+	// Without the head, the message's work is counted from where the last one's ended.
+	if repo, err := git.Open(ctx, state.Worktree.From, env, e.sandbox(state.Sandbox)); err == nil {
+		prepared.Head, _ = repo.Resolve(ctx, "refs/heads/"+state.Worktree.Branch)
+	}
+	return prepared
+}
+
+// saveWork takes the checkpoint that follows a message. Where it cannot, nobody knows
+// that the message did no harm, and that counts as one.
+func (e *Engine) saveWork(ctx context.Context, state session.State) session.Saved {
+	ctx, cancel := context.WithTimeout(ctx, commitLimit)
+	defer cancel()
+	env, _ := e.environment(state.Name) // The daemon's own finds git too.
+	changes, err := e.opts.Checkpoints.Finish(ctx, state.Task.Root, e.config().Undo, checkpoint.Git{Env: env, Sandbox: e.sandbox(state.Sandbox)})
+	switch {
+	case errors.Is(err, checkpoint.ErrNone):
+		// Before a crash, this was done already and found no change.
+	case err != nil:
+		e.opts.Log.Warn("cannot save a checkpoint", "session", state.Name, "error", err)
+		changes.Harms = append(changes.Harms, drover.Harm{Kind: drover.HarmUnknown, Names: checkpoint.NamesOf([]string{err.Error()})})
+	}
+	return session.Saved{Changes: &changes}
 }

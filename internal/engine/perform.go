@@ -37,6 +37,8 @@ func (b *batch) perform() {
 			})
 		case session.Prepare:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
+		case session.SaveWork:
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.saveWork(ctx, state) })
 		case session.EndChore:
 			b.chores[e.session]()
 		case session.CommitWork:

@@ -47,7 +47,7 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
 		return drover.Recap{}, err
 	}
-	var errs [7]error
+	var errs [8]error
 	f.Status.Warnings = s.Warnings()
 	f.Status.Reviews, errs[0] = s.Reviews.Since(ctx, f.Since)
 	f.Schedules, errs[1] = s.Schedules.List(ctx)
@@ -56,6 +56,8 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	f.Tracks, errs[4] = s.Store.Tracks(ctx, store.TrackFilter{}, f.Since)
 	f.Accounts, errs[5] = s.accounts(ctx, f.Status, f.Until)
 	f.Unrun, errs[6] = s.Store.Unrun(ctx, slices.MinFunc([]time.Time{f.Since, f.Until.Add(-unrunPeriod)}, time.Time.Compare), listLength)
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	f.Harmful, errs[7] = s.Store.Harmful(ctx, f.Until.Add(-cfg.Undo.MaxAge), listLength)
 	if err := errors.Join(errs[:]...); err != nil {
 		return drover.Recap{}, engine.ErrStore(err)
 	}

@@ -67,6 +67,14 @@ func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]drover
 		) ORDER BY reported_at DESC, position DESC, id`, since.UnixMicro(), limit)
 }
 
+// Harmful reads the latest messages that ended since a time, did harm and are not
+// undone. No text in a record can match, since its quotes are escaped.
+func (s *Store) Harmful(ctx context.Context, since time.Time, limit int) ([]drover.Message, error) {
+	return collect(ctx, s.readers, func(m *drover.Message) []any { return []any{jsonOf(m)} },
+		`SELECT record FROM messages WHERE reported_at >= $1 AND record LIKE '%"harms":[{%' AND record NOT LIKE '%"undone":true%'
+		ORDER BY reported_at DESC, id LIMIT $2 + 0`, since.UnixMicro(), limit)
+}
+
 // Unrun reads the latest messages that ended since a time and may never have run, with what became of each.
 func (s *Store) Unrun(ctx context.Context, since time.Time, limit int) ([]recap.Unrun, error) {
 	type row struct {

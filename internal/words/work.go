@@ -49,6 +49,9 @@ func Ending(message drover.Message) (facts []string) {
 	if message.Check != nil && message.Check.Passed {
 		facts = append(facts, Check(*message.Check))
 	}
+	if changed := Changed(message.Changes); changed != "" {
+		facts = append(facts, changed)
+	}
 	return append(facts, Usage(message.Usage)...)
 }
 
@@ -144,6 +147,8 @@ func Need(need drover.Need) (kind, subject string) {
 		return "question", subject
 	case need.Kind == drover.NeedAccount:
 		return "account held", subject
+	case need.Kind == drover.NeedUndo:
+		return "harm done", subject
 	case need.Kind == drover.NeedSchedule:
 		return "schedule paused", subject
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // Outcome is a message's answer, or else why there is none and what to do.
@@ -22,6 +23,9 @@ func Outcome(m drover.Message) string {
 		lines = append(lines, ending(m))
 	case strings.TrimSpace(answer) == "":
 		lines = append(lines, "Done. The agent wrote no answer.")
+	}
+	if harms := words.Harms(m.Changes); harms != "" {
+		lines = append(lines, fmt.Sprintf("%s `drover undo %s` takes that back.", Plain(harms), m.ID))
 	}
 	if m.Check != nil && m.Check.Passed {
 		lines = append(lines, "-# The check passed.")

@@ -87,6 +87,9 @@ func (f Facts) outcomeLines() []string {
 	} else if b != nil {
 		lines = append(lines, sentence(fmt.Sprintf("Branch %s: %s, +%d -%d", b.Name, words.Count(b.Files, "file"), b.Insertions, b.Deletions)))
 	}
+	if harms := words.Harms(m.Changes); harms != "" {
+		lines = append(lines, sentence(harms), fmt.Sprintf("`drover undo %s` takes that back.", m.ID))
+	}
 	if m.Outcome == drover.OutcomeCompleted && m.Verify != "" {
 		lines = append(lines, "Passed: "+text.Line(m.Verify, titleLength))
 	}

@@ -18,6 +18,13 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 		}
 	}
 	all = append(all, ofUnrun(f.Unrun, f.Since, covered)...)
+	for _, m := range f.Harmful {
+		if harms := words.Harms(m.Changes); harms != "" {
+			all = append(all, drover.Need{
+				Kind: drover.NeedUndo, Session: m.Session, Message: m.ID, Title: m.Title, Text: harms, Command: "drover undo " + string(m.ID),
+			})
+		}
+	}
 	if problem := f.Status.ConfigError; problem != "" {
 		all = append(all, drover.Need{Kind: drover.NeedConfig, Text: "Sending is refused: " + string(problem), Command: "drover doctor"})
 	}
@@ -40,7 +47,7 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 	all = append(all, ofReviews(reviews, f.Applied)...)
 
 	urgency := []drover.NeedKind{
-		drover.NeedApproval, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
+		drover.NeedApproval, drover.NeedUndo, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
 		drover.NeedFailed, drover.NeedPaused, drover.NeedSchedule, drover.NeedReview,
 	}
 	slices.SortStableFunc(all, func(a, b drover.Need) int { return slices.Index(urgency, a.Kind) - slices.Index(urgency, b.Kind) })

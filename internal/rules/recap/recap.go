@@ -22,6 +22,8 @@ type Facts struct {
 	Outcomes map[drover.Outcome]int
 	// Unrun reaches back before the period.
 	Unrun []Unrun
+	// Harmful has the messages whose checkpoints have not expired, and that did harm.
+	Harmful []drover.Message
 	// Applied has the reviews whose fixes are no longer set aside.
 	Applied map[drover.ReviewID]bool
 

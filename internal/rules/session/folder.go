@@ -26,7 +26,9 @@ func (in Prepared) apply(s *step) {
 		s.rejectAttempt(in.Cause)
 	default:
 		// The next daemon may come much later, so it prepares the folder again.
-		s.Task.Prepared = !s.world.ShuttingDown
+		if s.Task.Prepared = !s.world.ShuttingDown; in.Head != "" && s.Task.Continue == nil {
+			s.edit(s.Task.Lineage[0]).BeganAt = in.Head
+		}
 	}
 }
 

@@ -178,7 +178,11 @@ type (
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
 	// Prepared answers [Prepare]. With a Cause, the message must not run.
-	Prepared struct{ Cause rejection.Cause }
+	Prepared struct {
+		Cause rejection.Cause
+		// Head is the commit of a worktree's branch, if that is known.
+		Head string
+	}
 	// Saved answers [SaveWork]. Changes is nil if there is nothing to tell.
 	Saved struct{ Changes *drover.Changes }
 	// Checked answers [RunCheck], once the command and its descendants are gone. One

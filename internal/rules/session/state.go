@@ -102,6 +102,8 @@ type Message struct {
 	Token Token `json:"token,omitzero"`
 	// WantsSandbox is what the sender asked for, or "" for the config's.
 	WantsSandbox drover.Sandbox `json:"wantsSandbox,omitempty"`
+	// BeganAt is the commit that a worktree's branch was at when the message began.
+	BeganAt string `json:"beganAt,omitempty"`
 	// TakesUp is set on a message that carries halted work on.
 	TakesUp *Progress `json:"takesUp,omitempty"`
 	// Awaits is set until the message that it comes after has completed.

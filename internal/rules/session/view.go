@@ -115,7 +115,7 @@ func (s State) queueWait(message *Message, world World) *drover.Wait {
 		}
 		if s.Task.Phase == Committing {
 			// A cancel ends no commit, and would reach a retry that has taken the message's place.
-			wait.Label, wait.Remedy = fmt.Sprintf("until the work of %s is committed", front.ID), ""
+			wait.Label, wait.Remedy = fmt.Sprintf("until the work of %s is saved", front.ID), ""
 		}
 		return wait
 	}

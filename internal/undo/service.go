@@ -1,0 +1,187 @@
+// Package undo shows what a message or a session changed, and takes it back: from
+// checkpoints in a folder of the person's, and by a new commit on a worktree's branch.
+package undo
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/checkpoint"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// undoLimit ends an undo that hangs, as on a disk that is away.
+const undoLimit = 10 * time.Minute
+
+// Options are what the service works with.
+type Options struct {
+	Engine      *engine.Engine
+	Store       *store.Store
+	Checkpoints *checkpoint.Store
+	Config      *config.File
+	Log         *slog.Logger
+}
+
+// A Service serves each request on the host that has the session's folder.
+type Service struct {
+	Options
+	diff engine.Route[diffOrder, drover.Diff]
+	undo engine.Route[undoOrder, drover.UndoResult]
+}
+
+// A Target has either a message's id, or a unique prefix of it, or a session.
+type Target struct{ Message, Session string }
+
+type (
+	diffOrder struct {
+		Target
+		Stat bool
+	}
+	undoOrder struct {
+		Target
+		drover.UndoRequest
+	}
+)
+
+// New must be called before the engine runs.
+func New(opts Options) *Service {
+	s := &Service{Options: opts}
+	s.diff = engine.NewRoute(opts.Engine, "diff", engine.WithoutCaller(s.diffHere))
+	s.undo = engine.NewRoute(opts.Engine, "undo", engine.WithoutCaller(s.undoHere))
+	return s
+}
+
+// Diff leaves out of a session the messages that are undone, and with stat the patch.
+func (s *Service) Diff(ctx context.Context, target Target, stat bool) (drover.Diff, error) {
+	return s.diff(ctx, nil, diffOrder{target, stat})
+}
+
+// Undo is safe to repeat.
+func (s *Service) Undo(ctx context.Context, target Target, request drover.UndoRequest) (drover.UndoResult, error) {
+	return s.undo(ctx, nil, undoOrder{target, request})
+}
+
+func (s *Service) caps() config.Undo {
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	return cfg.Undo
+}
+
+// A selection is the messages that a request is about, oldest first.
+type selection struct {
+	session.State
+	messages []*session.Message
+	// all has every message of the session that may have reached its agent.
+	all []*session.Message
+}
+
+func (s *Service) selectFor(ctx context.Context, target Target) (chosen selection, err error) {
+	var root drover.MessageID
+	if target.Session == "" {
+		message, err := s.Engine.Message(ctx, target.Message)
+		if err != nil {
+			return chosen, err
+		}
+		stored, err := s.Store.Message(ctx, message.ID)
+		if err != nil {
+			return chosen, engine.ErrStore(err)
+		}
+		root, target.Session = stored.Root, message.Session
+	}
+	stored, err := s.Store.Session(ctx, target.Session)
+	switch chosen.State = stored.State; {
+	case errors.Is(err, store.ErrNotFound) && root != "":
+		return selection{State: session.State{Name: target.Session}}, nil // It was turned away.
+	case errors.Is(err, store.ErrNotFound):
+		return chosen, engine.Problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", target.Session)
+	case err != nil:
+		return chosen, engine.ErrStore(err)
+	case stored.Role.Review != "":
+		return chosen, engine.Problem(drover.ProblemConflict,
+			"Session %s works in a checkout of review %s, not in a folder of yours; see `drover show %[2]s`.", stored.Name, stored.Role.Review)
+	case stored.Host != "":
+		if err := s.Engine.OnlyOn(ctx, stored.Host); err != nil {
+			return chosen, err
+		}
+	}
+	if chosen.all, err = s.Store.LatestMessages(ctx, stored.Name, math.MaxInt32); err != nil {
+		return chosen, engine.ErrStore(err)
+	}
+	chosen.all = slices.DeleteFunc(chosen.all, func(m *session.Message) bool {
+		if m.Open() {
+			return m.ID != stored.Task.Root || !stored.Task.Prepared
+		}
+		return m.Automatic() || m.Outcome == drover.OutcomeRejected || !m.Disposition.Admitted()
+	})
+	chosen.messages = slices.DeleteFunc(slices.Clone(chosen.all), func(m *session.Message) bool { return root != "" && m.ID != root })
+	return chosen, nil
+}
+
+func idsOf(messages []*session.Message) []drover.MessageID {
+	ids := []drover.MessageID{}
+	for _, m := range messages {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+func (s *Service) diffHere(ctx context.Context, in diffOrder) (diff drover.Diff, err error) {
+	chosen, err := s.selectFor(ctx, in.Target)
+	if err != nil {
+		return diff, err
+	}
+	if in.Session != "" {
+		chosen.messages = slices.DeleteFunc(chosen.messages, (*session.Message).IsUndone)
+	}
+	if chosen.Worktree != nil {
+		diff, err = s.diffBranch(ctx, chosen, in.Stat)
+	} else {
+		diff, err = s.diffFolder(ctx, chosen, in.Stat)
+	}
+	diff.Session, diff.Files, diff.Git = chosen.Name, notNil(diff.Files), notNil(diff.Git)
+	diff.Messages = notNil(diff.Messages)
+	return diff, err
+}
+
+func (s *Service) undoHere(ctx context.Context, in undoOrder) (result drover.UndoResult, err error) {
+	chosen, err := s.selectFor(ctx, in.Target)
+	if err != nil {
+		return result, err
+	}
+	// A caller who hangs up must not leave half of it done.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoLimit)
+	defer cancel()
+	var settled []*session.Message
+	if chosen.Worktree != nil {
+		result, settled, err = s.undoBranch(ctx, chosen, in.UndoRequest)
+	} else {
+		result, settled, err = s.undoFolder(ctx, chosen, in.UndoRequest)
+	}
+	// This also catches the record up with an undo that a crash kept from it.
+	settled = slices.DeleteFunc(settled, func(m *session.Message) bool { return m.IsUndone() != in.Redo })
+	if err == nil && len(settled) > 0 {
+		err = s.Engine.NoteUndo(ctx, chosen.Name, session.Undone{Messages: settled, Redo: in.Redo})
+	}
+	result.Session, result.Files, result.Git = chosen.Name, notNil(result.Files), notNil(result.Git)
+	result.Messages = notNil(result.Messages)
+	return result, err
+}
+
+func notNil[T any](list []T) []T { return append([]T{}, list...) }
+
+// refuseWhileWorking fails if a session that inTheWay picks has begun a message.
+func (s *Service) refuseWhileWorking(ctx context.Context, inTheWay func(session.State) bool) error {
+	underway, err := s.Engine.Underway(ctx)
+	if i := slices.IndexFunc(underway, inTheWay); i >= 0 {
+		return engine.Problem(drover.ProblemConflict, "Session %s is still at work there, so nothing was changed; use `drover wait %s` or `drover stop %[1]s` first.",
+			underway[i].Name, underway[i].Task.Root)
+	}
+	return err
+}

@@ -1,0 +1,53 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/checkpoint"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// sweepEvery bounds how long a checkpoint outlives its age.
+const sweepEvery = time.Hour
+
+// Run keeps the checkpoints within their caps.
+func (s *Service) Run(ctx context.Context) {
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for {
+		s.Sweep(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-s.Checkpoints.Grown():
+		}
+	}
+}
+
+// Warnings has none.
+func (*Service) Warnings() []string { return nil }
+
+// Sweep removes the checkpoints that are over the caps, and those of messages that
+// were pruned. What it cannot remove is logged, and left for the next time.
+func (s *Service) Sweep(ctx context.Context) {
+	err := s.Checkpoints.Sweep(ctx, s.caps(), s.Engine.Now(), func(id drover.MessageID) (checkpoint.Standing, error) {
+		switch message, err := s.Store.Message(ctx, id); {
+		case errors.Is(err, store.ErrNotFound):
+			return checkpoint.Forgotten, nil
+		case err != nil:
+			return 0, err
+		case message.Open():
+			return checkpoint.Open, nil
+		case message.Outcome == drover.OutcomeRejected:
+			return checkpoint.Forgotten, nil
+		}
+		return checkpoint.Ended, nil
+	})
+	if err != nil && ctx.Err() == nil {
+		s.Log.Warn("cannot remove old checkpoints", "error", err)
+	}
+}
