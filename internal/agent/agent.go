@@ -44,6 +44,8 @@ type Launch struct {
 	// hooks, MCP servers, skills, settings or instructions from it, and must take
 	// a prompt as plain text, with no @file and no command in it.
 	Sealed bool
+	// Briefing, if set, is a line that the model must have beside its own instructions.
+	Briefing string
 	// Schema, if set, is the JSON Schema of every answer. An agent that has
 	// structured output uses it, and its [TurnEnded.Answer] is then that JSON.
 	Schema json.RawMessage

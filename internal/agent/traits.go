@@ -20,6 +20,8 @@ type Traits struct {
 	// apart, so that configured prices can stand in for Cost.
 	SplitsTokens bool  `json:"splitsTokens"`
 	Login        Login `json:"-"`
+	// Footprint, if set, says what a process of the agent needs of its sandbox.
+	Footprint func(process proc.Spec) Footprint `json:"-"`
 }
 
 // Login says how an agent is pointed at one of several accounts. A way that the

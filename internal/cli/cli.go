@@ -97,7 +97,7 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.closeCommand(), a.continueCommand())
 	group("Answer an agent", a.approveCommand(), a.denyCommand())
 	group("Work by hand", a.adoptCommand(), a.attachCommand(), a.pluginCommand())
-	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.explainCommand(), a.auditCommand())
+	group("Learn and check", a.demoCommand(), a.doctorCommand(), a.sandboxCommand(), a.explainCommand(), a.auditCommand())
 	group("Run the daemon", a.daemonCommand(), a.serveCommand(), a.hostCommand(), a.tokenCommand(), a.notifyCommand())
 	group("Keep it running", a.serviceCommand(), a.pruneCommand(), a.backupCommand(), a.restoreCommand())
 	root.AddCommand(a.scriptedAgentCommand())

@@ -17,17 +17,19 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sandbox"
 )
 
 //go:embed demo.script
 var demoScript []byte
 
 const demoConfig = `keep_awake = false
+sandbox.mechanism = %[2]q
 continue = { first_delay = "1s", reset_margin = "0s" }
 policies.careful.rules = [{ action = "ask", command = "psql" }]
 [agents.scripted]
 kind = "acp"
-%s
+%[1]s
 [agents.spare]
 kind = "acp"
 %[1]s`
@@ -75,7 +77,12 @@ func furnishDemo(dir string) (home.Home, error) {
 	}
 	script := filepath.Join(h.Dir, "demo.script")
 	command, err := toml.Marshal(map[string][]string{"command": {self, "scripted-agent", "--script", script}})
-	config := fmt.Appendf(nil, demoConfig, command)
+	// The script is drover's own, so it may run where no sandbox does.
+	mechanism := drover.SandboxAuto
+	if _, err := sandbox.Choose(mechanism); err != nil {
+		mechanism = drover.SandboxNone
+	}
+	config := fmt.Appendf(nil, demoConfig, command, mechanism)
 	return h, errors.Join(err, h.Create(), os.WriteFile(script, demoScript, 0o600), os.WriteFile(h.Config, config, 0o600))
 }
 

@@ -13,7 +13,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/doctor"
+	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/version"
 )
 
@@ -26,14 +28,15 @@ type doctorReport struct {
 	ConfigError drover.OptionalText `json:"configError"`
 	Daemon      drover.Daemon       `json:"daemon"`
 	// Fleet is left out on one machine.
-	Fleet  *doctor.Fleet  `json:"fleet,omitempty"`
-	Agents []doctor.Agent `json:"agents"`
+	Fleet   *doctor.Fleet  `json:"fleet,omitempty"`
+	Sandbox doctor.Sandbox `json:"sandbox"`
+	Agents  []doctor.Agent `json:"agents"`
 }
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the configuration, the store and each agent",
+		Short: "Check the configuration, the store, the sandbox and each agent",
 		Long: `Check the configuration and the store's disk or a fleet's database, and start each
 installed agent in this folder for a moment, to learn its version and who pays. It
 also says what drover can prove about each. No model is called, and the daemon is
@@ -74,11 +77,12 @@ func examine(ctx context.Context) (doctorReport, error) {
 	if err != nil {
 		return report, usageError("the current folder is gone (%v); change to another", err)
 	}
-	report.Agents = doctor.CheckAgents(ctx, cfg, dir, os.Environ())
+	box := confine.New(h, cfg, "")
+	report.Sandbox, report.Agents = doctor.CheckSandbox(box), doctor.CheckAgents(ctx, cfg, box, home.Resolve(dir), os.Environ())
 	for _, agent := range report.Agents {
 		report.OK = report.OK || agent.Default && agent.Problem == ""
 	}
-	report.OK = report.OK && report.ConfigError == "" && report.HomeError == "" && (report.Fleet == nil || report.Fleet.Problem == "")
+	report.OK = report.OK && report.ConfigError == "" && report.HomeError == "" && report.Sandbox.Problem == "" && (report.Fleet == nil || report.Fleet.Problem == "")
 	return report, nil
 }
 
@@ -109,6 +113,11 @@ func printDoctor(out *stream, report doctorReport) {
 		rows = append(rows, check("fleet", "host "+fleet.Host, fleet.Problem))
 	}
 
+	confinement := check("sandbox", string(report.Sandbox.Mechanism), report.Sandbox.Problem)
+	for _, gap := range report.Sandbox.Gaps {
+		confinement.notes = append(confinement.notes, out.paint(quiet, "an agent can still "+gap))
+	}
+	rows = append(rows, confinement)
 	for _, agent := range report.Agents {
 		name := agent.Name
 		if agent.Default {

@@ -24,6 +24,7 @@ type requestFlags struct {
 	files, attach, labels                          []string
 	agent, session, dir, id, model, policy, ifBusy string
 	budget                                         budgetFlags
+	sandbox                                        drover.Sandbox
 	verify, after, deadline, repo, ref             string
 	review, worktree, push                         bool
 }
@@ -40,10 +41,11 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
 	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	addSandboxFlag(cmd, &f.sandbox)
 	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
 	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.repo))
 	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.ref))
-	flags.BoolVar(&f.push, "push", false, "with --repo, push the branch whenever a message completes, from this one on")
+	flags.BoolVar(&f.push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
 	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
 	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
 	flags.Func("after", "wait for message `ID` to complete, and start from its branch", notBlank(&f.after))
@@ -63,7 +65,7 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 	request := drover.Request{
 		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
 		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, After: drover.MessageID(f.after),
-		Repo: f.repo, Ref: f.ref, Push: f.push,
+		Repo: f.repo, Ref: f.ref, Push: f.push, Sandbox: f.sandbox,
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)

@@ -40,6 +40,7 @@ func (f *reviewFlags) addTo(cmd *cobra.Command) {
 	flags.StringVarP(&r.Agent, "agent", "a", "", "the `AGENT` of every role that the settings give no other")
 	flags.StringVar(&r.Model, "model", "", "the `MODEL` of those roles")
 	flags.StringVar(&r.Policy, "policy", "", "the fixer's tool policy, by `NAME`; the others are always read-only")
+	addSandboxFlag(cmd, &r.Sandbox)
 	flags.BoolVar(&r.Post, "post", false, "post each round on the pull request")
 	flags.BoolVar(&r.Ready, "ready", false, "mark a draft pull request ready once it is clean")
 	flags.BoolVar(&r.Trust, "trust", false, "let --fix and --verify run the code of a fork's pull request")

@@ -50,6 +50,13 @@ name = "build-1"
 labels = { os = "linux" }
 lease = "1m"
 
+[sandbox]
+mechanism = "landlock"
+write = ["~/data", "/srv"]
+read = "~/.aws"
+env = ["NPM_TOKEN"]
+network = ["Example.COM.", "*.example.org", "[::1]:80"]
+
 [continue]
 first_delay = "10ms"
 max_delay = "1m30s"
@@ -82,6 +89,10 @@ func TestParseEveryKey(t *testing.T) {
 		},
 		Policies: config.Default().Policies, API: config.Default().API, Review: config.Default().Review, LoopBreaker: true, ApprovalTimeout: 8 * time.Hour,
 		Worktree: config.Default().Worktree, VerifyTimeout: 30 * time.Minute, KeepAwake: true, Notify: config.Default().Notify, Discord: config.Default().Discord,
+		Sandbox: config.Sandbox{
+			Mechanism: "landlock", Write: []string{"/home/user/data", "/srv"}, Read: []string{"/home/user/.aws"},
+			Env: []string{"NPM_TOKEN"}, Network: []string{"example.com", "*.example.org", "[::1]:80"},
+		},
 		Fleet: config.Fleet{Database: "postgres://db/app", Name: "build-1", Labels: map[string]string{"os": "linux"}, Lease: time.Minute},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
@@ -132,8 +143,12 @@ var mistakes = map[string]string{
 	"kind = 'acp'":                                 `1: unknown key "kind" at the top level; it belongs under [agents.NAME]`,
 	"[agents]\nkind = 'acp'":                       `2: unknown key "kind" under [agents]; it belongs under [agents.NAME]`,
 	"[agents]\nmax_parallel = 1":                   `2: unknown key "max_parallel" under [agents]; it belongs at the top level`,
-	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices`,
-	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices`,
+	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices, write`,
+	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, command, env, kind, preset, prices, write`,
+	"sandbox.mechanism = 'off'":                    `1: sandbox.mechanism must be one of "auto", "namespaces", "landlock", "seatbelt", "none", not "off"`,
+	"sandbox.write = ['data']":                     `1: sandbox.write must be a path that starts with "/" or "~/", not a string`,
+	"sandbox.env = ['A=secret']":                   `1: sandbox.env must be a list of variables' names without their values, such as ["NPM_TOKEN"], not a string`,
+	"sandbox.network = ['https://a.test/x']":       `1: sandbox.network must be a list of hosts, such as ["example.com", "*.example.org", "db.example.com:5432"], or ["*"] for all, not "https://a.test/x"`,
 	"max_parallel = 0":                             `1: max_parallel must be a whole number from 1 to 1000, not 0`,
 	"max_parallel = 1001":                          `1: max_parallel must be a whole number from 1 to 1000, not 1001`,
 	"max_parallel = '4'":                           `1: max_parallel must be a whole number from 1 to 1000, not a string`,

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/rejection"
@@ -51,9 +52,33 @@ func CheckHome(h home.Home) error {
 	return nil
 }
 
+// A Sandbox is the mechanism that would confine agents.
+type Sandbox struct {
+	// Mechanism is null if none works, and Problem then says why.
+	Mechanism drover.OptionalText `json:"mechanism"`
+	Problem   drover.OptionalText `json:"problem"`
+	// Gaps are what it still lets an agent do.
+	Gaps []string `json:"gaps"`
+}
+
+// CheckSandbox confines a process for real.
+func CheckSandbox(box confine.Sandbox) Sandbox {
+	m, err := box.Mechanism()
+	if err != nil {
+		return Sandbox{Problem: drover.OptionalText(err.Error()), Gaps: []string{}}
+	}
+	return Sandbox{Mechanism: drover.OptionalText(m.Kind), Gaps: m.Gaps()}
+}
+
 // CheckAgents starts every installed agent in dir, and ends it as soon as it is
-// ready.
-func CheckAgents(ctx context.Context, cfg config.Config, dir string, env []string) []Agent {
+// ready. Where no sandbox works, it starts none.
+func CheckAgents(ctx context.Context, cfg config.Config, box confine.Sandbox, dir string, env []string) []Agent {
+	// People run doctor in their home too, which no sandbox opens.
+	place := confine.Place{Dir: dir}
+	if box.CheckFolder(dir, env) != nil {
+		place = confine.Place{}
+	}
+	_, unconfined := box.Mechanism()
 	ctx, cancel := context.WithTimeout(ctx, cfg.StartTimeout)
 	defer cancel()
 
@@ -69,8 +94,10 @@ func CheckAgents(ctx context.Context, cfg config.Config, dir string, env []strin
 		}
 		wanted := name == chosen || !reflect.DeepEqual(configured, config.Default().Agents[name])
 		switch {
+		case cause.Kind == "" && unconfined != nil:
+			agents[i].Warnings = append(agents[i].Warnings, "It was not started, for want of a sandbox.")
 		case cause.Kind == "":
-			checks.Go(func() { agents[i].meet(ctx, plan) })
+			checks.Go(func() { agents[i].meet(ctx, plan, box, place) })
 		case cause.Kind != drover.RejectedCLIMissing || wanted:
 			agents[i].fail(cause)
 		}
@@ -79,9 +106,15 @@ func CheckAgents(ctx context.Context, cfg config.Config, dir string, env []strin
 	return agents
 }
 
-func (a *Agent) meet(ctx context.Context, plan launch.Plan) {
+func (a *Agent) meet(ctx context.Context, plan launch.Plan, box confine.Sandbox, place confine.Place) {
+	confined, cause := plan.Confine(box, place)
+	if cause.Kind != "" {
+		a.fail(cause)
+		return
+	}
 	conn, cause := plan.Start(ctx, agent.Launch{Log: slog.New(slog.DiscardHandler)})
 	if conn == nil {
+		cause.Detail = cmp.Or(confined.StartHint(cause.Detail), cause.Detail)
 		a.fail(cause)
 		return
 	}

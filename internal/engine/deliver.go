@@ -30,6 +30,7 @@ func (r *runner) deliver(ctx context.Context, effect delivery) {
 		return
 	}
 	r.turn = newTurn(effect.Deliver, r.engine.config().Continue, time.Now())
+	r.hints.told.Clear()
 	r.conn.Deliver(prompt)
 }
 

@@ -75,4 +75,5 @@ func (r *runner) toolEnded(event agent.ToolEnded) {
 	}
 	ended.Ticket, ended.Denied, ended.Looping = passage.ticket, passage.denied, passage.looping
 	r.tell(ended)
+	r.hintAt(event.Output)
 }

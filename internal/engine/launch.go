@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,7 +46,12 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	}
 	plan.Process.Herd = r.engine.opts.Herd
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
+	if r.hints.Confined, cause = plan.Confine(r.engine.sandbox(state.Sandbox), workplace(state)); cause.Kind != "" {
+		return nil, session.Started{}, cause
+	}
+	r.watchRefusals(ctx)
 	r.gate = gate.New(r.engine.opts.Home, state.Dir, plan.Process.Env, cfg.KeyFiles()...)
+	r.gate.Allow(slices.Concat(cfg.Sandbox.Write, plan.Agent.Write), cfg.Sandbox.Read)
 	if state.Worktree != nil {
 		r.gate.OpenWorktree(state.Worktree.Path)
 	}
@@ -68,7 +74,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 		conn, cause = nil, rejection.Cause{Kind: drover.RejectedRestartFailed}
 	}
 	if conn == nil {
-		cause.Detail = r.masker.Replace(cause.Detail)
+		cause.Detail = r.masker.Replace(cmp.Or(r.hints.StartHint(cause.Detail), cause.Detail))
 		if moved && cause.Kind == drover.RejectedRestartFailed {
 			cause = rejection.Cause{Kind: drover.RejectedHistoryInOtherAccount, Detail: "it is in " + cmp.Or(state.LoginDir, "the agent's default folder")}
 		}
@@ -80,7 +86,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	}
 	r.log.Info("agent started", "version", greeting.Version, "conversation", greeting.Conversation)
 	return conn, session.Started{
-		Conversation: greeting.Conversation, Payer: plan.Payer(greeting.Payer), LoginDir: plan.LoginDir(),
+		Conversation: greeting.Conversation, Payer: plan.Payer(greeting.Payer), LoginDir: plan.LoginDir(), Sandbox: r.hints.Kind(),
 		Resumes: greeting.Resumes, Forgot: greeting.Forgot, Evidence: greeting.Evidence,
 	}, cause
 }

@@ -41,6 +41,7 @@ type runner struct {
 	zone   *time.Location
 	masker *strings.Replacer
 	gate   *gate.Gate
+	hints  hinter
 	// prices are zero unless the agent reports no cost of its own.
 	prices  budget.Prices
 	closing bool

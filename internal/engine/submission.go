@@ -71,6 +71,12 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
 		return nil, Invalid(err)
 	}
+	// In a fleet, another host may have a mechanism that this one lacks.
+	if e.opts.Fleet == nil {
+		if err := e.tryMechanism(request.Sandbox); err != nil {
+			return nil, err
+		}
+	}
 	if request.Dir != "" {
 		request.Dir = home.Resolve(request.Dir)
 	}
@@ -113,7 +119,7 @@ func checkRequest(request drover.Request) error {
 			return err
 		}
 	}
-	return cmp.Or(checkID(request.ID), CheckIfBusy(request.IfBusy), Invalid(placement.CheckLabels(request.Labels)), checkRepo(request))
+	return cmp.Or(checkID(request.ID), CheckIfBusy(request.IfBusy), CheckMechanism(request.Sandbox), Invalid(placement.CheckLabels(request.Labels)), checkRepo(request))
 }
 
 // CheckIfBusy refuses a policy that does not exist.

@@ -33,6 +33,17 @@ func New(h home.Home, dir string, env []string, keyFiles ...string) *Gate {
 // though that lies in drover's state. It must come before the first call.
 func (g *Gate) OpenWorktree(root string) { g.site.Open(home.Resolve(root)) }
 
+// Allow adds the paths that the person has opened in the sandbox. It must come before the first call.
+func (g *Gate) Allow(write, read []string) {
+	both := func(paths []string) (spellings []string) {
+		for _, path := range paths {
+			spellings = append(spellings, filepath.Clean(path), home.Resolve(path))
+		}
+		return spellings
+	}
+	g.site.Allow(both(write), both(read))
+}
+
 // Decide judges a call by the files as they are now. Whatever goes wrong, it
 // returns a denial that is marked Unsure.
 func (g *Gate) Decide(p policy.Policy, call tool.Call) (verdict policy.Verdict) {

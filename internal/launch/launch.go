@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/codex"
 	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -36,6 +37,7 @@ func RealAdapter(a config.Agent) agent.Adapter {
 
 // A Plan is an agent that can be started.
 type Plan struct {
+	Agent   config.Agent
 	Adapter agent.Adapter
 	Process proc.Spec
 	// Path is the program. It is set as soon as it is found, also beside a cause.
@@ -43,6 +45,7 @@ type Plan struct {
 
 	// account and keySource are set for a named account that has them.
 	account, keySource string
+	briefing           string
 }
 
 // Plan works out how an agent runs for a caller, or the cause why it cannot.
@@ -51,7 +54,7 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 	if err != nil {
 		return Plan{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
 	}
-	plan := Plan{Adapter: adapters(configured), Process: spec(configured, dir, env)}
+	plan := Plan{Agent: configured, Adapter: adapters(configured), Process: spec(configured, dir, env)}
 	if plan.Path, err = plan.Process.Resolve(); err != nil {
 		return plan, rejection.Cause(*agent.SpawnError(err))
 	}
@@ -60,9 +63,22 @@ func (adapters Adapters) Plan(cfg config.Config, name, dir string, env []string)
 			return plan, cause
 		}
 	}
-	plan.Process.Env = withoutAccountKeys(plan.Process.Env, cfg.Accounts, plan.Adapter.Traits().Login)
-	plan.Process.Env = cfg.WithoutSecrets(plan.Process.Env)
+	plan.dropSecrets(cfg)
 	return plan, rejection.Cause{}
+}
+
+// Sketch is [Adapters.Plan] for an agent that need not be able to start.
+func (adapters Adapters) Sketch(cfg config.Config, name, dir string, env []string) (Plan, error) {
+	if _, err := cfg.Agent(name); err != nil {
+		return Plan{}, err
+	}
+	plan, _ := adapters.Plan(cfg, name, dir, env)
+	plan.dropSecrets(cfg)
+	return plan, nil
+}
+
+func (p *Plan) dropSecrets(cfg config.Config) {
+	p.Process.Env = cfg.WithoutSecrets(withoutAccountKeys(p.Process.Env, cfg.Accounts, p.Adapter.Traits().Login))
 }
 
 func spec(a config.Agent, dir string, env []string) proc.Spec {
@@ -71,6 +87,24 @@ func spec(a config.Agent, dir string, env []string) proc.Spec {
 		env = append(env, name+"="+a.Env[name])
 	}
 	return proc.Spec{Command: a.Command, Dir: dir, Env: env}
+}
+
+// Footprint is what the agent needs of its sandbox.
+func (p Plan) Footprint() agent.Footprint {
+	if footprint := p.Adapter.Traits().Footprint; footprint != nil {
+		return footprint(p.Process)
+	}
+	return agent.Footprint{}
+}
+
+// Confine puts the agent in its sandbox. It must be the last change before the start.
+func (p *Plan) Confine(box confine.Sandbox, place confine.Place) (confine.Confined, rejection.Cause) {
+	confined, err := box.Agent(p.Process, place, p.Footprint(), p.Agent)
+	if err != nil {
+		return confined, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: err.Error()}
+	}
+	p.Process, p.briefing = confined.Spec, confined.Briefing()
+	return confined, rejection.Cause{}
 }
 
 // LoginDir is where the agent will keep its conversations, or "" for its default.
@@ -83,7 +117,7 @@ func (p Plan) LoginDir() string {
 
 // Start returns a ready agent, or else nil and the cause.
 func (p Plan) Start(ctx context.Context, launch agent.Launch) (agent.Conn, rejection.Cause) {
-	launch.Process = p.Process
+	launch.Process, launch.Briefing = p.Process, p.briefing
 	conn, err := p.Adapter.Start(ctx, launch)
 	if err == nil {
 		return conn, rejection.Cause{}
@@ -121,7 +155,7 @@ func Installed(cfg config.Config, env []string) []string {
 	})
 }
 
-// Fingerprint changes whenever an agent or its account is configured anew, or
+// Fingerprint changes whenever an agent, its account or the sandbox is configured anew, or
 // its key file is replaced. It may hold secrets, and is only for comparing.
 func Fingerprint(cfg config.Config, name string) string {
 	configured := cfg.Agents[name]
@@ -131,5 +165,5 @@ func Fingerprint(cfg config.Config, name string) string {
 			keyVersion = fmt.Sprint(info.ModTime(), info.Size())
 		}
 	}
-	return fmt.Sprint(configured, account, keyVersion)
+	return fmt.Sprint(configured, account, keyVersion, cfg.Sandbox)
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -46,10 +47,16 @@ type Result struct {
 // Run returns once the command and all that it started are gone. Its error means
 // that the command never ran, or that ctx ended.
 func (c Command) Run(ctx context.Context) (Result, error) {
-	process, err := proc.Start(proc.Spec{
+	confined, err := c.Sandbox.Code(proc.Spec{
 		Command: []string{"/bin/sh", "-c", "exec 2>&1 </dev/null\n" + c.Line}, Dir: c.Dir, Herd: c.Herd,
 		Env: slices.Concat(c.Env, []string{"PWD=" + c.Dir, "DROVER_SESSION=" + c.Session}),
-	})
+	}, c.Place)
+	if err != nil {
+		return Result{}, err
+	}
+	var hints sync.Map
+	confined.OnRefusal(func(sentence string) { hints.Store(sentence, nil) })
+	process, err := proc.Start(confined.Spec)
 	if err != nil {
 		return Result{}, err
 	}
@@ -67,6 +74,14 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	result := Result{Passed: exit.Code == 0 && !exit.KeeperLost, Ending: c.Masker.Replace(exit.String())}
 	if !stopWatching() {
 		result.Passed, result.Ending = false, fmt.Sprintf("it did not end within %s", c.Limit)
+	}
+	if !result.Passed {
+		hints.Store(confined.Hint(ansi.Strip(string(output))), nil)
+		for hint := range hints.Range {
+			if hint != "" {
+				_, _ = fmt.Fprintf(&output, "\ndrover: %s\n", hint)
+			}
+		}
 	}
 	// Masking comes before the last cut, so that no secret is cut in half.
 	masked := c.Masker.Replace(ansi.Strip(string(output)))

@@ -65,13 +65,13 @@ func (a Adapter) spawn(setup setup, spec proc.Spec) (*proc.Process, func(), erro
 	if _, err := spec.Resolve(); err != nil {
 		return nil, nil, agent.SpawnError(err)
 	}
-	scratch, err := os.MkdirTemp(spec.Getenv("TMPDIR"), "drover-"+string(a.Preset)+"-")
+	scratch, err := spec.Scratch(string(a.Preset))
 	if err != nil {
 		return nil, nil, agent.SpawnError(err)
 	}
 	cleanUp := func() { _ = os.RemoveAll(scratch) }
 	var process *proc.Process
-	if spec, err = setup.arrange(spec, scratch); err == nil {
+	if spec, err = setup.arrange(spec.Reaching(scratch), scratch); err == nil {
 		process, err = proc.Start(spec)
 	}
 	if err != nil {

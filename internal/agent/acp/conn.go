@@ -22,6 +22,8 @@ type conn struct {
 	// model is the one that was asked for, if any.
 	model  string
 	sealed bool
+	// briefing is emptied by the first delivery that takes it along.
+	briefing string
 
 	// These are fixed by the handshake.
 	greeting agent.Greeting
@@ -51,6 +53,7 @@ func newConn(process *proc.Process, launch agent.Launch) *conn {
 		commandsListed: make(chan struct{}),
 		model:          launch.Model,
 		sealed:         launch.Sealed,
+		briefing:       launch.Briefing,
 		translator:     newTranslator(launch),
 	}
 	c.translator.later = func(wait time.Duration, step func(*translator) []agent.Event) {

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -49,6 +50,10 @@ func (c *conn) deliver(d *delivery) {
 	if err != nil {
 		c.abandon(drover.RejectedAttachmentInvalid, err.Error())
 		return
+	}
+	// ACP has no system prompt. The marker stays last, and a command takes neither.
+	if c.briefing != "" && !isSlashCommand(prompt.Text) {
+		blocks, c.briefing = slices.Insert(blocks, len(blocks)-1, sdk.TextBlock(c.briefing)), ""
 	}
 	if d.prompt.CompactFirst {
 		c.compact(d)

@@ -18,7 +18,7 @@ import (
 
 func geminiTraits() agent.Traits {
 	return agent.Traits{
-		TestedVersion: "0.72.0", LiveTokens: true,
+		TestedVersion: "0.72.0", LiveTokens: true, Footprint: geminiFootprint,
 		Ungated: "what your own policies and settings allow, its two subagents that only read, and your own hooks",
 		Login: agent.Login{
 			DirVariable: "GEMINI_CLI_HOME",

@@ -36,8 +36,6 @@ func newOpenCodeServer(folder string) (*openCodeServer, error) {
 		port:     port,
 		password: rand.Text(),
 		folder:   folder,
-		// The default transport would send the password to a proxy.
-		client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
 	}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -80,6 +81,11 @@ func (o *openCodeSetup) writeSettings(agents map[string]openCodeAgentSettings) e
 }
 
 func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
+	// The default transport would send the password to a proxy.
+	o.server.client = &http.Client{Transport: &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, address string) (net.Conn, error) { return c.process.Dial(ctx, address) },
+	}}
 	// The stream outlives the start, and ends with the process.
 	lifetime := context.WithoutCancel(ctx)
 	stream, err := o.server.open(lifetime, http.MethodGet, "/global/event", nil)

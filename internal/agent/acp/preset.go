@@ -28,7 +28,7 @@ func (a Adapter) Traits() agent.Traits {
 	case OpenCode:
 		return openCodeTraits()
 	default:
-		return agent.Traits{Cost: true, Ungated: "any call that it does not ask about"}
+		return agent.Traits{Cost: true, Ungated: "any call that it does not ask about", Footprint: scriptedFootprint}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // command adds what the protocol needs to the configured command.
 func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
 	spec := launch.Process
-	spec.Command = append(slices.Clip(spec.Command),
+	spec.Command = append(withBriefing(spec.Command, launch.Briefing),
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--replay-user-messages", "--include-partial-messages",
 		"--permission-prompt-tool", "stdio", "--permission-mode", "manual",
@@ -38,7 +38,31 @@ func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
 		// Longer waits are drover's, since its own survive a restart.
 		spec.Env = append(spec.Env, "CLAUDE_CODE_MAX_RETRIES=2")
 	}
+	if p := spec.Sandbox; p != nil && spec.Getenv("TMPDIR") != "" && spec.Getenv("CLAUDE_CODE_TMPDIR") == "" {
+		// It would use /tmp, which under Landlock may take no new folder. No command runs without one.
+		if _, whole := p.Whole("/tmp"); !whole {
+			spec.Env = append(spec.Env, "CLAUDE_CODE_TMPDIR="+spec.Getenv("TMPDIR"))
+		}
+	}
 	return spec
+}
+
+// withBriefing adds to what the person's own command appends to the system prompt,
+// since only one such flag counts. It cannot add to a file.
+func withBriefing(command []string, briefing string) []string {
+	const flag = "--append-system-prompt"
+	command = slices.Clone(command)
+	i := slices.IndexFunc(command, func(arg string) bool { return strings.HasPrefix(arg, flag) })
+	switch {
+	case briefing == "":
+	case i < 0:
+		command = append(command, flag+"="+briefing)
+	case strings.HasPrefix(command[i], flag+"="):
+		command[i] += "\n\n" + briefing
+	case command[i] == flag && i+1 < len(command):
+		command[i+1] += "\n\n" + briefing
+	}
+	return command
 }
 
 // Interface implements [agent.Interactive].

@@ -11,7 +11,7 @@ import (
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
 		TestedVersion: "2.1.358", ProvesAbsence: true, LiveTokens: true, Cost: true,
-		Ungated: "a file that a prompt names with @, and your own hooks",
+		Ungated: "a file that a prompt names with @, and your own hooks", Footprint: footprint,
 		Login: agent.Login{
 			DirVariable: "CLAUDE_CONFIG_DIR",
 			KeyVariable: "ANTHROPIC_API_KEY",

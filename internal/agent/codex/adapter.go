@@ -29,17 +29,18 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 	log := cmp.Or(launch.Log, slog.New(slog.DiscardHandler))
 	t := newTranslator(launch)
 	protocol := relay.Protocol[*frame]{Parse: parseFrame, Translator: t}
-	var hooks hookCommand
-	if server, err := hook.Listen(parseHook); err == nil {
-		hooks, protocol.Aside, protocol.Release = server.Command, server.Calls, server.Close
-	} else {
-		log.Warn("cannot serve Codex's hooks", "error", err)
+
+	spec := launch.Process
+	server, err := hook.Listen(spec, parseHook)
+	if err != nil {
+		return nil, startError(drover.RejectedStartFailed, "drover cannot serve Codex's hooks: "+err.Error())
 	}
+	hooks := hookCommand(server.Command)
+	spec, protocol.Aside, protocol.Release = spec.Reaching(server.Paths...), server.Calls, server.Close
 	protocol.Handshake = func(next func() (*frame, bool)) (agent.Greeting, error) {
 		return client{t, next, log}.handshake(launch, hooks)
 	}
-	spec := launch.Process
-	flags := hooks.flags()
+	flags := append(hooks.flags(), nestingFlags(spec)...)
 	if launch.Sealed {
 		flags = append(flags, sealFlags(spec.Dir)...)
 	}

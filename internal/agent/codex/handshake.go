@@ -65,7 +65,14 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 			return agent.Greeting{}, err
 		}
 	}
-	hooked := c.enableHooks(hooks, options)
+	if launch.Briefing != "" {
+		options.Instructions = joinNonEmpty("\n\n", read.Config.Instructions, launch.Briefing)
+	}
+	sandboxed := launch.Process.Sandbox != nil
+	hooked, err := c.enableHooks(hooks, options, sandboxed)
+	if err != nil {
+		return agent.Greeting{}, err
+	}
 	opened, evidence, err := c.openThread(launch, options)
 	if err != nil {
 		return agent.Greeting{}, err
@@ -75,6 +82,11 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 	}
 	t := c.translator
 	t.thread, t.confined = opened.Thread.ID, confines(opened.Sandbox.Type)
+	if t.confined && sandboxed {
+		if err := c.probeOwnSandbox(launch.Process); err != nil {
+			return agent.Greeting{}, err
+		}
+	}
 	t.approval = approvalFor(t.confined, managed.Requirements)
 	t.ungated = ungated(hooked, t.confined)
 	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)

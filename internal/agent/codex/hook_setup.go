@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/drover-sh/drover"
 )
 
 type hookEvent string
@@ -25,8 +27,7 @@ const (
 	fromFlags = "sessionFlags"
 )
 
-// A hookCommand is the program and arguments of drover's hooks. It is nil if
-// there is no server for them.
+// A hookCommand is the program and arguments of drover's hooks.
 type hookCommand []string
 
 func (h hookCommand) script() string {
@@ -40,9 +41,7 @@ func (h hookCommand) script() string {
 // flags add drover's hooks to the user's. A thread's config could hold them too,
 // but only Codex can compute the hashes that make them trusted.
 func (h hookCommand) flags() (flags []string) {
-	if h == nil {
-		return nil
-	}
+
 	script, _ := json.Marshal(h.script()) // TOML reads a JSON string.
 	for _, event := range hookEvents() {
 		onFailure := "continue"
@@ -66,16 +65,23 @@ type hookList struct {
 	}
 }
 
-// enableHooks adds drover's hooks to a thread's options, if they can run.
-func (c client) enableHooks(command hookCommand, options threadOptions) bool {
+// enableHooks adds drover's hooks to a thread's options, if they can run. It fails
+// if drover's own sandbox may be what keeps them from it, since nobody chose to lose the gate.
+func (c client) enableHooks(command hookCommand, options threadOptions, sandboxed bool) (hooked bool, _ error) {
 	states, err := c.trustHooks(command)
+	if err == nil {
+		// Codex runs hooks outside its own sandbox. From a container they would not reach drover, and would block every call.
+		if err = c.execute(command, noSandbox); err != nil && sandboxed {
+			return false, startError(drover.RejectedStartFailed, "Codex cannot reach drover's gate from inside the sandbox: "+err.Error())
+		}
+	}
 	if err != nil {
 		c.log.Warn("Codex cannot run drover's hooks", "error", err)
-		return false
+		return false, nil
 	}
 	// The feature is on already. A later edit of config.toml must not turn it off.
 	options.Config["hooks.state"], options.Config["features.hooks"] = states, true
-	return true
+	return true, nil
 }
 
 // trustHooks returns the states that make a thread run drover's hooks. The
@@ -96,25 +102,24 @@ func (c client) trustHooks(command hookCommand) (map[string]hookState, error) {
 	if len(states) != len(hookEvents()) {
 		return nil, errors.New("it does not list them, as when hooks are turned off")
 	}
-	return states, c.probeHook(command)
+	return states, nil
 }
 
-// probeHook runs the hook outside the sandbox, as Codex will. From a container
-// it would not reach drover, and would block every call.
-func (c client) probeHook(command hookCommand) error {
+// execute has Codex run a command in a type of sandbox, or with "" in that of its settings.
+func (c client) execute(command []string, sandbox string) error {
 	var probe struct {
 		Command []string `json:"command"`
 		Sandbox struct {
 			Type string `json:"type"`
-		} `json:"sandboxPolicy"`
+		} `json:"sandboxPolicy,omitzero"`
 	}
-	probe.Command, probe.Sandbox.Type = command, noSandbox
+	probe.Command, probe.Sandbox.Type = command, sandbox
 	result, err := await[struct {
 		ExitCode int
 		Stderr   string
 	}](c, "command/exec", probe)
 	if err == nil && result.ExitCode != 0 {
-		return fmt.Errorf("the hook exits with %d: %s", result.ExitCode, result.Stderr)
+		return fmt.Errorf("it exits with %d: %s", result.ExitCode, result.Stderr)
 	}
 	return err
 }

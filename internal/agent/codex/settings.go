@@ -41,10 +41,11 @@ func approvalFor(confined bool, required requirements) approvalPolicy {
 
 // settings is the part of the user's configuration that drover must work with.
 type settings struct {
-	SandboxMode string              `json:"sandbox_mode"`
-	Permissions string              `json:"default_permissions"`
-	Provider    string              `json:"model_provider"`
-	Providers   map[string]provider `json:"model_providers"`
+	SandboxMode  string              `json:"sandbox_mode"`
+	Permissions  string              `json:"default_permissions"`
+	Instructions string              `json:"developer_instructions"`
+	Provider     string              `json:"model_provider"`
+	Providers    map[string]provider `json:"model_providers"`
 }
 
 type provider struct {
@@ -66,6 +67,8 @@ type threadOptions struct {
 	Model    string         `json:"model,omitempty"`
 	Approval approvalPolicy `json:"approvalPolicy"`
 	Reviewer string         `json:"approvalsReviewer"`
+	// Instructions replace those of config.toml.
+	Instructions string `json:"developerInstructions,omitempty"`
 	confinement
 	// Config overrides keys of config.toml.
 	Config map[string]any `json:"config"`

@@ -23,6 +23,10 @@ type Herd struct {
 	mark    string
 	keepers roll
 	lease   lease
+	// scratch has the files of running agents, and a copy of this binary once one needs that.
+	scratch string
+	copying sync.Mutex
+	copied  bool
 
 	mu   sync.RWMutex
 	lock *os.File // nil once closed
@@ -54,7 +58,9 @@ func OpenHerd(ctx context.Context, lockPath string) (_ *Herd, err error) {
 	if !runsDeletedBinaries {
 		pin(filepath.Join(filepath.Dir(lockPath), "drover-running"))
 	}
-	return &Herd{mark: mark, lock: lock}, nil
+	h := &Herd{mark: mark, lock: lock, scratch: filepath.Join(filepath.Dir(lockPath), "run")}
+	_ = os.RemoveAll(h.scratch) // What a killed daemon left does no harm.
+	return h, nil
 }
 
 // Close gives up the daemon's share of the lock. It ends no agent.
@@ -69,6 +75,7 @@ func (h *Herd) Close() error {
 	if !runsDeletedBinaries {
 		unpin()
 	}
+	_ = os.RemoveAll(h.scratch)
 	return lock.Close()
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/drover-sh/drover/internal/sandbox"
 )
 
 // A keeper is known by its arguments and its environment together, so that a
@@ -25,7 +27,8 @@ const (
 	reportFD            // carries a startReport and then an endReport
 	agentStdinFD
 	agentStdoutFD
-	herdFD // only held open, which keeps the herd locked
+	controlFD // goes to a sandbox's helper, if there is one
+	herdFD    // only held open, which keeps the herd locked
 )
 
 // An order tells a keeper what to run. It holds bytes because JSON strings
@@ -34,6 +37,8 @@ type order struct {
 	Path, Dir []byte
 	Args, Env [][]byte
 	Mark      string
+	// Helper is set if the program is a sandbox's helper, which then becomes the agent.
+	Helper *sandbox.Entry
 	// Until is the end of the lease, if there is one.
 	Until instant
 }
@@ -53,8 +58,10 @@ type endReport struct {
 var canKeep atomic.Bool
 
 // KeeperMain must be the first call in main and in TestMain. It returns at
-// once, unless this process was started as a keeper: then it never returns.
+// once, unless this process was started as a keeper or as a part of a sandbox:
+// then it never returns.
 func KeeperMain() {
+	sandbox.Main()
 	if !slices.Equal(os.Args, []string{keeperProgram, keeperArgument}) || os.Getenv(keeperVariable) == "" {
 		canKeep.Store(true)
 		return
@@ -113,12 +120,18 @@ func (k *keeper) start(o order) (err error) {
 	if err := becomeKeeper(); err != nil {
 		return err
 	}
-	k.agent, err = syscall.ForkExec(string(o.Path), convert[string](o.Args), &syscall.ProcAttr{
+	attr := &syscall.ProcAttr{
 		Dir:   string(o.Dir),
 		Env:   convert[string](o.Env),
 		Files: []uintptr{agentStdinFD, agentStdoutFD, uintptr(syscall.Stderr)},
 		Sys:   agentAttributes(),
-	})
+	}
+	if o.Helper != nil {
+		attr.Files = append(attr.Files, controlFD)
+		o.Helper.Apply(attr.Sys)
+		defer syscall.Close(controlFD)
+	}
+	k.agent, err = syscall.ForkExec(string(o.Path), convert[string](o.Args), attr)
 	// The daemon must see EPIPE and EOF as soon as the agent closes its ends.
 	_ = syscall.Close(agentStdinFD)
 	_ = syscall.Close(agentStdoutFD)

@@ -1,16 +1,20 @@
 package proc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sandbox"
 )
 
 // A Process is a running agent and everything that it starts. Its methods may
@@ -26,6 +30,8 @@ type Process struct {
 	strike         func() // takes the keeper off its herd's roll
 	leash, reports *os.File
 	stdout, stderr *output
+	// launch is nil unless the agent is confined.
+	launch *sandbox.Launch
 
 	ending sync.Once
 	done   chan struct{}
@@ -44,18 +50,19 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := startKeeper(spec.Herd)
+	mark := spec.Herd.newMark()
+	command := sandbox.Command{Path: path, Dir: dir, Args: spec.Command, Env: lastOfEach(append(slices.Clip(spec.Env), markVariable+"="+mark))}
+	o, launch, err := orderFor(command, spec.Sandbox)
 	if err != nil {
+		return nil, err
+	}
+	p, err := startKeeper(spec.Herd, mark, launch)
+	if o.Mark = mark; err != nil {
+		launch.Close()
 		return nil, fmt.Errorf("start the agent's keeper: %w", err)
 	}
 	strike := spec.Herd.enrol(p.keeper.Process.Pid, ward{session: spec.Getenv(sessionVariable), mark: p.mark})
-	release, refusal := spec.Herd.give(p.leash, order{
-		Path: []byte(path),
-		Dir:  []byte(dir),
-		Args: convert[[]byte](spec.Command),
-		Env:  convert[[]byte](lastOfEach(append(slices.Clip(spec.Env), markVariable+"="+p.mark))),
-		Mark: p.mark,
-	})
+	release, refusal := spec.Herd.give(p.leash, o)
 	p.strike = func() {
 		release()
 		strike()
@@ -66,22 +73,50 @@ func Start(spec Spec) (*Process, error) {
 	var started startReport
 	reports := json.NewDecoder(p.reports)
 	err = reports.Decode(&started)
+	var unconfined error
+	if err == nil && launch != nil {
+		if started.Errno != 0 {
+			unconfined = fmt.Errorf("%w: %w", sandbox.ErrFailed, started.Errno)
+		} else if unconfined = launch.Await(); !errors.Is(unconfined, sandbox.ErrFailed) {
+			started.Errno, _ = errors.AsType[syscall.Errno](unconfined)
+			unconfined = nil
+		}
+	}
 	go p.supervise(reports)
-	if err == nil && started.Errno == 0 {
+	if err == nil && unconfined == nil && started.Errno == 0 {
 		return p, nil
 	}
 
 	p.Close()
 	exit := p.Wait()
-	if refusal != nil {
+	switch {
+	case refusal != nil:
 		return nil, refusal
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("start the agent: %s", exit)
+	case unconfined != nil:
+		return nil, unconfined
 	}
 	return nil, spec.explain(path, started.Errno)
 }
 
-func startKeeper(herd *Herd) (_ *Process, err error) {
+// orderFor has the keeper start a command itself, or else the helper that confines it.
+func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launch *sandbox.Launch, err error) {
+	if profile != nil {
+		self, err := executable()
+		if err != nil {
+			return o, nil, err
+		}
+		if launch, err = sandbox.Prepare(profile, command); err != nil {
+			return o, nil, err
+		}
+		o.Helper, command = &launch.Entry, sandbox.Command{Path: self, Dir: "/", Args: sandbox.HelperArgs(), Env: sandbox.HelperEnv()}
+	}
+	o.Path, o.Dir, o.Args, o.Env = []byte(command.Path), []byte(command.Dir), convert[[]byte](command.Args), convert[[]byte](command.Env)
+	return o, launch, nil
+}
+
+func startKeeper(herd *Herd, mark string, launch *sandbox.Launch) (_ *Process, err error) {
 	if !canKeep.Load() {
 		return nil, errors.New("call proc.KeeperMain first in main or TestMain")
 	}
@@ -106,13 +141,17 @@ func startKeeper(herd *Herd) (_ *Process, err error) {
 		return nil, pipes.err
 	}
 
+	var control *os.File
+	if launch != nil {
+		control = launch.Control
+	}
 	keeper := &exec.Cmd{
 		Path:       self,
 		Args:       []string{keeperProgram, keeperArgument},
 		Env:        []string{keeperVariable + "=1", "GOMAXPROCS=1"},
 		Dir:        "/",
 		Stderr:     theirStderr,
-		ExtraFiles: []*os.File{theirLeash, theirReports, theirStdin, theirStdout},
+		ExtraFiles: []*os.File{theirLeash, theirReports, theirStdin, theirStdout, control},
 		// What is sent to the daemon's group or terminal must spare the keeper.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
@@ -122,7 +161,8 @@ func startKeeper(herd *Herd) (_ *Process, err error) {
 	p := &Process{
 		Stdin:   stdin,
 		keeper:  keeper,
-		mark:    herd.newMark(),
+		mark:    mark,
+		launch:  launch,
 		leash:   leash,
 		reports: reports,
 		stdout:  &output{pipe: stdout},
@@ -155,6 +195,11 @@ func (p *Process) Close() {
 	_ = p.stdout.pipe.Close()
 }
 
+// Dial connects to a TCP address on the agent's loopback, which in a sandbox may not be the daemon's.
+func (p *Process) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return p.launch.Dial(ctx, address)
+}
+
 // Wait returns once the agent and all its descendants are gone.
 func (p *Process) Wait() Exit {
 	<-p.done
@@ -175,6 +220,7 @@ func (p *Process) supervise(reports *json.Decoder) {
 	p.stderr.finish()
 	p.exit.Stderr = <-stderr
 	closeAll([]io.Closer{p.Stdin, p.leash, p.reports})
+	p.launch.Close()
 	close(p.done)
 }
 

@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/drover-sh/drover/internal/sandbox"
 )
 
 // The reasons why a [Spec] cannot run.
@@ -35,6 +37,8 @@ type Spec struct {
 	Env []string
 	// Herd, if set, lets a later daemon end whatever this command leaves behind.
 	Herd *Herd
+	// Sandbox, if set, confines the command. The keeper stays outside it.
+	Sandbox *sandbox.Profile
 }
 
 // Getenv returns the value that the command would see for a variable.
@@ -46,6 +50,9 @@ func (s Spec) Getenv(name string) string {
 	}
 	return ""
 }
+
+// Environ returns Env with one entry for each name.
+func (s Spec) Environ() []string { return lastOfEach(s.Env) }
 
 // Resolve checks the folder and returns the program's absolute path. A
 // relative path with a slash starts at Dir. Relative PATH entries are ignored,

@@ -5,22 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover-sh/drover/internal/rules/policy/shell"
+	"github.com/drover-sh/drover/internal/rules/credentials"
 )
-
-// homeCredentials are files and folders in a home. The same names in a project
-// are the project's own.
-var homeCredentials = [...]string{
-	".ssh", ".gnupg", ".password-store", ".netrc", ".git-credentials", ".config/git/credentials",
-	".aws", ".azure", ".config/gcloud", ".oci", ".kube/config", ".docker/config.json", ".vault-token",
-	".terraform.d/credentials.tfrc.json", ".config/gh/hosts.yml", ".config/hub", ".config/glab-cli", ".config/op",
-	".config/rclone/rclone.conf", ".config/sops/age", ".npmrc", ".pypirc", ".gem/credentials", ".cargo/credentials",
-	".cargo/credentials.toml", ".m2/settings.xml", ".pgpass", ".my.cnf", ".cache/huggingface/token",
-	".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".gemini/.env",
-	".local/share/opencode/auth.json", ".local/share/keyrings", "Library/Keychains",
-}
-
-var systemCredentials = [...]string{"/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/var/run/secrets"}
 
 func (j *judge) exposesCredentials(f *file) bool {
 	if f.access == looks {
@@ -33,9 +19,11 @@ func (j *judge) exposesCredentials(f *file) bool {
 	if reach == "" {
 		return false
 	}
-	holds := func(name string) bool { return within(name, reach) && j.lookup(name, false).exists }
+	holds := func(name string) bool {
+		return within(name, reach) && !j.site.isOpened(name) && j.lookup(name, false).exists
+	}
 	if home := j.site.home; home != "" && (within(home, reach) || within(reach, home)) {
-		for _, name := range homeCredentials {
+		for _, name := range credentials.InHome {
 			if holds(home + "/" + name) {
 				return true
 			}
@@ -44,9 +32,16 @@ func (j *judge) exposesCredentials(f *file) bool {
 	return slices.ContainsFunc(j.site.logins, holds)
 }
 
+func (s *Site) isOpened(name string) bool {
+	return slices.ContainsFunc(s.opened, func(opened string) bool { return within(name, opened) })
+}
+
 func (s *Site) isCredential(name string) bool {
+	if s.isOpened(name) {
+		return false
+	}
 	holds := func(credential string) bool { return withinFold(name, credential) }
-	if slices.ContainsFunc(s.logins, holds) || slices.ContainsFunc(systemCredentials[:], holds) && !within(name, s.dir) {
+	if slices.ContainsFunc(s.logins, holds) || slices.ContainsFunc(credentials.System[:], holds) && !within(name, s.dir) {
 		return true
 	}
 	if within(name, "/proc") && path.Base(name) == "environ" {
@@ -55,7 +50,7 @@ func (s *Site) isCredential(name string) bool {
 	if name = s.inSomeHome(name); name == "" || isPublic(name) {
 		return false
 	}
-	return slices.ContainsFunc(homeCredentials[:], holds)
+	return slices.ContainsFunc(credentials.InHome[:], holds)
 }
 
 // inSomeHome returns a name as seen from the home that it is in, or "". A folder
@@ -83,5 +78,5 @@ func (s *Site) inSomeHome(name string) string {
 
 func isPublic(inHome string) bool {
 	return strings.HasPrefix(inHome, ".ssh/") && strings.HasSuffix(inHome, ".pub") ||
-		shell.Among(inHome, ".ssh/known_hosts .ssh/config .aws/config")
+		slices.Contains(credentials.PublicInHome[:], inHome)
 }

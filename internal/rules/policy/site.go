@@ -3,6 +3,8 @@ package policy
 import (
 	"path"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/rules/credentials"
 )
 
 // A World answers for the file system as it is now. Its paths are absolute. What
@@ -42,6 +44,8 @@ type Site struct {
 	own []string
 	// logins are the credential files that the environment points to.
 	logins []string
+	// opened are credentials that the person lets agents read.
+	opened []string
 }
 
 // NewSite describes an agent that works in dir and must keep out of closed.
@@ -89,19 +93,23 @@ func NewSite(dir string, closed, env []string, resolve func(string) string) *Sit
 	under(&s.own, gemini, ".gemini/tmp", ".gemini/GEMINI.md")
 	under(&s.own, data, "opencode/plans")
 	under(&s.own, place("XDG_CACHE_HOME", ".cache"), ".")
+	for _, login := range credentials.Named(func(variable string) string { return s.env[variable] }) {
+		s.logins = append(s.logins, resolve(login))
+	}
+	// These may be links, to places with other names.
 	under(&s.logins, claude, ".credentials.json")
 	under(&s.logins, codex, "auth.json")
-	under(&s.logins, gemini, ".gemini/oauth_creds.json", ".gemini/.env")
 	under(&s.logins, data, "opencode/auth.json", "keyrings")
-	under(&s.logins, place("XDG_CONFIG_HOME", ""), "gh/hosts.yml", "git/credentials", "gcloud")
-	for _, variable := range []string{"AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"} {
-		under(&s.logins, place(variable, ""), ".")
-	}
 	return s
 }
 
 // Open lets the agent into a folder around its own, where both lie in what is closed.
 func (s *Site) Open(around string) { s.open = around }
+
+// Allow adds the paths that the person has opened in the sandbox.
+func (s *Site) Allow(write, read []string) {
+	s.own, s.opened = append(s.own, write...), append(s.opened, read...)
+}
 
 func (s *Site) expandHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
 func TestMain(m *testing.M) {
@@ -18,7 +20,7 @@ type call struct {
 }
 
 func TestTheHookSucceedsOnlyWithAnAnswer(t *testing.T) {
-	server, err := Listen(func(input []byte, answer func(any)) (call, bool) {
+	server, err := Listen(proc.Spec{}, func(input []byte, answer func(any)) (call, bool) {
 		return call{string(input), answer}, string(input) != "garbage"
 	})
 	if err != nil {

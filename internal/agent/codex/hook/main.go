@@ -13,7 +13,10 @@ import (
 	"syscall"
 )
 
-const argument = "codex-hook"
+const (
+	argument   = "codex-hook"
+	socketName = "s"
+)
 
 // canRun guards against naming a binary that would not act as a hook.
 var canRun atomic.Bool
@@ -32,8 +35,12 @@ func Main() {
 	syscall.Exit(0) // Under the race detector os.Exit lingers for a second.
 }
 
-func ask(address string, input io.Reader, output io.Writer) error {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: address})
+func ask(dir string, input io.Reader, output io.Writer) error {
+	// The whole path may be too long for a socket's address.
+	if err := os.Chdir(dir); err != nil {
+		return err
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketName})
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,15 @@
 package hook
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
 	"net"
+	"os"
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent/jsonl"
+	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
 // acceptPause is the wait after an accept that fails, as for want of descriptors.
@@ -19,10 +20,13 @@ type Server[Call any] struct {
 	// Command is the hook's program and arguments. With no input, it only
 	// checks that it reaches the server.
 	Command []string
+	// Paths are those that the hook needs of a sandbox.
+	Paths []string
 	// Calls has the calls as they come.
 	Calls chan Call
 
 	parse    Parser[Call]
+	dir      string
 	listener *net.UnixListener
 	closed   chan struct{}
 }
@@ -32,21 +36,27 @@ type Server[Call any] struct {
 // its argument as JSON.
 type Parser[Call any] func(input []byte, answer func(output any)) (Call, bool)
 
-// Listen opens a socket that serves only this user.
-func Listen[Call any](parse Parser[Call]) (*Server[Call], error) {
+// Listen opens a socket for a process's hooks, in a folder that only this user can enter.
+func Listen[Call any](process proc.Spec, parse Parser[Call]) (*Server[Call], error) {
 	if !canRun.Load() {
 		return nil, errors.New("call hook.Main early in main or TestMain")
 	}
-	self, err := executable()
+	self, err := process.Self()
 	if err != nil {
 		return nil, err
 	}
-	listener, err := listen("drover-" + rand.Text())
+	dir, err := process.Scratch("codex")
 	if err != nil {
 		return nil, err
+	}
+	listener, err := listen(dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	s := &Server[Call]{
-		Command:  []string{self, argument, listener.Addr().String()},
+		Command:  []string{self, argument, dir},
+		Paths:    []string{self, dir},
+		dir:      dir,
 		Calls:    make(chan Call),
 		parse:    parse,
 		listener: listener,
@@ -59,7 +69,7 @@ func Listen[Call any](parse Parser[Call]) (*Server[Call], error) {
 // Close fails the hooks that still wait.
 func (s *Server[Call]) Close() {
 	close(s.closed)
-	_ = s.listener.Close() // Nothing is lost.
+	_, _ = s.listener.Close(), os.RemoveAll(s.dir) // Nothing is lost.
 }
 
 func (s *Server[Call]) accept() {
@@ -78,9 +88,7 @@ func (s *Server[Call]) accept() {
 
 func (s *Server[Call]) serve(conn *net.UnixConn) {
 	defer conn.Close()
-	if !fromOwner(conn) {
-		return
-	}
+
 	if output, ok := s.exchange(conn); ok {
 		_ = json.NewEncoder(conn).Encode(output) // Codex ends a hook that it no longer needs.
 	}

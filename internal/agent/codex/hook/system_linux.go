@@ -4,27 +4,18 @@ import (
 	"fmt"
 	"net"
 	"os"
-
-	"golang.org/x/sys/unix"
 )
 
-// executable names the running binary, even once it has been replaced on disk.
-func executable() (string, error) { return fmt.Sprintf("/proc/%d/exe", os.Getpid()), nil }
-
-// listen makes an abstract socket, which no tool can remove or replace, and
-// which a killed daemon does not leave behind.
-func listen(name string) (*net.UnixListener, error) {
-	return net.ListenUnix("unix", &net.UnixAddr{Name: "@" + name})
-}
-
-func fromOwner(conn *net.UnixConn) (owner bool) {
-	raw, err := conn.SyscallConn()
+// listen binds by way of /proc, since the folder's path may be too long for a socket's address.
+func listen(dir string) (*net.UnixListener, error) {
+	folder, err := os.Open(dir)
 	if err != nil {
-		return false
+		return nil, err
 	}
-	err = raw.Control(func(fd uintptr) {
-		peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-		owner = err == nil && int(peer.Uid) == os.Geteuid()
-	})
-	return err == nil && owner
+	defer folder.Close()
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), socketName)})
+	if err == nil {
+		listener.SetUnlinkOnClose(false) // By then that path leads elsewhere.
+	}
+	return listener, err
 }

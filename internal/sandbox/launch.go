@@ -1,0 +1,197 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrFailed is wrapped by the error of a sandbox that could not be set up.
+var ErrFailed = errors.New("the sandbox did not start")
+
+// A Command is a program to run in a sandbox. Path and Dir are absolute.
+type Command struct {
+	Path, Dir string
+	Args, Env []string
+}
+
+// An order tells the helper what to do.
+type order struct {
+	Mechanism Mechanism
+	Rules     []rule
+	Sockets   []path
+	// Listen has the addresses to listen on in a network of its own, if it gets one.
+	Listen []string
+	// Path is empty for a probe.
+	Path, Dir path
+	Args, Env []path
+}
+
+// A failure is the helper's last word. Errno is set if it was the program that failed to start.
+type failure struct {
+	Errno syscall.Errno
+	Cause string
+}
+
+// A Launch starts one confined process, and then serves it from outside.
+type Launch struct {
+	// Control must be the helper's [ControlFD]. [Launch.Await] closes it.
+	Control *os.File
+	Entry   Entry
+
+	profile *Profile
+	order   order
+	ours    *net.UnixConn
+	network *network
+	// stop ends all serving.
+	ctx  context.Context
+	stop context.CancelFunc
+}
+
+// An Entry is what the helper's parent needs to know to start it.
+type Entry struct{ Namespaces, Network bool }
+
+// Prepare makes ready for a helper, which the caller then starts with [HelperArgs],
+// [HelperEnv] and [Entry.Apply]. The caller must close the launch.
+func Prepare(profile *Profile, command Command) (_ *Launch, err error) {
+	if !canHelp.Load() {
+		return nil, errors.New("call sandbox.Main first in main or TestMain")
+	}
+	l := &Launch{profile: profile}
+	l.ctx, l.stop = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			l.Close()
+			err = fmt.Errorf("%w: %w", ErrFailed, err)
+		}
+	}()
+	if profile.Hosts != nil && !profile.Mechanism.LimitsHosts() {
+		return nil, fmt.Errorf("%s cannot limit the network", profile.Mechanism.Kind)
+	}
+	if command, err = l.arrange(command); err != nil {
+		return nil, err
+	}
+	l.order.Mechanism, l.order.Rules, l.order.Sockets = profile.Mechanism, profile.rules().sorted(), paths(profile.Sockets)
+	l.order.Path, l.order.Dir, l.order.Args, l.order.Env = path(command.Path), path(command.Dir), paths(command.Args), paths(command.Env)
+	l.ours, l.Control, err = socketPair()
+	return l, err
+}
+
+// Await returns once the program runs in its sandbox. If only the program is at
+// fault, the error is a [syscall.Errno]. Any other wraps [ErrFailed].
+func (l *Launch) Await() error {
+	_ = l.Control.Close()
+	defer l.ours.Close()
+	// A failed write means a dead helper, which its silence tells too.
+	_ = json.NewEncoder(l.ours).Encode(l.order)
+	files, err := receive(l.ours)
+	if err != nil {
+		return fmt.Errorf("%w: its helper ended without a word", ErrFailed)
+	}
+	// The helper's end closes as it executes the program.
+	var failed failure
+	switch err = json.NewDecoder(l.ours).Decode(&failed); {
+	case errors.Is(err, io.EOF):
+		if err = l.serve(files); err == nil {
+			return nil
+		}
+	case err == nil && failed.Errno == 0:
+		err = errors.New(failed.Cause)
+	}
+	for _, file := range files {
+		_ = file.Close()
+	}
+	if failed.Errno != 0 {
+		return failed.Errno
+	}
+	return fmt.Errorf("%w: %w", ErrFailed, err)
+}
+
+// Dial connects to a TCP address on the confined process's loopback. A nil launch
+// is that of a process which is not confined.
+func (l *Launch) Dial(ctx context.Context, address string) (net.Conn, error) {
+	if l == nil || l.network == nil {
+		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	}
+	return l.network.dial(address)
+}
+
+// Close ends what was served to the process. It does nothing to a nil launch.
+func (l *Launch) Close() {
+	if l == nil {
+		return
+	}
+	l.stop()
+	if l.ours != nil {
+		_, _ = l.ours.Close(), l.Control.Close()
+	}
+}
+
+// closeLater closes something along with the launch.
+func (l *Launch) closeLater(c io.Closer) { context.AfterFunc(l.ctx, func() { _ = c.Close() }) }
+
+// Start runs the program as a child of this process, with cmd's standard files.
+// After an error no process is left.
+func (l *Launch) Start(cmd *exec.Cmd) (err error) {
+	if cmd.Path, err = executable(); err != nil {
+		return fmt.Errorf("%w: %w", ErrFailed, err)
+	}
+	cmd.Args, cmd.Env, cmd.ExtraFiles, cmd.SysProcAttr = HelperArgs(), HelperEnv(), []*os.File{l.Control}, &syscall.SysProcAttr{}
+	l.Entry.Apply(cmd.SysProcAttr)
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("%w: %w", ErrFailed, startError(err))
+	}
+	if err = l.Await(); err != nil {
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+	}
+	return err
+}
+
+// startError puts in words how systems refuse a namespace.
+func startError(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok && slices.Contains([]syscall.Errno{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EINVAL, unix.ENOSYS}, errno) {
+		return fmt.Errorf("this system does not allow it (%w)", errno)
+	}
+	return err
+}
+
+func probe(m Mechanism) error {
+	l, err := Prepare(&Profile{Mechanism: m, Hidden: []string{"/etc/passwd", "/var"}}, probeCommand())
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	var cmd exec.Cmd
+	if err = l.Start(&cmd); err == nil {
+		return cmd.Wait()
+	}
+	if both, ok := err.(interface{ Unwrap() []error }); ok {
+		return both.Unwrap()[1] // That it did not start goes without saying.
+	}
+	return err
+}
+
+func paths(names []string) []path {
+	converted := make([]path, len(names))
+	for i, name := range names {
+		converted[i] = path(name)
+	}
+	return converted
+}
+
+func names(paths []path) []string {
+	converted := make([]string, len(paths))
+	for i, p := range paths {
+		converted[i] = string(p)
+	}
+	return converted
+}
