@@ -1,6 +1,10 @@
 package session
 
-import "github.com/drover-sh/drover"
+import (
+	"fmt"
+
+	"github.com/drover-sh/drover"
+)
 
 // Undone follows an undo of some messages that have ended, or with Redo its reversal.
 type Undone struct {
@@ -8,10 +12,11 @@ type Undone struct {
 	Redo     bool
 }
 
+// The notices are the session's, since an outcome is the last event of its message.
 func (in Undone) apply(s *step) {
-	sentence := "Its changes were undone."
+	verb := "undone"
 	if in.Redo {
-		sentence = "Its changes were brought back."
+		verb = "brought back"
 	}
 	for _, message := range in.Messages {
 		changes := drover.Changes{}
@@ -20,7 +25,7 @@ func (in Undone) apply(s *step) {
 		}
 		changes.Undone = !in.Redo
 		s.edit(message).Changes = &changes
-		s.recordAbout(message, drover.Event{Type: drover.EventNotice, Text: sentence, Actor: s.world.Actor})
+		s.record(drover.Event{Type: drover.EventNotice, Text: fmt.Sprintf("The changes of message %s were %s.", message.ID, verb), Actor: s.world.Actor})
 	}
 }
 
