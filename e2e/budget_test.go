@@ -13,7 +13,7 @@ func TestADefaultBudgetHaltsAndItsCommandCarriesTheWorkOn(t *testing.T) {
 	halted := u.message(4, "run", "-a", "scripted", "-s", "dear", dear)
 	command := decode[drover.Recap](u.exits(0, "report", "--json")).Needs[0].Command
 	u.equal("The message's default budget of $50.00 is spent ($160.00); raise it with `"+command+"`.", string(halted.StopDetail))
-	u.equal(false, u.exists("made"))
+	u.equal([]any{command, false}, []any{u.session("status", "dear").Wait.Remedy, u.exists("made")})
 	resumed := u.session(strings.Fields(command)[1:]...)
 	u.equal(halted.ID, u.message(0, "wait", string(resumed.Current.ID)).ContinueOf)
 

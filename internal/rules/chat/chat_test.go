@@ -120,3 +120,10 @@ func TestPlain(t *testing.T) {
 		}
 	}
 }
+
+func TestABudgetsHaltSaysWhatCarriesItsWorkOn(t *testing.T) {
+	got := chat.Waiting(drover.Wait{Cause: drover.WaitSessionHalted, Label: "halted", Remedy: "drover resume s --max-cost 100"}, "")
+	if !strings.Contains(got, chat.Plain("drover resume s --max-cost 100")) || !strings.Contains(got, "`!resume` gives it up") {
+		t.Error(got)
+	}
+}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/words"
 )
 
@@ -99,24 +99,11 @@ func ofOutcome(m drover.Message) (need drover.Need, has bool) {
 	case m.Outcome == drover.OutcomeUnknown:
 		need.Kind, need.Command = drover.NeedUnknown, "drover show "+string(m.ID)
 	case m.Outcome == drover.OutcomeHalted && m.DispatchState != drover.DispatchRejected:
-		need.Kind, need.Command = drover.NeedHalted, resumeCommand(m)
+		need.Kind, need.Command = drover.NeedHalted, budget.CommandFor(m)
 	default:
 		need.Kind, need.Command = drover.NeedFailed, "drover retry "+string(m.ID)
 	}
 	return need, wentWrong(m)
-}
-
-// resumeCommand has the flag that a spent budget's sentence names, since a plain resume gives the work up.
-func resumeCommand(halted drover.Message) string {
-	resume := "drover resume " + halted.Session
-	if halted.StopReasonID == nil || *halted.StopReasonID != drover.StopBudgetExceeded {
-		return resume
-	}
-	_, rest, raises := strings.Cut(string(halted.StopDetail), "`"+resume+" --")
-	if flags, _, _ := strings.Cut(rest, "`"); raises {
-		return resume + " --" + flags
-	}
-	return resume
 }
 
 // ofReviews takes them with the latest first, and heeds only the latest of each target.

@@ -72,7 +72,7 @@ func (s *step) overBudget(in Surveyed, angles int) (Ending, bool) {
 	breach := budget.Ledger{{Scope: budget.Review, Limit: s.Spec.Budget, Spent: in.Spent}}.Exhausted()
 	cause := breach.String()
 	if floor, left := int64(in.Bytes/bytesPerToken*angles), s.Spec.Budget.Tokens-in.Spent.Tokens; !breach.Found() {
-		if s.Spec.Budget.Tokens == 0 || floor <= left {
+		if s.Spec.Budget.Tokens <= 0 || floor <= left {
 			return Ending{}, false
 		}
 		breach = budget.Breach{Scope: budget.Review, Measure: budget.Tokens}

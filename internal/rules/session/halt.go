@@ -24,6 +24,8 @@ type Halt struct {
 	StopReason drover.StopReason `json:"stopReason"`
 	Rule       string            `json:"rule"`
 	Breach     budget.Breach     `json:"breach,omitzero"`
+	// Command carries the work on, where a plain resume would give it up.
+	Command string `json:"command,omitempty"`
 }
 
 // Progress is what halted work hands on to the message that takes it up.
@@ -46,7 +48,7 @@ func (s *step) overBudget(breach budget.Breach) Cut {
 	}
 	return Cut{
 		Kind: CutHalted, Detail: sentence(breach.String(), "", advice),
-		Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: breach.Rule(), Breach: breach},
+		Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: breach.Rule(), Breach: breach, Command: breach.Command(s.Name)},
 	}
 }
 

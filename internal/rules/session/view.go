@@ -135,7 +135,7 @@ func (s State) pauseWait() *drover.Wait {
 	wait := &drover.Wait{
 		Cause: drover.WaitSessionPaused, Behind: s.Pause.By,
 		Label:  fmt.Sprintf("paused since %s ended %s", s.Pause.By, s.Pause.Outcome),
-		Remedy: "drover resume " + s.Name,
+		Remedy: cmp.Or(s.Pause.Halt.Command, "drover resume "+s.Name),
 	}
 	if s.Halted() {
 		wait.Cause, wait.Label = drover.WaitSessionHalted, fmt.Sprintf("halted in %s: %s", s.Pause.By, s.Pause.Halt.StopReason.Caption())
