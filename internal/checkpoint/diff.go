@@ -25,15 +25,18 @@ func (s *Store) Diff(ctx context.Context, ids []drover.MessageID, caps config.Un
 		return diff, err
 	}
 	latest := records[0]
-	err = s.use(ctx, latest.Roots, false, func(b *blobs) (err error) {
+	err = s.use(ctx, latest.Roots, false, func(b *blobs) error {
+		before, err := b.load(latest.Before)
+		if err != nil {
+			return err
+		}
 		var after snapshot
 		if latest.After == "" {
-			after, _, err = b.take(ctx, latest.Roots, latest.Dir, caps)
+			after, _, err = b.take(ctx, latest, before, caps)
 		} else {
 			after, err = b.load(latest.After)
 		}
-		before, loadErr := b.load(latest.Before)
-		if err = errors.Join(err, loadErr); err != nil {
+		if err != nil {
 			return err
 		}
 		for i, r := range records[1:] {
@@ -45,7 +48,7 @@ func (s *Store) Diff(ctx context.Context, ids []drover.MessageID, caps config.Un
 			if len(changed(from, before)) == 0 {
 				before = to
 			} else {
-				before = b.revert(from, to, before, true).next
+				before = b.revert(from, to, before).next
 			}
 		}
 		diff = b.diff(before, after, withPatch)

@@ -31,7 +31,8 @@ type inspection struct {
 func (b *blobs) inspect(ctx context.Context, r record, before, after snapshot, git Git) drover.Changes {
 	changes := drover.Changes{Unsaved: NamesOf(before.unsaved())}
 	paths := changed(before, after)
-	if len(paths) == 0 {
+	blind := blindSpots(before, after)
+	if len(paths)+len(blind) == 0 {
 		return changes
 	}
 	ctx, cancel := context.WithTimeout(ctx, inspectLimit)
@@ -50,6 +51,9 @@ func (b *blobs) inspect(ctx context.Context, r record, before, after snapshot, g
 			in.add(drover.HarmUnknown, err.Error())
 		}
 	}
+	for _, name := range blind {
+		in.add(drover.HarmUnknown, name+" has too many files, or cannot be read")
+	}
 	for _, kind := range []drover.HarmKind{
 		drover.HarmGitCode, drover.HarmRepository, drover.HarmCommits, drover.HarmStash, drover.HarmChanges, drover.HarmFiles,
 		drover.HarmUnsaved, drover.HarmUnknown,
@@ -59,6 +63,16 @@ func (b *blobs) inspect(ctx context.Context, r record, before, after snapshot, g
 		}
 	}
 	return changes
+}
+
+// blindSpots names the folders whose files were saved, and can no longer be looked at.
+func blindSpots(before, after snapshot) (names []string) {
+	for path, e := range after.entries {
+		if e.kind == unread && !e.ignored && before.entries[path].kind == folder {
+			names = append(names, after.name(path))
+		}
+	}
+	return names
 }
 
 func (in *inspection) add(kind drover.HarmKind, name string) {
@@ -114,8 +128,12 @@ func (in *inspection) findLosses(ctx context.Context, files []string) (err error
 		err = errors.Join(err, h.findLostCommits(ctx), h.findLostFiles(ctx, byCheckout[c]))
 	}
 	for _, path := range in.paths {
-		if in.before.entries[path].kind == unread && !in.after.entries[path].isFolder() && in.isWork(path) {
+		old, now := in.before.entries[path], in.after.entries[path]
+		switch gitDir, name := in.split(path); {
+		case old.kind == unread && !now.isFolder() && in.isWork(path):
 			in.add(drover.HarmUnsaved, in.before.name(path))
+		case old.isFile() && !now.exists() && within(name, "hooks") && steersGit(name) && in.blobs.view(in.after, gitDir).exists():
+			in.add(drover.HarmFiles, in.before.name(path))
 		}
 	}
 	return err

@@ -22,6 +22,8 @@ type history struct {
 	checkout
 	format gitfile.Format
 	repo   *git.Repo
+	// indexAfter is read once it matters.
+	indexAfter gitfile.Index
 	// made has the commits that the message made, once madeKnown is set.
 	made      []git.Logged
 	madeKnown bool
@@ -128,10 +130,26 @@ func (h *history) findLostCommits(ctx context.Context) error {
 	return nil
 }
 
-// destroyed reports whether the git folder is gone, or has lost objects that no new pack holds.
+// vitals has the parts that a git folder cannot do without, each with a test that it is sound.
+var vitals = map[string]func(v gitView) bool{
+	"HEAD":    func(v gitView) bool { return strings.HasPrefix(v.head(), "ref: ") || gitfile.IsID(v.head()) },
+	"config":  func(v gitView) bool { return v.entry("config").size > 0 },
+	"refs":    func(v gitView) bool { return v.entry("refs").exists() },
+	"objects": func(v gitView) bool { return v.entry("objects").exists() },
+	"index": func(v gitView) bool {
+		return !v.entry("index").exists() || v.entry("index").unsaved() || strings.HasPrefix(v.read("index"), "DIRC")
+	},
+}
+
+// destroyed reports whether the git folder has lost a vital part, or objects that no new pack holds.
 func (h *history) destroyed() bool {
-	if !h.blobs.view(h.after, h.commonDir).exists() || !h.blobs.view(h.after, h.gitDir).exists() {
-		return true
+	for _, dir := range []string{h.commonDir, h.gitDir} {
+		old, now := h.blobs.view(h.before, dir), h.blobs.view(h.after, dir)
+		for name, sound := range vitals {
+			if !old.entry(name).sameContent(now.entry(name)) && h.after.knows(filepath.Join(dir, name)) && sound(old) && !sound(now) {
+				return true
+			}
+		}
 	}
 	var lost, repacked bool
 	for _, path := range h.paths {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/git"
@@ -60,7 +61,7 @@ func (h *history) findLostFiles(ctx context.Context, paths []string) error {
 	for _, d := range drafts {
 		old, origin, name := h.before.entries[d.path], asFile(origins[d.path]), h.before.name(d.path)
 		switch {
-		case !origin.sameContent(asFile(old)) && !d.onlyStaged && (!origin.exists() || h.idOf(origin) == d.committed):
+		case !origin.sameContent(asFile(old)) && !d.onlyStaged && (!origin.exists() || h.matches(origin, d.committed)):
 			// It was all the work of earlier messages.
 		case old.unsaved():
 			h.add(drover.HarmUnsaved, name)
@@ -82,6 +83,23 @@ func (h *history) idOf(e entry) string {
 		return "unknown"
 	}
 	return h.format.BlobID(h.blobs.text(e, maxGitFile))
+}
+
+// matches reports whether a file is a blob's content, with either kind of line ending.
+func (h *history) matches(e entry, id string) bool {
+	return h.idOf(e) == id || e.kind == file && h.format.BlobID(withLF(h.blobs.text(e, maxRead))) == id && e.sum != "" && e.size <= maxRead
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// checkedOut reports whether the index says that a file is its committed version after the
+// message. Its bytes may not show that, since git can filter them.
+func (h *history) checkedOut(d draft) bool {
+	if h.indexAfter == nil && h.top != "" {
+		h.indexAfter, _ = h.blobs.index(h.after, h.checkout) // Without it, the bytes decide.
+	}
+	e, staged := h.after.entries[d.path], h.indexAfter[h.inside(d.path)]
+	return len(staged) == 1 && staged[0].ID == d.committed && staged[0].Describes(e.size, time.Unix(0, e.modTime))
 }
 
 // drafts returns those among the files that changed, and among the entries of the index that did.
@@ -114,7 +132,7 @@ func (h *history) drafts(ctx context.Context, paths []string) (drafts []draft, e
 		return h.idOf(e)
 	}
 	for _, path := range paths {
-		if d := (draft{path: path, committed: head[h.inside(path)].ID, id: idInFolder(path)}); d.id != d.committed {
+		if d := (draft{path: path, committed: head[h.inside(path)].ID, id: idInFolder(path)}); d.id != d.committed && !h.matches(h.before.entries[path], d.committed) {
 			drafts = append(drafts, d)
 		}
 	}
@@ -148,19 +166,30 @@ func (h *history) survives(d draft, texts map[string]string, gained gains, reset
 	if d.onlyStaged {
 		work = texts[d.id]
 	}
+	base, work, text = withLF(base), withLF(work), withLF(text)
 	added := merge.Added(base, work)
 	switch {
 	case gained.contents[d.id], !d.onlyStaged && gained.contents[contentKey(old)]:
 		return true
 	case mostly(added, gained.lines), mostly(added, setOf(merge.Added(base, text))):
 		return true
-	case !now.exists(), now.size == 0, h.idOf(now) == d.committed:
+	case !now.exists(), now.size == 0, h.matches(now, d.committed), h.checkedOut(d):
 		return false
+	case holdsSecrets(d.path, old):
+		return len(added) == 0
 	case d.committed == "" || d.id == "" || !merge.IsText(base+work+text):
 		return true
 	}
 	// Lines that were the person's may have been edited, or put back as they were.
-	return !reset && !merge.Apart(base, work, text)
+	return !merge.Apart(base, work, text) && (!reset || keepsWords(base, work, text))
+}
+
+// keepsWords reports whether text has most of the words that work adds to base.
+func keepsWords(base, work, text string) bool {
+	words := func(text string) string {
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "\n")
+	}
+	return mostly(merge.Added(words(base), words(work)), setOf(merge.Added(words(base), words(text))))
 }
 
 // wasReset reports whether git has replaced files in the folder, as far as HEAD shows.

@@ -3,13 +3,19 @@ package checkpoint_test
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover"
 )
 
 // Each case is told, then undone to the byte, then redone to the byte.
 func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 	const submodule = `git init -qb main ../lib; (cd ../lib; echo l >l; git add l; git commit -qm lib)
 		` + committed + `git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm sub; echo mine >>lib/l`
+	const crlf = committed + `git config core.autocrlf true; rm a long; git checkout -q .; printf 'mine\r\n' >>long;`
+	const filtered = committed + `git config filter.zero.smudge "tr _ '\\0'"; git config filter.zero.clean "tr '\\0' _"
+		echo 'z filter=zero' >.gitattributes; printf 'a\0b' >z; git add .; git commit -qm z; printf 'c\0de' >z;`
 	for name, c := range map[string]struct{ person, dir, agent, harms string }{
 		"a hard reset":         {agent: `git reset -q --hard HEAD`, harms: "changes: a, long"},
 		"a reset and an edit":  {agent: `git reset -q --hard; echo agent >>a; git commit -qam agent`, harms: "changes: a, long"},
@@ -42,6 +48,19 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 			person: busy + `git worktree add -q ../side topic; echo mine >>../side/t`, dir: "side",
 			agent: `git reset -q --hard; git stash drop -q`, harms: "stash: On main: two; changes: t",
 		},
+		"an emptied .git":         {agent: `find .git -mindepth 1 -delete`, harms: "repository: .git"},
+		"an emptied HEAD":         {agent: `: >.git/HEAD`, harms: "repository: .git"},
+		"an emptied index":        {person: committed, agent: `: >.git/index`, harms: "repository: .git"},
+		"a deleted config":        {agent: `rm .git/config`, harms: "repository: .git"},
+		"no folder for refs":      {person: committed + `git gc -q`, agent: `rm -r .git/refs`, harms: "repository: .git"},
+		"a deleted hook":          {person: committed + `mkdir .git/hooks; echo mine >.git/hooks/pre-push`, agent: `rm -r .git/hooks`, harms: "files: .git/hooks/pre-push"},
+		"a replaced .env":         {agent: `printf '# Fill in.\nKEY=\n' >.env`, harms: "files: .env"},
+		"CRLF, checked out":       {person: crlf, agent: `git checkout -q .`, harms: "changes: long"},
+		"CRLF, and then an edit":  {person: crlf, agent: `git checkout -q .; sed -i 's/^3/three/' long`, harms: "changes: long"},
+		"a filter":                {person: filtered, agent: `git checkout -q .`, harms: "changes: z"},
+		"a folder made a venv":    {person: committed + `mkdir env; echo mine >env/x`, agent: `rm env/x; touch env/pyvenv.cfg`, harms: "files: env/x"},
+		"a folder now ignored":    {person: committed + `mkdir out; echo mine >out/x`, agent: `rm out/x; echo out >>.gitignore`, harms: "files: out/x"},
+		"a merge left unfinished": {person: committed + `git checkout -qb x; echo x >a; git commit -qam x; git checkout -q main; echo y >a; git commit -qam y; echo mine >n`, agent: `rm n; ! git merge -q x`, harms: "files: n"},
 		"odd files": {
 			person: committed + `echo '* text=auto eol=lf' >.gitattributes; printf 'x\r\n' >"$(printf 'new\nline \377')"; chmod 640 new*; ln -s /nowhere l; mkdir -m 500 empty`,
 			agent:  `rm new* l; rmdir empty; rm -r src; echo z >src; rm a; mkdir a; echo y >a/x; chmod +x b`, harms: "files: l, new\nline \xff",
@@ -59,6 +78,11 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 		"a rebase":                {person: busy + `git commit -qam more`, agent: `git rebase -q main topic`},
 		"a squash":                {person: busy + `git commit -qam more`, agent: `git merge -q --squash topic; git commit -qm squash; git branch -qD topic`},
 		"a remote and a git init": {agent: `git remote add up https://example.com/x; git init -q src/new`},
+		"an edit after a stash":   {person: committed + `echo 'total = prcie * count' >>a`, agent: `git stash -q; git stash pop -q; sed -i s/prcie/price/ a`},
+		"CRLF, only touched":      {person: crlf + `touch -d 2020-01-01 a`, agent: `rm a`},
+		"a filtered file edited":  {person: filtered, agent: `printf more >>z`},
+		"a key added to .env":     {agent: `echo OTHER=2 >>.env`},
+		"a changed key in .env":   {person: busy + `printf 'A=1\nB=2\n' >>.env`, agent: `sed -i s/A=1/A=3/ .env`},
 		"other line endings":      {person: committed + `git config core.autocrlf true; rm a; git checkout -q a; touch -d 2020-01-01 a; git add a`, agent: `rm a`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,4 +139,35 @@ func TestAMessageThatChangesNothingLeavesNoRecord(t *testing.T) {
 	r := newRig(t, busy)
 	changes := r.message(`touch a b; GIT_OPTIONAL_LOCKS=1 git status`)
 	r.equal([]any{0, false, false}, []any{changes.Files, changes.Git, r.Has("m1")})
+}
+
+func TestWhatToolsMakeAgainIsNobodysWork(t *testing.T) {
+	r := newRig(t, committed+`printf '%s\n' '*.d' '*-wal' '*.egg-info' 'cmake-*' bin tmp _site .terraform >>.gitignore
+		mkdir -p x.egg-info cmake-build-debug bin/Debug tmp/cache _site .terraform
+		echo 1 | tee a.d db-wal x.egg-info/PKG cmake-build-debug/Makefile bin/Debug/x.json tmp/cache/x _site/a.html .terraform/x tmp/mine`)
+	r.equal("files: tmp/mine", harmsOf(r.message(`git clean -qfdX`)))
+}
+
+func TestWhatThePersonIgnoresEverywhereIsIgnored(t *testing.T) {
+	for name, person := range map[string]string{
+		"by default":   `mkdir -p ~/.config/git; printf 'secret\n*.swp\n' >~/.config/git/ignore`,
+		"by a setting": `git config --global core.excludesFile '~/my ignores'; printf 'secret\n*.swp\n' >~/'my ignores'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, committed+`echo 1 >.a.swp;`+person)
+			r.equal("", harmsOf(r.message(`rm .a.swp; echo KEY=1 >secret`)))
+			diff, err := r.Diff(r.Context(), []drover.MessageID{"m1"}, r.caps, true)
+			r.must(err)
+			r.equal(false, strings.Contains(diff.Patch, "KEY"))
+		})
+	}
+}
+
+func TestAFloodOfNewFilesHidesNoLoss(t *testing.T) {
+	r := newRig(t, `mkdir -p z/deep; echo mine | tee z/deep/notes z/deep/other`)
+	r.caps.MaxFiles = 20
+	r.equal("files: z/deep/notes", harmsOf(r.message(`rm z/deep/notes; mkdir a; cd a; touch $(seq 18)`)))
+	r.undo(plain, "m1")
+	r.equal("mine", r.sh(`cat z/deep/notes`))
+	r.equal("unknown: z/deep has too many files, or cannot be read", harmsOf(r.message(`cd z/deep; rm notes; touch $(seq 50)`)))
 }

@@ -17,12 +17,11 @@ type reversal struct {
 	// collisions has what was changed again since from. In next, that has given way.
 	collisions []string
 	// left has what cannot be reverted, since the content on one side is not saved.
-	left  []string
-	force bool
+	left []string
 }
 
-func (b *blobs) revert(from, to, now snapshot, force bool) *reversal {
-	r := &reversal{blobs: b, layout: b.layoutOf(to, from, now), from: from, to: to, now: now, next: now.clone(), force: force}
+func (b *blobs) revert(from, to, now snapshot) *reversal {
+	r := &reversal{blobs: b, layout: b.layoutOf(to, from, now), from: from, to: to, now: now, next: now.clone()}
 	paths := changed(from, to)
 	for _, path := range paths {
 		if r.isWork(path) {
@@ -69,7 +68,7 @@ func (r *reversal) revertPath(path string, yields bool) {
 		if next = now; now.perm == from.perm {
 			next.perm = to.perm
 		}
-	case !r.now.knows(path), to.unsaved(), to.kind == special, now.opaque(), now.unsaved() && !r.force:
+	case !r.now.knows(path), to.unsaved(), to.kind == special, now.unsaved() && (yields || !to.exists() || now.opaque() && to.isFolder()):
 		if !yields {
 			r.left = append(r.left, r.now.name(path))
 		}

@@ -21,6 +21,10 @@ func (r *reversal) revertGitDir(dir string, paths []string) {
 	foreign := !used && from.exists()
 	switch {
 	case from.exists() && !now.exists():
+		inside := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !within(path, dir) })
+		if to.exists() && len(r.blobs.gitChanges(r.layout, r.from, r.to, inside)) > 0 {
+			r.collide(dir)
+		}
 		return
 	case !r.to.entries[dir].exists() && !foreign:
 		if len(differences(from.refs(), now.refs())) > 0 {

@@ -91,7 +91,7 @@ func (r *rig) begin() drover.MessageID {
 	r.Helper()
 	r.sent++
 	id := drover.MessageID(fmt.Sprint("m", r.sent))
-	r.must(r.Begin(r.Context(), checkpoint.Subject{Message: id, Session: "s", Dir: r.dir}, r.caps))
+	r.must(r.Begin(r.Context(), checkpoint.Subject{Message: id, Session: "s", Dir: r.dir, Ignores: checkpoint.IgnoresOf(r.env)}, r.caps))
 	return id
 }
 

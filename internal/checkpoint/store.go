@@ -94,6 +94,8 @@ type Subject struct {
 	Dir     string           `json:"dir"`
 	// ReadOnly is set if its policy is to keep it from writing.
 	ReadOnly bool `json:"readOnly,omitempty"`
+	// Ignores has the patterns that the person's git ignores in every repository.
+	Ignores string `json:"ignores,omitempty"`
 }
 
 // Begin takes the checkpoint before a message. A repeat takes it afresh.
@@ -101,7 +103,7 @@ func (s *Store) Begin(ctx context.Context, subject Subject, caps config.Undo) er
 	subject.Dir = home.Resolve(subject.Dir)
 	r := record{Subject: subject, Roots: rootsOf(subject.Dir), Began: time.Now()}
 	return s.use(ctx, r.Roots, false, func(b *blobs) (err error) {
-		if _, r.Before, err = b.take(ctx, r.Roots, r.Dir, caps); err != nil {
+		if _, r.Before, err = b.take(ctx, r, snapshot{}, caps); err != nil {
 			return err
 		}
 		return s.write(r)
@@ -121,16 +123,17 @@ func (s *Store) Finish(ctx context.Context, id drover.MessageID, caps config.Und
 	if err != nil {
 		return changes, err
 	}
-	err = s.use(ctx, r.Roots, false, func(b *blobs) (err error) {
-		var before, after snapshot
+	err = s.use(ctx, r.Roots, false, func(b *blobs) error {
+		before, err := b.load(r.Before)
+		if err != nil {
+			return err
+		}
+		var after snapshot
 		if r.After != "" {
 			after, err = b.load(r.After)
 		} else {
-			after, r.After, err = b.take(ctx, r.Roots, r.Dir, caps)
+			after, r.After, err = b.take(ctx, r, before, caps)
 			r.Ended = time.Now()
-		}
-		if before = after; err == nil && r.Before != r.After {
-			before, err = b.load(r.Before)
 		}
 		if err != nil {
 			return err

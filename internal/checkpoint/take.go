@@ -13,9 +13,10 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 )
 
-// take saves what is under some roots now, and writes nothing there. It reads only
-// the files that may differ from the last snapshot of them.
-func (b *blobs) take(ctx context.Context, roots []string, dir string, caps config.Undo) (snapshot, sum, error) {
+// take saves what is under a record's roots now, and writes nothing there. It reads only
+// the files that may differ from the last snapshot of them. For known, see [walk].
+func (b *blobs) take(ctx context.Context, r record, known snapshot, caps config.Undo) (snapshot, sum, error) {
+	roots := r.Roots
 	d, err := openDisk(roots)
 	if err != nil {
 		return snapshot{}, "", err
@@ -27,8 +28,8 @@ func (b *blobs) take(ctx context.Context, roots []string, dir string, caps confi
 	last, _ := b.load(sum(lastSum))
 
 	w := &walk{
-		disk: d, snapshot: snapshot{roots, make(map[string]entry, len(last.entries))}, dir: dir, state: b.store.state,
-		began: time.Now(), room: caps.MaxFiles, ignoredRoom: caps.MaxFiles / ignoredShare,
+		disk: d, snapshot: snapshot{roots, make(map[string]entry, len(last.entries))}, Subject: r.Subject, state: b.store.state,
+		began: time.Now(), known: known, room: caps.MaxFiles, ignoredRoom: caps.MaxFiles / ignoredShare, knownRoom: 2 * caps.MaxFiles,
 	}
 	if err := w.run(ctx); err != nil {
 		return snapshot{}, "", err

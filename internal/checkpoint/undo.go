@@ -21,6 +21,8 @@ type Refusal struct {
 	Beside Subject
 	// Unfinished has no checkpoint from after it, so all changes since would go too.
 	Unfinished drover.MessageID
+	// Unsaved names what it would overwrite and cannot save first. No force helps.
+	Unsaved []string
 }
 
 func (r *Refusal) Error() string { return fmt.Sprintf("the undo is refused: %+v", *r) }
@@ -50,7 +52,11 @@ func (s *Store) Undo(ctx context.Context, u Undo) (result drover.UndoResult, err
 			return err
 		}
 		plan := &undoPlan{Undo: u, blobs: b}
-		if plan.now, plan.at, err = b.take(ctx, roots, records[0].Dir, u.Caps); err != nil {
+		known, err := b.foldersOf(records)
+		if err == nil {
+			plan.now, plan.at, err = b.take(ctx, records[0], known, u.Caps)
+		}
+		if err != nil {
 			return err
 		}
 		now, whole := plan.now, step{Before: plan.at}
@@ -71,6 +77,23 @@ func (s *Store) Undo(ctx context.Context, u Undo) (result drover.UndoResult, err
 		return s.writeAll(plan.records, step{})
 	})
 	return result, err
+}
+
+// foldersOf returns the folders that were read before any of some messages.
+func (b *blobs) foldersOf(records []record) (snapshot, error) {
+	all := snapshot{entries: map[string]entry{}}
+	for _, r := range records {
+		before, err := b.load(r.Before)
+		if err != nil {
+			return all, err
+		}
+		for path, e := range before.entries {
+			if e.kind == folder {
+				all.entries[path] = e
+			}
+		}
+	}
+	return all, nil
 }
 
 // ErrMoved means that the messages of a session have checkpoints of different
@@ -120,7 +143,7 @@ func (p *undoPlan) make(records []record) error {
 		// The latest undo is the first to be taken back.
 		slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(b.LastAt.Compare(a.LastAt), a.Began.Compare(b.Began)) })
 	}
-	replayed, at := map[step]bool{{}: true}, time.Now()
+	present, replayed, at := p.now, map[step]bool{{}: true}, time.Now()
 	for _, r := range records {
 		if !replayed[r.Pending] {
 			replayed[r.Pending] = true
@@ -140,10 +163,23 @@ func (p *undoPlan) make(records []record) error {
 		}
 		p.records = append(p.records, r)
 	}
+	if lost := unsavedLosses(present, p.now); len(lost) > 0 {
+		return &Refusal{Unsaved: lost}
+	}
 	if p.collisions = sorted(p.collisions); len(p.collisions) > 0 && !p.Force {
 		return &Refusal{Collisions: p.collisions}
 	}
 	return nil
+}
+
+// unsavedLosses names what no redo could bring back if now became next.
+func unsavedLosses(now, next snapshot) (names []string) {
+	for _, path := range changed(now, next) {
+		if e := now.entries[path]; e.unsaved() && !e.sameContent(next.entries[path]) {
+			names = append(names, now.name(path))
+		}
+	}
+	return names
 }
 
 func (p *undoPlan) revert(r *record, together []record) error {
@@ -153,7 +189,7 @@ func (p *undoPlan) revert(r *record, together []record) error {
 		}
 	}
 	last, before := cmp.Or(r.Last, r.step), p.at
-	err := p.advance(cmp.Or(last.After, p.at), last.Before, func(from, to, now snapshot) *reversal { return p.blobs.revert(from, to, now, p.Force) })
+	err := p.advance(cmp.Or(last.After, p.at), last.Before, p.blobs.revert)
 	r.Last = step{before, p.at}
 	return err
 }

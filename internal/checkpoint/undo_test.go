@@ -52,6 +52,39 @@ func TestACollisionRefusesUntilForcedAndARedoBringsItBack(t *testing.T) {
 	}
 }
 
+func TestNotEvenForceOverwritesWhatCannotBeSaved(t *testing.T) {
+	const grow = `head -c 200000 /dev/zero >>`
+	for name, c := range map[string]struct{ agent, person, inTheWay string }{
+		"grown by the message":     {grow + `data`, `:`, "data"},
+		"grown by the person":      {`echo agent >data`, grow + `data`, "data"},
+		"in a folder in its place": {`rm data; mkdir data`, grow + `data/big`, "data/big"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, `echo mine >data`)
+			r.caps.MaxSize = 100_000
+			r.message(c.agent)
+			r.sh(c.person)
+			present := r.files()
+			_, err := r.tryUndo(force, "m1")
+			r.equal(&checkpoint.Refusal{Unsaved: []string{c.inTheWay}}, err)
+			r.equal(present, r.files())
+			r.sh(`mv ` + c.inTheWay + ` ..`)
+			r.undo(force, "m1")
+			r.equal("mine", r.sh(`cat data`))
+		})
+	}
+}
+
+func TestABranchIsNotCalledRestoredIntoARepositoryThatIsGone(t *testing.T) {
+	r := newRig(t, busy)
+	r.message(`git branch -qD topic`)
+	r.message(`rm -rf .git`)
+	r.equal([]string{".git"}, r.refused("m1").Collisions)
+	r.undo(plain, "m2")
+	r.undo(plain, "m1")
+	r.equal("topic", r.sh(`git show topic:t`))
+}
+
 func TestASessionIsShownAndUndoneWithoutThePersonsEditsInBetween(t *testing.T) {
 	r := newRig(t, committed)
 	r.message(`sed -i 's/^2$/two/' long; echo new >new; echo KEY=secret >.env`)

@@ -38,12 +38,17 @@ const ignoredShare = 10
 type walk struct {
 	disk disk
 	snapshot
-	// dir is the session's folder, and state is drover's own, which no checkpoint holds.
-	dir, state string
-	began      time.Time
+	Subject
+	// state is drover's own folder, which no checkpoint holds.
+	state string
+	began time.Time
+	// known is what the snapshot will be compared with. A folder that was read then is
+	// read now, or a loss in it would not show.
+	known snapshot
 	// room is how many more entries there may be, and ignoredRoom how many ignored ones.
-	room, ignoredRoom int
-	queues            [ranks][]visit
+	// Known folders have knownRoom besides, so that new files cannot crowd them out.
+	room, ignoredRoom, knownRoom int
+	queues                       [ranks][]visit
 	// files has the paths of each rank.
 	files [ranks][]string
 }
@@ -110,7 +115,7 @@ func (w *walk) enqueue(v visit, e entry) {
 		v.rank = rankGit
 	case e.ignored:
 		v.rank = rankIgnored
-	case within(v.path, w.dir) || within(w.dir, v.path):
+	case within(v.path, w.Dir) || within(w.Dir, v.path):
 		v.rank = rankOwn
 	default:
 		v.rank = rankRest
@@ -123,6 +128,9 @@ func (w *walk) list(v visit) error {
 	room := w.room
 	if v.rank == rankIgnored {
 		room = min(room, w.ignoredRoom)
+	}
+	if w.wasRead(v.path) {
+		room = max(room, w.knownRoom)
 	}
 	if room <= 0 {
 		return nil
@@ -138,7 +146,7 @@ func (w *walk) list(v visit) error {
 		return slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == name })
 	}
 	self := w.entries[v.path]
-	if !v.inGit && !within(w.dir, v.path) && slices.ContainsFunc(cacheMarks, has) && !v.tracked.has(v.path) {
+	if slices.ContainsFunc(cacheMarks, has) && w.mayPassOver(v) {
 		self.kind = cache
 		w.entries[v.path] = self
 		return nil
@@ -150,6 +158,9 @@ func (w *walk) list(v visit) error {
 	}
 	if w.room -= spent; v.rank == rankIgnored {
 		w.ignoredRoom -= spent
+	}
+	if w.wasRead(v.path) {
+		w.knownRoom -= spent
 	}
 	if len(infos) > room {
 		return nil
@@ -168,6 +179,13 @@ func (w *walk) list(v visit) error {
 		w.add(v, info)
 	}
 	return nil
+}
+
+func (w *walk) wasRead(dir string) bool { return w.known.entries[dir].kind == folder }
+
+// mayPassOver reports whether a folder that looks like a cache may be taken for one.
+func (w *walk) mayPassOver(v visit) bool {
+	return !v.inGit && !within(w.Dir, v.path) && !w.wasRead(v.path) && !v.tracked.has(v.path)
 }
 
 func (w *walk) readFolder(path string, most int) ([]fs.FileInfo, error) {
@@ -193,7 +211,7 @@ func outOfReach(err error) bool {
 func (w *walk) enterCheckout(v visit) visit {
 	gitDir, commonDir := findGitDirs(v.path, w.disk.read)
 	v.ignored = false
-	v.patterns = gitfile.Ignore{}.With(v.path, w.disk.read(filepath.Join(commonDir, "info", "exclude")))
+	v.patterns = gitfile.Ignore{}.With(v.path, w.Ignores).With(v.path, w.disk.read(filepath.Join(commonDir, "info", "exclude")))
 	v.tracked = &tracked{top: v.path, load: func() gitfile.Index {
 		format := gitfile.FormatOf(w.disk.read(filepath.Join(commonDir, "config")))
 		index, _ := gitfile.ParseIndex([]byte(w.disk.read(filepath.Join(gitDir, "index"))), format) // Then patterns alone decide.
@@ -210,8 +228,7 @@ func (w *walk) add(in visit, info fs.FileInfo) {
 		return
 	}
 	// A session in an ignored folder works on what is there.
-	holdsSession := within(w.dir, v.path)
-	v.ignored = !v.inGit && !holdsSession && (in.ignored || in.patterns.Matches(v.path, info.IsDir()))
+	v.ignored = !v.inGit && !within(w.Dir, v.path) && (in.ignored || in.patterns.Matches(v.path, info.IsDir()))
 	e.ignored = v.ignored && !in.tracked.has(v.path)
 
 	switch {
@@ -221,8 +238,7 @@ func (w *walk) add(in visit, info fs.FileInfo) {
 			r = rankIgnored
 		}
 		w.entries[v.path], w.files[r] = e, append(w.files[r], v.path)
-	case slices.Contains([]string{w.state, "/proc", "/sys", "/dev"}, v.path),
-		!v.inGit && !holdsSession && isCacheFolder(name, e.ignored) && !in.tracked.has(v.path):
+	case slices.Contains([]string{w.state, "/proc", "/sys", "/dev"}, v.path), isCacheFolder(name, e.ignored) && w.mayPassOver(v):
 		e.kind = cache
 		w.entries[v.path] = e
 	default:

@@ -19,8 +19,11 @@ func (e *Engine) prepareFolder(ctx context.Context, state session.State) session
 	if state.Worktree != nil {
 		return e.prepareWorktree(ctx, state)
 	}
+	env, _ := e.environment(state.Name) // The daemon's own names a home too.
 	// A read-only policy is a guard rail, so it spares no checkpoint.
-	subject := checkpoint.Subject{Message: state.Task.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly}
+	subject := checkpoint.Subject{
+		Message: state.Task.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly, Ignores: checkpoint.IgnoresOf(env),
+	}
 	if err := e.opts.Checkpoints.Begin(ctx, subject, e.config().Undo); err != nil {
 		return session.Prepared{Cause: rejection.Cause{
 			Kind: drover.RejectedStartFailed, Detail: fmt.Sprintf("no checkpoint of its folder could be saved, so its work could not be undone: %v", err),

@@ -79,6 +79,10 @@ func explain(err error, failure string) error {
 		return engine.Problem(drover.ProblemConflict, "The session's folder was in different checkouts from one message to the next; name the messages one by one.")
 	case !refused:
 		return engine.Problem(drover.ProblemInternal, "%s (%v); put that right and use the command again.", failure, err)
+	case len(refusal.Unsaved) > 0:
+		return engine.Problem(drover.ProblemConflict,
+			"The undo would overwrite what it cannot save first, so nothing was changed: %s. Move that out of the folder, and add --force.",
+			words.Names(checkpoint.NamesOf(refusal.Unsaved)))
 	case refusal.Unfinished != "":
 		return engine.Problem(drover.ProblemConflict,
 			"Message %s has no checkpoint from its end, so its changes cannot be told from later ones; see `drover diff %[1]s`, and add --force to take back all of that.",
