@@ -104,7 +104,9 @@ func (a *app) explainPolicy(name, dir string, call tool.Call) error {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return usageError("%s is not a directory; give the session's with -C", dir)
 	}
-	verdict := gate.New(h, dir, os.Environ(), cfg.KeyFiles()...).Decide(chosen, call)
+	judge := gate.New(h, dir, os.Environ(), cfg.KeyFiles()...)
+	judge.Allow(cfg.Sandbox.Write, cfg.Sandbox.Read)
+	verdict := judge.Decide(chosen, call)
 	result := struct {
 		Action drover.Action `json:"action"`
 		Rule   string        `json:"rule"`
