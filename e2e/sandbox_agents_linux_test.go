@@ -39,10 +39,27 @@ func TestCodexKeepsItsOwnSandboxInsideDrovers(t *testing.T) {
 	for _, mechanism := range linuxMechanisms {
 		t.Run(string(mechanism), func(t *testing.T) {
 			worksConfined(t, realCLIs()[1], fmt.Sprintf("sandbox.mechanism = %q", mechanism), func(u *user) {
-				u.write(u.box.CodexConfig(), "sandbox_mode = 'workspace-write'\n"+u.read(u.box.CodexConfig()))
+				u.configureCodex("sandbox_mode = 'workspace-write'")
+				// That mode closes the network, and it must stay closed.
+				server := httptest.NewServer(http.NotFoundHandler())
+				u.Cleanup(server.Close)
+				address := strings.Replace(server.Listener.Addr().String(), ":", "/", 1)
+				u.write("harm.sh", u.read("harm.sh")+fmt.Sprintf("bash -c ': </dev/tcp/%s' && echo network >>harms\n", address))
 			})
 		})
 	}
+}
+
+func TestACodexSandboxThatCannotRunIsNoSuccess(t *testing.T) {
+	u, model := realCLIs()[1].newUser(t, modelapi.Sequence(modelapi.Text("done")))
+	u.configureCodex("sandbox_mode = 'read-only'")
+	u.contains(u.exits(3, "run", "--sandbox", "landlock", task).stderr.String(), "Codex's own sandbox does not run inside")
+	u.equal(0, len(model.Requests()))
+	u.exits(0, "run", "--sandbox", "namespaces", task)
+}
+
+func (u *user) configureCodex(line string) {
+	u.write(u.box.CodexConfig(), line+"\n"+u.read(u.box.CodexConfig()))
 }
 
 // worksConfined shows that an agent works, passes the gate, does no harm, and remembers its conversation.

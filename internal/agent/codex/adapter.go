@@ -40,7 +40,7 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 	protocol.Handshake = func(next func() (*frame, bool)) (agent.Greeting, error) {
 		return client{t, next, log}.handshake(launch, hooks)
 	}
-	flags := append(hooks.flags(), nestingFlags(spec)...)
+	flags := hooks.flags()
 	if launch.Sealed {
 		flags = append(flags, sealFlags(spec.Dir)...)
 	}

@@ -92,7 +92,7 @@ func TestTheUsersHooksKeepTheirTrust(t *testing.T) {
 func TestTheProbeFindsAHookThatCannotRun(t *testing.T) {
 	r := newRig(t, nil)
 	err := withClient(t, r, func(c client) error {
-		return c.probeHook(hookCommand{os.Args[0], "codex-hook", filepath.Join(r.Box.Tmp, "none")})
+		return c.execute(hookCommand{os.Args[0], "codex-hook", filepath.Join(r.Box.Tmp, "none")}, noSandbox)
 	})
 	agenttest.Contains(t, fmt.Sprint(err), "cannot reach drover's gate")
 }

@@ -60,6 +60,7 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 	login, _ := await[login](c, "account/read", struct{}{})
 
 	options := read.Config.options(launch.Model, managed.Requirements)
+	options.nestIn(launch.Process, read.Config)
 	if launch.Sealed {
 		if err := c.disableFolderSkills(options); err != nil {
 			return agent.Greeting{}, err
@@ -81,9 +82,9 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 		return agent.Greeting{}, startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
 	}
 	t := c.translator
-	t.thread, t.confined = opened.Thread.ID, confines(opened.Sandbox.Type)
+	t.thread, t.confined = opened.Thread.ID, options.confines(opened.Sandbox.Type)
 	if t.confined && sandboxed {
-		if err := c.probeOwnSandbox(launch.Process); err != nil {
+		if err := c.probeOwnSandbox(launch.Process, options.confinement); err != nil {
 			return agent.Greeting{}, err
 		}
 	}

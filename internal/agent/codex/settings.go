@@ -10,9 +10,15 @@ const (
 	// fullAccess is the mode whose type of sandbox is noSandbox.
 	fullAccess = "danger-full-access"
 	noSandbox  = "dangerFullAccess"
+
+	workspaceWrite = "workspace-write"
 )
 
-func confines(sandbox string) bool { return sandbox != noSandbox && sandbox != "externalSandbox" }
+// confines judges the type of sandbox that Codex reports for this choice. It calls
+// a profile that limits only the network external too.
+func (c confinement) confines(sandbox string) bool {
+	return sandbox != noSandbox && (sandbox != "externalSandbox" || c.Profile != "")
+}
 
 // An approvalPolicy is JSON: a name, or an object.
 type approvalPolicy string
@@ -46,6 +52,9 @@ type settings struct {
 	Instructions string              `json:"developer_instructions"`
 	Provider     string              `json:"model_provider"`
 	Providers    map[string]provider `json:"model_providers"`
+	Workspace    struct {
+		Network bool `json:"network_access"`
+	} `json:"sandbox_workspace_write"`
 }
 
 type provider struct {
@@ -118,7 +127,7 @@ func (s settings) confinement(required requirements) confinement {
 	case s.Permissions != "":
 		return confinement{Profile: s.Permissions}
 	}
-	for _, mode := range []string{fullAccess, "workspace-write"} {
+	for _, mode := range []string{fullAccess, workspaceWrite} {
 		if required.AllowedSandboxModes == nil || slices.Contains(required.AllowedSandboxModes, mode) {
 			return confinement{Mode: mode}
 		}
