@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,8 +28,10 @@ func (d *draft) openAgent(f agent.Footprint, configured config.Agent) {
 	d.openForWriting(configured.Write)
 	d.profile.Sockets = append(d.profile.Sockets, resolveAll(configured.Write)...)
 	for _, path := range f.Logins {
-		// An agent may have replaced its login with a link, to have something else revealed.
-		if target := home.Resolve(path); filepath.Base(target) == filepath.Base(path) || !within(resolveParent(path), d.profile.Write) {
+		// An agent may have replaced its login with a link, to have another credential revealed.
+		delete(d.secrets, resolveParent(path))
+		target := home.Resolve(path)
+		if target == resolveParent(path) || !within(resolveParent(path), d.profile.Write) || !slices.Contains(slices.Collect(maps.Values(d.secrets)), target) {
 			d.reveal(target)
 		}
 	}
@@ -101,7 +102,7 @@ func (d *draft) openProvider(f agent.Footprint, settings string) {
 func (d *draft) openCloud(cloud credentials.Cloud) {
 	d.hosts = append(d.hosts, cloud.Hosts...)
 	d.profile.Write = append(d.profile.Write, existing(resolveAll([]string{d.inHome(cloud.Cache)}))...)
-	d.reveal(d.inHome(cloud.Folder))
+	d.reveal(append(linkedKeys(d.inHome(cloud.Folder)), d.inHome(cloud.Folder))...)
 	for _, variable := range d.original.Env {
 		if name, value, _ := strings.Cut(variable, "="); cloud.Has(name) {
 			d.passed = append(d.passed, name)

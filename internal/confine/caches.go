@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -87,28 +91,34 @@ func (d *draft) openCaches() {
 // keepMirrors carries over the settings that say where packages come from.
 func (d *draft) keepMirrors(caches string) {
 	cargo := cmp.Or(d.original.Getenv("CARGO_HOME"), d.inHome(".cargo"))
-	if settings := readSmall(cargo + "/config.toml"); settings != "" {
-		d.files = append(d.files, file{root: caches, path: filepath.Join(caches, "cargo/config.toml"), content: []byte(settings)})
+	if settings, path := readSmall(cargo+"/config.toml"), filepath.Join(caches, "cargo/config.toml"); settings != "" || exists(path) {
+		d.files = append(d.files, file{root: caches, path: path, content: []byte(settings)})
 	}
-	npmrc := d.inHome(".npmrc")
-	if d.original.Getenv("NPM_CONFIG_USERCONFIG")+d.original.Getenv("npm_config_userconfig") == "" && slices.Contains(d.profile.Hidden, home.Resolve(npmrc)) {
+	npmrc := cmp.Or(d.original.Getenv("npm_config_userconfig"), d.original.Getenv("NPM_CONFIG_USERCONFIG"), d.inHome(".npmrc"))
+	if slices.Contains(d.profile.Hidden, home.Resolve(npmrc)) {
 		settings := withoutLogins(readSmall(npmrc), d.passed)
 		// Homes may share a cache, so the name follows the content.
 		path := filepath.Join(d.cacheRoot(), fmt.Sprintf("npmrc-%.6x", sha256.Sum256([]byte(settings))))
 		d.files, d.profile.Read = append(d.files, file{path: path, content: []byte(settings)}), append(d.profile.Read, path)
 		d.setenv("NPM_CONFIG_USERCONFIG", path)
+		d.setenv("npm_config_userconfig", path)
 	}
 }
 
+// loginInURL matches up to the last @ before the path.
+var loginInURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/]*@`) })
+
 // withoutLogins drops the lines of an .npmrc that may hold a secret. It keeps those
-// that only name a variable which is passed.
+// that only name a variable which is passed. A URL loses just its login, since
+// without a registry's line npm would ask the public one for a private package.
 func withoutLogins(npmrc string, passed []string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(strings.TrimPrefix(npmrc, "\uFEFF")) {
+		line = loginInURL().ReplaceAllString(line, "://")
 		name, value, isSetting := strings.Cut(strings.TrimSpace(line), "=")
 		name, value = strings.ToLower(strings.TrimSpace(name)), strings.Trim(value, ` "'`)
 		secret := strings.HasPrefix(name, "//") || strings.HasPrefix(name, "_") || name == "key" || name == "otp" ||
-			strings.Contains(name, "token") || strings.Contains(value, "://") && strings.Contains(value, "@")
+			!strings.HasSuffix(name, ":registry") && (strings.Contains(name, "token") || strings.Contains(name, "password") || strings.Contains(name, "secret"))
 		comment := strings.HasPrefix(name, "#") || strings.HasPrefix(name, ";")
 		if isSetting && !comment && (!secret || slices.ContainsFunc(passed, func(variable string) bool { return value == "${"+variable+"}" })) {
 			kept.WriteString(strings.TrimSpace(line) + "\n")
@@ -124,5 +134,5 @@ func canMake(dir string) bool {
 			break
 		}
 	}
-	return writable(dir)
+	return unix.Access(dir, unix.W_OK) == nil
 }

@@ -28,6 +28,9 @@ func New(h home.Home, cfg config.Config, asked drover.Sandbox) Sandbox {
 	return Sandbox{home: h, cfg: cfg, kind: cmp.Or(asked, cfg.Sandbox.Mechanism, drover.SandboxAuto), choose: sandbox.Choose}
 }
 
+// Home is drover's state. What is kept there, confined code cannot forge.
+func (s Sandbox) Home() home.Home { return s.home }
+
 // A Place is where an agent, a check or a set-up works.
 type Place struct {
 	// Dir may be written, and so may the git folder of the checkout that it is in. It may be empty.

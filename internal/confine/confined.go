@@ -2,6 +2,7 @@ package confine
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -135,6 +136,12 @@ func (c Confined) hint(output, writeTable string) string {
 		}
 	}
 	return ""
+}
+
+// isProgram tells the name with which a tool begins its error from the path that it complains of.
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && filepath.Base(filepath.Dir(path)) == "bin"
 }
 
 // nearestExisting returns the path to open so that another can be written. It is never all of a home.

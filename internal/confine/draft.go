@@ -3,6 +3,7 @@ package confine
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -27,6 +28,8 @@ type draft struct {
 	// original is the spec as it came, whose environment says where things are.
 	original proc.Spec
 
+	// secrets has each name of a credential, with the file that it leads to.
+	secrets map[string]string
 	// passed are the credentials among the variables that the process keeps.
 	passed []string
 	hosts  []string
@@ -36,7 +39,7 @@ type draft struct {
 
 // newDraft has what holds for every process.
 func (s Sandbox) newDraft(spec proc.Spec, m sandbox.Mechanism) *draft {
-	d := &draft{Sandbox: s, original: spec, passed: slices.Clone(s.cfg.Sandbox.Env)}
+	d := &draft{Sandbox: s, original: spec, secrets: map[string]string{}, passed: slices.Clone(s.cfg.Sandbox.Env)}
 	d.Spec, d.config, d.homes = spec, s.home.Config, homes(spec)
 	d.Spec.Env = slices.Clone(spec.Env)
 	d.profile = sandbox.Profile{
@@ -47,14 +50,22 @@ func (s Sandbox) newDraft(spec proc.Spec, m sandbox.Mechanism) *draft {
 	d.openForWriting(s.cfg.Sandbox.Write)
 	d.matchVariablesAndPaths()
 	d.profile.Sockets = slices.Clone(d.profile.Read)
-	for _, temp := range resolveAll([]string{spec.Getenv("TMPDIR"), os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"}) {
-		if temp != "/" && !slices.Contains(d.homes, temp) && !slices.Contains(d.profile.Temp, temp) && exists(temp) {
-			d.profile.Temp = append(d.profile.Temp, temp)
-		}
-	}
+	d.openTemp()
 	d.hideCredentials()
 	d.hideState()
 	return d
+}
+
+func (d *draft) openTemp() {
+	shared := []string{"/tmp", "/var/tmp", "/dev/shm"}
+	for _, name := range append(shared, os.TempDir(), d.original.Getenv("TMPDIR")) {
+		temp := home.Resolve(name)
+		// An agent can replace a folder in /tmp with a link, to have something else opened.
+		strays := within(filepath.Dir(name), slices.Concat(shared, d.profile.Temp)) && !within(temp, d.profile.Temp)
+		if filepath.IsAbs(temp) && temp != "/" && !strays && !slices.Contains(d.homes, temp) && !slices.Contains(d.profile.Temp, temp) && exists(temp) {
+			d.profile.Temp = append(d.profile.Temp, temp)
+		}
+	}
 }
 
 // matchVariablesAndPaths lets the person open a variable such as SSH_AUTH_SOCK, or
@@ -130,12 +141,32 @@ func (d *draft) hideCredentials() {
 		}
 	}
 	for _, path := range paths {
-		if d.readable(path) {
-			if path = home.Resolve(path); !within(path, opened) {
-				d.hide(path)
+		if !d.readable(path) || within(home.Resolve(path), opened) {
+			continue
+		}
+		for _, name := range append(linkedKeys(path), path) {
+			if target := home.Resolve(name); !within(target, opened) {
+				d.secrets[resolveParent(name)] = target
+				d.hide(target)
 			}
 		}
 	}
+}
+
+// linkedKeys returns the links to files in a folder of credentials, as managers of
+// dotfiles make them. It leaves out those that are named like settings or public keys.
+func linkedKeys(dir string) (links []string) {
+	entries, _ := os.ReadDir(dir) // Most credentials are files.
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		public := strings.Contains(name, "conf") || strings.HasSuffix(name, ".pub") || slices.Contains([]string{"known_hosts", "allowed_signers"}, name)
+		if entry.Type()&fs.ModeSymlink != 0 && !public {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				links = append(links, path)
+			}
+		}
+	}
+	return links
 }
 
 // hideState also hides the default folders, which under --ephemeral or DROVER_HOME are another daemon's.

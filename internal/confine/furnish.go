@@ -64,11 +64,3 @@ func (f file) write() error {
 	}
 	return err
 }
-
-// isProgram tells the name with which a tool begins its error from the path that it complains of.
-func isProgram(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && filepath.Base(filepath.Dir(path)) == "bin"
-}
-
-func writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }

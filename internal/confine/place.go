@@ -83,7 +83,7 @@ func (d *draft) openCheckout() {
 			d.protect(path)
 		}
 	}
-	if c.root == "" || holdsHome(c.root, d.homes) {
+	if c.root == "" || holdsHome(c.root, d.homes) || d.profile.Access(c.common) == sandbox.Hidden && !d.isCheckout(c.root) {
 		return
 	}
 	d.profile.Write = append(d.profile.Write, c.common)
@@ -100,6 +100,9 @@ func (d *draft) openCheckout() {
 				d.protect(path)
 			}
 		}
+	}
+	if hooks := gitPath(c.common, "hooksPath", c.root); hooks != "" && hooks != c.root {
+		d.protect(hooks)
 	}
 	if d.profile.Access(c.common+"/config") != sandbox.Writable {
 		d.withoutTracking(c.common)
@@ -142,24 +145,34 @@ func findCheckout(dir string) checkout {
 	if info, err := os.Lstat(link); err == nil && info.IsDir() {
 		return checkout{dir, link}
 	}
-	follow := func(from, path string) string {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(from, path)
-		}
-		return home.Resolve(path)
-	}
 	target, _ := strings.CutPrefix(strings.TrimSpace(readSmall(link)), "gitdir: ")
 	gitDir := follow(dir, target)
-	if filepath.Base(filepath.Dir(gitDir)) == "worktrees" && !sandbox.Within(gitDir, dir) &&
-		follow(gitDir, strings.TrimSpace(readSmall(gitDir+"/gitdir"))) == link {
-		return checkout{dir, filepath.Dir(filepath.Dir(gitDir))}
+	if common := filepath.Dir(filepath.Dir(gitDir)); filepath.Base(filepath.Dir(gitDir)) == "worktrees" && exists(common+"/HEAD") &&
+		!sandbox.Within(gitDir, dir) && follow(gitDir, strings.TrimSpace(readSmall(gitDir+"/gitdir"))) == link {
+		return checkout{dir, common}
 	}
-	for line := range strings.Lines(readSmall(gitDir + "/config")) { // That of a submodule.
-		if tree, ok := strings.CutPrefix(strings.TrimSpace(line), "worktree = "); ok && follow(gitDir, tree) == dir {
-			return checkout{dir, gitDir}
-		}
+	if gitPath(gitDir, "worktree", gitDir) == dir { // That of a submodule.
+		return checkout{dir, gitDir}
 	}
 	return checkout{}
+}
+
+// gitPath returns the path that a git folder's config has for a key, or "".
+func gitPath(gitDir, key, from string) (path string) {
+	for line := range strings.Lines(readSmall(gitDir + "/config")) {
+		if name, value, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
+			path = follow(from, strings.Trim(strings.TrimSpace(value), `"`))
+		}
+	}
+	return path
+}
+
+// follow resolves a path that may be relative to a folder.
+func follow(from, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(from, path)
+	}
+	return home.Resolve(path)
 }
 
 // readSmall returns "" for all but a regular file of up to a megabyte, and does not wait on a pipe.

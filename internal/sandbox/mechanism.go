@@ -58,7 +58,11 @@ func (m Mechanism) Gaps() []string {
 	landlock, namespaces := m.Kind == drover.SandboxLandlock, m.Kind == drover.SandboxNamespaces
 	add(m.Kind == drover.SandboxNone, "do all that you can")
 	add(landlock, "change git's hooks and config in its folder, and its own settings and hooks, which later run outside the sandbox")
+	add(namespaces, "add settings that its folder did not have, such as .mcp.json or .git/commondir, which later run outside the sandbox")
+	add(landlock, "read from and write to your open terminals")
 	add(landlock, "change the mode and times of any of your files, and list the names in hidden folders")
+	add(landlock || namespaces, "read a credential that is first saved while it runs")
+	add(namespaces || landlock && m.Filter, "reach a socket that a program outside opens while it runs, such as a new ssh-agent's in /tmp")
 	add(namespaces, "read a hidden file, or write a read-only one, that a program outside replaces while it runs")
 	add((landlock || namespaces) && m.ABI < scopesABI, "signal your other processes")
 	add(m.Filter, "reach a closed socket, with a program that is written to evade drover's check")

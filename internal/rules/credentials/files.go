@@ -17,7 +17,7 @@ var InHome = [...]string{
 	".config/gh/hosts.yml", ".config/hub", ".config/glab-cli", ".config/tea", ".config/github-copilot", ".config/op",
 	".config/rclone/rclone.conf", ".config/sops/age", ".npmrc", ".pypirc", ".gem/credentials", ".cargo/credentials",
 	".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".config/pypoetry/auth.toml",
-	".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".cache/huggingface/token",
+	".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".cache/huggingface/token", ".cache/huggingface/stored_tokens",
 	".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".gemini/.env",
 	".local/share/opencode/auth.json", ".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains",
 	".mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
@@ -38,13 +38,15 @@ var moved = [...]struct{ variable, names string }{
 	{"GH_CONFIG_DIR", "hosts.yml"},
 	{"DOCKER_CONFIG", "config.json"},
 	{"CARGO_HOME", "credentials credentials.toml"},
-	{"HF_HOME", "token"},
+	{"HF_HOME", "token stored_tokens"},
 	{"XDG_RUNTIME_DIR", "containers/auth.json"},
 	{"GNUPGHOME", "."},
 	{"CLOUDSDK_CONFIG", "."},
 	{"AZURE_CONFIG_DIR", "."},
 	{"PASSWORD_STORE_DIR", "."},
 	{"KUBECONFIG", "."},
+	{"NPM_CONFIG_USERCONFIG", "."},
+	{"npm_config_userconfig", "."},
 	{"NETRC", "."},
 	{"PGPASSFILE", "."},
 	{"XAUTHORITY", "."},
@@ -74,6 +76,8 @@ func Named(getenv func(string) string) (paths []string) {
 			add("XDG_CONFIG_HOME", rest)
 		} else if rest, ok := strings.CutPrefix(name, ".local/share/"); ok {
 			add("XDG_DATA_HOME", rest)
+		} else if rest, ok := strings.CutPrefix(name, ".cache/"); ok {
+			add("XDG_CACHE_HOME", rest)
 		}
 	}
 	return paths

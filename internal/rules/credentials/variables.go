@@ -22,7 +22,9 @@ var Clouds = [...]Cloud{
 	{[]string{"bedrock"}, []string{"AWS_"}, ".aws", ".aws/sso/cache", []string{"*.amazonaws.com", "*.api.aws"}},
 	{[]string{"vertex"}, []string{"GOOGLE_", "CLOUDSDK_", "GCLOUD_", "GCP_"}, ".config/gcloud", "", []string{"*.googleapis.com"}},
 	{
-		[]string{"foundry", "azure"}, []string{"AZURE_"}, ".azure", ".azure/msal_token_cache.json",
+		[]string{"foundry", "azure"},
+		[]string{"AZURE_"},
+		".azure", ".azure/msal_token_cache.json",
 		[]string{"*.openai.azure.com", "*.ai.azure.com", "*.cognitiveservices.azure.com", "login.microsoftonline.com"},
 	},
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Any stands for every host.
@@ -56,6 +57,9 @@ func split(address string) (host, port string) {
 	}
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.Unmap().String(), port
+	}
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return host, port // In lower case it could pass for a name that it is not dialled as.
 	}
 	return strings.TrimSuffix(strings.ToLower(host), "."), port
 }
