@@ -37,7 +37,7 @@ func TestTheArchiveInstallsAndRunsATask(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	u.contains(string(said), name+".tar.gz: OK", "LICENSE", "README.md", "THIRD-PARTY-NOTICES", "install.md",
+	u.contains(string(said), name+".tar.gz: OK", "LICENSE", "README.md", "CHANGELOG.md", "THIRD-PARTY-NOTICES", "install.md",
 		"drover.bash", "_drover", "drover.fish", "drover.1", "drover-schedule-add.1")
 
 	u.program = filepath.Join(downloads, name, "drover")

@@ -15,6 +15,7 @@ func (r Release) archive(platform Platform, c *contents) (file, error) {
 		{"drover", 0o755, c.binary},
 		document("LICENSE", c.licence),
 		document("README.md", c.readme),
+		document("CHANGELOG.md", c.changes),
 		document("THIRD-PARTY-NOTICES", c.notices),
 		document("completions/drover.bash", c.bash.Bytes()),
 		document("completions/_drover", c.zsh.Bytes()),

@@ -70,6 +70,7 @@ func (r Release) debFiles(c *contents) []file {
 		document("usr/share/lintian/overrides/drover", []byte("drover: statically-linked-binary [usr/bin/drover]\n")),
 		document(doc+"copyright", fmt.Appendf(nil, "%s\nThe notices of the code that drover includes are in THIRD-PARTY-NOTICES.gz.\n", c.licence)),
 		document(doc+"README.md", c.readme),
+		document(doc+"CHANGELOG.md", c.changes),
 		compressed(doc+"THIRD-PARTY-NOTICES", c.notices),
 		compressed(doc+"changelog", fmt.Appendf(nil, changelogFormat, r.debVersion(), r.Commit, r.maintainer(), r.Time.Format(time.RFC1123Z))),
 	}

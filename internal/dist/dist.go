@@ -36,7 +36,7 @@ func byPath(a, b file) int { return strings.Compare(a.path, b.path) }
 
 // contents are what every package of one platform holds, each in places of its own.
 type contents struct {
-	binary, licence, readme, notices []byte
+	binary, licence, readme, changes, notices []byte
 	bash, zsh, fish                  bytes.Buffer
 	// manual and docs have bare names as paths.
 	manual, docs []file
@@ -108,6 +108,7 @@ func (r Release) gather(platform Platform, binary string) (*contents, error) {
 		return data
 	}
 	c.binary, c.licence, c.readme = read(binary), read(r.Root, "LICENSE"), read(r.Root, "README.md")
+	c.changes = read(r.Root, "CHANGELOG.md")
 	docs, err := os.ReadDir(filepath.Join(r.Root, "docs"))
 	check(err)
 	for _, page := range docs {
