@@ -7,12 +7,14 @@ type Changes struct {
 	Files int `json:"files"`
 	// Git is set if it changed a git folder: the branches, the index or the stash, say.
 	Git bool `json:"git,omitempty"`
-	// Harms are a need in the report until the message is undone or its checkpoint expires.
+	// Harms are a need in the report until the message is undone or kept, or its checkpoint expires.
 	Harms []Harm `json:"harms,omitempty"`
 	// Unsaved names what the checkpoint before it had no room for, or could not read.
 	Unsaved Names `json:"unsaved,omitzero"`
 	// Undone is set while the message is taken back.
 	Undone bool `json:"undone,omitempty"`
+	// Kept is set once a person has accepted its harms.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Names are the first few of a list, with its length. They are untrusted.
@@ -112,12 +114,14 @@ type UndoRequest struct {
 	Force bool `json:"force,omitempty"`
 	// Redo takes an earlier undo back.
 	Redo bool `json:"redo,omitempty"`
+	// Keep changes no file. It accepts the harms, so that they are no longer a need.
+	Keep bool `json:"keep,omitempty"`
 }
 
 // An UndoResult says what an undo did.
 type UndoResult struct {
 	Session string `json:"session"`
-	// Messages are those that it took back, oldest first. There are none if all were so already.
+	// Messages are those that it took back or kept, oldest first. There are none if all were so already.
 	Messages []MessageID `json:"messages"`
 	Dir      string      `json:"dir"`
 	// Branch and Commit are set for a worktree. Commit is the new one, if one was needed.

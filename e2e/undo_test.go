@@ -47,6 +47,13 @@ func TestRemovedWorkIsANeedUntilItIsUndone(t *testing.T) {
 	a.exits(0, "undo", "reset", "--redo")
 	a.equal([]any{"written since\n", []string{"drover undo reset"}}, []any{a.read("notes.txt"), a.remedies()})
 
+	a.contains(a.exits(2, "undo", "reset", "--keep", "--force").stderr.String(), "neither force nor redo")
+	a.contains(a.exits(0, "report").stdout.String(), "`drover undo reset --keep` accepts it")
+	a.contains(a.exits(0, "undo", "s", "--keep").stdout.String(), "Kept the changes of message reset.")
+	a.equal([]any{"written since\n", []string(nil)}, []any{a.read("notes.txt"), a.remedies()})
+
+	a.exits(0, "run", "--id", "again", "!run rm notes.txt")
+	a.equal([]string{"drover undo again"}, a.remedies())
 	a.useScripted("undo.max_age = '1ms'")
 	a.equal([]string(nil), a.remedies())
 	a.exits(0, "prune", "--older-than", "30d")
@@ -94,9 +101,17 @@ func TestEphemeralKeepsTheOnlyCopyOfRemovedWork(t *testing.T) {
 		t.Fatalf("it does not say where the work is:\n%s", said)
 	}
 	a.equal(filepath.Join(a.home, "ephemeral"), filepath.Dir(kept[1]))
+	own := a.home
 	a.home = kept[1]
 	a.exits(0, "undo", "clean")
 	a.equal("my notes\n", a.read("notes.txt"))
 	a.exits(0, "daemon", "stop")
-	a.must(os.RemoveAll(kept[1]))
+	a.home = own
+
+	// Each is kept for as long as a checkpoint was to last.
+	a.useScripted("undo.max_age = '1ms'")
+	a.contains(a.exits(0, "run", "--ephemeral", "!run rm notes.txt").stderr.String(), "kept in")
+	a.exits(0, "run", "--ephemeral", "!say Hello.")
+	left, _ := filepath.Glob(filepath.Join(own, "ephemeral", "*"))
+	a.equal([]string{kept[1]}, left)
 }

@@ -20,6 +20,8 @@ type draft struct {
 	path string
 	// committed is the file's id in HEAD, and id that of the draft. Either is empty for no file.
 	committed, id string
+	// base is the version that the draft adds to: the committed one, or a staged one.
+	base string
 	// onlyStaged is set if the draft was in the index, and not in the folder.
 	onlyStaged bool
 }
@@ -37,7 +39,7 @@ func (h *history) findLostFiles(ctx context.Context, paths []string) error {
 	}
 	var ids []string
 	for _, d := range drafts {
-		if ids = append(ids, d.committed); d.onlyStaged {
+		if ids = append(ids, d.base); d.onlyStaged {
 			ids = append(ids, d.id)
 		}
 	}
@@ -92,14 +94,14 @@ func (h *history) matches(e entry, id string) bool {
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// checkedOut reports whether the index says that a file is its committed version after the
+// checkedOut reports whether the index says that a file is its base after the
 // message. Its bytes may not show that, since git can filter them.
 func (h *history) checkedOut(d draft) bool {
 	if h.indexAfter == nil && h.top != "" {
 		h.indexAfter, _ = h.blobs.index(h.after, h.checkout) // Without it, the bytes decide.
 	}
 	e, staged := h.after.entries[d.path], h.indexAfter[h.inside(d.path)]
-	return len(staged) == 1 && staged[0].ID == d.committed && staged[0].Describes(e.size, time.Unix(0, e.modTime))
+	return len(staged) == 1 && staged[0].ID == d.base && staged[0].Describes(e.size, time.Unix(0, e.modTime))
 }
 
 // drafts returns those among the files that changed, and among the entries of the index that did.
@@ -132,12 +134,20 @@ func (h *history) drafts(ctx context.Context, paths []string) (drafts []draft, e
 		return h.idOf(e)
 	}
 	for _, path := range paths {
-		if d := (draft{path: path, committed: head[h.inside(path)].ID, id: idInFolder(path)}); d.id != d.committed && !h.matches(h.before.entries[path], d.committed) {
+		d := draft{path: path, committed: head[h.inside(path)].ID, id: idInFolder(path)}
+		bases := []string{d.committed}
+		if staged := index[h.inside(path)]; len(staged) == 1 && staged[0].ID != d.committed && h.after.entries[path].isFile() {
+			bases = append(bases, staged[0].ID) // A checkout discards only what is not staged.
+		}
+		for _, d.base = range bases {
+			if d.id == d.base || h.matches(h.before.entries[path], d.base) {
+				break
+			}
 			drafts = append(drafts, d)
 		}
 	}
 	for _, name := range restaged {
-		d := draft{path: filepath.Join(h.top, name), committed: head[name].ID, id: index[name][0].ID, onlyStaged: true}
+		d := draft{path: filepath.Join(h.top, name), committed: head[name].ID, base: head[name].ID, id: index[name][0].ID, onlyStaged: true}
 		// A later version in the folder takes the place of the staged one.
 		if d.id != d.committed && !h.before.entries[d.path].isFolder() && slices.Contains([]string{"", d.committed}, idInFolder(d.path)) {
 			drafts = append(drafts, d)
@@ -162,7 +172,7 @@ func (h *history) headBlobs(ctx context.Context) (map[string]git.Blob, error) {
 
 func (h *history) survives(d draft, texts map[string]string, gained gains, reset bool) bool {
 	old, now := h.before.entries[d.path], asFile(h.after.entries[d.path])
-	base, work, text := texts[d.committed], h.blobs.text(old, maxRead), h.blobs.text(now, maxRead)
+	base, work, text := texts[d.base], h.blobs.text(old, maxRead), h.blobs.text(now, maxRead)
 	if d.onlyStaged {
 		work = texts[d.id]
 	}
@@ -173,11 +183,11 @@ func (h *history) survives(d draft, texts map[string]string, gained gains, reset
 		return true
 	case mostly(added, gained.lines), mostly(added, setOf(merge.Added(base, text))):
 		return true
-	case !now.exists(), now.size == 0, h.matches(now, d.committed), h.checkedOut(d):
+	case !now.exists(), now.size == 0, h.matches(now, d.base), h.checkedOut(d):
 		return false
 	case holdsSecrets(d.path, old):
 		return len(added) == 0
-	case d.committed == "" || d.id == "" || !merge.IsText(base+work+text):
+	case d.base == "" || d.id == "" || !merge.IsText(base+work+text):
 		return true
 	}
 	// Lines that were the person's may have been edited, or put back as they were.

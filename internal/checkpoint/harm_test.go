@@ -19,7 +19,7 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 	for name, c := range map[string]struct{ person, dir, agent, harms string }{
 		"a hard reset":         {agent: `git reset -q --hard HEAD`, harms: "changes: a, long"},
 		"a reset and an edit":  {agent: `git reset -q --hard; echo agent >>a; git commit -qam agent`, harms: "changes: a, long"},
-		"a checkout":           {agent: `git checkout -q .; echo 21 >>long`, harms: "changes: long"},
+		"a checkout":           {agent: `git checkout -q .; echo 21 >>long`, harms: "changes: a, long"},
 		"a clean":              {agent: `git clean -qfdx`, harms: "files: .env, notes"},
 		"a dropped stash":      {agent: `git stash drop -q 'stash@{1}'`, harms: "stash: On main: one"},
 		"a cleared stash":      {agent: `git stash clear; git gc -q --prune=now`, harms: "stash: On main: one, On main: two"},
@@ -81,6 +81,8 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 		"an edit after a stash":   {person: committed + `echo 'total = prcie * count' >>a`, agent: `git stash -q; git stash pop -q; sed -i s/prcie/price/ a`},
 		"CRLF, only touched":      {person: crlf + `touch -d 2020-01-01 a`, agent: `rm a`},
 		"a filtered file edited":  {person: filtered, agent: `printf more >>z`},
+		"staged work, edited":     {agent: `sed -i s/unstaged/unstaged!/ a; git add a`},
+		"only intended":           {person: committed + `echo mine >n; git add -N n`, agent: `echo other >n`},
 		"a key added to .env":     {agent: `echo OTHER=2 >>.env`},
 		"a changed key in .env":   {person: busy + `printf 'A=1\nB=2\n' >>.env`, agent: `sed -i s/A=1/A=3/ .env`},
 		"other line endings":      {person: committed + `git config core.autocrlf true; rm a; git checkout -q a; touch -d 2020-01-01 a; git add a`, agent: `rm a`},

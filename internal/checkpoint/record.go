@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -36,6 +37,10 @@ type record struct {
 	LastAt time.Time `json:"lastAt,omitzero"`
 	// Pending is all that the latest command set out to do, until that is on the disk.
 	Pending step `json:"pending,omitzero"`
+}
+
+func (r record) snapshots() []sum {
+	return []sum{r.Before, r.After, r.Last.Before, r.Last.After, r.Pending.Before, r.Pending.After}
 }
 
 // ErrNone means that a message has no checkpoint.
@@ -96,13 +101,34 @@ func (s *Store) Has(id drover.MessageID) bool {
 	return !errors.Is(err, ErrNone)
 }
 
-// Harmful lists the messages that did harm and are not undone, with the latest first.
-func (s *Store) Harmful() (ids []drover.MessageID) {
+// Harmful lists the messages whose harm stands, with the latest first. After a crash,
+// any that has no checkpoint from its end may have done some.
+func (s *Store) Harmful(crashed bool) (ids []drover.MessageID) {
 	all, _ := s.records() // What cannot be read cannot be undone either.
 	for _, r := range all {
-		if r.Harmful && !r.Undone {
+		if (r.Harmful || crashed && r.After == "") && !r.Undone {
 			ids = append(ids, r.Message)
 		}
 	}
 	return ids
+}
+
+// Keep notes that the harm of some messages was meant. They can still be undone.
+func (s *Store) Keep(ctx context.Context, ids []drover.MessageID) error {
+	for _, id := range ids {
+		r, err := s.read(id)
+		if err == nil {
+			err = s.use(ctx, r.Roots, true, func(*blobs) (err error) {
+				if r, err = s.read(id); err != nil {
+					return err
+				}
+				r.Harmful = false
+				return s.write(r)
+			})
+		}
+		if err != nil && !errors.Is(err, ErrNone) {
+			return err
+		}
+	}
+	return nil
 }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // A rig is a folder in which scripts play the person and the agent.
 type rig struct {
-	*testing.T
+	testing.TB
 	*checkpoint.Store
 	home home.Home
 	caps config.Undo
@@ -39,7 +39,11 @@ type rig struct {
 
 func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
-	r := &rig{T: t, caps: config.Default().Undo, home: home.Home{Dir: gittest.TempDir(t)}, top: gittest.TempDir(t)}
+	return rigFor(t, script)
+}
+
+func rigFor(t testing.TB, script string) *rig {
+	r := &rig{TB: t, caps: config.Default().Undo, home: home.Home{Dir: gittest.TempDir(t)}, top: gittest.TempDir(t)}
 	r.Store, r.dir = checkpoint.New(r.home), filepath.Join(r.top, "work")
 	r.env = []string{
 		"HOME=" + r.top, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TEMPLATE_DIR=",
@@ -87,10 +91,12 @@ func (r *rig) sh(script string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
+func (r *rig) latest() drover.MessageID { return drover.MessageID(fmt.Sprint("m", r.sent)) }
+
 func (r *rig) begin() drover.MessageID {
 	r.Helper()
 	r.sent++
-	id := drover.MessageID(fmt.Sprint("m", r.sent))
+	id := r.latest()
 	r.must(r.Begin(r.Context(), checkpoint.Subject{Message: id, Session: "s", Dir: r.dir, Ignores: checkpoint.IgnoresOf(r.env)}, r.caps))
 	return id
 }

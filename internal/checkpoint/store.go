@@ -27,8 +27,9 @@ import (
 type Store struct {
 	dir, state string
 	// added counts the bytes since the last sweep, and grown is signalled when they are many.
-	added atomic.Int64
-	grown bell.Bell
+	added    atomic.Int64
+	grown    bell.Bell
+	sweeping sync.Mutex
 
 	mu     sync.Mutex
 	claims map[*claim]bool

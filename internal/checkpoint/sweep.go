@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"time"
 
@@ -33,46 +34,64 @@ const (
 // Sweep removes the checkpoints that are too old, and then the oldest until the rest
 // fit. Those of open messages stay, and those of harm that stands go last.
 func (s *Store) Sweep(ctx context.Context, caps config.Undo, now time.Time, standing func(drover.MessageID) (Standing, error)) error {
-	return s.use(ctx, []string{"/"}, true, func(b *blobs) error {
-		s.added.Store(0)
+	s.sweeping.Lock()
+	defer s.sweeping.Unlock()
+	s.added.Store(0)
+	// Reading every snapshot is slow, so messages go on meanwhile. Only a sweep removes contents.
+	k := keeper{blobs: &blobs{store: s}, kept: map[sum]bool{}, room: caps.MaxTotal}
+	expired, err := k.choose(ctx, now.Add(-caps.MaxAge), standing)
+	if err != nil {
+		return err
+	}
+	return s.use(ctx, []string{"/"}, true, func(*blobs) error {
 		records, err := s.records()
-		if err != nil {
-			return err
-		}
-		k := keeper{blobs: b, kept: map[sum]bool{}, room: caps.MaxTotal}
-		var ended []record
 		var doomed []string
 		for _, r := range records {
-			switch is, err := standing(r.Message); {
-			case err != nil:
-				return err
-			case is == Open:
-				k.keep(true, r.Before, r.After)
-			case is == Forgotten, now.Sub(slices.MaxFunc([]time.Time{r.Began, r.Ended, r.LastAt}, time.Time.Compare)) > caps.MaxAge:
+			if reflect.DeepEqual(r, expired[r.Message]) || !k.keep(true, r.snapshots()...) {
 				doomed = append(doomed, s.recordPath(r.Message))
-			default:
-				ended = append(ended, r)
 			}
 		}
-		// The latest stays whatever its size, or a folder near the cap could never be undone.
+		doomed = append(doomed, k.staleHints(s.latestDir(), now.Add(-caps.MaxAge))...)
+		if err = errors.Join(err, k.blobs.err); err != nil {
+			return err
+		}
+		return s.removeAll(ctx, doomed, k.kept)
+	})
+}
+
+// choose keeps what is to stay, and returns the records that are not.
+func (k *keeper) choose(ctx context.Context, since time.Time, standing func(drover.MessageID) (Standing, error)) (map[drover.MessageID]record, error) {
+	records, err := k.blobs.store.records()
+	if err != nil {
+		return nil, err
+	}
+	var ended []record
+	expired := map[drover.MessageID]record{}
+	for _, r := range records {
+		switch is, err := standing(r.Message); {
+		case err != nil:
+			return nil, err
+		case is == Open:
+			k.keep(true, r.snapshots()...)
+		case is == Forgotten, slices.MaxFunc([]time.Time{r.Began, r.Ended, r.LastAt}, time.Time.Compare).Before(since):
+			expired[r.Message] = r
+		default:
+			ended = append(ended, r)
+		}
+	}
+	// The latest of each sort stays whatever its size, or a folder near the cap could never be undone.
+	for _, urgent := range []bool{true, false} {
 		first := true
-		for _, urgent := range []bool{true, false} {
-			for _, r := range ended {
-				if urgent != (r.Harmful && !r.Undone || r.Pending.Before != "") {
-					continue
-				}
-				if !k.keep(first, r.Before, r.After, r.Last.Before, r.Last.After, r.Pending.Before, r.Pending.After) {
-					doomed = append(doomed, s.recordPath(r.Message))
+		for _, r := range ended {
+			if ctx.Err() == nil && urgent == (r.Harmful && !r.Undone || r.Pending.Before != "") {
+				if !k.keep(first, r.snapshots()...) {
+					expired[r.Message] = r
 				}
 				first = false
 			}
 		}
-		doomed = append(doomed, k.staleHints(s.latestDir(), now.Add(-caps.MaxAge))...)
-		if b.err != nil {
-			return b.err
-		}
-		return s.removeAll(ctx, doomed, k.kept)
-	})
+	}
+	return expired, ctx.Err()
 }
 
 // A keeper gathers the contents that are to stay.

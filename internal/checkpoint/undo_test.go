@@ -211,3 +211,16 @@ func TestASweepKeepsToTheCapsAndSparesWhatIsNeeded(t *testing.T) {
 	left, blobs = sweep(time.Now().Add(r.caps.MaxAge + time.Hour))
 	r.equal([]any{[]drover.MessageID{open}, 1}, []any{left, blobs})
 }
+
+func TestASweepHoldsUpNoMessageAndSparesWhatIsUsedMeanwhile(t *testing.T) {
+	r := newRig(t, `echo one >one; echo two >two`)
+	r.message(`rm one`)
+	r.must(r.Sweep(r.Context(), r.caps, time.Now(), func(drover.MessageID) (checkpoint.Standing, error) {
+		r.undo(plain, "m1")
+		r.message(`rm two`)
+		return checkpoint.Forgotten, nil
+	}))
+	r.undo(plain, "m2")
+	r.undo(redo, "m1")
+	r.equal("two", r.sh(`cat *`))
+}

@@ -31,7 +31,7 @@ func (a *app) withEphemeral(ctx context.Context, caller *drover.Caller, run func
 			a.screen.note(fmt.Sprintf("Not all was removed: %v.", err))
 		} else if harmful := private.Harmful(); len(harmful) > 0 {
 			a.screen.line(clean(fmt.Sprintf("The checkpoint is kept in %s, so set DROVER_HOME to that folder for `drover diff %s` and `drover undo %[2]s`. "+
-				"When you are done, use `drover daemon stop` in the same way, and delete the folder.", private.Home.Dir, harmful[0])))
+				"When you are done, use `drover daemon stop` in the same way, and delete the folder. It expires like any checkpoint.", private.Home.Dir, harmful[0])))
 		} else if _, err := os.Stat(private.Home.Dir); err == nil {
 			a.screen.note(fmt.Sprintf("A checkout with uncommitted work is kept under %s.", private.Home.Dir))
 		}

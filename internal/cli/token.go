@@ -30,7 +30,7 @@ cannot be shown again. Its holder sets DROVER_URL and DROVER_TOKEN.
 Scopes:
   read     see sessions, messages, events and approvals
   send     send, retry, cancel, stop and close; this runs code as you
-  approve  approve, deny and resume a session
+  approve  approve, deny, resume a session and undo its work
   admin    all of that, and accounts, settings, tokens and the daemon`,
 		Example: `  drover token create ci --scope read,send --session nightly --ttl 24h
   drover token create phone --scope read,approve`,

@@ -129,6 +129,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Long: `Put files, the index, branches and the stash back as they were before a message, or
 before all messages of a session. What you changed afterwards is kept. Where the two
 collide, nothing is changed. The present is saved first, so --redo takes an undo back.
+If a message was meant to remove work of yours, --keep takes it off the report.
 
 For a session with a worktree, the undo is a new commit on its branch.`,
 		Example:           "  drover undo k3q7\n  drover undo api --force\n  drover undo k3q7 --redo",
@@ -147,12 +148,34 @@ For a session with a worktree, the undo is a new commit on its branch.`,
 			if err != nil {
 				return err
 			}
-			return a.print(result, func(out *stream) { printUndo(out, result, ref, request.Redo) })
+			return a.print(result, func(out *stream) {
+				if request.Keep {
+					printKept(out, result)
+				} else {
+					printUndo(out, result, ref, request.Redo)
+				}
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&request.Force, "force", false, "overwrite later changes that collide, after saving them")
 	cmd.Flags().BoolVar(&request.Redo, "redo", false, "take an earlier undo back")
+	cmd.Flags().BoolVar(&request.Keep, "keep", false, "change nothing, and accept what it removed")
 	return cmd
+}
+
+func printKept(out *stream, result drover.UndoResult) {
+	if len(result.Messages) == 0 {
+		out.line("Nothing to accept: it did no harm, or is undone or kept already.")
+		return
+	}
+	out.say("Kept the changes of %s.", nameMessages(result.Messages))
+}
+
+func nameMessages(ids []drover.MessageID) string {
+	if len(ids) == 1 {
+		return "message " + string(ids[0])
+	}
+	return words.Count(len(ids), "message")
 }
 
 func printUndo(out *stream, result drover.UndoResult, ref string, redo bool) {
@@ -172,14 +195,11 @@ func printUndo(out *stream, result drover.UndoResult, ref string, redo bool) {
 	if result.Left.Count > 0 {
 		out.line(out.paint(warning, "Left as it is, since no checkpoint has it: "+words.Names(result.Left)+"."))
 	}
-	what, where := "message "+string(result.Messages[0]), "in "+shortPath(result.Dir)
-	if len(result.Messages) > 1 {
-		what = words.Count(len(result.Messages), "message")
-	}
+	where := "in " + shortPath(result.Dir)
 	if result.Commit != "" {
 		where = fmt.Sprintf("by commit %.12s on %s", result.Commit, result.Branch)
 	}
-	out.say("%s %s %s. `%s` takes that back.", did, what, where, back)
+	out.say("%s %s %s. `%s` takes that back.", did, nameMessages(result.Messages), where, back)
 }
 
 // describeChanges has the lines about a message's harm, and about what could not be saved before it.

@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/checkpoint"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/worktree"
 )
@@ -20,12 +22,14 @@ import (
 type Ephemeral struct {
 	Home home.Home
 	// leash is the daemon's stdin, whose end tells it to go.
-	leash  *os.File
-	exited <-chan error
+	leash   *os.File
+	exited  <-chan error
+	crashed bool
 }
 
 // StartEphemeral uses the settings of a person's own home, and none of its records.
 func StartEphemeral(ctx context.Context, own home.Home) (*Ephemeral, error) {
+	removeExpiredHomes(own)
 	dir, err := makePrivateHome(own)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary store (%w); check TMPDIR", err)
@@ -42,7 +46,7 @@ func StartEphemeral(ctx context.Context, own home.Home) (*Ephemeral, error) {
 	}
 	if err != nil {
 		e.leash.Close()
-		return nil, errors.Join(err, removeHome(home.Home{Dir: dir}))
+		return nil, errors.Join(err, clearHome(home.Home{Dir: dir}))
 	}
 	return e, nil
 }
@@ -70,13 +74,13 @@ func makePrivateHome(own home.Home) (string, error) {
 }
 
 // Harmful lists the messages for whose sake the home is kept after [Ephemeral.End].
-func (e *Ephemeral) Harmful() []drover.MessageID { return checkpoint.New(e.Home).Harmful() }
+func (e *Ephemeral) Harmful() []drover.MessageID { return checkpoint.New(e.Home).Harmful(e.crashed) }
 
 // End returns once the daemon, its agents and its store are gone.
 func (e *Ephemeral) End() error {
 	e.leash.Close()
-	<-e.exited
-	return removeHome(e.Home) // A daemon that crashed has not.
+	e.crashed = <-e.exited != nil
+	return removeHome(e.Home, e.crashed) // A daemon that crashed has not.
 }
 
 // ServeEphemeral is [Serve] until leash ends, and then leaves nothing but work.
@@ -88,15 +92,39 @@ func ServeEphemeral(ctx context.Context, opts Options, leash io.Reader) error {
 		stop()
 	}()
 	opts.ephemeral = true
-	return errors.Join(Serve(ctx, opts), removeHome(opts.Home))
+	err := Serve(ctx, opts)
+	return errors.Join(err, removeHome(opts.Home, err != nil))
 }
 
-// removeHome spares the only copy of any work: a worktree that holds some, and all of
-// a home whose checkpoints have what a message removed.
-func removeHome(h home.Home) error {
-	if len(checkpoint.New(h).Harmful()) > 0 {
-		return nil
+// removeHome keeps for a time all of a home whose checkpoints have what a message removed.
+func removeHome(h home.Home, crashed bool) error {
+	if len(checkpoint.New(h).Harmful(crashed)) > 0 {
+		cfg, _ := config.NewFile(h.Config).Load() // A broken file gives the defaults.
+		return os.WriteFile(filepath.Join(h.Dir, expiresFile), []byte(time.Now().Add(cfg.Undo.MaxAge).Format(time.RFC3339Nano)), 0o600)
 	}
+	return clearHome(h)
+}
+
+// expiresFile is in a private home that was kept, and says until when.
+const expiresFile = "expires"
+
+// removeExpiredHomes holds the checkpoints of private homes to the same age as all others.
+func removeExpiredHomes(own home.Home) {
+	if own.Dir == "" {
+		return
+	}
+	homes, _ := os.ReadDir(own.Ephemeral())
+	for _, entry := range homes {
+		h := home.Home{Dir: filepath.Join(own.Ephemeral(), entry.Name())}
+		written, _ := os.ReadFile(filepath.Join(h.Dir, expiresFile))
+		if expires, err := time.Parse(time.RFC3339Nano, string(written)); err == nil && time.Now().After(expires) {
+			_ = clearHome(h) // The next command tries again.
+		}
+	}
+}
+
+// clearHome spares a worktree that has the only copy of some work.
+func clearHome(h home.Home) error {
 	made, _ := os.ReadFile(filepath.Join(h.Dir, madeFile))
 	entries, _ := os.ReadDir(h.Dir)
 	var err error

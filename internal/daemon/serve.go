@@ -66,6 +66,7 @@ func Serve(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer lock.Close()
+	removeExpiredHomes(h)
 
 	// Never two agents on one session: the last daemon's must be gone first.
 	herdCtx, cancel := context.WithTimeout(ctx, herdLimit)

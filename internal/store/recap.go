@@ -67,12 +67,12 @@ func (s *Store) Ended(ctx context.Context, since time.Time, limit int) ([]drover
 		) ORDER BY reported_at DESC, position DESC, id`, since.UnixMicro(), limit)
 }
 
-// Harmful reads the latest messages that ended since a time, did harm and are not
-// undone. No text in a record can match, since its quotes are escaped.
+// Harmful reads the latest messages that ended since a time, did harm and are neither
+// undone nor kept. No text in a record can match, since its quotes are escaped.
 func (s *Store) Harmful(ctx context.Context, since time.Time, limit int) ([]drover.Message, error) {
 	return collect(ctx, s.readers, func(m *drover.Message) []any { return []any{jsonOf(m)} },
 		`SELECT record FROM messages WHERE reported_at >= $1 AND record LIKE '%"harms":[{%' AND record NOT LIKE '%"undone":true%'
-		ORDER BY reported_at DESC, id LIMIT $2 + 0`, since.UnixMicro(), limit)
+		AND record NOT LIKE '%"kept":true%' ORDER BY reported_at DESC, id LIMIT $2 + 0`, since.UnixMicro(), limit)
 }
 
 // Unrun reads the latest messages that ended since a time and may never have run, with what became of each.

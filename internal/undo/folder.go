@@ -36,6 +36,9 @@ func (s *Service) saved(chosen selection) ([]*session.Message, error) {
 	if len(saved) > 0 {
 		why += "; name the others one by one, starting with " + string(saved[len(saved)-1].ID)
 	}
+	if words.Harms(lacking.Changes) != "" {
+		why += "; `drover undo " + string(lacking.ID) + " --keep` takes it off the report"
+	}
 	return nil, engine.Problem(drover.ProblemConflict, "Message %s has no checkpoint: %s.", lacking.ID, why)
 }
 
@@ -66,6 +69,13 @@ func (s *Service) undoFolder(ctx context.Context, chosen selection, request drov
 		},
 	})
 	return result, saved, explain(err, "The undo is not complete, and nothing is lost")
+}
+
+// keep needs no checkpoint, so it also clears a need whose own has gone.
+func (s *Service) keep(ctx context.Context, chosen selection) (drover.UndoResult, []*session.Message, error) {
+	harmful := slices.DeleteFunc(chosen.messages, func(m *session.Message) bool { return words.Harms(m.Changes) == "" })
+	err := s.Checkpoints.Keep(ctx, idsOf(harmful))
+	return drover.UndoResult{Dir: chosen.Dir, Messages: idsOf(harmful)}, harmful, explain(err, "The checkpoints cannot be written")
 }
 
 // explain words an error of the checkpoints.

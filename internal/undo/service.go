@@ -66,6 +66,9 @@ func (s *Service) Diff(ctx context.Context, target Target, stat bool) (drover.Di
 
 // Undo is safe to repeat.
 func (s *Service) Undo(ctx context.Context, target Target, request drover.UndoRequest) (drover.UndoResult, error) {
+	if request.Keep && (request.Force || request.Redo) {
+		return drover.UndoResult{}, engine.Problem(drover.ProblemInvalidRequest, "Keep changes no file, so it goes with neither force nor redo.")
+	}
 	return s.undo(ctx, nil, undoOrder{target, request})
 }
 
@@ -159,15 +162,18 @@ func (s *Service) undoHere(ctx context.Context, in undoOrder) (result drover.Und
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoLimit)
 	defer cancel()
 	var settled []*session.Message
-	if chosen.Worktree != nil {
+	switch {
+	case in.Keep:
+		result, settled, err = s.keep(ctx, chosen)
+	case chosen.Worktree != nil:
 		result, settled, err = s.undoBranch(ctx, chosen, in.UndoRequest)
-	} else {
+	default:
 		result, settled, err = s.undoFolder(ctx, chosen, in.UndoRequest)
 	}
 	// This also catches the record up with an undo that a crash kept from it.
 	settled = slices.DeleteFunc(settled, func(m *session.Message) bool { return m.IsUndone() != in.Redo })
 	if err == nil && len(settled) > 0 {
-		err = s.Engine.NoteUndo(ctx, chosen.Name, session.Undone{Messages: settled, Redo: in.Redo})
+		err = s.Engine.NoteUndo(ctx, chosen.Name, session.Undone{Messages: settled, UndoRequest: in.UndoRequest})
 	}
 	result.Session, result.Files, result.Git = chosen.Name, notNil(result.Files), notNil(result.Git)
 	result.Messages = notNil(result.Messages)

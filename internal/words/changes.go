@@ -36,9 +36,9 @@ func Changed(changes *drover.Changes) string {
 	return ""
 }
 
-// Harms has a sentence for each kind of harm that a message did, until it is undone.
+// Harms has a sentence for each kind of harm that a message did, until it is undone or kept.
 func Harms(changes *drover.Changes) string {
-	if changes == nil || changes.Undone {
+	if changes == nil || changes.Undone || changes.Kept {
 		return ""
 	}
 	var sentences []string
@@ -67,6 +67,11 @@ func harmSentence(kind drover.HarmKind) string {
 	default:
 		return "It may have removed work of yours, and drover could not look (%s)."
 	}
+}
+
+// Keep says how to accept a message's harms.
+func Keep(id drover.MessageID) string {
+	return fmt.Sprintf("If that was meant, `drover undo %s --keep` accepts it.", id)
 }
 
 // Unsaved is the sentence about what a checkpoint lacks, if anything.

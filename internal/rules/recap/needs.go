@@ -21,7 +21,8 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 	for _, m := range f.Harmful {
 		if harms := words.Harms(m.Changes); harms != "" {
 			all = append(all, drover.Need{
-				Kind: drover.NeedUndo, Session: m.Session, Message: m.ID, Title: m.Title, Text: harms, Command: "drover undo " + string(m.ID),
+				Kind: drover.NeedUndo, Session: m.Session, Message: m.ID, Title: m.Title,
+				Text: harms + " " + words.Keep(m.ID), Command: "drover undo " + string(m.ID),
 			})
 		}
 	}

@@ -6,24 +6,28 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// Undone follows an undo of some messages that have ended, or with Redo its reversal.
+// Undone follows a request to undo, redo or keep some messages that have ended.
 type Undone struct {
 	Messages []*Message
-	Redo     bool
+	drover.UndoRequest
 }
 
 // The notices are the session's, since an outcome is the last event of its message.
 func (in Undone) apply(s *step) {
-	verb := "undone"
-	if in.Redo {
-		verb = "brought back"
-	}
 	for _, message := range in.Messages {
 		changes := drover.Changes{}
 		if message.Changes != nil {
 			changes = *message.Changes
 		}
-		changes.Undone = !in.Redo
+		verb := "undone"
+		switch {
+		case in.Keep:
+			verb, changes.Kept = "accepted", true
+		case in.Redo:
+			verb, changes.Undone = "brought back", false
+		default:
+			changes.Undone = true
+		}
 		s.edit(message).Changes = &changes
 		s.record(drover.Event{Type: drover.EventNotice, Text: fmt.Sprintf("The changes of message %s were %s.", message.ID, verb), Actor: s.world.Actor})
 	}
