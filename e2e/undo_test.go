@@ -115,3 +115,18 @@ func TestEphemeralKeepsTheOnlyCopyOfRemovedWork(t *testing.T) {
 	left, _ := filepath.Glob(filepath.Join(own, "ephemeral", "*"))
 	a.equal([]string{kept[1]}, left)
 }
+
+func TestEphemeralKeepsItsCheckpointWhenItsDaemonDies(t *testing.T) {
+	a := newWorker(t, "")
+	a.write("notes.txt", "my notes\n")
+	run := a.start("run", "--ephemeral", "--id", "cut", "!run mv notes.txt gone\n!hang")
+	a.awaitFile("gone")
+	homes, _ := filepath.Glob(filepath.Join(a.home, "ephemeral", "*"))
+	a.equal(1, len(homes))
+	a.home = homes[0]
+	a.killDaemon()
+	a.contains(run.ends(5).stderr.String(), "kept in "+homes[0])
+	a.exits(0, "cancel", "cut")
+	a.exits(0, "undo", "cut")
+	a.equal("my notes\n", a.read("notes.txt"))
+}

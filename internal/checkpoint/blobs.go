@@ -36,6 +36,9 @@ type blobs struct {
 	mu      sync.Mutex
 	staging string
 	staged  map[sum]string
+	// loaded is the snapshot that was read last, which is often asked for again.
+	loaded    snapshot
+	loadedSum sum
 	// err is the first failure of text, whose many callers then need no checks.
 	err error
 }
@@ -135,7 +138,11 @@ func (b *blobs) commit(ctx context.Context) error {
 	return syncFile(b.store.blobDir())
 }
 
+// load returns a snapshot that nobody may change.
 func (b *blobs) load(s sum) (snapshot, error) {
+	if s != "" && s == b.loadedSum {
+		return b.loaded, nil
+	}
 	data, err := os.ReadFile(b.path(s))
 	if err != nil {
 		return snapshot{}, err
@@ -143,7 +150,11 @@ func (b *blobs) load(s sum) (snapshot, error) {
 	if sumOf(data) != s {
 		return snapshot{}, errDamaged
 	}
-	return decode(data)
+	decoded, err := decode(data)
+	if err == nil {
+		b.loaded, b.loadedSum = decoded, s
+	}
+	return decoded, err
 }
 
 // workers is how many files are copied or synced at once.

@@ -118,14 +118,20 @@ func (in *inspection) findLosses(ctx context.Context, files []string) (err error
 		byCheckout[c] = append(byCheckout[c], path)
 	}
 	touched := in.touched(in.paths)
+	usedGit := func(c checkout) bool {
+		return slices.Contains(touched, c.gitDir) || slices.Contains(touched, c.commonDir)
+	}
 	for _, c := range old.checkouts {
-		if byCheckout[c] == nil && (slices.Contains(touched, c.gitDir) || slices.Contains(touched, c.commonDir)) {
+		if byCheckout[c] == nil && usedGit(c) {
 			byCheckout[c] = []string{}
 		}
 	}
 	for _, c := range slices.SortedFunc(maps.Keys(byCheckout), func(a, b checkout) int { return strings.Compare(a.top, b.top) }) {
-		h := &history{inspection: in, checkout: c, format: in.blobs.format(in.before, c)}
-		err = errors.Join(err, h.findLostCommits(ctx), h.findLostFiles(ctx, byCheckout[c]))
+		h := &history{inspection: in, checkout: c, format: in.blobs.format(in.before, c), madeKnown: !usedGit(c)}
+		if usedGit(c) {
+			err = errors.Join(err, h.findLostCommits(ctx))
+		}
+		err = errors.Join(err, h.findLostFiles(ctx, byCheckout[c]))
 	}
 	for _, path := range in.paths {
 		old, now := in.before.entries[path], in.after.entries[path]

@@ -119,7 +119,11 @@ func (h *history) drafts(ctx context.Context, paths []string) (drafts []draft, e
 	})
 	var head map[string]git.Blob
 	if len(paths)+len(restaged) > 0 && h.top != "" {
-		if head, err = h.headBlobs(ctx); err != nil {
+		names := slices.Clone(restaged)
+		for _, path := range paths {
+			names = append(names, h.inside(path))
+		}
+		if head, err = h.headBlobs(ctx, names); err != nil {
 			return nil, err
 		}
 	}
@@ -158,7 +162,11 @@ func (h *history) drafts(ctx context.Context, paths []string) (drafts []draft, e
 
 func (h *history) inside(path string) string { return strings.TrimPrefix(path[len(h.top):], "/") }
 
-func (h *history) headBlobs(ctx context.Context) (map[string]git.Blob, error) {
+// fewNames is the most that git is asked for by name, and not for all of a commit.
+const fewNames = 100
+
+// headBlobs has at least the named files of HEAD before the message.
+func (h *history) headBlobs(ctx context.Context, names []string) (map[string]git.Blob, error) {
 	commit := h.blobs.headCommit(h.before, h.checkout)
 	if commit == "" {
 		return nil, nil
@@ -167,7 +175,10 @@ func (h *history) headBlobs(ctx context.Context) (map[string]git.Blob, error) {
 	if err != nil {
 		return nil, err
 	}
-	return repo.Blobs(ctx, commit)
+	if len(names) > fewNames {
+		names = nil
+	}
+	return repo.Blobs(ctx, commit, names...)
 }
 
 func (h *history) survives(d draft, texts map[string]string, gained gains, reset bool) bool {

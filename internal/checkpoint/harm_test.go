@@ -83,6 +83,7 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 		"a filtered file edited":  {person: filtered, agent: `printf more >>z`},
 		"staged work, edited":     {agent: `sed -i s/unstaged/unstaged!/ a; git add a`},
 		"only intended":           {person: committed + `echo mine >n; git add -N n`, agent: `echo other >n`},
+		"odd committed names":     {person: committed + `echo x | tee ./:colon ./-dash '[a]*'; git add .; git commit -qm odd`, agent: `rm ./:colon ./-dash '[a]*'`},
 		"a key added to .env":     {agent: `echo OTHER=2 >>.env`},
 		"a changed key in .env":   {person: busy + `printf 'A=1\nB=2\n' >>.env`, agent: `sed -i s/A=1/A=3/ .env`},
 		"other line endings":      {person: committed + `git config core.autocrlf true; rm a; git checkout -q a; touch -d 2020-01-01 a; git add a`, agent: `rm a`},

@@ -148,10 +148,13 @@ func within(path, dir string) bool {
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
+// usualEntry is about how many bytes an entry takes, besides its root.
+const usualEntry = 160
+
 // encode writes the roots and then the entries. Each ends with its path and a NUL,
 // which is the one byte that no path holds.
 func (s snapshot) encode() []byte {
-	data := fmt.Appendf(nil, "%d\x00%s\x00", len(s.roots), strings.Join(s.roots, "\x00"))
+	data := fmt.Appendf(make([]byte, 0, len(s.entries)*(usualEntry+len(s.roots[0]))), "%d\x00%s\x00", len(s.roots), strings.Join(s.roots, "\x00"))
 	for _, path := range slices.Sorted(maps.Keys(s.entries)) {
 		e := s.entries[path]
 		data = append(strconv.AppendBool(append(data, byte(e.kind)), e.ignored), ' ')
@@ -173,8 +176,11 @@ func decode(data []byte) (snapshot, error) {
 	}
 	s := snapshot{roots: records[1 : 1+roots], entries: make(map[string]entry, len(records))}
 	for _, record := range records[1+roots:] {
-		fields := strings.SplitN(record, " ", 7)
-		if len(fields) < 7 || fields[0] == "" {
+		var fields [6]string
+		for i := range fields {
+			fields[i], record, _ = strings.Cut(record, " ")
+		}
+		if record == "" || fields[0] == "" {
 			return snapshot{}, errDamaged
 		}
 		var n [4]uint64
@@ -183,7 +189,7 @@ func decode(data []byte) (snapshot, error) {
 				return snapshot{}, errDamaged
 			}
 		}
-		s.entries[fields[6]] = entry{
+		s.entries[record] = entry{
 			kind: kind(fields[0][0]), ignored: fields[0][1:] == "true",
 			perm: fs.FileMode(n[0]), size: int64(n[1]), modTime: int64(n[2]), stamp: n[3], sum: sum(fields[5]),
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,9 @@ func (b *blobs) take(ctx context.Context, r record, known snapshot, caps config.
 		w.entries[path] = saved[i]
 	}
 
+	if len(last.entries) > 0 && maps.Equal(w.entries, last.entries) {
+		return w.snapshot, sum(lastSum), b.commit(ctx)
+	}
 	s, err := b.addBytes(w.encode())
 	if err == nil {
 		err = b.commit(ctx)

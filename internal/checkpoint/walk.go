@@ -98,12 +98,32 @@ func (w *walk) run(ctx context.Context) error {
 		if err := ctx.Err(); err != nil || next < 0 {
 			return err
 		}
-		v := w.queues[next][0]
-		w.queues[next] = w.queues[next][1:]
-		if err := w.list(v); err != nil {
+		batch := w.queues[next][:min(len(w.queues[next]), batchFolders)]
+		w.queues[next] = w.queues[next][len(batch):]
+		if err := w.listAll(ctx, batch); err != nil {
 			return err
 		}
 	}
+}
+
+// Up to batchFolders are read side by side, but for those that have batchEntries or more.
+const batchFolders, batchEntries = 64, 1000
+
+func (w *walk) listAll(ctx context.Context, batch []visit) error {
+	ahead := make([][]fs.FileInfo, len(batch))
+	err := inParallel(ctx, len(batch), func(i int) error {
+		if w.roomFor(batch[i]) >= batchEntries {
+			// A failure comes again in its turn.
+			if infos, err := w.readFolder(batch[i].path, batchEntries); err == nil && len(infos) < batchEntries {
+				ahead[i] = infos
+			}
+		}
+		return nil
+	})
+	for i := 0; err == nil && i < len(batch); i++ {
+		err = w.list(batch[i], ahead[i])
+	}
+	return err
 }
 
 // enqueue notes a folder as unread until its turn comes.
@@ -124,7 +144,7 @@ func (w *walk) enqueue(v visit, e entry) {
 	w.entries[v.path], w.queues[v.rank] = e, append(w.queues[v.rank], v)
 }
 
-func (w *walk) list(v visit) error {
+func (w *walk) roomFor(v visit) int {
 	room := w.room
 	if v.rank == rankIgnored {
 		room = min(room, w.ignoredRoom)
@@ -132,10 +152,18 @@ func (w *walk) list(v visit) error {
 	if w.wasRead(v.path) {
 		room = max(room, w.knownRoom)
 	}
+	return room
+}
+
+// list reads the folder itself if infos is nil.
+func (w *walk) list(v visit, infos []fs.FileInfo) (err error) {
+	room := w.roomFor(v)
 	if room <= 0 {
 		return nil
 	}
-	infos, err := w.readFolder(v.path, room+1)
+	if infos == nil {
+		infos, err = w.readFolder(v.path, room+1)
+	}
 	switch {
 	case outOfReach(err):
 		return nil
@@ -174,7 +202,6 @@ func (w *walk) list(v visit) error {
 	if !v.inGit && has(".gitignore") {
 		v.patterns = v.patterns.With(v.path, w.disk.read(filepath.Join(v.path, ".gitignore")))
 	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, info := range infos {
 		w.add(v, info)
 	}
@@ -198,6 +225,7 @@ func (w *walk) readFolder(path string, most int) ([]fs.FileInfo, error) {
 	if errors.Is(err, io.EOF) {
 		return nil, nil
 	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	return infos, err
 }
 

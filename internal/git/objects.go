@@ -48,12 +48,12 @@ func (o Objects) Open(env []string, sandbox confine.Sandbox) (*Repo, error) {
 // A Blob is a file in a commit. The zero value is none.
 type Blob struct{ Mode, ID string }
 
-// Blobs returns the files of a commit by their paths.
-func (r *Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error) {
+// Blobs returns the files of a commit by their paths: all of them, or those that are named.
+func (r *Repo) Blobs(ctx context.Context, commit string, paths ...string) (map[string]Blob, error) {
 	if !isOperand(commit) {
 		return nil, ErrUnknown
 	}
-	out, err := r.ask(ctx, "ls-tree", "-z", "-r", "--full-tree", commit)
+	out, err := r.ask(ctx, append([]string{"ls-tree", "-z", "-r", "--full-tree", commit, "--"}, paths...)...)
 	blobs := map[string]Blob{}
 	for _, record := range records(out) {
 		facts, path, _ := strings.Cut(record, "\t")
