@@ -83,17 +83,17 @@ func (d *draft) openProvider(f agent.Footprint, settings string) {
 	for _, match := range keySetting().FindAllStringSubmatch(settings, -1) {
 		d.passed = append(d.passed, match[1])
 	}
-	var chosen string
+	var chosen []string
 	for variable, marker := range f.Clouds {
 		if !slices.Contains([]string{"", "0", "false"}, strings.ToLower(d.original.Getenv(variable))) {
-			chosen += " " + marker
+			chosen = append(chosen, marker)
 		}
 	}
 	for _, match := range cloudSetting().FindAllStringSubmatch(settings, -1) {
-		chosen += " " + strings.ToLower(match[1]+match[2])
+		chosen = append(chosen, strings.ToLower(match[1]+match[2]))
 	}
 	for _, cloud := range credentials.Clouds {
-		if slices.ContainsFunc(cloud.Markers, func(marker string) bool { return strings.Contains(chosen, marker) }) {
+		if slices.ContainsFunc(cloud.Markers, func(marker string) bool { return strings.Contains(strings.Join(chosen, " "), marker) }) {
 			d.openCloud(cloud)
 		}
 	}

@@ -149,7 +149,7 @@ socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", sys.argv[1].replac
 		stopped(`printenv SSH_AUTH_SOCK`, `printenv DOCKER_HOST`, `printenv DBUS_SESSION_BUS_ADDRESS`, `printenv TMUX`),
 	)
 
-	scratch, err := os.MkdirTemp("/tmp", "ssh-") //nolint:usetesting // The path of a socket must be short.
+	scratch, err := os.MkdirTemp("/tmp", "ssh-")
 	must(w.T, err)
 	tmux := fmt.Sprint(scratch, "/tmux-", os.Getuid())
 	w.setenv("SCRATCH="+scratch, "TMUX_TMPDIR="+scratch, "TMUX_FOLDER="+tmux, "XDG_RUNTIME_DIR="+w.path("run"),
