@@ -59,6 +59,16 @@ func TestFoldersThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestATrackedCredentialIsRefused(t *testing.T) {
+	d := newDesk(t, "cd project; git init -q; mkdir aws sample; touch aws/credentials netrc key sample/key; git add aws netrc sample")
+	for variable, refused := range map[string]bool{"NETRC=~/project/netrc": true, "GNUPGHOME=~/project/aws": true, "KUBECONFIG=~/project/key": false} {
+		_, err := d.describe(drover.SandboxNamespaces, "~/project", agent.Footprint{}, variable)
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "git tracks it") {
+			t.Errorf("%s gave %v", variable, err)
+		}
+	}
+}
+
 func TestGitFolder(t *testing.T) {
 	d := newDesk(t, `
 		git config --global user.name Test; git config --global user.email test@example.com

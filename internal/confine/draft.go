@@ -242,11 +242,23 @@ func (d *draft) finish() (Confined, error) {
 	})
 	slices.Sort(d.Withheld)
 	d.Spec.Sandbox = &d.profile
-	if obstacle, whole := d.profile.Whole(d.dir); d.dir != "" && !whole {
-		return d.Confined, fmt.Errorf("%s lies in the session's folder, where Landlock cannot hide it; "+
-			"move it out, or open it with read = [%[1]q] under [sandbox] in %s", obstacle, d.config)
+	return d.Confined, d.checkHidden()
+}
+
+// checkHidden refuses a folder that holds something which cannot be hidden, or not without harm.
+func (d *draft) checkHidden() error {
+	refuse := func(path, cause string) error {
+		return fmt.Errorf("%s lies in the session's folder, where %s; move it out, or open it with read = [%[1]q] under [sandbox] in %[3]s", path, cause, d.config)
 	}
-	return d.Confined, nil
+	if obstacle, whole := d.profile.Whole(d.dir); d.dir != "" && !whole {
+		return refuse(obstacle, "Landlock cannot hide it")
+	}
+	for _, path := range d.profile.Hidden {
+		if sandbox.Within(path, d.dir) && d.profile.Access(path) == sandbox.Hidden && findCheckout(d.dir).tracks(path) {
+			return refuse(path, "git tracks it and would commit it as empty once it is hidden")
+		}
+	}
+	return nil
 }
 
 // chooseTemp finds a temp folder that takes new files. Some agents run no command without one.

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -130,8 +131,22 @@ func gitFolders(dir string) []string {
 	return found
 }
 
-// A checkout is a work tree, and the git folder that has its objects and its config.
-type checkout struct{ root, common string }
+// A checkout is a work tree, the git folder that has its index, and the one that has its objects and its config.
+type checkout struct{ root, own, common string }
+
+// tracks reports whether the index names a path, or one below it. Asking git would
+// run what an agent has configured. A compressed index may be missed.
+func (c checkout) tracks(path string) bool {
+	if info, err := os.Stat(c.own + "/index"); err != nil || !info.Mode().IsRegular() || !sandbox.Within(path, c.root) {
+		return false
+	}
+	index, _ := os.ReadFile(c.own + "/index")
+	count := func(name string) int {
+		return bytes.Count(index, []byte(name+"\x00")) + bytes.Count(index, []byte(name+"/"))
+	}
+	name := strings.TrimPrefix(path, c.root+"/")
+	return count(name) > count("/"+name)
+}
 
 // findCheckout returns the one around dir, if there is one. An agent can write a
 // .git that points anywhere, so a git folder elsewhere counts only if it points back.
@@ -143,16 +158,16 @@ func findCheckout(dir string) checkout {
 	}
 	link := filepath.Join(dir, ".git")
 	if info, err := os.Lstat(link); err == nil && info.IsDir() {
-		return checkout{dir, link}
+		return checkout{dir, link, link}
 	}
 	target, _ := strings.CutPrefix(strings.TrimSpace(readSmall(link)), "gitdir: ")
 	gitDir := follow(dir, target)
 	if common := filepath.Dir(filepath.Dir(gitDir)); filepath.Base(filepath.Dir(gitDir)) == "worktrees" && exists(common+"/HEAD") &&
 		!sandbox.Within(gitDir, dir) && follow(gitDir, strings.TrimSpace(readSmall(gitDir+"/gitdir"))) == link {
-		return checkout{dir, common}
+		return checkout{dir, gitDir, common}
 	}
 	if gitPath(gitDir, "worktree", gitDir) == dir { // That of a submodule.
-		return checkout{dir, gitDir}
+		return checkout{dir, gitDir, gitDir}
 	}
 	return checkout{}
 }
