@@ -104,12 +104,10 @@ type keeper struct {
 // keep takes all of some snapshots, or none if they do not fit or one is damaged.
 func (k *keeper) keep(anyway bool, snapshots ...sum) bool {
 	more, size := map[sum]bool{}, int64(0)
-	add := func(s sum, bytes int64) bool {
-		isNew := s != "" && !k.kept[s] && !more[s]
-		if isNew {
+	add := func(s sum, bytes int64) {
+		if s != "" && !k.kept[s] && !more[s] {
 			more[s], size = true, size+bytes
 		}
-		return isNew
 	}
 	for _, s := range snapshots {
 		if s == "" || k.kept[s] || more[s] {
