@@ -62,8 +62,8 @@ func (f *fleet) add(name, settings string, flags ...string) *host {
 	flock, err := exec.LookPath("flock")
 	f.must(err)
 	guard := fmt.Sprintf(`exec 9>%s/"lock-$DROVER_SESSION"; %s -n 9 || echo "$DROVER_SESSION" >>%s; exec "$@"`, f.box.Tmp, flock, f.path("twins"))
-	h.configure(fmt.Sprintf("default_agent = 'scripted'\nkeep_awake = false\n%s\n[agents.scripted]\nkind = 'acp'\ncommand = ['sh', '-c', %q, 'sh', %q, 'scripted-agent', '--state', %q]\n",
-		settings, guard, plainBinary(), filepath.Join(h.box.Home, "scripted")))
+	h.configure(fmt.Sprintf("default_agent = 'scripted'\nkeep_awake = false\n%s\n[agents.scripted]\nkind = 'acp'\ncommand = ['sh', '-c', %q, 'sh', %q, 'scripted-agent', '--state', %q]\nwrite = [%[4]q, %q]\n",
+		settings, guard, plainBinary(), filepath.Join(h.box.Home, "scripted"), f.box.Tmp))
 	h.client, err = drover.NewClient(drover.Options{Home: h.home, Caller: &drover.Caller{Dir: f.box.Work}})
 	f.must(err)
 	f.Cleanup(h.leaveFleet)

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -44,10 +45,12 @@ func TestAnAgentIsNotTheOwner(t *testing.T) {
 
 func TestADaemonInsideAnAgent(t *testing.T) {
 	u := newTrustingUser(t)
-	inner := filepath.Join(u.box.Home, "inner")
-	u.write("outer.sh", fmt.Sprintf(`mkdir %[1]s && cp $DROVER_HOME/config.toml %[1]s
-		export OUTER=$DROVER_HOME DROVER_HOME=%[1]s
-		drover run -s inner '!run sh inner.sh' && drover token create me --scope admin && drover daemon stop && touch worked`, inner))
+	inner := filepath.Join(u.box.Tmp, "inner")
+	u.must(os.Mkdir(inner, 0o700))
+	u.write(filepath.Join(inner, "config.toml"), u.read(filepath.Join(u.home, "config.toml")))
+	// A second sandbox would close the outer daemon's socket before it could say who calls.
+	u.write("outer.sh", fmt.Sprintf(`export OUTER=$DROVER_HOME DROVER_HOME=%s
+		drover run -s inner --sandbox none '!run sh inner.sh' && drover token create me --scope admin && drover daemon stop && touch worked`, inner))
 	u.write("inner.sh", `drover resume inner 2> refused; DROVER_HOME=$OUTER drover resume outer 2>> refused`)
 	u.exits(0, "run", "-s", "outer", "!run sh outer.sh")
 	u.read("worked")

@@ -96,12 +96,12 @@ func TestPullFromADeletedForkKeepsItsFixes(t *testing.T) {
 }
 
 func TestPullKeepsTheTokenToItself(t *testing.T) {
-	const look = `env >> "$HOME/seen"; git config --list >> "$HOME/seen"; `
+	const look = `stage=$TMPDIR/stage; env >> "$stage/seen"; git config --list >> "$stage/seen"; `
 	p := newProposer(t, cast{reviewer: look + "review", judge: look + "rule act", fixer: look + "fix"})
 	p.env = append(p.env, "GITHUB_TOKEN="+githubapi.Token, "GH_ENTERPRISE_TOKEN="+githubapi.Token)
 	p.github.Inject(githubapi.Seeded(1, 0.2))
 	done := p.exits(0, "review", "--pr", "1", "--fix", "--verify", look)
-	seen := p.read(filepath.Join(p.box.Home, "seen"))
+	seen := p.read(filepath.Join(p.stage, "seen"))
 	p.equal(6, strings.Count(seen, "DROVER_SESSION="))
 	p.lacks(seen+done.stdout.String()+done.stderr.String()+strings.Join(p.posts(), "\n"), githubapi.Token, "extraheader")
 	for _, dir := range []string{p.box.Home, p.box.Work, p.box.Tmp} {

@@ -16,7 +16,8 @@ import (
 type author struct {
 	*user
 	repo *gittest.Repo
-	// stage holds the cast's scripts, their prompts and their signals. They know it as $stage.
+	// stage holds the cast's scripts, their prompts and their signals. They know it as $stage,
+	// and may write it, since it is in a temp folder.
 	stage string
 }
 
@@ -74,7 +75,7 @@ func newAuthor(t *testing.T, roles cast) *author {
 
 // authorOf gives a user a repository in the work folder.
 func authorOf(u *user) *author {
-	a := &author{user: u, repo: gittest.New(u.T).At(u.box.Work), stage: filepath.Join(u.box.Home, "stage")}
+	a := &author{user: u, repo: gittest.New(u.T).At(u.box.Work), stage: filepath.Join(u.box.Tmp, "stage")}
 	a.must(os.MkdirAll(filepath.Join(a.stage, "prompts"), 0o700))
 	a.write(filepath.Join(a.stage, "asked"), "")
 	a.write(filepath.Join(a.box.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n")

@@ -31,7 +31,7 @@ func (a *author) filesOf(branch string) []string {
 func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
 	a := newWorker(t, "worktree.setup = 'exit 9'")
 	a.write(".env", "SECRET=1\n")
-	a.write(".drover.toml", "[worktree]\nsetup = 'cp \"$DROVER_REPO/.env\" . && echo once >> \"$HOME/setups\"'\n")
+	a.write(".drover.toml", "[worktree]\nsetup = 'cp \"$DROVER_REPO/.env\" . && echo once >> \"$TMPDIR/setups\"'\n")
 	a.write("app.txt", "the person's own edit\n")
 	a.must(os.Mkdir(a.path("sub"), 0o700))
 	head := a.repo.Run("rev-parse", "HEAD")
@@ -50,7 +50,7 @@ func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
 	a.exits(0, "stop", "w")
 	a.equal(3, a.message(1, "run", "-s", "w", "-C", "sub", "More\n!run touch half\n!fail 400 invalid request").Branch.Files)
 	a.contains(a.repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
-	a.equal("once\n", a.read(filepath.Join(a.box.Home, "setups")))
+	a.equal("once\n", a.read(filepath.Join(a.box.Tmp, "setups")))
 
 	tree := a.session("status", "w").Worktree.Path
 	a.write(filepath.Join(tree, "notes"), "by hand")
@@ -86,7 +86,7 @@ func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 func TestWhatAnUnfinishedSetUpMadeIsNotWork(t *testing.T) {
 	a := newWorker(t, `worktree.setup = 'touch .env "$HOME/$DROVER_SESSION"; test $DROVER_SESSION != failed && sleep 600'`)
 	a.exits(0, "send", "--worktree", "-s", "stopped", "one")
-	a.awaitFile(filepath.Join(a.box.Home, "stopped"))
+	a.awaitFile(filepath.Join(a.box.Tmp, "stopped"))
 	a.equal(true, a.session("close", "stopped").Worktree.Removed)
 
 	byHand := filepath.Join(a.message(3, "run", "--worktree", "-s", "failed", "one").Dir, "notes")
@@ -112,14 +112,14 @@ func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
 		notify.n = { kind = "webhook", url_env = "HOOK", on = ["held"] }`)
 	a.env = append(a.env, "HOOK=http://127.0.0.1/hush")
 	a.write(".git/info/attributes", "app.txt filter=spy\n")
-	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Home))
+	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Tmp))
 	// git reads a file again whose time alone has changed.
 	a.must(os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
 	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$HOME/check"`, `!answer env >> "$HOME/agent"`)
 	a.must(os.Chtimes(filepath.Join(done.Dir, "app.txt"), time.Time{}, time.Unix(1, 0)))
 	a.exits(0, "close", "w")
 	for _, name := range []string{"set-up", "agent", "check", "filter"} {
-		if strings.Contains(a.read(filepath.Join(a.box.Home, name)), "hush") {
+		if strings.Contains(a.read(filepath.Join(a.box.Tmp, name)), "hush") {
 			t.Errorf("the %s got the webhook's URL", name)
 		}
 	}
@@ -163,7 +163,7 @@ func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
 	a.refuses(2, []string{"retry", "stuck", "-a", "codex"}, "cannot take the work over", "missing")
 
 	moved := a.message(0, "retry", "stuck", "-a", "spare")
-	a.equal(&drover.Wait{Cause: drover.WaitSessionBusy, Label: "until the work of stuck is committed", Behind: "stuck"}, moved.Wait)
+	a.equal(&drover.Wait{Cause: drover.WaitSessionBusy, Label: "until the work of stuck is saved", Behind: "stuck"}, moved.Wait)
 	ended := a.message(0, "wait", "stuck")
 	a.equal([]any{moved.ID, "spare", "drover/w"}, []any{ended.ID, ended.Agent, ended.Branch.Name})
 	a.contains(ended.Text, "Another agent began this task", "Port it")

@@ -57,6 +57,13 @@ read = "~/.aws"
 env = ["NPM_TOKEN"]
 network = ["Example.COM.", "*.example.org", "[::1]:80"]
 
+[undo]
+enabled = false
+max_size = "2MB"
+max_files = 3000
+max_total = "4GB"
+max_age = "5h"
+
 [continue]
 first_delay = "10ms"
 max_delay = "1m30s"
@@ -93,6 +100,7 @@ func TestParseEveryKey(t *testing.T) {
 			Mechanism: "landlock", Write: []string{"/home/user/data", "/srv"}, Read: []string{"/home/user/.aws"},
 			Env: []string{"NPM_TOKEN"}, Network: []string{"example.com", "*.example.org", "[::1]:80"},
 		},
+		Undo:  config.Undo{MaxSize: 2e6, MaxFiles: 3000, MaxTotal: 4e9, MaxAge: 5 * time.Hour},
 		Fleet: config.Fleet{Database: "postgres://db/app", Name: "build-1", Labels: map[string]string{"os": "linux"}, Lease: time.Minute},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,

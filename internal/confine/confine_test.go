@@ -139,7 +139,7 @@ func TestHint(t *testing.T) {
 		"mkdir: cannot create directory ‘~/data/a b/c’: Read-only file system":    `write = ["~/data"]`,
 		"Error: EROFS: read-only file system, mkdir '~/.tool/cache'":              `write = ["~/.tool"]`,
 		"failed to create `~/data/x`\n\nCaused by:\n  Permission denied":          `write = ["~/data"]`,
-		"error: could not write config file .git/config: Device or resource busy": `write = ["~/project/.git/config"]`,
+		"error: could not write config file .git/config: Device or resource busy": `keeps ~/project/.git/config read-only on purpose`,
 		"open ~/.aws/credentials: no such file or directory":                      `read = ["~/.aws/credentials"]`,
 		"Cannot connect to the Docker daemon at unix://~/.colima/docker.sock.":    `read = ["~/.colima/docker.sock"]`,
 		"NPM_TOKEN is not set": `env = ["NPM_TOKEN"]`,

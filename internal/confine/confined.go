@@ -126,6 +126,9 @@ func (c Confined) hint(output, writeTable string) string {
 			case !p.Reaches(path) && exists(path):
 				return open("closes "+path, "read", path)
 			case p.Access(path) == sandbox.Readable && !absent && canMake(path) && !isProgram(path):
+				if slices.ContainsFunc(p.ReadOnly, func(guarded string) bool { return sandbox.Within(path, guarded) && !holdsHome(guarded, c.homes) }) {
+					return fmt.Sprintf("The sandbox keeps %s read-only on purpose, since a change there would reach beyond the task.", path)
+				}
 				return open("lets nothing be written at "+path, "write", nearestExisting(path, c.homes))
 			}
 		}
