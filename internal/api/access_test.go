@@ -208,7 +208,7 @@ func TestOnlyTheOwnerBringsAnEnvironment(t *testing.T) {
 			who  caller
 			want string
 		}{"owners": {owner(), "caller"}, "admins": {bearer(r.token(drover.ScopeAdmin).Secret), "daemon"}} {
-			r.wants(200, c.who, "POST /v1/messages", `{"prompt":"p","session":"`+session+`","caller":{"dir":"/","env":["WHO=caller"]}}`)
+			r.wants(200, c.who, "POST /v1/messages", `{"prompt":"p","session":"`+session+`","caller":{"dir":"`+r.dir+`","env":["WHO=caller"]}}`)
 			synctest.Wait()
 			got, _ := r.agents.envs.Load(session)
 			r.equal(c.want, got)

@@ -80,7 +80,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, dir: t.TempDir(), agents: &stuckAdapter{}}
-		h, err := home.At(r.dir)
+		h, err := home.At(t.TempDir())
 		r.must(err)
 		r.must(os.WriteFile(h.Config, []byte(`default_agent = "a"
 			start_timeout = "24h"

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,9 @@ func whileStopped(ctx context.Context, h home.Home, ask, then func() error) erro
 	for errors.Is(err, errLocked) && sleep.For(ctx, pollEvery) == nil {
 		lock, err = tryLock(h.StartLock(), syscall.LOCK_EX)
 	}
-	if err != nil {
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
+		return cmp.Or(ask(), err) // A sandbox closes the lock, and the daemon's refusal says why.
+	} else if err != nil {
 		return err
 	}
 	defer lock.Close()

@@ -95,7 +95,8 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 	}
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
-			withRig(t, "", func(r *rig) {
+			// Their sessions work in the root, which only this setting allows.
+			withRig(t, "sandbox.mechanism = 'none'", func(r *rig) {
 				r.stop()
 				r.after(time.Minute)
 				defer r.openFixture(fixture).Close()

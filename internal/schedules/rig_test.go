@@ -106,7 +106,7 @@ func (r *rig) after(d time.Duration) {
 func (r *rig) add(request drover.ScheduleRequest) {
 	r.Helper()
 	request.Name, request.Request.Prompt = "n", "work"
-	request.Request.Caller = &drover.Caller{Dir: r.Home.Dir, Env: []string{"WHO=person"}}
+	request.Request.Caller = &drover.Caller{Dir: r.TempDir(), Env: []string{"WHO=person"}}
 	_, err := r.Add(r.Context(), request)
 	r.must(err)
 }
