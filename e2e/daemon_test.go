@@ -145,6 +145,6 @@ func TestARestartGivesWayToCtrlCAndToAStop(t *testing.T) {
 
 func TestAnAgentCannotRestartTheDaemonAwayFromUnderItself(t *testing.T) {
 	u := newScriptedUser(t)
-	u.exits(0, "run", fmt.Sprintf("!run %s daemon restart 2> said", u.program))
+	u.exits(0, "run", "--policy", "open", fmt.Sprintf("!run %s daemon restart 2> said", u.program))
 	u.contains(u.read("said"), "restart from outside")
 }

@@ -72,6 +72,7 @@ func TestAWorktreeIsReviewedAndBuiltOnFromInside(t *testing.T) {
 
 func TestAFixerThatCannotCommitConverges(t *testing.T) {
 	a := newAuthor(t, cast{fixer: `mend || tackled "" F1`})
+	a.repo.Write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
 	a.repo.Run("config", "commit.gpgSign", "true")
 	a.repo.Run("config", "gpg.program", "false")
 	review := a.review(0, "--fix", "--verify", "grep -q fine app.txt")

@@ -84,7 +84,7 @@ func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 }
 
 func TestWhatAnUnfinishedSetUpMadeIsNotWork(t *testing.T) {
-	a := newWorker(t, `worktree.setup = 'touch .env "$HOME/$DROVER_SESSION"; test $DROVER_SESSION != failed && sleep 600'`)
+	a := newWorker(t, `worktree.setup = 'touch .env "$TMPDIR/$DROVER_SESSION"; test $DROVER_SESSION != failed && sleep 600'`)
 	a.exits(0, "send", "--worktree", "-s", "stopped", "one")
 	a.awaitFile(filepath.Join(a.box.Tmp, "stopped"))
 	a.equal(true, a.session("close", "stopped").Worktree.Removed)
@@ -108,14 +108,14 @@ func TestAWorktreeThatWasRemovedIsMadeAgainAndNamesWhatItLeavesOut(t *testing.T)
 }
 
 func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
-	a := newWorker(t, `worktree.setup = 'env >> "$HOME/set-up"'
+	a := newWorker(t, `worktree.setup = 'env >> "$TMPDIR/set-up"'
 		notify.n = { kind = "webhook", url_env = "HOOK", on = ["held"] }`)
 	a.env = append(a.env, "HOOK=http://127.0.0.1/hush")
 	a.write(".git/info/attributes", "app.txt filter=spy\n")
 	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Tmp))
 	// git reads a file again whose time alone has changed.
 	a.must(os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
-	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$HOME/check"`, `!answer env >> "$HOME/agent"`)
+	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$TMPDIR/check"`, `!answer env >> "$TMPDIR/agent"`)
 	a.must(os.Chtimes(filepath.Join(done.Dir, "app.txt"), time.Time{}, time.Unix(1, 0)))
 	a.exits(0, "close", "w")
 	for _, name := range []string{"set-up", "agent", "check", "filter"} {

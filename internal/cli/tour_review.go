@@ -52,7 +52,7 @@ func (t *tour) aBranchIsReviewed(ctx context.Context) error {
 // gitEnv leaves out the person's own git settings, which could sign, or run hooks.
 func (t *tour) gitEnv() []string {
 	return []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.project, "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(filepath.Dir(t.project), "home"), "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=demo", "GIT_AUTHOR_EMAIL=demo@example.com", "GIT_COMMITTER_NAME=demo", "GIT_COMMITTER_EMAIL=demo@example.com",
 	}
 }

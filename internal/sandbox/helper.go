@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -49,7 +50,8 @@ func help() {
 	syscall.CloseOnExec(ControlFD)
 	control := os.NewFile(ControlFD, "control")
 	var o order
-	if json.NewDecoder(control).Decode(&o) != nil {
+	// One byte left unread would reset the connection, and pass for a failure.
+	if data, err := io.ReadAll(control); err != nil || json.Unmarshal(data, &o) != nil {
 		return
 	}
 	fds, err := confine(o)

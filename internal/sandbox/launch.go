@@ -92,7 +92,7 @@ func (l *Launch) Await() error {
 	_ = l.Control.Close()
 	defer l.ours.Close()
 	// A failed write means a dead helper, which its silence tells too.
-	_ = json.NewEncoder(l.ours).Encode(l.order)
+	_, _ = json.NewEncoder(l.ours).Encode(l.order), l.ours.CloseWrite()
 	files, err := receive(l.ours)
 	if err != nil {
 		return fmt.Errorf("%w: its helper ended without a word", ErrFailed)
