@@ -103,15 +103,16 @@ func message(s string) sarifMessage {
 	return sarifMessage{strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(text.Printable(s))}
 }
 
-// locations never points outside the repository.
+// locations never points outside the repository. GitHub refuses a whole log in which one result
+// has no location, so a finding without a file is at the root. It also asks for a line.
 func locations(r drover.Report) []sarifLocation {
 	if !filepath.IsLocal(r.File) {
-		return nil
+		r.File, r.Line = ".", 0
 	}
 	var at sarifLocation
 	// A colon in the first segment would make it a scheme.
 	at.Physical.Artifact.URI = strings.ReplaceAll((&url.URL{Path: path.Clean(r.File)}).EscapedPath(), ":", "%3A")
 	at.Physical.Artifact.Base = "%SRCROOT%"
-	at.Physical.Region.StartLine = max(r.Line, 0)
+	at.Physical.Region.StartLine = max(r.Line, 1)
 	return []sarifLocation{at}
 }

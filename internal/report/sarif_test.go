@@ -61,6 +61,12 @@ func validRun(t *testing.T, r drover.Review) *sarif.Run {
 	if err := json.Unmarshal(data, &log); err != nil {
 		t.Fatal(err)
 	}
+	// The schema allows what GitHub's code scanning does not.
+	for _, result := range log.Runs[0].Results {
+		if at := result.Locations; len(at) != 1 || *at[0].PhysicalLocation.ArtifactLocation.URI == "" || *at[0].PhysicalLocation.Region.StartLine < 1 {
+			t.Fatalf("a result lacks a file or a line:\n%s", data)
+		}
+	}
 	return log.Runs[0]
 }
 
@@ -87,10 +93,10 @@ func TestOnlyWhatIsLeftRaisesAnAlert(t *testing.T) {
 	}
 	want := []string{
 		"correctness pass none a.go",
-		"thread fail note (rejected: It is checked above.)",
+		"thread fail note . (rejected: It is checked above.)",
 		"simplicity fail warning db.go (deferred: Older than this branch.)",
 		"tests fail error my%20dir/%C3%A9%23.go",
-		"review fail warning",
+		"review fail warning .",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -55,7 +55,7 @@ type sarifResult struct {
 	Kind         string            `json:"kind"`
 	Level        string            `json:"level"`
 	Message      sarifMessage      `json:"message"`
-	Locations    []sarifLocation   `json:"locations,omitempty"`
+	Locations    []sarifLocation   `json:"locations"`
 	Fingerprints map[string]string `json:"partialFingerprints"`
 	// Suppressions must be present in every result of a run, or in none.
 	Suppressions []sarifSuppression    `json:"suppressions"`
@@ -77,7 +77,7 @@ type sarifLocation struct {
 		} `json:"artifactLocation"`
 		Region struct {
 			StartLine int `json:"startLine"`
-		} `json:"region,omitzero"`
+		} `json:"region"`
 	} `json:"physicalLocation"`
 }
 
