@@ -15,6 +15,7 @@ func TestAccountMistakesAreRefusedWithoutShowingAKey(t *testing.T) {
 		"accounts.claude.key = 'sk-secret'":                    `did you mean "key_env"`,
 		"accounts.claude = { key_env = 'K', key_file = '/k' }": "keep one",
 		"accounts.wrok.key_env = 'K'":                          "no agent uses [accounts.wrok]",
+		"agents.gemini.auth_method = 'oauth-personal'":         `only for kind = "acp" without a preset`,
 		"agents.claude.preset = 'gemini'":                      `only for kind = "acp"`,
 	} {
 		_, err := config.Parse("config.toml", []byte(source))

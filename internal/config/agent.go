@@ -37,6 +37,8 @@ type Agent struct {
 	Kind Kind
 	// Preset is empty unless Kind is [KindACP].
 	Preset Preset
+	// AuthMethod is the login of an ACP agent that offers several.
+	AuthMethod string
 	// Command is the program and its first arguments. It is never empty.
 	Command []string
 	// Env is added to the agent's environment. Its values may be secrets.
@@ -69,13 +71,14 @@ func builtInNames() []string {
 
 func (a *Agent) keys() table {
 	return table{
-		"kind":    oneOf(&a.Kind, KindClaude, KindCodex, KindACP),
-		"preset":  oneOf(&a.Preset, PresetGemini, PresetOpenCode),
-		"command": command(&a.Command),
-		"env":     environment(&a.Env),
-		"write":   listOf(&a.Write, absolutePath),
-		"account": word(&a.Account),
-		"prices":  group{(*prices)(&a.Prices)},
+		"kind":        oneOf(&a.Kind, KindClaude, KindCodex, KindACP),
+		"preset":      oneOf(&a.Preset, PresetGemini, PresetOpenCode),
+		"command":     command(&a.Command),
+		"env":         environment(&a.Env),
+		"write":       listOf(&a.Write, absolutePath),
+		"account":     word(&a.Account),
+		"auth_method": secretText(&a.AuthMethod, "the id of one of the agent's logins"),
+		"prices":      group{(*prices)(&a.Prices)},
 	}
 }
 
@@ -88,6 +91,9 @@ func (a *Agent) settle(e entry) error {
 		}
 	} else if a.Kind != KindACP {
 		a.Preset = ""
+	}
+	if method, set := e.child("auth_method"); set && (a.Kind != KindACP || a.Preset != "") {
+		return method.errorf(`%s is only for kind = "acp" without a preset; remove it`, method)
 	}
 	switch {
 	case a.Kind == "":

@@ -31,7 +31,7 @@ func RealAdapter(a config.Agent) agent.Adapter {
 	case config.KindCodex:
 		return codex.Adapter{}
 	default:
-		return acp.Adapter{Preset: acp.Preset(a.Preset)}
+		return acp.Adapter{Preset: acp.Preset(a.Preset), AuthMethod: a.AuthMethod}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
@@ -20,6 +21,10 @@ import (
 type Adapter struct {
 	// Preset is empty for an agent that drover knows only by its protocol.
 	Preset Preset
+	// AuthMethod is the id of the login to use, if the agent asks for one and offers several.
+	AuthMethod string
+
+	loginPatience time.Duration
 }
 
 // Start implements [agent.Adapter].
@@ -33,7 +38,7 @@ func (a Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, er
 
 	// Ending the process releases the handshake from any read or write.
 	stop := context.AfterFunc(ctx, process.End)
-	err = c.handshake(ctx, setup, launch)
+	err = c.handshake(ctx, a, setup, launch)
 	if !stop() {
 		err = fmt.Errorf("starting the agent: %w", ctx.Err())
 	}

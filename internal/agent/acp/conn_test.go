@@ -244,3 +244,15 @@ func TestAnAgentThatStopsReadingBlocksNoMethod(t *testing.T) {
 	check(t, drover.RejectedWriteFailed, await[agent.Undelivered](d).Kind)
 	await[agent.Exited](d)
 }
+
+func TestUsageIsEachTurnsOwn(t *testing.T) {
+	p, d := readyPuppet(t)
+	// A turn reads the context again, so a count that rises is no sign of a running total.
+	for _, tokens := range []int64{4000, 4100, 900} {
+		d.Deliver(agent.Prompt{Text: "hi"})
+		p.answer("session/prompt", `{"stopReason":"end_turn","usage":{"totalTokens":`+strconv.FormatInt(tokens, 10)+`}}`)
+		check[agent.Event](t, agent.Receipt{}, d.next())
+		check[agent.Event](t, agent.Spent{Tokens: tokens}, d.next())
+		d.rest()
+	}
+}

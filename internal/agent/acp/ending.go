@@ -27,7 +27,9 @@ const (
 // the SDK's type, since odd usage must not hide how the turn ended.
 type outcome struct {
 	StopReason sdk.StopReason `json:"stopReason"`
-	Usage      struct {
+	// Usage is the turn's. The schema's unstable fields say "across session", but the
+	// type says "for a prompt turn", and that is how the widely used agents count.
+	Usage struct {
 		Total   int64 `json:"totalTokens"`
 		Input   int64 `json:"inputTokens"`
 		Output  int64 `json:"outputTokens"`

@@ -29,7 +29,7 @@ type session struct {
 }
 
 // handshake fails with errDisconnected or an [*agent.StartError].
-func (c *conn) handshake(ctx context.Context, setup setup, launch agent.Launch) error {
+func (c *conn) handshake(ctx context.Context, a Adapter, setup setup, launch agent.Launch) error {
 	hello, err := c.initialize()
 	if err != nil {
 		return startError(drover.RejectedStartFailed, sdk.AgentMethodInitialize, err)
@@ -46,6 +46,11 @@ func (c *conn) handshake(ctx context.Context, setup setup, launch agent.Launch) 
 	}
 	dialect := setup.dialect(info.Name)
 	s, resumed, err := c.openSession(launch, can, dialect)
+	if refusal, ok := errors.AsType[*agent.StartError](err); ok && refusal.Kind == drover.RejectedNotSignedIn {
+		if err = c.logIn(a, hello, refusal); err == nil {
+			s, resumed, err = c.openSession(launch, can, dialect)
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func TestInterface(t *testing.T) {
 		{OpenCode, "wrapper", ""},
 		{"", "other --acp", ""},
 	} {
-		spec, known := Adapter{c.preset}.Interface(proc.Spec{Command: strings.Fields(c.command)}, "id", "m")
+		spec, known := Adapter{Preset: c.preset}.Interface(proc.Spec{Command: strings.Fields(c.command)}, "id", "m")
 		if got := strings.Join(spec.Command, " "); known != (c.want != "") || known && got != c.want {
 			t.Errorf("%q gives %q, %t; want %q", c.command, got, known, c.want)
 		}

@@ -54,6 +54,11 @@ type message struct {
 // newPuppet begins a start, whose handshake is then up to the test.
 func newPuppet(t *testing.T, launch agent.Launch) *puppet {
 	t.Helper()
+	return puppetOf(t, Adapter{}, launch)
+}
+
+func puppetOf(t *testing.T, adapter Adapter, launch agent.Launch) *puppet {
+	t.Helper()
 	dir, err := os.MkdirTemp("", "acp") //nolint:usetesting // t.TempDir can be too long for a socket.
 	if err != nil {
 		t.Fatal(err)
@@ -68,7 +73,7 @@ func newPuppet(t *testing.T, launch agent.Launch) *puppet {
 	p := &puppet{t: t, started: make(chan startResult, 1)}
 	launch.Process = selfAs(t, "puppet", listener.Addr().String())
 	go func() {
-		conn, err := Adapter{}.Start(t.Context(), launch)
+		conn, err := adapter.Start(t.Context(), launch)
 		p.started <- startResult{conn, err}
 	}()
 	_ = listener.SetDeadline(time.Now().Add(agenttest.Patience))
