@@ -29,6 +29,8 @@ func Explain(settings config.Fleet, err error) error {
 		return fmt.Errorf("cannot use %s: %w; stop those, then start them all with this version", address, err)
 	case errors.Is(err, store.ErrForeignDatabase), errors.Is(err, store.ErrNotEmpty):
 		return fmt.Errorf("cannot use %s: %w; make a new one with `createdb -E UTF8 -T template0 NAME`", address, err)
+	case errors.Is(err, store.ErrSharedSessions):
+		return fmt.Errorf("cannot use %s: %w; set its pool_mode to session, or connect to PostgreSQL itself", address, err)
 	case store.IsLoginRefused(err):
 		return fmt.Errorf("PostgreSQL at %s refused the login (%s); check the user and the password, and the server's pg_hba.conf", address, store.WordsOf(err))
 	case store.IsNoDatabase(err):

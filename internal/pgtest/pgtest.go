@@ -57,7 +57,7 @@ func Start(tb testing.TB, settings ...string) *Server {
 	if os.Geteuid() == 0 {
 		s.must(os.Chown(s.dir, nobody, nobody))
 	}
-	initdb := s.command("initdb", "-D", "data", "-U", "drover", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
+	initdb := s.command(filepath.Join(s.bin, "initdb"), "-D", "data", "-U", "drover", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
 		// Unlike C, this locale orders text otherwise than by its bytes.
 		"--locale=C", "--locale-provider=icu", "--icu-locale=en")
 	if output, err := initdb.CombinedOutput(); err != nil {
@@ -73,14 +73,17 @@ func programs(tb testing.TB) string {
 	if path, err := exec.LookPath("initdb"); err == nil {
 		found = slices.Insert(found, 0, path)
 	}
-	switch {
-	case len(found) > 0:
-		return filepath.Dir(found[len(found)-1])
-	case os.Getenv("CI") == "true":
-		tb.Fatal("PostgreSQL is not installed")
+	if len(found) == 0 {
+		lacks(tb, "PostgreSQL")
 	}
-	tb.Skip("PostgreSQL is not installed")
-	return ""
+	return filepath.Dir(found[len(found)-1])
+}
+
+func lacks(tb testing.TB, tool string) {
+	if os.Getenv("CI") == "true" {
+		tb.Fatal(tool, "is not installed")
+	}
+	tb.Skip(tool, "is not installed")
 }
 
 var ports atomic.Int32
@@ -101,7 +104,7 @@ func FreeAddress(tb testing.TB) string {
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(s.bin, program), args...)
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = s.dir, []string{"PATH=/usr/bin:/bin"}, attributes()
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -120,7 +123,7 @@ func (s *Server) Resume() {
 	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	s.must(err)
 	defer log.Close()
-	process, exited := s.command("postgres", args...), make(chan struct{})
+	process, exited := s.command(filepath.Join(s.bin, "postgres"), args...), make(chan struct{})
 	process.Stderr = log
 	s.must(process.Start())
 	s.process, s.exited = process, exited
@@ -128,15 +131,23 @@ func (s *Server) Resume() {
 		defer close(exited)
 		_ = process.Wait() // It is ended by a signal.
 	}()
-	for deadline := time.After(startTime); s.run("postgres", `SELECT`) != nil; {
+	if !await(exited, func() error { return s.run("postgres", `SELECT`) }) {
+		s.tb.Fatalf("PostgreSQL did not start:\n%s", s.Log())
+	}
+}
+
+// await reports whether a server answers before it exits or its time is up.
+func await(exited <-chan struct{}, try func() error) bool {
+	for deadline := time.After(startTime); try() != nil; {
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
 		case <-exited:
 		case <-deadline:
 		}
-		s.tb.Fatalf("PostgreSQL did not start:\n%s", s.Log())
+		return false
 	}
+	return true
 }
 
 // Stop is as abrupt as a crash: the next start has to recover.

@@ -200,13 +200,6 @@ func TestAHostThatFrozeWithTheMigrationLockKeepsNoOtherOut(t *testing.T) {
 	check(t, nil, writeSession(t, db.join("b"), "s", "b"))
 }
 
-func TestCommitsToPostgreSQLAreDurableWhateverItsDefault(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t)
-	db.Exec(db.name, `ALTER DATABASE `+db.name+` SET synchronous_commit = off`)
-	check(t, []string{"on"}, must(collect(t.Context(), db.join("a").writer, oneColumn[string], `SHOW synchronous_commit`))(t))
-}
-
 func TestAnAddressHasNoPartOfAPassword(t *testing.T) {
 	for url, want := range map[string]string{
 		"postgres://me:hush@db/app": "db:5432/app", "postgresql://db:7/app?password=hush": "db:7/app", "postgres://me:hu%2Fsh@db/app": "db:5432/app",

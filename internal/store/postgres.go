@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -56,19 +55,17 @@ func (d Database) config() (*pgx.ConnConfig, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectLimit
 	}
-	maps.Copy(config.RuntimeParams, map[string]string{
-		"application_name": connectionPrefix + d.Host, "client_encoding": "UTF8",
-		// An acknowledgement must outlive a crash, and a turn must see the one before it.
-		"synchronous_commit": "on", "default_transaction_isolation": "read committed",
-		"idle_in_transaction_session_timeout": strconv.FormatInt(min(d.Lease/3, longestIdleTurn).Milliseconds(), 10),
-	})
-	return config, nil
+	config.RuntimeParams["application_name"], config.RuntimeParams["client_encoding"] = connectionPrefix+d.Host, "UTF8"
+	return d.usual().on(config), nil
 }
 
 // Check says what would keep a host from joining, and changes nothing.
 func (d Database) Check(ctx context.Context) error {
 	config, err := d.config()
 	if err != nil {
+		return err
+	}
+	if err := checkSessions(ctx, config); err != nil {
 		return err
 	}
 	db := postgresPool(config, 1)
@@ -83,11 +80,14 @@ func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSessions(ctx, config); err != nil {
+		return nil, err
+	}
 	f := &Fleet{Database: database, config: config}
 	config.DialFunc = f.lines.track(config.DialFunc)
-	hasty := config.Copy()
-	hasty.RuntimeParams["synchronous_commit"] = "off"
-	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty, sideConns)
+	hasty := database.usual()
+	hasty.durable = false
+	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty.on(config), sideConns)
 	s := &Store{writer: f.writer, readers: readers{postgresPool(config, fleetReaders)}, fleet: f}
 	f.store = s
 	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
@@ -105,9 +105,7 @@ func connectorOf(config *pgx.ConnConfig) textConnector {
 
 // patient returns a copy whose transactions may take their time.
 func patient(config *pgx.ConnConfig) *pgx.ConnConfig {
-	config = config.Copy()
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "0"
-	return config
+	return sessionSettings{durable: true}.on(config)
 }
 
 func postgresPool(config *pgx.ConnConfig, size int) *sql.DB { return poolOf(connectorOf(config), size) }

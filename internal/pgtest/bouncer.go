@@ -1,0 +1,58 @@
+package pgtest
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// Bouncer puts PgBouncer before the server until the test ends, and returns its address. Each
+// setting is a line of its configuration, which otherwise has only what a login needs.
+func (s *Server) Bouncer(settings ...string) string {
+	s.tb.Helper()
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
+			lacks(s.tb, "PgBouncer")
+		}
+	}
+	address := FreeAddress(s.tb)
+	host, port, _ := net.SplitHostPort(address)
+	_, serverPort, _ := net.SplitHostPort(s.Address)
+	config := fmt.Sprintf("[databases]\n* = host=%s port=%s\n[pgbouncer]\nlisten_addr = %[1]s\nlisten_port = %[3]s\n"+
+		"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n", host, serverPort, port)
+	for _, setting := range settings {
+		config += setting + "\n"
+	}
+	s.must(os.WriteFile(filepath.Join(s.dir, "users"), fmt.Appendf(nil, "%q %q\n", "drover", Password), 0o644))
+	s.must(os.WriteFile(filepath.Join(s.dir, port+".ini"), []byte(config), 0o644))
+
+	var log bytes.Buffer
+	process, exited := s.command(program, port+".ini"), make(chan struct{})
+	process.Stderr = &log
+	s.must(process.Start())
+	go func() {
+		defer close(exited)
+		_ = process.Wait() // It is ended by a signal.
+	}()
+	stop := func() {
+		_ = process.Process.Kill() // It may have exited.
+		<-exited
+	}
+	s.tb.Cleanup(stop)
+	if !await(exited, func() error {
+		conn, err := net.DialTimeout("tcp", address, time.Second)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}) {
+		stop()
+		s.tb.Fatalf("PgBouncer did not start:\n%s", &log)
+	}
+	return address
+}
