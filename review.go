@@ -146,9 +146,38 @@ type PullRequest struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
 	Draft  bool   `json:"draft"`
-	// ReadyToMerge is set if the review is clean, it is no draft, and its checks are green.
+	// ReadyToMerge is set if the review is clean, it is no draft, its checks have passed, and it has no Block.
 	ReadyToMerge bool `json:"readyToMerge"`
+	// Checks are as last read. They are empty if they were not read at the review's head.
+	Checks Checks `json:"checks,omitempty"`
+	// Block is read only for a clean review.
+	Block MergeBlock `json:"block,omitempty"`
 }
+
+// Checks is how a commit's statuses and check runs stand together.
+type Checks string
+
+// A failure outranks what is still pending.
+const (
+	ChecksPassed  Checks = "passed"
+	ChecksFailed  Checks = "failed"
+	ChecksPending Checks = "pending"
+	ChecksNone    Checks = "none"
+	ChecksUnknown Checks = "unknown"
+)
+
+// A MergeBlock is the first reason why a pull request cannot be merged, apart from its draft and its checks.
+type MergeBlock string
+
+// They are in the order in which they are looked for.
+const (
+	BlockConflicts        MergeBlock = "conflicts"
+	BlockChangesRequested MergeBlock = "changes_requested"
+	BlockReviewRequired   MergeBlock = "review_required"
+	BlockBehind           MergeBlock = "behind"
+	BlockRules            MergeBlock = "rules"
+	BlockUnknown          MergeBlock = "unknown"
+)
 
 // Role is a session's part in a review.
 type Role string

@@ -55,7 +55,7 @@ func (p *proposer) refuses(why string, args ...string) {
 }
 
 func (p *proposer) signOut() {
-	p.env = slices.DeleteFunc(p.env, func(variable string) bool { return strings.HasPrefix(variable, "GH_TOKEN=") })
+	p.env = slices.DeleteFunc(p.env, func(variable string) bool { return strings.HasPrefix(variable, "GH_ENTERPRISE_TOKEN=") })
 }
 
 // comment starts a thread.

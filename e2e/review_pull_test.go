@@ -2,6 +2,8 @@ package e2e_test
 
 import (
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -38,6 +40,7 @@ func TestPullIsFixedAndMarkedReady(t *testing.T) {
 	p := propose(newAuthor(t, cast{reviewer: twoFindings, judge: actOnAll, fixer: tackleAll}), githubapi.Proposal{Draft: true})
 	reviewed := p.pull.Head()
 	p.comment(teammate, "This needs a look.")
+	p.pull.AddComment(githubapi.Comment{Author: teammate, Body: "Mind the whole."})
 	p.write("app.txt", "one\nBUG\nunfinished\n")
 	p.write("notes.txt", "mine\n")
 	mine := func() []string {
@@ -53,23 +56,38 @@ func TestPullIsFixedAndMarkedReady(t *testing.T) {
 	p.equal([]any{drover.VerdictClean, 2, fixed, true}, []any{review.Verdict, review.Rounds, review.Head, review.Verified})
 	p.equal([]string{reviewed, "one\nfine"}, []string{p.origin.Run("rev-parse", "feature^"), p.origin.Run("show", "feature:app.txt")})
 	p.equal([]string{reviewed, fixed}, p.reviewedCommits())
-	p.equal([]int{3, 2}, []int{len(review.Findings), len(p.pull.Threads())})
+	p.equal([]int{4, 2}, []int{len(review.Findings), len(p.pull.Threads())})
 	p.settled(fixed, p.pull.Threads()...)
+	p.contains(p.prompts("*.fixer")[0], "Mind the whole.")
 	p.equal([]bool{false, false, false}, []bool{p.pull.IsDraft(), review.Pull.Draft, review.Pull.ReadyToMerge})
 	p.equal(before, mine())
 	p.leftNothingBut()
 }
 
-func TestPullIsReadyToMergeByItsChecks(t *testing.T) {
+func TestPullIsReadyByItsChecksAndWhatBlocksIt(t *testing.T) {
 	p := propose(newAuthor(t, cast{reviewer: "clean"}), githubapi.Proposal{Draft: true})
-	ready := func(run string, args ...string) bool {
-		p.github.SetChecks(p.pull.Head(), githubapi.Check{Name: "lint", State: "success"}, githubapi.Check{Name: "test", State: run, Run: true})
-		return p.reviewPull(0, args...).Pull.ReadyToMerge
+	head := p.pull.Head()
+	test := func(state string) {
+		p.github.SetChecks(head, githubapi.Check{Name: "lint", State: "success"}, githubapi.Check{Name: "test", State: state, Run: true})
 	}
-	p.equal([]bool{false, true}, []bool{ready("success"), p.pull.IsDraft()})
-	p.equal([]bool{false, false, true}, []bool{ready("pending", "--ready"), ready("failure"), ready("success")})
-	p.github.Inject(githubapi.Script(githubapi.Forbidden).Only(githubapi.GetCheckRuns))
-	p.equal(false, ready("success"))
+	test("success")
+	p.equal([]bool{false, true}, []bool{p.reviewPull(0).Pull.ReadyToMerge, p.pull.IsDraft()})
+	test("failure")
+	p.contains(p.exits(0, "review", "--pr", "1", "--ready").stdout.String(), "CI failed on the pull request; it is still a draft.")
+	p.equal(true, p.pull.IsDraft())
+
+	test("pending")
+	p.pull.SetMerge(githubapi.Merge{Mergeable: "CONFLICTING", State: "DIRTY"})
+	var readings atomic.Int32
+	p.github.Hook(func(call githubapi.Call, moment githubapi.Moment) {
+		if call.Operation == githubapi.GetCheckRuns && moment == githubapi.After && readings.Add(1) == 3 {
+			test("success")
+		}
+	})
+	pull := p.reviewPull(0, "--ready").Pull
+	p.equal(drover.PullRequest{Number: 1, URL: pull.URL, Checks: drover.ChecksPassed, Block: drover.BlockConflicts}, *pull)
+	p.pull.SetMerge(githubapi.Merge{})
+	p.equal(true, p.reviewPull(0).Pull.ReadyToMerge)
 }
 
 func TestPullKeepsTheFixesOfARefusedPush(t *testing.T) {
@@ -132,9 +150,22 @@ func TestPullThatCannotBeReadSaysWhy(t *testing.T) {
 	p.pull.Close()
 	p.refuses("Pull request 1 is closed", "--pr", "1")
 	p.signOut()
+	p.env = append(p.env, "GH_TOKEN="+githubapi.Token) // That is for github.com.
 	p.refuses("There is no token", "--pr", "1")
-	p.env = append(p.env, "GH_TOKEN=another-made-up-token")
-	p.refuses("set GH_TOKEN to a valid token", "--pr", "1")
+	p.env = append(p.env, "GH_ENTERPRISE_TOKEN=another-made-up-token")
+	p.refuses("set GH_ENTERPRISE_TOKEN to a valid token", "--pr", "1")
 	p.equal(promptCounts{}, p.asked())
 	p.leftNothingBut()
+}
+
+func TestPullGoesToTheRepositoryThatGhWouldChoose(t *testing.T) {
+	p := newProposer(t, cast{})
+	site := strings.TrimSuffix(p.github.CloneURL, githubapi.Owner+"/"+githubapi.Name+".git")
+	p.repo.Run("config", "url."+site+".insteadOf", "hub:")
+	p.repo.Run("remote", "set-url", "origin", "hub:"+githubapi.Owner+"/"+githubapi.Name+".git")
+	p.repo.Run("remote", "set-url", "--push", "origin", "hub:mine/"+githubapi.Name+".git")
+	p.repo.Run("remote", "add", "upstream", "hub:other/"+githubapi.Name+".git")
+	p.refuses("other/widgets#1", "--pr", "1")
+	p.repo.Run("config", "remote.origin.gh-resolved", "base")
+	p.equal(p.reviewPull(0, "--fix").Findings[0].FixingCommit, p.pull.Head())
 }

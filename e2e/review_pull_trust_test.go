@@ -98,7 +98,7 @@ func TestPullFromADeletedForkKeepsItsFixes(t *testing.T) {
 func TestPullKeepsTheTokenToItself(t *testing.T) {
 	const look = `stage=$TMPDIR/stage; env >> "$stage/seen"; git config --list >> "$stage/seen"; `
 	p := newProposer(t, cast{reviewer: look + "review", judge: look + "rule act", fixer: look + "fix"})
-	p.env = append(p.env, "GITHUB_TOKEN="+githubapi.Token, "GH_ENTERPRISE_TOKEN="+githubapi.Token)
+	p.env = append(p.env, "GITHUB_TOKEN="+githubapi.Token, "GH_TOKEN="+githubapi.Token)
 	p.github.Inject(githubapi.Seeded(1, 0.2))
 	done := p.exits(0, "review", "--pr", "1", "--fix", "--verify", look)
 	seen := p.read(filepath.Join(p.stage, "seen"))
@@ -115,7 +115,7 @@ func TestPullKeepsTheTokenToItself(t *testing.T) {
 }
 
 // A worker that can read files can read the login of gh. Markdown would escape the password's star.
-func TestPullPostsNoSecretThatAWorkerQuotes(t *testing.T) {
+func TestPullPostsAndReportsNoSecretThatAWorkerQuotes(t *testing.T) {
 	const read = `secrets="$(gh) and $DEPLOY_PASSWORD"; `
 	p := newProposer(t, cast{
 		reviewer: read + `if grep -q BUG app.txt; then report "$(finding app.txt 2 "Drop $secrets."),$(finding far.txt 9 "Move $secrets.")"; else clean; fi`,
@@ -125,7 +125,13 @@ func TestPullPostsNoSecretThatAWorkerQuotes(t *testing.T) {
 	p.signOut()
 	p.env = append(p.env, "DEPLOY_PASSWORD=made-up*hush-hush")
 	p.repo.At(p.box.Bin).Write("gh", "#!/bin/sh\necho "+githubapi.Token+"\n")
-	p.reviewPull(0, "--fix")
+	p.pull.AddComment(githubapi.Comment{Author: teammate, Body: "Try made-up*hush-hush."})
+	id := string(p.reviewPull(0, "--fix", "--verify", "true 'made-up*hush-hush'").ID)
+	for _, format := range []string{"text", "markdown", "json", "sarif"} {
+		shown := p.exits(0, "show", id, "--format", format).stdout.String()
+		p.contains(shown, "DEPLOY")
+		p.lacks(shown, "hush-hush", githubapi.Token)
+	}
 	posts := strings.Join(p.posts(), "\n")
 	p.contains(posts, "Drop ", "Move ", "Used ")
 	p.lacks(posts, "hush-hush", githubapi.Token)

@@ -1,7 +1,9 @@
 package githubapi
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -67,20 +69,37 @@ func (p *Pull) object() object {
 		"reviewThreads": connection("PullRequestReviewThread", p.threads, func(thread *Thread) object {
 			return p.threadObject(thread, head)
 		}),
-		"reviews": connection("PullRequestReview", p.reviews, func(review Review) object {
-			return object{"__typename": "PullRequestReview", "body": review.Body, "viewerDidAuthor": p.s.isViewer(review.Author)}
+		"reviews": connection("PullRequestReview", p.reviews, p.s.reviewObject),
+		"comments": connection("IssueComment", p.conversation.Comments, func(comment Comment) object {
+			return p.s.postObject("IssueComment", comment)
 		}),
+		"mergeable": cmp.Or(p.merge.Mergeable, "MERGEABLE"), "mergeStateStatus": cmp.Or(p.merge.State, "CLEAN"),
+		"reviewDecision": orNull(p.merge.Decision),
+		"latestOpinionatedReviews": func(arguments object) any {
+			return connection("PullRequestReview", p.opinions(arguments["writersOnly"] == true), p.s.reviewObject)(arguments)
+		},
 	}
+}
+
+// opinions has each person's latest approval or request for changes.
+func (p *Pull) opinions(writersOnly bool) (latest []Review) {
+	for _, review := range p.reviews {
+		writes := slices.Contains([]Access{Write, Maintain, Admin}, review.Author.Access)
+		if (review.Event == "APPROVE" || review.Event == "REQUEST_CHANGES") && (writes || !writersOnly) {
+			latest = append(slices.DeleteFunc(latest, func(earlier Review) bool { return earlier.Author == review.Author }), review)
+		}
+	}
+	return latest
 }
 
 // threadObject asks for the head only if a field needs it, since that takes a process.
 func (p *Pull) threadObject(thread *Thread, head func() string) object {
 	return object{
 		"__typename": "PullRequestReviewThread", "id": thread.ID, "isResolved": thread.Resolved, "path": thread.File,
-		"originalLine": lineOrNull(thread.Line),
+		"originalLine": orNull(thread.Line),
 		"line": func(object) any {
 			line, _ := p.follow(thread, head())
-			return lineOrNull(line)
+			return orNull(line)
 		},
 		"isOutdated": func(object) any {
 			_, current := p.follow(thread, head())
@@ -90,20 +109,34 @@ func (p *Pull) threadObject(thread *Thread, head func() string) object {
 	}
 }
 
-func lineOrNull(line int) any {
-	if line == 0 {
+func orNull[T comparable](value T) any {
+	var zero T
+	if value == zero {
 		return nil
 	}
-	return line
+	return value
+}
+
+func (s *Server) reviewObject(review Review) object {
+	described := s.postObject("PullRequestReview", Comment{Author: review.Author, Body: review.Body, id: review.id})
+	if described["state"] = reviewState(review.Event); review.Dismissed {
+		described["state"] = "DISMISSED"
+	}
+	return described
 }
 
 func (s *Server) commentObject(comment Comment) object {
-	described := object{
-		"__typename": "PullRequestReviewComment", "fullDatabaseId": strconv.Itoa(comment.id), "body": comment.Body,
-		"state": "SUBMITTED", "viewerDidAuthor": s.isViewer(comment.Author), "author": nil,
-	}
-	if comment.Pending {
+	described := s.postObject("PullRequestReviewComment", comment)
+	if described["state"] = "SUBMITTED"; comment.Pending {
 		described["state"] = "PENDING"
+	}
+	return described
+}
+
+func (s *Server) postObject(typeName string, comment Comment) object {
+	described := object{
+		"__typename": typeName, "id": fmt.Sprint(typeName, "_", comment.id), "fullDatabaseId": strconv.Itoa(comment.id),
+		"body": comment.Body, "isMinimized": comment.Hidden, "viewerDidAuthor": s.isViewer(comment.Author), "author": nil,
 	}
 	if author := comment.Author; author.Bot {
 		described["author"] = object{"__typename": "Bot", "login": author.Login}

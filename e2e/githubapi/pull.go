@@ -27,6 +27,8 @@ type Pull struct {
 	closed, forkDeleted bool
 	threads             []*Thread
 	reviews             []Review
+	conversation        Thread
+	merge               Merge
 	diffs               map[string][]hunk
 }
 

@@ -121,6 +121,9 @@ func (s *Server) getCheckRuns(r *http.Request) reply {
 		if check.State == "pending" {
 			run["status"], run["conclusion"] = "in_progress", nil
 		}
+		if check.WorkflowRun != "" {
+			run["details_url"] = fmt.Sprintf("%s/%s/%s/actions/runs/%s/job/%d", s.site, Owner, Name, check.WorkflowRun, len(runs)+1)
+		}
 		if check.Run {
 			runs = append(runs, run)
 		}

@@ -32,12 +32,12 @@ func (p *Pull) postReview(r *http.Request) reply {
 		answer.body["errors"] = []string{reason}
 		return answer
 	}
-	p.reviews = append(p.reviews, Review{Author: s.viewer, Commit: request.Commit, Event: request.Event, Body: request.Body})
+	id := p.addReview(Review{Author: s.viewer, Commit: request.Commit, Event: request.Event, Body: request.Body})
 	for _, c := range request.Comments {
 		p.addThread(Thread{Commit: request.Commit, File: c.Path, Line: c.Line, Comments: []Comment{{Author: s.viewer, Body: c.Body}}})
 	}
 	return reply{status: http.StatusOK, body: object{
-		"id": s.nextID(), "body": request.Body, "state": reviewState(request.Event), "commit_id": request.Commit,
+		"id": id, "body": request.Body, "state": reviewState(request.Event), "commit_id": request.Commit,
 	}}
 }
 
@@ -85,7 +85,7 @@ func (p *Pull) postReply(r *http.Request) reply {
 			return validationFailed(bodyTooLong)
 		}
 		id := s.addComment(thread, Comment{Author: s.viewer, Body: request.Body})
-		p.reviews = append(p.reviews, Review{Author: s.viewer, Commit: thread.Commit, Event: "COMMENT", OfReply: true})
+		p.addReview(Review{Author: s.viewer, Commit: thread.Commit, Event: "COMMENT", OfReply: true})
 		return reply{status: http.StatusCreated, body: object{"id": id, "body": request.Body, "path": thread.File}}
 	}
 	return notFound()

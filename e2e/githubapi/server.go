@@ -95,7 +95,9 @@ func Start(t testing.TB, bare string) *Server {
 }
 
 // Env returns the variables that point drover at the server.
-func (s *Server) Env() []string { return []string{"GITHUB_API_URL=" + s.APIURL, "GH_TOKEN=" + Token} }
+func (s *Server) Env() []string {
+	return []string{"GITHUB_API_URL=" + s.APIURL, "GH_ENTERPRISE_TOKEN=" + Token}
+}
 
 // Calls returns the API's requests so far, in order.
 func (s *Server) Calls() []Call {

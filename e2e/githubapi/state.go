@@ -31,6 +31,8 @@ type Comment struct {
 	Body   string
 	// Pending is set if its review has not been submitted.
 	Pending bool
+	// Hidden is set for a comment on the whole pull request that was minimized.
+	Hidden bool
 
 	id int
 }
@@ -51,7 +53,15 @@ type Review struct {
 	Author              User
 	Commit, Event, Body string
 	// OfReply is set for the empty review that GitHub makes for each reply.
-	OfReply bool
+	OfReply   bool
+	Dismissed bool
+
+	id int
+}
+
+// A Merge is what GitHub says of merging, in the words of its GraphQL enums. An empty field means that nothing is in the way.
+type Merge struct {
+	Mergeable, State, Decision string
 }
 
 // A Check is a commit status or a check run.
@@ -60,6 +70,8 @@ type Check struct {
 	// State is "pending", or else a status's state or a run's conclusion, such as "success" or "failure".
 	State string
 	Run   bool
+	// WorkflowRun is the id of the run of GitHub Actions that a check run is a job of.
+	WorkflowRun string
 }
 
 // SignIn sets whose token [Token] is. At first it is a person's with write access. An app's is a bot's.
@@ -106,7 +118,28 @@ func (p *Pull) SetResolved(threadID string, resolved bool) {
 func (p *Pull) AddReview(review Review) {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
+	p.addReview(review)
+}
+
+func (p *Pull) addReview(review Review) int {
+	review.id = p.s.nextID()
+	p.s.meet(review.Author)
 	p.reviews = append(p.reviews, review)
+	return review.id
+}
+
+// AddComment adds a comment on the pull request as a whole.
+func (p *Pull) AddComment(comment Comment) {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	p.s.addComment(&p.conversation, comment)
+}
+
+// SetMerge sets what GitHub says of merging.
+func (p *Pull) SetMerge(merge Merge) {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	p.merge = merge
 }
 
 // Threads returns every thread with its comments, oldest first.

@@ -42,7 +42,7 @@ func (f *reviewFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&r.Policy, "policy", "", "the fixer's tool policy, by `NAME`; the others are always read-only")
 	addSandboxFlag(cmd, &r.Sandbox)
 	flags.BoolVar(&r.Post, "post", false, "post each round on the pull request")
-	flags.BoolVar(&r.Ready, "ready", false, "mark a draft pull request ready once it is clean")
+	flags.BoolVar(&r.Ready, "ready", false, "mark a draft pull request ready once it is clean and its CI allows")
 	flags.BoolVar(&r.Trust, "trust", false, "let --fix and --verify run the code of a fork's pull request")
 	flags.StringVarP(&f.dir, "dir", "C", "", "a `DIR` of the repository (default: the current one)")
 	f.format.addTo(cmd)

@@ -31,6 +31,9 @@ func describeVerdict(out *stream, review drover.Review) string {
 	if review.Detail != "" {
 		lines = append(lines, clean(string(review.Detail)))
 	}
+	if standing := report.PullStanding(review.Pull); standing != "" {
+		lines = append(lines, standing)
+	}
 	if review.Pull != nil && review.Pull.ReadyToMerge {
 		lines = append(lines, "Ready to merge: "+text.OneLine(review.Pull.URL))
 	}

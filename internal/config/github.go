@@ -13,7 +13,7 @@ type GitHub struct {
 }
 
 func (g *GitHub) keys() table {
-	return table{"api_url": apiURL(&g.APIURL, "https://github.example.com/api/v3", "GH_TOKEN")}
+	return table{"api_url": apiURL(&g.APIURL, "https://github.example.com/api/v3", "GH_ENTERPRISE_TOKEN")}
 }
 
 func (*GitHub) settle(entry) error { return nil }

@@ -31,6 +31,46 @@ func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
 	return remotes, err
 }
 
+// A Route is a remote with where it leads. Its URLs may hold credentials.
+type Route struct {
+	Remote
+	// Fetch and Push are after insteadOf, pushurl and pushInsteadOf.
+	Fetch string
+	Push  []string
+	// Default is what `gh repo set-default` noted: "base" for the remote's own repository, or another's name.
+	Default string
+}
+
+// Routes lists the remotes in the order of [Repo.Remotes].
+func (r *Repo) Routes(ctx context.Context) ([]Route, error) {
+	r = r.Source()
+	remotes, remotesErr := r.Remotes(ctx)
+	defaults, defaultsErr := r.settings(ctx, `^remote\..*\.gh-resolved$`)
+	if err := cmp.Or(remotesErr, defaultsErr); err != nil {
+		return nil, err
+	}
+	listed, err := r.ask(ctx, "remote", "--verbose")
+	routes := make([]Route, len(remotes))
+	for i, remote := range remotes {
+		route := Route{Remote: remote}
+		for line := range strings.SplitSeq(listed, "\n") {
+			rest, ok := strings.CutPrefix(line, remote.Name+"\t")
+			if url, push := strings.CutSuffix(rest, " (push)"); ok && push {
+				route.Push = append(route.Push, url)
+			} else if ok {
+				route.Fetch, _, _ = strings.Cut(rest, " (fetch)") // A partial clone's filter follows.
+			}
+		}
+		for _, s := range defaults {
+			if s.name == "remote."+remote.Name+".gh-resolved" {
+				route.Default = s.value
+			}
+		}
+		routes[i] = route
+	}
+	return routes, err
+}
+
 // PushRemote returns the name of the remote to which `git push` would go from here.
 func (r *Repo) PushRemote(ctx context.Context) (string, error) {
 	r = r.Source()

@@ -27,6 +27,15 @@ func TestRemotes(t *testing.T) {
 		{Name: "origin", URL: "short:origin"},
 		{Name: "my.fork", URL: "short:my.fork"},
 	})
+
+	dir.Run("config", "remote.my.fork.gh-resolved", "base")
+	dir.Run("config", "remote.my.fork.partialCloneFilter", "blob:none")
+	dir.Run("config", "remote.upstream.pushurl", "short:else where")
+	equal(t, must(repo.Routes(t.Context())), []git.Route{
+		{Remote: git.Remote{Name: "upstream", URL: "short:upstream"}, Fetch: "/long/upstream", Push: []string{"/long/else where"}},
+		{Remote: git.Remote{Name: "origin", URL: "short:origin"}, Fetch: "/long/origin", Push: []string{"/long/origin", "second"}},
+		{Remote: git.Remote{Name: "my.fork", URL: "short:my.fork"}, Fetch: "/long/my.fork", Push: []string{"/long/my.fork"}, Default: "base"},
+	})
 }
 
 func TestFetchLeavesNoTrace(t *testing.T) {

@@ -20,8 +20,10 @@ const pageSize = 100
 type Options struct {
 	// FirstDelay is the pause after a first failure, and the others are multiples of it. It is a second by default.
 	FirstDelay time.Duration
-	// OnWait, if set, is called before each pause.
+	// OnWait, if set, is called before each pause, and with a zero time if a wait ends sooner.
 	OnWait func(until time.Time, why string)
+	// WorkflowRun is what [WorkflowRun] gives.
+	WorkflowRun string
 }
 
 // A Client works on one pull request. It is safe for concurrent use, except for two posts with the same marker.

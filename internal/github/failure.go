@@ -37,6 +37,8 @@ type failure struct {
 	// wait is how long a rate limit lasts, if told is set.
 	wait time.Duration
 	told bool
+	// tokenVariable is where the token for its server goes.
+	tokenVariable string
 }
 
 func (f *failure) Error() string { return strings.TrimRight(text.Line(f.cause, 300), ".") }
@@ -48,7 +50,7 @@ func (f *failure) nextStep() string {
 	case limited:
 		return "try again when the rate limit has passed"
 	case unauthorized:
-		return "set GH_TOKEN to a valid token, or run `gh auth login`"
+		return "set " + f.tokenVariable + " to a valid token, or run `gh auth login`"
 	case forbidden:
 		return "use a token that may read the repository's checks and write to its pull requests"
 	case missing:

@@ -21,6 +21,12 @@ func (c Comment) Has(marker string) bool { return c.Own && strings.Contains(c.Bo
 // wrote by hand.
 func (c Comment) Marked() bool { return c.Own && strings.Contains(c.Body, markerStart) }
 
+// endsInMarker tells a post of drover's from a reply that quotes one.
+func endsInMarker(body string) bool {
+	body = strings.TrimSpace(body)
+	return strings.HasPrefix(body[strings.LastIndex(body, "\n")+1:], markerStart)
+}
+
 func hidden(marker string) string { return markerStart + url.PathEscape(marker) + " -->" }
 
 // marked returns a body that fits in a post and holds this marker alone. The body may quote a stranger, whose

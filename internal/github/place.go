@@ -1,7 +1,6 @@
 package github
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -27,37 +26,6 @@ type Place struct {
 	APIURL string `json:"apiUrl"`
 	// WebURL is the repository's page. With ".git" it can be cloned.
 	WebURL string `json:"webUrl"`
-	// Remote is the index of the remote that named the repository, or -1 if the environment did.
-	Remote int `json:"remote"`
-}
-
-// Locate finds the repository from the first remote that is on the server. Remotes never choose the server, since
-// the token goes there: it is apiURL, or else what GITHUB_API_URL or GH_HOST says, or else github.com.
-func Locate(remoteURLs []string, apiURL string, env []string) (Place, error) {
-	api, err := parseAPI(cmp.Or(apiURL, getenv(env, "GITHUB_API_URL"), getenv(env, "GH_HOST"), publicAPI))
-	if err != nil {
-		return Place{}, err
-	}
-	site := siteOf(api)
-	at := func(owner, name string, remote int) Place {
-		return Place{owner, name, api.String(), site.JoinPath(owner, name).String(), remote}
-	}
-	configured := apiURL != "" || api.String() != publicAPI
-	for i, remote := range remoteURLs {
-		if owner, name, ok := splitRepository(pathOn(site, remote, configured)); ok {
-			return at(owner, name, i), nil
-		}
-	}
-	named := cmp.Or(getenv(env, "GH_REPO"), getenv(env, "GITHUB_REPOSITORY"))
-	if named == "" {
-		return Place{}, fmt.Errorf("no git remote is on %s: add one, set GH_REPO to OWNER/NAME, "+
-			"or set GH_HOST to your GitHub Enterprise server", site.Host)
-	}
-	owner, name, ok := splitRepository(cmp.Or(pathOn(site, named, false), strings.TrimPrefix(named, site.Host+"/")))
-	if !ok {
-		return Place{}, fmt.Errorf("GH_REPO or GITHUB_REPOSITORY names no repository on %s: set it to OWNER/NAME", site.Host)
-	}
-	return at(owner, name, -1), nil
 }
 
 // parseAPI takes the address of an API, or of its server alone.
@@ -94,41 +62,6 @@ func siteOf(api *url.URL) *url.URL {
 		site.Host = strings.TrimPrefix(site.Host, "api.")
 	}
 	return site
-}
-
-// pathOn returns a remote's path on the site, or nothing if it is elsewhere. With mirrors, a folder counts too.
-func pathOn(site *url.URL, remote string, mirrors bool) string {
-	host, path := splitRemote(remote)
-	if host == "" && mirrors {
-		parts := strings.Split(strings.TrimRight(path, "/"), "/")
-		return strings.Join(parts[max(0, len(parts)-2):], "/")
-	}
-	name := site.Hostname()
-	if slices.Contains([]string{name, "ssh." + name, "www." + name}, strings.ToLower(host)) {
-		return path
-	}
-	return ""
-}
-
-// splitRemote reads a remote as git does: a URL, scp's HOST:PATH, or a folder, which has no host.
-func splitRemote(remote string) (host, path string) {
-	if strings.Contains(remote, "://") {
-		address, err := url.Parse(remote)
-		if err != nil {
-			return "", ""
-		}
-		return address.Hostname(), address.Path
-	}
-	login, path, found := strings.Cut(remote, ":")
-	if !found || strings.Contains(login, "/") {
-		return "", remote
-	}
-	return login[strings.LastIndex(login, "@")+1:], path
-}
-
-func splitRepository(path string) (owner, name string, ok bool) {
-	owner, name, _ = strings.Cut(strings.TrimSuffix(strings.Trim(path, "/"), ".git"), "/")
-	return owner, name, isName(owner) && isName(name)
 }
 
 // isName reports whether GitHub allows a name, which is then safe in a URL's path.

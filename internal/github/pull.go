@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 
-	rest "github.com/google/go-github/v93/github"
 	"github.com/shurcooL/githubv4"
 )
 
@@ -66,50 +65,4 @@ func (c *Client) MarkReady(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// ChecksGreen reports whether a commit has statuses or check runs, and all have passed. One with neither is not
-// green, since that is also how a commit looks before its checks have started.
-func (c *Client) ChecksGreen(ctx context.Context, sha string) (bool, error) {
-	const doing = "read the checks of"
-	var statuses *rest.CombinedStatus
-	err := c.retry(ctx, doing, func() (err error) {
-		statuses, _, err = c.rest.Repositories.GetCombinedStatus(ctx, c.place.Owner, c.place.Name, sha, nil)
-		return err
-	})
-	// The combined state covers the statuses on every page, and is pending when there are none.
-	passed := statuses.GetTotalCount()
-	if err != nil || passed > 0 && statuses.GetState() != "success" {
-		return false, err
-	}
-	for page := 1; page != 0; {
-		var runs *rest.ListCheckRunsResults
-		var response *rest.Response
-		options := &rest.ListCheckRunsOptions{ListOptions: rest.ListOptions{Page: page, PerPage: pageSize}}
-		err := c.retry(ctx, doing, func() (err error) {
-			runs, response, err = c.rest.Checks.ListCheckRunsForRef(ctx, c.place.Owner, c.place.Name, sha, options)
-			return err
-		})
-		if err != nil {
-			return false, err
-		}
-		for _, run := range runs.CheckRuns {
-			if !hasPassed(run) {
-				return false, nil
-			}
-			passed++
-		}
-		page = response.NextPage
-	}
-	return passed > 0, nil
-}
-
-// hasPassed accepts the conclusions that GitHub accepts for a required check.
-func hasPassed(run *rest.CheckRun) bool {
-	switch run.GetConclusion() {
-	case "success", "neutral", "skipped":
-		return run.GetStatus() == "completed"
-	default:
-		return false
-	}
 }

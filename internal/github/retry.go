@@ -102,12 +102,16 @@ func (c *Client) writeOnce(ctx context.Context, doing string, done func() (bool,
 }
 
 func (c *Client) wait(ctx context.Context, pause time.Duration, f *failure) error {
-	if c.options.OnWait != nil {
-		why := "GitHub's rate limit"
-		if f.kind != limited {
-			why = fmt.Sprintf("GitHub failed (%v)", f)
-		}
-		c.options.OnWait(time.Now().Add(pause), why)
+	why := "GitHub's rate limit"
+	if f.kind != limited {
+		why = fmt.Sprintf("GitHub failed (%v)", f)
 	}
+	c.tellOfWait(time.Now().Add(pause), why)
 	return sleep.For(ctx, pause)
+}
+
+func (c *Client) tellOfWait(until time.Time, why string) {
+	if c.options.OnWait != nil {
+		c.options.OnWait(until, why)
+	}
 }

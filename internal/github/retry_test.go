@@ -92,7 +92,7 @@ func TestAPartialAnswerVerifiesNothing(t *testing.T) {
 func TestWrongTokenAndNumber(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	for _, read := range readers() {
-		wantError(t, read(t.Context(), github.New(r.place, "expired", 1, github.Options{})), "set GH_TOKEN")
+		wantError(t, read(t.Context(), github.New(r.place, "expired", 1, github.Options{})), "set GH_ENTERPRISE_TOKEN")
 		wantError(t, read(t.Context(), github.New(r.place, githubapi.Token, 2, github.Options{})), "#2", "check the number")
 	}
 	wantError(t, r.client.Resolve(t.Context(), "PRRT_gone"), "PRRT_gone")

@@ -86,18 +86,6 @@ func fold(body string, comments []Inline) string {
 
 // hasReview asks GraphQL, which knows the token's own posts even where the token is an app's and has no user.
 func (c *Client) hasReview(ctx context.Context, marker string) (bool, error) {
-	type reviewNode struct {
-		Body            string
-		ViewerDidAuthor bool
-	}
-	type fields struct {
-		Reviews connection[reviewNode] `graphql:"reviews(first: 100, after: $after)"`
-	}
-	reviews, err := collect(nil, func(page variables) (connection[reviewNode], error) {
-		pull, err := queryPull[fields](ctx, c, "read the reviews of", page)
-		return pull.Reviews, err
-	})
-	return slices.ContainsFunc(reviews, func(r reviewNode) bool {
-		return Comment{Body: r.Body, Own: r.ViewerDidAuthor}.Has(marker)
-	}), err
+	reviews, err := c.reviews(ctx)
+	return slices.ContainsFunc(reviews, func(r reviewNode) bool { return r.comment().Has(marker) }), err
 }

@@ -50,7 +50,7 @@ func start(t *testing.T, proposal githubapi.Proposal) *rig {
 	proposal.Head = "topic"
 	r.pull = r.Open(proposal)
 	var err error
-	r.place, err = github.Locate([]string{r.CloneURL}, "", r.Env())
+	r.place, _, err = github.Locate(t.Context(), routes("origin="+r.CloneURL), "", r.Env())
 	r.ok(err)
 	r.client = r.newClient(github.Options{FirstDelay: time.Microsecond})
 	return r

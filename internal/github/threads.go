@@ -7,9 +7,11 @@ import (
 	"github.com/shurcooL/githubv4"
 )
 
-// A Thread is a conversation on a line or a file.
+// A Thread is a conversation on a line or a file, or one of the [Client.Remarks].
 type Thread struct {
-	ID                 string
+	ID string
+	// Remark is set for one that can be neither answered nor resolved.
+	Remark             bool
 	Resolved, Outdated bool
 	File               string
 	// Line is where an outdated thread began, and 0 for a thread on a whole file.
@@ -38,17 +40,22 @@ type threadNode struct {
 }
 
 type commentNode struct {
+	postNode
 	FullDatabaseID string `graphql:"fullDatabaseId"`
-	Author         struct {
+	State          githubv4.PullRequestReviewCommentState
+}
+
+// A postNode is what comments and reviews have in common.
+type postNode struct {
+	Author struct {
 		Login string
 		Type  string `graphql:"__typename"`
 	}
 	Body            string
-	State           githubv4.PullRequestReviewCommentState
 	ViewerDidAuthor bool
 }
 
-func (n commentNode) comment() Comment {
+func (n postNode) comment() Comment {
 	// GitHub shows a deleted account as ghost.
 	return Comment{Author: cmp.Or(n.Author.Login, "ghost"), Body: n.Body, Bot: n.Author.Type == "Bot", Own: n.ViewerDidAuthor}
 }
@@ -81,9 +88,8 @@ func (c *Client) Threads(ctx context.Context) ([]Thread, error) {
 				continue
 			}
 			comment := posted.comment()
-			if !thread.Resolved && posted.Author.Type == "User" && !unreadable[comment.Author] {
-				comment.CanWrite, err = c.canWrite(ctx, comment.Author)
-				unreadable[comment.Author] = err != nil
+			if !thread.Resolved {
+				comment.CanWrite = c.isWriter(ctx, posted.postNode, unreadable)
 			}
 			thread.Comments = append(thread.Comments, comment)
 		}
@@ -105,6 +111,17 @@ func (c *Client) comments(ctx context.Context, threadID string, first *connectio
 		thread, err := queryThread[fields](ctx, c, threadID, page)
 		return thread.Comments, err
 	})
+}
+
+// isWriter notes in unreadable whose access could not be read, so that it is tried once.
+func (c *Client) isWriter(ctx context.Context, post postNode, unreadable map[string]bool) bool {
+	login := post.Author.Login
+	if post.Author.Type != "User" || unreadable[login] {
+		return false
+	}
+	can, err := c.canWrite(ctx, login)
+	unreadable[login] = err != nil
+	return can
 }
 
 // canWrite asks for the permission itself, as a comment's author association counts readers as members too.

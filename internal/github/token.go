@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -10,23 +11,29 @@ import (
 	"time"
 )
 
-// loginPatience leaves time to unlock the keychain in which gh keeps its token.
-const loginPatience = 30 * time.Second
+// commandPatience leaves time to unlock the keychain in which gh keeps its token.
+const commandPatience = 30 * time.Second
 
-// tokenVariables are in the order in which they are tried.
-func tokenVariables(enterprise bool) []string {
-	if enterprise {
-		return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
+// tokenVariables are in the order in which gh tries them, for a server that GitHub runs or for any other.
+func tokenVariables(hosted bool) []string {
+	if hosted {
+		return []string{"GH_TOKEN", "GITHUB_TOKEN"}
 	}
-	return []string{"GH_TOKEN", "GITHUB_TOKEN"}
+	return []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 }
 
 // WithoutTokens returns env less every variable that [Token] may read.
 func WithoutTokens(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(tokenVariables(true), name)
+		return slices.Contains(tokenVariables(true), name) || slices.Contains(tokenVariables(false), name)
 	})
+}
+
+// runsWorkflowOf reports whether env is that of a job of this server's GitHub Actions.
+func runsWorkflowOf(host string, env []string) bool {
+	server, err := url.Parse(getenv(env, "GITHUB_SERVER_URL"))
+	return err == nil && getenv(env, "GITHUB_ACTIONS") == "true" && strings.EqualFold(server.Host, host)
 }
 
 // Token returns the token for a place, from env or else from the login of the gh that is on env's PATH.
@@ -36,7 +43,10 @@ func Token(ctx context.Context, place Place, env []string) (string, error) {
 		return "", err
 	}
 	host := siteOf(api).Host
-	variables := tokenVariables(!isHosted(host))
+	variables := tokenVariables(isHosted(host))
+	if runsWorkflowOf(host, env) { // That server gave the job its tokens, so it learns nothing new.
+		variables = append(variables, tokenVariables(true)...)
+	}
 	for _, name := range variables {
 		if token := getenv(env, name); isToken(token) {
 			return token, nil
@@ -44,7 +54,7 @@ func Token(ctx context.Context, place Place, env []string) (string, error) {
 			return "", fmt.Errorf("%s holds characters that no GitHub token has: set it to the token alone", name)
 		}
 	}
-	if token := loginToken(ctx, host, env); isToken(token) {
+	if token := outputOf(ctx, WithoutTokens(env), "gh", "auth", "token", "--hostname", host); isToken(token) {
 		return token, nil
 	}
 	if err := ctx.Err(); err != nil {
@@ -57,20 +67,20 @@ func isToken(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// loginToken returns nothing if gh is missing or signed out.
-func loginToken(ctx context.Context, host string, env []string) string {
-	ctx, cancel := context.WithTimeout(ctx, loginPatience)
+// outputOf runs a program from env's PATH. It returns nothing if that is missing or fails.
+func outputOf(ctx context.Context, env []string, name string, args ...string) string {
+	ctx, cancel := context.WithTimeout(ctx, commandPatience)
 	defer cancel()
 	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
 		// A relative folder could be in the code under review.
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		gh, err := exec.LookPath(filepath.Join(dir, "gh"))
+		program, err := exec.LookPath(filepath.Join(dir, name))
 		if err != nil {
 			continue
 		}
-		cmd := exec.CommandContext(ctx, gh, "auth", "token", "--hostname", host)
+		cmd := exec.CommandContext(ctx, program, args...)
 		cmd.Env, cmd.WaitDelay = env, time.Second
 		out, err := cmd.Output()
 		if err != nil {

@@ -50,6 +50,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	isGraphQL := request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/graphql")
 	if f := classify(response, body, isGraphQL, time.Now()); f != nil {
+		f.tokenVariable = tokenVariables(isHosted(t.api.Host))[0]
 		return nil, f
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))

@@ -33,6 +33,7 @@ func Markdown(r drover.Review) string {
 	} else if r.Verify != "" {
 		d.add(code(string(r.Verify)) + " has not passed at this commit.")
 	}
+	d.add(PullStanding(r.Pull))
 	if r.Pull != nil && r.Pull.ReadyToMerge {
 		d.add("The pull request is ready to merge.")
 	}

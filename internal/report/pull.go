@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 )
@@ -14,6 +15,10 @@ const maxPost = 60_000
 // the open findings that get no inline comment. It never calls the review clean,
 // since it is posted before that is known.
 func RoundBody(r drover.Review, inline func(drover.Finding) bool) string {
+	// Most comments on the whole are thanks or a bot's status, and are not to be quoted back as rejected.
+	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f drover.Finding) bool {
+		return f.Status == drover.FindingRejected && f.File == "" && strings.HasPrefix(f.Source, "@")
+	})
 	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f drover.Finding) bool { return f.Round != r.Rounds })
 	summary := "This round found nothing new."
 	if len(found) > 0 {

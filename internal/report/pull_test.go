@@ -24,7 +24,8 @@ func TestRoundBody(t *testing.T) {
 }
 
 func TestARoundWithNothingIsNotCalledClean(t *testing.T) {
-	body := report.RoundBody(drover.Review{Rounds: 1, Head: commit}, nil)
+	thanks := drover.Finding{Status: drover.FindingRejected, Round: 1, Report: drover.Report{Source: "@teammate", Summary: "Thanks!"}}
+	body := report.RoundBody(drover.Review{Rounds: 1, Head: commit, Findings: []drover.Finding{thanks}}, nil)
 	if want := "## drover review, round 1 · at `0123456789`\n\nThis round found nothing new."; body != want {
 		t.Errorf("got %q", body)
 	}
@@ -41,5 +42,19 @@ func TestPostsFitAndSayWhatTheyLack(t *testing.T) {
 	}
 	if !strings.Contains(reply, commit) {
 		t.Errorf("the reply lacks the commit: %s", reply)
+	}
+}
+
+func TestAReportTellsOfCIAndOfWhatBlocksAMerge(t *testing.T) {
+	for pull, want := range map[drover.PullRequest]string{
+		{}:                            "",
+		{Checks: drover.ChecksPassed}: "CI passed on the pull request.",
+		{Checks: drover.ChecksFailed, Draft: true}:                 "CI failed on the pull request; it is still a draft.",
+		{Checks: drover.ChecksNone, Block: drover.BlockConflicts}:  "No CI has run on the pull request; it has conflicts.",
+		{Checks: drover.ChecksUnknown, Block: "of a newer daemon"}: "CI could not be read on the pull request; GitHub has not said whether it can be merged.",
+	} {
+		if got := report.PullStanding(&pull); got != want || !strings.Contains(report.Markdown(drover.Review{Pull: &pull}), want) {
+			t.Errorf("%+v: got %q", pull, got)
+		}
 	}
 }

@@ -74,6 +74,31 @@ func Standing(r drover.Review) (string, words.Tone) {
 	}
 }
 
+// PullStanding is a sentence on a pull request's CI, and on what else is known to keep it from being merged.
+func PullStanding(pull *drover.PullRequest) string {
+	if pull == nil || pull.Checks == "" {
+		return ""
+	}
+	checks := map[drover.Checks]string{
+		drover.ChecksPassed: "CI passed", drover.ChecksFailed: "CI failed", drover.ChecksPending: "CI was still running",
+		drover.ChecksNone: "No CI has run",
+	}
+	blocks := map[drover.MergeBlock]string{
+		"": "", drover.BlockConflicts: "it has conflicts", drover.BlockChangesRequested: "a reviewer has requested changes",
+		drover.BlockReviewRequired: "it needs an approval", drover.BlockBehind: "it is behind its base",
+		drover.BlockRules: "a rule of its base blocks the merge",
+	}
+	block, known := blocks[pull.Block]
+	if !known {
+		block = "GitHub has not said whether it can be merged"
+	}
+	var draft string
+	if pull.Draft {
+		draft = "it is still a draft"
+	}
+	return strings.Join(present([]string{cmp.Or(checks[pull.Checks], "CI could not be read") + " on the pull request", draft, block}), "; ") + "."
+}
+
 // NeedsApproval reports whether one of a review's workers waits for a person.
 func NeedsApproval(r drover.Review) bool {
 	return slices.ContainsFunc(r.Workers, func(w drover.Worker) bool { return w.Wait != nil && w.Wait.Cause == drover.WaitApproval })

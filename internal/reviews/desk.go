@@ -91,7 +91,7 @@ func (s *Service) connect(ctx context.Context, forge review.Forge, repo *git.Rep
 		return nil, repo, err
 	}
 	cfg, _ := s.Config.Load() // These are the last good settings.
-	client := github.New(place, token, forge.Number, github.Options{FirstDelay: cfg.Continue.FirstDelay / 5, OnWait: onWait})
+	client := github.New(place, token, forge.Number, github.Options{FirstDelay: cfg.Continue.FirstDelay / 5, OnWait: onWait, WorkflowRun: github.WorkflowRun(env)})
 	return client, repo.WithToken(strings.TrimSuffix(forge.WebURL, "/"+forge.Owner+"/"+forge.Name), token), nil
 }
 

@@ -2,7 +2,6 @@ package reviews
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -59,24 +58,42 @@ func (d *desk) surveyPull(ctx context.Context, found *review.Surveyed) (base str
 	if err := fetchHead(ctx, d.repo, d.Target.Forge.Remote, pull); err != nil {
 		return "", err
 	}
-	if found.Threads, err = d.threads(ctx); err != nil {
+	found.Pull.Checks = d.pull.Checks(ctx, pull.HeadSHA)
+	if found.Threads, err = d.conversation(ctx); err != nil {
 		return "", err
 	}
 	return d.repo.Fetch(ctx, d.Target.Forge.Remote, "refs/heads/"+pull.BaseBranch)
 }
 
+// conversation is all that people have said on the pull request.
+func (d *desk) conversation(ctx context.Context) ([]review.Thread, error) {
+	threads, err := d.threads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	remarks, err := d.pull.Remarks(ctx)
+	return append(threads, d.heard(ctx, remarks)...), err
+}
+
 func (d *desk) threads(ctx context.Context) ([]review.Thread, error) {
 	read, err := d.pull.Threads(ctx)
-	threads := make([]review.Thread, len(read))
+	return d.heard(ctx, read), err
+}
+
+func (d *desk) heard(ctx context.Context, read []github.Thread) []review.Thread {
+	threads, hide := make([]review.Thread, len(read)), d.masker(ctx)
 	for i, t := range read {
-		threads[i] = review.Thread{ID: t.ID, Resolved: t.Resolved, File: t.File, Line: t.Line}
+		threads[i] = review.Thread{ID: t.ID, Remark: t.Remark, Resolved: t.Resolved, File: t.File, Line: t.Line}
 		for _, c := range t.Comments {
 			// What the token's user wrote by hand is trusted, but is no evidence of drover's.
 			comment := review.Comment{Author: c.Author, Body: c.Body, Bot: c.Bot, Own: c.Marked(), CanWrite: c.CanWrite || c.Own}
+			if !comment.Own { // Those are masked already, and their markers must stay whole.
+				comment.Body = hide.Replace(comment.Body)
+			}
 			threads[i].Comments = append(threads[i].Comments, comment)
 		}
 	}
-	return threads, err
+	return threads
 }
 
 func (d *desk) post(ctx context.Context) (review.Input, error) {
@@ -88,7 +105,7 @@ func (d *desk) post(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	hide, view := d.postMasker(), d.View()
+	hide, view := d.masker(ctx), d.View()
 	for i, finding := range view.Findings {
 		view.Findings[i] = masked(finding, hide)
 	}
@@ -157,7 +174,7 @@ func (d *desk) settle(ctx context.Context) (review.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	hide := d.postMasker()
+	hide := d.masker(ctx)
 	for _, reply := range replies {
 		if err := client.Reply(ctx, reply.Thread, reply.Marker, report.FixReply(masked(reply.Finding, hide))); err != nil {
 			return nil, err
@@ -175,22 +192,29 @@ func (d *desk) confirmPull(ctx context.Context) (review.Input, error) {
 	if err != nil || pull.HeadSHA != d.Round.Head {
 		return review.Confirmed{Head: pull.HeadSHA}, err
 	}
-	threads, err := d.threads(ctx)
-	if err != nil || d.Unheard(threads) {
+	readChecks, endsDraft := d.pull.Checks, pull.Draft && d.Spec.Ready
+	if endsDraft {
+		readChecks = d.pull.AwaitChecks
+	}
+	checks := readChecks(ctx, pull.HeadSHA)
+	// That may have taken long, so the comments and the head are read after it.
+	threads, err := d.conversation(ctx)
+	if err == nil && endsDraft {
+		pull, err = d.readPull(ctx)
+	}
+	if err != nil || pull.HeadSHA != d.Round.Head || d.Unheard(threads) {
 		return review.Confirmed{Head: pull.HeadSHA, Threads: threads}, err
 	}
-	if pull.Draft && d.Spec.Ready {
+	// Many repositories have no CI, or none for drafts.
+	if endsDraft && (checks == drover.ChecksPassed || checks == drover.ChecksNone) {
 		if err := d.pull.MarkReady(ctx); err != nil {
 			return nil, err
 		}
+		checks = d.pull.Checks(ctx, pull.HeadSHA) // Leaving the draft may start more.
 	}
-	green, greenErr := d.pull.ChecksGreen(ctx, pull.HeadSHA)
-	if errors.Is(greenErr, context.Canceled) {
-		return nil, greenErr
-	}
-	// Checks that cannot be read are not green, and the head is read last of all.
-	pull, err = d.readPull(ctx)
+	block := d.pull.Block(ctx)
+	pull, err = d.readPull(ctx) // The head is read last of all.
 	view := viewOf(pull)
-	view.ReadyToMerge = green && greenErr == nil && !pull.Draft
+	view.Checks, view.Block, view.ReadyToMerge = checks, block, checks == drover.ChecksPassed && block == "" && !pull.Draft
 	return review.Confirmed{Head: pull.HeadSHA, Pull: view}, err
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 // An id names a folder, branches and sessions.
@@ -202,6 +203,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 		spec, err = s.specify(ctx, cfg, repo, a, request, env)
 	}
 	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
+	if shown := text.Masker(s.secrets(cfg, env)).Replace(spec.Verify); shown != spec.Verify {
+		spec.MaskedVerify = shown
+	}
 	state := review.New(request.ID, spec, a.Target, now())
 	state.Host = s.Engine.Host()
 	return state, engine.Invalid(err)

@@ -84,24 +84,15 @@ func mustDiffer(ctx context.Context, repo *git.Repo, base, head, words string) e
 }
 
 func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, apiURL string, env []string) (a aim, err error) {
-	remotes, err := repo.Remotes(ctx)
+	routes, err := repo.Routes(ctx)
 	if err != nil {
 		return a, err
 	}
-	urls := make([]string, len(remotes))
-	for i, remote := range remotes {
-		urls[i] = remote.URL
-	}
-	place, err := github.Locate(urls, apiURL, env)
+	place, remote, err := github.Locate(ctx, routes, apiURL, env)
 	if err != nil {
 		return a, err
 	}
-	forge := review.Forge{Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: place.WebURL + ".git", Number: number}
-	if place.Remote >= 0 {
-		forge.Remote = remotes[place.Remote].Name
-	} else if len(remotes) > 0 {
-		forge.Remote = remotes[0].Name
-	}
+	forge := review.Forge{Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: remote, Number: number}
 	client, repo, err := s.connect(ctx, forge, repo, env, nil)
 	if err != nil {
 		return a, err

@@ -8,7 +8,6 @@ import (
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/shellcmd"
-	"github.com/drover-sh/drover/internal/text"
 )
 
 func (d *desk) verify(ctx context.Context) (review.Input, error) {
@@ -29,7 +28,7 @@ func (d *desk) verify(ctx context.Context) (review.Input, error) {
 	result, err := shellcmd.Command{
 		Line: d.Spec.Verify, Dir: tree.Root, Env: d.strangerEnv(), Session: string(d.ID), Herd: d.Herd,
 		Sandbox: d.sandbox, Place: confine.Place{Dir: tree.Root, From: tree.Source().Root},
-		Limit: d.Spec.VerifyTimeout, Masker: text.Masker(d.env),
+		Limit: d.Spec.VerifyTimeout, Masker: d.masker(ctx),
 	}.Run(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the verify command could not be run: %w", err)

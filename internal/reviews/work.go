@@ -23,7 +23,7 @@ func (d *desk) work(ctx context.Context, job review.Job) (review.Input, error) {
 	if err == nil && message.Open() {
 		message, err = d.follow(ctx, message)
 	}
-	return review.Answered{Message: job.Message, Result: message, Dir: message.Dir}, err
+	return review.Answered{Message: job.Message, Result: message, Dir: message.Dir, Masker: d.masker(ctx)}, err
 }
 
 func isNotFound(err error) bool {

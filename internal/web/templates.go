@@ -35,7 +35,7 @@ func functions() template.FuncMap {
 		"count": words.Count[int], "agentOn": words.AgentOn, "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
 		"check": words.Check, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
 		"line": text.Line, "gist": words.Gist, "tally": report.Tally, "place": report.Place, "notes": report.Notes, "sources": report.Sources, "short": report.Short,
-		"resumeLabel": resumeLabel, "overflow": overflow,
+		"pullStanding": report.PullStanding, "resumeLabel": resumeLabel, "overflow": overflow,
 		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
 		"usage":     func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
 		"spent":     func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },

@@ -22,17 +22,20 @@ type Claim struct {
 	drover.Report
 	// Thread is the pull request's, if the claim is from one.
 	Thread string `json:"thread,omitempty"`
+	// Remark is set if Thread takes no reply, and cannot be resolved.
+	Remark bool `json:"remark,omitempty"`
 	// Comments counts the trusted ones that the thread had, but for drover's.
 	Comments int `json:"comments,omitempty"`
 	// Outsider is set for words that must not reach the fixer.
 	Outsider bool `json:"outsider,omitempty"`
 }
 
-func claimsOf(reports []drover.Report, angle, dir string) []Claim {
+func claimsOf(reports []drover.Report, angle string, in Answered) []Claim {
 	claims := make([]Claim, len(reports))
 	for i, report := range reports {
-		report.Source = angle
-		file := path.Clean(strings.TrimPrefix(strings.TrimSpace(report.File), dir+"/"))
+		report.Source, report.File = angle, strings.TrimPrefix(strings.TrimSpace(report.File), in.Dir+"/")
+		in.mask(&report.Summary, &report.File, &report.Recommendation)
+		file := path.Clean(report.File)
 		switch {
 		case file == ".":
 			report.File = ""
@@ -53,11 +56,11 @@ func claimsOf(reports []drover.Report, angle, dir string) []Claim {
 func (s State) hear(threads []Thread) (claims []Claim) {
 	weighed := map[string]int{}
 	for _, finding := range s.Findings {
-		if finding.Status == drover.FindingFixed {
-			continue
-		}
 		for _, claim := range append([]Claim{{Thread: finding.OwnThread}}, finding.Claims...) {
-			weighed[claim.Thread] = max(weighed[claim.Thread], claim.Comments)
+			// A fix resolves a thread, so one that is open again is news.
+			if finding.Status != drover.FindingFixed || claim.Remark {
+				weighed[claim.Thread] = max(weighed[claim.Thread], claim.Comments)
+			}
 		}
 	}
 	for _, thread := range threads {
@@ -74,7 +77,7 @@ func (s State) hear(threads []Thread) (claims []Claim) {
 
 func (s State) claimOf(thread Thread) Claim {
 	first := thread.Comments[0]
-	claim := Claim{Thread: thread.ID, Outsider: !s.trusts(first), Report: drover.Report{
+	claim := Claim{Thread: thread.ID, Remark: thread.Remark, Outsider: !s.trusts(first), Report: drover.Report{
 		Severity: drover.SeverityMedium, File: thread.File, Line: thread.Line, Source: "@" + first.Author, Summary: first.Body,
 	}}
 	for i, comment := range thread.Comments {

@@ -72,13 +72,14 @@ func (s *step) thread(id string) *Finding {
 	return &s.Findings[slices.IndexFunc(s.Findings, func(f Finding) bool { return f.ThreadID == id })]
 }
 
-func (s *step) takeHandoff(reply string) error {
-	entries, err := answer.Handoff(reply, s.Round.Fix.Threads)
+func (s *step) takeHandoff(in Answered) error {
+	entries, err := answer.Handoff(in.Result.Text, s.Round.Fix.Threads)
 	if err != nil {
 		return err
 	}
 	s.Round.Fix.Tackled, s.Phase = map[string]string{}, Inspecting
 	for _, entry := range entries {
+		in.mask(&entry.Validation)
 		thread := s.thread(entry.ThreadID)
 		thread.Tried, thread.FixerNote = true, entry.Validation
 		if entry.Disposition == answer.Tackled {
@@ -161,9 +162,9 @@ func (s State) fault(in Inspected) string {
 	return ""
 }
 
-func (s *step) takeAppeal(reply string) error {
+func (s *step) takeAppeal(in Answered) error {
 	declined := s.declined()
-	rulings, err := readRulings(reply, len(declined))
+	rulings, err := readRulings(in, len(declined))
 	if err != nil {
 		return err
 	}

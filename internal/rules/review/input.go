@@ -1,6 +1,8 @@
 package review
 
 import (
+	"strings"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
@@ -34,6 +36,8 @@ type (
 		Result  drover.Message
 		// Dir is where the agent worked, since it may name files by it.
 		Dir string
+		// Masker, if set, hides secrets in all that the review keeps of the answer.
+		Masker *strings.Replacer
 	}
 )
 
@@ -116,7 +120,9 @@ type (
 
 // A Thread is a conversation on a pull request.
 type Thread struct {
-	ID       string
+	ID string
+	// Remark is set for a comment on the whole, or a review's text, which nothing resolves.
+	Remark   bool
 	Resolved bool
 	File     string
 	Line     int

@@ -145,30 +145,44 @@ func (in Answered) apply(s *step) {
 		return
 	}
 	job.State = drover.WorkerDone
-	switch err := s.takeAnswer(job, in); {
-	case err == nil:
+	err := s.takeAnswer(job, in)
+	if err == nil {
+		return
+	}
+	problem := err.Error()
+	switch in.mask(&problem); {
 	case job.Role == drover.RoleFixer:
-		s.sendBack("its answer cannot be used: "+err.Error(), "")
+		s.sendBack("its answer cannot be used: "+problem, "")
 	case job.Reasked:
-		s.jobFailed(i, s.interruption(drover.VerdictNone, fmt.Sprintf("%s gave no usable answer, twice: %v", job.title(), err)))
+		s.jobFailed(i, s.interruption(drover.VerdictNone, fmt.Sprintf("%s gave no usable answer, twice: %s", job.title(), problem)))
 	default:
-		s.log("%s is asked again: %v.", job.title(), err)
-		job.State, job.Reasked, job.Problem = drover.WorkerPending, true, err.Error()
+		s.log("%s is asked again: %s.", job.title(), problem)
+		job.State, job.Reasked, job.Problem = drover.WorkerPending, true, problem
+	}
+}
+
+// mask comes after decoding, since JSON's escapes would keep a secret from matching.
+func (in Answered) mask(texts ...*string) {
+	if in.Masker == nil {
+		return
+	}
+	for _, t := range texts {
+		*t = in.Masker.Replace(*t)
 	}
 }
 
 func (s *step) takeAnswer(job *Job, in Answered) error {
 	switch {
 	case job.Role == drover.RoleFixer:
-		return s.takeHandoff(in.Result.Text)
+		return s.takeHandoff(in)
 	case job.Appeal:
-		return s.takeAppeal(in.Result.Text)
+		return s.takeAppeal(in)
 	case job.Role == drover.RoleJudge:
-		return s.takeRulings(in.Result.Text)
+		return s.takeRulings(in)
 	}
 	reports, err := answer.Review(in.Result.Text)
 	if err == nil {
-		job.Claims = claimsOf(reports, job.Angle, in.Dir)
+		job.Claims = claimsOf(reports, job.Angle, in)
 		s.log("%s has %s.", job.title(), words.Count(len(reports), "finding"))
 	}
 	return err

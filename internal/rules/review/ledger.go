@@ -43,10 +43,13 @@ type Ruling struct {
 	Into int `json:"into"`
 }
 
-func readRulings(reply string, clusters int) ([]Ruling, error) {
-	given, err := answer.Judgement(reply, clusters)
+func readRulings(in Answered, clusters int) ([]Ruling, error) {
+	given, err := answer.Judgement(in.Result.Text, clusters)
 	rulings := make([]Ruling, len(given))
 	for i, r := range given {
+		if in.mask(&r.Rationale, &r.Criterion); r.Draft != nil {
+			in.mask(&r.Draft.Title, &r.Draft.Body)
+		}
 		status := map[answer.Disposition]drover.FindingStatus{
 			answer.Act: drover.FindingOpen, answer.Defer: drover.FindingDeferred, answer.Reject: drover.FindingRejected,
 		}[r.Disposition]
@@ -57,8 +60,8 @@ func readRulings(reply string, clusters int) ([]Ruling, error) {
 	return rulings, err
 }
 
-func (s *step) takeRulings(reply string) error {
-	rulings, err := readRulings(reply, len(s.clusters()))
+func (s *step) takeRulings(in Answered) error {
+	rulings, err := readRulings(in, len(s.clusters()))
 	if err == nil {
 		s.Round.Rulings, s.Phase = rulings, Rereading
 	}
@@ -135,7 +138,7 @@ func (f Finding) forgeThreads() (threads []string) {
 		threads = append(threads, f.OwnThread)
 	}
 	for _, claim := range f.Claims {
-		if claim.Thread != "" && !slices.Contains(threads, claim.Thread) {
+		if claim.Thread != "" && !claim.Remark && !slices.Contains(threads, claim.Thread) {
 			threads = append(threads, claim.Thread)
 		}
 	}

@@ -62,8 +62,12 @@ func (in Surveyed) apply(s *step) {
 	if len(in.Binary) > 0 {
 		s.log("The diff does not show what changed in binary files: %s.", strings.Join(in.Binary, ", "))
 	}
-	if len(s.Round.Heard) > 0 {
-		s.log("The pull request has %s to weigh.", words.Count(len(s.Round.Heard), "unresolved thread"))
+	threads := len(slices.DeleteFunc(slices.Clone(s.Round.Heard), func(c Claim) bool { return c.Remark }))
+	if threads > 0 {
+		s.log("The pull request has %s to weigh.", words.Count(threads, "unresolved thread"))
+	}
+	if remarks := len(s.Round.Heard) - threads; remarks > 0 {
+		s.log("The pull request has %s to weigh.", words.Count(remarks, "general comment"))
 	}
 }
 

@@ -11,6 +11,7 @@
 package review
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -84,9 +85,13 @@ type Spec struct {
 	Prompts   prompt.Set        `json:"prompts,omitempty"`
 	// Sandbox is what was asked for, or "" for the config's.
 	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
+	// MaskedVerify is Verify as it is shown, if that holds a secret.
+	MaskedVerify string `json:"maskedVerify,omitempty"`
 	// Bots are trusted like people with write access.
 	Bots []string `json:"bots,omitempty"`
 }
+
+func (s Spec) shownVerify() string { return cmp.Or(s.MaskedVerify, s.Verify) }
 
 // A Sender is who started or last resumed a review. Its messages are theirs.
 type Sender struct {

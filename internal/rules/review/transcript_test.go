@@ -90,12 +90,12 @@ func (p *player) input(words []string) review.Input {
 	case "go":
 	case "move":
 		p.head = commit(90 + p.state.Round.Number)
-	case "thread": // thread ID AUTHOR writer|outsider|bot TEXT
+	case "thread", "remark": // thread ID AUTHOR writer|outsider|bot TEXT
 		comment := review.Comment{Author: words[2], CanWrite: words[3] == "writer", Bot: words[3] == "bot", Body: strings.Join(words[4:], " ")}
 		if i := slices.IndexFunc(p.threads, func(t review.Thread) bool { return t.ID == words[1] }); i >= 0 {
 			p.threads[i].Comments = append(p.threads[i].Comments, comment)
 		} else {
-			p.threads = append(p.threads, review.Thread{ID: words[1], Comments: []review.Comment{comment}})
+			p.threads = append(p.threads, review.Thread{ID: words[1], Remark: words[0] == "remark", Comments: []review.Comment{comment}})
 		}
 	case "verify":
 		return review.Verified{Passed: words[1] == "passes", Ending: "exit status 1"}

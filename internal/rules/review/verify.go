@@ -32,7 +32,7 @@ func (in Verified) apply(s *step) {
 		s.log("The verify command fails at %s (%s).", short(s.Round.Head), in.Ending)
 		s.Round.VerifyFailed = true
 		s.Findings = append(s.Findings, Finding{Round: s.Round.Number, Claims: []Claim{{Report: drover.Report{
-			Severity: drover.SeverityHigh, Source: verifySource, Summary: fmt.Sprintf("`%s` fails (%s).", s.Spec.Verify, in.Ending),
+			Severity: drover.SeverityHigh, Source: verifySource, Summary: fmt.Sprintf("`%s` fails (%s).", s.Spec.shownVerify(), in.Ending),
 			Recommendation: "Make it pass without weakening it. Its output ends:\n\n" + in.Output,
 		}}}})
 		s.rule(&s.Findings[len(s.Findings)-1], Ruling{Status: drover.FindingOpen})
@@ -56,6 +56,9 @@ func (in Landed) apply(s *step) {
 			s.SetAside = s.Round.Head
 		}
 		s.Head, s.Replaced = in.Head, slices.Concat(s.Replaced, fix.Replaced)
+		if s.Pull != nil { // What was read of its checks is about the commit before.
+			s.Pull = &drover.PullRequest{Number: s.Pull.Number, URL: s.Pull.URL, Draft: s.Pull.Draft}
+		}
 		fix.Landed, fix.Contained, s.Phase = true, in.Contained, Settling
 	}
 }

@@ -72,5 +72,8 @@ func oneOf[E ~string](field, given string, values ...E) (E, error) {
 // fold makes equal all keys that encoding/json takes for the same field.
 func fold(key string) string { return strings.ToLower(strings.ToUpper(key)) }
 
-// brief makes a model's words fit to quote in an error.
-func brief[S ~string](words S) string { return text.Line(string(words), 40) }
+// brief makes a model's words fit to quote in an error. A word that is cut is
+// dropped, since the start of a secret could not be masked.
+func brief[S ~string](words S) string {
+	return text.MaskCut(strings.NewReplacer(), text.Line(string(words), 40))
+}
