@@ -4,6 +4,7 @@ LINT := .tools/$(LINT_VERSION)/bin/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 PEER := e2e/bench/peer/node_modules/.package-lock.json
+GIT_VERSIONS := 2.30 2.56
 
 FUZZTIME := 3m
 BENCH := .
@@ -11,7 +12,7 @@ NODE := $(shell command -v node)
 STEADY := 1h
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist bench steady test test-tools soak fuzz vet lint
+.PHONY: build dist bench steady test test-tools gits soak fuzz vet lint
 
 # The binary has no cgo. With the same setting, these share what they compile.
 build dist bench steady vet lint: export CGO_ENABLED = 0
@@ -31,7 +32,7 @@ test: test-tools
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
 		echo "Skipped, since PostgreSQL is not installed: every TestFleet test, and the store's tests and the crash test on PostgreSQL."
 
-test-tools: $(AGENTS) $(DESCRIPTIONS)
+test-tools: $(AGENTS) $(DESCRIPTIONS) gits
 
 soak: $(AGENTS)
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses' -fleet-rounds 9 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
@@ -67,6 +68,13 @@ $(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
 
 $(PEER): e2e/bench/peer/package-lock.json
 	cd e2e/bench/peer && $(INSTALL_LOCKED)
+
+# The oldest git that drover supports, and a new one. Without micromamba their tests are skipped.
+gits:
+	@command -v micromamba >/dev/null || exit 0; for version in $(GIT_VERSIONS); do \
+		test -x .tools/git-$$version/bin/git || \
+		micromamba create -qy -p "$(CURDIR)/.tools/git-$$version" --override-channels -c conda-forge git=$$version || exit; \
+	done
 
 # Building the linter takes minutes, so conda-forge's build is used where it can be had.
 $(LINT):

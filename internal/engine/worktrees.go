@@ -65,7 +65,7 @@ func (r *runner) setUpWorktree(ctx context.Context, state session.State, cfg con
 	return worktree.Setup{
 		Session: state.Name, Tree: *state.Worktree, Dir: state.Dir, Env: env, Sandbox: r.engine.sandbox(state.Sandbox),
 		Config: cfg, Herd: r.engine.opts.Herd,
-		Based: func(commit string) { r.engine.tell(ctx, state.Name, session.Based{Commit: commit}) },
+		Based: func(commit, branch string) { r.engine.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
 		Starting: func(command string) {
 			r.engine.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
 		},

@@ -58,6 +58,26 @@ func (r *Repo) HasBranch(ctx context.Context, name string) (bool, error) {
 	return tip != "", err
 }
 
+// FreeName returns the name for a new branch. That has dashes for its slashes if a branch
+// here or on a remote is in its way, since git cannot have both a and a/b.
+func (r *Repo) FreeName(ctx context.Context, name string) (string, error) {
+	all, err := r.Source().branches(ctx)
+	if err != nil {
+		return "", err
+	}
+	for ref := range all.refs {
+		for _, prefix := range append(slices.Clip(all.prefixes), heads) {
+			// Some file systems know no letter case.
+			if other, ok := strings.CutPrefix(ref, prefix); ok && nested(fold(name), fold(other)) {
+				return strings.ReplaceAll(name, "/", "-"), nil
+			}
+		}
+	}
+	return name, nil
+}
+
+func nested(a, b string) bool { return strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/") }
+
 // ensureBranch creates a branch at commit if it is missing, and returns its tip.
 func (r *Repo) ensureBranch(ctx context.Context, name, commit string) (tip string, err error) {
 	if tip, err = r.tip(ctx, name); err != nil || tip != "" {
@@ -71,6 +91,12 @@ func (r *Repo) updateRef(ctx context.Context, name string, args ...string) error
 	err := r.change(ctx, writesGitDir, append([]string{"update-ref", "--no-deref", "-m", "drover"}, args...)...)
 	if said(err, "but expected", "reference already exists") {
 		return errorf(ErrMoved, "the branch %q moved at the same moment; try again", name)
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		if before, _, blocked := strings.Cut(exit.stderr, "' exists; cannot create"); blocked {
+			other := strings.TrimPrefix(before[strings.LastIndex(before, "'")+1:], heads)
+			return errorf(ErrRefused, "the branch %q is in the way of %q, since git cannot have both; rename it with `git branch -m`", other, name)
+		}
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/drover-sh/drover/internal/confine"
+	"github.com/drover-sh/drover/internal/gitfile"
 )
 
 const maxSource = 1000
@@ -58,13 +59,8 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox c
 		return nil, "", err
 	}
 	defer unlock()
-	// Unlike `git clone`, each of these can be killed and run again.
-	for _, args := range [][]string{
-		{"init", "--quiet"}, {"config", "remote.origin.url", remote}, {"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
-	} {
-		if _, err := r.run(ctx, command{args: args, write: []string{dir}}); err != nil {
-			return nil, "", err
-		}
+	if err := r.initClone(ctx, remote, r.cloneFormat()); err != nil {
+		return nil, "", err
 	}
 	if r, err = r.at(ctx, dir); err != nil {
 		return nil, "", err
@@ -74,10 +70,55 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox c
 			return r, commit, nil
 		}
 	}
+	if err := r.matchFormat(ctx, remote, ref); err != nil {
+		return nil, "", err
+	}
 	if commit, err = r.fetchAll(ctx, remote, ref); err == nil {
 		err = r.change(ctx, writesGitDir, "update-ref", "--no-deref", "HEAD", commit) // [Open] wants one.
 	}
 	return r, commit, err
+}
+
+// initClone can be killed and run again, unlike `git clone`.
+func (r *Repo) initClone(ctx context.Context, remote string, format gitfile.Format) error {
+	maker := *r
+	maker.readable = nil // What is lent to be read cannot be written.
+	for _, args := range [][]string{
+		{"init", "--quiet", "--object-format=" + string(format)},
+		{"config", "remote.origin.url", remote},
+		{"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
+	} {
+		if _, err := maker.run(ctx, command{args: args, write: []string{r.Root}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cloneFormat reads the config itself, which may be of a clone that is half made.
+func (r *Repo) cloneFormat() gitfile.Format {
+	if strings.Contains(readLine(filepath.Join(r.Root, ".git", "config")), "objectformat = "+string(gitfile.SHA256)) {
+		return gitfile.SHA256
+	}
+	return gitfile.SHA1
+}
+
+// matchFormat makes a clone that has fetched nothing yet again, if the remote uses another hash.
+func (r *Repo) matchFormat(ctx context.Context, remote, ref string) (err error) {
+	if _, err := r.Resolve(ctx, "HEAD"); !errors.Is(err, ErrUnknown) {
+		return err
+	}
+	id := ref
+	if !isObjectID(ref) {
+		id, err = r.lookUp(ctx, remote, ref)
+	}
+	if err != nil || formatOf(id) == r.cloneFormat() {
+		return err
+	}
+	if err := removeAll(r.gitDir); err != nil {
+		return diskError("make the clone", err)
+	}
+	return r.initClone(ctx, remote, formatOf(id))
 }
 
 func (r *Repo) fetchAll(ctx context.Context, remote, ref string) (commit string, err error) {

@@ -47,11 +47,18 @@ type exitError struct {
 	words  string // stderr, fit to show
 }
 
-func newExitError(verb string, exit proc.Exit, env []string) *exitError {
+func newExitError(verb, dir string, exit proc.Exit, stdout string, env []string) *exitError {
 	e := &exitError{verb: verb, code: exit.Code, stderr: exit.Stderr, words: summarize(exit.Stderr, env)}
-	if e.words == "" {
-		exit.Stderr = ""
-		e.words = exit.String()
+	switch exit.Stderr = ""; {
+	case strings.Contains(e.stderr, askedInVain):
+		e.words = askedInVain + ", and drover waits for no person, so use a credential helper or an SSH agent"
+	case e.words != "":
+	case (verb == "commit" || verb == "merge") && strings.TrimSpace(stdout) != "": // These give some causes there.
+		e.words = summarize(stdout, env)
+	case exit.Signal != 0:
+		e.words = exit.String() + ", perhaps for want of memory"
+	default:
+		e.words = fmt.Sprintf("%s and no message, in %q, where a filter or a wrapper of git's may be at fault", exit, dir)
 	}
 	return e
 }

@@ -74,13 +74,9 @@ func (c *Checkout) makeGitDir(ctx context.Context, finish func(draft string) err
 }
 
 func (c *Checkout) initGitDir(ctx context.Context, draft string, theirs refList, remotes []setting) error {
-	format := "sha1"
-	if len(c.record.Synced) > 40 {
-		format = "sha256"
-	}
 	// Nothing of an old .git is read, and the format of refs is the one that is written below.
 	_, err := c.lendDraft(draft).run(ctx, command{
-		args: []string{"init", "--quiet", "--template=", "--object-format=" + format}, write: []string{draft},
+		args: []string{"init", "--quiet", "--template=", "--object-format=" + string(formatOf(c.record.Synced))}, write: []string{draft},
 		env: []string{"GIT_DEFAULT_REF_FORMAT=files"},
 	})
 	if err != nil {

@@ -72,9 +72,14 @@ func (r *Repo) fetchPromised(ctx context.Context, ids string) error {
 
 const lfsObjects = "lfs/objects"
 
+func (r *Repo) hasLFS() bool {
+	_, err := proc.Spec{Command: []string{"git-lfs"}, Dir: "/", Env: r.env}.Resolve()
+	return err == nil
+}
+
 // usesLFS reports whether Git LFS is installed, and a commit has files of it.
 func (r *Repo) usesLFS(ctx context.Context, commit string) bool {
-	if _, err := (proc.Spec{Command: []string{"git-lfs"}, Dir: "/", Env: r.env}).Resolve(); err != nil {
+	if !r.hasLFS() {
 		return false
 	}
 	_, err := r.run(ctx, command{
@@ -96,6 +101,47 @@ func (r *Repo) fetchLFS(ctx context.Context, commit string) {
 			return
 		}
 	}
+}
+
+// pushLFS sends the large files of the commits that a remote lacks. A hook would do this, and none runs.
+func (r *Repo) pushLFS(ctx context.Context, remote, commit string) error {
+	if !r.usesLFS(ctx, commit) {
+		if needed, err := r.addsPointers(ctx, remote, commit); err != nil || !needed {
+			return err
+		} else if !r.hasLFS() {
+			return errors.New("the commits have files of Git LFS, without which nobody could clone them, and git-lfs is not in PATH; install it")
+		}
+	}
+	push := r.login.command("lfs", "push", "--", remote, commit)
+	push.config = append(push.config, "lfs.allowIncompletePush=false")
+	out, err := r.run(ctx, push)
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return fmt.Errorf("the files of Git LFS did not reach %q (%s); check your login, and that `git lfs fsck` finds them all",
+			redact(remote), summarize(exit.stderr+out, slices.Concat(r.env, push.env)))
+	}
+	return err
+}
+
+// addsPointers reports whether the commits that a remote lacks have a pointer of Git LFS.
+// The attributes that made it one may be in no commit, or only in an earlier one.
+func (r *Repo) addsPointers(ctx context.Context, remote, commit string) (bool, error) {
+	small, err := r.ask(ctx, "rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1024", "--missing=allow-any",
+		commit, "--not", "--remotes="+remote+"/*", "--")
+	if err != nil {
+		return false, err
+	}
+	for ids := range slices.Chunk(strings.Fields(small), maxDiff/1024) {
+		blobs, err := r.ReadBlobs(ctx, ids)
+		if err != nil {
+			return false, err
+		}
+		for _, content := range blobs {
+			if strings.HasPrefix(content, "version https://git-lfs.github.com/spec/v1\n") {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }
 
 // shareLFS copies the large files that only a checkout has. Each is named by its

@@ -20,6 +20,7 @@ import (
 type record struct {
 	Source location `json:"source"`
 	Branch string   `json:"branch,omitempty"`
+	Sealed bool     `json:"sealed,omitempty"`
 	// Whole is set from when the files are written until their removal begins.
 	Whole bool `json:"whole,omitempty"`
 	// Linked is the source's folder for a linked work tree, until that is converted.

@@ -183,10 +183,8 @@ func (r *Repo) Push(ctx context.Context, remote, commit, branch string) error {
 		return err
 	}
 	r = r.Source()
-	if r.usesLFS(ctx, commit) { // A hook would do this, and none runs.
-		if _, err := r.run(ctx, r.login.command("lfs", "push", "--", remote, commit)); err != nil {
-			return unreachable(remote, err)
-		}
+	if err := r.pushLFS(ctx, remote, commit); err != nil {
+		return err
 	}
 	push := r.login.command("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
 		"--", remote, commit+":"+heads+branch)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/gitfile"
 )
 
 const heads = "refs/heads/"
@@ -50,6 +52,13 @@ func isOperand(s string) bool {
 
 func isObjectID(s string) bool {
 	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+func formatOf(id string) gitfile.Format {
+	if len(id) == 64 {
+		return gitfile.SHA256
+	}
+	return gitfile.SHA1
 }
 
 // Tree returns the id of a commit's content.

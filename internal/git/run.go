@@ -41,6 +41,7 @@ type command struct {
 	limit int64 // of the output, if not maxOutput
 	// patience, if set, is how long it may take.
 	patience time.Duration
+	askLimit time.Duration // for an askpass program, if not the usual one
 }
 
 // ask returns what a plain command prints, less the last newline.
@@ -66,13 +67,18 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	if err := ctx.Err(); err != nil {
 		return "", "", err
 	}
+	options, hooksErr := r.namedHooksOff(ctx, c)
+	prompts, promptsErr := r.prompts(ctx, c)
+	if err := cmp.Or(hooksErr, promptsErr); err != nil {
+		return "", "", err
+	}
 	if c.patience > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, c.patience, errTooSlow)
 		defer cancel()
 	}
-	argv := []string{r.program, "--no-pager"}
-	for _, setting := range slices.Concat(fixedConfig, c.config) {
+	argv := append([]string{r.program, "--no-pager"}, options...)
+	for _, setting := range slices.Concat(fixedConfig, hooksOff(), c.config) {
 		argv = append(argv, "-c", setting)
 	}
 	dir, env := cmp.Or(c.tree, r.Root), slices.Concat(r.env, c.env)
@@ -83,6 +89,7 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	if err != nil {
 		return "", "", err
 	}
+	spec.Env = slices.Concat(spec.Env, prompts) // The sandbox would withhold them.
 	p, err := proc.Start(spec)
 	if err != nil {
 		return "", "", fmt.Errorf("git did not start: %w; put that right and try again", err)
@@ -115,7 +122,7 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	case err != nil:
 		return "", "", fmt.Errorf("the output of git %s broke off: %w; try again", c.args[0], err)
 	case exit.Code != 0:
-		return out.String(), exit.Stderr, newExitError(c.args[0], exit, env)
+		return out.String(), exit.Stderr, newExitError(c.args[0], dir, exit, out.String(), env)
 	}
 	return out.String(), exit.Stderr, nil
 }
@@ -124,7 +131,6 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 var fixedConfig = []string{
 	"color.ui=false",
 	"core.fsmonitor=",
-	"core.hooksPath=/dev/null",
 	"core.quotePath=false",
 	"core.warnAmbiguousRefs=true",
 	"gc.auto=0",
@@ -154,6 +160,7 @@ func environment(env []string) []string {
 		"GIT_OPTIONAL_LOCKS=0", // Otherwise a look at the status rewrites the index.
 		"GIT_LITERAL_PATHSPECS=1",
 		"GIT_NO_REPLACE_OBJECTS=1",
+		offVariable+"=false",
 	)
 }
 

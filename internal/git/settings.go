@@ -178,6 +178,9 @@ func (r *Repo) withGitDirs(use func(source, own *os.Root) error) error {
 
 func (c *Checkout) copyFiles(source, own *os.Root) (err error) {
 	names := []string{"info/exclude", "info/attributes", "shallow", "hooks"}
+	if !c.record.Sealed { // Without them, git-crypt can neither write its files nor commit them encrypted.
+		names = append(names, "git-crypt/keys")
+	}
 	for ; len(names) > 0; names = names[1:] {
 		switch info, statErr := source.Lstat(names[0]); {
 		case statErr != nil, path.Ext(names[0]) == ".sample":

@@ -207,7 +207,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 		spec.MaskedVerify = shown
 	}
 	state := review.New(request.ID, spec, a.Target, now())
-	state.Host = s.Engine.Host()
+	if state.Host = s.Engine.Host(); err == nil {
+		state.Spec.Aside, err = repo.FreeName(ctx, state.AsideBranch())
+	}
 	return state, engine.Invalid(err)
 }
 

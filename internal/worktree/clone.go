@@ -17,6 +17,6 @@ func PlanClone(h home.Home, repo, ref string) Plan {
 // Rehome returns a worktree of a clone as another host has it, and the folder in it.
 func Rehome(h home.Home, session string, tree drover.Worktree) (*drover.Worktree, string) {
 	there, dir := PlanClone(h, tree.Repo, tree.Ref).For(h, session)
-	there.Base, there.Push = tree.Base, tree.Push
+	there.Branch, there.Base, there.Push = tree.Branch, tree.Base, tree.Push
 	return there, dir
 }

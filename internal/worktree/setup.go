@@ -37,8 +37,8 @@ type Setup struct {
 	Sandbox confine.Sandbox
 	Config  config.Config
 	Herd    *proc.Herd
-	// Based must store the base of a worktree that had none, since the branch is made next.
-	Based func(commit string)
+	// Based must store the base and the branch of a worktree that had no base, since the branch is made next.
+	Based func(commit, branch string)
 	// Starting is told of the set-up command.
 	Starting func(command string)
 	// Note is told each sentence that the person should read.
@@ -75,14 +75,17 @@ func (s Setup) Run(ctx context.Context) error {
 	return checkout.NoteFurniture(ctx, true)
 }
 
-func (s Setup) make(ctx context.Context) (*git.Checkout, error) {
+func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 	from, base, err := s.source(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if s.Tree.Base == "" {
+		if s.Tree.Branch, err = from.FreeName(ctx, s.Tree.Branch); err != nil {
+			return nil, err
+		}
 		s.Tree.Base = base
-		s.Based(base)
+		s.Based(base, s.Tree.Branch)
 	}
 	checkout, err := from.CheckoutAt(s.Tree.Path)
 	if err != nil {

@@ -3,6 +3,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type Plan struct {
 	// LeavesWork is set if From has uncommitted changes, which stay behind.
 	LeavesWork bool
 	inside     string
+	branch     string // if it cannot have the usual name
 }
 
 // NewPlan looks at the folder that a session is opened from, and changes no file or ref.
@@ -38,6 +40,9 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 	plan := Plan{From: from}
 	if plan.inside, err = filepath.Rel(repo.Root, from); err != nil || !filepath.IsLocal(plan.inside) {
 		plan.inside = "."
+	}
+	if plan.branch, err = repo.FreeName(ctx, branchPrefix+session); err != nil {
+		return plan, err
 	}
 	tree, _ := plan.For(h, session)
 	if taken, err := repo.Source().HasBranch(ctx, tree.Branch); err != nil {
@@ -58,7 +63,7 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 
 // For returns a session's worktree, and the folder in it that stands for From.
 func (p Plan) For(h home.Home, session string) (tree *drover.Worktree, dir string) {
-	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: branchPrefix + session, From: p.From, Base: p.Base, Repo: p.Repo, Ref: p.Ref}
+	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: cmp.Or(p.branch, branchPrefix+session), From: p.From, Base: p.Base, Repo: p.Repo, Ref: p.Ref}
 	return tree, filepath.Join(tree.Path, p.inside)
 }
 

@@ -67,6 +67,8 @@ type Spec struct {
 	Salt string `json:"salt,omitempty"`
 	// After is the message whose work is to be reviewed.
 	After drover.MessageID `json:"after,omitempty"`
+	// Aside is the name of [State.AsideBranch], unless an earlier drover stored the review.
+	Aside string `json:"aside,omitempty"`
 
 	Fix           bool          `json:"fix,omitempty"`
 	Post          bool          `json:"post,omitempty"`
@@ -215,4 +217,4 @@ type Round struct {
 func (s State) Open() bool { return s.Phase != Over }
 
 // AsideBranch takes the fixes of a target that is never touched.
-func (s State) AsideBranch() string { return "drover/" + string(s.ID) }
+func (s State) AsideBranch() string { return cmp.Or(s.Spec.Aside, "drover/"+string(s.ID)) }

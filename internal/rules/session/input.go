@@ -171,8 +171,8 @@ type (
 type (
 	// OnBranch is where a turn left it.
 	OnBranch struct{ Name string }
-	// Based gives the commit for a worktree that has none yet, before it is made.
-	Based struct{ Commit string }
+	// Based gives the commit for a worktree that has none yet, and its branch's name, before it is made.
+	Based struct{ Commit, Branch string }
 	// Noted is a sentence on the worktree that the person should read.
 	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.

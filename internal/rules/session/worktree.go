@@ -7,7 +7,12 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-func (in Based) apply(s *step) { s.base(in.Commit) }
+func (in Based) apply(s *step) {
+	if s.Worktree != nil && s.Worktree.Base == "" {
+		s.base(in.Commit)
+		s.Worktree.Branch = cmp.Or(in.Branch, s.Worktree.Branch)
+	}
+}
 
 // base settles where the worktree starts, unless that is settled.
 func (s *step) base(commit string) {
