@@ -82,6 +82,8 @@ type Message struct {
 	// Branch is set if the message works in a worktree. Its head and its size come
 	// with the outcome.
 	Branch *Branch `json:"branch,omitempty"`
+	// LeftOut comes with the outcome too, and has what the worktree holds beyond its branch.
+	LeftOut []LeftOut `json:"leftOut,omitempty"`
 	// Changes comes with the outcome of a message that changed a folder of the person's.
 	Changes *Changes `json:"changes,omitempty"`
 	// Warning is a sentence about something that its sender may not have meant.

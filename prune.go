@@ -24,6 +24,8 @@ type PruneReport struct {
 	Sessions []string   `json:"sessions"`
 	Reviews  []ReviewID `json:"reviews"`
 	Kept     []Spared   `json:"kept"`
+	// KeptFiles has a folder for each removed worktree that had files which no commit has.
+	KeptFiles []string `json:"keptFiles,omitempty"`
 	// Idle counts the sessions that stay only because they are not closed.
 	Idle int `json:"idle"`
 	// BytesBefore and BytesAfter are the size of the store.

@@ -71,13 +71,15 @@ type NeedKind string
 const (
 	NeedApproval NeedKind = "approval"
 	// NeedUndo is a message that removed work of the person's, or gave git code to run.
-	NeedUndo     NeedKind = "undo"
-	NeedConfig   NeedKind = "config"
-	NeedAccount  NeedKind = "account"
-	NeedHalted   NeedKind = "halted"
-	NeedUnknown  NeedKind = "unknown"
-	NeedFailed   NeedKind = "failed"
-	NeedPaused   NeedKind = "paused"
+	NeedUndo    NeedKind = "undo"
+	NeedConfig  NeedKind = "config"
+	NeedAccount NeedKind = "account"
+	NeedHalted  NeedKind = "halted"
+	NeedUnknown NeedKind = "unknown"
+	NeedFailed  NeedKind = "failed"
+	NeedPaused  NeedKind = "paused"
+	// NeedLeftOut is a worktree with work that is not on its branch, or a branch that holds a secret.
+	NeedLeftOut  NeedKind = "left_out"
 	NeedSchedule NeedKind = "schedule"
 	NeedReview   NeedKind = "review"
 )

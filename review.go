@@ -94,6 +94,8 @@ type Review struct {
 	// command that brings them in.
 	Branch OptionalText `json:"branch" nullable:"true"`
 	Apply  OptionalText `json:"apply" nullable:"true"`
+	// LeftOut has the work that its reviewers did not see, since drover holds it back.
+	LeftOut []LeftOut `json:"leftOut,omitempty"`
 	// After is the message whose work it reviews, if any.
 	After MessageID `json:"after" nullable:"true"`
 

@@ -18,6 +18,8 @@ type Worktree struct {
 	// would have lost work, Kept says what.
 	Removed bool   `json:"removed,omitempty"`
 	Kept    string `json:"kept,omitempty"`
+	// KeptFiles is the folder in which the files that no commit has stay for 14 days after the removal.
+	KeptFiles string `json:"keptFiles,omitempty"`
 }
 
 // A Branch is the work in a [Worktree], as a message left it.

@@ -116,7 +116,7 @@ func TestOnlyThePersonWidensTheSandbox(t *testing.T) {
 
 	a.write(".drover.toml", "[sandbox]\nmechanism = 'none'\n")
 	a.equal(drover.SandboxNamespaces, a.message(0, "run", "hello").Sandbox)
-	a.contains(a.exits(3, "run", "--worktree", "hello").stderr.String(), ".drover.toml:1", "hold only [review] and [worktree]")
+	a.contains(a.exits(3, "run", "--worktree", "hello").stderr.String(), ".drover.toml:1", "hold only [review]")
 }
 
 func TestASessionInTheHomeOrTheRootIsRefused(t *testing.T) {

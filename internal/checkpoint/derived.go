@@ -4,27 +4,24 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/rules/holdback"
 )
 
 // These tables say what tools make again, and so is nobody's work. None of them
 // applies to what git tracks.
 var (
-	// cacheFolders hold nothing else, wherever they are.
-	cacheFolders = strings.Fields(`node_modules bower_components .pnpm-store .next .nuxt .svelte-kit .turbo .parcel-cache
-		__pycache__ .venv .tox .nox .mypy_cache .pytest_cache .ruff_cache .gradle .dart_tool .zig-cache .stack-work .cache`)
 	// outputFolders are patterns of those that hold nothing else if git ignores them.
 	outputFolders = strings.Fields(`build _build .build dist out target obj vendor deps venv coverage htmlcov Pods DerivedData
 		cache Debug Release cmake-build-* *.egg-info _site .terraform .docusaurus .astro .angular .output .vite storybook-static
 		playwright-report test-results dist-newstyle zig-out elm-stuff`)
-	// cacheMarks are files by which a folder of any name says that it is one.
-	cacheMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg"}
 	// outputEndings are those of files that git ignores.
 	outputEndings = strings.Fields(`.o .a .so .dylib .dll .exe .class .jar .pyc .pyo .wasm .test .out .prof .log .tmp .pid .lock
 		.swp .map .tsbuildinfo .eslintcache .coverage .DS_Store .d .obj .pdb .gcda .gcno .beam .hi .elc .aux -wal -shm -journal ~`)
 )
 
 func isCacheFolder(name string, ignored bool) bool {
-	return slices.Contains(cacheFolders, name) || ignored && slices.ContainsFunc(outputFolders, func(pattern string) bool {
+	return holdback.IsCacheFolder(name) || ignored && slices.ContainsFunc(outputFolders, func(pattern string) bool {
 		matches, _ := filepath.Match(pattern, name)
 		return matches
 	})

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/gitfile"
+	"github.com/drover-sh/drover/internal/rules/holdback"
 )
 
 // A rank orders what competes for the room in a checkpoint.
@@ -174,7 +175,7 @@ func (w *walk) list(v visit, infos []fs.FileInfo) (err error) {
 		return slices.ContainsFunc(infos, func(info fs.FileInfo) bool { return info.Name() == name })
 	}
 	self := w.entries[v.path]
-	if slices.ContainsFunc(cacheMarks, has) && w.mayPassOver(v) {
+	if slices.ContainsFunc(holdback.CacheMarks[:], has) && w.mayPassOver(v) {
 		self.kind = cache
 		w.entries[v.path] = self
 		return nil

@@ -10,6 +10,8 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/words"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 func (a *app) addEphemeralFlag(cmd *cobra.Command) {
@@ -32,7 +34,9 @@ func (a *app) withEphemeral(ctx context.Context, caller *drover.Caller, run func
 		} else if harmful := private.Harmful(); len(harmful) > 0 {
 			a.screen.line(clean(fmt.Sprintf("The checkpoint is kept in %s, so set DROVER_HOME to that folder for `drover diff %s` and `drover undo %[2]s`. "+
 				"When you are done, use `drover daemon stop` in the same way, and delete the folder. It expires like any checkpoint.", private.Home.Dir, harmful[0])))
-		} else if _, err := os.Stat(private.Home.Dir); err == nil {
+		} else if left, _ := os.ReadDir(private.Home.Dir); len(left) == 1 && !worktree.Missing(private.Home.Kept()) {
+			a.screen.line(clean(words.Kept(private.Home.Kept())))
+		} else if len(left) > 0 {
 			a.screen.note(fmt.Sprintf("A checkout with uncommitted work is kept under %s.", private.Home.Dir))
 		}
 	}()

@@ -59,6 +59,9 @@ func printPruning(out *stream, report drover.PruneReport) {
 	for _, kept := range report.Kept {
 		out.say("Kept %s: %s.", cmp.Or(kept.Session, "review "+string(kept.Review)), kept.Reason)
 	}
+	for _, dir := range report.KeptFiles {
+		out.say("%s", words.Kept(dir))
+	}
 	if report.Idle > 0 {
 		out.say("Kept %s that nobody closed; --idle removes those too.", words.Count(report.Idle, "idle session"))
 	}

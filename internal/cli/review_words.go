@@ -37,6 +37,9 @@ func describeVerdict(out *stream, review drover.Review) string {
 	if review.Pull != nil && review.Pull.ReadyToMerge {
 		lines = append(lines, "Ready to merge: "+text.OneLine(review.Pull.URL))
 	}
+	if unseen := words.Unreviewed(review.LeftOut); unseen != "" {
+		lines = append(lines, clean(unseen))
+	}
 	if review.Apply != "" {
 		lines = append(lines, describeApply(out, review))
 	} else if review.Branch != "" {

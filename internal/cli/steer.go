@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (a *app) stopCommand() *cobra.Command {
@@ -48,7 +49,9 @@ func (a *app) reportSession(verb string) func(drover.Session, error) error {
 		return a.print(session, func(out *stream) {
 			out.say("%s %s.", verb, session.Name)
 			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
-				out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed."))
+				if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
+					out.say("%s", words.Kept(tree.KeptFiles))
+				}
 			}
 			if session.Wait != nil {
 				out.line(describeWait(out, *session.Wait, time.Now()))

@@ -33,6 +33,7 @@ type Config struct {
 	Review          Review
 	GitHub          GitHub
 	Worktree        Worktree
+	Commit          Commit
 	Sandbox         Sandbox
 	Undo            Undo
 	// VerifyTimeout is how long a message's verify command may run.
@@ -125,6 +126,7 @@ func (c *Config) keys() table {
 		"review":           group{&c.Review},
 		"github":           group{&c.GitHub},
 		"worktree":         group{&c.Worktree},
+		"commit":           group{&c.Commit},
 		"sandbox":          group{&c.Sandbox},
 		"undo":             group{&c.Undo},
 		"verify_timeout":   duration(&c.VerifyTimeout, time.Millisecond, day),

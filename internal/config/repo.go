@@ -23,12 +23,14 @@ func (c Config) WithRepoFile(name string, data []byte) (Config, error) {
 		switch e.key() {
 		case "worktree":
 			err = group{&c.Worktree}.read(e)
+		case "commit":
+			err = group{&c.Commit}.read(e)
 		case "review":
 			if err = (group{&c.Review}).read(e); err == nil {
 				err = c.checkPlayers(e)
 			}
 		default:
-			err = e.errorf("a repository's settings hold only [review] and [worktree] tables; move %s under one of them or to config.toml", quote(e.key()))
+			err = e.errorf("a repository's settings hold only [review], [worktree] and [commit] tables; move %s under one of them or to config.toml", quote(e.key()))
 		}
 		if err != nil {
 			return Config{}, locate(name, err)

@@ -31,6 +31,9 @@ func New(h home.Home, cfg config.Config, asked drover.Sandbox) Sandbox {
 // Home is drover's state. What is kept there, confined code cannot forge.
 func (s Sandbox) Home() home.Home { return s.home }
 
+// Config has the person's settings.
+func (s Sandbox) Config() config.Config { return s.cfg }
+
 // A Place is where an agent, a check or a set-up works.
 type Place struct {
 	// Dir may be written, and so may the git folder of the checkout that it is in. It may be empty.

@@ -116,6 +116,9 @@ func removeExpiredHomes(own home.Home) {
 	homes, _ := os.ReadDir(own.Ephemeral())
 	for _, entry := range homes {
 		h := home.Home{Dir: filepath.Join(own.Ephemeral(), entry.Name())}
+		if worktree.SweepKept(h, time.Now()); !Alive(h) && os.Remove(h.Kept()) == nil {
+			_ = os.Remove(h.Dir) // It stays if it holds more.
+		}
 		written, _ := os.ReadFile(filepath.Join(h.Dir, expiresFile))
 		if expires, err := time.Parse(time.RFC3339Nano, string(written)); err == nil && time.Now().After(expires) {
 			_ = clearHome(h) // The next command tries again.
@@ -129,11 +132,11 @@ func clearHome(h home.Home) error {
 	entries, _ := os.ReadDir(h.Dir)
 	var err error
 	for _, entry := range entries {
-		if path := filepath.Join(h.Dir, entry.Name()); path != h.Worktrees() && path != h.Reviews() {
+		if path := filepath.Join(h.Dir, entry.Name()); path != h.Worktrees() && path != h.Reviews() && path != h.Kept() {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	for _, ifEmpty := range []string{h.Worktrees(), h.Reviews(), h.Dir} {
+	for _, ifEmpty := range []string{h.Worktrees(), h.Reviews(), h.Kept(), h.Dir} {
 		_ = os.Remove(ifEmpty)
 	}
 	for dir := filepath.Dir(h.Dir); len(made) > 0 && len(dir) >= len(made) && os.Remove(dir) == nil; {

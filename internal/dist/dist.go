@@ -37,7 +37,7 @@ func byPath(a, b file) int { return strings.Compare(a.path, b.path) }
 // contents are what every package of one platform holds, each in places of its own.
 type contents struct {
 	binary, licence, readme, changes, notices []byte
-	bash, zsh, fish                  bytes.Buffer
+	bash, zsh, fish                           bytes.Buffer
 	// manual and docs have bare names as paths.
 	manual, docs []file
 }

@@ -37,7 +37,7 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 	if err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}}
 	}
-	if err := (&runner{engine: e}).setUpWorktree(ctx, state, e.config(), env); err != nil {
+	if err := e.setUpWorktree(ctx, state, env); err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}}
 	}
 	// Without the head, the message's work is counted from where the last one's ended.

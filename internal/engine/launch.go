@@ -28,7 +28,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}
 	}
 	cfg := r.engine.config()
-	if err := r.setUpWorktree(ctx, state, cfg, env); err != nil {
+	if err := r.engine.setUpWorktree(ctx, state, env); err != nil {
 		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}
 	}
 	plan, cause := r.engine.opts.Adapters.Plan(cfg, state.Agent, state.Dir, env)

@@ -2,12 +2,16 @@ package engine
 
 import (
 	"crypto/rand"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/holdback"
+	"github.com/drover-sh/drover/internal/text"
 )
 
 const (
@@ -17,11 +21,34 @@ const (
 	maxWordLength = 12
 )
 
+// withoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
+// It masks before it cuts, since half a secret would no longer match.
+func withoutSecrets(prompt string, env []string, length int) string {
+	masked := holdback.Rule{Secrets: text.Secrets(env)}.Mask(text.Head(strings.TrimSpace(prompt), excerptBytes))
+	return text.Line(toldSecret().ReplaceAllStringFunc(masked, func(told string) string {
+		parts := toldSecret().FindStringSubmatch(told)
+		// An ordinary word may follow too, as in "the password is wrong".
+		if !strings.ContainsAny(parts[1], "=") && !strings.ContainsAny(parts[2], "0123456789") {
+			return told
+		}
+		return parts[1] + "[secret]"
+	}), length)
+}
+
+// toldSecret matches a value that a text itself calls a secret, or that is the password in a URL.
+var toldSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)((?:password|passwd|passphrase|secret|token|key|bearer)["']?(?:\s*[:=]\s*|\s+(?:is\s+|to\s+)?)|://[^\s:/@]+:)([^\s@\[]{6,})`)
+})
+
 // newSessionName makes a name that says what the session is about, such as
 // "fix-flaky-test-k3q7".
 func newSessionName(title string) string {
 	filler := []string{"a", "an", "and", "for", "in", "is", "it", "of", "on", "please", "that", "the", "this", "to", "with"}
 	notWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	// A long run with a digit in it may be a key of a form that drover does not know.
+	title = strings.Join(slices.DeleteFunc(strings.Fields(title), func(run string) bool {
+		return strings.Contains(run, "[secret]") || strings.Contains(run, "[$") || len(run) >= 2*maxWordLength/3 && strings.ContainsAny(run, "0123456789")
+	}), " ")
 	var words []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(title), notWord) {
 		if len(words) < nameWords && utf8.RuneCountInString(word) <= maxWordLength && !slices.Contains(filler, word) {

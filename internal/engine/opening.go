@@ -95,7 +95,7 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 	case !request.Worktree:
 		sub.branch = gate.Branch(message.Dir)
 	case sub.startFault.Kind != drover.RejectedLaunchFolderMissing:
-		return e.planWorktree(ctx, sub, env, follows)
+		return e.planWorktree(ctx, sub, env, follows, tree)
 	default:
 		sub.lacksRepo = true
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/text"
@@ -14,7 +14,7 @@ import (
 )
 
 // planWorktree is for a message that would open a session with one.
-func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool) error {
+func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool, before *drover.Worktree) error {
 	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
 		return Invalid(fmt.Errorf("no worktree can be made: %w", err))
@@ -22,12 +22,22 @@ func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string
 	if err := e.checkPush(ctx, sub, plan.From); err != nil {
 		return err
 	}
+	var warnings []string
+	switch {
+	case follows && before == nil:
+		warnings = append(warnings, fmt.Sprintf("The worktree will start from HEAD, without what %s leaves uncommitted; "+
+			"to build on its work, send it with --worktree too.", sub.request.After))
+	case !follows && plan.LeavesWork:
+		warnings = append(warnings, fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", sub.message.Dir))
+	}
+	if len(plan.Lacks) > 0 {
+		warnings = append(warnings, fmt.Sprintf("The worktree will lack your %s; to copy or install what the work needs, set setup under [worktree] in .drover.toml.",
+			strings.Join(plan.Lacks, ", ")))
+	}
 	if follows {
 		plan.Base = ""
-	} else if plan.LeavesWork {
-		sub.message.Warning = fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", sub.message.Dir)
 	}
-	sub.worktree = &plan
+	sub.worktree, sub.message.Warning = &plan, strings.Join(warnings, " ")
 	return nil
 }
 
@@ -58,18 +68,20 @@ func (e *Engine) checkLaterPush(ctx context.Context, sub *submission) error {
 }
 
 // setUpWorktree holds the turn's slot, so that ten tasks do not install at once.
-func (r *runner) setUpWorktree(ctx context.Context, state session.State, cfg config.Config, env []string) error {
+func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []string) error {
 	if state.Worktree == nil {
 		return nil
 	}
 	return worktree.Setup{
-		Session: state.Name, Tree: *state.Worktree, Dir: state.Dir, Env: env, Sandbox: r.engine.sandbox(state.Sandbox),
-		Config: cfg, Herd: r.engine.opts.Herd,
-		Based: func(commit, branch string) { r.engine.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
-		Starting: func(command string) {
-			r.engine.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
+		Tree: *state.Worktree, Dir: state.Dir,
+		Based: func(commit, branch string) { e.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
+		Furnisher: worktree.Furnisher{
+			Session: state.Name, Env: env, Sandbox: e.sandbox(state.Sandbox), Herd: e.opts.Herd,
+			Starting: func(command string) {
+				e.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
+			},
+			Note: func(note string) { e.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)}) },
 		},
-		Note: func(note string) { r.engine.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)}) },
 	}.Run(ctx)
 }
 
@@ -106,10 +118,13 @@ func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 		return nil
 	}
 	var tidied session.Tidied
+	keep := worktree.KeptDir(e.opts.Home, name, stored.CreatedAt)
 	if stored.Attached {
 		tidied.Kept = keptSentence(*tree, name, "it is open in the agent's own interface")
-	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil), e.sandbox(stored.Sandbox)); err != nil {
+	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil), e.sandbox(stored.Sandbox), keep); err != nil {
 		tidied.Kept = keptSentence(*tree, name, text.Line(err.Error(), detailLength))
+	} else if !worktree.Missing(keep) {
+		tidied.Files = keep
 	}
 	return e.decide(ctx, func(b *batch) error { return b.stepNamed(name, tidied) })
 }

@@ -58,7 +58,7 @@ func (r *Repo) CheckoutAt(path string) (*Checkout, error) {
 	if err := r.Source().checkPlaces(); err != nil {
 		return nil, err
 	}
-	c := &Checkout{Repo: r.Source().lendTo(locate("", path))}
+	c := r.Source().lendTo(locate("", path))
 	return c, c.load()
 }
 
@@ -75,24 +75,26 @@ func (r *Repo) recorded(path string) (*Checkout, error) {
 	if !exists(source.Root) || !exists(filepath.Join(common, "objects")) {
 		return nil, fmt.Errorf("%q needs the repository %q, which is gone; put that back where it was", path, rec.Source.Root)
 	}
-	return &Checkout{Repo: source.lendTo(path), record: rec}, nil
+	c := source.lendTo(path)
+	c.record = rec
+	return c, nil
 }
 
 // in returns the work tree at a location that drover knows, so that git need not look for it.
 func (r *Repo) in(at location) *Repo {
 	there := *r
 	there.Root, there.gitDir, there.commonDir, there.located = at.Root, at.GitDir, at.CommonDir, true
-	there.source, there.commits = nil, &sync.Map{}
+	there.source, there.notes, there.commits = nil, nil, &sync.Map{}
 	// Only a clone lies in drover's state, and no agent can write that.
 	there.readable = []string{at.Root}
 	return &there
 }
 
-func (r *Repo) lendTo(path string) *Repo {
+func (r *Repo) lendTo(path string) *Checkout {
 	gitDir := filepath.Join(path, ".git")
-	tree := r.in(location{path, gitDir, gitDir})
-	tree.source, tree.readable = r, append(tree.readable, r.Root)
-	return tree
+	c := &Checkout{Repo: r.in(location{path, gitDir, gitDir})}
+	c.source, c.notes, c.readable = r, &c.record, append(c.readable, r.Root)
+	return c
 }
 
 // Source returns the repository that a [Checkout] borrows from, and any other itself.

@@ -2,73 +2,47 @@ package git
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/drover-sh/drover"
 )
-
-// Furnished reports whether [Checkout.NoteFurniture] has been told that the set-up is done.
-func (c *Checkout) Furnished() bool { return c.record.Furnished }
-
-// NoteFurniture takes the files that are untracked now for what the set-up made.
-func (c *Checkout) NoteFurniture(ctx context.Context, done bool) error {
-	return c.update(ctx, func() error {
-		untracked, err := c.untracked(ctx)
-		if err != nil {
-			return err
-		}
-		c.record.Furniture, c.record.Furnished = []byte(untracked), done
-		return c.save()
-	})
-}
-
-func (c *Checkout) untracked(ctx context.Context) (string, error) {
-	return c.run(ctx, command{args: []string{"ls-files", "-z", "--others", "--exclude-standard"}})
-}
-
-func (c *Checkout) furniture() map[string]bool {
-	paths := map[string]bool{}
-	for _, path := range records(string(c.record.Furniture)) {
-		paths[path] = true
-	}
-	return paths
-}
-
-// InnerRepos lists the untracked repositories in the checkout, but for furniture.
-func (c *Checkout) InnerRepos(ctx context.Context) ([]string, error) {
-	furniture := c.furniture()
-	untracked, err := c.untracked(ctx)
-	return slices.DeleteFunc(records(untracked), func(path string) bool { return !strings.HasSuffix(path, "/") || furniture[path] }), err
-}
-
-// HasWork reports whether anything but furniture is uncommitted, in submodules too.
-func (c *Checkout) HasWork(ctx context.Context) (bool, error) {
-	furniture := c.furniture()
-	entries, err := c.view().status(ctx, "--untracked-files=all", "--ignore-submodules=none")
-	return slices.ContainsFunc(entries, func(entry string) bool {
-		path, untracked := strings.CutPrefix(entry, "?? ")
-		return !untracked || !furniture[path]
-	}), err
-}
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (c *Checkout) Branch(ctx context.Context) (string, error) { return c.view().Branch(ctx) }
 
-// CommitAll commits the uncommitted work, if there is any. It is unsigned, since
-// nobody is there to sign. If there are conflicts, the error wraps [ErrRefused].
-func (c *Checkout) CommitAll(ctx context.Context, message string) error {
-	tree, err := c.useIndex(filepath.Join(c.gitDir, "index"), writesGitDir, "core.safecrlf=false").stageAll(ctx, c.furniture())
+// CommitAll commits the uncommitted work, if there is any, and returns what it left out.
+// If there are conflicts, the error wraps [ErrRefused].
+func (c *Checkout) CommitAll(ctx context.Context, message string) ([]drover.LeftOut, error) {
+	if c.record.Branch != "" && readLine(filepath.Join(c.gitDir, heads+c.record.Branch)) == "" { // The agent may have deleted it.
+		if _, err := c.ensureBranch(ctx, c.record.Branch, c.record.Synced); err != nil {
+			return nil, err
+		}
+	}
+	u, err := c.Uncommitted(ctx)
+	if err == nil && (u.Dirt != Dirt{} || len(u.unstage) > 0) {
+		err = c.commit(ctx, u, message)
+	}
+	return u.LeftOut, err
+}
+
+// NoteHeld remembers the secrets among some files, for a later turn whose environment lacks them.
+func (c *Checkout) NoteHeld(ctx context.Context, all []drover.LeftOut) error {
+	return c.update(ctx, func() error {
+		c.record.Held = slices.DeleteFunc(slices.Clone(all), func(l drover.LeftOut) bool { return l.Secret == "" })
+		return c.save()
+	})
+}
+
+// commit does not sign, since nobody is there to.
+func (c *Checkout) commit(ctx context.Context, u Uncommitted, message string) error {
+	tree, err := c.useIndex(filepath.Join(c.gitDir, "index"), writesGitDir, "core.safecrlf=false").stageWork(ctx, u)
 	if err != nil {
 		return err
 	}
 	committed, err := c.Tree(ctx, "HEAD")
-	if errors.Is(err, ErrUnknown) { // The agent deleted the branch under it.
-		if err = c.change(ctx, writesGitDir, "update-ref", "HEAD", c.record.Synced, ""); err == nil {
-			committed, err = c.Tree(ctx, "HEAD")
-		}
-	}
 	if err != nil || tree == committed {
 		return err
 	}

@@ -121,6 +121,12 @@ func (r *Repo) Files(ctx context.Context, commit, dir string) ([]string, error) 
 	return paths, err
 }
 
+// Has reports whether a commit has a file or a folder at a path.
+func (r *Repo) Has(ctx context.Context, commit, path string) bool {
+	out, _ := r.ask(ctx, "ls-tree", commit, "--", path)
+	return out != ""
+}
+
 type treeEntry struct{ mode, id, path string }
 
 // list returns what a commit has at path, which is nothing if path leads outside.

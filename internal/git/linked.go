@@ -55,7 +55,7 @@ func (c *Checkout) view() *Repo {
 		return c.Repo
 	}
 	tree := c.in(location{c.Root, c.record.Linked, c.source.commonDir})
-	tree.readable = c.readable
+	tree.readable, tree.notes = c.readable, c.notes
 	return tree
 }
 

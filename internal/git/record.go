@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/durable"
 	"github.com/drover-sh/drover/internal/home"
 )
@@ -26,10 +27,14 @@ type record struct {
 	// Linked is the source's folder for a linked work tree, until that is converted.
 	Linked string `json:"linked,omitempty"`
 
-	// Furniture is the untracked files that a set-up made, such as .env, each ended
-	// by a NUL. Like ignored files, they are not work.
-	Furniture []byte `json:"furniture,omitempty"`
-	Furnished bool   `json:"furnished,omitempty"`
+	// Furniture is the files that a set-up made or changed, each ended by a NUL, and Stamps
+	// says how it left each. Excludes has git ignore them.
+	Furniture []byte   `json:"furniture,omitempty"`
+	Stamps    []string `json:"stamps,omitempty"`
+	Excludes  []byte   `json:"excludes,omitempty"`
+	Furnished bool     `json:"furnished,omitempty"`
+	// Held has the files that were last found to hold the value of a variable.
+	Held []drover.LeftOut `json:"held,omitempty"`
 
 	// Synced is the last commit of the branch that both sides had, or the commit of
 	// a checkout that has no branch.

@@ -27,8 +27,9 @@ type Repo struct {
 	commonDir string // what all work trees share
 	// located is set if git is told these places, and does not look for them.
 	located bool
-	// source is set in a [Checkout].
+	// source and notes are set in a [Checkout].
 	source   *Repo
+	notes    *record
 	program  string
 	env      []string
 	sandbox  confine.Sandbox

@@ -177,7 +177,8 @@ func (r *Repo) withGitDirs(use func(source, own *os.Root) error) error {
 }
 
 func (c *Checkout) copyFiles(source, own *os.Root) (err error) {
-	names := []string{"info/exclude", "info/attributes", "shallow", "hooks"}
+	err = c.copyExcludes(source, own)
+	names := []string{"info/attributes", "shallow", "hooks"}
 	if !c.record.Sealed { // Without them, git-crypt can neither write its files nor commit them encrypted.
 		names = append(names, "git-crypt/keys")
 	}
@@ -192,6 +193,27 @@ func (c *Checkout) copyFiles(source, own *os.Root) (err error) {
 		default:
 			err = errors.Join(err, c.copyFile(source, own, names[0], info.Mode()))
 		}
+	}
+	return err
+}
+
+// copyExcludes adds the set-up's files to the source's.
+func (c *Checkout) copyExcludes(source, own *os.Root) error {
+	const name = "info/exclude"
+	theirs, _ := readStart(source, name, maxOutput) // It may have none.
+	content := string(theirs)
+	if len(c.record.Excludes) > 0 {
+		content += "\n" + string(c.record.Excludes)
+	}
+	if c.record.Copied == nil {
+		c.record.Copied = map[string]string{}
+	}
+	if digest(content) == c.record.Copied[name] {
+		return nil
+	}
+	err := replaceFile(own, name, 0o666, strings.NewReader(content))
+	if err == nil {
+		c.record.Copied[name] = digest(content)
 	}
 	return err
 }

@@ -79,12 +79,13 @@ func (c *Checkout) Unshared(ctx context.Context) error {
 	switch tree := c.view(); {
 	case tree == c.Repo && !c.sound():
 		return errors.New("its .git is damaged")
-	case exists(filepath.Join(tree.gitDir, "modules")):
-		return errors.New("its submodules may have commits that exist nowhere else")
 	case exists(filepath.Join(tree.gitDir, damagedDir)):
 		return fmt.Errorf("its .git/%s is an earlier .git, which may have commits that exist nowhere else", damagedDir)
 	case tree != c.Repo: // All refs of a linked work tree are the source's.
-		return nil
+		return tree.unsharedSubmodule(ctx)
+	}
+	if err := c.unsharedSubmodule(ctx); err != nil {
+		return err
 	}
 	if stash, err := c.ask(ctx, "for-each-ref", "refs/stash"); err != nil {
 		return err

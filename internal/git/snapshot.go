@@ -7,41 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
-// Dirt is the uncommitted work in a work tree. Ignored files are not work.
-type Dirt struct {
-	// Tracked is set by any change, staged or not, to a file that git knows.
-	Tracked   bool
-	Untracked bool
-}
-
-// Dirt looks for uncommitted work, though not inside submodules.
-func (r *Repo) Dirt(ctx context.Context) (Dirt, error) {
-	return r.dirt(ctx, "--ignore-submodules=dirty")
-}
-
-func (r *Repo) dirt(ctx context.Context, submodules string) (dirt Dirt, err error) {
-	entries, err := r.status(ctx, "--untracked-files=normal", submodules)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry, "??") {
-			dirt.Untracked = true
-		} else {
-			dirt.Tracked = true
-		}
-	}
-	return dirt, err
-}
-
-func (r *Repo) status(ctx context.Context, options ...string) ([]string, error) {
-	out, err := r.run(ctx, command{args: append([]string{"status", "--porcelain", "-z", "--no-renames"}, options...), access: runsFilters})
-	return records(out), err
-}
-
-// Snapshot returns a commit on top of HEAD that holds all uncommitted work, or
-// HEAD if there is none. The same work gives the same commit. No ref leads to it.
+// Snapshot returns a commit on top of HEAD that holds the uncommitted work, less what is
+// left out, or HEAD if there is none. The same work gives the same commit. No ref leads to it.
 func (r *Repo) Snapshot(ctx context.Context) (commit string, err error) {
 	out, err := r.ask(ctx, "rev-list", "--max-count=1", "--timestamp", "HEAD", "--")
 	if err != nil {
@@ -86,21 +56,11 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 	} else if err != nil {
 		return "", fmt.Errorf("cannot copy git's index: %w; put that right and try again", err)
 	}
-	return index.stageAll(ctx, nil)
-}
-
-// stageAll adds all uncommitted work but some untracked files, and returns the tree.
-func (x *sideIndex) stageAll(ctx context.Context, leaveOut map[string]bool) (tree string, err error) {
-	if x.run(ctx, "ls-files", "--unmerged") != "" {
-		return "", errorf(ErrRefused, "%q has unresolved conflicts; resolve them, or abort the merge", x.repo.Root)
+	u, err := r.Uncommitted(ctx)
+	if err != nil {
+		return "", err
 	}
-	x.run(ctx, "add", "--update")
-	untracked := records(x.run(ctx, "ls-files", "-z", "--others", "--exclude-standard"))
-	// Only a repository inside this one is listed as a folder, and its work is its own.
-	untracked = slices.DeleteFunc(untracked, func(path string) bool { return strings.HasSuffix(path, "/") || leaveOut[path] })
-	x.feed(ctx, untracked, "update-index", "--add", "--remove", "--replace")
-	tree = strings.TrimSpace(x.run(ctx, "write-tree"))
-	return tree, x.err
+	return index.stageWork(ctx, u)
 }
 
 // copyIndex copies the index into a folder.

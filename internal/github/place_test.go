@@ -15,7 +15,7 @@ import (
 
 // routes reads NAME=URL[>FETCH][,PUSH...][#DEFAULT] for each remote, where FETCH is after insteadOf.
 func routes(list string) (all []git.Route) {
-	for _, word := range strings.Fields(list) {
+	for word := range strings.FieldsSeq(list) {
 		var r git.Route
 		r.Name, word, _ = strings.Cut(word, "=")
 		word, r.Default, _ = strings.Cut(word, "#")

@@ -95,6 +95,9 @@ func (h Home) Reviews() string { return filepath.Join(h.Dir, "reviews") }
 // Worktrees has the checkouts of the sessions that have their own.
 func (h Home) Worktrees() string { return filepath.Join(h.Dir, "worktrees") }
 
+// Kept has the files of removed checkouts that no commit holds.
+func (h Home) Kept() string { return filepath.Join(h.Dir, "kept") }
+
 // Clones has the repositories that sessions named by their URL.
 func (h Home) Clones() string { return filepath.Join(h.Dir, "clones") }
 

@@ -25,9 +25,7 @@ func (s *Server) Bouncer(settings ...string) string {
 	_, serverPort, _ := net.SplitHostPort(s.Address)
 	config := fmt.Sprintf("[databases]\n* = host=%s port=%s\n[pgbouncer]\nlisten_addr = %[1]s\nlisten_port = %[3]s\n"+
 		"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n", host, serverPort, port)
-	for _, setting := range settings {
-		config += setting + "\n"
-	}
+	config += strings.Join(settings, "\n") + "\n"
 	s.must(os.WriteFile(filepath.Join(s.dir, "users"), fmt.Appendf(nil, "%q %q\n", "drover", Password), 0o644))
 	s.must(os.WriteFile(filepath.Join(s.dir, port+".ini"), []byte(config), 0o644))
 

@@ -158,6 +158,8 @@ func (r *run) close(ctx context.Context, c candidate) (after candidate, reason s
 	}
 	if c, err = r.read(ctx, c.name); err == nil && worktree.Exists(c.Worktree) {
 		reason = fmt.Sprintf("its worktree %s could not be removed; `drover close %s` says why", c.Worktree.Path, c.name)
+	} else if c.Worktree != nil && c.Worktree.KeptFiles != "" {
+		r.KeptFiles = append(r.KeptFiles, c.Worktree.KeptFiles)
 	}
 	return c, reason, err
 }

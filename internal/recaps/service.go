@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 const (
@@ -47,7 +48,7 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
 		return drover.Recap{}, err
 	}
-	var errs [8]error
+	var errs [9]error
 	f.Status.Warnings = s.Warnings()
 	f.Status.Reviews, errs[0] = s.Reviews.Since(ctx, f.Since)
 	f.Schedules, errs[1] = s.Schedules.List(ctx)
@@ -58,6 +59,7 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	f.Unrun, errs[6] = s.Store.Unrun(ctx, slices.MinFunc([]time.Time{f.Since, f.Until.Add(-unrunPeriod)}, time.Time.Compare), listLength)
 	cfg, _ := s.Config.Load() // These are the last good settings.
 	f.Harmful, errs[7] = s.Store.Harmful(ctx, f.Until.Add(-cfg.Undo.MaxAge), listLength)
+	f.LeftOut, errs[8] = s.Store.LeftOut(ctx, f.Until.Add(-worktree.KeptFor), listLength)
 	if err := errors.Join(errs[:]...); err != nil {
 		return drover.Recap{}, engine.ErrStore(err)
 	}

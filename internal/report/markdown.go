@@ -37,6 +37,7 @@ func Markdown(r drover.Review) string {
 	if r.Pull != nil && r.Pull.ReadyToMerge {
 		d.add("The pull request is ready to merge.")
 	}
+	d.add(passage("", words.Unreviewed(r.LeftOut)))
 	if r.Apply != "" {
 		d.add("To apply the fixes:", codeBlock(string(r.Apply)))
 	} else if r.Branch != "" {

@@ -8,7 +8,9 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/rules/holdback"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (d *desk) chore(ctx context.Context) (review.Input, error) {
@@ -74,6 +76,10 @@ func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if found.LeftOut, err = d.leftOut(ctx, found.Head); err != nil {
+		return nil, err
+	}
+	d.LeftOut = found.LeftOut
 	p, err := d.diff(ctx, found.Base, found.Head)
 	if err != nil {
 		return nil, err
@@ -90,6 +96,23 @@ func (d *desk) survey(ctx context.Context) (_ review.Input, err error) {
 	return found, nil
 }
 
+// leftOut returns what the work tree under review has that the reviewers will not see.
+func (d *desk) leftOut(ctx context.Context, head string) ([]drover.LeftOut, error) {
+	// A task's worktree is another folder than the review's, and its outcome has told.
+	if current, err := d.repo.Branch(ctx); err != nil || d.Target.Kind == review.Pull || d.Target.Kind == review.Branch && current != d.Target.Branch {
+		return d.LeftOut, err
+	}
+	left, err := d.repo.Uncommitted(ctx)
+	if err == nil && d.repo.Source() != d.repo {
+		var held []drover.LeftOut
+		if err = d.repo.Share(ctx, head); err == nil {
+			held, err = d.repo.HeldIn(ctx, head)
+		}
+		left.LeftOut = append(left.LeftOut, held...)
+	}
+	return holdback.Summary(words.Needing(left.LeftOut)), err
+}
+
 // inspect commits what the fixer left uncommitted, and asks git about its claims.
 func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 	tree, err := d.checkOut(ctx, forFixing)
@@ -98,7 +121,7 @@ func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 	}
 	if len(d.Round.Fix.Tackled) > 0 {
 		// Unresolved conflicts stay uncommitted, and so go back to the fixer.
-		if err := tree.CommitAll(ctx, d.FixMessage()); err != nil && !errors.Is(err, git.ErrRefused) {
+		if _, err := tree.CommitAll(ctx, d.FixMessage()); err != nil && !errors.Is(err, git.ErrRefused) {
 			return nil, err
 		}
 	}
@@ -114,7 +137,15 @@ func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 	if seen.Committed, err = source.FindCommit(ctx, d.Round.Head, seen.Head, d.FixTrailer()); err != nil {
 		return nil, err
 	}
-	dirt, dirtErr := tree.Dirt(ctx)
+	dirt, dirtErr := tree.Uncommitted(ctx)
+	held, heldErr := tree.HeldIn(ctx, seen.Head, d.Round.Head)
+	for _, l := range holdback.Summary(words.Needing(append(dirt.LeftOut, held...))) {
+		if l.Reason == drover.LeftOutRepository {
+			dirt.Untracked = true
+		} else {
+			seen.LeftOut = append(seen.LeftOut, l)
+		}
+	}
 	descends, descendsErr := source.Contains(ctx, seen.Head, d.Round.Head)
 	changes, changesErr := source.Changes(ctx, d.Round.Head, seen.Head)
 	commits, commitsErr := d.newCommits(ctx, seen.Head)
@@ -123,7 +154,7 @@ func (d *desk) inspect(ctx context.Context) (review.Input, error) {
 		seen.Before = append(seen.Before, review.Blob{Path: change.Path, ID: change.Before})
 		seen.After = append(seen.After, review.Blob{Path: change.Path, ID: change.After})
 	}
-	return seen, errors.Join(dirtErr, descendsErr, changesErr, commitsErr)
+	return seen, errors.Join(dirtErr, heldErr, descendsErr, changesErr, commitsErr)
 }
 
 // newCommits gives the whole id of each fixing commit that is in head, and not in
@@ -201,7 +232,7 @@ func (d *desk) await(ctx context.Context) (review.Input, error) {
 	}
 	if branch := task.Branch; branch != nil {
 		target := review.Target{Kind: review.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
-		return review.Awaited{Outcome: task.Outcome, Target: target}, nil
+		return review.Awaited{Outcome: task.Outcome, Target: target, LeftOut: words.Needing(task.LeftOut)}, nil
 	}
 	target, err := madeByTask(ctx, d.repo, d.Target)
 	return review.Awaited{Outcome: task.Outcome, Target: target}, err

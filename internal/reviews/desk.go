@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/diff"
 	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // partBytes is the most diff in one prompt. It leaves a model room to read the code around it.
@@ -129,7 +130,13 @@ func (d *desk) checkOut(ctx context.Context, purpose checkout) (*git.Checkout, e
 	if err != nil {
 		return nil, err
 	}
-	return tree, tree.Make(ctx, commit, options)
+	if err := tree.Make(ctx, commit, options); err != nil || purpose == forReading || tree.Furnished() {
+		return tree, err
+	}
+	note := func(text string) { d.report(ctx, review.Noted{Text: d.mask(text)}) }
+	return tree, worktree.Furnisher{
+		Session: string(d.ID), Env: d.strangerEnv(), Sandbox: d.sandbox, Herd: d.Herd, Note: note, Starting: func(string) {},
+	}.Furnish(ctx, tree)
 }
 
 func (d *desk) checkoutFor(purpose checkout) (*git.Checkout, error) {
@@ -150,12 +157,21 @@ func (r *run) convertCheckouts(ctx context.Context) {
 		}
 		d, err := r.openDesk(ctx, r.state)
 		if err == nil {
-			_, err = d.checkOut(ctx, purpose)
+			err = d.convert(ctx, purpose)
 		}
 		if err != nil { // The review's next duty there tries again, and reports it.
 			r.Log.Warn("cannot convert a review's checkout", "review", r.id, "error", err)
 		}
 	}
+}
+
+// convert runs no set-up, since the worker has been at work there without one.
+func (d *desk) convert(ctx context.Context, purpose checkout) error {
+	tree, err := d.checkoutFor(purpose)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(tree.Mend(ctx, map[checkout]string{forFixing: d.FixerBranch()}[purpose]), tree.NoFurniture(ctx))
 }
 
 // repoOf returns the repository that decides where a branch is. A review of a session's
@@ -203,6 +219,13 @@ func (d *desk) diff(ctx context.Context, base, head string) (patch, error) {
 	if err != nil {
 		return patch{}, err
 	}
+	var fromSetUp []string
+	for _, l := range d.LeftOut {
+		if l.Reason == drover.LeftOutSetup {
+			fromSetUp = append(fromSetUp, l.Path)
+		}
+	}
+	whole = d.repo.HoldBack().MaskPatch(whole, fromSetUp)
 	d.patch = patch{base: base, head: head, Diff: diff.Parse(whole), bytes: len(whole)}
 	if whole != "" {
 		d.patch.parts = d.patch.Split(partBytes)

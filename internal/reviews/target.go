@@ -10,7 +10,9 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/github"
+	"github.com/drover-sh/drover/internal/rules/holdback"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // An aim is a target with what a start needs to know of it.
@@ -52,12 +54,16 @@ func aimLocally(ctx context.Context, repo *git.Repo, request drover.ReviewReques
 	if err != nil {
 		return a, err
 	}
-	dirt, err := repo.Dirt(ctx)
+	dirt, err := repo.Uncommitted(ctx)
 	if err != nil {
 		return a, err
 	}
 	against := " against " + a.Base
-	if request.Changes == drover.ChangesUncommitted && dirt == (git.Dirt{}) {
+	if held := words.Needing(dirt.LeftOut); len(held) > 0 && dirt.Dirt == (git.Dirt{}) && parted == head {
+		return a, fmt.Errorf("there is nothing to review but what drover holds back: %s; review a submodule in its own folder, "+
+			"or add a file to allow under [commit] in .drover.toml", words.LeftOut(holdback.Summary(held)))
+	}
+	if request.Changes == drover.ChangesUncommitted && dirt.Dirt == (git.Dirt{}) {
 		return a, errors.New("there is nothing to review, since no change is uncommitted; leave out --uncommitted to review the branch")
 	}
 	// Stray untracked files should not keep a branch's fixes off that branch.

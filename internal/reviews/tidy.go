@@ -7,6 +7,8 @@ import (
 
 	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/words"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // tidy ends a round's sessions, and removes whatever holds nobody's work. Trouble
@@ -84,6 +86,12 @@ func (d *desk) removeFix(ctx context.Context, tidied *review.Tidied) (removed bo
 		if reason := tree.Unshared(ctx); reason != nil {
 			tidied.Notes = append(tidied.Notes, d.mask(fmt.Sprintf("The fixer's worktree is kept at %s, since %v.", tree.Root, reason)))
 			return false, nil
+		}
+		keep := worktree.KeptDir(d.Home, fmt.Sprint(d.ID, "-", forFixing, d.Round.Number), d.CreatedAt)
+		if err := tree.Keep(ctx, keep); err != nil {
+			return false, err
+		} else if !worktree.Missing(keep) {
+			tidied.Notes = append(tidied.Notes, words.Kept(keep))
 		}
 	}
 	return true, tree.Remove(ctx)

@@ -75,6 +75,16 @@ func (s *Store) Harmful(ctx context.Context, since time.Time, limit int) ([]drov
 		AND record NOT LIKE '%"kept":true%' ORDER BY reported_at DESC, id LIMIT $2 + 0`, since.UnixMicro(), limit)
 }
 
+// LeftOut reads the messages that ended since a time, left something out of a commit, and are the
+// last to have ended in a session that is not closed.
+func (s *Store) LeftOut(ctx context.Context, since time.Time, limit int) ([]drover.Message, error) {
+	return collect(ctx, s.readers, func(m *drover.Message) []any { return []any{jsonOf(m)} },
+		`SELECT m.record FROM messages m JOIN sessions s ON s.name = m.session
+		WHERE m.reported_at >= $1 AND m.record LIKE '%"leftOut":[{%' AND s.record NOT LIKE '%"closed":true%' AND NOT EXISTS (
+			SELECT 1 FROM messages later WHERE later.session = m.session AND later.reported_at > m.reported_at AND later.record LIKE '%"head":"%'
+		) ORDER BY m.reported_at DESC, m.id LIMIT $2 + 0`, since.UnixMicro(), limit)
+}
+
 // Unrun reads the latest messages that ended since a time and may never have run, with what became of each.
 func (s *Store) Unrun(ctx context.Context, since time.Time, limit int) ([]recap.Unrun, error) {
 	type row struct {

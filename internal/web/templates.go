@@ -33,7 +33,7 @@ func functions() template.FuncMap {
 		"clock": clock, "countdown": countdown, "tickLabel": tickLabel,
 		"standing": standing, "sessionStanding": sessionStanding, "reviewStanding": reviewStanding, "delivery": delivery, "needBadge": needBadge,
 		"count": words.Count[int], "agentOn": words.AgentOn, "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
-		"check": words.Check, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
+		"check": words.Check, "unreviewed": words.Unreviewed, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
 		"line": text.Line, "gist": words.Gist, "tally": report.Tally, "place": report.Place, "notes": report.Notes, "sources": report.Sources, "short": report.Short,
 		"pullStanding": report.PullStanding, "resumeLabel": resumeLabel, "overflow": overflow,
 		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },

@@ -47,7 +47,11 @@ func Ending(message drover.Message) (facts []string) {
 		facts = append(facts, Count(message.Continues, "continue"))
 	}
 	if message.Check != nil && message.Check.Passed {
-		facts = append(facts, Check(*message.Check))
+		check := Check(*message.Check)
+		if len(OffBranch(message.LeftOut)) > 0 {
+			check += " with files that the branch lacks"
+		}
+		facts = append(facts, check)
 	}
 	if changed := Changed(message.Changes); changed != "" {
 		facts = append(facts, changed)
@@ -147,6 +151,8 @@ func Need(need drover.Need) (kind, subject string) {
 		return "question", subject
 	case need.Kind == drover.NeedAccount:
 		return "account held", subject
+	case need.Kind == drover.NeedLeftOut:
+		return "held back", subject
 	case need.Kind == drover.NeedUndo:
 		return "harm done", subject
 	case need.Kind == drover.NeedSchedule:

@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/rules/holdback"
 )
 
 // Committed is what became of a turn's work.
@@ -18,9 +19,8 @@ type Committed struct {
 	// Apart and Notes are as in [git.Synced].
 	Apart string
 	Notes []string
-	// InnerRepos are those that an agent made or cloned in the worktree. No commit
-	// of it can hold their files.
-	InnerRepos []string
+	// LeftOut is a summary.
+	LeftOut []drover.LeftOut
 }
 
 // Commit commits the uncommitted work, brings the branch into the person's repository,
@@ -33,31 +33,34 @@ func Commit(ctx context.Context, tree drover.Worktree, env []string, sandbox con
 	if err != nil {
 		return done, err
 	}
-	commitErr := commitOnOwnBranch(ctx, checkout, tree.Branch, message)
+	leftOut, commitErr := commitOnOwnBranch(ctx, checkout, tree.Branch, checkout.HoldBack().Mask(message))
 	synced, err := checkout.SyncHead(ctx)
 	if err != nil {
 		return done, errors.Join(commitErr, err)
 	}
 	size, sizeErr := checkout.Source().Size(ctx, tree.Base, synced.Head)
-	inner, innerErr := checkout.InnerRepos(ctx)
+	held, heldErr := checkout.HeldIn(ctx, synced.Head)
+	if leftOut = append(leftOut, held...); commitErr == nil && heldErr == nil {
+		heldErr = checkout.NoteHeld(ctx, leftOut)
+	}
 	branch := &drover.Branch{
 		Name: synced.Branch, Base: tree.Base, Head: synced.Head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
 	}
-	return Committed{branch, synced.Apart, synced.Notes, inner}, cmp.Or(commitErr, sizeErr, innerErr)
+	return Committed{branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, sizeErr, heldErr)
 }
 
-func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) error {
+func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) ([]drover.LeftOut, error) {
 	switch name, err := checkout.Branch(ctx); {
 	case err != nil:
-		return err
+		return nil, err
 	case name == "":
-		return errors.New("the agent left the worktree on no branch, as in an unfinished rebase")
+		return nil, errors.New("the agent left the worktree on no branch, as in an unfinished rebase")
 	case name != own: // What is uncommitted there may be meant for that branch alone.
-		dirty, err := checkout.HasWork(ctx)
-		if dirty {
+		left, err := checkout.Uncommitted(ctx)
+		if left.Dirt != (git.Dirt{}) {
 			err = fmt.Errorf("the agent switched to branch %s, and drover commits only on %s", name, own)
 		}
-		return err
+		return left.LeftOut, err
 	}
 	return checkout.CommitAll(ctx, message)
 }

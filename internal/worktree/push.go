@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/confine"
 	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // CheckPush fails if the repository that a folder is in has no remote to push to.
@@ -21,8 +22,11 @@ func CheckPush(ctx context.Context, from string, env []string, sandbox confine.S
 
 // Push sends the session's own branch, if it has any work, to where the person's
 // repository or the clone pushes. It forces nothing.
-func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, branch *drover.Branch) error {
-	if branch.Name != tree.Branch {
+func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, done Committed) error {
+	branch := done.Branch
+	if len(words.Committed(done.LeftOut)) > 0 {
+		return errors.New("its commits hold what must not leave this machine")
+	} else if branch.Name != tree.Branch {
 		return fmt.Errorf("the commits are on branch %s, and drover pushes only %s", branch.Name, tree.Branch)
 	} else if branch.Head == branch.Base {
 		return nil

@@ -27,8 +27,9 @@ func Check(ctx context.Context, tree *drover.Worktree, env []string, sandbox con
 }
 
 // Remove removes a worktree, and its branch if that has no commit of its own. If
-// work would be lost, its error says which and nothing is removed.
-func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
+// work would be lost, its error says which and nothing is removed. The files that are
+// left out of commits go to the folder keep, which is made only if there are any.
+func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, keep string) error {
 	checkout, err := open(ctx, tree, env, sandbox)
 	if err != nil && tree.Repo != "" && Missing(tree.Path) {
 		return nil // The clone never came.
@@ -43,6 +44,9 @@ func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox con
 			return err
 		}
 		if err := holdsNoWork(ctx, checkout); err != nil {
+			return err
+		}
+		if err := checkout.Keep(ctx, keep); err != nil {
 			return err
 		}
 	}

@@ -27,8 +27,10 @@ type Plan struct {
 	Repo, Ref string
 	// LeavesWork is set if From has uncommitted changes, which stay behind.
 	LeavesWork bool
-	inside     string
-	branch     string // if it cannot have the usual name
+	// Lacks names what From has that no set-up brings along, such as .env.
+	Lacks  []string
+	inside string
+	branch string // if it cannot have the usual name
 }
 
 // NewPlan looks at the folder that a session is opened from, and changes no file or ref.
@@ -53,8 +55,8 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 	if plan.Base, err = repo.Resolve(ctx, "HEAD"); err != nil {
 		return plan, err
 	}
-	dirt, err := repo.Dirt(ctx)
-	plan.LeavesWork = dirt.Tracked
+	plan.Lacks = lacking(ctx, repo, plan.inside, sandbox.Config())
+	plan.LeavesWork, err = repo.HasChanges(ctx)
 	if source := repo.Source(); err == nil && source != repo { // It is another worktree, which may go first.
 		plan.From, err = source.Root, repo.Share(ctx, plan.Base)
 	}

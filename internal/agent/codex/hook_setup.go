@@ -41,7 +41,6 @@ func (h hookCommand) script() string {
 // flags add drover's hooks to the user's. A thread's config could hold them too,
 // but only Codex can compute the hashes that make them trusted.
 func (h hookCommand) flags() (flags []string) {
-
 	script, _ := json.Marshal(h.script()) // TOML reads a JSON string.
 	for _, event := range hookEvents() {
 		onFailure := "continue"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -23,6 +24,14 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 			all = append(all, drover.Need{
 				Kind: drover.NeedUndo, Session: m.Session, Message: m.ID, Title: m.Title,
 				Text: harms + " " + words.Keep(m.ID), Command: "drover undo " + string(m.ID),
+			})
+		}
+	}
+	for _, m := range f.LeftOut {
+		if needing := words.Needing(m.LeftOut); len(needing) > 0 && !covered[m.ID] {
+			all = append(all, drover.Need{
+				Kind: drover.NeedLeftOut, Session: m.Session, Message: m.ID, Title: m.Title, Command: "drover close " + m.Session,
+				Text: strings.Join(words.LeftOutOf(needing, false, m.Dir), " ") + " Otherwise close the session, which keeps its files for 14 days.",
 			})
 		}
 	}
@@ -49,7 +58,7 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 
 	urgency := []drover.NeedKind{
 		drover.NeedApproval, drover.NeedUndo, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
-		drover.NeedFailed, drover.NeedPaused, drover.NeedSchedule, drover.NeedReview,
+		drover.NeedFailed, drover.NeedPaused, drover.NeedLeftOut, drover.NeedSchedule, drover.NeedReview,
 	}
 	slices.SortStableFunc(all, func(a, b drover.Need) int { return slices.Index(urgency, a.Kind) - slices.Index(urgency, b.Kind) })
 	return all

@@ -24,6 +24,8 @@ type Facts struct {
 	Unrun []Unrun
 	// Harmful has the messages whose checkpoints have not expired, and that did harm.
 	Harmful []drover.Message
+	// LeftOut has the latest message of each open session whose commit left something out.
+	LeftOut []drover.Message
 	// Applied has the reviews whose fixes are no longer set aside.
 	Applied map[drover.ReviewID]bool
 

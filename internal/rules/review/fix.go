@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/review/answer"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A Fix is the fixer's work in a round.
@@ -139,6 +140,9 @@ func (in Inspected) commitFor(claimed string) string {
 
 // fault says why a handoff cannot be believed, if it cannot.
 func (s State) fault(in Inspected) string {
+	if len(in.LeftOut) > 0 {
+		return fmt.Sprintf("it wrote what drover does not commit: %s; it must take that out, from its own commits too", words.LeftOut(in.LeftOut))
+	}
 	for _, thread := range s.Tackled() {
 		switch {
 		case in.commitFor(thread.Commit) != "":

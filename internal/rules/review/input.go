@@ -54,6 +54,7 @@ type (
 		Outcome drover.Outcome
 		Target  Target
 		Detail  string
+		LeftOut []drover.LeftOut
 	}
 	// Surveyed is the target as a round finds it.
 	Surveyed struct {
@@ -63,6 +64,7 @@ type (
 		Angles              []string
 		// Binary has the files whose changes the diff does not show.
 		Binary  []string
+		LeftOut []drover.LeftOut
 		Pull    *drover.PullRequest
 		Threads []Thread
 		Spent   budget.Spend
@@ -80,6 +82,8 @@ type (
 		Descends bool
 		// Tracked and Untracked are set by what drover could not commit.
 		Tracked, Untracked bool
+		// LeftOut has what drover holds back of the fixer's work, committed or not.
+		LeftOut []drover.LeftOut
 		// Commits has the whole id of each claimed one that is in Head, and not in
 		// the reviewed head.
 		Commits       map[string]string
@@ -117,6 +121,11 @@ type (
 		Notes []string
 	}
 )
+
+// Noted is a sentence for the log, on a chore that goes on.
+type Noted struct{ Text string }
+
+func (in Noted) apply(s *step) { s.log("%s", in.Text) }
 
 // A Thread is a conversation on a pull request.
 type Thread struct {

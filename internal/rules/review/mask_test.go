@@ -9,8 +9,9 @@ import (
 	"github.com/drover-sh/drover/internal/text"
 )
 
+const secret = `hush"hush-and-a-tail-that-goes-on-for-more-than-forty-letters`
+
 func TestNoSecretOfAnAnswerIsKept(t *testing.T) {
-	const secret = `hush"hush-and-a-tail-that-goes-on-for-more-than-forty-letters`
 	h := newHarness("fix", "verify")
 	h.state.Spec.MaskedVerify = "make [$A_KEY]"
 	for _, reply := range []string{
@@ -18,14 +19,14 @@ func TestNoSecretOfAnAnswerIsKept(t *testing.T) {
 		`{"verdict":"hush-word","findings":[]}`,
 	} {
 		garbled := newHarness()
-		garbled.answer(t, reply, secret)
+		garbled.answer(t, reply)
 	}
 	h.answer(t, `{"verdict":"findings_present","findings":[{"severity":"high","summary":"@","file":"@","recommendation":"@"},
-		{"severity":"low","summary":"b","file":"/@"}]}`, secret)
+		{"severity":"low","summary":"b","file":"/@"}]}`)
 	h.answer(t, `{"dispositions":[{"index":0,"disposition":"act","rationale":"@","criterion":"@"},
-		{"index":1,"disposition":"defer","rationale":"r","followUpDraft":{"title":"@","body":"@"}}]}`, secret)
-	h.answer(t, `{"dispositions":[{"threadId":"F1","disposition":"rejected","validation":"@"}]}`, secret)
-	h.answer(t, `{"dispositions":[{"index":0,"disposition":"reject","rationale":"Again @"}]}`, secret)
+		{"index":1,"disposition":"defer","rationale":"r","followUpDraft":{"title":"@","body":"@"}}]}`)
+	h.answer(t, `{"dispositions":[{"threadId":"F1","disposition":"rejected","validation":"@"}]}`)
+	h.answer(t, `{"dispositions":[{"index":0,"disposition":"reject","rationale":"Again @"}]}`)
 	h.step(review.Verified{Ending: "exit status 1"})
 
 	view := h.state.View()
@@ -37,7 +38,7 @@ func TestNoSecretOfAnAnswerIsKept(t *testing.T) {
 }
 
 // answer has the next worker reply with the secret in place of each @, and checks all that is stored.
-func (h *harness) answer(t *testing.T, reply, secret string) {
+func (h *harness) answer(t *testing.T, reply string) {
 	t.Helper()
 	for len(h.atWork()) == 0 {
 		h.step(h.healthy())

@@ -19,7 +19,7 @@ func (in Awaited) apply(s *step) {
 	switch {
 	case s.Phase != Awaiting:
 	case in.Target.Kind != "":
-		s.Target = in.Target
+		s.Target, s.LeftOut = in.Target, in.LeftOut
 		s.beginRound()
 	case in.Outcome == drover.OutcomeStopped || in.Outcome == drover.OutcomeSuperseded:
 		s.conclude(drover.VerdictStopped, "%s; `drover review` reviews what it left.", in.Detail)
@@ -38,6 +38,7 @@ func (in Surveyed) apply(s *step) {
 		return
 	}
 	s.Head, s.Round.Head, s.Round.Base, s.Round.Parts, s.Pull = in.Head, in.Head, in.Base, in.Parts, cmp.Or(in.Pull, s.Pull)
+	s.LeftOut = in.LeftOut
 	angles := s.Spec.Angles
 	if len(angles) == 0 {
 		angles = in.Angles

@@ -49,6 +49,8 @@ type State struct {
 	Replaced []Blob `json:"replaced,omitempty"`
 	// Kept is a branch with fixes that were never landed.
 	Kept string `json:"kept,omitempty"`
+	// LeftOut is the work that the reviewers are not shown.
+	LeftOut []drover.LeftOut `json:"leftOut,omitempty"`
 
 	Pull *drover.PullRequest `json:"pull,omitempty"`
 	// Past has the workers of earlier rounds.

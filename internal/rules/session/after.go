@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 // A message waits only for one that was sent before it, and then never jumps the
@@ -32,6 +33,10 @@ func (s *step) follow(message *Message, before drover.Message) {
 	}
 	s.Branch = "" // The work before it may have switched, and it is meant to follow.
 	if before.Branch != nil && (s.Worktree == nil || s.Worktree.Ref == "") {
+		if off := words.OffBranch(before.LeftOut); len(off) > 0 && s.Worktree != nil && s.Worktree.Base == "" {
+			message.Warning = fmt.Sprintf("The worktree lacks what %s left out of its branch: %s.", before.ID, words.LeftOut(off))
+			s.notice(message.Warning)
+		}
 		s.base(before.Branch.Head)
 		if s.Need != nil && s.Worktree != nil && before.Host != "" {
 			s.Need = new(s.Need.On(before.Host)) // Only its clone has that commit.

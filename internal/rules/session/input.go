@@ -201,11 +201,11 @@ type (
 		Notes []string
 		// Unpushed says why the branch was not pushed, though it was to be.
 		Unpushed string
-		// InnerRepos names the repositories in the worktree that the commit left out.
-		InnerRepos string
+		LeftOut  []drover.LeftOut
 	}
-	// Tidied follows a close. Kept says why the worktree was not removed.
-	Tidied struct{ Kept string }
+	// Tidied follows a close. Kept says why the worktree was not removed. If it was,
+	// Files is the folder with what no commit has, if there is any.
+	Tidied struct{ Kept, Files string }
 )
 
 // What happens during a turn.

@@ -80,7 +80,7 @@ func (s *step) conclude(r Result) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
-		message.Check, message.Branch, message.Changes = head.Check, head.Branch, head.Changes
+		message.Check, message.Branch, message.Changes, message.LeftOut = head.Check, head.Branch, head.Changes, head.LeftOut
 		s.settle(message, r)
 	}
 	pause, pauses := Pause{By: head.ID, Outcome: r.Outcome}, s.endangersQueue(r.Outcome)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/words"
 )
 
 func (in Based) apply(s *step) {
@@ -31,13 +32,15 @@ func (in Committed) apply(s *step) {
 		return
 	}
 	s.Chore = NoChore
-	s.edit(s.Task.head()).Branch = in.Branch
+	head := s.edit(s.Task.head())
+	head.Branch, head.LeftOut = in.Branch, in.LeftOut
 	r := s.Task.Result
 	if cause := cmp.Or(in.Trouble, in.Apart, in.Unpushed); cause != "" && r.Outcome == drover.OutcomeCompleted {
 		// Whatever builds on the branch would lack some of the work.
 		r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
 	}
-	r.Detail = strings.TrimSpace(r.Detail + " " + strings.Join(in.sentences(*s.Worktree), " "))
+	leftOut := words.LeftOutOf(in.LeftOut, head.Check != nil && head.Check.Passed, s.Worktree.Path)
+	r.Detail = strings.TrimSpace(r.Detail + " " + strings.Join(append(in.sentences(*s.Worktree), leftOut...), " "))
 	s.conclude(r)
 }
 
@@ -52,9 +55,6 @@ func (in Committed) sentences(tree drover.Worktree) (all []string) {
 	if in.Unpushed != "" {
 		all = append(all, sentence("its branch is not pushed", in.Unpushed, "mend that, and the next message that completes pushes it"))
 	}
-	if in.InnerRepos != "" {
-		all = append(all, sentence("the branch leaves out each folder that is a repository of its own", in.InnerRepos, "find it in "+tree.Path))
-	}
 	return append(all, in.Notes...)
 }
 
@@ -63,6 +63,8 @@ func (in Tidied) apply(s *step) {
 		return
 	}
 	s.Worktree = new(*s.Worktree)
-	s.Worktree.Removed, s.Worktree.Kept = in.Kept == "", in.Kept
-	s.notice(cmp.Or(in.Kept, "The worktree was removed."))
+	s.Worktree.Removed, s.Worktree.Kept, s.Worktree.KeptFiles = in.Kept == "", in.Kept, in.Files
+	if s.notice(cmp.Or(in.Kept, "The worktree was removed.")); in.Files != "" {
+		s.notice(words.Kept(in.Files))
+	}
 }

@@ -1,0 +1,22 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/worktree"
+)
+
+// A keptCleaner removes the files of closed worktrees once their time is up.
+type keptCleaner struct{ home home.Home }
+
+func (c keptCleaner) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		worktree.SweepKept(c.home, time.Now())
+		_ = sleep.For(ctx, time.Hour)
+	}
+}
+
+func (keptCleaner) Warnings() []string { return nil }
