@@ -104,7 +104,7 @@ func TestAWorktreeThatWasRemovedIsMadeAgainAndNamesWhatItLeavesOut(t *testing.T)
 
 	second := a.message(0, "run", "-s", "w", "!run touch two && git init -q site && touch site/index.html")
 	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
-	a.contains(string(second.StopDetail), "a repository of its own (site/)", second.Dir)
+	a.contains(string(second.StopDetail), "site/ (a repository of its own)", second.Dir)
 }
 
 func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {

@@ -57,7 +57,7 @@ func (p *pair) endTurn() git.Synced {
 	p.Helper()
 	checkout := p.open()
 	succeeds(p.T, checkout.Mend(p.Context(), own))
-	succeeds(p.T, checkout.CommitAll(p.Context(), "Turn"))
+	succeeds(p.T, errorOf(checkout.CommitAll(p.Context(), "Turn")))
 	synced, err := checkout.SyncHead(p.Context())
 	succeeds(p.T, err)
 	return synced

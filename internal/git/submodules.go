@@ -84,6 +84,7 @@ func (r *Repo) sortHead(ctx context.Context, s submodule, name string, outermost
 	switch {
 	case own, head != s.commit && !outermost:
 		u.LeftOut = append(u.LeftOut, drover.LeftOut{Path: name + "/", Reason: drover.LeftOutSubmodule})
+		u.pass(entry{path: s.path, staged: outermost})
 	case head != s.commit:
 		u.take(entry{path: s.path, unstaged: true})
 	}
