@@ -58,7 +58,7 @@ func TestAReviewNeitherShowsNorCommitsASecret(t *testing.T) {
 		a := newAuthor(t, cast{})
 		a.repo.Run("reset", "--quiet", "--hard", "main")
 		a.write(".env", "TOKEN="+madeUpSecret+"\n")
-		a.exits(0, "run", "--review", "echo BUG >> app.txt")
+		a.exits(0, "run", "--review", "echo BUG | tee -a app.txt")
 		review := decode[drover.Status](a.exits(0, "status", "--json")).Reviews[0]
 		a.equal([]drover.LeftOut{{Path: ".env", Reason: drover.LeftOutSecret, Secret: "$TOKEN"}}, review.LeftOut)
 		a.equal([]string{"app.txt"}, a.filesOf(string(review.Branch)))
@@ -68,9 +68,9 @@ func TestAReviewNeitherShowsNorCommitsASecret(t *testing.T) {
 		a := newAuthor(t, cast{reviewer: "clean"})
 		a.write(".env", "HOST=made-up.internal\n")
 		a.write(".drover.toml", `worktree.setup = 'cp "$DROVER_REPO/.env" .'`)
-		m := a.message(0, "run", "--worktree", "git add -f .env && git commit -qm Env && echo two > app.txt")
+		m := a.message(0, "run", "--worktree", "git add -f .env && git commit -qm Env && echo two | tee app.txt")
 		a.contains(string(m.StopDetail), "The agent itself committed .env")
-		a.contains(a.exits(0, "review", "-C", m.Dir).stderr.String(), "not reviewed: .env")
+		a.contains(a.exits(0, "review", "-C", m.Dir).stdout.String(), "not reviewed: .env")
 		a.equal(false, strings.Contains(strings.Join(a.prompts("*"), ""), "made-up.internal"))
 	})
 	t.Run("that the fixer writes", func(t *testing.T) {

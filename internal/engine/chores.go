@@ -78,7 +78,7 @@ func (e *Engine) commit(ctx context.Context, state session.State, work session.C
 	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
 	env, err := e.environment(state.Name)
 	if err == nil {
-		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work, env))
+		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work, tree.From, env))
 	}
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
 	for _, note := range done.Notes {
@@ -100,10 +100,10 @@ func gitLine(env []string, s string) string {
 }
 
 // commitMessage takes the prompt's first line, which may be a Markdown heading.
-func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork, env []string) string {
+func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork, from string, env []string) string {
 	content, _ := e.opts.Store.Content(ctx, work.Message) // The work is worth committing without it.
 	first, _, _ := strings.Cut(strings.TrimLeft(content.Prompt, "# \t\r\n"), "\n")
-	subject := cmp.Or(withoutSecrets(first, env, subjectLength), "Do message "+string(work.Message))
+	subject := cmp.Or(withoutSecrets(first, from, env, subjectLength), "Do message "+string(work.Message))
 	if work.Outcome != drover.OutcomeCompleted {
 		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/holdback"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -23,8 +24,8 @@ const (
 
 // withoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
 // It masks before it cuts, since half a secret would no longer match.
-func withoutSecrets(prompt string, env []string, length int) string {
-	masked := holdback.Rule{Secrets: text.Secrets(env)}.Mask(text.Head(strings.TrimSpace(prompt), excerptBytes))
+func withoutSecrets(prompt, dir string, env []string, length int) string {
+	masked := holdback.Rule{Secrets: git.SecretsOf(dir, env)}.Mask(text.Head(strings.TrimSpace(prompt), excerptBytes))
 	return text.Line(toldSecret().ReplaceAllStringFunc(masked, func(told string) string {
 		parts := toldSecret().FindStringSubmatch(told)
 		// An ordinary word may follow too, as in "the password is wrong".
@@ -86,4 +87,11 @@ func isWord(s string, maxLength int, punctuation string) bool {
 		}
 	}
 	return s != "" && utf8.RuneCountInString(s) <= maxLength
+}
+
+func callerDir(caller *drover.Caller) string {
+	if caller == nil {
+		return ""
+	}
+	return caller.Dir
 }

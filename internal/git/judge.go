@@ -23,21 +23,27 @@ import (
 // of the person's .env files, and takes its exceptions from their checkout, never from an agent's.
 func (r *Repo) HoldBack() holdback.Rule {
 	source := r.Source()
-	cfg, env := source.sandbox.Config(), slices.Clone(source.env)
+	cfg := source.sandbox.Config()
 	if settings, err := cfg.WithRepoFile(config.RepoFile, []byte(readLine(filepath.Join(source.Root, config.RepoFile)))); err == nil {
 		cfg = settings // A broken file allows nothing.
 	}
-	files, _ := os.ReadDir(source.Root)
+	return holdback.Rule{Secrets: SecretsOf(source.Root, source.env), Allow: cfg.Commit.Allow}
+}
+
+// SecretsOf returns the secrets of an environment, and of the files such as .env in a folder.
+func SecretsOf(dir string, env []string) []text.Secret {
+	env = slices.Clone(env)
+	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		if holdback.IsEnvFile(file.Name()) {
-			values, _ := godotenv.Unmarshal(strings.TrimPrefix(readLine(filepath.Join(source.Root, file.Name())), "\uFEFF")) // It has those before an error.
+			values, _ := godotenv.Unmarshal(strings.TrimPrefix(readLine(filepath.Join(dir, file.Name())), "\uFEFF")) // It has those before an error.
 			for name, value := range values {
 				env = append(env, name+"="+value)
 			}
 		}
 	}
 	slices.Sort(env)
-	return holdback.Rule{Secrets: text.Secrets(env), Allow: cfg.Commit.Allow}
+	return text.Secrets(env)
 }
 
 // A judge applies the rule, and excuses what the repository has already.
