@@ -88,10 +88,3 @@ func isWord(s string, maxLength int, punctuation string) bool {
 	}
 	return s != "" && utf8.RuneCountInString(s) <= maxLength
 }
-
-func callerDir(caller *drover.Caller) string {
-	if caller == nil {
-		return ""
-	}
-	return caller.Dir
-}

@@ -90,7 +90,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	sub := &submission{sending: how, request: request, fresh: fresh, message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review, Schedule: how.schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
-		Title: withoutSecrets(request.Prompt, cmp.Or(request.Dir, callerDir(request.Caller)), e.callerEnv(request.Caller), titleLength), After: request.After, Verify: request.Verify,
+		Title: withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), e.callerEnv(request.Caller), titleLength), After: request.After, Verify: request.Verify,
 	}}
 	if !request.Deadline.IsZero() {
 		sub.message.Deadline = new(request.Deadline.UTC())
