@@ -22,7 +22,7 @@ func TestGuards(t *testing.T) {
 	for _, cli := range realCLIs()[:2] {
 		for name, scenario := range map[string]func(*testing.T, realCLI){
 			"subagent denied": guardSubagent, "subagents alike": guardSubagents, "tokens": guardTokens, "cost across a kill": guardCost,
-			"tool calls": guardToolCalls, "approval across a restart": guardApproval,
+			"tool calls": guardToolCalls, "approval across a restart": guardApproval, "one word without end": guardDrone,
 		} {
 			t.Run(cli.name+"/"+name, func(t *testing.T) { scenario(t, cli) })
 		}
@@ -63,6 +63,13 @@ func guardSubagents(t *testing.T, cli realCLI) {
 	}))
 	u.exits(0, "run", task)
 	u.equal(strings.Repeat("looked\n", subagents), u.read("looks"))
+}
+
+func guardDrone(t *testing.T, cli realCLI) {
+	u, _ := cli.newUser(t, func(modelapi.Request) modelapi.Reply { return modelapi.MaxTokens(strings.Repeat("count ", 200)) })
+	u.configure(quickContinues)
+	m := u.message(4, "run", task)
+	u.equal([]any{drover.StopLoopDetected, 0}, []any{*m.StopReasonID, m.Continues})
 }
 
 func guardTokens(t *testing.T, cli realCLI) {

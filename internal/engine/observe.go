@@ -132,7 +132,12 @@ func (r *runner) turnEnded(event agent.TurnEnded) {
 	}
 	// Text that an error cut off comes again, through no fault of the agent's.
 	if event.Kind == recovery.Truncated {
-		r.tellSaid()
+		if verdict := r.turn.speech.CutOff(); verdict.Kind == loop.Halt {
+			r.tellText()
+			r.tell(session.Said{Verdict: verdict})
+		} else {
+			r.tellSaid()
+		}
 	}
 	r.endTurn()
 	r.tell(session.TurnEnded{

@@ -25,6 +25,14 @@ func TestLoopsAreHaltedByTheirSixthRound(t *testing.T) {
 	})
 }
 
+func TestSlowLoopsGetTheNoteAndThenAHalt(t *testing.T) {
+	eachCase(t, "slow_loops.txt", 20, func(t *testing.T, r run) {
+		if r.halted <= 6 || r.asked && (r.refused <= 6 || r.refused >= r.halted) {
+			t.Errorf("refused in round %d, halted in round %d", r.refused, r.halted)
+		}
+	})
+}
+
 func TestLookalikesAreLeftAlone(t *testing.T) {
 	eachCase(t, "lookalikes.txt", 35, func(t *testing.T, r run) {
 		if r.refused != 0 || r.halted != 0 {
@@ -35,8 +43,8 @@ func TestLookalikesAreLeftAlone(t *testing.T) {
 
 func TestKnownMisses(t *testing.T) {
 	eachCase(t, "misses.txt", 1, func(t *testing.T, r run) {
-		if r.halted != 0 && r.halted <= 6 {
-			t.Errorf("halted in round %d: move it to loops.txt", r.halted)
+		if r.halted != 0 {
+			t.Errorf("halted in round %d: move it to loops.txt or slow_loops.txt", r.halted)
 		}
 	})
 }

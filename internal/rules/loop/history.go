@@ -15,6 +15,8 @@ type History struct {
 	Awaited mark `json:"awaited,omitzero"`
 	// Warning lasts from a refusal until the agent does something else.
 	Warning warning `json:"warning,omitzero"`
+	// Drought catches, later, what is not a short cycle of the very same calls.
+	Drought drought `json:"drought,omitzero"`
 	// Talk is the text since the last call.
 	Talk talk `json:"talk,omitzero"`
 }
@@ -30,7 +32,7 @@ type warning struct {
 
 // IsZero reports whether there is nothing to remember.
 func (h History) IsZero() bool {
-	return len(h.Calls) == 0 && h.Awaited == 0 && len(h.Warning.Cycle) == 0 && len(h.Talk.Blocks) == 0
+	return len(h.Calls) == 0 && h.Awaited == 0 && len(h.Warning.Cycle) == 0 && len(h.Drought.Seen) == 0 && len(h.Talk.Blocks) == 0
 }
 
 // Before judges a call at the gate. A call that it refuses must not be given to After.
@@ -39,6 +41,13 @@ func (h History) Before(call Step) (History, Verdict) {
 		return History{}, Verdict{}
 	}
 	h.Talk = talk{}
+	var verdict Verdict
+	if h.Drought, verdict = h.Drought.before(call); verdict.Kind != Pass {
+		return h, verdict
+	}
+	if call.kind == unseen {
+		return History{Drought: h.Drought}, verdict
+	}
 	same := func(e entry) bool { return e.Call == call.entry.Call }
 	w := h.Warning
 	if !slices.ContainsFunc(w.Cycle, same) {
@@ -52,7 +61,6 @@ func (h History) Before(call Step) (History, Verdict) {
 	if h.Awaited != 0 || call.kind == vague {
 		return h, Verdict{}
 	}
-	var verdict Verdict
 	if h.Warning, verdict = w.tried(slices.IndexFunc(w.Cycle, same)); verdict.Kind == Halt {
 		return h, verdict
 	}
@@ -70,6 +78,12 @@ func (h History) After(step Step) (History, Verdict) {
 		return h, verdict
 	}
 
+	if h.Drought, verdict = h.Drought.after(step); verdict.Kind != Pass || step.kind == unseen {
+		return History{Drought: h.Drought}, verdict
+	}
+	if recent := h.Calls[max(0, len(h.Calls)-2*maxCycle):]; !slices.Contains(recent, step.entry) {
+		h.Calls = recent // The call is in neither of two rounds, so no cycle reaches further back.
+	}
 	h.Talk, h.Calls = talk{}, pushed(h.Calls, step.entry, maxCycle*haltAt)
 	if h.Awaited == step.entry.Call {
 		h.Awaited = 0

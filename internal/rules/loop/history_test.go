@@ -3,6 +3,7 @@ package loop_test
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -71,11 +72,68 @@ func TestAChangeAnywhereInALargeOutputIsNew(t *testing.T) {
 	}
 }
 
-func TestPlainSentencesAreHaltedInTheEnd(t *testing.T) {
-	var speech loop.Speech
-	got := speech.Write(strings.Repeat("The build is still broken.\n", 60))
-	if want := (loop.Verdict{Kind: loop.Halt, Cycle: 1, Rounds: 50, Spoken: true}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+func TestACycleOfUpToSixteenCallsIsHaltedInAnyOrder(t *testing.T) {
+	chance := rand.New(rand.NewPCG(1, 2))
+	for size := 1; size <= 16; size++ {
+		for name, pick := range map[string]func(int) int{
+			"fixed":  func(i int) int { return i % size },
+			"random": func(int) int { return chance.IntN(size) },
+		} {
+			r := run{round: 1}
+			for i := 0; i < 30*size && r.halted == 0; i++ {
+				if call := loop.Called(bash(fmt.Sprint("grep -r name", pick(i)))); r.ask(call) {
+					r.after(call.Returned("", true))
+				}
+			}
+			if r.refused == 0 || r.halted == 0 {
+				t.Errorf("%d calls in %s order: refused %v, halted %v", size, name, r.refused != 0, r.halted != 0)
+			}
+		}
+	}
+}
+
+func TestAnAgentThatSleepsLongerAfterTheNoteMayGoOnWaiting(t *testing.T) {
+	r := run{round: 1}
+	poll := func(command string) {
+		if call := loop.Called(bash(command)); r.ask(call) {
+			r.after(call.Returned("pending", false))
+		}
+	}
+	for range 362 {
+		poll("sleep 1; gh pr checks")
+	}
+	if r.refused == 0 {
+		t.Fatal("no note came")
+	}
+	for range 360 {
+		poll("sleep 60; gh pr checks")
+	}
+	if r.halted != 0 {
+		t.Error("halted")
+	}
+}
+
+func TestTextThatIsCutOffIsHaltedOnlyIfItMostlyRepeats(t *testing.T) {
+	var report strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&report, "Chapter %d is translated.\n", i)
+	}
+	for text, want := range map[string]loop.VerdictKind{
+		strings.Repeat("count ", 50):                           loop.Halt,
+		"I will count them. " + strings.Repeat("count ", 1000): loop.Halt,
+		strings.Repeat("数", 500):                               loop.Halt,
+		strings.Repeat(report.String()[:1000], 4):              loop.Halt,
+		"on and on":     loop.Pass,
+		report.String(): loop.Pass,
+		report.String() + strings.Repeat("| - | - | - |\n", 100): loop.Pass,
+	} {
+		var speech loop.Speech
+		if got := speech.Write(text); got.Kind != loop.Pass {
+			t.Errorf("%.40q was halted before it was cut off: %+v", text, got)
+		}
+		if got := speech.CutOff(); got.Kind != want {
+			t.Errorf("%.40q: got %+v, want kind %d", text, got, want)
+		}
 	}
 }
 
@@ -86,6 +144,9 @@ func TestWording(t *testing.T) {
 		{loop.Verdict{Cycle: 1, Rounds: 6}.Detail(""), "The agent tried the same call 6 times in a row with nothing new."},
 		{loop.Verdict{Cycle: 3, Rounds: 6}.Detail("make"), "the same 3 calls (among them `make`) 6 times"},
 		{loop.Verdict{Cycle: 1, Rounds: 6, Spoken: true}.Detail("make"), "The agent said the same thing 6 times"},
+		{loop.Verdict{Stale: 40}.Note("make"), "your last 40 calls showed you nothing new."},
+		{loop.Verdict{Stale: 46}.Detail("make"), "The agent saw nothing new in its last 46 calls (among them `make`)."},
+		{loop.Verdict{Stale: 900, Spoken: true}.Detail(""), "only repeated itself for the last 900 bytes"},
 	} {
 		if !strings.Contains(c.got, c.want) {
 			t.Errorf("%q lacks %q", c.got, c.want)

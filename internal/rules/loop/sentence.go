@@ -5,20 +5,10 @@ import "strings"
 // A sentence is one of prose, or a line of anything else.
 type sentence struct {
 	hash hash
-	tone tone
+	// voiced is set if it is surely the agent talking: prose that is in the first person, opens a
+	// paragraph or is deep inside one. Code, tables, lists and the lines of a log may repeat far longer.
+	voiced bool
 }
-
-// A tone is how sure it is that a sentence is the agent talking.
-type tone uint8
-
-const (
-	// quoted is code, a table, a list or a drawing, which may repeat at will.
-	quoted tone = iota
-	// plain reads as a sentence, but so do some lines of a log.
-	plain
-	// voiced is in the first person, opens a paragraph or is deep inside one.
-	voiced
-)
 
 // A splitter cuts Markdown that comes a byte at a time into sentences.
 type splitter struct {
@@ -128,14 +118,8 @@ func (s *splitter) cut() (sentence, bool) {
 		return sentence{}, false
 	}
 	s.line.sentences++
-	next := sentence{hash: d.hash, tone: plain}
-	switch {
-	case s.fence > 0 || s.line.marked || !d.closed || d.letters < 4*d.symbols:
-		next.tone = quoted
-	case d.letters >= 10 && (d.personal || s.afterBlank || s.line.sentences > 3):
-		next.tone = voiced
-	}
-	return next, true
+	prose := s.fence == 0 && !s.line.marked && d.closed && d.letters >= max(10, 4*d.symbols)
+	return sentence{hash: d.hash, voiced: prose && (d.personal || s.afterBlank || s.line.sentences > 3)}, true
 }
 
 func (s *splitter) endLine() {

@@ -1,17 +1,14 @@
 package loop
 
-const (
-	// maxRefrain is the most sentences that one round within a block can have.
-	maxRefrain = 16
-	// haltPlainAt is the round that halts sentences which might also be the lines of a log.
-	haltPlainAt = 50
-)
+// maxRefrain is the most sentences that one round within a block can have.
+const maxRefrain = 16
 
 // A Speech is the text that an agent streams between two calls. It keeps none
 // of the text, and how the text is cut into chunks makes no difference. The zero value is ready.
 type Speech struct {
 	sampler  sampler
 	splitter splitter
+	drone    drone
 	begun    bool
 	verdict  Verdict
 
@@ -31,9 +28,23 @@ func (s *Speech) Write(chunk string) Verdict {
 		if next, ok := s.splitter.add(c); ok && s.verdict.Kind == Pass {
 			s.verdict = s.hear(next)
 		}
+		if s.drone.add(c); s.drone.endless() && s.verdict.Kind == Pass {
+			s.verdict = s.droning()
+		}
 	}
 	return s.verdict
 }
+
+// CutOff judges a block that ran into the model's token limit. It returns a Halt
+// if the block mostly repeated itself, since a continue would only bring more of that.
+func (s *Speech) CutOff() Verdict {
+	if s.verdict.Kind == Pass && s.drone.prevails() {
+		return s.droning()
+	}
+	return s.verdict
+}
+
+func (s *Speech) droning() Verdict { return Verdict{Kind: Halt, Stale: s.drone.stale, Spoken: true} }
 
 // End returns the block as one step, or false if it is blank, and starts a new block.
 func (s *Speech) End() (Step, bool) {
@@ -43,7 +54,7 @@ func (s *Speech) End() (Step, bool) {
 }
 
 func (s *Speech) hear(next sentence) Verdict {
-	tone := next.tone
+	voiced := next.voiced
 	for i := range min(s.count, maxRefrain) {
 		size := i + 1
 		earlier := s.recent[(s.count-size)%maxRefrain]
@@ -52,10 +63,10 @@ func (s *Speech) hear(next sentence) Verdict {
 		} else {
 			s.echoes[i] = 0
 		}
-		if rounds := 1 + s.echoes[i]/size; tone == voiced && rounds >= haltAt || tone == plain && rounds >= haltPlainAt {
+		if rounds := 1 + s.echoes[i]/size; voiced && rounds >= haltAt {
 			return Verdict{Kind: Halt, Cycle: size, Rounds: rounds, Spoken: true}
 		}
-		tone = max(tone, earlier.tone)
+		voiced = voiced || earlier.voiced
 	}
 	s.recent[s.count%maxRefrain] = next
 	s.count++

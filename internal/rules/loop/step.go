@@ -14,17 +14,30 @@ type Step struct {
 	// needs is how many bytes of output it takes to tell this call from another that looks like it.
 	needs int
 	entry entry
+	sight sight
+	// edits is set if the call puts the agent's own text into a file.
+	edits bool
+	waits bool
+	// echo is the arguments whose numbers a short result may merely repeat.
+	echo string
+	// mute is set if a success tells nothing but what the agent put in.
+	mute bool
+	// runs is set for a command, whose output may tell of a failure that its status hides.
+	runs  bool
+	fails bool
 	gist  gist
 }
 
 type stepKind uint8
 
 const (
-	// A fresh step is never part of a loop: it waits, or too little is known of it.
+	// A fresh step is never part of a loop, since too little is known of it.
 	fresh stepKind = iota
 	known
 	// A vague call is known by its output alone, so it is never refused.
 	vague
+	// An unseen call waits, or hides the edit that it makes. Two that look the same need not do the same.
+	unseen
 	spoken
 )
 
@@ -40,19 +53,32 @@ const telling = 200
 
 // Called returns the step of a call that has no result yet.
 func Called(call tool.Call) Step {
-	if waits(call) {
-		return Step{}
-	}
-	h := blank.field(call.Name).field(string(call.Kind)).field(call.Input).field(path.Clean(call.Dir))
-	h = h.with(hashCommand(call.Command))
+	place := blank.field(call.Name).field(string(call.Kind)).field(path.Clean(call.Dir))
+	whole := blank.field(call.Name).field(string(call.Kind)).field(call.Input).field(path.Clean(call.Dir))
+	whole = whole.with(hashCommand(call.Command))
 	for _, name := range call.Paths {
 		if !path.IsAbs(name) {
 			name = path.Join(call.Dir, name)
 		}
-		h = h.field(name)
+		place, whole = place.field(name), whole.field(name)
 	}
-	step := Step{entry: entry{Call: h.mark()}}
+	step := Step{entry: entry{Call: whole.mark()}}
 	step.kind, step.needs = clarity(call)
+
+	subject := blank.text(call.Input)
+	switch {
+	case call.Command != "":
+		subject, step.edits = commandSubject(call.Command)
+		step.runs = true
+	case call.Kind == drover.ToolEdit && len(call.Paths) > 0:
+		subject, step.edits, step.mute = blank, true, true
+	case call.Kind == drover.ToolRead, call.Kind == drover.ToolSearch:
+		subject, step.echo = hashWithout(call.Input, func(string) bool { return true }), call.Input
+	}
+	step.sight.Subject = place.with(subject).mark()
+	if waits(call) {
+		step.kind, step.needs, step.waits = unseen, 0, true
+	}
 	return step
 }
 
@@ -61,9 +87,11 @@ func clarity(call tool.Call) (kind stepKind, needs int) {
 	hasInput := call.Input != "" && call.Input != "{}" && call.Input != "null"
 	hasPaths := len(call.Paths) > 0
 	switch {
+	case call.Command == "" && call.Kind == drover.ToolEdit && !hasInput && hasPaths && !call.Partial:
+		return unseen, 0
 	case call.Command == "" && call.Kind == drover.ToolExecute,
 		call.Command == "" && call.Kind == drover.ToolEdit && (!hasInput || call.Partial):
-		// Unseen changes often get the same answer, however long.
+		// Unknown changes often get the same answer, however long.
 		return fresh, 0
 	case call.Partial:
 		return vague, telling
@@ -77,15 +105,26 @@ func clarity(call tool.Call) (kind stepKind, needs int) {
 	}
 }
 
-// Returned returns the step of the call with its result. It reads the output once.
-func (s Step) Returned(output string, failed bool) Step {
+// Returned returns the step of the call with its result.
+func (s Step) Returned(output string, failure bool) Step {
 	if s.kind == fresh || len(strings.TrimSpace(output)) < s.needs {
 		return Step{}
 	}
-	h := hashOutput(output).with(hash(s.entry.Call))
-	if failed {
-		h = h.char(1)
+	result := hashOutput(output)
+	whole := result.with(hash(s.entry.Call))
+	switch {
+	case s.mute && !failure:
+		result = blank
+	case s.echo != "" && len(output) < telling && !strings.Contains(output, "\t"):
+		// As in "The file is shorter than the offset (400)". A numbered line has a tab.
+		result = hashWithout(output, func(number string) bool {
+			return strings.Contains(s.echo, ":"+number+",") || strings.Contains(s.echo, ":"+number+"}")
+		})
 	}
-	s.entry.Whole = h.mark()
+	if failure {
+		whole, result = whole.char(1), result.char(1)
+	}
+	s.entry.Whole, s.sight.Shown = whole.mark(), result.with(hash(s.sight.Subject)).mark()
+	s.fails = failure || s.runs && tellsOfFailure(output)
 	return s
 }

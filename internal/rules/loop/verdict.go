@@ -1,6 +1,6 @@
-// Package loop notices an agent that goes round in circles: a short cycle of
-// steps that repeats with nothing new. A false halt costs more than a missed
-// loop, so whatever is in doubt counts as new.
+// Package loop notices an agent that goes round in circles, by how long it has
+// seen nothing new. A short cycle of the very same steps is caught soonest. A false
+// halt costs more than a missed loop, so whatever is in doubt counts as new.
 package loop
 
 import "fmt"
@@ -32,12 +32,19 @@ type Verdict struct {
 	Cycle int
 	// Rounds is how often the cycle ran. On a halt, refused tries count too.
 	Rounds int
-	// Spoken is set when the cycle is of text alone.
+	// Stale is set in place of Cycle and Rounds: how many calls, or bytes of text, had nothing new.
+	Stale int
+	// Spoken is set when the loop is of text alone.
 	Spoken bool
 }
 
 // Note tells an agent why its call was refused. The summary is the call in one line, or empty.
 func (v Verdict) Note(summary string) string {
+	if v.Stale > 0 {
+		return fmt.Sprintf("drover did not run this call: your last %d calls showed you nothing new. "+
+			"Change your approach, or stop and say what blocks you. If you are waiting for something, sleep much longer between tries. "+
+			"If the next few calls show nothing new either, this turn will be halted.", v.Stale)
+	}
 	return fmt.Sprintf("drover did not run this call: you have made %s %d times in a row with the same %s. "+
 		"Change your approach, or stop and say what blocks you. If you are waiting for something, sleep between tries. "+
 		"If you go on repeating, this turn will be halted.", v.calls(summary), v.Rounds, v.results())
@@ -45,7 +52,14 @@ func (v Verdict) Note(summary string) string {
 
 // Detail tells the person why a turn was halted. The summary is the latest call in one line, or empty.
 func (v Verdict) Detail(summary string) string {
-	if v.Spoken {
+	switch {
+	case v.Stale > 0 && v.Spoken:
+		return fmt.Sprintf("The agent only repeated itself for the last %d bytes of its answer.", v.Stale)
+	case v.Stale > 0 && summary != "":
+		return fmt.Sprintf("The agent saw nothing new in its last %d calls (among them `%s`).", v.Stale, summary)
+	case v.Stale > 0:
+		return fmt.Sprintf("The agent saw nothing new in its last %d calls.", v.Stale)
+	case v.Spoken:
 		return fmt.Sprintf("The agent said the same thing %d times in a row without calling a tool.", v.Rounds)
 	}
 	return fmt.Sprintf("The agent tried %s %d times in a row with nothing new.", v.calls(summary), v.Rounds)

@@ -7,7 +7,7 @@ import (
 )
 
 // waits reports whether a call lets time pass, or looks in on work that runs
-// meanwhile. The time budget bounds a poll that does so.
+// meanwhile. A poll that does so gets far more patience.
 func waits(call tool.Call) bool { return isWaitTool(call.Name) || commandWaits(call.Command) }
 
 func isWaitTool(name string) bool {
