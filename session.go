@@ -83,11 +83,13 @@ type Status struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// A Hold keeps every session of an account from starting a turn.
+// A Hold keeps the sessions of an account from starting a turn.
 type Hold struct {
 	Account string       `json:"account"`
 	Class   FailureClass `json:"class"`
 	Label   string       `json:"label"`
+	// Model is set if only work on that model is held. An agent's own choice is "AGENT/default".
+	Model string `json:"model,omitempty"`
 	// Until is null if the hold waits for a person.
 	Until *time.Time `json:"until"`
 }

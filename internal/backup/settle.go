@@ -44,7 +44,7 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 		if stored.UpdatedAt.After(copied) {
 			mark.At = stored.UpdatedAt
 		}
-		mark.State, mark.Cause = next.Activity(account.Hold{})
+		mark.State, mark.Cause = next.Activity(account.Holds{})
 		changes.Sessions[next.Name] = next
 		changes.Marks, changes.Events = append(changes.Marks, mark), append(changes.Events, duties.Events...)
 	}

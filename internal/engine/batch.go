@@ -49,7 +49,7 @@ type batch struct {
 
 	// oldSessions has a nil for each session that the table did not have.
 	oldSessions map[string]*session.State
-	oldHolds    map[string]account.Hold
+	oldHolds    map[string]account.Holds
 	oldSettings drover.ContinueSettings
 	oldClock    time.Time
 }
@@ -63,7 +63,7 @@ func (e *Engine) newBatch(ctx context.Context, turn *store.Turn) *batch {
 	now := e.now()
 	b := &batch{
 		Engine: e, ctx: turn.Reading(ctx), life: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
-		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Hold{},
+		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Holds{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
 	if turn != nil {
@@ -100,7 +100,7 @@ func (b *batch) message(id drover.MessageID) (*session.Message, error) {
 
 func (b *batch) world(state session.State) session.World {
 	world := describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at)
-	world.Probing = world.Hold.Placed() && (b.table.probing(world.Account) || b.probedElsewhere(world.Account))
+	world.Probing = world.Holds.Any() && (b.table.probing(world.Account) || b.probedElsewhere(world.Account))
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining() || !b.table.owns(state)
 	world.Away, world.Checkpoints = !b.table.owns(state), b.opts.Checkpoints != nil && b.cfg.Undo.Enabled
@@ -121,10 +121,10 @@ func (b *batch) fingerprint(agent string) string {
 }
 
 // describeWorld fills in the part of a world that views need too.
-func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Hold, state session.State, now time.Time) session.World {
+func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds map[string]account.Holds, state session.State, now time.Time) session.World {
 	name := accountOf(cfg, state)
 	world := session.World{
-		Now: now, Account: name, Hold: holds[name], Guards: guardsOf(cfg, name),
+		Now: now, Account: name, Holds: holds[name], Guards: guardsOf(cfg, name),
 		Policy: recovery.Policy{
 			ContinueSettings: settings,
 			FirstDelay:       cfg.Continue.FirstDelay,
@@ -187,8 +187,8 @@ func (b *batch) keepDuties(state session.State, world session.World, duties sess
 		b.changes.Messages[message.ID] = message
 		b.noteOrder(message)
 	}
-	if duties.Hold != world.Hold {
-		b.setHold(world.Account, duties.Hold)
+	if !duties.Holds.Equal(world.Holds) {
+		b.setHolds(world.Account, duties.Holds)
 	}
 	b.spendToday(world.Account, duties.Spent)
 	b.keepWindows(world.Account, duties.Windows)
@@ -206,12 +206,12 @@ func (b *batch) keepDuties(state session.State, world session.World, duties sess
 	}
 }
 
-func (b *batch) setHold(name string, hold account.Hold) {
+func (b *batch) setHolds(name string, holds account.Holds) {
 	if _, remembered := b.oldHolds[name]; !remembered {
 		b.oldHolds[name] = b.table.holds[name]
 	}
-	b.table.setHold(name, hold)
-	b.changes.Holds[name] = hold
+	b.table.setHolds(name, holds)
+	b.changes.Holds[name] = holds
 }
 
 // followClock moves every deadline along with a clock that was set back. One
@@ -219,8 +219,8 @@ func (b *batch) setHold(name string, hold account.Hold) {
 func (b *batch) followClock() {
 	if by := b.table.clock.Sub(b.at); by > recheckEvery {
 		b.opts.Log.Warn("the clock was set back", "by", by)
-		for name, hold := range b.table.holds {
-			b.setHold(name, hold.Earlier(by))
+		for name, holds := range b.table.holds {
+			b.setHolds(name, holds.Change(func(hold account.Hold) account.Hold { return hold.Earlier(by) }))
 		}
 		b.stepAll(session.ClockSetBack{By: by})
 	}

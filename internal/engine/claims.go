@@ -10,8 +10,8 @@ import (
 // A lane is the sessions that one refusal speaks for: whatever keeps the first
 // from a turn, be it a hold or a review's width, keeps the rest from one too.
 type lane struct {
-	agent, account string
-	review         drover.ReviewID
+	agent, account, model string
+	review                drover.ReviewID
 }
 
 // claims are the sessions that want a turn now, by lane and by the age of their work.
@@ -24,7 +24,7 @@ type claims struct {
 func newClaims() claims { return claims{map[lane]*alarms{}, map[string]lane{}} }
 
 func (c claims) add(state session.State, since time.Time) {
-	in := lane{state.Agent, state.Task.Account, state.Role.Review}
+	in := lane{state.Agent, state.Task.Account, state.NextModel(), state.Role.Review}
 	if c.lanes[in] == nil {
 		c.lanes[in] = newAlarms()
 	}

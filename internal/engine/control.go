@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
@@ -88,8 +89,8 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 // ResumeAccount lets one turn of a held account try now.
 func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 	return e.decide(ctx, func(b *batch) error {
-		if hold := b.table.holds[name]; hold.Placed() {
-			b.setHold(name, hold.TryNow(b.at))
+		if holds := b.table.holds[name]; holds.Any() {
+			b.setHolds(name, holds.Change(func(hold account.Hold) account.Hold { return hold.TryNow(b.at) }))
 		} else if !slices.Contains(b.cfg.AccountNames(), name) {
 			return Problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
 		}

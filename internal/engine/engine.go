@@ -50,7 +50,7 @@ type Store interface {
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
 	Digest(ctx context.Context, id drover.MessageID) (string, error)
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
-	Holds(ctx context.Context) (map[string]account.Hold, error)
+	Holds(ctx context.Context) (map[string]account.Holds, error)
 	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
 	Tokens(ctx context.Context) ([]drover.Token, error)
 	Token(ctx context.Context, id drover.TokenID) (drover.Token, error)

@@ -36,8 +36,9 @@ func (b *batch) markTimelines() {
 
 // noteDowntime finds from when a session lacked only a daemon: its last sign of
 // life if it was at work, and otherwise the end of its wait.
-func (t *table) noteDowntime(stored store.Session, hold account.Hold) {
-	state, _ := stored.Activity(hold)
+func (t *table) noteDowntime(stored store.Session, holds account.Holds) {
+	state, _ := stored.Activity(holds)
+	hold := holds.On(stored.NextModel())
 	claim, wanted := stored.Claim()
 	if state == drover.SessionRunning {
 		t.downSince[stored.Name] = stored.UpdatedAt.Add(time.Microsecond)

@@ -15,8 +15,8 @@ func (b *batch) undo() {
 			b.table.put(*old, b.at)
 		}
 	}
-	for name, hold := range b.oldHolds {
-		b.table.setHold(name, hold)
+	for name, holds := range b.oldHolds {
+		b.table.setHolds(name, holds)
 	}
 	b.table.settings, b.table.clock = b.oldSettings, b.oldClock
 }

@@ -75,7 +75,7 @@ func (b *batch) offerNew(state *session.State, sub *submission) (fault rejection
 	if err := placement.CheckOffered(hosts, labels); err != nil {
 		return fault, Invalid(err)
 	}
-	need := placement.Need{Agent: state.Agent, Labels: labels, Finder: self.Name}
+	need := placement.Need{Agent: state.Agent, Model: string(sub.message.Model), Labels: labels, Finder: self.Name}
 	if sub.startFault.Kind != "" {
 		need = need.Without(self.Name)
 	}

@@ -24,7 +24,7 @@ const (
 type viewer struct {
 	*Engine
 	settings drover.ContinueSettings
-	holds    map[string]account.Hold
+	holds    map[string]account.Holds
 	fleet    store.Hosts
 }
 
@@ -194,16 +194,20 @@ func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
 
 func (v viewer) blockingHolds() []drover.Hold {
 	holds := []drover.Hold{}
-	for _, name := range slices.Sorted(maps.Keys(v.holds)) {
-		hold := v.holds[name]
-		if !hold.Blocks(v.now()) {
-			continue
-		}
-		view := drover.Hold{Account: name, Class: hold.Class, Label: hold.Label}
+	add := func(name, model string, hold account.Hold) {
+		view := drover.Hold{Account: name, Model: model, Class: hold.Class, Label: hold.Label}
 		if !hold.NeedsPerson() {
 			view.Until = &hold.Until
 		}
-		holds = append(holds, view)
+		if hold.Blocks(v.now()) {
+			holds = append(holds, view)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.holds)) {
+		add(name, "", v.holds[name].Hold)
+		for _, model := range slices.Sorted(maps.Keys(v.holds[name].Models)) {
+			add(name, model, v.holds[name].Models[model])
+		}
 	}
 	return holds
 }

@@ -120,7 +120,7 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 		return plan, errAlreadyRetried
 	}
 	world, moved := b.world(state), session.Duties{}
-	moved.Hold = world.Hold
+	moved.Holds = world.Holds
 	if sub.moveTo != "" {
 		if err := state.CheckMove(old.ID); err != nil {
 			return plan, Problem(drover.ProblemConflict, "%v", Invalid(err))

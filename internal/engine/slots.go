@@ -23,7 +23,7 @@ func (b *batch) offerSlots() {
 			if b.offerToClaims(refused, waiting.Since); !b.slotFree() {
 				break
 			}
-			if in := (lane{agent: waiting.Need.Agent}); !refused[in] {
+			if in := (lane{agent: waiting.Need.Agent, model: waiting.Need.Model}); !refused[in] {
 				refused[in] = b.take(waiting.Session)
 			}
 		}

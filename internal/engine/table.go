@@ -21,7 +21,7 @@ type table struct {
 	// host is this one's name. A session of any other is a guest, and is in no index.
 	host     string
 	sessions map[string]session.State
-	holds    map[string]account.Hold
+	holds    map[string]account.Holds
 	settings drover.ContinueSettings
 	// days, reviews and senders change only after a commit, and so need no undoing.
 	days    map[store.AccountDay]budget.Spend
@@ -127,9 +127,9 @@ func (t *table) remove(name string, now time.Time) {
 	t.places.forget(name)
 }
 
-func (t *table) setHold(name string, hold account.Hold) {
-	if hold.Placed() {
-		t.holds[name] = hold
+func (t *table) setHolds(name string, holds account.Holds) {
+	if holds.Any() {
+		t.holds[name] = holds
 	} else {
 		delete(t.holds, name)
 	}
@@ -166,7 +166,7 @@ func (t *table) committed(changes *store.Changes) {
 
 // share takes in what other hosts have committed.
 func (t *table) share(shared store.Shared) {
-	if !maps.EqualFunc(t.holds, shared.Holds, account.Hold.Equal) {
+	if !maps.EqualFunc(t.holds, shared.Holds, account.Holds.Equal) {
 		clear(t.holds)
 		maps.Copy(t.holds, shared.Holds)
 		t.offerDue = true
@@ -203,9 +203,9 @@ func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
 	if len(t.claims.lanes) == 0 {
 		return next, len(t.strays) > 0
 	}
-	for _, hold := range t.holds {
-		if hold.Until.After(now) && (next.IsZero() || hold.Until.Before(next)) {
-			next = hold.Until
+	for _, holds := range t.holds {
+		if try := holds.NextTry(now); !try.IsZero() && (next.IsZero() || try.Before(next)) {
+			next = try
 		}
 	}
 	return next, true

@@ -241,3 +241,27 @@ func TestASilentWaitIsToldOnce(t *testing.T) {
 		r.equal([]string{"The model has been silent for 2m0s; at 10m0s the turn is ended and continued."}, notices)
 	})
 }
+
+func TestALimitOnOneModelHoldsNoOther(t *testing.T) {
+	on := func(model string) func(*drover.Request) {
+		return func(request *drover.Request) { request.Model = model }
+	}
+	withRig(t, "max_parallel = 1", func(r *rig) {
+		r.send("first", "f", on("opus"))
+		r.after(time.Second)
+		r.send("same", "s", on("opus"))
+		r.after(time.Second)
+		r.send("other", "o", on("sonnet"))
+		r.fail("first", "You've hit your Opus limit. Try again in 72 hours.")
+		r.answer("other")
+		r.delivered("f", "o")
+
+		r.crash()
+		r.after(72 * time.Hour)
+		r.delivered()
+		r.after(time.Minute)
+		r.delivered("continue first")
+		r.answer("first")
+		r.delivered("s")
+	})
+}

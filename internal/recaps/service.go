@@ -2,6 +2,7 @@
 package recaps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -127,7 +128,8 @@ func (s *Service) accounts(ctx context.Context, status drover.Status, now time.T
 		account(session.Account)
 	}
 	for _, hold := range status.Holds {
-		account(hold.Account).Hold = &hold
+		// The hold on the whole account comes first.
+		account(hold.Account).Hold = cmp.Or(account(hold.Account).Hold, &hold)
 	}
 	today := engine.DayOf(now)
 	days, daysErr := s.Store.SpentSince(ctx, today)

@@ -24,8 +24,8 @@ type Changes struct {
 	Sessions map[string]session.State
 	Messages map[drover.MessageID]*session.Message
 	Contents map[drover.MessageID]Content
-	// Holds that are not placed are removed.
-	Holds    map[string]account.Hold
+	// Holds that are empty are removed.
+	Holds    map[string]account.Holds
 	Settings *drover.ContinueSettings
 	Tokens   map[drover.TokenID]drover.Token
 	// Days are new totals.
@@ -57,7 +57,7 @@ func NewChanges(at time.Time) *Changes {
 		Sessions:     map[string]session.State{},
 		Messages:     map[drover.MessageID]*session.Message{},
 		Contents:     map[drover.MessageID]Content{},
-		Holds:        map[string]account.Hold{},
+		Holds:        map[string]account.Holds{},
 		Tokens:       map[drover.TokenID]drover.Token{},
 		Days:         map[AccountDay]budget.Spend{},
 		Reviews:      map[drover.ReviewID]review.State{},
@@ -170,7 +170,7 @@ func writeContents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 func writeHolds(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	for name, hold := range changes.Holds {
 		var err error
-		if hold.Placed() {
+		if hold.Any() {
 			_, err = tx.ExecContext(ctx, `
 				INSERT INTO holds (account, record) VALUES ($1, $2)
 				ON CONFLICT (account) DO UPDATE SET record = excluded.record`, name, jsonOf(&hold))

@@ -37,7 +37,7 @@ type Turn struct {
 // Shared is what holds for all hosts, as the turn begins.
 type Shared struct {
 	Hosts    Hosts
-	Holds    map[string]account.Hold
+	Holds    map[string]account.Holds
 	Settings drover.ContinueSettings
 	// Days has the totals from two days ago on.
 	Days []struct {

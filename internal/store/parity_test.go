@@ -31,7 +31,7 @@ func furnish(t *testing.T, s *Store) {
 		follower.After, follower.Awaits, ended.EndedAt, ended.Text = "m-a_b", true, &now, "nul \x00"
 		c.Messages["f"], c.Messages["e"], c.Contents["f"] = follower, ended, Content{}
 		c.Sessions["s"] = session.State{Name: "s", Continues: 1, Conversation: "talk", Queue: []*session.Message{follower}, Role: session.Role{Review: "rv-1"}}
-		c.Holds["acct"], c.Settings = account.Hold{Class: drover.FailureAuth, Label: "nul \x00"}, &drover.ContinueSettings{Limit: 3}
+		c.Holds["acct"], c.Settings = account.Holds{Hold: account.Hold{Class: drover.FailureAuth, Label: "nul \x00"}}, &drover.ContinueSettings{Limit: 3}
 		c.Tokens["t"], c.Days[AccountDay{"acct", "2027-01-05"}] = drover.Token{ID: "t", CreatedAt: now, RevokedAt: &now}, budget.Spend{WorkMs: 1}
 		c.Reviews["rv-1"], c.ReviewSpends["rv-1"] = review.State{ID: "rv-1"}, budget.Spend{WorkMs: 2}
 		c.Reviews["rv-2"], c.Reviews["rv-3"] = review.State{ID: "rv-2", Phase: review.Over}, review.State{ID: "rv-3", Phase: review.Over}

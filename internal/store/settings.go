@@ -10,14 +10,14 @@ import (
 )
 
 // Holds reads every hold, by account.
-func (s *Store) Holds(ctx context.Context) (map[string]account.Hold, error) {
+func (s *Store) Holds(ctx context.Context) (map[string]account.Holds, error) {
 	type row struct {
 		name string
-		hold account.Hold
+		hold account.Holds
 	}
 	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{&r.name, jsonOf(&r.hold)} },
 		`SELECT account, record FROM holds`)
-	holds := make(map[string]account.Hold, len(rows))
+	holds := make(map[string]account.Holds, len(rows))
 	for _, r := range rows {
 		holds[r.name] = r.hold
 	}

@@ -82,7 +82,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 		content := Content{Digest: "digest", Content: admission.Content{
 			Prompt: "007\x00é", Attachments: []admission.Attachment{{Name: "f", MediaType: "image/png", Data: []byte{0, 255}}},
 		}}
-		hold, settings := account.Hold{Class: drover.FailureUsageLimit, Until: now}, drover.ContinueSettings{Limit: 7}
+		hold, settings := account.Holds{}.With("opus", account.Hold{Class: drover.FailureUsageLimit, Until: now}), drover.ContinueSettings{Limit: 7}
 		commit(t, s, func(c *Changes) {
 			c.Sessions["s"], c.Sessions["idle"] = state, session.State{Name: "idle"}
 			for _, m := range []*session.Message{running, second, first, done} {
@@ -91,7 +91,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 			c.Contents["a"], c.Contents["b"], c.Settings = content, Content{Content: admission.Content{Prompt: "007"}}, &settings
 			c.Holds["kept"], c.Holds["lifted"] = hold, hold
 		})
-		commit(t, s, func(c *Changes) { c.Holds["lifted"] = account.Hold{} })
+		commit(t, s, func(c *Changes) { c.Holds["lifted"] = account.Holds{} })
 
 		check(t, []Session{{state, now}}, must(s.UnsettledSessions(ctx))(t))
 		check(t, 1, len(must(s.Overview(ctx, 0, false))(t)))
@@ -101,7 +101,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 		check(t, 3, len(must(s.LatestMessages(ctx, "s", 3))(t)))
 		check(t, content, must(s.Content(ctx, "a"))(t))
 		check(t, "007", must(s.Content(ctx, "b"))(t).Prompt)
-		check(t, map[string]account.Hold{"kept": hold}, must(s.Holds(ctx))(t))
+		check(t, map[string]account.Holds{"kept": hold}, must(s.Holds(ctx))(t))
 		check(t, settings, must(s.ContinueSettings(ctx))(t))
 		if _, err := s.Session(ctx, "other"); !errors.Is(err, ErrNotFound) {
 			t.Errorf("got %v, want ErrNotFound", err)

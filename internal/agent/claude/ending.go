@@ -22,13 +22,13 @@ type trouble struct {
 }
 
 // read takes a message that the CLI wrote in the model's place.
-func (t *trouble) read(f *frame) {
+func (t *trouble) read(f *frame, model string) {
 	switch {
 	case f.IsAPIError:
 		t.category, t.text = f.Error, f.Message.Content.text()
 		// The CLI sends an event only when the limits change, so a second
 		// rejection has them here alone.
-		t.limits.read(f.ErrorParams.RateLimit)
+		t.limits.read(f.ErrorParams.RateLimit, model)
 	case f.CommandOutcome.Kind == "failed":
 		t.failedCommand = f.Message.Content.text()
 	}

@@ -61,6 +61,7 @@ type messageFields struct {
 
 type systemFields struct {
 	Status       string
+	Model        string
 	Content      string
 	Tasks        []task
 	Attempt      int

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
@@ -32,7 +33,7 @@ type windowInfo struct {
 	ResetsAt    float64
 }
 
-func (l *limits) read(raw json.RawMessage) {
+func (l *limits) read(raw json.RawMessage, model string) {
 	if raw == nil || string(raw) == "null" {
 		return
 	}
@@ -41,19 +42,21 @@ func (l *limits) read(raw json.RawMessage) {
 		l.unreadable = true
 		return
 	}
-	for _, window := range info.windows() {
+	for _, window := range info.windows(model) {
 		l.set(window, info.blocked())
 	}
 }
 
 func (info rateLimitInfo) blocked() bool { return info.Status == "rejected" && !info.IsUsingOverage }
 
-// windows has the one that decided last.
-func (info rateLimitInfo) windows() (all []recovery.Window) {
+// windows has the one that decided last. It leaves out those of other models than
+// the one in use, if that is known.
+func (info rateLimitInfo) windows(model string) (all []recovery.Window) {
 	listed, isListed := info.UnifiedWindows[info.Type]
 	decided := info.Status == "rejected" || !isListed && info.Utilization > 0
 	for _, kind := range slices.Sorted(maps.Keys(info.UnifiedWindows)) {
-		if kind != info.Type || !decided {
+		family := familyOf(kind)
+		if kind == info.Type && !decided || kind != info.Type && (model == "" || strings.Contains(model, family)) {
 			all = append(all, info.UnifiedWindows[kind].window(kind))
 		}
 	}
@@ -65,12 +68,12 @@ func (info rateLimitInfo) windows() (all []recovery.Window) {
 }
 
 // planUsage reads the limits of a call that went through.
-func planUsage(raw json.RawMessage) (agent.PlanUsage, bool) {
+func planUsage(raw json.RawMessage, model string) (agent.PlanUsage, bool) {
 	var info rateLimitInfo
 	if json.Unmarshal(raw, &info) != nil || info.Status == "" || info.blocked() {
 		return agent.PlanUsage{}, false
 	}
-	used := agent.PlanUsage{Windows: info.windows(), Overage: info.IsUsingOverage}
+	used := agent.PlanUsage{Windows: info.windows(model), Overage: info.IsUsingOverage}
 	return used, used.Overage || len(used.Windows) > 0
 }
 
@@ -85,7 +88,7 @@ func (l *limits) set(window recovery.Window, blocked bool) {
 }
 
 func (w windowInfo) window(kind string) recovery.Window {
-	window := recovery.Window{Name: windowName(kind), Used: w.Utilization}
+	window := recovery.Window{Name: windowName(kind), Used: w.Utilization, OneModel: strings.HasPrefix(kind, "seven_day_")}
 	if w.Status == "rejected" {
 		window.Used = max(window.Used, 1)
 	}
@@ -93,6 +96,16 @@ func (w windowInfo) window(kind string) recovery.Window {
 		window.ResetsAt = time.Unix(bounded(w.ResetsAt), 0).UTC()
 	}
 	return window
+}
+
+// familyOf returns the models that a window is for, or "" if its name does not say.
+func familyOf(kind string) string {
+	switch kind {
+	case "seven_day_opus", "seven_day_sonnet":
+		return strings.TrimPrefix(kind, "seven_day_")
+	default:
+		return ""
+	}
 }
 
 func windowName(kind string) string {

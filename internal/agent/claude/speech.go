@@ -76,7 +76,7 @@ func (t *translator) readStream(f *frame) {
 func (t *translator) readAssistant(f *frame) {
 	if f.IsAPIError || f.Message.Model == syntheticModel {
 		if t.turn != nil && t.turn.started && f.Parent == "" {
-			t.turn.trouble.read(f)
+			t.turn.trouble.read(f, t.model)
 		}
 		return
 	}

@@ -24,6 +24,8 @@ type translator struct {
 	home         string
 	sealed       bool
 
+	// model is the main loop's, as of its latest run.
+	model string
 	// turn is nil between turns.
 	turn *turn
 	// asks are the turn's requests that the gate has not answered.
@@ -72,9 +74,9 @@ func (t *translator) Read(f *frame) {
 		t.readResult(f)
 	case frameRateLimit:
 		if t.turn != nil {
-			t.turn.trouble.limits.read(f.RateLimit)
+			t.turn.trouble.limits.read(f.RateLimit, t.model)
 		}
-		if used, ok := planUsage(f.RateLimit); ok {
+		if used, ok := planUsage(f.RateLimit, t.model); ok {
 			t.Emit(used)
 		}
 	default:
@@ -87,6 +89,7 @@ func (t *translator) readSystem(f *frame) {
 	switch f.Subtype {
 	case "init":
 		if f.Parent == "" {
+			t.model = f.Model
 			t.beginRun()
 			t.follow(f.SessionID)
 		}

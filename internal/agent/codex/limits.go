@@ -20,6 +20,9 @@ type limits struct {
 	afterSuccess bool
 }
 
+// accountLimit is the id of the limit that all models share.
+const accountLimit = "codex"
+
 type windowInfo struct {
 	UsedPercent        float64
 	WindowDurationMins int64
@@ -52,7 +55,9 @@ func (l *limits) read(raw json.RawMessage) agent.PlanUsage {
 	var windows []recovery.Window
 	for _, info := range []*windowInfo{update.Primary, update.Secondary} {
 		if info != nil {
-			windows = append(windows, info.window())
+			window := info.window()
+			window.OneModel = update.LimitID != "" && update.LimitID != accountLimit
+			windows = append(windows, window)
 		}
 	}
 	if windows == nil {

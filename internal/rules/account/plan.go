@@ -24,15 +24,19 @@ type Terms struct {
 // Forbid reports whether calls are being paid for against the terms.
 func (t Terms) Forbid(onOverage bool) bool { return onOverage && !t.Overage }
 
-// Hold returns the hold that a plan's usage calls for, if any.
-func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Hold {
-	var hold Hold
-	place := func(label string, until time.Time) {
-		if until.After(now) {
-			hold = hold.Extend(Hold{Class: drover.FailureUsageLimit, Label: label, Until: until})
-		}
-	}
+// Holds returns the holds that a plan's usage calls for: one on the whole account,
+// and one on the model that was called. Either may be zero.
+func (t Terms) Holds(windows []recovery.Window, onOverage bool, now time.Time) (whole, model Hold) {
 	for _, window := range windows {
+		hold := &whole
+		if window.OneModel {
+			hold = &model
+		}
+		place := func(label string, until time.Time) {
+			if until.After(now) {
+				*hold = hold.Extend(Hold{Class: drover.FailureUsageLimit, Label: label, Until: until})
+			}
+		}
 		switch percent := window.Percent(); {
 		case t.Forbid(onOverage) && percent >= 100:
 			place(overageLabel, window.ResetsAt)
@@ -40,11 +44,11 @@ func (t Terms) Hold(windows []recovery.Window, onOverage bool, now time.Time) Ho
 			place(strings.TrimSpace(fmt.Sprintf("%s window %d%% spent, reserve %d%%", window.Name, percent, t.Reserve)), cmp.Or(window.ResetsAt, now.Add(blindHold)))
 		}
 	}
-	if t.Forbid(onOverage) && !hold.Placed() {
+	if t.Forbid(onOverage) && !whole.Placed() && !model.Placed() {
 		// With no reset to wait for, each try would be paid for.
-		return Hold{Class: drover.FailureUsageLimit, Label: overageLabel}
+		whole = Hold{Class: drover.FailureUsageLimit, Label: overageLabel}
 	}
-	return hold
+	return whole, model
 }
 
 const overageLabel = "paid overage"

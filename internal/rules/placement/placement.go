@@ -12,6 +12,8 @@ import (
 type Need struct {
 	Agent  string        `json:"agent"`
 	Labels drover.Labels `json:"labels,omitempty"`
+	// Model is the one that its first message asks for, since a hold may cover no other.
+	Model string `json:"model,omitempty"`
 	// Only is the one host that has the work which it builds on, if there is such work.
 	Only string `json:"only,omitempty"`
 	// Finder has the agent by its caller's environment, though it may not list it.

@@ -40,9 +40,13 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 	}
 	for _, hold := range f.Status.Holds {
 		if hold.Until == nil {
+			work := "work"
+			if hold.Model != "" {
+				work += " on that model"
+			}
 			all = append(all, drover.Need{
 				Kind: drover.NeedAccount, Account: hold.Account, Command: "drover resume --account " + hold.Account,
-				Text: fmt.Sprintf("None of its work runs until you see to this: %s.", hold.Label),
+				Text: fmt.Sprintf("None of its %s runs until you see to this: %s.", work, hold.Label),
 			})
 		}
 	}

@@ -50,6 +50,8 @@ type Window struct {
 	// Used is 1 when the window is spent.
 	Used     float64
 	ResetsAt time.Time
+	// OneModel is set if it limits the model that was called, and leaves others free.
+	OneModel bool
 }
 
 // Percent is Used, rounded down.
@@ -65,6 +67,10 @@ type Reading struct {
 	// ResetsAt is when a usage limit lifts, without the safety margin. It is
 	// in the future, or zero.
 	ResetsAt time.Time
+	// Earliest is set if ResetsAt is only a guess. The limit may lift from then on.
+	Earliest time.Time
+	// OneModel is set if other models of the account are not refused.
+	OneModel bool
 	// JustReset is set when the limit named a time less than an hour ago.
 	JustReset  bool
 	RetryAfter time.Duration

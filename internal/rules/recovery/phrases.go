@@ -85,7 +85,11 @@ var phrases = sync.OnceValue(func() []phrase {
 			`no credits?`, `requires more credits`, `insufficient quota`, `exceeded your current quota`, `check your plan`,
 			`payment`+linkingVerb+` (required|failed|overdue|declined)`, `no payment method`, `past due`, `credits error`,
 			`billing (error|hard limit)`, `billing( account)?`+linkingVerb+` (disabled|not active|not enabled|closed)`,
-			`(subscription|plan)`+linkingVerb+` (expired|lapsed|inactive)`, `extra usage is required`, `to use codex with your chat ?gpt plan`),
+			`(subscription|plan)`+linkingVerb+` (expired|lapsed|inactive)`, `extra usage is required`, `to use codex with your chat ?gpt plan`,
+			`(requires?|needs?) (usage credits|extra usage|(an? )?(active |paid |pro |max |plus )+(plan|subscription|account))`,
+			`(usage credits|extra usage)`+linkingVerb+`( are)?( not| aren't| isn't) (on|enabled)`,
+			`(seat|plan|subscription)( type)? (doesn't|does not) include`, `not (included|available) (in|on|with) your( current)? (seat|plan|subscription)`,
+			`org(anization)? is out of usage`, `add funds`, `(please|to) (top up|recharge)`),
 		wording(causeUsageLimit, firm,
 			`(`+usedUp+`|100%) (\w+ ){0,2}your`+anyName+` `+allowance,
 			`(usage|plan|subscription|spend|spending|credit|opus|sonnet|`+planPeriod+`)`+fewWords+` `+allowance+`( of \S+| for( \S+){1,3})?`+linkingVerb+` `+usedUp,
@@ -97,7 +101,9 @@ var phrases = sync.OnceValue(func() []phrase {
 			`please (log ?in|sign in|set an auth method)`, `run \W?(/|\w+ (auth )?)login`, `(login|authentication|auth)( is)? required`,
 			`(invalid|incorrect|missing|expired|revoked|no)( x| valid| auth)? `+credential, `missing environment variable: \w+ api key`,
 			credential+linkingVerb+` (not valid|invalid|invalidated|incorrect|missing|not set|not found|expired|revoked|could not be refreshed)`,
-			`token included in the request is (expired|invalid)`, `invalid grant`, `authentication error`, `unauthenticated`, `(organization|account)`+linkingVerb+` (disabled|deactivated)`),
+			`token included in the request is (expired|invalid)`, `invalid grant`, `authentication error`, `unauthenticated`,
+			`(organization|account|api key)`+linkingVerb+` (disabled|deactivated|suspended|banned)`, `(organization|admin|administrator) has disabled`,
+			`(disabled|blocked|turned off) (by|for) (your|an|the) (org|organization|workspace|admin|administrator)`, `(organization|account) does not have access to claude`),
 
 		wording(causeOverload, firm,
 			`overloaded`, `(at|over|no) capacity`, `capacity exhausted`, `high (demand|load|traffic)`, `servers? (is |are )?busy`),
@@ -126,6 +132,9 @@ var phrases = sync.OnceValue(func() []phrase {
 		wording(causeBilling, vague, `(^|error: )quota exceeded\.?$`),
 		wording(causeUsageLimit, vague, `quota`+linkingVerb+` `+usedUp, `^limit reached`),
 		wording(causeTransient, vague, `try again (later|shortly|in)`, `retry (after|in)`),
+		// What names no cause may still name who can lift it.
+		wording(causeBilling, vague, `upgrade (your (plan|subscription)|to (pro|max|plus|a paid))`, `(add|buy|purchase)( more)?( usage)? credits`),
+		wording(causeAuth, vague, `(ask|contact) (your|an|the)( \w+)? (admin|administrator|owner)`),
 	}
 })
 
@@ -134,4 +143,4 @@ func wording(c cause, w weight, patterns ...string) phrase {
 	return phrase{c, w, regexp.MustCompile(`\b(` + strings.Join(patterns, "|") + `)(\b|$)`)}
 }
 
-var outOfCredits = lazyRegexp(`\bout of credits\b`)
+var outOfCredits = lazyRegexp(`\b(out of|requires usage) credits\b`)

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -113,20 +114,24 @@ func (p Policy) Plan(failure Reading, stretch Stretch, now time.Time, chance flo
 // liftsAt is the time that the provider itself named.
 func liftsAt(failure Reading, now time.Time) time.Time {
 	if !failure.ResetsAt.IsZero() {
-		return failure.ResetsAt
+		return cmp.Or(failure.Earliest, failure.ResetsAt)
 	}
 	return now.Add(failure.RetryAfter)
 }
 
 func (p Policy) afterLimit(failure Reading, stretch Stretch, now time.Time, chance float64) time.Time {
+	gap := jittered(p.grown(probeFactor*p.FirstDelay, stretch.Continues, maxProbeGap), chance)
+	probe, reset := now.Add(max(min(gap, maxProbeGap), failure.RetryAfter)), failure.ResetsAt.Add(p.ResetMargin)
 	switch {
+	case !failure.Earliest.IsZero():
+		// It is the middle one: the probe, unless that is too early to help or after the reset.
+		return slices.SortedFunc(slices.Values([]time.Time{failure.Earliest, probe, reset}), time.Time.Compare)[1]
 	case !failure.ResetsAt.IsZero():
-		return failure.ResetsAt.Add(p.ResetMargin)
+		return reset
 	case failure.JustReset, failure.WindowsUnreadable:
 		return now.Add(p.backoff(failure, stretch, chance))
 	}
-	gap := jittered(p.grown(probeFactor*p.FirstDelay, stretch.Continues, maxProbeGap), chance)
-	return now.Add(max(min(gap, maxProbeGap), failure.RetryAfter))
+	return probe
 }
 
 func (p Policy) backoff(failure Reading, stretch Stretch, chance float64) time.Duration {

@@ -19,6 +19,7 @@ func Read(report Report, now time.Time, zone *time.Location) Reading {
 		words:  wordsOf(plain),
 		status: statusIn(plain),
 		times:  timesIn(plain, now.In(zone)),
+		plain:  plain,
 	}
 	cause := diagnose(report, said, now)
 
@@ -34,9 +35,16 @@ func Read(report Report, now time.Time, zone *time.Location) Reading {
 		window := blockingWindow(report.Windows, now)
 		reading.Label = limitLabel(window, said.words)
 		reading.ResetsAt, reading.JustReset = resetOf(window, said, now)
+		if reading.ResetsAt.After(now) && !reading.ResetsAt.Equal(window.ResetsAt) {
+			reading.Earliest, reading.ResetsAt = said.bounds(reading.ResetsAt, now.In(zone))
+		}
+		reading.OneModel = window.OneModel || !window.spentAt(now) && namesModel().MatchString(said.words)
+	case drover.FailureBilling:
+		reading.OneModel = namesModel().MatchString(said.words)
 	case drover.FailureTransient, drover.FailureOther:
 		if at, ok := firstAfter(now, said.times.retries, said.times.resets); ok {
-			reading.RetryAfter = cmp.Or(reading.RetryAfter, at.Sub(now))
+			earliest, _ := said.bounds(at, now.In(zone))
+			reading.RetryAfter = cmp.Or(reading.RetryAfter, cmp.Or(earliest, at).Sub(now))
 		}
 	default:
 	}
@@ -45,6 +53,8 @@ func Read(report Report, now time.Time, zone *time.Location) Reading {
 
 // A statement is what the text of a report says.
 type statement struct {
+	// plain is the text without what transport and layout did to it.
+	plain string
 	// words is the text in the form that phrases are matched against.
 	words string
 	// status is the HTTP status that the text quotes, or 0.

@@ -79,3 +79,7 @@ func limitLabel(window Window, words string) string {
 	}
 	return causeUsageLimit.label
 }
+
+// To take a limit of the account for a model's costs each other model one refused
+// turn. The opposite mistake costs days, so any mention of a model counts.
+var namesModel = lazyRegexp(`\b(opus|sonnet|haiku|fable|(gpt|gemini) \d|(this|that|selected|another|different|switch|per|for|free) models?\b)`)

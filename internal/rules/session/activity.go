@@ -7,7 +7,7 @@ import (
 
 // Activity is the state of [State.Summary] as a timeline shows it: a check is
 // work, and there is a cause only if open work cannot run.
-func (s State) Activity(hold account.Hold) (drover.SessionState, drover.WaitCause) {
+func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCause) {
 	ifBusy := func(cause drover.WaitCause) drover.WaitCause {
 		if s.Busy() {
 			return cause
@@ -31,7 +31,7 @@ func (s State) Activity(hold account.Hold) (drover.SessionState, drover.WaitCaus
 		return drover.SessionIdle, ""
 	case s.Task.Phase == "" && s.Queue[0].Awaits:
 		return drover.SessionWaiting, drover.WaitAfter
-	case hold.Placed():
+	case holds.On(s.NextModel()).Placed():
 		return drover.SessionWaiting, drover.WaitAccountHeld
 	case s.Task.Phase == Waiting:
 		return drover.SessionWaiting, drover.WaitContinue

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/drover-sh/drover"
@@ -51,7 +50,7 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 	plan := s.world.Policy.Plan(reading, stretch, s.world.Now, s.world.Chance)
 
 	failure := &drover.Failure{Class: reading.Class, Detail: reading.Detail}
-	if !reading.ResetsAt.IsZero() {
+	if !reading.ResetsAt.IsZero() && reading.Earliest.IsZero() {
 		failure.ResetsAt = new(reading.ResetsAt)
 	}
 	s.edit(s.Task.head()).Failure = failure
@@ -64,7 +63,7 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 
 	wait := Wait{Label: reading.Label, Until: plan.At, Compact: plan.Compact, StopReason: stopReason}
 	if plan.HoldAccount {
-		s.holdAccount(account.Hold{Class: reading.Class, Label: reading.Label, Until: plan.At})
+		s.holdAccount(account.Hold{Class: reading.Class, Label: reading.Label, Until: plan.At}, reading.OneModel)
 		wait.Until = s.world.Now
 	}
 	if plan.GiveUp != "" {
@@ -77,24 +76,12 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 	s.wait(wait)
 }
 
-func (s *step) holdAccount(hold account.Hold) {
-	if hold.NeedsPerson() {
-		// Only a new process reads a new login or key.
-		s.endAgent()
-		if !s.duties.Hold.NeedsPerson() {
-			s.record(drover.Event{Type: drover.EventHeld, Text: fmt.Sprintf(
-				"Account %s is held (%s) until your next message or `drover resume --account %[1]s`.", s.world.Account, hold.Label)})
-		}
-	}
-	s.duties.Hold = s.duties.Hold.Extend(hold)
-}
-
 func (s *step) wait(wait Wait) {
 	s.leaveTurn(Waiting)
 	s.Task.Wait = wait
 	s.LastTurn = wait.Label
 	world := s.world
-	world.Hold = s.duties.Hold
+	world.Holds = s.duties.Holds
 	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.taskWait(world)})
 }
 

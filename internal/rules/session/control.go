@@ -119,5 +119,3 @@ func (s *step) liftPause() {
 		s.record(drover.Event{Type: drover.EventResumed, Actor: s.world.Actor})
 	}
 }
-
-func (s *step) tryAccountNow() { s.duties.Hold = s.duties.Hold.TryNow(s.world.Now) }

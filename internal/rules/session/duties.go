@@ -7,13 +7,13 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
-// Duties are what a step asks of the engine. The new state, Messages, Hold, Spent
+// Duties are what a step asks of the engine. The new state, Messages, Holds, Spent
 // and Events must be committed together before any of the Effects is performed.
 type Duties struct {
 	// Messages are new or changed, each once, in the order first touched.
 	Messages []*Message
-	// Hold is the account's, whether or not it changed.
-	Hold account.Hold
+	// Holds are the account's, whether or not they changed.
+	Holds account.Holds
 	// Spent is added to the account's day.
 	Spent   budget.Spend
 	Events  []drover.Event

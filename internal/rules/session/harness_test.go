@@ -58,7 +58,7 @@ func newHarness() *harness {
 func (h *harness) step(input session.Input) session.Duties {
 	var duties session.Duties
 	h.state, duties = session.Step(h.state, input, h.world)
-	h.world.Hold, h.world.Today = duties.Hold, h.world.Today.Plus(duties.Spent)
+	h.world.Holds, h.world.Today = duties.Holds, h.world.Today.Plus(duties.Spent)
 	for _, message := range duties.Messages {
 		h.messages[message.ID] = *message
 	}

@@ -28,7 +28,7 @@ type World struct {
 	// Env does so with the person's environment, and is empty without one.
 	Env     string
 	Account string
-	Hold    account.Hold
+	Holds   account.Holds
 	// Probing is set while a turn is already trying the held account.
 	Probing  bool
 	SlotFree bool

@@ -86,7 +86,7 @@ func (in StartFailed) apply(s *step) {
 		}
 	case s.Task.Phase == Starting:
 		if in.Cause.Kind == drover.RejectedNotSignedIn {
-			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"})
+			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"}, false)
 		}
 		s.rejectAttempt(in.Cause)
 	}

@@ -68,7 +68,6 @@ func (in Resume) apply(s *step) {
 	s.LeftOff = s.LastHalt()
 	progress := s.LeftOff.Progress
 	s.liftPause()
-	s.tryAccountNow()
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
 	if s.Task.Phase != "" && !in.Budget.IsZero() {
 		head := s.edit(s.Task.head())
@@ -82,5 +81,6 @@ func (in Resume) apply(s *step) {
 		s.submit(*in.TakeUp, &progress)
 	}
 	// The session that the person named is the one to try a held account.
+	s.tryNow(s.NextModel())
 	Offer{}.apply(s)
 }

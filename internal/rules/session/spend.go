@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
@@ -72,19 +73,28 @@ func (s *step) tellOfUnreportedSpend() {
 func (in PlanUsage) apply(s *step) {
 	s.duties.Windows = in.Windows
 	terms := s.world.Guards.Terms
-	hold := terms.Hold(in.Windows, in.Overage, s.world.Now)
-	if !hold.Placed() || s.Task.Phase != Running {
+	whole, model := terms.Holds(in.Windows, in.Overage, s.world.Now)
+	if !whole.Placed() && !model.Placed() || s.Task.Phase != Running {
+		return
+	}
+	before := s.hold()
+	s.holdForTerms(whole, false)
+	s.holdForTerms(model, true)
+	if !before.Blocks(s.world.Now) {
+		s.notice(fmt.Sprintf("Account %s is held (%s); to go on, change reserve or overage under [accounts.%[1]s], "+
+			"then use `drover resume --account %[1]s`.", s.world.Account, s.hold().Label))
+	}
+	if terms.Forbid(in.Overage) && s.Task.Cut.Kind == "" {
+		s.interrupt(Cut{Kind: CutOverage, Detail: "The plan is used up, and further calls would be paid for."})
+	}
+}
+
+func (s *step) holdForTerms(hold account.Hold, oneModel bool) {
+	if !hold.Placed() {
 		return
 	}
 	if !hold.NeedsPerson() {
 		hold.Until = hold.Until.Add(s.world.Policy.ResetMargin)
 	}
-	if !s.duties.Hold.Blocks(s.world.Now) {
-		s.notice(fmt.Sprintf("Account %s is held (%s); to go on, change reserve or overage under [accounts.%[1]s], "+
-			"then use `drover resume --account %[1]s`.", s.world.Account, hold.Label))
-	}
-	s.duties.Hold = s.duties.Hold.Extend(hold)
-	if terms.Forbid(in.Overage) && s.Task.Cut.Kind == "" {
-		s.interrupt(Cut{Kind: CutOverage, Detail: "The plan is used up, and further calls would be paid for."})
-	}
+	s.placeHold(hold, oneModel)
 }

@@ -8,7 +8,7 @@ import (
 
 // Step applies one input.
 func Step(state State, input Input, world World) (State, Duties) {
-	s := &step{State: state, world: world, duties: Duties{Hold: world.Hold}}
+	s := &step{State: state, world: world, duties: Duties{Holds: world.Holds}}
 	input.apply(s)
 	s.driveChore()
 	s.dropIdleSwitch()

@@ -19,7 +19,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
 	content := drover.Event{Text: in.Excerpt, Digest: in.Digest, Actor: message.Sender}
 
-	facts := s.facts()
+	facts := s.facts(message)
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
 	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
@@ -44,7 +44,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	}
 	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry || message.Origin == drover.OriginContinue
 	first = first && (in.After == nil || !in.After.Open())
-	facts = s.facts()
+	facts = s.facts(message)
 	facts.SessionBusy, facts.After = s.Task.Phase != "" || len(s.Queue) > 0 && !first, in.After
 	decision := admission.Decide(facts)
 	s.enqueue(message, first)
@@ -57,15 +57,14 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	}
 }
 
-// facts are those that hold for any message that wants a turn now.
-func (s *step) facts() admission.Facts {
-	hold := s.duties.Hold
+// facts are those of a message that wants a turn now.
+func (s *step) facts(message *Message) admission.Facts {
 	return admission.Facts{
 		Session:       s.Name,
 		SessionClosed: s.Closed,
 		SessionHalted: s.Halted(),
 		SessionPaused: s.Paused() || s.Attached,
-		AccountHeld:   hold.Blocks(s.world.Now) || hold.Placed() && s.world.Probing,
+		AccountHeld:   s.heldFor(s.modelOf(message)),
 		SlotFree:      s.world.SlotFree && !s.world.ShuttingDown,
 	}
 }
@@ -85,8 +84,8 @@ func (s *step) admit(message *Message, decision admission.Decision, event drover
 // makeWayFor does what a person's new message means for the work before it.
 func (s *step) makeWayFor(message *Message, ifBusy drover.IfBusy) {
 	s.Continues = 0
-	if s.duties.Hold.NeedsPerson() {
-		s.tryAccountNow()
+	if model := s.modelOf(message); s.duties.Holds.On(model).NeedsPerson() {
+		s.tryNow(model)
 	}
 	followsUp := ifBusy == drover.IfBusyFollowUp || ifBusy == drover.IfBusyInterrupt
 	if followsUp || message.Origin == drover.OriginRetry {
@@ -127,7 +126,7 @@ func (Offer) apply(s *step) {
 	if !wanted || claim.Due.After(s.world.Now) {
 		return
 	}
-	if admission.Decide(s.facts()).Disposition != drover.DispositionRun || s.pauseIfSwitched() {
+	if admission.Decide(s.facts(s.Front())).Disposition != drover.DispositionRun || s.pauseIfSwitched() {
 		return
 	}
 	if s.Task.Phase == Waiting {
@@ -135,12 +134,15 @@ func (Offer) apply(s *step) {
 		return
 	}
 	for len(s.Queue) > 0 && !s.Queue[0].Awaits {
-		message, facts := s.Queue[0], s.facts()
+		message, facts := s.Queue[0], s.facts(s.Queue[0])
 		facts.TokenEnded = message.Token.ID != "" && message.Token.ExpiresAt.Before(s.world.Now)
 		facts.Breach = s.Ledger(s.world, message.Budget, drover.Budget{}).Exhausted()
 		decision := admission.Decide(facts)
 		if decision.Disposition.Admitted() {
-			s.beginTask()
+			// The one that was turned away before it may have asked for another model.
+			if !facts.AccountHeld {
+				s.beginTask()
+			}
 			return
 		}
 		s.turnAway(message, decision)
@@ -166,7 +168,7 @@ func (s *step) beginTask() {
 
 func (s *step) beginTurn() {
 	s.Task.Phase, s.Task.Cut = Starting, Cut{}
-	s.Task.Account, s.Task.Probe = s.world.Account, s.duties.Hold.Placed()
+	s.Task.Account, s.Task.Probe = s.world.Account, s.hold().Placed()
 }
 
 // derive makes an automatic continue or retry of the task. Its caller has the

@@ -3,6 +3,7 @@ package session_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -211,7 +213,7 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 }
 
 func (h *harness) describeStep(input session.Input) []string {
-	before := h.world.Hold
+	before := h.world.Holds
 	duties := h.step(input)
 	var lines []string
 	for _, event := range duties.Events {
@@ -223,19 +225,27 @@ func (h *harness) describeStep(input session.Input) []string {
 		revised, event := late.Revise(h.messages[late.ID], h.world.Now)
 		h.messages[late.ID], lines = *revised, append(lines, describeEvent(event))
 	}
-	switch hold := duties.Hold; {
-	case hold == before:
-	case !hold.Placed():
-		lines = append(lines, "hold lifted")
-	case hold.NeedsPerson():
-		lines = append(lines, "hold until a person acts")
-	default:
-		lines = append(lines, "hold until "+describeTime(hold.Until))
+	lines = append(lines, describeHold("hold", before.Hold, duties.Holds.Hold)...)
+	models := slices.Sorted(maps.Keys(before.Models))
+	for _, model := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(models, maps.Keys(duties.Holds.Models))))) {
+		lines = append(lines, describeHold("hold on "+model, before.Models[model], duties.Holds.Models[model])...)
 	}
 	for _, effect := range duties.Effects {
 		lines = append(lines, "=> "+describeEffect(effect))
 	}
 	return lines
+}
+
+func describeHold(name string, before, hold account.Hold) []string {
+	switch {
+	case hold == before:
+		return nil
+	case !hold.Placed():
+		return []string{name + " lifted"}
+	case hold.NeedsPerson():
+		return []string{name + " until a person acts"}
+	}
+	return []string{name + " until " + describeTime(hold.Until)}
 }
 
 func describeTime(moment time.Time) string { return "+" + moment.Sub(epoch).String() }

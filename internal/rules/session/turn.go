@@ -2,7 +2,6 @@ package session
 
 import (
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
@@ -17,8 +16,9 @@ func (Answering) apply(s *step) {
 // limit was hit.
 func (s *step) gotThrough() {
 	s.Model = s.taskModel()
-	if s.Task.Probe && !s.duties.Hold.Blocks(s.world.Now) {
-		s.duties.Hold, s.Task.Probe = account.Hold{}, false
+	if s.Task.Probe && !s.hold().Blocks(s.world.Now) {
+		s.liftHold()
+		s.Task.Probe = false
 	}
 }
 

@@ -95,7 +95,7 @@ func (s State) lacksHost(world World) bool {
 	if world.HostWait == nil || !s.Busy() || s.Paused() {
 		return false
 	}
-	return s.Host != "" || !world.Hold.Placed() && !s.Front().Awaits
+	return s.Host != "" || !world.Holds.On(s.NextModel()).Placed() && !s.Front().Awaits
 }
 
 func (s State) queueWait(message *Message, world World) *drover.Wait {
@@ -119,7 +119,7 @@ func (s State) queueWait(message *Message, world World) *drover.Wait {
 		}
 		return wait
 	}
-	if world.Hold.Placed() {
+	if world.Holds.On(s.NextModel()).Placed() {
 		return s.holdWait(world)
 	}
 	if world.ShuttingDown {
@@ -144,18 +144,19 @@ func (s State) pauseWait() *drover.Wait {
 }
 
 func (s State) holdWait(world World) *drover.Wait {
+	hold := world.Holds.On(s.NextModel())
 	wait := &drover.Wait{
-		Cause: drover.WaitAccountHeld, Label: fmt.Sprintf("account %s held: %s", world.Account, world.Hold.Label),
+		Cause: drover.WaitAccountHeld, Label: fmt.Sprintf("account %s held: %s", world.Account, hold.Label),
 	}
-	if !world.Hold.Blocks(world.Now) {
+	if !hold.Blocks(world.Now) {
 		wait.Label = fmt.Sprintf("another turn tries account %s first", world.Account)
 		return wait
 	}
-	if world.Hold.NeedsPerson() {
+	if hold.NeedsPerson() {
 		// Only this form also brings a corrected key from the person's shell.
 		wait.Remedy = "drover resume " + s.Name
 	} else {
-		wait.Remedy, wait.Until = "drover resume --account "+world.Account, new(world.Hold.Until)
+		wait.Remedy, wait.Until = "drover resume --account "+world.Account, new(hold.Until)
 	}
 	return wait
 }
@@ -165,6 +166,7 @@ func (s State) taskWait(world World) *drover.Wait {
 	if ask := s.Task.firstPending(); ask != nil {
 		return ask.wait()
 	}
+	hold := world.Holds.On(s.NextModel())
 	switch {
 	case s.Task.Phase == Verifying:
 		return &drover.Wait{Cause: drover.WaitCheck, Label: "checking: " + text.Line(s.Task.head().Verify, callLength)}
@@ -172,15 +174,15 @@ func (s State) taskWait(world World) *drover.Wait {
 		return s.attachedWait()
 	case s.Paused():
 		return s.pauseWait()
-	case world.Hold.NeedsPerson():
+	case hold.NeedsPerson():
 		return s.holdWait(world)
 	}
 	wait := &drover.Wait{
 		Cause: drover.WaitContinue, Label: s.Task.Wait.Label, Until: new(s.Task.Wait.Until),
 		Remedy: "drover resume " + s.Name,
 	}
-	if world.Hold.Until.After(*wait.Until) {
-		wait.Label, wait.Until = world.Hold.Label, new(world.Hold.Until)
+	if hold.Until.After(*wait.Until) {
+		wait.Label, wait.Until = hold.Label, new(hold.Until)
 	}
 	if !s.Task.Wait.Free {
 		// A person's message starts the count again, but this continue is to come.
