@@ -100,6 +100,9 @@ type TurnEnded struct {
 	// Unfit is set when the process must not take another turn, as when it
 	// still has background commands that would wake it.
 	Unfit bool
+	// Abandoned names the background work that had not finished when the wait for it
+	// ended. The agent answered without its result, and it ends with the process.
+	Abandoned []string
 }
 
 // Exited comes when the agent and all its descendants are gone.

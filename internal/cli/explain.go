@@ -73,14 +73,19 @@ func printReading(out *stream, reading recovery.Reading, now time.Time) {
 	if !reading.ResetsAt.IsZero() {
 		printField(out, "resets", reading.ResetsAt.Format(time.RFC3339)+separator+words.Clock(reading.ResetsAt, now)+" (in "+words.Span(reading.ResetsAt.Sub(now))+")")
 	}
-	action := "continues after a backoff"
+	action, held := "continues after a backoff", "the account"
+	if reading.OneModel {
+		held = "the model"
+	}
 	switch reading.Class {
 	case drover.FailureUsageLimit:
-		action = "holds the account, and continues after the reset"
+		if action = "holds " + held + ", and continues after the reset"; !reading.Earliest.IsZero() {
+			action = "holds " + held + ", and probes from " + words.Clock(reading.Earliest, now) + ", since the reset is in doubt"
+		}
 	case drover.FailureContext:
 		action = "compacts and continues once, then fails"
 	case drover.FailureAuth, drover.FailureBilling:
-		action = "fails at once, and holds the account"
+		action = "fails at once, and holds " + held
 	case drover.FailureInvalid:
 		action = "fails at once"
 	case drover.FailureTransient, drover.FailureOther:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -19,6 +20,9 @@ const (
 	textChunk = 32 << 10
 
 	detailLength = 500
+
+	// Output is counted in steps, since each count rewrites the session's row.
+	printedStep = 256 << 10
 )
 
 // observe turns an agent's event into inputs for the rules.
@@ -67,7 +71,10 @@ func (r *runner) masked(event agent.Event) agent.Event {
 		e.Text = mask(e.Text)
 		return e
 	case agent.TurnEnded:
-		e.Report.Text = mask(e.Report.Text)
+		e.Report.Text, e.Abandoned = mask(e.Report.Text), slices.Clone(e.Abandoned)
+		for i, work := range e.Abandoned {
+			e.Abandoned[i] = text.Line(mask(work), detailLength)
+		}
 		return e
 	case agent.ToolStarted:
 		e.Call.Summary = mask(e.Call.Summary)
@@ -142,12 +149,20 @@ func (r *runner) turnEnded(event agent.TurnEnded) {
 	r.endTurn()
 	r.tell(session.TurnEnded{
 		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing,
-		Failure: recovery.Read(event.Report, r.engine.now(), r.zone),
+		Failure: recovery.Read(event.Report, r.engine.now(), r.zone), Abandoned: event.Abandoned,
 	})
 }
 
 func (r *runner) notice(sentence string) {
 	r.tell(session.Observed{Event: drover.Event{Type: drover.EventNotice, Text: text.Line(sentence, detailLength)}})
+	r.countPrinted(detailLength) // However short, it takes a row.
+}
+
+func (r *runner) countPrinted(bytes int) {
+	if r.printed += int64(bytes); r.printed >= printedStep {
+		r.tell(session.Printed{Bytes: r.printed})
+		r.printed = 0
+	}
 }
 
 func (r *runner) tellAnswering() {
@@ -166,6 +181,7 @@ func (r *runner) tellSaid() {
 func (r *runner) tellText() {
 	if r.turn != nil && r.turn.hasText() {
 		r.tell(session.Observed{Event: drover.Event{Type: drover.EventText, Text: r.turn.text.String()}})
+		r.countPrinted(r.turn.text.Len())
 		r.turn.text.Reset()
 	}
 }

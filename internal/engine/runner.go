@@ -47,6 +47,8 @@ type runner struct {
 	closing bool
 	given   drover.MessageID
 	turn    *turn
+	// printed is the output that the rules have yet to count.
+	printed int64
 	news    []session.Input
 	// newsDue is when the news must go to the store at the latest.
 	newsDue time.Time

@@ -2,11 +2,13 @@ package engine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 // firstBackoff is the first delay with all its jitter.
@@ -263,5 +265,26 @@ func TestALimitOnOneModelHoldsNoOther(t *testing.T) {
 		r.delivered("continue first")
 		r.answer("first")
 		r.delivered("s")
+	})
+}
+
+func TestAnAgentThatPrintsWithoutEndIsHalted(t *testing.T) {
+	withRig(t, "loop_breaker = false", func(r *rig) {
+		r.send("s", "m")
+		r.emit("s", agent.Receipt{})
+		piece := agent.Text{Text: strings.Repeat("x", 1<<20)}
+		for range 15 {
+			r.emit("s", piece)
+		}
+		// A continue does not start the count again.
+		r.fail("s", "529 Overloaded")
+		r.after(firstBackoff)
+		r.equal(true, r.message("m").Open())
+		r.emit("s", agent.Receipt{}, piece)
+		r.equal(true, r.agent("s").interrupted.Load())
+		r.emit("s", agent.TurnEnded{Kind: recovery.Interrupted})
+		halted := r.message("m")
+		r.equal(drover.OutcomeHalted, halted.Outcome)
+		r.equal(true, strings.Contains(string(halted.StopDetail), "16 MiB"))
 	})
 }

@@ -176,7 +176,9 @@ func TestCLIWaitsForABackgroundCommand(t *testing.T) {
 func TestCLIBackgroundCommandOutlastsItsGrace(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, backgroundScript())
 	r.Launch.BackgroundGrace = 1
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")), agent.TurnEnded{Kind: recovery.Answered, Answer: "Started.", Unfit: true})
+	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")), agent.TurnEnded{
+		Kind: recovery.Answered, Answer: "Started.", Unfit: true, Abandoned: []string{"until test -e go; do sleep 0.05; done"},
+	})
 }
 
 func TestCLISlashCommands(t *testing.T) {

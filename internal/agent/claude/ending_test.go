@@ -79,3 +79,12 @@ func TestWindows(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherModelsWindowIsLeftOut(t *testing.T) {
+	raw := []byte(`{"status":"allowed","unifiedWindows":{"five_hour":{"utilization":0.1},"seven_day_opus":{"utilization":0.95}}}`)
+	shared, opus := recovery.Window{Name: "5h", Used: 0.1}, recovery.Window{Name: "weekly Opus", Used: 0.95, OneModel: true}
+	for model, want := range map[string][]recovery.Window{"claude-sonnet-5": {shared}, "claude-opus-5": {shared, opus}, "": {shared, opus}} {
+		used, _ := planUsage(raw, model)
+		agenttest.Same(t, used.Windows, want)
+	}
+}

@@ -91,8 +91,9 @@ type resultFields struct {
 
 // A task is a background command or subagent.
 type task struct {
-	ID   string `json:"task_id"`
-	Type string `json:"task_type"`
+	ID          string `json:"task_id"`
+	Type        string `json:"task_type"`
+	Description string
 }
 
 type message struct {

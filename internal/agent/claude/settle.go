@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -25,7 +26,9 @@ const (
 )
 
 func (t *translator) readTasks(tasks []task) {
-	ended := slices.ContainsFunc(t.tasks, func(old task) bool { return !slices.Contains(tasks, old) })
+	ended := slices.ContainsFunc(t.tasks, func(old task) bool {
+		return !slices.ContainsFunc(tasks, func(now task) bool { return now.ID == old.ID })
+	})
 	// During a run the CLI stays busy until it has passed the news on. Otherwise
 	// it looks idle, with no task, for a moment before it wakes.
 	t.wakeDue = t.wakeDue || ended && !t.running
@@ -123,6 +126,11 @@ func (t *translator) end(unfit bool) {
 	ending.Unfit = unfit
 	if t.turn.cutShort && succeeded(ending.Kind) {
 		ending.Kind = recovery.Interrupted
+	}
+	if succeeded(ending.Kind) {
+		for _, task := range t.tasks {
+			ending.Abandoned = append(ending.Abandoned, cmp.Or(task.Description, "a command"))
+		}
 	}
 	t.close(ending)
 }

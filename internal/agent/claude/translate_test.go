@@ -136,6 +136,9 @@ func sketch(event agent.Event) string {
 		if e.Unfit {
 			kind += " unfit"
 		}
+		for _, work := range e.Abandoned {
+			kind += " without " + work + ":"
+		}
 		return strings.TrimSpace(kind + " " + e.Answer)
 	default:
 		return strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", e), "agent."))
@@ -316,7 +319,7 @@ func settlingScenes() []scene {
 		{"an error while tasks remain", list(oneAgent, apiFailure), list("errored unfit")},
 		{"a command ends and wakes the loop", list(oneCommand, answer, success, idle, noTasks, busy, expire, begin, says("b", "y"), woken, idle), waiting("text \n\ny", "answered y")},
 		{"a command ends and wakes nothing", list(oneCommand, answer, success, idle, noTasks, expire), waiting("answered x")},
-		{"a command outlasts its grace", list(oneCommand, answer, success, idle, oneCommand, expire), waiting("answered unfit x")},
+		{"a command outlasts its grace", list(oneCommand, answer, success, idle, oneCommand, expire), waiting("answered unfit without a command: x")},
 		{"an interrupt in the grace", list(oneCommand, answer, success, idle, interrupt), waiting("> interrupt", "interrupted unfit x")},
 		{"a command that ended in the run", list(oneCommand, noTasks, answer, success, idle), list("text x", "answered x")},
 		{"a run that slips past an interrupt", list(interrupt, aborted, begin), list("> interrupt", "> interrupt")},

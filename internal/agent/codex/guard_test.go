@@ -71,7 +71,7 @@ func guardScenes() []scene {
 		{
 			"an ask outlasts the grace",
 			[]string{began("sub"), done, subCall, expire, deny, expire},
-			"Notice, timer 1h0m0s, ToolStarted, ToolAsks ls subagent, ToolEnded failed, Notice, > PreToolUse deny, timer 1h0m0s, Silent unfit",
+			"Notice, timer 1h0m0s, ToolStarted, ToolAsks ls subagent, ToolEnded failed, Notice, > PreToolUse deny, timer 1h0m0s, Silent unfit abandoning",
 		},
 		{
 			"and the patience",

@@ -159,7 +159,7 @@ func sketch(value any) string {
 			recovery.Answered: "Answered", recovery.Silent: "Silent", recovery.Refused: "Refused",
 			recovery.Truncated: "Truncated", recovery.Interrupted: "Interrupted", recovery.Errored: "Errored",
 		}[v.Kind]
-		return joinNonEmpty(" ", kind, v.Answer, v.Report.Text, mark(v.Unfit, "unfit"))
+		return joinNonEmpty(" ", kind, v.Answer, v.Report.Text, mark(v.Unfit, "unfit"), mark(len(v.Abandoned) > 0, "abandoning"))
 	default:
 		return strings.TrimPrefix(fmt.Sprintf("%T", v), "agent.")
 	}

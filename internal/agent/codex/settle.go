@@ -22,9 +22,8 @@ func (t *translator) settle() {
 	if turn.ending == nil {
 		return
 	}
-	succeeded := turn.ending.Kind == recovery.Answered || turn.ending.Kind == recovery.Silent
 	switch {
-	case !t.busy(), !succeeded:
+	case !t.busy(), !succeeded(turn.ending.Kind):
 		t.end(t.busy() || turn.cutCommand)
 	case turn.interrupted:
 		turn.ending.Kind = recovery.Interrupted
@@ -99,5 +98,17 @@ func (t *translator) Exited(detail string) {
 func (t *translator) end(unfit bool) {
 	ending := *t.turn.ending
 	ending.Unfit, t.unfit = unfit, unfit
+	if succeeded(ending.Kind) {
+		for _, c := range t.turn.callsOf(func(c *call) bool { return c.running }) {
+			ending.Abandoned = append(ending.Abandoned, c.Summary)
+		}
+		if len(t.runs) > 0 {
+			ending.Abandoned = append(ending.Abandoned, "the work of a subagent")
+		}
+	}
 	t.close(ending)
+}
+
+func succeeded(kind recovery.EndKind) bool {
+	return kind == recovery.Answered || kind == recovery.Silent
 }

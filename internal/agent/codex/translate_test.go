@@ -83,9 +83,9 @@ func turnScenes() []scene {
 			command, interrupt, completed("main", `{"type":"commandExecution","id":"c","status":"failed"}`), stopped,
 		}, "ToolStarted, > turn/interrupt, ToolEnded failed, Interrupted unfit"},
 		{"a background command ends", []string{command, done, completed("main", commandItem)}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded, Answered"},
-		{"a background command stays", []string{command, done, expire}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Answered unfit"},
+		{"a background command stays", []string{command, done, expire}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Answered unfit abandoning"},
 		{"interrupted in the grace", []string{command, done, interrupt}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Interrupted unfit"},
-		{"an exit in the grace", []string{command, done, exit}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Answered unfit"},
+		{"an exit in the grace", []string{command, done, exit}, "ToolStarted, Notice, timer 1h0m0s, ToolEnded failed, Answered unfit abandoning"},
 		{"a subagent", []string{
 			began("sub"), used("sub", 90, 5), said("sub", "s", "secret"), started("sub", commandItem), asks(approveCommand, "sub"), ended("sub", statusFailed),
 		}, "Spent 5, Thinking, ToolStarted, ToolAsks ls subagent, ToolEnded failed, > decline"},

@@ -112,7 +112,7 @@ func (s *step) fail(event Event) {
 
 // atLimit reports whether the limit forbids another continue, and says so once.
 func (s *step) atLimit(label string) bool {
-	advice := s.world.Policy.Forbids(s.Continues + 1)
+	advice := s.world.Policy.Forbids(s.Continues+1, "") // Nothing waits while continues are off, so no message is named.
 	if advice != "" && !s.ToldLimit {
 		s.Notice, s.ToldLimit = label+" · "+advice, true
 	}

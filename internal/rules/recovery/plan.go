@@ -29,6 +29,9 @@ const (
 	backoffFactor = 3
 	maxJitter     = 0.1
 
+	// By default the tries span over three minutes, which outlasts a hiccup.
+	maxUnchanged = 5
+
 	// A limit with no known reset is probed from twelve first delays apart,
 	// which is a minute by default, up to maxProbeGap.
 	probeFactor = 12
@@ -54,21 +57,31 @@ func (p Policy) ForReview() Policy {
 	return p
 }
 
-// Forbids says why continue number count may not be made, or returns "".
-func (p Policy) Forbids(count int) string {
+// Forbids says why continue number count of a message may not be made, or returns "".
+func (p Policy) Forbids(count int, message drover.MessageID) string {
 	switch {
 	case !p.Enabled:
-		return "automatic continues are off, so use `drover retry` or `drover continue on`"
-	case count > p.Limit:
-		return fmt.Sprintf("the limit on continues, %d, is reached, so send a follow-up or raise it with `drover continue limit N`", p.Limit)
+		return "automatic continues are off, so use " + retry(message) + " or `drover continue on`"
+	case count <= p.Limit:
+		return ""
 	}
-	return ""
+	advice := fmt.Sprintf("the limit on continues, %d, is reached, so send a follow-up", p.Limit)
+	if p.Limit < MaxLimit {
+		advice += fmt.Sprintf(" or raise it with `drover continue limit %d`", min(2*p.Limit, MaxLimit))
+	}
+	return advice
 }
+
+func retry(message drover.MessageID) string { return "`drover retry " + string(message) + "`" }
 
 // A Stretch is what has been tried since a turn last completed.
 type Stretch struct {
+	// Message is the one that advice names.
+	Message   drover.MessageID
 	Continues int
 	Compacted bool
+	// Unchanged counts the turns in a row that this same unknown error has ended.
+	Unchanged int
 }
 
 // A Plan is what to do about a failure.
@@ -87,9 +100,9 @@ func (p Policy) Plan(failure Reading, stretch Stretch, now time.Time, chance flo
 	var plan Plan
 	switch failure.Class {
 	case drover.FailureAuth:
-		return Plan{HoldAccount: true, GiveUp: "sign in to the agent or correct its key, then use `drover retry`"}
+		return Plan{HoldAccount: true, GiveUp: "sign in to the agent or correct its key, then use " + retry(stretch.Message)}
 	case drover.FailureBilling:
-		return Plan{HoldAccount: true, GiveUp: "add credit or check the plan's billing, then use `drover retry`"}
+		return Plan{HoldAccount: true, GiveUp: "add credit or check the plan's billing, then use " + retry(stretch.Message)}
 	case drover.FailureInvalid:
 		return Plan{GiveUp: "the provider refuses this request, so correct it or use a new session"}
 	case drover.FailureContext:
@@ -103,10 +116,13 @@ func (p Policy) Plan(failure Reading, stretch Stretch, now time.Time, chance flo
 		plan = Plan{At: now.Add(p.backoff(failure, stretch, chance))}
 	}
 
-	plan.GiveUp = p.Forbids(stretch.Continues + 1)
+	plan.GiveUp = p.Forbids(stretch.Continues+1, stretch.Message)
+	if stretch.Unchanged >= maxUnchanged {
+		plan.GiveUp = fmt.Sprintf("it came back unchanged %d times, so see to its cause, then use %s", stretch.Unchanged, retry(stretch.Message))
+	}
 	if lifts := liftsAt(failure, now); lifts.Sub(now) > p.MaxWait {
-		plan.GiveUp = fmt.Sprintf("it lasts until %s, which is beyond max_wait, so use `drover retry` then",
-			lifts.UTC().Format("2006-01-02 15:04 MST"))
+		plan.GiveUp = fmt.Sprintf("it lasts until %s, which is beyond max_wait, so use %s then",
+			lifts.UTC().Format("2006-01-02 15:04 MST"), retry(stretch.Message))
 	}
 	return plan
 }

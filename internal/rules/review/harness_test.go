@@ -20,11 +20,13 @@ type harness struct {
 	// head is the target's, and threads are the pull request's.
 	head    string
 	threads []review.Thread
+	// parts is how many the diff has.
+	parts int
 }
 
 func newHarness(words ...string) *harness {
 	spec := review.Spec{Rounds: 1, Angles: []string{"a"}, Bots: []string{"lint[bot]"}}
-	target := review.Target{Kind: review.Branch}
+	target, parts := review.Target{Kind: review.Branch}, 1
 	for _, word := range words {
 		switch key, value, _ := strings.Cut(word, "="); key {
 		case "fix":
@@ -33,6 +35,8 @@ func newHarness(words ...string) *harness {
 			spec.Rounds, _ = strconv.Atoi(value)
 		case "angles":
 			spec.Angles = strings.Split(value, ",")
+		case "parts":
+			parts, _ = strconv.Atoi(value)
 		case "verify":
 			spec.Verify = "make test"
 		case "tokens":
@@ -43,7 +47,7 @@ func newHarness(words ...string) *harness {
 			target.Kind = review.TargetKind(word)
 		}
 	}
-	return &harness{state: review.New("review-x", spec, target, epoch), head: commit(0)}
+	return &harness{state: review.New("review-x", spec, target, epoch), head: commit(0), parts: parts}
 }
 
 func commit(n int) string { return fmt.Sprintf("%07d", n) }
@@ -78,7 +82,7 @@ func answered(job review.Job, text string) review.Input {
 func (h *harness) healthy() review.Input {
 	switch s := h.state; s.Phase {
 	case review.Surveying:
-		return review.Surveyed{Head: h.head, Base: "base", Parts: 1, Files: 1, Bytes: 600, Threads: h.threads}
+		return review.Surveyed{Head: h.head, Base: "base", Parts: h.parts, Files: 1, Bytes: 600 * h.parts, Threads: h.threads}
 	case review.Rereading:
 		return review.Reread{Head: h.head}
 	case review.Posting:

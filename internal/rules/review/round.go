@@ -15,6 +15,9 @@ import (
 // estimate by it is a floor.
 const bytesPerToken = 6
 
+// maxReviewers is how many a round starts unasked.
+const maxReviewers = 32
+
 func (in Awaited) apply(s *step) {
 	switch {
 	case s.Phase != Awaiting:
@@ -51,6 +54,16 @@ func (in Surveyed) apply(s *step) {
 		s.end(ending)
 		return
 	}
+	if reviewers := in.Parts * len(angles); reviewers > maxReviewers && !s.mayBeLarge() {
+		s.ToldSize = true
+		s.end(Ending{
+			Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying,
+			Detail: fmt.Sprintf("No reviewer of round %d was started, since a diff of %d KiB in %s takes %d of them, and the limit is %d; "+
+				"review a smaller change, or start them all with `drover resume %s`.",
+				s.Round.Number, in.Bytes>>10, words.Count(in.Files, "file"), reviewers, maxReviewers, s.ID),
+		})
+		return
+	}
 
 	s.Round.Heard, s.Phase = s.hear(in.Threads), Reviewing
 	for _, angle := range angles {
@@ -70,6 +83,11 @@ func (in Surveyed) apply(s *step) {
 	if remarks := len(s.Round.Heard) - threads; remarks > 0 {
 		s.log("The pull request has %s to weigh.", words.Count(remarks, "general comment"))
 	}
+}
+
+// mayBeLarge reports whether the person has heard the size, or chosen what to spend.
+func (s *step) mayBeLarge() bool {
+	return s.ToldSize || s.Spec.Budget.CostMicroUSD != 0 || s.Spec.Budget.Tokens != 0
 }
 
 // overBudget reports whether the budget is known not to cover the reviewers.

@@ -38,6 +38,8 @@ type State struct {
 	Threads  int       `json:"threads,omitempty"`
 	// Judged counts the rounds that were not void.
 	Judged int `json:"judged,omitempty"`
+	// ToldSize is set once it has halted for its size. To resume it is to accept that.
+	ToldSize bool `json:"toldSize,omitempty"`
 	// Head is the latest commit that was reviewed or landed.
 	Head string `json:"head,omitempty"`
 	// VerifiedAt is the last commit at which the verify command passed in a fresh checkout.

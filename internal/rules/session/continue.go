@@ -46,7 +46,8 @@ func (s *step) continueForFree(label string) {
 
 // recover decides between a continue and failing the message.
 func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
-	stretch := recovery.Stretch{Continues: s.Continues, Compacted: s.Task.Compacted}
+	s.Task.Unknown = s.Task.unknownAfter(reading, stopReason)
+	stretch := recovery.Stretch{Message: s.Task.head().ID, Continues: s.Continues, Compacted: s.Task.Compacted, Unchanged: s.Task.Unknown.Count}
 	plan := s.world.Policy.Plan(reading, stretch, s.world.Now, s.world.Chance)
 
 	failure := &drover.Failure{Class: reading.Class, Detail: reading.Detail}
@@ -108,7 +109,7 @@ func (s *step) beginContinue() {
 	}
 	if !s.Task.Wait.Free {
 		// The settings may have changed during the wait.
-		if advice := s.world.Policy.Forbids(s.Continues); advice != "" {
+		if advice := s.world.Policy.Forbids(s.Continues, s.Task.head().ID); advice != "" {
 			s.Continues = max(s.Continues-1, 0)
 			s.giveUp(advice)
 			return

@@ -34,7 +34,7 @@ func (in Cancel) apply(s *step) {
 
 func (ContinuesOff) apply(s *step) {
 	if s.Task.Phase == Waiting && !s.Task.Wait.Free {
-		s.giveUp(s.world.Policy.Forbids(s.Continues))
+		s.giveUp(s.world.Policy.Forbids(s.Continues, s.Task.head().ID))
 	}
 	s.Continues = 0
 }

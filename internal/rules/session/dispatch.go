@@ -48,6 +48,8 @@ func (s *step) continueWords() string {
 	switch {
 	case s.Task.Continue != nil && s.Task.Continue.Origin == drover.OriginVerify:
 		return s.Task.failedCheck()
+	case s.Task.Continue != nil && len(s.Task.Abandoned) > 0:
+		return abandonedPrompt(s.Task.Abandoned) + s.Task.announceAnswers()
 	case s.Task.Continue != nil:
 		// The turn that was cut off may have taken the news of the check with it.
 		return strings.TrimSpace(recovery.ContinuePrompt + s.Task.announceAnswers() + "\n\n" + s.Task.failedCheck())

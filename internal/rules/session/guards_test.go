@@ -138,7 +138,7 @@ func describeWords(words string) string {
 	words = strings.TrimSuffix(strings.TrimPrefix(words, recovery.ContinuePrompt), recovery.CarriedPromptHeading)
 	words = strings.Join(strings.Fields(words), " ")
 	if before, _, fenced := strings.Cut(words, " <data-"); fenced {
-		words = before + " … " + words[strings.LastIndex(words, "This is"):]
+		words = before + " … " + words[max(strings.LastIndex(words, "This is"), strings.LastIndex(words, "Leave nothing")):]
 	}
 	return when(words != "", "saying: "+words)
 }

@@ -218,6 +218,8 @@ type (
 	Answering struct{}
 	// Observed is text or a notice, for the journal.
 	Observed struct{ Event drover.Event }
+	// Printed is the size of what was Observed since the last count.
+	Printed struct{ Bytes int64 }
 	// Said is a whole block of text, or one that is found to loop by itself.
 	Said struct {
 		Step    loop.Step
@@ -260,6 +262,8 @@ type (
 		Failure      recovery.Reading
 		ErasedPrompt bool
 		Unfit        bool
+		// Abandoned names the background work that is ended unfinished.
+		Abandoned []string
 	}
 )
 

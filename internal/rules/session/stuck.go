@@ -1,9 +1,12 @@
 package session
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
 // Stuck is a run of failures with no tool call between them. A person sees it as
@@ -22,4 +25,26 @@ func (t Task) stuckAfter(failure *drover.Failure, now time.Time) Stuck {
 		return Stuck{Since: now, ToolCalls: t.Spent.ToolCalls}
 	}
 	return t.Stuck
+}
+
+// Unknown is a run of one error that drover cannot read, with no tool call in it.
+type Unknown struct {
+	// Words are the error's, without those that have a digit, such as an id or a time.
+	Words     string `json:"words"`
+	ToolCalls int64  `json:"toolCalls,omitempty"`
+	Count     int    `json:"count"`
+}
+
+func (t Task) unknownAfter(failure recovery.Reading, stopReason drover.StopReason) Unknown {
+	// An answer that was cut at the token limit has got further.
+	if failure.Class != drover.FailureOther || stopReason == drover.StopMaxTokens {
+		return Unknown{}
+	}
+	words := slices.DeleteFunc(strings.Fields(failure.Detail), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
+	next := Unknown{Words: strings.Join(words, " "), ToolCalls: t.Spent.ToolCalls, Count: t.Unknown.Count}
+	if next != t.Unknown {
+		next.Count = 0
+	}
+	next.Count++
+	return next
 }

@@ -33,9 +33,10 @@ type Task struct {
 	// Result is the outcome to come, while Committing.
 	Result Result `json:"result,omitzero"`
 
-	Stuck Stuck        `json:"stuck,omitzero"`
-	Spent budget.Spend `json:"spent,omitzero"`
-	Loops Loops        `json:"loops,omitzero"`
+	Stuck   Stuck        `json:"stuck,omitzero"`
+	Unknown Unknown      `json:"unknown,omitzero"`
+	Spent   budget.Spend `json:"spent,omitzero"`
+	Loops   Loops        `json:"loops,omitzero"`
 	// Asks are the approvals that are pending, or that the agent has yet to use.
 	Asks []Ask `json:"asks,omitempty"`
 
@@ -50,6 +51,10 @@ type Task struct {
 	Kept           int  `json:"kept,omitempty"`
 	Compacted      bool `json:"compacted,omitempty"`
 	ToldUnreadable bool `json:"toldUnreadable,omitempty"`
+	// Abandoned is the background work that was ended after the agent's last answer.
+	Abandoned []string `json:"abandoned,omitempty"`
+	// Printed is how many bytes of the agent's text and notices the journal has.
+	Printed int64 `json:"printed,omitempty"`
 	// Misfires counts the handovers and the resumes that the agent failed.
 	Misfires int `json:"misfires,omitempty"`
 	// FailedChecks counts the starts that failed while Checking this attempt.

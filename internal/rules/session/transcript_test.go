@@ -126,6 +126,8 @@ func (h *harness) inputs(t *testing.T, verb, rest string) []session.Input {
 		return one(session.Undelivered{Cause: rejection.Cause{Kind: drover.RejectionKind(rest)}})
 	case "answer":
 		return one(session.TurnEnded{Kind: recovery.Answered, Answer: rest})
+	case "abandon":
+		return one(session.TurnEnded{Kind: recovery.Answered, Answer: "started", Unfit: true, Abandoned: []string{rest}})
 	case "error", "erasing-error":
 		return one(session.TurnEnded{Kind: recovery.Errored, Failure: h.failure(rest), ErasedPrompt: verb != "error"})
 	case "exit":

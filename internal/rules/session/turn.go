@@ -23,7 +23,7 @@ func (s *step) gotThrough() {
 }
 
 func (in Observed) apply(s *step) {
-	if s.Task.Phase == Running {
+	if s.Task.Phase == Running && s.Task.Printed < maxPrinted {
 		s.record(in.Event)
 	}
 }
@@ -46,6 +46,9 @@ func (in TurnEnded) apply(s *step) {
 	if in.Answer != "" || in.Kind == recovery.Answered {
 		head := s.edit(s.Task.head())
 		head.Text = head.Text[:min(s.Task.Kept, len(head.Text))] + in.Answer
+	}
+	if len(in.Abandoned) > 0 {
+		s.notice("Background work was still running after the answer, and is ended: " + nameWork(in.Abandoned) + ".")
 	}
 	if in.Unfit || !accepted {
 		s.endAgent()
@@ -79,6 +82,12 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		s.gotThrough()
 		s.Continues = 0
 		s.tellOfUnreportedSpend()
+		s.Task.Unknown = Unknown{}
+		if len(in.Abandoned) > 0 {
+			s.answeredTooSoon(in.Abandoned)
+			return
+		}
+		s.Task.Abandoned = nil
 		s.answered()
 	case recovery.Refused:
 		s.gotThrough()
