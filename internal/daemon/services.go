@@ -90,6 +90,7 @@ func (s *services) start(ctx context.Context) (stop func()) {
 }
 
 func (s *services) warnings() (all []string) {
+	all = s.engine.Warnings()
 	for _, service := range s.all {
 		all = append(all, service.Warnings()...)
 	}

@@ -71,13 +71,20 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
 }
 
-func (e *Engine) commit(ctx context.Context, state session.State, work session.CommitWork) session.Committed {
-	ctx, cancel := context.WithTimeout(ctx, commitLimit)
-	defer cancel()
+// commit finishes its local steps though online has ended, since nothing else would keep the work.
+func (e *Engine) commit(life, online context.Context, state session.State, work session.CommitWork) session.Committed {
+	online, disconnect := context.WithCancel(online)
+	defer disconnect()
+	if work.Offline {
+		disconnect()
+	}
 	var done worktree.Committed
 	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
 	env, err := e.environment(state.Name)
+	ctx := e.watchRemotes(life, online, state.Name, env)
 	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, commitLimit)
+		defer cancel()
 		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work, tree.From, env))
 	}
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}

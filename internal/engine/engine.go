@@ -109,10 +109,14 @@ type Engine struct {
 	nudged bell.Bell
 	// drains counts the callers of [Engine.Drain] that hold work back.
 	drains atomic.Int32
+	// storeWarning is set from a commit that fails until one that succeeds.
+	storeWarning atomic.Pointer[string]
 
 	// Only the loop may use these.
 	table   *table
 	runners map[string]*runner
+	// slotWaiters has what wakes the work of each session that has given up its slot.
+	slotWaiters map[string]bell.Bell
 	// chores has what ends the chore of each session.
 	chores       map[string]context.CancelFunc
 	running      sync.WaitGroup
@@ -134,6 +138,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		nudged:      bell.New(),
 		jobs:        make(chan *job),
 		chores:      map[string]context.CancelFunc{},
+		slotWaiters: map[string]bell.Bell{},
 		stopped:     make(chan struct{}),
 		posted:      bell.New(),
 		workChanged: bell.New(),

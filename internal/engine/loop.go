@@ -172,6 +172,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, err error) {
 	turn, err := e.takeTurn(ctx)
 	if err != nil {
+		e.newBatch(ctx, nil).noteCommit(err)
 		return nil, err
 	}
 	b := e.newBatch(ctx, turn)
@@ -200,7 +201,7 @@ func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, er
 	} else {
 		turn.Forgo()
 	}
-	if err != nil {
+	if b.noteCommit(err); err != nil {
 		b.undo()
 		return nil, err
 	}

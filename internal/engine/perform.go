@@ -42,7 +42,9 @@ func (b *batch) perform() {
 		case session.EndChore:
 			b.chores[e.session]()
 		case session.CommitWork:
-			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.commit(ctx, state, effect) })
+			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
+				return b.commit(b.life, ctx, state, effect)
+			})
 		case session.Deliver:
 			content, atHand := b.changes.Contents[effect.Content]
 			b.runners[e.session].send(delivery{effect, content, atHand})
@@ -60,6 +62,7 @@ func (b *batch) perform() {
 func (b *batch) release() {
 	for name := range b.oldSessions {
 		state := b.table.sessions[name]
+		b.wakeIfSlotted(state)
 		if state.Process.State == session.Absent {
 			delete(b.runners, name)
 		}

@@ -26,6 +26,10 @@ type runner struct {
 	log     *slog.Logger
 	// abortLaunch gives up on a start that is under way.
 	abortLaunch context.CancelFunc
+	// kill ends the agent, though the runner may be waiting for a commit.
+	kill context.CancelFunc
+	// flushingSince is set while it does.
+	flushingSince atomic.Pointer[time.Time]
 	// These say what ending the agent now would cut off.
 	inTool, inHandover atomic.Bool
 	// gone is closed when the process has ended and that is on record.
@@ -55,14 +59,15 @@ type runner struct {
 }
 
 func (e *Engine) startRunner(ctx context.Context, state session.State, start session.StartAgent) *runner {
-	launchCtx, abortLaunch := context.WithCancel(ctx)
+	alive, kill := context.WithCancel(ctx)
+	launchCtx, abortLaunch := context.WithCancel(alive)
 	r := &runner{
 		engine: e, session: state.Name, dir: state.Dir, log: e.opts.Log.With("session", state.Name),
-		abortLaunch: abortLaunch, gone: make(chan struct{}), posted: bell.New(),
+		abortLaunch: abortLaunch, kill: kill, gone: make(chan struct{}), posted: bell.New(),
 	}
 	e.running.Go(func() {
 		defer close(r.gone)
-		defer abortLaunch()
+		defer kill()
 		conn, started, cause := r.launch(launchCtx, state, start)
 		if conn == nil {
 			if launchCtx.Err() == nil {
@@ -73,7 +78,7 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 			return
 		}
 		r.conn = conn
-		defer context.AfterFunc(ctx, conn.Close)()
+		defer context.AfterFunc(alive, conn.Close)()
 		r.tell(started)
 		r.serve(ctx)
 	})
@@ -174,7 +179,9 @@ func (r *runner) flush(ctx context.Context) {
 		return
 	}
 	began := time.Now()
+	r.flushingSince.Store(&began)
 	r.engine.tell(ctx, r.session, news...)
+	r.flushingSince.Store(nil)
 	if r.turn != nil && len(r.turn.asks) == 0 {
 		r.turn.watchdog.pause(time.Since(began))
 	}

@@ -41,6 +41,10 @@ func (b *batch) take(name string) (refused bool) {
 	if err != nil || !state.SeeksHost() || !b.takes(*state.Need) {
 		return false
 	}
+	if b.fetchesFor(state) {
+		b.considered-- // Or the next turn would come at once, and find the same.
+		return false
+	}
 	// The last host that suits takes it anyway, so that it is rejected for a true cause.
 	if others := state.Need.Without(b.Host()).Suitable(b.turn.Hosts.Views()); len(others) > 0 && !b.canStart(state) {
 		b.step(state, session.Decline{Host: b.Host()})
@@ -57,6 +61,17 @@ func (b *batch) take(name string) (refused bool) {
 		b.keepDuties(state, world, duties)
 	}
 	return refused
+}
+
+// fetchesFor reports whether work here has given up its slot to wait for the session's
+// repository. Each further session would too, and this host would take them all.
+func (b *batch) fetchesFor(state session.State) bool {
+	for name := range b.runners {
+		if other := b.table.sessions[name]; other.Task.Yielded && other.Worktree != nil && state.Worktree != nil && other.Worktree.Repo == state.Worktree.Repo {
+			return true
+		}
+	}
+	return false
 }
 
 func (b *batch) canStart(state session.State) bool {

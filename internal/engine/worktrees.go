@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/text"
@@ -67,7 +68,8 @@ func (e *Engine) checkLaterPush(ctx context.Context, sub *submission) error {
 	return nil
 }
 
-// setUpWorktree holds the turn's slot, so that ten tasks do not install at once.
+// setUpWorktree holds the turn's slot, so that ten tasks do not install at once. It
+// does without one only while it waits for a remote.
 func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []string) error {
 	if state.Worktree == nil {
 		return nil
@@ -82,7 +84,7 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 			},
 			Note: func(note string) { e.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)}) },
 		},
-	}.Run(ctx)
+	}.Run(e.watchRemotes(ctx, ctx, state.Name, env))
 }
 
 // SyncWorktree brings a session's worktree and its branch together, for a person who
@@ -93,7 +95,7 @@ func (e *Engine) SyncWorktree(ctx context.Context, name string) {
 		return
 	}
 	env := e.callerEnv(nil)
-	notes, err := worktree.Sync(ctx, *state.Worktree, env, e.sandbox(state.Sandbox))
+	notes, err := worktree.Sync(git.Hurry(ctx), *state.Worktree, env, e.sandbox(state.Sandbox))
 	if err != nil {
 		notes = append(notes, fmt.Sprintf("The worktree and branch %s may differ until the next turn: %v.", state.Worktree.Branch, err))
 	}
@@ -104,7 +106,7 @@ func (e *Engine) SyncWorktree(ctx context.Context, name string) {
 
 // CheckWorktree says which work would keep a close from removing a session's worktree.
 func (e *Engine) CheckWorktree(ctx context.Context, state session.State) error {
-	return worktree.Check(ctx, state.Worktree, e.callerEnv(nil), e.sandbox(state.Sandbox))
+	return worktree.Check(git.Hurry(ctx), state.Worktree, e.callerEnv(nil), e.sandbox(state.Sandbox))
 }
 
 // removeWorktree follows a close, and every later close tries again.
@@ -121,7 +123,7 @@ func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 	keep := worktree.KeptDir(e.opts.Home, name, stored.CreatedAt)
 	if stored.Attached {
 		tidied.Kept = keptSentence(*tree, name, "it is open in the agent's own interface")
-	} else if err := worktree.Remove(ctx, *tree, e.callerEnv(nil), e.sandbox(stored.Sandbox), keep); err != nil {
+	} else if err := worktree.Remove(git.Hurry(ctx), *tree, e.callerEnv(nil), e.sandbox(stored.Sandbox), keep); err != nil {
 		tidied.Kept = keptSentence(*tree, name, text.Line(err.Error(), detailLength))
 	} else if !worktree.Missing(keep) {
 		tidied.Files = keep

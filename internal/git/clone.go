@@ -54,8 +54,14 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox c
 	if err != nil {
 		return nil, "", err
 	}
+	ctx, done := reach(ctx, "fetching from "+remote)
+	defer done()
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*commandLimit, errTooSlow) // Others may be first.
+	defer cancel()
 	unlock, err := lock(ctx, dir) // Two fetches would fight over the same refs.
-	if err != nil {
+	if errors.Is(context.Cause(ctx), errTooSlow) && err != nil {
+		return nil, "", errorf(errTooSlow, "other fetches from %q did not finish; check the network and the remote", redact(remote))
+	} else if err != nil {
 		return nil, "", err
 	}
 	defer unlock()

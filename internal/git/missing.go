@@ -54,6 +54,8 @@ func (r *Repo) resolveWhole(ctx context.Context, a, b string) (_, _ string, err 
 
 // fetchPromised asks each remote that a partial clone relies on, until one has the objects.
 func (r *Repo) fetchPromised(ctx context.Context, ids string) error {
+	ctx, done := reach(ctx, "fetching what a partial clone lacks")
+	defer done()
 	promisors, err := r.settings(ctx, `^(remote\..*\.promisor|extensions\.partialclone)$`)
 	for _, s := range promisors {
 		_, remote, _ := splitName(s.name)
@@ -95,6 +97,8 @@ func (r *Repo) fetchLFS(ctx context.Context, commit string) {
 	if skip := (proc.Spec{Env: r.env}).Getenv("GIT_LFS_SKIP_SMUDGE"); skip != "" && skip != "0" || !source.usesLFS(ctx, commit) {
 		return
 	}
+	ctx, done := reach(ctx, "fetching the files of Git LFS")
+	defer done()
 	remotes, _ := source.Remotes(ctx)
 	for _, remote := range remotes {
 		if _, err := source.run(ctx, source.login.command("lfs", "fetch", "--", remote.Name, commit)); err == nil {

@@ -123,6 +123,8 @@ func (r *Repo) Fetch(ctx context.Context, remote, ref string) (sha string, err e
 	if err := checkRemote(remote); err != nil {
 		return "", err
 	}
+	ctx, done := reach(ctx, "fetching from "+remote)
+	defer done()
 	if sha = ref; !isObjectID(ref) {
 		if sha, err = r.lookUp(ctx, remote, ref); err != nil {
 			return "", err
@@ -151,7 +153,9 @@ func (r *Repo) lookUp(ctx context.Context, remote, ref string) (string, error) {
 	} else if !strings.HasPrefix(ref, "refs/") {
 		names = append(names, heads+ref, "refs/tags/"+ref, "refs/"+ref)
 	}
-	out, err := r.run(ctx, r.login.command(append(args, "--", remote, ref)...))
+	list := r.login.command(append(args, "--", remote, ref)...)
+	list.patience = answerLimit
+	out, err := r.run(ctx, list)
 	if err != nil {
 		return "", unreachable(remote, err)
 	}
@@ -183,6 +187,8 @@ func (r *Repo) Push(ctx context.Context, remote, commit, branch string) error {
 		return err
 	}
 	r = r.Source()
+	ctx, done := reach(ctx, "pushing to "+remote)
+	defer done()
 	if err := r.pushLFS(ctx, remote, commit); err != nil {
 		return err
 	}

@@ -14,11 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/proc"
 )
 
-const (
-	maxOutput = 256 << 20
-	// remoteLimit ends a command whose remote has stopped answering.
-	remoteLimit = 30 * time.Minute
-)
+const maxOutput = 256 << 20
 
 var (
 	errTooLarge = errors.New("too much output")
@@ -39,7 +35,7 @@ type command struct {
 	// tree, if set, is a folder of drover's own that stands in for the work tree.
 	tree  string
 	limit int64 // of the output, if not maxOutput
-	// patience, if set, is how long it may take.
+	// patience is how long it may take, if not commandLimit.
 	patience time.Duration
 	askLimit time.Duration // for an askpass program, if not the usual one
 }
@@ -67,16 +63,19 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	if err := ctx.Err(); err != nil {
 		return "", "", err
 	}
+	if c.access == reachesRemote {
+		var done func()
+		ctx, done = reach(ctx, "running git "+c.args[0])
+		defer done()
+	}
 	options, hooksErr := r.namedHooksOff(ctx, c)
 	prompts, promptsErr := r.prompts(ctx, c)
 	if err := cmp.Or(hooksErr, promptsErr); err != nil {
 		return "", "", err
 	}
-	if c.patience > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.patience, errTooSlow)
-		defer cancel()
-	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(c.patience, commandLimit), errTooSlow)
+	defer cancel()
 	argv := append([]string{r.program, "--no-pager"}, options...)
 	for _, setting := range slices.Concat(fixedConfig, hooksOff(), c.config) {
 		argv = append(argv, "-c", setting)
@@ -114,7 +113,7 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 
 	switch {
 	case errors.Is(context.Cause(ctx), errTooSlow):
-		return "", "", errorf(errTooSlow, "git %s did not finish within %s; check the network and the remote", c.args[0], c.patience)
+		return "", "", errorf(errTooSlow, "git %s did not finish within %s; check the network and the remote", c.args[0], time.Since(began).Round(time.Second))
 	case ctx.Err() != nil:
 		return "", "", ctx.Err()
 	case size > limit:

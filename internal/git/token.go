@@ -43,11 +43,11 @@ func isPrivate(u *url.URL) bool {
 // command is a command that may log in. Git matches the URL itself, after insteadOf and redirects.
 func (l login) command(args ...string) command {
 	if l == (login{}) {
-		return command{args: args, access: reachesRemote, patience: remoteLimit}
+		return command{args: args, access: reachesRemote}
 	}
 	helper := "credential." + l.base + ".helper="
 	return command{
-		args: args, access: reachesRemote, patience: remoteLimit,
+		args: args, access: reachesRemote,
 		// The empty helper drops the user's own, which would write the token to a file.
 		config: []string{helper, helper + tokenHelper},
 		env:    []string{tokenVariable + "=" + l.token},

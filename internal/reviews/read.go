@@ -132,6 +132,9 @@ func (s *Service) view(ctx context.Context, state review.State) (drover.Review, 
 func (r *run) describeWait() string {
 	r.stepping.Lock()
 	defer r.stepping.Unlock()
+	if len(r.reaches) > 0 {
+		return " (" + r.reaches[0] + ")"
+	}
 	if !r.waitsUntil.After(time.Now()) {
 		return ""
 	}

@@ -33,6 +33,8 @@ type run struct {
 	// waitsFor is why GitHub last made the review wait.
 	waitsFor   string
 	waitsUntil time.Time
+	// reaches name the steps under way that depend on a remote.
+	reaches []string
 
 	// gitting is held for what several jobs would otherwise do at once.
 	gitting    sync.Mutex
@@ -142,6 +144,7 @@ func (r *run) begin(ctx context.Context, duty review.Duty) errand {
 func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty) {
 	sender := state.Spec.Sender
 	ctx = identity.With(ctx, identity.Principal{Actor: sender.Actor, Token: sender.Token, ExpiresAt: sender.ExpiresAt})
+	ctx = git.Watch(ctx, r.watchRemote)
 	var result review.Input
 	var failed review.Failed
 	d, err := r.openDesk(ctx, state)
@@ -153,7 +156,7 @@ func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty)
 		}
 	case review.Chore:
 		if failed.Phase = duty.Phase; duty.Phase == review.Tidying {
-			result, err = d.tidy(ctx)
+			result, err = d.tidy(git.Hurry(ctx))
 		} else if err == nil {
 			result, err = d.chore(ctx)
 		}
@@ -167,6 +170,18 @@ func (r *run) attempt(ctx context.Context, state review.State, duty review.Duty)
 		r.report(ctx, failed)
 	default:
 		r.report(ctx, result)
+	}
+}
+
+func (r *run) watchRemote(ctx context.Context, doing string) (context.Context, func()) {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	r.reaches = append(r.reaches, doing)
+	return ctx, func() {
+		r.stepping.Lock()
+		defer r.stepping.Unlock()
+		i := slices.Index(r.reaches, doing)
+		r.reaches = slices.Delete(r.reaches, i, i+1)
 	}
 }
 

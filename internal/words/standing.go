@@ -39,7 +39,7 @@ func Standing(message drover.Message) (string, Tone) {
 		return string(message.Outcome), OutcomeTone(message.Outcome, message.Rejection, message.StopReasonID)
 	case message.Wait == nil:
 		return "running", Active
-	case message.Wait.Cause == drover.WaitContinue, message.Wait.Cause == drover.WaitApproval:
+	case message.Wait.Cause == drover.WaitContinue, message.Wait.Cause == drover.WaitApproval, message.Wait.Cause == drover.WaitRemote:
 		return "waiting", Warning
 	case message.Wait.Cause == drover.WaitCheck:
 		return "checking", Active

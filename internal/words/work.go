@@ -117,6 +117,8 @@ func Cause(cause drover.WaitCause) string {
 		return "another task"
 	case drover.WaitDaemonDown:
 		return "the daemon"
+	case drover.WaitRemote:
+		return "the network"
 	case drover.WaitHostAway:
 		return "a host"
 	case drover.WaitSessionHalted, drover.WaitSessionPaused:

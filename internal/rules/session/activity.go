@@ -17,7 +17,9 @@ func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCa
 	switch {
 	case s.Task.firstPending() != nil:
 		return drover.SessionWaiting, drover.WaitApproval
-	case s.live():
+	case s.Reach != "" && s.Busy():
+		return drover.SessionWaiting, drover.WaitRemote
+	case s.live() && !s.Task.Yielded:
 		return drover.SessionRunning, ""
 	case s.Closed:
 		return drover.SessionIdle, ""

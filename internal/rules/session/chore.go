@@ -32,7 +32,7 @@ func (s *step) driveChore() {
 		s.startCheck()
 	case s.Task.Phase == Committing && s.Worktree != nil:
 		s.Chore = ChoreRuns
-		s.do(CommitWork{Message: s.Task.Root, Outcome: s.Task.Result.Outcome})
+		s.do(CommitWork{Message: s.Task.Root, Outcome: s.Task.Result.Outcome, Offline: s.Task.Cut.Kind.final()})
 	case s.Task.Phase == Committing:
 		s.Chore = ChoreRuns
 		s.do(SaveWork{Message: s.Task.Root})
@@ -47,9 +47,8 @@ func (s *step) cutChore(cut Cut) {
 	s.endChore()
 }
 
-// endChore lets the saving of work finish, since nothing else would keep it.
 func (s *step) endChore() {
-	if s.Chore == ChoreRuns && s.Task.Phase != Committing {
+	if s.Chore == ChoreRuns {
 		s.Chore = ChoreEnds
 		s.do(EndChore{})
 	}

@@ -100,6 +100,9 @@ func (s *step) endTask(cut Cut) {
 	case Verifying:
 		s.cutChore(cut)
 	case Committing:
+		if s.Worktree != nil { // Only there can the saving of work wait for a remote.
+			s.cutChore(cut)
+		}
 	}
 }
 

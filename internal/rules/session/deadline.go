@@ -23,19 +23,37 @@ func (s State) Deadline() (first time.Time) {
 			consider(&ask.Deadline)
 		}
 	}
-	consider(s.Task.deadline())
+	consider(s.taskDeadline())
 	for _, message := range s.Queue {
 		consider(message.Deadline)
 	}
 	return first
 }
 
-// deadline is nil once the task is on its way to an end.
-func (t Task) deadline() *time.Time {
-	if t.Phase == "" || t.Phase == Committing || t.Cut.Kind.final() {
+// taskDeadline is nil once the task is on its way to an end that no remote can hold up.
+func (s State) taskDeadline() *time.Time {
+	if t := s.Task; t.Phase == "" || t.Phase == Committing && s.Worktree == nil || t.Cut.Kind.final() {
 		return nil
 	}
-	return t.head().Deadline
+	return s.Task.head().Deadline
+}
+
+// Late reports whether the task's deadline has passed.
+func (s State) Late(now time.Time) bool {
+	return s.Task.Phase != "" && s.Task.head().Deadline != nil && !s.Task.head().Deadline.After(now)
+}
+
+// Overdue reports whether the running turn is past its deadline or a budget, with some
+// working time that it has yet to report.
+func (s State) Overdue(world World, unreported time.Duration) bool {
+	if s.Task.Phase != Running {
+		return false
+	}
+	ledger := s.Ledger(world, s.Task.head().Budget, drover.Budget{}).With(s.Task.Spent)
+	for i := range ledger {
+		ledger[i].Spent.WorkMs += unreported.Milliseconds()
+	}
+	return s.Late(world.Now) || !s.AtGate() && ledger.Exhausted().Found()
 }
 
 func (Alarm) apply(s *step) {
@@ -50,7 +68,7 @@ func (Alarm) apply(s *step) {
 			})
 		}
 	}
-	if passed(s.Task.deadline()) {
+	if passed(s.taskDeadline()) {
 		s.halt(Cut{Kind: CutHalted, Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: deadlineRule}, Detail: s.lateToEnd()})
 	}
 	s.expireAsks()

@@ -71,7 +71,8 @@ type EndAgent struct{}
 // RunCheck runs a verify command in the session's folder.
 type RunCheck struct{ Command string }
 
-// EndChore ends a check or a [Prepare] with all its descendants.
+// EndChore ends a check or a [Prepare] with all its descendants. Of a [CommitWork], it
+// ends only what needs a remote.
 type EndChore struct{}
 
 // Prepare readies the folder for a message: it brings a worktree up to date, and
@@ -85,6 +86,8 @@ type SaveWork struct{ Message drover.MessageID }
 type CommitWork struct {
 	Message drover.MessageID
 	Outcome drover.Outcome
+	// Offline is set once the task has been cut, and must wait for no remote.
+	Offline bool
 }
 
 func (RunCheck) effect()   {}

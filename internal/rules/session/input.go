@@ -177,6 +177,8 @@ type (
 	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
+	// Reaching names what a chore or a start has been waiting for, or with "" ends that wait.
+	Reaching struct{ Doing string }
 	// Prepared answers [Prepare]. With a Cause, the message must not run.
 	Prepared struct {
 		Cause rejection.Cause

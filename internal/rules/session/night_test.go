@@ -24,6 +24,10 @@ func (h *harness) nightInputs(verb, rest string) (inputs []session.Input, known 
 		return one(session.Checked{Aborted: rest == "aborted", Check: drover.Check{Passed: rest == "passes", Ending: "exit status 1", Output: "FAIL"}})
 	case "committed":
 		return one(session.Committed{Branch: &drover.Branch{Name: "drover/s"}, Trouble: rest})
+	case "unpushed":
+		return one(session.Committed{Branch: &drover.Branch{Name: "drover/s"}, Unpushed: rest})
+	case "reaching":
+		return one(session.Reaching{Doing: rest})
 	case "before":
 		h.before.Outcome, h.before.Branch = drover.Outcome(rest), &drover.Branch{Head: "its-head"}
 		return one(session.Preceded{ID: h.before.ID, Latest: h.before})

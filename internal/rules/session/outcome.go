@@ -67,7 +67,7 @@ func (s *step) finish(r Result) {
 	s.withdrawAsks()
 	s.settleContinue(r)
 	if s.leavesWork() {
-		s.Task.Phase, s.Task.Result, s.Task.Probe = Committing, r, false
+		s.Task.Phase, s.Task.Result, s.Task.Probe, s.Task.Yielded = Committing, r, false, false
 		return
 	}
 	s.conclude(r)
@@ -118,7 +118,8 @@ func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	}
 }
 
-func (s *step) finishCut(cut Cut) {
+// result is the outcome of work that a person or a guard cut off.
+func (cut Cut) result() Result {
 	r := Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: cut.Detail}
 	switch cut.Kind {
 	case CutClosed:
@@ -127,6 +128,11 @@ func (s *step) finishCut(cut Cut) {
 		r.Outcome, r.StopReason, r.Rule = drover.OutcomeHalted, cut.Halt.StopReason, cut.Halt.Rule
 	default:
 	}
+	return r
+}
+
+func (s *step) finishCut(cut Cut) {
+	r := cut.result()
 	if s.Task.head().DispatchState == drover.DispatchRejected && r.Rule != deadlineRule {
 		r = Result{Outcome: drover.OutcomeRejected}
 	}

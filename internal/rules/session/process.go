@@ -11,7 +11,7 @@ import (
 
 // driveProcess moves the process one state towards what the task needs.
 func (s *step) driveProcess() {
-	if s.world.ShuttingDown || s.Chore != NoChore || s.Task.Phase != Starting && s.Task.Phase != Checking {
+	if s.world.ShuttingDown || s.Chore != NoChore || s.Task.Yielded || s.Task.Phase != Starting && s.Task.Phase != Checking {
 		return
 	}
 	switch s.Process.State {
@@ -128,7 +128,9 @@ func (Suspend) apply(s *step) {
 	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
 		s.Task.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
 	}
-	s.endChore()
+	if s.Task.Phase != Committing { // A push may yet get through.
+		s.endChore()
+	}
 	s.endAgent()
 }
 

@@ -94,6 +94,11 @@ func (r *referee) healthyInput() session.Input {
 	switch {
 	case r.world.ShuttingDown && state.Process.State == session.Absent:
 		return r.restart()
+	case state.Reach != "":
+		return session.Reaching{}
+	case state.Task.Yielded && r.finishing:
+		r.world.Now = r.world.Now.Add(time.Hour) // The account may be held.
+		return session.Resume{}
 	case state.Chore != session.NoChore && state.Task.Phase == session.Verifying:
 		return session.Checked{Check: drover.Check{Passed: r.pick("passes", 2) == 0}}
 	case state.Chore != session.NoChore && state.Task.Phase == session.Starting:
@@ -182,7 +187,7 @@ func (r *referee) anyInput() session.Input {
 			r.branch = draw(r, "branch", "main", "other")
 			return session.OnBranch{Name: "main"}
 		},
-		always(session.Started{Conversation: "c", Forgot: true}),
+		always(session.Started{Conversation: "c", Forgot: true}), always(session.Reaching{Doing: "fetching"}),
 		func() session.Input {
 			return session.Cancel{ID: drover.MessageID(fmt.Sprint(draw(r, "whose", "m", "auto"), r.pick("which", r.sent+1)))}
 		},
@@ -284,6 +289,9 @@ func (r *referee) check(input session.Input) {
 	}
 	if r.state.Halted() && (r.state.Process.State == session.Ready || r.state.Process.State == session.Launching) {
 		r.t.Fatal("the agent outlives a halt")
+	}
+	if r.state.Reach != "" && r.state.HoldsSlot() {
+		r.t.Fatal("a wait for a remote holds a slot")
 	}
 	for _, effect := range duties.Effects {
 		r.checkEffect(effect)

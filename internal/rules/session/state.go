@@ -41,6 +41,8 @@ type State struct {
 	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
 	// Branch is the one that waiting work expects to find in Dir, if that is known.
 	Branch string `json:"branch,omitempty"`
+	// Reach names what drover's own work waits for outside this machine, such as "pushing to origin".
+	Reach string `json:"reach,omitempty"`
 
 	Conversation string `json:"conversation,omitempty"`
 	// Established is set once the conversation holds an accepted message.
@@ -196,7 +198,7 @@ func (s State) Halted() bool { return s.Pause.Outcome == drover.OutcomeHalted }
 
 // HoldsSlot reports whether the session counts towards max_parallel.
 func (s State) HoldsSlot() bool {
-	return (s.Task.Phase == Starting || s.Task.Phase == Running || s.Task.Phase == Checking) && !s.AtGate()
+	return (s.Task.Phase == Starting || s.Task.Phase == Running || s.Task.Phase == Checking) && !s.AtGate() && !s.Task.Yielded
 }
 
 // Stopping reports whether the session's process is on its way out.
@@ -226,6 +228,8 @@ type Claim struct {
 // Claim returns the session's wish to begin a turn, if it has one.
 func (s State) Claim() (Claim, bool) {
 	switch {
+	case s.Task.Yielded:
+		return Claim{Since: s.Task.Lineage[0].CreatedAt}, s.Reach == ""
 	case s.Attached, s.Paused():
 	case s.Task.Phase == Waiting && s.Task.firstPending() == nil:
 		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true

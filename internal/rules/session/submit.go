@@ -126,6 +126,10 @@ func (Offer) apply(s *step) {
 	if !wanted || claim.Due.After(s.world.Now) {
 		return
 	}
+	if s.Task.Yielded {
+		s.regainSlot()
+		return
+	}
 	if admission.Decide(s.facts(s.Front())).Disposition != drover.DispositionRun || s.pauseIfSwitched() {
 		return
 	}

@@ -27,6 +27,8 @@ type Task struct {
 	Account string `json:"account,omitempty"`
 	// Probe is set while this turn tries a held account for all the others.
 	Probe bool `json:"probe,omitempty"`
+	// Yielded is set while a turn that is yet to begin has given up its slot.
+	Yielded bool `json:"yielded,omitempty"`
 
 	// Prepared is set once the folder is ready, and has its checkpoint if it gets one.
 	Prepared bool `json:"prepared,omitempty"`

@@ -67,6 +67,8 @@ func play(t *testing.T, transcript string) string {
 			results = append(results, h.show(drover.MessageID(rest)))
 		case "base":
 			results = append(results, h.state.Worktree.Base)
+		case "slot":
+			results = append(results, fmt.Sprint("holds one: ", h.state.HoldsSlot()))
 		case "may-move":
 			results = append(results, fmt.Sprint(h.state.CheckMove(drover.MessageID(rest))))
 		case "raise":
@@ -205,7 +207,7 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Setup = rest
 	case "env":
 		h.world.Env = rest
-	case "show", "raise", "base", "may-move":
+	case "show", "raise", "base", "may-move", "slot":
 	default:
 		t.Fatalf("unknown input %q", verb)
 	}
@@ -321,7 +323,7 @@ func describeEffect(effect session.Effect) string {
 	case session.SaveWork:
 		return "save the work of " + string(e.Message)
 	case session.CommitWork:
-		return join("commit", string(e.Message), "as", string(e.Outcome))
+		return join("commit", string(e.Message), "as", string(e.Outcome), when(e.Offline, "offline"))
 	case session.Interrupt:
 		return "interrupt"
 	case session.EndAgent:

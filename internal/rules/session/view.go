@@ -16,9 +16,11 @@ func (s State) View(message Message, world World) drover.Message {
 	case !view.Open():
 	case s.lacksHost(world) && s.Front().Root == message.Root:
 		view.Wait = world.HostWait
+	case s.Reach != "" && s.Front().Root == message.Root:
+		view.Wait = s.reachWait()
 	case message.Root != s.Task.Root:
 		view.Wait = s.queueWait(&message, world)
-	case s.Task.Phase == Waiting || s.Task.Phase == Verifying || s.Task.firstPending() != nil:
+	case s.Task.Phase == Waiting || s.Task.Phase == Verifying || s.Task.Yielded || s.Task.firstPending() != nil:
 		view.Wait = s.taskWait(world)
 	}
 	if view.Open() && s.Worktree != nil {
@@ -66,6 +68,11 @@ func (s State) Summary(world World) drover.Session {
 	switch {
 	case s.lacksHost(world):
 		view.State, view.Wait = drover.SessionWaiting, world.HostWait
+		if s.Task.Phase == "" {
+			view.Queued--
+		}
+	case s.Reach != "" && s.Busy():
+		view.State, view.Wait = drover.SessionWaiting, s.reachWait()
 		if s.Task.Phase == "" {
 			view.Queued--
 		}
@@ -119,6 +126,10 @@ func (s State) queueWait(message *Message, world World) *drover.Wait {
 		}
 		return wait
 	}
+	return s.slotWait(world)
+}
+
+func (s State) slotWait(world World) *drover.Wait {
 	if world.Holds.On(s.NextModel()).Placed() {
 		return s.holdWait(world)
 	}
@@ -170,6 +181,8 @@ func (s State) taskWait(world World) *drover.Wait {
 	switch {
 	case s.Task.Phase == Verifying:
 		return &drover.Wait{Cause: drover.WaitCheck, Label: "checking: " + text.Line(s.Task.head().Verify, callLength)}
+	case s.Task.Yielded:
+		return s.slotWait(world)
 	case s.Attached:
 		return s.attachedWait()
 	case s.Paused():

@@ -35,6 +35,9 @@ func (in Committed) apply(s *step) {
 	head := s.edit(s.Task.head())
 	head.Branch, head.LeftOut = in.Branch, in.LeftOut
 	r := s.Task.Result
+	if in.Unpushed != "" && s.Task.Cut.Kind.final() {
+		r, in.Unpushed = s.Task.Cut.result(), "the push was ended before the remote confirmed it"
+	}
 	if cause := cmp.Or(in.Trouble, in.Apart, in.Unpushed); cause != "" && r.Outcome == drover.OutcomeCompleted {
 		// Whatever builds on the branch would lack some of the work.
 		r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
@@ -53,7 +56,7 @@ func (in Committed) sentences(tree drover.Worktree) (all []string) {
 		all = append(all, sentence("its commits are not on "+tree.Branch, in.Apart, "they are on branch "+in.Branch.Name))
 	}
 	if in.Unpushed != "" {
-		all = append(all, sentence("its branch is not pushed", in.Unpushed, "mend that, and the next message that completes pushes it"))
+		all = append(all, sentence("its branch is not pushed", in.Unpushed, "the work is committed, and the next message that completes pushes it"))
 	}
 	return append(all, in.Notes...)
 }

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// noteCommit keeps a failure until a later write succeeds. A batch that writes nothing proves nothing.
+func (b *batch) noteCommit(err error) {
+	if err == nil {
+		if !b.changes.Empty() {
+			b.storeWarning.Store(nil)
+		}
+		return
+	}
+	cause, advice := fmt.Sprintf("The store refused a write (%v)", err), "see `drover doctor`"
+	if store.IsFull(err) {
+		cause, advice = "The disk that holds drover's store was full", "free some space"
+	}
+	b.storeWarning.Store(new(fmt.Sprintf("%s at %s, and nothing has been saved since, so what is shown may be out of date; %s.",
+		cause, b.at.Local().Format(time.TimeOnly), advice)))
+	b.endOverdue()
+}
+
+// Warnings say that the store cannot be written.
+func (e *Engine) Warnings() []string {
+	if warning := e.storeWarning.Load(); warning != nil {
+		return []string{*warning}
+	}
+	return nil
+}
+
+// endOverdue is the one act without a commit: it ends the processes of work that is past
+// its deadline or budget. The rules later hear that they are gone, as after any other death.
+func (b *batch) endOverdue() {
+	for name, r := range b.runners {
+		if state := b.table.sessions[name]; state.Overdue(b.world(state), r.unreported()) {
+			r.kill()
+		}
+	}
+	for name, end := range b.chores {
+		if state := b.table.sessions[name]; state.Task.Phase != session.Starting && state.Late(b.at) {
+			end()
+		}
+	}
+}
+
+// unreported is how long the runner has waited for its news to commit.
+func (r *runner) unreported() time.Duration {
+	if since := r.flushingSince.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover/internal/bell"
+	"github.com/drover-sh/drover/internal/git"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
+// reachGrace is how long a step may wait before it shows and gives up its slot. A
+// quick one thus costs no commit, and keeps its place.
+const reachGrace = 2 * time.Second
+
+// reaching notes that a session's work waits for something outside this machine. done
+// returns once the work has a slot again, if it needs one, or ctx has ended.
+func (e *Engine) reaching(ctx context.Context, name, doing string) (done func()) {
+	told := make(chan struct{})
+	timer := time.AfterFunc(reachGrace, func() {
+		defer close(told)
+		e.tell(ctx, name, session.Reaching{Doing: doing})
+	})
+	return func() {
+		if timer.Stop() {
+			return
+		}
+		<-told
+		slot := bell.New()
+		err := e.report(ctx, func(b *batch) error {
+			if state, loaded := b.table.sessions[name]; loaded {
+				b.slotWaiters[name] = slot
+				b.step(state, session.Reaching{})
+			}
+			return nil
+		})
+		if err == nil {
+			select {
+			case <-slot:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// wakeIfSlotted lets work go on that has waited for its slot.
+func (b *batch) wakeIfSlotted(state session.State) {
+	if slot, waits := b.slotWaiters[state.Name]; waits && !state.Task.Yielded && state.Reach == "" {
+		slot.Ring()
+		delete(b.slotWaiters, state.Name)
+	}
+}
+
+// watchRemotes returns a context for git, whose steps on a remote show in the
+// session's status. They also end with online, which local steps do not.
+func (e *Engine) watchRemotes(ctx, online context.Context, name string, env []string) context.Context {
+	return git.Watch(ctx, func(step context.Context, doing string) (context.Context, func()) {
+		step, cancel := context.WithCancel(step)
+		if online.Err() != nil {
+			cancel() // At once, so that nothing is sent.
+		}
+		unlink, done := context.AfterFunc(online, cancel), e.reaching(online, name, gitLine(env, doing))
+		return step, func() {
+			unlink()
+			cancel()
+			done()
+		}
+	})
+}
