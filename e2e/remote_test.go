@@ -27,9 +27,9 @@ func TestARemoteThatNeverAnswersHoldsNothingUp(t *testing.T) {
 		a.exits(0, "send", "--id", name, "-s", name, "--repo", url, "one")
 	}
 	for _, name := range fetchers {
-		a.sees(name, `"label":"fetching from `+url)
+		a.sees(name, "Still fetching from "+url)
 	}
-	a.sees("push", `"label":"pushing to origin"`)
+	a.sees("pusher", "Still pushing to origin")
 	a.contains(a.exits(0, "status").stdout.String(), "pushing to origin", "drover cancel push", "fetching from "+url)
 	a.exits(0, "run", "--worktree", "!say There is a slot.")
 

@@ -95,7 +95,8 @@ func (b *batch) submitting(state session.State, sub *submission) (session.Submit
 	}
 	if id := sub.token.ID; id != "" {
 		input.Revoked = b.revoked(id)
-		input.RateLimited = sub.origin != drover.OriginReview && !b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
+		sub.counted = sub.counted || sub.origin == drover.OriginReview || b.table.senders.allow(id, b.cfg.API.SendsPerMinute, b.at)
+		input.RateLimited = !sub.counted
 	}
 	return input, nil
 }
@@ -141,14 +142,4 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 			"Session %s works in %s, not %s; leave the folder out, or use another session.", name, state.Dir, request.Dir)
 	}
 	return state, false, b.checkLabels(state, request.Labels)
-}
-
-func (b *batch) keepEnv(name string, caller *drover.Caller) error {
-	if caller == nil || len(caller.Env) == 0 {
-		return nil
-	}
-	if err := b.envs.write(name, caller.Env); err != nil {
-		return ErrStore(err)
-	}
-	return nil
 }

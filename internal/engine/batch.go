@@ -10,13 +10,11 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/gate"
 	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // A batch is the steps that share one commit. It changes the table as it goes,
@@ -104,11 +102,10 @@ func (b *batch) world(state session.State) session.World {
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining() || !b.table.owns(state)
 	world.Away, world.Checkpoints = !b.table.owns(state), b.opts.Checkpoints != nil && b.cfg.Undo.Enabled
-	world.Setup, world.Env = b.fingerprint(state.Agent), b.envs.digests[state.Name]
+	world.Setup, world.Env = b.fingerprint(state.Agent)+b.keyFiles.of(b.cfg, state.Agent).version, b.envs.digest(state.Name)
+	world.KeyFile = keyPath(b.cfg, state.Agent) != ""
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
-	world.Branch = func() string { return gate.Branch(state.Dir) }
-	world.Missing = worktree.Missing
 	b.underReview(&world, state.Role.Review)
 	return world
 }
@@ -176,7 +173,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	}
 	b.table.put(after, b.at)
 	// Neither streamed text nor a longer queue changes what is stored, so they rewrite no session row.
-	before.Process, before.Chore, before.Queue = after.Process, after.Chore, after.Queue
+	before.Process, before.Chore, before.Sight, before.Queue = after.Process, after.Chore, after.Sight, after.Queue
 	if _, written := b.changes.Sessions[name]; written || touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}

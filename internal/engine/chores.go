@@ -36,30 +36,28 @@ func (b *batch) startChore(name string, work func(ctx context.Context, state ses
 func (e *Engine) tell(ctx context.Context, name string, news ...session.Input) {
 	_ = e.report(ctx, func(b *batch) error {
 		for _, input := range news {
-			b.step(b.table.sessions[name], input)
+			if state, loaded := b.table.sessions[name]; loaded {
+				b.step(state, input)
+			}
 		}
 		return nil
 	})
 }
 
 // environment returns that of the person's latest command for a session, or else the daemon's.
-func (e *Engine) environment(name string) ([]string, error) {
-	env, err := e.envs.read(name)
+func (e *Engine) environment(name string) []string {
+	env, _ := e.envs.get(name)
 	if env == nil {
 		env = e.opts.Env
 	}
-	return e.config().WithoutSecrets(env), err
+	return e.config().WithoutSecrets(env)
 }
 
 func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {
-	var result shellcmd.Result
-	env, err := e.environment(state.Name)
-	if err == nil {
-		result, err = shellcmd.Command{
-			Line: command, Dir: state.Dir, Env: env, Session: state.Name, Herd: e.opts.Herd, Limit: e.config().VerifyTimeout,
-			Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
-		}.Run(ctx)
-	}
+	result, err := shellcmd.Command{
+		Line: command, Dir: state.Dir, Env: e.environment(state.Name), Session: state.Name, Herd: e.opts.Herd, Limit: e.config().VerifyTimeout,
+		Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
+	}.Run(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return session.Checked{Aborted: true}
@@ -78,15 +76,12 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	if work.Offline {
 		disconnect()
 	}
-	var done worktree.Committed
 	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
-	env, err := e.environment(state.Name)
+	env := e.environment(state.Name)
 	ctx := e.watchRemotes(life, online, state.Name, env)
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, commitLimit)
-		defer cancel()
-		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work, tree.From, env))
-	}
+	local, cancel := context.WithTimeout(ctx, commitLimit)
+	defer cancel()
+	done, err := worktree.Commit(local, tree, env, sandbox, e.commitMessage(local, work, tree.From, env))
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
 	for _, note := range done.Notes {
 		committed.Notes = append(committed.Notes, gitLine(env, note))

@@ -93,6 +93,7 @@ type Options struct {
 type Engine struct {
 	opts     Options
 	envs     *envFiles
+	keyFiles keyFiles
 	watchers watchers
 	routes   routes
 	servers  map[string]server
@@ -117,6 +118,8 @@ type Engine struct {
 	runners map[string]*runner
 	// slotWaiters has what wakes the work of each session that has given up its slot.
 	slotWaiters map[string]bell.Bell
+	// trials has what this host found out about starting the sessions that have no host.
+	trials map[trialKey]*trial
 	// chores has what ends the chore of each session.
 	chores       map[string]context.CancelFunc
 	running      sync.WaitGroup
@@ -139,6 +142,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		jobs:        make(chan *job),
 		chores:      map[string]context.CancelFunc{},
 		slotWaiters: map[string]bell.Bell{},
+		trials:      map[trialKey]*trial{},
 		stopped:     make(chan struct{}),
 		posted:      bell.New(),
 		workChanged: bell.New(),
@@ -177,6 +181,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 			e.table.put(stored.State, e.now())
 			e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])
 			busy = append(busy, stored.Name)
+			e.keyFiles.read(e.config(), stored.Agent)
 			for _, message := range stored.Queue {
 				e.table.noteFollower(message)
 			}
@@ -185,7 +190,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 			}
 		}
 	}
-	if e.envs, err = openEnvFiles(opts.EnvDir, busy); err != nil {
+	if e.envs, err = openEnvFiles(opts.EnvDir, busy, opts.Log); err != nil {
 		return nil, fmt.Errorf("open the environments' folder: %w", err)
 	}
 	return e, nil

@@ -1,39 +1,55 @@
 package engine
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/envfile"
 )
 
-// envFiles keep, for each session with open work, the environment of the
-// person's latest command. Only the loop writes and removes; anyone may read.
+// envFiles keep, for each session with open work, the environment of the person's latest
+// command. All read them from memory, and the files are for the next daemon. Only
+// stage and sweep touch the disk, so the loop calls neither.
 type envFiles struct {
 	dir string
-	// digests has one for each file that exists.
-	digests map[string]string
+	log *slog.Logger
+
+	mu   sync.Mutex
+	kept map[string]*keptEnv
+	// busy has, for each file that is being changed, a channel that is closed afterwards.
+	busy map[string]chan struct{}
+}
+
+// A keptEnv is one that is on disk. It stays while it is wanted or staged.
+type keptEnv struct {
+	env            []string
+	digest         string
+	wanted, staged bool
 }
 
 // openEnvFiles removes every file but those of the busy sessions.
-func openEnvFiles(dir string, busy []string) (*envFiles, error) {
+func openEnvFiles(dir string, busy []string, log *slog.Logger) (*envFiles, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	f := &envFiles{dir: dir, digests: map[string]string{}}
+	f := &envFiles{dir: dir, log: log, kept: map[string]*keptEnv{}, busy: map[string]chan struct{}{}}
 	wanted := map[string]bool{}
 	for _, session := range busy {
-		env, err := f.read(session)
+		env, err := envfile.Read(f.path(session))
 		if err != nil {
 			return nil, err
 		} else if env != nil {
-			f.digests[session], wanted[f.path(session)] = envDigest(env), true
+			f.kept[session], wanted[f.path(session)] = &keptEnv{env: env, digest: envDigest(env), wanted: true}, true
 		}
 	}
 	entries, err := os.ReadDir(dir)
@@ -61,34 +77,144 @@ func (f *envFiles) path(session string) string {
 	return filepath.Join(f.dir, hex.EncodeToString(sum[:16]))
 }
 
-func (f *envFiles) write(session string, env []string) error {
+// get returns nothing if the session has no environment of its own.
+func (f *envFiles) get(session string) (env []string, digest string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if kept := f.kept[session]; kept != nil {
+		return slices.Clone(kept.env), kept.digest
+	}
+	return nil, ""
+}
+
+// digest is [envFiles.get] without the copy.
+func (f *envFiles) digest(session string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if kept := f.kept[session]; kept != nil {
+		return kept.digest
+	}
+	return ""
+}
+
+// want keeps a session's environment, and reports false if that is not the given one.
+func (f *envFiles) want(session string, env []string) bool {
 	digest := envDigest(env)
-	if f.digests[session] == digest {
-		return nil
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	kept := f.kept[session]
+	if kept == nil || kept.digest != digest {
+		return false
+	}
+	kept.wanted = true
+	return true
+}
+
+// forget reports whether it leaves a file to sweep.
+func (f *envFiles) forget(session string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	kept := f.kept[session]
+	if kept == nil {
+		return false
+	}
+	if kept.wanted = false; !kept.staged {
+		delete(f.kept, session)
+	}
+	return !kept.staged
+}
+
+// lock gives the sole right to change a session's file.
+func (f *envFiles) lock(ctx context.Context, session string) (unlock func(), err error) {
+	for {
+		f.mu.Lock()
+		other, own := f.busy[session], make(chan struct{})
+		if other == nil {
+			f.busy[session] = own
+			f.mu.Unlock()
+			return func() {
+				f.mu.Lock()
+				defer f.mu.Unlock()
+				delete(f.busy, session)
+				close(own)
+			}, nil
+		}
+		f.mu.Unlock()
+		select {
+		case <-other:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// stage puts an environment on disk. It stays there until release, and then if it is wanted.
+func (f *envFiles) stage(ctx context.Context, session string, env []string) (release func(), err error) {
+	unlock, err := f.lock(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	staged := &keptEnv{env: env, digest: envDigest(env), staged: true}
+	if f.digest(session) == staged.digest { // Another caller was first.
+		unlock()
+		return func() {}, nil
 	}
 	if err := envfile.Write(f.path(session), env); err != nil {
-		return err
+		unlock()
+		return nil, ErrStore(err)
 	}
-	f.digests[session] = digest
-	return nil
+	f.mu.Lock()
+	staged.wanted = f.kept[session] != nil // Open work has the one that it replaces.
+	f.kept[session] = staged
+	f.mu.Unlock()
+	return func() {
+		defer unlock()
+		f.mu.Lock()
+		if staged.staged = false; !staged.wanted {
+			delete(f.kept, session)
+		}
+		f.mu.Unlock()
+		f.removeUnlessKept(session)
+	}, nil
 }
 
-// read returns nil if the session has no environment of its own.
-func (f *envFiles) read(session string) ([]string, error) {
-	return envfile.Read(f.path(session))
+// sweep removes the file of an environment that was forgotten.
+func (f *envFiles) sweep(ctx context.Context, session string) {
+	if unlock, err := f.lock(ctx, session); err == nil { // Or else the next daemon does.
+		defer unlock()
+		f.removeUnlessKept(session)
+	}
 }
 
-func (f *envFiles) remove(session string) error {
-	if _, exists := f.digests[session]; !exists {
+func (f *envFiles) removeUnlessKept(session string) {
+	if f.digest(session) != "" {
+		return
+	}
+	if err := envfile.Remove(f.path(session)); err != nil {
+		f.log.Warn("cannot remove an environment file", "session", session, "error", err)
+	}
+}
+
+// An unstagedEnv is the error of a job that needs an environment on disk before it can
+// commit. [Engine.decide] stages that, and runs the job again.
+type unstagedEnv struct {
+	session string
+	env     []string
+}
+
+func (unstagedEnv) Error() string { return "the environment is not on disk" }
+
+// keepEnv must come before a job's first change.
+func (b *batch) keepEnv(name string, caller *drover.Caller) error {
+	if caller == nil || len(caller.Env) == 0 || b.envs.want(name, caller.Env) {
 		return nil
 	}
-	delete(f.digests, session)
-	return envfile.Remove(f.path(session))
+	return unstagedEnv{name, caller.Env}
 }
 
 func (b *batch) removeEnv(name string) {
-	if err := b.envs.remove(name); err != nil {
-		b.opts.Log.Warn("cannot remove an environment file", "session", name, "error", err)
+	if envs, life := b.envs, context.WithoutCancel(b.life); envs.forget(name) {
+		b.running.Go(func() { envs.sweep(life, name) })
 	}
 }
 

@@ -12,14 +12,18 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/worktree"
 )
 
 // prepareFolder readies a session's folder for the message that is about to be handed over.
 func (e *Engine) prepareFolder(ctx context.Context, state session.State) session.Prepared {
+	if err := e.awaitFolder(ctx, state); err != nil {
+		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedHostStopped}}
+	}
 	if state.Worktree != nil {
 		return e.prepareWorktree(ctx, state)
 	}
-	env, _ := e.environment(state.Name) // The daemon's own names a home too.
+	env := e.environment(state.Name)
 	// A read-only policy is a guard rail, so it spares no checkpoint.
 	subject := checkpoint.Subject{
 		Message: state.Task.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly, Ignores: checkpoint.IgnoresOf(env),
@@ -33,10 +37,10 @@ func (e *Engine) prepareFolder(ctx context.Context, state session.State) session
 }
 
 func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prepared session.Prepared) {
-	env, err := e.environment(state.Name)
-	if err != nil {
-		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}}
+	if worktree.Missing(state.Worktree.Path) {
+		return session.Prepared{Gone: true}
 	}
+	env := e.environment(state.Name)
 	if err := e.setUpWorktree(ctx, state, env); err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}}
 	}
@@ -52,7 +56,7 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 func (e *Engine) saveWork(ctx context.Context, state session.State) session.Saved {
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
-	env, _ := e.environment(state.Name) // The daemon's own finds git too.
+	env := e.environment(state.Name)
 	changes, err := e.opts.Checkpoints.Finish(ctx, state.Task.Root, e.config().Undo, checkpoint.Git{Env: env, Sandbox: e.sandbox(state.Sandbox)})
 	switch {
 	case errors.Is(err, checkpoint.ErrNone):

@@ -23,11 +23,10 @@ import (
 
 // launch starts the agent, or says why no message can have reached it.
 func (r *runner) launch(ctx context.Context, state session.State, start session.StartAgent) (agent.Conn, session.Started, rejection.Cause) {
-	env, err := r.engine.environment(state.Name)
-	if err != nil {
-		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedHostFault, Detail: err.Error()}
+	if err := r.engine.awaitFolder(ctx, state); err != nil {
+		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedHostStopped}
 	}
-	cfg := r.engine.config()
+	env, cfg := r.engine.environment(state.Name), r.engine.config()
 	if err := r.engine.setUpWorktree(ctx, state, env); err != nil {
 		return nil, session.Started{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -34,7 +35,17 @@ type job struct {
 // decide runs a caller's job and returns once its changes are on disk. It does
 // not give up on a job that the loop has taken, so its answer is always true.
 func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
-	return e.submit(ctx, &job{run: run, actor: identity.From(ctx).Actor, done: make(chan error, 1)})
+	for release := func() {}; ; {
+		err := e.submit(ctx, &job{run: run, actor: identity.From(ctx).Actor, done: make(chan error, 1)})
+		release()
+		unstaged, needed := errors.AsType[unstagedEnv](err)
+		if !needed {
+			return err
+		}
+		if release, err = e.envs.stage(ctx, unstaged.session, unstaged.env); err != nil {
+			return err
+		}
+	}
 }
 
 // report is decide for news.

@@ -43,9 +43,9 @@ func (b *batch) factsOf(event drover.Event) notice.Facts {
 		facts.Stranded = len(state.Queue)
 	}
 	if message, changed := b.changes.Messages[event.Message]; changed {
-		facts.Message = new(b.Masked(message.Message))
+		facts.Message = new(b.masked(message.Message))
 	} else if message := state.Open(event.Message); message != nil {
-		facts.Message = new(b.Masked(message.Message))
+		facts.Message = new(b.masked(message.Message))
 	}
 	if review, changed := b.changes.Reviews[event.Review]; changed {
 		facts.Review = review.View()
@@ -56,12 +56,19 @@ func (b *batch) factsOf(event drover.Event) notice.Facts {
 // Masked hides the environment's secrets in a prompt and an answer too, for a message
 // that is about to leave the machine. The runner has seen to errors and calls.
 func (e *Engine) Masked(message drover.Message) drover.Message {
-	env, err := e.envs.read(message.Session)
-	if err != nil {
-		message.Title, message.Text, message.Verify = "", "", ""
-	}
+	e.keyFiles.read(e.config(), message.Agent)
+	return e.masked(message)
+}
+
+// masked reads no file, so it is for the loop. A key file was read when its agent last started.
+func (e *Engine) masked(message drover.Message) drover.Message {
 	cfg := e.config()
-	env = append(env, "ACCOUNT_KEY="+launch.AccountKey(cfg, message.Agent, env))
+	env, _ := e.envs.get(message.Session)
+	key := e.keyFiles.of(cfg, message.Agent).key
+	if keyPath(cfg, message.Agent) == "" {
+		key = launch.AccountKey(cfg, message.Agent, env)
+	}
+	env = append(env, "ACCOUNT_KEY="+key)
 	env = append(env, e.opts.Env...)
 	for name, value := range cfg.Agents[message.Agent].Env {
 		env = append(env, name+"="+value)

@@ -37,6 +37,8 @@ func (b *batch) perform() {
 			})
 		case session.Prepare:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
+		case session.Look:
+			go b.lookAtFolder(b.life, b.table.sessions[e.session])
 		case session.SaveWork:
 			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.saveWork(ctx, state) })
 		case session.EndChore:
@@ -69,7 +71,7 @@ func (b *batch) release() {
 		if state.Chore == session.NoChore {
 			delete(b.chores, name)
 		}
-		if _, hasEnv := b.envs.digests[name]; hasEnv && !b.table.owns(state) {
+		if b.envs.digest(name) != "" && !b.table.owns(state) {
 			b.table.strays[name] = struct{}{}
 		} else if !state.Busy() {
 			b.removeEnv(name)

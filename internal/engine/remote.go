@@ -13,19 +13,30 @@ import (
 // quick one thus costs no commit, and keeps its place.
 const reachGrace = 2 * time.Second
 
-// reaching notes that a session's work waits for something outside this machine. done
-// returns once the work has a slot again, if it needs one, or ctx has ended.
-func (e *Engine) reaching(ctx context.Context, name, doing string) (done func()) {
+// noteIfSlow notes what a session's work waits for, unless stop comes within the grace.
+func (e *Engine) noteIfSlow(ctx context.Context, name, doing string) (stop func() (noted bool)) {
 	told := make(chan struct{})
 	timer := time.AfterFunc(reachGrace, func() {
 		defer close(told)
 		e.tell(ctx, name, session.Reaching{Doing: doing})
 	})
-	return func() {
+	return func() bool {
 		if timer.Stop() {
-			return
+			return false
 		}
 		<-told
+		return true
+	}
+}
+
+// reaching is for a wait in the middle of a chore or a start. done returns once the
+// work has a slot again, if it needs one, or ctx has ended.
+func (e *Engine) reaching(ctx context.Context, name, doing string) (done func()) {
+	stop := e.noteIfSlow(ctx, name, doing)
+	return func() {
+		if !stop() {
+			return
+		}
 		slot := bell.New()
 		err := e.report(ctx, func(b *batch) error {
 			if state, loaded := b.table.sessions[name]; loaded {

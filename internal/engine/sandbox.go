@@ -59,7 +59,7 @@ func (b *batch) checkSandbox(state session.State, sub *submission) error {
 	if state.Worktree != nil {
 		return nil
 	}
-	return Invalid(confine.New(b.opts.Home, b.cfg, asked).CheckFolder(state.Dir, sub.request.Caller.Env))
+	return Invalid(sub.folderFault)
 }
 
 // loosensSandbox takes any other mechanism for a weaker one, unless the config has none.

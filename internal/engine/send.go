@@ -60,6 +60,8 @@ func (e *Engine) send(ctx context.Context, request drover.Request, how sending) 
 	if unplaced != nil && (sub == nil || IsElsewhere(unplaced)) {
 		return drover.Message{}, unplaced
 	}
+	e.keyFiles.read(e.config(), sub.message.Agent)
+	sub.folderFault = e.sandbox(sub.request.Sandbox).CheckFolder(sub.message.Dir, sub.request.Caller.Env)
 	var message drover.Message
 	var repeat bool
 	err := e.decide(ctx, func(b *batch) (err error) {

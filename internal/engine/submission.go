@@ -43,6 +43,10 @@ type submission struct {
 	// one in the folder of any other.
 	worktree *worktree.Plan
 	branch   string
+	// folderFault is set if no sandbox could protect its folder.
+	folderFault error
+	// counted is set once its token's rate has allowed it, since its job may run twice.
+	counted bool
 	// lacksRepo is set if it would have one, were its folder there.
 	lacksRepo bool
 	// contentFault is set if the content is bad, and startFault if the message

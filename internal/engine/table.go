@@ -91,7 +91,7 @@ func (t *table) put(state session.State, now time.Time) {
 	}
 
 	if state.HoldsSlot() {
-		t.turns[name] = ""
+		t.turns[name] = state.Sight.Probes
 		if state.Task.Probe {
 			t.turns[name] = state.Task.Account
 		}

@@ -3,8 +3,11 @@ package engine
 import (
 	"context"
 	"iter"
+	"maps"
+	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -46,9 +49,15 @@ func (b *batch) take(name string) (refused bool) {
 		return false
 	}
 	// The last host that suits takes it anyway, so that it is rejected for a true cause.
-	if others := state.Need.Without(b.Host()).Suitable(b.turn.Hosts.Views()); len(others) > 0 && !b.canStart(state) {
-		b.step(state, session.Decline{Host: b.Host()})
-		return false
+	if others := state.Need.Without(b.Host()).Suitable(b.turn.Hosts.Views()); len(others) > 0 {
+		switch trial := b.try(state); {
+		case !trial.over:
+			b.considered--
+			return b.at.Sub(trial.began) < reachGrace // Younger sessions wait behind it, but not for long.
+		case !trial.able || !b.canGuard(state):
+			b.step(state, session.Decline{Host: b.Host()})
+			return false
+		}
 	}
 	here := state
 	if here.Host = b.Host(); state.Worktree != nil {
@@ -57,6 +66,7 @@ func (b *batch) take(name string) (refused bool) {
 	world := b.world(here)
 	next, duties := session.Step(state, session.Take{Host: here.Host, Dir: here.Dir, Worktree: here.Worktree}, world)
 	if _, refused = next.Claim(); !refused {
+		delete(b.trials, trialKey{name, state.Agent})
 		b.keepState(state, next, true)
 		b.keepDuties(state, world, duties)
 	}
@@ -74,15 +84,48 @@ func (b *batch) fetchesFor(state session.State) bool {
 	return false
 }
 
-func (b *batch) canStart(state session.State) bool {
-	dir, front := state.Dir, state.Front()
+// trialLife is how long a host remembers that it could start a session.
+const trialLife = time.Hour
+
+// A trial is a look, off the loop, at whether this host could start a session's agent.
+type trial struct {
+	began      time.Time
+	over, able bool
+}
+
+type trialKey struct{ session, agent string }
+
+// try returns a session's trial, and begins one if there is none.
+func (b *batch) try(state session.State) *trial {
+	key := trialKey{state.Name, state.Agent}
+	if t := b.trials[key]; t != nil {
+		if t.over && !t.able { // The next may find things mended.
+			delete(b.trials, key)
+		}
+		return t
+	}
+	maps.DeleteFunc(b.trials, func(_ trialKey, t *trial) bool { return t.over && b.at.Sub(t.began) > trialLife })
+	t, dir := &trial{began: b.at}, state.Dir
 	if state.Worktree != nil {
 		dir = b.opts.Home.Dir // The clone is yet to come.
 	}
-	env, envErr := b.environment(state.Name)
-	_, policyErr := b.cfg.Policies.Get(front.Policy)
-	_, fault := b.opts.Adapters.Plan(b.cfg, state.Agent, dir, env)
-	return envErr == nil && policyErr == nil && fault.Kind == "" && b.checkBudgets(state, front.Budget, drover.Budget{}) == nil
+	b.trials[key] = t
+	go func(e *Engine, life context.Context, cfg config.Config) {
+		slow := time.AfterFunc(reachGrace, e.Nudge)
+		defer slow.Stop()
+		_, fault := e.opts.Adapters.Plan(cfg, state.Agent, dir, e.environment(state.Name))
+		_ = e.report(life, func(b *batch) error { // It fails only once the engine has ended.
+			t.over, t.able, b.table.offerDue = true, fault.Kind == "", true
+			return nil
+		})
+	}(b.Engine, b.life, b.cfg)
+	return t
+}
+
+func (b *batch) canGuard(state session.State) bool {
+	front := state.Front()
+	_, err := b.cfg.Policies.Get(front.Policy)
+	return err == nil && b.checkBudgets(state, front.Budget, drover.Budget{}) == nil
 }
 
 // rejectUnplaceable ends the work of those among the changed sessions that no host suits any more.

@@ -155,15 +155,18 @@ func Installed(cfg config.Config, env []string) []string {
 	})
 }
 
-// Fingerprint changes whenever an agent, its account or the sandbox is configured anew, or
-// its key file is replaced. It may hold secrets, and is only for comparing.
+// Fingerprint changes whenever an agent, its account or the sandbox is configured anew.
+// It may hold secrets, and is only for comparing.
 func Fingerprint(cfg config.Config, name string) string {
 	configured := cfg.Agents[name]
-	account, keyVersion := cfg.Accounts[configured.Account].Login, ""
-	if account.KeyFile != "" {
-		if info, err := os.Stat(account.KeyFile); err == nil {
-			keyVersion = fmt.Sprint(info.ModTime(), info.Size())
-		}
+	return fmt.Sprint(configured, cfg.Accounts[configured.Account].Login, cfg.Sandbox)
+}
+
+// KeyVersion changes whenever a key file is replaced.
+func KeyVersion(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
 	}
-	return fmt.Sprint(configured, account, keyVersion, cfg.Sandbox)
+	return fmt.Sprint(info.ModTime(), info.Size())
 }

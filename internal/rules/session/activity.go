@@ -19,7 +19,7 @@ func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCa
 		return drover.SessionWaiting, drover.WaitApproval
 	case s.Reach != "" && s.Busy():
 		return drover.SessionWaiting, drover.WaitRemote
-	case s.live() && !s.Task.Yielded:
+	case s.live() && !s.Task.Yielded, s.Sight.Awaited:
 		return drover.SessionRunning, ""
 	case s.Closed:
 		return drover.SessionIdle, ""

@@ -8,12 +8,57 @@ import (
 
 func (in OnBranch) apply(s *step) { s.Branch = in.Name }
 
-// pauseIfSwitched keeps work that has waited off a branch that it was not meant for.
-func (s *step) pauseIfSwitched() bool {
-	if s.Branch == "" || s.Role.Review != "" {
-		return false
+// A Folder is what a [Look] found.
+type Folder struct {
+	Branch string
+	// Gone is set if it is a worktree that somebody has removed.
+	Gone bool
+}
+
+// A Sight is a [Look] from when it is asked for until an [Offer] has used it.
+type Sight struct {
+	// Awaited is set while the session keeps a slot for the turn, and Probes is the held account that it would try.
+	Awaited bool
+	Probes  string
+	Seen    *Folder
+}
+
+func (in Looked) apply(s *step) {
+	if s.Sight.Awaited {
+		s.Sight = Sight{Seen: &in.Folder}
 	}
-	now := s.world.Branch()
+}
+
+// folderSuits reports whether work that has waited may begin in its folder. If that
+// takes a look which it has not had, it asks for one.
+func (s *step) folderSuits(seen *Folder) bool {
+	keepsBranch := s.Branch != "" && s.Role.Review == ""
+	// The first turn of a message finds that out as it prepares the worktree.
+	mayBeGone := s.Worktree != nil && s.Task.Phase == Waiting && s.Process.State == Ready
+	switch {
+	case !keepsBranch && !mayBeGone && !s.world.KeyFile:
+		return true
+	case seen == nil:
+		if s.Sight.Awaited = true; s.hold().Placed() {
+			s.Sight.Probes = s.world.Account
+		}
+		s.do(Look{})
+		return false
+	case seen.Gone:
+		s.endAgent() // A start makes it again.
+	}
+	return !keepsBranch || !s.pauseIfSwitched(seen.Branch)
+}
+
+// dropIdleLook frees the slot of a turn that is no longer wanted.
+func (s *step) dropIdleLook() {
+	if _, wanted := s.wish(); !wanted || s.Task.Yielded {
+		s.Sight = Sight{}
+	}
+}
+
+// pauseIfSwitched keeps work that has waited off a branch that it was not meant for.
+func (s *step) pauseIfSwitched(now string) bool {
 	if now == "" || now == s.Branch {
 		return false
 	}

@@ -79,6 +79,9 @@ type EndChore struct{}
 // takes a checkpoint of any other. [Prepared] answers it.
 type Prepare struct{ Message drover.MessageID }
 
+// Look reads what a turn that has waited must know of its folder. [Looked] answers it.
+type Look struct{}
+
 // SaveWork takes the checkpoint that follows a message. [Saved] answers it.
 type SaveWork struct{ Message drover.MessageID }
 
@@ -92,6 +95,7 @@ type CommitWork struct {
 
 func (RunCheck) effect()   {}
 func (EndChore) effect()   {}
+func (Look) effect()       {}
 func (Prepare) effect()    {}
 func (SaveWork) effect()   {}
 func (CommitWork) effect() {}

@@ -22,6 +22,8 @@ func (in Prepared) apply(s *step) {
 	ended := s.Chore == ChoreEnds
 	switch s.Chore = NoChore; {
 	case ended:
+	case in.Gone:
+		s.endAgent() // A start makes it again.
 	case in.Cause.Kind != "":
 		s.rejectAttempt(in.Cause)
 	default:

@@ -25,6 +25,8 @@ type harness struct {
 	// branch is the one in the folder, and before the message that others come after.
 	branch string
 	before drover.Message
+	// hung keeps a look from being answered, and gone is set if the worktree was removed.
+	hung, gone bool
 
 	tickets    int
 	lastCall   session.Judged
@@ -50,8 +52,6 @@ func newHarness() *harness {
 			},
 		},
 	}
-	h.world.Branch = func() string { return h.branch }
-	h.world.Missing = func(string) bool { return false }
 	return h
 }
 
@@ -73,6 +73,10 @@ func (h *harness) step(input session.Input) session.Duties {
 		}
 	}
 	return duties
+}
+
+func (h *harness) looked() session.Input {
+	return session.Looked{Folder: session.Folder{Branch: h.branch, Gone: h.gone}}
 }
 
 // reloaded is the state as a new daemon would read it from the store.

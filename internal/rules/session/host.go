@@ -78,7 +78,7 @@ func (s *step) stay() {
 }
 
 func (HostGone) apply(s *step) {
-	s.Chore = NoChore
+	s.Chore, s.Sight = NoChore, Sight{}
 	s.processGone(Cut{Kind: CutDaemonDied, Detail: fmt.Sprintf("Host %s went away in mid-turn.", s.Host)})
 	if s.Need == nil || s.Host == "" || s.Task.Phase != "" && (s.Task.Phase != Starting || s.Task.Cut.Kind != "") {
 		return

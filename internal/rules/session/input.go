@@ -25,6 +25,8 @@ type World struct {
 
 	// Setup changes whenever the agent's configuration does.
 	Setup string
+	// KeyFile is set if Setup depends on one, and so is only as fresh as the last [Look].
+	KeyFile bool
 	// Env does so with the person's environment, and is empty without one.
 	Env     string
 	Account string
@@ -44,11 +46,6 @@ type World struct {
 	// Chance is uniform in [0, 1).
 	Chance float64
 	NewID  func() drover.MessageID
-	// Branch reads the one in the session's folder, or "". It is asked only as a
-	// turn that has waited begins.
-	Branch func() string
-	// Missing reports whether a folder is gone. It is asked only of a worktree, as a turn begins.
-	Missing func(dir string) bool
 }
 
 // Guards are the settings of the guards, for one session's account.
@@ -171,6 +168,8 @@ type (
 type (
 	// OnBranch is where a turn left it.
 	OnBranch struct{ Name string }
+	// Looked answers [Look]. An [Offer] must follow at once.
+	Looked struct{ Folder Folder }
 	// Based gives the commit for a worktree that has none yet, and its branch's name, before it is made.
 	Based struct{ Commit, Branch string }
 	// Noted is a sentence on the worktree that the person should read.
@@ -184,6 +183,8 @@ type (
 		Cause rejection.Cause
 		// Head is the commit of a worktree's branch, if that is known.
 		Head string
+		// Gone is set if the worktree is, and then nothing was done.
+		Gone bool
 	}
 	// Saved answers [SaveWork]. Changes is nil if there is nothing to tell.
 	Saved struct{ Changes *drover.Changes }

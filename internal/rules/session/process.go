@@ -41,9 +41,6 @@ func (s *step) taskModel() string { return cmp.Or(string(s.Task.head().Model), s
 // new environment alone is not worth a conversation that cannot be resumed.
 func (s *step) processFits() bool {
 	sameEnv := s.world.Env == "" || s.world.Env == s.Process.Env || !s.Process.Resumes
-	if s.Worktree != nil && s.world.Missing(s.Worktree.Path) {
-		return false // A start makes it again.
-	}
 	return sameEnv && s.Process.Model == s.taskModel() && s.Process.Setup == s.world.Setup && s.Process.WantsSandbox == s.Sandbox
 }
 

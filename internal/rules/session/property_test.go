@@ -94,6 +94,8 @@ func (r *referee) healthyInput() session.Input {
 	switch {
 	case r.world.ShuttingDown && state.Process.State == session.Absent:
 		return r.restart()
+	case state.Sight.Awaited:
+		return r.looked()
 	case state.Reach != "":
 		return session.Reaching{}
 	case state.Task.Yielded && r.finishing:
@@ -298,9 +300,12 @@ func (r *referee) check(input session.Input) {
 	}
 
 	stored := r.reloaded()
-	stored.Process, stored.Chore = r.state.Process, r.state.Chore
+	stored.Process, stored.Chore, stored.Sight = r.state.Process, r.state.Chore, r.state.Sight
 	if snapshot(stored) != snapshot(r.state) {
 		r.t.Fatalf("a restart would change the session (-live +stored):\n%s", cmp.Diff(r.state, stored, cmpopts.EquateEmpty()))
+	}
+	if _, looked := input.(session.Looked); looked {
+		r.check(session.Offer{})
 	}
 }
 

@@ -6,12 +6,16 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-func (in Reaching) apply(s *step) { s.Reach = in.Doing }
+func (in Reaching) apply(s *step) {
+	if s.Reach = in.Doing; in.Doing != "" {
+		s.notice("Still " + in.Doing + ".")
+	}
+}
 
 // yieldSlot takes the slot from a turn that is yet to begin, and waits for something
 // outside this machine. The turn claims one again when that wait is over.
 func (s *step) yieldSlot() {
-	if s.Chore == NoChore && s.Process.State != Launching {
+	if s.Chore == NoChore && s.Process.State != Launching && !s.Sight.Awaited {
 		s.Reach = ""
 	}
 	s.Task.Yielded = (s.Task.Phase == Starting || s.Task.Phase == Checking) && (s.Task.Yielded || s.Reach != "")

@@ -78,9 +78,10 @@ type State struct {
 	Task Task `json:"task,omitzero"`
 	// Queue is stored as message rows. [Restore] puts it back.
 	Queue []*Message `json:"-"`
-	// Process and Chore are not stored, since neither outlives the daemon.
+	// Process, Chore and Sight are not stored, since none outlives the daemon.
 	Process Process    `json:"-"`
 	Chore   ChoreState `json:"-"`
+	Sight   Sight      `json:"-"`
 }
 
 // A Role is a session's part in a review. The zero value is none.
@@ -198,6 +199,9 @@ func (s State) Halted() bool { return s.Pause.Outcome == drover.OutcomeHalted }
 
 // HoldsSlot reports whether the session counts towards max_parallel.
 func (s State) HoldsSlot() bool {
+	if s.Sight.Awaited {
+		return s.Reach == ""
+	}
 	return (s.Task.Phase == Starting || s.Task.Phase == Running || s.Task.Phase == Checking) && !s.AtGate() && !s.Task.Yielded
 }
 
@@ -227,6 +231,11 @@ type Claim struct {
 
 // Claim returns the session's wish to begin a turn, if it has one.
 func (s State) Claim() (Claim, bool) {
+	claim, wanted := s.wish()
+	return claim, wanted && !s.Sight.Awaited
+}
+
+func (s State) wish() (Claim, bool) {
 	switch {
 	case s.Task.Yielded:
 		return Claim{Since: s.Task.Lineage[0].CreatedAt}, s.Reach == ""

@@ -10,6 +10,7 @@ import (
 func Step(state State, input Input, world World) (State, Duties) {
 	s := &step{State: state, world: world, duties: Duties{Holds: world.Holds}}
 	input.apply(s)
+	s.dropIdleLook()
 	s.yieldSlot()
 	s.driveChore()
 	s.dropIdleSwitch()

@@ -122,6 +122,8 @@ func (s *step) dequeue(message *Message) {
 
 // Waiting work is admitted again when its turn comes, since the world has moved.
 func (Offer) apply(s *step) {
+	seen := s.Sight.Seen
+	s.Sight.Seen = nil
 	claim, wanted := s.Claim()
 	if !wanted || claim.Due.After(s.world.Now) {
 		return
@@ -130,7 +132,7 @@ func (Offer) apply(s *step) {
 		s.regainSlot()
 		return
 	}
-	if admission.Decide(s.facts(s.Front())).Disposition != drover.DispositionRun || s.pauseIfSwitched() {
+	if admission.Decide(s.facts(s.Front())).Disposition != drover.DispositionRun || !s.folderSuits(seen) {
 		return
 	}
 	if s.Task.Phase == Waiting {

@@ -77,6 +77,9 @@ func play(t *testing.T, transcript string) string {
 		for _, input := range append(h.inputs(t, verb, rest), session.Alarm{}, session.Offer{}) {
 			results = append(results, h.describeStep(input)...)
 		}
+		if h.state.Sight.Awaited && !h.hung {
+			results = slices.Concat(results, h.describeStep(h.looked()), h.describeStep(session.Offer{}))
+		}
 		for _, result := range results {
 			out.WriteString("    " + result + "\n")
 		}
@@ -92,7 +95,7 @@ var simpleInputs = map[string]session.Input{
 	"receipt": session.Receipt{}, "output": session.Answering{}, "idle": session.Idle{},
 	"ask":  session.ToolAsks{Judged: judged(drover.ActionAllow, "ls")},
 	"stop": session.Stop{}, "resume": session.Resume{}, "close": session.Close{},
-	"prepared": session.Prepared{}, "saved": session.Saved{},
+	"prepared": session.Prepared{}, "saved": session.Saved{}, "found-gone": session.Prepared{Gone: true},
 	"stall": session.Stalled{Detail: "The model was silent."},
 }
 
@@ -203,6 +206,10 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Away, err = strconv.ParseBool(rest)
 	case "other-probes":
 		h.world.Probing, err = strconv.ParseBool(rest)
+	case "folder-hangs":
+		h.hung, err = strconv.ParseBool(rest)
+	case "worktree-gone":
+		h.gone, err = strconv.ParseBool(rest)
 	case "config":
 		h.world.Setup = rest
 	case "env":
@@ -318,6 +325,8 @@ func describeEffect(effect session.Effect) string {
 		return "run " + e.Command
 	case session.EndChore:
 		return "end the chore"
+	case session.Look:
+		return "look at the folder"
 	case session.Prepare:
 		return "prepare for " + string(e.Message)
 	case session.SaveWork:
