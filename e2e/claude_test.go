@@ -99,6 +99,26 @@ func TestClaudeMayQuoteALimitMessage(t *testing.T) {
 	u.equal([]any{quote, 0, 1}, []any{m.Text, m.Continues, len(model.Requests())})
 }
 
+func TestClaudeIsToldThatItsBackgroundBuildWasEnded(t *testing.T) {
+	type bashInput struct {
+		Command    string `json:"command"`
+		Background bool   `json:"run_in_background"`
+	}
+	u, _ := claudeCLI(sandbox.APIKey).newUser(t, func(r modelapi.Request) modelapi.Reply {
+		switch {
+		case r.Count("was ended before it finished") > 0:
+			return modelapi.Text("The build did not finish.")
+		case len(r.ToolResults()) == 0:
+			return modelapi.ToolCall("Bash", bashInput{"sleep 600", true})
+		}
+		return modelapi.Text("It is building.")
+	})
+	u.configure("continue.background = '1ms'")
+
+	u.equal("The build did not finish.", u.message(0, "run", "-s", "s", "build it").Text)
+	u.contains(u.exits(0, "log", "s").stdout.String(), "is ended: sleep 600")
+}
+
 func TestClaudeTurnEndsWhenItsBackgroundSubagentDoes(t *testing.T) {
 	type agentInput struct {
 		Description string `json:"description"`

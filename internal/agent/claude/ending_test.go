@@ -88,3 +88,10 @@ func TestAnotherModelsWindowIsLeftOut(t *testing.T) {
 		agenttest.Same(t, used.Windows, want)
 	}
 }
+
+func TestAWeeklyLimitOnOpusCoversOneModel(t *testing.T) {
+	rejected := `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","rateLimitType":"seven_day_opus","resetsAt":259200}}`
+	report := reportAfter(t, rejected, apiError("rate_limit", "You've hit your limit"), apiFailure)
+	reading := recovery.Read(report, time.Unix(0, 0), time.UTC)
+	agenttest.Same(t, []any{reading.Class, reading.OneModel, reading.ResetsAt.Unix()}, []any{drover.FailureUsageLimit, true, int64(259200)})
+}

@@ -136,8 +136,8 @@ func sketch(event agent.Event) string {
 		if e.Unfit {
 			kind += " unfit"
 		}
-		for _, work := range e.Abandoned {
-			kind += " without " + work + ":"
+		if len(e.Abandoned) > 0 {
+			kind += " without " + strings.Join(e.Abandoned, ", ") + ":"
 		}
 		return strings.TrimSpace(kind + " " + e.Answer)
 	default:

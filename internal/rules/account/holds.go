@@ -19,12 +19,12 @@ type Holds struct {
 func (h Holds) Any() bool { return h.Placed() || len(h.Models) > 0 }
 
 // On returns the strictest hold that covers a model.
-func (h Holds) On(model string) Hold { return h.Hold.Extend(h.Models[model]) }
+func (h Holds) On(model string) Hold { return h.Extend(h.Models[model]) }
 
 // With adds a hold on one model, or on all if model is "".
 func (h Holds) With(model string, hold Hold) Holds {
 	if model == "" {
-		h.Hold = h.Hold.Extend(hold)
+		h.Hold = h.Extend(hold)
 		return h
 	}
 	hold.Label += " on " + model
