@@ -16,6 +16,12 @@ func (c *Client) Report(ctx context.Context, since time.Time) (Recap, error) {
 	return call[Recap](ctx, c, http.MethodGet, path, nil)
 }
 
+// Dismiss takes the needs about a message, a session, a review, an approval, a schedule
+// or an account off the report, and returns them.
+func (c *Client) Dismiss(ctx context.Context, name string) ([]Need, error) {
+	return call[[]Need](ctx, c, http.MethodPost, "/v1/needs/"+url.PathEscape(name)+"/dismiss", nil)
+}
+
 // OpenPage has the daemon serve its web page, and returns a way in.
 func (c *Client) OpenPage(ctx context.Context) (PageLink, error) {
 	return call[PageLink](ctx, c, http.MethodPost, "/v1/ui/open", nil)

@@ -53,6 +53,8 @@ type Message struct {
 	StopReason   OptionalText `json:"stopReason" nullable:"true"`
 	// StopDetail says, in a sentence, why a message did not complete.
 	StopDetail OptionalText `json:"stopDetail" nullable:"true"`
+	// Remedy is the command that raises the budget which ended it, and carries its work on.
+	Remedy string `json:"remedy,omitempty"`
 	// Failure is the error that the message waits on or ended with.
 	Failure *Failure `json:"failure"`
 
@@ -72,7 +74,7 @@ type Message struct {
 	Review ReviewID `json:"review,omitempty"`
 	// Schedule is the one that it is a run of.
 	Schedule string `json:"schedule,omitempty"`
-	// After is the message that must complete before this one starts.
+	// After is the message that must complete before this one starts. Of several, it is one that is in the way.
 	After MessageID `json:"after,omitempty"`
 	// Deadline is when it ends halted, if it is still open.
 	Deadline *time.Time `json:"deadline,omitempty"`
@@ -153,7 +155,7 @@ const (
 	OutcomeUnknown Outcome = "unknown"
 	// OutcomeStopped means that a person ended it.
 	OutcomeStopped Outcome = "stopped"
-	// OutcomeSuperseded means that a follow-up took the place of its continue.
+	// OutcomeSuperseded means that a person put other work in its place while it waited.
 	OutcomeSuperseded Outcome = "superseded"
 )
 

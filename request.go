@@ -56,13 +56,26 @@ type Request struct {
 	Labels Labels `json:"labels,omitempty"`
 	// Verify is a shell command that must pass before the message completes.
 	Verify string `json:"verify,omitempty"`
-	// After is the id, or a unique prefix, of a message that must complete first. If
-	// that has a worktree, a new session gets one too, which starts from its branch.
+	// After is a message that must complete first, and whose review must end. If that has a
+	// worktree, a new session gets one too, which starts from its branch.
 	After MessageID `json:"after,omitempty"`
-	// Deadline halts the message if it is still open then, even if it only waited.
+	// AlsoAfter has more such messages. A new worktree starts from the merge of all their branches.
+	AlsoAfter []MessageID `json:"alsoAfter,omitempty"`
+	// Deadline halts the message, or its review, if that is still open then, even if it only waited.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// DeadlineAs is how a person wrote the Deadline, such as "8h". A repeat that
+	// writes it alike is a repeat, though the time has moved.
+	DeadlineAs string `json:"deadlineAs,omitempty"`
 	// Caller is filled in by a [Client] that has one.
 	Caller *Caller `json:"caller,omitempty"`
+}
+
+// Predecessors returns all the messages that the request comes after.
+func (r Request) Predecessors() []MessageID {
+	if r.After == "" {
+		return r.AlsoAfter
+	}
+	return append([]MessageID{r.After}, r.AlsoAfter...)
 }
 
 // A Caller is where a person's command was typed.

@@ -71,6 +71,8 @@ type Review struct {
 	Verdict Verdict `json:"verdict" nullable:"true"`
 	// Detail says in a sentence why the verdict is not clean, and what to do.
 	Detail OptionalText `json:"detail" nullable:"true"`
+	// Remedy is the command that takes it up again. It is empty unless a resume can.
+	Remedy string `json:"remedy,omitempty"`
 	// StopReasonID is set if a guard halted it.
 	StopReasonID *StopReason `json:"stopReasonId"`
 	// Rounds counts those begun, out of MaxRounds.

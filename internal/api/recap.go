@@ -20,6 +20,14 @@ func (s *server) addRecapRoutes() {
 	route(s, "get-report", "GET /v1/report", "Say what happened, and what needs a person", overDaemon(drover.ScopeRead),
 		func(ctx context.Context, in *reportInput) (drover.Recap, error) { return s.Recaps.Recap(ctx, in.Since) })
 
+	type dismissInput struct {
+		Name string `path:"name" doc:"A message, session, review, approval, schedule or account"`
+	}
+	route(s, "dismiss-needs", "POST /v1/needs/{name}/dismiss", "Take the needs about something off the report", overDaemon(drover.ScopeApprove),
+		func(ctx context.Context, in *dismissInput) ([]drover.Need, error) {
+			return s.Recaps.Dismiss(ctx, in.Name)
+		})
+
 	route(s, "open-page", "POST /v1/ui/open", "Serve the web page, and make a link that signs one browser in", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, _ *struct{}) (drover.PageLink, error) { return s.Page.Open(ctx) })
 

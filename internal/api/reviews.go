@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/identity"
 )
 
 // ResumeReviewBody is the optional body of a review's resume.
@@ -53,16 +51,6 @@ func (s *server) addReviewRoutes() {
 			body := cmp.Or(in.Body, &ResumeReviewBody{})
 			return s.Reviews.Resume(ctx, in.ID, body.caller(ctx), body.Budget)
 		})
-}
-
-func (s *server) send(ctx context.Context, request drover.Request) (drover.Message, error) {
-	switch {
-	case !request.Review:
-		return s.Engine.Send(ctx, request)
-	case !identity.From(ctx).Reach(drover.ScopeSend).All:
-		return drover.Message{}, engine.Problem(drover.ProblemForbidden, "A review opens its own sessions, so it needs a token that is not limited to some.")
-	}
-	return s.Reviews.Send(ctx, request)
 }
 
 func (s *server) status(ctx context.Context, all bool) (drover.Status, error) {

@@ -54,7 +54,7 @@ func (s *server) addMessageRoutes() {
 	route(s, "send", "POST /v1/messages", "Send a message", overBodySession(drover.ScopeSend),
 		func(ctx context.Context, in *sendInput) (drover.Message, error) {
 			in.Body.Caller = trusted(ctx, in.Body.Caller)
-			message, err := s.send(ctx, in.Body)
+			message, err := s.Engine.Send(ctx, in.Body)
 			if err != nil || !in.Wait || !message.Open() {
 				return message, err
 			}

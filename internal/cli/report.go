@@ -69,4 +69,7 @@ func printRecap(out *stream, recap drover.Recap) {
 			}
 		}
 	}
+	if len(recap.Needs) > 0 {
+		out.line("\n" + out.paint(quiet, "`drover dismiss NAME` takes a need off this list."))
+	}
 }

@@ -25,7 +25,8 @@ type requestFlags struct {
 	agent, session, dir, id, model, policy, ifBusy string
 	budget                                         budgetFlags
 	sandbox                                        drover.Sandbox
-	verify, after, deadline, repo, ref             string
+	verify, deadline, repo, ref                    string
+	after                                          []drover.MessageID
 	review, worktree, push                         bool
 }
 
@@ -48,7 +49,12 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.BoolVar(&f.push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
 	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
 	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
-	flags.Func("after", "wait for message `ID` to complete, and start from its branch", notBlank(&f.after))
+	flags.Func("after", "wait for message `ID` and its review, and start from its branch (repeatable)", func(value string) error {
+		var id string
+		err := notBlank(&id)(value)
+		f.after = append(f.after, drover.MessageID(id))
+		return err
+	})
 	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.deadline))
 	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
 	f.budget.addTo(cmd)
@@ -64,8 +70,11 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
 	request := drover.Request{
 		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
-		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, After: drover.MessageID(f.after),
+		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, DeadlineAs: f.deadline,
 		Repo: f.repo, Ref: f.ref, Push: f.push, Sandbox: f.sandbox,
+	}
+	if len(f.after) > 0 {
+		request.After, request.AlsoAfter = f.after[0], f.after[1:]
 	}
 	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)

@@ -49,7 +49,7 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 			}
 			watchCtx, cancel := timeout.apply(signalled)
 			defer cancel()
-			shown, review := "", message.Review
+			shown, review := "", message.Review // A retry has its own.
 			if message.Disposition.Admitted() {
 				message, shown, err = a.watchToEnd(watchCtx, client, message, silent)
 			}
@@ -60,7 +60,7 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 				return withExitCode(err, exitUnknown)
 			}
 			if request.Review && message.Outcome == drover.OutcomeCompleted {
-				return a.reviewRun(watchCtx, client, message, shown, review, silent)
+				return a.reviewRun(watchCtx, client, message, shown, cmp.Or(message.Review, review), silent)
 			}
 			return a.reportRun(message, shown)
 		}),

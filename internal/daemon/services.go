@@ -54,7 +54,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, tok
 	s.reviews, err = reviews.Open(ctx, reviews.Options{
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
 	})
-	s.schedules = schedules.New(schedules.Options{Engine: eng, Reviews: s.reviews, Store: db, Home: opts.Home, Log: opts.Log})
+	s.schedules = schedules.New(schedules.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
 	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
 	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
 	s.porter = &porter.Porter{Engine: eng, Key: tokenKey, Log: opts.Log}

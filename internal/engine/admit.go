@@ -28,7 +28,7 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
-	input, err := b.submitting(retry.state, sub)
+	input, err := b.submitting(retry.state, sub, opens)
 	if err != nil {
 		return drover.Message{}, err
 	}
@@ -51,9 +51,9 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 		b.keepState(state, next, !state.Busy())
 		retry.keep()
 	} else if opens {
-		message.Dir, message.WantsWorktree = sub.message.Dir, sub.worktree != nil
-		message.Wants = session.Wants{Repo: sub.request.Repo, Ref: sub.request.Ref, Push: sub.request.Push, Labels: sub.request.Labels}
+		message.Dir = sub.message.Dir
 	}
+	b.openReview(message, sub)
 	if sub.along != nil {
 		sub.along(b, message)
 	}
@@ -71,12 +71,18 @@ func (b *batch) worldFor(state session.State, sub *submission) session.World {
 }
 
 // submitting adds to a submission what only the loop knows.
-func (b *batch) submitting(state session.State, sub *submission) (session.Submit, error) {
-	input := session.Submit{
+func (b *batch) submitting(state session.State, sub *submission, opens bool) (input session.Submit, err error) {
+	input = session.Submit{
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
 		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
 		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch, Push: sub.request.Push,
-		Sandbox: sub.request.Sandbox,
+		Terms: sub.terms, SetsPolicy: opens || sub.origin == drover.OriginPerson,
+	}
+	// Terms for the session take effect once, so that a retry undoes no later change.
+	if old := sub.earlier; old != nil && !opens && old.Unapplied {
+		input.SetsPolicy = old.Schedule == ""
+	} else if old != nil && !opens {
+		input.SessionBudget, input.Message.Policy = drover.Budget{}, old.Policy
 	}
 	input.Message.Agent, input.Message.Dir = state.Agent, state.Dir
 	input.Message.Warning = cmp.Or(sub.message.Warning, b.sharedDirWarning(state, sub))
@@ -86,12 +92,8 @@ func (b *batch) submitting(state session.State, sub *submission) (session.Submit
 	if err := cmp.Or(b.checkSandbox(state, sub), b.checkGuards(state, sub)); err != nil {
 		return input, err
 	}
-	if id := sub.message.After; id != "" {
-		before, err := b.latest(id, func(*session.Message) bool { return true })
-		if err != nil {
-			return input, ErrStore(err)
-		}
-		input.After = &before.Message
+	if input.After, err = b.predecessors(sub.request.Predecessors()); err != nil {
+		return input, ErrStore(err)
 	}
 	if id := sub.token.ID; id != "" {
 		input.Revoked = b.revoked(id)
@@ -123,7 +125,7 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 		return state, false, ErrStore(err)
 	case state.Role.Review != sub.role.Review || state.Role.Role != sub.role.Role || state.Role.Angle != sub.role.Angle:
 		return state, false, Problem(drover.ProblemConflict,
-			"Session %s is not free to use, since a review names its own; use another session, or `drover resume` on the review.", name)
+			"Session %s is not free to use, since a review names its own; use another session, or resume the review.", name)
 	case differs(request.Agent, state.Agent) && sub.moveTo == "":
 		return state, false, Problem(drover.ProblemConflict,
 			"Session %s belongs to agent %s, not %q; leave the agent out, or use another session.", name, state.Agent, request.Agent)

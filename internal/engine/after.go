@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/identity"
@@ -10,85 +11,113 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// findBefore gives a request the whole id of the message that it comes after, and
-// returns that message's session.
-func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (session.State, error) {
+const maxPredecessors = 100
+
+// findBefore gives a request the whole ids of the messages that it comes after. It
+// returns the session of the first that has a worktree, or else of the first.
+func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first session.State, err error) {
 	within := identity.Reach{All: true}
 	if caller := identity.From(ctx); caller.Token != "" {
 		within = caller.Reach(drover.ScopeSend)
 	}
+	refs := request.Predecessors()
 	switch {
-	case request.After == request.ID:
-		return session.State{}, Problem(drover.ProblemInvalidRequest,
+	case len(refs) == 0:
+		return first, nil
+	case len(refs) > maxPredecessors:
+		return first, Problem(drover.ProblemInvalidRequest, "A message can come after at most %d others; name only the last of each chain.", maxPredecessors)
+	case slices.Contains(refs, request.ID):
+		return first, Problem(drover.ProblemInvalidRequest,
 			"Message %s cannot come after itself, since that is a cycle; give --after the id of an earlier message.", request.ID)
 	case request.IfBusy == drover.IfBusyInterrupt:
-		return session.State{}, Problem(drover.ProblemInvalidRequest,
+		return first, Problem(drover.ProblemInvalidRequest,
 			"A message that interrupts goes ahead of earlier ones, so with --after it could close a cycle; leave one of the two out.")
 	}
-	id, name, err := e.FindMessage(ctx, string(request.After), within)
-	if problem, ok := errors.AsType[*drover.Problem](err); ok && problem.Code == drover.ProblemNotFound {
-		return session.State{}, Problem(drover.ProblemInvalidRequest,
-			"No message has the id %q; --after names one that was sent earlier, which also rules out a cycle.", request.After)
-	} else if err != nil {
-		return session.State{}, err
+	var ids []drover.MessageID
+	for _, ref := range refs {
+		id, name, err := e.FindMessage(ctx, string(ref), within)
+		if problem, ok := errors.AsType[*drover.Problem](err); ok && problem.Code == drover.ProblemNotFound {
+			return first, Problem(drover.ProblemInvalidRequest,
+				"No message has the id %q; --after names one that was sent earlier, which also rules out a cycle.", ref)
+		} else if err != nil {
+			return first, err
+		}
+		state, err := e.opts.Store.SessionAlone(ctx, name)
+		if err != nil && !errors.Is(err, store.ErrNotFound) { // A message that was turned away has none.
+			return first, ErrStore(err)
+		}
+		if len(ids) == 0 || first.Worktree == nil && state.Worktree != nil {
+			first = state
+		}
+		if !slices.Contains(ids, drover.MessageID(id)) {
+			ids = append(ids, drover.MessageID(id))
+		}
 	}
-	request.After = drover.MessageID(id)
-	state, err := e.opts.Store.SessionAlone(ctx, name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) { // A message that was turned away has none.
-		return state, ErrStore(err)
-	}
-	return state, nil
+	request.After, request.AlsoAfter = ids[0], ids[1:]
+	return first, nil
 }
 
-// latest follows a message's retries, as far as follow allows.
-func (b *batch) latest(id drover.MessageID, follow func(*session.Message) bool) (*session.Message, error) {
-	for {
-		message, err := b.message(id)
-		if err != nil || message.RetriedAs == "" || !follow(message) {
-			return message, err
+// predecessors reads the latest retries of some messages, with their reviews.
+func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, error) {
+	all := session.Predecessors{}
+	for _, id := range ids {
+		latest, err := b.message(id)
+		for err == nil && latest.RetriedAs != "" {
+			latest, err = b.message(latest.RetriedAs)
 		}
-		id = message.RetriedAs
+		var review drover.Review
+		if err == nil && latest.SentWith().Review {
+			review, err = b.review(latest.Review)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all[id] = session.AsPredecessor(*latest, review)
 	}
+	return all, nil
 }
 
 // noteOrder keeps track of who comes after whom, for a message that has changed.
 func (b *batch) noteOrder(message *session.Message) {
-	if !message.Open() && len(b.table.followers[message.ID]) > 0 {
-		b.ended = append(b.ended, message)
+	if !message.Open() {
+		b.noteEnd(message.ID)
 	}
 	b.table.noteFollower(message)
 }
 
-// look has the followers told of each message that a loaded session waits for in vain.
-// In a fleet, another host may have ended it.
-func (b *batch) look(name string) error {
-	for _, message := range b.table.sessions[name].Queue {
-		if !message.Awaits {
-			continue
-		}
-		before, err := b.message(message.After)
-		if err != nil {
-			return err
-		}
-		if b.table.noteFollower(message); !before.Open() {
-			b.ended = append(b.ended, before)
-		}
+// noteEnd has the followers of a message look at it, since it or its review has ended.
+func (b *batch) noteEnd(id drover.MessageID) {
+	for name := range b.table.followers[id] {
+		b.look(name)
 	}
-	return nil
 }
+
+// look has a loaded session look at the messages that it waits for. In a fleet, another
+// host may have ended them.
+func (b *batch) look(name string) { b.followers = append(b.followers, name) }
 
 // tellFollowers runs between steps, so that no caller holds a state that it changes.
 func (b *batch) tellFollowers() {
-	for ; len(b.ended) > 0; b.ended = b.ended[1:] {
-		ended := b.ended[0]
-		latest, err := b.latest(ended.ID, func(m *session.Message) bool { return m.Open() || m.Outcome == drover.OutcomeSuperseded })
-		if err != nil {
-			latest = ended
-		}
-		for name := range b.table.followers[ended.ID] {
-			if state, open := b.table.sessions[name]; open {
-				b.step(state, session.Preceded{ID: ended.ID, Latest: latest.Message})
+	for ; len(b.followers) > 0; b.followers = b.followers[1:] {
+		state := b.table.sessions[b.followers[0]]
+		var ids []drover.MessageID
+		for _, message := range state.Queue {
+			if message.Awaits {
+				ids = append(ids, message.SentWith().Predecessors()...)
 			}
+		}
+		latest, err := b.predecessors(ids)
+		if b.fail(err); len(latest) > 0 {
+			b.step(state, session.Preceded{Latest: latest})
+		}
+	}
+}
+
+// dropFollowers forgets those that no longer wait for a message.
+func (t *table) dropFollowers(id drover.MessageID) {
+	for name := range t.followers[id] {
+		if !slices.ContainsFunc(t.sessions[name].Queue, func(m *session.Message) bool { return m.Awaits && m.After == id }) {
+			t.followers.remove(id, name)
 		}
 	}
 }

@@ -42,8 +42,8 @@ type batch struct {
 
 	changes *store.Changes
 	effects []sessionEffect
-	// ended has the messages whose followers are yet to hear of that.
-	ended []*session.Message
+	// followers has the sessions that are yet to look at the messages which they wait for.
+	followers []string
 
 	// oldSessions has a nil for each session that the table did not have.
 	oldSessions map[string]*session.State

@@ -55,24 +55,25 @@ func (e *Engine) obey(ctx context.Context, command chatOrder) error {
 
 // obeyHere commits a command together with its receipt. Were they apart, a crash
 // could have an old stop heard again, and end work that came after it.
-func (e *Engine) obeyHere(ctx context.Context, command chatOrder) (struct{}, error) {
-	return struct{}{}, e.decide(ctx, func(b *batch) error {
-		// A host may have obeyed and gone away before it could say so.
-		obeyed, err := b.opts.Store.ChatReceipt(b.ctx, command.Receipt.Receipt)
-		switch {
-		case err != nil:
-			return ErrStore(err)
-		case obeyed:
-			return nil
-		case command.Verb == chat.Stop:
+func (e *Engine) obeyHere(ctx context.Context, command chatOrder) (none struct{}, err error) {
+	// A host may have obeyed and gone away before it could say so.
+	if obeyed, err := e.opts.Store.ChatReceipt(ctx, command.Receipt.Receipt); err != nil {
+		return none, ErrStore(err)
+	} else if obeyed {
+		return none, nil
+	}
+	receipt := func(b *batch) { b.changes.Chat = append(b.changes.Chat, command.Receipt) }
+	if command.Verb == chat.Resume {
+		return none, e.resume(ctx, nil, resumeOrder{Session: command.Session}, receipt)
+	}
+	return none, e.decide(ctx, func(b *batch) (err error) {
+		if command.Verb == chat.Stop {
 			err = b.stepNamed(command.Session, session.Stop{})
-		case command.Verb == chat.Resume:
-			err = b.resume(command.Session, nil, drover.Raise{}, session.Token{})
-		default:
+		} else {
 			err = b.rule(command.Ruling)
 		}
 		if err == nil {
-			b.changes.Chat = append(b.changes.Chat, command.Receipt)
+			receipt(b)
 		}
 		return err
 	})

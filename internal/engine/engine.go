@@ -48,6 +48,7 @@ type Store interface {
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
 	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
+	RefusedSince(ctx context.Context, since time.Time) ([]*session.Message, error)
 	Digest(ctx context.Context, id drover.MessageID) (string, error)
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
 	Holds(ctx context.Context) (map[string]account.Holds, error)
@@ -95,6 +96,7 @@ type Engine struct {
 	envs     *envFiles
 	keyFiles keyFiles
 	watchers watchers
+	reviewer Reviewer
 	routes   routes
 	servers  map[string]server
 

@@ -90,7 +90,7 @@ func (b *batch) markAway(host store.Host) error {
 		for _, id := range b.turn.Revoked { // It may never have heard of these.
 			b.step(b.table.sessions[name], session.TokenRevoked{ID: id})
 		}
-		b.fail(b.look(name))
+		b.look(name)
 		b.wakeAtDeadline(b.table.sessions[name])
 	}
 	return nil
@@ -163,7 +163,7 @@ func (e *Engine) lookHere(ctx context.Context, name string) (struct{}, error) {
 			return ErrStore(err)
 		}
 		b.step(state, session.Alarm{})
-		b.fail(b.look(name))
+		b.look(name)
 		// By this host's clock it may be too early, and then nothing else would ask again.
 		b.wakeAtDeadline(b.table.sessions[name])
 		return nil

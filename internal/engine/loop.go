@@ -112,7 +112,7 @@ func takeUp(b *batch) error {
 	if b.turn != nil {
 		b.catchUp()
 		for _, state := range b.table.all() {
-			b.fail(b.look(state.Name))
+			b.look(state.Name)
 		}
 		b.table.offerDue = true
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -52,6 +53,14 @@ func (t *table) marked(marks []recap.Mark) {
 	for _, mark := range marks {
 		t.marks[mark.Session] = mark
 	}
+}
+
+// Dismiss records the digests of needs that a person has taken off the report.
+func (e *Engine) Dismiss(ctx context.Context, digests []string) error {
+	return e.decide(ctx, func(b *batch) error {
+		b.changes.Dismissals = append(b.changes.Dismissals, digests...)
+		return nil
+	})
 }
 
 func (b *batch) keepWindows(name string, windows []recovery.Window) {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
@@ -17,7 +16,6 @@ import (
 const (
 	settledInStatus   = 15
 	messagesInSession = 50
-	idsToSuggest      = 3
 )
 
 // A viewer has what all views of one moment share.
@@ -62,11 +60,7 @@ func (e *Engine) find(ctx context.Context, ref string) (*session.Message, error)
 }
 
 func (e *Engine) findID(ctx context.Context, ref string) (drover.MessageID, error) {
-	ids, err := e.opts.Store.MessageIDs(ctx, ref, idsToSuggest)
-	if err != nil {
-		return "", ErrStore(err)
-	}
-	id, err := pickID(ref, ids)
+	id, err := messageIDs.Find(ctx, ref, e.opts.Store.MessageIDs)
 	return drover.MessageID(id), err
 }
 
@@ -76,17 +70,6 @@ func (e *Engine) storedMessage(ctx context.Context, id drover.MessageID) (*sessi
 		return nil, ErrStore(err)
 	}
 	return message, nil
-}
-
-// pickID chooses among the sorted ids that start with ref.
-func pickID(ref string, ids []string) (string, error) {
-	switch {
-	case len(ids) == 0 || ref == "":
-		return "", Problem(drover.ProblemNotFound, "No message has the id %q; `drover status SESSION` lists a session's messages.", ref)
-	case len(ids) > 1 && ids[0] != ref:
-		return "", Problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
-	}
-	return ids[0], nil
 }
 
 func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Message, error) {

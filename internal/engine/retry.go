@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
@@ -42,11 +41,11 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
 	switch {
 	case latest.Open() && how.moveTo != "":
-		request.Deadline, how.schedule = *cmp.Or(latest.Deadline, &time.Time{}), latest.Schedule
+		how.schedule = latest.Schedule
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():
-		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, `drover cancel` it first, or move it to another agent with -a.", named.ID)
+		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, use `drover cancel %[1]s` first, or move it to another agent with -a.", named.ID)
 	case done:
 		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s completed, so there is nothing to retry; send a new message.", named.ID)
 	}
@@ -72,15 +71,13 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 
 // requestAgain returns a message's request as it should be now, but for its content.
 func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent string, caller *drover.Caller) (drover.Request, sending, error) {
-	how := sending{origin: drover.OriginRetry, retryOf: old.ID}
-	request := drover.Request{
-		Session: old.Session, Agent: cmp.Or(agent, old.Agent), Dir: old.Dir, Worktree: old.WantsWorktree,
-		Policy: old.Policy, Budget: old.Budget, Verify: old.Verify, After: old.After, Sandbox: old.WantsSandbox, Caller: caller,
-	}
+	how, request := sending{origin: drover.OriginRetry, earlier: old}, old.TermsAgain(e.now())
+	request.Session, request.Agent, request.Dir, request.Caller = old.Session, cmp.Or(agent, old.Agent), old.Dir, caller
+	request.IfBusy = drover.IfBusyQueue // A retry goes first anyway, and ends no other work.
 	state, err := e.opts.Store.SessionAlone(ctx, old.Session)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		request.Repo, request.Ref, request.Push, request.Labels, err = old.Wants.Repo, old.Wants.Ref, old.Wants.Push, old.Wants.Labels, nil
+		err = nil
 	case err != nil:
 		return request, how, ErrStore(err)
 	default:
@@ -92,8 +89,8 @@ func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent s
 	if request.Repo != "" || state.Worktree != nil && state.Worktree.Repo != "" {
 		request.Dir = "" // That is its host's to choose.
 	}
-	if request.Agent == old.Agent {
-		request.Model = string(old.Model)
+	if request.Agent != old.Agent {
+		request.Model = "" // One agent's model means nothing to another.
 	}
 	return request, how, err
 }
@@ -110,10 +107,10 @@ type retryPlan struct {
 // planRetry gives any other message a plan that does nothing.
 func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, error) {
 	plan := retryPlan{state: state, keep: func() {}}
-	if sub.retryOf == "" {
+	if sub.earlier == nil {
 		return plan, nil
 	}
-	old, err := b.message(sub.retryOf)
+	old, err := b.message(sub.earlier.ID)
 	if err != nil {
 		return plan, ErrStore(err)
 	} else if old.RetriedAs != "" {
@@ -131,12 +128,17 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 	plan.inherits = plan.inherits || old.Inherits && old.DispatchState != drover.DispatchAccepted
 	plan.keep = func() {
 		if b.keepDuties(state, world, moved); !old.Open() {
-			marked := *old
-			marked.RetriedAs = sub.message.ID
-			b.changes.Messages[old.ID] = &marked
+			b.markRetried(old, sub.message.ID)
 		}
 	}
 	return plan, nil
+}
+
+// markRetried lets whoever waits for a message that has ended follow the one that carries its work on.
+func (b *batch) markRetried(old *session.Message, as drover.MessageID) {
+	marked := *old
+	marked.RetriedAs = as
+	b.changes.Messages[old.ID] = &marked
 }
 
 // checkNewAgent refuses a move that would only trade one wait for a failure.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 type reviewStore interface {
 	Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error)
+	Review(ctx context.Context, id drover.ReviewID) (review.State, error)
 	ReviewSpent(ctx context.Context, id drover.ReviewID) (budget.Spend, error)
 }
 
@@ -63,39 +65,72 @@ func (b *batch) keepReview(state review.State, wasOpen bool) {
 		event := drover.Event{Time: b.at, Type: drover.EventReview, Review: state.ID, Actor: state.Spec.Sender.Actor}
 		if !state.Open() {
 			event.Verdict, event.Text = state.Ending.Verdict, state.Ending.Detail
+			b.noteEnd(state.Spec.After)
 		}
 		b.changes.Events = append(b.changes.Events, event)
 	}
 }
 
-// CheckReviewable says why this host could not review the work of a message that is yet to be sent.
-func (e *Engine) CheckReviewable(ctx context.Context, request drover.Request) error {
-	if err := checkRepo(request); err != nil {
-		return err
+// A Reviewer makes the review for a message that asks for one. If the message sends work again,
+// earlier is the message before it. It must then be told whether the review was opened.
+type Reviewer func(ctx context.Context, request drover.Request, earlier *session.Message) (state review.State, done func(opened bool), err error)
+
+// ReviewWith must be called before the engine runs.
+func (e *Engine) ReviewWith(reviewer Reviewer) { e.reviewer = reviewer }
+
+// planReview does nothing unless the request asks for a review. Its caller must call sub.done.
+func (e *Engine) planReview(ctx context.Context, sub *submission) error {
+	request := sub.request
+	if !request.Review {
+		return nil
 	}
-	state, err := e.opts.Store.SessionAlone(ctx, request.Session)
+	state, err := e.opts.Store.SessionAlone(ctx, sub.message.Session)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return e.withLabels(ctx, request.Labels, request.Agent)
+		request.Dir, err = sub.message.Dir, nil
 	case err != nil:
-		return ErrStore(err)
+		err = ErrStore(err)
 	case state.Need != nil:
-		return Problem(drover.ProblemConflict, "Session %s may yet go to any host, and a review must be on the same; send this once it has begun.", state.Name)
+		err = Problem(drover.ProblemConflict, "Session %s may yet go to any host, and a review must be on the same; send this once it has begun.", state.Name)
+	default:
+		request.Dir, request.Agent, request.Policy = state.Dir, cmp.Or(request.Agent, state.Agent), cmp.Or(request.Policy, state.Policy)
+		if state.Worktree != nil {
+			request.Dir = state.Worktree.From // The worktree may be yet to come, or go before the review ends.
+		}
+		err = e.OnlyOn(ctx, state.Host)
 	}
-	return e.OnlyOn(ctx, state.Host)
+	if err == nil {
+		sub.review, sub.reviewDone, err = e.reviewer(ctx, request, sub.earlier)
+	}
+	return err
 }
 
-// SendReviewed is Send, and opens a review of the message's work in the same
-// commit. The returned message names it only if it did.
-func (e *Engine) SendReviewed(ctx context.Context, request drover.Request, state review.State) (drover.Message, error) {
-	return e.send(ctx, request, sending{origin: drover.OriginPerson, along: func(b *batch, message *session.Message) { b.openReviewOf(message, state) }})
+// done follows the attempt to send a message, whose record is zero if that failed.
+func (sub *submission) done(message drover.Message) {
+	if sub.reviewDone != nil {
+		sub.reviewDone(message.Review == sub.review.ID)
+	}
 }
 
-func (b *batch) openReviewOf(message *session.Message, state review.State) {
-	if message.Disposition.Admitted() {
-		message.Review = state.ID
-		b.keepReview(state, false)
+// openReview opens the one that was planned for a message, if that is admitted.
+func (b *batch) openReview(message *session.Message, sub *submission) {
+	if sub.review.ID != "" && message.Disposition.Admitted() {
+		message.Review = sub.review.ID
+		b.keepReview(sub.review, false)
 	}
+}
+
+// review returns the zero value if there is no such review.
+func (b *batch) review(id drover.ReviewID) (drover.Review, error) {
+	state, changed := b.changes.Reviews[id]
+	if changed {
+		return state.View(), nil
+	}
+	state, err := b.opts.Store.Review(b.ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return drover.Review{}, nil
+	}
+	return state.View(), err
 }
 
 // SendAs is Send for a session that has a role in a review.

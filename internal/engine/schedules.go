@@ -8,7 +8,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -52,14 +51,11 @@ func (b *batch) keepSchedule(change schedule.Change) {
 }
 
 // SendScheduled is Send for a try at a run. The message's commit also has the
-// change with admission's answer in it, and opens the review if there is one.
+// change with admission's answer in it.
 // After an error none of that is on disk.
-func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, change schedule.Change, reviewed *review.State) (drover.Message, error) {
+func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, change schedule.Change) (drover.Message, error) {
 	kept := false
 	along := func(b *batch, message *session.Message) {
-		if reviewed != nil {
-			b.openReviewOf(message, *reviewed)
-		}
 		b.keepSchedule(change.Step(schedule.Answered{Message: message.Message}, b.at))
 		kept = true
 	}
@@ -82,6 +78,7 @@ func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover
 	if err != nil {
 		return work, err
 	}
+	defer sub.done(drover.Message{})
 	err = e.decide(ctx, func(b *batch) error {
 		state, opens, err := b.sessionFor(sub)
 		var startFault rejection.Cause

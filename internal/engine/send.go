@@ -39,8 +39,9 @@ func (e *Engine) sendHere(ctx context.Context, caller *drover.Caller, in sendOrd
 
 // sending is what drover itself adds to a request.
 type sending struct {
-	origin  drover.Origin
-	retryOf drover.MessageID
+	origin drover.Origin
+	// earlier is the message whose work this one sends again, if any.
+	earlier *session.Message
 	// moveTo is the agent that a retry gives its session to, if that is another.
 	moveTo string
 	// role is that of the session, if the message opens it.
@@ -78,6 +79,10 @@ func (e *Engine) send(ctx context.Context, request drover.Request, how sending) 
 		message, err = b.admit(sub)
 		return err
 	})
+	if err != nil {
+		message = drover.Message{}
+	}
+	sub.done(message)
 	if err == nil && (repeat || message.Disposition == drover.DispositionRun) {
 		return message, nil
 	}
@@ -98,11 +103,12 @@ func (e *Engine) notRunning(sub *submission, message drover.Message, err error) 
 		return message, nil
 	}
 	cause, _ := errors.AsType[*drover.Problem](err)
+	reused, isReused := errors.AsType[reusedID](err)
 	var reason drover.AdmissionReason
 	switch {
-	case errors.Is(err, errIDReused):
+	case isReused:
 		reason = drover.AdmissionIDReused
-		cause = Problem(drover.ProblemConflict, "The id %q was already used for other content; send this with a new id.", sub.message.ID)
+		cause = Problem(drover.ProblemConflict, "The id %q was already used %s; send this with a new id.", sub.message.ID, reused)
 	case cause != nil && cause.Code == drover.ProblemStoreUnavailable:
 		reason = drover.AdmissionStoreUnavailable
 	default:
@@ -118,7 +124,10 @@ func (e *Engine) notRunning(sub *submission, message drover.Message, err error) 
 	return message, err
 }
 
-var errIDReused = errors.New("id reused")
+// A reusedID completes "The id was already used".
+type reusedID string
+
+func (r reusedID) Error() string { return string(r) }
 
 // findRepeat returns the stored message if this one has been sent before.
 func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool, err error) {
@@ -146,7 +155,10 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 	if storedDigest != sub.content.Digest || differs(request.Session, stored.Session) ||
 		differs(request.Agent, stored.Agent) || elsewhere || request.Verify != stored.Verify ||
 		differs(request.Policy, stored.Policy) || request.Model != string(stored.Model) {
-		return drover.Message{}, false, errIDReused
+		return drover.Message{}, false, reusedID("for other content")
+	}
+	if term := stored.OtherTerm(*sub.terms); term != "" {
+		return drover.Message{}, false, reusedID("with other options (" + term + ")")
 	}
 	return b.view(stored), true, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
@@ -32,6 +33,11 @@ const (
 type submission struct {
 	sending
 	request drover.Request
+	// terms are those of the request as it came, since placing it fills some in.
+	terms *drover.Request
+	// review is the one to open with the message, if it has an id.
+	review     review.State
+	reviewDone func(opened bool)
 	// fresh is set if drover made the id, so that it can be no repeat.
 	fresh   bool
 	message drover.Message
@@ -84,25 +90,29 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if request.Dir != "" {
 		request.Dir = home.Resolve(request.Dir)
 	}
-	var before session.State
-	if request.After != "" {
-		if before, err = e.findBefore(ctx, &request); err != nil {
-			return nil, err
-		}
+	before, err := e.findBefore(ctx, &request)
+	if err != nil {
+		return nil, err
 	}
 
-	sub := &submission{sending: how, request: request, fresh: fresh, message: drover.Message{
-		ID: request.ID, Session: request.Session, Origin: how.origin, RetryOf: how.retryOf, Review: how.role.Review, Schedule: how.schedule,
+	sub := &submission{sending: how, request: request, terms: session.TermsOf(request), fresh: fresh, message: drover.Message{
+		ID: request.ID, Session: request.Session, Origin: how.origin, Review: how.role.Review, Schedule: how.schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), e.callerEnv(request.Caller), titleLength), After: request.After, Verify: request.Verify,
 	}}
+	if how.earlier != nil {
+		sub.message.RetryOf = how.earlier.ID
+	}
 	if !request.Deadline.IsZero() {
 		sub.message.Deadline = new(request.Deadline.UTC())
 	}
 	sub.token, sub.approves = tokenOf(ctx), identity.From(ctx).Reach(drover.ScopeApprove)
 	sub.content.Content, sub.contentFault = admission.CheckContent(request.Prompt, request.Attachments)
 	sub.content.Digest = digest(request)
-	return sub, e.place(ctx, cfg, sub, before)
+	if err := e.place(ctx, cfg, sub, before); err != nil {
+		return sub, err
+	}
+	return sub, e.planReview(ctx, sub)
 }
 
 func checkRequest(request drover.Request) error {

@@ -145,7 +145,7 @@ func (t *table) committed(changes *store.Changes) {
 	}
 	for id, message := range changes.Messages {
 		if !message.Open() {
-			delete(t.followers, id)
+			t.dropFollowers(id)
 		}
 	}
 	for id, spent := range changes.ReviewSpends {
@@ -157,6 +157,7 @@ func (t *table) committed(changes *store.Changes) {
 		t.reviews[id] = reviewTerms{budget: state.Spec.Budget, spent: t.reviews[id].spent, width: state.Width()}
 		if !state.Open() {
 			delete(t.reviews, id)
+			t.dropFollowers(state.Spec.After)
 		}
 	}
 	for id, token := range changes.Tokens {

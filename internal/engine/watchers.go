@@ -98,7 +98,7 @@ func (w *watchers) wake(changes *store.Changes) {
 	if len(changes.Reviews) > 0 {
 		w.signal(Reviews)
 	}
-	if len(changes.Events)+len(changes.Reviews)+len(changes.Schedules)+len(changes.Holds) > 0 {
+	if len(changes.Events)+len(changes.Reviews)+len(changes.Schedules)+len(changes.Holds)+len(changes.Dismissals) > 0 {
 		w.signal(anySession)
 	}
 }

@@ -36,7 +36,12 @@ func (e *Engine) FindMessage(ctx context.Context, ref string, within identity.Re
 		}
 	}
 	slices.Sort(ids)
-	id, err = pickID(ref, ids[:min(len(ids), idsToSuggest)])
+	id, err = messageIDs.Find(ctx, ref, func(ctx context.Context, prefix string, _ int) ([]string, error) {
+		if anywhere, err := e.opts.Store.MessageIDs(ctx, prefix, 1); len(anywhere) == 0 { // It may have been pruned.
+			return nil, err
+		}
+		return ids, nil
+	})
 	return id, sessionOf[id], err
 }
 

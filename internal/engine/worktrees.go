@@ -75,7 +75,7 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 		return nil
 	}
 	return worktree.Setup{
-		Tree: *state.Worktree, Dir: state.Dir,
+		Tree: *state.Worktree, Bases: state.Bases, Dir: state.Dir,
 		Based: func(commit, branch string) { e.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
 		Furnisher: worktree.Furnisher{
 			Session: state.Name, Env: env, Sandbox: e.sandbox(state.Sandbox), Herd: e.opts.Herd,

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -145,7 +143,7 @@ func (c *Checkout) join(ctx context.Context, synced *Synced, theirs, ours string
 	case base == ours:
 		return theirs, nil
 	}
-	switch head, err = c.mergeApart(ctx, base, theirs, ours); {
+	switch head, err = c.mergeApart(ctx, base, theirs, ours, "Merge the worktree's commits into "+c.record.Branch); {
 	case errors.Is(err, ErrRefused):
 		synced.Apart = fmt.Sprintf("they conflict with commits that %s got meanwhile", c.record.Branch)
 		return theirs, c.setAside(ctx, synced, ours)
@@ -154,39 +152,6 @@ func (c *Checkout) join(ctx context.Context, synced *Synced, theirs, ours string
 	}
 	synced.note("Branch %s changed meanwhile, so drover merged the two in %.12s, which no check has seen.", c.record.Branch, head)
 	return head, c.share(ctx, head)
-}
-
-// mergeApart makes a merge commit, and touches no work tree, so that a kill leaves
-// nothing half done. If there is a conflict, the error is [ErrRefused].
-func (c *Checkout) mergeApart(ctx context.Context, base, theirs, ours string) (string, error) {
-	if err := c.fetchMissing(ctx, base, theirs); err != nil {
-		return "", err
-	}
-	scratch, err := newScratch()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	index := c.useIndex(filepath.Join(scratch, "index"), writesObjects, notSparse)
-	index.tree = filepath.Join(scratch, "tree")
-	if err := os.Mkdir(index.tree, 0o700); err != nil {
-		return "", diskError("make a temporary folder", err)
-	}
-	if index.run(ctx, "read-tree", "-i", "-m", "--aggressive", base, theirs, ours); index.err != nil {
-		return "", index.err
-	}
-	index.run(ctx, "merge-index", "-q", "git-merge-one-file", "-a")
-	tree := strings.TrimSpace(index.run(ctx, "write-tree"))
-	if _, failed := errors.AsType[*exitError](index.err); failed {
-		return "", ErrRefused
-	} else if index.err != nil {
-		return "", index.err
-	}
-	out, err := c.commitAsPerson(ctx, command{
-		args: []string{"commit-tree", "--no-gpg-sign", "-p", theirs, "-p", ours, tree}, access: writesObjects,
-		stdin: "Merge the worktree's commits into " + c.record.Branch + "\n",
-	})
-	return strings.TrimSpace(out), err
 }
 
 // deliver moves the source's branch. It follows an amend or a rebase too, but not

@@ -32,15 +32,18 @@ func (r *run) pruneReview(ctx context.Context, state review.State) error {
 	}
 	var reason string
 	folder := filepath.Join(r.Home.Reviews(), string(state.ID))
-	switch checkouts, _ := os.ReadDir(folder); {
-	case len(checkouts) > 0:
+	switch files, _ := os.ReadDir(folder); {
+	case slices.ContainsFunc(files, os.DirEntry.IsDir):
 		reason = fmt.Sprintf("%s may hold a fixer's work", folder)
 	case r.othersFiles(ctx, state.Host):
 		reason = fmt.Sprintf("host %s may hold a fixer's work; prune there", state.Host)
 	case task != "" && !slices.Contains(r.Sessions, task):
 		reason = fmt.Sprintf("session %s, whose work it reviewed, stays", task)
 	case !r.DryRun:
-		if reason, err = r.removeReview(ctx, state.ID); err != nil {
+		if reason, err = r.removeReview(ctx, state.ID); err == nil && reason == "" {
+			err = os.RemoveAll(folder) // It has the environment of a review that could be resumed.
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/reviews"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/schedules"
 	"github.com/drover-sh/drover/internal/store"
@@ -27,7 +28,7 @@ const (
 	listLength  = 200
 )
 
-// A Service only reads.
+// A Service reads the store, and writes only dismissals.
 type Service struct {
 	Engine    *engine.Engine
 	Reviews   *reviews.Service
@@ -39,17 +40,24 @@ type Service struct {
 
 // Recap covers the time from since to now.
 func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, error) {
-	f := recap.Facts{Since: since.UTC(), Until: s.Engine.Now()}
+	f, err := s.facts(ctx, since)
+	if err != nil {
+		return drover.Recap{}, err
+	}
+	return recap.Make(f), nil
+}
+
+func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, err error) {
+	f = recap.Facts{Since: since.UTC(), Until: s.Engine.Now()}
 	if since.IsZero() {
 		f.Since = f.Until.Add(-DefaultPeriod)
 	} else if since.After(f.Until) {
-		return drover.Recap{}, engine.Problem(drover.ProblemInvalidRequest, "A report cannot begin at %s, which is yet to come; give an earlier time.", since.Format(time.RFC3339))
+		return f, engine.Problem(drover.ProblemInvalidRequest, "A report cannot begin at %s, which is yet to come; give an earlier time.", since.Format(time.RFC3339))
 	}
-	var err error
 	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
-		return drover.Recap{}, err
+		return f, err
 	}
-	var errs [9]error
+	var errs [11]error
 	f.Status.Warnings = s.Warnings()
 	f.Status.Reviews, errs[0] = s.Reviews.Since(ctx, f.Since)
 	f.Schedules, errs[1] = s.Schedules.List(ctx)
@@ -61,12 +69,24 @@ func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, err
 	cfg, _ := s.Config.Load() // These are the last good settings.
 	f.Harmful, errs[7] = s.Store.Harmful(ctx, f.Until.Add(-cfg.Undo.MaxAge), listLength)
 	f.LeftOut, errs[8] = s.Store.LeftOut(ctx, f.Until.Add(-worktree.KeptFor), listLength)
+	f.Dismissed, errs[9] = s.Store.Dismissed(ctx)
+	f.SpentToday, errs[10] = s.spentToday(ctx, cfg, f.Until)
 	if err := errors.Join(errs[:]...); err != nil {
-		return drover.Recap{}, engine.ErrStore(err)
+		return f, engine.ErrStore(err)
 	}
 	catchUp(f.Tracks, f.Status.Sessions, f.Until)
 	f.Applied = s.applied(ctx, f.Status.Reviews)
-	return recap.Make(f), nil
+	return f, nil
+}
+
+func (s *Service) spentToday(ctx context.Context, cfg config.Config, now time.Time) (map[string]bool, error) {
+	days, err := s.Store.SpentSince(ctx, engine.DayOf(now))
+	spent := map[string]bool{}
+	for name, agent := range cfg.Agents {
+		day := budget.Line{Scope: budget.Day, Limit: cfg.DayBudget(agent.Account), Spent: days[store.AccountDay{Account: agent.Account, Day: engine.DayOf(now)}]}
+		spent[name] = budget.Ledger{day}.Exhausted().Found()
+	}
+	return spent, err
 }
 
 // applied finds the clean reviews whose branch of fixes was merged or deleted since.

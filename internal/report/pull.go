@@ -77,7 +77,7 @@ func (d document) post() string {
 		}
 	}
 	if len(kept) < len(d) {
-		kept.add("Some of this was too long to post. `drover show` has all of it.")
+		kept.add("Some of this was too long to post. The review's own report has all of it.")
 	}
 	return kept.String()
 }

@@ -227,13 +227,20 @@ func (d *desk) confirm(ctx context.Context) (review.Input, error) {
 
 func (d *desk) await(ctx context.Context) (review.Input, error) {
 	task, err := d.Engine.Wait(ctx, string(d.Spec.After))
-	if err != nil || task.Outcome != drover.OutcomeCompleted {
+	if err == nil && task.Review != "" && task.Review != d.ID {
+		return review.Awaited{Next: task.Review}, nil
+	} else if err != nil || task.Outcome != drover.OutcomeCompleted {
 		return review.Awaited{Outcome: task.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", task.ID, task.Outcome)}, err
 	}
-	if branch := task.Branch; branch != nil {
-		target := review.Target{Kind: review.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
-		return review.Awaited{Outcome: task.Outcome, Target: target, LeftOut: words.Needing(task.LeftOut)}, nil
+	stored, err := d.Store.Message(ctx, task.ID)
+	if err != nil {
+		return nil, engine.ErrStore(err)
 	}
-	target, err := madeByTask(ctx, d.repo, d.Target)
-	return review.Awaited{Outcome: task.Outcome, Target: target}, err
+	awaited := review.Awaited{Outcome: task.Outcome, LeftOut: words.Needing(task.LeftOut), Room: stored.Room, Spent: task.Usage}
+	if branch := task.Branch; branch != nil {
+		awaited.Target = review.Target{Kind: review.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
+	} else {
+		awaited.Target, err = madeByTask(ctx, d.repo, d.Target)
+	}
+	return awaited, err
 }

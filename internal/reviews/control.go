@@ -74,7 +74,8 @@ func (s *Service) resume(ctx context.Context, id drover.ReviewID, caller *drover
 		return state, r.apply(ctx, input)
 	}
 	state = review.Step(state, input, now())
-	err = s.Engine.KeepReview(ctx, state)
-	s.driveUnless(err != nil, state)
+	if err = s.Engine.KeepReview(ctx, state); err == nil {
+		s.drive(state)
+	}
 	return state, err
 }

@@ -1,9 +1,9 @@
 package reviews
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -14,17 +14,17 @@ import (
 // EndedInList is how many ended reviews a short list has.
 const EndedInList = 5
 
+var reviewIDs = engine.IDForm{
+	Start: drover.ReviewIDPrefix, Random: len(drover.NewReviewID()) - len(drover.ReviewIDPrefix),
+	Missing: "No review has the id %.40q; `drover status --all` lists them.",
+}
+
 func (s *Service) find(ctx context.Context, ref string) (review.State, error) {
-	ids, err := s.Store.ReviewIDs(ctx, ref, 3)
-	switch {
-	case err != nil:
-		return review.State{}, engine.ErrStore(err)
-	case len(ids) == 0 || ref == "":
-		return review.State{}, engine.Problem(drover.ProblemNotFound, "No review has the id %.40q; `drover status --all` lists them.", ref)
-	case len(ids) > 1 && ids[0] != ref:
-		return review.State{}, engine.Problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(ids, ", "))
+	id, err := reviewIDs.Find(ctx, ref, s.Store.ReviewIDs)
+	if err != nil {
+		return review.State{}, err
 	}
-	state, err := s.Store.Review(ctx, drover.ReviewID(ids[0]))
+	state, err := s.Store.Review(ctx, drover.ReviewID(id))
 	if err != nil {
 		return state, engine.ErrStore(err)
 	}
@@ -47,7 +47,7 @@ func (s *Service) viewAfter(ctx context.Context, id drover.ReviewID, err error) 
 	return s.Review(ctx, string(id))
 }
 
-// Wait returns a review once it has a verdict.
+// Wait returns a review, or the one that took its place, once that has a verdict.
 func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
 	changed, stop := s.Engine.Watch(engine.Reviews)
 	defer stop()
@@ -56,8 +56,9 @@ func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
 		if err != nil {
 			return drover.Review{}, err
 		}
-		ref = string(state.ID)
-		if !state.Open() {
+		if ref = string(cmp.Or(state.Next, state.ID)); state.Next != "" {
+			continue
+		} else if !state.Open() {
 			return s.view(ctx, state)
 		}
 		next := changed

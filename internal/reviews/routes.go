@@ -7,7 +7,6 @@ import (
 
 // In a fleet a review stays on the host that has its repository, and routes go there.
 type routes struct {
-	send   engine.Route[drover.Request, drover.Message]
 	stop   engine.Route[string, struct{}]
 	resume engine.Route[resumeOrder, drover.Review]
 }
@@ -19,7 +18,6 @@ type resumeOrder struct {
 
 func (s *Service) newRoutes() routes {
 	return routes{
-		send:   engine.NewRoute(s.Engine, "send-reviewed", s.sendHere),
 		stop:   engine.NewRoute(s.Engine, "stop-review", engine.WithoutCaller(s.stopHere)),
 		resume: engine.NewRoute(s.Engine, "resume-review", s.resumeHere),
 	}

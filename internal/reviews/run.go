@@ -108,7 +108,13 @@ func (r *run) drive(ctx context.Context) {
 				errands[duty] = r.begin(ctx, duty)
 			}
 		}
+		var late <-chan time.Time
+		if deadline := state.Deadline(); !deadline.IsZero() {
+			late = time.After(min(time.Until(deadline), retryEvery)) // A timer knows nothing of a machine's sleep.
+		}
 		select {
+		case <-late:
+			r.report(ctx, review.Alarm{})
 		case <-r.changed:
 		case <-ctx.Done():
 		}
@@ -122,8 +128,9 @@ func (r *run) retire() bool {
 	if r.current().Open() {
 		return false
 	}
-	delete(r.runs, r.id)
-	r.forget(r.id)
+	if delete(r.runs, r.id); r.current().Final() {
+		r.forget(r.id)
+	}
 	return true
 }
 

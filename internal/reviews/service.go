@@ -63,6 +63,7 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.routes = s.newRoutes()
+	s.Engine.ReviewWith(s.reviewFor)
 	for _, state := range open {
 		if state.Host == s.Engine.Host() {
 			(&run{Service: s, id: state.ID, state: state}).convertCheckouts(ctx)
@@ -71,8 +72,8 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	}
 	folders, _ := os.ReadDir(s.Home.Reviews()) // There is none before the first review.
 	for _, folder := range folders {
-		if id := drover.ReviewID(folder.Name()); s.runs[id] == nil {
-			s.forget(id)
+		if state, err := s.Store.Review(ctx, drover.ReviewID(folder.Name())); errors.Is(err, store.ErrNotFound) || err == nil && state.Final() {
+			s.forget(drover.ReviewID(folder.Name()))
 		}
 	}
 	return s, nil
@@ -102,8 +103,8 @@ func (s *Service) keepEnv(id drover.ReviewID, caller *drover.Caller) error {
 	return nil
 }
 
-// forget removes what only an open review needs. A checkout with somebody's work
-// in it keeps the folder there.
+// forget removes what a review needs only while it is open or can be resumed. A checkout
+// with somebody's work in it keeps the folder there.
 func (s *Service) forget(id drover.ReviewID) {
 	if err := envfile.Remove(s.envPath(id)); err != nil {
 		s.Log.Warn("cannot remove an environment file", "review", id, "error", err)
@@ -119,8 +120,8 @@ func (s *Service) running(id drover.ReviewID) *run {
 
 // drive needs mu.
 func (s *Service) drive(state review.State) {
-	if s.life.Err() != nil {
-		return // The next daemon takes it up.
+	if s.life.Err() != nil || s.runs[state.ID] != nil {
+		return // The next daemon takes it up, or a resume came first.
 	}
 	r := &run{Service: s, id: state.ID, state: state, changed: bell.New(), done: make(chan struct{})}
 	s.runs[state.ID] = r

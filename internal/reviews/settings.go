@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -106,6 +107,16 @@ func (s *Service) cast(spec *review.Spec, settings config.Review, request drover
 	}
 	for _, angle := range angles {
 		spec.Reviewers[angle] = pick(settings.Reviewers[angle])
+	}
+	return err
+}
+
+// checkPlayers refuses a message's budget if that could not stop the agents of its review.
+func (s *Service) checkPlayers(spec review.Spec, env []string, limits drover.Budget) (err error) {
+	for _, player := range append(slices.Collect(maps.Values(spec.Reviewers)), spec.Judge, spec.Fixer) {
+		if err == nil && !limits.IsZero() {
+			_, err = s.Engine.CheckPlayer(player.Agent, spec.Dir, env, limits)
+		}
 	}
 	return err
 }

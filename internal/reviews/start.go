@@ -21,6 +21,7 @@ import (
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/text"
 )
@@ -38,7 +39,10 @@ func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drov
 	if repeat, err := s.isRepeat(ctx, request); repeat || err != nil {
 		return s.viewAfter(ctx, request.ID, err)
 	}
-	state, err := s.prepare(ctx, request, "")
+	if err := cmp.Or(s.checkScope(ctx, request, false), s.Engine.CheckSandbox(ctx, request.Sandbox)); err != nil {
+		return drover.Review{}, err
+	}
+	state, err := s.prepare(ctx, request, drover.Request{})
 	if err != nil {
 		return drover.Review{}, err
 	}
@@ -63,54 +67,48 @@ func (s *Service) driveUnless(failed bool, state review.State) {
 	}
 }
 
-// Send sends a message whose work is then reviewed and fixed.
-func (s *Service) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
-	request.ID = cmp.Or(request.ID, drover.NewMessageID())
-	caller := request.Caller
-	request.Caller = nil
-	return s.routes.send(ctx, caller, request)
-}
-
-func (s *Service) sendHere(ctx context.Context, caller *drover.Caller, request drover.Request) (drover.Message, error) {
-	request.Caller = caller
-	if sent, err := s.Engine.Message(ctx, string(request.ID)); err == nil && sent.ID == request.ID {
-		return s.Engine.Send(ctx, request) // Admission tells a repeat from a reuse.
-	}
-	return s.SendBy(ctx, request, s.Engine.SendReviewed)
-}
-
-// SendBy is Send for a request with a new id. The review is open only if the
-// message that send returns names it.
-func (s *Service) SendBy(ctx context.Context, request drover.Request, send func(context.Context, drover.Request, review.State) (drover.Message, error)) (drover.Message, error) {
-	asked := drover.ReviewRequest{ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy, Caller: request.Caller}
-	asked.Verify, asked.Sandbox = request.Verify, request.Sandbox
-	if err := s.Engine.CheckReviewable(ctx, request); err != nil {
-		return drover.Message{}, err
-	}
-	if session, err := s.Engine.Session(ctx, request.Session); err == nil {
-		asked.Dir, asked.Agent, asked.Policy = session.Dir, session.Agent, cmp.Or(request.Policy, session.Policy)
-		if session.Worktree != nil {
-			asked.Dir = session.Worktree.From // The worktree may be yet to come, or go before the review ends.
-		}
-	} else if !isNotFound(err) {
-		return drover.Message{}, err
+// reviewFor makes the review of a message that is about to be sent. See [engine.Reviewer].
+func (s *Service) reviewFor(ctx context.Context, request drover.Request, earlier *session.Message) (review.State, func(opened bool), error) {
+	asked := drover.ReviewRequest{
+		ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy,
+		Verify: request.Verify, Sandbox: request.Sandbox, Caller: request.Caller,
 	}
 	if err := checkRequest(&asked); err != nil {
-		return drover.Message{}, engine.Invalid(err)
+		return review.State{}, nil, engine.Invalid(err)
 	}
-	state, err := s.prepare(ctx, asked, request.ID)
+	// Sending again only repeats what was allowed once.
+	if caller := identity.From(ctx); earlier == nil && caller.Token != "" && !caller.Reach(drover.ScopeSend).All {
+		return review.State{}, nil, engine.Problem(drover.ProblemForbidden, "A review opens its own sessions, so it needs a token that is not limited to some.")
+	} else if earlier == nil {
+		if err := s.checkScope(ctx, asked, true); err != nil {
+			return review.State{}, nil, err
+		}
+	}
+	state, err := s.prepare(ctx, asked, request)
+	var before review.State
+	if err == nil && earlier != nil && earlier.Review != "" {
+		if before, err = s.Store.Review(ctx, earlier.Review); err == nil {
+			state = state.Succeeding(before, request.Agent != earlier.Agent)
+		} else if errors.Is(err, store.ErrNotFound) {
+			err = nil
+		} else {
+			err = engine.ErrStore(err)
+		}
+	}
+	if err == nil {
+		err = s.keepEnv(state.ID, request.Caller)
+	}
 	if err != nil {
-		return drover.Message{}, err
+		return state, nil, err
 	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var message drover.Message
-	if err = s.keepEnv(state.ID, request.Caller); err == nil {
-		message, err = send(ctx, request, state)
-	}
-	s.driveUnless(err != nil || message.Review != state.ID, state)
-	return message, err
+	return state, func(opened bool) {
+		s.mu.Lock()
+		s.driveUnless(!opened, state)
+		s.mu.Unlock()
+		if r := s.running(before.ID); opened && r != nil {
+			_ = r.apply(ctx, review.Awaited{Next: state.ID}) // Otherwise it finds out when the message ends.
+		}
+	}, nil
 }
 
 func checkRequest(request *drover.ReviewRequest) (err error) {
@@ -157,27 +155,32 @@ func (s *Service) isRepeat(ctx context.Context, request drover.ReviewRequest) (b
 	return true, nil
 }
 
-func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, task drover.MessageID) (review.State, error) {
+// checkScope refuses what a token may not ask of a review. A message's policy is checked as that is sent.
+func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, ofMessage bool) error {
+	caller := identity.From(ctx)
+	if caller.Token == "" || caller.Reach(drover.ScopeApprove).All {
+		return nil
+	}
+	// These act outside the gate, or with the daemon's GitHub token.
+	if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
+		return engine.Problem(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
+	}
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	if !ofMessage && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
+		return engine.ErrLoosens()
+	}
+	return nil
+}
+
+// prepare makes a review. message is the one whose work it is about, or else zero.
+func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, message drover.Request) (review.State, error) {
+	task := message.ID
 	cfg, err := s.Config.Load()
 	if err != nil {
 		return review.State{}, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
 		return review.State{}, engine.Invalid(err)
-	}
-	if task == "" { // The message that a review comes with is checked as it is sent.
-		if err := s.Engine.CheckSandbox(ctx, request.Sandbox); err != nil {
-			return review.State{}, err
-		}
-	}
-	if caller := identity.From(ctx); caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
-		// These act outside the gate, or with the daemon's GitHub token.
-		if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
-			return review.State{}, engine.Problem(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
-		}
-		if task == "" && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
-			return review.State{}, engine.ErrLoosens()
-		}
 	}
 	env := s.Env
 	if request.Caller != nil && len(request.Caller.Env) > 0 {
@@ -202,6 +205,10 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, tas
 	if err == nil {
 		spec, err = s.specify(ctx, cfg, repo, a, request, env)
 	}
+	if err == nil {
+		err = s.checkPlayers(spec, env, budget.Tighter(message.Budget, message.SessionBudget))
+	}
+	spec.Deadline = message.Deadline.UTC()
 	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
 	if shown := text.Masker(s.secrets(cfg, env)).Replace(spec.Verify); shown != spec.Verify {
 		spec.MaskedVerify = shown

@@ -13,7 +13,6 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/placement"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -75,15 +74,6 @@ func (s *Service) prepare(ctx context.Context, request drover.ScheduleRequest, c
 	trial.Caller = caller
 	if state.Work, err = s.Engine.CheckScheduled(ctx, request.Name, trial); err != nil {
 		return state, err
-	}
-	if trial.Review {
-		sendNothing := func(context.Context, drover.Request, review.State) (drover.Message, error) {
-			return drover.Message{}, nil
-		}
-		trial.ID = drover.NewMessageID()
-		if _, err := s.Reviews.SendBy(ctx, trial, sendNothing); err != nil {
-			return state, err
-		}
 	}
 	state.Key, state.AddedBy, state.Request = rand.Text(), identity.From(ctx).Actor, &request.Request
 	state.Work.OwnEnv = len(caller.Env) > 0

@@ -6,13 +6,24 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/identity"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/store"
 )
+
+// followRetry lets a one-off whose run failed take a person's retry of it for its run.
+func (s *Service) followRetry(ctx context.Context, state schedule.State) (followed bool) {
+	if state.Failed() == "" {
+		return false
+	}
+	latest, err := s.Engine.Latest(ctx, state.Failed())
+	if err != nil || latest.ID == state.Failed() || !latest.Disposition.Admitted() { // It may have been pruned.
+		return false
+	}
+	_, err = s.Steer(ctx, state.Name, schedule.Retried{Message: latest})
+	return err == nil
+}
 
 // tick brings one schedule up to the present, in at most one commit.
 func (s *Service) tick(ctx context.Context, name string) error {
@@ -59,13 +70,7 @@ func (s *Service) send(ctx context.Context, change schedule.Change) error {
 	}
 	request = change.Try.Of(request)
 	ctx = identity.With(ctx, identity.Principal{Actor: change.Actor()})
-	if !request.Review {
-		_, err = s.Engine.SendScheduled(ctx, request, change, nil)
-		return err
-	}
-	_, err = s.Reviews.SendBy(ctx, request, func(ctx context.Context, request drover.Request, reviewed review.State) (drover.Message, error) {
-		return s.Engine.SendScheduled(ctx, request, change, &reviewed)
-	})
+	_, err = s.Engine.SendScheduled(ctx, request, change)
 	return err
 }
 

@@ -81,6 +81,8 @@ func (s *Service) rest(ctx context.Context, states []schedule.State, others <-ch
 	for _, state := range states {
 		if id := state.Open(); id != "" {
 			watchers.Go(func() { s.watch(ctx, id) })
+		} else if state.Failed() != "" {
+			watchers.Go(func() { s.watchForRetry(ctx, state) })
 		}
 	}
 	for {
@@ -108,6 +110,18 @@ func (s *Service) watch(ctx context.Context, id drover.MessageID) {
 		return
 	}
 	s.changed.Ring()
+}
+
+func (s *Service) watchForRetry(ctx context.Context, state schedule.State) {
+	changed, stop := s.Engine.Watch(state.Runs[0].Session)
+	defer stop()
+	for !s.followRetry(ctx, state) {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // untilDue returns how long the first of some schedules can wait, if a clock decides that.

@@ -14,15 +14,13 @@ import (
 	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/reviews"
 	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // Options are what the service works with.
 type Options struct {
-	Engine  *engine.Engine
-	Reviews *reviews.Service
+	Engine *engine.Engine
 	// Store is only read. Writes go through the Engine.
 	Store *store.Store
 	Home  home.Home

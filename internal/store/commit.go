@@ -34,12 +34,13 @@ type Changes struct {
 	// ReviewSpends are new totals too.
 	ReviewSpends map[drover.ReviewID]budget.Spend
 	// Schedules that are nil are removed.
-	Schedules map[string]*schedule.State
-	Outbox    []Letter
-	Chat      []ChatChange
-	Marks     []recap.Mark
-	Windows   []AccountWindow
-	Events    []drover.Event
+	Schedules  map[string]*schedule.State
+	Outbox     []Letter
+	Chat       []ChatChange
+	Marks      []recap.Mark
+	Windows    []AccountWindow
+	Dismissals []string
+	Events     []drover.Event
 	FleetChanges
 }
 
@@ -69,7 +70,7 @@ func NewChanges(at time.Time) *Changes {
 // Empty reports whether a commit would have nothing to write.
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Events) == 0 && c.Settings == nil &&
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Dismissals)+len(c.Events) == 0 && c.Settings == nil &&
 		!c.concernFleet()
 }
 

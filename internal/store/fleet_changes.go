@@ -70,6 +70,11 @@ func (t *Turn) writeFollowers(changes *Changes) (wakes []Job, err error) {
 			}
 		}
 	}
+	for _, state := range changes.Reviews {
+		if !state.Open() && state.Spec.After != "" {
+			ended = append(ended, string(state.Spec.After))
+		}
+	}
 	if len(ended) == 0 || !t.Followed {
 		return nil, nil
 	}

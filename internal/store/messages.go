@@ -3,7 +3,8 @@ package store
 import (
 	"context"
 	"slices"
-	"strings"
+	"time"
+	"unicode"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
@@ -20,10 +21,19 @@ func (s *Store) MessageIDs(ctx context.Context, prefix string, limit int) ([]str
 	return s.idsFrom(ctx, "messages", prefix, limit)
 }
 
+// idsFrom finds only the very id if an earlier one of that name was pruned.
 func (s *Store) idsFrom(ctx context.Context, table, prefix string, limit int) ([]string, error) {
 	// Unlike LIKE, a range uses the index and treats _ and letter case plainly.
-	ids, err := collect(ctx, s.readers, oneColumn[string], `SELECT id FROM `+table+` WHERE id >= $1 ORDER BY id LIMIT $2 + 0`, prefix, limit)
-	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) }), err
+	ids, err := collect(ctx, s.readers, oneColumn[string],
+		`SELECT id FROM `+table+` WHERE id >= $1 AND id < $3 AND (id = $1 OR NOT EXISTS (SELECT 1 FROM pruned_ids WHERE pruned_ids.id = $1))
+		ORDER BY id LIMIT $2 + 0`, prefix, limit, prefix+string(unicode.MaxRune))
+	return ids, err
+}
+
+// RefusedSince reads the messages that were turned away since a time because of one that they came after, oldest first.
+func (s *Store) RefusedSince(ctx context.Context, since time.Time) ([]*session.Message, error) {
+	return collect(ctx, s.readers, wholeRecord[*session.Message], `SELECT record FROM messages
+		WHERE reported_at >= $1 AND outcome = 'not_admitted' AND record LIKE '%"admissionReason":"after_failed"%' ORDER BY created_at, id`, since.UnixMicro())
 }
 
 // LatestMessages reads a session's newest messages, oldest first.

@@ -76,7 +76,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"ChatChannels": {{}}, "ChatTold": {{}}, "ChatReceipt": {{7}}, "ChatPlace": {{thread}}, "ChatThread": {{"s"}}, "NextChatPosts": {{}},
 		"ChatAsks": {{"ask"}}, "ChatAsksBefore": {{thread, 5, 9}},
 		"Tracks": {{TrackFilter{}, before}, {TrackFilter{Session: "s"}, after}, {TrackFilter{Review: "rv-1"}, before}},
-		"Ended":  {{before, 9}}, "Unrun": {{before, 9}}, "Harmful": {{before, 9}}, "LeftOut": {{before, 9}}, "Outcomes": {{before}}, "PlanWindows": {{}},
+		"Ended":  {{before, 9}}, "Unrun": {{before, 9}}, "Harmful": {{before, 9}}, "LeftOut": {{before, 9}}, "RefusedSince": {{before}}, "Dismissed": {{}}, "Outcomes": {{before}}, "PlanWindows": {{}},
 		"OldNames": {{after}}, "LastEventTime": {{"s"}}, "Followers": {{before}}, "OpenFollowers": {{}}, "SessionOf": {{"f"}}, "CopiedAt": {{}},
 	}
 	others := []string{

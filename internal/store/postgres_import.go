@@ -15,7 +15,7 @@ var ErrNotEmpty = errors.New("the database is not empty")
 var importedTables = []string{
 	"sessions", "messages", "contents", "attachments", "holds", "settings", "events", "journal", "approvals", "account_days", "tokens",
 	"trail", "reviews", "review_spends", "schedules", "schedule_requests", "outbox",
-	"chat_channels", "chat_places", "chat_receipts", "chat_posts", "chat_asks", "marks", "plan_windows",
+	"chat_channels", "chat_places", "chat_receipts", "chat_posts", "chat_asks", "marks", "plan_windows", "dismissals", "pruned_ids",
 }
 
 // Import copies a store that no daemon serves into an empty database, wholly or not at

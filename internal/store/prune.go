@@ -37,6 +37,7 @@ var bulkRows = []struct {
 // lastRows delete all else that belongs to the session $1, but for its approvals.
 var lastRows = []string{
 	`DELETE FROM trail WHERE session = $1`,
+	`INSERT INTO pruned_ids (id) SELECT id FROM messages WHERE session = $1 AND length(id) < 12 ON CONFLICT DO NOTHING`,
 	`DELETE FROM messages WHERE session = $1`,
 	`DELETE FROM marks WHERE session = $1`,
 	// The thread keeps what was heard in it, or catching up would hear all of it again.
@@ -131,7 +132,11 @@ func (s *Store) PruneReview(ctx context.Context, turn *Turn, event drover.Event,
 		if err != nil || !removed {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM review_spends WHERE review = $1`, id); err != nil {
+		queries := []string{
+			`DELETE FROM review_spends WHERE review = $1`,
+			`INSERT INTO pruned_ids (id) SELECT CAST($1 AS TEXT) WHERE length(CAST($1 AS TEXT)) < 15 ON CONFLICT DO NOTHING`,
+		}
+		if err := execEach(ctx, tx, queries, id); err != nil {
 			return err
 		}
 		return writeEvent(ctx, tx, event)

@@ -122,6 +122,16 @@ func (s *Store) Unrun(ctx context.Context, since time.Time, limit int) ([]recap.
 	return all, nil
 }
 
+// Dismissed reads the digests of the needs that were dismissed.
+func (s *Store) Dismissed(ctx context.Context) (map[string]bool, error) {
+	digests, err := collect(ctx, s.readers, oneColumn[string], `SELECT digest FROM dismissals`)
+	dismissed := map[string]bool{}
+	for _, digest := range digests {
+		dismissed[digest] = true
+	}
+	return dismissed, err
+}
+
 // Outcomes counts the messages that [Store.Ended] chooses among.
 func (s *Store) Outcomes(ctx context.Context, since time.Time) (map[drover.Outcome]int, error) {
 	type row struct {
@@ -158,6 +168,11 @@ func writeRecap(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 				tokens = excluded.tokens, cost = excluded.cost, tool_calls = excluded.tool_calls`,
 			mark.Session, mark.At.UnixMicro(), string(mark.State), string(mark.Cause), mark.Spent.Tokens, mark.Spent.CostMicroUSD, mark.Spent.ToolCalls)
 		if err != nil {
+			return err
+		}
+	}
+	for _, digest := range changes.Dismissals {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO dismissals (digest) VALUES ($1) ON CONFLICT DO NOTHING`, digest); err != nil {
 			return err
 		}
 	}

@@ -100,7 +100,7 @@ func explain(err error, failure string) error {
 	case refusal.Beside.Message != "":
 		return engine.Problem(drover.ProblemConflict,
 			"Message %s of session %s worked in that folder at the same time, and what the two did cannot be told apart; "+
-				"look with `drover diff`, and add --force to take back all of that.", refusal.Beside.Message, refusal.Beside.Session)
+				"look with `drover diff %[1]s`, and add --force to take back all of that.", refusal.Beside.Message, refusal.Beside.Session)
 	}
 	return collided(refusal.Collisions)
 }

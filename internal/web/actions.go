@@ -58,6 +58,10 @@ func (s *Service) actions() map[string]action {
 		"POST /accounts/{name}/resume": func(ctx context.Context, name string, _ url.Values) (string, error) {
 			return "One turn of " + name + " tries now.", s.Engine.ResumeAccount(ctx, name)
 		},
+		"POST /needs/{name}/dismiss": func(ctx context.Context, name string, _ url.Values) (string, error) {
+			_, err := s.Recaps.Dismiss(ctx, name)
+			return "Dismissed " + name + ".", err
+		},
 		"POST /reviews/{name}/stop": func(ctx context.Context, id string, _ url.Values) (string, error) {
 			_, err := s.Reviews.Stop(ctx, id)
 			return "Stopped the review.", err
@@ -100,6 +104,8 @@ func admitted(message drover.Message, err error) (string, error) {
 		return "", err
 	case !message.Disposition.Admitted() || message.Outcome == drover.OutcomeRejected:
 		return "", engine.Problem(drover.ProblemConflict, "Not sent: %s", words.Explanation(message))
+	case message.Supersedes != "":
+		return fmt.Sprintf("It takes the place of message %s.", message.Supersedes), nil
 	case message.Disposition == drover.DispositionQueued:
 		return "Queued.", nil
 	}

@@ -37,11 +37,6 @@ type reviewContent struct {
 
 func (c reviewContent) Title() string { return "Review of " + c.Target }
 
-// Resumable reports whether a resume would take it up.
-func (c reviewContent) Resumable() bool {
-	return slices.Contains([]drover.Verdict{drover.VerdictNone, drover.VerdictHalted, drover.VerdictStopped}, c.Verdict)
-}
-
 // A round has the root causes that it was the first to find.
 type round struct {
 	Number   int

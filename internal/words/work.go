@@ -21,6 +21,11 @@ func Explanation(message drover.Message) string {
 	return string(message.StopDetail)
 }
 
+// Resume is the command that lets a session go on after a message, with room for its work if a flag can give that.
+func Resume(message drover.Message) string {
+	return cmp.Or(message.Remedy, "drover resume "+message.Session)
+}
+
 // Gist is an answer's first words, without the Markdown that one line cannot show.
 func Gist(answer string) string {
 	var prose strings.Builder

@@ -14,6 +14,8 @@ import (
 type Setup struct {
 	Furnisher
 	Tree drover.Worktree
+	// Bases are the commits of the work before it, if it comes after several.
+	Bases []string
 	// Dir is the session's folder in it.
 	Dir string
 	// Based must store the base and the branch of a worktree that had no base, since the branch is made next.
@@ -44,6 +46,11 @@ func (s Setup) Run(ctx context.Context) error {
 
 func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 	from, base, err := s.source(ctx)
+	if err == nil && s.Tree.Base == "" && len(s.Bases) > 0 {
+		if base, err = from.MergeAll(ctx, s.Bases, "Merge the work that "+s.Session+" comes after"); err != nil {
+			err = fmt.Errorf("the work that it comes after cannot be merged (%w); send it after one of them, and ask the agent to merge the others", err)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

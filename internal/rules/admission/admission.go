@@ -54,6 +54,8 @@ type Decision struct {
 	Sentence   string
 	Rule       string
 	StopReason drover.StopReason
+	// Remedy is the command that raises the budget which turned it away.
+	Remedy string
 }
 
 // Decide returns the first disposition that fits.
@@ -71,15 +73,19 @@ func Decide(f Facts) Decision {
 			"The sender is not among the allowed users; the owner can add them to the config.")
 	case f.TokenEnded:
 		return guarded(drover.AdmissionIdentityRejected, drover.StopIdentityRejected, "token",
-			"The sender's token has expired or was revoked; use `drover retry` to send the message again.")
+			"The sender's token has expired or was revoked; use `drover retry {message}` to send the message again.")
 	case f.SessionClosed:
 		return blocked(drover.AdmissionSessionClosed, rejection.Cause{Kind: drover.RejectedChatClosed})
 	case f.SessionHalted:
 		return guarded(drover.AdmissionSessionHalted, 0, "", fmt.Sprintf(
 			"A guard halted the session; see why with `drover status %s`, then use `drover resume %[1]s` and send again.", f.Session))
 	case f.Breach.Found():
-		return guarded(drover.AdmissionBudgetSpent, drover.StopBudgetExceeded, f.Breach.Rule(), fmt.Sprintf(
-			"The message did not run, since %s; %s, then use `drover retry`.", f.Breach, f.Breach.Remedy(f.Session)))
+		decision := guarded(drover.AdmissionBudgetSpent, drover.StopBudgetExceeded, f.Breach.Rule(), fmt.Sprintf(
+			"The message did not run, since %s; %s, then use `drover retry {message}`.", f.Breach, f.Breach.Remedy(f.Session)))
+		if f.Breach.Scope != budget.Day {
+			decision.Remedy = f.Breach.Command(f.Session)
+		}
+		return decision
 	case f.OpenMessages >= MaxOpenMessages:
 		return blocked(drover.AdmissionTooManyOpen, rejection.Cause{Kind: drover.RejectedQueueFull})
 	case f.RateLimited:
@@ -91,7 +97,7 @@ func Decide(f Facts) Decision {
 		return blocked(drover.AdmissionCannotStart, f.Fault)
 	case f.After != nil && !f.After.Open() && f.After.Outcome != drover.OutcomeCompleted:
 		return guarded(drover.AdmissionAfterFailed, 0, "", fmt.Sprintf(
-			"The message did not run, since it comes after %s, which ended %s; use `drover retry` on that one, and then on this.", f.After.ID, f.After.Outcome))
+			"The message did not run, since it comes after %s, which ended %s; use `drover retry %[1]s`, and then `drover retry {message}`.", f.After.ID, f.After.Outcome))
 
 	// A paused session has nothing running, and only a person can help it. So
 	// that is its reason, even when other messages wait there.
@@ -132,7 +138,7 @@ func (d Decision) Stamp(message *drover.Message, now time.Time) {
 	}
 	rejection.Write(message, d.Cause)
 	if d.Sentence != "" {
-		message.Reason = drover.OptionalText(d.Sentence)
+		message.Reason, message.Remedy = drover.OptionalText(rejection.Address(d.Sentence, message.ID, message.Session)), d.Remedy
 	}
 	if d.StopReason != 0 {
 		message.StopReasonID, message.StopReason = &d.StopReason, drover.OptionalText(d.StopReason.Caption())

@@ -104,9 +104,8 @@ func TestTheCommandOfABreachLeavesAboutAsMuchAgain(t *testing.T) {
 		if breach.Scope == "" {
 			breach.Scope = budget.Message
 		}
-		halted := drover.Message{Session: "s", StopReasonID: new(drover.StopBudgetExceeded), StopDetail: drover.OptionalText(breach.Remedy("s"))}
-		if want = "drover resume s" + want; breach.Command("s") != want || budget.CommandFor(halted) != want {
-			t.Errorf("got %q and %q, want %q", breach.Command("s"), budget.CommandFor(halted), want)
+		if want = "drover resume s" + want; breach.Command("s") != want {
+			t.Errorf("got %q, want %q", breach.Command("s"), want)
 		}
 	}
 }

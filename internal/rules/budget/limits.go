@@ -38,6 +38,34 @@ func Merge(base, over drover.Budget) drover.Budget {
 	return merged
 }
 
+// Least is the smallest limit, and stands for one that is used up, since zero is no limit.
+const Least = 1
+
+// Tighter returns the lower limit of two budgets, for each measure.
+func Tighter(a, b drover.Budget) drover.Budget {
+	return Merge(a, filter(b, func(measure Measure, tool string) bool {
+		mine, other := limitOf(b, measure, tool), limitOf(a, measure, tool)
+		return mine > 0 && (other <= 0 || mine < other)
+	}))
+}
+
+// Among returns the limits of a budget whose measures another sets too.
+func Among(b, chosen drover.Budget) drover.Budget {
+	return filter(b, func(measure Measure, tool string) bool { return limitOf(chosen, measure, tool) != 0 })
+}
+
+// Left returns what remains of each limit in force, which is [Least] at the least.
+func Left(b drover.Budget, spent Spend) drover.Budget {
+	b = InForce(b)
+	less := func(limit, spent int64) int64 { return max(limit-spent, min(limit, Least)) }
+	b.Tokens, b.CostMicroUSD = less(b.Tokens, spent.Tokens), less(b.CostMicroUSD, spent.CostMicroUSD)
+	b.ToolCalls, b.WorkMs = less(b.ToolCalls, spent.ToolCalls), less(b.WorkMs, spent.WorkMs)
+	for tool, limit := range b.PerTool {
+		b.PerTool[tool] = less(limit, spent.PerTool[tool])
+	}
+	return b
+}
+
 // Loosens reports whether asked raises or lifts a limit of a message or a review:
 // one that current sets, or else the [Default].
 func Loosens(asked, current drover.Budget) bool { return Raises(asked, Merge(Default(), current)) }

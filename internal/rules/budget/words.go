@@ -51,22 +51,21 @@ func (b Breach) Command(session string) string {
 	if b.Measure == OneTool {
 		value = shellWord(b.Tool + "=" + value)
 	}
-	return command + " --" + strings.ReplaceAll(string(b.Measure), "_", "-") + " " + value
+	return command + " " + b.Measure.flag() + " " + value
 }
 
-// CommandFor returns the [Breach.Command] in the record of a halted message, or
-// else a plain resume.
-func CommandFor(halted drover.Message) string {
-	resume := Breach{}.Command(halted.Session)
-	if halted.StopReasonID == nil || *halted.StopReasonID != drover.StopBudgetExceeded {
-		return resume
+// Lifting returns the command that resumes a review without the limits that are used up.
+func Lifting(review string, left drover.Budget) string {
+	command := []string{"drover resume", review}
+	for _, measure := range []Measure{Cost, Tokens, Time} {
+		if limitOf(left, measure, "") == Least {
+			command = append(command, measure.flag(), None)
+		}
 	}
-	_, rest, raises := strings.Cut(string(halted.StopDetail), "`"+resume+" --")
-	if flags, _, _ := strings.Cut(rest, "`"); raises {
-		return resume + " --" + flags
-	}
-	return resume
+	return strings.Join(command, " ")
 }
+
+func (m Measure) flag() string { return "--" + strings.ReplaceAll(string(m), "_", "-") }
 
 func shellWord(word string) string {
 	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789_.:/=") == "" {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/text"
 	"github.com/drover-sh/drover/internal/words"
 )
@@ -68,7 +67,7 @@ func (f Facts) ending() (verb, next string) {
 		if f.NeedsNoResume {
 			return "was halted", "drover retry " + id
 		}
-		return "was halted", budget.CommandFor(*f.Message)
+		return "was halted", words.Resume(*f.Message)
 	case drover.OutcomeUnknown:
 		// A retry could do the work twice, so it is not the first thing to type.
 		return "may not have got its message", "drover show " + id
@@ -97,7 +96,7 @@ func (f Facts) outcomeLines() []string {
 		lines = append(lines, "Denied: "+words.Count(m.Denied, "tool call"))
 	}
 	if f.Stranded > 0 {
-		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `%s` lets it go on.", words.Count(f.Stranded, "message"), budget.CommandFor(*m)))
+		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `%s` lets it go on.", words.Count(f.Stranded, "message"), words.Resume(*m)))
 	}
 	if m.Outcome == drover.OutcomeCompleted {
 		lines = append(lines, quote(m.Text))

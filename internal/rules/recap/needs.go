@@ -7,16 +7,19 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/words"
 )
 
 func needs(f Facts, reviews []drover.Review) []drover.Need {
 	all, covered := []drover.Need{}, map[drover.MessageID]bool{}
+	agentOf := map[drover.MessageID]string{}
 	for _, s := range byAge(f.Status.Sessions) {
 		for _, need := range OfSession(s) {
-			all, covered[need.Message] = append(all, need), true
+			all, covered[need.Message], agentOf[need.Message] = append(all, need), true, s.Agent
 		}
+	}
+	for _, u := range f.Unrun {
+		agentOf[u.ID] = u.Agent
 	}
 	all = append(all, ofUnrun(f.Unrun, f.Since, covered)...)
 	for _, m := range f.Harmful {
@@ -36,7 +39,7 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 		}
 	}
 	if problem := f.Status.ConfigError; problem != "" {
-		all = append(all, drover.Need{Kind: drover.NeedConfig, Text: "Sending is refused: " + string(problem), Command: "drover doctor"})
+		all = append(all, drover.Need{Kind: drover.NeedConfig, Text: "Sending is refused until you mend this: " + string(problem), Command: dismissal("config.toml")})
 	}
 	for _, hold := range f.Status.Holds {
 		if hold.Until == nil {
@@ -59,6 +62,13 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 		}
 	}
 	all = append(all, ofReviews(reviews, f.Applied)...)
+
+	for i, need := range all {
+		if f.SpentToday[agentOf[need.Message]] && (need.Kind == drover.NeedHalted || need.Kind == drover.NeedFailed) {
+			all[i].Command = dismissal(string(need.Message)) // No work can go on before midnight.
+		}
+	}
+	all = slices.DeleteFunc(all, func(need drover.Need) bool { return f.Dismissed[Digest(need, f.Until)] })
 
 	urgency := []drover.NeedKind{
 		drover.NeedApproval, drover.NeedUndo, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
@@ -91,7 +101,9 @@ func OfSession(s drover.Session) (needs []drover.Need) {
 			Text: words.Sentence(s.Wait.Label), Command: "drover resume " + s.Name,
 		}
 	}
-	need.Queued = s.Queued
+	if need.Queued = s.Queued; need.Kind == drover.NeedHalted && s.Wait != nil {
+		need.Command = s.Wait.Remedy
+	}
 	return append(needs, need)
 }
 
@@ -108,17 +120,25 @@ func OfApproval(approval drover.Approval) drover.Need {
 }
 
 func ofOutcome(m drover.Message) (need drover.Need, has bool) {
-	need = drover.Need{Session: m.Session, Message: m.ID, Title: m.Title, Text: words.Explanation(m)}
-	switch {
+	need = drover.Need{Kind: drover.NeedFailed, Session: m.Session, Message: m.ID, Title: m.Title, Text: words.Explanation(m)}
+	switch retry := "drover retry " + string(m.ID); {
 	case m.Outcome == drover.OutcomeUnknown:
-		need.Kind, need.Command = drover.NeedUnknown, "drover show "+string(m.ID)
+		// A retry could do the work twice, so it is not the thing to paste.
+		need.Kind, need.Command = drover.NeedUnknown, words.Resume(m)
 	case m.Outcome == drover.OutcomeHalted && m.DispatchState != drover.DispatchRejected:
-		need.Kind, need.Command = drover.NeedHalted, budget.CommandFor(m)
+		need.Kind, need.Command = drover.NeedHalted, words.Resume(m)
+	case m.Rejection != nil && m.Rejection.Category == drover.CategoryContent:
+		need.Command = dismissal(string(m.ID)) // The same content would be rejected again.
+	case m.Remedy != "":
+		need.Command = m.Remedy + " && " + retry
 	default:
-		need.Kind, need.Command = drover.NeedFailed, "drover retry "+string(m.ID)
+		need.Command = retry
 	}
 	return need, wentWrong(m)
 }
+
+// dismissal is the command of a need that no other command would clear.
+func dismissal(name string) string { return "drover dismiss " + name }
 
 // ofReviews takes them with the latest first, and heeds only the latest of each target.
 func ofReviews(reviews []drover.Review, applied map[drover.ReviewID]bool) (needs []drover.Need) {
@@ -130,17 +150,15 @@ func ofReviews(reviews []drover.Review, applied map[drover.ReviewID]bool) (needs
 		}
 		seen[target] = true
 		need := drover.Need{Kind: drover.NeedReview, Review: r.ID, Title: r.Target, Text: string(r.Detail)}
-		switch r.Verdict {
-		case drover.VerdictNone, drover.VerdictHalted:
-			need.Command = "drover resume " + string(r.ID)
-		case drover.VerdictFindingsPresent, drover.VerdictNotConverged:
-			need.Command = "drover show " + string(r.ID)
-		case drover.VerdictClean:
-			if !applied[r.ID] {
-				need.Command = string(r.Apply)
-				need.Text = cmp.Or(need.Text, "It is clean with its fixes, which are not on your branch.") + " Apply them in " + r.Dir + "."
-			}
-		default:
+		switch {
+		case r.Open(), r.Verdict == drover.VerdictStopped, applied[r.ID]:
+		case r.Verdict == drover.VerdictClean:
+			need.Command = string(r.Apply)
+			need.Text = cmp.Or(need.Text, "It is clean with its fixes, which are not on your branch.") + " Apply them in " + r.Dir + "."
+		case r.Remedy != "":
+			need.Command = r.Remedy
+		case len(r.Workers) > 0: // Otherwise there was nothing to review, or its message is the need.
+			need.Command, need.Text = dismissal(string(r.ID)), fmt.Sprintf("%s `drover show %s` has its report.", need.Text, r.ID)
 		}
 		if need.Command != "" {
 			needs = append(needs, need)

@@ -28,6 +28,10 @@ type Facts struct {
 	LeftOut []drover.Message
 	// Applied has the reviews whose fixes are no longer set aside.
 	Applied map[drover.ReviewID]bool
+	// SpentToday has the agents whose account has used up its daily budget.
+	SpentToday map[string]bool
+	// Dismissed has the [Digest] of each need that a person took off the list.
+	Dismissed map[string]bool
 
 	Tracks    []Track
 	Accounts  []drover.Account

@@ -15,8 +15,8 @@ const (
 	noVerdict drover.RejectionVerdict = ""
 	failure                           = drover.VerdictFailure
 
-	thenRetry    = ", then use `drover retry`"
-	sendAgain    = "use `drover retry` to send it again"
+	thenRetry    = ", then use `drover retry {message}`"
+	sendAgain    = "use `drover retry {message}` to send it again"
 	mendAndRetry = "mend that" + thenRetry
 	newSession   = "send the message to a new session"
 	seeLog       = "see the daemon's log" + thenRetry
@@ -51,7 +51,7 @@ func place(kind drover.RejectionKind) (e entry, known bool) {
 	case drover.RejectedStartFailed:
 		e = entry{startFailed, failure, "The agent could not be started", mendAndRetry}
 	case drover.RejectedRestartFailed:
-		e = entry{startFailed, failure, "The agent could not resume the conversation", "use `drover retry`, or " + newSession}
+		e = entry{startFailed, failure, "The agent could not resume the conversation", "use `drover retry {message}`, or " + newSession}
 	case drover.RejectedNotSignedIn:
 		e = entry{startFailed, failure, "The agent is not signed in", "run it by hand to sign in" + thenRetry}
 	case drover.RejectedCLIMissing:

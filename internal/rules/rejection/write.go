@@ -1,6 +1,7 @@
 package rejection
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/drover-sh/drover"
@@ -24,8 +25,17 @@ func Write(message *drover.Message, cause Cause) {
 		return
 	}
 	message.DispatchState = drover.DispatchRejected
-	message.Reason = drover.OptionalText(sentence(cause))
+	message.Reason = drover.OptionalText(Address(sentence(cause), cmp.Or(message.ContinueOf, message.ID), message.Session))
 	message.Rejection = new(e.fact(cause.Kind))
+}
+
+// Address completes the commands in a sentence that was worded before its message was
+// known, and so has {message} and {session} in their places.
+func Address(sentence string, message drover.MessageID, session string) string {
+	if !strings.Contains(sentence, "{") {
+		return sentence
+	}
+	return strings.NewReplacer("{message}`", string(message)+"`", "{session}`", session+"`").Replace(sentence)
 }
 
 // Diagnosis words a cause that was found before any message met it, so that there

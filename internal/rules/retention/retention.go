@@ -29,7 +29,9 @@ func NeedsOf(schedules []schedule.State, reviews []review.State, messages []*ses
 	}
 	for _, m := range messages {
 		if m.Outcome != drover.OutcomeCompleted && m.RetriedAs == "" {
-			needs.Messages[m.After] = fmt.Sprintf("message %s comes after one of its own", m.ID)
+			for _, id := range m.SentWith().Predecessors() {
+				needs.Messages[id] = fmt.Sprintf("message %s comes after one of its own", m.ID)
+			}
 		}
 	}
 	delete(needs.Sessions, "")

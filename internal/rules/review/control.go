@@ -1,6 +1,8 @@
 package review
 
 import (
+	"time"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
@@ -42,8 +44,27 @@ func (Stop) apply(s *step) {
 	}
 }
 
+// Deadline is when the review needs an [Alarm], or zero. Until its message ends, the deadline is that one's to keep.
+func (s State) Deadline() time.Time {
+	if s.Phase == Awaiting || s.Phase == Tidying || s.Phase == Over {
+		return time.Time{}
+	}
+	return s.Spec.Deadline
+}
+
+func (Alarm) apply(s *step) {
+	if deadline := s.Deadline(); !deadline.IsZero() && !deadline.After(s.now) {
+		ending := s.interruption(drover.VerdictHalted, "The deadline of its message passed")
+		ending.StopReason = drover.StopBudgetExceeded
+		s.end(ending)
+	}
+}
+
 func (in Resume) apply(s *step) {
-	s.Spec.Budget = budget.Merge(s.Spec.Budget, in.Raise)
+	s.Spec.Budget, s.Narrow = budget.Merge(s.Spec.Budget, in.Raise), s.Narrow && in.Raise.IsZero()
+	if !s.Spec.Deadline.After(s.now) {
+		s.Spec.Deadline = time.Time{}
+	}
 	if s.Phase != Over || s.Ending.ResumeAt == "" {
 		return
 	}

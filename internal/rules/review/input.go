@@ -14,6 +14,8 @@ type Input interface{ apply(s *step) }
 type (
 	// Stop ends the review, in a way that a resume can undo.
 	Stop struct{}
+	// Alarm follows [State.Deadline].
+	Alarm struct{}
 	// Resume takes up a review whose [Ending] allows it.
 	Resume struct {
 		Sender Sender
@@ -55,6 +57,11 @@ type (
 		Target  Target
 		Detail  string
 		LeftOut []drover.LeftOut
+		// Room is what the task left of the budgets that it was sent with, after it Spent some.
+		Room  drover.Budget
+		Spent drover.Usage
+		// Next is the review of a retry that took the task's place.
+		Next drover.ReviewID
 	}
 	// Surveyed is the target as a round finds it.
 	Surveyed struct {

@@ -52,6 +52,9 @@ func (j Job) title() string {
 
 // Width is how many of the review's turns may run at once.
 func (s State) Width() int {
+	if s.Narrow {
+		return 1
+	}
 	failures := 0
 	for _, job := range s.Round.Jobs {
 		failures += job.Failures
@@ -211,6 +214,7 @@ func (s *step) endingFor(job Job, m drover.Message) Ending {
 		ending := s.interruption(drover.VerdictHalted, cause)
 		if ending.StopReason = *m.StopReasonID; ending.StopReason == drover.StopBudgetExceeded {
 			ending.Detail += " Its --max flags raise the review's budget."
+			ending.Command = m.Remedy
 		}
 		return ending
 	case m.Outcome == drover.OutcomeStopped:

@@ -21,9 +21,17 @@ const maxReviewers = 32
 func (in Awaited) apply(s *step) {
 	switch {
 	case s.Phase != Awaiting:
+	case in.Next != "":
+		s.Next = in.Next
+		s.conclude(drover.VerdictStopped, "Its message was sent again, and %s reviews that.", in.Next)
 	case in.Target.Kind != "":
-		s.Target, s.LeftOut = in.Target, in.LeftOut
-		s.beginRound()
+		s.Target, s.LeftOut, s.Spec.Budget = in.Target, in.LeftOut, budget.Tighter(s.Spec.Budget, in.Room)
+		// Each worker can overshoot by one call, so with little left they work one at a time.
+		s.Narrow = in.Room.CostMicroUSD > 0 && in.Room.CostMicroUSD < fullWidth*in.Spent.CostMicroUSD ||
+			in.Room.Tokens > 0 && in.Room.Tokens < fullWidth*in.Spent.Tokens
+		if s.beginRound(); in.Room.CostMicroUSD == budget.Least || in.Room.Tokens == budget.Least || in.Room.WorkMs == budget.Least {
+			s.haltBeforeRound("its message used up the budget that covers both", budget.Lifting(string(s.ID), in.Room))
+		}
 	case in.Outcome == drover.OutcomeStopped || in.Outcome == drover.OutcomeSuperseded:
 		s.conclude(drover.VerdictStopped, "%s; `drover review` reviews what it left.", in.Detail)
 	default:
@@ -50,8 +58,8 @@ func (in Surveyed) apply(s *step) {
 		s.conclude(drover.VerdictNone, "Nothing is left to review, since %s has no changes against its base.", short(in.Head))
 		return
 	}
-	if ending, short := s.overBudget(in, len(angles)); short {
-		s.end(ending)
+	if cause, command := s.overBudget(in, len(angles)); cause != "" {
+		s.haltBeforeRound(cause, command)
 		return
 	}
 	if reviewers := in.Parts * len(angles); reviewers > maxReviewers && !s.mayBeLarge() {
@@ -90,21 +98,24 @@ func (s *step) mayBeLarge() bool {
 	return s.ToldSize || s.Spec.Budget.CostMicroUSD != 0 || s.Spec.Budget.Tokens != 0
 }
 
-// overBudget reports whether the budget is known not to cover the reviewers.
-func (s *step) overBudget(in Surveyed, angles int) (Ending, bool) {
-	breach := budget.Ledger{{Scope: budget.Review, Limit: s.Spec.Budget, Spent: in.Spent}}.Exhausted()
-	cause := breach.String()
-	if floor, left := int64(in.Bytes/bytesPerToken*angles), s.Spec.Budget.Tokens-in.Spent.Tokens; !breach.Found() {
-		if s.Spec.Budget.Tokens <= 0 || floor <= left {
-			return Ending{}, false
-		}
-		breach = budget.Breach{Scope: budget.Review, Measure: budget.Tokens}
-		cause = fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, words.Count(angles, "angle"), left)
+// overBudget returns a cause, and the command that makes room, if the budget is known not to cover the reviewers.
+func (s *step) overBudget(in Surveyed, angles int) (cause, command string) {
+	if breach := (budget.Ledger{{Scope: budget.Review, Limit: s.Spec.Budget, Spent: in.Spent}}).Exhausted(); breach.Found() {
+		return breach.String(), breach.Command(string(s.ID))
 	}
-	return Ending{
-		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying,
-		Detail: fmt.Sprintf("No reviewer of round %d was started, since %s; %s.", s.Round.Number, cause, breach.Remedy(string(s.ID))),
-	}, true
+	floor, left := int64(in.Bytes/bytesPerToken*angles), s.Spec.Budget.Tokens-in.Spent.Tokens
+	if s.Spec.Budget.Tokens <= 0 || floor <= left {
+		return "", ""
+	}
+	return fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, words.Count(angles, "angle"), left),
+		budget.Breach{Scope: budget.Review, Measure: budget.Tokens}.Command(string(s.ID))
+}
+
+func (s *step) haltBeforeRound(cause, command string) {
+	s.end(Ending{
+		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying, Command: command,
+		Detail: fmt.Sprintf("No reviewer of round %d was started, since %s; raise it with `%s`.", s.Round.Number, cause, command),
+	})
 }
 
 // fanIn follows the last reviewer's answer.

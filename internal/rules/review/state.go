@@ -51,6 +51,10 @@ type State struct {
 	Replaced []Blob `json:"replaced,omitempty"`
 	// Kept is a branch with fixes that were never landed.
 	Kept string `json:"kept,omitempty"`
+	// Narrow is set if the budget that its message left has no room for workers side by side.
+	Narrow bool `json:"narrow,omitempty"`
+	// Next is the review that took this one's place, since its message was sent again.
+	Next drover.ReviewID `json:"next,omitempty"`
 	// LeftOut is the work that the reviewers are not shown.
 	LeftOut []drover.LeftOut `json:"leftOut,omitempty"`
 
@@ -82,6 +86,8 @@ type Spec struct {
 	VerifyTimeout time.Duration `json:"verifyTimeout,omitempty"`
 	Budget        drover.Budget `json:"budget,omitzero"`
 
+	// Deadline is that of its message.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Angles are chosen anew for each round if empty.
 	Angles    []string          `json:"angles,omitempty"`
 	Reviewers map[string]Player `json:"reviewers,omitempty"`
@@ -189,6 +195,8 @@ type Ending struct {
 	StopReason drover.StopReason `json:"stopReason,omitempty"`
 	// ResumeAt is set if a resume can take the review up.
 	ResumeAt Phase `json:"resumeAt,omitempty"`
+	// Command is the resume that also makes room, if a budget ended the review.
+	Command string `json:"command,omitempty"`
 }
 
 // A Round is the work at one head commit.
@@ -219,6 +227,22 @@ type Round struct {
 
 // Open reports whether the review has work to do.
 func (s State) Open() bool { return s.Phase != Over }
+
+// Final reports whether the review has ended in a way that no resume can undo.
+func (s State) Final() bool { return !s.Open() && s.Ending.ResumeAt == "" }
+
+// Succeeding returns a new review in place of an earlier one, whose message is sent again.
+// It covers what the first attempt left too, and keeps its agents unless the work moved to another.
+func (s State) Succeeding(earlier State, moved bool) State {
+	if earlier.Target.Kind == Task {
+		s.Target.Base, s.Target.Before = earlier.Target.Base, earlier.Target.Before
+	}
+	if !moved {
+		s.Spec.Angles, s.Spec.Prompts = earlier.Spec.Angles, earlier.Spec.Prompts
+		s.Spec.Reviewers, s.Spec.Judge, s.Spec.Fixer = earlier.Spec.Reviewers, earlier.Spec.Judge, earlier.Spec.Fixer
+	}
+	return s
+}
 
 // AsideBranch takes the fixes of a target that is never touched.
 func (s State) AsideBranch() string { return cmp.Or(s.Spec.Aside, "drover/"+string(s.ID)) }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,9 @@ func (s State) View() drover.Review {
 		return view
 	}
 	view.Verdict, view.Detail = s.Ending.Verdict, drover.OptionalText(s.Ending.Detail)
+	if !s.Final() {
+		view.Remedy = cmp.Or(s.Ending.Command, "drover resume "+string(s.ID))
+	}
 	if s.Ending.StopReason != 0 {
 		view.StopReasonID = &s.Ending.StopReason
 	}

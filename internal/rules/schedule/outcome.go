@@ -13,6 +13,14 @@ func (in Answered) apply(s *step) {
 	s.observe(in.Message)
 }
 
+func (in Retried) apply(s *step) {
+	if failed := s.Failed(); failed != "" && failed != in.Message.ID && in.Message.Disposition.Admitted() {
+		s.Current, s.Runs, s.Paused, s.Reason = Run{ScheduleRun: s.Runs[0]}, s.Runs[1:], false, ""
+		s.Current.Outcome, s.Current.Detail = "", ""
+		s.observe(in.Message)
+	}
+}
+
 func (in Refused) apply(s *step) {
 	s.Current.Tries++
 	s.Current.Message, s.Current.Session = "", ""

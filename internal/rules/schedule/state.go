@@ -79,6 +79,15 @@ func (s State) Open() drover.MessageID {
 	return s.Current.Message
 }
 
+// Failed returns the message of a one-off that waits for a person since its run did not
+// complete. A retry of that message is the run again.
+func (s State) Failed() drover.MessageID {
+	if !s.Timing.once() || s.Reason == "" || len(s.Runs) == 0 {
+		return ""
+	}
+	return s.Runs[0].Message
+}
+
 // Wake returns when a [Tick] is next needed, other than for an outcome. It is
 // zero if no clock decides.
 func (s State) Wake(now time.Time) time.Time {

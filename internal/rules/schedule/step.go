@@ -37,6 +37,8 @@ type (
 	Answered struct{ Message drover.Message }
 	// Refused is a try that left no message, and the sentence that says why.
 	Refused struct{ Cause string }
+	// Retried has the latest retry of the message that [State.Failed] names.
+	Retried struct{ Message drover.Message }
 	// Pause is a person's.
 	Pause struct{}
 	// Resume is a person's.

@@ -3,44 +3,114 @@ package session
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/words"
 )
 
-// A message waits only for one that was sent before it, and then never jumps the
+// A message waits only for those that were sent before it, and then never jumps the
 // queue. That is why no waits can form a cycle.
+
+// Predecessors has the messages that others come after, by the ids that those named.
+// Each is the latest retry of that message, as [AsPredecessor] returns it.
+type Predecessors map[drover.MessageID]drover.Message
+
+// AsPredecessor returns a message as its followers see it. It stays open until its review,
+// if it has one, has a verdict. Its branch then has the review's fixes, and its Warning
+// says what else the followers should know.
+func AsPredecessor(m Message, review drover.Review) drover.Message {
+	view := m.Message
+	switch view.ID, view.Warning = m.Root, ""; {
+	case review.ID == "" || view.Outcome != drover.OutcomeCompleted:
+		return view
+	case review.Open():
+		view.Outcome = ""
+	case review.Apply != "":
+		view.Warning = fmt.Sprintf("It starts without the fixes of %s, which are on branch %s.", review.ID, review.Branch)
+	case review.Verdict != drover.VerdictClean && len(review.Workers) > 0:
+		view.Warning = fmt.Sprintf("It builds on work whose %s ended %s.", review.ID, review.Verdict)
+	}
+	if view.Branch != nil && review.Head != "" {
+		view.Branch = new(*view.Branch)
+		view.Branch.Head = review.Head
+	}
+	return view
+}
+
+// of returns those of a message, or nil if it has none or some are not known.
+func (p Predecessors) of(message *Message) (all []drover.Message) {
+	for _, id := range message.SentWith().Predecessors() {
+		before, known := p[id]
+		if !known {
+			return nil
+		}
+		all = append(all, before)
+	}
+	return all
+}
+
+// decisive returns one that did not complete, or else one that is open, or else the first.
+func decisive(all []drover.Message) *drover.Message {
+	if len(all) == 0 {
+		return nil
+	}
+	i := slices.IndexFunc(all, func(m drover.Message) bool { return !m.Open() && m.Outcome != drover.OutcomeCompleted })
+	if i < 0 {
+		i = max(slices.IndexFunc(all, drover.Message.Open), 0)
+	}
+	return &all[i]
+}
 
 func (in Preceded) apply(s *step) {
 	for _, message := range slices.Clone(s.Queue) {
-		if !message.Awaits || message.After != in.ID {
-			continue
-		}
-		if !in.Latest.Open() && in.Latest.Outcome != drover.OutcomeCompleted {
-			s.turnAway(message, admission.Decide(admission.Facts{After: &in.Latest}))
-		} else {
-			s.follow(s.edit(message), in.Latest)
+		all := in.Latest.of(message)
+		switch before := decisive(all); {
+		case !message.Awaits || before == nil:
+		case !before.Open() && before.Outcome != drover.OutcomeCompleted:
+			s.edit(message).After = before.ID
+			s.turnAway(message, admission.Decide(admission.Facts{After: before}))
+		default:
+			s.follow(s.edit(message), all)
 		}
 	}
 }
 
-// follow has a message come after another, which is open or has completed.
-func (s *step) follow(message *Message, before drover.Message) {
+// follow has a message come after others, each of which is open or has completed.
+func (s *step) follow(message *Message, all []drover.Message) {
+	before := decisive(all)
 	message.After, message.Awaits = before.ID, before.Open()
 	if before.Open() || s.Front().ID != message.ID {
 		return
 	}
 	s.Branch = "" // The work before it may have switched, and it is meant to follow.
-	if before.Branch != nil && (s.Worktree == nil || s.Worktree.Ref == "") {
-		if off := words.OffBranch(before.LeftOut); len(off) > 0 && s.Worktree != nil && s.Worktree.Base == "" {
-			message.Warning = fmt.Sprintf("The worktree lacks what %s left out of its branch: %s.", before.ID, words.LeftOut(off))
-			s.notice(message.Warning)
+	unmade := s.Worktree != nil && s.Worktree.Base == "" && s.Worktree.Ref == ""
+	var heads []string
+	for _, before := range all {
+		s.warn(message, before.Warning)
+		if before.Branch == nil || !unmade {
+			continue
 		}
-		s.base(before.Branch.Head)
-		if s.Need != nil && s.Worktree != nil && before.Host != "" {
+		heads = append(heads, before.Branch.Head)
+		if off := words.OffBranch(before.LeftOut); len(off) > 0 {
+			s.warn(message, fmt.Sprintf("The worktree lacks what %s left out of its branch: %s.", before.ID, words.LeftOut(off)))
+		}
+		if s.Need != nil && before.Host != "" {
 			s.Need = new(s.Need.On(before.Host)) // Only its clone has that commit.
 		}
+	}
+	if len(heads) == 1 {
+		s.base(heads[0])
+	} else if unmade {
+		s.Bases = heads
+	}
+}
+
+func (s *step) warn(message *Message, sentence string) {
+	if sentence != "" {
+		message.Warning = strings.TrimSpace(message.Warning + " " + sentence)
+		s.notice(sentence)
 	}
 }
 

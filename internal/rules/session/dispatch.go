@@ -159,7 +159,7 @@ func (s *step) weigh(evidence recovery.Evidence) {
 		s.finish(Result{
 			Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,
 			Detail: "Nobody can tell whether the agent got the message; look at its folder, " +
-				"then use `drover retry` to send it again or `drover resume` to go on without it.",
+				"then use `drover retry {message}` to send it again or `drover resume {session}` to go on without it.",
 		})
 	}
 }
@@ -182,6 +182,7 @@ func (s *step) misfire(cause rejection.Cause) {
 	lost, retry := s.edit(s.Task.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
 	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
+	retry.Terms, retry.Raised, retry.Review = lost.Terms, lost.Raised, lost.Review
 	s.Task.Lineage = append(slices.Clip(s.Task.Lineage), retry)
 	s.Task.Phase, s.Task.Cut = Starting, Cut{}
 }

@@ -46,9 +46,13 @@ func (s *step) overBudget(breach budget.Breach) Cut {
 	if breach.Scope == budget.Day {
 		advice += ", then use `drover resume " + s.Name + "`"
 	}
+	command := breach.Command(s.resumable())
+	if s.Role.Review != "" && breach.Scope == budget.Session {
+		command = "" // A resume of the review opens new sessions.
+	}
 	return Cut{
 		Kind: CutHalted, Detail: sentence(breach.String(), "", advice),
-		Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: breach.Rule(), Breach: breach, Command: breach.Command(s.Name)},
+		Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: breach.Rule(), Breach: breach, Command: command},
 	}
 }
 

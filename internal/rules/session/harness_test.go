@@ -108,5 +108,5 @@ func (h *harness) failure(text string) recovery.Reading {
 }
 
 func submit(id drover.MessageID, ifBusy drover.IfBusy) session.Submit {
-	return session.Submit{Message: drover.Message{ID: id, Session: "s", Origin: drover.OriginPerson}, IfBusy: ifBusy}
+	return session.Submit{SetsPolicy: true, Message: drover.Message{ID: id, Session: "s", Origin: drover.OriginPerson}, IfBusy: ifBusy}
 }

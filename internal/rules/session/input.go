@@ -77,10 +77,12 @@ type (
 		Fault         rejection.Cause
 		SessionBudget drover.Budget
 		Token         Token
-		// Sandbox is what the sender asked for, or "" for the config's.
-		Sandbox drover.Sandbox
-		// After is the message that this one comes after, as it is now.
-		After *drover.Message
+		// Terms come from [TermsOf].
+		Terms *drover.Request
+		// SetsPolicy makes the message's policy the session's from now on.
+		SetsPolicy bool
+		// After has the messages that this one comes after.
+		After Predecessors
 		// Branch is the one in the session's folder.
 		Branch   string
 		Inherits bool
@@ -89,12 +91,8 @@ type (
 		// Revoked and RateLimited are about the Token.
 		Revoked, RateLimited bool
 	}
-	// Preceded has the end of a message that others may come after. If that was moved
-	// to another agent, Latest is the one that took its place.
-	Preceded struct {
-		ID     drover.MessageID
-		Latest drover.Message
-	}
+	// Preceded has the messages that the queue waits for, as they are now.
+	Preceded struct{ Latest Predecessors }
 	// Move gives the session to another agent, for a retry of a message that
 	// [State.CheckMove] allows.
 	Move struct {
@@ -112,8 +110,7 @@ type (
 	Resume struct {
 		// Budget is merged into the message's, and SessionBudget into the session's.
 		Budget, SessionBudget drover.Budget
-		// TakeUp carries the halted work on, ahead of the queue. Its Message has the
-		// halted one's title, model, policy and budget.
+		// TakeUp carries the halted work on, ahead of the queue, on that work's terms.
 		TakeUp *Submit
 	}
 	// Answer is a person's word on an approval. Only the first counts.

@@ -21,11 +21,11 @@ func (s State) CheckMove(id drover.MessageID) error {
 	case s.Attached:
 		return fmt.Errorf("session %s is open in its agent's own interface; leave that first", s.Name)
 	case s.Task.Phase != "" && s.Task.Phase != Waiting:
-		return fmt.Errorf("message %s is running in session %s; wait for it, or `drover cancel` it first", front.ID, s.Name)
+		return fmt.Errorf("message %s is running in session %s; wait for it, or use `drover cancel %[1]s` first", front.ID, s.Name)
 	case (s.Open(id) != nil || s.Task.Phase == Waiting) && front.ID != id:
 		return fmt.Errorf("message %s is first in session %s; move that one, and those behind it go along", front.ID, s.Name)
 	case s.Open(id) != nil && front.Awaits:
-		return fmt.Errorf("message %s waits for %s and not for its agent; `drover cancel` it first", id, front.After)
+		return fmt.Errorf("message %s waits for %s and not for its agent; use `drover cancel %[1]s` first", id, front.After)
 	}
 	return nil
 }

@@ -30,11 +30,11 @@ func (h *harness) nightInputs(verb, rest string) (inputs []session.Input, known 
 		return one(session.Reaching{Doing: rest})
 	case "before":
 		h.before.Outcome, h.before.Branch = drover.Outcome(rest), &drover.Branch{Head: "its-head"}
-		return one(session.Preceded{ID: h.before.ID, Latest: h.before})
+		return one(session.Preceded{Latest: session.Predecessors{h.before.ID: h.before}})
 	case "before-moved":
 		old := h.before.ID
 		h.before = drover.Message{ID: drover.MessageID(rest)}
-		return one(session.Preceded{ID: old, Latest: h.before})
+		return one(session.Preceded{Latest: session.Predecessors{old: h.before}})
 	case "move":
 		from, to, _ := strings.Cut(rest, " ")
 		return one(session.Move{Agent: "b", From: drover.MessageID(from), To: drover.MessageID(to)})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
 // A Result is an outcome with its reasons.
@@ -25,7 +26,7 @@ func (s *step) settle(message *Message, r Result) {
 	if r.Outcome != drover.OutcomeRejected {
 		message.StopReasonID = new(r.StopReason)
 		message.StopReason = drover.OptionalText(r.StopReason.Caption())
-		message.StopDetail = drover.OptionalText(r.Detail)
+		message.StopDetail = drover.OptionalText(rejection.Address(r.Detail, message.Root, s.Name))
 	}
 	if message.DispatchState == drover.DispatchUnknown {
 		s.Doubt = message.ID
@@ -81,6 +82,12 @@ func (s *step) conclude(r Result) {
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
 		message.Check, message.Branch, message.Changes, message.LeftOut = head.Check, head.Branch, head.Changes, head.LeftOut
+		if message.SentWith().Review {
+			message.Room = s.room()
+		}
+		if r.Outcome == drover.OutcomeHalted {
+			message.Remedy = s.Task.Cut.Halt.Command
+		}
 		s.settle(message, r)
 	}
 	pause, pauses := Pause{By: head.ID, Outcome: r.Outcome}, s.endangersQueue(r.Outcome)

@@ -144,14 +144,14 @@ func (r *referee) submit() session.Input {
 	input.Message.Verify, input.Branch = draw(r, "verify", "", "test"), r.branch
 	input.Message.Deadline = draw(r, "deadline", nil, nil, new(r.world.Now.Add(time.Hour)))
 	if input.IfBusy != drover.IfBusyInterrupt && r.pick("after", 5) == 4 {
-		input.Message.After, input.After = r.before.ID, new(r.before)
+		input.Message.After, input.After = r.before.ID, session.Predecessors{r.before.ID: r.before}
 	}
 	return input
 }
 
 func (r *referee) endBefore() session.Input {
 	r.before.Outcome = gocmp.Or(r.before.Outcome, draw(r, "before", drover.OutcomeCompleted, drover.OutcomeFailed))
-	return session.Preceded{ID: r.before.ID, Latest: r.before}
+	return session.Preceded{Latest: session.Predecessors{r.before.ID: r.before}}
 }
 
 func (r *referee) restart() session.Input {

@@ -13,7 +13,7 @@ func (Restored) apply(s *step) {
 	r := Result{
 		Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,
 		Detail: "It was open in the backup that was restored, and may have run since; look at its folder, " +
-			"then use `drover retry` to send it again or `drover resume` to go on without it.",
+			"then use `drover retry {message}` to send it again or `drover resume {session}` to go on without it.",
 	}
 	// The queue goes one by one as the task, so that each ends as a task does.
 	earlier := s.Pause

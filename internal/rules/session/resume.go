@@ -38,7 +38,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 		// A resume would only have admission turn the whole queue away.
 		return plan, s.stillSpent(shared)
 	}
-	if !breach.Found() || !s.Halted() && raise.Budget.IsZero() && raise.SessionBudget.IsZero() {
+	if !breach.Found() || halted.RetriedAs != "" || !s.Halted() && raise.Budget.IsZero() && raise.SessionBudget.IsZero() {
 		return plan, nil
 	}
 
@@ -50,10 +50,15 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	}
 	switch {
 	case !left.Found():
-		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Sandbox: halted.WantsSandbox, Message: drover.Message{
+		terms := halted.TermsAgain(world.Now)
+		terms.Budget = budget.Merge(terms.Budget, plan.Budget)
+		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Terms: &terms, Message: drover.Message{
 			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
 			Model: halted.Model, Policy: halted.Policy, Budget: limit, Verify: halted.Verify, Title: halted.Title, ContinueOf: halted.ID,
 		}}
+		if !terms.Deadline.IsZero() {
+			plan.TakeUp.Message.Deadline = new(terms.Deadline.UTC())
+		}
 	case !raise.Budget.IsZero() || !raise.SessionBudget.IsZero():
 		return plan, s.stillSpent(left)
 	}
@@ -71,7 +76,7 @@ func (in Resume) apply(s *step) {
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
 	if s.Task.Phase != "" && !in.Budget.IsZero() {
 		head := s.edit(s.Task.head())
-		head.Budget = budget.Merge(head.Budget, in.Budget)
+		head.Budget, head.Raised = budget.Merge(head.Budget, in.Budget), budget.Merge(head.Raised, in.Budget)
 	}
 	if s.Task.Phase == Waiting {
 		s.Task.Wait.Until = s.world.Now

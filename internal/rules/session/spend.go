@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/drover-sh/drover"
@@ -18,6 +19,9 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 		{Scope: budget.Message, Limit: message, Default: budget.DefaultUnder(world.Guards.ReviewBudget)},
 	}
 }
+
+// resumable is what `drover resume {session}` must name to raise a budget that the session has met.
+func (s State) resumable() string { return cmp.Or(string(s.Role.Review), s.Name) }
 
 // ledger has the budgets of the task.
 func (s *step) ledger() budget.Ledger {

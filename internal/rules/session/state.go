@@ -37,6 +37,8 @@ type State struct {
 	Role Role `json:"role,omitzero"`
 	// Worktree is set if Dir is in the session's own.
 	Worktree *drover.Worktree `json:"worktree,omitempty"`
+	// Bases are the commits whose merge a worktree that has no base yet starts from.
+	Bases []string `json:"bases,omitempty"`
 	// Sandbox is what the latest message to begin asked for, or "" for the config's.
 	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
 	// Branch is the one that waiting work expects to find in Dir, if that is known.
@@ -103,8 +105,14 @@ type Message struct {
 	Position int64 `json:"position"`
 	// Token is the sender's, if they brought one.
 	Token Token `json:"token,omitzero"`
-	// WantsSandbox is what the sender asked for, or "" for the config's.
-	WantsSandbox drover.Sandbox `json:"wantsSandbox,omitempty"`
+	// Terms are what it was sent with, and never change. Use [Message.SentWith] to read them.
+	Terms *drover.Request `json:"terms,omitempty"`
+	// Raised has the totals that a resume gave it while it was open.
+	Raised drover.Budget `json:"raised,omitzero"`
+	// Unapplied is set if it was turned away before its terms for the session took effect.
+	Unapplied bool `json:"unapplied,omitempty"`
+	// Room comes with the outcome, and is what it left of its budgets for its review.
+	Room drover.Budget `json:"room,omitzero"`
 	// BeganAt is the commit that a worktree's branch was at when the message began.
 	BeganAt string `json:"beganAt,omitempty"`
 	// TakesUp is set on a message that carries halted work on.
@@ -113,7 +121,7 @@ type Message struct {
 	Awaits bool `json:"awaits,omitempty"`
 	// Inherits is set on a retry of work that another agent began.
 	Inherits bool `json:"inherits,omitempty"`
-	// WantsWorktree and Wants are kept for a retry, in case no session was opened.
+	// WantsWorktree and Wants are in records that have no Terms.
 	WantsWorktree bool  `json:"wantsWorktree,omitempty"`
 	Wants         Wants `json:"wants,omitzero"`
 }

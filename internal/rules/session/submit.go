@@ -13,7 +13,9 @@ import (
 func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, WantsSandbox: in.Sandbox})
+	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms})
+	before := in.After.of(message)
+	after := decisive(before)
 	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor
 	message.Policy = cmp.Or(message.Policy, s.Policy, s.world.Guards.DefaultPolicy)
 	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
@@ -23,15 +25,18 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
 	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
-	facts.SessionBusy, facts.After = s.Busy(), in.After
+	facts.SessionBusy, facts.After = s.Busy(), after
 	// A message that is turned away must leave the session as it found it.
 	if decision := admission.Decide(facts); !decision.Disposition.Admitted() {
+		if message.Unapplied = true; after != nil {
+			message.After = after.ID
+		}
 		s.admit(message, decision, content)
 		return
 	}
 
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
-	if message.Origin == drover.OriginPerson {
+	if in.SetsPolicy {
 		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
 	}
 	if in.Push && s.Worktree != nil {
@@ -43,13 +48,13 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 		s.Branch = in.Branch
 	}
 	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry || message.Origin == drover.OriginContinue
-	first = first && (in.After == nil || !in.After.Open())
+	first = first && (after == nil || !after.Open())
 	facts = s.facts(message)
-	facts.SessionBusy, facts.After = s.Task.Phase != "" || len(s.Queue) > 0 && !first, in.After
+	facts.SessionBusy, facts.After = s.Task.Phase != "" || len(s.Queue) > 0 && !first, after
 	decision := admission.Decide(facts)
 	s.enqueue(message, first)
-	if in.After != nil {
-		s.follow(message, *in.After)
+	if after != nil {
+		s.follow(message, before)
 	}
 	s.admit(message, decision, content)
 	if decision.Disposition == drover.DispositionRun {
@@ -60,7 +65,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 // facts are those of a message that wants a turn now.
 func (s *step) facts(message *Message) admission.Facts {
 	return admission.Facts{
-		Session:       s.Name,
+		Session:       s.resumable(),
 		SessionClosed: s.Closed,
 		SessionHalted: s.Halted(),
 		SessionPaused: s.Paused() || s.Attached,
@@ -92,7 +97,10 @@ func (s *step) makeWayFor(message *Message, ifBusy drover.IfBusy) {
 		s.liftPause()
 	}
 	switch {
-	case followsUp && s.Task.Phase == Waiting:
+	case ifBusy == drover.IfBusyFollowUp && s.Task.Phase == Waiting:
+		// The person is here, so the work before theirs tries now. A hold still keeps it waiting.
+		s.Task.Wait.Until = s.world.Now
+	case ifBusy == drover.IfBusyInterrupt && s.Task.Phase == Waiting:
 		message.Supersedes = s.Task.head().ID
 		s.finish(Result{
 			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Task.head().Failure,
@@ -163,7 +171,7 @@ func (s *step) turnAway(message *Message, decision admission.Decision) {
 
 func (s *step) beginTask() {
 	message := s.Queue[0]
-	s.Queue, s.LeftOff, s.Sandbox = s.Queue[1:], Pause{}, message.WantsSandbox
+	s.Queue, s.LeftOff, s.Sandbox = s.Queue[1:], Pause{}, message.SentWith().Sandbox
 	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
 	if progress := message.TakesUp; progress != nil {
 		s.Task.Spent, s.Task.PromptKnown = progress.Spent, progress.PromptKnown
@@ -187,9 +195,8 @@ func (s *step) derive(origin drover.Origin) *Message {
 			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Review: s.Role.Review,
 			Title: head.Title, CreatedAt: s.world.Now,
 		},
-		Root:         s.Task.Root,
-		Position:     head.Position + 1,
-		WantsSandbox: head.WantsSandbox,
+		Root:     s.Task.Root,
+		Position: head.Position + 1,
 	})
 	s.admit(message, admission.Decision{Disposition: drover.DispositionRun}, drover.Event{})
 	return message

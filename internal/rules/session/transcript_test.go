@@ -174,7 +174,7 @@ func (h *harness) parseSubmit(words []string) session.Submit {
 		case "verify":
 			input.Message.Verify = value
 		case "after":
-			input.Message.After, input.After = h.before.ID, new(h.before)
+			input.Message.After, input.After = h.before.ID, session.Predecessors{h.before.ID: h.before}
 		case "deadline":
 			d, _ := time.ParseDuration(value)
 			input.Message.Deadline = new(epoch.Add(d))

@@ -1,0 +1,85 @@
+package session
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// A message's terms are its request less its id, its content and its caller. They are stored
+// whole, and whatever sends the work again starts from them, so a new option needs no code here.
+
+// TermsOf returns the terms of a request.
+func TermsOf(request drover.Request) *drover.Request {
+	request.ID, request.Prompt, request.Attachments, request.Caller = "", "", nil, nil
+	return &request
+}
+
+// SentWith returns the message's terms. A record from before terms were stored has some of them.
+func (m Message) SentWith() drover.Request {
+	if m.Terms != nil {
+		return *m.Terms
+	}
+	terms := drover.Request{
+		Model: string(m.Model), Policy: m.Policy, Budget: m.Budget, Verify: m.Verify, After: m.After,
+		Review: m.Review != "" && m.Origin != drover.OriginReview, Worktree: m.WantsWorktree,
+		Repo: m.Wants.Repo, Ref: m.Wants.Ref, Push: m.Wants.Push, Labels: m.Wants.Labels,
+	}
+	if m.Deadline != nil {
+		terms.Deadline = *m.Deadline
+	}
+	return terms
+}
+
+// TermsAgain returns the terms for sending the message's work again, with any raise of its
+// budget. A deadline that has passed would end the new message at once, so that is dropped.
+func (m Message) TermsAgain(now time.Time) drover.Request {
+	terms := m.SentWith()
+	terms.Budget = budget.Merge(terms.Budget, m.Raised)
+	if !terms.Deadline.After(now) {
+		terms.Deadline, terms.DeadlineAs = time.Time{}, ""
+	}
+	return terms
+}
+
+// room is what is left of the budgets that the task was sent with, for its review to spend.
+func (s *step) room() drover.Budget {
+	terms := s.Task.head().TermsAgain(s.world.Now)
+	return budget.Tighter(budget.Left(terms.Budget, s.Task.Spent), budget.Left(budget.Among(s.Budget, terms.SessionBudget), s.Spent))
+}
+
+// OtherTerm names a term, as JSON does, that a repeat of the message's id asks for and
+// that the message lacks. It returns "" if there is none.
+func (m Message) OtherTerm(repeat drover.Request) string {
+	if m.Terms == nil {
+		return ""
+	}
+	// These are compared with what they led to, since the first request may have left them out.
+	repeat.Session, repeat.Agent, repeat.Dir, repeat.Policy = "", "", "", ""
+	if repeat.IfBusy == drover.IfBusyQueue || repeat.IfBusy == drover.IfBusyFollowUp {
+		repeat.IfBusy = "" // They are the defaults of send and of run, and one may repeat the other.
+	}
+	if repeat.DeadlineAs != "" && repeat.DeadlineAs == m.Terms.DeadlineAs {
+		repeat.Deadline = time.Time{}
+	}
+	repeat.DeadlineAs = ""
+	asked, had := fieldsOf(*TermsOf(repeat)), fieldsOf(*m.Terms)
+	for _, name := range slices.Sorted(maps.Keys(asked)) {
+		if !bytes.Equal(asked[name], had[name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+func fieldsOf(terms drover.Request) (fields map[string]json.RawMessage) {
+	terms.Deadline = terms.Deadline.UTC()
+	data, _ := json.Marshal(terms) // It came as JSON.
+	_ = json.Unmarshal(data, &fields)
+	return fields
+}
