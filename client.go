@@ -40,7 +40,7 @@ type Options struct {
 }
 
 // A Client talks to a daemon. It is safe for concurrent use. An error from the
-// daemon is a [*Problem], and any id may be shortened to a unique prefix.
+// daemon is a [*Problem], and an id that drover made may be shortened to a unique prefix.
 type Client struct {
 	caller    *Caller
 	transport *transport

@@ -4,9 +4,10 @@ import "slices"
 
 // A call that brings nothing new spends patience, and anything new restores all of it.
 const (
-	// patience is half an hour of polls that sleep for five seconds.
-	patience = 360 * pollCost
-	pollCost = 1
+	// patience is half an hour, in seconds.
+	patience = 1800
+	// pollCost is the most that a poll spends, so that slow polls can wait for hours.
+	pollCost = 5
 	callCost = patience / 40
 	// grace is how many more such calls halt the turn. They run, since one may show that a fix worked.
 	grace = 6
@@ -99,7 +100,7 @@ func cost(step Step, changes bool, between []sight) int {
 	case changes && step.fails:
 		return callCost
 	case step.waits:
-		return pollCost
+		return step.pause
 	case changes, since(waited):
 		// A check that still passes is no setback, and a wait has paid for the looks after it.
 		return 0

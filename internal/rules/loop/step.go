@@ -18,6 +18,8 @@ type Step struct {
 	// edits is set if the call puts the agent's own text into a file.
 	edits bool
 	waits bool
+	// pause is the patience that a wait spends.
+	pause int
 	// echo is the arguments whose numbers a short result may merely repeat.
 	echo string
 	// mute is set if a success tells nothing but what the agent put in.
@@ -77,7 +79,7 @@ func Called(call tool.Call) Step {
 	}
 	step.sight.Subject = place.with(subject).mark()
 	if waits(call) {
-		step.kind, step.needs, step.waits = unseen, 0, true
+		step.kind, step.needs, step.waits, step.pause = unseen, 0, true, pauseOf(call.Command)
 	}
 	return step
 }

@@ -10,6 +10,15 @@ import (
 // meanwhile. A poll that does so gets far more patience.
 func waits(call tool.Call) bool { return isWaitTool(call.Name) || commandWaits(call.Command) }
 
+// pauseOf counts a short sleep by its whole seconds, so that a quick poll gets its half hour too.
+func pauseOf(command string) int {
+	_, rest, _ := strings.Cut(command, "sleep ")
+	if first, next := at(rest, 0), at(rest, 1); first >= '0' && first < '0'+pollCost && (!isAlnum(next) || next == 's') {
+		return max(int(first-'0'), 1)
+	}
+	return pollCost
+}
+
 func isWaitTool(name string) bool {
 	switch name = strings.ToLower(name); name {
 	case "bashoutput", "taskoutput", "agentoutput", "monitor", "write_stdin", "read_background_output", "schedulewakeup":
