@@ -99,7 +99,7 @@ func TestAnAgentThatSleepsLongerAfterTheNoteMayGoOnWaiting(t *testing.T) {
 			r.after(call.Returned("pending", false))
 		}
 	}
-	for range 362 {
+	for range 1802 {
 		poll("sleep 1; gh pr checks")
 	}
 	if r.refused == 0 {

@@ -67,7 +67,7 @@ Branch b: no changes`: about(ended(drover.OutcomeFailed, "It\nbroke."), func(m *
 		}),
 		"halted | fix-ci was halted | drover resume fix-ci\nTask: Fix the tests\nIt loops.": about(ended(drover.OutcomeHalted, "It loops."), nil),
 		"halted | fix-ci was halted | drover resume fix-ci --max-cost 100\nTask: Fix the tests\nSpent.": about(ended(drover.OutcomeHalted, "Spent."), func(m *drover.Message) {
-			m.StopReasonID, m.StopDetail = new(drover.StopBudgetExceeded), "Spent; raise it with `drover resume fix-ci --max-cost 100`."
+			m.StopReasonID, m.Remedy = new(drover.StopBudgetExceeded), "drover resume fix-ci --max-cost 100"
 		}),
 		"unknown | fix-ci may not have got its message | drover show m1\nTask: Fix the tests\nHm": about(ended(drover.OutcomeUnknown, "Hm"), nil),
 		`waiting | fix-ci waits: 5h usage limit | drover status fix-ci

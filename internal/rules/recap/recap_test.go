@@ -82,7 +82,7 @@ func TestABudgetsHaltHasTheCommandThatRaisesIt(t *testing.T) {
 	} {
 		halted := drover.Message{
 			Session: "s", Outcome: drover.OutcomeHalted, DispatchState: drover.DispatchAccepted,
-			StopReasonID: new(drover.StopBudgetExceeded), StopDetail: drover.OptionalText(breach.Remedy("s")),
+			StopReasonID: new(drover.StopBudgetExceeded), Remedy: breach.Command("s"),
 		}
 		equal(t, want, recap.OfSession(drover.Session{Name: "s", State: drover.SessionHalted, Current: &halted})[0].Command)
 	}
