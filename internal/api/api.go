@@ -69,7 +69,7 @@ func New(opts Options) http.Handler {
 
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {
 		Type: "http", Scheme: "bearer", BearerFormat: "JWT",
-		Description: "A token from `drover token create`. Each route names the scope that it needs, and admin has them all. " +
+		Description: "A token from `drover token create HOLDER`. Each route names the scope that it needs, and admin has them all. " +
 			"The owner of the Unix socket needs none there.",
 	}}
 

@@ -30,7 +30,7 @@ const (
 	manifestLimit = 1 << 20
 )
 
-var errNoBackup = errors.New("it is not a file that `drover backup` wrote")
+var errNoBackup = errors.New("it is not a backup that drover wrote")
 
 type manifest struct {
 	Format    int       `json:"format"`

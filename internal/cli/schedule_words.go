@@ -66,7 +66,7 @@ func printSchedule(out *stream, s drover.Schedule) {
 
 func printSchedules(out *stream, all []drover.Schedule) {
 	if len(all) == 0 {
-		out.say("There are no schedules; `drover schedule add` makes one.")
+		out.say("There are no schedules; `drover schedule add --help` says how to make one.")
 		return
 	}
 	rows := []row{heading(out, "NAME", "WHEN", "NEXT", "LATEST RUNS", "PROMPT")}

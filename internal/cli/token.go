@@ -112,7 +112,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 
 func printTokens(out *stream, tokens []drover.Token, now time.Time) {
 	if len(tokens) == 0 {
-		out.say("There are no tokens; `drover token create` makes one.")
+		out.say("There are no tokens; `drover token create --help` says how to make one.")
 		return
 	}
 	rows := []row{heading(out, "ID", "HOLDER", "STATE", "SCOPES")}

@@ -118,7 +118,7 @@ func startError(what string, err error) error {
 	case store.IsFull(err):
 		advice = "the disk is full, so free some space"
 	case errors.Is(err, context.DeadlineExceeded):
-		advice = "look for a `drover keeper` process that is stuck, then try again"
+		advice = "look for a process named \"drover keeper\" that is stuck, then try again"
 	}
 	return fmt.Errorf("%s: %w; %s", what, err, advice)
 }

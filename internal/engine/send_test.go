@@ -181,7 +181,7 @@ func TestRetry(t *testing.T) {
 		r.equal(drover.ProblemConflict, problemCode(err))
 		r.fail("s", "API Error: 400 bad request")
 
-		retry, err := r.Retry(r.Context(), "on", "", nil)
+		retry, err := r.Retry(r.Context(), "one", "", nil)
 		r.must(err)
 		again, err := r.Retry(r.Context(), "one", "", nil)
 		r.must(err)
@@ -200,14 +200,14 @@ func TestRetry(t *testing.T) {
 
 func TestIDsMayBeShortened(t *testing.T) {
 	withRig(t, "", func(r *rig) {
-		for _, id := range []string{"job", "job-1", "job-22"} {
+		for _, id := range []string{"jobs", "jobsaaaaaaaa", "jobsbbbbbbbb", "jobsbbcccccc"} {
 			r.send("s", id)
 		}
-		r.equal(drover.MessageID("job"), r.message("job").ID)
-		r.equal(drover.MessageID("job-22"), r.message("job-2").ID)
-		_, err := r.Message(r.Context(), "job-")
+		r.equal(drover.MessageID("jobs"), r.message("jobs").ID)
+		r.equal(drover.MessageID("jobsaaaaaaaa"), r.message("jobsa").ID)
+		_, err := r.Message(r.Context(), "jobsb")
 		r.equal(drover.ProblemConflict, problemCode(err))
-		_, err = r.Message(r.Context(), "jobs")
+		_, err = r.Message(r.Context(), "jobsc")
 		r.equal(drover.ProblemNotFound, problemCode(err))
 	})
 }

@@ -63,7 +63,7 @@ func (s *Service) Warnings() []string { return nil }
 func (s *Service) Attach(ctx context.Context, name string, request drover.AttachRequest) (drover.Visit, error) {
 	if !isVisit(request.Visit) || !locked(visitPath(s.Home, request.Visit)) {
 		return drover.Visit{}, engine.Problem(drover.ProblemInvalidRequest,
-			"Nothing holds the lock of the visit %.40q in %s; use `drover attach` on the daemon's machine.", request.Visit, s.Home.Attached())
+			"Nothing holds the lock of the visit %.40q in %s; attach on the daemon's machine.", request.Visit, s.Home.Attached())
 	}
 	// An agent that has no interface may also be unable to resume, so it must not be ended.
 	summary, err := s.Engine.Session(ctx, name)

@@ -21,14 +21,14 @@ const (
 
 // Error names the cause and the next step.
 func (r Rejection) Error() string {
-	const renew = "; ask the daemon's owner for one from `drover token create`."
+	const renew = "; ask the daemon's owner for a new one."
 	switch r {
 	case Missing:
 		return "This needs a token, as DROVER_TOKEN or in the header `Authorization: Bearer TOKEN`" + renew
 	case Oversized:
 		return "The token is larger than 8 KiB, so it is not drover's" + renew
 	case Malformed:
-		return "The token is not a whole JWT; send `Authorization: Bearer TOKEN` with all that `drover token create` printed."
+		return "The token is not a whole JWT; send `Authorization: Bearer TOKEN` with all that was printed when it was made."
 	case Algorithm:
 		return "The token is not signed with EdDSA, so it is not drover's" + renew
 	case Signature:

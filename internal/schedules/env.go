@@ -36,7 +36,7 @@ func (s *Service) readEnv(state schedule.State) ([]string, error) {
 		return nil, engine.ErrStore(err)
 	}
 	if env == nil && state.Work.OwnEnv {
-		return nil, engine.Problem(drover.ProblemConflict, "The file with the schedule's environment is gone; repeat its `drover schedule add`.")
+		return nil, engine.Problem(drover.ProblemConflict, "The file with the schedule's environment is gone; repeat the command that added it.")
 	}
 	return env, nil
 }
