@@ -26,6 +26,7 @@ type Worktree struct {
 type Branch struct {
 	// Name is the worktree's branch, unless the commits had to be set aside on another.
 	Name string `json:"name"`
+	// Base is where the branch started, with all that it has merged from the person's other branches.
 	Base string `json:"base,omitempty"`
 	Head string `json:"head,omitempty"`
 	// Files, Insertions and Deletions measure the diff from Base to Head.

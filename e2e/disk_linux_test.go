@@ -40,3 +40,24 @@ func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
 	u.exits(2, "show", "refused")
 	u.equal([]string{"running", "queued"}, u.received())
 }
+
+func TestAFixThatFillsTheDiskIsTakenBackAndLandsOnResume(t *testing.T) {
+	u := newUser(t)
+	sandbox.SmallDisk(t, u.box.Work, 3<<20)
+	t.Cleanup(func() { u.exits(0, "daemon", "stop") })
+	a := authorOf(u)
+	a.program = plainBinary()
+	a.recast(cast{fixer: "head -c 2000000 /dev/zero | tr -c x x > large; git add large; fix"})
+	a.useCast("[review]\nangles = ['correctness']\n")
+	a.write(".git/filler", strings.Repeat("x", 2<<20))
+	head := a.repo.Head()
+
+	review := a.review(5, "--fix")
+	a.contains(string(review.Detail), "large")
+	a.equal([]string{head, "", "one\nBUG\n"}, []string{a.repo.Head(), a.repo.Run("status", "--short"), a.read("app.txt")})
+
+	a.must(os.Remove(a.path(".git/filler")))
+	a.exits(0, "resume", string(review.ID))
+	a.equal(drover.VerdictClean, a.reviewFrom(0, "wait", string(review.ID)).Verdict)
+	a.equal([]any{"", 2000000}, []any{a.repo.Run("status", "--short"), len(a.read("large"))})
+}

@@ -197,3 +197,37 @@ func TestAWorktreeIsReviewedOnItsBranch(t *testing.T) {
 	a.exits(0, "close", "w")
 	a.leftNothingBut("drover/w")
 }
+
+func TestWhatATaskMergesIsNotCountedShownOrUndone(t *testing.T) {
+	a := newWorker(t, "")
+	a.exits(0, "run", "--worktree", "-s", "w", "!run echo 1 > one")
+	a.repo.Run("switch", "--quiet", "main")
+	a.repo.CommitFile("theirs", "1\n2\n3\n")
+	merged := a.message(0, "run", "-s", "w", "!run git merge -q --no-edit main && echo 2 > two")
+	a.equal([]int{2, 2}, []int{merged.Branch.Files, merged.Branch.Insertions})
+	a.equal("one\ntwo", a.repo.Run("diff", "--name-only", merged.Branch.Base, merged.Branch.Head))
+	a.equal([]drover.FileChange{{Path: "two", Status: drover.FileAdded, Insertions: 1}}, decode[drover.Diff](a.exits(0, "diff", string(merged.ID), "--json")).Files)
+	a.exits(0, "undo", string(merged.ID))
+	a.equal([]string{"app.txt", "one", "theirs"}, a.filesOf("drover/w"))
+}
+
+func TestASessionWhoseBranchWasDeletedGoesOnFromItsWork(t *testing.T) {
+	a := newWorker(t, "")
+	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
+	remove := func() {
+		a.repo.Run("branch", "-D", "drover/w")
+		a.must(os.RemoveAll(first.Dir))
+	}
+	a.repo.Run("merge", "--quiet", "drover/w")
+	remove()
+	a.contains(a.exits(0, "run", "-s", "w", "!run touch two").stderr.String(), "drover/w was deleted", first.Branch.Head[:12])
+	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
+
+	remove()
+	for pin := range strings.FieldsSeq(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/drover")) {
+		a.repo.Run("update-ref", "-d", pin)
+	}
+	a.repo.Run("gc", "--quiet", "--prune=now")
+	a.contains(a.exits(0, "run", "-s", "w", "!run touch three").stderr.String(), "without the work of earlier messages")
+	a.equal([]string{"app.txt", "three"}, a.filesOf("drover/w"))
+}

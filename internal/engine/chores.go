@@ -78,7 +78,8 @@ func (e *Engine) commit(ctx context.Context, state session.State, work session.C
 	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
 	env, err := e.environment(state.Name)
 	if err == nil {
-		done, err = worktree.Commit(ctx, tree, env, sandbox, e.commitMessage(ctx, work, tree.From, env))
+		last, _ := e.opts.Store.LastBranch(ctx, state.Name, tree.Branch) // The work is worth committing without it.
+		done, err = worktree.Commit(ctx, tree, last, env, sandbox, e.commitMessage(ctx, work, tree.From, env))
 	}
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
 	for _, note := range done.Notes {

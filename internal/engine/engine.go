@@ -48,6 +48,7 @@ type Store interface {
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
 	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
+	LastBranch(ctx context.Context, name, branch string) (drover.Branch, error)
 	Digest(ctx context.Context, id drover.MessageID) (string, error)
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
 	Holds(ctx context.Context) (map[string]account.Hold, error)

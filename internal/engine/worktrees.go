@@ -72,8 +72,12 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 	if state.Worktree == nil {
 		return nil
 	}
+	last, err := e.opts.Store.LastBranch(ctx, state.Name, state.Worktree.Branch)
+	if err != nil {
+		return ErrStore(err)
+	}
 	return worktree.Setup{
-		Tree: *state.Worktree, Dir: state.Dir,
+		Tree: *state.Worktree, Dir: state.Dir, Last: last.Head,
 		Based: func(commit, branch string) { e.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
 		Furnisher: worktree.Furnisher{
 			Session: state.Name, Env: env, Sandbox: e.sandbox(state.Sandbox), Herd: e.opts.Herd,

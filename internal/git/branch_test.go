@@ -98,11 +98,12 @@ func TestFastForwardIsRefused(t *testing.T) {
 			dir.Run("add", "a.txt")
 			dir.Write("a.txt", "fixed\n")
 		},
-		"edit beside the fix": func(dir *gittest.Repo) {
+		"edits since a kill": func(dir *gittest.Repo) {
 			interrupted(dir)
-			dir.Write("a.txt", "fixed\n")
+			dir.Write("a.txt", "fixed\nand mine\n")
 			dir.Write("c.txt", "mine\n")
 		},
+		"deleted": func(dir *gittest.Repo) { succeeds(t, os.Remove(filepath.Join(dir.Dir, "a.txt"))) },
 		"emptied": func(dir *gittest.Repo) { dir.Write("a.txt", "") },
 		"rebase":  func(dir *gittest.Repo) { _, _ = dir.Try("rebase", "--exec", "false", "HEAD~") },
 		"merge":   func(dir *gittest.Repo) { dir.Run("merge", "--no-ff", "--no-commit", "fix") },
@@ -128,7 +129,8 @@ func TestFastForwardTakesUpAnInterruptedOne(t *testing.T) {
 			dir.Write("new.log", "new\n")
 			succeeds(t, os.Remove(filepath.Join(dir.Dir, "c.txt")))
 		},
-		"inside a file":  func(dir *gittest.Repo) { dir.Write("a.txt", "") },
+		"before a file":  func(dir *gittest.Repo) { dir.Write("a.txt", "") },
+		"inside a file":  func(dir *gittest.Repo) { dir.Write("a.txt", "fix") },
 		"before the ref": func(dir *gittest.Repo) { dir.Run("read-tree", "-m", "-u", "main", "fix") },
 	} {
 		t.Run(name, func(t *testing.T) {

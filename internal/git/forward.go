@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -53,15 +54,18 @@ func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 		return err
 	}
 	r.fetchLFS(ctx, to)
-	switch err = tree.mergeResumably(ctx, branch, from, to); {
+	switch err = tree.mergeOrTakeBack(ctx, branch, from, to); {
 	case said(err, "Not possible to fast-forward"):
 		return errorf(ErrMoved, "the branch %q moved at the same moment; merge %.12s into it yourself", branch, to)
 	case said(err, "would be overwritten", "would be removed", "would lose", "not uptodate", "unmerged files", "resolve your current index"):
-		return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then run `git merge --ff-only %.12s` there",
-			tree.Root, obstacles(err), to)
+		return tree.refusal(obstacles(err), to)
 	default:
 		return err
 	}
+}
+
+func (r *Repo) refusal(obstacles, to string) error {
+	return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then run `git merge --ff-only %.12s` there", r.Root, obstacles, to)
 }
 
 // obstacles returns the files that a refused merge lists, or else its words.
@@ -74,9 +78,13 @@ func obstacles(err error) string {
 	return wordsOf(err)
 }
 
-func (r *Repo) merge(ctx context.Context, branch, to string) error {
+func (r *Repo) merge(ctx context.Context, branch, from, to string) error {
 	if r.source != nil { // The person may have amended or reset the branch, and the checkout follows.
-		return r.change(ctx, writesFiles, "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, to, "--")
+		_, stderr, err := r.exchange(ctx, command{args: []string{"checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, to, "--"}, access: writesFiles})
+		if !containsAny(stderr, "error: unable to ") { // Git moves the branch even if it could not write a file.
+			return err
+		}
+		return cmp.Or(r.updateRef(ctx, branch, heads+branch, from), error(&exitError{verb: "checkout", stderr: stderr, words: summarize(stderr, r.env)}))
 	}
 	_, err := r.run(ctx, command{
 		args: []string{

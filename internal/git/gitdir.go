@@ -166,8 +166,11 @@ func (c *Checkout) mend(ctx context.Context, branch string) (err error) {
 	default:
 		err = c.makeGitDir(ctx, nil)
 	}
-	if err != nil || exists(filepath.Join(c.gitDir, "index")) {
+	if err == nil && !exists(filepath.Join(c.gitDir, "index")) {
+		err = c.change(ctx, writesGitDir, "read-tree", "HEAD")
+	}
+	if err != nil {
 		return err
 	}
-	return c.change(ctx, writesGitDir, "read-tree", "HEAD")
+	return c.TakeBack(ctx) // Otherwise half a merge would pass for the agent's work.
 }

@@ -89,7 +89,7 @@ func TestSubmodulesOutlastTheConversion(t *testing.T) {
 	before := p.agent.Run("status", "--short")
 	p.make().isConverted()
 	equal(t, []string{inner.Head(), inner.Run("rev-parse", "--show-toplevel"), p.agent.Run("status", "--short")}, []string{only, inner.Dir, before})
-	equal(t, strings.Contains(p.open().Unshared(t.Context()).Error(), "submodules"), true)
+	equal(t, strings.Contains(p.open().Unshared(t.Context()).Error(), "submodule deep/library has commits"), true)
 }
 
 func TestAConversionThatWasCutOffIsDoneAgain(t *testing.T) {

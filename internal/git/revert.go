@@ -34,7 +34,7 @@ func (r *Repo) Apply(ctx context.Context, tip string, spans []Span, message stri
 	if maps.Equal(files, original) {
 		return tip, nil, nil
 	}
-	commit, err = r.commitBlobs(ctx, tip, files, message)
+	commit, err = r.commitBlobs(ctx, files, message, tip)
 	slices.Sort(collisions)
 	return commit, slices.Compact(collisions), err
 }
@@ -108,7 +108,7 @@ func (r *Repo) mergeBlobs(ctx context.Context, base, a, b Blob) (Blob, error) {
 }
 
 // commitBlobs makes an unsigned commit, which is the person's where git knows who that is.
-func (r *Repo) commitBlobs(ctx context.Context, parent string, files map[string]Blob, message string) (string, error) {
+func (r *Repo) commitBlobs(ctx context.Context, files map[string]Blob, message string, parents ...string) (string, error) {
 	scratch, err := newScratch()
 	if err != nil {
 		return "", err
@@ -124,15 +124,11 @@ func (r *Repo) commitBlobs(ctx context.Context, parent string, files map[string]
 	if index.err != nil {
 		return "", index.err
 	}
-	commit := command{
-		args: []string{"commit-tree", "--no-gpg-sign", "-p", parent, strings.TrimSpace(tree)}, access: writesObjects,
-		config: []string{"i18n.commitEncoding=UTF-8"}, stdin: message,
+	args := []string{"commit-tree", "--no-gpg-sign", strings.TrimSpace(tree)}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
 	}
-	id, err := r.run(ctx, commit)
-	if said(err, "Please tell me who you are", "empty ident name") {
-		commit.config = append(commit.config, "user.name=drover", "user.email=drover@localhost")
-		id, err = r.run(ctx, commit)
-	}
+	id, err := r.commitAsPerson(ctx, command{args: args, access: writesObjects, stdin: message})
 	return strings.TrimSpace(id), err
 }
 

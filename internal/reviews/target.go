@@ -33,6 +33,9 @@ func committedTarget(ctx context.Context, repo *git.Repo) (review.Target, error)
 }
 
 func aimLocally(ctx context.Context, repo *git.Repo, request drover.ReviewRequest) (a aim, err error) {
+	if err := repo.TakeBack(ctx); err != nil { // Otherwise half of an earlier review's fix would pass for the person's work.
+		return a, err
+	}
 	if a.Target, err = committedTarget(ctx, repo); err != nil {
 		return a, err
 	}

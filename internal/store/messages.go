@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/admission"
@@ -32,6 +33,22 @@ func (s *Store) LatestMessages(ctx context.Context, name string, limit int) ([]*
 		`SELECT record FROM messages WHERE session = $1 ORDER BY created_at DESC, position DESC LIMIT $2 + 0`, name, limit)
 	slices.Reverse(messages)
 	return messages, err
+}
+
+// LastBranch reads a branch as the last of a session's messages to end left it, or the zero value if none has.
+func (s *Store) LastBranch(ctx context.Context, name, branch string) (last drover.Branch, err error) {
+	for limit := 16; ; limit *= 16 { // It lies behind those that are queued.
+		messages, err := s.LatestMessages(ctx, name, limit)
+		var ended time.Time
+		for _, m := range messages {
+			if m.Branch != nil && m.Branch.Name == branch && m.Branch.Head != "" && m.EndedAt != nil && !m.EndedAt.Before(ended) {
+				last, ended = *m.Branch, *m.EndedAt
+			}
+		}
+		if err != nil || last.Head != "" || len(messages) < limit {
+			return last, err
+		}
+	}
 }
 
 // Digest reads the digest of a message's content.

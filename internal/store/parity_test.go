@@ -78,6 +78,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Tracks": {{TrackFilter{}, before}, {TrackFilter{Session: "s"}, after}, {TrackFilter{Review: "rv-1"}, before}},
 		"Ended":  {{before, 9}}, "Unrun": {{before, 9}}, "Harmful": {{before, 9}}, "LeftOut": {{before, 9}}, "Outcomes": {{before}}, "PlanWindows": {{}},
 		"OldNames": {{after}}, "LastEventTime": {{"s"}}, "Followers": {{before}}, "OpenFollowers": {{}}, "SessionOf": {{"f"}}, "CopiedAt": {{}},
+		"LastBranch": {{"s", "drover/s"}},
 	}
 	others := []string{
 		"Commit", "CommitChat", "KeepDelivery", "HurryDeliveries", "PruneDeliveries", "AbandonDeliveries", "PruneSession", "PruneReview", // These furnish.

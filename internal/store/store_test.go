@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -191,4 +192,20 @@ func oneMigrationMore(t *testing.T, words dialect) fs.FS {
 		newer[entry.Name()] = &fstest.MapFile{Data: must(fs.ReadFile(migrations(words), entry.Name()))(t)}
 	}
 	return newer
+}
+
+func TestTheLastBranchIsFoundBehindALongQueue(t *testing.T) {
+	s, _ := open(t)
+	commit(t, s, func(c *Changes) {
+		for i := range int64(40) {
+			m := message(drover.MessageID(fmt.Sprint("m", i)), i, "")
+			if i < 3 { // They ended in the other order, and the first was set aside.
+				m.Outcome, m.EndedAt = drover.OutcomeCompleted, new(now.Add(-time.Duration(i)))
+				m.Branch = &drover.Branch{Name: []string{"aside", "own", "own"}[i], Head: string(m.ID)}
+			}
+			c.Messages[m.ID] = m
+		}
+	})
+	check(t, "m1", must(s.LastBranch(t.Context(), "s", "own"))(t).Head)
+	check(t, drover.Branch{}, must(s.LastBranch(t.Context(), "s", "none"))(t))
 }

@@ -36,6 +36,23 @@ func (chosen selection) spans() (messages []*session.Message, spans []git.Span) 
 	return messages, spans
 }
 
+// ownParts takes out of each span what it merged from other branches. To undo that would undo it
+// on those too, once the branch is merged. It names the files in which such a merge had a conflict.
+func (chosen selection) ownParts(ctx context.Context, repo *git.Repo, messages []*session.Message, spans []git.Span) (collisions []string, err error) {
+	for i, span := range spans {
+		last := messages[slices.IndexFunc(messages, func(m *session.Message) bool { return m.Branch.Head == span.To })]
+		if last.Branch.Base == chosen.Worktree.Base {
+			continue
+		}
+		var more []string
+		if spans[i], more, err = repo.OwnPart(ctx, span, last.Branch.Base); err != nil {
+			return nil, err
+		}
+		collisions = append(collisions, more...)
+	}
+	return collisions, nil
+}
+
 func (s *Service) openSource(ctx context.Context, chosen selection) (*git.Repo, error) {
 	how := s.Engine.Git(chosen.State)
 	return git.Open(ctx, chosen.Worktree.From, how.Env, how.Sandbox)
@@ -59,6 +76,9 @@ func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (
 		return diff, nil
 	}
 	repo, err := s.openSource(ctx, chosen)
+	if err == nil {
+		_, err = chosen.ownParts(ctx, repo, messages, spans)
+	}
 	if err != nil {
 		return diff, branchProblem(tree, err)
 	}
@@ -118,21 +138,26 @@ func (s *Service) undoBranch(ctx context.Context, chosen selection, request drov
 	if len(spans) == 0 {
 		return result, nil, nil
 	}
+	repo, err := s.openSource(ctx, chosen)
+	var tip, commit string
+	var conflicted, collisions []string
+	if err == nil {
+		conflicted, err = chosen.ownParts(ctx, repo, messages, spans)
+	}
 	if !request.Redo {
 		slices.Reverse(spans)
 		for i, span := range spans {
 			spans[i] = git.Span{From: span.To, To: span.From}
 		}
 	}
-
-	repo, err := s.openSource(ctx, chosen)
-	var tip, commit string
-	var collisions []string
 	if err == nil {
 		tip, err = repo.Resolve(ctx, "refs/heads/"+tree.Branch)
 	}
 	if err == nil {
 		commit, collisions, err = repo.Apply(ctx, tip, spans, commitMessage(messages, request.Redo))
+	}
+	if !request.Redo && commit != tip { // Those files would lose what earlier messages wrote, too.
+		collisions = slices.Compact(slices.Sorted(slices.Values(append(collisions, conflicted...))))
 	}
 	if len(collisions) > 0 && !request.Force {
 		return result, nil, collided(collisions)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -62,7 +63,11 @@ func (s *Service) sessionDiff(r *http.Request) (page, error) {
 		if err != nil {
 			return nil, engine.ErrStore(err)
 		}
-		return s.diff(ctx, tree.From, state.Sandbox, diffContent{Of: tree.Branch, Back: pathOf("sessions", session.Name), Base: tree.Base, Head: tree.Branch})
+		last, err := s.Store.LastBranch(ctx, session.Name, tree.Branch)
+		if err != nil {
+			return nil, engine.ErrStore(err)
+		}
+		return s.diff(ctx, tree.From, state.Sandbox, diffContent{Of: tree.Branch, Back: pathOf("sessions", session.Name), Base: cmp.Or(last.Base, tree.Base), Head: tree.Branch})
 	}}, nil
 }
 

@@ -24,8 +24,9 @@ type Committed struct {
 }
 
 // Commit commits the uncommitted work, brings the branch into the person's repository,
-// and measures it. With an error, it still returns the branch if it can.
-func Commit(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, message string) (done Committed, err error) {
+// and measures it. last is the branch as the message before left it. With an error,
+// it still returns the branch if it can.
+func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env []string, sandbox confine.Sandbox, message string) (done Committed, err error) {
 	checkout, err := open(ctx, tree, env, sandbox)
 	if err == nil {
 		err = checkout.Mend(ctx, tree.Branch)
@@ -38,15 +39,16 @@ func Commit(ctx context.Context, tree drover.Worktree, env []string, sandbox con
 	if err != nil {
 		return done, errors.Join(commitErr, err)
 	}
-	size, sizeErr := checkout.Source().Size(ctx, tree.Base, synced.Head)
+	base, baseErr := checkout.OwnBase(ctx, tree.Base, synced.Head, git.Span{From: last.Base, To: last.Head})
+	size, sizeErr := checkout.Source().Size(ctx, base, synced.Head)
 	held, heldErr := checkout.HeldIn(ctx, synced.Head)
 	if leftOut = append(leftOut, held...); commitErr == nil && heldErr == nil {
 		heldErr = checkout.NoteHeld(ctx, leftOut)
 	}
 	branch := &drover.Branch{
-		Name: synced.Branch, Base: tree.Base, Head: synced.Head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
+		Name: synced.Branch, Base: base, Head: synced.Head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
 	}
-	return Committed{branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, sizeErr, heldErr)
+	return Committed{branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, baseErr, sizeErr, heldErr)
 }
 
 func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) ([]drover.LeftOut, error) {

@@ -28,7 +28,7 @@ func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confi
 		return errors.New("its commits hold what must not leave this machine")
 	} else if branch.Name != tree.Branch {
 		return fmt.Errorf("the commits are on branch %s, and drover pushes only %s", branch.Name, tree.Branch)
-	} else if branch.Head == branch.Base {
+	} else if branch.Head == tree.Base {
 		return nil
 	}
 	checkout, err := open(ctx, tree, env, sandbox)

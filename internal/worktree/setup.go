@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -16,6 +17,8 @@ type Setup struct {
 	Tree drover.Worktree
 	// Dir is the session's folder in it.
 	Dir string
+	// Last is the commit at which the last message left the branch, if one has.
+	Last string
 	// Based must store the base and the branch of a worktree that had no base, since the branch is made next.
 	Based func(commit, branch string)
 }
@@ -25,6 +28,8 @@ func (s Setup) Run(ctx context.Context) error {
 	checkout, err := open(ctx, s.Tree, s.Env, s.Sandbox)
 	if err != nil || !checkout.Whole() {
 		checkout, err = s.make(ctx)
+	} else {
+		_, err = s.start(ctx, checkout.Source())
 	}
 	if err != nil {
 		return err
@@ -58,7 +63,28 @@ func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return checkout, checkout.Make(ctx, s.Tree.Base, git.CheckoutOptions{Branch: s.Tree.Branch})
+	start, err := s.start(ctx, checkout.Source())
+	if err != nil {
+		return nil, err
+	}
+	return checkout, checkout.Make(ctx, start, git.CheckoutOptions{Branch: s.Tree.Branch})
+}
+
+// start returns where the branch is to be made if it is missing, and tells of one that was deleted.
+func (s Setup) start(ctx context.Context, source *git.Repo) (commit string, err error) {
+	if s.Last == "" {
+		return s.Tree.Base, nil
+	} else if has, err := source.HasBranch(ctx, s.Tree.Branch); err != nil || has {
+		return s.Tree.Base, err
+	}
+	if commit, err = source.Resolve(ctx, s.Last); errors.Is(err, git.ErrUnknown) {
+		s.Note(fmt.Sprintf("Branch %s was deleted and its commit %.12s is gone, so it starts again without the work of earlier messages.", s.Tree.Branch, s.Last))
+		return s.Tree.Base, nil
+	} else if err == nil {
+		s.Note(fmt.Sprintf("Branch %s was deleted, so it is made again as the last message left it (%.12s), "+
+			"without any later commit of yours or of a review's.", s.Tree.Branch, commit))
+	}
+	return commit, err
 }
 
 // source returns the repository that the worktree is of, and where a new one would start.
