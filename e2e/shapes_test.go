@@ -49,7 +49,9 @@ var shapes = map[string]shape{
 			first.Write(".gitattributes", "*.bin filter=lfs -text\nold.txt filter=lfs -text\n")
 		},
 		task: "cp old.txt copy.bin; echo large >> copy.bin", adds: map[string]string{"copy.bin": "old\nlarge\n"},
-		check: func(a *author, clone *gittest.Repo) { a.contains(clone.Run("show", "HEAD:copy.bin", "HEAD:old.txt"), "size 10\n") },
+		check: func(a *author, clone *gittest.Repo) {
+			a.contains(clone.Run("show", "HEAD:copy.bin", "HEAD:old.txt"), "size 10\n")
+		},
 	},
 	"CRLF": {
 		seed: func(_ *author, first *gittest.Repo) {
