@@ -90,7 +90,7 @@ func (r *rig) beginTurn() {
 // endTurn checks the files on the branch, and those that are left out as "path:reason".
 func (r *rig) endTurn(onBranch, leftOut string) worktree.Committed {
 	r.Helper()
-	done, err := worktree.Commit(r.Context(), r.tree, r.env, r.sandbox, "Work")
+	done, err := worktree.Commit(r.Context(), r.tree, drover.Branch{}, r.env, r.sandbox, "Work")
 	r.must(err)
 	var named []string
 	for _, l := range done.LeftOut {
