@@ -64,16 +64,18 @@ func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 		defer conn.Close(ctx)
 		conns[i] = conn
 	}
-	var sessions [3]string
-	for i := range sessions {
-		results, err := execWithin(ctx, conns[i%2], config.ConnectTimeout, `SELECT concat(pg_backend_pid(), ' ', inet_server_addr())`)
+	// Each asks twice in a row too, or a pooler that takes two sessions in turn would pass.
+	var sessions [2]string
+	for _, i := range []int{0, 0, 1, 0, 1, 1, 0, 0} {
+		results, err := execWithin(ctx, conns[i], config.ConnectTimeout, `SELECT concat(pg_backend_pid(), ' ', inet_server_addr())`)
 		if err != nil {
 			return err
 		}
-		sessions[i] = string(results[0].Rows[0][0])
-	}
-	if sessions[0] == sessions[1] || sessions[0] != sessions[2] {
-		return ErrSharedSessions
+		session := string(results[0].Rows[0][0])
+		if session == sessions[1-i] || sessions[i] != "" && session != sessions[i] {
+			return ErrSharedSessions
+		}
+		sessions[i] = session
 	}
 	return nil
 }
