@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,7 @@ func TestAnAskpassThatWaitsIsGivenUp(t *testing.T) {
 		{"A=1", fill, readOnly, "prompts disabled"},
 	} {
 		dir.Run("config", "core.askPass", dialog)
-		env := append(dir.Env, c.env, "GIT_SSH="+filepath.Join(dir.Dir, "ssh"), "GIT_SSH_VARIANT=simple")
+		env := append(slices.Clip(dir.Env), c.env, "GIT_SSH="+filepath.Join(dir.Dir, "ssh"), "GIT_SSH_VARIANT=simple")
 		repo, err := findGit(dir.Dir, env, confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, ""))
 		if err == nil {
 			_, err = repo.run(t.Context(), command{args: c.args, access: c.access, stdin: "url=https://example.test\n", askLimit: time.Millisecond})

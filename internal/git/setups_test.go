@@ -3,6 +3,7 @@ package git_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +62,7 @@ func TestACloneTakesTheRemotesHash(t *testing.T) {
 		remote := gittest.New(t).At(gittest.TempDir(t))
 		remote.Run("init", "--quiet", "--object-format="+theirs)
 		remote.Commit("First")
-		dir, env := gittest.TempDir(t), append(remote.Env, "GIT_DEFAULT_HASH="+usual)
+		dir, env := gittest.TempDir(t), append(slices.Clip(remote.Env), "GIT_DEFAULT_HASH="+usual)
 		remote.At(dir).Run("init", "--quiet", "--object-format="+usual) // A clone that failed left this.
 		for _, ref := range []string{"HEAD", "main"} {
 			head := remote.Commit("More")
@@ -162,7 +163,7 @@ func TestABloblessCloneFetchesInBatches(t *testing.T) {
 		first.Run("config", "uploadpack.allowFilter", "true")
 		first.Run("config", "uploadpack.allowAnySHA1InWant", "true")
 		for _, round := range []string{"old", "new"} {
-			for _, name := range strings.Fields("a b c d e f g h i j k l") {
+			for name := range strings.FieldsSeq("a b c d e f g h i j k l") {
 				first.Write("far/"+name+"/file", name+round)
 				first.Write("far/"+name+"/.gitignore", name)
 			}
