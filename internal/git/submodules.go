@@ -176,9 +176,11 @@ func (r *Repo) fillSubmodule(ctx context.Context, source *Repo, s submodule, isN
 	}
 	for _, args := range [][]string{
 		{"init", "--quiet", "--template=", "--object-format=" + map[int]string{40: "sha1", 64: "sha256"}[len(s.commit)]},
-		{"config", "remote.origin.url", module.url}, {"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
+		{"config", "remote.origin.url", module.url},
+		{"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
 		{"fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", from.gitDir, s.commit + ":" + givenRef + "-" + s.commit},
-		checkout, {"update-ref", givenRef, s.commit},
+		checkout,
+		{"update-ref", givenRef, s.commit},
 	} {
 		_, err := sub.run(ctx, command{args: args, write: []string{sub.Root, sub.gitDir}, config: []string{"protocol.file.allow=always", "protocol.version=2"}})
 		if err != nil {
