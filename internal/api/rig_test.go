@@ -105,7 +105,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 		r.must(err)
 		defer revs.Close()
 		handovers := handover.New(handover.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
-		plans := schedules.New(schedules.Options{Engine: r.engine, Reviews: revs, Store: db, Home: h, Log: log})
+		plans := schedules.New(schedules.Options{Engine: r.engine, Store: db, Home: h, Log: log})
 		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,

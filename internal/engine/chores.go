@@ -81,7 +81,8 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	ctx := e.watchRemotes(life, online, state.Name, env)
 	local, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
-	done, err := worktree.Commit(local, tree, env, sandbox, e.commitMessage(local, work, tree.From, env))
+	last, _ := e.opts.Store.LastBranch(local, state.Name, tree.Branch) // The work is worth committing without it.
+	done, err := worktree.Commit(local, tree, last, env, sandbox, e.commitMessage(local, work, tree.From, env))
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
 	for _, note := range done.Notes {
 		committed.Notes = append(committed.Notes, gitLine(env, note))

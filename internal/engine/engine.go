@@ -49,6 +49,7 @@ type Store interface {
 	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
 	RefusedSince(ctx context.Context, since time.Time) ([]*session.Message, error)
+	LastBranch(ctx context.Context, name, branch string) (drover.Branch, error)
 	Digest(ctx context.Context, id drover.MessageID) (string, error)
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
 	Holds(ctx context.Context) (map[string]account.Holds, error)

@@ -44,6 +44,22 @@ func (s *Store) LatestMessages(ctx context.Context, name string, limit int) ([]*
 	return messages, err
 }
 
+// LastBranch reads a branch as the last of a session's messages to end left it, or the zero value if none has.
+func (s *Store) LastBranch(ctx context.Context, name, branch string) (last drover.Branch, err error) {
+	for limit := 16; ; limit *= 16 { // It lies behind those that are queued.
+		messages, err := s.LatestMessages(ctx, name, limit)
+		var ended time.Time
+		for _, m := range messages {
+			if m.Branch != nil && m.Branch.Name == branch && m.Branch.Head != "" && m.EndedAt != nil && !m.EndedAt.Before(ended) {
+				last, ended = *m.Branch, *m.EndedAt
+			}
+		}
+		if err != nil || last.Head != "" || len(messages) < limit {
+			return last, err
+		}
+	}
+}
+
 // Digest reads the digest of a message's content.
 func (s *Store) Digest(ctx context.Context, id drover.MessageID) (string, error) {
 	return first(collect(ctx, s.readers, oneColumn[string], `SELECT digest FROM contents WHERE message = $1`, string(id)))
