@@ -98,6 +98,8 @@ type Review struct {
 	Apply  OptionalText `json:"apply" nullable:"true"`
 	// LeftOut has the work that its reviewers did not see, since drover holds it back.
 	LeftOut []LeftOut `json:"leftOut,omitempty"`
+	// RetriedAs is the review that took its place, since its message was sent again before it began.
+	RetriedAs ReviewID `json:"retriedAs,omitempty"`
 	// After is the message whose work it reviews, if any.
 	After MessageID `json:"after" nullable:"true"`
 

@@ -10,7 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-func (u *user) needs() []drover.Need {
+func (u *user) allNeeds() []drover.Need {
 	u.Helper()
 	return decode[drover.Recap](u.exits(0, "report", "--json")).Needs
 }
@@ -19,12 +19,12 @@ func (u *user) needs() []drover.Need {
 func (u *user) followsAdvice(kind drover.NeedKind) {
 	u.Helper()
 	var needs []drover.Need
-	u.eventually(patience, "a need", func() bool { needs = u.needs(); return len(needs) > 0 })
+	u.eventually(patience, "a need", func() bool { needs = u.allNeeds(); return len(needs) > 0 })
 	u.equal([]any{1, kind}, []any{len(needs), needs[0].Kind})
 	for command := range strings.SplitSeq(needs[0].Command, " && ") {
 		u.exits(0, strings.Fields(command)[1:]...)
 	}
-	u.equal(false, slices.ContainsFunc(u.needs(), func(need drover.Need) bool { return need.Message == needs[0].Message && need.Text == needs[0].Text }))
+	u.equal(false, slices.ContainsFunc(u.allNeeds(), func(need drover.Need) bool { return need.Message == needs[0].Message && need.Text == needs[0].Text }))
 }
 
 func TestEveryNeedsCommandWorksAndClearsIt(t *testing.T) {
@@ -37,8 +37,9 @@ func TestEveryNeedsCommandWorksAndClearsIt(t *testing.T) {
 		"a failure, whose review never began": {"", func(a *author) { a.exits(1, "run", "--review", "!stop refusal") }, drover.NeedFailed},
 		"a spent budget":                      {"", func(a *author) { a.exits(4, "run", "--max-tools", "1", "!tool read a\n!tool read b") }, drover.NeedHalted},
 		"a spent day": {"budget.day.max_tokens = 5\n", func(a *author) {
-			a.exits(4, "run", "!usage 9 0.01\n!tool read a")
-		}, drover.NeedHalted},
+			a.exits(0, "run", "!say Done.\n!usage 9 0.01")
+			a.exits(3, "run", "more")
+		}, drover.NeedFailed},
 		"a session with no room left": {"", func(a *author) {
 			a.exits(0, "run", "-s", "s", "--budget-for", "session", "--max-tokens", "5", "!say Done.\n!usage 9 0.01")
 			a.exits(3, "run", "-s", "s", "more")
@@ -77,13 +78,13 @@ func TestAnyNeedCanBeDismissedAndANewTroubleIsANewNeed(t *testing.T) {
 	u.exits(1, "run", "-s", "s", "!stop refusal")
 	u.exits(0, "dismiss", "s")
 	u.exits(0, "daemon", "restart")
-	u.equal(0, len(u.needs()))
+	u.equal(0, len(u.allNeeds()))
 	u.equal(drover.SessionPaused, u.session("status", "s").State)
 
 	again := u.message(1, "run", "-s", "s", "!stop refusal")
-	u.equal(1, len(u.needs()))
+	u.equal(1, len(u.allNeeds()))
 	u.exits(0, "dismiss", string(again.ID[:6]))
-	u.equal(0, len(u.needs()))
+	u.equal(0, len(u.allNeeds()))
 	u.refuses(2, []string{"dismiss", "other"}, "Nothing about")
 }
 
@@ -96,6 +97,6 @@ func TestAOneOffWhoseRetryCompletesIsDone(t *testing.T) {
 	a.must(os.WriteFile(filepath.Join(a.box.Home, "deps"), nil, 0o600))
 	a.exits(0, "retry", run)
 	a.exits(0, "wait", run)
-	a.equal(0, len(a.needs()))
+	a.equal(0, len(a.allNeeds()))
 	a.eventually(patience, "the schedule's end", func() bool { return len(schedules()) == 0 })
 }

@@ -12,7 +12,7 @@ const madeUpSecret = "made-up-9f8e7d6c5b4a"
 
 func (u *user) needsOfKind(kind drover.NeedKind) (needs []drover.Need) {
 	u.Helper()
-	for _, need := range u.needs() {
+	for _, need := range u.allNeeds() {
 		if need.Kind == kind {
 			needs = append(needs, need)
 		}

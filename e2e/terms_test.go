@@ -44,18 +44,16 @@ func TestASessionThatAScheduleOpensKeepsItsPolicy(t *testing.T) {
 
 func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
 	a := newTaskAuthor(t, cast{})
-	a.write(filepath.Join(a.stage, "script"), "# task*\nrun until test -e "+a.stage+"/go; do sleep 0.02; done; echo BUG >> app.txt\nrun true\nsay Done.\n"+
-		"# *\nanswer sh "+a.stage+"/play\n")
-	a.recast(cast{})
-	a.write(filepath.Join(a.stage, "play"), "test -n \"$DROVER_ROLE\" || { cat app.txt; exit; }\n"+a.read(filepath.Join(a.stage, "play")))
-	first := a.message(0, "send", "-s", "w", "--worktree", "--review", "--deadline", "8h", "--max-tools", "1", "task")
-	second := a.message(0, "send", "--after", string(first.ID), "second")
-	third := a.message(0, "send", "--after", string(second.ID), "third")
+	a.write(filepath.Join(a.stage, "script"), "# two-calls\nrun until test -e "+a.stage+"/go; do sleep 0.02; done; echo BUG >> app.txt\nrun true\n"+
+		"# its budget ran out\nsay Done.\n# *\nanswer sh "+a.stage+"/play\n")
+	first := a.message(0, "send", "-s", "w", "--worktree", "--review", "--deadline", "8h", "--max-tools", "1", "two-calls")
+	second := a.message(0, "send", "--after", string(first.ID), "echo second")
+	third := a.message(0, "send", "--after", string(second.ID), "cat app.txt")
 	a.write(filepath.Join(a.stage, "go"), "")
 	a.exits(3, "wait", string(third.ID))
 
 	a.exits(0, "resume", "w", "--max-tools", "9")
-	a.equal("one\nfine\n", a.message(0, "wait", string(third.ID)).Text)
+	a.equal("one\nfine", a.message(0, "wait", string(third.ID)).Text)
 	takenUp := a.message(0, "wait", string(first.ID))
 	a.equal(first.Deadline, takenUp.Deadline)
 	a.equal(drover.VerdictClean, a.reviewFrom(0, "show", string(takenUp.Review)).Verdict)
@@ -72,7 +70,7 @@ func TestAFollowerStartsFromTheReviewedWorkOfAllThatItComesAfter(t *testing.T) {
 	a.killDaemon()
 	a.openGate("fixer")
 	follower = a.message(0, "wait", string(follower.ID))
-	a.equal([]any{"one\nfine\ntwo\n", 0}, []any{follower.Text, follower.Branch.Files})
+	a.equal([]any{"one\nfine\ntwo", 0}, []any{follower.Text, follower.Branch.Files})
 
 	rival := a.message(0, "run", "--worktree", "echo three | tee other.txt")
 	a.contains(string(a.message(3, "run", "--after", string(rival.ID), "--after", string(other.ID), "true").Reason), "conflict")

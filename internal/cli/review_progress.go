@@ -35,8 +35,8 @@ func awaitReview(ctx context.Context, client *drover.Client, review drover.Revie
 			return client.Review(ctx, id)
 		}
 	}
-	for watcher(review); review.Open(); watcher(review) {
-		latest, err := next(ctx, review.ID)
+	for watcher(review); review.Open() || review.RetriedAs != ""; watcher(review) {
+		latest, err := next(ctx, cmp.Or(review.RetriedAs, review.ID))
 		if errors.Is(err, context.DeadlineExceeded) {
 			review = lastSeenReview(ctx, client, review)
 			watcher(review)

@@ -24,11 +24,12 @@ func CheckPush(ctx context.Context, from string, env []string, sandbox confine.S
 // repository or the clone pushes. It forces nothing.
 func Push(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox, done Committed) error {
 	branch := done.Branch
-	if len(words.Committed(done.LeftOut)) > 0 {
+	switch {
+	case len(words.Committed(done.LeftOut)) > 0:
 		return errors.New("its commits hold what must not leave this machine")
-	} else if branch.Name != tree.Branch {
+	case branch.Name != tree.Branch:
 		return fmt.Errorf("the commits are on branch %s, and drover pushes only %s", branch.Name, tree.Branch)
-	} else if branch.Head == tree.Base {
+	case branch.Head == tree.Base:
 		return nil
 	}
 	checkout, err := open(ctx, tree, env, sandbox)

@@ -15,7 +15,7 @@ func (s State) View() drover.Review {
 		Findings: views(slices.Concat(s.Findings, s.unjudged())), Dir: s.Spec.Dir, Target: s.Target.Words, Pull: s.Pull, Fix: s.Spec.Fix,
 		Verify: drover.OptionalText(s.Spec.shownVerify()), Verified: s.Head != "" && s.VerifiedAt == s.Head, After: s.Spec.After,
 		Workers: append(append([]drover.Worker{}, s.Past...), s.workers()...), Log: append([]drover.ReviewStep{}, s.Log...),
-		Branch: drover.OptionalText(s.Kept), LeftOut: s.LeftOut, Budget: s.Spec.Budget, CreatedAt: s.CreatedAt, EndedAt: s.EndedAt,
+		Branch: drover.OptionalText(s.Kept), LeftOut: s.LeftOut, RetriedAs: s.Next, Budget: s.Spec.Budget, CreatedAt: s.CreatedAt, EndedAt: s.EndedAt,
 	}
 	if s.SetAside != "" {
 		view.Branch, view.Apply = drover.OptionalText(s.AsideBranch()), drover.OptionalText("git merge --ff-only "+s.AsideBranch())
