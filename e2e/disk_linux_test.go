@@ -30,6 +30,7 @@ func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
 	// The first has an environment to write, and the second only rows.
 	for i, session := range []string{"new", "s"} {
 		u.refuses(3, []string{"send", "-s", session, "--id", fmt.Sprint("refused", i), strings.Repeat("x", 100_000)}, "is full", "free some space")
+		u.contains(u.exits(0, "status").stdout.String(), "store was full")
 	}
 	u.equal(drover.DispositionError, u.message(3, "send", "late").Disposition)
 	u.write("go", "")
@@ -37,6 +38,7 @@ func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
 
 	u.must(os.Remove(filler))
 	u.equal("done\necho: queued\n", strings.TrimPrefix(u.exits(0, "wait", "running", "queued").stdout.String(), "working\n"))
+	u.equal(false, strings.Contains(u.exits(0, "status").stdout.String(), "store was full"))
 	u.exits(2, "show", "refused")
 	u.equal([]string{"running", "queued"}, u.received())
 }

@@ -161,7 +161,7 @@ func (f *envFiles) stage(ctx context.Context, session string, env []string) (rel
 	}
 	if err := envfile.Write(f.path(session), env); err != nil {
 		unlock()
-		return nil, ErrStore(err)
+		return nil, err
 	}
 	f.mu.Lock()
 	staged.wanted = f.kept[session] != nil // Open work has the one that it replaces.

@@ -43,7 +43,11 @@ func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
 			return err
 		}
 		if release, err = e.envs.stage(ctx, unstaged.session, unstaged.env); err != nil {
-			return err
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			e.warnOfStore(err)
+			return ErrStore(err)
 		}
 	}
 }

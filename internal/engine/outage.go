@@ -16,13 +16,17 @@ func (b *batch) noteCommit(err error) {
 		}
 		return
 	}
+	b.warnOfStore(err)
+	b.endOverdue()
+}
+
+func (e *Engine) warnOfStore(err error) {
 	cause, advice := fmt.Sprintf("The store refused a write (%v)", err), "see `drover doctor`"
 	if store.IsFull(err) {
 		cause, advice = "The disk that holds drover's store was full", "free some space"
 	}
-	b.storeWarning.Store(new(fmt.Sprintf("%s at %s, and nothing has been saved since, so what is shown may be out of date; %s.",
-		cause, b.at.Local().Format(time.TimeOnly), advice)))
-	b.endOverdue()
+	e.storeWarning.Store(new(fmt.Sprintf("%s at %s, and nothing has been saved since, so what is shown may be out of date; %s.",
+		cause, e.now().Local().Format(time.TimeOnly), advice)))
 }
 
 // Warnings say that the store cannot be written.
