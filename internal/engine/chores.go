@@ -46,7 +46,7 @@ func (e *Engine) tell(ctx context.Context, name string, news ...session.Input) {
 
 // environment returns that of the person's latest command for a session, or else the daemon's.
 func (e *Engine) environment(name string) []string {
-	env, _ := e.envs.get(name)
+	env := e.envs.get(name)
 	if env == nil {
 		env = e.opts.Env
 	}

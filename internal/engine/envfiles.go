@@ -77,17 +77,17 @@ func (f *envFiles) path(session string) string {
 	return filepath.Join(f.dir, hex.EncodeToString(sum[:16]))
 }
 
-// get returns nothing if the session has no environment of its own.
-func (f *envFiles) get(session string) (env []string, digest string) {
+// get returns nil if the session has no environment of its own.
+func (f *envFiles) get(session string) []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if kept := f.kept[session]; kept != nil {
-		return slices.Clone(kept.env), kept.digest
+		return slices.Clone(kept.env)
 	}
-	return nil, ""
+	return nil
 }
 
-// digest is [envFiles.get] without the copy.
+// digest returns "" if the session has none.
 func (f *envFiles) digest(session string) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()

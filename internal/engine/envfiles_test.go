@@ -17,7 +17,7 @@ func TestAnEnvironmentIsOnDiskExactlyWhileItIsStagedOrWanted(t *testing.T) {
 	env := []string{"KEY=1"}
 	has := func(when string, want []string) {
 		t.Helper()
-		kept, _ := f.get("s")
+		kept := f.get("s")
 		if onDisk, err := envfile.Read(f.path("s")); err != nil || !cmp.Equal(want, onDisk) || !cmp.Equal(want, kept) {
 			t.Fatalf("%s, memory has %q and the disk %q (%v)", when, kept, onDisk, err)
 		}

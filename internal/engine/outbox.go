@@ -63,7 +63,7 @@ func (e *Engine) Masked(message drover.Message) drover.Message {
 // masked reads no file, so it is for the loop. A key file was read when its agent last started.
 func (e *Engine) masked(message drover.Message) drover.Message {
 	cfg := e.config()
-	env, _ := e.envs.get(message.Session)
+	env := e.envs.get(message.Session)
 	key := e.keyFiles.of(cfg, message.Agent).key
 	if keyPath(cfg, message.Agent) == "" {
 		key = launch.AccountKey(cfg, message.Agent, env)
