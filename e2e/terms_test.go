@@ -115,6 +115,7 @@ func TestAReviewThatIsResumedWithoutAShellKeepsItsEnvironment(t *testing.T) {
 
 func TestAReviewMovesWithItsMessage(t *testing.T) {
 	a := newTaskAuthor(t, cast{})
+	a.write(filepath.Join(a.stage, "script"), "# Another agent began\nrun "+addsABug+"\nsay Done.\n# *\nanswer sh "+a.stage+"/play\n")
 	limited := filepath.Join(a.stage, "limited")
 	a.write(limited, "# *\nlimit 5h\n")
 	a.configure(a.read(filepath.Join(a.home, "config.toml")) + "[agents.spent]\nkind = 'acp'\ncommand = ['" + plainBinary() +

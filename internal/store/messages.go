@@ -33,7 +33,8 @@ func (s *Store) idsFrom(ctx context.Context, table, prefix string, limit int) ([
 // RefusedSince reads the messages that were turned away since a time because of one that they came after, oldest first.
 func (s *Store) RefusedSince(ctx context.Context, since time.Time) ([]*session.Message, error) {
 	return collect(ctx, s.readers, wholeRecord[*session.Message], `SELECT record FROM messages
-		WHERE reported_at >= $1 AND outcome = 'not_admitted' AND record LIKE '%"admissionReason":"after_failed"%' ORDER BY created_at, id`, since.UnixMicro())
+		WHERE reported_at >= $1 AND outcome = 'not_admitted' AND record LIKE $2 ORDER BY created_at, id`,
+		since.UnixMicro(), `%"admissionReason":"`+string(drover.AdmissionAfterFailed)+`"%`)
 }
 
 // LatestMessages reads a session's newest messages, oldest first.
