@@ -180,6 +180,8 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		if stored.Busy() && stored.Host == "" && opts.Fleet != nil {
 			// It may have been sent here, and then keeps its environment in case it comes back.
 			busy, e.table.strays[stored.Name] = append(busy, stored.Name), struct{}{}
+		} else if !stored.Busy() && stored.Paused() && e.table.owns(stored.State) {
+			busy = append(busy, stored.Name)
 		} else if stored.Busy() && e.table.owns(stored.State) {
 			e.table.put(stored.State, e.now())
 			e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])

@@ -17,7 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/envfile"
 )
 
-// envFiles keep, for each session with open work, the environment of the person's latest
+// envFiles keep, for each session with open or paused work, the environment of the person's latest
 // command. All read them from memory, and the files are for the next daemon. Only
 // stage and sweep touch the disk, so the loop calls neither.
 type envFiles struct {

@@ -73,7 +73,7 @@ func (b *batch) release() {
 		}
 		if b.envs.digest(name) != "" && !b.table.owns(state) {
 			b.table.strays[name] = struct{}{}
-		} else if !state.Busy() {
+		} else if !state.Busy() && !state.Paused() { // A retry or a resume from the page brings none.
 			b.removeEnv(name)
 		}
 		if !b.table.owns(state) || !state.Busy() && state.Process.State == session.Absent {

@@ -97,6 +97,9 @@ func (e *Engine) planReview(ctx context.Context, sub *submission) error {
 		if state.Worktree != nil {
 			request.Dir = state.Worktree.From // The worktree may be yet to come, or go before the review ends.
 		}
+		if request.Caller == nil || len(request.Caller.Env) == 0 {
+			request.Caller = &drover.Caller{Env: e.envs.get(state.Name)}
+		}
 		err = e.OnlyOn(ctx, state.Host)
 	}
 	if err == nil {

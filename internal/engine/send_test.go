@@ -253,3 +253,14 @@ func TestSecretsThatAnAgentLetsSlipAreMasked(t *testing.T) {
 		r.equal("529 overloaded for [$API_KEY]", r.message("m").Failure.Detail)
 	})
 }
+
+func TestARetryThatBringsNoEnvironmentHasThatOfTheFailedMessage(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "one", func(q *drover.Request) { q.Caller.Env = []string{"WHO=person"} })
+		r.fail("s", "API Error: 400 bad request")
+		r.crash()
+		_, err := r.Retry(r.Context(), "one", "", nil)
+		r.must(err)
+		r.equal("person", r.agent("s").launch.Process.Getenv("WHO"))
+	})
+}
