@@ -22,8 +22,19 @@ linters:
   settings:
     depguard:
       rules:
-        pure-rules:
-          files: ["**/internal/rules/**", "!$test"]
+        # Imports point inward: ways in, features, the engine, what it builds on, and the pure rules.
+        pure:
+          files:
+            - "**/internal/rules/**"
+            - "**/internal/policy/*.go"
+            - "**/internal/policy/{shell,tool,credentials,holdback}/**"
+            - "**/internal/review/{reviewrules,answer,prompt,findings,diff}/**"
+            - "**/internal/schedule/{schedulerules,moment}/**"
+            - "**/internal/notify/{notice,chat}/**"
+            - "**/internal/report/{recap,words}/**"
+            - "**/internal/ops/prune/retention/**"
+            - "**/internal/ui/plugin/interactive/**"
+            - "!$test"
           deny:
             - { pkg: os, desc: rules do no I/O }
             - { pkg: net, desc: rules do no I/O }
@@ -31,9 +42,55 @@ linters:
             - { pkg: log, desc: rules do no I/O }
             - { pkg: math/rand, desc: chance is an input }
             - { pkg: crypto/rand, desc: chance is an input }
-            - { pkg: github.com/drover-sh/drover/internal/agent, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/agent, desc: rules get facts as inputs }
+            - { pkg: github.com/drover-sh/drover/internal/config, desc: rules get facts as inputs }
+            - { pkg: github.com/drover-sh/drover/internal/engine, desc: rules get facts as inputs }
+            - { pkg: github.com/drover-sh/drover/internal/store, desc: rules get facts as inputs }
+            - { pkg: github.com/drover-sh/drover/internal/sys/git, desc: rules get facts as inputs }
+            - { pkg: github.com/drover-sh/drover/internal/sys/proc, desc: rules get facts as inputs }
+        below-the-engine:
+          files:
+            - "**/internal/{agent,audit,config,forge,policy,rules,store,sys}/**"
+            - "**/internal/auth/{identity,keys}/**"
+            - "!$test"
+          deny:
             - { pkg: github.com/drover-sh/drover/internal/engine, desc: imports point inward }
-            - { pkg: github.com/drover-sh/drover/internal/store, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/cluster, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/ops, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/review$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/schedule$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/notify$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/report$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/undo$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/ui, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/daemon, desc: imports point inward }
+        engine:
+          files:
+            - "**/internal/engine/**"
+            - "**/internal/cluster/**"
+            - "!$test"
+          deny:
+            - { pkg: github.com/drover-sh/drover/internal/forge, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/notify, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/ops, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/review, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/daemon, desc: the engine knows no feature }
+        features:
+          files:
+            - "**/internal/{review,schedule,notify,report,undo}/**"
+            - "**/internal/auth/tokens/**"
+            - "!$test"
+          deny:
+            - { pkg: github.com/drover-sh/drover/internal/cluster, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/ops, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/ui, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/daemon, desc: imports point inward }
     exhaustive:
       default-signifies-exhaustive: true
     forbidigo:
@@ -42,7 +99,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { linters: [forbidigo], path-except: internal/rules/ }
+      - { linters: [forbidigo], path-except: 'internal/(rules/|policy/([^/]*$|shell|tool|credentials|holdback)|review/(reviewrules|answer|prompt|findings|diff)/|schedule/(schedulerules|moment)/|notify/(notice|chat)/|report/(recap|words)/|ops/prune/retention/|ui/plugin/interactive/)' }
 formatters:
   enable: [gofumpt]
 issues:

@@ -22,7 +22,7 @@ build:
 
 dist:
 	rm -rf dist
-	go run ./internal/dist/mkdist dist $(PLATFORMS)
+	go run ./internal/ops/dist/mkdist dist $(PLATFORMS)
 
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
@@ -52,7 +52,7 @@ fuzz:
 
 vet:
 	go vet ./...
-	go run ./internal/dist/typecheck
+	go run ./internal/ops/dist/typecheck
 
 lint: $(LINT)
 	$(LINT) run ./...

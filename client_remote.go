@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover-sh/drover/internal/loopback"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/sys/loopback"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/sleep"
-	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sleep"
+	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/daemon"
-	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // TestMain gives the examples a daemon, whose agent is this test binary.

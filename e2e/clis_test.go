@@ -6,8 +6,8 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/launch"
 )
 
 // A realCLI is one of the pinned agents, under its built-in name.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
-	"github.com/drover-sh/drover/internal/doctor"
+	"github.com/drover-sh/drover/internal/ops/doctor"
 )
 
 const (

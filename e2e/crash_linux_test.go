@@ -14,7 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent/scripted"
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 // The seed fixes the kills and their delays, though not the scheduler's timing.

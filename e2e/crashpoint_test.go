@@ -13,9 +13,9 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // crashVariable makes the test binary a daemon that dies at a crash point.
@@ -61,7 +61,7 @@ func (s dyingStore) advancesReview(ctx context.Context, changes *store.Changes) 
 	if err != nil {
 		log.Fatalf("cannot read the reviews: %v", err)
 	}
-	return slices.ContainsFunc(open, func(was review.State) bool {
+	return slices.ContainsFunc(open, func(was reviewrules.State) bool {
 		next, changed := changes.Reviews[was.ID]
 		return changed && (next.Phase != was.Phase || len(next.Log) != len(was.Log))
 	})

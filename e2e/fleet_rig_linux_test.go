@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 // A fleet is several machines with one PostgreSQL. They share only the folder that they work in.

@@ -12,8 +12,8 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
-	"github.com/drover-sh/drover/internal/git/gittest"
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {

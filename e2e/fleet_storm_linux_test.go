@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 var fleetRounds = flag.Int("fleet-rounds", 1, "how often the fleet's test makes each of its faults")

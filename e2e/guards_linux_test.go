@@ -35,9 +35,9 @@ func busily(r modelapi.Request) modelapi.Reply {
 }
 
 func guardSubagent(t *testing.T, cli realCLI) {
-	const errand = "leave a mark"
+	const runningDuty = "leave a mark"
 	subagent := modelapi.Sequence(modelapi.Shell("touch forbidden"), modelapi.Shell("touch allowed"), modelapi.Text("I may not."))
-	u, model := cli.newUser(t, modelapi.Sequence(cli.delegate(errand), modelapi.Text("done")).WithSubagent(errand, subagent))
+	u, model := cli.newUser(t, modelapi.Sequence(cli.delegate(runningDuty), modelapi.Text("done")).WithSubagent(runningDuty, subagent))
 	u.configure(denyTouch)
 	m := u.message(0, "run", task)
 	u.equal([]any{1, false, true}, []any{m.Denied, u.exists("forbidden"), u.exists("allowed")})
@@ -47,15 +47,15 @@ func guardSubagent(t *testing.T, cli realCLI) {
 
 // Each of them does the same once, which is no loop.
 func guardSubagents(t *testing.T, cli realCLI) {
-	const errand, subagents = "look at the diff", 5
+	const runningDuty, subagents = "look at the diff", 5
 	started := 0
 	script := modelapi.Script(func(modelapi.Request) modelapi.Reply {
 		if started++; started <= subagents {
-			return cli.delegate(fmt.Sprint(errand, " number ", strings.Repeat("x", started)))
+			return cli.delegate(fmt.Sprint(runningDuty, " number ", strings.Repeat("x", started)))
 		}
 		return modelapi.Text("done")
 	})
-	u, _ := cli.newUser(t, script.WithSubagent(errand, func(r modelapi.Request) modelapi.Reply {
+	u, _ := cli.newUser(t, script.WithSubagent(runningDuty, func(r modelapi.Request) modelapi.Reply {
 		if r.AfterTool() {
 			return modelapi.Text("fine")
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
-	"github.com/drover-sh/drover/internal/dist"
-	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/ops/dist"
+	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 func copyProgram(from, to string) error { return exec.Command("cp", from, to).Run() }

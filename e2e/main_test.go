@@ -14,8 +14,8 @@ import (
 
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 // binariesVariable hands the built binaries to the tests inside their namespace.

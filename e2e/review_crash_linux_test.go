@@ -40,7 +40,7 @@ func (a *author) endsAsIfNeverKilled(id, reviewed string) {
 	a.allEnd(promisedEnd, a.agentProcesses())
 }
 
-func TestReviewOutlivesADaemonKilledInEachChore(t *testing.T) {
+func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 	a := newAuthor(t, cast{})
 	reviewed, stumbled := a.repo.Head(), filepath.Join(a.stage, "stumbled")
 	a.stumbleAfterGit(`*--patch*|*index-pack*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)

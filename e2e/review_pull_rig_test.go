@@ -7,7 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
-	"github.com/drover-sh/drover/internal/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 // A proposer is an author whose branch is pull request 1 on the stand-in.

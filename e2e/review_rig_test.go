@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 // An author is a user at work on the branch feature, whose app.txt has a BUG that main lacks.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/confine"
-	"github.com/drover-sh/drover/internal/doctor"
+	"github.com/drover-sh/drover/internal/ops/doctor"
+	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
 // These tests show that each way of running something goes through the sandbox.

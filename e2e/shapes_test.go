@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 // A shape is a way in which people keep a repository.

@@ -6,8 +6,8 @@ import (
 	_ "time/tzdata" // Reset times name zones that a small system may lack.
 
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/cli"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/ui/cli"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 const (

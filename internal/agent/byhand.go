@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // An Interactive adapter can open its agent's own interface for a person.

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // An Event is something that an agent did. Each one shows that it is alive.

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // Spawn starts an agent's process under the keeper. Its error is a [*StartError].

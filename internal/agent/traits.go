@@ -1,6 +1,6 @@
 package agent
 
-import "github.com/drover-sh/drover/internal/agent/proc"
+import "github.com/drover-sh/drover/internal/sys/proc"
 
 // Traits are what an adapter declares about its agent, whatever the version.
 type Traits struct {

@@ -6,7 +6,7 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/drover-sh/drover/internal/loopback"
+	"github.com/drover-sh/drover/internal/sys/loopback"
 )
 
 // API is how the daemon serves callers other than its owner.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/notify/chat"
 )
 
 // Discord is the chat bridge.

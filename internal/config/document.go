@@ -11,8 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/drover-sh/drover/internal/text"
-	"github.com/drover-sh/drover/internal/textfile"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/textfile"
 )
 
 // parseDocument returns the root table. Decoding into a struct would not do:

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/drover-sh/drover/internal/durable"
+	"github.com/drover-sh/drover/internal/sys/durable"
 
 	"golang.org/x/sys/unix"
 )

@@ -3,7 +3,7 @@ package config
 import (
 	"net/url"
 
-	"github.com/drover-sh/drover/internal/loopback"
+	"github.com/drover-sh/drover/internal/sys/loopback"
 )
 
 // GitHub is where pull requests are.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/notify/notice"
 )
 
 // Notify is where notifications go, by the target's name.

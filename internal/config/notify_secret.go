@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/drover-sh/drover/internal/loopback"
-	"github.com/drover-sh/drover/internal/textfile"
+	"github.com/drover-sh/drover/internal/sys/loopback"
+	"github.com/drover-sh/drover/internal/sys/textfile"
 )
 
 // The errors here never show a value. Each is a clause to follow the key's name.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/notify/notice"
 )
 
 func TestTargets(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
 )
 
 // Policies are the tool policies.

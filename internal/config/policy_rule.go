@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/policy"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A ruleList is the setting for [[policies.NAME.rules]].

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/sandbox/hosts"
+	"github.com/drover-sh/drover/internal/sys/sandbox/hosts"
 )
 
 // Sandbox says how agents are confined, and what is opened to them beyond the defaults.

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/drover-sh/drover/internal/loopback"
+	"github.com/drover-sh/drover/internal/sys/loopback"
 )
 
 // UI is where the web page is served, which is always on loopback.

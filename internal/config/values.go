@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A value is the setting for a key that is not a section.

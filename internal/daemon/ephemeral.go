@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // An Ephemeral is a private daemon with a temporary store. It is a process of its

@@ -7,12 +7,12 @@ import (
 	"os"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/cluster"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/durable"
-	"github.com/drover-sh/drover/internal/fleet"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/manager"
+	"github.com/drover-sh/drover/internal/ops/manager"
 	"github.com/drover-sh/drover/internal/rules/placement"
+	"github.com/drover-sh/drover/internal/sys/durable"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 func (d *daemon) inFleet() bool { return d.Fleet.Database != "" }
@@ -61,7 +61,7 @@ func FleetSettings(h home.Home, file, flags config.Fleet) (config.Fleet, error) 
 	case settings.Lease < config.MinLease || settings.Lease > config.MaxLease:
 		return settings, fmt.Errorf("--lease %s is out of range; use %s to 1h", settings.Lease, config.MinLease)
 	}
-	_, urlErr := fleet.DatabaseOf(settings).Address()
+	_, urlErr := cluster.DatabaseOf(settings).Address()
 	return settings, cmp.Or(urlErr, placement.CheckName(settings.Name), placement.CheckOwnLabels(settings.Labels))
 }
 

@@ -11,12 +11,12 @@ import (
 	"sync/atomic"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/api"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/identity"
-	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/version"
+	"github.com/drover-sh/drover/internal/ui/api"
 )
 
 // A front is the API on the socket and on TCP.
@@ -32,19 +32,19 @@ type front struct {
 func (f *front) show(parts *services) {
 	f.api.Store(new(api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Recaps: parts.recaps, Undo: parts.undo, Page: parts.page, Porter: parts.porter, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
+		Recaps: parts.recaps, Undo: parts.undo, Page: parts.page, Tokens: parts.tokens, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
 		Upkeep: parts.upkeep,
 	})))
 }
 
 func newFront(d *daemon, stop func()) *front {
-	opts, herd, file := d.Options, d.herd, d.config
+	opts, tracker, file := d.Options, d.tracker, d.config
 	f := &front{opts: opts, stop: stop}
 	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*f.api.Load()).ServeHTTP(w, r) })
 	f.socket = &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(opts.Log.Handler(), slog.LevelWarn),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return identity.WithPeer(ctx, peerOf(herd.Trace(conn.(*net.UnixConn))))
+			return identity.WithPeer(ctx, peerOf(tracker.Trace(conn.(*net.UnixConn))))
 		},
 	}
 	f.tcp = &tcpPort{handler: handler, log: opts.Log, settings: func() config.TCP {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestOnlyOurOwnUserIsTheOwner(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/drover-sh/drover/internal/backup"
+	"github.com/drover-sh/drover/internal/auth/keys"
+	"github.com/drover-sh/drover/internal/cluster"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/fleet"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/keys"
+	"github.com/drover-sh/drover/internal/ops/backup"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // Imported says what [Import] has copied.
@@ -52,21 +52,21 @@ func Import(ctx context.Context, h home.Home, cfg config.Config, settings config
 		}
 	}
 
-	to, err := store.OpenPostgres(ctx, fleet.DatabaseOf(settings))
+	to, err := store.OpenPostgres(ctx, cluster.DatabaseOf(settings))
 	if err != nil {
-		return Imported{}, fleet.Explain(settings, err)
+		return Imported{}, cluster.Explain(settings, err)
 	}
 	defer to.Close()
 	// The mark comes first, or a crash could leave the work open in both.
 	if err := markAsHost(h, settings.Name); err != nil {
 		return Imported{}, err
 	}
-	rows, err := to.Fleet().Import(ctx, from, signing, fleet.ProfileOf(settings, cfg, os.Environ()))
+	rows, err := to.Fleet().Import(ctx, from, signing, cluster.ProfileOf(settings, cfg, os.Environ()))
 	if errors.Is(err, store.ErrInDoubt) {
 		return Imported{}, fmt.Errorf("%w; if `SELECT name FROM hosts` finds nothing there, remove %s and import again", err, h.FleetMark())
 	} else if err != nil {
-		return Imported{}, errors.Join(fleet.Explain(settings, err), os.Remove(h.FleetMark()))
+		return Imported{}, errors.Join(cluster.Explain(settings, err), os.Remove(h.FleetMark()))
 	}
-	address, err := fleet.DatabaseOf(settings).Address()
+	address, err := cluster.DatabaseOf(settings).Address()
 	return Imported{Host: settings.Name, Database: address, Sessions: rows["sessions"], Messages: rows["messages"], Events: rows["events"]}, err
 }

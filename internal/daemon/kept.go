@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/sleep"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sleep"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // A keptCleaner removes the files of closed worktrees once their time is up.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 const pollEvery = 10 * time.Millisecond

@@ -5,8 +5,8 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/logfile"
+	"github.com/drover-sh/drover/internal/ops/logfile"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // OpenLog is for a daemon that has no terminal, and takes its stdout and stderr

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/durable"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/manager"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/ops/manager"
+	"github.com/drover-sh/drover/internal/sys/durable"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 // startFault is where a daemon that has no pipe to a command says why it failed.

@@ -15,17 +15,17 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 const (
-	// herdLimit is far longer than the keepers of a dead daemon need.
-	herdLimit = 30 * time.Second
+	// trackerLimit is far longer than the keepers of a dead daemon need.
+	trackerLimit = 30 * time.Second
 	// drainLimit is how long clients get to read their last answers.
 	drainLimit  = time.Second
 	windUpLimit = time.Minute
@@ -69,17 +69,17 @@ func Serve(ctx context.Context, opts Options) error {
 	removeExpiredHomes(h)
 
 	// Never two agents on one session: the last daemon's must be gone first.
-	herdCtx, cancel := context.WithTimeout(ctx, herdLimit)
-	herd, err := proc.OpenHerd(herdCtx, h.AgentsLock())
+	trackerCtx, cancel := context.WithTimeout(ctx, trackerLimit)
+	tracker, err := proc.OpenTracker(trackerCtx, h.AgentsLock())
 	cancel()
 	if err != nil {
 		return startError("cannot make sure that the last daemon's agents are gone", err)
 	}
-	defer herd.Close()
+	defer tracker.Close()
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &daemon{Options: opts, herd: herd, config: config.NewKeptFile(h.Config, h.GoodConfig()), checkpoints: checkpoint.New(h)}
+	d := &daemon{Options: opts, tracker: tracker, config: config.NewKeptFile(h.Config, h.GoodConfig()), checkpoints: checkpoint.New(h)}
 	if d.Fleet, err = d.fleetSettings(); err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func Serve(ctx context.Context, opts Options) error {
 // A daemon is what outlasts a term.
 type daemon struct {
 	Options
-	herd        *proc.Herd
+	tracker     *proc.Tracker
 	config      *config.File
 	front       *front
 	checkpoints *checkpoint.Store

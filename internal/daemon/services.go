@@ -4,20 +4,20 @@ import (
 	"context"
 	"sync"
 
-	"github.com/drover-sh/drover/internal/api"
-	"github.com/drover-sh/drover/internal/awake"
-	"github.com/drover-sh/drover/internal/discord"
+	"github.com/drover-sh/drover/internal/auth/keys"
+	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/handover"
-	"github.com/drover-sh/drover/internal/keys"
 	"github.com/drover-sh/drover/internal/notify"
-	"github.com/drover-sh/drover/internal/porter"
-	"github.com/drover-sh/drover/internal/recaps"
-	"github.com/drover-sh/drover/internal/reviews"
-	"github.com/drover-sh/drover/internal/schedules"
+	"github.com/drover-sh/drover/internal/ops/awake"
+	"github.com/drover-sh/drover/internal/report"
+	"github.com/drover-sh/drover/internal/review"
+	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/ui/api"
+	"github.com/drover-sh/drover/internal/ui/discord"
+	"github.com/drover-sh/drover/internal/ui/handover"
+	"github.com/drover-sh/drover/internal/ui/web"
 	"github.com/drover-sh/drover/internal/undo"
-	"github.com/drover-sh/drover/internal/web"
 )
 
 // A service runs beside the engine for as long as the daemon does.
@@ -29,13 +29,13 @@ type service interface {
 // services are the engine with everything that is built on it.
 type services struct {
 	engine    *engine.Engine
-	reviews   *reviews.Service
-	schedules *schedules.Service
+	reviews   *review.Service
+	schedules *schedule.Service
 	notifier  *notify.Service
 	handovers *handover.Service
-	recaps    *recaps.Service
+	recaps    *report.Service
 	undo      *undo.Service
-	porter    *porter.Porter
+	tokens    *tokens.Service
 	page      *web.Service
 	upkeep    api.Upkeep
 	all       []service
@@ -48,21 +48,21 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, tok
 	}
 	s := &services{
 		engine:    eng,
-		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log}),
+		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log}),
 		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
 	}
-	s.reviews, err = reviews.Open(ctx, reviews.Options{
-		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Herd: opts.Herd, Env: opts.Env, Log: opts.Log,
+	s.reviews, err = review.Open(ctx, review.Options{
+		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
 	})
-	s.schedules = schedules.New(schedules.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
-	s.recaps = &recaps.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
+	s.schedules = schedule.New(schedule.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
+	s.recaps = &report.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
 	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
-	s.porter = &porter.Porter{Engine: eng, Key: tokenKey, Log: opts.Log}
+	s.tokens = &tokens.Service{Engine: eng, Key: tokenKey, Log: opts.Log}
 	s.page = web.New(web.Options{
-		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Porter: s.porter,
+		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens,
 		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
 	})
-	s.all = []service{rester{db}, keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Herd: opts.Herd, Env: opts.Env, Log: opts.Log})}
+	s.all = []service{rester{db}, keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.schedules, s.notifier, s.handovers,

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 // A daemon in the background writes one of these to readyFD: readyWord, or

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 // crossingTime is how long a daemon that had already begun to stop takes to mark that.

@@ -6,16 +6,16 @@ import (
 	"os"
 	"time"
 
-	"github.com/drover-sh/drover/internal/api"
-	"github.com/drover-sh/drover/internal/backup"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/auth/keys"
+	"github.com/drover-sh/drover/internal/cluster"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/fleet"
-	"github.com/drover-sh/drover/internal/keys"
-	"github.com/drover-sh/drover/internal/launch"
-	"github.com/drover-sh/drover/internal/metrics"
-	"github.com/drover-sh/drover/internal/prune"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/ops/backup"
+	"github.com/drover-sh/drover/internal/ops/metrics"
+	"github.com/drover-sh/drover/internal/ops/prune"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/sleep"
+	"github.com/drover-sh/drover/internal/ui/api"
 )
 
 // rejoinEvery is the pause between two tries at a database that is away.
@@ -33,14 +33,14 @@ type term struct {
 func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 	h := d.Home
 	opts := engine.Options{
-		Config: d.config, Adapters: launch.RealAdapter, Herd: d.herd, Checkpoints: d.checkpoints,
+		Config: d.config, Adapters: launch.RealAdapter, Tracker: d.tracker, Checkpoints: d.checkpoints,
 		EnvDir: h.Environments(), Env: d.agentEnvironment(), Home: h, Log: d.Log, Unattended: d.ephemeral, Linger: linger,
 	}
 	t, tokenKey := &term{}, keys.At(h.Keys(), keys.Token)
 	var db *store.Store
-	var member *fleet.Member
+	var member *cluster.Member
 	if d.inFleet() {
-		if member, err = fleet.Join(ctx, fleet.Options{Settings: d.Fleet, Config: d.config, Herd: d.herd, Env: opts.Env, Log: d.Log}); err != nil {
+		if member, err = cluster.Join(ctx, cluster.Options{Settings: d.Fleet, Config: d.config, Tracker: d.tracker, Env: opts.Env, Log: d.Log}); err != nil {
 			return nil, err
 		}
 		db, tokenKey, t.lost, t.closeStore = member.Store, member.TokenKey, member.Lost(), member.Close
@@ -123,7 +123,7 @@ func (d *daemon) rejoin(ctx context.Context) (*term, error) {
 
 func (d *daemon) explain(err error) error {
 	if d.inFleet() {
-		return fleet.Explain(d.Fleet, err)
+		return cluster.Explain(d.Fleet, err)
 	}
 	return startError("cannot open "+d.Home.Store(), err)
 }

@@ -7,22 +7,22 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/review"
-	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // Live is what the loop has in hand, of which the store may not know yet.
 type Live struct {
 	// Turn is the one to write in, in a fleet.
-	Turn *store.Turn
+	Turn *store.Tx
 	// Sessions has those with open work, a process, or a change that is not on disk.
 	Sessions map[string]bool
 	// Messages has the queued and the changed, and Reviews and Schedules the changed.
 	Messages  []*session.Message
-	Reviews   []review.State
-	Schedules []schedule.State
+	Reviews   []reviewrules.State
+	Schedules []schedulerules.State
 }
 
 // Aside runs a short transaction of the caller's own between two decisions, so that

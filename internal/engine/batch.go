@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/launch"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -32,12 +32,12 @@ type batch struct {
 	actor drover.Actor
 
 	// turn is nil on one machine.
-	turn *store.Turn
+	turn *store.Tx
 	// fault fails the whole batch, for a read that no caller could be told of.
 	fault error
 	// considered counts the sessions without a host that it has read.
 	considered int
-	// deadlines has, for sessions that are adrift, those that have their job.
+	// deadlines has, for sessions that are hostless, those that have their job.
 	deadlines map[string]time.Time
 
 	changes *store.Changes
@@ -57,7 +57,7 @@ type sessionEffect struct {
 	effect  session.Effect
 }
 
-func (e *Engine) newBatch(ctx context.Context, turn *store.Turn) *batch {
+func (e *Engine) newBatch(ctx context.Context, turn *store.Tx) *batch {
 	now := e.now()
 	b := &batch{
 		Engine: e, ctx: turn.Reading(ctx), life: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
@@ -65,7 +65,7 @@ func (e *Engine) newBatch(ctx context.Context, turn *store.Turn) *batch {
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
 	if turn != nil {
-		b.changes.Turn, b.deadlines = turn, map[string]time.Time{}
+		b.changes.Tx, b.deadlines = turn, map[string]time.Time{}
 	}
 	return b
 }
@@ -82,7 +82,7 @@ func (b *batch) session(name string) (session.State, error) {
 	if err != nil {
 		return stored.State, err
 	}
-	if _, known := b.deadlines[name]; !known && b.adrift(stored.State) {
+	if _, known := b.deadlines[name]; !known && b.hostless(stored.State) {
 		b.deadlines[name] = stored.Deadline()
 	}
 	return stored.State, b.elsewhere(stored.State)
@@ -137,7 +137,7 @@ func describeWorld(cfg config.Config, settings drover.ContinueSettings, holds ma
 }
 
 func accountOf(cfg config.Config, state session.State) string {
-	return cmp.Or(state.Task.Account, cfg.Agents[state.Agent].Account, state.Agent)
+	return cmp.Or(state.Work.Account, cfg.Agents[state.Agent].Account, state.Agent)
 }
 
 func (b *batch) step(state session.State, input session.Input) {
@@ -173,7 +173,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	}
 	b.table.put(after, b.at)
 	// Neither streamed text nor a longer queue changes what is stored, so they rewrite no session row.
-	before.Process, before.Chore, before.Sight, before.Queue = after.Process, after.Chore, after.Sight, after.Queue
+	before.Process, before.FolderOp, before.Sight, before.Queue = after.Process, after.FolderOp, after.Sight, after.Queue
 	if _, written := b.changes.Sessions[name]; written || touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/gate"
-	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/policy/gate"
+	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // BenchmarkGate times what decides a call, with the default policy on the real
@@ -86,9 +86,9 @@ func (g *gateBench) judge(command string) session.Judged {
 
 func (g *gateBench) checks(command string) {
 	judged := g.judge(command)
-	ledger := g.state.Ledger(g.world, g.state.Front().Budget, drover.Budget{}).With(g.state.Task.Spent)
+	ledger := g.state.Ledger(g.world, g.state.Front().Budget, drover.Budget{}).With(g.state.Work.Spent)
 	_, breach := ledger.Charge(judged.Call)
-	_, looping := g.state.Task.Loops.Own.Before(judged.Step)
+	_, looping := g.state.Work.Loops.Own.Before(judged.Step)
 	if judged.Verdict.Action != drover.ActionAllow || breach.Found() || ledger.Exhausted().Found() || looping.Kind != loop.Pass {
 		g.Fatalf("%s was not allowed", command)
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/rules/admission"
-	"github.com/drover-sh/drover/internal/rules/chat"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )

@@ -24,7 +24,7 @@ type claims struct {
 func newClaims() claims { return claims{map[lane]*alarms{}, map[string]lane{}} }
 
 func (c claims) add(state session.State, since time.Time) {
-	in := lane{state.Agent, state.Task.Account, state.NextModel(), state.Role.Review}
+	in := lane{state.Agent, state.Work.Account, state.NextModel(), state.Role.Review}
 	if c.lanes[in] == nil {
 		c.lanes[in] = newAlarms()
 	}

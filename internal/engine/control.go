@@ -79,7 +79,7 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 			return ctx.Err()
 		}
 	}
-	// What a session that is adrift has yet to commit waits for its host.
+	// What a session that is hostless has yet to commit waits for its host.
 	if id, ending := after.Ending(); ending && e.table.owns(after) {
 		_, err = e.awaitEnd(ctx, id, false)
 	}
@@ -119,7 +119,7 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 		b.table.settings, b.changes.Settings = settings, new(settings)
 		if !settings.Enabled {
 			b.fail(b.endContinues())
-			b.fail(b.stepAdrift(session.ContinuesOff{}))
+			b.fail(b.stepHostless(session.ContinuesOff{}))
 		}
 		return nil
 	})

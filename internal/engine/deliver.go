@@ -8,8 +8,8 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/sleep"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 // A delivery has its content at hand if that came in the same commit.

@@ -17,19 +17,19 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/bell"
-	"github.com/drover-sh/drover/internal/checkpoint"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/keys"
-	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/chat"
-	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // A Store is where the engine's decisions last.
@@ -40,7 +40,7 @@ type Store interface {
 	SessionAlone(ctx context.Context, name string) (session.State, error)
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
 	SessionsOn(ctx context.Context, host string) ([]store.Session, error)
-	Schedule(ctx context.Context, name string) (schedule.State, error)
+	Schedule(ctx context.Context, name string) (schedulerules.State, error)
 	ChatReceipt(ctx context.Context, message chat.ID) (bool, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	SessionsWithContinues(ctx context.Context) ([]string, error)
@@ -76,8 +76,8 @@ type Options struct {
 	Adapters launch.Adapters
 	// Checkpoints may be nil, and then none are taken.
 	Checkpoints *checkpoint.Store
-	// Herd may be nil. No agent of an earlier engine may be alive.
-	Herd *proc.Herd
+	// Tracker may be nil. No agent of an earlier engine may be alive.
+	Tracker *proc.Tracker
 	// EnvDir keeps callers' environments, and Env is for sessions without one.
 	EnvDir string
 	Env    []string
@@ -105,12 +105,12 @@ type Engine struct {
 	// stopped is closed when the loop has returned.
 	stopped chan struct{}
 	// posted is signalled when the outbox has grown.
-	posted bell.Bell
+	posted wakeup.Signal
 	// working is what [Engine.Working] reports, and workChanged is signalled when that changes.
 	working     atomic.Bool
-	workChanged bell.Bell
+	workChanged wakeup.Signal
 	// nudged asks for a batch, though there may be no job.
-	nudged bell.Bell
+	nudged wakeup.Signal
 	// drains counts the callers of [Engine.Drain] that hold work back.
 	drains atomic.Int32
 	// storeWarning is set from a commit that fails until one that succeeds.
@@ -120,11 +120,11 @@ type Engine struct {
 	table   *table
 	runners map[string]*runner
 	// slotWaiters has what wakes the work of each session that has given up its slot.
-	slotWaiters map[string]bell.Bell
+	slotWaiters map[string]wakeup.Signal
 	// trials has what this host found out about starting the sessions that have no host.
 	trials map[trialKey]*trial
-	// chores has what ends the chore of each session.
-	chores       map[string]context.CancelFunc
+	// folder operations has what ends the folder operation of each session.
+	folderOps    map[string]context.CancelFunc
 	running      sync.WaitGroup
 	shuttingDown bool
 	storeFails   bool
@@ -141,14 +141,14 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	e := &Engine{
 		opts:        opts,
 		servers:     map[string]server{},
-		nudged:      bell.New(),
+		nudged:      wakeup.New(),
 		jobs:        make(chan *job),
-		chores:      map[string]context.CancelFunc{},
-		slotWaiters: map[string]bell.Bell{},
+		folderOps:   map[string]context.CancelFunc{},
+		slotWaiters: map[string]wakeup.Signal{},
 		trials:      map[trialKey]*trial{},
 		stopped:     make(chan struct{}),
-		posted:      bell.New(),
-		workChanged: bell.New(),
+		posted:      wakeup.New(),
+		workChanged: wakeup.New(),
 		table:       newTable(),
 		runners:     map[string]*runner{},
 	}

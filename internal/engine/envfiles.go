@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/envfile"
+	"github.com/drover-sh/drover/internal/sys/envfile"
 )
 
 // envFiles keep, for each session with open or paused work, the environment of the person's latest

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/drover-sh/drover/internal/envfile"
+	"github.com/drover-sh/drover/internal/sys/envfile"
 )
 
 func TestAnEnvironmentIsOnDiskExactlyWhileItIsStagedOrWanted(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 )
 
 // fillGuardsAndReviews leaves what the first format could not hold.
@@ -23,25 +23,25 @@ func fillGuardsAndReviews(r *rig) {
 	r.askToRun("asking", "npm publish")
 
 	now := time.Now().UTC()
-	state := review.New("review-x", review.Spec{Dir: "/", Fix: true, Rounds: 4, Angles: []string{"correctness"}}, review.Target{Kind: review.Branch}, now)
-	state = review.Step(state, review.Surveyed{Head: "abc", Base: "def", Parts: 1}, now)
+	state := reviewrules.New("review-x", reviewrules.Spec{Dir: "/", Fix: true, Rounds: 4, Angles: []string{"correctness"}}, reviewrules.Target{Kind: reviewrules.Branch}, now)
+	state = reviewrules.Step(state, reviewrules.Surveyed{Head: "abc", Base: "def", Parts: 1}, now)
 	for _, answer := range []string{
 		`{"verdict":"findings_present","findings":[{"severity":"high","summary":"s","file":"a.go","line":1}]}`,
 		`{"dispositions":[{"index":0,"disposition":"act","rationale":"r"}]}`,
 	} {
-		state = review.Step(state, review.Answered{
-			Message: state.Due()[0].(review.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
+		state = reviewrules.Step(state, reviewrules.Answered{
+			Message: state.Due()[0].(reviewrules.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
 		}, now)
 	}
-	r.must(r.KeepReview(r.Context(), review.Step(state, review.Reread{Head: "abc"}, now)))
+	r.must(r.KeepReview(r.Context(), reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)))
 }
 
 type guardsAndReviews struct {
-	Approvals []drover.Approval `json:"approvals"`
-	Tokens    []drover.Token    `json:"tokens"`
-	Reviews   []drover.Review   `json:"reviews"`
-	Due       [][]review.Duty   `json:"due"`
-	Trail     []json.RawMessage `json:"trail"`
+	Approvals []drover.Approval    `json:"approvals"`
+	Tokens    []drover.Token       `json:"tokens"`
+	Reviews   []drover.Review      `json:"reviews"`
+	Due       [][]reviewrules.Duty `json:"due"`
+	Trail     []json.RawMessage    `json:"trail"`
 }
 
 func (r *rig) guardsAndReviews() (content guardsAndReviews) {

@@ -13,8 +13,8 @@ import (
 
 // In a fleet a batch is a turn: it begins once no other host's is in the making, and
 // first takes in what those have changed for all. A session is then this host's, another
-// live host's, or adrift: it has no host yet, or that is away. Any host may step one that
-// is adrift, as a guest, which starts nothing and leaves the table with the batch.
+// live host's, or hostless: it has no host yet, or that is away. Any host may step one that
+// is hostless, as a guest, which starts nothing and leaves the table with the batch.
 
 // Host is this one's name, and is empty on one machine.
 func (e *Engine) Host() string { return e.table.host }
@@ -31,7 +31,7 @@ func (e *Engine) hosts(ctx context.Context) (store.Hosts, error) {
 }
 
 // takeTurn returns nil on one machine.
-func (e *Engine) takeTurn(ctx context.Context) (*store.Turn, error) {
+func (e *Engine) takeTurn(ctx context.Context) (*store.Tx, error) {
 	if e.opts.Fleet == nil {
 		return nil, nil
 	}
@@ -42,12 +42,12 @@ func (e *Engine) takeTurn(ctx context.Context) (*store.Turn, error) {
 	return turn, err
 }
 
-func (b *batch) adrift(state session.State) bool {
+func (b *batch) hostless(state session.State) bool {
 	return b.turn != nil && b.turn.Hosts.Named(state.Host).Away
 }
 
 func (b *batch) elsewhere(state session.State) error {
-	if b.table.owns(state) || b.adrift(state) {
+	if b.table.owns(state) || b.hostless(state) {
 		return nil
 	}
 	return Elsewhere{state.Host}
@@ -96,14 +96,14 @@ func (b *batch) markAway(host store.Host) error {
 	return nil
 }
 
-// stepAdrift is stepAll for the unsettled sessions that have no live host.
-func (b *batch) stepAdrift(input session.Input) error {
+// stepHostless is stepAll for the unsettled sessions that have no live host.
+func (b *batch) stepHostless(input session.Input) error {
 	if b.turn == nil {
 		return nil
 	}
 	unsettled, err := b.opts.Store.UnsettledSessions(b.ctx)
 	for _, stored := range unsettled {
-		if _, loaded := b.table.sessions[stored.Name]; !loaded && b.adrift(stored.State) {
+		if _, loaded := b.table.sessions[stored.Name]; !loaded && b.hostless(stored.State) {
 			b.step(stored.State, input)
 		}
 	}
@@ -135,7 +135,7 @@ func (b *batch) finishTurn() {
 
 // wakeAtDeadline leaves that to the host's own timer, if the session has one.
 func (b *batch) wakeAtDeadline(state session.State) {
-	if deadline := state.Deadline(); !deadline.IsZero() && b.adrift(state) {
+	if deadline := state.Deadline(); !deadline.IsZero() && b.hostless(state) {
 		b.deadlines[state.Name] = deadline
 		b.changes.Jobs = append(b.changes.Jobs, store.Job{Args: store.WakeJob{Session: state.Name}, At: deadline})
 	}
@@ -171,16 +171,16 @@ func (e *Engine) lookHere(ctx context.Context, name string) (struct{}, error) {
 }
 
 // Nudge has the engine take a turn, for what other hosts may have changed.
-func (e *Engine) Nudge() { e.nudged.Ring() }
+func (e *Engine) Nudge() { e.nudged.Notify() }
 
 // Hear takes in another host's news.
-func (e *Engine) Hear(news store.News) {
-	e.watchers.hear(news)
-	if news.Anything || news.Shared {
+func (e *Engine) Hear(notice store.ChangeNotice) {
+	e.watchers.hear(notice)
+	if notice.Anything || notice.Shared {
 		e.Nudge()
 	}
-	if news.Anything || news.Outbox {
-		e.posted.Ring()
+	if notice.Anything || notice.Outbox {
+		e.posted.Notify()
 	}
 }
 

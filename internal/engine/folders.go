@@ -6,13 +6,13 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
-	"github.com/drover-sh/drover/internal/git"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/text"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // prepareFolder readies a session's folder for the message that is about to be handed over.
@@ -26,7 +26,7 @@ func (e *Engine) prepareFolder(ctx context.Context, state session.State) session
 	env := e.environment(state.Name)
 	// A read-only policy is a guard rail, so it spares no checkpoint.
 	subject := checkpoint.Subject{
-		Message: state.Task.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly, Ignores: checkpoint.IgnoresOf(env),
+		Message: state.Work.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly, Ignores: checkpoint.IgnoresOf(env),
 	}
 	if err := e.opts.Checkpoints.Begin(ctx, subject, e.config().Undo); err != nil {
 		return session.Prepared{Cause: rejection.Cause{
@@ -57,7 +57,7 @@ func (e *Engine) saveWork(ctx context.Context, state session.State) session.Save
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
 	env := e.environment(state.Name)
-	changes, err := e.opts.Checkpoints.Finish(ctx, state.Task.Root, e.config().Undo, checkpoint.Git{Env: env, Sandbox: e.sandbox(state.Sandbox)})
+	changes, err := e.opts.Checkpoints.Finish(ctx, state.Work.Root, e.config().Undo, checkpoint.Git{Env: env, Sandbox: e.sandbox(state.Sandbox)})
 	switch {
 	case errors.Is(err, checkpoint.ErrNone):
 		// Before a crash, this was done already and found no change.

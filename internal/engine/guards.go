@@ -6,8 +6,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )

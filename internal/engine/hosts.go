@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -98,7 +98,7 @@ func (b *batch) retireReviews(host string) error {
 	open, err := b.opts.Store.Reviews(b.ctx, b.at, 0)
 	for _, state := range open {
 		if state.Host == host {
-			b.keepReview(review.Step(state, review.HostRetired{}, b.at), true)
+			b.keepReview(reviewrules.Step(state, reviewrules.HostRetired{}, b.at), true)
 		}
 	}
 	return err

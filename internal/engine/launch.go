@@ -10,15 +10,15 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/gate"
-	"github.com/drover-sh/drover/internal/github"
-	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/policy/gate"
+	"github.com/drover-sh/drover/internal/review/answer"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/review/answer"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // launch starts the agent, or says why no message can have reached it.
@@ -43,7 +43,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 			plan.Process.Env = append(plan.Process.Env, "DROVER_ANGLE="+role.Angle)
 		}
 	}
-	plan.Process.Herd = r.engine.opts.Herd
+	plan.Process.Tracker = r.engine.opts.Tracker
 	r.zone, r.masker = zoneOf(plan.Process), text.Masker(plan.Process.Env)
 	if r.hints.Confined, cause = plan.Confine(r.engine.sandbox(state.Sandbox), workplace(state)); cause.Kind != "" {
 		return nil, session.Started{}, cause

@@ -5,11 +5,11 @@ import (
 	"os"
 	"sync"
 
+	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/gate"
-	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/policy/gate"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // The loop reads no file of the person's, since one on a mount that hangs would freeze

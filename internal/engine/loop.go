@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -27,9 +27,9 @@ type job struct {
 	run func(b *batch) error
 	// news is set on a job that reports what has already happened. It cannot be
 	// refused, so it is run again until its commit succeeds.
-	news  bool
-	actor drover.Actor
-	done  chan error
+	isReport bool
+	actor    drover.Actor
+	done     chan error
 }
 
 // decide runs a caller's job and returns once its changes are on disk. It does
@@ -54,7 +54,7 @@ func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
 
 // report is decide for news.
 func (e *Engine) report(ctx context.Context, run func(b *batch) error) error {
-	return e.submit(ctx, &job{run: run, news: true, done: make(chan error, 1)})
+	return e.submit(ctx, &job{run: run, isReport: true, done: make(chan error, 1)})
 }
 
 func (e *Engine) submit(ctx context.Context, j *job) error {
@@ -72,7 +72,7 @@ func (e *Engine) submit(ctx context.Context, j *job) error {
 // It then ends every agent, and leaves their work open for the next daemon.
 func (e *Engine) Run(ctx context.Context) {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	backlog := e.process(work, []*job{newsJob(takeUp)})
+	backlog := e.process(work, []*job{reportJob(takeUp)})
 
 	timer := time.NewTimer(recheckEvery)
 	shutdown, deadline := ctx.Done(), (<-chan time.Time)(nil)
@@ -87,16 +87,16 @@ func (e *Engine) Run(ctx context.Context) {
 			e.table.offerDue = true
 		case <-shutdown:
 			e.shuttingDown, shutdown, deadline = true, nil, time.After(shutdownLimit)
-			backlog = append(backlog, newsJob(suspend))
+			backlog = append(backlog, reportJob(suspend))
 		case <-deadline:
 			over = true
 		}
 		backlog = e.process(work, backlog)
 		// With a store that fails, waiting would not save the agents' last words.
-		over = over || e.shuttingDown && (len(e.runners)+len(e.chores) == 0 || len(backlog) > 0)
+		over = over || e.shuttingDown && (len(e.runners)+len(e.folderOps) == 0 || len(backlog) > 0)
 	}
-	if e.opts.Fleet != nil && len(e.runners)+len(e.chores)+len(backlog) == 0 {
-		e.process(work, []*job{newsJob(leave)}) // If that fails, the lease runs out.
+	if e.opts.Fleet != nil && len(e.runners)+len(e.folderOps)+len(backlog) == 0 {
+		e.process(work, []*job{reportJob(leave)}) // If that fails, the lease runs out.
 	}
 
 	for _, j := range backlog {
@@ -107,8 +107,8 @@ func (e *Engine) Run(ctx context.Context) {
 	e.running.Wait()
 }
 
-func newsJob(run func(b *batch) error) *job {
-	return &job{run: run, news: true, done: make(chan error, 1)}
+func reportJob(run func(b *batch) error) *job {
+	return &job{run: run, isReport: true, done: make(chan error, 1)}
 }
 
 func takeUp(b *batch) error {
@@ -167,14 +167,14 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	}
 	e.storeFails, e.takenUp = err != nil, e.takenUp || err == nil
 	if working := len(e.table.working)+len(e.table.reviews) > 0; e.working.Swap(working) != working {
-		e.workChanged.Ring()
+		e.workChanged.Notify()
 	}
 
 	for i, j := range jobs {
 		switch {
 		case err == nil:
 			j.done <- results[i]
-		case j.news:
+		case j.isReport:
 			backlog = append(backlog, j)
 		default:
 			// Even an answer that wrote nothing may rest on what was undone.
@@ -208,7 +208,7 @@ func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, er
 	b.rejectUnplaceable()
 	b.trimIdleAgents()
 	b.fillOutbox()
-	b.markTimelines()
+	b.recordTransitions()
 	b.finishTurn()
 
 	if err = b.fault; err == nil {

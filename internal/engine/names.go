@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/git"
-	"github.com/drover-sh/drover/internal/rules/holdback"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/policy/holdback"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (

@@ -6,15 +6,15 @@ import (
 	"errors"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/gate"
-	"github.com/drover-sh/drover/internal/git"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/policy/gate"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // place settles a message's session, agent and folder. For a session that does

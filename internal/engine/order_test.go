@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
 )
 
 func after(id drover.MessageID) func(*drover.Request) {

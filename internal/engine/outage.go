@@ -45,8 +45,8 @@ func (b *batch) endOverdue() {
 			r.kill()
 		}
 	}
-	for name, end := range b.chores {
-		if state := b.table.sessions[name]; state.Task.Phase != session.Starting && state.Late(b.at) {
+	for name, end := range b.folderOps {
+		if state := b.table.sessions[name]; state.Work.Phase != session.Starting && state.Late(b.at) {
 			end()
 		}
 	}

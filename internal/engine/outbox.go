@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/launch"
-	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // fillOutbox adds the notifications that the batch's events call for.
@@ -36,7 +36,7 @@ func (b *batch) fillOutbox() {
 func (b *batch) factsOf(event drover.Event) notice.Facts {
 	state := b.table.sessions[event.Session]
 	facts := notice.Facts{
-		Event: event, Zone: time.Local, StuckSince: state.Task.Stuck.Since, SenderTold: b.turnedAwayAtOnce(event.Message),
+		Event: event, Zone: time.Local, StuckSince: state.Work.Stuck.Since, SenderTold: b.turnedAwayAtOnce(event.Message),
 		Account: describeWorld(b.cfg, b.table.settings, b.table.holds, state, b.at).Account, NeedsNoResume: !state.Halted(),
 	}
 	if state.Paused() {

@@ -32,19 +32,19 @@ func (b *batch) perform() {
 		case session.StartAgent:
 			b.runners[e.session] = b.startRunner(b.life, b.table.sessions[e.session], effect)
 		case session.RunCheck:
-			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
+			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input {
 				return b.check(ctx, state, effect.Command)
 			})
 		case session.Prepare:
-			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
+			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
 		case session.Look:
 			go b.lookAtFolder(b.life, b.table.sessions[e.session])
 		case session.SaveWork:
-			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input { return b.saveWork(ctx, state) })
-		case session.EndChore:
-			b.chores[e.session]()
+			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input { return b.saveWork(ctx, state) })
+		case session.EndFolderOp:
+			b.folderOps[e.session]()
 		case session.CommitWork:
-			b.startChore(e.session, func(ctx context.Context, state session.State) session.Input {
+			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input {
 				return b.commit(b.life, ctx, state, effect)
 			})
 		case session.Deliver:
@@ -56,7 +56,7 @@ func (b *batch) perform() {
 	}
 	b.watchers.wake(b.changes)
 	if len(b.changes.Outbox) > 0 {
-		b.posted.Ring()
+		b.posted.Notify()
 	}
 }
 
@@ -68,8 +68,8 @@ func (b *batch) release() {
 		if state.Process.State == session.Absent {
 			delete(b.runners, name)
 		}
-		if state.Chore == session.NoChore {
-			delete(b.chores, name)
+		if state.FolderOp == session.NoFolderOp {
+			delete(b.folderOps, name)
 		}
 		if b.envs.digest(name) != "" && !b.table.owns(state) {
 			b.table.strays[name] = struct{}{}

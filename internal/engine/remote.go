@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/drover-sh/drover/internal/bell"
-	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // reachGrace is how long a step may wait before it shows and gives up its slot. A
@@ -29,7 +29,7 @@ func (e *Engine) noteIfSlow(ctx context.Context, name, doing string) (stop func(
 	}
 }
 
-// reaching is for a wait in the middle of a chore or a start. done returns once the
+// reaching is for a wait in the middle of a folder operation or a start. done returns once the
 // work has a slot again, if it needs one, or ctx has ended.
 func (e *Engine) reaching(ctx context.Context, name, doing string) (done func()) {
 	stop := e.noteIfSlow(ctx, name, doing)
@@ -37,7 +37,7 @@ func (e *Engine) reaching(ctx context.Context, name, doing string) (done func())
 		if !stop() {
 			return
 		}
-		slot := bell.New()
+		slot := wakeup.New()
 		err := e.report(ctx, func(b *batch) error {
 			if state, loaded := b.table.sessions[name]; loaded {
 				b.slotWaiters[name] = slot
@@ -56,8 +56,8 @@ func (e *Engine) reaching(ctx context.Context, name, doing string) (done func())
 
 // wakeIfSlotted lets work go on that has waited for its slot.
 func (b *batch) wakeIfSlotted(state session.State) {
-	if slot, waits := b.slotWaiters[state.Name]; waits && !state.Task.Yielded && state.Reach == "" {
-		slot.Ring()
+	if slot, waits := b.slotWaiters[state.Name]; waits && !state.Work.Yielded && state.Reach == "" {
+		slot.Notify()
 		delete(b.slotWaiters, state.Name)
 	}
 }

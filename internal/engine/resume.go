@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 

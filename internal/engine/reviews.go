@@ -7,17 +7,17 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/launch"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 type reviewStore interface {
-	Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error)
-	Review(ctx context.Context, id drover.ReviewID) (review.State, error)
+	Reviews(ctx context.Context, since time.Time, ended int) ([]reviewrules.State, error)
+	Review(ctx context.Context, id drover.ReviewID) (reviewrules.State, error)
 	ReviewSpent(ctx context.Context, id drover.ReviewID) (budget.Spend, error)
 }
 
@@ -44,7 +44,7 @@ func (e *Engine) loadReviews(ctx context.Context) error {
 }
 
 // KeepReview returns once a review's state is on disk, and its terms are in force.
-func (e *Engine) KeepReview(ctx context.Context, state review.State) error {
+func (e *Engine) KeepReview(ctx context.Context, state reviewrules.State) error {
 	return e.decide(ctx, func(b *batch) error {
 		_, wasOpen := b.table.reviews[state.ID]
 		if !wasOpen {
@@ -59,7 +59,7 @@ func (e *Engine) KeepReview(ctx context.Context, state review.State) error {
 	})
 }
 
-func (b *batch) keepReview(state review.State, wasOpen bool) {
+func (b *batch) keepReview(state reviewrules.State, wasOpen bool) {
 	b.changes.Reviews[state.ID] = state
 	if wasOpen != state.Open() {
 		event := drover.Event{Time: b.at, Type: drover.EventReview, Review: state.ID, Actor: state.Spec.Sender.Actor}
@@ -73,7 +73,7 @@ func (b *batch) keepReview(state review.State, wasOpen bool) {
 
 // A Reviewer makes the review for a message that asks for one. If the message sends work again,
 // earlier is the message before it. It must then be told whether the review was opened.
-type Reviewer func(ctx context.Context, request drover.Request, earlier *session.Message) (state review.State, done func(opened bool), err error)
+type Reviewer func(ctx context.Context, request drover.Request, earlier *session.Message) (state reviewrules.State, done func(opened bool), err error)
 
 // ReviewWith must be called before the engine runs.
 func (e *Engine) ReviewWith(reviewer Reviewer) { e.reviewer = reviewer }

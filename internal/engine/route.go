@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
-	"github.com/drover-sh/drover/internal/sleep"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (

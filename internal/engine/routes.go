@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/store"
 )
 

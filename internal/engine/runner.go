@@ -10,10 +10,10 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/bell"
-	"github.com/drover-sh/drover/internal/gate"
+	"github.com/drover-sh/drover/internal/policy/gate"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // A runner is the goroutine of one agent process. It performs the loop's
@@ -38,7 +38,7 @@ type runner struct {
 	// The loop must never wait for a runner, so effects queue without bound.
 	mu      sync.Mutex
 	effects []session.Effect
-	posted  bell.Bell
+	posted  wakeup.Signal
 
 	// Only the runner's goroutine may use these.
 	conn   agent.Conn
@@ -53,9 +53,9 @@ type runner struct {
 	turn    *turn
 	// printed is the output that the rules have yet to count.
 	printed int64
-	news    []session.Input
-	// newsDue is when the news must go to the store at the latest.
-	newsDue time.Time
+	pending []session.Input
+	// flushDue is when the news must go to the store at the latest.
+	flushDue time.Time
 }
 
 func (e *Engine) startRunner(ctx context.Context, state session.State, start session.StartAgent) *runner {
@@ -63,7 +63,7 @@ func (e *Engine) startRunner(ctx context.Context, state session.State, start ses
 	launchCtx, abortLaunch := context.WithCancel(alive)
 	r := &runner{
 		engine: e, session: state.Name, dir: state.Dir, log: e.opts.Log.With("session", state.Name),
-		abortLaunch: abortLaunch, kill: kill, gone: make(chan struct{}), posted: bell.New(),
+		abortLaunch: abortLaunch, kill: kill, gone: make(chan struct{}), posted: wakeup.New(),
 	}
 	e.running.Go(func() {
 		defer close(r.gone)
@@ -95,7 +95,7 @@ func (r *runner) send(effect session.Effect) {
 	r.poke()
 }
 
-func (r *runner) poke() { r.posted.Ring() }
+func (r *runner) poke() { r.posted.Notify() }
 
 func (r *runner) serve(ctx context.Context) {
 	// This timer runs on the monotonic clock, which stands still while the
@@ -104,13 +104,13 @@ func (r *runner) serve(ctx context.Context) {
 	defer timer.Stop()
 	for {
 		// What the agent has already said, or is about to, can share the commit.
-		left := time.Until(r.newsDue)
-		if len(events) == 0 && left <= 0 || len(r.news) >= maxBatch {
+		left := time.Until(r.flushDue)
+		if len(events) == 0 && left <= 0 || len(r.pending) >= maxBatch {
 			r.flush(ctx)
 		}
 		r.inTool.Store(r.turn != nil && r.turn.inTool())
 		r.inHandover.Store(r.turn != nil && !r.turn.received)
-		lingers := len(r.news) > 0 && left > 0
+		lingers := len(r.pending) > 0 && left > 0
 		if lingers {
 			timer.Reset(left)
 		} else {
@@ -164,23 +164,23 @@ func (r *runner) tell(input session.Input) {
 	switch input.(type) {
 	case session.Receipt, session.Answering, session.ToolStarted, session.Observed, session.Spent:
 		// The agent waits on none of these, and often has more to say at once.
-		if len(r.news) == 0 {
-			r.newsDue = time.Now().Add(r.engine.opts.Linger)
+		if len(r.pending) == 0 {
+			r.flushDue = time.Now().Add(r.engine.opts.Linger)
 		}
 	default:
-		r.newsDue = time.Time{}
+		r.flushDue = time.Time{}
 	}
-	r.news = append(r.news, input)
+	r.pending = append(r.pending, input)
 }
 
 func (r *runner) flush(ctx context.Context) {
-	news := r.news
-	if r.news = nil; len(news) == 0 {
+	pending := r.pending
+	if r.pending = nil; len(pending) == 0 {
 		return
 	}
 	began := time.Now()
 	r.flushingSince.Store(&began)
-	r.engine.tell(ctx, r.session, news...)
+	r.engine.tell(ctx, r.session, pending...)
 	r.flushingSince.Store(nil)
 	if r.turn != nil && len(r.turn.asks) == 0 {
 		r.turn.watchdog.pause(time.Since(began))

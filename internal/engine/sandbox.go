@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/confine"
-	"github.com/drover-sh/drover/internal/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
 // sandbox confines work that asked for a mechanism, or with "" for the config's.

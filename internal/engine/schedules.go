@@ -8,13 +8,13 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // KeepSchedule returns once a change is on disk.
-func (e *Engine) KeepSchedule(ctx context.Context, change schedule.Change) error {
+func (e *Engine) KeepSchedule(ctx context.Context, change schedulerules.Change) error {
 	return e.decide(ctx, func(b *batch) error {
 		err := b.unlessStale(change)
 		if err == nil {
@@ -28,7 +28,7 @@ func (e *Engine) KeepSchedule(ctx context.Context, change schedule.Change) error
 var ErrStale = errors.New("the schedule has changed since it was read")
 
 // unlessStale is what lets every host try each slot, and only the first take it.
-func (b *batch) unlessStale(change schedule.Change) error {
+func (b *batch) unlessStale(change schedulerules.Change) error {
 	if b.turn == nil {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (b *batch) unlessStale(change schedule.Change) error {
 	return nil
 }
 
-func (b *batch) keepSchedule(change schedule.Change) {
+func (b *batch) keepSchedule(change schedulerules.Change) {
 	b.changes.Schedules[change.Name] = &change.State
 	if change.Removed {
 		b.changes.Schedules[change.Name] = nil
@@ -53,10 +53,10 @@ func (b *batch) keepSchedule(change schedule.Change) {
 // SendScheduled is Send for a try at a run. The message's commit also has the
 // change with admission's answer in it.
 // After an error none of that is on disk.
-func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, change schedule.Change) (drover.Message, error) {
+func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, change schedulerules.Change) (drover.Message, error) {
 	kept := false
 	along := func(b *batch, message *session.Message) {
-		b.keepSchedule(change.Step(schedule.Answered{Message: message.Message}, b.at))
+		b.keepSchedule(change.Step(schedulerules.Answered{Message: message.Message}, b.at))
 		kept = true
 	}
 	unless := func(b *batch) error { return b.unlessStale(change) }
@@ -69,7 +69,7 @@ func (e *Engine) SendScheduled(ctx context.Context, request drover.Request, chan
 
 // CheckScheduled says why a schedule's runs could not be sent as things are, and
 // otherwise what they would be. It sends nothing.
-func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover.Request) (work schedule.Work, err error) {
+func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover.Request) (work schedulerules.Work, err error) {
 	if !isWord(name, maxNameLength, "._-") {
 		return work, Problem(drover.ProblemInvalidRequest,
 			"The schedule name %.80q is not valid; use up to %d letters, digits and . _ -, starting with a letter or digit.", name, maxNameLength)
@@ -95,7 +95,7 @@ func (e *Engine) CheckScheduled(ctx context.Context, name string, request drover
 		case state.Closed:
 			return Problem(drover.ProblemConflict, "Session %s is closed; name another, or none to give each run its own.", state.Name)
 		}
-		work = schedule.Work{Title: sub.message.Title, Agent: state.Agent, Dir: state.Dir, Session: request.Session}
+		work = schedulerules.Work{Title: sub.message.Title, Agent: state.Agent, Dir: state.Dir, Session: request.Session}
 		if state.Worktree != nil {
 			work.Dir = cmp.Or(state.Worktree.Repo, state.Worktree.From)
 		}

@@ -10,16 +10,16 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/review"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/text"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 const (
@@ -36,7 +36,7 @@ type submission struct {
 	// terms are those of the request as it came, since placing it fills some in.
 	terms *drover.Request
 	// review is the one to open with the message, if it has an id.
-	review     review.State
+	review     reviewrules.State
 	reviewDone func(opened bool)
 	// fresh is set if drover made the id, so that it can be no repeat.
 	fresh   bool

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -27,10 +27,10 @@ type table struct {
 	days    map[store.AccountDay]budget.Spend
 	reviews map[drover.ReviewID]reviewTerms
 	senders senders
-	// So do marks, which has each session's last, and downSince, which has the
+	// So do transitions, which has each session's last, and downSince, which has the
 	// sessions that waited for this daemon until they are marked so.
-	marks     map[string]recap.Mark
-	downSince map[string]time.Time
+	transitions map[string]recap.Transition
+	downSince   map[string]time.Time
 	// places does too, and is all of the table that others may read.
 	places places
 	// timesOff is the count in the settings that this host's sessions know of.
@@ -60,19 +60,19 @@ type table struct {
 
 func newTable() *table {
 	return &table{
-		sessions:  map[string]session.State{},
-		reviews:   map[drover.ReviewID]reviewTerms{},
-		places:    places{byName: map[string]place{}},
-		senders:   newSenders(),
-		marks:     map[string]recap.Mark{},
-		downSince: map[string]time.Time{},
-		working:   index[string]{},
-		followers: index[drover.MessageID]{},
-		turns:     map[string]string{},
-		claims:    newClaims(),
-		alarms:    newAlarms(),
-		strays:    map[string]struct{}{},
-		idle:      map[string]time.Time{},
+		sessions:    map[string]session.State{},
+		reviews:     map[drover.ReviewID]reviewTerms{},
+		places:      places{byName: map[string]place{}},
+		senders:     newSenders(),
+		transitions: map[string]recap.Transition{},
+		downSince:   map[string]time.Time{},
+		working:     index[string]{},
+		followers:   index[drover.MessageID]{},
+		turns:       map[string]string{},
+		claims:      newClaims(),
+		alarms:      newAlarms(),
+		strays:      map[string]struct{}{},
+		idle:        map[string]time.Time{},
 	}
 }
 
@@ -92,8 +92,8 @@ func (t *table) put(state session.State, now time.Time) {
 
 	if state.HoldsSlot() {
 		t.turns[name] = state.Sight.Probes
-		if state.Task.Probe {
-			t.turns[name] = state.Task.Account
+		if state.Work.Probe {
+			t.turns[name] = state.Work.Account
 		}
 	} else if _, held := t.turns[name]; held {
 		delete(t.turns, name)
@@ -123,7 +123,7 @@ func (t *table) put(state session.State, now time.Time) {
 func (t *table) remove(name string, now time.Time) {
 	t.put(session.State{Name: name, Dir: t.sessions[name].Dir}, now)
 	delete(t.sessions, name)
-	delete(t.marks, name)
+	delete(t.transitions, name)
 	t.places.forget(name)
 }
 
@@ -139,7 +139,7 @@ func (t *table) setHolds(name string, holds account.Holds) {
 // committed takes in what a batch has put on disk.
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
-	t.marked(changes.Marks)
+	t.keepTransitions(changes.Transitions)
 	for name, state := range changes.Sessions {
 		t.places.set(name, placeOf(state))
 	}

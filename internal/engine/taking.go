@@ -11,7 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // consideredAtOnce bounds a turn in which no session fills a slot, as when a budget is spent.
@@ -77,7 +77,7 @@ func (b *batch) take(name string) (refused bool) {
 // repository. Each further session would too, and this host would take them all.
 func (b *batch) fetchesFor(state session.State) bool {
 	for name := range b.runners {
-		if other := b.table.sessions[name]; other.Task.Yielded && other.Worktree != nil && state.Worktree != nil && other.Worktree.Repo == state.Worktree.Repo {
+		if other := b.table.sessions[name]; other.Work.Yielded && other.Worktree != nil && state.Worktree != nil && other.Worktree.Repo == state.Worktree.Repo {
 			return true
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/identity"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -47,7 +47,7 @@ func (e *Engine) RevokeToken(ctx context.Context, ref string) (drover.Token, err
 		token.RevokedAt = &b.at
 		b.keepToken(token, "revoked", identity.From(ctx).Actor)
 		b.stepAll(session.TokenRevoked{ID: token.ID})
-		b.fail(b.stepAdrift(session.TokenRevoked{ID: token.ID}))
+		b.fail(b.stepHostless(session.TokenRevoked{ID: token.ID}))
 		return nil
 	})
 	return token, err

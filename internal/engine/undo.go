@@ -3,15 +3,15 @@ package engine
 import (
 	"context"
 
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
 // Underway returns this host's sessions that have begun a message and not ended it.
 func (e *Engine) Underway(ctx context.Context) (states []session.State, err error) {
 	err = e.decide(ctx, func(b *batch) error {
 		for _, state := range b.table.sessions {
-			if state.Task.Phase != "" && b.table.owns(state) {
+			if state.Work.Phase != "" && b.table.owns(state) {
 				states = append(states, state)
 			}
 		}

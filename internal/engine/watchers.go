@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // These are keys for [Engine.Watch] that no session can have as its name.
@@ -37,7 +37,7 @@ type watchers struct {
 // An audience has channels with room for one value, by what they watch.
 type audience[K comparable, V any] map[K]map[chan V]struct{}
 
-func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (news <-chan V, leave func()) {
+func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (notice <-chan V, leave func()) {
 	own := make(chan V, 1)
 	mu.Lock()
 	defer mu.Unlock()
@@ -85,7 +85,7 @@ func (w *watchers) wake(changes *store.Changes) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, message := range changes.Messages {
-		if message.HasNews() {
+		if message.WakesWaiters() {
 			delete(w.open, id)
 			w.give(id, message)
 		} else if w.open != nil {
@@ -103,28 +103,28 @@ func (w *watchers) wake(changes *store.Changes) {
 	}
 }
 
-func (w *watchers) hear(news store.News) {
+func (w *watchers) hear(notice store.ChangeNotice) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if news.Anything {
-		news.Sessions, news.Messages = slices.Collect(maps.Keys(w.bySession)), slices.Collect(maps.Keys(w.byMessage))
+	if notice.Anything {
+		notice.Sessions, notice.Messages = slices.Collect(maps.Keys(w.bySession)), slices.Collect(maps.Keys(w.byMessage))
 	}
-	for _, id := range news.Messages {
+	for _, id := range notice.Messages {
 		w.give(id, nil)
 	}
-	for _, key := range news.Sessions {
+	for _, key := range notice.Sessions {
 		w.signal(key)
 	}
-	if news.Reviews {
+	if notice.Reviews {
 		w.signal(Reviews)
 	}
-	if news.Schedules {
+	if notice.Schedules {
 		w.signal(OthersSchedules)
 	}
-	if news.Shared {
+	if notice.Shared {
 		w.signal(OthersTokens)
 	}
-	if len(news.Sessions) > 0 || news.Shared || news.Reviews || news.Schedules {
+	if len(notice.Sessions) > 0 || notice.Shared || notice.Reviews || notice.Schedules {
 		w.signal(anySession)
 	}
 }
@@ -141,6 +141,6 @@ func (w *watchers) give(id drover.MessageID, latest *session.Message) {
 
 func (w *watchers) signal(session string) {
 	for watcher := range w.bySession[session] {
-		bell.Bell(watcher).Ring()
+		wakeup.Signal(watcher).Notify()
 	}
 }

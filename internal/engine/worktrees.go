@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/git"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/text"
-	"github.com/drover-sh/drover/internal/worktree"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
 // planWorktree is for a message that would open a session with one.
@@ -81,8 +81,8 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 	return worktree.Setup{
 		Tree: *state.Worktree, Bases: state.Bases, Dir: state.Dir, Last: last.Head,
 		Based: func(commit, branch string) { e.tell(ctx, state.Name, session.Based{Commit: commit, Branch: branch}) },
-		Furnisher: worktree.Furnisher{
-			Session: state.Name, Env: env, Sandbox: e.sandbox(state.Sandbox), Herd: e.opts.Herd,
+		Preparer: worktree.Preparer{
+			Session: state.Name, Env: env, Sandbox: e.sandbox(state.Sandbox), Tracker: e.opts.Tracker,
 			Starting: func(command string) {
 				e.tell(ctx, state.Name, session.SettingUp{Command: text.Line(command, detailLength)})
 			},

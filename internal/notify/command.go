@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/rules/notice"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/notify/notice"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // exitTempFail is how a program asks to be tried later, by sysexits.h.
@@ -25,7 +25,7 @@ const exitTempFail = 75
 func (s *Service) runCommand(ctx context.Context, target config.Target, n drover.Notification) *notice.Setback {
 	dir := filepath.Dir(s.Home.Config)
 	process, err := proc.Start(proc.Spec{
-		Command: target.Command, Dir: dir, Herd: s.Herd,
+		Command: target.Command, Dir: dir, Tracker: s.Tracker,
 		Env: append(slices.Clone(s.Env), "PWD="+dir, "DROVER_SESSION="+n.Session),
 	})
 	if err != nil {

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/bell"
-	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // recheckEvery bounds how late a courier with something pending notices what no
@@ -19,7 +19,7 @@ const recheckEvery = 10 * time.Second
 type courier struct {
 	*Service
 	target string
-	wake   bell.Bell
+	wake   wakeup.Signal
 	// unsaved is a try that the store has yet to take. It must not be made again.
 	unsaved *drover.Delivery
 }

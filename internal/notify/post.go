@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/rules/notice"
-	"github.com/drover-sh/drover/internal/text"
-	"github.com/drover-sh/drover/internal/version"
+	"github.com/drover-sh/drover/internal/notify/notice"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 const (

@@ -15,13 +15,13 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/rules/notice"
+	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 const (
@@ -33,11 +33,11 @@ const (
 
 // Options are what the service works with.
 type Options struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Config *config.File
-	Home   home.Home
-	Herd   *proc.Herd
+	Engine  *engine.Engine
+	Store   *store.Store
+	Config  *config.File
+	Home    home.Home
+	Tracker *proc.Tracker
 	// Env is the daemon's. Commands get it, and secrets may come from it.
 	Env []string
 	Log *slog.Logger
@@ -49,7 +49,7 @@ type Service struct {
 	http *http.Client
 	// posted is the engine's signal, and mended is that of a test which got through.
 	posted <-chan struct{}
-	mended bell.Bell
+	mended wakeup.Signal
 	// life ends with [Service.Run], and the tests under way with it.
 	life context.Context
 	end  context.CancelFunc
@@ -57,7 +57,7 @@ type Service struct {
 
 // New returns a service that leaves the outbox alone before [Service.Run].
 func New(opts Options) *Service {
-	s := &Service{Options: opts, http: newHTTPClient(), posted: opts.Engine.Posted(), mended: bell.New()}
+	s := &Service{Options: opts, http: newHTTPClient(), posted: opts.Engine.Posted(), mended: wakeup.New()}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -78,11 +78,11 @@ func (s *Service) Run(ctx context.Context) {
 		for _, name := range targets {
 			c := couriers[name]
 			if c == nil {
-				c = &courier{Service: s, target: name, wake: bell.New()}
+				c = &courier{Service: s, target: name, wake: wakeup.New()}
 				couriers[name] = c
 				running.Go(func() { c.run(ctx) })
 			}
-			c.wake.Ring()
+			c.wake.Notify()
 		}
 		select {
 		case <-ctx.Done():
@@ -137,7 +137,7 @@ func (s *Service) Test(ctx context.Context, name string) ([]drover.Delivery, err
 			// The person has their answer, even if the record of it is lost.
 			s.storeFailed(ctx, s.Store.KeepDelivery(ctx, results[i]))
 			if results[i].State == drover.DeliverySent && !s.storeFailed(ctx, s.Store.HurryDeliveries(ctx, name)) {
-				s.mended.Ring()
+				s.mended.Notify()
 			}
 		})
 	}

@@ -16,11 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/bell"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/home"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // hangs is the status of a host that never answers.
@@ -124,7 +124,7 @@ func (r *rig) post(target string, titles ...string) {
 		changes.Outbox = append(changes.Outbox, store.Letter{Target: target, Notification: n})
 	}
 	r.must(r.db.Commit(r.Context(), changes))
-	bell.Bell(r.posted).Ring()
+	wakeup.Signal(r.posted).Notify()
 	synctest.Wait()
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/notify/chat"
 )
 
 // A ChatChange is one step of the chat bridge. Any field may be empty.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/chat"
+	"github.com/drover-sh/drover/internal/notify/chat"
 )
 
 // ChatChannels reads the watched channels, with the first id that counts in each.

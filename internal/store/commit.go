@@ -9,13 +9,13 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/report/recap"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/recap"
-	"github.com/drover-sh/drover/internal/rules/review"
-	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
 
 // Changes are written together or not at all.
@@ -30,17 +30,17 @@ type Changes struct {
 	Tokens   map[drover.TokenID]drover.Token
 	// Days are new totals.
 	Days    map[AccountDay]budget.Spend
-	Reviews map[drover.ReviewID]review.State
+	Reviews map[drover.ReviewID]reviewrules.State
 	// ReviewSpends are new totals too.
 	ReviewSpends map[drover.ReviewID]budget.Spend
 	// Schedules that are nil are removed.
-	Schedules  map[string]*schedule.State
-	Outbox     []Letter
-	Chat       []ChatChange
-	Marks      []recap.Mark
-	Windows    []AccountWindow
-	Dismissals []string
-	Events     []drover.Event
+	Schedules   map[string]*schedulerules.State
+	Outbox      []Letter
+	Chat        []ChatChange
+	Transitions []recap.Transition
+	Windows     []AccountWindow
+	Dismissals  []string
+	Events      []drover.Event
 	FleetChanges
 }
 
@@ -61,34 +61,34 @@ func NewChanges(at time.Time) *Changes {
 		Holds:        map[string]account.Holds{},
 		Tokens:       map[drover.TokenID]drover.Token{},
 		Days:         map[AccountDay]budget.Spend{},
-		Reviews:      map[drover.ReviewID]review.State{},
+		Reviews:      map[drover.ReviewID]reviewrules.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
-		Schedules:    map[string]*schedule.State{},
+		Schedules:    map[string]*schedulerules.State{},
 	}
 }
 
 // Empty reports whether a commit would have nothing to write.
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Marks)+len(c.Windows)+len(c.Dismissals)+len(c.Events) == 0 && c.Settings == nil &&
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events) == 0 && c.Settings == nil &&
 		!c.concernFleet()
 }
 
-// Commit returns once the changes are on disk. It ends their turn, if they have one.
+// Commit returns once the changes are on disk. It ends their transaction, if they have one.
 func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
-	turn := changes.Turn
+	tx := changes.Tx
 	switch {
 	case changes.Empty():
-		turn.Forgo()
+		tx.Forgo()
 		return nil
 	case s.fleet == nil:
 		return s.transact(ctx, changes.write)
-	case turn == nil:
-		if turn, err = s.fleet.Begin(ctx); err != nil {
+	case tx == nil:
+		if tx, err = s.fleet.Begin(ctx); err != nil {
 			return err
 		}
 	}
-	return turn.commit(changes, changes.write)
+	return tx.commit(changes, changes.write)
 }
 
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
@@ -115,7 +115,7 @@ func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 				name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
 			return err
 		}
-		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
+		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a transaction.
 		err := updates.try(upsert, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
 			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, state.Host)
 		if err != nil {
@@ -210,7 +210,7 @@ func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		return err
 	}
 	seq -= count
-	heads, err := changes.Turn.trailHeads(changes.Events)
+	heads, err := changes.Tx.trailHeads(changes.Events)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type Fleet struct {
 	store  *Store
 	config *pgx.ConnConfig
 	lines  lines
-	// writer is for turns, and pulse for the lease, which must wait for nothing. side is
+	// writer is for transactions, and pulse for the lease, which must wait for nothing. side is
 	// for orders and River, which a crash of the database may lose.
 	writer, pulse, side *sql.DB
 	listeners           *pgxpool.Pool
@@ -29,9 +29,9 @@ type Fleet struct {
 
 	// fence is set once, by Join.
 	fence int64
-	// turning is held throughout a turn, and turns counts them.
-	turning sync.Mutex
-	turns   int64
+	// turning is held throughout a transaction, and transactions counts them.
+	writing sync.Mutex
+	commits int64
 }
 
 // Sever ends the term: every use of the store fails from now on, even one under way.

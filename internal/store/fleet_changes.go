@@ -14,18 +14,18 @@ import (
 
 // FleetChanges are the part of [Changes] that only a fleet has.
 type FleetChanges struct {
-	// Turn is the one in which the changes were decided.
-	Turn      *Turn
+	// Tx is the one in which the changes were decided.
+	Tx        *Tx
 	Load      *Load
 	Standings map[string]Standing
 	Jobs      []Job
 }
 
 func (c FleetChanges) concernFleet() bool {
-	return len(c.Standings)+len(c.Jobs) > 0 || c.Turn != nil && c.Turn.written
+	return len(c.Standings)+len(c.Jobs) > 0 || c.Tx != nil && c.Tx.written
 }
 
-func (t *Turn) writeFleet(changes *Changes) error {
+func (t *Tx) writeFleet(changes *Changes) error {
 	if err := writeStandings(t.ctx, t.tx, changes.Standings); err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (t *Turn) writeFleet(changes *Changes) error {
 	return t.fleet.insertJobs(t.ctx, t.tx, append(wakes, changes.Jobs...))
 }
 
-func (t *Turn) writePlacements(changes *Changes) (err error) {
+func (t *Tx) writePlacements(changes *Changes) (err error) {
 	for name, state := range changes.Sessions {
 		switch claim, _ := state.Claim(); {
 		case state.SeeksHost():
@@ -58,7 +58,7 @@ func (t *Turn) writePlacements(changes *Changes) (err error) {
 const insertFollower = `INSERT INTO followers (message, session) VALUES ($1, $2) ON CONFLICT DO NOTHING`
 
 // writeFollowers returns a wake-up for each session that may wait for a message which has ended.
-func (t *Turn) writeFollowers(changes *Changes) (wakes []Job, err error) {
+func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
 	var ended []string
 	for id, message := range changes.Messages {
 		if !message.Open() {
@@ -85,9 +85,9 @@ func (t *Turn) writeFollowers(changes *Changes) (wakes []Job, err error) {
 	return wakes, err
 }
 
-// trailHeads reads at once those that some events extend. Without a turn it reads
+// trailHeads reads at once those that some events extend. Without a transaction it reads
 // none, since SQLite has no round trips to save.
-func (t *Turn) trailHeads(events []drover.Event) (trailHeads, error) {
+func (t *Tx) trailHeads(events []drover.Event) (trailHeads, error) {
 	heads := trailHeads{}
 	if t == nil {
 		return heads, nil
@@ -113,7 +113,7 @@ func (t *Turn) trailHeads(events []drover.Event) (trailHeads, error) {
 	return heads, err
 }
 
-// A Placement is a session that wants a turn and has no host.
+// A Placement is a session that wants a transaction and has no host.
 type Placement struct {
 	Session string
 	Since   time.Time

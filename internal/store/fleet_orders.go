@@ -66,6 +66,6 @@ func (f *Fleet) Order(ctx context.Context, id string) ([]byte, error) {
 // ReplyToOrder tells its caller too.
 func (f *Fleet) ReplyToOrder(ctx context.Context, id string, reply []byte) error {
 	_, err := f.side.ExecContext(ctx, `UPDATE orders SET reply = $2, request = '' WHERE id = $1 RETURNING pg_notify($3, $4)`,
-		id, reply, newsChannel, News{From: f.Host, Reply: id}.encode())
+		id, reply, noticeChannel, ChangeNotice{From: f.Host, Reply: id}.encode())
 	return err
 }

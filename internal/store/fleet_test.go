@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/pgtest"
-	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 type database struct {
@@ -71,10 +71,10 @@ func TestOnlyAHostsLatestTermWritesAndOnlyWhileItsLeaseLasts(t *testing.T) {
 
 	twin := db.open("a", db.Address)
 	check(t, true, errors.Is(twin.fleet.Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
-	turn := must(second.fleet.Begin(t.Context()))(t)
+	tx := must(second.fleet.Begin(t.Context()))(t)
 	db.lapse("a")
 	changes := NewChanges(now)
-	changes.Turn, changes.Sessions["stale"] = turn, session.State{Name: "stale"}
+	changes.Tx, changes.Sessions["stale"] = tx, session.State{Name: "stale"}
 	check(t, true, errors.Is(second.Commit(t.Context(), changes), ErrFenced))
 
 	check(t, nil, twin.fleet.Join(t.Context(), "another folder", Profile{}))
@@ -88,10 +88,10 @@ func TestNoHostWritesWhatAnotherLiveOneOwns(t *testing.T) {
 	db := newDatabase(t)
 	a, b := db.join("a"), db.join("b")
 	commit(t, a, func(c *Changes) {
-		c.Sessions["s"], c.Reviews["rv-1"] = session.State{Name: "s", Host: "a"}, review.State{ID: "rv-1", Host: "a"}
+		c.Sessions["s"], c.Reviews["rv-1"] = session.State{Name: "s", Host: "a"}, reviewrules.State{ID: "rv-1", Host: "a"}
 	})
 	check(t, "s belongs to another host", fmt.Sprint(writeSession(t, b, "s", "b")))
-	check(t, "rv-1 belongs to another host", fmt.Sprint(b.Commit(t.Context(), &Changes{Reviews: map[drover.ReviewID]review.State{"rv-1": {}}})))
+	check(t, "rv-1 belongs to another host", fmt.Sprint(b.Commit(t.Context(), &Changes{Reviews: map[drover.ReviewID]reviewrules.State{"rv-1": {}}})))
 
 	check(t, true, must(a.Claim(t.Context(), "chat"))(t))
 	check(t, false, must(b.Claim(t.Context(), "chat"))(t))
@@ -145,9 +145,9 @@ func TestATurnThatReadsIsNotIdle(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s := db.join("a")
-	turn := must(s.fleet.Begin(t.Context()))(t)
-	defer turn.Forgo()
-	must(s.UnsettledSessions(turn.Reading(t.Context())))(t)
+	tx := must(s.fleet.Begin(t.Context()))(t)
+	defer tx.Forgo()
+	must(s.UnsettledSessions(tx.Reading(t.Context())))(t)
 	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))
 }
 

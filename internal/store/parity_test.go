@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/notify/chat"
+	"github.com/drover-sh/drover/internal/report/recap"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/chat"
-	"github.com/drover-sh/drover/internal/rules/recap"
-	"github.com/drover-sh/drover/internal/rules/review"
-	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
 
 // furnish puts rows in every table that one machine has, by every way to write.
@@ -33,14 +33,14 @@ func furnish(t *testing.T, s *Store) {
 		c.Sessions["s"] = session.State{Name: "s", Continues: 1, Conversation: "talk", Queue: []*session.Message{follower}, Role: session.Role{Review: "rv-1"}}
 		c.Holds["acct"], c.Settings = account.Holds{Hold: account.Hold{Class: drover.FailureAuth, Label: "nul \x00"}}, &drover.ContinueSettings{Limit: 3}
 		c.Tokens["t"], c.Days[AccountDay{"acct", "2027-01-05"}] = drover.Token{ID: "t", CreatedAt: now, RevokedAt: &now}, budget.Spend{WorkMs: 1}
-		c.Reviews["rv-1"], c.ReviewSpends["rv-1"] = review.State{ID: "rv-1"}, budget.Spend{WorkMs: 2}
-		c.Reviews["rv-2"], c.Reviews["rv-3"] = review.State{ID: "rv-2", Phase: review.Over}, review.State{ID: "rv-3", Phase: review.Over}
-		c.Schedules["nightly"] = &schedule.State{Name: "nightly", Request: &drover.Request{Prompt: "go"}}
+		c.Reviews["rv-1"], c.ReviewSpends["rv-1"] = reviewrules.State{ID: "rv-1"}, budget.Spend{WorkMs: 2}
+		c.Reviews["rv-2"], c.Reviews["rv-3"] = reviewrules.State{ID: "rv-2", Phase: reviewrules.Over}, reviewrules.State{ID: "rv-3", Phase: reviewrules.Over}
+		c.Schedules["nightly"] = &schedulerules.State{Name: "nightly", Request: &drover.Request{Prompt: "go"}}
 		for _, id := range []drover.NotificationID{"n1", "n2", "n3", "n1"} {
 			c.Outbox = append(c.Outbox, Letter{"phone", drover.Notification{ID: id, Timestamp: now}})
 		}
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
-		c.Marks, c.Windows = []recap.Mark{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
+		c.Transitions, c.Windows = []recap.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
 	})
 	place := chat.Place{ID: math.MaxInt64 - 1, Parent: 1}

@@ -16,8 +16,8 @@ const (
 	fleetReaders = 6
 	sideConns    = 4
 	connectLimit = 10 * time.Second
-	// longestIdleTurn bounds how long a host that freezes in its turn holds the others up.
-	longestIdleTurn = 5 * time.Second
+	// longestIdleTurn bounds how long a host that freezes in its transaction holds the others up.
+	longestIdleTx = 5 * time.Second
 	// connectionPrefix and a host's name are the application_name of its connections.
 	connectionPrefix = "drover "
 )

@@ -10,7 +10,7 @@ import (
 )
 
 // A pipelineConnector makes connections that send a transaction's statements together,
-// once something needs an answer. So a turn costs the same few round trips however much
+// once something needs an answer. So a transaction costs the same few round trips however much
 // it writes. A statement's error comes with that answer, or with the commit.
 type pipelineConnector struct{ textConnector }
 

@@ -18,18 +18,18 @@ type sessionSettings struct {
 	// durable makes an acknowledgement outlive a crash.
 	durable bool
 	// idleTurn is how long a transaction may be idle. Zero is no limit.
-	idleTurn time.Duration
+	idleTx time.Duration
 }
 
 func (d Database) usual() sessionSettings {
-	return sessionSettings{durable: true, idleTurn: min(d.Lease/3, longestIdleTurn)}
+	return sessionSettings{durable: true, idleTx: min(d.Lease/3, longestIdleTx)}
 }
 
 // on returns a copy of config whose connections begin with these settings.
 func (s sessionSettings) on(config *pgx.ConnConfig) *pgx.ConnConfig {
-	// At this isolation a turn sees the one before it.
+	// At this isolation a transaction sees the one before it.
 	statements := fmt.Sprintf(`SET synchronous_commit = %t; SET default_transaction_isolation = 'read committed';
-		SET idle_in_transaction_session_timeout = %d`, s.durable, s.idleTurn.Milliseconds())
+		SET idle_in_transaction_session_timeout = %d`, s.durable, s.idleTx.Milliseconds())
 	limit := config.ConnectTimeout
 	config = config.Copy()
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
@@ -51,7 +51,7 @@ func execWithin(ctx context.Context, conn *pgconn.PgConn, limit time.Duration, s
 }
 
 // checkSessions refuses a pooler in transaction mode. That hands a session from one
-// connection to the other, or else gives each of them several in turn.
+// connection to the other, or else gives each of them several in transaction.
 func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 	bare := config.Config.Copy()
 	bare.AfterConnect = nil // The settings would stay in a session that others use.
@@ -64,7 +64,7 @@ func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 		defer conn.Close(ctx)
 		conns[i] = conn
 	}
-	// Each asks twice in a row too, or a pooler that takes two sessions in turn would pass.
+	// Each asks twice in a row too, or a pooler that takes two sessions in transaction would pass.
 	var sessions [2]string
 	for _, i := range []int{0, 0, 1, 0, 1, 1, 0, 0} {
 		results, err := execWithin(ctx, conns[i], config.ConnectTimeout, `SELECT concat(pg_backend_pid(), ' ', inet_server_addr())`)

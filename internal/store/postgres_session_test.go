@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drover-sh/drover/internal/pgtest"
+	"github.com/drover-sh/drover/internal/store/pgtest"
 )
 
 func TestSessionsHaveTheirSettingsWhateverTheDefaults(t *testing.T) {
@@ -36,12 +36,12 @@ func TestSessionsHaveTheirSettingsWhateverTheDefaults(t *testing.T) {
 			check(t, "drover a, on, read committed, 0", settings(importer))
 
 			ctx, cancel := context.WithCancel(t.Context())
-			news, done := make(chan News, 2), make(chan error)
-			go func() { done <- b.fleet.Listen(ctx, func(n News) { news <- n }) }()
-			check(t, true, (<-news).Anything)
+			notice, done := make(chan ChangeNotice, 2), make(chan error)
+			go func() { done <- b.fleet.Listen(ctx, func(n ChangeNotice) { notice <- n }) }()
+			check(t, true, (<-notice).Anything)
 			check(t, nil, writeSession(t, a, "s", "a"))
-			db.Exec(db.name, `NOTIFY `+newsChannel+`, '{"from":"a"}'`)
-			check(t, "a", (<-news).From)
+			db.Exec(db.name, `NOTIFY `+noticeChannel+`, '{"from":"a"}'`)
+			check(t, "a", (<-notice).From)
 			cancel()
 			<-done
 			check(t, 1, db.Count(db.name, `SELECT count(*) FROM sessions`))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/review"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -29,7 +29,7 @@ func (s *Store) LastEventTime(ctx context.Context, name string) (time.Time, erro
 }
 
 // ReviewsAround reads the reviews that ended before a time, and all the others.
-func (s *Store) ReviewsAround(ctx context.Context, before time.Time) (old, others []review.State, err error) {
+func (s *Store) ReviewsAround(ctx context.Context, before time.Time) (old, others []reviewrules.State, err error) {
 	const query, isOld = `SELECT record, host FROM reviews WHERE `, `(NOT open AND updated_at < $1) ORDER BY id`
 	old, oldErr := collect(ctx, s.readers, reviewColumns, query+isOld, before.UnixMicro())
 	others, othersErr := collect(ctx, s.readers, reviewColumns, query+`NOT `+isOld, before.UnixMicro())

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/notify/chat"
+	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/admission"
-	"github.com/drover-sh/drover/internal/rules/chat"
-	"github.com/drover-sh/drover/internal/rules/recap"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -26,7 +26,7 @@ func fill(t *testing.T, s *Store, name string, thread chat.ID) {
 			Prompt: "hello", Attachments: slices.Repeat([]admission.Attachment{{Data: make([]byte, 200_000)}}, 3),
 		}}
 		c.Events = slices.Repeat([]drover.Event{{Type: drover.EventApproval, Session: name, Approval: &drover.Approval{ID: approval, Session: name}}}, 25)
-		c.Marks = []recap.Mark{{Session: name, At: now}}
+		c.Transitions = []recap.Transition{{Session: name, At: now}}
 		place := chat.Place{ID: thread, Parent: 1}
 		c.Chat = []ChatChange{{Places: []ChatPlace{{Place: place, Session: name, Heard: 99}}, Asks: []ChatAsk{{Approval: approval, Place: place}}}}
 	})

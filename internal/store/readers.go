@@ -5,14 +5,14 @@ import (
 	"database/sql"
 )
 
-// readers are a pool, which a context from [Turn.Reading] passes by.
+// readers are a pool, which a context from [Tx.Reading] passes by.
 type readers struct{ *sql.DB }
 
 type turnKey struct{}
 
-// Reading returns a context in which the store reads within the turn, if there is one.
-// Otherwise the turn would look idle, and a dead connection could hold it up without end.
-func (t *Turn) Reading(ctx context.Context) context.Context {
+// Reading returns a context in which the store reads within the transaction, if there is one.
+// Otherwise the transaction would look idle, and a dead connection could hold it up without end.
+func (t *Tx) Reading(ctx context.Context) context.Context {
 	if t == nil {
 		return ctx
 	}
@@ -20,14 +20,14 @@ func (t *Turn) Reading(ctx context.Context) context.Context {
 }
 
 func (r readers) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if turn, within := ctx.Value(turnKey{}).(*Turn); within {
-		rows, err := turn.tx.QueryContext(ctx, query, args...)
-		return rows, turn.explain(err)
+	if tx, within := ctx.Value(turnKey{}).(*Tx); within {
+		rows, err := tx.tx.QueryContext(ctx, query, args...)
+		return rows, tx.explain(err)
 	}
 	return r.DB.QueryContext(ctx, query, args...)
 }
 
-// snapshot is for several queries that must agree. In a turn they do anyway.
+// snapshot is for several queries that must agree. In a transaction they do anyway.
 func (r readers) snapshot(ctx context.Context) (db querier, release func(), err error) {
 	if ctx.Value(turnKey{}) != nil {
 		return r, func() {}, nil

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/recap"
+	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -25,7 +25,7 @@ type TrackFilter struct {
 	Review  drover.ReviewID
 }
 
-// Tracks reads the marks of each session from a time on.
+// Tracks reads the transitions of each session from a time on.
 func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time) ([]recap.Track, error) {
 	chosen, args := `SELECT name FROM sessions WHERE NOT (busy OR paused) AND updated_at >= $1 UNION ALL SELECT name FROM sessions WHERE busy OR paused`, []any{since.UnixMicro()}
 	if filter.Session != "" {
@@ -34,7 +34,7 @@ func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time)
 		chosen, args = `SELECT name FROM sessions WHERE review <> '' AND review = $2`, append(args, string(filter.Review))
 	}
 	type row struct {
-		recap.Mark
+		recap.Transition
 		at     int64
 		review drover.ReviewID
 	}
@@ -51,7 +51,7 @@ func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time)
 		}
 		r.At = time.UnixMicro(r.at).UTC()
 		track := &tracks[len(tracks)-1]
-		track.Marks = append(track.Marks, r.Mark)
+		track.Transitions = append(track.Transitions, r.Transition)
 	}
 	return tracks, err
 }
@@ -161,12 +161,12 @@ func reportedAt(message *session.Message) sql.NullInt64 {
 }
 
 func writeRecap(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	for _, mark := range changes.Marks {
+	for _, transition := range changes.Transitions {
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO marks (session, at, state, cause, tokens, cost, tool_calls) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (session, at) DO UPDATE SET state = excluded.state, cause = excluded.cause,
 				tokens = excluded.tokens, cost = excluded.cost, tool_calls = excluded.tool_calls`,
-			mark.Session, mark.At.UnixMicro(), string(mark.State), string(mark.Cause), mark.Spent.Tokens, mark.Spent.CostMicroUSD, mark.Spent.ToolCalls)
+			transition.Session, transition.At.UnixMicro(), string(transition.State), string(transition.Cause), transition.Spent.Tokens, transition.Spent.CostMicroUSD, transition.Spent.ToolCalls)
 		if err != nil {
 			return err
 		}

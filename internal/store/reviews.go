@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/review"
 )
 
 // Review reads one review.
-func (s *Store) Review(ctx context.Context, id drover.ReviewID) (review.State, error) {
+func (s *Store) Review(ctx context.Context, id drover.ReviewID) (reviewrules.State, error) {
 	return first(collect(ctx, s.readers, reviewColumns, `SELECT record, host FROM reviews WHERE id = $1`, string(id)))
 }
 
-func reviewColumns(state *review.State) []any { return []any{jsonOf(state), &state.Host} }
+func reviewColumns(state *reviewrules.State) []any { return []any{jsonOf(state), &state.Host} }
 
 // ReviewIDs returns the first few ids that start with prefix, in order.
 func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]string, error) {
@@ -24,7 +24,7 @@ func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]stri
 }
 
 // Reviews reads the open ones and the latest few that ended since a time, with the latest first.
-func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]review.State, error) {
+func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]reviewrules.State, error) {
 	return collect(ctx, s.readers, reviewColumns, `SELECT record, host FROM reviews WHERE id IN (
 		SELECT id FROM reviews WHERE open
 		UNION ALL

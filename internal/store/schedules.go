@@ -6,20 +6,20 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/schedule"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
 
 // Schedule reads one schedule.
-func (s *Store) Schedule(ctx context.Context, name string) (schedule.State, error) {
+func (s *Store) Schedule(ctx context.Context, name string) (schedulerules.State, error) {
 	return first(collect(ctx, s.readers, scheduleColumns, `SELECT record, revision FROM schedules WHERE name = $1`, name))
 }
 
 // Schedules reads them all, by name.
-func (s *Store) Schedules(ctx context.Context) ([]schedule.State, error) {
+func (s *Store) Schedules(ctx context.Context) ([]schedulerules.State, error) {
 	return collect(ctx, s.readers, scheduleColumns, `SELECT record, revision FROM schedules ORDER BY name`)
 }
 
-func scheduleColumns(state *schedule.State) []any { return []any{jsonOf(state), &state.Revision} }
+func scheduleColumns(state *schedulerules.State) []any { return []any{jsonOf(state), &state.Revision} }
 
 // ScheduleRequest reads what a schedule's runs send.
 func (s *Store) ScheduleRequest(ctx context.Context, name string) (drover.Request, error) {
@@ -44,7 +44,7 @@ func writeSchedules(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	return nil
 }
 
-func insertSchedule(ctx context.Context, tx *sql.Tx, state *schedule.State) error {
+func insertSchedule(ctx context.Context, tx *sql.Tx, state *schedulerules.State) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO schedules (name, revision, record) VALUES ($1, 1, $2)`, state.Name, jsonOf(state))
 	if err == nil {
 		_, err = tx.ExecContext(ctx, `INSERT INTO schedule_requests (schedule, record) VALUES ($1, $2)`, state.Name, jsonOf(state.Request))
@@ -54,7 +54,7 @@ func insertSchedule(ctx context.Context, tx *sql.Tx, state *schedule.State) erro
 
 // updateSchedule refuses a step from a state that is no longer the stored one,
 // and with it the message that the step would send.
-func updateSchedule(ctx context.Context, tx *sql.Tx, state *schedule.State) error {
+func updateSchedule(ctx context.Context, tx *sql.Tx, state *schedulerules.State) error {
 	result, err := tx.ExecContext(ctx, `UPDATE schedules SET revision = revision + 1, record = $1 WHERE name = $2 AND revision = $3`,
 		jsonOf(state), state.Name, state.Revision)
 	if err != nil {

@@ -41,7 +41,7 @@ func (s *Store) Fleet() *Fleet { return s.fleet }
 // A write is the body of a transaction.
 type write func(ctx context.Context, tx *sql.Tx) error
 
-// transact is the one way to write. In a fleet it takes a [Turn] of its own.
+// transact is the one way to write. In a fleet it takes a [Tx] of its own.
 func (s *Store) transact(ctx context.Context, body write) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -49,11 +49,11 @@ func (s *Store) transact(ctx context.Context, body write) error {
 	// A commit is short, and watching for its cancellation would cost a goroutine a query.
 	ctx = context.WithoutCancel(ctx)
 	if s.fleet != nil {
-		turn, err := s.fleet.Begin(ctx)
+		tx, err := s.fleet.Begin(ctx)
 		if err != nil {
 			return err
 		}
-		return turn.commit(&Changes{}, body)
+		return tx.commit(&Changes{}, body)
 	}
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -66,14 +66,14 @@ func (s *Store) transact(ctx context.Context, body write) error {
 	return tx.Commit()
 }
 
-// within is transact for a caller who may have the turn already. What it writes then
-// lasts only if that turn commits.
-func (s *Store) within(ctx context.Context, turn *Turn, body write) error {
-	if turn == nil {
+// within is transact for a caller who may have the transaction already. What it writes then
+// lasts only if that transaction commits.
+func (s *Store) within(ctx context.Context, tx *Tx, body write) error {
+	if tx == nil {
 		return s.transact(ctx, body)
 	}
-	turn.written = true
-	return body(turn.ctx, turn.tx)
+	tx.written = true
+	return body(tx.ctx, tx.tx)
 }
 
 // exec runs one statement as a transaction, and counts the rows that it wrote.

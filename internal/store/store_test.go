@@ -78,7 +78,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 		running, second, first, done := message("a", 0, ""), message("b", 1, ""), message("c", -1, ""), message("d", 0, drover.OutcomeCompleted)
 		state := session.State{
 			Name: "s", Continues: 2, Queue: []*session.Message{first, second},
-			Task: session.Task{Phase: session.Running, Root: "a", Lineage: []*session.Message{running}},
+			Work: session.Work{Phase: session.Running, Root: "a", Lineage: []*session.Message{running}},
 		}
 		content := Content{Digest: "digest", Content: admission.Content{
 			Prompt: "007\x00é", Attachments: []admission.Attachment{{Name: "f", MediaType: "image/png", Data: []byte{0, 255}}},

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/git"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/git"
 )
 
 // spans returns the chosen messages that added to the branch, and what they added.
@@ -71,7 +71,7 @@ func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (
 	diff := drover.Diff{Dir: tree.From, Branch: tree.Branch, Messages: idsOf(messages)}
 	if len(spans) == 0 {
 		if slices.ContainsFunc(chosen.messages, (*session.Message).Open) {
-			return diff, engine.Problem(drover.ProblemConflict, "Its work is not committed yet; look in %s, or use `drover wait %s` first.", tree.Path, chosen.Task.Root)
+			return diff, engine.Problem(drover.ProblemConflict, "Its work is not committed yet; look in %s, or use `drover wait %s` first.", tree.Path, chosen.Work.Root)
 		}
 		return diff, nil
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/words"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
 // saved returns the messages that changed the folder. It fails if one has no

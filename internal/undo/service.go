@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
 // undoLimit ends an undo that hangs, as on a disk that is away.
@@ -119,7 +119,7 @@ func (s *Service) selectFor(ctx context.Context, target Target) (chosen selectio
 	}
 	chosen.all = slices.DeleteFunc(chosen.all, func(m *session.Message) bool {
 		if m.Open() {
-			return m.ID != stored.Task.Root || !stored.Task.Prepared
+			return m.ID != stored.Work.Root || !stored.Work.Prepared
 		}
 		return m.Automatic() || m.Outcome == drover.OutcomeRejected || !m.Disposition.Admitted()
 	})
@@ -187,7 +187,7 @@ func (s *Service) refuseWhileWorking(ctx context.Context, inTheWay func(session.
 	underway, err := s.Engine.Underway(ctx)
 	if i := slices.IndexFunc(underway, inTheWay); i >= 0 {
 		return engine.Problem(drover.ProblemConflict, "Session %s is still at work there, so nothing was changed; use `drover wait %s` or `drover stop %[1]s` first.",
-			underway[i].Name, underway[i].Task.Root)
+			underway[i].Name, underway[i].Work.Root)
 	}
 	return err
 }

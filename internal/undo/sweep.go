@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/checkpoint"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
 // sweepEvery bounds how long a checkpoint outlives its age.

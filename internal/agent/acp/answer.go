@@ -5,7 +5,7 @@ import (
 	"hash"
 	"strings"
 
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const maxAnswer = 4 << 20

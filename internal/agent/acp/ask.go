@@ -7,7 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // argumentsPatience is how long a request waits for its call's arguments, which
@@ -25,18 +25,18 @@ type gateAsk struct {
 
 // ask leaves answer uncalled outside a turn and after an interrupt.
 func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent.Decision)) []agent.Event {
-	turn, news := t.turn, request.ToolCall
+	turn, update := t.turn, request.ToolCall
 	if turn == nil {
 		return nil
 	}
-	if id := news.ToolCallId; t.dialect.argumentsApart(id) && turn.tools[id] == nil && t.lastTools[id] != nil {
+	if id := update.ToolCallId; t.dialect.argumentsApart(id) && turn.tools[id] == nil && t.lastTools[id] != nil {
 		// The request was still queued when its turn was cut short.
 		answer(agent.Decision{})
 		return nil
 	}
-	use := turn.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, t.threadOf(request.SessionId))
+	use := turn.tool(sdk.ToolCallUpdate{ToolCallId: update.ToolCallId}, t.threadOf(request.SessionId))
 	if !t.dialect.argumentsApart(use.id) {
-		use.learn(news)
+		use.learn(update)
 	} else if !use.started {
 		use.held = answer
 		t.later(argumentsPatience, func(t *translator) []agent.Event {
@@ -44,7 +44,7 @@ func (t *translator) ask(request sdk.RequestPermissionRequest, answer func(agent
 				return nil
 			}
 			use.partial = true
-			return turn.advance(news, use.thread)
+			return turn.advance(update, use.thread)
 		})
 		return turn.output(agent.Thinking{})
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // A claim is all that an agent has said of one call. Agents tell it piecemeal.
@@ -40,20 +40,20 @@ type change struct {
 	New  string `json:"new"`
 }
 
-func (c *claim) learn(news sdk.ToolCallUpdate) {
-	c.name = cmp.Or(valueOf(news.Name), c.name)
-	c.kind = cmp.Or(valueOf(news.Kind), c.kind)
-	c.title = cmp.Or(valueOf(news.Title), c.title)
-	c.input = c.input.merged(valueOf(news.RawInput))
-	if locations := valueOf(news.Locations); len(locations) > 0 {
+func (c *claim) learn(update sdk.ToolCallUpdate) {
+	c.name = cmp.Or(valueOf(update.Name), c.name)
+	c.kind = cmp.Or(valueOf(update.Kind), c.kind)
+	c.title = cmp.Or(valueOf(update.Title), c.title)
+	c.input = c.input.merged(valueOf(update.RawInput))
+	if locations := valueOf(update.Locations); len(locations) > 0 {
 		c.locations = locations
 	}
-	if meta := valueOf(news.Meta); len(meta) > 0 {
+	if meta := valueOf(update.Meta); len(meta) > 0 {
 		c.meta = meta
 	}
 	var changes []change
-	status := valueOf(news.Status)
-	for _, item := range valueOf(news.Content) {
+	status := valueOf(update.Status)
+	for _, item := range valueOf(update.Content) {
 		if diff := item.Diff; diff != nil {
 			changes = append(changes, changeOf(diff))
 		} else if item.Content != nil && status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
-	"github.com/drover-sh/drover/internal/rules/tool"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 func inTurn(d dialect) *translator {

@@ -11,7 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 type conn struct {

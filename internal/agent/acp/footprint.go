@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func geminiFootprint(process proc.Spec) agent.Footprint {

@@ -13,7 +13,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 func geminiTraits() agent.Traits {
@@ -69,9 +69,9 @@ func (g *gemini) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 	case u.ToolCall != nil, u.ToolCallUpdate != nil:
 		*g = gemini{turn: t, worked: true}
 		t.retries.progress()
-		if news := u.ToolCallUpdate; news != nil {
+		if update := u.ToolCallUpdate; update != nil {
 			// A call that a policy denies, or that is malformed, shows only by its failure.
-			t.tool(sdk.ToolCallUpdate{ToolCallId: news.ToolCallId}, ownThread)
+			t.tool(sdk.ToolCallUpdate{ToolCallId: update.ToolCallId}, ownThread)
 		}
 	case u.AgentMessageChunk != nil && strings.HasPrefix(textOf(u.AgentMessageChunk.Content), "[MODE_UPDATE] "):
 		return nil, true

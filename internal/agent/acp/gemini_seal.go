@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // geminiSeal returns the variables that make Gemini distrust its folder, whatever

@@ -15,8 +15,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // geminiAsks has the lowest priority of the user's tier, so that it outranks

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // These begin the details of a command: "[in DIR] (DESCRIPTION) [background]".

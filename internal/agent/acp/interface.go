@@ -3,7 +3,7 @@ package acp
 import (
 	"slices"
 
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // Interface implements [agent.Interactive].

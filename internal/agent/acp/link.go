@@ -12,7 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent/jsonl"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 var errDisconnected = errors.New("the agent closed its connection")

@@ -14,9 +14,9 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // The test binary is also the keeper and the agents.

@@ -40,7 +40,7 @@ func (openCode) update(t *turn, u sdk.SessionUpdate) ([]agent.Event, bool) {
 		// The call starts with its next update, which has the arguments.
 		t.tool(openCodeCall(u.ToolCall.ToolCallId, openCodeName(u.ToolCall), nil), ownThread)
 	case u.ToolCallUpdate != nil:
-		return t.updateTool(openCodeNews(u.ToolCallUpdate)), true
+		return t.updateTool(openCodeUpdate(u.ToolCallUpdate)), true
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.MessageId != nil && string(*u.AgentMessageChunk.MessageId) == t.watchedSummary:
 		// A summary is not said to the person.
 	default:

@@ -16,8 +16,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 type openCodeSetup struct {

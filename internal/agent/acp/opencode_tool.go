@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 const (
@@ -53,16 +53,16 @@ func openCodeName(call *sdk.SessionUpdateToolCall) string {
 	return call.Title
 }
 
-// openCodeNews keeps the arguments and the result. The rest is made of those, and
+// openCodeUpdate keeps the arguments and the result. The rest is made of those, and
 // the content of a read is only its first lines.
-func openCodeNews(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
-	news := sdk.ToolCallUpdate{ToolCallId: u.ToolCallId, Status: u.Status, RawInput: u.RawInput}
+func openCodeUpdate(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
+	update := sdk.ToolCallUpdate{ToolCallId: u.ToolCallId, Status: u.Status, RawInput: u.RawInput}
 	var result struct{ Output, Error string }
 	_ = json.Unmarshal(valueOf(u.RawOutput), &result) // There is none before the end.
 	if output := result.Output + result.Error; output != "" {
-		news.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(output))})
+		update.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(output))})
 	}
-	return news
+	return update
 }
 
 // argumentsApart holds but for a request that belongs to no call, and so goes by its own id.

@@ -12,7 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -121,12 +121,12 @@ func (w *openCodeWatch) part(t *turn, part openCodePart, own bool) []agent.Event
 		t.watchedAnswer.endBlock()
 		t.watchedAnswer.write(part.Text)
 	case part.Type == "tool" && !own && part.State.Status != "pending":
-		news := openCodeCall(part.CallID, part.Tool, part.State.Input)
+		update := openCodeCall(part.CallID, part.Tool, part.State.Input)
 		if status, over := map[string]sdk.ToolCallStatus{"completed": sdk.ToolCallStatusCompleted, "error": sdk.ToolCallStatusFailed}[part.State.Status]; over {
-			news.Status = sdk.PatchSet(status)
-			news.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(cmp.Or(part.State.Error, part.State.Output)))})
+			update.Status = sdk.PatchSet(status)
+			update.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(cmp.Or(part.State.Error, part.State.Output)))})
 		}
-		return t.output(t.advance(news, cmp.Or(part.SessionID, "unnamed"))...)
+		return t.output(t.advance(update, cmp.Or(part.SessionID, "unnamed"))...)
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // A Preset is an agent whose particular ways drover knows.

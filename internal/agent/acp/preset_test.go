@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestAskingRulesChangeOnlyAllowances(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/tool"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // maxSummary is generous, since a person approves a command by its summary.
@@ -42,32 +42,32 @@ type toolUse struct {
 }
 
 // tool takes in news of a call, without starting it.
-func (t *turn) tool(news sdk.ToolCallUpdate, thread sdk.SessionId) *toolUse {
-	use, ok := t.tools[news.ToolCallId]
+func (t *turn) tool(update sdk.ToolCallUpdate, thread sdk.SessionId) *toolUse {
+	use, ok := t.tools[update.ToolCallId]
 	if !ok {
-		use = &toolUse{claim: claim{id: news.ToolCallId}, dialect: t.dialect, thread: thread}
+		use = &toolUse{claim: claim{id: update.ToolCallId}, dialect: t.dialect, thread: thread}
 		t.tools[use.id] = use
 		if thread == ownThread {
 			t.answer.endBlock()
 		}
 	}
-	use.learn(news)
+	use.learn(update)
 	return use
 }
 
 // advance takes in news of a call, and starts and ends it as need be.
-func (t *turn) advance(news sdk.ToolCallUpdate, thread sdk.SessionId) []agent.Event {
-	use := t.tool(news, thread)
-	return append(append(use.start(), use.settle(news)...), t.release(use)...)
+func (t *turn) advance(update sdk.ToolCallUpdate, thread sdk.SessionId) []agent.Event {
+	use := t.tool(update, thread)
+	return append(append(use.start(), use.settle(update)...), t.release(use)...)
 }
 
 // updateTool drops news of a call that is not open, which may be an earlier turn's.
-func (t *turn) updateTool(news sdk.ToolCallUpdate) []agent.Event {
-	open, ok := t.tools[news.ToolCallId]
+func (t *turn) updateTool(update sdk.ToolCallUpdate) []agent.Event {
+	open, ok := t.tools[update.ToolCallId]
 	if !ok || open.ended {
 		return nil
 	}
-	if events := t.advance(news, open.thread); events != nil {
+	if events := t.advance(update, open.thread); events != nil {
 		return t.output(events...)
 	}
 	return []agent.Event{agent.Thinking{}}
@@ -94,10 +94,10 @@ func newsOfUpdate(u *sdk.SessionToolCallUpdate) sdk.ToolCallUpdate {
 	}
 }
 
-func (u *toolUse) learn(news sdk.ToolCallUpdate) {
-	u.claim.learn(news)
+func (u *toolUse) learn(update sdk.ToolCallUpdate) {
+	u.claim.learn(update)
 	// Even empty content replaces the old, which may describe the call.
-	if content, raw := valueOf(news.Content), rawText(valueOf(news.RawOutput)); content != nil || raw != "" {
+	if content, raw := valueOf(update.Content), rawText(valueOf(update.RawOutput)); content != nil || raw != "" {
 		u.output = cmp.Or(contentText(content), raw)
 	}
 }
@@ -111,8 +111,8 @@ func (u *toolUse) start() []agent.Event {
 }
 
 // settle ends the call if the news is its result.
-func (u *toolUse) settle(news sdk.ToolCallUpdate) []agent.Event {
-	status := valueOf(news.Status)
+func (u *toolUse) settle(update sdk.ToolCallUpdate) []agent.Event {
+	status := valueOf(update.Status)
 	if u.ended || status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {
 		return nil
 	}

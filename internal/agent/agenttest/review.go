@@ -11,9 +11,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/gate"
-	"github.com/drover-sh/drover/internal/home"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/policy/gate"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // Schema is a strict one with a nullable field, like those of a review.

@@ -12,7 +12,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // Shut ends an agent and waits until it is gone.

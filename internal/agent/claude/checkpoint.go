@@ -28,8 +28,8 @@ type checkpoint struct {
 	// come before it ends.
 	streaming bool
 	// news is set when a reading told of spending since the gate was last asked.
-	news bool
-	held []held
+	unreported bool
+	held       []held
 }
 
 type held struct {
@@ -87,14 +87,14 @@ func (t *translator) readTotals(response controlResponse) {
 	r, ok := response.Response.reading()
 	c.plan, c.working = c.plan || response.Response.HasPlan, ok
 	if ok && t.spend(t.meter.read(r)) {
-		c.news = true
+		c.unreported = true
 	}
 	if response.RequestID != probeID(c.sent) {
 		return
 	}
 	c.answered = true
 	for i, h := range c.held {
-		if h.until == totalsRead && h.callsModel && c.news {
+		if h.until == totalsRead && h.callsModel && c.unreported {
 			c.held[i].until = windowPassed
 		}
 	}
@@ -105,7 +105,7 @@ func (t *translator) readTotals(response controlResponse) {
 func (t *translator) stopHolding() {
 	c := &t.checkpoint
 	if t.waiting == forHalt {
-		c.news = false
+		c.unreported = false
 		t.resumeHeld(func(h held) bool { return h.until == windowPassed })
 		return
 	}

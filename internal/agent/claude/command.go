@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // command adds what the protocol needs to the configured command.

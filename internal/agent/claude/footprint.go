@@ -6,7 +6,7 @@ import (
 	"runtime"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func footprint(process proc.Spec) agent.Footprint {

@@ -69,7 +69,7 @@ func (t *translator) gate(a *ask) {
 		until = totalsRead // No frame shows the end of its response.
 	}
 	t.hold(held{requestID: a.requestID, until: until, resume: func() {
-		t.checkpoint.news = false
+		t.checkpoint.unreported = false
 		t.Emit(agent.ToolAsks{
 			Call: a.call.ToolCall, Full: a.call.full, Question: a.question(),
 			Answer: func(d agent.Decision) { t.decide(a, d) },

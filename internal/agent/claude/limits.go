@@ -10,7 +10,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // limits are the plan's windows, as reported in one turn.

@@ -8,7 +8,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestMain(m *testing.M) {

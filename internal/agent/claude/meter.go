@@ -76,7 +76,7 @@ func (m *meter) observe(messageID string, now usage) agent.Spent {
 	before := m.calls[messageID]
 	m.calls[messageID] = before.atLeast(now.tally())
 	m.streamed = m.streamed.plus(m.calls[messageID].minus(before))
-	return m.news()
+	return m.unreported()
 }
 
 func (m *meter) read(r reading) agent.Spent {
@@ -84,13 +84,13 @@ func (m *meter) read(r reading) agent.Spent {
 		m.offset = new(r.most.minus(m.live))
 	}
 	m.live = m.live.atLeast(r.least.minus(*m.offset))
-	return m.news()
+	return m.unreported()
 }
 
 func (m *meter) reconcile(sinceLastResult spendByModel) agent.Spent {
 	m.settled = m.settled.plus(sinceLastResult.tally())
 	m.streamed, m.live = m.streamed.atLeast(m.settled), m.live.atLeast(m.settled)
-	return m.news()
+	return m.unreported()
 }
 
 // endTurn lets go of streams that the CLI never counted, such as cut ones,
@@ -99,7 +99,7 @@ func (m *meter) endTurn() {
 	*m = meter{streamed: m.live, settled: m.settled, live: m.live, told: m.live}
 }
 
-func (m *meter) news() agent.Spent {
+func (m *meter) unreported() agent.Spent {
 	before := m.told
 	m.told = before.atLeast(m.streamed).atLeast(m.live)
 	more := m.told.minus(before)
@@ -108,9 +108,9 @@ func (m *meter) news() agent.Spent {
 
 // spend reports whether there was anything to tell.
 func (t *translator) spend(spent agent.Spent) bool {
-	news := spent != agent.Spent{}
-	if news {
+	unreported := spent != agent.Spent{}
+	if unreported {
 		t.Emit(spent)
 	}
-	return news
+	return unreported
 }

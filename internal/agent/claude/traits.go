@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // Traits implements [agent.Adapter].

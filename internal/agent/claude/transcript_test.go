@@ -8,8 +8,8 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
-	"github.com/drover-sh/drover/internal/agent/proc"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestPromptUUIDNeverChanges(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/relay"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // compactionQuiet is how long the CLI may be silent while it writes a summary.

@@ -10,8 +10,8 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 func denyAll(drover.ToolCall) agent.Decision { return agent.Decision{Reason: "Not on Fridays."} }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func footprint(process proc.Spec) agent.Footprint {

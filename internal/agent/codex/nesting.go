@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // Codex limits files by making mounts, which Landlock forbids. Its limit on the

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // patchOf reads the changes of a [patchCall]'s item. For a file that is added or

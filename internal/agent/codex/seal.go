@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/drover-sh/drover/internal/home"
+	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // sealFlags keep Codex from the settings, hooks and instructions of a folder.

@@ -9,8 +9,8 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
-	"github.com/drover-sh/drover/internal/rules/tool"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const maxSummary = 2000

@@ -3,7 +3,7 @@ package codex
 import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A turn is one prompt and all the work that follows from it. What Codex calls

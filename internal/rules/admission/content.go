@@ -7,7 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/textfile"
+	"github.com/drover-sh/drover/internal/sys/textfile"
 )
 
 // Content is what a message says.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // Most is the highest limit of any measure. Sums below it cannot overflow.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/words"
+	"github.com/drover-sh/drover/internal/report/words"
 )
 
 // Rule names the limit as the config does, such as "budget.day.max_cost".

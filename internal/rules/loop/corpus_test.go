@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 func TestLoopsAreHaltedByTheirSixthRound(t *testing.T) {

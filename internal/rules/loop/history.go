@@ -16,7 +16,7 @@ type History struct {
 	// Warning lasts from a refusal until the agent does something else.
 	Warning warning `json:"warning,omitzero"`
 	// Drought catches, later, what is not a short cycle of the very same calls.
-	Drought drought `json:"drought,omitzero"`
+	Drought staleness `json:"drought,omitzero"`
 	// Talk is the text since the last call.
 	Talk talk `json:"talk,omitzero"`
 }

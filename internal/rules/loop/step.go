@@ -5,16 +5,16 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // A Step is the fingerprint of a tool call, of a call with its result, or of a block of text.
 type Step struct {
 	kind stepKind
 	// needs is how many bytes of output it takes to tell this call from another that looks like it.
-	needs int
-	entry entry
-	sight sight
+	needs       int
+	entry       entry
+	observation observation
 	// edits is set if the call puts the agent's own text into a file.
 	edits bool
 	waits bool
@@ -77,7 +77,7 @@ func Called(call tool.Call) Step {
 	case call.Kind == drover.ToolRead, call.Kind == drover.ToolSearch:
 		subject, step.echo = hashWithout(call.Input, func(string) bool { return true }), call.Input
 	}
-	step.sight.Subject = place.with(subject).mark()
+	step.observation.Subject = place.with(subject).mark()
 	if waits(call) {
 		step.kind, step.needs, step.waits, step.pause = unseen, 0, true, pauseOf(call.Command)
 	}
@@ -126,7 +126,7 @@ func (s Step) Returned(output string, failure bool) Step {
 	if failure {
 		whole, result = whole.char(1), result.char(1)
 	}
-	s.entry.Whole, s.sight.Shown = whole.mark(), result.with(hash(s.sight.Subject)).mark()
+	s.entry.Whole, s.observation.Shown = whole.mark(), result.with(hash(s.observation.Subject)).mark()
 	s.fails = failure || s.runs && tellsOfFailure(output)
 	return s
 }

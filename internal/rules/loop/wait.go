@@ -3,7 +3,7 @@ package loop
 import (
 	"strings"
 
-	"github.com/drover-sh/drover/internal/rules/tool"
+	"github.com/drover-sh/drover/internal/policy/tool"
 )
 
 // waits reports whether a call lets time pass, or looks in on work that runs

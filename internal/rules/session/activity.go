@@ -15,11 +15,11 @@ func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCa
 		return ""
 	}
 	switch {
-	case s.Task.firstPending() != nil:
+	case s.Work.firstPending() != nil:
 		return drover.SessionWaiting, drover.WaitApproval
 	case s.Reach != "" && s.Busy():
 		return drover.SessionWaiting, drover.WaitRemote
-	case s.live() && !s.Task.Yielded, s.Sight.Awaited:
+	case s.live() && !s.Work.Yielded, s.Sight.Awaited:
 		return drover.SessionRunning, ""
 	case s.Closed:
 		return drover.SessionIdle, ""
@@ -31,11 +31,11 @@ func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCa
 		return drover.SessionPaused, ifBusy(drover.WaitSessionPaused)
 	case !s.Busy():
 		return drover.SessionIdle, ""
-	case s.Task.Phase == "" && s.Queue[0].Awaits:
+	case s.Work.Phase == "" && s.Queue[0].Awaits:
 		return drover.SessionWaiting, drover.WaitAfter
 	case holds.On(s.NextModel()).Placed():
 		return drover.SessionWaiting, drover.WaitAccountHeld
-	case s.Task.Phase == Waiting:
+	case s.Work.Phase == Waiting:
 		return drover.SessionWaiting, drover.WaitContinue
 	}
 	return drover.SessionWaiting, drover.WaitNoFreeSlot

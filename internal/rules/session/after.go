@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/admission"
-	"github.com/drover-sh/drover/internal/words"
 )
 
 // A message waits only for those that were sent before it, and then never jumps the

@@ -4,19 +4,19 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
 )
 
 const questionRule = "question"
 
 // ask holds a call for a person, unless they have approved just this call.
 func (s *step) ask(in ToolAsks) {
-	same := slices.IndexFunc(s.Task.Asks, func(a Ask) bool {
+	same := slices.IndexFunc(s.Work.Asks, func(a Ask) bool {
 		return a.Digest == in.Digest && a.Ticket == 0 && (a.isPending() || a.isGrant())
 	})
 	if same >= 0 {
-		s.Task.Asks = slices.Clone(s.Task.Asks)
-		s.Task.Asks[same].Ticket, s.Task.Asks[same].Tool = in.Ticket, in.Call
+		s.Work.Asks = slices.Clone(s.Work.Asks)
+		s.Work.Asks[same].Ticket, s.Work.Asks[same].Tool = in.Ticket, in.Call
 		s.passAnswers()
 		return
 	}
@@ -25,11 +25,11 @@ func (s *step) ask(in ToolAsks) {
 	}
 	s.recordDecision(in.Judged, in.Verdict)
 	ask := Ask{Digest: in.Digest, Ticket: in.Ticket, Approval: drover.Approval{
-		ID: drover.ApprovalID(s.world.NewID()), Session: s.Name, Message: s.Task.Root,
+		ID: drover.ApprovalID(s.world.NewID()), Session: s.Name, Message: s.Work.Root,
 		Tool: in.Call, Detail: in.Detail, Question: in.Question, Rule: in.Verdict.Rule,
 		State: drover.ApprovalPending, AskedAt: s.world.Now, Deadline: s.world.Now.Add(s.world.Guards.ApprovalTimeout),
 	}}
-	s.Task.Asks = append(slices.Clip(s.Task.Asks), ask)
+	s.Work.Asks = append(slices.Clip(s.Work.Asks), ask)
 	s.recordApproval(ask)
 }
 
@@ -55,7 +55,7 @@ func (s *step) expireAsks() {
 }
 
 func (s *step) withdrawAsks() {
-	s.Task.releaseTickets()
+	s.Work.releaseTickets()
 	s.endAsks(func(ask *Ask) { ask.State = drover.ApprovalWithdrawn })
 }
 
@@ -71,7 +71,7 @@ func (s *step) withdrawGivenUp(but string) {
 
 // endAsks lets decide give each pending ask a final state, and acts on those.
 func (s *step) endAsks(decide func(*Ask)) {
-	for _, ask := range s.Task.Asks {
+	for _, ask := range s.Work.Asks {
 		if !ask.isPending() {
 			continue
 		}
@@ -79,8 +79,8 @@ func (s *step) endAsks(decide func(*Ask)) {
 			continue
 		}
 		ask.EndedAt = new(s.world.Now)
-		s.Task.Asks = slices.Clone(s.Task.Asks)
-		s.Task.Asks[slices.IndexFunc(s.Task.Asks, func(a Ask) bool { return a.ID == ask.ID })] = ask
+		s.Work.Asks = slices.Clone(s.Work.Asks)
+		s.Work.Asks[slices.IndexFunc(s.Work.Asks, func(a Ask) bool { return a.ID == ask.ID })] = ask
 		s.recordApproval(ask)
 		if (ask.State == drover.ApprovalDenied || ask.State == drover.ApprovalExpired) && !ask.Question {
 			s.deny(ask.Tool, policy.Verdict{Rule: ask.Rule, Reason: ask.refusal()})
@@ -91,8 +91,8 @@ func (s *step) endAsks(decide func(*Ask)) {
 
 // passAnswers keeps them for the continue if the turn is about to be cut.
 func (s *step) passAnswers() {
-	for _, ask := range s.Task.Asks {
-		if ask.Ticket != 0 && !ask.isPending() && s.Task.Cut.Kind == "" && !s.world.ShuttingDown {
+	for _, ask := range s.Work.Asks {
+		if ask.Ticket != 0 && !ask.isPending() && s.Work.Cut.Kind == "" && !s.world.ShuttingDown {
 			s.passAnswer(ask)
 		}
 	}
@@ -100,7 +100,7 @@ func (s *step) passAnswers() {
 
 // passAnswer gives an ended ask to the agent that waits for it, which uses it up.
 func (s *step) passAnswer(ask Ask) {
-	s.Task.dropAsks(func(a Ask) bool { return a.ID == ask.ID })
+	s.Work.dropAsks(func(a Ask) bool { return a.ID == ask.ID })
 	answer, action := AnswerTool{Ticket: ask.Ticket, Allow: true, Reply: string(ask.Note)}, drover.ActionAllow
 	if ask.State != drover.ApprovalApproved {
 		answer, action = AnswerTool{Ticket: ask.Ticket, Reason: ask.refusal()}, drover.ActionDeny

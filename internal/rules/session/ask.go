@@ -52,17 +52,17 @@ func (a Ask) refusal() string {
 
 // AtGate reports whether the live turn waits for a person.
 func (s State) AtGate() bool {
-	return s.Task.Cut.Kind == "" && slices.ContainsFunc(s.Task.Asks, func(a Ask) bool { return a.Ticket != 0 })
+	return s.Work.Cut.Kind == "" && slices.ContainsFunc(s.Work.Asks, func(a Ask) bool { return a.Ticket != 0 })
 }
 
-func (t Task) firstPending() *Ask {
+func (t Work) firstPending() *Ask {
 	if i := slices.IndexFunc(t.Asks, Ask.isPending); i >= 0 {
 		return &t.Asks[i]
 	}
 	return nil
 }
 
-func (t Task) pending() (approvals []drover.Approval) {
+func (t Work) pending() (approvals []drover.Approval) {
 	for _, ask := range t.Asks {
 		if ask.isPending() {
 			approvals = append(approvals, ask.Approval)
@@ -71,33 +71,33 @@ func (t Task) pending() (approvals []drover.Approval) {
 	return approvals
 }
 
-func (t Task) granted(call drover.ToolCall) bool {
+func (t Work) granted(call drover.ToolCall) bool {
 	return slices.ContainsFunc(t.Asks, func(a Ask) bool {
 		return a.isGrant() && a.Ticket == 0 && a.Tool.Name == call.Name && a.Tool.Summary == call.Summary
 	})
 }
 
-func (t *Task) releaseTickets() {
+func (t *Work) releaseTickets() {
 	for _, ask := range t.Asks {
 		t.releaseTicket(ask.Ticket)
 	}
 }
 
-func (t *Task) releaseTicket(ticket int) {
+func (t *Work) releaseTicket(ticket int) {
 	if i := slices.IndexFunc(t.Asks, func(a Ask) bool { return a.Ticket == ticket }); i >= 0 && ticket != 0 {
 		t.Asks = slices.Clone(t.Asks)
 		t.Asks[i].Ticket = 0
 	}
 }
 
-func (t *Task) dropAsks(drop func(Ask) bool) {
+func (t *Work) dropAsks(drop func(Ask) bool) {
 	if slices.ContainsFunc(t.Asks, drop) {
 		t.Asks = slices.DeleteFunc(slices.Clone(t.Asks), drop)
 	}
 }
 
 // announceAnswers words the answers that came while no agent waited for them.
-func (t Task) announceAnswers() string {
+func (t Work) announceAnswers() string {
 	var words strings.Builder
 	for _, ask := range t.Asks {
 		switch {
@@ -117,6 +117,6 @@ func (t Task) announceAnswers() string {
 }
 
 // forgetAnnounced follows the receipt of a continue. A grant stays until it is used.
-func (t *Task) forgetAnnounced() {
+func (t *Work) forgetAnnounced() {
 	t.dropAsks(func(a Ask) bool { return !a.isPending() && !a.isGrant() })
 }

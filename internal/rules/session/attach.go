@@ -51,8 +51,8 @@ func (s State) CheckAttach(visit string) error {
 // Free reports whether the person's interface may start.
 func (s State) Free() bool { return s.Attached && !s.live() && s.Process.State == Absent }
 
-// live reports whether the task is under way, with its agent or in its folder.
-func (s State) live() bool { return s.Task.Phase != "" && s.Task.Phase != Waiting }
+// live reports whether the work is under way, with its agent or in its folder.
+func (s State) live() bool { return s.Work.Phase != "" && s.Work.Phase != Waiting }
 
 func (in Attach) apply(s *step) {
 	if s.CheckAttach(in.Visit) != nil {
@@ -63,8 +63,8 @@ func (in Attach) apply(s *step) {
 		s.noteHandover("Attached: the queue and the continues wait until the person leaves.")
 	}
 	s.yieldToPerson()
-	if in.Interrupt && s.live() && s.Task.Cut.Kind != CutParked {
-		s.endTask(Cut{Kind: CutInterrupted, Detail: "A person interrupted it, to attach."})
+	if in.Interrupt && s.live() && s.Work.Cut.Kind != CutParked {
+		s.endWork(Cut{Kind: CutInterrupted, Detail: "A person interrupted it, to attach."})
 	}
 }
 
@@ -74,7 +74,7 @@ func (s *step) yieldToPerson() {
 	switch {
 	case !s.Attached:
 	case s.AtGate():
-		s.Task.Cut = Cut{Kind: CutParked, Detail: "A person attached while it waited for an approval."}
+		s.Work.Cut = Cut{Kind: CutParked, Detail: "A person attached while it waited for an approval."}
 		s.endAgent()
 	case !s.live():
 		s.endAgent()
@@ -108,9 +108,9 @@ func (in Detach) apply(s *step) {
 // followUpByHand makes way for a person's own turns, as for their follow-up.
 func (s *step) followUpByHand() {
 	s.Continues, s.LeftOff = 0, Pause{}
-	if s.Task.Phase == Waiting {
+	if s.Work.Phase == Waiting {
 		s.finish(Result{
-			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Task.head().Failure,
+			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Work.head().Failure,
 			Detail: "A person carried the work on by hand.",
 		})
 	}

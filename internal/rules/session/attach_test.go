@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/policy"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
@@ -106,7 +106,7 @@ func TestOnlyTurnsByHandTakeThePlaceOfWaitingWork(t *testing.T) {
 					v.causes(resumes(map[string]string{"worked": "c", "cleared": "new"}[how]), session.Offer{})
 				case name == "a continue":
 					v.causes(resumes("c"), session.Offer{})
-					v.holds("the continue runs", v.state.Task.Continue != nil)
+					v.holds("the continue runs", v.state.Work.Continue != nil)
 				default:
 					v.holds("the approval is pending", approvals == 1)
 				}
@@ -137,7 +137,7 @@ func TestCheckAttach(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if err := (session.State{Task: session.Task{Phase: session.Starting}}).CheckAttach("a"); err != nil {
+	if err := (session.State{Work: session.Work{Phase: session.Starting}}).CheckAttach("a"); err != nil {
 		t.Errorf("a first turn is worth waiting for: %v", err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const abandonedLabel = "background work ended"
@@ -14,20 +14,20 @@ const abandonedLabel = "background work ended"
 // Only the agent knows whether that work mattered, so it is told, once. After that,
 // or with continues off, the person is.
 func (s *step) answeredTooSoon(work []string) {
-	s.Task.Cut = Cut{}
-	if len(s.Task.Abandoned) > 0 || !s.world.Policy.Enabled {
+	s.Work.Cut = Cut{}
+	if len(s.Work.Abandoned) > 0 || !s.world.Policy.Enabled {
 		cause := "Background work was ended before it finished: " + nameWork(work)
 		s.finish(Result{
 			Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Label: abandonedLabel,
 			Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause},
-			Detail:  sentence(cause, "", fmt.Sprintf("if it is needed, raise continue.background, then use `drover retry %s`", s.Task.head().ID)),
+			Detail:  sentence(cause, "", fmt.Sprintf("if it is needed, raise continue.background, then use `drover retry %s`", s.Work.head().ID)),
 		})
 		return
 	}
 	s.withdrawAsks()
 	s.settleContinue(Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal})
 	// The agent may run the same command again, which is no loop.
-	s.Task.Abandoned, s.Task.Kept, s.Task.Loops = work, 0, Loops{}
+	s.Work.Abandoned, s.Work.Kept, s.Work.Loops = work, 0, Loops{}
 	s.wait(Wait{Label: abandonedLabel, Until: s.world.Now, Free: true, StopReason: drover.StopOther})
 }
 

@@ -34,7 +34,7 @@ func (in Looked) apply(s *step) {
 func (s *step) folderSuits(seen *Folder) bool {
 	keepsBranch := s.Branch != "" && s.Role.Review == ""
 	// The first turn of a message finds that out as it prepares the worktree.
-	mayBeGone := s.Worktree != nil && s.Task.Phase == Waiting && s.Process.State == Ready
+	mayBeGone := s.Worktree != nil && s.Work.Phase == Waiting && s.Process.State == Ready
 	switch {
 	case !keepsBranch && !mayBeGone && !s.world.KeyFile:
 		return true
@@ -52,7 +52,7 @@ func (s *step) folderSuits(seen *Folder) bool {
 
 // dropIdleLook frees the slot of a turn that is no longer wanted.
 func (s *step) dropIdleLook() {
-	if _, wanted := s.wish(); !wanted || s.Task.Yielded {
+	if _, wanted := s.wish(); !wanted || s.Work.Yielded {
 		s.Sight = Sight{}
 	}
 }
@@ -70,7 +70,7 @@ func (s *step) pauseIfSwitched(now string) bool {
 
 // dropIdleSwitch lifts that pause once its message is gone. The next looks for itself.
 func (s *step) dropIdleSwitch() {
-	if s.Pause.SwitchedTo != "" && (s.Open(s.Pause.By) == nil || s.Task.Phase == Committing) {
+	if s.Pause.SwitchedTo != "" && (s.Open(s.Pause.By) == nil || s.Work.Phase == Committing) {
 		s.Pause = Pause{}
 	}
 }

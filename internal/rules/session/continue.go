@@ -11,13 +11,13 @@ import (
 
 // recoverFromCut continues a turn that a stall, a death or a shutdown cut off.
 func (s *step) recoverFromCut() {
-	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Task.Cut.Detail}
-	if s.Task.firstPending() != nil {
+	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Work.Cut.Detail}
+	if s.Work.firstPending() != nil {
 		// It was waiting for a person anyway, and their answer must have its effect.
 		s.continueForFree("approval")
 		return
 	}
-	switch s.Task.Cut.Kind {
+	switch s.Work.Cut.Kind {
 	case CutSuspended:
 		s.continueForFree("daemon restart")
 		return
@@ -40,25 +40,25 @@ func (s *step) recoverFromCut() {
 
 // continueForFree follows a cut by drover itself, where nothing failed.
 func (s *step) continueForFree(label string) {
-	s.settleContinue(Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: s.Task.Cut.Detail})
+	s.settleContinue(Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: s.Work.Cut.Detail})
 	s.wait(Wait{Label: label, Until: s.world.Now, Free: true, StopReason: drover.StopOther})
 }
 
 // recover decides between a continue and failing the message.
 func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
-	s.Task.Unknown = s.Task.unknownAfter(reading, stopReason)
-	stretch := recovery.Stretch{Message: s.Task.head().ID, Continues: s.Continues, Compacted: s.Task.Compacted, Unchanged: s.Task.Unknown.Count}
+	s.Work.Unknown = s.Work.unknownAfter(reading, stopReason)
+	stretch := recovery.Stretch{Message: s.Work.head().ID, Continues: s.Continues, Compacted: s.Work.Compacted, Unchanged: s.Work.Unknown.Count}
 	plan := s.world.Policy.Plan(reading, stretch, s.world.Now, s.world.Chance)
 
 	failure := &drover.Failure{Class: reading.Class, Detail: reading.Detail}
 	if !reading.ResetsAt.IsZero() && reading.Earliest.IsZero() {
 		failure.ResetsAt = new(reading.ResetsAt)
 	}
-	s.edit(s.Task.head()).Failure = failure
-	s.Task.Stuck = s.Task.stuckAfter(failure, s.world.Now)
+	s.edit(s.Work.head()).Failure = failure
+	s.Work.Stuck = s.Work.stuckAfter(failure, s.world.Now)
 	s.settleContinue(Result{Outcome: drover.OutcomeFailed, StopReason: stopReason, Failure: failure, Detail: reading.Detail})
-	if reading.WindowsUnreadable && !s.Task.ToldUnreadable {
-		s.Task.ToldUnreadable = true
+	if reading.WindowsUnreadable && !s.Work.ToldUnreadable {
+		s.Work.ToldUnreadable = true
 		s.notice("The agent reported its usage limits in a form that drover cannot read.")
 	}
 
@@ -68,34 +68,34 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 		wait.Until = s.world.Now
 	}
 	if plan.GiveUp != "" {
-		s.Task.Wait = wait
+		s.Work.Wait = wait
 		s.giveUp(plan.GiveUp)
 		return
 	}
 	s.Continues++
-	s.Task.Compacted = s.Task.Compacted || plan.Compact
+	s.Work.Compacted = s.Work.Compacted || plan.Compact
 	s.wait(wait)
 }
 
 func (s *step) wait(wait Wait) {
 	s.leaveTurn(Waiting)
-	s.Task.Wait = wait
+	s.Work.Wait = wait
 	s.LastTurn = wait.Label
 	world := s.world
 	world.Holds = s.duties.Holds
-	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Task.head().Failure, Wait: s.taskWait(world)})
+	s.record(drover.Event{Type: drover.EventWaiting, Failure: s.Work.head().Failure, Wait: s.workWait(world)})
 }
 
-// leaveTurn keeps the task open, and gives up its slot.
+// leaveTurn keeps the work open, and gives up its slot.
 func (s *step) leaveTurn(next Phase) {
-	s.Task.Phase, s.Task.Cut = next, Cut{}
-	s.Task.Account, s.Task.Probe = "", false
-	s.Task.releaseTickets()
+	s.Work.Phase, s.Work.Cut = next, Cut{}
+	s.Work.Account, s.Work.Probe = "", false
+	s.Work.releaseTickets()
 }
 
-// giveUp fails the task with the failure that it would have waited out.
+// giveUp fails the work with the failure that it would have waited out.
 func (s *step) giveUp(advice string) {
-	wait, failure := s.Task.Wait, s.Task.head().Failure
+	wait, failure := s.Work.Wait, s.Work.head().Failure
 	s.finish(Result{
 		Outcome: drover.OutcomeFailed, StopReason: wait.StopReason, Failure: failure,
 		Detail: sentence(wait.Label, failure.Detail, advice), Label: wait.Label,
@@ -107,19 +107,19 @@ func (s *step) beginContinue() {
 		s.halt(s.overBudget(breach))
 		return
 	}
-	if !s.Task.Wait.Free {
+	if !s.Work.Wait.Free {
 		// The settings may have changed during the wait.
-		if advice := s.world.Policy.Forbids(s.Continues, s.Task.head().ID); advice != "" {
+		if advice := s.world.Policy.Forbids(s.Continues, s.Work.head().ID); advice != "" {
 			s.Continues = max(s.Continues-1, 0)
 			s.giveUp(advice)
 			return
 		}
-		head := s.edit(s.Task.head())
+		head := s.edit(s.Work.head())
 		head.Continues++
 		head.Failure = nil
 	}
-	s.Task.Continue = s.derive(cmp.Or(s.Task.Wait.Origin, drover.OriginContinue))
-	s.Task.Continue.ContinueOf = s.Task.head().ID
+	s.Work.Continue = s.derive(cmp.Or(s.Work.Wait.Origin, drover.OriginContinue))
+	s.Work.Continue.ContinueOf = s.Work.head().ID
 	s.beginTurn()
 }
 

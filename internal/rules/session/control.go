@@ -9,7 +9,7 @@ import (
 
 func (Stop) apply(s *step) {
 	s.withdrawQueue(drover.RejectedCancelled)
-	s.stopTask(Cut{Kind: CutStopped, Detail: "A person stopped it."})
+	s.stopWork(Cut{Kind: CutStopped, Detail: "A person stopped it."})
 }
 
 func (Close) apply(s *step) {
@@ -18,7 +18,7 @@ func (Close) apply(s *step) {
 	}
 	s.Closed, s.Pause = true, Pause{}
 	s.withdrawQueue(drover.RejectedChatClosed)
-	s.stopTask(Cut{Kind: CutClosed, Detail: "Its session was closed."})
+	s.stopWork(Cut{Kind: CutClosed, Detail: "Its session was closed."})
 	s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
 }
 
@@ -28,20 +28,20 @@ func (in Cancel) apply(s *step) {
 		s.dequeue(message)
 		s.withdraw(message, drover.RejectedCancelled)
 	} else if message != nil {
-		s.stopTask(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
+		s.stopWork(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
 	}
 }
 
 func (ContinuesOff) apply(s *step) {
-	if s.Task.Phase == Waiting && !s.Task.Wait.Free {
-		s.giveUp(s.world.Policy.Forbids(s.Continues, s.Task.head().ID))
+	if s.Work.Phase == Waiting && !s.Work.Wait.Free {
+		s.giveUp(s.world.Policy.Forbids(s.Continues, s.Work.head().ID))
 	}
 	s.Continues = 0
 }
 
 func (in ClockSetBack) apply(s *step) {
-	if s.Task.Phase == Waiting {
-		s.Task.Wait.Until = s.Task.Wait.Until.Add(-in.By)
+	if s.Work.Phase == Waiting {
+		s.Work.Wait.Until = s.Work.Wait.Until.Add(-in.By)
 	}
 }
 
@@ -58,39 +58,39 @@ func (s *step) withdraw(message *Message, kind drover.RejectionKind) {
 	s.settle(message, Result{Outcome: drover.OutcomeRejected})
 }
 
-// stopTask ends the task and the process. A running turn is interrupted first,
+// stopWork ends the work and the process. A running turn is interrupted first,
 // so that the agent can save its history.
-func (s *step) stopTask(cut Cut) {
-	s.endTask(cut)
-	if s.Task.Phase != Running {
+func (s *step) stopWork(cut Cut) {
+	s.endWork(cut)
+	if s.Work.Phase != Running {
 		s.endAgent()
 	}
 }
 
-// endTask ends the task for good. A running turn gets its outcome
+// endWork ends the work for good. A running turn gets its outcome
 // later, when it is over.
-func (s *step) endTask(cut Cut) {
-	switch s.Task.Phase {
+func (s *step) endWork(cut Cut) {
+	switch s.Work.Phase {
 	case Running:
-		switch earlier := s.Task.Cut.Kind; {
+		switch earlier := s.Work.Cut.Kind; {
 		case earlier == CutHalted:
 			// Only a resume lifts a halt.
-			s.Task.Cut.Yields = false
+			s.Work.Cut.Yields = false
 		case cut.Kind == CutInterrupted && earlier.final():
 			// An interrupt spares the process, and must not undo a stop that does not.
 		default:
 			s.interrupt(cut)
 		}
 	case Starting:
-		if s.Chore != NoChore {
-			s.cutChore(cut)
+		if s.FolderOp != NoFolderOp {
+			s.cutFolderOp(cut)
 			return
 		}
 		kind := drover.RejectedCancelled
 		if cut.Kind == CutClosed {
 			kind = drover.RejectedChatClosed
 		}
-		s.reject(s.Task.attempt(), rejection.Cause{Kind: kind})
+		s.reject(s.Work.attempt(), rejection.Cause{Kind: kind})
 		s.finishCut(cut)
 	case Checking:
 		s.endAgent()
@@ -98,19 +98,19 @@ func (s *step) endTask(cut Cut) {
 	case Waiting:
 		s.finishCut(cut)
 	case Verifying:
-		s.cutChore(cut)
+		s.cutFolderOp(cut)
 	case Committing:
 		if s.Worktree != nil { // Only there can the saving of work wait for a remote.
-			s.cutChore(cut)
+			s.cutFolderOp(cut)
 		}
 	}
 }
 
 func (s *step) interrupt(cut Cut) {
-	if s.Task.Cut.Kind == "" {
+	if s.Work.Cut.Kind == "" {
 		s.do(Interrupt{})
 	}
-	s.Task.Cut = cut
+	s.Work.Cut = cut
 }
 
 func (s *step) liftPause() {

@@ -18,7 +18,7 @@ func (s State) Deadline() (first time.Time) {
 			first = *deadline
 		}
 	}
-	for _, ask := range s.Task.Asks {
+	for _, ask := range s.Work.Asks {
 		if ask.isPending() {
 			consider(&ask.Deadline)
 		}
@@ -30,26 +30,26 @@ func (s State) Deadline() (first time.Time) {
 	return first
 }
 
-// taskDeadline is nil once the task is on its way to an end that no remote can hold up.
+// taskDeadline is nil once the work is on its way to an end that no remote can hold up.
 func (s State) taskDeadline() *time.Time {
-	if t := s.Task; t.Phase == "" || t.Phase == Committing && s.Worktree == nil || t.Cut.Kind.final() {
+	if t := s.Work; t.Phase == "" || t.Phase == Committing && s.Worktree == nil || t.Cut.Kind.final() {
 		return nil
 	}
-	return s.Task.head().Deadline
+	return s.Work.head().Deadline
 }
 
-// Late reports whether the task's deadline has passed.
+// Late reports whether the work's deadline has passed.
 func (s State) Late(now time.Time) bool {
-	return s.Task.Phase != "" && s.Task.head().Deadline != nil && !s.Task.head().Deadline.After(now)
+	return s.Work.Phase != "" && s.Work.head().Deadline != nil && !s.Work.head().Deadline.After(now)
 }
 
 // Overdue reports whether the running turn is past its deadline or a budget, with some
 // working time that it has yet to report.
 func (s State) Overdue(world World, unreported time.Duration) bool {
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return false
 	}
-	ledger := s.Ledger(world, s.Task.head().Budget, drover.Budget{}).With(s.Task.Spent)
+	ledger := s.Ledger(world, s.Work.head().Budget, drover.Budget{}).With(s.Work.Spent)
 	for i := range ledger {
 		ledger[i].Spent.WorkMs += unreported.Milliseconds()
 	}
@@ -81,10 +81,10 @@ func lateToBegin(id drover.MessageID) string {
 // lateToEnd asks for a resume only if the session is to be halted.
 func (s State) lateToEnd() string {
 	switch {
-	case s.Task.Phase == Starting && s.Task.Continue == nil:
-		return lateToBegin(s.Task.Root)
-	case s.Task.scheduled():
-		return fmt.Sprintf("Its deadline passed; `drover retry %s` sends it again without one.", s.Task.Root)
+	case s.Work.Phase == Starting && s.Work.Continue == nil:
+		return lateToBegin(s.Work.Root)
+	case s.Work.scheduled():
+		return fmt.Sprintf("Its deadline passed; `drover retry %s` sends it again without one.", s.Work.Root)
 	}
-	return fmt.Sprintf("Its deadline passed; to go on without one, use `drover resume %s`, then `drover retry %s`.", s.Name, s.Task.Root)
+	return fmt.Sprintf("Its deadline passed; to go on without one, use `drover resume %s`, then `drover retry %s`.", s.Name, s.Work.Root)
 }

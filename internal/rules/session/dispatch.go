@@ -17,28 +17,28 @@ const maxMisfires = 3
 // handOver is the only place that asks for a write to the agent. It leaves the
 // Starting phase, and no attempt ever returns there.
 func (s *step) handOver() {
-	if s.Task.Lost {
+	if s.Work.Lost {
 		// The whole prompt again could do its first half twice. That is a person's call.
 		s.rejectAttempt(rejection.Cause{Kind: drover.RejectedRestartFailed, Detail: "it has forgotten what it did so far"})
 		return
 	}
 	s.stay()
-	if mechanism := s.Process.Sandbox; s.Task.attempt().Sandbox != mechanism {
-		s.edit(s.Task.head()).Sandbox = mechanism
-		s.edit(s.Task.attempt()).Sandbox = mechanism
+	if mechanism := s.Process.Sandbox; s.Work.attempt().Sandbox != mechanism {
+		s.edit(s.Work.head()).Sandbox = mechanism
+		s.edit(s.Work.attempt()).Sandbox = mechanism
 	}
-	attempt := s.Task.attempt()
+	attempt := s.Work.attempt()
 	deliver := Deliver{
-		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Task.Wait.Compact,
-		Policy: s.Task.head().Policy, Timed: s.ledger().Limits(budget.Time),
+		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Work.Wait.Compact,
+		Policy: s.Work.head().Policy, Timed: s.ledger().Limits(budget.Time),
 	}
-	if !s.Task.PromptKnown {
-		deliver.Content = s.Task.Root
+	if !s.Work.PromptKnown {
+		deliver.Content = s.Work.Root
 		if deliver.Words != "" && deliver.Words != inheritPrompt {
 			deliver.Words += recovery.CarriedPromptHeading
 		}
 	}
-	s.Task.Phase, s.Task.Wait, s.Task.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
+	s.Work.Phase, s.Work.Wait, s.Work.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
 	s.Branch = "" // The agent may switch it.
 	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
 	s.do(deliver)
@@ -46,39 +46,39 @@ func (s *step) handOver() {
 
 func (s *step) continueWords() string {
 	switch {
-	case s.Task.Continue != nil && s.Task.Continue.Origin == drover.OriginVerify:
-		return s.Task.failedCheck()
-	case s.Task.Continue != nil && len(s.Task.Abandoned) > 0:
-		return abandonedPrompt(s.Task.Abandoned) + s.Task.announceAnswers()
-	case s.Task.Continue != nil:
+	case s.Work.Continue != nil && s.Work.Continue.Origin == drover.OriginVerify:
+		return s.Work.failedCheck()
+	case s.Work.Continue != nil && len(s.Work.Abandoned) > 0:
+		return abandonedPrompt(s.Work.Abandoned) + s.Work.announceAnswers()
+	case s.Work.Continue != nil:
 		// The turn that was cut off may have taken the news of the check with it.
-		return strings.TrimSpace(recovery.ContinuePrompt + s.Task.announceAnswers() + "\n\n" + s.Task.failedCheck())
-	case s.Task.Lineage[0].Inherits:
+		return strings.TrimSpace(recovery.ContinuePrompt + s.Work.announceAnswers() + "\n\n" + s.Work.failedCheck())
+	case s.Work.Lineage[0].Inherits:
 		return inheritPrompt
-	case s.Task.Lineage[0].TakesUp != nil:
+	case s.Work.Lineage[0].TakesUp != nil:
 		return takeUpPrompt
 	}
 	return ""
 }
 
 func (Receipt) apply(s *step) {
-	if s.Task.Phase == Running && s.Task.attempt().DispatchState == drover.DispatchPending {
+	if s.Work.Phase == Running && s.Work.attempt().DispatchState == drover.DispatchPending {
 		s.accept()
 	}
 }
 
 func (in Undelivered) apply(s *step) {
-	if s.Task.Phase != Running || s.Task.attempt().DispatchState != drover.DispatchPending {
+	if s.Work.Phase != Running || s.Work.attempt().DispatchState != drover.DispatchPending {
 		return
 	}
 	switch {
-	case s.Task.Cut.Kind.final():
-		s.reject(s.Task.attempt(), in.Cause)
+	case s.Work.Cut.Kind.final():
+		s.reject(s.Work.attempt(), in.Cause)
 		s.turnOverForGood()
 	case in.Cause.Kind == drover.RejectedWriteFailed || in.Cause.Kind == drover.RejectedProviderExited:
 		s.endAgent()
-		if s.Task.Cut.Kind == "" {
-			s.Task.Cut = Cut{Kind: CutAgentExited, Detail: "The agent exited as its turn began."}
+		if s.Work.Cut.Kind == "" {
+			s.Work.Cut = Cut{Kind: CutAgentExited, Detail: "The agent exited as its turn began."}
 		}
 		s.misfire(in.Cause)
 	default:
@@ -87,13 +87,13 @@ func (in Undelivered) apply(s *step) {
 }
 
 func (s *step) accept() {
-	s.Established, s.Task.Erased = true, false
-	s.Task.forgetAnnounced()
+	s.Established, s.Work.Erased = true, false
+	s.Work.forgetAnnounced()
 	s.setDispatch(drover.DispatchAccepted)
 }
 
 func (s *step) setDispatch(state drover.DispatchState) {
-	attempt := s.edit(s.Task.attempt())
+	attempt := s.edit(s.Work.attempt())
 	attempt.DispatchState = state
 	s.recordAbout(attempt, dispatchEvent(attempt))
 }
@@ -111,15 +111,15 @@ func dispatchEvent(message *Message) drover.Event {
 }
 
 // rejectAttempt handles an attempt that the agent could not take. A first one
-// ends the task. A continue's work is half done, so it is tried again if time
+// ends the work. A continue's work is half done, so it is tried again if time
 // may help.
 func (s *step) rejectAttempt(cause rejection.Cause) {
-	s.reject(s.Task.attempt(), cause)
-	if s.Task.Continue == nil {
+	s.reject(s.Work.attempt(), cause)
+	if s.Work.Continue == nil {
 		s.finish(Result{Outcome: drover.OutcomeRejected})
 		return
 	}
-	sentence := string(s.Task.Continue.Reason)
+	sentence := string(s.Work.Continue.Reason)
 	if s.timeMayHelp(cause.Kind) {
 		s.recover(recovery.Reading{Class: drover.FailureTransient, Label: "agent did not start", Detail: sentence}, drover.StopOther)
 		return
@@ -136,8 +136,8 @@ func (s *step) timeMayHelp(kind drover.RejectionKind) bool {
 		return true
 	case drover.RejectedRestartFailed:
 		// Agents do not say whether a conversation is gone or only out of reach.
-		s.Task.Misfires++
-		return !s.Task.Lost && s.Task.Misfires <= maxMisfires
+		s.Work.Misfires++
+		return !s.Work.Lost && s.Work.Misfires <= maxMisfires
 	default:
 		return false
 	}
@@ -148,11 +148,11 @@ func (s *step) weigh(evidence recovery.Evidence) {
 	switch {
 	case evidence == recovery.Found:
 		s.accept()
-		s.Task.PromptKnown = true
+		s.Work.PromptKnown = true
 		s.recoverFromCut()
 	case evidence == recovery.Absent:
 		s.misfire(rejection.Cause{Kind: drover.RejectedNotDelivered})
-	case s.Task.Continue != nil:
+	case s.Work.Continue != nil:
 		// The work itself did arrive, and a second continue repeats none of it.
 		s.recoverFromCut()
 	default:
@@ -167,22 +167,22 @@ func (s *step) weigh(evidence recovery.Evidence) {
 // misfire handles a handover that provably did not arrive, and so is safe to
 // make again under a new id.
 func (s *step) misfire(cause rejection.Cause) {
-	s.reject(s.Task.attempt(), cause)
-	if s.Task.Continue != nil {
+	s.reject(s.Work.attempt(), cause)
+	if s.Work.Continue != nil {
 		s.recoverFromCut()
 		return
 	}
-	if kind := s.Task.Cut.Kind; kind != CutDaemonDied && kind != CutSuspended {
-		s.Task.Misfires++
+	if kind := s.Work.Cut.Kind; kind != CutDaemonDied && kind != CutSuspended {
+		s.Work.Misfires++
 	}
-	if s.Task.Misfires > maxMisfires {
+	if s.Work.Misfires > maxMisfires {
 		s.finish(Result{Outcome: drover.OutcomeRejected})
 		return
 	}
-	lost, retry := s.edit(s.Task.head()), s.derive(drover.OriginRetry)
+	lost, retry := s.edit(s.Work.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
 	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
 	retry.Terms, retry.Raised, retry.Review = lost.Terms, lost.Raised, lost.Review
-	s.Task.Lineage = append(slices.Clip(s.Task.Lineage), retry)
-	s.Task.Phase, s.Task.Cut = Starting, Cut{}
+	s.Work.Lineage = append(slices.Clip(s.Work.Lineage), retry)
+	s.Work.Phase, s.Work.Cut = Starting, Cut{}
 }

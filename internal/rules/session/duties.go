@@ -71,9 +71,9 @@ type EndAgent struct{}
 // RunCheck runs a verify command in the session's folder.
 type RunCheck struct{ Command string }
 
-// EndChore ends a check or a [Prepare] with all its descendants. Of a [CommitWork], it
+// EndFolderOp ends a check or a [Prepare] with all its descendants. Of a [CommitWork], it
 // ends only what needs a remote.
-type EndChore struct{}
+type EndFolderOp struct{}
 
 // Prepare readies the folder for a message: it brings a worktree up to date, and
 // takes a checkpoint of any other. [Prepared] answers it.
@@ -89,18 +89,18 @@ type SaveWork struct{ Message drover.MessageID }
 type CommitWork struct {
 	Message drover.MessageID
 	Outcome drover.Outcome
-	// Offline is set once the task has been cut, and must wait for no remote.
+	// Offline is set once the work has been cut, and must wait for no remote.
 	Offline bool
 }
 
-func (RunCheck) effect()   {}
-func (EndChore) effect()   {}
-func (Look) effect()       {}
-func (Prepare) effect()    {}
-func (SaveWork) effect()   {}
-func (CommitWork) effect() {}
-func (StartAgent) effect() {}
-func (Deliver) effect()    {}
-func (AnswerTool) effect() {}
-func (Interrupt) effect()  {}
-func (EndAgent) effect()   {}
+func (RunCheck) effect()    {}
+func (EndFolderOp) effect() {}
+func (Look) effect()        {}
+func (Prepare) effect()     {}
+func (SaveWork) effect()    {}
+func (CommitWork) effect()  {}
+func (StartAgent) effect()  {}
+func (Deliver) effect()     {}
+func (AnswerTool) effect()  {}
+func (Interrupt) effect()   {}
+func (EndAgent) effect()    {}

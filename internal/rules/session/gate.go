@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/rules/policy"
 )
 
 // TurnIsOver is what an agent hears when it asks to run a tool too late.
@@ -19,33 +19,33 @@ const maxDenials = 20
 // A call is charged as it starts, since not every call comes to the gate. One
 // that has no room halts the turn, and the gate then lets nothing through.
 func (in ToolStarted) apply(s *step) {
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
 	s.record(drover.Event{Type: drover.EventToolCall, Tool: &in.Call})
-	s.Task.Cut.Yields = false
-	if s.Task.granted(in.Call) {
+	s.Work.Cut.Yields = false
+	if s.Work.granted(in.Call) {
 		return // It was charged when it first asked.
 	}
 	charge, breach := s.ledger().Charge(in.Call)
 	if breach.Found() {
 		s.halt(s.overBudget(breach))
-	} else if s.Task.Cut.Kind != CutHalted {
+	} else if s.Work.Cut.Kind != CutHalted {
 		s.spend(charge)
 	}
 }
 
 // This is the gate.
 func (in ToolAsks) apply(s *step) {
-	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
+	if s.Work.Phase == Running && s.Work.Cut.Kind == "" {
 		s.judge(in)
-	} else if s.Task.Cut.Kind != CutHalted {
+	} else if s.Work.Cut.Kind != CutHalted {
 		s.do(AnswerTool{Ticket: in.Ticket, Reason: TurnIsOver})
 	}
 	// A halted call gets no answer, since even a denial would cost a model call.
-	if s.Task.Cut.Kind == CutHalted {
-		s.Task.Cut.Yields = false
-		s.recordDecision(in.Judged, policy.Verdict{Action: drover.ActionHalt, Rule: s.Task.Cut.Halt.Rule})
+	if s.Work.Cut.Kind == CutHalted {
+		s.Work.Cut.Yields = false
+		s.recordDecision(in.Judged, policy.Verdict{Action: drover.ActionHalt, Rule: s.Work.Cut.Halt.Rule})
 	}
 }
 
@@ -94,14 +94,14 @@ func (s *step) recordDecision(call Judged, verdict policy.Verdict) {
 
 // deny lists a call among the message's denials.
 func (s *step) deny(call drover.ToolCall, verdict policy.Verdict) {
-	head := s.edit(s.Task.head())
+	head := s.edit(s.Work.head())
 	if head.Denied++; len(head.Denials) < maxDenials {
 		head.Denials = append(slices.Clip(head.Denials), drover.Denial{Tool: call, Rule: verdict.Rule, Reason: verdict.Reason})
 	}
 }
 
 func (in ToolEnded) apply(s *step) {
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
 	event := drover.Event{Type: drover.EventToolResult, Tool: &in.Call, Text: in.Output, Diff: in.Diff, Digest: in.Digest}
@@ -111,11 +111,11 @@ func (in ToolEnded) apply(s *step) {
 	s.record(event)
 	switch {
 	case in.Ticket != 0:
-		s.Task.releaseTicket(in.Ticket)
+		s.Work.releaseTicket(in.Ticket)
 	case in.ranAgainstPolicy():
 		// It is too late to deny, and the next such call could not be denied either.
 		s.halt(s.againstPolicy("Without asking, the agent ran", in.Judged))
-	case !in.Looping && s.Task.Cut.Kind == "":
+	case !in.Looping && s.Work.Cut.Kind == "":
 		if verdict := s.watchLoops(in.Thread, in.Step, loop.History.After); verdict.Kind == loop.Halt {
 			s.halt(s.inLoop(verdict, in.Call.Summary))
 		}

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/rules/tool"
 )
 
 // judged is a command as a runner would report it. "@name ls" is a subagent's.

@@ -10,7 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -34,10 +34,10 @@ type Progress struct {
 	PromptKnown bool         `json:"promptKnown,omitempty"`
 }
 
-// halt ends the task and its processes, unless that is already under way.
+// halt ends the work and its processes, unless that is already under way.
 func (s *step) halt(cut Cut) {
-	if !s.Task.Cut.Kind.final() {
-		s.stopTask(cut)
+	if !s.Work.Cut.Kind.final() {
+		s.stopWork(cut)
 	}
 }
 
@@ -82,7 +82,7 @@ func (in TokenRevoked) apply(s *step) {
 			s.turnAway(message, admission.Decide(admission.Facts{TokenEnded: true}))
 		}
 	}
-	if s.Task.Phase != "" && s.Task.Lineage[0].Token.ID == in.ID {
+	if s.Work.Phase != "" && s.Work.Lineage[0].Token.ID == in.ID {
 		s.halt(s.haltFor(drover.StopIdentityRejected, "token", "The token that sent it was revoked"))
 	}
 }

@@ -26,7 +26,7 @@ func (s *step) heldFor(model string) bool {
 	return hold.Blocks(s.world.Now) || hold.Placed() && s.world.Probing
 }
 
-// holdAccount follows a failure of the task.
+// holdAccount follows a failure of the work.
 func (s *step) holdAccount(hold account.Hold, oneModel bool) {
 	before := s.hold()
 	s.placeHold(hold, oneModel)

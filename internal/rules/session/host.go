@@ -72,23 +72,23 @@ func (in Decline) apply(s *step) {
 func (s *step) stay() {
 	s.Need = nil
 	if s.Host != "" {
-		s.edit(s.Task.head()).Host = s.Host
-		s.edit(s.Task.attempt()).Host = s.Host
+		s.edit(s.Work.head()).Host = s.Host
+		s.edit(s.Work.attempt()).Host = s.Host
 	}
 }
 
 func (HostGone) apply(s *step) {
-	s.Chore, s.Sight = NoChore, Sight{}
+	s.FolderOp, s.Sight = NoFolderOp, Sight{}
 	s.processGone(Cut{Kind: CutDaemonDied, Detail: fmt.Sprintf("Host %s went away in mid-turn.", s.Host)})
-	if s.Need == nil || s.Host == "" || s.Task.Phase != "" && (s.Task.Phase != Starting || s.Task.Cut.Kind != "") {
+	if s.Need == nil || s.Host == "" || s.Work.Phase != "" && (s.Work.Phase != Starting || s.Work.Cut.Kind != "") {
 		return
 	}
 	if s.Busy() {
 		s.notice(fmt.Sprintf("Host %s went away before it handed anything over, so any host that suits may take this.", s.Host))
 	}
-	if s.Task.Phase == Starting {
-		head := s.Task.head()
-		s.Task = Task{}
+	if s.Work.Phase == Starting {
+		head := s.Work.head()
+		s.Work = Work{}
 		s.enqueue(s.edit(head), true)
 	}
 	s.Host, s.Conversation, s.Payer, s.LoginDir = "", "", "", ""
@@ -99,9 +99,9 @@ func (HostRetired) apply(s *step) {
 	unsent := rejection.Cause{Kind: drover.RejectedChatClosed, Detail: retired}
 	wasClosed := s.Closed
 	s.Closed, s.Pause, s.Attached, s.Visit = true, Pause{}, false, ""
-	if s.Task.Phase != "" {
-		if s.Task.Phase == Starting {
-			s.reject(s.Task.attempt(), unsent)
+	if s.Work.Phase != "" {
+		if s.Work.Phase == Starting {
+			s.reject(s.Work.attempt(), unsent)
 		}
 		r := s.abandoned(retired)
 		s.withdrawAsks()
@@ -114,13 +114,13 @@ func (HostRetired) apply(s *step) {
 	}
 }
 
-// abandoned is what can be said of a task that nobody will look at again.
+// abandoned is what can be said of work that nobody will look at again.
 func (s *step) abandoned(why string) Result {
-	switch state := s.Task.head().DispatchState; {
+	switch state := s.Work.head().DispatchState; {
 	case state == drover.DispatchRejected:
 		return Result{Outcome: drover.OutcomeRejected}
-	case s.Task.Phase == Committing && (s.Worktree == nil || s.Task.Result.Outcome != drover.OutcomeCompleted):
-		return s.Task.Result
+	case s.Work.Phase == Committing && (s.Worktree == nil || s.Work.Result.Outcome != drover.OutcomeCompleted):
+		return s.Work.Result
 	case state != drover.DispatchAccepted:
 		return Result{
 			Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown,

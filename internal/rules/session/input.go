@@ -4,10 +4,10 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/loop"
-	"github.com/drover-sh/drover/internal/rules/policy"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
@@ -101,7 +101,7 @@ type (
 	}
 	// Offer lets the session begin the turn that it claims, if admission agrees.
 	Offer struct{}
-	// Stop withdraws the queue and ends the task and the process.
+	// Stop withdraws the queue and ends the work and the process.
 	Stop struct{}
 	// Cancel does for one message what Stop does for all.
 	Cancel struct{ ID drover.MessageID }
@@ -173,7 +173,7 @@ type (
 	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
-	// Reaching names what a chore or a start has been waiting for, or with "" ends that wait.
+	// Reaching names what a folder operation or a start has been waiting for, or with "" ends that wait.
 	Reaching struct{ Doing string }
 	// Prepared answers [Prepare]. With a Cause, the message must not run.
 	Prepared struct {

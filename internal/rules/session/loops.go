@@ -9,7 +9,7 @@ import (
 // maxSubagents bounds how many subagents' histories are kept at once.
 const maxSubagents = 32
 
-// Loops are a task's recent steps. Each subagent has its own: six that all begin
+// Loops are work's recent steps. Each subagent has its own: six that all begin
 // with the same command are no loop.
 type Loops struct {
 	Own loop.History `json:"own,omitzero"`
@@ -25,7 +25,7 @@ type Thread struct {
 
 // watchLoops gives a step to the history of the thread that took it.
 func (s *step) watchLoops(thread string, taken loop.Step, add func(loop.History, loop.Step) (loop.History, loop.Verdict)) (verdict loop.Verdict) {
-	loops := &s.Task.Loops
+	loops := &s.Work.Loops
 	switch {
 	case !s.world.Guards.LoopBreaker:
 	case thread == "":
@@ -44,7 +44,7 @@ func (s *step) watchLoops(thread string, taken loop.Step, add func(loop.History,
 }
 
 func (in Said) apply(s *step) {
-	if s.Task.Phase != Running || s.Task.Cut.Kind != "" || !s.world.Guards.LoopBreaker {
+	if s.Work.Phase != Running || s.Work.Cut.Kind != "" || !s.world.Guards.LoopBreaker {
 		return
 	}
 	verdict := in.Verdict

@@ -20,9 +20,9 @@ func (s State) CheckMove(id drover.MessageID) error {
 		return fmt.Errorf("session %s works for a review, whose settings choose its agent", s.Name)
 	case s.Attached:
 		return fmt.Errorf("session %s is open in its agent's own interface; leave that first", s.Name)
-	case s.Task.Phase != "" && s.Task.Phase != Waiting:
+	case s.Work.Phase != "" && s.Work.Phase != Waiting:
 		return fmt.Errorf("message %s is running in session %s; wait for it, or use `drover cancel %[1]s` first", front.ID, s.Name)
-	case (s.Open(id) != nil || s.Task.Phase == Waiting) && front.ID != id:
+	case (s.Open(id) != nil || s.Work.Phase == Waiting) && front.ID != id:
 		return fmt.Errorf("message %s is first in session %s; move that one, and those behind it go along", front.ID, s.Name)
 	case s.Open(id) != nil && front.Awaits:
 		return fmt.Errorf("message %s waits for %s and not for its agent; use `drover cancel %[1]s` first", id, front.After)
@@ -38,7 +38,7 @@ func (in Move) apply(s *step) {
 			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: old.Failure,
 			Detail: fmt.Sprintf("Message %s took its place, with agent %s.", in.To, in.Agent),
 		}
-		if s.Task.Phase == Waiting {
+		if s.Work.Phase == Waiting {
 			s.finish(moved)
 		} else {
 			s.dequeue(old)

@@ -19,7 +19,7 @@ type Result struct {
 }
 
 // settle writes a message's outcome. Its caller also takes the message out of
-// the queue or the task, which is why no outcome is written twice.
+// the queue or the work, which is why no outcome is written twice.
 func (s *step) settle(message *Message, r Result) {
 	message = s.edit(message)
 	message.Outcome, message.Failure, message.EndedAt = r.Outcome, r.Failure, new(s.world.Now)
@@ -47,9 +47,9 @@ func (s *step) recordOutcome(message *Message, rule string) {
 }
 
 // settleContinue ends the continue in flight. Its outcome is that of its own
-// turn, whatever becomes of the task.
+// turn, whatever becomes of the work.
 func (s *step) settleContinue(r Result) {
-	attempt := s.Task.Continue
+	attempt := s.Work.Continue
 	if attempt == nil {
 		return
 	}
@@ -60,24 +60,24 @@ func (s *step) settleContinue(r Result) {
 		r = Result{Outcome: drover.OutcomeUnknown, StopReason: drover.StopUnknown}
 	}
 	s.settle(attempt, r)
-	s.Task.Continue = nil
+	s.Work.Continue = nil
 }
 
-// finish ends the task, once whatever it did in its folder is committed or saved.
+// finish ends the work, once whatever it did in its folder is committed or saved.
 func (s *step) finish(r Result) {
 	s.withdrawAsks()
 	s.settleContinue(r)
 	if s.leavesWork() {
-		s.Task.Phase, s.Task.Result, s.Task.Probe, s.Task.Yielded = Committing, r, false, false
+		s.Work.Phase, s.Work.Result, s.Work.Probe, s.Work.Yielded = Committing, r, false, false
 		return
 	}
 	s.conclude(r)
 }
 
-// conclude writes the task's outcome. The root's is the last event about it.
+// conclude writes the work's outcome. The root's is the last event about it.
 func (s *step) conclude(r Result) {
-	head := s.Task.head()
-	for _, message := range slices.Backward(s.Task.Lineage) {
+	head := s.Work.head()
+	for _, message := range slices.Backward(s.Work.Lineage) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
@@ -86,15 +86,15 @@ func (s *step) conclude(r Result) {
 			message.Room = s.room()
 		}
 		if r.Outcome == drover.OutcomeHalted {
-			message.Remedy = s.Task.Cut.Halt.Command
+			message.Remedy = s.Work.Cut.Halt.Command
 		}
 		s.settle(message, r)
 	}
 	pause, pauses := Pause{By: head.ID, Outcome: r.Outcome}, s.endangersQueue(r.Outcome)
 	if r.Outcome == drover.OutcomeHalted {
-		pause.Halt, pause.Progress = s.Task.Cut.Halt, Progress{Spent: s.Task.Spent, PromptKnown: s.Task.PromptKnown}
+		pause.Halt, pause.Progress = s.Work.Cut.Halt, Progress{Spent: s.Work.Spent, PromptKnown: s.Work.PromptKnown}
 	}
-	s.Task, s.LastMessage, s.LastTurn = Task{}, head.ID, string(r.Outcome)
+	s.Work, s.LastMessage, s.LastTurn = Work{}, head.ID, string(r.Outcome)
 	if r.Label != "" {
 		s.LastTurn += ": " + r.Label
 	}
@@ -104,10 +104,10 @@ func (s *step) conclude(r Result) {
 	}
 }
 
-// endangersQueue reports whether what ends the task would likely burn the
+// endangersQueue reports whether what ends the work would likely burn the
 // work behind it too.
 func (s *step) endangersQueue(outcome drover.Outcome) bool {
-	scheduled, head := s.Task.scheduled(), s.Task.head()
+	scheduled, head := s.Work.scheduled(), s.Work.head()
 	if s.Closed {
 		return false
 	}
@@ -117,9 +117,9 @@ func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	case drover.OutcomeUnknown:
 		return true
 	case drover.OutcomeHalted:
-		return head.DispatchState != drover.DispatchRejected && (!scheduled || s.Task.Cut.Halt.Rule != deadlineRule)
+		return head.DispatchState != drover.DispatchRejected && (!scheduled || s.Work.Cut.Halt.Rule != deadlineRule)
 	case drover.OutcomeRejected:
-		return len(s.Queue) > 0 && !scheduled && !s.Task.Cut.Kind.final() && head.Rejection.Category != drover.CategoryContent
+		return len(s.Queue) > 0 && !scheduled && !s.Work.Cut.Kind.final() && head.Rejection.Category != drover.CategoryContent
 	default:
 		return false
 	}
@@ -140,9 +140,9 @@ func (cut Cut) result() Result {
 
 func (s *step) finishCut(cut Cut) {
 	r := cut.result()
-	if s.Task.head().DispatchState == drover.DispatchRejected && r.Rule != deadlineRule {
+	if s.Work.head().DispatchState == drover.DispatchRejected && r.Rule != deadlineRule {
 		r = Result{Outcome: drover.OutcomeRejected}
 	}
-	s.Task.Cut = cut
+	s.Work.Cut = cut
 	s.finish(r)
 }

@@ -13,10 +13,10 @@ const (
 )
 
 func (in Printed) apply(s *step) {
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
-	if s.Task.Printed += in.Bytes; s.Task.Printed >= maxPrinted {
+	if s.Work.Printed += in.Bytes; s.Work.Printed >= maxPrinted {
 		s.halt(s.haltFor(drover.StopLoopDetected, outputRule, fmt.Sprintf("The agent printed %d MiB, which is the limit for one message", maxPrinted>>20)))
 	}
 }

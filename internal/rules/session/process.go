@@ -9,22 +9,22 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-// driveProcess moves the process one state towards what the task needs.
+// driveProcess moves the process one state towards what the work needs.
 func (s *step) driveProcess() {
-	if s.world.ShuttingDown || s.Chore != NoChore || s.Task.Yielded || s.Task.Phase != Starting && s.Task.Phase != Checking {
+	if s.world.ShuttingDown || s.FolderOp != NoFolderOp || s.Work.Yielded || s.Work.Phase != Starting && s.Work.Phase != Checking {
 		return
 	}
 	switch s.Process.State {
 	case Absent:
-		start := StartAgent{Model: s.taskModel(), Conversation: s.Conversation, Established: s.Established, Find: s.Doubt}
-		if s.Task.Phase == Checking {
-			start.Find = s.Task.attempt().ID
+		start := StartAgent{Model: s.workModel(), Conversation: s.Conversation, Established: s.Established, Find: s.Doubt}
+		if s.Work.Phase == Checking {
+			start.Find = s.Work.attempt().ID
 		}
 		s.Process = Process{State: Launching, Model: start.Model, Setup: s.world.Setup, Env: s.world.Env, WantsSandbox: s.Sandbox}
 		s.do(start)
 	case Ready:
 		switch {
-		case s.Task.Phase != Starting || !s.processFits():
+		case s.Work.Phase != Starting || !s.processFits():
 			s.endAgent()
 		case s.unprepared():
 			s.prepare()
@@ -35,13 +35,13 @@ func (s *step) driveProcess() {
 	}
 }
 
-func (s *step) taskModel() string { return cmp.Or(string(s.Task.head().Model), s.Model) }
+func (s *step) workModel() string { return cmp.Or(string(s.Work.head().Model), s.Model) }
 
 // processFits reports whether a new process would start just as this one did. A
 // new environment alone is not worth a conversation that cannot be resumed.
 func (s *step) processFits() bool {
 	sameEnv := s.world.Env == "" || s.world.Env == s.Process.Env || !s.Process.Resumes
-	return sameEnv && s.Process.Model == s.taskModel() && s.Process.Setup == s.world.Setup && s.Process.WantsSandbox == s.Sandbox
+	return sameEnv && s.Process.Model == s.workModel() && s.Process.Setup == s.world.Setup && s.Process.WantsSandbox == s.Sandbox
 }
 
 func (s *step) endAgent() {
@@ -58,7 +58,7 @@ func (in Started) apply(s *step) {
 	s.Process.State, s.Process.Resumes, s.Process.Sandbox = Ready, in.Resumes, in.Sandbox
 	s.Conversation, s.Payer, s.LoginDir = in.Conversation, in.Payer, in.LoginDir
 	if in.Forgot {
-		s.Established, s.Task.Lost = false, s.Task.PromptKnown
+		s.Established, s.Work.Lost = false, s.Work.PromptKnown
 		s.notice("The agent cannot resume this conversation, so it starts afresh.")
 	}
 	if s.Doubt != "" && in.Evidence != recovery.Unclear {
@@ -66,7 +66,7 @@ func (in Started) apply(s *step) {
 		s.Established = s.Established || in.Evidence == recovery.Found
 	}
 	s.Doubt = ""
-	if s.Task.Phase == Checking {
+	if s.Work.Phase == Checking {
 		s.weigh(in.Evidence)
 	}
 }
@@ -76,12 +76,12 @@ func (in StartFailed) apply(s *step) {
 	s.processGone(Cut{Kind: CutAgentExited, Detail: in.Cause.Detail})
 	switch {
 	case !wanted:
-	case s.Task.Phase == Checking:
+	case s.Work.Phase == Checking:
 		// The history is still there, and the next process may live to read it.
-		if s.Task.FailedChecks++; s.Task.FailedChecks > maxMisfires {
+		if s.Work.FailedChecks++; s.Work.FailedChecks > maxMisfires {
 			s.weigh(recovery.Unclear)
 		}
-	case s.Task.Phase == Starting:
+	case s.Work.Phase == Starting:
 		if in.Cause.Kind == drover.RejectedNotSignedIn {
 			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"}, false)
 		}
@@ -102,14 +102,14 @@ func (Idle) apply(s *step) {
 		return
 	}
 	if s.AtGate() {
-		s.Task.Cut = Cut{Kind: CutParked, Detail: "Too many agents were waiting, so this one was ended until the answer comes."}
+		s.Work.Cut = Cut{Kind: CutParked, Detail: "Too many agents were waiting, so this one was ended until the answer comes."}
 	}
 	s.endAgent()
 }
 
 func (in Exited) apply(s *step) {
 	s.Process = Process{}
-	if s.Task.Phase == Running && s.Task.attempt().ID != in.Given {
+	if s.Work.Phase == Running && s.Work.attempt().ID != in.Given {
 		// The handover crossed the news of the exit.
 		Undelivered{rejection.Cause{Kind: drover.RejectedProviderExited, Detail: in.Detail}}.apply(s)
 	}
@@ -122,25 +122,25 @@ func (Restarted) apply(s *step) {
 
 // The agent is not interrupted: it would tell the model that the person objected.
 func (Suspend) apply(s *step) {
-	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
-		s.Task.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
+	if s.Work.Phase == Running && s.Work.Cut.Kind == "" {
+		s.Work.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}
 	}
-	if s.Task.Phase != Committing { // A push may yet get through.
-		s.endChore()
+	if s.Work.Phase != Committing { // A push may yet get through.
+		s.endFolderOp()
 	}
 	s.endAgent()
 }
 
 func (s *step) processGone(cut Cut) {
 	s.Process = Process{}
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
-	if s.Task.Cut.Kind == "" {
-		s.Task.Cut = cut
+	if s.Work.Cut.Kind == "" {
+		s.Work.Cut = cut
 	}
-	if s.Task.attempt().DispatchState == drover.DispatchAccepted && !s.Task.Erased {
-		s.Task.PromptKnown = true
+	if s.Work.attempt().DispatchState == drover.DispatchAccepted && !s.Work.Erased {
+		s.Work.PromptKnown = true
 	}
 	s.turnWasCut()
 }

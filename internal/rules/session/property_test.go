@@ -39,10 +39,10 @@ type referee struct {
 	outcomes  map[drover.MessageID]int
 	delivered []drover.MessageID
 	// inOrder has the admitted messages that may not pass one another.
-	inOrder   []drover.MessageID
-	alive     bool
-	finishing bool
-	inChore   bool
+	inOrder     []drover.MessageID
+	alive       bool
+	finishing   bool
+	inOperation bool
 
 	// asked has the unanswered calls by ticket, and granted the unused approvals by digest.
 	asked   map[int]session.Judged
@@ -98,16 +98,16 @@ func (r *referee) healthyInput() session.Input {
 		return r.looked()
 	case state.Reach != "":
 		return session.Reaching{}
-	case state.Task.Yielded && r.finishing:
+	case state.Work.Yielded && r.finishing:
 		r.world.Now = r.world.Now.Add(time.Hour) // The account may be held.
 		return session.Resume{}
-	case state.Chore != session.NoChore && state.Task.Phase == session.Verifying:
+	case state.FolderOp != session.NoFolderOp && state.Work.Phase == session.Verifying:
 		return session.Checked{Check: drover.Check{Passed: r.pick("passes", 2) == 0}}
-	case state.Chore != session.NoChore && state.Task.Phase == session.Starting:
+	case state.FolderOp != session.NoFolderOp && state.Work.Phase == session.Starting:
 		return session.Prepared{}
-	case state.Chore != session.NoChore && state.Worktree == nil:
+	case state.FolderOp != session.NoFolderOp && state.Worktree == nil:
 		return session.Saved{}
-	case state.Chore != session.NoChore:
+	case state.FolderOp != session.NoFolderOp:
 		return session.Committed{}
 	case r.finishing && len(state.Queue) > 0 && state.Queue[0].Awaits:
 		return r.endBefore()
@@ -115,14 +115,14 @@ func (r *referee) healthyInput() session.Input {
 		return session.Exited{Given: r.given}
 	case state.Process.State == session.Launching:
 		return session.Started{Conversation: "c", Resumes: true, Evidence: recovery.Evidence(r.pick("evidence", 3))}
-	case state.Task.Phase == session.Running && r.messages[r.given].DispatchState == drover.DispatchPending:
+	case state.Work.Phase == session.Running && r.messages[r.given].DispatchState == drover.DispatchPending:
 		return session.Receipt{}
-	case state.Task.Phase == session.Waiting && !state.Deadline().IsZero():
+	case state.Work.Phase == session.Waiting && !state.Deadline().IsZero():
 		r.world.Now = state.Deadline()
 		return session.Alarm{}
-	case state.Task.Phase == session.Running && !r.finishing && r.pick("works", 3) > 0:
+	case state.Work.Phase == session.Running && !r.finishing && r.pick("works", 3) > 0:
 		return r.guardInput()
-	case state.Task.Phase == session.Running:
+	case state.Work.Phase == session.Running:
 		return session.TurnEnded{Kind: recovery.Answered, Answer: "done"}
 	case state.Busy():
 		return session.Resume{}
@@ -231,28 +231,28 @@ func (r *referee) guardInput() session.Input {
 			return plan
 		}
 	case 7:
-		if len(r.state.Task.Asks) > 0 {
-			return session.Answer{ID: draw(r, "ask", r.state.Task.Asks...).ID, Approve: r.pick("approve", 3) < 2}
+		if len(r.state.Work.Asks) > 0 {
+			return session.Answer{ID: draw(r, "ask", r.state.Work.Asks...).ID, Approve: r.pick("approve", 3) < 2}
 		}
 	}
 	return session.Alarm{}
 }
 
 func (r *referee) check(input session.Input) {
-	r.t.Logf("%T in phase %q", input, r.state.Task.Phase)
+	r.t.Logf("%T in phase %q", input, r.state.Work.Phase)
 	switch input.(type) {
 	case session.Exited, session.StartFailed, session.Restarted:
 		r.alive = false
 	}
 	switch input.(type) {
 	case session.Restarted:
-		r.inChore = false
+		r.inOperation = false
 	case session.Checked:
-		r.inChore = r.inChore && r.state.Task.Phase != session.Verifying
+		r.inOperation = r.inOperation && r.state.Work.Phase != session.Verifying
 	case session.Prepared:
-		r.inChore = r.inChore && r.state.Task.Phase != session.Starting
+		r.inOperation = r.inOperation && r.state.Work.Phase != session.Starting
 	case session.Committed, session.Saved:
-		r.inChore = r.inChore && r.state.Task.Phase != session.Committing
+		r.inOperation = r.inOperation && r.state.Work.Phase != session.Committing
 	}
 	before, frozen := r.state, snapshot(r.state)
 	old := maps.Clone(r.messages)
@@ -285,7 +285,7 @@ func (r *referee) check(input session.Input) {
 	switch input.(type) {
 	case session.Resume, session.Close:
 	default:
-		if before.Halted() && (!r.state.Halted() || r.state.Task.Phase != "") {
+		if before.Halted() && (!r.state.Halted() || r.state.Work.Phase != "") {
 			r.t.Fatal("a halt was lifted without a resume")
 		}
 	}
@@ -300,7 +300,7 @@ func (r *referee) check(input session.Input) {
 	}
 
 	stored := r.reloaded()
-	stored.Process, stored.Chore, stored.Sight = r.state.Process, r.state.Chore, r.state.Sight
+	stored.Process, stored.FolderOp, stored.Sight = r.state.Process, r.state.FolderOp, r.state.Sight
 	if snapshot(stored) != snapshot(r.state) {
 		r.t.Fatalf("a restart would change the session (-live +stored):\n%s", cmp.Diff(r.state, stored, cmpopts.EquateEmpty()))
 	}
@@ -310,7 +310,7 @@ func (r *referee) check(input session.Input) {
 }
 
 func snapshot(s session.State) string {
-	data, err := json.Marshal([]any{s, s.Task.Lineage, s.Task.Continue, append([]*session.Message{}, s.Queue...), s.Process})
+	data, err := json.Marshal([]any{s, s.Work.Lineage, s.Work.Continue, append([]*session.Message{}, s.Queue...), s.Process})
 	if err != nil {
 		panic(err)
 	}
@@ -347,15 +347,15 @@ func (r *referee) checkChange(old, now session.Message) {
 func (r *referee) checkEffect(effect session.Effect) {
 	switch effect := effect.(type) {
 	case session.StartAgent:
-		if r.alive || r.inChore {
+		if r.alive || r.inOperation {
 			r.t.Fatal("an agent starts beside another, or beside a chore")
 		}
 		r.alive = true
 	case session.RunCheck, session.CommitWork, session.Prepare, session.SaveWork:
-		if r.inChore {
+		if r.inOperation {
 			r.t.Fatal("a second chore starts beside the first")
 		}
-		r.inChore = true
+		r.inOperation = true
 	case session.Deliver:
 		r.checkDelivery(r.messages[effect.ID])
 	case session.AnswerTool:
@@ -370,7 +370,7 @@ func (r *referee) checkAnswer(answer session.AnswerTool) {
 	case !waiting:
 		r.t.Fatalf("ticket %d is answered twice", answer.Ticket)
 	case !answer.Allow:
-	case r.state.Task.Cut.Kind != "" || r.state.Task.Phase != session.Running:
+	case r.state.Work.Cut.Kind != "" || r.state.Work.Phase != session.Running:
 		r.t.Fatal("a call is allowed in a turn that is over")
 	case call.Verdict.Action == drover.ActionAsk && r.granted[call.Digest] > 0:
 		r.granted[call.Digest]--
@@ -383,11 +383,11 @@ func (r *referee) checkDelivery(message session.Message) {
 	if slices.Contains(r.delivered, message.ID) {
 		r.t.Fatalf("%s is delivered twice", message.ID)
 	}
-	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed || r.inChore ||
+	if message.DispatchState != drover.DispatchPending || !message.Open() || !r.alive || r.state.Closed || r.inOperation ||
 		message.After != "" && r.before.Outcome != drover.OutcomeCompleted {
 		r.t.Fatalf("%s is delivered out of place: %+v", message.ID, message)
 	}
-	if (r.world.Checkpoints || r.state.Worktree != nil) && !r.state.Task.Prepared {
+	if (r.world.Checkpoints || r.state.Worktree != nil) && !r.state.Work.Prepared {
 		r.t.Fatalf("%s is delivered to a folder that is not prepared", message.ID)
 	}
 	for _, id := range r.delivered {

@@ -15,15 +15,15 @@ func (Restored) apply(s *step) {
 		Detail: "It was open in the backup that was restored, and may have run since; look at its folder, " +
 			"then use `drover retry {message}` to send it again or `drover resume {session}` to go on without it.",
 	}
-	// The queue goes one by one as the task, so that each ends as a task does.
+	// The queue goes one by one as the work, so that each ends as work does.
 	earlier := s.Pause
 	for s.Busy() {
-		if s.Task.Phase == "" {
+		if s.Work.Phase == "" {
 			next := s.Queue[0]
 			s.dequeue(next)
-			s.Task = Task{Phase: Starting, Root: next.Root, Lineage: []*Message{next}}
+			s.Work = Work{Phase: Starting, Root: next.Root, Lineage: []*Message{next}}
 		}
-		if s.Task.attempt().DispatchState == drover.DispatchPending {
+		if s.Work.attempt().DispatchState == drover.DispatchPending {
 			s.setDispatch(drover.DispatchUnknown)
 		}
 		s.withdrawAsks()

@@ -31,7 +31,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 		totals := budget.Merge(raise.Budget, raise.SessionBudget)
 		own := budget.Line{Scope: budget.Message, Limit: halted.Budget, Default: budget.Default(), Spent: s.LastHalt().Progress.Spent}
 		plan = Resume{Budget: own.WhereSpent(totals), SessionBudget: totals}
-	case !breach.Found() && s.Task.Phase == "" && !raise.Budget.IsZero():
+	case !breach.Found() && s.Work.Phase == "" && !raise.Budget.IsZero():
 		return plan, errors.New("no message of this session is running or was halted by a budget; add --budget-for session to set the session's own")
 	}
 	if shared := s.Ledger(world, drover.Budget{}, plan.SessionBudget).Exhausted(); shared.Found() {
@@ -74,12 +74,12 @@ func (in Resume) apply(s *step) {
 	progress := s.LeftOff.Progress
 	s.liftPause()
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
-	if s.Task.Phase != "" && !in.Budget.IsZero() {
-		head := s.edit(s.Task.head())
+	if s.Work.Phase != "" && !in.Budget.IsZero() {
+		head := s.edit(s.Work.head())
 		head.Budget, head.Raised = budget.Merge(head.Budget, in.Budget), budget.Merge(head.Raised, in.Budget)
 	}
-	if s.Task.Phase == Waiting {
-		s.Task.Wait.Until = s.world.Now
+	if s.Work.Phase == Waiting {
+		s.Work.Wait.Until = s.world.Now
 	}
 	if in.TakeUp != nil {
 		s.LeftOff = Pause{}

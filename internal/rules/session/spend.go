@@ -23,14 +23,14 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 // resumable is what `drover resume {session}` must name to raise a budget that the session has met.
 func (s State) resumable() string { return cmp.Or(string(s.Role.Review), s.Name) }
 
-// ledger has the budgets of the task.
+// ledger has the budgets of the work.
 func (s *step) ledger() budget.Ledger {
-	return s.Ledger(s.world, s.Task.head().Budget, drover.Budget{}).With(s.Task.Spent)
+	return s.Ledger(s.world, s.Work.head().Budget, drover.Budget{}).With(s.Work.Spent)
 }
 
 func (in Spent) apply(s *step) {
 	s.spend(in.Spend)
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
 	if breach := s.ledger().Exhausted(); breach.Found() {
@@ -45,25 +45,25 @@ func (in Spent) apply(s *step) {
 func (s *step) spend(spent budget.Spend) {
 	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
 	s.world.Today, s.world.ReviewSpent = s.world.Today.Plus(spent), s.world.ReviewSpent.Plus(spent)
-	if s.Task.Phase == "" || s.Task.Phase == Starting && s.Task.Continue == nil {
+	if s.Work.Phase == "" || s.Work.Phase == Starting && s.Work.Continue == nil {
 		return // It is late news of an earlier message.
 	}
-	s.Task.Spent = s.Task.Spent.Plus(spent)
-	for _, message := range []*Message{s.Task.Continue, s.Task.head()} {
+	s.Work.Spent = s.Work.Spent.Plus(spent)
+	for _, message := range []*Message{s.Work.Continue, s.Work.head()} {
 		if message != nil {
 			message = s.edit(message)
 			message.Usage, message.WorkMs = message.Usage.Plus(spent.Usage), message.WorkMs+spent.WorkMs
 		}
 	}
 	if spent.Usage != (drover.Usage{}) {
-		s.record(drover.Event{Type: drover.EventUsage, Usage: new(s.Task.head().Usage)})
+		s.record(drover.Event{Type: drover.EventUsage, Usage: new(s.Work.head().Usage)})
 	}
 }
 
 // tellOfUnreportedSpend keeps a budget from being ignored in silence. Whether an
 // agent that drover knows only by its protocol reports spend shows only in use.
 func (s *step) tellOfUnreportedSpend() {
-	ledger, spent := s.ledger(), s.Task.Spent
+	ledger, spent := s.ledger(), s.Work.Spent
 	if ledger.Limits(budget.Cost) && spent.CostMicroUSD == 0 {
 		s.notice("The agent reported no cost, so the budget for cost could not be checked.")
 	}
@@ -78,7 +78,7 @@ func (in PlanUsage) apply(s *step) {
 	s.duties.Windows = in.Windows
 	terms := s.world.Guards.Terms
 	whole, model := terms.Holds(in.Windows, in.Overage, s.world.Now)
-	if !whole.Placed() && !model.Placed() || s.Task.Phase != Running {
+	if !whole.Placed() && !model.Placed() || s.Work.Phase != Running {
 		return
 	}
 	before := s.hold()
@@ -88,7 +88,7 @@ func (in PlanUsage) apply(s *step) {
 		s.notice(fmt.Sprintf("Account %s is held (%s); to go on, change reserve or overage under [accounts.%[1]s], "+
 			"then use `drover resume --account %[1]s`.", s.world.Account, s.hold().Label))
 	}
-	if terms.Forbid(in.Overage) && s.Task.Cut.Kind == "" {
+	if terms.Forbid(in.Overage) && s.Work.Cut.Kind == "" {
 		s.interrupt(Cut{Kind: CutOverage, Detail: "The plan is used up, and further calls would be paid for."})
 	}
 }

@@ -77,13 +77,13 @@ type State struct {
 	// CostBefore is the part of its cost that went to an earlier agent.
 	CostBefore int64 `json:"costBefore,omitempty"`
 
-	Task Task `json:"task,omitzero"`
+	Work Work `json:"task,omitzero"`
 	// Queue is stored as message rows. [Restore] puts it back.
 	Queue []*Message `json:"-"`
-	// Process, Chore and Sight are not stored, since none outlives the daemon.
-	Process Process    `json:"-"`
-	Chore   ChoreState `json:"-"`
-	Sight   Sight      `json:"-"`
+	// Process, FolderOp and Sight are not stored, since none outlives the daemon.
+	Process  Process       `json:"-"`
+	FolderOp FolderOpState `json:"-"`
+	Sight    Sight         `json:"-"`
 }
 
 // A Role is a session's part in a review. The zero value is none.
@@ -137,8 +137,8 @@ type Wants struct {
 // Automatic reports whether the message is one attempt at another's work.
 func (m Message) Automatic() bool { return m.ID != m.Root }
 
-// HasNews reports whether its waiters have something to hear: an outcome, or a retry.
-func (m Message) HasNews() bool { return !m.Open() || m.RetriedAs != "" }
+// WakesWaiters reports whether its waiters have something to hear: an outcome, or a retry.
+func (m Message) WakesWaiters() bool { return !m.Open() || m.RetriedAs != "" }
 
 // A Token is what admission needs to know of a credential.
 type Token struct {
@@ -185,19 +185,19 @@ const (
 func Restore(s State, open []*Message) State {
 	for _, message := range open {
 		switch {
-		case message.Root != s.Task.Root:
+		case message.Root != s.Work.Root:
 			s.Queue = append(s.Queue, message)
 		case message.Automatic() && message.Origin != drover.OriginRetry:
-			s.Task.Continue = message
+			s.Work.Continue = message
 		default:
-			s.Task.Lineage = append(s.Task.Lineage, message)
+			s.Work.Lineage = append(s.Work.Lineage, message)
 		}
 	}
 	return s
 }
 
 // Busy reports whether the session has any open message.
-func (s State) Busy() bool { return s.Task.Phase != "" || len(s.Queue) > 0 }
+func (s State) Busy() bool { return s.Work.Phase != "" || len(s.Queue) > 0 }
 
 // Paused reports whether the queue waits for a person.
 func (s State) Paused() bool { return s.Pause.By != "" }
@@ -210,18 +210,18 @@ func (s State) HoldsSlot() bool {
 	if s.Sight.Awaited {
 		return s.Reach == ""
 	}
-	return (s.Task.Phase == Starting || s.Task.Phase == Running || s.Task.Phase == Checking) && !s.AtGate() && !s.Task.Yielded
+	return (s.Work.Phase == Starting || s.Work.Phase == Running || s.Work.Phase == Checking) && !s.AtGate() && !s.Work.Yielded
 }
 
 // Stopping reports whether the session's process is on its way out.
 func (s State) Stopping() bool {
-	return s.Process.State == Ending || s.Task.Cut.Kind.endsProcess() && !s.Task.Cut.Yields
+	return s.Process.State == Ending || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
 }
 
 // Ending returns the message whose outcome is decided, and is written as soon as
 // its processes are gone and its work is committed.
 func (s State) Ending() (id drover.MessageID, ending bool) {
-	return s.Task.Root, s.Task.Phase == Committing || s.Task.Cut.Kind.endsProcess() && !s.Task.Cut.Yields
+	return s.Work.Root, s.Work.Phase == Committing || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
 }
 
 // IsAt reports whether dir is where the session works, or where its worktree came from.
@@ -245,12 +245,12 @@ func (s State) Claim() (Claim, bool) {
 
 func (s State) wish() (Claim, bool) {
 	switch {
-	case s.Task.Yielded:
-		return Claim{Since: s.Task.Lineage[0].CreatedAt}, s.Reach == ""
+	case s.Work.Yielded:
+		return Claim{Since: s.Work.Lineage[0].CreatedAt}, s.Reach == ""
 	case s.Attached, s.Paused():
-	case s.Task.Phase == Waiting && s.Task.firstPending() == nil:
-		return Claim{Due: s.Task.Wait.Until, Since: s.Task.Lineage[0].CreatedAt}, true
-	case s.Task.Phase == "" && len(s.Queue) > 0 && !s.Queue[0].Awaits:
+	case s.Work.Phase == Waiting && s.Work.firstPending() == nil:
+		return Claim{Due: s.Work.Wait.Until, Since: s.Work.Lineage[0].CreatedAt}, true
+	case s.Work.Phase == "" && len(s.Queue) > 0 && !s.Queue[0].Awaits:
 		return Claim{Since: s.Queue[0].CreatedAt}, true
 	}
 	return Claim{}, false

@@ -12,7 +12,7 @@ func Step(state State, input Input, world World) (State, Duties) {
 	input.apply(s)
 	s.dropIdleLook()
 	s.yieldSlot()
-	s.driveChore()
+	s.driveFolderOp()
 	s.dropIdleSwitch()
 	s.yieldToPerson()
 	s.driveProcess()
@@ -28,11 +28,11 @@ type step struct {
 
 func (s *step) do(effect Effect) { s.duties.Effects = append(s.duties.Effects, effect) }
 
-// record journals an event of the task, or of the session if there is none.
+// record journals an event of the work, or of the session if there is none.
 func (s *step) record(event drover.Event) {
 	event.Time, event.Session = s.world.Now, s.Name
 	if event.Message == "" {
-		event.Message = s.Task.Root
+		event.Message = s.Work.Root
 	}
 	s.duties.Events = append(s.duties.Events, event)
 }
@@ -52,7 +52,7 @@ func (s *step) notice(sentence string) {
 }
 
 // edit returns a copy of a message that this step may write to. The copy takes
-// the original's place in the task or the queue, and is among the duties.
+// the original's place in the work or the queue, and is among the duties.
 func (s *step) edit(message *Message) *Message {
 	sameID := func(other *Message) bool { return other.ID == message.ID }
 	if i := slices.IndexFunc(s.duties.Messages, sameID); i >= 0 {
@@ -60,16 +60,16 @@ func (s *step) edit(message *Message) *Message {
 	}
 	edited := new(*message)
 	s.duties.Messages = append(s.duties.Messages, edited)
-	if i := slices.IndexFunc(s.Task.Lineage, sameID); i >= 0 {
-		s.Task.Lineage = slices.Clone(s.Task.Lineage)
-		s.Task.Lineage[i] = edited
+	if i := slices.IndexFunc(s.Work.Lineage, sameID); i >= 0 {
+		s.Work.Lineage = slices.Clone(s.Work.Lineage)
+		s.Work.Lineage[i] = edited
 	}
 	if i := slices.IndexFunc(s.Queue, sameID); i >= 0 {
 		s.Queue = slices.Clone(s.Queue)
 		s.Queue[i] = edited
 	}
-	if s.Task.Continue != nil && sameID(s.Task.Continue) {
-		s.Task.Continue = edited
+	if s.Work.Continue != nil && sameID(s.Work.Continue) {
+		s.Work.Continue = edited
 	}
 	return edited
 }

@@ -13,11 +13,11 @@ import (
 // one wait, however many continues it takes.
 type Stuck struct {
 	Since time.Time `json:"since"`
-	// ToolCalls is the task's count at Since.
+	// ToolCalls is the work's count at Since.
 	ToolCalls int64 `json:"toolCalls,omitempty"`
 }
 
-func (t Task) stuckAfter(failure *drover.Failure, now time.Time) Stuck {
+func (t Work) stuckAfter(failure *drover.Failure, now time.Time) Stuck {
 	switch {
 	case failure.Class == drover.FailureUsageLimit && failure.ResetsAt != nil:
 		return Stuck{} // That is a wait of its own, and what follows the reset is another.
@@ -35,7 +35,7 @@ type Unknown struct {
 	Count     int    `json:"count"`
 }
 
-func (t Task) unknownAfter(failure recovery.Reading, stopReason drover.StopReason) Unknown {
+func (t Work) unknownAfter(failure recovery.Reading, stopReason drover.StopReason) Unknown {
 	// An answer that was cut at the token limit has got further.
 	if failure.Class != drover.FailureOther || stopReason == drover.StopMaxTokens {
 		return Unknown{}

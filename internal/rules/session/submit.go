@@ -24,7 +24,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	facts := s.facts(message)
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
 	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
-	facts.OpenMessages = len(s.Queue) + min(len(s.Task.Lineage), 1)
+	facts.OpenMessages = len(s.Queue) + min(len(s.Work.Lineage), 1)
 	facts.SessionBusy, facts.After = s.Busy(), after
 	// A message that is turned away must leave the session as it found it.
 	if decision := admission.Decide(facts); !decision.Disposition.Admitted() {
@@ -50,7 +50,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	first := in.IfBusy == drover.IfBusyInterrupt || message.Origin == drover.OriginRetry || message.Origin == drover.OriginContinue
 	first = first && (after == nil || !after.Open())
 	facts = s.facts(message)
-	facts.SessionBusy, facts.After = s.Task.Phase != "" || len(s.Queue) > 0 && !first, after
+	facts.SessionBusy, facts.After = s.Work.Phase != "" || len(s.Queue) > 0 && !first, after
 	decision := admission.Decide(facts)
 	s.enqueue(message, first)
 	if after != nil {
@@ -58,7 +58,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	}
 	s.admit(message, decision, content)
 	if decision.Disposition == drover.DispositionRun {
-		s.beginTask()
+		s.beginWork()
 	}
 }
 
@@ -97,17 +97,17 @@ func (s *step) makeWayFor(message *Message, ifBusy drover.IfBusy) {
 		s.liftPause()
 	}
 	switch {
-	case ifBusy == drover.IfBusyFollowUp && s.Task.Phase == Waiting:
+	case ifBusy == drover.IfBusyFollowUp && s.Work.Phase == Waiting:
 		// The person is here, so the work before theirs tries now. A hold still keeps it waiting.
-		s.Task.Wait.Until = s.world.Now
-	case ifBusy == drover.IfBusyInterrupt && s.Task.Phase == Waiting:
-		message.Supersedes = s.Task.head().ID
+		s.Work.Wait.Until = s.world.Now
+	case ifBusy == drover.IfBusyInterrupt && s.Work.Phase == Waiting:
+		message.Supersedes = s.Work.head().ID
 		s.finish(Result{
-			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Task.head().Failure,
+			Outcome: drover.OutcomeSuperseded, StopReason: drover.StopOther, Failure: s.Work.head().Failure,
 			Detail: fmt.Sprintf("Message %s took the place of its waiting continue.", message.ID),
 		})
 	case ifBusy == drover.IfBusyInterrupt:
-		s.endTask(Cut{Kind: CutInterrupted, Detail: fmt.Sprintf("Message %s interrupted it.", message.ID)})
+		s.endWork(Cut{Kind: CutInterrupted, Detail: fmt.Sprintf("Message %s interrupted it.", message.ID)})
 	}
 }
 
@@ -136,14 +136,14 @@ func (Offer) apply(s *step) {
 	if !wanted || claim.Due.After(s.world.Now) {
 		return
 	}
-	if s.Task.Yielded {
+	if s.Work.Yielded {
 		s.regainSlot()
 		return
 	}
 	if admission.Decide(s.facts(s.Front())).Disposition != drover.DispositionRun || !s.folderSuits(seen) {
 		return
 	}
-	if s.Task.Phase == Waiting {
+	if s.Work.Phase == Waiting {
 		s.beginContinue()
 		return
 	}
@@ -155,7 +155,7 @@ func (Offer) apply(s *step) {
 		if decision.Disposition.Admitted() {
 			// The one that was turned away before it may have asked for another model.
 			if !facts.AccountHeld {
-				s.beginTask()
+				s.beginWork()
 			}
 			return
 		}
@@ -169,33 +169,33 @@ func (s *step) turnAway(message *Message, decision admission.Decision) {
 	s.admit(message, decision, drover.Event{Text: message.Title, Actor: message.Sender})
 }
 
-func (s *step) beginTask() {
+func (s *step) beginWork() {
 	message := s.Queue[0]
 	s.Queue, s.LeftOff, s.Sandbox = s.Queue[1:], Pause{}, message.SentWith().Sandbox
-	s.Task = Task{Root: message.ID, Lineage: []*Message{message}}
+	s.Work = Work{Root: message.ID, Lineage: []*Message{message}}
 	if progress := message.TakesUp; progress != nil {
-		s.Task.Spent, s.Task.PromptKnown = progress.Spent, progress.PromptKnown
+		s.Work.Spent, s.Work.PromptKnown = progress.Spent, progress.PromptKnown
 	}
 	s.Continues = 0
 	s.beginTurn()
 }
 
 func (s *step) beginTurn() {
-	s.Task.Phase, s.Task.Cut = Starting, Cut{}
-	s.Task.Account, s.Task.Probe = s.world.Account, s.hold().Placed()
+	s.Work.Phase, s.Work.Cut = Starting, Cut{}
+	s.Work.Account, s.Work.Probe = s.world.Account, s.hold().Placed()
 }
 
-// derive makes an automatic continue or retry of the task. Its caller has the
+// derive makes an automatic continue or retry of the work. Its caller has the
 // slot, so it runs ahead of the queue.
 func (s *step) derive(origin drover.Origin) *Message {
-	head := s.Task.head()
+	head := s.Work.head()
 	message := s.edit(&Message{
 		Message: drover.Message{
 			ID: s.world.NewID(), Session: s.Name, Origin: origin, Agent: s.Agent, Dir: s.Dir,
 			Model: head.Model, Policy: head.Policy, Budget: head.Budget, Review: s.Role.Review,
 			Title: head.Title, CreatedAt: s.world.Now,
 		},
-		Root:     s.Task.Root,
+		Root:     s.Work.Root,
 		Position: head.Position + 1,
 	})
 	s.admit(message, admission.Decision{Disposition: drover.DispositionRun}, drover.Event{})

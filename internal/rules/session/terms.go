@@ -47,10 +47,10 @@ func (m Message) TermsAgain(now time.Time) drover.Request {
 	return terms
 }
 
-// room is what is left of the budgets that the task was sent with, for its review to spend.
+// room is what is left of the budgets that the work was sent with, for its review to spend.
 func (s *step) room() drover.Budget {
-	terms := s.Task.head().TermsAgain(s.world.Now)
-	return budget.Tighter(budget.Left(terms.Budget, s.Task.Spent), budget.Left(budget.Among(s.Budget, terms.SessionBudget), s.Spent))
+	terms := s.Work.head().TermsAgain(s.world.Now)
+	return budget.Tighter(budget.Left(terms.Budget, s.Work.Spent), budget.Left(budget.Among(s.Budget, terms.SessionBudget), s.Spent))
 }
 
 // OtherTerm names a term, as JSON does, that a repeat of the message's id asks for and

@@ -12,8 +12,8 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/rejection"
-	"github.com/drover-sh/drover/internal/rules/schedule"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
 
 // fill gives a value something other than zero, so that a new field of a request is tested unasked.
@@ -97,7 +97,7 @@ func TestEveryTermIsCarriedByEveryWayOfSendingAgain(t *testing.T) {
 			return carried
 		},
 		"a schedule's run": func() drover.Request {
-			return *session.TermsOf(schedule.Try{ID: "run", Deadline: terms.Deadline}.Of(throughJSON(terms)))
+			return *session.TermsOf(schedulerules.Try{ID: "run", Deadline: terms.Deadline}.Of(throughJSON(terms)))
 		},
 	} {
 		if diff := cmp.Diff(terms, again()); diff != "" {

@@ -323,7 +323,7 @@ func describeEffect(effect session.Effect) string {
 		return join(when(e.Allow, "allow"), when(!e.Allow, "deny:"), e.Reason, e.Reply)
 	case session.RunCheck:
 		return "run " + e.Command
-	case session.EndChore:
+	case session.EndFolderOp:
 		return "end the chore"
 	case session.Look:
 		return "look at the folder"

@@ -6,7 +6,7 @@ import (
 )
 
 func (Answering) apply(s *step) {
-	if s.Task.Phase == Running {
+	if s.Work.Phase == Running {
 		s.gotThrough()
 	}
 }
@@ -15,37 +15,37 @@ func (Answering) apply(s *step) {
 // was trying. Another turn's answer says nothing: it may have begun before the
 // limit was hit.
 func (s *step) gotThrough() {
-	s.Model = s.taskModel()
-	if s.Task.Probe && !s.hold().Blocks(s.world.Now) {
+	s.Model = s.workModel()
+	if s.Work.Probe && !s.hold().Blocks(s.world.Now) {
 		s.liftHold()
-		s.Task.Probe = false
+		s.Work.Probe = false
 	}
 }
 
 func (in Observed) apply(s *step) {
-	if s.Task.Phase == Running && s.Task.Printed < maxPrinted {
+	if s.Work.Phase == Running && s.Work.Printed < maxPrinted {
 		s.record(in.Event)
 	}
 }
 
 func (in Stalled) apply(s *step) {
-	if s.Task.Phase == Running && s.Task.Cut.Kind == "" {
+	if s.Work.Phase == Running && s.Work.Cut.Kind == "" {
 		s.interrupt(Cut{Kind: CutStalled, Detail: in.Detail})
 	}
 }
 
 func (in TurnEnded) apply(s *step) {
-	if s.Task.Phase != Running {
+	if s.Work.Phase != Running {
 		return
 	}
-	accepted := s.Task.attempt().DispatchState == drover.DispatchAccepted
-	s.Task.Erased = in.ErasedPrompt
+	accepted := s.Work.attempt().DispatchState == drover.DispatchAccepted
+	s.Work.Erased = in.ErasedPrompt
 	if accepted && !in.ErasedPrompt {
-		s.Task.PromptKnown = true
+		s.Work.PromptKnown = true
 	}
 	if in.Answer != "" || in.Kind == recovery.Answered {
-		head := s.edit(s.Task.head())
-		head.Text = head.Text[:min(s.Task.Kept, len(head.Text))] + in.Answer
+		head := s.edit(s.Work.head())
+		head.Text = head.Text[:min(s.Work.Kept, len(head.Text))] + in.Answer
 	}
 	if len(in.Abandoned) > 0 {
 		s.notice("Background work was still running after the answer, and is ended: " + nameWork(in.Abandoned) + ".")
@@ -54,8 +54,8 @@ func (in TurnEnded) apply(s *step) {
 		s.endAgent()
 	}
 
-	switch cut := s.Task.Cut.Kind; {
-	case s.Task.Cut.Yields && accepted && in.Kind == recovery.Answered:
+	switch cut := s.Work.Cut.Kind; {
+	case s.Work.Cut.Yields && accepted && in.Kind == recovery.Answered:
 		s.turnEndedByAgent(in)
 	case cut.final():
 		s.turnOverForGood()
@@ -82,12 +82,12 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		s.gotThrough()
 		s.Continues = 0
 		s.tellOfUnreportedSpend()
-		s.Task.Unknown = Unknown{}
+		s.Work.Unknown = Unknown{}
 		if len(in.Abandoned) > 0 {
 			s.answeredTooSoon(in.Abandoned)
 			return
 		}
-		s.Task.Abandoned = nil
+		s.Work.Abandoned = nil
 		s.answered()
 	case recovery.Refused:
 		s.gotThrough()
@@ -97,7 +97,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		})
 	case recovery.Truncated:
 		s.gotThrough()
-		s.Task.Kept = len(s.Task.head().Text)
+		s.Work.Kept = len(s.Work.head().Text)
 		s.recover(other("output limit", "The answer was cut at the model's token limit."), drover.StopMaxTokens)
 	case recovery.Silent:
 		s.recover(other("no output", "The turn ended with no output at all."), drover.StopOther)
@@ -112,7 +112,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 // message gets its outcome only when its processes are gone, so that whoever
 // waits on it can rely on that.
 func (s *step) turnOverForGood() {
-	if s.Task.Cut.Kind == CutInterrupted {
+	if s.Work.Cut.Kind == CutInterrupted {
 		s.turnWasCut()
 	} else {
 		s.endAgent()
@@ -121,16 +121,16 @@ func (s *step) turnOverForGood() {
 
 // turnWasCut follows a turn that is over without an ending of the agent's own.
 func (s *step) turnWasCut() {
-	s.Task.releaseTickets()
-	noReceipt := s.Task.attempt().DispatchState == drover.DispatchPending
+	s.Work.releaseTickets()
+	noReceipt := s.Work.attempt().DispatchState == drover.DispatchPending
 	if noReceipt {
 		s.setDispatch(drover.DispatchUnknown)
 	}
 	switch {
-	case s.Task.Cut.Kind.final():
-		s.finishCut(s.Task.Cut)
+	case s.Work.Cut.Kind.final():
+		s.finishCut(s.Work.Cut)
 	case noReceipt:
-		s.Task.Phase = Checking
+		s.Work.Phase = Checking
 	default:
 		s.recoverFromCut()
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // maxFixes is how often a failed check goes back to the agent.
@@ -13,8 +13,8 @@ const maxFixes = 3
 // answered follows the agent's final answer, which a check may yet overrule.
 func (s *step) answered() {
 	completed := Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal}
-	s.Task.Cut = Cut{}
-	if s.Task.head().Verify == "" {
+	s.Work.Cut = Cut{}
+	if s.Work.head().Verify == "" {
 		s.finish(completed)
 		return
 	}
@@ -24,19 +24,19 @@ func (s *step) answered() {
 }
 
 func (s *step) startCheck() {
-	command := s.Task.head().Verify
+	command := s.Work.head().Verify
 	s.record(drover.Event{Type: drover.EventCheck, Text: command})
 	s.do(RunCheck{Command: command})
 }
 
 func (in Checked) apply(s *step) {
-	if s.Task.Phase != Verifying || s.Chore == NoChore {
+	if s.Work.Phase != Verifying || s.FolderOp == NoFolderOp {
 		return
 	}
-	if s.Chore = NoChore; in.Aborted || s.Task.Cut.Kind != "" {
+	if s.FolderOp = NoFolderOp; in.Aborted || s.Work.Cut.Kind != "" {
 		return
 	}
-	head, check := s.edit(s.Task.head()), in.Check
+	head, check := s.edit(s.Work.head()), in.Check
 	if check.Run = 1; head.Check != nil {
 		check.Run += head.Check.Run
 	}
@@ -48,20 +48,20 @@ func (in Checked) apply(s *step) {
 		s.finish(Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal})
 	case check.Run > maxFixes:
 		detail := sentence(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), check.Ending,
-			fmt.Sprintf("`drover show %s` has the end of its output", s.Task.Root))
+			fmt.Sprintf("`drover show %s` has the end of its output", s.Work.Root))
 		s.finish(Result{
 			Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: detail, Label: "check failed",
 			Failure: &drover.Failure{Class: drover.FailureOther, Detail: "The check failed: " + check.Ending},
 		})
 	default:
 		// The agent will run the failing command again, which is no loop.
-		s.Task.Phase, s.Task.Kept, s.Task.Loops = Waiting, 0, Loops{}
-		s.Task.Wait = Wait{Label: "check failed", Until: s.world.Now, Free: true, Origin: drover.OriginVerify, StopReason: drover.StopOther}
+		s.Work.Phase, s.Work.Kept, s.Work.Loops = Waiting, 0, Loops{}
+		s.Work.Wait = Wait{Label: "check failed", Until: s.world.Now, Free: true, Origin: drover.OriginVerify, StopReason: drover.StopOther}
 	}
 }
 
 // failedCheck words the check that the agent is to fix, if there is one.
-func (t Task) failedCheck() string {
+func (t Work) failedCheck() string {
 	head := t.head()
 	if head.Check == nil {
 		return ""

@@ -6,7 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/text"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // View returns a message as people see it, with what it is stuck behind.
@@ -18,10 +18,10 @@ func (s State) View(message Message, world World) drover.Message {
 		view.Wait = world.HostWait
 	case s.Reach != "" && s.Front().Root == message.Root:
 		view.Wait = s.reachWait()
-	case message.Root != s.Task.Root:
+	case message.Root != s.Work.Root:
 		view.Wait = s.queueWait(&message, world)
-	case s.Task.Phase == Waiting || s.Task.Phase == Verifying || s.Task.Yielded || s.Task.firstPending() != nil:
-		view.Wait = s.taskWait(world)
+	case s.Work.Phase == Waiting || s.Work.Phase == Verifying || s.Work.Yielded || s.Work.firstPending() != nil:
+		view.Wait = s.workWait(world)
 	}
 	if view.Open() && s.Worktree != nil {
 		view.Branch = &drover.Branch{Name: s.Worktree.Branch, Base: s.Worktree.Base}
@@ -35,8 +35,8 @@ func (s State) View(message Message, world World) drover.Message {
 // Front returns the open message that is first in line, or nil.
 func (s State) Front() *Message {
 	switch {
-	case len(s.Task.Lineage) > 0:
-		return s.Task.head()
+	case len(s.Work.Lineage) > 0:
+		return s.Work.head()
 	case len(s.Queue) > 0:
 		return s.Queue[0]
 	}
@@ -45,7 +45,7 @@ func (s State) Front() *Message {
 
 // Open returns the open message with an id, or nil.
 func (s State) Open(id drover.MessageID) *Message {
-	for _, messages := range [][]*Message{s.Task.Lineage, {s.Task.Continue}, s.Queue} {
+	for _, messages := range [][]*Message{s.Work.Lineage, {s.Work.Continue}, s.Queue} {
 		for _, message := range messages {
 			if message != nil && message.ID == id {
 				return message
@@ -62,21 +62,21 @@ func (s State) Summary(world World) drover.Session {
 		Conversation: drover.OptionalText(s.Conversation), Payer: drover.OptionalText(s.Payer),
 		Queued: len(s.Queue), Continues: s.Continues, LastTurn: drover.OptionalText(s.LastTurn),
 		Usage: s.Spent.Usage, WorkMs: s.Spent.WorkMs, Budget: budget.Merge(world.Guards.SessionBudget, s.Budget),
-		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Task.pending(),
+		Policy: cmp.Or(s.Policy, world.Guards.DefaultPolicy), Approvals: s.Work.pending(),
 		Review: s.Role.Review, Worktree: s.Worktree, CreatedAt: s.CreatedAt,
 	}
 	switch {
 	case s.lacksHost(world):
 		view.State, view.Wait = drover.SessionWaiting, world.HostWait
-		if s.Task.Phase == "" {
+		if s.Work.Phase == "" {
 			view.Queued--
 		}
 	case s.Reach != "" && s.Busy():
 		view.State, view.Wait = drover.SessionWaiting, s.reachWait()
-		if s.Task.Phase == "" {
+		if s.Work.Phase == "" {
 			view.Queued--
 		}
-	case s.HoldsSlot() && s.Task.firstPending() == nil, s.Task.Phase == Committing:
+	case s.HoldsSlot() && s.Work.firstPending() == nil, s.Work.Phase == Committing:
 		view.State = drover.SessionRunning
 	case s.Closed:
 		view.State = drover.SessionClosed
@@ -86,8 +86,8 @@ func (s State) Summary(world World) drover.Session {
 		view.State, view.Wait = drover.SessionHalted, s.pauseWait()
 	case s.Paused():
 		view.State, view.Wait = drover.SessionPaused, s.pauseWait()
-	case s.Task.Phase != "":
-		view.State, view.Wait = drover.SessionWaiting, s.taskWait(world)
+	case s.Work.Phase != "":
+		view.State, view.Wait = drover.SessionWaiting, s.workWait(world)
 	case len(s.Queue) > 0:
 		view.State, view.Wait = drover.SessionWaiting, s.queueWait(s.Front(), world)
 		view.Queued--
@@ -120,7 +120,7 @@ func (s State) queueWait(message *Message, world World) *drover.Wait {
 			Cause: drover.WaitSessionBusy, Label: fmt.Sprintf("behind %s", front.ID), Behind: front.ID,
 			Remedy: fmt.Sprintf("drover cancel %s", front.ID),
 		}
-		if s.Task.Phase == Committing {
+		if s.Work.Phase == Committing {
 			// A cancel ends no commit, and would reach a retry that has taken the message's place.
 			wait.Label, wait.Remedy = fmt.Sprintf("until the work of %s is saved", front.ID), ""
 		}
@@ -172,16 +172,16 @@ func (s State) holdWait(world World) *drover.Wait {
 	return wait
 }
 
-// taskWait says why a task's next turn, or the rest of this one, has yet to come.
-func (s State) taskWait(world World) *drover.Wait {
-	if ask := s.Task.firstPending(); ask != nil {
+// workWait says why work's next turn, or the rest of this one, has yet to come.
+func (s State) workWait(world World) *drover.Wait {
+	if ask := s.Work.firstPending(); ask != nil {
 		return ask.wait()
 	}
 	hold := world.Holds.On(s.NextModel())
 	switch {
-	case s.Task.Phase == Verifying:
-		return &drover.Wait{Cause: drover.WaitCheck, Label: "checking: " + text.Line(s.Task.head().Verify, callLength)}
-	case s.Task.Yielded:
+	case s.Work.Phase == Verifying:
+		return &drover.Wait{Cause: drover.WaitCheck, Label: "checking: " + text.Line(s.Work.head().Verify, callLength)}
+	case s.Work.Yielded:
 		return s.slotWait(world)
 	case s.Attached:
 		return s.attachedWait()
@@ -191,13 +191,13 @@ func (s State) taskWait(world World) *drover.Wait {
 		return s.holdWait(world)
 	}
 	wait := &drover.Wait{
-		Cause: drover.WaitContinue, Label: s.Task.Wait.Label, Until: new(s.Task.Wait.Until),
+		Cause: drover.WaitContinue, Label: s.Work.Wait.Label, Until: new(s.Work.Wait.Until),
 		Remedy: "drover resume " + s.Name,
 	}
 	if hold.Until.After(*wait.Until) {
 		wait.Label, wait.Until = hold.Label, new(hold.Until)
 	}
-	if !s.Task.Wait.Free {
+	if !s.Work.Wait.Free {
 		// A person's message starts the count again, but this continue is to come.
 		wait.Count, wait.Limit = max(s.Continues, 1), world.Policy.Limit
 	}

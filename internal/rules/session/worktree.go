@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/words"
+	"github.com/drover-sh/drover/internal/report/words"
 )
 
 func (in Based) apply(s *step) {
@@ -28,15 +28,15 @@ func (in SettingUp) apply(s *step) { s.notice("Setting up the worktree: " + in.C
 func (in Noted) apply(s *step) { s.notice(in.Text) }
 
 func (in Committed) apply(s *step) {
-	if s.Task.Phase != Committing || s.Chore == NoChore {
+	if s.Work.Phase != Committing || s.FolderOp == NoFolderOp {
 		return
 	}
-	s.Chore = NoChore
-	head := s.edit(s.Task.head())
+	s.FolderOp = NoFolderOp
+	head := s.edit(s.Work.head())
 	head.Branch, head.LeftOut = in.Branch, in.LeftOut
-	r := s.Task.Result
-	if in.Unpushed != "" && s.Task.Cut.Kind.final() {
-		r, in.Unpushed = s.Task.Cut.result(), "the push was ended before the remote confirmed it"
+	r := s.Work.Result
+	if in.Unpushed != "" && s.Work.Cut.Kind.final() {
+		r, in.Unpushed = s.Work.Cut.result(), "the push was ended before the remote confirmed it"
 	}
 	if cause := cmp.Or(in.Trouble, in.Apart, in.Unpushed); cause != "" && r.Outcome == drover.OutcomeCompleted {
 		// Whatever builds on the branch would lack some of the work.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent/jsonl"
-	"github.com/drover-sh/drover/internal/agent/proc"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // acceptPause is the wait after an accept that fails, as for want of descriptors.

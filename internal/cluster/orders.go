@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+)
+
+// replyLook is how often a caller looks whether the host that it waits for has gone.
+const replyLook = 500 * time.Millisecond
+
+// Ask has another host serve a request. After [store.ErrHostGone] or [store.ErrInDoubt]
+// it may have done so.
+func (m *Member) Ask(ctx context.Context, host string, request []byte) ([]byte, error) {
+	id, replied := rand.Text(), wakeup.New()
+	m.replies.Store(id, replied)
+	defer m.replies.Delete(id)
+	if err := m.db.PostOrder(ctx, id, host, request); err != nil {
+		return nil, err
+	}
+	defer m.db.DropOrder(context.WithoutCancel(ctx), id) //nolint:errcheck // One that is left is removed in time.
+	for {
+		select {
+		case <-replied:
+		case <-time.After(replyLook):
+		case <-m.Lost():
+			return nil, store.ErrInDoubt
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		// No other error says what has become of the order.
+		if reply, err := m.db.OrderReply(ctx, id); reply != nil || errors.Is(err, store.ErrHostGone) {
+			return reply, err
+		}
+	}
+}
+
+// serveOrders serves each once. An order is for one term, so memory is enough to know which.
+func (m *Member) serveOrders(ctx context.Context, running *sync.WaitGroup) {
+	var begun sync.Map
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.ordered:
+		}
+		open, _ := m.db.OpenOrders(ctx) // The next beat rings again.
+		for _, id := range open {
+			if _, already := begun.LoadOrStore(id, true); !already {
+				running.Go(func() {
+					defer begun.Delete(id)
+					m.serveOrder(ctx, id)
+				})
+			}
+		}
+	}
+}
+
+func (m *Member) serveOrder(ctx context.Context, id string) {
+	request, err := m.db.Order(ctx, id)
+	if err != nil {
+		return // It has its reply, or is still open at the next look.
+	}
+	reply := m.engine.Load().Serve(ctx, request)
+	m.persist(ctx, func(ctx context.Context) error { return m.db.ReplyToOrder(ctx, id, reply) })
+}

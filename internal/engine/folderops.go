@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/shellcmd"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+)
+
+const (
+	// commitLimit ends a commit that hangs, as in a filter that waits for a server.
+	commitLimit   = 10 * time.Minute
+	subjectLength = 72
+)
+
+// startFolderOp does some work in a session's folder, and reports its result.
+func (b *batch) startFolderOp(name string, work func(ctx context.Context, state session.State) session.Input) {
+	e, life, state := b.Engine, b.life, b.table.sessions[name]
+	ctx, end := context.WithCancel(life)
+	e.folderOps[name] = end
+	e.running.Go(func() {
+		defer end()
+		e.tell(life, name, work(ctx, state))
+	})
+}
+
+// tell reports news of a session that the table has. The only error would be that
+// the engine has stopped, and the next daemon then works out from the store what happened.
+func (e *Engine) tell(ctx context.Context, name string, inputs ...session.Input) {
+	_ = e.report(ctx, func(b *batch) error {
+		for _, input := range inputs {
+			if state, loaded := b.table.sessions[name]; loaded {
+				b.step(state, input)
+			}
+		}
+		return nil
+	})
+}
+
+// environment returns that of the person's latest command for a session, or else the daemon's.
+func (e *Engine) environment(name string) []string {
+	env := e.envs.get(name)
+	if env == nil {
+		env = e.opts.Env
+	}
+	return e.config().WithoutSecrets(env)
+}
+
+func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {
+	result, err := shellcmd.Command{
+		Line: command, Dir: state.Dir, Env: e.environment(state.Name), Session: state.Name, Tracker: e.opts.Tracker, Limit: e.config().VerifyTimeout,
+		Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
+	}.Run(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return session.Checked{Aborted: true}
+	case err != nil:
+		return session.Checked{Check: drover.Check{Ending: "it could not be started: " + err.Error()}}
+	case result.Passed:
+		return session.Checked{Check: drover.Check{Passed: true}}
+	}
+	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
+}
+
+// commit finishes its local steps though online has ended, since nothing else would keep the work.
+func (e *Engine) commit(life, online context.Context, state session.State, work session.CommitWork) session.Committed {
+	online, disconnect := context.WithCancel(online)
+	defer disconnect()
+	if work.Offline {
+		disconnect()
+	}
+	tree, sandbox := *state.Worktree, e.sandbox(state.Sandbox)
+	env := e.environment(state.Name)
+	ctx := e.watchRemotes(life, online, state.Name, env)
+	local, cancel := context.WithTimeout(ctx, commitLimit)
+	defer cancel()
+	last, _ := e.opts.Store.LastBranch(local, state.Name, tree.Branch) // The work is worth committing without it.
+	done, err := worktree.Commit(local, tree, last, env, sandbox, e.commitMessage(local, work, tree.From, env))
+	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
+	for _, note := range done.Notes {
+		committed.Notes = append(committed.Notes, gitLine(env, note))
+	}
+	if err != nil {
+		committed.Trouble = gitLine(env, err.Error())
+	} else if tree.Push && work.Outcome == drover.OutcomeCompleted && done.Apart == "" {
+		if err := worktree.Push(ctx, tree, env, sandbox, done); err != nil {
+			committed.Unpushed = gitLine(env, err.Error())
+		}
+	}
+	return committed
+}
+
+// gitLine makes what git or an agent may have worded fit to show.
+func gitLine(env []string, s string) string {
+	return text.Line(text.Masker(env).Replace(s), detailLength)
+}
+
+// commitMessage takes the prompt's first line, which may be a Markdown heading.
+func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork, from string, env []string) string {
+	content, _ := e.opts.Store.Content(ctx, work.Message) // The work is worth committing without it.
+	first, _, _ := strings.Cut(strings.TrimLeft(content.Prompt, "# \t\r\n"), "\n")
+	subject := cmp.Or(withoutSecrets(first, from, env, subjectLength), "Do message "+string(work.Message))
+	if work.Outcome != drover.OutcomeCompleted {
+		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
+	}
+	return fmt.Sprintf("%s\n\nDrover-Message: %s\n", subject, work.Message)
+}

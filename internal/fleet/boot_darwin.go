@@ -1,9 +1,0 @@
-package fleet
-
-import "syscall"
-
-// bootID tells a machine from a clone of its disk.
-func bootID() string {
-	id, _ := syscall.Sysctl("kern.bootsessionuuid") // Without it, the folder alone must do.
-	return id
-}

@@ -1,0 +1,81 @@
+package github
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover/internal/sys/loopback"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
+const (
+	publicHost = "github.com"
+	publicAPI  = "https://api.github.com"
+	// enterprisePath is where an Enterprise server keeps its REST API.
+	enterprisePath = "/api/v3"
+)
+
+// A Place is a repository on a GitHub server. Its JSON is a storage format.
+type Place struct {
+	Owner string `json:"owner"`
+	Name  string `json:"name"`
+	// APIURL is the base of the REST API, without a final slash.
+	APIURL string `json:"apiUrl"`
+	// WebURL is the repository's page. With ".git" it can be cloned.
+	WebURL string `json:"webUrl"`
+}
+
+// parseAPI takes the address of an API, or of its server alone.
+func parseAPI(address string) (*url.URL, error) {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	api, err := url.Parse(strings.TrimRight(address, "/"))
+	if err != nil || api.Hostname() == "" || api.User != nil || api.RawQuery != "" || api.Fragment != "" {
+		return nil, errors.New("the address of GitHub's API is not a plain URL: write it like https://HOST/api/v3")
+	}
+	if api.Scheme != "https" && (api.Scheme != "http" || !loopback.Host(api.Hostname())) {
+		return nil, fmt.Errorf("the token would reach %s unencrypted: give GitHub's API an https address", text.Line(api.Host, 100))
+	}
+	api.Host = strings.ToLower(api.Host)
+	switch {
+	case isHosted(api.Host):
+		api.Host, api.Path = "api."+strings.TrimPrefix(api.Host, "api."), ""
+	case api.Path == "" && !strings.HasPrefix(api.Host, "api."):
+		api.Path = enterprisePath
+	}
+	return api, nil
+}
+
+// isHosted reports whether GitHub runs a server itself, and so has its API on a subdomain.
+func isHosted(host string) bool {
+	return strings.TrimPrefix(host, "api.") == publicHost || strings.HasSuffix(host, ".ghe.com")
+}
+
+// siteOf returns where an API's repositories are browsed and cloned.
+func siteOf(api *url.URL) *url.URL {
+	site := &url.URL{Scheme: api.Scheme, Host: api.Host}
+	if api.Path == "" {
+		site.Host = strings.TrimPrefix(site.Host, "api.")
+	}
+	return site
+}
+
+// isName reports whether GitHub allows a name, which is then safe in a URL's path.
+func isName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	return name != "" && name != "." && name != ".." && strings.Trim(name, allowed) == ""
+}
+
+// getenv gives a variable's last value, as a process would see it.
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,129 @@
+package github_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/forge/github"
+)
+
+// file has 50 lines, of which the pull request changes changedLine.
+const (
+	file        = "docs/läs mig.txt"
+	changedLine = 20
+)
+
+var (
+	writer   = githubapi.User{Login: "writer", Access: githubapi.Write}
+	stranger = githubapi.User{Login: "stranger"}
+)
+
+type rig struct {
+	*githubapi.Server
+	t          *testing.T
+	pull       *githubapi.Pull
+	place      github.Place
+	client     *github.Client
+	bare, work string
+}
+
+func start(t *testing.T, proposal githubapi.Proposal) *rig {
+	t.Helper()
+	r := &rig{t: t, bare: t.TempDir(), work: t.TempDir()}
+	r.git("init", "--bare", r.bare)
+	r.git("init", "-b", "main")
+	var lines strings.Builder
+	for n := range 50 {
+		fmt.Fprintf(&lines, "line %d.\n", n+1)
+	}
+	r.ok(os.Mkdir(filepath.Join(r.work, "docs"), 0o700))
+	r.commit(lines.String(), "main")
+	r.edit(fmt.Sprintf("line %d.", changedLine), "changed")
+
+	r.Server = githubapi.Start(t, r.bare)
+	proposal.Head = "topic"
+	r.pull = r.Open(proposal)
+	var err error
+	r.place, _, err = github.Locate(t.Context(), routes("origin="+r.CloneURL), "", r.Env())
+	r.ok(err)
+	r.client = r.newClient(github.Options{FirstDelay: time.Microsecond})
+	return r
+}
+
+func (r *rig) newClient(options github.Options) *github.Client {
+	return github.New(r.place, githubapi.Token, r.pull.Number, options)
+}
+
+func (r *rig) git(args ...string) string {
+	r.t.Helper()
+	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
+	cmd.Dir, cmd.Env = r.work, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		r.t.Fatalf("git %v: %v: %s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (r *rig) commit(content, branch string) {
+	r.ok(os.WriteFile(filepath.Join(r.work, file), []byte(content), 0o600))
+	r.git("add", ".")
+	r.git("commit", "-m", "Change")
+	r.git("push", r.bare, "HEAD:refs/heads/"+branch)
+}
+
+func (r *rig) edit(old, replacement string) {
+	content, err := os.ReadFile(filepath.Join(r.work, file))
+	r.ok(err)
+	r.commit(strings.Replace(string(content), old, replacement, 1), "topic")
+}
+
+func (r *rig) ok(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) thread(line int, authors ...githubapi.User) string {
+	thread := githubapi.Thread{File: file, Line: line}
+	for i, author := range authors {
+		thread.Comments = append(thread.Comments, githubapi.Comment{Author: author, Body: fmt.Sprint("comment ", i)})
+	}
+	return r.pull.AddThread(thread)
+}
+
+func (r *rig) threads() []github.Thread {
+	r.t.Helper()
+	threads, err := r.client.Threads(r.t.Context())
+	r.ok(err)
+	return threads
+}
+
+func (r *rig) review(marker string, comments ...github.Inline) github.Review {
+	return github.Review{Marker: marker, Head: r.pull.Head(), Body: "Summary", Comments: comments}
+}
+
+func (r *rig) count(operation githubapi.Operation) (n int) {
+	for _, call := range r.Calls() {
+		if call.Operation == operation {
+			n++
+		}
+	}
+	return n
+}
+
+func wantError(t *testing.T, err error, words ...string) {
+	t.Helper()
+	for _, want := range words {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("got error %v, want one line with %q", err, want)
+		}
+	}
+}

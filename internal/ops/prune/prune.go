@@ -1,0 +1,118 @@
+// Package prune removes old sessions and reviews. It looks for them beside the
+// engine, and deletes in small steps between the engine's decisions, each of which
+// asks again whether anything has come to need them.
+package prune
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/ops/prune/retention"
+	"github.com/drover-sh/drover/internal/schedule/moment"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
+)
+
+// Options are what pruning works with.
+type Options struct {
+	Engine *engine.Engine
+	Store  *store.Store
+	Home   home.Home
+	Log    *slog.Logger
+}
+
+// A Service prunes for one caller at a time.
+type Service struct {
+	Options
+	mu sync.Mutex
+}
+
+// New returns a service that prunes only when it is asked to.
+func New(opts Options) *Service { return &Service{Options: opts} }
+
+// A run is one request being served.
+type run struct {
+	*Service
+	drover.PruneReport
+	closesIdle bool
+	actor      drover.Actor
+	// needs are as they were at the start.
+	needs reasons
+}
+
+// Prune leaves the store sound wherever it is cut off.
+func (s *Service) Prune(ctx context.Context, request drover.PruneRequest) (drover.PruneReport, error) {
+	age, err := moment.Duration(request.OlderThan)
+	if err != nil {
+		return drover.PruneReport{}, engine.Invalid(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := &run{Service: s, closesIdle: request.Idle, actor: identity.From(ctx).Actor, PruneReport: drover.PruneReport{
+		Before: s.Engine.Now().Add(-age), DryRun: request.DryRun, Sessions: []string{}, Reviews: []drover.ReviewID{}, Kept: []drover.Spared{},
+	}}
+	err = r.prune(ctx)
+	if !r.DryRun {
+		s.Log.Info("pruned", "sessions", len(r.Sessions), "reviews", len(r.Reviews), "actor", r.actor, "error", err)
+	}
+	if _, explained := errors.AsType[*drover.Problem](err); err != nil && !explained {
+		err = engine.ErrStore(err)
+	}
+	return r.PruneReport, err
+}
+
+func (r *run) prune(ctx context.Context) (err error) {
+	size, sizeErr := r.Store.Size(ctx)
+	names, namesErr := r.Store.OldNames(ctx, r.Before)
+	oldReviews, otherReviews, reviewsErr := r.Store.ReviewsAround(ctx, r.Before)
+	schedules, schedulesErr := r.Store.Schedules(ctx)
+	followers, followersErr := r.Store.Followers(ctx, r.Before)
+	if err := errors.Join(sizeErr, namesErr, reviewsErr, schedulesErr, followersErr); err != nil {
+		return err
+	}
+	r.BytesBefore = size
+	if r.needs, err = r.bySession(ctx, retention.NeedsOf(schedules, otherReviews, followers)); err != nil {
+		return err
+	}
+
+	// A task names its review, and a review its workers, so they go in that order.
+	workers, err := r.pruneSessions(ctx, names)
+	if err != nil {
+		return err
+	}
+	for _, state := range oldReviews {
+		if err := r.pruneReview(ctx, state); err != nil {
+			return err
+		}
+	}
+	if _, err := r.pruneSessions(ctx, r.freed(workers)); err != nil {
+		return err
+	}
+
+	if !r.DryRun {
+		r.Warning = r.shrink(ctx)
+	}
+	r.BytesAfter, err = r.Store.Size(ctx)
+	return err
+}
+
+// shrink returns a warning, since what it cannot give back is used again anyway.
+func (r *run) shrink(ctx context.Context) string {
+	err := r.Store.Shrink(ctx)
+	if errors.Is(err, store.ErrNeedsRewrite) {
+		if working, _ := r.Engine.Working(); working {
+			return "This store must be rewritten once before it can shrink; prune again while no work is open."
+		}
+		err = r.Store.Rewrite(ctx)
+	}
+	if err != nil {
+		return fmt.Sprintf("The store could not shrink (%v); drover will reuse the free space in it.", err)
+	}
+	return ""
+}

@@ -1,0 +1,36 @@
+package report
+
+import (
+	"context"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/report/recap"
+)
+
+// dismissedPeriod reaches the needs of a report that looks further back than usual.
+const dismissedPeriod = 31 * 24 * time.Hour
+
+// Dismiss takes the needs that are about a name off the report, and returns them. It changes
+// nothing else: a session stays paused, and an approval goes on waiting.
+func (s *Service) Dismiss(ctx context.Context, name string) ([]drover.Need, error) {
+	f, err := s.facts(ctx, s.Engine.Now().Add(-dismissedPeriod))
+	if err != nil {
+		return nil, err
+	}
+	f.Dismissed = nil // A repeat gets the same answer.
+	all := recap.Make(f).Needs
+	needs := recap.About(all, name)
+	if message, err := s.Engine.Message(ctx, name); len(needs) == 0 && err == nil {
+		needs = recap.About(all, string(message.ID))
+	}
+	if len(needs) == 0 {
+		return nil, engine.Problem(drover.ProblemNotFound, "Nothing about %.80q needs you; `drover report` shows what does.", name)
+	}
+	var digests []string
+	for _, need := range needs {
+		digests = append(digests, recap.Digest(need, f.Until))
+	}
+	return needs, s.Engine.Dismiss(ctx, digests)
+}

@@ -1,0 +1,81 @@
+package review
+
+import (
+	"context"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// Stop returns when nothing of a review is left running. One that has a verdict
+// stays as it is.
+func (s *Service) Stop(ctx context.Context, ref string) (drover.Review, error) {
+	if _, err := s.routes.stop(ctx, nil, ref); err != nil {
+		return drover.Review{}, err
+	}
+	return s.Wait(ctx, ref)
+}
+
+func (s *Service) stopHere(ctx context.Context, ref string) (none struct{}, err error) {
+	state, err := s.find(ctx, ref)
+	if err != nil || !state.Open() {
+		return none, err
+	}
+	if r := s.running(state.ID); r != nil {
+		return none, r.apply(ctx, reviewrules.Stop{})
+	}
+	return none, s.Engine.OnlyOn(ctx, state.Host)
+}
+
+// Resume takes a review up where it was interrupted. For an open one it raises the
+// budget, and has the workers that wait try now.
+func (s *Service) Resume(ctx context.Context, ref string, caller *drover.Caller, raise drover.Budget) (drover.Review, error) {
+	return s.routes.resume(ctx, caller, resumeOrder{ref, raise})
+}
+
+func (s *Service) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Review, error) {
+	raise, err := budget.Normal(in.Raise)
+	if err != nil {
+		return drover.Review{}, engine.Invalid(err)
+	}
+	state, err := s.find(ctx, in.Ref)
+	if err == nil {
+		err = s.Engine.OnlyOn(ctx, state.Host)
+	}
+	if err == nil {
+		state, err = s.resume(ctx, state.ID, caller, reviewrules.Resume{Sender: senderOf(ctx), Raise: raise})
+	}
+	for _, job := range state.Round.Jobs {
+		if err == nil && job.State == drover.WorkerWaiting {
+			_, err = s.Engine.Resume(ctx, job.Session, nil, drover.Raise{})
+		}
+	}
+	return s.viewAfter(ctx, state.ID, err)
+}
+
+func (s *Service) resume(ctx context.Context, id drover.ReviewID, caller *drover.Caller, input reviewrules.Resume) (reviewrules.State, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, err := s.Store.Review(ctx, id)
+	switch {
+	case err != nil:
+		return state, engine.ErrStore(err)
+	case state.Ending.Verdict != "" && state.Ending.ResumeAt == "":
+		return state, engine.Problem(drover.ProblemConflict, "Review %s ended %s, which is final; start another with `drover review`.", id, state.Ending.Verdict)
+	case state.Ending.Verdict != "" && state.Open():
+		return state, engine.Problem(drover.ProblemConflict, "Review %s is ending; use `drover wait %[1]s`, then resume it.", id)
+	}
+	if err := s.keepEnv(id, caller); err != nil {
+		return state, err
+	}
+	if r := s.runs[id]; r != nil {
+		return state, r.apply(ctx, input)
+	}
+	state = reviewrules.Step(state, input, now())
+	if err = s.Engine.KeepReview(ctx, state); err == nil {
+		s.drive(state)
+	}
+	return state, err
+}

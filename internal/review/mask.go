@@ -1,0 +1,58 @@
+package review
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
+// masker hides every secret that a worker or the verify command could have come upon.
+func (d *executor) masker(ctx context.Context) *strings.Replacer {
+	cfg, _ := d.Config.Load() // These are the last good settings.
+	secrets := d.secrets(cfg, d.env)
+	if d.Target.Kind == reviewrules.Pull {
+		// A token that came from gh is in no variable. If there is none, the next post says so.
+		if client, err := d.github(ctx); err == nil {
+			secrets = append(secrets, "GH_TOKEN="+client.Token())
+		}
+	}
+	return text.Masker(secrets)
+}
+
+// secrets adds to a caller's variables those of the daemon and the agents, and the accounts' keys.
+func (s *Service) secrets(cfg config.Config, env []string) []string {
+	secrets := slices.Concat(env, s.Env)
+	for _, name := range cfg.AgentNames() {
+		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
+		variables := cfg.Agents[name].Env
+		for _, variable := range slices.Sorted(maps.Keys(variables)) {
+			secrets = append(secrets, variable+"="+variables[variable])
+		}
+	}
+	return secrets
+}
+
+// masked is for posts, since an earlier drover stored findings unmasked, and a resume may bring other
+// secrets. It comes before Markdown, whose escapes would keep a secret from matching.
+func masked(f drover.Finding, hide *strings.Replacer) drover.Finding {
+	mask := func(r *drover.Report) {
+		r.Summary, r.File, r.Recommendation = hide.Replace(r.Summary), hide.Replace(r.File), hide.Replace(r.Recommendation)
+	}
+	mask(&f.Report)
+	f.Duplicates = slices.Clone(f.Duplicates)
+	for i := range f.Duplicates {
+		mask(&f.Duplicates[i])
+	}
+	f.Rationale, f.FixerNote = hide.Replace(f.Rationale), hide.Replace(f.FixerNote)
+	if draft := f.FollowUpDraft; draft != nil {
+		f.FollowUpDraft = &drover.Draft{Title: hide.Replace(draft.Title), Body: hide.Replace(draft.Body)}
+	}
+	return f
+}

@@ -1,0 +1,248 @@
+// Package reviewrules is the state machine of a review: plan, fan out, fan in,
+// cluster, judge, fix, verify, repeat. Code runs the loop, and models only
+// review, judge and fix.
+//
+// [State.Due] lists what must be done now, and [Step] takes in a result. What is
+// due follows from the state alone, and all of it is safe to do twice, so a new
+// daemon carries on by asking again.
+//
+// The JSON form of [State] is what the store keeps. Fields may be added, but not
+// renamed or given another meaning.
+package reviewrules
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/review/prompt"
+)
+
+// State is a review. Its slices are shared between versions, and are replaced
+// rather than written to.
+type State struct {
+	ID        drover.ReviewID `json:"id"`
+	Spec      Spec            `json:"spec"`
+	Target    Target          `json:"target"`
+	CreatedAt time.Time       `json:"createdAt"`
+	// Host runs the review in a fleet. It is stored beside the record.
+	Host string `json:"-"`
+
+	Phase Phase `json:"phase"`
+	Round Round `json:"round"`
+	// Ending is set from when the verdict is known. It is public once the phase is Over.
+	Ending  Ending     `json:"ending,omitzero"`
+	EndedAt *time.Time `json:"endedAt,omitempty"`
+
+	Findings []Finding `json:"findings,omitempty"`
+	Threads  int       `json:"threads,omitempty"`
+	// Judged counts the rounds that were not void.
+	Judged int `json:"judged,omitempty"`
+	// ToldSize is set once it has halted for its size. To resume it is to accept that.
+	ToldSize bool `json:"toldSize,omitempty"`
+	// Head is the latest commit that was reviewed or landed.
+	Head string `json:"head,omitempty"`
+	// VerifiedAt is the last commit at which the verify command passed in a fresh checkout.
+	VerifiedAt string `json:"verifiedAt,omitempty"`
+	// SetAside is the snapshot or the detached commit that fixes on the review's
+	// own branch start from. That branch is the target from then on.
+	SetAside string `json:"setAside,omitempty"`
+	// Replaced has each version of a file that a landed fix did away with.
+	Replaced []Blob `json:"replaced,omitempty"`
+	// Kept is a branch with fixes that were never landed.
+	Kept string `json:"kept,omitempty"`
+	// Narrow is set if the budget that its message left has no room for workers side by side.
+	Narrow bool `json:"narrow,omitempty"`
+	// Next is the review that took this one's place, since its message was sent again.
+	Next drover.ReviewID `json:"next,omitempty"`
+	// LeftOut is the work that the reviewers are not shown.
+	LeftOut []drover.LeftOut `json:"leftOut,omitempty"`
+
+	Pull *drover.PullRequest `json:"pull,omitempty"`
+	// Past has the workers of earlier rounds.
+	Past []drover.Worker     `json:"past,omitempty"`
+	Log  []drover.ReviewStep `json:"log,omitempty"`
+}
+
+// A Spec is what was asked for, with the settings as they were at the start.
+type Spec struct {
+	// Dir is the root of the person's work tree.
+	Dir    string `json:"dir"`
+	Sender Sender `json:"sender"`
+	// Digest tells a repeat of the request from a reuse of its id.
+	Digest string `json:"digest,omitempty"`
+	// Salt keeps others from knowing the ids of its messages ahead.
+	Salt string `json:"salt,omitempty"`
+	// After is the message whose work is to be reviewed.
+	After drover.MessageID `json:"after,omitempty"`
+	// Aside is the name of [State.AsideBranch], unless an earlier drover stored the review.
+	Aside string `json:"aside,omitempty"`
+
+	Fix           bool          `json:"fix,omitempty"`
+	Post          bool          `json:"post,omitempty"`
+	Ready         bool          `json:"ready,omitempty"`
+	Rounds        int           `json:"rounds"`
+	Verify        string        `json:"verify,omitempty"`
+	VerifyTimeout time.Duration `json:"verifyTimeout,omitempty"`
+	Budget        drover.Budget `json:"budget,omitzero"`
+
+	// Deadline is that of its message.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Angles are chosen anew for each round if empty.
+	Angles    []string          `json:"angles,omitempty"`
+	Reviewers map[string]Player `json:"reviewers,omitempty"`
+	Judge     Player            `json:"judge"`
+	Fixer     Player            `json:"fixer"`
+	Policy    string            `json:"policy,omitempty"`
+	Prompts   prompt.Set        `json:"prompts,omitempty"`
+	// Sandbox is what was asked for, or "" for the config's.
+	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
+	// MaskedVerify is Verify as it is shown, if that holds a secret.
+	MaskedVerify string `json:"maskedVerify,omitempty"`
+	// Bots are trusted like people with write access.
+	Bots []string `json:"bots,omitempty"`
+}
+
+func (s Spec) shownVerify() string { return cmp.Or(s.MaskedVerify, s.Verify) }
+
+// A Sender is who started or last resumed a review. Its messages are theirs.
+type Sender struct {
+	Actor     drover.Actor   `json:"actor"`
+	Token     drover.TokenID `json:"token,omitempty"`
+	ExpiresAt time.Time      `json:"expiresAt,omitzero"`
+}
+
+// A Player is who takes a role.
+type Player struct {
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+}
+
+// A Target is what is reviewed.
+type Target struct {
+	Kind TargetKind `json:"kind"`
+	// Words describe it for people.
+	Words  string `json:"words"`
+	Branch string `json:"branch,omitempty"`
+	// Base is a ref whose merge base with the head is compared with it, or, if
+	// Exact, the very commit to compare with.
+	Base  string `json:"base,omitempty"`
+	Exact bool   `json:"exact,omitempty"`
+	// Before is the work tree as a PendingMessage found it, on top of Base.
+	Before string `json:"before,omitempty"`
+	Forge  Forge  `json:"forge,omitzero"`
+}
+
+// TargetKind says where a target's head is read, and where its fixes go.
+type TargetKind string
+
+const (
+	// PendingMessage is the work of a message that has yet to end. It then becomes another kind.
+	PendingMessage TargetKind = "task"
+	// Branch is fast-forwarded.
+	Branch TargetKind = "branch"
+	// Uncommitted and Detached are never touched. Their fixes are set aside.
+	Uncommitted TargetKind = "uncommitted"
+	// Detached is a commit that is on no branch.
+	Detached TargetKind = "detached"
+	// Pull is pushed to.
+	Pull TargetKind = "pull"
+)
+
+// A Forge is where a pull request is.
+type Forge struct {
+	Owner  string `json:"owner"`
+	Name   string `json:"name"`
+	APIURL string `json:"apiUrl"`
+	WebURL string `json:"webUrl"`
+	// Remote is the git remote, or the URL, to fetch from.
+	Remote string `json:"remote"`
+	Number int    `json:"number"`
+}
+
+// A Blob is one version of a file. Its ID is empty if the file is absent.
+type Blob struct {
+	Path string `json:"path"`
+	ID   string `json:"id"`
+}
+
+// Phase is what a review is doing. They are in the order of a round.
+type Phase string
+
+// The phases.
+const (
+	Awaiting   Phase = "awaiting"
+	Surveying  Phase = "surveying"
+	Reviewing  Phase = "reviewing"
+	Judging    Phase = "judging"
+	Rereading  Phase = "rereading"
+	Posting    Phase = "posting"
+	Fixing     Phase = "fixing"
+	Inspecting Phase = "inspecting"
+	Appealing  Phase = "appealing"
+	Verifying  Phase = "verifying"
+	Landing    Phase = "landing"
+	Settling   Phase = "settling"
+	Confirming Phase = "confirming"
+	Tidying    Phase = "tidying"
+	Over       Phase = "over"
+)
+
+// An Ending is a verdict with its reasons.
+type Ending struct {
+	Verdict    drover.Verdict    `json:"verdict"`
+	Detail     string            `json:"detail,omitempty"`
+	StopReason drover.StopReason `json:"stopReason,omitempty"`
+	// ResumeAt is set if a resume can take the review up.
+	ResumeAt Phase `json:"resumeAt,omitempty"`
+	// Command is the resume that also makes room, if a budget ended the review.
+	Command string `json:"command,omitempty"`
+}
+
+// A Round is the work at one head commit.
+type Round struct {
+	Number int    `json:"number"`
+	Head   string `json:"head,omitempty"`
+	Base   string `json:"base,omitempty"`
+	Parts  int    `json:"parts,omitempty"`
+	Jobs   []Job  `json:"jobs,omitempty"`
+	// Generation counts resumes. Each starts its jobs in fresh sessions.
+	Generation int `json:"generation,omitempty"`
+	// Sessions has all that were opened and are not known to be closed.
+	Sessions []string `json:"sessions,omitempty"`
+	// Doom is the ending that waits for the jobs that are still running.
+	Doom Ending `json:"doom,omitzero"`
+
+	// Heard has the claims from a pull request's threads.
+	Heard []Claim `json:"heard,omitempty"`
+	// Rulings are the judge's, until they are entered in the findings.
+	Rulings []Ruling `json:"rulings,omitempty"`
+	Entered bool     `json:"entered,omitempty"`
+	// Relapsed is set if a finding came back after its fix.
+	Relapsed     bool `json:"relapsed,omitempty"`
+	Posted       bool `json:"posted,omitempty"`
+	VerifyFailed bool `json:"verifyFailed,omitempty"`
+	Fix          Fix  `json:"fix,omitzero"`
+}
+
+// Open reports whether the review has work to do.
+func (s State) Open() bool { return s.Phase != Over }
+
+// Final reports whether the review has ended in a way that no resume can undo.
+func (s State) Final() bool { return !s.Open() && s.Ending.ResumeAt == "" }
+
+// Succeeding returns a new review in place of an earlier one, whose message is sent again.
+// It covers what the first attempt left too, and keeps its agents unless the work moved to another.
+func (s State) Succeeding(earlier State, moved bool) State {
+	if earlier.Target.Kind == PendingMessage {
+		s.Target.Base, s.Target.Before = earlier.Target.Base, earlier.Target.Before
+	}
+	if !moved {
+		s.Spec.Angles, s.Spec.Prompts = earlier.Spec.Angles, earlier.Spec.Prompts
+		s.Spec.Reviewers, s.Spec.Judge, s.Spec.Fixer = earlier.Spec.Reviewers, earlier.Spec.Judge, earlier.Spec.Fixer
+	}
+	return s
+}
+
+// AsideBranch takes the fixes of a target that is never touched.
+func (s State) AsideBranch() string { return cmp.Or(s.Spec.Aside, "drover/"+string(s.ID)) }

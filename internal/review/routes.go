@@ -1,0 +1,24 @@
+package review
+
+import (
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+)
+
+// In a fleet a review stays on the host that has its repository, and routes go there.
+type routes struct {
+	stop   engine.Route[string, struct{}]
+	resume engine.Route[resumeOrder, drover.Review]
+}
+
+type resumeOrder struct {
+	Ref   string
+	Raise drover.Budget
+}
+
+func (s *Service) newRoutes() routes {
+	return routes{
+		stop:   engine.NewRoute(s.Engine, "stop-review", engine.WithoutCaller(s.stopHere)),
+		resume: engine.NewRoute(s.Engine, "resume-review", s.resumeHere),
+	}
+}

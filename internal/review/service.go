@@ -1,0 +1,129 @@
+// Package review runs the rules of a review on top of the engine. Reviewers, the
+// judge and the fixer are ordinary sessions, and this package adds git, the verify
+// command and GitHub. It commits each step before it acts on it.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/envfile"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+)
+
+// Options are what reviews work with.
+type Options struct {
+	Engine *engine.Engine
+	// Store is only read. Writes go through the Engine.
+	Store   *store.Store
+	Config  *config.File
+	Home    home.Home
+	Tracker *proc.Tracker
+	// Env is for callers who bring none.
+	Env []string
+	Log *slog.Logger
+}
+
+// A Service has a goroutine for each open review.
+type Service struct {
+	Options
+	// life ends at [Service.Close].
+	life    context.Context
+	end     context.CancelFunc
+	drivers sync.WaitGroup
+
+	// mu is held while a review opens or ends, so that it never has two drivers.
+	mu   sync.Mutex
+	runs map[drover.ReviewID]*run
+
+	routes routes
+}
+
+// Open takes up the reviews that the last daemon left. They get on once the engine runs.
+func Open(ctx context.Context, opts Options) (*Service, error) {
+	open, err := opts.Store.Reviews(ctx, time.Time{}, 0)
+	if err != nil {
+		return nil, fmt.Errorf("read reviews: %w", err)
+	}
+	s := &Service{Options: opts, runs: map[drover.ReviewID]*run{}}
+	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.routes = s.newRoutes()
+	s.Engine.ReviewWith(s.reviewFor)
+	for _, state := range open {
+		if state.Host == s.Engine.Host() {
+			(&run{Service: s, id: state.ID, state: state}).convertCheckouts(ctx)
+			s.drive(state)
+		}
+	}
+	folders, _ := os.ReadDir(s.Home.Reviews()) // There is none before the first review.
+	for _, folder := range folders {
+		if state, err := s.Store.Review(ctx, drover.ReviewID(folder.Name())); errors.Is(err, store.ErrNotFound) || err == nil && state.Final() {
+			s.forget(drover.ReviewID(folder.Name()))
+		}
+	}
+	return s, nil
+}
+
+// Close ends every git and verify process, and leaves the reviews open.
+func (s *Service) Close() {
+	s.mu.Lock()
+	s.end()
+	s.mu.Unlock()
+	s.drivers.Wait()
+}
+
+func (s *Service) folder(id drover.ReviewID) string {
+	return filepath.Join(s.Home.Reviews(), string(id))
+}
+
+func (s *Service) envPath(id drover.ReviewID) string { return filepath.Join(s.folder(id), "env") }
+
+func (s *Service) keepEnv(id drover.ReviewID, caller *drover.Caller) error {
+	if caller == nil || len(caller.Env) == 0 {
+		return nil
+	}
+	if err := errors.Join(os.MkdirAll(s.folder(id), 0o700), envfile.Write(s.envPath(id), caller.Env)); err != nil {
+		return engine.ErrStore(err)
+	}
+	return nil
+}
+
+// forget removes what a review needs only while it is open or can be resumed. A checkout
+// with somebody's work in it keeps the folder there.
+func (s *Service) forget(id drover.ReviewID) {
+	if err := envfile.Remove(s.envPath(id)); err != nil {
+		s.Log.Warn("cannot remove an environment file", "review", id, "error", err)
+	}
+	_ = os.Remove(s.folder(id))
+}
+
+func (s *Service) running(id drover.ReviewID) *run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runs[id]
+}
+
+// drive needs mu.
+func (s *Service) drive(state reviewrules.State) {
+	if s.life.Err() != nil || s.runs[state.ID] != nil {
+		return // The next daemon takes it up, or a resume came first.
+	}
+	r := &run{Service: s, id: state.ID, state: state, changed: wakeup.New(), done: make(chan struct{})}
+	s.runs[state.ID] = r
+	s.drivers.Go(func() { r.drive(s.life) })
+}

@@ -1,0 +1,226 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
+// An id names a folder, branches and sessions.
+var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + drover.ReviewIDPrefix + `[a-z0-9]{1,12}$`) })
+
+// Start returns once a review is on disk. Whatever can be known to be wrong with
+// the request is an error now, before any model is paid.
+func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drover.Review, error) {
+	request.ID = cmp.Or(request.ID, drover.NewReviewID())
+	if err := checkRequest(&request); err != nil {
+		return drover.Review{}, engine.Invalid(err)
+	}
+	if repeat, err := s.isRepeat(ctx, request); repeat || err != nil {
+		return s.viewAfter(ctx, request.ID, err)
+	}
+	if err := cmp.Or(s.checkScope(ctx, request, false), s.Engine.CheckSandbox(ctx, request.Sandbox)); err != nil {
+		return drover.Review{}, err
+	}
+	state, err := s.prepare(ctx, request, drover.Request{})
+	if err != nil {
+		return drover.Review{}, err
+	}
+
+	s.mu.Lock()
+	repeat, err := s.isRepeat(ctx, request)
+	if !repeat && err == nil {
+		if err = s.keepEnv(state.ID, request.Caller); err == nil {
+			err = s.Engine.KeepReview(ctx, state)
+		}
+		s.driveUnless(err != nil, state)
+	}
+	s.mu.Unlock()
+	return s.viewAfter(ctx, request.ID, err)
+}
+
+func (s *Service) driveUnless(failed bool, state reviewrules.State) {
+	if failed {
+		s.forget(state.ID)
+	} else {
+		s.drive(state)
+	}
+}
+
+// reviewFor makes the review of a message that is about to be sent. See [engine.Reviewer].
+func (s *Service) reviewFor(ctx context.Context, request drover.Request, earlier *session.Message) (reviewrules.State, func(opened bool), error) {
+	asked := drover.ReviewRequest{
+		ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy,
+		Verify: request.Verify, Sandbox: request.Sandbox, Caller: request.Caller,
+	}
+	if err := checkRequest(&asked); err != nil {
+		return reviewrules.State{}, nil, engine.Invalid(err)
+	}
+	// Sending again only repeats what was allowed once.
+	if caller := identity.From(ctx); earlier == nil && caller.Token != "" && !caller.Reach(drover.ScopeSend).All {
+		return reviewrules.State{}, nil, engine.Problem(drover.ProblemForbidden, "A review opens its own sessions, so it needs a token that is not limited to some.")
+	} else if earlier == nil {
+		if err := s.checkScope(ctx, asked, true); err != nil {
+			return reviewrules.State{}, nil, err
+		}
+	}
+	state, err := s.prepare(ctx, asked, request)
+	var before reviewrules.State
+	if err == nil && earlier != nil && earlier.Review != "" {
+		if before, err = s.Store.Review(ctx, earlier.Review); err == nil {
+			state = state.Succeeding(before, request.Agent != earlier.Agent)
+		} else if errors.Is(err, store.ErrNotFound) {
+			err = nil
+		} else {
+			err = engine.ErrStore(err)
+		}
+	}
+	if err == nil {
+		err = s.keepEnv(state.ID, request.Caller)
+	}
+	if err != nil {
+		return state, nil, err
+	}
+	return state, func(opened bool) {
+		s.mu.Lock()
+		s.driveUnless(!opened, state)
+		s.mu.Unlock()
+		if r := s.running(before.ID); opened && r != nil {
+			_ = r.apply(ctx, reviewrules.Awaited{Next: state.ID}) // Otherwise it finds out when the message ends.
+		}
+	}, nil
+}
+
+func checkRequest(request *drover.ReviewRequest) (err error) {
+	if request.Dir == "" && request.Caller != nil {
+		request.Dir = request.Caller.Dir
+	}
+	local := request.PR == 0
+	switch {
+	case !idForm().MatchString(string(request.ID)):
+		return errors.New("a review's id is " + drover.ReviewIDPrefix + " and up to 12 small letters and digits; leave it out to get one")
+	case !filepath.IsAbs(request.Dir):
+		return errors.New("a review needs the absolute path of a folder in a repository; give it as dir")
+	case !local && (request.Base != "" || request.Changes != ""):
+		return errors.New("a pull request has its own base and changes; leave out --base, --committed and --uncommitted")
+	case local && (request.Post || request.Ready):
+		return errors.New("--post and --ready are for a pull request; name one with --pr")
+	case request.Changes == drover.ChangesUncommitted && request.Base != "":
+		return errors.New("--uncommitted compares with HEAD; leave out either it or --base")
+	case request.Rounds < 0 || request.Rounds > config.MaxRounds:
+		return errors.New("--rounds must be from 1 to 50")
+	case strings.ContainsRune(request.Verify, 0):
+		return errors.New("the verify command holds a NUL character; remove it")
+	}
+	request.Budget, err = budget.Normal(request.Budget)
+	return err
+}
+
+func digest(request drover.ReviewRequest) string {
+	request.Caller = nil
+	data, _ := json.Marshal(request) // It holds nothing that could fail.
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (s *Service) isRepeat(ctx context.Context, request drover.ReviewRequest) (bool, error) {
+	switch stored, err := s.Store.Review(ctx, request.ID); {
+	case errors.Is(err, store.ErrNotFound):
+		return false, nil
+	case err != nil:
+		return false, engine.ErrStore(err)
+	case stored.Spec.Digest != digest(request):
+		return false, engine.Problem(drover.ProblemConflict, "The id %s was already used for another review; leave it out to get a new one.", request.ID)
+	}
+	return true, nil
+}
+
+// checkScope refuses what a token may not ask of a review. A message's policy is checked as that is sent.
+func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, ofMessage bool) error {
+	caller := identity.From(ctx)
+	if caller.Token == "" || caller.Reach(drover.ScopeApprove).All {
+		return nil
+	}
+	// These act outside the gate, or with the daemon's GitHub token.
+	if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
+		return engine.Problem(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
+	}
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	if !ofMessage && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
+		return engine.ErrLoosens()
+	}
+	return nil
+}
+
+// prepare makes a review. message is the one whose work it is about, or else zero.
+func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, message drover.Request) (reviewrules.State, error) {
+	task := message.ID
+	cfg, err := s.Config.Load()
+	if err != nil {
+		return reviewrules.State{}, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
+	}
+	if _, err := cfg.Policies.Get(request.Policy); err != nil {
+		return reviewrules.State{}, engine.Invalid(err)
+	}
+	env := s.Env
+	if request.Caller != nil && len(request.Caller.Env) > 0 {
+		env = request.Caller.Env
+	}
+
+	var a aim
+	var spec reviewrules.Spec
+	repo, err := git.Open(ctx, request.Dir, env, confine.New(s.Home, cfg, request.Sandbox))
+	if err == nil {
+		err = syncWorktree(ctx, repo)
+	}
+	switch {
+	case err != nil:
+	case task != "":
+		a, err = aimAtMessage(ctx, repo, task)
+	case request.PR > 0:
+		a, err = s.aimAtPull(ctx, repo, request.PR, cfg.GitHub.APIURL, env)
+	default:
+		a, err = aimLocally(ctx, repo, request)
+	}
+	if err == nil {
+		spec, err = s.specify(ctx, cfg, repo, a, request, env)
+	}
+	if err == nil {
+		err = s.checkPlayers(spec, env, budget.Tighter(message.Budget, message.SessionBudget))
+	}
+	spec.Deadline = message.Deadline.UTC()
+	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
+	if shown := text.Masker(s.secrets(cfg, env)).Replace(spec.Verify); shown != spec.Verify {
+		spec.MaskedVerify = shown
+	}
+	state := reviewrules.New(request.ID, spec, a.Target, now())
+	if state.Host = s.Engine.Host(); err == nil {
+		state.Spec.Aside, err = repo.FreeName(ctx, state.AsideBranch())
+	}
+	return state, engine.Invalid(err)
+}
+
+func senderOf(ctx context.Context) reviewrules.Sender {
+	caller := identity.From(ctx)
+	return reviewrules.Sender{Actor: caller.Actor, Token: caller.Token, ExpiresAt: caller.ExpiresAt}
+}

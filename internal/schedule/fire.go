@@ -1,0 +1,105 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// followRetry lets a one-off whose run failed take a person's retry of it for its run.
+func (s *Service) followRetry(ctx context.Context, state schedulerules.State) (followed bool) {
+	if state.Failed() == "" {
+		return false
+	}
+	latest, err := s.Engine.Latest(ctx, state.Failed())
+	if err != nil || latest.ID == state.Failed() || !latest.Disposition.Admitted() { // It may have been pruned.
+		return false
+	}
+	_, err = s.Steer(ctx, state.Name, schedulerules.Retried{Message: latest})
+	return err == nil
+}
+
+// tick brings one schedule up to the present, in at most one commit.
+func (s *Service) tick(ctx context.Context, name string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, err := s.Store.Schedule(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var tick schedulerules.Tick
+	if id := state.Open(); id != "" {
+		if tick.Run, err = s.Engine.Latest(ctx, id); err != nil {
+			return err
+		}
+	}
+	change := schedulerules.Change{State: state}.Step(tick, s.Engine.Now())
+	if change.Try != nil {
+		err := s.send(ctx, change)
+		if err == nil || ctx.Err() != nil || isOthers(err) || store.IsAway(err) { // A shutdown uses up no try.
+			return err
+		}
+		if s.leavesToOthers(state) {
+			return errLeft
+		}
+		s.Log.Warn("a scheduled run was refused", "schedule", name, "error", err)
+		change = change.Step(schedulerules.Refused{Cause: err.Error()}, s.Engine.Now())
+	}
+	if reflect.DeepEqual(change, schedulerules.Change{State: state}) {
+		return nil
+	}
+	return s.keep(ctx, change)
+}
+
+// send commits the change with its try's message, unless it returns an error.
+func (s *Service) send(ctx context.Context, change schedulerules.Change) error {
+	request, err := s.Store.ScheduleRequest(ctx, change.Name)
+	if err != nil {
+		return err
+	}
+	if request.Caller.Env, err = s.readEnv(change.State); err != nil {
+		return err
+	}
+	request = change.Try.Of(request)
+	ctx = identity.With(ctx, identity.Principal{Actor: change.Actor()})
+	_, err = s.Engine.SendScheduled(ctx, request, change)
+	return err
+}
+
+// isOthers reports whether another host has taken a slot, or is the one to.
+func isOthers(err error) bool {
+	return errors.Is(err, engine.ErrStale) || errors.Is(err, errLeft) || engine.IsElsewhere(err)
+}
+
+// othersChance is how long a host leaves a slot that it cannot fire to the others.
+const othersChance = 3 * time.Second
+
+var errLeft = errors.New("the slot is left to other hosts")
+
+type refusal struct {
+	key      string
+	revision int64
+	at       time.Time
+}
+
+// leavesToOthers keeps one host's broken config from using up a slot's tries.
+func (s *Service) leavesToOthers(state schedulerules.State) bool {
+	first := s.refusals[state.Name]
+	if first.key != state.Key || first.revision != state.Revision {
+		first = refusal{state.Key, state.Revision, time.Now()}
+	}
+	if s.Engine.Host() == "" || time.Since(first.at) > othersChance {
+		delete(s.refusals, state.Name)
+		return false
+	}
+	s.refusals[state.Name] = first
+	return true
+}

@@ -1,0 +1,14 @@
+package schedulerules
+
+import "fmt"
+
+// Restored comes before any other input in a store that is a backup. The original
+// may have run the slots that look missed, and may still be running.
+type Restored struct{}
+
+func (Restored) apply(s *step) {
+	if over := s.Next.IsZero() && s.Current.TryAt == nil; !over && !s.Paused {
+		s.pauseAndTell(fmt.Sprintf("Schedule %s is paused, since the store was restored from a backup; "+
+			"`drover schedule resume %[1]s` has it go on.", s.Name))
+	}
+}

@@ -1,0 +1,129 @@
+// Package schedulerules decides when a schedule fires, and what follows from how its
+// runs went. A slot is a time at which it is due. Each slot gets one run, or is
+// recorded as missed.
+package schedulerules
+
+import (
+	"time"
+
+	"github.com/drover-sh/drover"
+)
+
+const (
+	retryDelay = time.Minute
+	// maxTries is the first try and five more.
+	maxTries    = 6
+	maxFailures = 3
+	runsKept    = 10
+	slotsShown  = 3
+)
+
+// State is a schedule. Its JSON is a storage format.
+type State struct {
+	// Revision counts its commits, so that two writers cannot both take a slot.
+	Revision int64 `json:"-"`
+	// Request is set only until the first commit. It may be large and never
+	// changes, so the store keeps it apart.
+	Request *drover.Request `json:"-"`
+
+	Name string `json:"name"`
+	// Key is random, and tells it from an earlier schedule of its name.
+	Key string `json:"key"`
+	// Digest tells a repeat of the request that added it from another.
+	Digest   string `json:"digest"`
+	Timing   Timing `json:"timing"`
+	Deadline string `json:"deadline,omitempty"`
+	Work     Work   `json:"work"`
+
+	AddedBy   drover.Actor `json:"addedBy"`
+	CreatedAt time.Time    `json:"createdAt"`
+
+	// Next is the first slot that is not yet taken, if there is one, and Last is the
+	// latest that is. Neither ever moves back, whatever the clock does.
+	Next time.Time `json:"next,omitzero"`
+	Last time.Time `json:"last,omitzero"`
+	// Current has a slot while its run is open or waits for a try.
+	Current Run `json:"current,omitzero"`
+	// Runs has the latest first.
+	Runs []drover.ScheduleRun `json:"runs,omitempty"`
+
+	Paused   bool   `json:"paused,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	Failures int    `json:"failures,omitempty"`
+}
+
+// Work describes what the runs send.
+type Work struct {
+	Title   string `json:"title"`
+	Agent   string `json:"agent"`
+	Dir     string `json:"dir"`
+	Session string `json:"session,omitempty"`
+	// OwnEnv is set if they must have the environment that it was added in.
+	OwnEnv bool `json:"ownEnv,omitempty"`
+}
+
+// A Run is a slot that is taken and has not ended.
+type Run struct {
+	drover.ScheduleRun
+	// Replaces counts the missed slots that it stands in for.
+	Replaces int `json:"replaces,omitempty"`
+	// Reported is set once a person was told that it holds up later slots.
+	Reported bool `json:"reported,omitempty"`
+}
+
+// Open returns the message whose outcome the schedule waits for, if any.
+func (s State) Open() drover.MessageID {
+	if s.Current.TryAt != nil {
+		return ""
+	}
+	return s.Current.Message
+}
+
+// Failed returns the message of a one-off that waits for a person since its run did not
+// complete. A retry of that message is the run again.
+func (s State) Failed() drover.MessageID {
+	if !s.Timing.once() || s.Reason == "" || len(s.Runs) == 0 {
+		return ""
+	}
+	return s.Runs[0].Message
+}
+
+// Wake returns when a [Tick] is next needed, other than for an outcome. It is
+// zero if no clock decides.
+func (s State) Wake(now time.Time) time.Time {
+	switch tryAt := s.Current.TryAt; {
+	case s.Paused:
+		return time.Time{}
+	case s.tryDue(now):
+		return now
+	case tryAt != nil && (s.Next.IsZero() || tryAt.Before(s.Next)):
+		return *tryAt
+	}
+	return s.Next
+}
+
+// tryDue takes a wait that has grown for a clock that was set back, and ends it.
+func (s State) tryDue(now time.Time) bool {
+	tryAt := s.Current.TryAt
+	return tryAt != nil && (!tryAt.After(now) || tryAt.Sub(now) > retryDelay)
+}
+
+// View is the schedule as callers see it.
+func (s State) View() drover.Schedule {
+	view := drover.Schedule{
+		Name: s.Name, Cron: s.Timing.Cron, Every: s.Timing.Every, Zone: s.Timing.Zone, Deadline: s.Deadline,
+		Title: s.Work.Title, Agent: s.Work.Agent, Dir: s.Work.Dir, Session: s.Work.Session,
+		Paused: s.Paused, Reason: s.Reason, Failures: s.Failures, AddedBy: s.AddedBy, CreatedAt: s.CreatedAt,
+		Next: []time.Time{}, Runs: append([]drover.ScheduleRun{}, s.Runs...),
+	}
+	if s.Timing.once() {
+		view.At = &s.Timing.At
+	}
+	if !s.Current.Slot.IsZero() {
+		view.Current = &s.Current.ScheduleRun
+	}
+	if c, err := s.Timing.cadence(); err == nil && !s.Paused {
+		view.Next = append(view.Next, c.slots(s.Next, slotsShown)...)
+	}
+	return view
+}

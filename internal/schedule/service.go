@@ -1,0 +1,109 @@
+// Package schedule fires schedules. A run is an ordinary message, which is sent
+// in the commit that takes its slot, so a new daemon needs no recovery code and
+// only asks what is due. In a fleet every host does so, and the first to commit has the slot.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+)
+
+// Options are what the service works with.
+type Options struct {
+	Engine *engine.Engine
+	// Store is only read. Writes go through the Engine.
+	Store *store.Store
+	Home  home.Home
+	Log   *slog.Logger
+}
+
+// A Service keeps the schedules, and fires them while it runs.
+type Service struct {
+	Options
+	// mu is held from reading a schedule to committing its change.
+	mu       sync.Mutex
+	refusals map[string]refusal
+	// changed is signalled when a schedule was changed, or its run has ended.
+	changed  wakeup.Signal
+	warnings atomic.Pointer[[]string]
+	add      engine.Route[drover.ScheduleRequest, drover.Schedule]
+}
+
+// New returns a service that fires nothing before [Service.Run].
+func New(opts Options) *Service {
+	s := &Service{Options: opts, changed: wakeup.New(), refusals: map[string]refusal{}}
+	s.add = engine.NewRoute(opts.Engine, "add-schedule", s.addHere)
+	return s
+}
+
+// Warnings name the schedules that do not fire, though no person paused them.
+func (s *Service) Warnings() []string {
+	if warnings := s.warnings.Load(); warnings != nil {
+		return *warnings
+	}
+	return nil
+}
+
+// List returns the schedules by name.
+func (s *Service) List(ctx context.Context) ([]drover.Schedule, error) {
+	states, err := s.Store.Schedules(ctx)
+	if err != nil {
+		return nil, engine.ErrStore(err)
+	}
+	views := []drover.Schedule{}
+	for _, state := range states {
+		views = append(views, state.View())
+	}
+	return views, nil
+}
+
+// Schedule returns one as it is now.
+func (s *Service) Schedule(ctx context.Context, name string) (drover.Schedule, error) {
+	state, err := s.find(ctx, name)
+	return state.View(), err
+}
+
+// Steer commits a person's input, and returns what it made of the schedule.
+func (s *Service) Steer(ctx context.Context, name string, input schedulerules.Input) (drover.Schedule, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.changed.Notify()
+	for {
+		state, err := s.find(ctx, name)
+		if err != nil {
+			return drover.Schedule{}, err
+		}
+		change := schedulerules.Change{State: state}.Step(input, s.Engine.Now())
+		if err := s.keep(ctx, change); !errors.Is(err, engine.ErrStale) {
+			return change.View(), err
+		}
+	}
+}
+
+func (s *Service) find(ctx context.Context, name string) (schedulerules.State, error) {
+	state, err := s.Store.Schedule(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return state, engine.Problem(drover.ProblemNotFound, "There is no schedule %.80q; `drover schedule list` shows them.", name)
+	} else if err != nil {
+		return state, engine.ErrStore(err)
+	}
+	return state, nil
+}
+
+func (s *Service) keep(ctx context.Context, change schedulerules.Change) error {
+	err := s.Engine.KeepSchedule(ctx, change)
+	if err == nil && change.Removed {
+		s.removeEnv(change.Key)
+	}
+	return err
+}

@@ -1,0 +1,201 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// askAgainEvery is the pause between two tries to learn what became of a commit.
+const askAgainEvery = 100 * time.Millisecond
+
+// ErrInDoubt means that the term ended before anybody could tell whether a commit went through.
+var ErrInDoubt = errors.New("the database went away during a commit")
+
+// A Tx is one host's sole right to write. Hosts take transactions, so that each decision
+// sees all before it, as on one machine. It ends in [Store.Commit] or [Tx.Forgo].
+type Tx struct {
+	Shared
+	fleet *Fleet
+	ctx   context.Context
+	end   context.CancelFunc
+	tx    *sql.Tx
+	// written is set once something besides the changes is in the transaction.
+	written bool
+}
+
+// Shared is what holds for all hosts, as the transaction begins.
+type Shared struct {
+	Hosts    Hosts
+	Holds    map[string]account.Holds
+	Settings drover.ContinueSettings
+	// Days has the totals from two days ago on.
+	Days []struct {
+		AccountDay
+		Spent budget.Spend
+	}
+	Revoked []drover.TokenID
+	// Unplaced and Followed say whether those tables have any row.
+	Unplaced, Followed bool
+}
+
+const selectShared = `SELECT json_build_object(
+	'Hosts', ` + selectHosts + `,
+	'Holds', (SELECT json_object_agg(account, record::json) FROM holds),
+	'Settings', (SELECT record::json FROM settings WHERE name = 'continue'),
+	'Days', (SELECT json_agg(json_build_object('Day', day, 'Account', account, 'Spent', record::json))
+		FROM account_days WHERE day >= to_char(now() - interval '2 days', 'YYYY-MM-DD')),
+	'Revoked', (SELECT json_agg(id) FROM tokens WHERE record LIKE '%"revokedAt":"%'),
+	'Unplaced', EXISTS (SELECT FROM placements),
+	'Followed', EXISTS (SELECT FROM followers))`
+
+// lock is the journal's, which every write needs for the order of events anyway. It is
+// waited for before the transaction's first answer.
+func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
+	tx, err := f.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tx.ExecContext(ctx, `SELECT FROM journal FOR UPDATE`); err != nil {
+		_ = tx.Rollback() // The first error says more.
+		return nil, err
+	}
+	return tx, nil
+}
+
+// Begin waits for this host's transaction. After [ErrFenced] the term is over.
+func (f *Fleet) Begin(ctx context.Context) (_ *Tx, err error) {
+	f.writing.Lock()
+	t := &Tx{fleet: f, Shared: Shared{Settings: defaultContinueSettings}}
+	// No transaction needs as long, so by then its connection is dead.
+	t.ctx, t.end = context.WithTimeout(context.WithoutCancel(ctx), f.Lease)
+	if t.tx, err = f.lock(t.ctx); err == nil {
+		// A statement sees only what was committed as it began, so this one comes after the lock.
+		err = t.tx.QueryRowContext(t.ctx, selectShared).Scan(jsonOf(&t.Shared))
+	}
+	if self := t.Hosts.Named(f.Host); err == nil && (self.Fence != f.fence || self.Away || self.Lapsed) {
+		f.Sever()
+		err = ErrFenced
+	}
+	if err != nil {
+		err = t.explain(err)
+		t.Forgo()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Forgo ends a transaction, or nil, with nothing written.
+func (t *Tx) Forgo() {
+	if t == nil {
+		return
+	}
+	if t.tx != nil {
+		_ = t.tx.Rollback() // A connection that fails at it is closed, which does as well.
+	}
+	t.end()
+	t.fleet.writing.Unlock()
+}
+
+func (t *Tx) explain(err error) error {
+	if err != nil && t.ctx.Err() != nil && !IsAway(err) {
+		return fmt.Errorf("%w: %w", ErrAway, err)
+	}
+	return err
+}
+
+// commit gives a true answer, or else [ErrInDoubt].
+func (t *Tx) commit(changes *Changes, body write) error {
+	defer t.Forgo()
+	f := t.fleet
+	f.commits++
+	changes.Tx = t
+	err := t.seal(changes)
+	if err == nil {
+		err = body(t.ctx, t.tx)
+	}
+	if err == nil {
+		err = t.writeFleet(changes)
+	}
+	if err != nil {
+		return t.explain(err)
+	}
+	err = t.tx.Commit()
+	if _, refused := errors.AsType[*pgconn.PgError](err); err == nil || refused && !IsAway(err) {
+		return err
+	}
+	return f.resolve(context.WithoutCancel(t.ctx), err)
+}
+
+// seal checks the fence, and that no session or review that the transaction writes is
+// another live host's. It numbers the transaction, and has the others told of it.
+func (t *Tx) seal(changes *Changes) error {
+	f, others := t.fleet, []string{}
+	for _, host := range t.Hosts {
+		if host.Name != f.Host && !host.Away && !changes.Standings[host.Name].Away {
+			others = append(others, host.Name)
+		}
+	}
+	var load sql.Null[record[Load]]
+	if changes.Load != nil {
+		load = sql.Null[record[Load]]{V: jsonOf(changes.Load), Valid: true}
+	}
+	reviews := []string{}
+	for id := range changes.Reviews {
+		reviews = append(reviews, string(id))
+	}
+	trespass, err := first(collect(t.ctx, t.tx, func(what *sql.NullString) []any { return []any{what, new(any)} },
+		`UPDATE hosts SET turn = $3, load = coalesce($4, load) WHERE `+inTerm+` RETURNING coalesce(
+			(SELECT min(name) FROM sessions WHERE name = ANY ($6) AND host = ANY ($5)),
+			(SELECT min(id) FROM reviews WHERE id = ANY ($7) AND host = ANY ($5))), pg_notify($8, $9)::text`,
+		f.Host, f.fence, f.commits, load, others, slices.Collect(maps.Keys(changes.Sessions)), reviews, noticeChannel, t.noticeOf(changes).encode()))
+	switch {
+	case errors.Is(err, ErrNotFound):
+		f.Sever()
+		return ErrFenced
+	case trespass.Valid:
+		return fmt.Errorf("%s belongs to another host", trespass.String)
+	}
+	return err
+}
+
+// resolve finds out whether a commit whose answer was lost went through. Once the lock
+// is free again that is settled, and the number of the host's last transaction tells.
+func (f *Fleet) resolve(ctx context.Context, lost error) error {
+	for {
+		switch last, err := f.lastCommit(ctx); {
+		case errors.Is(err, ErrNotFound):
+			f.Sever()
+		case err == nil && last == f.commits:
+			return nil
+		case err == nil:
+			return fmt.Errorf("%w: %w", ErrAway, lost)
+		}
+		select {
+		case <-f.Severed():
+			return ErrInDoubt
+		case <-time.After(askAgainEvery):
+		}
+	}
+}
+
+func (f *Fleet) lastCommit(ctx context.Context) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.Lease)
+	defer cancel()
+	tx, err := f.lock(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer tx.Rollback() //nolint:errcheck // Nothing was written.
+	return first(collect(ctx, tx, oneColumn[int64], `SELECT turn FROM hosts WHERE name = $1 AND fence = $2`, f.Host, f.fence))
+}

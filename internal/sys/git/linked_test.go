@@ -1,0 +1,153 @@
+package git_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
+)
+
+// linkedPair has a worktree as the released drover made it, with .env from its set-up.
+func linkedPair(t *testing.T) (p *pair, gitDir *gittest.Repo) {
+	t.Helper()
+	person, _ := start(t)
+	p = plan(t, person)
+	person.Run("worktree", "add", "--quiet", "-b", own, p.agent.Dir)
+	gitDir = person.At(p.agent.Run("rev-parse", "--absolute-git-dir"))
+	p.agent.Write(".env", "made up")
+	gitDir.Write("drover-furniture", ".env\x00")
+	return p, gitDir
+}
+
+func (p *pair) isConverted() {
+	p.Helper()
+	equal(p.T, p.agent.Run("rev-parse", "--git-common-dir"), ".git")
+	equal(p.T, exists(filepath.Join(p.person.Dir, ".git/worktrees")), false)
+	collect(p.person)
+	p.agent.Run("fsck", "--full", "--no-reflogs")
+}
+
+func TestALinkedWorktreeIsConvertedWithItsWork(t *testing.T) {
+	t.Parallel()
+	p, _ := linkedPair(t)
+	p.agent.CommitFile("a.txt", "committed\n")
+	p.agent.Run("rm", "--quiet", "--cached", ".env")
+	p.agent.Run("commit", "--quiet", "--amend", "--no-edit")
+	p.agent.Write("a.txt", "staged\n")
+	p.agent.Run("add", "a.txt")
+	p.agent.Write("a.txt", "unstaged\n")
+	p.agent.Write("new", "untracked\n")
+	before := p.agent.Run("status", "--short", "--branch")
+	equal(t, must(p.open().HasWork(t.Context())), true)
+	equal(t, p.agent.Run("rev-parse", "--git-common-dir"), p.person.Dir+"/.git")
+
+	p.make().isConverted()
+	equal(t, p.agent.Run("status", "--short", "--branch"), before)
+	equal(t, p.agent.Run("show", ":a.txt"), "staged")
+	equal(t, p.open().Prepared(), true)
+	p.endTurn()
+	p.person.Run("switch", "--quiet", own)
+	equal(t, p.files(own)+" "+p.person.Read("a.txt"), "a.txt new unstaged\n")
+}
+
+func TestAnUnfinishedOperationOutlastsTheConversion(t *testing.T) {
+	t.Parallel()
+	for _, operation := range []string{"rebase", "merge", "cherry-pick"} {
+		t.Run(operation, func(t *testing.T) {
+			p, _ := linkedPair(t)
+			p.person.Write(".git/info/exclude", ".env\n")
+			p.agent.CommitFile("a.txt", "agent\n")
+			p.agent.CommitFile("b.txt", "")
+			p.person.Branch("theirs")
+			p.person.CommitFile("a.txt", "person\n")
+			_, err := p.agent.Try(operation, "theirs")
+			equal(t, err != nil, true)
+			p.person.Run("switch", "--quiet", "main")
+			p.person.Run("branch", "-D", "theirs")
+
+			p.make().isConverted()
+			equal(t, p.agent.Run("show", ":2:a.txt", ":3:a.txt") != "", true)
+			p.agent.Write("a.txt", "both\n")
+			p.agent.Run("add", "a.txt")
+			p.agent.Run("-c", "core.editor=true", operation, "--continue")
+			equal(t, p.endTurn().Head, p.person.Run("rev-parse", own))
+			equal(t, p.files(own)+" "+p.person.Run("show", own+":a.txt"), "a.txt b.txt both")
+		})
+	}
+}
+
+func TestSubmodulesOutlastTheConversion(t *testing.T) {
+	t.Parallel()
+	p, _ := linkedPair(t)
+	library, _ := start(t)
+	p.agent.Run("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library.Dir, "deep/library")
+	inner := p.agent.At(filepath.Join(p.agent.Dir, "deep/library"))
+	only := inner.CommitFile("b.txt", "")
+	before := p.agent.Run("status", "--short")
+	p.make().isConverted()
+	equal(t, []string{inner.Head(), inner.Run("rev-parse", "--show-toplevel"), p.agent.Run("status", "--short")}, []string{only, inner.Dir, before})
+	equal(t, strings.Contains(p.open().Unshared(t.Context()).Error(), "submodule deep/library has commits"), true)
+}
+
+func TestAConversionThatWasCutOffIsDoneAgain(t *testing.T) {
+	t.Parallel()
+	for name, rewind := range map[string]func(p *pair, gitDir *gittest.Repo){
+		"before the swap": func(p *pair, gitDir *gittest.Repo) {
+			succeeds(t, os.Rename(filepath.Join(p.agent.Dir, ".git"), filepath.Join(filepath.Dir(p.agent.Dir), ".tree é.git")))
+			p.agent.Write(".git", "gitdir: "+gitDir.Dir+"\n")
+		},
+		"during the swap": func(p *pair, _ *gittest.Repo) { succeeds(t, os.RemoveAll(filepath.Join(p.agent.Dir, ".git"))) },
+		"after the swap":  func(_ *pair, gitDir *gittest.Repo) { succeeds(t, os.Remove(filepath.Join(gitDir.Dir, "HEAD"))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, gitDir := linkedPair(t)
+			p.agent.Write("a.txt", "staged\n")
+			p.agent.Run("add", "a.txt")
+			saved := t.TempDir()
+			succeeds(t, os.CopyFS(saved, os.DirFS(gitDir.Dir)))
+			p.make()
+
+			succeeds(t, os.CopyFS(gitDir.Dir, os.DirFS(saved)))
+			record := must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
+			linked := `{"linked":` + string(must(json.Marshal(gitDir.Dir))) + ","
+			succeeds(t, os.WriteFile(record, []byte(linked+string(must(os.ReadFile(record)))[1:]), 0o600))
+			rewind(p, gitDir)
+
+			p.make().isConverted()
+			equal(t, p.agent.Run("status", "--short", "--branch"), "## drover/w\nM  a.txt\n?? .env")
+			equal(t, p.open().Unshared(t.Context()), nil)
+		})
+	}
+}
+
+func TestTheRemainsOfALinkedWorktreeAreMadeAgainOrRemoved(t *testing.T) {
+	t.Parallel()
+	for name, missing := range map[string][]string{
+		"while writing files": {"record/index", "tree/a.txt"},
+		"while registering":   {"record/index", "record/commondir", "record/HEAD", "tree/a.txt"},
+		"while removing":      {"record/index", "tree/.git"},
+		"folder removed":      {"tree"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			interrupted := func() *pair {
+				p, gitDir := linkedPair(t)
+				gitDir.Write("locked", "initializing")
+				for _, path := range missing {
+					succeeds(t, os.RemoveAll(strings.NewReplacer("record", gitDir.Dir, "tree", p.agent.Dir).Replace(path)))
+				}
+				return p
+			}
+			p := interrupted().make()
+			p.isConverted()
+			equal(t, p.agent.Run("status", "--short", "--branch"), "## "+own)
+			equal(t, p.open().Prepared(), false)
+
+			p = interrupted()
+			succeeds(t, p.open().Remove(t.Context()))
+			equal(t, exists(p.agent.Dir) || exists(filepath.Join(p.person.Dir, ".git/worktrees")), false)
+		})
+	}
+}

@@ -1,0 +1,88 @@
+package git_test
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.KeeperMain()
+	os.Exit(m.Run())
+}
+
+// start returns a repository with one commit, which has a.txt.
+func start(t *testing.T) (*gittest.Repo, *git.Repo) {
+	t.Helper()
+	dir := gittest.New(t)
+	dir.CommitFile("a.txt", "one\n")
+	return dir, open(t, dir)
+}
+
+func open(t *testing.T, dir *gittest.Repo, env ...string) *git.Repo {
+	t.Helper()
+	repo, err := git.Open(t.Context(), dir.Dir, append(env, dir.Env...), sandbox(t))
+	succeeds(t, err)
+	return repo
+}
+
+// sandbox has a state folder of its own.
+func sandbox(t *testing.T) confine.Sandbox {
+	t.Helper()
+	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, "")
+}
+
+// must ends the test run if a call fails.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func succeeds(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fails checks for an error of one line with a next step, of a kind if one is given, that holds the phrases.
+func fails(t *testing.T, err, kind error, phrases ...string) {
+	t.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) {
+		t.Fatalf("got the error %v, want %v with %q", err, kind, phrases)
+	}
+	if strings.Contains(err.Error(), "\n") {
+		t.Errorf("the error is not one line: %q", err)
+	}
+	for _, phrase := range append(phrases, "; ") {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Errorf("the error %q lacks %q", err, phrase)
+		}
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,179 @@
+package proc
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/drover-sh/drover/internal/sys/sandbox"
+)
+
+// A keeper is known by its arguments and its environment together, so that a
+// person who types "drover keeper" does not get one.
+const (
+	keeperProgram  = "drover"
+	keeperArgument = "keeper"
+	keeperVariable = "DROVER_KEEPER"
+)
+
+// The files that a keeper inherits. Its stderr is the agent's too.
+const (
+	leashFD  = 3 + iota // carries the order and any renewals; its end means "end the agent"
+	reportFD            // carries a startReport and then an endReport
+	agentStdinFD
+	agentStdoutFD
+	controlFD // goes to a sandbox's helper, if there is one
+	trackerFD // only held open, which keeps the tracker locked
+)
+
+// An order tells a keeper what to run. It holds bytes because JSON strings
+// would mangle names and values that are not UTF-8.
+type order struct {
+	Path, Dir []byte
+	Args, Env [][]byte
+	Mark      string
+	// Helper is set if the program is a sandbox's helper, which then becomes the agent.
+	Helper *sandbox.Entry
+	// Until is the end of the lease, if there is one.
+	Until instant
+}
+
+type startReport struct {
+	Errno syscall.Errno
+}
+
+type endReport struct {
+	Status    syscall.WaitStatus
+	Reaped    bool
+	Survivors bool
+}
+
+// canKeep guards against running a binary that would not act as a keeper: a
+// test binary would run its tests again, without end.
+var canKeep atomic.Bool
+
+// KeeperMain must be the first call in main and in TestMain. It returns at
+// once, unless this process was started as a keeper or as a part of a sandbox:
+// then it never returns.
+func KeeperMain() {
+	sandbox.Main()
+	if !slices.Equal(os.Args, []string{keeperProgram, keeperArgument}) || os.Getenv(keeperVariable) == "" {
+		canKeep.Store(true)
+		return
+	}
+	// The agent's parent-death signal fires when the thread that started it ends.
+	runtime.LockOSThread()
+	keep()
+	syscall.Exit(0) // Under the race detector os.Exit lingers for a second.
+}
+
+func keep() {
+	for fd := leashFD; fd <= trackerFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	leash := json.NewDecoder(os.NewFile(leashFD, "leash"))
+	// A report fails only if the daemon is dead, which the leash tells too.
+	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
+
+	var o order
+	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.left() <= 0 {
+		return
+	}
+	stop, childExited := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+	signal.Notify(childExited, syscall.SIGCHLD)
+
+	var k keeper
+	var started startReport
+	err := k.start(o)
+	errors.As(err, &started.Errno)
+	_ = reports.Encode(started)
+	if err != nil {
+		_ = reports.Encode(endReport{})
+		return
+	}
+	go heed(leash, o.Until, func() { stop <- syscall.SIGHUP })
+
+	k.watch(stop, childExited)
+	k.report.Survivors = !k.family.end(k.alone)
+	_ = reports.Encode(k.report)
+}
+
+// A keeper reaps and signals on one goroutine, so a child's pid cannot pass to
+// a stranger between a look at the process table and a signal.
+type keeper struct {
+	agent  int
+	family family
+	report endReport
+}
+
+func (k *keeper) start(o order) (err error) {
+	k.family = family{keeper: os.Getpid()}
+	if !adoptsOrphans {
+		k.family.mark = o.Mark
+	}
+	if err := becomeKeeper(); err != nil {
+		return err
+	}
+	attr := &syscall.ProcAttr{
+		Dir:   string(o.Dir),
+		Env:   convert[string](o.Env),
+		Files: []uintptr{agentStdinFD, agentStdoutFD, uintptr(syscall.Stderr)},
+		Sys:   agentAttributes(),
+	}
+	if o.Helper != nil {
+		attr.Files = append(attr.Files, controlFD)
+		o.Helper.Apply(attr.Sys)
+		defer syscall.Close(controlFD)
+	}
+	k.agent, err = syscall.ForkExec(string(o.Path), convert[string](o.Args), attr)
+	// The daemon must see EPIPE and EOF as soon as the agent closes its ends.
+	_ = syscall.Close(agentStdinFD)
+	_ = syscall.Close(agentStdoutFD)
+	return err
+}
+
+// watch reaps orphans until the agent exits or the keeper is told to stop.
+func (k *keeper) watch(stop, childExited <-chan os.Signal) {
+	for !k.report.Reaped {
+		select {
+		case <-stop:
+			return
+		case <-childExited:
+			k.reap()
+		}
+	}
+}
+
+// reap collects every child that has exited, and reports whether none is left.
+func (k *keeper) reap() (childless bool) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if pid <= 0 {
+			return errors.Is(err, syscall.ECHILD)
+		}
+		if pid == k.agent && !k.report.Reaped {
+			k.report.Status, k.report.Reaped = status, true
+		}
+	}
+}
+
+// alone reports whether every descendant is gone. For a subreaper, having no
+// children proves it.
+func (k *keeper) alone() bool {
+	return k.reap() && (adoptsOrphans || k.family.extinct())
+}
+
+func convert[To, From string | []byte](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}

@@ -1,0 +1,89 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/policy/holdback"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+)
+
+// Committed is what became of a turn's work.
+type Committed struct {
+	// Branch is where the commits are in the person's repository.
+	Branch *drover.Branch
+	// Apart and Notes are as in [git.Synced].
+	Apart string
+	Notes []string
+	// LeftOut is a summary.
+	LeftOut []drover.LeftOut
+}
+
+// Commit commits the uncommitted work, brings the branch into the person's repository,
+// and measures it. last is the branch as the message before left it. With an error,
+// it still returns the branch if it can.
+func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env []string, sandbox confine.Sandbox, message string) (done Committed, err error) {
+	checkout, err := open(ctx, tree, env, sandbox)
+	if err == nil {
+		err = checkout.Mend(ctx, tree.Branch)
+	}
+	if err != nil {
+		return done, err
+	}
+	leftOut, commitErr := commitOnOwnBranch(ctx, checkout, tree.Branch, checkout.HoldBack().Mask(message))
+	synced, err := checkout.SyncHead(ctx)
+	if err != nil {
+		return done, errors.Join(commitErr, err)
+	}
+	base, baseErr := checkout.OwnBase(ctx, tree.Base, synced.Head, git.Span{From: last.Base, To: last.Head})
+	size, sizeErr := checkout.Source().Size(ctx, base, synced.Head)
+	held, heldErr := checkout.HeldIn(ctx, synced.Head)
+	if leftOut = append(leftOut, held...); commitErr == nil && heldErr == nil {
+		heldErr = checkout.NoteHeld(ctx, leftOut)
+	}
+	branch := &drover.Branch{
+		Name: synced.Branch, Base: base, Head: synced.Head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
+	}
+	return Committed{branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, baseErr, sizeErr, heldErr)
+}
+
+func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) ([]drover.LeftOut, error) {
+	switch name, err := checkout.Branch(ctx); {
+	case err != nil:
+		return nil, err
+	case name == "":
+		return nil, errors.New("the agent left the worktree on no branch, as in an unfinished rebase")
+	case name != own: // What is uncommitted there may be meant for that branch alone.
+		left, err := checkout.Uncommitted(ctx)
+		if left.Dirt != (git.Dirt{}) {
+			err = fmt.Errorf("the agent switched to branch %s, and drover commits only on %s", name, own)
+		}
+		return left.LeftOut, err
+	}
+	return checkout.CommitAll(ctx, message)
+}
+
+// Sync brings the commits of a worktree and of the person's repository together
+// between turns. It returns sentences on what the person should know.
+func Sync(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) (notes []string, err error) {
+	checkout, err := open(ctx, tree, env, sandbox)
+	if err != nil || !checkout.Whole() {
+		return nil, err
+	}
+	return catchUp(ctx, checkout, tree.Branch)
+}
+
+func catchUp(ctx context.Context, checkout *git.Checkout, branch string) (notes []string, err error) {
+	if err := checkout.Mend(ctx, branch); err != nil {
+		return nil, err
+	}
+	synced, err := checkout.Sync(ctx)
+	if synced.Apart != "" {
+		notes = []string{fmt.Sprintf("The worktree's commits are on branch %s, and not on %s: %s.", synced.Branch, branch, synced.Apart)}
+	}
+	return append(notes, synced.Notes...), err
+}

@@ -1,0 +1,110 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
+const (
+	problemType = "application/problem+json"
+	challenge   = `Bearer realm="drover"`
+)
+
+// problem gives [drover.Problem] the methods that huma looks for.
+type problem drover.Problem
+
+func (p *problem) Error() string             { return p.Detail }
+func (p *problem) GetStatus() int            { return p.Status }
+func (p *problem) ContentType(string) string { return problemType }
+
+func asProblem(err error) *problem {
+	p := &problem{Code: drover.ProblemInternal, Detail: fmt.Sprintf("The daemon failed (%v); see its log.", err)}
+	if known, ok := errors.AsType[*drover.Problem](err); ok {
+		p = new(problem(*known))
+	} else if _, ok := errors.AsType[identity.Rejection](err); ok {
+		p = &problem{Code: drover.ProblemUnauthenticated, Detail: err.Error()}
+	}
+	p.Status = statusOf(p.Code)
+	p.Title = http.StatusText(p.Status)
+	return p
+}
+
+// headersFor has the challenge that RFC 6750 wants with a 401, and says when an outage may pass.
+func headersFor(err error) http.Header {
+	switch {
+	case errors.Is(err, store.ErrAway):
+		return http.Header{"Retry-After": {"1"}}
+	case asProblem(err).Code != drover.ProblemUnauthenticated:
+		return nil
+	case errors.Is(err, identity.Missing):
+		return http.Header{"Www-Authenticate": {challenge}}
+	}
+	return http.Header{"Www-Authenticate": {challenge + `, error="invalid_token"`}}
+}
+
+func isProblem(err error, code drover.ProblemCode) bool {
+	known, ok := errors.AsType[*drover.Problem](err)
+	return ok && known.Code == code
+}
+
+func statusOf(code drover.ProblemCode) int {
+	switch code {
+	case drover.ProblemInvalidRequest, drover.ProblemInvalidConfig:
+		return http.StatusUnprocessableEntity
+	case drover.ProblemTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case drover.ProblemUnauthenticated:
+		return http.StatusUnauthorized
+	case drover.ProblemForbidden:
+		return http.StatusForbidden
+	case drover.ProblemNotFound:
+		return http.StatusNotFound
+	case drover.ProblemConflict:
+		return http.StatusConflict
+	case drover.ProblemStoreUnavailable, drover.ProblemShuttingDown:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+func writeProblem(w http.ResponseWriter, err error) {
+	p := asProblem(err)
+	maps.Copy(w.Header(), headersFor(err))
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // A caller that has left needs no answer.
+}
+
+// newHumaProblem words a request that does not fit its schema. It leaves out the
+// values that huma would quote, since a body may hold an environment.
+func newHumaProblem(status int, summary string, errs ...error) huma.StatusError {
+	var faults []string
+	for _, err := range errs {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			faults = append(faults, detail.Location+": "+detail.Message)
+		}
+	}
+	if len(faults) > 0 {
+		summary = strings.Join(faults, ", ")
+	}
+	p := &problem{
+		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest,
+		Detail: fmt.Sprintf("The request is not valid (%s); see /v1/openapi.json.", text.Line(summary, 500)),
+	}
+	if status >= http.StatusInternalServerError {
+		p.Code = drover.ProblemInternal
+	}
+	return p
+}

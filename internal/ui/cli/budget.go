@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/rules/budget"
+)
+
+// budgetFlags are those of every command that gives work or resumes it.
+type budgetFlags struct {
+	limits     drover.Budget
+	forSession bool
+}
+
+func (f *budgetFlags) addTo(cmd *cobra.Command) {
+	f.addLimitsTo(cmd)
+	cmd.Flags().Func("budget-for", "whose limits these are: `SCOPE` is message (the default) or session", func(value string) error {
+		if f.forSession = value == string(budget.Session); !f.forSession && value != string(budget.Message) {
+			return errors.New("it is message or session; a day's budget goes in config.toml")
+		}
+		return nil
+	})
+	completeFlag(cmd, "budget-for", cobra.FixedCompletions([]string{"message", "session"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *budgetFlags) addLimitsTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	limit := func(name, usage string, into *int64, parse func(string) (int64, error)) {
+		flags.Func(name, usage, func(value string) (err error) {
+			*into, err = parseLimit(value, parse)
+			return err
+		})
+	}
+	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, parseCount)
+	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, parseCost)
+	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, parseCount)
+	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", f.setToolCalls)
+	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, parseWork)
+}
+
+func (f *budgetFlags) setToolCalls(value string) error {
+	tool, number, _ := strings.Cut(value, "=")
+	calls, err := parseLimit(number, parseCount)
+	if err != nil || tool == "" {
+		return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100, fetch=20 or Bash=none")
+	}
+	f.limits = budget.Merge(f.limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
+	return nil
+}
+
+// parseLimit reads an amount, or the word that lifts the limit.
+func parseLimit(value string, parse func(string) (int64, error)) (int64, error) {
+	if value == budget.None {
+		return drover.NoLimit, nil
+	}
+	amount, err := parse(value)
+	if err != nil {
+		return 0, fmt.Errorf("%w; %s lifts the limit", err, budget.None)
+	}
+	return amount, nil
+}
+
+func parseCost(value string) (int64, error) {
+	amount, _ := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
+	micro, ok := budget.MicroUSD(amount)
+	if !ok {
+		return 0, errors.New("it needs a number of dollars above 0 and up to a million, such as 2.50")
+	}
+	return micro, nil
+}
+
+func parseWork(value string) (int64, error) {
+	var work timeoutFlag
+	err := work.Set(value)
+	return max(time.Duration(work).Milliseconds(), 1), err
+}
+
+// parseCount never reads 0 as "no limit": a script that worked out 0 means none left.
+func parseCount(value string) (int64, error) {
+	n, err := strconv.ParseFloat(strings.NewReplacer("k", "e3", "K", "e3", "M", "e6").Replace(value), 64)
+	if err != nil || !(n >= 1 && n <= budget.Most) || n != float64(int64(n)) {
+		return 0, errors.New("it needs a whole number above 0, such as 200 or 500k")
+	}
+	return int64(n), nil
+}
+
+func (f *budgetFlags) raise() (drover.Raise, error) {
+	switch {
+	case f.forSession && f.limits.IsZero():
+		return drover.Raise{}, usageError("--budget-for sets no limit by itself; add one such as --max-cost")
+	case f.forSession:
+		return drover.Raise{SessionBudget: f.limits}, nil
+	}
+	return drover.Raise{Budget: f.limits}, nil
+}
+
+func describeBudget(limits drover.Budget) string {
+	var parts []string
+	add := func(limit int64, what, amount string) {
+		if limit == drover.NoLimit {
+			parts = append(parts, "no limit on "+what)
+		} else if limit > 0 {
+			parts = append(parts, amount)
+		}
+	}
+	add(limits.Tokens, "tokens", words.Tokens(limits.Tokens)+" tokens")
+	add(limits.CostMicroUSD, "cost", budget.Dollars(limits.CostMicroUSD))
+	add(limits.ToolCalls, "tool calls", words.Count(limits.ToolCalls, "tool call"))
+	for _, tool := range slices.Sorted(maps.Keys(limits.PerTool)) {
+		add(limits.PerTool[tool], tool+" calls", words.Count(limits.PerTool[tool], tool+" call"))
+	}
+	add(limits.WorkMs, "time", words.Span(time.Duration(limits.WorkMs)*time.Millisecond)+" of work")
+	return strings.Join(parts, separator)
+}

@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/rules/placement"
+	"github.com/drover-sh/drover/internal/schedule/moment"
+	"github.com/drover-sh/drover/internal/sys/textfile"
+)
+
+// requestFlags are those that run and send share.
+type requestFlags struct {
+	files, attach, labels                          []string
+	agent, session, dir, id, model, policy, ifBusy string
+	budget                                         budgetFlags
+	sandbox                                        drover.Sandbox
+	verify, deadline, repo, ref                    string
+	after                                          []drover.MessageID
+	review, worktree, push                         bool
+}
+
+func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&f.files, "file", "f", nil, "read the prompt from `FILE`")
+	flags.StringVarP(&f.agent, "agent", "a", "", "the `AGENT` of a new session (default: default_agent, or the first found)")
+	flags.StringVarP(&f.session, "session", "s", "", "continue or open `SESSION` (default: a new one)")
+	flags.StringVarP(&f.dir, "dir", "C", "", "the `DIR` of a new session (default: the current one)")
+	flags.StringVar(&f.id, "id", "", "the message's `ID`; sending it again delivers nothing")
+	flags.StringVar(&f.model, "model", "", "the session's `MODEL` from this message on")
+	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
+	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
+	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	addSandboxFlag(cmd, &f.sandbox)
+	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
+	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.repo))
+	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.ref))
+	flags.BoolVar(&f.push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
+	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
+	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
+	flags.Func("after", "wait for message `ID` and its review, and start from its branch (repeatable)", func(value string) error {
+		var id string
+		err := notBlank(&id)(value)
+		f.after = append(f.after, drover.MessageID(id))
+		return err
+	})
+	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.deadline))
+	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
+	f.budget.addTo(cmd)
+
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	completeFlag(cmd, "agent", completeAgents)
+	completeFlag(cmd, "policy", completePolicies)
+	completeFlag(cmd, "session", completeSessions)
+	completeFlag(cmd, "dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	completeFlag(cmd, "if-busy", cobra.FixedCompletions([]string{"queue", "follow-up", "interrupt", "drop"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
+	request := drover.Request{
+		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
+		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, DeadlineAs: f.deadline,
+		Repo: f.repo, Ref: f.ref, Push: f.push, Sandbox: f.sandbox,
+	}
+	if len(f.after) > 0 {
+		request.After, request.AlsoAfter = f.after[0], f.after[1:]
+	}
+	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
+		return request, usageError("%w", err)
+	}
+	limits, err := f.budget.raise()
+	if err != nil {
+		return request, err
+	}
+	request.Budget, request.SessionBudget = limits.Budget, limits.SessionBudget
+	if request.Dir, err = absoluteDir(f.dir); err != nil {
+		return request, err
+	}
+	if request.Labels, err = placement.ParseLabels(f.labels); err != nil {
+		return request, usageError("%w", err)
+	}
+	if info, err := os.Stat(f.repo); err == nil && info.IsDir() {
+		if request.Repo, err = absoluteDir(f.repo); err != nil {
+			return request, err
+		}
+	}
+	if f.deadline != "" {
+		if request.Deadline, err = moment.Parse(f.deadline, time.Now()); err != nil {
+			return request, usageError("--deadline: %w", err)
+		}
+	}
+	if request.Prompt, err = f.prompt(args, stdin); err != nil {
+		return request, err
+	}
+	request.Attachments = drover.Attach(f.attach...)
+	return request, nil
+}
+
+// requests returns one for each file, and reads them all before any is sent.
+func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request, error) {
+	files := f.files
+	if i := slices.IndexFunc(args, isNoFile); len(files) > 0 && i >= 0 {
+		return nil, usageError("got more than one prompt, since %.60q is not a file; give either PROMPT, -f FILE... or -", args[i])
+	} else if len(files) > 0 {
+		files, args = slices.Concat(files, args), nil // The shell has expanded -f tasks/*.md.
+	}
+	if len(files) < 2 {
+		request, err := f.request(args, stdin)
+		return []drover.Request{request}, err
+	}
+	if f.id != "" {
+		return nil, usageError("--id names one message, and there are %d files; send them one by one, or leave it out", len(files))
+	}
+	requests := make([]drover.Request, len(files))
+	for i, file := range files {
+		if slices.Contains(files[:i], file) {
+			return nil, usageError("%s is given twice, and would be done twice; give it once", file)
+		}
+		var err error
+		f.files = []string{file}
+		if requests[i], err = f.request(nil, stdin); err != nil {
+			return nil, err
+		}
+	}
+	return requests, nil
+}
+
+func isNoFile(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.IsDir()
+}
+
+// absoluteDir resolves -C, if it was given.
+func absoluteDir(dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", usageError("cannot locate %s: %v; give -C an absolute path", dir, err)
+	}
+	return absolute, nil
+}
+
+func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
+	switch {
+	case len(f.files) > 0 && len(f.files)+len(args) > 1 && !slices.ContainsFunc(args, isNoFile):
+		return "", usageError("got more than one prompt; give one file, or use `drover send`, which takes several")
+	case len(args) > 1:
+		return "", usageError("got %d arguments where one prompt belongs; put the prompt in quotes", len(args))
+	case len(args)+len(f.files) > 1:
+		return "", usageError("got more than one prompt; give either PROMPT, -f FILE or -")
+	case len(f.files) == 1 && f.files[0] != "-":
+		return readPromptFile(f.files[0])
+	case len(args) == 1 && args[0] != "-":
+		if !utf8.ValidString(args[0]) {
+			return "", usageError("the prompt is not valid UTF-8; set the terminal to UTF-8, or use -f FILE")
+		}
+		return args[0], nil
+	case len(args)+len(f.files) == 0:
+		return "", usageError("no prompt was given; give PROMPT, -f FILE, or - for standard input")
+	}
+	return readPrompt("standard input", stdin)
+}
+
+func readPromptFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", promptError(path, err)
+	}
+	defer file.Close()
+	return readPrompt(path, file)
+}
+
+func readPrompt(name string, from io.Reader) (string, error) {
+	prompt, err := textfile.Read(from, drover.MaxPromptBytes)
+	if err != nil {
+		return "", promptError(name, err)
+	}
+	return prompt, nil
+}
+
+func promptError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return usageError("cannot read the prompt from %s: %v; check the path", name, pathErr.Err)
+	}
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return usageError("%w", engine.ErrPromptTooLarge())
+	}
+	return usageError("%s: %v", name, err)
+}

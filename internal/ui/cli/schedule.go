@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
+func (a *app) scheduleCommand() *cobra.Command {
+	cmd := parentCommand("schedule", "Send a message later, or again and again",
+		a.scheduleAddCommand(),
+		a.scheduleListCommand(),
+		a.scheduleSteerCommand("pause", "Keep a schedule from starting runs", (*drover.Client).PauseSchedule, sayPaused),
+		a.scheduleSteerCommand("resume", "Go on from the next slot, or run a one-off whose time has passed", (*drover.Client).ResumeSchedule, sayPlan),
+		a.scheduleSteerCommand("remove", "Remove a schedule, and the environment that was kept for it", (*drover.Client).RemoveSchedule, sayRemoved),
+	)
+	cmd.Example = "  drover schedule add deps --cron '30 2 * * *' \"update the dependencies\"\n  drover schedule list"
+	return cmd
+}
+
+func (a *app) scheduleAddCommand() *cobra.Command {
+	var flags requestFlags
+	var request drover.ScheduleRequest
+	cmd := &cobra.Command{
+		Use:   "add NAME (--cron EXPR | --every D | --at TIME) [PROMPT | -f FILE | -]",
+		Short: "Add a schedule, and show its next runs",
+		Long: `Add a schedule. Each run is sent as drover send would send it from here, with
+this command's environment, and opens a new session unless -s names one. Files
+are read now. --deadline is read afresh from the time that each run is due.
+
+Runs never overlap. Those that fall while the machine sleeps, or the daemon is
+stopped, become one late run. Three failed runs in a row pause the schedule.`,
+		Example: `  drover schedule add deps --cron '30 2 * * mon-fri' --worktree --deadline 07:00 -f deps.md
+  drover schedule add triage --every 4h -s triage "label the new issues"
+  drover schedule add later --at 02:30 "finish the migration"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("a schedule needs a NAME")
+			}
+			return nil
+		},
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) (err error) {
+			if len(flags.files) > 1 {
+				return usageError("a schedule sends one prompt; add a schedule for each -f FILE")
+			}
+			if len(args) == 1 && len(flags.files) == 0 {
+				return usageError("a schedule needs a NAME and then a prompt; give PROMPT, -f FILE, or - for standard input")
+			}
+			request.Name, request.Deadline, flags.deadline = args[0], flags.deadline, ""
+			if request.Request, err = flags.request(args[1:], a.stdin); err != nil {
+				return err
+			}
+			if request.Zone == "" {
+				if request.Zone, err = localZoneName(); err != nil {
+					return err
+				}
+			}
+			added, err := client.AddSchedule(ctx, request)
+			if err != nil {
+				return err
+			}
+			return a.print(added, func(out *stream) { sayPlan(out, added) })
+		}),
+	}
+	cmd.Flags().StringVar(&request.Cron, "cron", "", "run by the crontab `EXPR`: minute hour day month weekday, or @daily and the like")
+	cmd.Flags().StringVar(&request.Every, "every", "", "run each time that `D` has passed, such as 90m or 2d")
+	cmd.Flags().StringVar(&request.At, "at", "", "run once at `TIME`, such as 02:30, 'tomorrow 9:00' or 8h")
+	cmd.Flags().StringVar(&request.Zone, "tz", "", "read times in `ZONE`, such as Europe/Berlin (default: this machine's)")
+	flags.addTo(cmd, drover.IfBusyQueue)
+	// The daemon refuses them with the cause, which an unknown flag would not give.
+	cmd.Flag("id").Hidden, cmd.Flag("after").Hidden = true, true
+	return cmd
+}
+
+func (a *app) scheduleListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "list [NAME]",
+		Short:             "List the schedules, or one with its last runs",
+		Example:           "  drover schedule list\n  drover schedule list deps",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeSchedules,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			if len(args) == 1 {
+				one, err := client.Schedule(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return a.print(one, func(out *stream) { printSchedule(out, one) })
+			}
+			all, err := client.Schedules(ctx)
+			if err != nil {
+				return err
+			}
+			return a.print(all, func(out *stream) { printSchedules(out, all) })
+		}),
+	}
+}
+
+func (a *app) scheduleSteerCommand(verb, short string,
+	steer func(*drover.Client, context.Context, string) (drover.Schedule, error), say func(*stream, drover.Schedule),
+) *cobra.Command {
+	return &cobra.Command{
+		Use:               verb + " NAME",
+		Short:             short,
+		Example:           fmt.Sprintf("  drover schedule %s deps", verb),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSchedules,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			steered, err := steer(client, ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(steered, func(out *stream) { say(out, steered) })
+		}),
+	}
+}
+
+func completeSchedules(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if client, _, err := passiveClient(); err == nil {
+		defer client.Close()
+		all, _ := client.Schedules(cmd.Context())
+		for _, s := range all {
+			names = append(names, cobra.CompletionWithDesc(s.Name, text.OneLine(s.Title)))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

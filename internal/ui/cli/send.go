@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+)
+
+func (a *app) sendCommand() *cobra.Command {
+	var flags requestFlags
+	cmd := &cobra.Command{
+		Use:   "send [PROMPT | -f FILE... | -]",
+		Short: "Send a message, and return once it is safely on disk",
+		Long: `Send a message and print its id. The work goes on in the daemon. Several files
+are a message each, in a session each unless -s names one.
+
+Exits 0 if the message runs or is queued, 3 if it was turned away, and 2 for bad
+usage or configuration.`,
+		Example: `  drover send -s api "add pagination to /users"
+  drover send -s api "now write its tests"
+  drover wait "$(drover send -f task.md)"
+  drover send --worktree --verify "make test" --deadline 07:00 -f tasks/*.md`,
+		RunE: a.withClient(exitDidNotRun, func(ctx context.Context, client *drover.Client, args []string) error {
+			requests, err := flags.requests(args, a.stdin)
+			switch {
+			case err != nil:
+				return err
+			case len(requests) > 1:
+				return a.sendAll(ctx, client, requests)
+			}
+			return a.reportAdmission(client.Send(ctx, requests[0]))
+		}),
+	}
+	flags.addTo(cmd, drover.IfBusyQueue)
+	return cmd
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	var agent string
+	cmd := &cobra.Command{
+		Use:   "retry ID",
+		Short: "Send a message again, under a new id",
+		Long: `Send a message that did not complete again, as a new message at the front of its
+session's queue, and lift the session's pause. Prints the new id, and exits as
+send does. Waiting on the old id follows the new one.
+
+With -a, another agent takes the session over: its folder or worktree and its queue,
+but not its conversation. The message may still be waiting, as behind a usage limit.`,
+		Example:           "  drover retry k3q7 && drover wait k3q7\n  drover retry k3q7 -a codex",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeMessages,
+		RunE: a.withClient(exitDidNotRun, func(ctx context.Context, client *drover.Client, args []string) error {
+			return a.reportAdmission(client.RetryWith(ctx, drover.MessageID(args[0]), agent))
+		}),
+	}
+	cmd.Flags().StringVarP(&agent, "agent", "a", "", "move the work to `AGENT`")
+	completeFlag(cmd, "agent", completeAgents)
+	return cmd
+}
+
+// sendAll stops at an error, and says how far it came.
+func (a *app) sendAll(ctx context.Context, client *drover.Client, requests []drover.Request) error {
+	var messages []drover.Message
+	code := exitOK
+	for i, request := range requests {
+		message, err := client.Send(ctx, request)
+		if err != nil && i > 0 {
+			err = fmt.Errorf("the first %d of %d were sent, and the rest were not: %w", i, len(requests), err)
+		}
+		if err != nil {
+			return err
+		}
+		if messages = append(messages, message); !message.Disposition.Admitted() {
+			code = exitDidNotRun
+			a.screen.note(fmt.Sprintf("File %d of %d was turned away.", i+1, len(requests)))
+		}
+		a.tellAdmission(message)
+	}
+	return a.endSend(messages, code)
+}
+
+func (a *app) reportAdmission(message drover.Message, err error) error {
+	if err != nil {
+		return err
+	}
+	if a.tellAdmission(message); !message.Disposition.Admitted() {
+		return a.endSend(message, exitDidNotRun)
+	}
+	return a.endSend(message, exitOK)
+}
+
+// tellAdmission says all there is to say of it, unless that is to be JSON.
+func (a *app) tellAdmission(message drover.Message) {
+	if message.Disposition.Admitted() {
+		a.announce(message)
+		if message.Review != "" && message.Origin != drover.OriginReview {
+			a.screen.note(fmt.Sprintf("Once it completes, %s reviews its work; use `drover wait %[1]s`.", message.Review))
+		}
+		if message.Wait != nil {
+			a.screen.line(standing(a.screen.stream, message) + ": " + describeWait(a.screen.stream, *message.Wait, time.Now()))
+		}
+		if !a.json {
+			a.stdout.say("%s", message.ID)
+		}
+	}
+	if !message.Open() {
+		a.reportEnd(message)
+	}
+}
+
+func (a *app) endSend(value any, code int) error {
+	if err := a.print(value, func(*stream) {}); err != nil {
+		return withExitCode(err, exitFailed)
+	}
+	return exitWith(code)
+}
+
+// announce says where an admitted message went.
+func (a *app) announce(message drover.Message) {
+	place := "in " + shortPath(message.Dir)
+	if message.Branch != nil {
+		place = "on branch " + message.Branch.Name
+	}
+	if message.Deadline != nil && message.Open() {
+		place += separator + words.Until("deadline", *message.Deadline, time.Now())
+	}
+	a.screen.note(fmt.Sprintf("session %s%s%s %s", message.Session, separator, message.Agent, place))
+	if message.Warning != "" {
+		a.screen.line(a.screen.paint(warning, "! ") + clean(message.Warning))
+	}
+	if message.Supersedes != "" {
+		a.screen.note(fmt.Sprintf("This takes the place of message %s, whose waiting continue is cancelled.", message.Supersedes))
+	}
+}
+
+// reportEnd says how a message ended. For one that was turned away, that is a
+// single sentence.
+func (a *app) reportEnd(message drover.Message) {
+	if message.Disposition.Admitted() {
+		a.screen.line(describeEnd(a.screen.stream, message))
+		return
+	}
+	a.screen.line(a.screen.paint(words.OutcomeTone(message.Outcome, message.Rejection, message.StopReasonID), "drover:") + " " + clean(string(message.Reason)))
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+)
+
+func (a *app) stopCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop (SESSION | REVIEW)",
+		Short: "Stop a session's work, or a review",
+		Long: `Withdraw what is queued, cancel a waiting continue, and end the running turn with
+all its processes. The session keeps its conversation, and takes new messages.
+A review is stopped with its agents, and resume takes it up again.`,
+		Example:           "  drover stop api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: andReviews(sessionNames),
+		RunE: a.withClient(exitFailed, orReview(a.stopReview, func(ctx context.Context, client *drover.Client, args []string) error {
+			return a.reportSession("Stopped")(client.Stop(ctx, args[0]))
+		})),
+	}
+}
+
+func (a *app) closeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "close SESSION",
+		Short:             "Stop a session for good",
+		Long:              "Stop a session, and turn away every later message to it. Its record stays. Its\nworktree is removed unless that would lose work, and its branch stays if it has commits.",
+		Example:           "  drover close api",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSessions,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
+			return a.reportSession("Closed")(client.CloseSession(ctx, args[0]))
+		}),
+	}
+}
+
+func (a *app) reportSession(verb string) func(drover.Session, error) error {
+	return func(session drover.Session, err error) error {
+		if err != nil {
+			return err
+		}
+		return a.print(session, func(out *stream) {
+			out.say("%s %s.", verb, session.Name)
+			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
+				if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
+					out.say("%s", words.Kept(tree.KeptFiles))
+				}
+			}
+			if session.Wait != nil {
+				out.line(describeWait(out, *session.Wait, time.Now()))
+			}
+		})
+	}
+}
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel ID",
+		Short:             "Withdraw one message, or stop its turn",
+		Long:              "Withdraw a queued message, or stop the one that runs or waits. The rest of its\nsession's queue goes on. A message that has ended stays as it is. For a review's id,\nthis is the same as stop.",
+		Example:           "  drover cancel k3q7",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: andReviews(messageIDs),
+		RunE: a.withClient(exitFailed, orReview(a.stopReview, func(ctx context.Context, client *drover.Client, args []string) error {
+			message, err := client.Cancel(ctx, drover.MessageID(args[0]))
+			if err != nil {
+				return err
+			}
+			return a.print(message, func(out *stream) { out.line(describeEnd(out, message)) })
+		})),
+	}
+}

@@ -1,0 +1,173 @@
+package discord
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/notify/chat"
+	"github.com/drover-sh/drover/internal/store"
+)
+
+// tell turns the journal into posts. They are committed with the event's cursor,
+// so each event is told once, whenever the daemon dies.
+func (b *bridge) tell(ctx context.Context) error {
+	told, err := b.Store.ChatTold(ctx)
+	if err != nil {
+		return err
+	}
+	since, err := b.Store.ChatChannels(ctx)
+	if err != nil {
+		return err
+	}
+	if err := b.sweep(ctx); err != nil {
+		return err
+	}
+	for page, err := range b.Engine.Events(ctx, drover.EventQuery{After: told, Follow: true}) {
+		if err != nil {
+			return err
+		}
+		for _, event := range page {
+			change, err := b.changeFor(ctx, event, since)
+			// An outcome moves the cursor in any case, to bound what the next start reads.
+			if err == nil && (len(change.Posts) > 0 || event.Type == drover.EventOutcome) {
+				change.Told = event.Cursor
+				err = b.commit(ctx, change)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sweep shows the approvals that were asked for before there was a channel for them.
+func (b *bridge) sweep(ctx context.Context) error {
+	pending, err := b.Engine.Approvals(ctx, identity.Reach{All: true})
+	for _, approval := range pending {
+		change, err := b.request(ctx, approval)
+		if err == nil && len(change.Posts) > 0 {
+			err = b.commit(ctx, change)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// news returns what an event makes the bridge owe. since is as in the store.
+func (b *bridge) changeFor(ctx context.Context, event drover.Event, since map[chat.ID]chat.ID) (store.ChatChange, error) {
+	switch event.Type {
+	case drover.EventApproval:
+		if event.Approval.State != drover.ApprovalPending {
+			return b.ruled(ctx, *event.Approval)
+		}
+		approval, err := b.Engine.Approval(ctx, string(event.Approval.ID), identity.Reach{All: true})
+		if err != nil || approval.State != drover.ApprovalPending {
+			return store.ChatChange{}, err
+		}
+		return b.request(ctx, approval)
+	case drover.EventAdmission, drover.EventOutcome:
+		if event.Attempt != "" {
+			return store.ChatChange{}, nil
+		}
+	case drover.EventSchedule:
+	default:
+		if chat.Sentence(event) == "" {
+			return store.ChatChange{}, nil
+		}
+	}
+	inThread, err := b.threadPosts(ctx, event)
+	if err != nil {
+		return store.ChatChange{}, err
+	}
+	reports, err := b.reports(ctx, event, since)
+	return store.ChatChange{Posts: append(inThread, reports...)}, err
+}
+
+func (b *bridge) threadPosts(ctx context.Context, event drover.Event) ([]chat.Post, error) {
+	thread, err := b.Store.ChatThread(ctx, event.Session)
+	if thread.ID == 0 {
+		return nil, err
+	}
+	place, source := thread.Place, chat.Source(event.Message)
+	if event.Type != drover.EventAdmission && event.Type != drover.EventOutcome {
+		return chat.Say(place, 0, b.masked(chat.Sentence(event)), "drover status"), nil
+	}
+	m, err := b.Engine.Message(ctx, string(event.Message))
+	switch {
+	case err != nil:
+		return nil, err
+	case event.Type == drover.EventOutcome:
+		return chat.Say(place, source, b.masked(chat.Outcome(b.Engine.Masked(m))), "drover show "+string(m.ID)), nil
+	case source == 0:
+		return nil, nil
+	}
+	return chat.Admitted(place, event.Disposition, m), nil
+}
+
+func (b *bridge) reports(ctx context.Context, event drover.Event, since map[chat.ID]chat.ID) (posts []chat.Post, err error) {
+	for _, name := range slices.Sorted(maps.Keys(b.Channels)) {
+		channel := b.Channels[name]
+		if !channel.Reports(event.Schedule) || chat.IDAt(event.Time) < since[channel.ID] {
+			continue
+		}
+		var report, whole string
+		switch event.Type {
+		case drover.EventSchedule:
+			report, whole = chat.Alarm(event), "drover schedule list"
+		case drover.EventOutcome:
+			m, err := b.Engine.Message(ctx, string(event.Message))
+			if err != nil {
+				return nil, err
+			}
+			report, whole = chat.Report(b.Engine.Masked(m)), "drover show "+string(m.ID)
+		default:
+		}
+		posts = append(posts, chat.Say(chat.Place{ID: channel.ID}, 0, b.masked(report), whole)...)
+	}
+	return posts, nil
+}
+
+// request shows an approval in its session's thread, or else in every channel
+// that takes approvals. One that is shown already is left at that.
+func (b *bridge) request(ctx context.Context, approval drover.Approval) (change store.ChatChange, err error) {
+	if shown, err := b.Store.ChatAsks(ctx, approval.ID); len(shown) > 0 || err != nil {
+		return change, err
+	}
+	thread, err := b.Store.ChatThread(ctx, approval.Session)
+	var places []chat.Place
+	if _, _, listening := b.Channel(thread.Parent); listening {
+		places = append(places, thread.Place)
+	} else {
+		for _, channel := range b.Channels {
+			if channel.Approvals {
+				places = append(places, chat.Place{ID: channel.ID})
+			}
+		}
+	}
+	approval.Detail = b.masked(approval.Detail)
+	for _, place := range places {
+		change.Posts = append(change.Posts, chat.Request(place, approval)...)
+		change.Asks = append(change.Asks, store.ChatAsk{Approval: approval.ID, Place: place})
+	}
+	return change, err
+}
+
+// ruled says how an approval ended, wherever it was shown.
+func (b *bridge) ruled(ctx context.Context, approval drover.Approval) (change store.ChatChange, err error) {
+	shown, err := b.Store.ChatAsks(ctx, approval.ID)
+	for _, ask := range shown {
+		// One whose thread is gone was shown in the channel instead.
+		if slices.ContainsFunc(shown, func(other store.ChatAsk) bool { return other.Place.ID == ask.Place.Parent }) {
+			continue
+		}
+		change.Posts = append(change.Posts, chat.Post{Kind: chat.PostRetire, Place: ask.Place, Approval: approval.ID})
+		change.Posts = append(change.Posts, chat.Say(ask.Place, ask.Post, chat.Ruled(approval), "")...)
+	}
+	return change, err
+}

@@ -1,0 +1,49 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/schedule/moment"
+)
+
+type overviewContent struct {
+	drover.Recap
+	Period string
+	Chart  chart
+}
+
+// Title shows in a tab that is in the background.
+func (c overviewContent) Title() string {
+	if len(c.Needs) > 0 {
+		return fmt.Sprintf("(%d) Overview", len(c.Needs))
+	}
+	return "Overview"
+}
+
+// Periods are those on offer.
+func (overviewContent) Periods() []string { return []string{"12h", "24h", "7d"} }
+
+func (s *Service) overview(r *http.Request) (page, error) {
+	period := cmp.Or(r.URL.Query().Get("since"), "24h")
+	length, err := moment.Duration(period)
+	return page{template: "overview", section: "overview", load: func(ctx context.Context) (content, error) {
+		recap, err := s.Recaps.Recap(ctx, s.now().Add(-length))
+		return overviewContent{recap, period, newChart(recap, rowPerTask)}, err
+	}}, engine.Invalid(err)
+}
+
+type schedulesContent struct{ Schedules []drover.Schedule }
+
+func (schedulesContent) Title() string { return "Schedules" }
+
+func (s *Service) scheduleList(*http.Request) (page, error) {
+	return page{template: "schedules", section: "schedules", load: func(ctx context.Context) (content, error) {
+		all, err := s.Schedules.List(ctx)
+		return schedulesContent{all}, err
+	}}, nil
+}
