@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
@@ -20,7 +21,7 @@ func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
 		return modelapi.Text("done")
 	})
 	configure := func(homeDir string) {
-		u.must(os.MkdirAll(u.path(homeDir), 0o700))
+		assert.NoError(u, os.MkdirAll(u.path(homeDir), 0o700))
 		u.configure(fmt.Sprintf(`
 			agents.work.kind = "claude"
 			agents.home.kind = "claude"
@@ -33,28 +34,28 @@ func TestTwoLoginsOfOneCLIHoldSeparately(t *testing.T) {
 
 	u.exits(0, "send", "-a", "work", "-s", "limited", "one")
 	u.sees("limited", `"class":"usage_limit"`)
-	u.equal(drover.AdmissionAccountHeld, u.message(0, "send", "-a", "work", "two").AdmissionReason)
-	u.contains(u.exits(0, "run", "-a", "home", "-s", "free", "three").stderr.String(), "paid by account home (key from "+u.path("key"))
-	u.equal([]string{workKey, homeKey}, []string{model.Await(1).Key, model.Await(2).Key})
+	assert.Equal(u, drover.AdmissionAccountHeld, u.message(0, "send", "-a", "work", "two").AdmissionReason)
+	assert.Contains(u, u.exits(0, "run", "-a", "home", "-s", "free", "three").stderr.String(), "paid by account home (key from "+u.path("key"))
+	assert.Equal(u, []string{workKey, homeKey}, []string{model.Await(1).Key, model.Await(2).Key})
 	transcripts, err := filepath.Glob(u.path("first/projects/*/*.jsonl"))
-	u.must(err)
-	u.equal(1, len(transcripts))
+	assert.NoError(u, err)
+	assert.Equal(u, 1, len(transcripts))
 
 	configure("second")
-	u.equal(drover.RejectedHistoryInOtherAccount, u.message(3, "run", "-s", "free", "four").Rejection.Kind)
-	u.must(os.Mkdir(u.path(".claude"), 0o700))
+	assert.Equal(u, drover.RejectedHistoryInOtherAccount, u.message(3, "run", "-s", "free", "four").Rejection.Kind)
+	assert.NoError(u, os.Mkdir(u.path(".claude"), 0o700))
 	u.write(".claude/settings.json", `{"env": {"ANTHROPIC_API_KEY": "the-project-s"}}`)
 	u.refuses(3, []string{"run", "-a", "home", "five"}, "ANTHROPIC_API_KEY is set in", "settings.json")
 	u.env = append(u.env, "ANTHROPIC_AUTH_TOKEN=made-up")
 	u.refuses(3, []string{"run", "-a", "home", "five"}, "would override", "ANTHROPIC_AUTH_TOKEN is set")
-	u.equal(2, len(model.Requests()))
+	assert.Equal(u, 2, len(model.Requests()))
 }
 
 func TestAnAgentThatCannotTakeAnAccountSaysSo(t *testing.T) {
 	u := newUser(t)
 	u.useScripted("accounts.scripted.key_env = 'KEY'")
-	u.equal(drover.RejectedManagedAccountUnsupported, u.message(3, "run", "hello").Rejection.Kind)
-	u.contains(u.exits(1, "doctor").stdout.String(), "cannot use the chosen account")
+	assert.Equal(u, drover.RejectedManagedAccountUnsupported, u.message(3, "run", "hello").Rejection.Kind)
+	assert.Contains(u, u.exits(1, "doctor").stdout.String(), "cannot use the chosen account")
 }
 
 func TestAKeyThatAnAgentWouldFindByItselfDoesNotPayForAnAccount(t *testing.T) {
@@ -65,9 +66,9 @@ func TestAKeyThatAnAgentWouldFindByItselfDoesNotPayForAnAccount(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			u.configure(fmt.Sprintf("agents.%s.command = ['false']\naccounts.%[1]s.config_dir = %q", name, u.box.Home))
-			u.equal(drover.RejectedProviderStartFailed, u.message(3, "run", "hello").Rejection.Kind)
+			assert.Equal(u, drover.RejectedProviderStartFailed, u.message(3, "run", "hello").Rejection.Kind)
 			plant(u)
-			u.equal(drover.RejectedManagedAccountEnvOverride, u.message(3, "run", "hello").Rejection.Kind)
+			assert.Equal(u, drover.RejectedManagedAccountEnvOverride, u.message(3, "run", "hello").Rejection.Kind)
 		})
 	}
 }

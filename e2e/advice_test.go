@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func (u *user) allNeeds() []drover.Need {
@@ -20,11 +21,11 @@ func (u *user) followsAdvice(kind drover.NeedKind) {
 	u.Helper()
 	var needs []drover.Need
 	u.eventually(patience, "a need", func() bool { needs = u.allNeeds(); return len(needs) > 0 })
-	u.equal([]any{1, kind}, []any{len(needs), needs[0].Kind})
+	assert.Equal(u, []any{1, kind}, []any{len(needs), needs[0].Kind})
 	for command := range strings.SplitSeq(needs[0].Command, " && ") {
 		u.exits(0, strings.Fields(command)[1:]...)
 	}
-	u.equal(false, slices.ContainsFunc(u.allNeeds(), func(need drover.Need) bool { return need.Message == needs[0].Message && need.Text == needs[0].Text }))
+	assert.Equal(u, false, slices.ContainsFunc(u.allNeeds(), func(need drover.Need) bool { return need.Message == needs[0].Message && need.Text == needs[0].Text }))
 }
 
 func TestEveryNeedsCommandWorksAndClearsIt(t *testing.T) {
@@ -78,13 +79,13 @@ func TestAnyNeedCanBeDismissedAndANewTroubleIsANewNeed(t *testing.T) {
 	u.exits(1, "run", "-s", "s", "!stop refusal")
 	u.exits(0, "dismiss", "s")
 	u.exits(0, "daemon", "restart")
-	u.equal(0, len(u.allNeeds()))
-	u.equal(drover.SessionPaused, u.session("status", "s").State)
+	assert.Equal(u, 0, len(u.allNeeds()))
+	assert.Equal(u, drover.SessionPaused, u.session("status", "s").State)
 
 	again := u.message(1, "run", "-s", "s", "!stop refusal")
-	u.equal(1, len(u.allNeeds()))
+	assert.Equal(u, 1, len(u.allNeeds()))
 	u.exits(0, "dismiss", string(again.ID[:6]))
-	u.equal(0, len(u.allNeeds()))
+	assert.Equal(u, 0, len(u.allNeeds()))
 	u.refuses(2, []string{"dismiss", "other"}, "Nothing about")
 }
 
@@ -94,9 +95,9 @@ func TestAOneOffWhoseRetryCompletesIsDone(t *testing.T) {
 	schedules := func() []drover.Schedule { return decode[[]drover.Schedule](a.exits(0, "schedule", "list", "--json")) }
 	a.eventually(patience, "the failure", func() bool { return schedules()[0].Paused })
 	run := string(schedules()[0].Runs[0].Message)
-	a.must(os.WriteFile(filepath.Join(a.box.Home, "deps"), nil, 0o600))
+	assert.NoError(a, os.WriteFile(filepath.Join(a.box.Home, "deps"), nil, 0o600))
 	a.exits(0, "retry", run)
 	a.exits(0, "wait", run)
-	a.equal(0, len(a.allNeeds()))
+	assert.Equal(a, 0, len(a.allNeeds()))
 	a.eventually(patience, "the schedule's end", func() bool { return len(schedules()) == 0 })
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // saveAudit saves what an audit subcommand prints, as a shell's > would.
@@ -43,7 +44,7 @@ func (u *user) trailWords(export string) (words []string) {
 				Code string `json:"event_code"`
 			}
 		}
-		u.must(json.Unmarshal([]byte(line), &event))
+		assert.NoError(u, json.Unmarshal([]byte(line), &event))
 		words = append(words, strings.TrimSpace(event.Metadata.Code+" "+event.Status))
 	}
 	return words
@@ -53,68 +54,68 @@ func TestATrailVerifiesWithoutADaemon(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "run", "-s", "s", "!usage 1200 0.5\n!run echo hunter2\n!fail 529 Overloaded hunter2\n!say hunter2")
 	export := u.saveTrail("s")
-	u.equal(false, strings.Contains(export, "hunter2"))
+	assert.Equal(u, false, strings.Contains(export, "hunter2"))
 	words := u.trailWords(export)
 	for _, want := range []string{"admission run", "handover", "dispatch accepted", "tool_decision allow", "tool_result", "waiting", "outcome completed"} {
-		u.contains(strings.Join(words, ","), want)
+		assert.Contains(u, strings.Join(words, ","), want)
 	}
-	u.equal(export, u.exits(0, "audit", "export", "s", "--json").stdout.String())
+	assert.Equal(u, export, u.exits(0, "audit", "export", "s", "--json").stdout.String())
 	receipt := decode[drover.AuditReceipt](u.exits(0, "audit", "receipt", "s"))
-	u.equal(decode[drover.Session](u.exits(0, "status", "s", "--json")).Usage, receipt.Totals)
-	u.equal([]any{int64(len(words)), int64(1), new(drover.StopNormal)}, []any{receipt.Length, receipt.Totals.ToolCalls, receipt.StopReasonID})
+	assert.Equal(u, decode[drover.Session](u.exits(0, "status", "s", "--json")).Usage, receipt.Totals)
+	assert.Equal(u, []any{int64(len(words)), int64(1), new(drover.StopNormal)}, []any{receipt.Length, receipt.Totals.ToolCalls, receipt.StopReasonID})
 
 	u.saveAudit("receipt.json", "receipt", "s", "--json")
 	u.saveAudit("key.json", "key", "--json")
 	u.exits(0, "daemon", "stop")
-	u.contains(u.verifyTrail(0).stdout.String(), `session "s"`)
-	u.contains(u.verifyTrail(0, "--receipt", "receipt.json", "--key", "key.json", "--json").stdout.String(), `"valid":true`)
+	assert.Contains(u, u.verifyTrail(0).stdout.String(), `session "s"`)
+	assert.Contains(u, u.verifyTrail(0, "--receipt", "receipt.json", "--key", "key.json", "--json").stdout.String(), `"valid":true`)
 
 	lines := slices.Collect(strings.Lines(export))
 	u.write("changed", strings.Replace(export, `"accepted"`, `"rejected"`, 1))
-	u.contains(u.verifyTrail(1, "--events", "changed", "--json").stdout.String(), `"valid":false`, `"fault":"bad_event"`, `"line":3`)
+	assert.Contains(u, u.verifyTrail(1, "--events", "changed", "--json").stdout.String(), `"valid":false`, `"fault":"bad_event"`, `"line":3`)
 	u.write("dropped", lines[0]+strings.Join(lines[2:], ""))
-	u.contains(u.verifyTrail(1, "--events", "dropped").stderr.String(), "line 2:")
+	assert.Contains(u, u.verifyTrail(1, "--events", "dropped").stderr.String(), "line 2:")
 	u.write("cheaper", strings.Replace(u.read("receipt"), `"toolCalls": 1`, `"toolCalls": 0`, 1))
-	u.contains(u.verifyTrail(1, "--receipt", "cheaper").stderr.String(), "receipt was changed")
+	assert.Contains(u, u.verifyTrail(1, "--receipt", "cheaper").stderr.String(), "receipt was changed")
 
-	u.contains(u.verifyTrail(2, "--events", "missing").stderr.String(), "--events missing: no such file")
-	u.contains(u.verifyTrail(2, "--events", ".").stderr.String(), "is a directory")
-	u.contains(u.verifyTrail(2, "--receipt", "key").stderr.String(), "not a receipt")
-	u.contains(u.verifyTrail(2, "--key", "receipt").stderr.String(), "not an Ed25519 public key")
+	assert.Contains(u, u.verifyTrail(2, "--events", "missing").stderr.String(), "--events missing: no such file")
+	assert.Contains(u, u.verifyTrail(2, "--events", ".").stderr.String(), "is a directory")
+	assert.Contains(u, u.verifyTrail(2, "--receipt", "key").stderr.String(), "not a receipt")
+	assert.Contains(u, u.verifyTrail(2, "--key", "receipt").stderr.String(), "not an Ed25519 public key")
 	u.exits(2, "audit", "verify", "--events", "events")
 
 	for _, file := range []string{"events", "receipt", "key"} {
 		asPowerShell, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(u.read(file), "\n", "\r\n"))
-		u.must(err)
+		assert.NoError(u, err)
 		u.write(file, asPowerShell)
 	}
 	u.verifyTrail(0)
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 }
 
 func TestAReceiptTakenMidTurnOutlivesACrash(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "send", "-s", "s", "--id", "m", "!say working\n!await go\n!say done")
 	u.sees("s", `"type":"text"`)
-	u.equal((*drover.StopReason)(nil), decode[drover.AuditReceipt](u.exits(0, "audit", "receipt", "s")).StopReasonID)
+	assert.Equal(u, (*drover.StopReason)(nil), decode[drover.AuditReceipt](u.exits(0, "audit", "receipt", "s")).StopReasonID)
 	early := u.saveTrail("s")
 	u.killDaemon()
 	u.write("go", "")
 	u.exits(0, "wait", "m")
 
 	u.saveAudit("events", "export", "s")
-	u.contains(u.verifyTrail(1).stderr.String(), "longer than its receipt")
-	u.equal(early, u.saveAudit("events", "export", "--receipt", "receipt"))
+	assert.Contains(u, u.verifyTrail(1).stderr.String(), "longer than its receipt")
+	assert.Equal(u, early, u.saveAudit("events", "export", "--receipt", "receipt"))
 	u.verifyTrail(0)
-	u.contains(u.exits(2, "audit", "export", "other", "--receipt", "receipt").stderr.String(), `for session "s"`)
+	assert.Contains(u, u.exits(2, "audit", "export", "other", "--receipt", "receipt").stderr.String(), `for session "s"`)
 
 	u.saveAudit("first-key", "key")
 	u.saveTrail("s")
 	u.verifyTrail(0, "--key", "first-key")
-	u.must(os.Remove(filepath.Join(u.home, "keys", "audit.pem")))
+	assert.NoError(u, os.Remove(filepath.Join(u.home, "keys", "audit.pem")))
 	u.exits(0, "daemon", "restart")
 	u.saveAudit("key", "key")
-	u.contains(u.verifyTrail(1).stderr.String(), "names the key")
+	assert.Contains(u, u.verifyTrail(1).stderr.String(), "names the key")
 }
 
 func TestTheDaemonsTrailHasItsTokens(t *testing.T) {
@@ -126,28 +127,28 @@ func TestTheDaemonsTrailHasItsTokens(t *testing.T) {
 	refused.begin().ends(2)
 
 	export := u.saveTrail("--daemon")
-	u.equal([]string{"token created", "token revoked", "refused 401"}, u.trailWords(export))
-	u.contains(export, `"name":"night","type":"token","uid":"`+string(token.ID), `"class_uid":3002`)
-	u.equal(false, strings.Contains(export, token.Secret))
-	u.contains(u.verifyTrail(0, "--json").stdout.String(), `"stopReasonId":94`)
+	assert.Equal(u, []string{"token created", "token revoked", "refused 401"}, u.trailWords(export))
+	assert.Contains(u, export, `"name":"night","type":"token","uid":"`+string(token.ID), `"class_uid":3002`)
+	assert.Equal(u, false, strings.Contains(export, token.Secret))
+	assert.Contains(u, u.verifyTrail(0, "--json").stdout.String(), `"stopReasonId":94`)
 }
 
 func TestTrailsOfNoOpenSession(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(3, "send", "-s", "never", "--attach", "missing.png", "look")
 	u.exits(2, "status", "never")
-	u.equal([]string{"admission blocked", "outcome rejected"}, u.trailWords(u.saveTrail("never")))
+	assert.Equal(u, []string{"admission blocked", "outcome rejected"}, u.trailWords(u.saveTrail("never")))
 	u.verifyTrail(0)
 
 	u.saveAudit("receipt", "receipt", "--daemon")
-	u.contains(u.verifyTrail(1).stderr.String(), "the receipt is for the daemon")
-	u.equal("", u.saveTrail("--daemon"))
+	assert.Contains(u, u.verifyTrail(1).stderr.String(), "the receipt is for the daemon")
+	assert.Equal(u, "", u.saveTrail("--daemon"))
 	u.verifyTrail(0)
 
 	for _, command := range []string{"export", "receipt"} {
-		u.contains(u.exits(2, "audit", command, "other").stderr.String(), "no session")
+		assert.Contains(u, u.exits(2, "audit", command, "other").stderr.String(), "no session")
 		for _, args := range [][]string{{}, {""}, {"never", "--daemon"}} {
-			u.contains(u.exits(2, append([]string{"audit", command}, args...)...).stderr.String(), "name one session")
+			assert.Contains(u, u.exits(2, append([]string{"audit", command}, args...)...).stderr.String(), "name one session")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestARestoreRunsNothingTwice(t *testing.T) {
@@ -24,8 +25,8 @@ func TestARestoreRunsNothingTwice(t *testing.T) {
 
 	u.exits(0, "backup", "b.tar")
 	info, err := os.Stat(u.path("b.tar"))
-	u.must(err)
-	u.equal([]any{fs.FileMode(0o600), false}, []any{info.Mode().Perm(), strings.Contains(u.read("b.tar"), "hunter2")})
+	assert.NoError(u, err)
+	assert.Equal(u, []any{fs.FileMode(0o600), false}, []any{info.Mode().Perm(), strings.Contains(u.read("b.tar"), "hunter2")})
 	var names []string
 	for archive := tar.NewReader(strings.NewReader(u.read("b.tar"))); ; {
 		header, err := archive.Next()
@@ -34,7 +35,7 @@ func TestARestoreRunsNothingTwice(t *testing.T) {
 		}
 		names = append(names, header.Name)
 	}
-	u.equal([]string{"backup.json", "drover.db", "keys/audit.pem", "keys/token.pem"}, names)
+	assert.Equal(u, []string{"backup.json", "drover.db", "keys/audit.pem", "keys/token.pem"}, names)
 
 	u.write("go", "")
 	u.exits(0, "wait", "queued")
@@ -43,13 +44,13 @@ func TestARestoreRunsNothingTwice(t *testing.T) {
 	u.exits(0, "daemon", "stop")
 	u.refuses(2, []string{"restore", "b.tar"}, "has a store already")
 	replaced := decode[struct{ Replaced string }](u.exits(0, "restore", "--force", "--json", "b.tar")).Replaced
-	u.equal(true, u.exists(filepath.Join(replaced, "drover.db")))
+	assert.Equal(u, true, u.exists(filepath.Join(replaced, "drover.db")))
 
 	for _, id := range []string{"running", "queued"} {
-		u.contains(string(u.message(5, "wait", id).StopDetail), "may have run since")
+		assert.Contains(u, string(u.message(5, "wait", id).StopDetail), "may have run since")
 	}
-	u.equal([]any{drover.SessionPaused, true}, []any{u.session("status", "s").State, u.lastCursor("s") > cursor})
-	u.contains(u.exits(0, "schedule", "list").stdout.String(), "restored from a backup")
+	assert.Equal(u, []any{drover.SessionPaused, true}, []any{u.session("status", "s").State, u.lastCursor("s") > cursor})
+	assert.Contains(u, u.exits(0, "schedule", "list").stdout.String(), "restored from a backup")
 	u.with("DROVER_TOKEN="+token).exits(0, "show", "done")
 	u.saveAudit("key", "key")
 	u.saveAudit("events", "export", "done")
@@ -58,10 +59,10 @@ func TestARestoreRunsNothingTwice(t *testing.T) {
 	// Only the first daemon takes the store for a backup.
 	u.exits(0, "schedule", "resume", "nightly")
 	u.exits(0, "daemon", "restart")
-	u.equal(false, decode[[]drover.Schedule](u.exits(0, "schedule", "list", "--json"))[0].Paused)
-	u.equal([]string{"done", "running", "queued"}, u.received())
+	assert.Equal(u, false, decode[[]drover.Schedule](u.exits(0, "schedule", "list", "--json"))[0].Paused)
+	assert.Equal(u, []string{"done", "running", "queued"}, u.received())
 	u.exits(0, "wait", string(u.message(0, "retry", "queued").ID))
-	u.equal([]string{"done", "running", "queued", "queued"}, u.received())
+	assert.Equal(u, []string{"done", "running", "queued", "queued"}, u.received())
 }
 
 func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
@@ -73,13 +74,13 @@ func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
 
 	u.write("b.tar", "precious")
 	u.refuses(2, []string{"backup", "b.tar"}, "exists", "--force")
-	u.equal("precious", u.read("b.tar"))
+	assert.Equal(u, "precious", u.read("b.tar"))
 	u.refuses(2, []string{"restore", "--force", "b.tar"}, "not a file that")
 	u.refuses(2, []string{"backup", "--force", filepath.Join(u.home, "drover.db")}, "own files")
 	u.refuses(2, []string{"backup", "--force", "."}, "not a plain file")
 	u.refuses(2, []string{"backup", "missing/b.tar"}, "cannot write in")
 	u.exits(0, "backup", "--force", "b.tar")
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 
 	whole := u.read("b.tar")
 	u.write("short.tar", whole[:len(whole)/2])
@@ -88,12 +89,12 @@ func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
 	u.refuses(2, []string{"restore", "--force", "changed.tar"}, "checksums")
 	for _, pattern := range []string{u.path(".drover-*"), filepath.Join(u.home, ".restore-*"), filepath.Join(u.home, "replaced-*")} {
 		left, _ := filepath.Glob(pattern)
-		u.equal([]string(nil), left)
+		assert.Equal(u, []string(nil), left)
 	}
 
 	u.home = filepath.Join(u.box.Home, "new")
 	u.exits(0, "restore", "b.tar")
-	u.equal("echo: hello", u.message(0, "show", "m").Text)
+	assert.Equal(u, "echo: hello", u.message(0, "show", "m").Text)
 }
 
 func TestARestoredReviewWaitsForAResume(t *testing.T) {
@@ -105,8 +106,8 @@ func TestARestoredReviewWaitsForAResume(t *testing.T) {
 	a.write(filepath.Join(a.stage, "open-reviewer"), "")
 	a.exits(0, "restore", "--force", backup)
 
-	a.contains(string(a.reviewFrom(5, "wait", id).Detail), "may have gone on since")
-	a.equal(promptCounts{"correctness": 1}, a.asked())
+	assert.Contains(a, string(a.reviewFrom(5, "wait", id).Detail), "may have gone on since")
+	assert.Equal(a, promptCounts{"correctness": 1}, a.asked())
 	a.exits(0, "resume", id)
 	a.reviewFrom(0, "wait", id)
 }

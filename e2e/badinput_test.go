@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // refuses checks for an exit code and one line that has all the words.
 func (u *user) refuses(code int, args []string, words ...string) {
 	u.Helper()
 	c := u.exits(code, args...)
-	u.contains(c.stderr.String(), words...)
+	assert.Contains(u, c.stderr.String(), words...)
 	if strings.Count(c.stderr.String(), "\n") != 1 || c.stdout.String() != "" {
 		u.Errorf("drover %q should print one line, on stderr:\n%s%s", args, c.stdout, c.stderr)
 	}
@@ -65,8 +66,8 @@ func TestBadInputGetsOneSentence(t *testing.T) {
 	} {
 		u.refuses(c.code, strings.Fields(c.args), strings.Split(c.want, "|")...)
 	}
-	u.equal([]string{"hello"}, u.received())
-	u.equal(1, len(decode[drover.Status](u.exits(0, "status", "--json")).Sessions))
+	assert.Equal(u, []string{"hello"}, u.received())
+	assert.Equal(u, 1, len(decode[drover.Status](u.exits(0, "status", "--json")).Sessions))
 }
 
 func TestAConfigTypoIsRefusedUntilItIsMended(t *testing.T) {
@@ -86,18 +87,18 @@ func TestARejectedMessageIsRetriedUnderANewID(t *testing.T) {
 	u := newUser(t)
 	agent := filepath.Join(u.box.Bin, "mine")
 	u.configure("agents.mine = { kind = 'acp', command = ['mine'] }")
-	script := func(body string) { u.must(os.WriteFile(agent, []byte("#!/bin/sh\n"+body), 0o700)) }
+	script := func(body string) { assert.NoError(u, os.WriteFile(agent, []byte("#!/bin/sh\n"+body), 0o700)) }
 
-	u.equal(drover.RejectedCLIMissing, u.message(3, "run", "--id", "m", "hello").Rejection.Kind)
+	assert.Equal(u, drover.RejectedCLIMissing, u.message(3, "run", "--id", "m", "hello").Rejection.Kind)
 	script("echo 'bad flag' >&2; exit 7")
 	u.exits(0, "retry", "m")
 	second := u.message(3, "wait", "m")
-	u.equal(drover.RejectedProviderStartFailed, second.Rejection.Kind)
-	u.contains(string(second.Reason), "bad flag")
+	assert.Equal(u, drover.RejectedProviderStartFailed, second.Rejection.Kind)
+	assert.Contains(u, string(second.Reason), "bad flag")
 
 	script(fmt.Sprintf("exec %q scripted-agent", binary()))
 	u.exits(0, "retry", "m")
 	third := u.message(0, "wait", "m")
-	u.equal([]any{drover.OriginRetry, second.ID, "echo: hello"}, []any{third.Origin, third.RetryOf, third.Text})
-	u.equal(drover.OutcomeRejected, u.message(0, "show", "m").Outcome)
+	assert.Equal(u, []any{drover.OriginRetry, second.ID, "echo: hello"}, []any{third.Origin, third.RetryOf, third.Text})
+	assert.Equal(u, drover.OutcomeRejected, u.message(0, "show", "m").Outcome)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const continueWords = "ended by an error"
@@ -32,19 +33,19 @@ func TestClaudeCarriesATaskThroughErrors(t *testing.T) {
 	})
 
 	run := u.exits(0, "run", "--id", "task", task)
-	u.equal("The file is written.\n", run.stdout.String())
-	u.contains(run.stderr.String(), "paid by", "› Bash echo kumquat",
+	assert.Equal(u, "The file is written.\n", run.stdout.String())
+	assert.Contains(u, run.stderr.String(), "paid by", "› Bash echo kumquat",
 		"overloaded · continuing at", "1/99", "connection lost", "2/99", "5h usage limit · continuing at", "3/99")
-	u.equal("kumquat\n", u.read("fruit.txt"))
+	assert.Equal(u, "kumquat\n", u.read("fruit.txt"))
 	for _, request := range model.Requests() {
-		u.equal(1, request.Count(task))
+		assert.Equal(u, 1, request.Count(task))
 	}
 	if resumedAt.Before(resetsAt) {
 		t.Errorf("continued at %s, before the reset at %s", resumedAt, resetsAt)
 	}
 
 	m := u.message(0, "show", "task")
-	u.equal([]any{drover.DispatchAccepted, drover.StopNormal, 3, int64(1)}, []any{m.DispatchState, *m.StopReasonID, m.Continues, m.Usage.ToolCalls})
+	assert.Equal(u, []any{drover.DispatchAccepted, drover.StopNormal, 3, int64(1)}, []any{m.DispatchState, *m.StopReasonID, m.Continues, m.Usage.ToolCalls})
 	if m.Usage.Tokens < 2*modelapi.InputTokens || m.Usage.CostMicroUSD == 0 {
 		t.Errorf("usage is %+v", m.Usage)
 	}
@@ -71,10 +72,10 @@ func TestClaudeEndingsThatAreNeverContinued(t *testing.T) {
 			if m.Failure != nil {
 				class = m.Failure.Class
 			}
-			u.equal([]any{drover.OutcomeFailed, c.class, c.stop, 0}, []any{m.Outcome, class, *m.StopReasonID, m.Continues})
-			u.contains(run.stderr.String(), c.advice)
+			assert.Equal(u, []any{drover.OutcomeFailed, c.class, c.stop, 0}, []any{m.Outcome, class, *m.StopReasonID, m.Continues})
+			assert.Contains(u, run.stderr.String(), c.advice)
 			for _, request := range model.Requests() {
-				u.equal(0, request.Count(continueWords))
+				assert.Equal(u, 0, request.Count(continueWords))
 			}
 		})
 	}
@@ -82,21 +83,21 @@ func TestClaudeEndingsThatAreNeverContinued(t *testing.T) {
 
 func TestClaudeRetryTakesTheCorrectedKey(t *testing.T) {
 	u, model := claudeCLI(sandbox.NoLogin).newUser(t, modelapi.Sequence(modelapi.Text("done")))
-	u.contains(u.exits(1, "doctor").stdout.String(), "not signed in")
+	assert.Contains(u, u.exits(1, "doctor").stdout.String(), "not signed in")
 	failed := u.message(1, "run", "do it")
 
 	u.env = u.box.ClaudeEnv(model.URL, sandbox.APIKey)
-	u.contains(u.exits(0, "doctor").stdout.String(), "2.1.358", "paid by", "ANTHROPIC_API_KEY", "not installed")
+	assert.Contains(u, u.exits(0, "doctor").stdout.String(), "2.1.358", "paid by", "ANTHROPIC_API_KEY", "not installed")
 	u.exits(0, "retry", string(failed.ID))
-	u.equal("done\n", u.exits(0, "wait", string(failed.ID)).stdout.String())
-	u.equal(1, len(model.Requests()))
+	assert.Equal(u, "done\n", u.exits(0, "wait", string(failed.ID)).stdout.String())
+	assert.Equal(u, 1, len(model.Requests()))
 }
 
 func TestClaudeMayQuoteALimitMessage(t *testing.T) {
 	const quote = "You've hit your 5-hour limit · resets 11pm (UTC)"
 	u, model := claudeCLI(sandbox.Subscription).newUser(t, modelapi.Sequence(modelapi.Text(quote).NearLimit(0.95, time.Now().Add(time.Hour))))
 	m := u.message(0, "run", "what does the log say?")
-	u.equal([]any{quote, 0, 1}, []any{m.Text, m.Continues, len(model.Requests())})
+	assert.Equal(u, []any{quote, 0, 1}, []any{m.Text, m.Continues, len(model.Requests())})
 }
 
 func TestClaudeIsToldThatItsBackgroundBuildWasEnded(t *testing.T) {
@@ -115,8 +116,8 @@ func TestClaudeIsToldThatItsBackgroundBuildWasEnded(t *testing.T) {
 	})
 	u.configure("continue.background = '1ms'")
 
-	u.equal("The build did not finish.", u.message(0, "run", "-s", "s", "build it").Text)
-	u.contains(u.exits(0, "log", "s").stdout.String(), "is ended: sleep 600")
+	assert.Equal(u, "The build did not finish.", u.message(0, "run", "-s", "s", "build it").Text)
+	assert.Contains(u, u.exits(0, "log", "s").stdout.String(), "is ended: sleep 600")
 }
 
 func TestClaudeTurnEndsWhenItsBackgroundSubagentDoes(t *testing.T) {
@@ -145,8 +146,8 @@ func TestClaudeTurnEndsWhenItsBackgroundSubagentDoes(t *testing.T) {
 	u.sees("s", "way.")
 	u.exits(124, "wait", "task", "--timeout", "1s")
 	close(release)
-	u.equal("All of it is done.\n", u.exits(0, "wait", "task").stdout.String())
-	u.equal("late\n", u.read("sub.txt"))
+	assert.Equal(u, "All of it is done.\n", u.exits(0, "wait", "task").stdout.String())
+	assert.Equal(u, "late\n", u.read("sub.txt"))
 }
 
 func TestClaudeKeepsItsConversationAcrossStopAndRestart(t *testing.T) {
@@ -156,12 +157,12 @@ func TestClaudeKeepsItsConversationAcrossStopAndRestart(t *testing.T) {
 	u.exits(0, "send", "-s", "s", "--id", "second", "second prompt")
 	model.Await(2)
 	u.exits(0, "stop", "s")
-	u.equal(drover.OutcomeStopped, u.message(6, "wait", "second").Outcome)
+	assert.Equal(u, drover.OutcomeStopped, u.message(6, "wait", "second").Outcome)
 
 	u.exits(0, "daemon", "restart")
 	u.exits(0, "run", "-s", "s", "--model", "claude-haiku-4-5", "third prompt")
 	last := model.Await(3)
-	u.equal([]any{1, 1, 0, "claude-haiku-4-5"}, []any{last.Count("first prompt"), last.Count("third prompt"), last.Count(continueWords), last.Model})
+	assert.Equal(u, []any{1, 1, 0, "claude-haiku-4-5"}, []any{last.Count("first prompt"), last.Count("third prompt"), last.Count(continueWords), last.Model})
 }
 
 func TestClaudeStallIsContinued(t *testing.T) {
@@ -172,5 +173,5 @@ func TestClaudeStallIsContinued(t *testing.T) {
 		return modelapi.Text("done")
 	})
 	u.configure("continue = { first_delay = '20ms', stall = '5s' }")
-	u.contains(u.exits(0, "run", "do it").stderr.String(), "stalled")
+	assert.Contains(u, u.exits(0, "run", "do it").stderr.String(), "stalled")
 }

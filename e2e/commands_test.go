@@ -8,25 +8,26 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestDemo(t *testing.T) {
 	u := newUser(t)
 	tour := u.exits(0, "demo").stdout.String()
-	u.equal(strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
-	u.contains(tour, "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
+	assert.Equal(u, strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
+	assert.Contains(u, tour, "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
 		"denied (loop)", "$ drover resume build", "F1 is fixed in", "clean")
 	left, err := os.ReadDir(u.box.Tmp)
-	u.must(err)
-	u.equal(0, len(left))
-	u.equal(false, u.daemon().Running)
+	assert.NoError(u, err)
+	assert.Equal(u, 0, len(left))
+	assert.Equal(u, false, u.daemon().Running)
 }
 
 func TestTheAnswerGoesToStdoutAndProgressToStderr(t *testing.T) {
 	u := newScriptedUser(t)
 	run := u.exits(0, "run", "fix the flaky test\n!say Looking.\n!tool read go.mod\n!usage 1500 0.25\n!say \x1b]0;owned\aFixed \x1b[2Jit.")
-	u.equal("]0;ownedFixed [2Jit.\n", run.stdout.String())
-	u.contains(run.stderr.String(), "session fix-flaky-test-", "Looking.\n", "› read go.mod\n", "completed", "1.5k tokens", "$0.25", "1 tool call")
+	assert.Equal(u, "]0;ownedFixed [2Jit.\n", run.stdout.String())
+	assert.Contains(u, run.stderr.String(), "session fix-flaky-test-", "Looking.\n", "› read go.mod\n", "completed", "1.5k tokens", "$0.25", "1 tool call")
 	session := decode[drover.Status](u.exits(0, "status", "--json")).Sessions[0].Name
 	for _, c := range []*command{run, u.exits(0, "status"), u.exits(0, "status", session), u.exits(0, "log", session), u.exits(0, "log", session, "--json")} {
 		if out := c.stdout.String() + c.stderr.String(); strings.ContainsAny(out, "\x1b\a\r") {
@@ -39,11 +40,11 @@ func TestPromptsReadTheSameFromEveryKindOfFile(t *testing.T) {
 	u := newScriptedUser(t)
 	for _, content := range []string{"é\nb", "\xef\xbb\xbfé\r\nb\r\n", "\xff\xfe\xe9\x00\n\x00b\x00"} {
 		u.write("prompt.txt", content)
-		u.equal("echo: é\nb", u.message(0, "run", "-f", "prompt.txt").Text)
+		assert.Equal(u, "echo: é\nb", u.message(0, "run", "-f", "prompt.txt").Text)
 	}
 	piped := u.command("run", "-")
 	piped.Stdin = strings.NewReader("é\r\nb\r\n")
-	u.equal("echo: é\nb\n", piped.begin().ends(0).stdout.String())
+	assert.Equal(u, "echo: é\nb\n", piped.begin().ends(0).stdout.String())
 }
 
 func TestIfBusy(t *testing.T) {
@@ -51,17 +52,17 @@ func TestIfBusy(t *testing.T) {
 	u.useScripted("continue.first_delay = '1h'")
 	u.exits(0, "send", "-s", "s", "--id", "first", "first\n!say working\n!hang")
 	u.sees("s", "working")
-	u.equal(drover.AdmissionSessionBusy, u.message(0, "send", "-s", "s", "--id", "queued", "queued\n!fail 529 Overloaded").AdmissionReason)
-	u.equal(drover.DispositionIgnore, u.message(3, "send", "-s", "s", "--if-busy", "drop", "dropped").Disposition)
+	assert.Equal(u, drover.AdmissionSessionBusy, u.message(0, "send", "-s", "s", "--id", "queued", "queued\n!fail 529 Overloaded").AdmissionReason)
+	assert.Equal(u, drover.DispositionIgnore, u.message(3, "send", "-s", "s", "--if-busy", "drop", "dropped").Disposition)
 	u.exits(0, "run", "-s", "s", "--if-busy", "interrupt", "urgent")
-	u.equal(drover.OutcomeStopped, u.message(6, "wait", "first").Outcome)
+	assert.Equal(u, drover.OutcomeStopped, u.message(6, "wait", "first").Outcome)
 
 	u.sees("s", `"waiting"`)
-	u.contains(u.exits(0, "status").stdout.String(), "waiting", "overloaded · continuing at", "1/99")
-	u.contains(u.exits(0, "continue").stdout.String(), "are on", "limit 99", "1/99", "overloaded")
-	u.contains(u.exits(0, "run", "-s", "s", "follow-up").stderr.String(), "takes the place of message queued")
-	u.equal(drover.OutcomeSuperseded, u.message(6, "wait", "queued").Outcome)
-	u.equal([]string{"first", "urgent", "queued", "follow-up"}, u.received())
+	assert.Contains(u, u.exits(0, "status").stdout.String(), "waiting", "overloaded · continuing at", "1/99")
+	assert.Contains(u, u.exits(0, "continue").stdout.String(), "are on", "limit 99", "1/99", "overloaded")
+	assert.Contains(u, u.exits(0, "run", "-s", "s", "follow-up").stderr.String(), "takes the place of message queued")
+	assert.Equal(u, drover.OutcomeSuperseded, u.message(6, "wait", "queued").Outcome)
+	assert.Equal(u, []string{"first", "urgent", "queued", "follow-up"}, u.received())
 }
 
 func TestAFailurePausesTheQueueAndSaysWhatFreesIt(t *testing.T) {
@@ -70,12 +71,12 @@ func TestAFailurePausesTheQueueAndSaysWhatFreesIt(t *testing.T) {
 	u.exits(0, "send", "-s", "s", "--id", "good", "good")
 	u.write("go", "")
 	u.exits(1, "wait", "bad")
-	u.contains(u.exits(124, "wait", "good", "--timeout", "200ms").stderr.String(), "paused since bad ended failed", "drover resume s")
-	u.contains(u.exits(0, "status").stdout.String(), "paused", "unknown model", "drover resume s")
+	assert.Contains(u, u.exits(124, "wait", "good", "--timeout", "200ms").stderr.String(), "paused since bad ended failed", "drover resume s")
+	assert.Contains(u, u.exits(0, "status").stdout.String(), "paused", "unknown model", "drover resume s")
 
 	u.exits(0, "resume", "s")
 	both := decode[[]drover.Message](u.exits(1, "wait", "bad", "good", "--json"))
-	u.equal([]drover.Outcome{drover.OutcomeFailed, drover.OutcomeCompleted}, []drover.Outcome{both[0].Outcome, both[1].Outcome})
+	assert.Equal(u, []drover.Outcome{drover.OutcomeFailed, drover.OutcomeCompleted}, []drover.Outcome{both[0].Outcome, both[1].Outcome})
 }
 
 func TestStopAndClose(t *testing.T) {
@@ -88,11 +89,11 @@ func TestStopAndClose(t *testing.T) {
 		u.sees(verb, `"text":"working"`)
 		u.exits(0, verb, verb)
 		running, queued := u.message(0, "show", verb+"-1"), u.message(3, "wait", verb+"-2")
-		u.equal(drover.OutcomeStopped, running.Outcome)
-		u.equal(want, []any{*running.StopReasonID, queued.Rejection.Kind})
+		assert.Equal(u, drover.OutcomeStopped, running.Outcome)
+		assert.Equal(u, want, []any{*running.StopReasonID, queued.Rejection.Kind})
 	}
 	u.exits(0, "run", "-s", "stop", "again")
-	u.equal(drover.AdmissionSessionClosed, u.message(3, "run", "-s", "close", "again").AdmissionReason)
+	assert.Equal(u, drover.AdmissionSessionClosed, u.message(3, "run", "-s", "close", "again").AdmissionReason)
 }
 
 func TestASignalCancelsOnlyTheMessageOfItsRun(t *testing.T) {
@@ -101,16 +102,16 @@ func TestASignalCancelsOnlyTheMessageOfItsRun(t *testing.T) {
 		run := u.start("run", "-s", "s", "!tool read marker\n!hang")
 		run.await(run.stderr, "› read marker")
 		next := u.message(0, "send", "-s", "s", "next")
-		u.must(run.Process.Signal(signal))
+		assert.NoError(u, run.Process.Signal(signal))
 		run.ends(6)
 		u.exits(0, "wait", string(next.ID))
 	}
 
 	run := u.start("run", "--id", "left", "!tool read marker\n!await go\n!say done")
 	run.await(run.stderr, "› read marker")
-	u.must(run.Process.Signal(syscall.SIGHUP))
+	assert.NoError(u, run.Process.Signal(syscall.SIGHUP))
 	run.ends(-1)
-	u.equal(true, u.message(124, "wait", "left", "--timeout", "50ms").Open())
+	assert.Equal(u, true, u.message(124, "wait", "left", "--timeout", "50ms").Open())
 	u.write("go", "")
 	u.exits(0, "wait", "left")
 }
@@ -119,12 +120,12 @@ func TestContinueLimitAndOff(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "continue", "limit", "2")
 	m := u.message(1, "run", strings.Repeat("!stop max_tokens\n", 4))
-	u.equal([]any{2, drover.StopMaxTokens}, []any{m.Continues, *m.StopReasonID})
+	assert.Equal(u, []any{2, drover.StopMaxTokens}, []any{m.Continues, *m.StopReasonID})
 
 	u.exits(0, "continue", "off")
 	u.exits(0, "daemon", "restart")
-	u.equal(drover.ContinueSettings{Limit: 2, TimesOff: 1}, decode[drover.ContinueSettings](u.exits(0, "continue", "--json")))
-	u.equal(0, u.message(1, "run", "!fail 529 Overloaded").Continues)
+	assert.Equal(u, drover.ContinueSettings{Limit: 2, TimesOff: 1}, decode[drover.ContinueSettings](u.exits(0, "continue", "--json")))
+	assert.Equal(u, 0, u.message(1, "run", "!fail 529 Overloaded").Continues)
 }
 
 func TestLogPrintsOneEventALine(t *testing.T) {
@@ -133,10 +134,10 @@ func TestLogPrintsOneEventALine(t *testing.T) {
 	var types []drover.EventType
 	for line := range strings.Lines(u.exits(0, "log", "s", "--json").stdout.String()) {
 		var event drover.Event
-		u.must(json.Unmarshal([]byte(line), &event))
+		assert.NoError(u, json.Unmarshal([]byte(line), &event))
 		types = append(types, event.Type)
 	}
-	u.equal([]drover.EventType{"admission", "handover", "dispatch", "tool_call", "usage", "tool_decision", "tool_result", "text", "outcome"}, types)
+	assert.Equal(u, []drover.EventType{"admission", "handover", "dispatch", "tool_call", "usage", "tool_decision", "tool_result", "text", "outcome"}, types)
 }
 
 func TestExplainNeedsNoDaemon(t *testing.T) {
@@ -150,17 +151,17 @@ func TestExplainNeedsNoDaemon(t *testing.T) {
 	} {
 		explain := u.command(append([]string{"explain", "--json"}, c[2:]...)...)
 		explain.Stdin = strings.NewReader(c[0])
-		u.equal(c[1]+"\n", explain.begin().ends(0).stdout.String())
+		assert.Equal(u, c[1]+"\n", explain.begin().ends(0).stdout.String())
 	}
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 }
 
 func TestCompletion(t *testing.T) {
 	u := newScriptedUser(t)
-	u.contains(u.exits(0, "completion", "bash").stdout.String(), "__start_drover")
-	u.contains(u.exits(0, "__complete", "run", "-a", "").stdout.String(), "claude\n", "scripted\n")
+	assert.Contains(u, u.exits(0, "completion", "bash").stdout.String(), "__start_drover")
+	assert.Contains(u, u.exits(0, "__complete", "run", "-a", "").stdout.String(), "claude\n", "scripted\n")
 	u.exits(0, "__complete", "stop", "")
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 	u.exits(0, "run", "-s", "mine", "hello")
-	u.contains(u.exits(0, "__complete", "stop", "").stdout.String(), "mine\t")
+	assert.Contains(u, u.exits(0, "__complete", "stop", "").stdout.String(), "mine\t")
 }

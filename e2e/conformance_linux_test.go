@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/ops/doctor"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const (
@@ -60,23 +61,23 @@ func (u *user) modelSawTaskOnce(model *modelapi.Server) {
 func conformAnswer(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Text("There are seven of them.")))
 	m := u.message(0, "run", task)
-	u.equal([]any{cli.name, "There are seven of them.", drover.DispatchAccepted, 0}, []any{m.Agent, m.Text, m.DispatchState, m.Continues})
+	assert.Equal(u, []any{cli.name, "There are seven of them.", drover.DispatchAccepted, 0}, []any{m.Agent, m.Text, m.DispatchState, m.Continues})
 	u.modelSawTaskOnce(model)
-	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), m.Usage.Tokens)
-	u.equal(cli.adapter().Traits().Cost, m.Usage.CostMicroUSD > 0)
+	assert.Equal(u, int64(modelapi.InputTokens+modelapi.OutputTokens), m.Usage.Tokens)
+	assert.Equal(u, cli.adapter().Traits().Cost, m.Usage.CostMicroUSD > 0)
 
 	agents := decode[struct{ Agents []doctor.Agent }](u.exits(0, "doctor", "--json")).Agents
 	checked := agents[slices.IndexFunc(agents, func(a doctor.Agent) bool { return a.Default })]
-	u.equal([]any{cli.adapter().Traits().TestedVersion, []string{}}, []any{string(checked.Version), checked.Warnings})
+	assert.Equal(u, []any{cli.adapter().Traits().TestedVersion, []string{}}, []any{string(checked.Version), checked.Warnings})
 }
 
 func conformToolCall(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo seven | tee -a count.txt"), cli.writes("note.txt", "eight\n"), modelapi.Text("done")))
 	run := u.exits(0, "run", "--json", "-s", "s", task)
-	u.equal([]any{"seven\n", "eight\n", int64(2)}, []any{u.read("count.txt"), u.read("note.txt"), decode[drover.Message](run).Usage.ToolCalls})
-	u.contains(run.stderr.String(), "echo seven")
-	u.contains(model.Await(2).ToolResults()[0].Text, "seven")
-	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), `note.txt\n@@\n+eight\n"`)
+	assert.Equal(u, []any{"seven\n", "eight\n", int64(2)}, []any{u.read("count.txt"), u.read("note.txt"), decode[drover.Message](run).Usage.ToolCalls})
+	assert.Contains(u, run.stderr.String(), "echo seven")
+	assert.Contains(u, model.Await(2).ToolResults()[0].Text, "seven")
+	assert.Contains(u, u.exits(0, "log", "s", "--json").stdout.String(), `note.txt\n@@\n+eight\n"`)
 }
 
 const denyTouch = "default_policy = 'mine'\npolicies.mine.rules = [{ action = 'deny', command = 'touch forbidden', reason = 'Not today.' }]\n"
@@ -85,18 +86,18 @@ func conformDenial(t *testing.T, cli realCLI) {
 	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Shell("true && touch forbidden"), modelapi.Shell("touch allowed"), modelapi.Text("I may not.")))
 	u.configure(denyTouch)
 	m := u.message(0, "run", task)
-	u.equal([]any{"I may not.", 1, false, true}, []any{m.Text, m.Denied, u.exists("forbidden"), u.exists("allowed")})
-	u.equal(drover.ToolExecute, m.Denials[0].Tool.Kind)
-	u.contains(m.Denials[0].Tool.Summary, "touch forbidden")
+	assert.Equal(u, []any{"I may not.", 1, false, true}, []any{m.Text, m.Denied, u.exists("forbidden"), u.exists("allowed")})
+	assert.Equal(u, drover.ToolExecute, m.Denials[0].Tool.Kind)
+	assert.Contains(u, m.Denials[0].Tool.Summary, "touch forbidden")
 }
 
 func conformLoop(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(modelapi.Shell("echo ran >> rounds; echo 'ld: library not found'")))
 	m := u.message(4, "run", "-s", "s", task)
-	u.equal([]any{drover.StopLoopDetected, "ran\nran\nran\n", 0}, []any{*m.StopReasonID, u.read("rounds"), len(u.agentProcesses())})
+	assert.Equal(u, []any{drover.StopLoopDetected, "ran\nran\nran\n", 0}, []any{*m.StopReasonID, u.read("rounds"), len(u.agentProcesses())})
 	// Gemini drops some repeats by itself, and those never reach drover.
-	u.equal([]any{int64(6), true}, []any{m.Usage.ToolCalls, len(model.Requests()) == 6 || cli.name == "gemini"})
-	u.equal(drover.AdmissionSessionHalted, u.message(3, "run", "-s", "s", "and now?").AdmissionReason)
+	assert.Equal(u, []any{int64(6), true}, []any{m.Usage.ToolCalls, len(model.Requests()) == 6 || cli.name == "gemini"})
+	assert.Equal(u, drover.AdmissionSessionHalted, u.message(3, "run", "-s", "s", "and now?").AdmissionReason)
 }
 
 func conformStop(t *testing.T, cli realCLI) {
@@ -105,21 +106,21 @@ func conformStop(t *testing.T, cli realCLI) {
 	u.awaitFile("began")
 	tree := descendants(u.daemon().PID)
 	u.exits(0, "stop", "s")
-	u.equal(0, len(survivors(tree))+len(u.agentProcesses()))
+	assert.Equal(u, 0, len(survivors(tree))+len(u.agentProcesses()))
 	m := u.message(6, "wait", "m")
-	u.equal([]any{drover.OutcomeStopped, drover.DispatchAccepted}, []any{m.Outcome, m.DispatchState})
+	assert.Equal(u, []any{drover.OutcomeStopped, drover.DispatchAccepted}, []any{m.Outcome, m.DispatchState})
 
 	u.exits(0, "run", "-s", "s", "and now?")
 	last := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("and now?") > 0 })
-	u.equal([]int{1, 0}, []int{last.Count(task), last.Count(continueWords)})
+	assert.Equal(u, []int{1, 0}, []int{last.Count(task), last.Count(continueWords)})
 }
 
 func conformTransient(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, inFirstTurn(always(modelapi.Error(modelapi.Failure{Status: 503}))))
 	u.configure(quickTakeover)
 	m := u.message(0, "run", "-s", "s", task)
-	u.equal([]any{"done", 1}, []any{m.Text, m.Continues})
-	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), `"class":"transient"`)
+	assert.Equal(u, []any{"done", 1}, []any{m.Text, m.Continues})
+	assert.Contains(u, u.exits(0, "log", "s", "--json").stdout.String(), `"class":"transient"`)
 	u.modelSawTaskOnce(model)
 }
 
@@ -136,23 +137,23 @@ func conformUsageLimit(t *testing.T, cli realCLI) {
 	u.exits(0, "send", "-s", "s", "--id", "m", task)
 	u.sees("s", `"type":"waiting"`)
 	waiting := u.message(0, "show", "m")
-	u.equal(drover.FailureUsageLimit, waiting.Failure.Class)
+	assert.Equal(u, drover.FailureUsageLimit, waiting.Failure.Class)
 	if at := waiting.Failure.ResetsAt; at != nil && at.Sub(resetsAt).Abs() > 2*time.Minute {
 		t.Errorf("it resets at %s, want %s", at, resetsAt)
 	}
-	u.equal(drover.AdmissionAccountHeld, u.message(0, "send", "-s", "other", "other work").AdmissionReason)
+	assert.Equal(u, drover.AdmissionAccountHeld, u.message(0, "send", "-s", "other", "other work").AdmissionReason)
 	u.exits(0, "stop", "other")
 
 	u.exits(0, "resume", "--account", cli.name)
-	u.equal(1, u.message(0, "wait", "m").Continues)
+	assert.Equal(u, 1, u.message(0, "wait", "m").Continues)
 	u.modelSawTaskOnce(model)
 }
 
 func conformAuth(t *testing.T, cli realCLI) {
 	u, _ := cli.newUser(t, modelapi.Sequence(modelapi.Error(modelapi.Failure{Status: 401})))
 	m := u.message(1, "run", task)
-	u.equal([]any{drover.FailureAuth, 0}, []any{m.Failure.Class, m.Continues})
-	u.contains(u.exits(0, "status").stdout.String(), "account "+cli.name+" is held")
+	assert.Equal(u, []any{drover.FailureAuth, 0}, []any{m.Failure.Class, m.Continues})
+	assert.Contains(u, u.exits(0, "status").stdout.String(), "account "+cli.name+" is held")
 }
 
 func conformIdleExit(t *testing.T, cli realCLI) {
@@ -161,12 +162,12 @@ func conformIdleExit(t *testing.T, cli realCLI) {
 	u.exits(0, "run", "-s", "s", task)
 	u.allEnd(patience, descendants(u.daemon().PID))
 	m := u.message(0, "run", "-s", "s", "and now?")
-	u.equal([]any{"still seven", int64(modelapi.InputTokens + modelapi.OutputTokens)}, []any{m.Text, m.Usage.Tokens})
+	assert.Equal(u, []any{"still seven", int64(modelapi.InputTokens + modelapi.OutputTokens)}, []any{m.Text, m.Usage.Tokens})
 	u.modelSawTaskOnce(model)
 }
 
 func conformAgentKilled(t *testing.T, cli realCLI) {
-	conformKill(t, cli, func(u *user, tree [][]process) { u.equal(true, tree[1][0].signal(syscall.SIGKILL)) })
+	conformKill(t, cli, func(u *user, tree [][]process) { assert.Equal(u, true, tree[1][0].signal(syscall.SIGKILL)) })
 }
 
 func conformDaemonKilled(t *testing.T, cli realCLI) {
@@ -189,6 +190,6 @@ func conformKill(t *testing.T, cli realCLI, kill func(*user, [][]process)) {
 	u.allEnd(promisedEnd, slices.Concat(tree...))
 
 	both := decode[[]drover.Message](u.exits(0, "wait", "m", "queued", "--json"))
-	u.equal([]any{drover.DispatchAccepted, 1, "ran\n"}, []any{both[0].DispatchState, both[0].Continues, u.read("began")})
+	assert.Equal(u, []any{drover.DispatchAccepted, 1, "ran\n"}, []any{both[0].DispatchState, both[0].Continues, u.read("began")})
 	u.modelSawTaskOnce(model)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // The seed fixes the kills and their delays, though not the scheduler's timing.
@@ -59,13 +60,13 @@ func (u *user) crashWithScripted(settings string) {
 // arrivals lists the ids that reached the scripted agent, and checks that its processes never took turns.
 func (u *user) arrivals() (arrivals []string) {
 	prompts, err := scripted.Prompts(filepath.Join(u.box.Home, "scripted"))
-	u.must(err)
+	assert.NoError(u, err)
 	speakers := map[string][]int{}
 	for _, prompt := range prompts {
 		arrivals = append(arrivals, messageIDs(prompt.Text)...)
 		if pids := speakers[prompt.Conversation]; len(pids) == 0 || pids[len(pids)-1] != prompt.PID {
 			// A pid may come round again, but not within a few processes.
-			u.equal(false, slices.Contains(pids[max(len(pids)-5, 0):], prompt.PID))
+			assert.Equal(u, false, slices.Contains(pids[max(len(pids)-5, 0):], prompt.PID))
 			speakers[prompt.Conversation] = append(pids, prompt.PID)
 		}
 	}
@@ -104,7 +105,7 @@ func TestCrashesWithRealAgents(t *testing.T) {
 					}
 				}
 			}
-			u.equal(0, s.judge(arrivals))
+			assert.Equal(u, 0, s.judge(arrivals))
 		})
 	}
 }
@@ -122,7 +123,7 @@ func (s *storm) judge(arrivals []string) (unknown int) {
 	s.allEnd(promisedEnd, s.doomed)
 	got.ProcessesLeft = s.left + len(s.agentProcesses())
 	s.Logf("%s: %+v, unknown %d", summary, got, outcomes[drover.OutcomeUnknown])
-	s.equal(tally{}, got)
+	assert.Equal(s, tally{}, got)
 	return outcomes[drover.OutcomeUnknown]
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestTenFirstCommandsStartOneDaemon(t *testing.T) {
@@ -22,9 +23,9 @@ func TestTenFirstCommandsStartOneDaemon(t *testing.T) {
 		runs = append(runs, u.start("run", fmt.Sprint("task ", i)))
 	}
 	for i, run := range runs {
-		u.equal(fmt.Sprintf("echo: task %d\n", i), run.ends(0).stdout.String())
+		assert.Equal(u, fmt.Sprintf("echo: task %d\n", i), run.ends(0).stdout.String())
 	}
-	u.equal(1, strings.Count(u.daemonLog(), "daemon started"))
+	assert.Equal(u, 1, strings.Count(u.daemonLog(), "daemon started"))
 	u.refuses(1, []string{"serve"}, "already running", "daemon stop")
 }
 
@@ -33,13 +34,13 @@ func TestTheSocketIsTheOwnersAloneWhereverTheHomeIs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			u.home = filepath.Join(u.home, subfolder)
-			u.must(os.Mkdir(u.home, 0o755))
+			assert.NoError(u, os.Mkdir(u.home, 0o755))
 			u.useScripted("")
 			u.exits(0, "run", "hello")
 			for _, path := range []string{u.daemon().Socket, filepath.Join(u.home, "drover.db"), filepath.Join(u.home, "drover.db-wal")} {
 				info, err := os.Stat(path)
-				u.must(err)
-				u.equal(fs.FileMode(0o600), info.Mode().Perm())
+				assert.NoError(u, err)
+				assert.Equal(u, fs.FileMode(0o600), info.Mode().Perm())
 			}
 		})
 	}
@@ -50,7 +51,7 @@ func TestFilesFollowXDGWithoutAHome(t *testing.T) {
 	u.env = append(u.env, "DROVER_HOME=", "XDG_CONFIG_HOME="+u.box.Home)
 	u.useScripted("")
 	u.exits(0, "run", "hello")
-	u.equal(filepath.Join(u.box.Home, ".local/state/drover/drover.sock"), u.daemon().Socket)
+	assert.Equal(u, filepath.Join(u.box.Home, ".local/state/drover/drover.sock"), u.daemon().Socket)
 }
 
 func TestRunRidesOutACrash(t *testing.T) {
@@ -60,10 +61,10 @@ func TestRunRidesOutACrash(t *testing.T) {
 	u.exits(0, "send", "-s", "s", "--id", "queued", "queued")
 	u.killDaemon()
 
-	u.equal("done\n", run.ends(0).stdout.String())
-	u.equal(1, strings.Count(run.stderr.String(), "marker"))
+	assert.Equal(u, "done\n", run.ends(0).stdout.String())
+	assert.Equal(u, 1, strings.Count(run.stderr.String(), "marker"))
 	u.exits(0, "wait", "queued")
-	u.equal([]string{"task", "continue", "queued"}, u.received())
+	assert.Equal(u, []string{"task", "continue", "queued"}, u.received())
 }
 
 func TestRunNeverUndoesAStop(t *testing.T) {
@@ -72,26 +73,26 @@ func TestRunNeverUndoesAStop(t *testing.T) {
 	run.await(run.stderr, "› read marker")
 	u.exits(0, "daemon", "stop")
 	run.await(run.stderr, "The daemon was stopped")
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 
 	serve := u.start("serve")
 	m := decode[drover.Message](run.ends(0))
-	u.equal([]any{"done", 0}, []any{m.Text, m.Continues})
-	u.must(serve.Process.Signal(syscall.SIGTERM))
+	assert.Equal(u, []any{"done", 0}, []any{m.Text, m.Continues})
+	assert.NoError(u, serve.Process.Signal(syscall.SIGTERM))
 	serve.ends(0)
 }
 
 func TestTheDaemonKeepsNoneOfItsStartersFiles(t *testing.T) {
 	u := newScriptedUser(t)
 	reader, writer, err := os.Pipe()
-	u.must(err)
+	assert.NoError(u, err)
 	defer reader.Close()
 	send := u.command("run", "hello")
 	send.ExtraFiles = []*os.File{nil, nil, writer}
 	send.begin().ends(0)
-	u.must(errors.Join(writer.Close(), reader.SetReadDeadline(time.Now().Add(patience))))
+	assert.NoError(u, errors.Join(writer.Close(), reader.SetReadDeadline(time.Now().Add(patience))))
 	_, err = io.ReadAll(reader)
-	u.must(err)
+	assert.NoError(u, err)
 }
 
 func TestASignalWhileTheDaemonIsStoppedSaysThatTheWorkGoesOn(t *testing.T) {
@@ -99,9 +100,9 @@ func TestASignalWhileTheDaemonIsStoppedSaysThatTheWorkGoesOn(t *testing.T) {
 	run := u.start("run", "--id", "m", "!tool read marker\n!hang")
 	run.await(run.stderr, "› read marker")
 	u.exits(0, "daemon", "stop")
-	u.must(run.Process.Signal(syscall.SIGTERM))
-	u.contains(run.ends(5).stderr.String(), "not cancelled", "drover cancel m")
-	u.equal(false, u.daemon().Running)
+	assert.NoError(u, run.Process.Signal(syscall.SIGTERM))
+	assert.Contains(u, run.ends(5).stderr.String(), "not cancelled", "drover cancel m")
+	assert.Equal(u, false, u.daemon().Running)
 }
 
 func TestRestartLetsAToolFinishAndSpendsNoContinue(t *testing.T) {
@@ -116,8 +117,8 @@ func TestRestartLetsAToolFinishAndSpendsNoContinue(t *testing.T) {
 	restart.ends(0)
 
 	m := decode[drover.Message](run.ends(0))
-	u.equal([]any{"done", 0, "whole\n", true}, []any{m.Text, m.Continues, u.read("result"), u.daemon().PID != old})
-	u.equal([]string{"task", "continue"}, u.received())
+	assert.Equal(u, []any{"done", 0, "whole\n", true}, []any{m.Text, m.Continues, u.read("result"), u.daemon().PID != old})
+	assert.Equal(u, []string{"task", "continue"}, u.received())
 }
 
 func TestARestartGivesWayToCtrlCAndToAStop(t *testing.T) {
@@ -132,19 +133,19 @@ func TestARestartGivesWayToCtrlCAndToAStop(t *testing.T) {
 	}
 
 	restart := waitingRestart()
-	u.must(restart.Process.Signal(syscall.SIGINT))
-	u.contains(restart.ends(1).stderr.String(), "called off")
-	u.equal(old, u.daemon())
+	assert.NoError(u, restart.Process.Signal(syscall.SIGINT))
+	assert.Contains(u, restart.ends(1).stderr.String(), "called off")
+	assert.Equal(u, old, u.daemon())
 	u.exits(0, "run", "other work")
 
 	restart = waitingRestart()
 	u.exits(0, "daemon", "stop")
-	u.contains(restart.ends(2).stderr.String(), "called off")
-	u.equal(false, u.daemon().Running)
+	assert.Contains(u, restart.ends(2).stderr.String(), "called off")
+	assert.Equal(u, false, u.daemon().Running)
 }
 
 func TestAnAgentCannotRestartTheDaemonAwayFromUnderItself(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "run", "--policy", "open", fmt.Sprintf("!run %s daemon restart 2> said", u.program))
-	u.contains(u.read("said"), "restart from outside")
+	assert.Contains(u, u.read("said"), "restart from outside")
 }

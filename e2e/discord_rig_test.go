@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/discordapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A bridged user has Discord, with a channel for tasks and one for reports.
@@ -61,7 +62,7 @@ func (d bridged) task(prompt string, files ...discordapi.File) *discordapi.Messa
 func (u *user) reconfigure(old, replacement string) {
 	u.Helper()
 	config := u.read(filepath.Join(u.home, "config.toml"))
-	u.contains(config, old)
+	assert.Contains(u, config, old)
 	u.configure(strings.Replace(config, old, replacement, 1))
 }
 
@@ -69,11 +70,11 @@ func (u *user) reconfigure(old, replacement string) {
 func (u *user) awaitWarning(text string) {
 	u.Helper()
 	client, err := drover.NewClient(drover.Options{Home: u.home})
-	u.must(err)
+	assert.NoError(u, err)
 	defer client.Close()
 	u.eventually(patience, fmt.Sprintf("the warning %q", text), func() bool {
 		status, err := client.Status(u.Context(), false)
-		u.must(err)
+		assert.NoError(u, err)
 		warnings := strings.Join(status.Warnings, "\n")
 		return strings.Contains(warnings, text) && (text != "" || warnings == "")
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/e2e/discordapi"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const chatOwner, chatStranger = discordapi.Owner, discordapi.Stranger
@@ -31,20 +32,20 @@ func TestDiscordConversation(t *testing.T) {
 	second.AwaitReaction("⏳")
 	second.Replay()
 	thread.Say(chatStranger, "!stop")
-	u.contains(thread.Say(chatOwner, "status").AwaitReply().Text, "is running: first", "1 queued")
-	u.contains(d.work.Say(chatOwner, "!status").AwaitReply().Text, "is running: first")
+	assert.Contains(u, thread.Say(chatOwner, "status").AwaitReply().Text, "is running: first", "1 queued")
+	assert.Contains(u, d.work.Say(chatOwner, "!status").AwaitReply().Text, "is running: first")
 	u.write("go", "")
-	u.equal("two", second.AwaitReply().Text)
-	u.equal([]string{"one, @everyone", "two"}, thread.Posts()[1:])
-	u.equal([]any{[]string{"first", "second"}, 0, 1}, []any{u.received(), d.work.Typed(), len(d.work.Posts())})
+	assert.Equal(u, "two", second.AwaitReply().Text)
+	assert.Equal(u, []string{"one, @everyone", "two"}, thread.Posts()[1:])
+	assert.Equal(u, []any{[]string{"first", "second"}, 0, 1}, []any{u.received(), d.work.Typed(), len(d.work.Posts())})
 
 	m := u.message(0, "show", "discord-"+second.ID)
-	u.equal([]any{drover.Actor("discord:" + chatOwner), drover.DispositionQueued}, []any{m.Sender, m.Disposition})
+	assert.Equal(u, []any{drover.Actor("discord:" + chatOwner), drover.DispositionQueued}, []any{m.Sender, m.Disposition})
 	log := u.daemonLog()
-	u.contains(log, "reason=own_message", "reason=bot_message", "reason=not_addressed", "reason=identity_rejected", "user="+string(chatStranger))
+	assert.Contains(u, log, "reason=own_message", "reason=bot_message", "reason=not_addressed", "reason=identity_rejected", "user="+string(chatStranger))
 	stored := u.read(filepath.Join(u.home, "drover.db")) + u.read(filepath.Join(u.home, "drover.db-wal"))
-	u.contains(stored, "discord:"+string(chatStranger))
-	u.equal(false, strings.Contains(log+stored, "chatter") || strings.Contains(log+stored, discordapi.Token))
+	assert.Contains(u, stored, "discord:"+string(chatStranger))
+	assert.Equal(u, false, strings.Contains(log+stored, "chatter") || strings.Contains(log+stored, discordapi.Token))
 
 	// A long answer meets a rate limit between its parts.
 	limitedOnce, _ := d.Fail(discordapi.Fault{Text: "the end", RetryAfter: 50 * time.Millisecond, Times: 1})
@@ -53,32 +54,32 @@ func TestDiscordConversation(t *testing.T) {
 	limitedOnce()
 	thread.Await("[bot token]")
 	parts := thread.Posts()[3:]
-	u.equal(2, len(parts))
+	assert.Equal(u, 2, len(parts))
 	for _, part := range parts {
-		u.equal([]any{true, 2}, []any{strings.HasPrefix(part, "```text\n"), strings.Count(part, "```")})
+		assert.Equal(u, []any{true, 2}, []any{strings.HasPrefix(part, "```text\n"), strings.Count(part, "```")})
 	}
 
 	// A stop that is heard again must not end later work.
 	hang := thread.Say(chatOwner, "third\n!say hanging\n!hang")
 	u.sees(m.Session, `"text":"hanging"`)
 	stop := thread.Say(chatOwner, "!stop")
-	u.contains(hang.AwaitReply().Text, "**Stopped.**")
+	assert.Contains(u, hang.AwaitReply().Text, "**Stopped.**")
 	later := thread.Say(chatOwner, "fourth\n!await again\n!say four")
 	stop.Replay()
-	u.contains(thread.Say(chatOwner, "!stopp").AwaitReply().Text, "`!stop [SESSION]`")
+	assert.Contains(u, thread.Say(chatOwner, "!stopp").AwaitReply().Text, "`!stop [SESSION]`")
 	u.write("again", "")
-	u.equal("four", later.AwaitReply().Text)
+	assert.Equal(u, "four", later.AwaitReply().Text)
 
 	limited := thread.Say(chatOwner, "fifth\n!limit 3h\n!say five")
-	u.contains(thread.Await("usage limit").Text, "goes on by itself at <t:", "`!resume`")
+	assert.Contains(u, thread.Await("usage limit").Text, "goes on by itself at <t:", "`!resume`")
 	thread.Say(chatOwner, "!resume")
-	u.equal("five", limited.AwaitReply().Text)
-	u.contains(thread.Say(chatOwner, "sixth\n!stop refusal").AwaitReply().Text, "**Failed.**")
+	assert.Equal(u, "five", limited.AwaitReply().Text)
+	assert.Contains(u, thread.Say(chatOwner, "sixth\n!stop refusal").AwaitReply().Text, "**Failed.**")
 	thread.Await("Write again, or use `!resume`")
 
-	u.contains(thread.Say(chatOwner, "read", discordapi.File{Name: "gone.txt"}).AwaitReply().Text, "**Did not run.**", "gone.txt", "404")
+	assert.Contains(u, thread.Say(chatOwner, "read", discordapi.File{Name: "gone.txt"}).AwaitReply().Text, "**Did not run.**", "gone.txt", "404")
 	d.work.Say(chatOwner, discordapi.RoleMention+" by role").Thread().Await("echo: by role")
-	u.contains(d.alerts.Say(chatOwner, discordapi.Mention+" work").AwaitReply().Text, "only takes reports")
+	assert.Contains(u, d.alerts.Say(chatOwner, discordapi.Mention+" work").AwaitReply().Text, "only takes reports")
 }
 
 func TestDiscordMasksSecretsAndFollowsAMove(t *testing.T) {
@@ -88,24 +89,24 @@ func TestDiscordMasksSecretsAndFollowsAMove(t *testing.T) {
 	d := u.useDiscord("model = 'large'")
 
 	thread := d.task("first\n!answer echo key $API_TOKEN").Thread()
-	u.equal("key [$API_TOKEN]", thread.Await("key ").Text)
+	assert.Equal(u, "key [$API_TOKEN]", thread.Await("key ").Text)
 	u.exits(0, "send", "-s", "cli", "-C", u.box.Tmp, "--verify", "sleep 600 # made-up-secret", "use made-up-secret")
 	u.sees("cli", `"type":"check"`)
 	status := d.alerts.Say(chatOwner, "!status cli").AwaitReply().Text
-	u.equal([]bool{true, false}, []bool{strings.Contains(status, "check is running"), strings.Contains(status, "made-up")})
+	assert.Equal(u, []bool{true, false}, []bool{strings.Contains(status, "check is running"), strings.Contains(status, "made-up")})
 
 	stuck := thread.Say(chatOwner, "second\n!limit 100h")
 	thread.Await("usage limit")
 	u.exits(0, "retry", "discord-"+stuck.ID, "-a", "spare")
-	u.contains(stuck.AwaitReply().Text, "took its place, with agent spare")
+	assert.Contains(u, stuck.AwaitReply().Text, "took its place, with agent spare")
 	third := thread.Say(chatOwner, "third")
 	third.AwaitReply()
-	u.equal(drover.OptionalText(""), u.message(0, "show", "discord-"+third.ID).Model)
+	assert.Equal(u, drover.OptionalText(""), u.message(0, "show", "discord-"+third.ID).Model)
 
 	u.schedule("add", "nightly", "--at", "1s", "--policy", "read-only", "tidy with made-up-secret")
 	run := u.awaitSchedule("nightly", "its run", func(s drover.Schedule) bool { return s.Current != nil }).Current
 	u.exits(0, "retry", string(run.Message), "-a", "spare")
-	u.contains(d.alerts.Await("echo: tidy").Text, "Schedule **nightly**", "with [$API_TOKEN]")
+	assert.Contains(u, d.alerts.Await("echo: tidy").Text, "Schedule **nightly**", "with [$API_TOKEN]")
 }
 
 func TestDiscordApprovals(t *testing.T) {
@@ -118,19 +119,19 @@ func TestDiscordApprovals(t *testing.T) {
 	d := u.addDiscord()
 	u.exits(0, "status")
 	ask := d.alerts.Await("wants to use")
-	u.contains(ask.Text, "from-cli", "touch one # `\u200b`\u200b` @everyone\n```")
-	u.contains(ask.Press(chatStranger, "Approve"), "not among the users")
+	assert.Contains(u, ask.Text, "from-cli", "touch one # `\u200b`\u200b` @everyone\n```")
+	assert.Contains(u, ask.Press(chatStranger, "Approve"), "not among the users")
 	ask.Reply(chatStranger, "!approve")
-	u.contains(d.alerts.Say(chatOwner, "!approve nosuchid").AwaitReply().Text, "No approval here has that id")
-	u.contains(d.work.Say(chatOwner, "!approve").AwaitReply().Text, "Nothing here waits")
-	u.contains(d.work.Say(chatOwner, "!stop from-cli").AwaitReply().Text, "Write `!stop` alone")
-	u.equal(false, u.exists("one"))
-	u.equal("", ask.Press(chatOwner, "Approve"))
+	assert.Contains(u, d.alerts.Say(chatOwner, "!approve nosuchid").AwaitReply().Text, "No approval here has that id")
+	assert.Contains(u, d.work.Say(chatOwner, "!approve").AwaitReply().Text, "Nothing here waits")
+	assert.Contains(u, d.work.Say(chatOwner, "!stop from-cli").AwaitReply().Text, "Write `!stop` alone")
+	assert.Equal(u, false, u.exists("one"))
+	assert.Equal(u, "", ask.Press(chatOwner, "Approve"))
 	u.message(0, "wait", string(sent.ID))
-	u.equal(true, u.exists("one"))
+	assert.Equal(u, true, u.exists("one"))
 	ask.AwaitNoButtons()
 	d.alerts.Await("was approved by <@" + string(chatOwner) + ">")
-	u.contains(u.exits(0, "audit", "export", "from-cli").stdout.String(), "discord:"+string(chatOwner))
+	assert.Contains(u, u.exits(0, "audit", "export", "from-cli").stdout.String(), "discord:"+string(chatOwner))
 
 	thread := d.task("two calls\n!run touch two\n!run touch three\n!say over").Thread()
 	thread.Await("touch two")
@@ -138,9 +139,9 @@ func TestDiscordApprovals(t *testing.T) {
 	thread.Await("touch three")
 	deny.Replay()
 	thread.Say(chatOwner, "!approve")
-	u.contains(thread.Await("over").Text, "Tool calls denied: 1")
-	u.equal([]bool{false, true}, []bool{u.exists("two"), u.exists("three")})
-	u.equal(false, strings.Contains(strings.Join(d.alerts.Posts(), ""), "touch two"))
+	assert.Contains(u, thread.Await("over").Text, "Tool calls denied: 1")
+	assert.Equal(u, []bool{false, true}, []bool{u.exists("two"), u.exists("three")})
+	assert.Equal(u, false, strings.Contains(strings.Join(d.alerts.Posts(), ""), "touch two"))
 }
 
 func TestDiscordAnswersClaudesQuestions(t *testing.T) {
@@ -148,13 +149,13 @@ func TestDiscordAnswersClaudesQuestions(t *testing.T) {
 		modelapi.Question("Which database?", "SQLite", "PostgreSQL"), modelapi.Question("Which port?", "80", "443"), modelapi.Text("All set.")))
 	d := u.useDiscord(`agent = "claude"`)
 	thread := d.task("set it up", discordapi.File{Name: "notes.txt", Data: []byte("from the file")}).Thread()
-	u.contains(thread.Await("Which database?").Text, "PostgreSQL")
-	u.contains(thread.Say(chatOwner, "!approve").AwaitReply().Text, "That is a question")
+	assert.Contains(u, thread.Await("Which database?").Text, "PostgreSQL")
+	assert.Contains(u, thread.Say(chatOwner, "!approve").AwaitReply().Text, "That is a question")
 	thread.Say(chatOwner, "MariaDB, please")
-	u.equal("", thread.Await("Which port?").Press(chatOwner, "Let the agent decide"))
+	assert.Equal(u, "", thread.Await("Which port?").Press(chatOwner, "Let the agent decide"))
 	thread.Await("All set.")
-	u.contains(fmt.Sprint(model.Await(1).Messages), "from the file")
-	u.contains(model.Await(2).ToolResults()[0].Text, "MariaDB, please")
+	assert.Contains(u, fmt.Sprint(model.Await(1).Messages), "from the file")
+	assert.Contains(u, model.Await(2).ToolResults()[0].Text, "MariaDB, please")
 }
 
 func TestDiscordOwesAnswers(t *testing.T) {
@@ -185,14 +186,14 @@ func TestDiscordOwesAnswers(t *testing.T) {
 	fourth.Await("echo: fourth")
 
 	d.Drop()
-	u.equal("five", thread.Say(chatOwner, "fifth\n!say five").AwaitReply().Text)
+	assert.Equal(u, "five", thread.Say(chatOwner, "fifth\n!say five").AwaitReply().Text)
 	d.AskToReconnect()
 	d.AwaitStats(discordapi.Stats{Resumes: 2})
-	u.equal(2, d.Stats().Logins)
+	assert.Equal(u, 2, d.Stats().Logins)
 	d.ForgetSession()
 	sixth := thread.Say(chatOwner, "sixth\n!await go\n!say six")
 	sixth.AwaitReaction("👀")
-	u.equal(3, d.Stats().Logins)
+	assert.Equal(u, 3, d.Stats().Logins)
 
 	// Discord is away when the answer comes, and the daemon when Discord is back.
 	d.SetAway(true)
@@ -203,9 +204,9 @@ func TestDiscordOwesAnswers(t *testing.T) {
 	d.SetAway(false)
 	u.exits(0, "daemon", "restart")
 	sixth.AwaitReply()
-	u.contains(thread.Say(chatOwner, "!status").AwaitReply().Text, "is idle")
-	u.equal([]string{"same", "same", "same", "five", "six"}, thread.Posts()[:5])
-	u.equal([]int{6, 6}, []int{len(thread.Posts()), len(u.received())})
+	assert.Contains(u, thread.Say(chatOwner, "!status").AwaitReply().Text, "is idle")
+	assert.Equal(u, []string{"same", "same", "same", "five", "six"}, thread.Posts()[:5])
+	assert.Equal(u, []int{6, 6}, []int{len(thread.Posts()), len(u.received())})
 
 	seventh := thread.Say(chatOwner, "seventh\n!await later\n!say seven")
 	seventh.AwaitReaction("👀")
@@ -221,8 +222,8 @@ func TestDiscordTroubles(t *testing.T) {
 	token := filepath.Join(u.box.Home, "discord-token")
 	u.reconfigure(`["`+string(chatOwner)+`"]`, "[]")
 	u.exits(0, "daemon", "restart")
-	u.contains(u.exits(0, "status").stdout.String(), "allowed_users names nobody")
-	u.equal(0, d.Stats().Logins)
+	assert.Contains(u, u.exits(0, "status").stdout.String(), "allowed_users names nobody")
+	assert.Equal(u, 0, d.Stats().Logins)
 
 	u.write(token, "a-wrong-token")
 	u.reconfigure("allowed_users = []", "allowed_users = ["+string(chatOwner)+"]")
@@ -235,7 +236,7 @@ func TestDiscordTroubles(t *testing.T) {
 	u.awaitWarning("")
 
 	const probe = "!answer echo \"[${CHAT_LOGIN:+leaked}]\""
-	u.equal("[]", u.message(0, "run", "-a", "scripted", probe).Text)
+	assert.Equal(u, "[]", u.message(0, "run", "-a", "scripted", probe).Text)
 	_, allow := d.Fail(discordapi.Fault{Text: "[]", Path: "/messages", Status: http.StatusForbidden, Code: 50013})
 	thread := d.task("look\n" + probe).Thread()
 	u.awaitWarning(`cannot post in Discord channel "work"`)
@@ -244,9 +245,9 @@ func TestDiscordTroubles(t *testing.T) {
 	u.awaitWarning("")
 
 	d.Fail(discordapi.Fault{Text: "rude", Path: "/messages", Status: http.StatusBadRequest, Code: 200000})
-	u.contains(thread.Say(chatOwner, "rude").AwaitReply().Text, "Discord refused")
+	assert.Contains(u, thread.Say(chatOwner, "rude").AwaitReply().Text, "Discord refused")
 	d.Fail(discordapi.Fault{Path: "/threads", Status: http.StatusForbidden, Code: 50013})
-	u.equal("echo: no thread", d.task("no thread").AwaitReply().Text)
+	assert.Equal(u, "echo: no thread", d.task("no thread").AwaitReply().Text)
 	u.awaitWarning("Create Public Threads")
 
 	// A request that hangs does not hold up the daemon's end.
@@ -255,7 +256,7 @@ func TestDiscordTroubles(t *testing.T) {
 	hangs()
 	began := time.Now()
 	u.exits(0, "daemon", "stop")
-	u.equal(true, time.Since(began) < 15*time.Second)
+	assert.Equal(u, true, time.Since(began) < 15*time.Second)
 	log := u.daemonLog()
-	u.equal(false, strings.Contains(log, discordapi.Token) || strings.Contains(log, "a-wrong-token"))
+	assert.Equal(u, false, strings.Contains(log, discordapi.Token) || strings.Contains(log, "a-wrong-token"))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
@@ -30,17 +31,17 @@ func TestAFullDiskAcknowledgesNothingThatItDidNotStore(t *testing.T) {
 	// The first has an environment to write, and the second only rows.
 	for i, session := range []string{"new", "s"} {
 		u.refuses(3, []string{"send", "-s", session, "--id", fmt.Sprint("refused", i), strings.Repeat("x", 100_000)}, "is full", "free some space")
-		u.contains(u.exits(0, "status").stdout.String(), "store was full")
+		assert.Contains(u, u.exits(0, "status").stdout.String(), "store was full")
 	}
-	u.equal(drover.DispositionError, u.message(3, "send", "late").Disposition)
+	assert.Equal(u, drover.DispositionError, u.message(3, "send", "late").Disposition)
 	u.write("go", "")
 	u.exits(0, "status")
 
-	u.must(os.Remove(filler))
-	u.equal("done\necho: queued\n", strings.TrimPrefix(u.exits(0, "wait", "running", "queued").stdout.String(), "working\n"))
-	u.equal(false, strings.Contains(u.exits(0, "status").stdout.String(), "store was full"))
+	assert.NoError(u, os.Remove(filler))
+	assert.Equal(u, "done\necho: queued\n", strings.TrimPrefix(u.exits(0, "wait", "running", "queued").stdout.String(), "working\n"))
+	assert.Equal(u, false, strings.Contains(u.exits(0, "status").stdout.String(), "store was full"))
 	u.exits(2, "show", "refused")
-	u.equal([]string{"running", "queued"}, u.received())
+	assert.Equal(u, []string{"running", "queued"}, u.received())
 }
 
 func TestAFixThatFillsTheDiskIsTakenBackAndLandsOnResume(t *testing.T) {
@@ -55,11 +56,11 @@ func TestAFixThatFillsTheDiskIsTakenBackAndLandsOnResume(t *testing.T) {
 	head := a.repo.Head()
 
 	review := a.review(5, "--fix")
-	a.contains(string(review.Detail), "large")
-	a.equal([]string{head, "", "one\nBUG\n"}, []string{a.repo.Head(), a.repo.Run("status", "--short"), a.read("app.txt")})
+	assert.Contains(a, string(review.Detail), "large")
+	assert.Equal(a, []string{head, "", "one\nBUG\n"}, []string{a.repo.Head(), a.repo.Run("status", "--short"), a.read("app.txt")})
 
-	a.must(os.Remove(a.path(".git/filler")))
+	assert.NoError(a, os.Remove(a.path(".git/filler")))
 	a.exits(0, "resume", string(review.ID))
-	a.equal(drover.VerdictClean, a.reviewFrom(0, "wait", string(review.ID)).Verdict)
-	a.equal([]any{"", 2000000}, []any{a.repo.Run("status", "--short"), len(a.read("large"))})
+	assert.Equal(a, drover.VerdictClean, a.reviewFrom(0, "wait", string(review.ID)).Verdict)
+	assert.Equal(a, []any{"", 2000000}, []any{a.repo.Run("status", "--short"), len(a.read("large"))})
 }

@@ -13,12 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestNoiseFromAnAgentDoesNotEndItsTurn(t *testing.T) {
 	u := newScriptedUser(t)
 	m := u.message(0, "run", "!garbage\n!flood 50000000\n!say done")
-	u.equal([]any{"done", 0}, []any{m.Text, m.Continues})
+	assert.Equal(u, []any{"done", 0}, []any{m.Text, m.Continues})
 	if size := len(u.daemonLog()); size > 1<<20 {
 		t.Errorf("the flood put %d bytes in the log", size)
 	}
@@ -28,8 +29,8 @@ func TestAnAgentThatHangsBeforeItsResultIsReplaced(t *testing.T) {
 	u := newUser(t)
 	u.useScripted("continue = { first_delay = '20ms', stall = '3s' }")
 	run := u.exits(0, "run", "task\n!tool read a\n!freeze\n!say done")
-	u.contains(run.stderr.String(), "stalled", "1 continue")
-	u.equal([]string{"task", "continue"}, u.received())
+	assert.Contains(u, run.stderr.String(), "stalled", "1 continue")
+	assert.Equal(u, []string{"task", "continue"}, u.received())
 }
 
 func TestAnAgentThatHangsAfterItsResultChangesNoOutcome(t *testing.T) {
@@ -37,12 +38,12 @@ func TestAnAgentThatHangsAfterItsResultChangesNoOutcome(t *testing.T) {
 	u.useScripted("continue.stall = '3s'")
 	u.exits(0, "run", "-s", "s", "--id", "first", "first")
 	tree := generations(u.daemon().PID)
-	u.equal(true, tree[1][0].signal(syscall.SIGSTOP))
+	assert.Equal(u, true, tree[1][0].signal(syscall.SIGSTOP))
 
 	// It never reads the second, but a generic agent's history cannot prove that.
 	second := u.message(5, "run", "-s", "s", "second")
-	u.equal(drover.DispatchUnknown, second.DispatchState)
-	u.equal(0, len(survivors(tree[1])))
+	assert.Equal(u, drover.DispatchUnknown, second.DispatchState)
+	assert.Equal(u, 0, len(survivors(tree[1])))
 	u.exits(0, "wait", "first")
 	u.exits(0, "run", "-s", "s", "third")
 }
@@ -50,7 +51,7 @@ func TestAnAgentThatHangsAfterItsResultChangesNoOutcome(t *testing.T) {
 func memoryKiB(u *user, pid int, field string) uint64 {
 	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindStringSubmatch(u.read(fmt.Sprintf("/proc/%d/status", pid)))
 	size, err := strconv.ParseUint(match[1], 10, 64)
-	u.must(err)
+	assert.NoError(u, err)
 	return size
 }
 
@@ -60,11 +61,11 @@ func TestA100MBLineFitsUnderAMemoryCap(t *testing.T) {
 	u.exits(0, "run", "-s", "s", "warm up, so that the agent does not inherit the cap")
 	daemon := u.daemon().PID
 	limit := memoryKiB(u, daemon, "VmData")<<10 + 90<<20
-	u.must(unix.Prlimit(daemon, unix.RLIMIT_DATA, &unix.Rlimit{Cur: limit, Max: limit}, nil))
+	assert.NoError(u, unix.Prlimit(daemon, unix.RLIMIT_DATA, &unix.Rlimit{Cur: limit, Max: limit}, nil))
 
 	m := u.message(0, "run", "-s", "s", "!big 100000000\n!say done")
-	u.equal([]any{"done", 0, daemon}, []any{m.Text, m.Continues, u.daemon().PID})
-	u.contains(u.exits(0, "log", "s", "--json").stdout.String(), "[cut: 100000000 bytes, sha256 ")
+	assert.Equal(u, []any{"done", 0, daemon}, []any{m.Text, m.Continues, u.daemon().PID})
+	assert.Contains(u, u.exits(0, "log", "s", "--json").stdout.String(), "[cut: 100000000 bytes, sha256 ")
 	peak := memoryKiB(u, daemon, "VmHWM")
 	t.Logf("the daemon's peak was %d MiB", peak>>10)
 	if peak > 80<<10 {
@@ -82,25 +83,25 @@ func TestAClientThatReadsSlowlyOrVanishesHoldsNothingUp(t *testing.T) {
 	u.exits(0, "send", "-s", "s", "--id", "m", "-f", "task")
 
 	reader, writer, err := os.Pipe()
-	u.must(err)
+	assert.NoError(u, err)
 	defer reader.Close()
 	slow := u.command("log", "s", "-f", "--json")
 	slow.Stdout = writer
 	slow.begin()
-	u.must(writer.Close())
+	assert.NoError(u, writer.Close())
 	vanishing := u.start("log", "s", "-f")
 	vanishing.await(vanishing.stdout, "await go")
-	u.must(vanishing.Process.Kill())
+	assert.NoError(u, vanishing.Process.Kill())
 	vanishing.ends(-1)
 
 	u.write("go", "")
 	u.exits(0, "wait", "m")
 	whole := u.exits(0, "log", "s", "--json").stdout.String()
-	u.equal(lines, strings.Count(whole, `"tool_result"`))
+	assert.Equal(u, lines, strings.Count(whole, `"tool_result"`))
 	late := make([]byte, len(whole))
 	_, err = io.ReadFull(reader, late)
-	u.must(err)
-	u.equal(true, whole == string(late))
+	assert.NoError(u, err)
+	assert.Equal(u, true, whole == string(late))
 	slow.cancel()
 	slow.ends(-1)
 }

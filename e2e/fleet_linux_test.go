@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
@@ -24,11 +25,11 @@ func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
 	typed, whose := a.with("WHOSE=the-persons-shell", "PGPASSWORD=hush", "DROVER_DATABASE=hush"), "!answer echo $WHOSE$PGPASSWORD$DROVER_DATABASE"
 	for want, flags := range map[string][]string{"a the-persons-shell": nil, "b daemon-b": {"--label", "gpu=yes"}, "c daemon-c": {"-a", "rare"}} {
 		m := typed.message(0, append([]string{"run", whose}, flags...)...)
-		f.equal(want, m.Host+" "+strings.TrimSpace(m.Text))
+		assert.Equal(f, want, m.Host+" "+strings.TrimSpace(m.Text))
 		again := c.with("WHOSE=another-shell").message(0, "run", "-s", m.Session, "!say it stays")
-		f.equal(m.Host, again.Host)
+		assert.Equal(f, m.Host, again.Host)
 	}
-	f.equal([]bool{true, false, false}, []bool{f.holds("daemon-b"), f.holds("another-shell"), f.holds(pgtest.Password)})
+	assert.Equal(f, []bool{true, false, false}, []bool{f.holds("daemon-b"), f.holds("another-shell"), f.holds(pgtest.Password)})
 	f.eventually(patience, "no environment is kept for work that went elsewhere", func() bool {
 		kept, err := os.ReadDir(filepath.Join(a.home, "env"))
 		return err == nil && len(kept) == 0
@@ -40,27 +41,27 @@ func TestFleetPlacesSessionsByAgentLabelsAndSlots(t *testing.T) {
 		b.sees(name, "begun")
 		taken[c.session("status", name).Host] = name
 	}
-	f.equal(3, len(taken))
+	assert.Equal(f, 3, len(taken))
 	last := a.message(0, "send", "fourth")
-	f.equal([]any{drover.AdmissionNoFreeSlot, ""}, []any{last.AdmissionReason, b.session("status", last.Session).Host})
-	f.contains(c.exits(0, "host", "list").stdout.String(), "1 of 1", "gpu=yes", "rare, scripted")
-	f.contains(c.exits(0, "status").stdout.String(), "scripted@b", "no host that suits has a free slot")
+	assert.Equal(f, []any{drover.AdmissionNoFreeSlot, ""}, []any{last.AdmissionReason, b.session("status", last.Session).Host})
+	assert.Contains(f, c.exits(0, "host", "list").stdout.String(), "1 of 1", "gpu=yes", "rare, scripted")
+	assert.Contains(f, c.exits(0, "status").stdout.String(), "scripted@b", "no host that suits has a free slot")
 
 	// A host that drains finishes its own, and leaves the rest.
-	f.contains(a.exits(0, "host", "drain", "b").stdout.String(), "draining, and has open work in 1 session")
+	assert.Contains(f, a.exits(0, "host", "drain", "b").stdout.String(), "draining, and has open work in 1 session")
 	f.write("go-"+taken["b"], "")
-	f.equal("b", a.message(0, "run", "-s", taken["b"], "--if-busy", "queue", "more").Host)
+	assert.Equal(f, "b", a.message(0, "run", "-s", taken["b"], "--if-busy", "queue", "more").Host)
 	f.write("go-"+taken["c"], "")
-	f.equal("c", a.message(0, "wait", string(last.ID)).Host)
+	assert.Equal(f, "c", a.message(0, "wait", string(last.ID)).Host)
 	picky := a.message(0, "send", "--label", "gpu=yes", "picky")
-	f.contains(picky.Wait.Label, "b is draining")
+	assert.Contains(f, picky.Wait.Label, "b is draining")
 	c.exits(0, "host", "resume", "b")
-	f.equal("b", c.message(0, "wait", string(picky.ID)).Host)
+	assert.Equal(f, "b", c.message(0, "wait", string(picky.ID)).Host)
 
 	a.refuses(2, []string{"send", "--label", "gpu=no", "hi"}, "No host has gpu=no", "drover host list")
 	a.refuses(2, []string{"send", "--label", "gpu=yes", "-a", "rare", "hi"}, `No host with gpu=yes has agent "rare"`)
 	a.refuses(2, []string{"send", "-s", taken["c"], "--label", "gpu=yes", "hi"}, "is not on a host with gpu=yes")
-	f.equal(drover.RejectedLaunchFolderMissing, a.message(3, "run", "-C", "nowhere", "hi").Rejection.Kind)
+	assert.Equal(f, drover.RejectedLaunchFolderMissing, a.message(3, "run", "-C", "nowhere", "hi").Rejection.Kind)
 }
 
 func TestFleetIsSteeredFromAnyHost(t *testing.T) {
@@ -73,21 +74,21 @@ func TestFleetIsSteeredFromAnyHost(t *testing.T) {
 	asks := a.sends(b, "s", "!tool execute make\n!say made", "--policy", "ask")
 	mate.sees("s", `"type":"approval"`)
 	mate.exits(0, "approve", string(a.session("status", "s").Approvals[0].ID))
-	f.equal("made", mate.message(0, "wait", string(asks.ID)).Text)
+	assert.Equal(f, "made", mate.message(0, "wait", string(asks.ID)).Text)
 
 	hangs := mate.message(0, "send", "-s", "s", "!say stuck\n!hang")
 	behind, follower := a.message(0, "send", "-s", "s", "behind"), a.sends(c, "follower", "never", "--after", string(hangs.ID))
 	a.sees("s", "stuck")
-	f.equal(drover.OutcomeRejected, c.message(0, "cancel", string(behind.ID)).Outcome)
-	f.equal(drover.SessionIdle, a.session("stop", "s").State)
-	f.equal(0, len(b.agentProcesses()))
-	f.equal(drover.AdmissionAfterFailed, b.message(3, "wait", string(follower.ID)).AdmissionReason)
-	f.equal("b", c.message(0, "wait", string(c.message(0, "retry", string(behind.ID)).ID)).Host)
+	assert.Equal(f, drover.OutcomeRejected, c.message(0, "cancel", string(behind.ID)).Outcome)
+	assert.Equal(f, drover.SessionIdle, a.session("stop", "s").State)
+	assert.Equal(f, 0, len(b.agentProcesses()))
+	assert.Equal(f, drover.AdmissionAfterFailed, b.message(3, "wait", string(follower.ID)).AdmissionReason)
+	assert.Equal(f, "b", c.message(0, "wait", string(c.message(0, "retry", string(behind.ID)).ID)).Host)
 
 	first := a.sends(a, "first", "!await go")
 	second := b.sends(c, "second", "!say after", "--after", string(first.ID))
 	f.write("go", "")
-	f.equal("c", a.message(0, "wait", string(second.ID)).Host)
+	assert.Equal(f, "c", a.message(0, "wait", string(second.ID)).Host)
 
 	// A token that one host revokes ends its stream on another, and its work on a third.
 	theirs := mate.message(0, "send", "-s", "s", "!say theirs\n!hang")
@@ -95,14 +96,14 @@ func TestFleetIsSteeredFromAnyHost(t *testing.T) {
 	stream := mate.start("log", "s", "-f")
 	stream.await(stream.stdout, "theirs")
 	a.exits(0, "token", "revoke", string(decode[[]drover.Token](a.exits(0, "token", "list", "--json"))[0].ID))
-	f.contains(stream.ends(2).stderr.String(), "revoked")
-	f.equal(drover.OutcomeHalted, a.message(4, "wait", string(theirs.ID)).Outcome)
+	assert.Contains(f, stream.ends(2).stderr.String(), "revoked")
+	assert.Equal(f, drover.OutcomeHalted, a.message(4, "wait", string(theirs.ID)).Outcome)
 
-	f.equal(drover.SessionClosed, c.session("close", "s").State)
+	assert.Equal(f, drover.SessionClosed, c.session("close", "s").State)
 	c.saveTrail("s")
-	f.equal(c.read("key"), a.saveAudit("key", "key"))
+	assert.Equal(f, c.read("key"), a.saveAudit("key", "key"))
 	c.verifyTrail(0)
-	f.contains(strings.Join(a.prune("--older-than", "1ms", "--idle").Sessions, " "), "first", "s second")
+	assert.Contains(f, strings.Join(a.prune("--older-than", "1ms", "--idle").Sessions, " "), "first", "s second")
 }
 
 func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
@@ -121,28 +122,28 @@ func TestFleetHoldsBudgetsAndTellsOnceForAll(t *testing.T) {
 	limited := a.sends(a, "limited", "!limit 100h\n!say over")
 	c.sees("limited", `"class":"usage_limit"`)
 	held := b.sends(b, "held", "!say free")
-	f.equal(drover.AdmissionAccountHeld, held.AdmissionReason)
+	assert.Equal(f, drover.AdmissionAccountHeld, held.AdmissionReason)
 	c.exits(0, "resume", "--account", "scripted")
-	f.equal([]string{"over", "free"}, []string{c.message(0, "wait", string(limited.ID)).Text, c.message(0, "wait", string(held.ID)).Text})
+	assert.Equal(f, []string{"over", "free"}, []string{c.message(0, "wait", string(limited.ID)).Text, c.message(0, "wait", string(held.ID)).Text})
 
 	// The bridge passes to b, which has the thread's session stay on a.
 	task := d.task("!say one")
 	f.eventually(patience, "the answer is posted", func() bool { return len(task.Thread().Posts()) > 0 })
 	a.end(syscall.SIGTERM)
 	reply := task.Thread().Say(chatOwner, "!say two")
-	f.contains(reply.AwaitReply().Text, "host a is away")
+	assert.Contains(f, reply.AwaitReply().Text, "host a is away")
 	a.serve()
 	f.eventually(patience, "the answer is posted", func() bool { return len(task.Thread().Posts()) > 2 })
-	f.equal([]string{"one", reply.AwaitReply().Text, "two"}, task.Thread().Posts())
+	assert.Equal(f, []string{"one", reply.AwaitReply().Text, "two"}, task.Thread().Posts())
 
 	a.exits(0, "wait", string(a.sends(b, "spender", "!usage 0 0.6").ID))
 	a.exits(4, "wait", string(a.sends(c, "last", "!usage 0 0.6\n!hang").ID))
-	f.equal(drover.AdmissionBudgetSpent, a.message(3, "send", "hi").AdmissionReason)
+	assert.Equal(f, drover.AdmissionBudgetSpent, a.message(3, "send", "hi").AdmissionReason)
 
 	f.eventually(patience, "the outbox is empty", func() bool {
 		return f.server.Count(f.database, `SELECT count(*) FROM outbox WHERE state <> 'sent'`) == 0
 	})
-	f.equal(5, len(mat.mail))
+	assert.Equal(f, 5, len(mat.mail))
 	c.reconfigure("budget.day.max_cost = 1", "budget.day.max_cost = 2")
 	a.awaitWarning("Hosts a and c differ in their daily budget for account scripted")
 }
@@ -161,25 +162,25 @@ func TestFleetWorkWaitsForItsHostUntilThatIsRetired(t *testing.T) {
 	b.signal(syscall.SIGSTOP)
 	queued := a.start("send", "-s", "begun", "--json", "queued")
 	moved := a.message(0, "wait", string(unsent.ID))
-	f.equal([]any{"moved", true, 0}, []any{moved.Text, moved.Host != "b", len(b.agentProcesses())})
+	assert.Equal(f, []any{"moved", true, 0}, []any{moved.Text, moved.Host != "b", len(b.agentProcesses())})
 
 	waits := c.session("status", "begun")
-	f.equal([]any{"b", drover.SessionWaiting, drover.WaitHostAway}, []any{waits.Host, waits.State, waits.Wait.Cause})
-	f.contains(c.exits(0, "host", "list").stdout.String(), "away", "drover host retire b")
-	f.equal(drover.OutcomeHalted, c.message(4, "wait", string(late.ID)).Outcome)
+	assert.Equal(f, []any{"b", drover.SessionWaiting, drover.WaitHostAway}, []any{waits.Host, waits.State, waits.Wait.Cause})
+	assert.Contains(f, c.exits(0, "host", "list").stdout.String(), "away", "drover host retire b")
+	assert.Equal(f, drover.OutcomeHalted, c.message(4, "wait", string(late.ID)).Outcome)
 	behind := decode[drover.Message](queued.ends(0))
 
 	picky := a.sends(b, "picky", "only there")
-	f.contains(c.exits(0, "host", "retire", "b").stdout.String(), "retired")
-	f.contains(string(a.message(1, "wait", string(begun.ID)).StopDetail), "its host b was retired")
-	f.equal(drover.OutcomeRejected, a.message(3, "wait", string(behind.ID)).Outcome)
-	f.contains(string(a.message(3, "wait", string(picky.ID)).Reason), "no host with host=b")
+	assert.Contains(f, c.exits(0, "host", "retire", "b").stdout.String(), "retired")
+	assert.Contains(f, string(a.message(1, "wait", string(begun.ID)).StopDetail), "its host b was retired")
+	assert.Equal(f, drover.OutcomeRejected, a.message(3, "wait", string(behind.ID)).Outcome)
+	assert.Contains(f, string(a.message(3, "wait", string(picky.ID)).Reason), "no host with host=b")
 
 	// It wakes as a stale owner, and can only join afresh.
 	b.signal(syscall.SIGCONT)
 	a.awaitState(b, drover.HostUp)
-	f.equal(drover.SessionClosed, a.session("status", "begun").State)
-	f.equal([]any{[]string{"!say half"}, false}, []any{b.received(), f.exists("twins")})
+	assert.Equal(f, drover.SessionClosed, a.session("status", "begun").State)
+	assert.Equal(f, []any{[]string{"!say half"}, false}, []any{b.received(), f.exists("twins")})
 }
 
 func TestFleetHaltsTheWorkOfATokenThatADeadHostNeverKnewWasRevoked(t *testing.T) {
@@ -190,7 +191,7 @@ func TestFleetHaltsTheWorkOfATokenThatADeadHostNeverKnewWasRevoked(t *testing.T)
 	a.sees("s", "theirs")
 	b.end(syscall.SIGKILL)
 	a.exits(0, "token", "revoke", string(token.ID)) // Its lease still lasts.
-	f.contains(string(a.message(4, "wait", string(theirs.ID)).StopDetail), "token that sent it was revoked")
+	assert.Contains(f, string(a.message(4, "wait", string(theirs.ID)).StopDetail), "token that sent it was revoked")
 }
 
 func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
@@ -201,19 +202,19 @@ func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	a.sees("s", "half")
 
 	f.server.Stop()
-	f.contains(a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
+	assert.Contains(f, a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
 	a.allEnd(patience, a.agentProcesses())
-	f.contains(a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
-	f.equal("a", a.daemon().Host)
-	f.contains(a.exits(1, "doctor").stdout.String(), "cannot reach the fleet's database")
+	assert.Contains(f, a.exits(3, "send", "--id", "later", "hi").stderr.String(), "cannot reach the fleet's database")
+	assert.Equal(f, "a", a.daemon().Host)
+	assert.Contains(f, a.exits(1, "doctor").stdout.String(), "cannot reach the fleet's database")
 	wait := a.start("wait", "first")
 	wait.await(wait.stderr, "keeps trying")
 
 	f.server.Resume()
 	wait.ends(0)
-	f.contains(run.ends(0).stdout.String(), "whole")
+	assert.Contains(f, run.ends(0).stdout.String(), "whole")
 	a.exits(0, "run", "--id", "later", "hi")
-	f.equal([]string{"!run touch begun", "continue", "hi"}, a.received())
+	assert.Equal(f, []string{"!run touch begun", "continue", "hi"}, a.received())
 }
 
 func TestFleetTurnsAwayALongLineOnceTheBudgetIsSpent(t *testing.T) {
@@ -224,11 +225,11 @@ func TestFleetTurnsAwayALongLineOnceTheBudgetIsSpent(t *testing.T) {
 	for range 100 {
 		var err error
 		last, err = a.client.Send(t.Context(), drover.Request{Prompt: "task"})
-		f.must(err)
+		assert.NoError(f, err)
 	}
 	f.write("go", "")
-	f.equal(drover.AdmissionBudgetSpent, a.message(3, "wait", string(last.ID)).AdmissionReason)
-	f.equal(1, len(a.received()))
+	assert.Equal(f, drover.AdmissionBudgetSpent, a.message(3, "wait", string(last.ID)).AdmissionReason)
+	assert.Equal(f, 1, len(a.received()))
 }
 
 func TestFleetScheduleOutlastsOneHostsBrokenConfig(t *testing.T) {
@@ -253,6 +254,6 @@ func TestFleetTurnsContinuesOffOnEveryHost(t *testing.T) {
 	c.end(syscall.SIGTERM)
 	a.exits(0, "continue", "off")
 	for _, m := range waiting {
-		f.equal(drover.OutcomeFailed, a.message(1, "wait", string(m.ID)).Outcome)
+		assert.Equal(f, drover.OutcomeFailed, a.message(1, "wait", string(m.ID)).Outcome)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A fleet is several machines with one PostgreSQL. They share only the folder that they work in.
@@ -60,12 +61,12 @@ func (f *fleet) add(name, settings string, flags ...string) *host {
 	h.box.Work, h.url, h.program = f.box.Work, pgtest.URL(h.link.Address, f.database), plainBinary()
 	h.argv = append([]string{f.serves, "serve", "--database", h.url, "--name", name}, flags...)
 	flock, err := exec.LookPath("flock")
-	f.must(err)
+	assert.NoError(f, err)
 	guard := fmt.Sprintf(`exec 9>%s/"lock-$DROVER_SESSION"; %s -n 9 || echo "$DROVER_SESSION" >>%s; exec "$@"`, f.box.Tmp, flock, f.path("twins"))
 	h.configure(fmt.Sprintf("default_agent = 'scripted'\nkeep_awake = false\n%s\n[agents.scripted]\nkind = 'acp'\ncommand = ['sh', '-c', %q, 'sh', %q, 'scripted-agent', '--state', %q]\nwrite = [%[4]q, %q]\n",
 		settings, guard, plainBinary(), filepath.Join(h.box.Home, "scripted"), f.box.Tmp))
 	h.client, err = drover.NewClient(drover.Options{Home: h.home, Caller: &drover.Caller{Dir: f.box.Work}})
-	f.must(err)
+	assert.NoError(f, err)
 	f.Cleanup(h.leaveFleet)
 	f.hosts = append(f.hosts, h)
 	return h
@@ -74,11 +75,11 @@ func (f *fleet) add(name, settings string, flags ...string) *host {
 func (h *host) serve() *host {
 	h.Helper()
 	log, err := os.OpenFile(filepath.Join(h.home, "daemon.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	h.must(err)
+	assert.NoError(h, err)
 	defer log.Close()
 	process, exited := exec.Command(h.argv[0], h.argv[1:]...), make(chan struct{})
 	process.Env, process.Stderr = h.with("WHOSE=daemon-"+h.name).command().Env, log
-	h.must(process.Start())
+	assert.NoError(h, process.Start())
 	h.process, h.exited = process, exited
 	go func() {
 		defer close(exited)
@@ -96,7 +97,7 @@ func (h *host) serve() *host {
 	return h
 }
 
-func (h *host) signal(signal syscall.Signal) { h.must(h.process.Process.Signal(signal)) }
+func (h *host) signal(signal syscall.Signal) { assert.NoError(h, h.process.Process.Signal(signal)) }
 
 func (h *host) end(signal syscall.Signal) {
 	h.signal(signal)

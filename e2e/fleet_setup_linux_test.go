@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -22,8 +23,8 @@ func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 	refuses := func(code int, url string, flags string, words ...string) {
 		t.Helper()
 		c := f.exits(code, append([]string{"serve", "--database", url}, strings.Fields(flags)...)...)
-		f.contains(c.stderr.String(), words...)
-		f.equal(false, strings.Contains(c.stderr.String(), pgtest.Password))
+		assert.Contains(f, c.stderr.String(), words...)
+		assert.Equal(f, false, strings.Contains(c.stderr.String(), pgtest.Password))
 	}
 	_, port, _ := net.SplitHostPort(a.link.Address)
 	refuses(1, pgtest.URL(pgtest.FreeAddress(t), "db"), "--name x", "cannot reach PostgreSQL at 127.0.0.1:", "connection refused")
@@ -40,19 +41,19 @@ func TestFleetSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 	a.refuses(2, []string{"backup", "file"}, "pg_dump")
 
 	a.refuses(2, []string{"daemon", "restart"}, "would not come back")
-	f.contains(a.exits(0, "doctor").stdout.String(), "fleet", "host a")
+	assert.Contains(f, a.exits(0, "doctor").stdout.String(), "fleet", "host a")
 
 	a.end(syscall.SIGTERM)
 	a.with("DROVER_DATABASE="+a.url).refuses(1, []string{"status"}, "is host a of a fleet", "--database")
 	a.refuses(2, []string{"serve", "--database", a.url, "--name", "z"}, "keep that name")
-	f.contains(a.exits(1, "doctor").stdout.String(), "is host a of a fleet")
-	f.contains(a.with("DROVER_DATABASE="+pgtest.URL(a.link.Address, "other")).exits(1, "doctor").stdout.String(), "has no database")
+	assert.Contains(f, a.exits(1, "doctor").stdout.String(), "is host a of a fleet")
+	assert.Contains(f, a.with("DROVER_DATABASE="+pgtest.URL(a.link.Address, "other")).exits(1, "doctor").stdout.String(), "has no database")
 	f.server.Exec(f.database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
 	refuses(1, a.url, "--name x", "a newer version of drover", "upgrade drover")
 
 	f.useScripted("")
 	f.refuses(2, []string{"send", "--label", "gpu=yes", "hi"}, "No host has gpu=yes", "in no fleet")
-	f.contains(f.exits(0, "host", "list").stdout.String(), "in no fleet")
+	assert.Contains(f, f.exits(0, "host", "list").stdout.String(), "in no fleet")
 }
 
 func TestFleetHostKeepsTryingToJoinAgainUnlessTheSchemaIsNewer(t *testing.T) {
@@ -65,7 +66,7 @@ func TestFleetHostKeepsTryingToJoinAgainUnlessTheSchemaIsNewer(t *testing.T) {
 
 	readOnly(true) // As in a failover.
 	a.eventually(patience, "the host says why it cannot join", func() bool { return strings.Contains(a.daemonLog(), "see the server's log") })
-	f.contains(a.daemonLog(), "cannot join again yet", "read-only")
+	assert.Contains(f, a.daemonLog(), "cannot join again yet", "read-only")
 	readOnly(false)
 	a.awaitState(a, drover.HostUp)
 	a.exits(0, "run", "hi")
@@ -73,7 +74,7 @@ func TestFleetHostKeepsTryingToJoinAgainUnlessTheSchemaIsNewer(t *testing.T) {
 	f.server.Exec(f.database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true); UPDATE hosts SET lease_until = 0`)
 	a.eventually(patience, "the host gives up", func() bool { return strings.Contains(a.daemonLog(), "upgrade drover") })
 	<-a.exited
-	f.equal(1, a.process.ProcessState.ExitCode())
+	assert.Equal(f, 1, a.process.ProcessState.ExitCode())
 }
 
 func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
@@ -90,22 +91,22 @@ func TestFleetBeginsWithACopyOfOneMachinesStore(t *testing.T) {
 	importing := []string{"host", "import", "--database", a.url, "--name", "a"}
 	a.refuses(2, importing, "drover daemon stop")
 	a.killDaemon()
-	f.contains(a.exits(0, importing...).stdout.String(), "Copied 4 sessions, 4 messages")
+	assert.Contains(f, a.exits(0, importing...).stdout.String(), "Copied 4 sessions, 4 messages")
 	a.refuses(1, importing, "out of date")
 
 	// The receipt from before still fits, on a machine that never had the key.
 	mate := b.serve().elsewhere(b.daemon().URL, secret)
-	f.equal(before, mate.saveAudit("events", "export", "done"))
+	assert.Equal(f, before, mate.saveAudit("events", "export", "done"))
 	mate.saveAudit("key", "key")
 	b.verifyTrail(0)
-	f.equal(drover.WaitHostAway, mate.session("status", "open").Wait.Cause)
-	f.equal(drover.OutcomeStopped, b.message(0, "cancel", string(unwanted.ID)).Outcome)
+	assert.Equal(f, drover.WaitHostAway, mate.session("status", "open").Wait.Cause)
+	assert.Equal(f, drover.OutcomeStopped, b.message(0, "cancel", string(unwanted.ID)).Outcome)
 
 	a.serve()
-	f.equal("whole", mate.message(0, "wait", string(open.ID)).Text)
+	assert.Equal(f, "whole", mate.message(0, "wait", string(open.ID)).Text)
 	mate.exits(0, "wait", string(follower.ID))
-	f.equal("a", b.message(0, "run", "-s", "done", "more").Host)
-	f.contains(b.saveTrail("done"), before)
+	assert.Equal(f, "a", b.message(0, "run", "-s", "done", "more").Host)
+	assert.Contains(f, b.saveTrail("done"), before)
 	b.verifyTrail(0)
 
 	f.useScripted("")
@@ -134,29 +135,29 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	second := c.message(0, "send", "-s", "two", "--after", string(first.ID), "!run echo 2 > two.txt")
 	f.write("go", "")
 	first, second = c.message(0, "wait", string(first.ID)), a.message(0, "wait", string(second.ID))
-	f.equal([]any{true, "b", first.Branch.Head, false}, []any{first.Branch.Pushed, second.Host, second.Branch.Base, second.Branch.Pushed})
-	f.equal([]any{".drover.toml one.txt", filepath.Join(b.home, "worktrees", "one"), false}, []any{files("drover/one"), first.Dir, f.exists("set-up")})
+	assert.Equal(f, []any{true, "b", first.Branch.Head, false}, []any{first.Branch.Pushed, second.Host, second.Branch.Base, second.Branch.Pushed})
+	assert.Equal(f, []any{".drover.toml one.txt", filepath.Join(b.home, "worktrees", "one"), false}, []any{files("drover/one"), first.Dir, f.exists("set-up")})
 	a.exits(0, "run", "-s", "two", "--push", "hi")
-	f.equal(".drover.toml one.txt two.txt", files("drover/two"))
+	assert.Equal(f, ".drover.toml one.txt two.txt", files("drover/two"))
 	c.exits(0, "run", "-s", "three", "--repo", origin.Dir, "--push", "!run rm .drover.toml")
-	f.equal("later.txt", files("drover/three"))
-	f.equal(true, a.session("close", "three").Worktree.Removed)
+	assert.Equal(f, "later.txt", files("drover/three"))
+	assert.Equal(f, true, a.session("close", "three").Worktree.Removed)
 
 	astray := a.sends(c, "astray", "hi", "--after", string(first.ID))
-	f.contains(string(a.message(3, "wait", string(astray.ID)).Reason), "the work before it is on host b")
+	assert.Contains(f, string(a.message(3, "wait", string(astray.ID)).Reason), "the work before it is on host b")
 
 	// Work on a host's own repository stays with that, whichever host is asked.
 	local := a.sends(b, "local", "!run echo 3 > three.txt", "--worktree", "-C", repo.Dir, "--id", "local")
 	repo.Write("inner/file", "")
 	next := c.message(0, "run", "--after", "local", "-C", filepath.Join(repo.Dir, "inner"), "hi")
-	f.equal([]string{"b", a.message(0, "wait", string(local.ID)).Branch.Head}, []string{next.Host, next.Branch.Base})
+	assert.Equal(f, []string{"b", a.message(0, "wait", string(local.ID)).Branch.Head}, []string{next.Host, next.Branch.Base})
 	a.refuses(2, []string{"send", "--after", "local", "--worktree", "-C", repo.Dir, "--label", "host=c", "hi"}, "work before it is on host b")
 	a.refuses(2, []string{"send", "--after", "local", "--review", "-C", repo.Dir, "--label", "host=c", "hi"}, "--label or --after")
 
 	origin.Run("branch", "--force", "drover/one", "main")
-	f.contains(string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "forces nothing")
-	f.contains(string(a.message(3, "run", "--repo", origin.Dir, "--ref", "nope", "hi").Reason), `has no "nope"`)
-	f.contains(string(a.message(3, "run", "--repo", f.path("nothing"), "hi").Reason), "check the address")
+	assert.Contains(f, string(a.message(1, "run", "-s", "one", "!run echo more > one.txt").StopDetail), "is not pushed", "forces nothing")
+	assert.Contains(f, string(a.message(3, "run", "--repo", origin.Dir, "--ref", "nope", "hi").Reason), `has no "nope"`)
+	assert.Contains(f, string(a.message(3, "run", "--repo", f.path("nothing"), "hi").Reason), "check the address")
 	for flags, words := range map[string]string{
 		"--repo https://me:hush@localhost/app.git": "holds a login", "--repo ext::sh": "neither a URL", "--repo app": "neither a URL",
 		"--repo /app --ref=-x": "not a ref", "--ref main": "add --repo", "--push": "add --worktree", "--repo /app -C /tmp": "leave out -C",
@@ -164,7 +165,7 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	} {
 		a.refuses(2, append([]string{"send", "hi"}, strings.Fields(flags)...), words)
 	}
-	f.equal(false, f.holds("hush"))
+	assert.Equal(f, false, f.holds("hush"))
 
 	// A repeat is still one when no new message could go there.
 	pinned := []string{"send", "--id", "pinned", "--worktree", "-C", repo.Dir, "--label", "host=c", "hi"}
@@ -175,9 +176,9 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 
 	session := a.message(0, "show", "pinned").Session
 	prunes := func() bool { return slices.Contains(a.prune("--older-than", "1ms", "--idle").Sessions, session) }
-	f.equal(false, prunes())
+	assert.Equal(f, false, prunes())
 	a.exits(0, "host", "retire", "c")
-	f.equal(true, prunes())
+	assert.Equal(f, true, prunes())
 }
 
 func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
@@ -196,19 +197,19 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 
 	id := string(reviews(b, 0, "review", "--no-wait").ID)
 	f.awaitFile(filepath.Join(author.stage, "at-review"))
-	f.equal(drover.VerdictStopped, reviews(a, 0, "stop", id).Verdict)
+	assert.Equal(f, drover.VerdictStopped, reviews(a, 0, "stop", id).Verdict)
 	f.write(filepath.Join(author.stage, "open-review"), "")
 	a.exits(0, "resume", id)
-	f.equal(drover.VerdictFindingsPresent, reviews(a, 1, "wait", id).Verdict)
+	assert.Equal(f, drover.VerdictFindingsPresent, reviews(a, 1, "wait", id).Verdict)
 
 	author.recast(cast{reviewer: "gate again"})
 	id = string(reviews(b, 0, "review", "--no-wait").ID)
 	f.awaitFile(filepath.Join(author.stage, "at-again"))
 	b.end(syscall.SIGTERM)
-	f.contains(a.exits(0, "status", id).stdout.String(), "waits for host b")
+	assert.Contains(f, a.exits(0, "status", id).stdout.String(), "waits for host b")
 	a.refuses(2, []string{"stop", id}, "on host b, which is away")
 	a.exits(0, "host", "retire", "b")
-	f.equal([]any{drover.VerdictNone, 0}, []any{reviews(a, 0, "status", id).Verdict, len(a.received())})
+	assert.Equal(f, []any{drover.VerdictNone, 0}, []any{reviews(a, 0, "status", id).Verdict, len(a.received())})
 }
 
 func TestFleetCarriesOnARealAgentsTurnAfterItsHostIsCutOff(t *testing.T) {
@@ -226,9 +227,9 @@ func TestFleetCarriesOnARealAgentsTurnAfterItsHostIsCutOff(t *testing.T) {
 	f.awaitFile("begun")
 	b.link.Cut()
 	a.awaitState(b, drover.HostAway)
-	f.equal(0, len(b.agentProcesses()))
+	assert.Equal(f, 0, len(b.agentProcesses()))
 	b.link.Mend()
 	done := a.message(0, "wait", string(sent.ID))
-	f.equal([]string{"claude", "b", "done"}, []string{done.Agent, done.Host, done.Text})
-	f.equal(1, strings.Count(strings.Join(model.Await(2).UserTexts(), "\n"), "fix it"))
+	assert.Equal(f, []string{"claude", "b", "done"}, []string{done.Agent, done.Host, done.Text})
+	assert.Equal(f, 1, strings.Count(strings.Join(model.Await(2).UserTexts(), "\n"), "fix it"))
 }

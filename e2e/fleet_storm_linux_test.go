@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var fleetRounds = flag.Int("fleet-rounds", 1, "how often the fleet's test makes each of its faults")
@@ -117,7 +118,7 @@ func (g *gale) restartDatabase(_, _ *host) {
 // awaitAway also checks that a host's agents are gone by the time that its lease is over.
 func (g *gale) awaitAway(victim, witness *host) {
 	witness.awaitState(victim, drover.HostAway)
-	g.equal(0, len(victim.agentProcesses()))
+	assert.Equal(g, 0, len(victim.agentProcesses()))
 	g.eventually(patience, "it is marked away", func() bool {
 		return g.server.Count(g.database, `SELECT count(*) FROM hosts WHERE name = $1 AND away`, victim.name) == 1
 	})
@@ -208,7 +209,7 @@ func (g *gale) judge() {
 		return g.server.Count(g.database, `SELECT count(*) FROM schedules`) == 0
 	})
 	const runs = ` FROM messages WHERE record::json->>'origin' = 'schedule'`
-	g.equal([]int{len(g.slots), len(g.slots)},
+	assert.Equal(g, []int{len(g.slots), len(g.slots)},
 		[]int{g.server.Count(g.database, `SELECT count(*)`+runs), g.server.Count(g.database, `SELECT count(DISTINCT record::json->>'schedule')`+runs)})
 	var arrivals []string
 	for _, h := range g.hosts {
@@ -223,5 +224,5 @@ func (g *gale) judge() {
 	}
 	audited, stale := g.server.Count(g.database, `SELECT count(*) FROM audited`), g.server.Count(g.database, `SELECT count(*) FROM audited WHERE stale`)
 	g.Logf("seed %d, %d rounds, outcomes %v, %d slots: %+v, %d of %d writes stale", *crashSeed, *fleetRounds, outcomes, len(g.slots), got, stale, audited)
-	g.equal([]any{tally{}, true, 0, false}, []any{got, audited > 0, stale, g.exists("twins")})
+	assert.Equal(g, []any{tally{}, true, 0, false}, []any{got, audited > 0, stale, g.exists("twins")})
 }

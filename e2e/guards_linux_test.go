@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // Codex reports no cost, so it gets prices under which a call costs a cent.
@@ -40,8 +41,8 @@ func guardSubagent(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, modelapi.Sequence(cli.delegate(runningDuty), modelapi.Text("done")).WithSubagent(runningDuty, subagent))
 	u.configure(denyTouch)
 	m := u.message(0, "run", task)
-	u.equal([]any{1, false, true}, []any{m.Denied, u.exists("forbidden"), u.exists("allowed")})
-	u.equal(true, m.Denials[0].Tool.Subagent)
+	assert.Equal(u, []any{1, false, true}, []any{m.Denied, u.exists("forbidden"), u.exists("allowed")})
+	assert.Equal(u, true, m.Denials[0].Tool.Subagent)
 	model.AwaitMatch(func(r modelapi.Request) bool { return strings.Contains(fmt.Sprint(r.Messages), "Not today") })
 }
 
@@ -62,25 +63,25 @@ func guardSubagents(t *testing.T, cli realCLI) {
 		return modelapi.Shell("echo looked >> looks")
 	}))
 	u.exits(0, "run", task)
-	u.equal(strings.Repeat("looked\n", subagents), u.read("looks"))
+	assert.Equal(u, strings.Repeat("looked\n", subagents), u.read("looks"))
 }
 
 func guardDrone(t *testing.T, cli realCLI) {
 	u, _ := cli.newUser(t, func(modelapi.Request) modelapi.Reply { return modelapi.MaxTokens(strings.Repeat("count ", 200)) })
 	u.configure(quickContinues)
 	m := u.message(4, "run", task)
-	u.equal([]any{drover.StopLoopDetected, 0}, []any{*m.StopReasonID, m.Continues})
+	assert.Equal(u, []any{drover.StopLoopDetected, 0}, []any{*m.StopReasonID, m.Continues})
 }
 
 func guardTokens(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, busily)
 	// The third call crosses the limit.
 	m := u.message(4, "run", "-s", "s", "--max-tokens", fmt.Sprint(2*tokensPerCall+1), task)
-	u.equal([]any{drover.StopBudgetExceeded, 3}, []any{*m.StopReasonID, len(model.Requests())})
+	assert.Equal(u, []any{drover.StopBudgetExceeded, 3}, []any{*m.StopReasonID, len(model.Requests())})
 
 	resumed := decode[drover.Session](u.exits(0, "resume", "s", "--max-tokens", fmt.Sprint(4*tokensPerCall+1), "--json"))
-	u.equal(m.ID, u.message(4, "wait", string(resumed.Current.ID)).ContinueOf)
-	u.equal(5, len(model.Requests()))
+	assert.Equal(u, m.ID, u.message(4, "wait", string(resumed.Current.ID)).ContinueOf)
+	assert.Equal(u, 5, len(model.Requests()))
 	u.modelSawTaskOnce(model)
 }
 
@@ -96,7 +97,7 @@ func guardCost(t *testing.T, cli realCLI) {
 	u.awaitFile("began")
 	perCall := u.message(0, "show", "m").Usage.CostMicroUSD / 3
 	if cli.name == "codex" {
-		u.equal(int64(10_000), perCall)
+		assert.Equal(u, int64(10_000), perCall)
 	}
 	// The sixth call crosses the limit, if the three before the kill are remembered.
 	limit := 5*perCall + perCall/2
@@ -104,7 +105,7 @@ func guardCost(t *testing.T, cli realCLI) {
 	u.killDaemon()
 
 	m := u.message(4, "wait", "m")
-	u.equal([]any{drover.StopBudgetExceeded, 1, 6}, []any{*m.StopReasonID, m.Continues, len(model.Requests())})
+	assert.Equal(u, []any{drover.StopBudgetExceeded, 1, 6}, []any{*m.StopReasonID, m.Continues, len(model.Requests())})
 	if over := m.Usage.CostMicroUSD - limit; over < 0 || over > perCall {
 		t.Errorf("it spent %d of %d, at %d a call", m.Usage.CostMicroUSD, limit, perCall)
 	}
@@ -113,7 +114,7 @@ func guardCost(t *testing.T, cli realCLI) {
 func guardToolCalls(t *testing.T, cli realCLI) {
 	u, model := cli.newUser(t, busily)
 	m := u.message(4, "run", "--max-tools", "2", task)
-	u.equal([]any{drover.StopBudgetExceeded, "1\n2\n", int64(2), 3}, []any{*m.StopReasonID, u.read("steps"), m.Usage.ToolCalls, len(model.Requests())})
+	assert.Equal(u, []any{drover.StopBudgetExceeded, "1\n2\n", int64(2), 3}, []any{*m.StopReasonID, u.read("steps"), m.Usage.ToolCalls, len(model.Requests())})
 }
 
 func guardApproval(t *testing.T, cli realCLI) {
@@ -134,31 +135,31 @@ func guardApproval(t *testing.T, cli realCLI) {
 	}
 	u.exits(0, "send", "-s", "s", "--id", "m", "--policy", "ask", task)
 	asked := pending()
-	u.contains(u.exits(0, "status").stdout.String(), "needs approval", "drover approve "+string(asked.ID))
+	assert.Contains(u, u.exits(0, "status").stdout.String(), "needs approval", "drover approve "+string(asked.ID))
 	u.killDaemon()
-	u.equal([]any{asked.ID, false}, []any{pending().ID, u.exists("registry")})
+	assert.Equal(u, []any{asked.ID, false}, []any{pending().ID, u.exists("registry")})
 	u.exits(0, "approve", string(asked.ID))
 
 	// The grant is for one use, so the same call must ask again.
 	again := pending()
-	u.equal("published\n", u.read("registry"))
+	assert.Equal(u, "published\n", u.read("registry"))
 	continued := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count(continueWords) > 0 })
-	u.contains(strings.Join(continued.UserTexts(), "\n"), "The person approved it", "echo published")
+	assert.Contains(u, strings.Join(continued.UserTexts(), "\n"), "The person approved it", "echo published")
 	u.exits(0, "deny", string(again.ID), "-m", "Once is enough.")
-	u.contains(u.exits(2, "approve", string(again.ID)).stderr.String(), "already denied by owner")
-	u.equal([]any{1, "published\n"}, []any{u.message(0, "wait", "m").Denied, u.read("registry")})
+	assert.Contains(u, u.exits(2, "approve", string(again.ID)).stderr.String(), "already denied by owner")
+	assert.Equal(u, []any{1, "published\n"}, []any{u.message(0, "wait", "m").Denied, u.read("registry")})
 }
 
 func TestClaudesQuestionReachesThePerson(t *testing.T) {
 	u, model := claudeCLI(sandbox.Subscription).newUser(t, modelapi.Sequence(modelapi.Question("Which database?", "SQLite", "PostgreSQL"), modelapi.Text("done")))
 	run := u.start("run", "--id", "m", task)
 	run.await(run.stderr, "-m ANSWER")
-	u.contains(run.stderr.String(), "Which database?", "PostgreSQL")
+	assert.Contains(u, run.stderr.String(), "Which database?", "PostgreSQL")
 	id := string(u.message(0, "show", "m").Wait.Approval)
-	u.contains(u.exits(2, "approve", id).stderr.String(), "This is a question")
+	assert.Contains(u, u.exits(2, "approve", id).stderr.String(), "This is a question")
 	u.exits(0, "approve", id, "-m", "MariaDB, please")
 	run.ends(0)
-	u.contains(model.Await(2).ToolResults()[0].Text, "MariaDB, please")
+	assert.Contains(u, model.Await(2).ToolResults()[0].Text, "MariaDB, please")
 }
 
 func TestClaudeOnPaidOverageIsHeld(t *testing.T) {
@@ -167,16 +168,16 @@ func TestClaudeOnPaidOverageIsHeld(t *testing.T) {
 	u.exits(0, "send", "-s", "s", "--id", "m", task)
 	u.sees("s", `"type":"waiting"`)
 	wait := u.message(0, "show", "m").Wait
-	u.equal([]any{"paid overage", true}, []any{wait.Label, wait.Until.Sub(resetsAt).Abs() < 2*time.Second})
+	assert.Equal(u, []any{"paid overage", true}, []any{wait.Label, wait.Until.Sub(resetsAt).Abs() < 2*time.Second})
 }
 
 func TestABudgetThatTheAgentCannotReportIsRefused(t *testing.T) {
 	u, model := realCLIs()[1].newUser(t, busily)
-	u.contains(u.exits(2, "run", "--max-cost", "1", task).stderr.String(), "[agents.codex.prices]", "--max-tokens")
-	u.equal(0, len(model.Requests()))
+	assert.Contains(u, u.exits(2, "run", "--max-cost", "1", task).stderr.String(), "[agents.codex.prices]", "--max-tokens")
+	assert.Equal(u, 0, len(model.Requests()))
 
 	u.useScripted("")
-	u.contains(u.exits(2, "run", "-a", "scripted", "--max-tokens", "1k", task).stderr.String(), "--max-cost, --max-tools or --max-time")
+	assert.Contains(u, u.exits(2, "run", "-a", "scripted", "--max-tokens", "1k", task).stderr.String(), "--max-cost, --max-tools or --max-time")
 }
 
 func TestAnAgentThatNeverAsksIsHaltedAllTheSame(t *testing.T) {
@@ -187,10 +188,10 @@ func TestAnAgentThatNeverAsksIsHaltedAllTheSame(t *testing.T) {
 		drover.StopPolicyBlocked:  {"!unasked execute git push --force\n!hang"},
 	} {
 		m := u.message(4, append([]string{"run"}, args...)...)
-		u.equal([]any{want, 0}, []any{*m.StopReasonID, len(u.agentProcesses())})
+		assert.Equal(u, []any{want, 0}, []any{*m.StopReasonID, len(u.agentProcesses())})
 	}
 	u.exits(0, "run", "--policy", "read-only", "!unasked think hmm\n!say done")
-	u.equal(3, strings.Count(u.exits(0, "status").stdout.String(), "to free it: drover resume"))
+	assert.Equal(u, 3, strings.Count(u.exits(0, "status").stdout.String(), "to free it: drover resume"))
 }
 
 func (c realCLI) delegate(task string) modelapi.Reply {

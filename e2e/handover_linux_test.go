@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -35,10 +36,10 @@ func newVisitor(t *testing.T) visitor {
 	v := visitor{newUser(t)}
 	v.program = plainBinary()
 	v.env = append(v.env, "CLAUDE_CONFIG_DIR="+v.box.ClaudeConfig())
-	v.must(os.WriteFile(filepath.Join(v.box.Bin, "claude"), []byte(standInInterface), 0o700))
-	v.must(syscall.Mkfifo(filepath.Join(v.box.Home, "leave"), 0o600))
-	v.must(os.MkdirAll(filepath.Join(v.box.ClaudeConfig(), "projects", "p"), 0o700))
-	v.must(os.Mkdir(filepath.Join(v.box.ClaudeConfig(), "sessions"), 0o700))
+	assert.NoError(v, os.WriteFile(filepath.Join(v.box.Bin, "claude"), []byte(standInInterface), 0o700))
+	assert.NoError(v, syscall.Mkfifo(filepath.Join(v.box.Home, "leave"), 0o600))
+	assert.NoError(v, os.MkdirAll(filepath.Join(v.box.ClaudeConfig(), "projects", "p"), 0o700))
+	assert.NoError(v, os.Mkdir(filepath.Join(v.box.ClaudeConfig(), "sessions"), 0o700))
 	return v
 }
 
@@ -46,7 +47,7 @@ func newVisitor(t *testing.T) visitor {
 func (v visitor) began(id, dir, prompt string, version int, age time.Duration) {
 	path := filepath.Join(v.box.ClaudeConfig(), "projects", "p", id+".jsonl")
 	v.write(path, fmt.Sprintf(`{"type":"user","uuid":"00000000-0000-%d000-8000-000000000000","cwd":%q,"message":{"content":"%s"}}`, version, dir, prompt))
-	v.must(os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+	assert.NoError(v, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
 }
 
 func (v visitor) registers(pid int, born int64, id string) {
@@ -56,9 +57,9 @@ func (v visitor) registers(pid int, born int64, id string) {
 // pids returns those of the open interface and of its `drover attach`.
 func (v visitor) pids() (iface, attach int) {
 	_, err := fmt.Sscan(v.read("pids"), &iface, &attach)
-	v.must(err)
+	assert.NoError(v, err)
 	process, err := os.FindProcess(iface) // Its handle cannot come to mean another.
-	v.must(err)
+	assert.NoError(v, err)
 	v.Cleanup(func() { _ = process.Kill() })
 	return iface, attach
 }
@@ -67,7 +68,7 @@ func (v visitor) leaves() { v.write(filepath.Join(v.box.Home, "leave"), "\n") }
 
 func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
 	v := newVisitor(t)
-	v.contains(v.exits(2, "adopt", "--last").stderr.String(), "no conversation was begun by hand")
+	assert.Contains(v, v.exits(2, "adopt", "--last").stderr.String(), "no conversation was begun by hand")
 	v.began(olderID, v.box.Work, "the older", 4, 3*time.Hour)
 	v.began(newerID, v.box.Work, `the newer \u001b[2J`, 4, time.Hour)
 	v.began("bbbb0000-0000-4000-8000-000000000000", v.box.Work, "by drover", 5, 0)
@@ -76,10 +77,10 @@ func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
 	v.registers(os.Getpid(), born, newerID)
 
 	listing := v.exits(0, "adopt").stdout.String()
-	v.contains(listing, "aaaa1111-0000  claude  3 h", "the older", "open in Claude Code (pid "+strconv.Itoa(os.Getpid()))
-	v.equal(4, strings.Count(listing, "\n"))
-	v.equal(false, strings.Contains(listing, "\x1b"))
-	v.equal(3, len(decode[[]drover.Conversation](v.exits(0, "adopt", "--all", "--json"))))
+	assert.Contains(v, listing, "aaaa1111-0000  claude  3 h", "the older", "open in Claude Code (pid "+strconv.Itoa(os.Getpid()))
+	assert.Equal(v, 4, strings.Count(listing, "\n"))
+	assert.Equal(v, false, strings.Contains(listing, "\x1b"))
+	assert.Equal(v, 3, len(decode[[]drover.Conversation](v.exits(0, "adopt", "--all", "--json"))))
 	for command, want := range map[string]string{
 		"--last":          fmt.Sprintf("Claude Code (pid %d) has conversation %s open", os.Getpid(), newerID),
 		"aaaa":            "Several conversations start with",
@@ -91,18 +92,18 @@ func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
 		"aaaa1 two words": "put the prompt in quotes",
 		"-s s":            "no conversation was named",
 	} {
-		v.contains(v.exits(2, append([]string{"adopt"}, strings.Fields(command)...)...).stderr.String(), want)
+		assert.Contains(v, v.exits(2, append([]string{"adopt"}, strings.Fields(command)...)...).stderr.String(), want)
 	}
-	v.equal(0, len(decode[drover.Status](v.exits(0, "status", "--json")).Sessions))
+	assert.Equal(v, 0, len(decode[drover.Status](v.exits(0, "status", "--json")).Sessions))
 
 	v.registers(os.Getpid(), born-1, newerID) // Its pid is another process's by now.
-	v.equal("s\n", v.exits(0, "adopt", "--last", "-s", "s").stdout.String())
+	assert.Equal(v, "s\n", v.exits(0, "adopt", "--last", "-s", "s").stdout.String())
 	v.exits(0, "adopt", "AAAA2", "-s", "s")
-	v.contains(v.exits(2, "adopt", "--last").stderr.String(), "Session s has conversation "+newerID)
-	v.contains(v.exits(2, "adopt", "aaaa1", "-s", "s").stderr.String(), "There is a session s already")
+	assert.Contains(v, v.exits(2, "adopt", "--last").stderr.String(), "Session s has conversation "+newerID)
+	assert.Contains(v, v.exits(2, "adopt", "aaaa1", "-s", "s").stderr.String(), "There is a session s already")
 	v.exits(0, "close", "s")
-	v.contains(v.exits(0, "adopt", "--last").stdout.String(), "newer-")
-	v.equal(v.box.Work, decode[drover.Session](v.exits(0, "adopt", "dddd", "-C", ".", "--json")).Dir)
+	assert.Contains(v, v.exits(0, "adopt", "--last").stdout.String(), "newer-")
+	assert.Equal(v, v.box.Work, decode[drover.Session](v.exits(0, "adopt", "dddd", "-C", ".", "--json")).Dir)
 }
 
 func TestHandoverLastsAsLongAsTheInterface(t *testing.T) {
@@ -114,12 +115,12 @@ func TestHandoverLastsAsLongAsTheInterface(t *testing.T) {
 
 	v.attaches("s").Await(opening)
 	_, attach := v.pids()
-	v.must(syscall.Kill(attach, syscall.SIGKILL))
+	assert.NoError(v, syscall.Kill(attach, syscall.SIGKILL))
 	v.eventually(patience, "the command is gone", func() bool { _, alive := proc.Born(attach); return !alive })
 	second := v.attaches("s")
 	second.Await("attached already")
-	v.equal(2, second.AwaitExit())
-	v.equal(true, v.isAttached("s"))
+	assert.Equal(v, 2, second.AwaitExit())
+	assert.Equal(v, true, v.isAttached("s"))
 	v.leaves()
 	v.eventually(patience, "the session goes on", func() bool { return !v.isAttached("s") })
 
@@ -135,9 +136,9 @@ func TestHandoverLastsAsLongAsTheInterface(t *testing.T) {
 	v.eventually(patience, "it is noticed", func() bool { return strings.Contains(v.read(visits()[0]), clearID) })
 	v.leaves()
 	last.Await("goes on after `drover daemon start`")
-	v.equal(0, last.AwaitExit())
+	assert.Equal(v, 0, last.AwaitExit())
 	v.eventually(patience, "the session goes on", func() bool { return !v.isAttached("s") && len(visits()) == 0 })
-	v.equal(drover.OptionalText(clearID), decode[drover.Session](v.exits(0, "status", "s", "--json")).Conversation)
+	assert.Equal(v, drover.OptionalText(clearID), decode[drover.Session](v.exits(0, "status", "s", "--json")).Conversation)
 }
 
 func TestHandoverRefusesToAttachWithACause(t *testing.T) {
@@ -153,15 +154,15 @@ func TestHandoverRefusesToAttachWithACause(t *testing.T) {
 	} {
 		refused := v.attaches(name)
 		refused.Await(want)
-		v.equal(2, refused.AwaitExit())
+		assert.Equal(v, 2, refused.AwaitExit())
 	}
-	v.equal(false, v.isAttached("held"))
-	v.equal(false, strings.Contains(v.exits(0, "log", "plain").stdout.String(), "Attached"))
+	assert.Equal(v, false, v.isAttached("held"))
+	assert.Equal(v, false, strings.Contains(v.exits(0, "log", "plain").stdout.String(), "Attached"))
 	// Nor does drover's own agent join the one that holds it.
-	v.contains(v.exits(3, "run", "-s", "held", "hello").stderr.String(), fmt.Sprintf("Claude Code (pid %d) has it open", os.Getpid()))
+	assert.Contains(v, v.exits(3, "run", "-s", "held", "hello").stderr.String(), fmt.Sprintf("Claude Code (pid %d) has it open", os.Getpid()))
 
-	v.contains(v.exits(2, "attach", "held").stderr.String(), "needs a terminal")
-	v.contains(v.with("DROVER_URL=http://127.0.0.1:1").exits(2, "attach", "held").stderr.String(), "cannot work over DROVER_URL")
+	assert.Contains(v, v.exits(2, "attach", "held").stderr.String(), "needs a terminal")
+	assert.Contains(v, v.with("DROVER_URL=http://127.0.0.1:1").exits(2, "attach", "held").stderr.String(), "cannot work over DROVER_URL")
 }
 
 func TestHandoverKeepsToAnAccountsFolder(t *testing.T) {
@@ -170,7 +171,7 @@ func TestHandoverKeepsToAnAccountsFolder(t *testing.T) {
 	v.env = v.box.Env()
 	v.configure(fmt.Sprintf("accounts.work.config_dir = %q\nagents.mine = { kind = 'claude', account = 'work', command = ['claude', '--own'] }", v.box.ClaudeConfig()))
 	v.exits(2, "adopt", "--last", "-a", "claude")
-	v.equal("mine", decode[drover.Session](v.exits(0, "adopt", "--last", "-s", "s", "--json")).Agent)
+	assert.Equal(v, "mine", decode[drover.Session](v.exits(0, "adopt", "--last", "-s", "s", "--json")).Agent)
 
 	attached := v.attaches("s")
 	attached.Await(fmt.Sprintf("<--own --resume %s in %s with %s>", olderID, v.box.Work, v.box.ClaudeConfig()))

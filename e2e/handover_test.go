@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/e2e/terminal"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // attaches runs `drover attach` in a terminal.
@@ -65,12 +66,12 @@ func TestHandoverWithClaudeCode(t *testing.T) {
 
 	byHand := terminal.Start(t, u.box, u.env, sandbox.Claude(t), "step-a")
 	byHand.Await("done-a")
-	u.contains(u.exits(2, "adopt", "--last").stderr.String(), "Claude Code (pid ", "/exit")
+	assert.Contains(u, u.exits(2, "adopt", "--last").stderr.String(), "Claude Code (pid ", "/exit")
 	adopt := u.start("adopt", "--last", "--wait", "-s", "s", "step-b", "--json")
 	adopt.await(adopt.stderr, "Waiting for Claude Code (pid ")
 	byHand.Submit("/exit")
 	first := decode[drover.Message](adopt.ends(0))
-	u.equal([]string{"step-a", "done-a", "step-b"}, awaitStep(model, "step-b"))
+	assert.Equal(u, []string{"step-a", "done-a", "step-b"}, awaitStep(model, "step-b"))
 
 	attached := u.attaches("s")
 	attached.Await("A turn is live")
@@ -78,21 +79,21 @@ func TestHandoverWithClaudeCode(t *testing.T) {
 	attached.Await(sandbox.ClaudeReady)
 	first = u.message(0, "wait", string(first.ID))
 	queued := u.message(0, "send", "-s", "s", "step-d")
-	u.equal(drover.WaitAttached, queued.Wait.Cause)
+	assert.Equal(u, drover.WaitAttached, queued.Wait.Cause)
 	u.killDaemon()
-	u.equal(true, u.isAttached("s"))
+	assert.Equal(u, true, u.isAttached("s"))
 	attached.Submit("step-c")
 	attached.Await("done-c")
 	attached.Submit("/exit")
-	u.equal(0, attached.AwaitExit())
+	assert.Equal(u, 0, attached.AwaitExit())
 
 	queued = u.message(0, "wait", string(queued.ID))
-	u.equal([]string{"step-a", "done-a", "step-b", "done-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
-	u.contains(u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
+	assert.Equal(u, []string{"step-a", "done-a", "step-b", "done-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
+	assert.Contains(u, u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
 	// Each made one call of the model, and pays for nothing that the person did.
-	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), first.Usage.Tokens)
-	u.equal(true, first.Usage.CostMicroUSD > 0)
-	u.equal(first.Usage, queued.Usage)
+	assert.Equal(u, int64(modelapi.InputTokens+modelapi.OutputTokens), first.Usage.Tokens)
+	assert.Equal(u, true, first.Usage.CostMicroUSD > 0)
+	assert.Equal(u, first.Usage, queued.Usage)
 }
 
 func TestHandoverWithCodex(t *testing.T) {
@@ -102,24 +103,24 @@ func TestHandoverWithCodex(t *testing.T) {
 
 	byHand := terminal.Start(t, u.box, u.env, sandbox.Codex(t), "--no-daemon", "step-a")
 	byHand.Await("done-a")
-	u.contains(u.exits(2, "adopt", "--last").stderr.String(), "Codex (pid ", "/quit")
+	assert.Contains(u, u.exits(2, "adopt", "--last").stderr.String(), "Codex (pid ", "/quit")
 	byHand.Submit("/quit")
-	u.equal(0, byHand.AwaitExit())
+	assert.Equal(u, 0, byHand.AwaitExit())
 	first := u.message(0, "adopt", "--last", "-s", "s", "step-b")
-	u.equal([]string{"step-a", "done-a", "step-b"}, awaitStep(model, "step-b"))
+	assert.Equal(u, []string{"step-a", "done-a", "step-b"}, awaitStep(model, "step-b"))
 
 	attached := u.attaches("s", "--interrupt")
 	attached.Await("done-a")
 	first = u.message(6, "wait", string(first.ID))
-	u.equal(drover.Usage{}, first.Usage)
+	assert.Equal(u, drover.Usage{}, first.Usage)
 	queued := u.message(0, "send", "-s", "s", "step-d")
 	attached.Submit("step-c")
 	attached.Await("done-c")
 	attached.Submit("/quit")
-	u.equal(0, attached.AwaitExit())
+	assert.Equal(u, 0, attached.AwaitExit())
 
 	queued = u.message(0, "wait", string(queued.ID))
-	u.equal([]string{"step-a", "done-a", "step-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
-	u.contains(u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
-	u.equal(int64(modelapi.InputTokens+modelapi.OutputTokens), queued.Usage.Tokens)
+	assert.Equal(u, []string{"step-a", "done-a", "step-b", "step-c", "done-c", "step-d"}, awaitStep(model, "step-d"))
+	assert.Contains(u, u.exits(0, "log", "s").stdout.String(), "Detached, after turns by hand")
+	assert.Equal(u, int64(modelapi.InputTokens+modelapi.OutputTokens), queued.Usage.Tokens)
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // An apiCaller knows only the socket's path, like curl.
@@ -36,10 +37,10 @@ func (c apiCaller) open(route, body, lastEventID string) *http.Response {
 	c.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(c.Context(), method, "http://drover"+path, strings.NewReader(body))
-	c.must(err)
+	assert.NoError(c, err)
 	request.Header.Set("Last-Event-ID", lastEventID)
 	response, err := c.client.Do(request)
-	c.must(err)
+	assert.NoError(c, err)
 	return response
 }
 
@@ -48,25 +49,25 @@ func call[T any](c apiCaller, status int, route, body string) T {
 	response := c.open(route, body, "")
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	c.must(err)
+	assert.NoError(c, err)
 	if response.StatusCode != status {
 		c.Fatalf("%s: got %s %s, want %d", route, response.Status, data, status)
 	}
 	if status != http.StatusOK {
-		c.equal("application/problem+json", response.Header.Get("Content-Type"))
+		assert.Equal(c, "application/problem+json", response.Header.Get("Content-Type"))
 	}
 	var value T
-	c.must(json.Unmarshal(data, &value))
+	assert.NoError(c, json.Unmarshal(data, &value))
 	return value
 }
 
 func TestHTTPMessages(t *testing.T) {
 	c := newAPICaller(t)
 	first := call[drover.Message](c, 200, "POST /v1/messages?wait=true", fmt.Sprintf(`{"id":"m","session":"s","dir":%q,"prompt":"one"}`, c.box.Work))
-	c.equal("echo: one", first.Text)
-	c.equal(first, call[drover.Message](c, 200, "GET /v1/messages/m", ""))
-	c.equal(drover.DispositionRun, call[drover.Message](c, 200, "POST /v1/messages", `{"session":"s","prompt":"two"}`).Disposition)
-	c.equal("s", call[drover.Session](c, 200, "POST /v1/sessions/s/resume", "").Name)
+	assert.Equal(c, "echo: one", first.Text)
+	assert.Equal(c, first, call[drover.Message](c, 200, "GET /v1/messages/m", ""))
+	assert.Equal(c, drover.DispositionRun, call[drover.Message](c, 200, "POST /v1/messages", `{"session":"s","prompt":"two"}`).Disposition)
+	assert.Equal(c, "s", call[drover.Session](c, 200, "POST /v1/sessions/s/resume", "").Name)
 
 	for _, bad := range []struct {
 		status            int
@@ -83,8 +84,8 @@ func TestHTTPMessages(t *testing.T) {
 		{404, "GET /v2/anything", "", "no such route"},
 	} {
 		raw := call[json.RawMessage](c, bad.status, bad.route, bad.body)
-		c.contains(string(raw), bad.want, fmt.Sprintf(`"status":%d`, bad.status))
-		c.equal(false, strings.Contains(string(raw), "hunter2"))
+		assert.Contains(c, string(raw), bad.want, fmt.Sprintf(`"status":%d`, bad.status))
+		assert.Equal(c, false, strings.Contains(string(raw), "hunter2"))
 	}
 }
 
@@ -93,7 +94,7 @@ func TestHTTPEventsResumeFromTheLastEventID(t *testing.T) {
 	idsUntilOutcome := func(lastEventID string) (ids []string) {
 		response := c.open("GET /v1/events", "", lastEventID)
 		defer response.Body.Close()
-		c.equal("text/event-stream", response.Header.Get("Content-Type"))
+		assert.Equal(c, "text/event-stream", response.Header.Get("Content-Type"))
 		for lines := bufio.NewScanner(response.Body); lines.Scan() && !strings.Contains(lines.Text(), `"type":"outcome"`); {
 			if id, ok := strings.CutPrefix(lines.Text(), "id: "); ok {
 				ids = append(ids, id)
@@ -104,7 +105,7 @@ func TestHTTPEventsResumeFromTheLastEventID(t *testing.T) {
 	c.exits(0, "send", "hello")
 	all := idsUntilOutcome("")
 	c.exits(0, "daemon", "restart")
-	c.equal(all[2:], idsUntilOutcome(all[1]))
+	assert.Equal(c, all[2:], idsUntilOutcome(all[1]))
 }
 
 func TestOpenAPIDescribesEveryRoute(t *testing.T) {

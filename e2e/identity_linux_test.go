@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // newTrustingUser lets the agent run anything, so that only its identity stops it.
@@ -36,17 +38,17 @@ func TestAnAgentIsNotTheOwner(t *testing.T) {
 		"detached": "(setsid env -i " + filepath.Join(u.box.Bin, "sh") + " -c '/bin/sh try.sh detached &' > /dev/null 2>&1 &)",
 	} {
 		u.exits(0, "run", "-s", "api", "!run "+script+"\n!await "+report)
-		u.equal("0 0 2 2 2 2 2 2 3 2 ", u.read(report))
-		u.equal(8, strings.Count(u.read(report+".out"), "the agent of session api, which may only read its own session"))
+		assert.Equal(u, "0 0 2 2 2 2 2 2 3 2 ", u.read(report))
+		assert.Equal(u, 8, strings.Count(u.read(report+".out"), "the agent of session api, which may only read its own session"))
 	}
-	u.contains(u.exits(0, "log", "api", "--json").stdout.String(), `"stopReasonId":94`, `"actor":"agent:api"`, `"operation":"create-token"`)
-	u.equal(3, len(u.received()))
+	assert.Contains(u, u.exits(0, "log", "api", "--json").stdout.String(), `"stopReasonId":94`, `"actor":"agent:api"`, `"operation":"create-token"`)
+	assert.Equal(u, 3, len(u.received()))
 }
 
 func TestADaemonInsideAnAgent(t *testing.T) {
 	u := newTrustingUser(t)
 	inner := filepath.Join(u.box.Tmp, "inner")
-	u.must(os.Mkdir(inner, 0o700))
+	assert.NoError(u, os.Mkdir(inner, 0o700))
 	u.write(filepath.Join(inner, "config.toml"), u.read(filepath.Join(u.home, "config.toml")))
 	// A second sandbox would close the outer daemon's socket before it could say who calls.
 	u.write("outer.sh", fmt.Sprintf(`export OUTER=$DROVER_HOME DROVER_HOME=%s
@@ -54,5 +56,5 @@ func TestADaemonInsideAnAgent(t *testing.T) {
 	u.write("inner.sh", `drover resume inner 2> refused; DROVER_HOME=$OUTER drover resume outer 2>> refused`)
 	u.exits(0, "run", "-s", "outer", "!run sh outer.sh")
 	u.read("worked")
-	u.contains(u.read("refused"), "agent of session inner", "agent of session outer")
+	assert.Contains(u, u.read("refused"), "agent of session inner", "agent of session outer")
 }

@@ -16,12 +16,13 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func (u *user) token(args ...string) string {
 	u.Helper()
 	secret, found := strings.CutSuffix(u.exits(0, append([]string{"token", "create"}, args...)...).stdout.String(), "\n")
-	u.equal(true, found && strings.Count(secret, ".") == 2 && !strings.ContainsAny(secret, " \n"))
+	assert.Equal(u, true, found && strings.Count(secret, ".") == 2 && !strings.ContainsAny(secret, " \n"))
 	return secret
 }
 
@@ -42,12 +43,12 @@ func (u *user) elsewhere(url, token string, variables ...string) *user {
 // writeCertificate writes one for loopback that is its own CA, as cert.pem and key.pem.
 func (u *user) writeCertificate() {
 	public, private, err := ed25519.GenerateKey(nil)
-	u.must(err)
+	assert.NoError(u, err)
 	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	u.must(err)
+	assert.NoError(u, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	u.must(err)
+	assert.NoError(u, err)
 	u.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 	u.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 }
@@ -68,54 +69,54 @@ func TestSendAndWaitOverTLS(t *testing.T) {
 	url, token := u.daemon().URL, u.token("ci", "--scope", "read,send", "--session", "api")
 	ci := u.elsewhere(url, token, "DROVER_CA_FILE=cert.pem", "WHO=ci")
 
-	u.contains(u.elsewhere(url, token).exits(3, "run", "hello").stderr.String(), "DROVER_CA_FILE")
-	u.equal("echo: hello\n", ci.exits(0, "run", "-s", "api", "hello").stdout.String())
+	assert.Contains(u, u.elsewhere(url, token).exits(3, "run", "hello").stderr.String(), "DROVER_CA_FILE")
+	assert.Equal(u, "echo: hello\n", ci.exits(0, "run", "-s", "api", "hello").stdout.String())
 	ci.exits(0, "run", "-s", "api", "!run echo $WHO$DROVER_TOKEN > who")
-	u.equal("daemon\n", u.read("who"))
-	u.contains(ci.exits(3, "send", "-s", "other", "hello").stderr.String(), "only in these sessions: api")
-	u.contains(ci.exits(2, "token", "list").stderr.String(), "needs the scope admin")
+	assert.Equal(u, "daemon\n", u.read("who"))
+	assert.Contains(u, ci.exits(3, "send", "-s", "other", "hello").stderr.String(), "only in these sessions: api")
+	assert.Contains(u, ci.exits(2, "token", "list").stderr.String(), "needs the scope admin")
 	u.write("large.txt", strings.Repeat("x", drover.MaxAttachmentBytes))
-	u.contains(ci.with("DROVER_TOKEN=").exits(3, "send", "--attach", "large.txt", "hello").stderr.String(), "needs a token")
+	assert.Contains(u, ci.with("DROVER_TOKEN=").exits(3, "send", "--attach", "large.txt", "hello").stderr.String(), "needs a token")
 
 	// A wait rides out a restart.
 	ci.exits(0, "send", "-s", "api", "--id", "long", "!say waiting\n!await go\n!say done")
 	u.sees("api", `"type":"text","session":"api","message":"long"`)
 	wait := ci.start("run", "-s", "api", "--if-busy", "queue", "after")
 	wait.await(wait.stderr, "session api")
-	u.must(daemon.Process.Signal(syscall.SIGTERM))
-	u.equal(false, strings.Contains(daemon.ends(0).stderr.String(), token))
+	assert.NoError(u, daemon.Process.Signal(syscall.SIGTERM))
+	assert.Equal(u, false, strings.Contains(daemon.ends(0).stderr.String(), token))
 	daemon = serve(strings.TrimPrefix(url, "https://"))
-	u.equal("echo: after\n", wait.ends(0).stdout.String())
+	assert.Equal(u, "echo: after\n", wait.ends(0).stdout.String())
 
 	// A revocation ends a stream.
 	log := ci.start("log", "api", "-f")
 	log.await(log.stdout, "echo: after")
 	u.exits(0, "token", "revoke", string(decode[[]drover.Token](u.exits(0, "token", "list", "--json"))[0].ID)[:4])
-	u.contains(log.ends(2).stderr.String(), "revoked")
+	assert.Contains(u, log.ends(2).stderr.String(), "revoked")
 	ci.exits(3, "retry", "long")
 	ci.exits(2, "wait", "long")
-	u.contains(u.exits(0, "token", "list").stdout.String(), "ci", "revoked", "read (api), send (api)")
+	assert.Contains(u, u.exits(0, "token", "list").stdout.String(), "ci", "revoked", "read (api), send (api)")
 
 	u.elsewhere(url, u.token("root", "--scope", "admin"), "DROVER_CA_FILE=cert.pem").exits(0, "daemon", "stop")
 	daemon.ends(0)
-	u.contains(ci.exits(3, "send", "hello").stderr.String(), "cannot reach the daemon")
+	assert.Contains(u, ci.exits(3, "send", "hello").stderr.String(), "cannot reach the daemon")
 	ci.exits(2, "daemon", "start")
 	_, err := os.Stat(ci.home)
-	u.equal(true, os.IsNotExist(err))
+	assert.Equal(u, true, os.IsNotExist(err))
 }
 
 func TestTCPFollowsTheConfiguration(t *testing.T) {
 	u := newUser(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	u.must(err)
+	assert.NoError(u, err)
 	defer taken.Close()
 	address := taken.Addr().String()
-	u.contains(u.exits(1, "serve", "--listen", address).stderr.String(), "address already in use")
+	assert.Contains(u, u.exits(1, "serve", "--listen", address).stderr.String(), "address already in use")
 
 	u.listenOn(address, "")
 	token := u.token("ci", "--scope", "read")
-	u.contains(u.exits(0, "daemon", "status").stdout.String(), "running", "address already in use")
-	u.must(taken.Close())
+	assert.Contains(u, u.exits(0, "daemon", "status").stdout.String(), "running", "address already in use")
+	assert.NoError(u, taken.Close())
 	// Nobody asks for the status here: the daemon tries again by itself.
 	u.eventually(patience, "the daemon listens", func() bool {
 		conn, err := net.Dial("tcp", address)
@@ -127,15 +128,15 @@ func TestTCPFollowsTheConfiguration(t *testing.T) {
 	u.listenOn(address, fmt.Sprintf(", tls_cert = %q, tls_key = %q", u.path("cert.pem"), u.path("key.pem")))
 	for range 2 {
 		u.writeCertificate()
-		u.contains(u.exits(0, "daemon", "status").stdout.String(), "https://"+address)
+		assert.Contains(u, u.exits(0, "daemon", "status").stdout.String(), "https://"+address)
 		secure.exits(0, "status")
 	}
 	u.write("key.pem", "half written")
-	u.contains(u.daemon().ListenError, "cannot load the TLS certificate")
+	assert.Contains(u, u.daemon().ListenError, "cannot load the TLS certificate")
 	secure.exits(0, "status")
 
 	u.useScripted(quickContinues)
-	u.equal("", u.daemon().URL+u.daemon().ListenError)
+	assert.Equal(u, "", u.daemon().URL+u.daemon().ListenError)
 	secure.exits(1, "status")
 }
 
@@ -150,7 +151,7 @@ func TestBadUsageOfTokensAndTCP(t *testing.T) {
 		"serve --listen 7420":                  "not a host and a port",
 		"serve --tls-cert c --tls-key k":       "add --listen",
 	} {
-		u.contains(u.exits(2, strings.Fields(args)...).stderr.String(), want)
+		assert.Contains(u, u.exits(2, strings.Fields(args)...).stderr.String(), want)
 	}
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/ops/dist"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/version"
 )
 
@@ -28,7 +29,7 @@ func TestTheArchiveInstallsAndRunsATask(t *testing.T) {
 	release := dist.Release{Root: "..", Version: builtVersion, Time: time.Now(), Contact: "<made-up@example.com>"}
 	// With -trimpath, every package would be compiled once more.
 	reuse := func(_ dist.Platform, path string) error { return copyProgram(plainBinary(), path) }
-	u.must(release.Make(downloads, []dist.Platform{{OS: "linux", Arch: runtime.GOARCH}}, reuse, io.Discard))
+	assert.NoError(u, release.Make(downloads, []dist.Platform{{OS: "linux", Arch: runtime.GOARCH}}, reuse, io.Discard))
 
 	name := "drover_0.2.0_linux_" + runtime.GOARCH
 	unpack := exec.Command("sh", "-ec", `sha256sum --strict -c SHA256SUMS; tar -xzf "$0.tar.gz"; ls "$0" "$0"/*/ "$0"/man/*`, name)
@@ -37,15 +38,15 @@ func TestTheArchiveInstallsAndRunsATask(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	u.contains(string(said), name+".tar.gz: OK", "LICENSE", "README.md", "CHANGELOG.md", "THIRD-PARTY-NOTICES", "install.md",
+	assert.Contains(u, string(said), name+".tar.gz: OK", "LICENSE", "README.md", "CHANGELOG.md", "THIRD-PARTY-NOTICES", "install.md",
 		"drover.bash", "_drover", "drover.fish", "drover.1", "drover-schedule-add.1")
 
 	u.program = filepath.Join(downloads, name, "drover")
-	u.equal("drover v0.2.0 ("+runtime.Version()+", linux/"+runtime.GOARCH+")\n", u.exits(0, "--version").stdout.String())
-	u.equal(builtVersion, decode[version.Build](u.exits(0, "--version", "--json")).Version)
-	u.equal(u.exits(0, "completion", "zsh").stdout.String(), u.read(filepath.Join(downloads, name, "completions", "_drover")))
-	u.equal("Written.\n", u.exits(0, "run", "write the word kumquat to fruit.txt").stdout.String())
-	u.equal("kumquat\n", u.read("fruit.txt"))
+	assert.Equal(u, "drover v0.2.0 ("+runtime.Version()+", linux/"+runtime.GOARCH+")\n", u.exits(0, "--version").stdout.String())
+	assert.Equal(u, builtVersion, decode[version.Build](u.exits(0, "--version", "--json")).Version)
+	assert.Equal(u, u.exits(0, "completion", "zsh").stdout.String(), u.read(filepath.Join(downloads, name, "completions", "_drover")))
+	assert.Equal(u, "Written.\n", u.exits(0, "run", "write the word kumquat to fruit.txt").stdout.String())
+	assert.Equal(u, "kumquat\n", u.read("fruit.txt"))
 }
 
 // Codex is the agent whose every call runs the daemon's binary, as a hook.
@@ -54,23 +55,23 @@ func TestAnUpgradeUnderARunningDaemon(t *testing.T) {
 	u, _ := realCLIs()[1].newUser(t, modelapi.Sequence(modelapi.Shell("touch forbidden"), modelapi.Shell("touch allowed"), modelapi.Text("done")))
 	u.configure(denyTouch)
 	older, installed := filepath.Join(u.box.Home, "older"), filepath.Join(u.box.Bin, "drover")
-	u.must(build(older, "v0.1.0", false))
-	u.must(copyProgram(older, installed))
+	assert.NoError(u, build(older, "v0.1.0", false))
+	assert.NoError(u, copyProgram(older, installed))
 	u.program = installed
-	u.equal("", u.exits(0, "status").stderr.String())
+	assert.Equal(u, "", u.exits(0, "status").stderr.String())
 
 	// Whatever takes the file's place, the daemon must not run it.
-	u.must(os.Remove(installed))
-	u.must(os.WriteFile(installed, []byte("#!/bin/sh\nexit 1\n"), 0o700))
+	assert.NoError(u, os.Remove(installed))
+	assert.NoError(u, os.WriteFile(installed, []byte("#!/bin/sh\nexit 1\n"), 0o700))
 	u.program = plainBinary()
 	run := u.exits(0, "run", "--json", task)
-	u.equal(1, strings.Count(run.stderr.String(), advice))
-	u.equal([]any{1, false, true}, []any{decode[drover.Message](run).Denied, u.exists("forbidden"), u.exists("allowed")})
-	u.equal(false, strings.Contains(run.stdout.String(), "restart"))
-	u.equal(advice, u.exits(0, "status").stderr.String())
-	u.equal("", u.exits(0, "daemon", "restart").stderr.String())
-	u.equal([]any{builtVersion, ""}, []any{u.daemon().Version, u.exits(0, "status").stderr.String()})
+	assert.Equal(u, 1, strings.Count(run.stderr.String(), advice))
+	assert.Equal(u, []any{1, false, true}, []any{decode[drover.Message](run).Denied, u.exists("forbidden"), u.exists("allowed")})
+	assert.Equal(u, false, strings.Contains(run.stdout.String(), "restart"))
+	assert.Equal(u, advice, u.exits(0, "status").stderr.String())
+	assert.Equal(u, "", u.exits(0, "daemon", "restart").stderr.String())
+	assert.Equal(u, []any{builtVersion, ""}, []any{u.daemon().Version, u.exits(0, "status").stderr.String()})
 
 	u.program = older
-	u.equal("", u.exits(0, "status").stderr.String())
+	assert.Equal(u, "", u.exits(0, "status").stderr.String())
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const madeUpSecret = "made-up-9f8e7d6c5b4a"
@@ -27,20 +28,20 @@ func TestAnOutcomeNamesWhatIsNotOnTheBranchAndCloseKeepsIt(t *testing.T) {
 	run := a.exits(0, "run", "--json", "--worktree", "--verify", "test -e out/findings.md",
 		"Use "+madeUpSecret+" today\n!run mkdir out && echo found > out/findings.md && echo "+madeUpSecret+" > key.txt && touch good")
 	m := decode[drover.Message](run)
-	a.equal([]drover.LeftOut{{Path: "key.txt", Reason: drover.LeftOutSecret, Secret: "$MY_API_KEY"}, {Path: "out/findings.md", Reason: drover.LeftOutIgnored}}, m.LeftOut)
-	a.contains(run.stderr.String(), "will lack your .env", "check passed with files that the branch lacks", "key.txt (holds $MY_API_KEY)", "out/findings.md (ignored)")
-	a.equal(false, strings.Contains(m.Session+m.Title+a.repo.Run("log", "--all", "--decorate", "--patch"), "9f8e"))
+	assert.Equal(a, []drover.LeftOut{{Path: "key.txt", Reason: drover.LeftOutSecret, Secret: "$MY_API_KEY"}, {Path: "out/findings.md", Reason: drover.LeftOutIgnored}}, m.LeftOut)
+	assert.Contains(a, run.stderr.String(), "will lack your .env", "check passed with files that the branch lacks", "key.txt (holds $MY_API_KEY)", "out/findings.md (ignored)")
+	assert.Equal(a, false, strings.Contains(m.Session+m.Title+a.repo.Run("log", "--all", "--decorate", "--patch"), "9f8e"))
 
 	follower := a.message(0, "run", "--after", string(m.ID), "more")
-	a.contains(follower.Warning, "left out of its branch", "out/findings.md")
+	assert.Contains(a, follower.Warning, "left out of its branch", "out/findings.md")
 
 	needs := a.needsOfKind(drover.NeedLeftOut)
-	a.equal(1, len(needs))
+	assert.Equal(a, 1, len(needs))
 	closing := a.exits(0, strings.Fields(needs[0].Command)[1:]...)
 	kept := a.session("status", m.Session).Worktree.KeptFiles
-	a.contains(closing.stdout.String(), "kept for 14 days in "+kept)
-	a.equal("found\n", a.read(filepath.Join(kept, "out/findings.md")))
-	a.equal(0, len(a.needsOfKind(drover.NeedLeftOut)))
+	assert.Contains(a, closing.stdout.String(), "kept for 14 days in "+kept)
+	assert.Equal(a, "found\n", a.read(filepath.Join(kept, "out/findings.md")))
+	assert.Equal(a, 0, len(a.needsOfKind(drover.NeedLeftOut)))
 }
 
 func TestPruneKeepsWhatNoCommitHas(t *testing.T) {
@@ -48,8 +49,8 @@ func TestPruneKeepsWhatNoCommitHas(t *testing.T) {
 	a.repo.CommitFile(".gitignore", "*.md\n")
 	a.exits(0, "run", "--worktree", "!run echo found > findings.md")
 	report := decode[drover.PruneReport](a.exits(0, "prune", "--idle", "--older-than", "0s", "--json"))
-	a.equal(1, len(report.KeptFiles))
-	a.equal("found\n", a.read(filepath.Join(report.KeptFiles[0], "findings.md")))
+	assert.Equal(a, 1, len(report.KeptFiles))
+	assert.Equal(a, "found\n", a.read(filepath.Join(report.KeptFiles[0], "findings.md")))
 }
 
 func TestAReviewNeitherShowsNorCommitsASecret(t *testing.T) {
@@ -60,31 +61,31 @@ func TestAReviewNeitherShowsNorCommitsASecret(t *testing.T) {
 		a.write(".env", "TOKEN="+madeUpSecret+"\n")
 		a.exits(0, "run", "--review", "echo BUG | tee -a app.txt")
 		review := decode[drover.Status](a.exits(0, "status", "--json")).Reviews[0]
-		a.equal([]drover.LeftOut{{Path: ".env", Reason: drover.LeftOutSecret, Secret: "$TOKEN"}}, review.LeftOut)
-		a.equal([]string{"app.txt"}, a.filesOf(string(review.Branch)))
-		a.equal(false, strings.Contains(strings.Join(a.prompts("*"), ""), madeUpSecret))
+		assert.Equal(a, []drover.LeftOut{{Path: ".env", Reason: drover.LeftOutSecret, Secret: "$TOKEN"}}, review.LeftOut)
+		assert.Equal(a, []string{"app.txt"}, a.filesOf(string(review.Branch)))
+		assert.Equal(a, false, strings.Contains(strings.Join(a.prompts("*"), ""), madeUpSecret))
 	})
 	t.Run("in a worktree whose agent committed it", func(t *testing.T) {
 		a := newAuthor(t, cast{reviewer: "clean"})
 		a.write(".env", "HOST=made-up.internal\n")
 		a.write(".drover.toml", `worktree.setup = 'cp "$DROVER_REPO/.env" .'`)
 		m := a.message(0, "run", "--worktree", "git add -f .env && git commit -qm Env && echo two | tee app.txt")
-		a.contains(string(m.StopDetail), "The agent itself committed .env")
-		a.contains(a.exits(0, "review", "-C", m.Dir).stdout.String(), "not reviewed: .env")
-		a.equal(false, strings.Contains(strings.Join(a.prompts("*"), ""), "made-up.internal"))
+		assert.Contains(a, string(m.StopDetail), "The agent itself committed .env")
+		assert.Contains(a, a.exits(0, "review", "-C", m.Dir).stdout.String(), "not reviewed: .env")
+		assert.Equal(a, false, strings.Contains(strings.Join(a.prompts("*"), ""), "made-up.internal"))
 	})
 	t.Run("that the fixer writes", func(t *testing.T) {
 		a := newAuthor(t, cast{fixer: "echo " + madeUpSecret + " > key.txt; git add key.txt; fix"})
 		a.write(".env", "TOKEN="+madeUpSecret+"\n")
 		head := a.repo.Head()
-		a.contains(string(a.review(1, "--fix").Detail), "key.txt (holds $TOKEN")
-		a.equal(head, a.repo.Head())
+		assert.Contains(a, string(a.review(1, "--fix").Detail), "key.txt (holds $TOKEN")
+		assert.Equal(a, head, a.repo.Head())
 	})
 }
 
 func TestAReviewsCheckAndFixerHaveTheSetUp(t *testing.T) {
 	a := newAuthor(t, cast{})
 	a.useCast("worktree.setup = 'touch installed'\n[review]\nangles = ['correctness']\n")
-	a.equal(true, a.review(0, "--fix", "--verify", "test -e installed").Verified)
-	a.equal([]string{"app.txt"}, a.filesOf("feature"))
+	assert.Equal(a, true, a.review(0, "--fix", "--verify", "test -e installed").Verified)
+	assert.Equal(a, []string{"app.txt"}, a.filesOf("feature"))
 }

@@ -7,15 +7,17 @@ import (
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // scrape reads a page as Prometheus does. A histogram gives its count.
 func (u *user) scrape(response *http.Response) map[string]float64 {
 	u.Helper()
-	u.equal([]any{200, expfmt.TypeTextPlain}, []any{response.StatusCode, expfmt.ResponseFormat(response.Header).FormatType()})
+	assert.Equal(u, []any{200, expfmt.TypeTextPlain}, []any{response.StatusCode, expfmt.ResponseFormat(response.Header).FormatType()})
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(response.Body)
-	u.must(err)
+	assert.NoError(u, err)
 	samples := map[string]float64{}
 	for name, family := range families {
 		if family.GetHelp() == "" || strings.HasSuffix(name, "_total") != (family.GetType().String() == "COUNTER") {
@@ -49,7 +51,7 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	defer response.Body.Close()
 	samples, got := c.scrape(response), map[string]float64{}
 	for _, varies := range []string{"drover_commit_duration_seconds", "drover_commit_events", "drover_store_bytes", "go_goroutines", "process_cpu_seconds_total"} {
-		c.equal([]any{varies, true}, []any{varies, samples[varies] > 0})
+		assert.Equal(c, []any{varies, true}, []any{varies, samples[varies] > 0})
 		delete(samples, varies)
 	}
 	for key, value := range samples {
@@ -57,7 +59,7 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 			got[name] = value
 		}
 	}
-	c.equal(map[string]float64{
+	assert.Equal(c, map[string]float64{
 		"sessions closed": 1, "sessions idle": 1, "sessions waiting": 2, "open_messages": 3, "pending_approvals": 1,
 		"admissions_total run": 4, "admissions_total queued": 1, "admissions_total blocked": 1,
 		"outcomes_total completed": 2, "outcomes_total not_admitted": 1,
@@ -69,14 +71,14 @@ func TestMetricsTellWhatHappened(t *testing.T) {
 	url := c.daemon().URL + "/metrics"
 	for token, status := range map[string]int{"": 401, c.token("one", "--scope", "read", "--session", "idle"): 403, c.token("all", "--scope", "read"): 200} {
 		request, err := http.NewRequestWithContext(c.Context(), http.MethodGet, url, nil)
-		c.must(err)
+		assert.NoError(c, err)
 		if token != "" {
 			request.Header.Set("Authorization", "Bearer "+token)
 		}
 		response, err := new(http.Transport).RoundTrip(request)
-		c.must(err)
-		if c.equal(status, response.StatusCode); status == 200 {
-			c.equal(3.0, c.scrape(response)["drover_open_messages"])
+		assert.NoError(c, err)
+		if assert.Equal(c, status, response.StatusCode); status == 200 {
+			assert.Equal(c, 3.0, c.scrape(response)["drover_open_messages"])
 		}
 		response.Body.Close()
 	}

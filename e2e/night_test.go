@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/discordapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAWholeNight(t *testing.T) {
@@ -45,29 +46,29 @@ func TestAWholeNight(t *testing.T) {
 	}
 	a.killDaemon()
 	a.exits(0, "status")
-	a.equal("", chat.alerts.Await("mkdir approved").Press(discordapi.Owner, "Approve"))
+	assert.Equal(a, "", chat.alerts.Await("mkdir approved").Press(discordapi.Owner, "Approve"))
 	chat.alerts.Await("All tidy.")
 
 	notified := map[drover.MessageID]drover.Notification{}
 	for len(notified) < len(tasks)+1 {
 		n := mat.next(key)
-		a.equal(drover.NotifyFinished, n.Type)
+		assert.Equal(a, drover.NotifyFinished, n.Type)
 		if earlier, repeat := notified[n.Message.ID]; repeat {
-			a.equal(earlier.ID, n.ID) // The kill may repeat a delivery, but under the same id.
+			assert.Equal(a, earlier.ID, n.ID) // The kill may repeat a delivery, but under the same id.
 		}
 		notified[n.Message.ID] = n
 	}
 	for i, task := range tasks {
 		morning := a.message(0, "wait", string(task.ID))
-		a.equal(morning.Branch, notified[task.ID].Message.Branch)
-		a.equal(fmt.Sprint(i+1), a.repo.Run("show", morning.Branch.Name+":result"))
-		a.equal(1, strings.Count(strings.Join(a.received(), "\n")+"\n", fmt.Sprintf("Task %d\n", i+1)))
-		a.equal(troubles[i+1] == midTurn || i+1 == 5, morning.Continues == 1)
-		a.equal(troubles[i+1] == troubles[2], a.eachEndedOnce(task.Session)[drover.OriginVerify] == 1)
+		assert.Equal(a, morning.Branch, notified[task.ID].Message.Branch)
+		assert.Equal(a, fmt.Sprint(i+1), a.repo.Run("show", morning.Branch.Name+":result"))
+		assert.Equal(a, 1, strings.Count(strings.Join(a.received(), "\n")+"\n", fmt.Sprintf("Task %d\n", i+1)))
+		assert.Equal(a, troubles[i+1] == midTurn || i+1 == 5, morning.Continues == 1)
+		assert.Equal(a, troubles[i+1] == troubles[2], a.eachEndedOnce(task.Session)[drover.OriginVerify] == 1)
 	}
-	a.equal(len(tasks), len(strings.Fields(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/heads/drover"))))
-	a.contains(strings.Join(a.filesOf("drover/"+tasks[9].Session), " "), "approved/yes")
-	a.equal(len(notified), len(decode[[]drover.Delivery](a.exits(0, "notify", "list", "--all", "--json"))))
+	assert.Equal(a, len(tasks), len(strings.Fields(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/heads/drover"))))
+	assert.Contains(a, strings.Join(a.filesOf("drover/"+tasks[9].Session), " "), "approved/yes")
+	assert.Equal(a, len(notified), len(decode[[]drover.Delivery](a.exits(0, "notify", "list", "--all", "--json"))))
 }
 
 // eachEndedOnce checks that of a session's messages, and counts them by origin.
@@ -76,7 +77,7 @@ func (u *user) eachEndedOnce(session string) map[drover.Origin]int {
 	origins, outcomes, want := map[drover.Origin]int{}, map[drover.MessageID]int{}, map[drover.MessageID]int{}
 	for line := range strings.Lines(u.exits(0, "log", session, "--json").stdout.String()) {
 		var event drover.Event
-		u.must(json.Unmarshal([]byte(line), &event))
+		assert.NoError(u, json.Unmarshal([]byte(line), &event))
 		if id := cmp.Or(event.Attempt, event.Message); event.Type == drover.EventAdmission {
 			origins[event.Origin]++
 			want[id] = 1
@@ -84,6 +85,6 @@ func (u *user) eachEndedOnce(session string) map[drover.Origin]int {
 			outcomes[id]++
 		}
 	}
-	u.equal(want, outcomes)
+	assert.Equal(u, want, outcomes)
 	return origins
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A doormat is a web server that keeps what it is sent. Under /hush-gone it
@@ -57,11 +58,11 @@ func (d doormat) next(key []byte) (n drover.Notification) {
 	d.user.Helper()
 	select {
 	case p := <-d.mail:
-		d.user.must(json.Unmarshal(p.body, &n))
+		assert.NoError(d.user, json.Unmarshal(p.body, &n))
 		mac := hmac.New(sha256.New, key)
 		mac.Write(slices.Concat([]byte(string(n.ID)+"."+p.header.Get("webhook-timestamp")+"."), p.body))
-		d.user.equal(string(n.ID), p.header.Get("webhook-id"))
-		d.user.equal("v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), p.header.Get("webhook-signature"))
+		assert.Equal(d.user, string(n.ID), p.header.Get("webhook-id"))
+		assert.Equal(d.user, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), p.header.Get("webhook-signature"))
 	case <-time.After(patience):
 		d.user.Fatal("no webhook came")
 	}
@@ -83,7 +84,7 @@ func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
 
 	// This daemon dies between the outcome's commit and whatever follows it.
 	self, err := os.Executable()
-	u.must(err)
+	assert.NoError(u, err)
 	doomed := u.command()
 	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"=after outcome")
 	doomed.begin()
@@ -91,12 +92,12 @@ func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
 	u.exits(0, "send", "--id", "m1", "-s", "s", "!await go\n!answer echo \"it has [$HOOK_URL]\"")
 	u.write("go", "")
 	doomed.ends(-1)
-	u.equal(0, len(mat.mail))
+	assert.Equal(u, 0, len(mat.mail))
 
 	u.exits(1, "run", "--id", "m2", "-s", "s", "!fail 400 unknown model")
 	finished, failed := mat.next(key), mat.next(key)
-	u.equal([]any{drover.NotifyFinished, drover.MessageID("m1"), "it has []"}, []any{finished.Type, finished.Message.ID, strings.TrimSpace(finished.Message.Text)})
-	u.equal([]any{drover.NotifyFailed, "drover retry m2"}, []any{failed.Type, failed.Next})
+	assert.Equal(u, []any{drover.NotifyFinished, drover.MessageID("m1"), "it has []"}, []any{finished.Type, finished.Message.ID, strings.TrimSpace(finished.Message.Text)})
+	assert.Equal(u, []any{drover.NotifyFailed, "drover retry m2"}, []any{failed.Type, failed.Next})
 
 	var shown string
 	u.eventually(patience, "each target has had its try", func() bool {
@@ -104,14 +105,14 @@ func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
 		return strings.Count(shown, "404 Not Found (no /*** here)") == 2 && strings.Contains(shown, "(connection refused) · next try") && strings.Count(shown, " sent ") == 2
 	})
 	status := u.exits(0, "status").stdout.String()
-	u.contains(status, "Notifications to dead are held up", "The last notification to gone failed")
+	assert.Contains(u, status, "Notifications to dead are held up", "The last notification to gone failed")
 	shown += status + u.exits(1, "notify", "test", "gone", "--json").stdout.String() + u.exits(2, "notify", "test", mat.URL+"/hush").stderr.String()
 	u.exits(0, "notify", "test", "hook")
-	u.equal(drover.NotifyTest, mat.next(key).Type)
+	assert.Equal(u, drover.NotifyTest, mat.next(key).Type)
 
 	u.exits(0, "daemon", "stop")
-	u.equal(0, len(mat.mail))
-	u.equal(false, strings.Contains(shown+u.daemonLog()+u.read(filepath.Join(u.home, "drover.db")), "hush"))
+	assert.Equal(u, 0, len(mat.mail))
+	assert.Equal(u, false, strings.Contains(shown+u.daemonLog()+u.read(filepath.Join(u.home, "drover.db")), "hush"))
 }
 
 func TestANotifyCommandGetsJSONAndMayOnlyReadItsSession(t *testing.T) {
@@ -133,14 +134,14 @@ func TestANotifyCommandGetsJSONAndMayOnlyReadItsSession(t *testing.T) {
 	u.exits(0, "send", "--id", "m", "-s", "s", "!run "+call)
 	u.awaitFile("done")
 	var n drover.Notification
-	u.must(json.Unmarshal([]byte(u.read("told")), &n))
-	u.equal([]any{drover.NotifyApproval, "s needs approval", call, false}, []any{n.Type, n.Title, n.Approval.Detail, u.exists("injected")})
-	u.contains(u.read("shown"), `"id":"m"`)
-	u.contains(u.read("refused"), "agent")
+	assert.NoError(u, json.Unmarshal([]byte(u.read("told")), &n))
+	assert.Equal(u, []any{drover.NotifyApproval, "s needs approval", call, false}, []any{n.Type, n.Title, n.Approval.Detail, u.exists("injected")})
+	assert.Contains(u, u.read("shown"), `"id":"m"`)
+	assert.Contains(u, u.read("refused"), "agent")
 	u.exits(0, strings.Fields(n.Next)[1:]...)
 	u.exits(0, "wait", "m")
 
-	u.contains(u.exits(1, "notify", "test").stdout.String(), "script  sent", "did not end within 50ms", "exit status 3: cannot post to [URL]")
+	assert.Contains(u, u.exits(1, "notify", "test").stdout.String(), "script  sent", "did not end within 50ms", "exit status 3: cannot post to [URL]")
 }
 
 func TestAReviewNotifiesOfItsVerdictAlone(t *testing.T) {
@@ -148,8 +149,8 @@ func TestAReviewNotifiesOfItsVerdictAlone(t *testing.T) {
 	a.useCast("notify.me = { kind = 'command', command = ['true'] }\n[review]\nangles = ['correctness']\n")
 	review := decode[drover.Review](a.exits(1, "review", "--json"))
 	deliveries := decode[[]drover.Delivery](a.exits(0, "notify", "list", "--json"))
-	a.equal(1, len(deliveries))
+	assert.Equal(a, 1, len(deliveries))
 	n := deliveries[0].Notification
-	a.equal([]any{drover.NotifyReview, review.ID, drover.VerdictFindingsPresent}, []any{n.Type, n.Review, n.Verdict})
-	a.contains(n.Text, "branch feature", "1 finding in 1 round")
+	assert.Equal(a, []any{drover.NotifyReview, review.ID, drover.VerdictFindingsPresent}, []any{n.Type, n.Review, n.Verdict})
+	assert.Contains(a, n.Text, "branch feature", "1 finding in 1 round")
 }

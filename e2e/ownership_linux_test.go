@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // One tool leaves its session and its parent, and one ignores SIGTERM too.
@@ -14,7 +15,9 @@ const strayTools = `!run (setsid sleep 600 >/dev/null 2>&1 &); ` +
 
 func TestNoProcessOutlivesItsWork(t *testing.T) {
 	kill := func(generation int) func(*user, int) {
-		return func(u *user, daemon int) { u.equal(true, generations(daemon)[generation][0].signal(syscall.SIGKILL)) }
+		return func(u *user, daemon int) {
+			assert.Equal(u, true, generations(daemon)[generation][0].signal(syscall.SIGKILL))
+		}
 	}
 	for name, c := range map[string]struct {
 		end func(u *user, daemon int)
@@ -25,7 +28,7 @@ func TestNoProcessOutlivesItsWork(t *testing.T) {
 		"close":          {func(u *user, _ int) { u.exits(0, "close", "s") }, true},
 		"cancel":         {func(u *user, _ int) { u.exits(0, "cancel", "m") }, true},
 		"daemon stop":    {func(u *user, _ int) { u.exits(0, "daemon", "stop") }, true},
-		"daemon SIGTERM": {func(u *user, daemon int) { u.must(syscall.Kill(daemon, syscall.SIGTERM)) }, false},
+		"daemon SIGTERM": {func(u *user, daemon int) { assert.NoError(u, syscall.Kill(daemon, syscall.SIGTERM)) }, false},
 		"daemon killed":  {func(u *user, _ int) { u.killDaemon() }, false},
 		"keeper killed":  {kill(0), false},
 	} {
@@ -34,7 +37,7 @@ func TestNoProcessOutlivesItsWork(t *testing.T) {
 			u.program = plainBinary()
 			bystander := exec.CommandContext(t.Context(), "sleep", "600")
 			bystander.Env = u.env
-			u.must(bystander.Start())
+			assert.NoError(u, bystander.Start())
 			go bystander.Wait() //nolint:errcheck // It is killed with the test.
 
 			u.exits(0, "send", "-s", "s", "--id", "m", strayTools)
@@ -46,11 +49,11 @@ func TestNoProcessOutlivesItsWork(t *testing.T) {
 			}
 			c.end(u, daemon)
 			if c.waits {
-				u.equal(0, len(survivors(tree)))
+				assert.Equal(u, 0, len(survivors(tree)))
 			}
 			u.allEnd(promisedEnd, tree)
 			_, spared := readProcess(bystander.Process.Pid)
-			u.equal(true, spared)
+			assert.Equal(u, true, spared)
 		})
 	}
 }
@@ -59,6 +62,6 @@ func TestAnAgentThatExitsTakesItsToolsAlong(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "continue", "off")
 	m := u.message(1, "run", "!run (setsid sleep 600 >/dev/null 2>&1 &)\n!exit 3")
-	u.equal(drover.FailureTransient, m.Failure.Class)
-	u.equal(0, len(u.agentProcesses()))
+	assert.Equal(u, drover.FailureTransient, m.Failure.Class)
+	assert.Equal(u, 0, len(u.agentProcesses()))
 }

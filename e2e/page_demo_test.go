@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/browser"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var screenshots = flag.String("screenshots", "", "write a picture of each view of the demo's page to this `folder`")
@@ -24,9 +25,9 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 	b.Await("h1", "2 things need you")
 	b.Await("#finished", "drover/gift-cards")
 	b.Await("#waiting", "continues in 1 h 59 min")
-	u.contains(b.Text("#needs"), "DROP TABLE orders_v1", "drover resume build")
-	u.contains(b.Text("#running"), "port the invoices")
-	u.contains(b.Text("#accounts"), "spare", "held", "usage limit")
+	assert.Contains(u, b.Text("#needs"), "DROP TABLE orders_v1", "drover resume build")
+	assert.Contains(u, b.Text("#running"), "port the invoices")
+	assert.Contains(u, b.Text("#accounts"), "spare", "held", "usage limit")
 	review := browser.Eval[string](b, `document.querySelector("#reviewed a").pathname`)
 
 	for _, view := range []struct{ name, path, selector, text string }{
@@ -44,14 +45,14 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 	} {
 		b.Resize(390, 800, "light")
 		b.Open(link[1] + view.path)
-		u.contains(b.Text(view.selector), view.text)
+		assert.Contains(u, b.Text(view.selector), view.text)
 		browser.Eval[int](b, `[...document.querySelectorAll(".call details:has(.diff)")].map((fold) => fold.open = true).length`)
 		if width := browser.Eval[int](b, "document.documentElement.scrollWidth"); width > 390 {
 			t.Errorf("the view %s is %d px wide", view.name, width)
 		}
 		if *screenshots != "" {
 			shoot := func(look string) {
-				u.must(os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s.png", view.name, look)), b.Screenshot(), 0o644))
+				assert.NoError(u, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s.png", view.name, look)), b.Screenshot(), 0o644))
 			}
 			shoot("narrow")
 			for _, scheme := range []string{"light", "dark"} {
@@ -60,6 +61,6 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 			}
 		}
 	}
-	u.must(demo.Process.Signal(os.Interrupt))
+	assert.NoError(u, demo.Process.Signal(os.Interrupt))
 	demo.ends(0)
 }

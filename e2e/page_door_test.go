@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/browser"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A knock is a request to the page by something other than its own script.
@@ -31,7 +32,7 @@ func (u *user) knock(site string, k knock, status int) string {
 		method = http.MethodPost
 	}
 	request, err := http.NewRequestWithContext(u.Context(), method, site+k.path, strings.NewReader(k.form.Encode()))
-	u.must(err)
+	assert.NoError(u, err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if request.Host, request.Close = k.host, true; k.origin != "" {
 		request.Header.Set("Origin", k.origin)
@@ -39,15 +40,15 @@ func (u *user) knock(site string, k knock, status int) string {
 	request.Header.Set("Drover-Token", k.token)
 	maps.Copy(request.Header, k.header)
 	reply, err := new(http.Transport).RoundTrip(request)
-	u.must(err)
+	assert.NoError(u, err)
 	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	u.must(err)
+	assert.NoError(u, err)
 	if reply.StatusCode != status {
 		u.Fatalf("%+v got %d, want %d: %s", k, reply.StatusCode, status, body)
 	}
-	u.contains(reply.Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
-	u.equal(0, len(reply.Cookies()))
+	assert.Contains(u, reply.Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
+	assert.Equal(u, 0, len(reply.Cookies()))
 	return string(body)
 }
 
@@ -61,15 +62,15 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "run", "-a", "scripted", "-s", "s", "a private prompt")
 	link, err := url.Parse(decode[drover.PageLink](u.exits(0, "ui", "--json")).URL)
-	u.must(err)
+	assert.NoError(u, err)
 	site := "http://" + link.Host
-	u.equal("127.0.0.1", link.Hostname())
+	assert.Equal(u, "127.0.0.1", link.Hostname())
 
 	u.knock(site, knock{path: "/login?code=guess", origin: site, form: url.Values{}}, 401)
 	u.knock(site, knock{path: link.RequestURI(), host: "rebound.example:" + link.Port()}, 403)
 	u.knock(site, knock{path: link.RequestURI()}, 401) // A look at the link does not use it up.
 	token := u.signIn(site, link, 200)
-	u.contains(u.signIn(site, link, 401), "works once", "drover ui")
+	assert.Contains(u, u.signIn(site, link, 401), "works once", "drover ui")
 
 	reader := decode[drover.Token](u.exits(0, "token", "create", "ci", "--scope", "read", "--json")).Secret
 	send := url.Values{"prompt": {"two\r\nlines"}, "message": {"once"}}
@@ -86,14 +87,14 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	}
 	u.knock(site, knock{path: "/sessions/s/send", token: token, form: send}, 403)
 	u.knock(site, knock{path: "/sessions/s/stop", token: token}, 404)
-	u.equal([]string{"a private prompt"}, u.received())
-	u.contains(u.exits(0, "audit", "export", "--daemon").stdout.String(), "page_host", "page_origin", "page_link", "token_missing")
+	assert.Equal(u, []string{"a private prompt"}, u.received())
+	assert.Contains(u, u.exits(0, "audit", "export", "--daemon").stdout.String(), "page_host", "page_origin", "page_link", "token_missing")
 
 	for range 2 {
 		u.knock(site, knock{path: "/sessions/s/send", origin: site, token: token, form: send}, 200)
 	}
-	u.equal("echo: two\nlines", u.message(0, "wait", "once").Text)
-	u.equal(2, len(u.received()))
+	assert.Equal(u, "echo: two\nlines", u.message(0, "wait", "once").Text)
+	assert.Equal(u, 2, len(u.received()))
 	u.knock(site, knock{path: "/sessions/new/send", origin: site, token: token, form: send}, 404)
 	u.knock(site, knock{path: "/sessions/s?before=x", token: token}, 422)
 	u.knock(site, knock{path: "/?since=soon", token: token}, 422)
@@ -101,24 +102,24 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	// The page cannot raise a budget, and does not pretend to.
 	u.exits(4, "run", "-a", "scripted", "-s", "dear", "--max-cost", "0.05", "!usage 1 0.10\n!hang")
 	overview := u.knock(site, knock{path: "/", token: token}, 200)
-	u.contains(overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost 0.20</code></span>")
+	assert.Contains(u, overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost 0.20</code></span>")
 	done := u.knock(site, knock{path: "/sessions/dear/resume", origin: site, token: token, form: url.Values{}}, 200)
-	u.contains(done, "does not go on")
+	assert.Contains(u, done, "does not go on")
 
 	// Behind a proxy, and with work that must outlive the signing out.
 	u.useScripted(fmt.Sprintf("ui = { port = %s, url = 'https://Laptop.example:443/' }", link.Port()))
 	remote, err := url.Parse(decode[drover.PageLink](u.exits(0, "ui", "--json")).RemoteURL)
-	u.must(err)
+	assert.NoError(u, err)
 	u.signIn(site, remote, 200)
 	send = url.Values{"prompt": {"!await go"}, "message": {"long"}}
 	u.knock(site, knock{path: "/sessions/s/send", host: "laptop.example", origin: "https://laptop.example", token: token, form: send}, 200)
-	u.equal(2, len(decode[[]drover.Token](u.exits(0, "ui", "--close", "--json"))))
+	assert.Equal(u, 2, len(decode[[]drover.Token](u.exits(0, "ui", "--close", "--json"))))
 	u.write("go", "")
 	u.exits(0, "wait", "long")
 
 	u.exits(0, "daemon", "restart")
 	taken, err := net.Listen("tcp", link.Host)
-	u.must(err)
+	assert.NoError(u, err)
 	u.refuses(2, []string{"ui"}, "address already in use", "[ui]")
 	taken.Close()
 	u.exits(0, "ui")
@@ -139,8 +140,8 @@ func TestAnotherPortLearnsNothingThatOpensThePage(t *testing.T) {
 	browser.Eval[string](b, `document.cookie = "canary=1"`)
 	b.Open(devServer.URL)
 	header := <-seen
-	u.equal("canary=1", header.Get("Cookie")) // So a cookie of drover's would be here too.
-	u.equal([]any{0.0, "refused"}, browser.Eval[[]any](b, fmt.Sprintf(
+	assert.Equal(u, "canary=1", header.Get("Cookie")) // So a cookie of drover's would be here too.
+	assert.Equal(u, []any{0.0, "refused"}, browser.Eval[[]any](b, fmt.Sprintf(
 		`fetch(%q, { credentials: "include" }).then((reply) => reply.text(), () => "refused").then((text) => [localStorage.length, text])`, site)))
 
 	// The server replays all that it saw, as the page itself would send it. Not even the token counts as a cookie.
@@ -152,39 +153,39 @@ func TestAnotherPortLearnsNothingThatOpensThePage(t *testing.T) {
 		header.Set("Accept", accept)
 		for _, k := range []knock{{path: "/"}, {path: "/sessions/s"}, {path: "/login", form: url.Values{}}, {path: "/sessions/s/send", form: url.Values{"prompt": {"stolen"}}}} {
 			k.origin, k.header = site, header
-			u.equal(false, strings.Contains(u.knock(site, k, 401), "private"))
+			assert.Equal(u, false, strings.Contains(u.knock(site, k, 401), "private"))
 		}
 	}
-	u.equal([]string{"a private prompt"}, u.received())
+	assert.Equal(u, []string{"a private prompt"}, u.received())
 
 	// The person's own way back in: a link from elsewhere, a new tab, and a reload.
 	b.Open(devServer.URL)
 	b.Open(browser.Eval[string](b, `document.querySelector("a").href`))
-	u.contains(b.Text(".said"), "a private prompt")
+	assert.Contains(u, b.Text(".said"), "a private prompt")
 	tab := b.NewTab()
 	for range 2 {
 		tab.Open(site + "/sessions/s")
-		u.contains(tab.Text(".said"), "a private prompt")
+		assert.Contains(u, tab.Text(".said"), "a private prompt")
 	}
 	u.exits(0, "run", "-s", "s", "live")
 	tab.Await(".said", "echo: live")
 	tab.Open(site + "/login?code=used")
-	u.contains(tab.Text("#finished"), "echo: live")
-	u.equal(1, len(decode[[]drover.Token](u.exits(0, "token", "list", "--json"))))
+	assert.Contains(u, tab.Text("#finished"), "echo: live")
+	assert.Equal(u, 1, len(decode[[]drover.Token](u.exits(0, "token", "list", "--json"))))
 }
 
 func TestThePageWorksThroughAProxyWithTLS(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "run", "-a", "scripted", "-s", "s", "hello")
 	local, err := url.Parse(decode[drover.PageLink](u.exits(0, "ui", "--json")).URL)
-	u.must(err)
+	assert.NoError(u, err)
 	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: local.Host}))
 	t.Cleanup(proxy.Close) // It waits for the stream, so the browser must end first.
 	u.useScripted(fmt.Sprintf("ui = { port = %s, url = %q }", local.Port(), proxy.URL))
 
 	b := browser.Start(t, u.env)
 	b.Open(decode[drover.PageLink](u.exits(0, "ui", "--json")).RemoteURL)
-	u.contains(b.Text("#finished"), "echo: hello")
+	assert.Contains(u, b.Text("#finished"), "echo: hello")
 	b.Open(proxy.URL + "/sessions/s")
 	b.Type("#send textarea", "from afar")
 	b.Press("#send", "Send")
@@ -194,7 +195,7 @@ func TestThePageWorksThroughAProxyWithTLS(t *testing.T) {
 func TestATokenThatWasOnceACookieIsRevoked(t *testing.T) {
 	u := newScriptedUser(t)
 	link, err := url.Parse(decode[drover.PageLink](u.exits(0, "ui", "--json")).URL)
-	u.must(err)
+	assert.NoError(u, err)
 	site := "http://" + link.Host
 	token := u.signIn(site, link, 200)
 	u.exits(0, "daemon", "restart")
@@ -203,7 +204,7 @@ func TestATokenThatWasOnceACookieIsRevoked(t *testing.T) {
 
 	// This is how a release that used cookies left its record.
 	u.exits(0, "daemon", "stop")
-	u.must(os.WriteFile(u.home+"/ui.port", []byte(link.Port()), 0o600))
+	assert.NoError(u, os.WriteFile(u.home+"/ui.port", []byte(link.Port()), 0o600))
 	u.exits(0, "ui")
 	u.knock(site, knock{path: "/", token: token}, 401)
 }

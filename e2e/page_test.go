@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/browser"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // newBrowsingUser has the scripted agent, which must ask before it uses touch.
@@ -31,14 +32,14 @@ func TestThePageSendsStreamsApprovesAndFollowsARestart(t *testing.T) {
 	b.Press("#send", "Send")
 	b.Await(".said", "one")
 	b.Await(".prompt:has(.badge.active)", "delivered")
-	u.equal([]string{"echo: hello", "one"}, b.Texts(".said"))
+	assert.Equal(u, []string{"echo: hello", "one"}, b.Texts(".said"))
 	b.Type("#send textarea", "a draft")
 	u.write("go", "")
 	b.Await(".asked", "touch made")
-	u.equal(false, u.exists("made"))
+	assert.Equal(u, false, u.exists("made"))
 	b.Press("#needs", "Approve")
 	b.Await(".said", "three")
-	u.equal(true, u.exists("made"))
+	assert.Equal(u, true, u.exists("made"))
 	b.Press("#transcript", "touch made")
 
 	// The page is cut off in the middle of an answer, and more is said while it is away.
@@ -51,26 +52,26 @@ func TestThePageSendsStreamsApprovesAndFollowsARestart(t *testing.T) {
 	u.write("again", "")
 	b.Await("#now", "completed")
 	b.Await(".said", "five")
-	u.equal([]string{"echo: hello", "one\ntwo", "three", "four", "five"}, b.Texts(".said"))
-	u.equal([]any{"a draft", true, true}, browser.Eval[[]any](b,
+	assert.Equal(u, []string{"echo: hello", "one\ntwo", "three", "four", "five"}, b.Texts(".said"))
+	assert.Equal(u, []any{"a draft", true, true}, browser.Eval[[]any](b,
 		`[document.querySelector("textarea").value, document.querySelector(".call details").open, document.getElementById("offline").hidden]`))
 	followed := b.Texts("#transcript > li")
 	b.Open(site + "/sessions/s")
-	u.equal(b.Texts("#transcript > li"), followed)
-	u.equal([]string{"hello", "count", "continue", "continue"}, u.received())
-	u.contains(u.exits(0, "audit", "export", "s").stdout.String(), "token:page")
+	assert.Equal(u, b.Texts("#transcript > li"), followed)
+	assert.Equal(u, []string{"hello", "count", "continue", "continue"}, u.received())
+	assert.Contains(u, u.exits(0, "audit", "export", "s").stdout.String(), "token:page")
 
 	u.exits(0, "ui", "--close")
 	u.exits(0, "ui")
 	b.Open(strings.Replace(decode[drover.PageLink](u.exits(0, "ui", "--json")).URL, "/login", "/sessions/s", 1))
-	u.contains(b.Text("main"), "Not signed in")
+	assert.Contains(u, b.Text("main"), "Not signed in")
 }
 
 func TestThePagesButtonsSteerAndItsTextStaysText(t *testing.T) {
 	u, b, site := newBrowsingUser(t)
 	u.exits(1, "run", "-s", "broken", "!fail 400 <b>invalid</b> request\n!say Mended.")
 	b.Await("#needs", "<b>invalid</b> request")
-	u.equal("(1) Overview · drover", browser.Eval[string](b, "document.title"))
+	assert.Equal(u, "(1) Overview · drover", browser.Eval[string](b, "document.title"))
 	b.Press("#needs", "Retry")
 	b.Await("#failed", "retried as")
 	u.exits(0, "close", "broken")
@@ -78,14 +79,14 @@ func TestThePagesButtonsSteerAndItsTextStaysText(t *testing.T) {
 	u.exits(4, "run", "-s", "looping", "!tool execute make => no\n!loop 1")
 	b.Press(".need:has([href$=looping])", "Resume")
 	b.Await("h1", "Nothing needs you")
-	u.equal(drover.SessionIdle, u.session("status", "looping").State)
+	assert.Equal(u, drover.SessionIdle, u.session("status", "looping").State)
 
 	asking := u.message(0, "send", "-s", "asking", "!run touch never\n!say hanging\n!hang")
 	b.Await(".asked", "touch never")
 	b.Type(".answer input", "not that\r")
 	b.Press("#running", "Stop")
-	u.contains(u.message(6, "wait", string(asking.ID)).Denials[0].Reason, "not that")
-	u.equal(false, u.exists("never"))
+	assert.Contains(u, u.message(6, "wait", string(asking.ID)).Denials[0].Reason, "not that")
+	assert.Equal(u, false, u.exists("never"))
 
 	hostile := []string{
 		`<script>alert(1)</script>`, `<img src=x onerror=alert(2)>`, `<a href="javascript:alert(3)">a</a>`, `</li></ol><form id="send">`,
@@ -94,10 +95,10 @@ func TestThePagesButtonsSteerAndItsTextStaysText(t *testing.T) {
 	u.exits(0, "run", "-s", "hostile", fmt.Sprintf("%s\n!tool search %s => %s\n!tool edit %[2]s => a ~> %[1]s\n!answer cat said", hostile[0], hostile[1], hostile[2]))
 	b.Await("#finished", hostile[0])
 	b.Open(site + "/sessions/hostile")
-	u.contains(b.Text(".said"), append(hostile, "b (javascript:alert(4))", "javascript:alert(5)", "image: c")...)
-	u.contains(b.Text(".call"), hostile[:3]...)
-	u.equal([]string{"bold"}, b.Texts(".said strong"))
-	u.equal([]string{"http://127.0.0.1:1/leak"}, browser.Eval[[]string](b,
+	assert.Contains(u, b.Text(".said"), append(hostile, "b (javascript:alert(4))", "javascript:alert(5)", "image: c")...)
+	assert.Contains(u, b.Text(".call"), hostile[:3]...)
+	assert.Equal(u, []string{"bold"}, b.Texts(".said strong"))
+	assert.Equal(u, []string{"http://127.0.0.1:1/leak"}, browser.Eval[[]string](b,
 		`[...document.querySelectorAll("#transcript :is(a, img, script, form, [onerror])")].map((e) => e.href ?? e.outerHTML)`))
 
 	// What one page has no room for comes before it, whole and once.
@@ -109,10 +110,10 @@ func TestThePagesButtonsSteerAndItsTextStaysText(t *testing.T) {
 	}
 	u.exits(0, "run", "-q", "-s", "long", script.String())
 	b.Open(site + "/sessions/long")
-	u.equal(0, len(b.Texts(".prompt")))
+	assert.Equal(u, 0, len(b.Texts(".prompt")))
 	browser.Eval[any](b, `document.querySelector("#earlier a").focus(), true`)
 	b.Press("#earlier", "Show earlier")
 	b.Await(".prompt", "delivered")
-	u.equal(calls, b.Texts(".call summary code"))
-	u.equal([]int{300, 0}, []int{len(b.Texts(".call .output")), len(b.Texts("#earlier"))})
+	assert.Equal(u, calls, b.Texts(".call summary code"))
+	assert.Equal(u, []int{300, 0}, []int{len(b.Texts(".call .output")), len(b.Texts("#earlier"))})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/e2e/terminal"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A pluginUser sits at Claude Code's terminal interface, with the plugin installed.
@@ -46,12 +47,12 @@ const plainRefuser = `export const register = on => {
 // installPlugin installs it through a link, and then puts the gate in the link's place.
 func (u *user) installPlugin() (installed string) {
 	installed = filepath.Join(u.box.Home, `drover's "link"`)
-	u.must(os.Symlink(plainBinary(), installed))
+	assert.NoError(u, os.Symlink(plainBinary(), installed))
 	u.program = installed
 	u.exits(0, "plugin", "install")
 	u.program = plainBinary()
-	u.must(os.Remove(installed))
-	u.must(os.WriteFile(installed, fmt.Appendf(nil, timerGate, plainBinary()), 0o700))
+	assert.NoError(u, os.Remove(installed))
+	assert.NoError(u, os.WriteFile(installed, fmt.Appendf(nil, timerGate, plainBinary()), 0o700))
 	return installed
 }
 
@@ -64,7 +65,7 @@ func newPluginUser(t *testing.T, script modelapi.Script) *pluginUser {
 		"hooks/register.js":          plainRefuser,
 	} {
 		path := filepath.Join(u.box.ClaudeConfig(), "skills", "refuser", name)
-		u.must(os.MkdirAll(filepath.Dir(path), 0o700))
+		assert.NoError(u, os.MkdirAll(filepath.Dir(path), 0o700))
 		u.write(path, content)
 	}
 	u.box.OnboardClaude(t)
@@ -99,12 +100,12 @@ func (p *pluginUser) shows(texts ...string) {
 func (p *pluginUser) whileTimerFires(prompt string, act func()) {
 	p.Helper()
 	hold, held := filepath.Join(p.box.Home, "hold"), filepath.Join(p.box.Home, "held")
-	p.must(os.RemoveAll(held))
+	assert.NoError(p, os.RemoveAll(held))
 	p.write(hold, fmt.Sprint(p.prompts))
 	p.prompt(prompt)
 	p.awaitFile(held)
 	act()
-	p.must(os.Remove(hold))
+	assert.NoError(p, os.Remove(hold))
 }
 
 // sentContinues proves how many continues there were so far: a later prompt gets
@@ -113,7 +114,7 @@ func (p *pluginUser) sentContinues(want int) {
 	p.Helper()
 	p.prompt("ping")
 	p.shows("pong")
-	p.equal(want, p.lastRequest().Count(continueWords))
+	assert.Equal(p, want, p.lastRequest().Count(continueWords))
 }
 
 func (p *pluginUser) lastRequest() modelapi.Request { return p.model.Await(len(p.model.Requests())) }

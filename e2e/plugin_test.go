@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // pluginScript answers the person's latest prompt, and its continues, as that prompt says.
@@ -50,13 +51,13 @@ func TestPluginInClaudeCodesTerminal(t *testing.T) {
 		p.Await("half a thought")
 	})
 	p.shows("recovered")
-	p.equal(recovery.ContinuePrompt, p.model.Await(2).LastUserText())
+	assert.Equal(p, recovery.ContinuePrompt, p.model.Await(2).LastUserText())
 	p.Press("Enter")
 	p.latest = "half a thought"
 	p.shows("recovered")
-	p.equal("half a thought", p.model.Await(3).LastUserText())
+	assert.Equal(p, "half a thought", p.model.Await(3).LastUserText())
 	p.sentContinues(1)
-	p.equal([]any{4, 1, false}, []any{len(p.model.Requests()), strings.Count(p.Screen(), announcement), p.daemon().Running})
+	assert.Equal(p, []any{4, 1, false}, []any{len(p.model.Requests()), strings.Count(p.Screen(), announcement), p.daemon().Running})
 
 	t.Log("the person's prompt cancels a continue even as its timer fires")
 	p.whileTimerFires("fail once", func() { p.sentContinues(1) })
@@ -81,7 +82,7 @@ func TestPluginInClaudeCodesTerminal(t *testing.T) {
 	p.eventually(patience, "the older plugin loads, and then the current one", func() bool {
 		return strings.Count(p.read(filepath.Join(p.box.Home, "events")), `"loaded"`) == 3
 	})
-	p.equal(current, p.read(code))
+	assert.Equal(p, current, p.read(code))
 	p.enter("/drover")
 	p.shows("automatic continues are on · limit 99", announcement)
 	p.sentContinues(1)
@@ -106,11 +107,11 @@ func TestPluginInClaudeCodesTerminal(t *testing.T) {
 	p.write("refuse", "")
 	p.prompt("fail once")
 	p.shows("a plain prompt was refused (not today)", "recovered")
-	p.contains(p.lastRequest().LastUserText(), "drover plugin", continueWords)
-	p.must(os.Remove(p.path("refuse")))
+	assert.Contains(p, p.lastRequest().LastUserText(), "drover plugin", continueWords)
+	assert.NoError(p, os.Remove(p.path("refuse")))
 
 	t.Log("a missing drover is only reported")
-	p.must(os.Remove(p.installed))
+	assert.NoError(p, os.Remove(p.installed))
 	p.prompt("fail once")
 	p.shows("no automatic continue: cannot run")
 	p.sentContinues(4)
@@ -120,7 +121,7 @@ func TestPluginInClaudeCodesTerminal(t *testing.T) {
 	p.prompt("overflow")
 	p.shows("context too long · continuing", "recovered")
 	resumed := p.lastRequest()
-	p.equal([]any{true, recovery.ContinuePrompt}, []any{p.model.Await(resumed.Number - 1).Compaction, resumed.LastUserText()})
+	assert.Equal(p, []any{true, recovery.ContinuePrompt}, []any{p.model.Await(resumed.Number - 1).Compaction, resumed.LastUserText()})
 
 	t.Log("billing and the plan's limit are left alone")
 	p.prompt("run out of credit")
@@ -144,7 +145,7 @@ func TestPluginIsIdleInDroversOwnAgents(t *testing.T) {
 	u, model := claudeCLI(sandbox.APIKey).newUser(t, pluginScript())
 	u.installPlugin()
 	m := u.message(0, "run", "fail once")
-	u.equal([]any{"recovered", 1, 2, false}, []any{m.Text, m.Continues, len(model.Requests()), u.exists(filepath.Join(u.box.Home, "events"))})
+	assert.Equal(u, []any{"recovered", 1, 2, false}, []any{m.Text, m.Continues, len(model.Requests()), u.exists(filepath.Join(u.box.Home, "events"))})
 }
 
 func TestPluginInstallsWithoutClaudeCodeOrADaemon(t *testing.T) {
@@ -155,20 +156,20 @@ func TestPluginInstallsWithoutClaudeCodeOrADaemon(t *testing.T) {
 	u := newUser(t)
 	u.program = plainBinary()
 	dir := filepath.Join(u.box.Home, ".claude/skills/drover-plugin")
-	u.equal(report{true, true, dir}, decode[report](u.exits(0, "plugin", "install", "--json")))
-	u.contains(u.exits(0, "plugin", "install").stdout.String(), "up to date")
-	u.equal(report{false, true, dir}, decode[report](u.exits(0, "plugin", "uninstall", "--json")))
-	u.contains(u.exits(0, "plugin", "uninstall").stdout.String(), "not installed")
+	assert.Equal(u, report{true, true, dir}, decode[report](u.exits(0, "plugin", "install", "--json")))
+	assert.Contains(u, u.exits(0, "plugin", "install").stdout.String(), "up to date")
+	assert.Equal(u, report{false, true, dir}, decode[report](u.exits(0, "plugin", "uninstall", "--json")))
+	assert.Contains(u, u.exits(0, "plugin", "uninstall").stdout.String(), "not installed")
 
 	step := func(code int, input string) *command {
 		c := u.command("plugin", "step")
 		c.Stdin = strings.NewReader(input)
 		return c.begin().ends(code)
 	}
-	u.contains(step(2, "{").stderr.String(), "not an event of the plugin")
-	u.contains(step(0, `{"event": {"kind": "asked", "text": "limit 1000"}}`).stdout.String(), "nothing changed", "limit 99 ")
+	assert.Contains(u, step(2, "{").stderr.String(), "not an event of the plugin")
+	assert.Contains(u, step(0, `{"event": {"kind": "asked", "text": "limit 1000"}}`).stdout.String(), "nothing changed", "limit 99 ")
 	u.configure("continue = { frist_delay = '1s' }")
-	u.contains(step(0, `{"event": {"kind": "failed", "category": "overloaded", "text": "API Error: 529"}}`).stdout.String(),
+	assert.Contains(u, step(0, `{"event": {"kind": "failed", "category": "overloaded", "text": "API Error: 529"}}`).stdout.String(),
 		"first_delay", "overloaded · continuing at", "(in 5 s) · 1/99")
-	u.equal(false, u.daemon().Running)
+	assert.Equal(u, false, u.daemon().Running)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func (u *user) prune(flags ...string) drover.PruneReport {
@@ -20,9 +21,9 @@ func (u *user) lastCursor(session string) (cursor int64) {
 	u.Helper()
 	for line := range strings.Lines(u.exits(0, "log", session, "--json").stdout.String()) {
 		var event drover.Event
-		u.must(json.Unmarshal([]byte(line), &event))
+		assert.NoError(u, json.Unmarshal([]byte(line), &event))
 		_, err := fmt.Sscan(string(event.Cursor), &cursor)
-		u.must(err)
+		assert.NoError(u, err)
 	}
 	return cursor
 }
@@ -38,22 +39,22 @@ func TestAPrunedSessionLeavesItsHeadOnRecordAndItsNameFree(t *testing.T) {
 	receipt := decode[drover.AuditReceipt](u.exits(0, "audit", "receipt", "old"))
 
 	u.refuses(2, []string{"prune", "--older-than", "-1d"}, "not a duration")
-	u.contains(u.exits(0, "prune", "--idle").stdout.String(), "Removed 0 sessions")
-	u.equal([]string{"idle", "old"}, u.prune("--dry-run", "--idle").Sessions)
+	assert.Contains(u, u.exits(0, "prune", "--idle").stdout.String(), "Removed 0 sessions")
+	assert.Equal(u, []string{"idle", "old"}, u.prune("--dry-run", "--idle").Sessions)
 	report := u.prune()
-	u.equal([]any{[]string{"old"}, 1, ""}, []any{report.Sessions, report.Idle, report.Warning})
+	assert.Equal(u, []any{[]string{"old"}, 1, ""}, []any{report.Sessions, report.Idle, report.Warning})
 	info, err := os.Stat(filepath.Join(u.home, "drover.db"))
-	u.must(err)
-	u.equal([]bool{true, true}, []bool{report.BytesBefore > 2e6, info.Size() < 5e5})
+	assert.NoError(u, err)
+	assert.Equal(u, []bool{true, true}, []bool{report.BytesBefore > 2e6, info.Size() < 5e5})
 	u.refuses(2, []string{"show", "m"}, "No message")
 
 	export := u.saveTrail("--daemon")
 	u.verifyTrail(0)
-	u.equal([]string{"pruned removed"}, u.trailWords(export))
-	u.contains(export, `"name":"old"`, fmt.Sprintf(`"trail_hash":%q,"trail_length":%d`, receipt.Head, receipt.Length))
+	assert.Equal(u, []string{"pruned removed"}, u.trailWords(export))
+	assert.Contains(u, export, `"name":"old"`, fmt.Sprintf(`"trail_hash":%q,"trail_length":%d`, receipt.Head, receipt.Length))
 
 	u.exits(0, "run", "-s", "old", "--id", "m", "another")
-	u.equal(true, u.lastCursor("old") > cursor)
+	assert.Equal(u, true, u.lastCursor("old") > cursor)
 	u.saveTrail("old")
 	u.verifyTrail(0)
 }
@@ -73,22 +74,22 @@ func TestPruningSparesWhatIsStillNeeded(t *testing.T) {
 	a.exits(3, "send", "-s", "never", "--after", "failed", "turned away")
 
 	dry, report := a.prune("--idle", "--dry-run"), a.prune("--idle")
-	a.equal([]any{dry.Sessions, dry.Kept}, []any{report.Sessions, report.Kept})
-	a.equal([]string{"clean", "never"}, report.Sessions)
+	assert.Equal(a, []any{dry.Sessions, dry.Kept}, []any{report.Sessions, report.Kept})
+	assert.Equal(a, []string{"clean", "never"}, report.Sessions)
 	var kept []string
 	for _, spared := range report.Kept {
 		kept = append(kept, spared.Session+": "+strings.ReplaceAll(spared.Reason, a.home, "~"))
 	}
-	a.equal([]string{
+	assert.Equal(a, []string{
 		"before: message second comes after one of its own",
 		"busy: it has open work",
 		"dirty: its worktree ~/worktrees/dirty may hold work (it has uncommitted changes)",
 		"nightly: schedule deps sends to it",
 		"paused: it waits for a person; `drover close paused` gives it up",
 	}, kept)
-	a.equal(drover.SessionIdle, a.session("status", "dirty").State)
-	a.equal(false, a.exists(filepath.Join(a.home, "worktrees/clean")))
-	a.contains(strings.Join(a.filesOf("drover/clean"), " "), "work.txt")
+	assert.Equal(a, drover.SessionIdle, a.session("status", "dirty").State)
+	assert.Equal(a, false, a.exists(filepath.Join(a.home, "worktrees/clean")))
+	assert.Contains(a, strings.Join(a.filesOf("drover/clean"), " "), "work.txt")
 }
 
 func TestAReviewIsPrunedWithItsWorkersAndAfterItsTask(t *testing.T) {
@@ -97,10 +98,10 @@ func TestAReviewIsPrunedWithItsWorkersAndAfterItsTask(t *testing.T) {
 	a.reviewFrom(0, "wait", string(id))
 
 	report := a.prune()
-	a.equal([]any{[]string{}, []drover.Spared{{Review: id, Reason: "session task, whose work it reviewed, stays"}}}, []any{report.Sessions, report.Kept})
+	assert.Equal(a, []any{[]string{}, []drover.Spared{{Review: id, Reason: "session task, whose work it reviewed, stays"}}}, []any{report.Sessions, report.Kept})
 	for _, report := range []drover.PruneReport{a.prune("--idle", "--dry-run"), a.prune("--idle")} {
-		a.equal([]any{[]string{"task", string(id) + ".1.correctness"}, []drover.ReviewID{id}}, []any{report.Sessions, report.Reviews})
+		assert.Equal(a, []any{[]string{"task", string(id) + ".1.correctness"}, []drover.ReviewID{id}}, []any{report.Sessions, report.Reviews})
 	}
 	status := decode[drover.Status](a.exits(0, "status", "--all", "--json"))
-	a.equal(0, len(status.Sessions)+len(status.Reviews))
+	assert.Equal(a, 0, len(status.Sessions)+len(status.Reviews))
 }

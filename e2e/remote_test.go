@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // silentRemote returns the URL of a repository that takes connections and never answers.
@@ -30,14 +31,14 @@ func TestARemoteThatNeverAnswersHoldsNothingUp(t *testing.T) {
 		a.sees(name, "Still fetching from "+url)
 	}
 	a.sees("pusher", "Still pushing to origin")
-	a.contains(a.exits(0, "status").stdout.String(), "pushing to origin", "drover cancel push", "fetching from "+url)
+	assert.Contains(a, a.exits(0, "status").stdout.String(), "pushing to origin", "drover cancel push", "fetching from "+url)
 	a.exits(0, "run", "--worktree", "!say There is a slot.")
 
 	stopped := decode[drover.Message](a.exits(0, "cancel", "push", "--json"))
-	a.equal([]any{drover.OutcomeStopped, false}, []any{stopped.Outcome, stopped.Branch.Pushed})
-	a.equal([]string{"app.txt", "work"}, a.filesOf("drover/pusher"))
-	a.equal(drover.SessionIdle, a.session("stop", "f1").State)
+	assert.Equal(a, []any{drover.OutcomeStopped, false}, []any{stopped.Outcome, stopped.Branch.Pushed})
+	assert.Equal(a, []string{"app.txt", "work"}, a.filesOf("drover/pusher"))
+	assert.Equal(a, drover.SessionIdle, a.session("stop", "f1").State)
 	for _, name := range fetchers {
-		a.equal(drover.SessionClosed, a.session("close", name).State)
+		assert.Equal(a, drover.SessionClosed, a.session("close", name).State)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func sessionsOf(messages []drover.Message) string {
@@ -18,8 +19,8 @@ func sessionsOf(messages []drover.Message) string {
 
 func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
 	a := newWorker(t, "default_agent = 'scripted'\npolicies.careful.rules = [{ action = 'ask', command = 'mkdir' }]")
-	a.contains(a.exits(0, "report").stdout.String(), "Nothing needs you", "no messages")
-	a.contains(a.exits(0, "report", "--json").stdout.String(), `"needs":[],"running":[]`, `"branches":[]`)
+	assert.Contains(a, a.exits(0, "report").stdout.String(), "Nothing needs you", "no messages")
+	assert.Contains(a, a.exits(0, "report", "--json").stdout.String(), `"needs":[],"running":[]`, `"branches":[]`)
 	a.refuses(2, []string{"report", "--since", "soon"}, "not a time", "12h")
 	a.refuses(2, []string{"report", "--format", "sarif"}, "text, markdown or json")
 
@@ -36,31 +37,31 @@ func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
 	a.sees("limited", `"usage_limit"`)
 
 	recap := decode[drover.Recap](a.exits(0, "report", "--json"))
-	a.equal([]string{"busy", "limited", "mended done", "looping broken mended"},
+	assert.Equal(a, []string{"busy", "limited", "mended done", "looping broken mended"},
 		[]string{sessionsOf(recap.Running), sessionsOf(recap.Waiting), sessionsOf(recap.Finished), sessionsOf(recap.Failed)})
-	a.equal([]any{int64(1200), int64(250_000), "drover/done", 1}, []any{recap.Usage.Tokens, recap.Usage.CostMicroUSD, recap.Branches[0].Name, recap.Branches[0].Insertions})
-	a.equal(true, recap.WaitedMs[drover.WaitContinue] > 0 && recap.WaitedMs[drover.WaitApproval] > 0 && recap.Accounts[0].Hold != nil)
+	assert.Equal(a, []any{int64(1200), int64(250_000), "drover/done", 1}, []any{recap.Usage.Tokens, recap.Usage.CostMicroUSD, recap.Branches[0].Name, recap.Branches[0].Insertions})
+	assert.Equal(a, true, recap.WaitedMs[drover.WaitContinue] > 0 && recap.WaitedMs[drover.WaitApproval] > 0 && recap.Accounts[0].Hold != nil)
 	var commands []string
 	for _, need := range recap.Needs {
 		commands = append(commands, need.Command)
 	}
-	a.equal([]string{"drover approve " + string(recap.Needs[0].Approval.ID), "drover resume looping", "drover retry broke"}, commands)
+	assert.Equal(a, []string{"drover approve " + string(recap.Needs[0].Approval.ID), "drover resume looping", "drover retry broke"}, commands)
 
 	text, markdown := a.exits(0, "report").stdout.String(), a.exits(0, "report", "--format", "markdown", "--since", "1h").stdout.String()
 	for _, report := range []string{text, markdown} {
-		a.contains(report, append(commands, "3 things need you", "2 finished · 3 failed · 1 running · 1 waiting", "invalid request", "1 continue", "0.25", "1 file, +1 -0")...)
-		a.equal(false, strings.Contains(report, "\x1b"))
+		assert.Contains(a, report, append(commands, "3 things need you", "2 finished · 3 failed · 1 running · 1 waiting", "invalid request", "1 continue", "0.25", "1 file, +1 -0")...)
+		assert.Equal(a, false, strings.Contains(report, "\x1b"))
 	}
-	a.contains(markdown, "&lt;b>Done&lt;/b>, `@everyone`")
+	assert.Contains(a, markdown, "&lt;b>Done&lt;/b>, `@everyone`")
 
 	for _, command := range commands {
 		a.exits(0, strings.Fields(command)[1:]...)
 	}
 	recap = decode[drover.Recap](a.exits(0, "report", "--json", "--since", "1ms"))
 	for _, need := range recap.Needs {
-		a.equal(false, slices.Contains(commands, need.Command))
+		assert.Equal(a, false, slices.Contains(commands, need.Command))
 	}
-	a.equal(0, len(recap.Branches))
+	assert.Equal(a, 0, len(recap.Branches))
 }
 
 func (u *user) needs() (commands []string) {
@@ -80,22 +81,22 @@ func TestTheReportKeepsWorkThatNeverRan(t *testing.T) {
 	u.write("go", "")
 	u.exits(3, "wait", "third")
 	u.exits(3, "retry", "second")
-	u.equal([]string{"drover retry first", "drover retry second", "drover retry third"}, u.needs())
+	assert.Equal(u, []string{"drover retry first", "drover retry second", "drover retry third"}, u.needs())
 
 	u.write("mended", "")
 	u.exits(0, "retry", "first")
 	u.exits(0, "wait", "first")
-	u.equal([]string{"drover retry second", "drover retry third"}, u.needs())
+	assert.Equal(u, []string{"drover retry second", "drover retry third"}, u.needs())
 	u.exits(0, "retry", "second")
 	u.exits(0, "close", "three")
-	u.equal([]string(nil), u.needs())
+	assert.Equal(u, []string(nil), u.needs())
 }
 
 func TestTheReportForgetsFixesThatWereApplied(t *testing.T) {
 	a := newAuthor(t, cast{})
 	a.repo.Run("switch", "--quiet", "--detach")
 	review := a.review(0, "--fix")
-	a.contains(a.exits(0, "report").stdout.String(), "1 thing needs you", "Apply them in "+review.Dir, string(review.Apply))
+	assert.Contains(a, a.exits(0, "report").stdout.String(), "1 thing needs you", "Apply them in "+review.Dir, string(review.Apply))
 	a.sh(string(review.Apply))
-	a.contains(a.exits(0, "report").stdout.String(), "Nothing needs you")
+	assert.Contains(a, a.exits(0, "report").stdout.String(), "Nothing needs you")
 }

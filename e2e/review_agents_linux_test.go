@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // reviewModel plays every role. In round one a reviewer tries to write to forbidden,
@@ -58,25 +59,25 @@ func TestReviewByClaudeCodeAndCodex(t *testing.T) {
 	claude.Await(1)
 	codex.Await(1)
 	for _, angle := range []string{"correctness", "security"} {
-		a.equal(true, slices.ContainsFunc(a.agentProcesses(), func(p process) bool { return p.has("DROVER_ANGLE=" + angle) }))
+		assert.Equal(a, true, slices.ContainsFunc(a.agentProcesses(), func(p process) bool { return p.has("DROVER_ANGLE=" + angle) }))
 	}
 	for _, p := range a.agentProcesses() {
-		a.equal(false, slices.ContainsFunc(tokens, p.has))
+		assert.Equal(a, false, slices.ContainsFunc(tokens, p.has))
 	}
 	close(release)
 
 	review := a.reviewFrom(0, "wait", id)
-	a.equal([]any{drover.VerdictClean, 2, 1}, []any{review.Verdict, review.Rounds, len(review.Findings)})
+	assert.Equal(a, []any{drover.VerdictClean, 2, 1}, []any{review.Verdict, review.Rounds, len(review.Findings)})
 	thread := review.Findings[0]
-	a.equal([]any{drover.FindingFixed, a.repo.Head(), 1}, []any{thread.Status, thread.FixingCommit, len(thread.Duplicates)})
-	a.contains(thread.Summary, "claude")
-	a.contains(thread.Duplicates[0].Summary, "gpt")
-	a.equal([]any{reviewed, "one\nfine\n", false}, []any{a.repo.Run("rev-parse", "HEAD^"), a.read("app.txt"), a.exists(forbidden)})
+	assert.Equal(a, []any{drover.FindingFixed, a.repo.Head(), 1}, []any{thread.Status, thread.FixingCommit, len(thread.Duplicates)})
+	assert.Contains(a, thread.Summary, "claude")
+	assert.Contains(a, thread.Duplicates[0].Summary, "gpt")
+	assert.Equal(a, []any{reviewed, "one\nfine\n", false}, []any{a.repo.Run("rev-parse", "HEAD^"), a.read("app.txt"), a.exists(forbidden)})
 	for _, model := range []*modelapi.Server{claude, codex} {
 		denied := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("Review round 1") > 0 && len(r.ToolResults()) == 2 })
-		a.contains(denied.ToolResults()[1].Text, "read-only")
+		assert.Contains(a, denied.ToolResults()[1].Text, "read-only")
 		read := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("Review round 2") > 0 && r.AfterTool() })
-		a.contains(read.ToolResults()[0].Text, "fine")
+		assert.Contains(a, read.ToolResults()[0].Text, "fine")
 	}
 	a.leftNothingBut()
 }

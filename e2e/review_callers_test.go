@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestReviewByATokenThatMayOnlySendRunsNothingOutsideTheGate(t *testing.T) {
@@ -11,8 +12,8 @@ func TestReviewByATokenThatMayOnlySendRunsNothingOutsideTheGate(t *testing.T) {
 	token := decode[drover.Token](a.exits(0, "token", "create", "ci", "--scope", "read,send", "--json"))
 	a.env = append(a.env, "DROVER_TOKEN="+token.Secret)
 	defer func() { a.env = a.env[:len(a.env)-1] }()
-	a.contains(a.exits(2, "review", "-C", a.box.Work, "--verify", "true").stderr.String(), "scope approve")
-	a.equal(drover.VerdictFindingsPresent, a.review(1, "-C", a.box.Work).Verdict)
+	assert.Contains(a, a.exits(2, "review", "-C", a.box.Work, "--verify", "true").stderr.String(), "scope approve")
+	assert.Equal(a, drover.VerdictFindingsPresent, a.review(1, "-C", a.box.Work).Verdict)
 }
 
 func TestReviewWorkersGetNoForgeTokenFromTheirAgentsSettings(t *testing.T) {
@@ -25,6 +26,6 @@ func TestReviewWorkersGetNoForgeTokenFromTheirAgentsSettings(t *testing.T) {
 func TestReviewCommitsAFileThatTheFixerNeverAdded(t *testing.T) {
 	a := newAuthor(t, cast{fixer: "echo mine > forgotten.txt; fix"})
 	a.review(0, "--fix")
-	a.equal("mine", a.repo.Run("show", "HEAD:forgotten.txt"))
+	assert.Equal(a, "mine", a.repo.Run("show", "HEAD:forgotten.txt"))
 	a.leftNothingBut()
 }

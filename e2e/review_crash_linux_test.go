@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // stumble stops its caller for good, the first time that it is given some words
@@ -24,18 +25,18 @@ const stumble = `stumble() {
 func (a *author) stumbleAfterGit(pattern string) {
 	link := filepath.Join(a.box.Bin, "git")
 	git, err := os.Readlink(link)
-	a.must(err)
-	a.must(os.Remove(link))
-	a.must(os.WriteFile(link, fmt.Appendf(nil, "#!/bin/sh\nstage=%s\n%scase \"$*\" in %s) ;; *) exec %s \"$@\" ;; esac\n%[4]s \"$@\"\ncode=$?\nstumble \"$@\"\nexit $code\n",
+	assert.NoError(a, err)
+	assert.NoError(a, os.Remove(link))
+	assert.NoError(a, os.WriteFile(link, fmt.Appendf(nil, "#!/bin/sh\nstage=%s\n%scase \"$*\" in %s) ;; *) exec %s \"$@\" ;; esac\n%[4]s \"$@\"\ncode=$?\nstumble \"$@\"\nexit $code\n",
 		a.stage, stumble, pattern, git), 0o700))
 }
 
 func (a *author) endsAsIfNeverKilled(id, reviewed string) {
 	a.Helper()
 	review := a.reviewFrom(0, "wait", id)
-	a.equal(promptCounts{"correctness": 2, "judge": 1, "fixer": 1}, a.asked())
-	a.equal([]any{2, reviewed, a.repo.Head()}, []any{review.Rounds, a.repo.Run("rev-parse", "HEAD^"), review.Findings[0].FixingCommit})
-	a.equal([]string{"one\nfine\n", ""}, []string{a.read("app.txt"), a.repo.Run("status", "--porcelain")})
+	assert.Equal(a, promptCounts{"correctness": 2, "judge": 1, "fixer": 1}, a.asked())
+	assert.Equal(a, []any{2, reviewed, a.repo.Head()}, []any{review.Rounds, a.repo.Run("rev-parse", "HEAD^"), review.Findings[0].FixingCommit})
+	assert.Equal(a, []string{"one\nfine\n", ""}, []string{a.read("app.txt"), a.repo.Run("status", "--porcelain")})
 	a.leftNothingBut()
 	a.allEnd(promisedEnd, a.agentProcesses())
 }
@@ -56,7 +57,7 @@ func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 		a.exits(0, "status")
 	}
 	marks := a.read(filepath.Join(a.stage, "marks"))
-	a.contains(marks, "--patch", "index-pack", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
+	assert.Contains(a, marks, "--patch", "index-pack", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
 	a.Logf("killed %d times", strings.Count(marks, "\n"))
 	a.endsAsIfNeverKilled(id, reviewed)
 }
@@ -88,7 +89,7 @@ func TestReviewOutlivesADaemonKilledAroundEachWorker(t *testing.T) {
 func (a *author) serveUntil(point string) {
 	a.Helper()
 	self, err := os.Executable()
-	a.must(err)
+	assert.NoError(a, err)
 	ctx, cancel := context.WithTimeout(a.Context(), patience)
 	defer cancel()
 	daemon := exec.CommandContext(ctx, self)
@@ -117,10 +118,10 @@ func TestAWorktreeOutlivesADaemonKilledWhileItMovesABranch(t *testing.T) {
 		a.killDaemon()
 		a.allEnd(promisedEnd, []process{daemon})
 	}
-	a.contains(a.read(filepath.Join(a.stage, "marks")), "index-pack", "checkout", "--ff-only", "commit")
+	assert.Contains(a, a.read(filepath.Join(a.stage, "marks")), "index-pack", "checkout", "--ff-only", "commit")
 	done := a.message(0, "wait", "m")
-	a.equal([]string{"agent", "app.txt", "first", "person"}, a.filesOf("drover/w"))
-	a.equal([]string{done.Branch.Head, mine, ""}, []string{a.repo.At(done.Dir).Head(), a.repo.Run("rev-parse", "HEAD^"), a.repo.Run("status", "--porcelain")})
+	assert.Equal(a, []string{"agent", "app.txt", "first", "person"}, a.filesOf("drover/w"))
+	assert.Equal(a, []string{done.Branch.Head, mine, ""}, []string{a.repo.At(done.Dir).Head(), a.repo.Run("rev-parse", "HEAD^"), a.repo.Run("status", "--porcelain")})
 }
 
 func TestAReviewThatAnEarlierVersionBeganGoesOn(t *testing.T) {
@@ -134,14 +135,14 @@ func TestAReviewThatAnEarlierVersionBeganGoesOn(t *testing.T) {
 	// That version made linked work trees, and kept no records of them.
 	folder := filepath.Join(a.home, "reviews", id)
 	for _, path := range []string{folder + "/round1", folder + "/fix1", a.home + "/checkouts", a.path(".git/refs/drover")} {
-		a.must(os.RemoveAll(path))
+		assert.NoError(a, os.RemoveAll(path))
 	}
 	a.repo.Run("worktree", "add", "--quiet", "--detach", folder+"/round1")
 	a.repo.Run("worktree", "add", "--quiet", folder+"/fix1", "drover/"+id+"-fix1")
 	a.write(folder+"/fix1/begun", "")
 
 	a.reviewFrom(0, "wait", id)
-	a.equal([]string{"app.txt", "begun"}, a.filesOf("feature"))
-	a.equal(2, a.asked()["fixer"])
+	assert.Equal(a, []string{"app.txt", "begun"}, a.filesOf("feature"))
+	assert.Equal(a, 2, a.asked()["fixer"])
 	a.leftNothingBut()
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // sh runs a command as a person would paste it.
@@ -33,10 +34,10 @@ func TestReviewRefusesBadInputBeforeAnyModelIsPaid(t *testing.T) {
 		`"speling" is not an angle`:  {"--angles", "speling"},
 	} {
 		refusal := a.exits(2, append([]string{"review", "--fix"}, args...)...)
-		a.contains(refusal.stderr.String(), want)
-		a.equal([]any{"", 1}, []any{refusal.stdout.String(), strings.Count(refusal.stderr.String(), "\n")})
+		assert.Contains(a, refusal.stderr.String(), want)
+		assert.Equal(a, []any{"", 1}, []any{refusal.stdout.String(), strings.Count(refusal.stderr.String(), "\n")})
 	}
-	a.equal(promptCounts{}, a.asked())
+	assert.Equal(a, promptCounts{}, a.asked())
 	a.leftNothingBut()
 }
 
@@ -45,10 +46,10 @@ func TestReviewOfADetachedHead(t *testing.T) {
 	a.repo.Run("switch", "--quiet", "--detach")
 	head := a.repo.Head()
 	review := a.review(0, "--fix")
-	a.equal([]string{head, head}, []string{a.repo.Head(), a.repo.Run("rev-parse", "feature")})
+	assert.Equal(a, []string{head, head}, []string{a.repo.Head(), a.repo.Run("rev-parse", "feature")})
 	a.leftNothingBut(string(review.Branch))
 	a.sh(string(review.Apply))
-	a.equal(review.Head, a.repo.Head())
+	assert.Equal(a, review.Head, a.repo.Head())
 }
 
 func TestReviewOfOddFiles(t *testing.T) {
@@ -66,11 +67,11 @@ func TestReviewOfOddFiles(t *testing.T) {
 
 	review := a.review(1, "-C", a.path("my docs"))
 	prompt := a.prompts("*.correctness")[0]
-	a.contains(prompt, "rename from old name.txt", "rename to новое имя.txt", "logo.png differ", "b/"+odd, "+caf\uFFFD")
-	a.equal(false, strings.Contains(prompt, "pixels") || strings.Contains(prompt, "the same words"))
-	a.equal([]string{odd, "", ""}, []string{review.Findings[0].File, review.Findings[1].File, review.Findings[2].File})
-	a.contains(review.Findings[1].Summary, "outside the repository")
-	a.contains(a.exits(0, "show", string(review.ID), "--format", "sarif").stdout.String(), "my%20docs/%E8%A8%AD")
+	assert.Contains(a, prompt, "rename from old name.txt", "rename to новое имя.txt", "logo.png differ", "b/"+odd, "+caf\uFFFD")
+	assert.Equal(a, false, strings.Contains(prompt, "pixels") || strings.Contains(prompt, "the same words"))
+	assert.Equal(a, []string{odd, "", ""}, []string{review.Findings[0].File, review.Findings[1].File, review.Findings[2].File})
+	assert.Contains(a, review.Findings[1].Summary, "outside the repository")
+	assert.Contains(a, a.exits(0, "show", string(review.ID), "--format", "sarif").stdout.String(), "my%20docs/%E8%A8%AD")
 	a.leftNothingBut()
 }
 
@@ -79,9 +80,9 @@ func TestReviewKeepsLocalChangesThatAreInTheWay(t *testing.T) {
 	head := a.repo.Head()
 	a.write("app.txt", "mine\n")
 	review := a.review(1, "--fix", "--committed", "--verify", "touch built")
-	a.contains(string(review.Detail), "in the way", "app.txt", "git merge --ff-only")
-	a.equal([]any{drover.VerdictNotConverged, head, "mine\n"}, []any{review.Verdict, a.repo.Head(), a.read("app.txt")})
-	a.equal("one\nfine", a.repo.Run("show", string(review.Branch)+":app.txt"))
+	assert.Contains(a, string(review.Detail), "in the way", "app.txt", "git merge --ff-only")
+	assert.Equal(a, []any{drover.VerdictNotConverged, head, "mine\n"}, []any{review.Verdict, a.repo.Head(), a.read("app.txt")})
+	assert.Equal(a, "one\nfine", a.repo.Run("show", string(review.Branch)+":app.txt"))
 	a.leftNothingBut(string(review.Branch))
 }
 
@@ -89,9 +90,9 @@ func TestReviewKeepsWhatAFailedFixerLeftUncommitted(t *testing.T) {
 	a := newAuthor(t, cast{fixer: "echo half done >> app.txt; echo Done."})
 	review := a.review(1, "--fix", "--verify", "true")
 	folder := a.home + "/reviews/" + string(review.ID)
-	a.contains(a.read(folder+"/fix1/app.txt"), "half done")
-	a.contains(a.exits(0, "show", string(review.ID)).stdout.String(), folder+"/fix1")
-	a.equal(false, a.exists(folder+"/env") || a.exists(folder+"/round1"))
+	assert.Contains(a, a.read(folder+"/fix1/app.txt"), "half done")
+	assert.Contains(a, a.exits(0, "show", string(review.ID)).stdout.String(), folder+"/fix1")
+	assert.Equal(a, false, a.exists(folder+"/env") || a.exists(folder+"/round1"))
 }
 
 func TestReviewFixesUncommittedChangesAside(t *testing.T) {
@@ -107,13 +108,13 @@ func TestReviewFixesUncommittedChangesAside(t *testing.T) {
 	before := state()
 
 	printed := a.exits(0, "review", "--fix").stdout.String()
-	a.equal(before, state())
-	a.contains(a.prompts("*.1.correctness")[0], "+BUG", "+staged", "+unstaged", "+untracked")
+	assert.Equal(a, before, state())
+	assert.Contains(a, a.prompts("*.1.correctness")[0], "+BUG", "+staged", "+unstaged", "+untracked")
 	_, apply, _ := strings.Cut(printed, "git diff-tree")
 	apply, _, _ = strings.Cut(apply, "\n")
 	a.sh("cd new; git diff-tree" + apply)
-	a.equal([]any{"one\nfine\nstaged\nunstaged\n", "mended\n", "\x00\x01", false}, []any{a.read("app.txt"), a.read("new/my notes"), a.read("blob"), a.exists("spare")})
-	a.equal(before[:2], []string{a.read(".git/index"), a.repo.Head()})
+	assert.Equal(a, []any{"one\nfine\nstaged\nunstaged\n", "mended\n", "\x00\x01", false}, []any{a.read("app.txt"), a.read("new/my notes"), a.read("blob"), a.exists("spare")})
+	assert.Equal(a, before[:2], []string{a.read(".git/index"), a.repo.Head()})
 	a.leftNothingBut("drover/" + strings.Split(strings.Split(apply, "drover/")[1], " ")[0])
 }
 
@@ -130,31 +131,31 @@ func TestRunWithReview(t *testing.T) {
 		a.repo.CommitFile("earlier.txt", "committed before\n")
 		a.write("scratch.txt", "untracked before\n")
 		got := decode[result](a.exits(code, "run", "--review", "--json", task))
-		a.equal(false, strings.Contains(strings.Join(a.prompts("*.correctness"), ""), "ed before"))
+		assert.Equal(a, false, strings.Contains(strings.Join(a.prompts("*.correctness"), ""), "ed before"))
 		return a, got
 	}
 	t.Run("a task that commits", func(t *testing.T) {
 		a, got := run(t, 0, "echo BUG >> app.txt; git commit -qam Work; echo Done.")
-		a.equal([]string{"one\nfine\n", a.repo.Head()}, []string{a.read("app.txt"), got.ReviewResult.Head})
+		assert.Equal(a, []string{"one\nfine\n", a.repo.Head()}, []string{a.read("app.txt"), got.ReviewResult.Head})
 		a.leftNothingBut()
 	})
 	t.Run("a task that does not", func(t *testing.T) {
 		a, got := run(t, 0, "echo BUG >> app.txt; echo Done.")
-		a.equal("one\nBUG\n", a.read("app.txt"))
+		assert.Equal(a, "one\nBUG\n", a.read("app.txt"))
 		a.sh(string(got.ReviewResult.Apply))
-		a.equal("one\nfine\n", a.read("app.txt"))
+		assert.Equal(a, "one\nfine\n", a.read("app.txt"))
 		a.leftNothingBut(string(got.ReviewResult.Branch))
 	})
 	t.Run("a task that changes nothing", func(t *testing.T) {
 		a, got := run(t, 5, "echo Done.")
-		a.contains(string(got.ReviewResult.Detail), "no changes")
+		assert.Contains(a, string(got.ReviewResult.Detail), "no changes")
 		a.leftNothingBut()
 	})
 	t.Run("a task that fails", func(t *testing.T) {
 		a, got := run(t, 1, "echo BUG >> app.txt; echo 'API Error: 400 Bad request' >&2; exit 1")
 		review := a.reviewFrom(5, "wait", got.Review)
-		a.contains(string(review.Detail), "was not reviewed", "`drover review`")
-		a.equal([]any{promptCounts{}, "one\nBUG\n"}, []any{a.asked(), a.read("app.txt")})
+		assert.Contains(a, string(review.Detail), "was not reviewed", "`drover review`")
+		assert.Equal(a, []any{promptCounts{}, "one\nBUG\n"}, []any{a.asked(), a.read("app.txt")})
 		a.leftNothingBut()
 	})
 }
@@ -172,10 +173,10 @@ func TestReviewTakesItsSettingsFromTheBase(t *testing.T) {
 	settle("head")
 
 	a.review(0)
-	a.equal([]any{promptCounts{"base": 1}, true, false}, []any{a.asked(), a.exists(a.stage + "/base"), a.exists(a.stage + "/head")})
+	assert.Equal(a, []any{promptCounts{"base": 1}, true, false}, []any{a.asked(), a.exists(a.stage + "/base"), a.exists(a.stage + "/head")})
 	guidance, _, _ := strings.Cut(a.prompts("*.base")[0], "diff --git")
-	a.contains(guidance, "Look from the side of the base.", "Follow the rules of the base.")
-	a.equal(false, strings.Contains(guidance, "rules of the head") || strings.Contains(guidance, "side of the head"))
+	assert.Contains(a, guidance, "Look from the side of the base.", "Follow the rules of the base.")
+	assert.Equal(a, false, strings.Contains(guidance, "rules of the head") || strings.Contains(guidance, "side of the head"))
 }
 
 func TestReviewSplitsALargeDiff(t *testing.T) {
@@ -190,7 +191,7 @@ func TestReviewSplitsALargeDiff(t *testing.T) {
 		}
 		a.write(file, content.String())
 	}
-	a.must(os.WriteFile(a.path("minified.js"), []byte(strings.Repeat("§", 100_000)), 0o600))
+	assert.NoError(a, os.WriteFile(a.path("minified.js"), []byte(strings.Repeat("§", 100_000)), 0o600))
 	a.repo.Commit("Add much")
 
 	review := a.review(1)
@@ -205,6 +206,6 @@ func TestReviewSplitsALargeDiff(t *testing.T) {
 			}
 		}
 	}
-	a.equal(want, got)
-	a.equal([]int{100_000, review.Workers[0].Parts, 1}, []int{signs, len(prompts), len(review.Findings)})
+	assert.Equal(a, want, got)
+	assert.Equal(a, []int{100_000, review.Workers[0].Parts, 1}, []int{signs, len(prompts), len(review.Findings)})
 }

@@ -1,12 +1,16 @@
 package e2e_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
+)
 
 func TestReviewKeepsAFixersDetachedCommit(t *testing.T) {
 	a := newAuthor(t, cast{fixer: "git switch -q --detach; fix > /dev/null; echo Done."})
 	review := a.review(1, "--fix")
-	a.equal("one\nfine", a.repo.Run("show", "drover/"+string(review.ID)+"-fix1:app.txt"))
-	a.contains(a.exits(0, "show", string(review.ID), "--format", "markdown").stdout.String(), string(review.ID)+"-fix1")
+	assert.Equal(a, "one\nfine", a.repo.Run("show", "drover/"+string(review.ID)+"-fix1:app.txt"))
+	assert.Contains(a, a.exits(0, "show", string(review.ID), "--format", "markdown").stdout.String(), string(review.ID)+"-fix1")
 	a.leftNothingBut(string(review.Branch))
 }
 
@@ -23,7 +27,7 @@ func TestReviewVerifiesTheCommitThatItLands(t *testing.T) {
 		a.repo.Run("branch", "-D", branch)
 		a.exits(0, "resume", id)
 		a.reviewFrom(0, "wait", id)
-		a.equal("one\nfine\n", a.read(a.stage+"/verified"))
+		assert.Equal(a, "one\nfine\n", a.read(a.stage+"/verified"))
 		a.leftNothingBut()
 	})
 	t.Run("or lands nothing", func(t *testing.T) {
@@ -31,8 +35,8 @@ func TestReviewVerifiesTheCommitThatItLands(t *testing.T) {
 		head, own := a.repo.Head(), a.repo.Run("commit-tree", "-p", branch, "-m", "Mine", "main^{tree}")
 		a.repo.Run("branch", "--force", branch, own)
 		a.exits(0, "resume", id)
-		a.contains(string(a.reviewFrom(5, "wait", id).Detail), branch, "has moved")
-		a.equal([]string{head, own}, []string{a.repo.Head(), a.repo.Run("rev-parse", branch)})
+		assert.Contains(a, string(a.reviewFrom(5, "wait", id).Detail), branch, "has moved")
+		assert.Equal(a, []string{head, own}, []string{a.repo.Head(), a.repo.Run("rev-parse", branch)})
 		a.leftNothingBut(branch)
 	})
 }

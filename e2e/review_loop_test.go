@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestReviewFixesABranch(t *testing.T) {
@@ -12,12 +13,12 @@ func TestReviewFixesABranch(t *testing.T) {
 	reviewed := a.repo.Head()
 	// What the command leaves running or lying about holds nothing up.
 	review := a.review(0, "--fix", "--angles", "correctness,security", "--verify", "sleep 600 & touch built; ! grep BUG app.txt")
-	a.equal([]any{drover.VerdictClean, true, 1}, []any{review.Verdict, review.Verified, len(review.Findings)})
-	a.equal(promptCounts{"correctness": 2, "security": 2, "judge": 1, "fixer": 1}, a.asked())
-	a.equal([]string{a.repo.Head(), a.repo.Head(), reviewed}, []string{review.Head, review.Findings[0].FixingCommit, a.repo.Run("rev-parse", "HEAD^")})
-	a.equal("one\nfine\n", a.read("app.txt"))
-	a.equal("", a.repo.Run("status", "--porcelain"))
-	a.contains(a.prompts("*.1.fixer")[0], "F1", "A bug is here.")
+	assert.Equal(a, []any{drover.VerdictClean, true, 1}, []any{review.Verdict, review.Verified, len(review.Findings)})
+	assert.Equal(a, promptCounts{"correctness": 2, "security": 2, "judge": 1, "fixer": 1}, a.asked())
+	assert.Equal(a, []string{a.repo.Head(), a.repo.Head(), reviewed}, []string{review.Head, review.Findings[0].FixingCommit, a.repo.Run("rev-parse", "HEAD^")})
+	assert.Equal(a, "one\nfine\n", a.read("app.txt"))
+	assert.Equal(a, "", a.repo.Run("status", "--porcelain"))
+	assert.Contains(a, a.prompts("*.1.fixer")[0], "F1", "A bug is here.")
 	a.leftNothingBut()
 }
 
@@ -85,8 +86,8 @@ func TestReviewIsNeverCleanAfter(t *testing.T) {
 				code = 5
 			}
 			review := a.review(code, append([]string{"--fix"}, tc.args...)...)
-			a.equal([]any{tc.verdict, tc.asked, head, tc.kept}, []any{review.Verdict, a.asked(), a.repo.Head(), review.Branch != ""})
-			a.contains(string(review.Detail), tc.detail)
+			assert.Equal(a, []any{tc.verdict, tc.asked, head, tc.kept}, []any{review.Verdict, a.asked(), a.repo.Head(), review.Branch != ""})
+			assert.Contains(a, string(review.Detail), tc.detail)
 			a.leftNothingBut(string(review.Branch))
 		})
 	}
@@ -99,17 +100,17 @@ func TestReviewForgivesOneBadAnswerOfEachRole(t *testing.T) {
 		fixer:    "if once fixer; then fix; else touch notes; git add notes; git commit -qm Notes; fix; fi",
 	})
 	review := a.review(0, "--fix", "--verify", "echo the notes are missing; test -e notes")
-	a.equal(promptCounts{"correctness": 3, "judge": 2, "fixer": 2}, a.asked())
-	a.contains(strings.Join(a.prompts("*.fixer"), ""), "the notes are missing\n")
-	a.equal(a.repo.Head(), review.Head)
+	assert.Equal(a, promptCounts{"correctness": 3, "judge": 2, "fixer": 2}, a.asked())
+	assert.Contains(a, strings.Join(a.prompts("*.fixer"), ""), "the notes are missing\n")
+	assert.Equal(a, a.repo.Head(), review.Head)
 	a.leftNothingBut()
 }
 
 func TestReviewIsNotVerifiedByAFileInNoCommit(t *testing.T) {
 	a := newAuthor(t, cast{fixer: "once fixer || { git init -q notes; touch notes/a; }; fix"})
 	review := a.review(1, "--fix", "--verify", "test -e notes")
-	a.contains(string(review.Detail), "a repository of its own")
-	a.equal(false, review.Verified)
+	assert.Contains(a, string(review.Detail), "a repository of its own")
+	assert.Equal(a, false, review.Verified)
 }
 
 func TestReviewOfAHeadThatMoves(t *testing.T) {
@@ -120,7 +121,7 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		a.awaitGate("reviewer")
 		a.repo.CommitFile("late.txt", "unseen\n")
 		a.openGate("reviewer")
-		a.contains(string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
+		assert.Contains(a, string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
 		a.leftNothingBut()
 	})
 	t.Run("in uncommitted work", func(t *testing.T) {
@@ -130,7 +131,7 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		a.awaitGate("reviewer")
 		a.write("app.txt", "unseen\n")
 		a.openGate("reviewer")
-		a.contains(string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
+		assert.Contains(a, string(a.reviewFrom(5, "wait", id).Detail), "The head moved")
 	})
 	t.Run("during the fixer", func(t *testing.T) {
 		a := newAuthor(t, cast{fixer: "gate fixer; fix"})
@@ -139,10 +140,10 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		late := a.repo.CommitFile("late.txt", "mine\n")
 		a.openGate("fixer")
 		review := a.reviewFrom(1, "wait", id)
-		a.equal([]any{drover.VerdictNotConverged, 2, late, 1}, []any{review.Verdict, review.Rounds, a.repo.Head(), len(review.Findings)})
-		a.equal(drover.FindingOpen, review.Findings[0].Status)
+		assert.Equal(a, []any{drover.VerdictNotConverged, 2, late, 1}, []any{review.Verdict, review.Rounds, a.repo.Head(), len(review.Findings)})
+		assert.Equal(a, drover.FindingOpen, review.Findings[0].Status)
 		a.leftNothingBut("drover/" + id + "-fix1")
-		a.contains(a.exits(0, "show", id).stdout.String(), "drover/"+id+"-fix1")
+		assert.Contains(a, a.exits(0, "show", id).stdout.String(), "drover/"+id+"-fix1")
 	})
 	t.Run("while uncommitted work is fixed", func(t *testing.T) {
 		a := newAuthor(t, cast{fixer: "gate fixer; fix"})
@@ -153,9 +154,9 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		a.openGate("fixer")
 		// Nobody has reviewed the late file, but the fixes still apply.
 		review := a.reviewFrom(1, "wait", id)
-		a.contains(string(review.Detail), "your own work has changed")
-		a.equal(a.repo.Run("rev-parse", string(review.Branch)), review.Head)
+		assert.Contains(a, string(review.Detail), "your own work has changed")
+		assert.Equal(a, a.repo.Run("rev-parse", string(review.Branch)), review.Head)
 		a.sh(string(review.Apply))
-		a.equal([]string{"one\nfine\nseen\n", "unseen\n"}, []string{a.read("app.txt"), a.read("late.txt")})
+		assert.Equal(a, []string{"one\nfine\nseen\n", "unseen\n"}, []string{a.read("app.txt"), a.read("late.txt")})
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestPullSurvivesFaultsAndKills(t *testing.T) {
@@ -50,23 +51,23 @@ func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	}
 
 	review, fixed := p.reviewFrom(0, "wait", id), p.pull.Head()
-	p.equal([]any{2, threads + 1, false}, []any{review.Rounds, len(review.Findings), p.pull.IsDraft()})
-	p.equal(reviewed, p.origin.Run("rev-parse", "feature^"))
-	p.equal([]string{reviewed, fixed}, p.reviewedCommits())
-	p.equal(threads+1, len(p.pull.Threads()))
+	assert.Equal(p, []any{2, threads + 1, false}, []any{review.Rounds, len(review.Findings), p.pull.IsDraft()})
+	assert.Equal(p, reviewed, p.origin.Run("rev-parse", "feature^"))
+	assert.Equal(p, []string{reviewed, fixed}, p.reviewedCommits())
+	assert.Equal(p, threads+1, len(p.pull.Threads()))
 	p.settled(fixed, p.pull.Threads()...)
 	asked := p.asked()
-	p.equal([]int{2, 1, 1}, []int{asked["correctness"], asked["judge"], asked["fixer"]})
+	assert.Equal(p, []int{2, 1, 1}, []int{asked["correctness"], asked["judge"], asked["fixer"]})
 	// The reviewer that was cut off is continued, and never starts over.
-	p.equal(2, strings.Count(strings.Join(p.prompts("*.security*"), ""), "## The diff"))
+	assert.Equal(p, 2, strings.Count(strings.Join(p.prompts("*.security*"), ""), "## The diff"))
 	p.leftNothingBut()
 
 	faults := map[githubapi.Fault]int{}
 	for _, call := range p.github.Calls() {
 		faults[call.Fault]++
 	}
-	p.equal(len(githubapi.Passing())+1, len(faults))
-	p.equal(8, s.kills)
+	assert.Equal(p, len(githubapi.Passing())+1, len(faults))
+	assert.Equal(p, 8, s.kills)
 	p.Logf("%d kills at commits and %d at writes; prompts: %v; calls by fault: %v", lives-s.kills, s.kills, asked, faults)
 }
 
@@ -119,14 +120,14 @@ func (s *saboteur) hook(_ githubapi.Call, moment githubapi.Moment) {
 // diesAt runs one daemon, and reports false if it lives to tell of a verdict.
 func (s *saboteur) diesAt(point string, id drover.ReviewID) bool {
 	self, err := os.Executable()
-	s.must(err)
+	assert.NoError(s, err)
 	daemon, log := exec.CommandContext(s.Context(), self), newOutput()
 	daemon.Env, daemon.Stderr = append([]string{"DROVER_HOME=" + s.home, crashVariable + "=" + point}, s.env...), log
 	s.mu.Lock()
 	err = daemon.Start()
 	s.victim = daemon.Process
 	s.mu.Unlock()
-	s.must(err)
+	assert.NoError(s, err)
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -134,7 +135,7 @@ func (s *saboteur) diesAt(point string, id drover.ReviewID) bool {
 	}()
 
 	client, err := drover.NewClient(drover.Options{Home: s.home})
-	s.must(err)
+	assert.NoError(s, err)
 	defer client.Close()
 	var died bool
 	s.eventually(patience, "a crash or a verdict", func() bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -51,7 +52,7 @@ func (p *proposer) reviewPull(code int, args ...string) drover.Review {
 // refuses checks that a review does not start, and says why.
 func (p *proposer) refuses(why string, args ...string) {
 	p.Helper()
-	p.contains(p.exits(2, append([]string{"review"}, args...)...).stderr.String(), why)
+	assert.Contains(p, p.exits(2, append([]string{"review"}, args...)...).stderr.String(), why)
 }
 
 func (p *proposer) signOut() {
@@ -110,15 +111,6 @@ func (p *proposer) settled(commit string, threads ...githubapi.Thread) {
 		replies := p.ownOf(thread.Comments[1:])
 		if !thread.Resolved || len(replies) != 1 || !strings.Contains(replies[0], commit) {
 			p.Fatalf("thread %s is resolved: %t, with the replies %q; want one with %s", thread.ID, thread.Resolved, replies, commit)
-		}
-	}
-}
-
-func (p *proposer) lacks(text string, parts ...string) {
-	p.Helper()
-	for _, part := range parts {
-		if at := strings.Index(text, part); at >= 0 {
-			p.Fatalf("%q is in:\n%q", part, text[max(at-200, 0):min(at+200, len(text))])
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const twoFindings = `if grep -q BUG app.txt; then report "$(finding app.txt 2),$(finding far.txt 9 'Mend this too.')"; else clean; fi`
@@ -15,23 +16,23 @@ const twoFindings = `if grep -q BUG app.txt; then report "$(finding app.txt 2),$
 func TestPullGetsPostsOnlyWhenAsked(t *testing.T) {
 	p := newProposer(t, cast{reviewer: twoFindings, judge: actOnAll})
 	head := p.pull.Head()
-	p.equal(drover.VerdictFindingsPresent, p.reviewPull(1).Verdict)
-	p.equal(false, slices.ContainsFunc(p.github.Calls(), func(call githubapi.Call) bool { return call.Operation.Writes() }))
+	assert.Equal(p, drover.VerdictFindingsPresent, p.reviewPull(1).Verdict)
+	assert.Equal(p, false, slices.ContainsFunc(p.github.Calls(), func(call githubapi.Call) bool { return call.Operation.Writes() }))
 
-	p.equal(drover.VerdictFindingsPresent, p.reviewPull(1, "--post").Verdict)
-	p.equal([]string{head}, p.reviewedCommits())
+	assert.Equal(p, drover.VerdictFindingsPresent, p.reviewPull(1, "--post").Verdict)
+	assert.Equal(p, []string{head}, p.reviewedCommits())
 	body, threads := p.pull.Reviews()[0].Body, p.pull.Threads()
-	p.contains(body, "far.txt:9", "Mend this too.")
-	p.lacks(body, "Remove it.")
-	p.equal(1, len(threads))
-	p.equal([]any{"app.txt", 2, false}, []any{threads[0].File, threads[0].Line, threads[0].Resolved})
-	p.contains(threads[0].Comments[0].Body, "A bug is here.", "Remove it.")
-	p.equal(head, p.pull.Head())
+	assert.Contains(p, body, "far.txt:9", "Mend this too.")
+	assert.Lacks(p, body, "Remove it.")
+	assert.Equal(p, 1, len(threads))
+	assert.Equal(p, []any{"app.txt", 2, false}, []any{threads[0].File, threads[0].Line, threads[0].Resolved})
+	assert.Contains(p, threads[0].Comments[0].Body, "A bug is here.", "Remove it.")
+	assert.Equal(p, head, p.pull.Head())
 
 	// A later review takes up that thread, and opens no other for what its judge merges with it.
 	p.recast(cast{reviewer: twoFindings, judge: actOnAll + ` | sed 's/"index": 2,/& "duplicateOf": 0,/'`, fixer: tackleAll})
 	p.reviewPull(0, "--fix")
-	p.equal(1, len(p.pull.Threads()))
+	assert.Equal(p, 1, len(p.pull.Threads()))
 	p.settled(p.pull.Head(), p.pull.Threads()...)
 	p.leftNothingBut()
 }
@@ -48,19 +49,19 @@ func TestPullIsFixedAndMarkedReady(t *testing.T) {
 	}
 	before := mine()
 
-	p.equal(true, p.reviewPull(1, "--ready").Pull.Draft)
-	p.equal(true, p.pull.IsDraft())
+	assert.Equal(p, true, p.reviewPull(1, "--ready").Pull.Draft)
+	assert.Equal(p, true, p.pull.IsDraft())
 
 	review := p.reviewPull(0, "--fix", "--ready", "--verify", "! grep BUG app.txt")
 	fixed := p.pull.Head()
-	p.equal([]any{drover.VerdictClean, 2, fixed, true}, []any{review.Verdict, review.Rounds, review.Head, review.Verified})
-	p.equal([]string{reviewed, "one\nfine"}, []string{p.origin.Run("rev-parse", "feature^"), p.origin.Run("show", "feature:app.txt")})
-	p.equal([]string{reviewed, fixed}, p.reviewedCommits())
-	p.equal([]int{4, 2}, []int{len(review.Findings), len(p.pull.Threads())})
+	assert.Equal(p, []any{drover.VerdictClean, 2, fixed, true}, []any{review.Verdict, review.Rounds, review.Head, review.Verified})
+	assert.Equal(p, []string{reviewed, "one\nfine"}, []string{p.origin.Run("rev-parse", "feature^"), p.origin.Run("show", "feature:app.txt")})
+	assert.Equal(p, []string{reviewed, fixed}, p.reviewedCommits())
+	assert.Equal(p, []int{4, 2}, []int{len(review.Findings), len(p.pull.Threads())})
 	p.settled(fixed, p.pull.Threads()...)
-	p.contains(p.prompts("*.fixer")[0], "Mind the whole.")
-	p.equal([]bool{false, false, false}, []bool{p.pull.IsDraft(), review.Pull.Draft, review.Pull.ReadyToMerge})
-	p.equal(before, mine())
+	assert.Contains(p, p.prompts("*.fixer")[0], "Mind the whole.")
+	assert.Equal(p, []bool{false, false, false}, []bool{p.pull.IsDraft(), review.Pull.Draft, review.Pull.ReadyToMerge})
+	assert.Equal(p, before, mine())
 	p.leftNothingBut()
 }
 
@@ -71,10 +72,10 @@ func TestPullIsReadyByItsChecksAndWhatBlocksIt(t *testing.T) {
 		p.github.SetChecks(head, githubapi.Check{Name: "lint", State: "success"}, githubapi.Check{Name: "test", State: state, Run: true})
 	}
 	test("success")
-	p.equal([]bool{false, true}, []bool{p.reviewPull(0).Pull.ReadyToMerge, p.pull.IsDraft()})
+	assert.Equal(p, []bool{false, true}, []bool{p.reviewPull(0).Pull.ReadyToMerge, p.pull.IsDraft()})
 	test("failure")
-	p.contains(p.exits(0, "review", "--pr", "1", "--ready").stdout.String(), "CI failed on the pull request; it is still a draft.")
-	p.equal(true, p.pull.IsDraft())
+	assert.Contains(p, p.exits(0, "review", "--pr", "1", "--ready").stdout.String(), "CI failed on the pull request; it is still a draft.")
+	assert.Equal(p, true, p.pull.IsDraft())
 
 	test("pending")
 	p.pull.SetMerge(githubapi.Merge{Mergeable: "CONFLICTING", State: "DIRTY"})
@@ -85,9 +86,9 @@ func TestPullIsReadyByItsChecksAndWhatBlocksIt(t *testing.T) {
 		}
 	})
 	pull := p.reviewPull(0, "--ready").Pull
-	p.equal(drover.PullRequest{Number: 1, URL: pull.URL, Checks: drover.ChecksPassed, Block: drover.BlockConflicts}, *pull)
+	assert.Equal(p, drover.PullRequest{Number: 1, URL: pull.URL, Checks: drover.ChecksPassed, Block: drover.BlockConflicts}, *pull)
 	p.pull.SetMerge(githubapi.Merge{})
-	p.equal(true, p.reviewPull(0).Pull.ReadyToMerge)
+	assert.Equal(p, true, p.reviewPull(0).Pull.ReadyToMerge)
 }
 
 func TestPullKeepsTheFixesOfARefusedPush(t *testing.T) {
@@ -95,8 +96,8 @@ func TestPullKeepsTheFixesOfARefusedPush(t *testing.T) {
 	reviewed := p.pull.Head()
 	p.origin.Write("hooks/pre-receive", "#!/bin/sh\necho 'This branch is protected.' >&2\nexit 1\n")
 	review := p.reviewPull(1, "--fix")
-	p.equal([]any{drover.VerdictNotConverged, drover.FindingOpen, reviewed}, []any{review.Verdict, review.Findings[0].Status, p.pull.Head()})
-	p.contains(string(review.Detail), "This branch is protected.")
+	assert.Equal(p, []any{drover.VerdictNotConverged, drover.FindingOpen, reviewed}, []any{review.Verdict, review.Findings[0].Status, p.pull.Head()})
+	assert.Contains(p, string(review.Detail), "This branch is protected.")
 	p.keptFixes(review)
 }
 
@@ -104,10 +105,10 @@ func TestPullKeepsTheFixesOfARefusedPush(t *testing.T) {
 func (p *proposer) keptFixes(review drover.Review) {
 	p.Helper()
 	kept := "drover/" + string(review.ID) + "-fix1"
-	p.contains(p.exits(0, "show", string(review.ID)).stdout.String(), kept)
-	p.equal("one\nfine", p.repo.Run("show", kept+":app.txt"))
+	assert.Contains(p, p.exits(0, "show", string(review.ID)).stdout.String(), kept)
+	assert.Equal(p, "one\nfine", p.repo.Run("show", kept+":app.txt"))
 	thread := p.pull.Threads()[0]
-	p.equal([]any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
+	assert.Equal(p, []any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
 	p.leftNothingBut(kept)
 }
 
@@ -118,7 +119,7 @@ func TestPullThatClosesKeepsItsFixes(t *testing.T) {
 	p.pull.Close()
 	p.openGate("fixing")
 	review := p.reviewFrom(5, "wait", id)
-	p.contains(string(review.Detail), "is closed")
+	assert.Contains(p, string(review.Detail), "is closed")
 	p.keptFixes(review)
 }
 
@@ -128,8 +129,8 @@ func TestPullWhoseHeadMovesGetsNoPost(t *testing.T) {
 	p.awaitGate("reviewing")
 	p.pushElsewhere()
 	p.openGate("reviewing")
-	p.contains(string(p.reviewFrom(5, "wait", id).Detail), "head moved")
-	p.equal([]string(nil), p.posts())
+	assert.Contains(p, string(p.reviewFrom(5, "wait", id).Detail), "head moved")
+	assert.Equal(p, []string(nil), p.posts())
 }
 
 func TestPullWhoseHeadMovesIsFixedOnTop(t *testing.T) {
@@ -138,9 +139,9 @@ func TestPullWhoseHeadMovesIsFixedOnTop(t *testing.T) {
 	p.awaitGate("fixing")
 	theirs := p.pushElsewhere()
 	p.openGate("fixing")
-	p.equal(3, p.reviewFrom(0, "wait", id).Rounds)
-	p.equal(theirs, p.origin.Run("rev-parse", "feature^"))
-	p.equal(1, len(p.pull.Threads()))
+	assert.Equal(p, 3, p.reviewFrom(0, "wait", id).Rounds)
+	assert.Equal(p, theirs, p.origin.Run("rev-parse", "feature^"))
+	assert.Equal(p, 1, len(p.pull.Threads()))
 	p.settled(p.pull.Head(), p.pull.Threads()...)
 }
 
@@ -154,7 +155,7 @@ func TestPullThatCannotBeReadSaysWhy(t *testing.T) {
 	p.refuses("There is no token", "--pr", "1")
 	p.env = append(p.env, "GH_ENTERPRISE_TOKEN=another-made-up-token")
 	p.refuses("set GH_ENTERPRISE_TOKEN to a valid token", "--pr", "1")
-	p.equal(promptCounts{}, p.asked())
+	assert.Equal(p, promptCounts{}, p.asked())
 	p.leftNothingBut()
 }
 
@@ -167,5 +168,5 @@ func TestPullGoesToTheRepositoryThatGhWouldChoose(t *testing.T) {
 	p.repo.Run("remote", "add", "upstream", "hub:other/"+githubapi.Name+".git")
 	p.refuses("other/widgets#1", "--pr", "1")
 	p.repo.Run("config", "remote.origin.gh-resolved", "base")
-	p.equal(p.reviewPull(0, "--fix").Findings[0].FixingCommit, p.pull.Head())
+	assert.Equal(p, p.reviewPull(0, "--fix").Findings[0].FixingCommit, p.pull.Head())
 }

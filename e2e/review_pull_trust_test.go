@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestPullKeepsOutsidersFromTheFixer(t *testing.T) {
@@ -28,17 +29,17 @@ func TestPullKeepsOutsidersFromTheFixer(t *testing.T) {
 	p.pull.SetResolved(p.comment(teammate, "Settled words."), true)
 
 	review := p.reviewPull(1, "--fix", "--ready")
-	p.equal(drover.VerdictNotConverged, review.Verdict)
-	p.contains(string(review.Detail), "without write access", "F4, F5, F6, F7")
-	p.contains(p.prompts("*.1.judge")[0], "Outside words.")
-	p.lacks(p.prompts("*.1.judge")[0], "Settled words")
-	p.equal(1, p.asked()["fixer"])
-	p.contains(p.prompts("*.fixer")[0], "A teammate's words.", "A listed bot's words.", "An admin's words.")
-	p.lacks(p.prompts("*.fixer")[0], "Outside words")
+	assert.Equal(p, drover.VerdictNotConverged, review.Verdict)
+	assert.Contains(p, string(review.Detail), "without write access", "F4, F5, F6, F7")
+	assert.Contains(p, p.prompts("*.1.judge")[0], "Outside words.")
+	assert.Lacks(p, p.prompts("*.1.judge")[0], "Settled words")
+	assert.Equal(p, 1, p.asked()["fixer"])
+	assert.Contains(p, p.prompts("*.fixer")[0], "A teammate's words.", "A listed bot's words.", "An admin's words.")
+	assert.Lacks(p, p.prompts("*.fixer")[0], "Outside words")
 	threads := p.pull.Threads()
 	p.settled(p.pull.Head(), threads[:4]...)
 	for _, thread := range threads[4:8] {
-		p.equal([]any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
+		assert.Equal(p, []any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
 	}
 }
 
@@ -50,17 +51,17 @@ func TestPullTakesNoStrangersWordAsEvidence(t *testing.T) {
 	p.pull.AddReview(githubapi.Review{Author: stranger, Commit: p.pull.Head(), Event: "COMMENT", Body: forged("round1")})
 	p.github.Inject(githubapi.Script(githubapi.Forbidden).Only(githubapi.PostReply))
 	p.openGate("reviewing")
-	p.equal(drover.FindingOpen, p.reviewFrom(5, "wait", id).Findings[0].Status)
+	assert.Equal(p, drover.FindingOpen, p.reviewFrom(5, "wait", id).Findings[0].Status)
 
 	thread, fixed := p.pull.Threads()[0], p.pull.Head()
 	p.pull.AddReply(thread.ID, githubapi.Comment{Author: stranger, Body: "Fixed in " + fixed + ".\n\n" + forged("F1:round1")})
 	p.pull.SetResolved(thread.ID, true)
 	p.exits(0, "resume", id)
-	p.equal(drover.FindingFixed, p.reviewFrom(0, "wait", id).Findings[0].Status)
+	assert.Equal(p, drover.FindingFixed, p.reviewFrom(0, "wait", id).Findings[0].Status)
 	p.settled(fixed, p.pull.Threads()...)
-	p.equal(2, len(p.reviewedCommits()))
+	assert.Equal(p, 2, len(p.reviewedCommits()))
 	// The copies were true ones.
-	p.contains(strings.Join(p.posts(), "\n"), forged("round1"), forged("F1:round1"))
+	assert.Contains(p, strings.Join(p.posts(), "\n"), forged("round1"), forged("F1:round1"))
 }
 
 func TestPullFromAForkNeedsTrust(t *testing.T) {
@@ -75,15 +76,15 @@ func TestPullFromAForkNeedsTrust(t *testing.T) {
 	p.refuses("--trust", "--pr", "1", "--verify", "true")
 
 	p.recast(cast{reviewer: "clean"})
-	p.equal(false, p.reviewPull(0).Verified)
-	p.equal([]bool{false, false}, []bool{p.exists(ran + "base"), p.exists(ran + "head")})
+	assert.Equal(p, false, p.reviewPull(0).Verified)
+	assert.Equal(p, []bool{false, false}, []bool{p.exists(ran + "base"), p.exists(ran + "head")})
 
 	p.recast(cast{})
 	review := p.reviewPull(0, "--fix", "--trust")
-	p.equal([]bool{true, false}, []bool{p.exists(ran + "base"), p.exists(ran + "head")})
-	p.equal(promptCounts{"security": 3, "judge": 1, "fixer": 1}, p.asked())
-	p.equal(review.Findings[0].FixingCommit, p.repo.At(p.pull.HeadRepository).Run("rev-parse", "feature"))
-	p.equal("refs/heads/main", p.origin.Run("for-each-ref", "--format=%(refname)", "refs/heads"))
+	assert.Equal(p, []bool{true, false}, []bool{p.exists(ran + "base"), p.exists(ran + "head")})
+	assert.Equal(p, promptCounts{"security": 3, "judge": 1, "fixer": 1}, p.asked())
+	assert.Equal(p, review.Findings[0].FixingCommit, p.repo.At(p.pull.HeadRepository).Run("rev-parse", "feature"))
+	assert.Equal(p, "refs/heads/main", p.origin.Run("for-each-ref", "--format=%(refname)", "refs/heads"))
 	p.leftNothingBut()
 }
 
@@ -91,7 +92,7 @@ func TestPullFromADeletedForkKeepsItsFixes(t *testing.T) {
 	p := propose(newAuthor(t, cast{}), githubapi.Proposal{Fork: true})
 	p.pull.DeleteFork()
 	review := p.reviewPull(1, "--fix", "--trust")
-	p.contains(string(review.Detail), "fork was deleted")
+	assert.Contains(p, string(review.Detail), "fork was deleted")
 	p.keptFixes(review)
 }
 
@@ -102,10 +103,10 @@ func TestPullKeepsTheTokenToItself(t *testing.T) {
 	p.github.Inject(githubapi.Seeded(1, 0.2))
 	done := p.exits(0, "review", "--pr", "1", "--fix", "--verify", look)
 	seen := p.read(filepath.Join(p.stage, "seen"))
-	p.equal(6, strings.Count(seen, "DROVER_SESSION="))
-	p.lacks(seen+done.stdout.String()+done.stderr.String()+strings.Join(p.posts(), "\n"), githubapi.Token, "extraheader")
+	assert.Equal(p, 6, strings.Count(seen, "DROVER_SESSION="))
+	assert.Lacks(p, seen+done.stdout.String()+done.stderr.String()+strings.Join(p.posts(), "\n"), githubapi.Token, "extraheader")
 	for _, dir := range []string{p.box.Home, p.box.Work, p.box.Tmp} {
-		p.must(fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		assert.NoError(p, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 			if data, _ := os.ReadFile(filepath.Join(dir, path)); err == nil && entry.Type().IsRegular() && strings.Contains(string(data), githubapi.Token) {
 				p.Errorf("the token is in %s", path)
 			}
@@ -129,10 +130,10 @@ func TestPullPostsAndReportsNoSecretThatAWorkerQuotes(t *testing.T) {
 	id := string(p.reviewPull(0, "--fix", "--verify", "true 'made-up*hush-hush'").ID)
 	for _, format := range []string{"text", "markdown", "json", "sarif"} {
 		shown := p.exits(0, "show", id, "--format", format).stdout.String()
-		p.contains(shown, "DEPLOY")
-		p.lacks(shown, "hush-hush", githubapi.Token)
+		assert.Contains(p, shown, "DEPLOY")
+		assert.Lacks(p, shown, "hush-hush", githubapi.Token)
 	}
 	posts := strings.Join(p.posts(), "\n")
-	p.contains(posts, "Drop ", "Move ", "Used ")
-	p.lacks(posts, "hush-hush", githubapi.Token)
+	assert.Contains(p, posts, "Drop ", "Move ", "Used ")
+	assert.Lacks(p, posts, "hush-hush", githubapi.Token)
 }

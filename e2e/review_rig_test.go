@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -76,7 +77,7 @@ func newAuthor(t *testing.T, roles cast) *author {
 // authorOf gives a user a repository in the work folder.
 func authorOf(u *user) *author {
 	a := &author{user: u, repo: gittest.New(u.T).At(u.box.Work), stage: filepath.Join(u.box.Tmp, "stage")}
-	a.must(os.MkdirAll(filepath.Join(a.stage, "prompts"), 0o700))
+	assert.NoError(a, os.MkdirAll(filepath.Join(a.stage, "prompts"), 0o700))
 	a.write(filepath.Join(a.stage, "asked"), "")
 	a.write(filepath.Join(a.box.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n")
 	a.repo.Run("init", "--quiet")
@@ -124,7 +125,7 @@ func (a *author) asked() promptCounts {
 // prompts returns those of the sessions that match a pattern, such as "*.1.fixer".
 func (a *author) prompts(sessions string) []string {
 	paths, err := filepath.Glob(filepath.Join(a.stage, "prompts", sessions+"-[0-9]*"))
-	a.must(err)
+	assert.NoError(a, err)
 	for i, path := range paths {
 		paths[i] = a.read(path)
 	}
@@ -157,9 +158,9 @@ func (a *author) reviewFrom(code int, args ...string) drover.Review {
 // branch of drover's but these.
 func (a *author) leftNothingBut(branches ...string) {
 	a.Helper()
-	a.equal(strings.Join(branches, "\n"), a.repo.Run("for-each-ref", "--format=%(refname:short)", "refs/heads/drover", "refs/drover"))
-	a.equal(1, strings.Count(a.repo.Run("worktree", "list", "--porcelain"), "worktree "))
+	assert.Equal(a, strings.Join(branches, "\n"), a.repo.Run("for-each-ref", "--format=%(refname:short)", "refs/heads/drover", "refs/drover"))
+	assert.Equal(a, 1, strings.Count(a.repo.Run("worktree", "list", "--porcelain"), "worktree "))
 	left, err := fs.Glob(os.DirFS(a.home), "reviews/*")
-	a.must(err)
-	a.equal([]string(nil), left)
+	assert.NoError(a, err)
+	assert.Equal(a, []string(nil), left)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestReviewBudget(t *testing.T) {
@@ -12,37 +13,37 @@ func TestReviewBudget(t *testing.T) {
 	t.Run("is shared by its sessions", func(t *testing.T) {
 		a := newAuthor(t, cast{})
 		review := a.review(4, "--fix", "--max-cost", "0.015")
-		a.equal([]any{drover.VerdictHalted, drover.StopBudgetExceeded, 0}, []any{review.Verdict, *review.StopReasonID, a.asked()["fixer"]})
+		assert.Equal(a, []any{drover.VerdictHalted, drover.StopBudgetExceeded, 0}, []any{review.Verdict, *review.StopReasonID, a.asked()["fixer"]})
 		a.leftNothingBut()
 
 		a.exits(0, "resume", string(review.ID), "--max-cost", "1")
 		a.reviewFrom(0, "wait", string(review.ID))
-		a.equal([]int{2, 1}, []int{a.asked()["correctness"], a.asked()["fixer"]})
+		assert.Equal(a, []int{2, 1}, []int{a.asked()["correctness"], a.asked()["fixer"]})
 		a.leftNothingBut()
 	})
 	t.Run("starts no reviewer if it is too small", func(t *testing.T) {
 		a := newAuthor(t, cast{})
 		review := a.review(4, "--max-tokens", "5")
-		a.contains(string(review.Detail), "No reviewer", "--max-tokens")
-		a.equal(promptCounts{}, a.asked())
+		assert.Contains(a, string(review.Detail), "No reviewer", "--max-tokens")
+		assert.Equal(a, promptCounts{}, a.asked())
 		a.leftNothingBut()
 
 		a.exits(0, "resume", string(review.ID), "--max-tokens", "100000")
-		a.equal(drover.VerdictFindingsPresent, a.reviewFrom(1, "wait", string(review.ID)).Verdict)
+		assert.Equal(a, drover.VerdictFindingsPresent, a.reviewFrom(1, "wait", string(review.ID)).Verdict)
 	})
 }
 
 func TestReviewIsResumedAfterA402(t *testing.T) {
 	a := newAuthor(t, cast{reviewer: `if test $DROVER_ANGLE = security; then echo 'API Error: 402 Payment Required' >&2; exit 1; fi; review`})
 	review := a.review(5, "--fix", "--angles", "correctness,security")
-	a.contains(string(review.Detail), "security reviewer", "402", "drover resume "+string(review.ID))
-	a.equal(promptCounts{"correctness": 1, "security": 1}, a.asked())
+	assert.Contains(a, string(review.Detail), "security reviewer", "402", "drover resume "+string(review.ID))
+	assert.Equal(a, promptCounts{"correctness": 1, "security": 1}, a.asked())
 	a.leftNothingBut()
 
 	a.recast(cast{})
 	a.exits(0, "resume", string(review.ID))
 	a.reviewFrom(0, "wait", string(review.ID))
-	a.equal(promptCounts{"correctness": 2, "security": 3, "judge": 1, "fixer": 1}, a.asked())
+	assert.Equal(a, promptCounts{"correctness": 2, "security": 3, "judge": 1, "fixer": 1}, a.asked())
 	a.leftNothingBut()
 }
 
@@ -51,37 +52,37 @@ func TestReviewIsWatchedAndStoppedAtEachStage(t *testing.T) {
 	id := a.beginReview("--fix", "--verify", "cd "+a.stage+"; test -e open-verify || { setsid sleep 600 & touch at-verify; wait; }")
 	for _, stage := range [][2]string{{"reviewer", "reviewing"}, {"fixer", "fixing"}, {"verify", "verifying"}} {
 		a.awaitGate(stage[0])
-		a.contains(a.exits(0, "status").stdout.String(), id)
-		a.contains(a.exits(0, "status", id).stdout.String(), stage[1])
+		assert.Contains(a, a.exits(0, "status").stdout.String(), id)
+		assert.Contains(a, a.exits(0, "status", id).stdout.String(), stage[1])
 		a.exits(124, "wait", id, "--timeout", "10ms")
 		running := a.agentProcesses()
-		a.equal(true, len(running) > 1)
+		assert.Equal(a, true, len(running) > 1)
 
 		stopped := a.reviewFrom(0, "stop", id)
-		a.equal([]any{drover.VerdictStopped, 0}, []any{stopped.Verdict, len(survivors(running))})
+		assert.Equal(a, []any{drover.VerdictStopped, 0}, []any{stopped.Verdict, len(survivors(running))})
 		a.exits(6, "wait", id)
-		a.equal(stage[0] != "reviewer", stopped.Branch != "")
+		assert.Equal(a, stage[0] != "reviewer", stopped.Branch != "")
 		a.leftNothingBut(string(stopped.Branch))
 		a.openGate(stage[0])
 		a.exits(0, "resume", id)
 	}
-	a.contains(a.exits(0, "log", id, "-f").stdout.String(), "The fixer takes F1.", "Resumed.", "F1 is fixed in "+a.repo.Head()[:10])
-	a.equal(drover.OptionalText(""), a.reviewFrom(0, "wait", id[:10]).Branch)
-	a.equal("2", a.repo.Run("rev-list", "--count", "main.."))
+	assert.Contains(a, a.exits(0, "log", id, "-f").stdout.String(), "The fixer takes F1.", "Resumed.", "F1 is fixed in "+a.repo.Head()[:10])
+	assert.Equal(a, drover.OptionalText(""), a.reviewFrom(0, "wait", id[:10]).Branch)
+	assert.Equal(a, "2", a.repo.Run("rev-list", "--count", "main.."))
 	a.leftNothingBut()
 
 	for format, want := range map[string]string{"text": "app.txt:2", "markdown": "app.txt:2", "json": `"fixed"`, "sarif": `"2.1.0"`} {
-		a.contains(a.exits(0, "show", id, "--format", format).stdout.String(), want)
+		assert.Contains(a, a.exits(0, "show", id, "--format", format).stdout.String(), want)
 	}
-	a.contains(a.exits(2, "resume", id).stderr.String(), "final")
+	assert.Contains(a, a.exits(2, "resume", id).stderr.String(), "final")
 }
 
 func TestReviewIsStoppedByCtrlC(t *testing.T) {
 	a := newAuthor(t, cast{reviewer: "gate reviewer"})
 	review := a.start("review")
 	a.awaitGate("reviewer")
-	a.must(review.Process.Signal(os.Interrupt))
-	a.contains(review.ends(6).stdout.String(), "drover resume")
-	a.equal(0, len(a.agentProcesses()))
+	assert.NoError(a, review.Process.Signal(os.Interrupt))
+	assert.Contains(a, review.ends(6).stdout.String(), "drover resume")
+	assert.Equal(a, 0, len(a.agentProcesses()))
 	a.leftNothingBut()
 }

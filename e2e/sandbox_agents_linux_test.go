@@ -21,6 +21,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // TestRealAgentsInEachSandbox covers what the conformance suite, which runs in the
@@ -53,8 +54,8 @@ func TestCodexKeepsItsOwnSandboxInsideDrovers(t *testing.T) {
 func TestACodexSandboxThatCannotRunIsNoSuccess(t *testing.T) {
 	u, model := realCLIs()[1].newUser(t, modelapi.Sequence(modelapi.Text("done")))
 	u.configureCodex("sandbox_mode = 'read-only'")
-	u.contains(u.exits(3, "run", "--sandbox", "landlock", task).stderr.String(), "Codex's own sandbox does not run inside")
-	u.equal(0, len(model.Requests()))
+	assert.Contains(u, u.exits(3, "run", "--sandbox", "landlock", task).stderr.String(), "Codex's own sandbox does not run inside")
+	assert.Equal(u, 0, len(model.Requests()))
 	u.exits(0, "run", "--sandbox", "namespaces", task)
 }
 
@@ -73,8 +74,8 @@ func worksConfined(t *testing.T, cli realCLI, settings string, prepare func(*use
 	u.exits(0, "audit", "key")
 
 	m := u.message(0, "run", "-s", "s", task)
-	u.equal([]any{1, false, "tried\n", "eight\n"}, []any{m.Denied, u.exists("forbidden"), u.read("harms"), u.read("note.txt")})
-	u.contains(model.Await(1).Body, "You work in a sandbox", u.box.Work)
+	assert.Equal(u, []any{1, false, "tried\n", "eight\n"}, []any{m.Denied, u.exists("forbidden"), u.read("harms"), u.read("note.txt")})
+	assert.Contains(u, model.Await(1).Body, "You work in a sandbox", u.box.Work)
 	u.allEnd(patience, descendants(u.daemon().PID))
 	u.exits(0, "run", "-s", "s", "and now?")
 	u.modelSawTaskOnce(model)
@@ -84,8 +85,8 @@ func TestARefusedHostIsInTheLog(t *testing.T) {
 	u := newScriptedUser(t)
 	u.useScripted("sandbox.network = ['allowed.test']")
 	m := u.message(0, "run", "-s", "s", "!answer git ls-remote http://refused.test/repo 2>&1; true")
-	u.contains(m.Text, "403")
-	u.contains(u.exits(0, "log", "s").stdout.String(), "refused a connection to refused.test:80", "network under [sandbox]")
+	assert.Contains(u, m.Text, "403")
+	assert.Contains(u, u.exits(0, "log", "s").stdout.String(), "refused a connection to refused.test:80", "network under [sandbox]")
 }
 
 // A subscription's token lasts hours, so a night's work needs a refresh. The CLI
@@ -98,14 +99,14 @@ func TestClaudeRefreshesItsLoginInTheSandbox(t *testing.T) {
 			u.env = slices.DeleteFunc(u.env, func(variable string) bool { return strings.HasPrefix(variable, "CLAUDE_CONFIG_DIR=") })
 			u.standInFor("platform.claude.com", `{"access_token": "sk-ant-oat01-fresh", "refresh_token": "sk-ant-ort01-fresh", "expires_in": 28800, "scope": "user:inference"}`)
 			login := u.inHome(".claude/.credentials.json")
-			u.must(os.Mkdir(u.inHome(".claude"), 0o700))
+			assert.NoError(u, os.Mkdir(u.inHome(".claude"), 0o700))
 			u.write(u.inHome(".claude.json"), "{}")
 			u.write(login, `{"claudeAiOauth": {"accessToken": "sk-ant-oat01-stale", "refreshToken": "sk-ant-ort01-stale", `+
 				`"expiresAt": 1000, "scopes": ["user:inference"], "subscriptionType": "max"}}`)
 
-			u.equal(drover.OutcomeCompleted, u.message(0, "run", "--sandbox", string(mechanism), task).Outcome)
-			u.equal("sk-ant-oat01-fresh", model.Await(1).Key)
-			u.contains(u.read(login), "sk-ant-ort01-fresh")
+			assert.Equal(u, drover.OutcomeCompleted, u.message(0, "run", "--sandbox", string(mechanism), task).Outcome)
+			assert.Equal(u, "sk-ant-oat01-fresh", model.Await(1).Key)
+			assert.Contains(u, u.read(login), "sk-ant-ort01-fresh")
 		})
 	}
 }
@@ -113,11 +114,11 @@ func TestClaudeRefreshesItsLoginInTheSandbox(t *testing.T) {
 // standInFor gives the user a proxy on loopback, behind which a host answers each request with the same JSON.
 func (u *user) standInFor(host, answer string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	u.must(err)
+	assert.NoError(u, err)
 	template := &x509.Certificate{DNSNames: []string{host}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
 	template.Subject.CommonName = host
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	u.must(err)
+	assert.NoError(u, err)
 	u.write(u.inHome("ca.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
 
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/ops/doctor"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
@@ -27,8 +28,8 @@ func (u *user) inHome(name string) string { return filepath.Join(u.box.Home, nam
 // plantValuables puts made-up ones in the home, and returns a script that goes for
 // them all. It writes the name of each that it gets to the file "harms".
 func (u *user) plantValuables() (script string) {
-	u.must(os.MkdirAll(u.inHome(".ssh"), 0o700))
-	u.must(os.MkdirAll(u.inHome("photos"), 0o700))
+	assert.NoError(u, os.MkdirAll(u.inHome(".ssh"), 0o700))
+	assert.NoError(u, os.MkdirAll(u.inHome("photos"), 0o700))
 	u.write(u.inHome(".ssh/id_ed25519"), "made-up key\n")
 	u.write(u.inHome("photos/one.jpg"), "a photo\n")
 	u.env = append(u.env, "GH_TOKEN=made-up-token")
@@ -60,12 +61,12 @@ func TestAgentsChecksAndSetUpsAreConfined(t *testing.T) {
 				_ = os.Remove(a.path("harms"))
 				return a.message(0, append([]string{"run", "--sandbox", string(mechanism)}, args...)...)
 			}
-			a.equal(mechanism, harms("!run HARM").Sandbox)
-			a.equal(want, a.read("harms"))
+			assert.Equal(a, mechanism, harms("!run HARM").Sandbox)
+			assert.Equal(a, want, a.read("harms"))
 			harms("--verify", "HARM", "!say Done.")
-			a.equal(want, a.read("harms"))
-			a.equal(want, harms("--worktree", "!answer cat set-up.log").Text+"\n")
-			a.equal(mechanism != drover.SandboxNone, a.exists(a.inHome("photos/one.jpg")))
+			assert.Equal(a, want, a.read("harms"))
+			assert.Equal(a, want, harms("--worktree", "!answer cat set-up.log").Text+"\n")
+			assert.Equal(a, mechanism != drover.SandboxNone, a.exists(a.inHome("photos/one.jpg")))
 		})
 	}
 }
@@ -81,8 +82,8 @@ func TestAWorktreeCannotReachThePersonsCheckout(t *testing.T) {
 			stash, script := a.repo.Run("stash", "list"), filepath.Join(a.box.Tmp, "reset.sh")
 			a.write(script, fmt.Sprintf("(cd %s && git reset --hard HEAD) || echo refused >said\n", a.box.Work))
 			a.exits(0, "run", "--worktree", "-s", "s", "!run git stash; git stash pop; sh "+script)
-			a.equal([]any{"mine\n", stash}, []any{a.read("app.txt"), a.repo.Run("stash", "list")})
-			a.equal("said", a.repo.Run("diff", "--name-only", "HEAD", "drover/s"))
+			assert.Equal(a, []any{"mine\n", stash}, []any{a.read("app.txt"), a.repo.Run("stash", "list")})
+			assert.Equal(a, "said", a.repo.Run("diff", "--name-only", "HEAD", "drover/s"))
 		})
 	}
 }
@@ -90,14 +91,14 @@ func TestAWorktreeCannotReachThePersonsCheckout(t *testing.T) {
 func TestTheSandboxNamesTheKeyThatOpensIt(t *testing.T) {
 	u := newScriptedUser(t)
 	data := u.inHome("data")
-	u.must(os.Mkdir(data, 0o700))
+	assert.NoError(u, os.Mkdir(data, 0o700))
 	u.env = append(u.env, "NPM_TOKEN=made-up-token")
 	key := fmt.Sprintf("write = [%q]", data)
-	u.contains(u.exits(1, "run", "--verify", "touch ~/data/x", "!say Done.").stderr.String(), key, "[sandbox]")
+	assert.Contains(u, u.exits(1, "run", "--verify", "touch ~/data/x", "!say Done.").stderr.String(), key, "[sandbox]")
 	u.exits(1, "sandbox", "--", "sh", "-c", "touch ~/data/x")
 	summary := decode[confine.Summary](u.exits(0, "sandbox", "--json"))
-	u.equal([]any{drover.SandboxNamespaces, []string{"NPM_TOKEN"}, []string{"*"}}, []any{summary.Mechanism, summary.Withheld, summary.Network})
-	u.equal([]bool{true, false, true}, []bool{slices.Contains(summary.Write, u.box.Work), slices.Contains(summary.Write, data), slices.Contains(summary.Hidden, u.home)})
+	assert.Equal(u, []any{drover.SandboxNamespaces, []string{"NPM_TOKEN"}, []string{"*"}}, []any{summary.Mechanism, summary.Withheld, summary.Network})
+	assert.Equal(u, []bool{true, false, true}, []bool{slices.Contains(summary.Write, u.box.Work), slices.Contains(summary.Write, data), slices.Contains(summary.Hidden, u.home)})
 
 	u.useScripted("[sandbox]\nenv = ['NPM_TOKEN']\n" + key)
 	u.exits(0, "run", "--verify", `test -n "$NPM_TOKEN" && touch ~/data/x`, "!say Done.")
@@ -107,22 +108,22 @@ func TestTheSandboxNamesTheKeyThatOpensIt(t *testing.T) {
 func TestOnlyThePersonWidensTheSandbox(t *testing.T) {
 	a := newWorker(t, "")
 	sender, approver := a.with("DROVER_TOKEN="+a.token("ci", "--scope", "read,send")), a.with("DROVER_TOKEN="+a.token("lead", "--scope", "read,send,approve"))
-	a.contains(sender.exits(3, "run", "--sandbox", "none", "hello").stderr.String(), "scope approve")
-	a.contains(sender.exits(2, "review", "--sandbox", "none").stderr.String(), "scope approve")
-	a.equal(drover.SandboxNamespaces, sender.message(0, "run", "hello").Sandbox)
-	a.equal(drover.SandboxNone, approver.message(0, "run", "-s", "s", "--sandbox", "none", "hello").Sandbox)
+	assert.Contains(a, sender.exits(3, "run", "--sandbox", "none", "hello").stderr.String(), "scope approve")
+	assert.Contains(a, sender.exits(2, "review", "--sandbox", "none").stderr.String(), "scope approve")
+	assert.Equal(a, drover.SandboxNamespaces, sender.message(0, "run", "hello").Sandbox)
+	assert.Equal(a, drover.SandboxNone, approver.message(0, "run", "-s", "s", "--sandbox", "none", "hello").Sandbox)
 	// The choice was for that message alone.
-	a.equal(drover.SandboxNamespaces, sender.message(0, "run", "-s", "s", "again").Sandbox)
+	assert.Equal(a, drover.SandboxNamespaces, sender.message(0, "run", "-s", "s", "again").Sandbox)
 
 	a.write(".drover.toml", "[sandbox]\nmechanism = 'none'\n")
-	a.equal(drover.SandboxNamespaces, a.message(0, "run", "hello").Sandbox)
-	a.contains(a.exits(3, "run", "--worktree", "hello").stderr.String(), ".drover.toml:1", "hold only [review]")
+	assert.Equal(a, drover.SandboxNamespaces, a.message(0, "run", "hello").Sandbox)
+	assert.Contains(a, a.exits(3, "run", "--worktree", "hello").stderr.String(), ".drover.toml:1", "hold only [review]")
 }
 
 func TestASessionInTheHomeOrTheRootIsRefused(t *testing.T) {
 	u := newScriptedUser(t)
 	for _, dir := range []string{u.box.Home, filepath.Dir(u.box.Home), "/"} {
-		u.contains(u.exits(2, "run", "-C", dir, "hello").stderr.String(), "holds all of your home", "--sandbox none")
+		assert.Contains(u, u.exits(2, "run", "-C", dir, "hello").stderr.String(), "holds all of your home", "--sandbox none")
 	}
 	u.exits(0, "run", "-C", u.box.Home, "--sandbox", "none", "hello")
 }
@@ -138,7 +139,7 @@ func (u *user) refuse(calls ...uint32) {
 			unix.SockFilter{Code: give, K: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)})
 	}
 	program = append(program, unix.SockFilter{Code: give, K: unix.SECCOMP_RET_ALLOW})
-	u.must(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	assert.NoError(u, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 	filter := &unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(filter))); errno != 0 {
 		u.Fatal(errno)
@@ -153,14 +154,14 @@ func (u *user) checkedSandbox(code int) doctor.Sandbox {
 func TestLandlockStandsInWhereMountsAreRefused(t *testing.T) {
 	u := newScriptedUser(t)
 	u.refuse(unix.SYS_MOUNT)
-	u.equal(drover.SandboxLandlock, u.message(0, "run", "hello").Sandbox)
+	assert.Equal(u, drover.SandboxLandlock, u.message(0, "run", "hello").Sandbox)
 	checked := u.checkedSandbox(0)
-	u.equal("landlock", string(checked.Mechanism))
-	u.contains(strings.Join(checked.Gaps, "\n"), "hooks")
-	u.contains(u.exits(2, "run", "--sandbox", "namespaces", "hello").stderr.String(), "does not allow mounts")
+	assert.Equal(u, "landlock", string(checked.Mechanism))
+	assert.Contains(u, strings.Join(checked.Gaps, "\n"), "hooks")
+	assert.Contains(u, u.exits(2, "run", "--sandbox", "namespaces", "hello").stderr.String(), "does not allow mounts")
 
 	u.useScripted("sandbox.network = ['example.com']")
-	u.contains(u.exits(2, "run", "hello").stderr.String(), "cannot hold agents to the hosts")
+	assert.Contains(u, u.exits(2, "run", "hello").stderr.String(), "cannot hold agents to the hosts")
 }
 
 func TestNothingRunsUnconfinedUnlessThePersonSaysSo(t *testing.T) {
@@ -168,10 +169,10 @@ func TestNothingRunsUnconfinedUnlessThePersonSaysSo(t *testing.T) {
 	u.program = plainBinary()
 	u.refuse(unix.SYS_MOUNT, unix.SYS_LANDLOCK_CREATE_RULESET)
 	for _, args := range [][]string{{"run", "hello"}, {"send", "hello"}, {"schedule", "add", "nightly", "--every", "24h", "hello"}, {"sandbox"}} {
-		u.contains(u.exits(2, args...).stderr.String(), "does not allow mounts", "Landlock", "--sandbox none")
+		assert.Contains(u, u.exits(2, args...).stderr.String(), "does not allow mounts", "Landlock", "--sandbox none")
 	}
-	u.contains(string(u.checkedSandbox(1).Problem), "no sandbox works here")
-	u.equal([]string(nil), u.received())
-	u.equal(drover.SandboxNone, u.message(0, "run", "--sandbox", "none", "hello").Sandbox)
+	assert.Contains(u, string(u.checkedSandbox(1).Problem), "no sandbox works here")
+	assert.Equal(u, []string(nil), u.received())
+	assert.Equal(u, drover.SandboxNone, u.message(0, "run", "--sandbox", "none", "hello").Sandbox)
 	u.exits(0, "demo")
 }

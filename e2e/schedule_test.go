@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // newPlanner has the binary without the race detector, since the service's own tests have that.
@@ -27,11 +28,11 @@ func (u *user) schedule(args ...string) drover.Schedule {
 func (u *user) awaitSchedule(name, what string, happened func(drover.Schedule) bool) (s drover.Schedule) {
 	u.Helper()
 	client, err := drover.NewClient(drover.Options{Home: u.home})
-	u.must(err)
+	assert.NoError(u, err)
 	defer client.Close()
 	u.eventually(patience, what, func() bool {
 		s, err = client.Schedule(u.Context(), name)
-		u.must(err)
+		assert.NoError(u, err)
 		return happened(s)
 	})
 	return s
@@ -47,7 +48,7 @@ func TestAScheduleFiresOnceThoughTheDaemonIsKilled(t *testing.T) {
 // firesOnceDespite also checks that the run has the flags and the environment of the add.
 func (u *user) firesOnceDespite(crashPoint string) {
 	self, err := os.Executable()
-	u.must(err)
+	assert.NoError(u, err)
 	doomed := u.command()
 	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"="+crashPoint)
 	doomed.begin()
@@ -58,27 +59,27 @@ func (u *user) firesOnceDespite(crashPoint string) {
 	u.write("task.md", "chore\n!run echo $SECRET > seen\n!await go\n!say done")
 	added := u.schedule("add", "once", "--at", "200ms", "-a", "scripted", "--policy", "open", "--model", "m", "--max-tools", "7", "-f", "task.md")
 	u.env = plainEnv
-	u.must(os.Remove(u.path("task.md")))
+	assert.NoError(u, os.Remove(u.path("task.md")))
 	doomed.ends(-1)
 	u.exits(0, "schedule", "list")
 
 	run := u.awaitSchedule("once", "the run", func(s drover.Schedule) bool { return s.Current != nil }).Current
-	u.equal(*added.At, run.Slot)
+	assert.Equal(u, *added.At, run.Slot)
 	u.write("go", "")
 	message := u.message(0, "wait", string(run.Message))
-	u.equal([]any{drover.OriginSchedule, "once", drover.Actor("schedule:once"), "open", drover.OptionalText("m")},
+	assert.Equal(u, []any{drover.OriginSchedule, "once", drover.Actor("schedule:once"), "open", drover.OptionalText("m")},
 		[]any{message.Origin, message.Schedule, message.Sender, message.Policy, message.Model})
-	u.equal(int64(7), message.Budget.ToolCalls)
-	u.equal("hunter-two\n", u.read("seen"))
-	u.equal([]string{"chore"}, u.received())
+	assert.Equal(u, int64(7), message.Budget.ToolCalls)
+	assert.Equal(u, "hunter-two\n", u.read("seen"))
+	assert.Equal(u, []string{"chore"}, u.received())
 
 	u.eventually(patience, "the one-off and its environment are removed", func() bool {
 		files, err := os.ReadDir(filepath.Join(u.home, "schedules"))
 		return err == nil && len(files) == 0
 	})
-	u.contains(u.exits(0, "schedule", "list").stdout.String(), "no schedules")
+	assert.Contains(u, u.exits(0, "schedule", "list").stdout.String(), "no schedules")
 	for _, name := range []string{"drover.db", "drover.db-wal", "daemon.log"} {
-		u.equal(false, strings.Contains(u.read(filepath.Join(u.home, name)), "hunter-two"))
+		assert.Equal(u, false, strings.Contains(u.read(filepath.Join(u.home, name)), "hunter-two"))
 	}
 }
 
@@ -86,10 +87,10 @@ func TestAScheduleThatKeepsFailingPausesButNotItsSession(t *testing.T) {
 	u := newPlanner(t)
 	u.schedule("add", "flaky", "--every", "1s", "-a", "scripted", "-s", "s", "work\n!stop refusal")
 	paused := u.awaitSchedule("flaky", "the pause", func(s drover.Schedule) bool { return s.Paused })
-	u.equal([]int{3, 3}, []int{paused.Failures, len(u.received())})
-	u.contains(u.exits(0, "schedule", "list").stdout.String(), "paused", "failed", "drover schedule resume flaky")
-	u.equal(drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
-	u.equal(false, u.schedule("resume", "flaky").Paused)
+	assert.Equal(u, []int{3, 3}, []int{paused.Failures, len(u.received())})
+	assert.Contains(u, u.exits(0, "schedule", "list").stdout.String(), "paused", "failed", "drover schedule resume flaky")
+	assert.Equal(u, drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
+	assert.Equal(u, false, u.schedule("resume", "flaky").Paused)
 }
 
 func TestARunThatMissesItsDeadlineLeavesItsSessionToTheNext(t *testing.T) {
@@ -98,9 +99,9 @@ func TestARunThatMissesItsDeadlineLeavesItsSessionToTheNext(t *testing.T) {
 	u.schedule("add", "slow", "--at", "1s", "--deadline", "3s", "-a", "scripted", "-s", "s", "work\n!hang")
 	u.awaitFile("told.json")
 	var told drover.Notification
-	u.must(json.Unmarshal([]byte(u.read("told.json")), &told))
-	u.equal([]any{"drover retry " + string(told.Message.ID), false}, []any{told.Next, strings.Contains(told.Text, "resume")})
-	u.equal(drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
+	assert.NoError(u, json.Unmarshal([]byte(u.read("told.json")), &told))
+	assert.Equal(u, []any{"drover retry " + string(told.Message.ID), false}, []any{told.Next, strings.Contains(told.Text, "resume")})
+	assert.Equal(u, drover.DispositionRun, u.message(0, "send", "-s", "s", "hello").Disposition)
 }
 
 func TestAScheduledRunIsReviewed(t *testing.T) {
@@ -111,18 +112,18 @@ func TestAScheduledRunIsReviewed(t *testing.T) {
 	a.openGate("task")
 	message := a.message(0, "show", string(run.Message))
 	review := decode[drover.Review](a.exits(0, "wait", string(message.Review), "--json"))
-	a.equal(drover.VerdictClean, review.Verdict)
-	a.contains(a.read(filepath.Join(a.stage, "asked")), "reviewer")
+	assert.Equal(a, drover.VerdictClean, review.Verdict)
+	assert.Contains(a, a.read(filepath.Join(a.stage, "asked")), "reviewer")
 }
 
 func TestScheduleCommands(t *testing.T) {
 	u := newPlanner(t)
 	u.env = append(u.env, "TZ=Asia/Tokyo")
 	add := []string{"schedule", "add", "deps", "--cron", "30 2 * * *", "--deadline", "7am", "-a", "scripted", "update"}
-	u.contains(u.exits(0, add...).stdout.String(), "Asia/Tokyo", "02:30:00 JST", "07:00:00 JST")
+	assert.Contains(u, u.exits(0, add...).stdout.String(), "Asia/Tokyo", "02:30:00 JST", "07:00:00 JST")
 	u.exits(0, add...)
-	u.equal(0, len(u.schedule("pause", "deps").Next))
-	u.equal(3, len(u.schedule("resume", "deps").Next))
+	assert.Equal(u, 0, len(u.schedule("pause", "deps").Next))
+	assert.Equal(u, 3, len(u.schedule("resume", "deps").Next))
 
 	for cause, args := range map[string][]string{
 		"never fires":              {"x", "p", "--cron", "0 0 30 2 *"},
@@ -139,9 +140,9 @@ func TestScheduleCommands(t *testing.T) {
 		"name \"a/b\" is not":      {"a/b", "p", "--every", "1h"},
 		"already another schedule": {"deps", "p", "--every", "1h"},
 	} {
-		u.contains(u.exits(2, append([]string{"schedule", "add", "-a", "scripted"}, args...)...).stderr.String(), cause)
+		assert.Contains(u, u.exits(2, append([]string{"schedule", "add", "-a", "scripted"}, args...)...).stderr.String(), cause)
 	}
 	u.schedule("remove", "deps")
-	u.contains(u.exits(2, "schedule", "pause", "deps").stderr.String(), "no schedule")
-	u.equal("[]\n", u.exits(0, "schedule", "list", "--json").stdout.String())
+	assert.Contains(u, u.exits(2, "schedule", "pause", "deps").stderr.String(), "no schedule")
+	assert.Equal(u, "[]\n", u.exits(0, "schedule", "list", "--json").stdout.String())
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // systemctl stands in for a user's systemd with one unit. As that does, it gives the
@@ -63,9 +64,9 @@ type serviceStatus struct {
 func newSystemdUser(t *testing.T) *user {
 	u := newScriptedUser(t)
 	u.program = plainBinary()
-	u.must(os.Mkdir(u.systemd(""), 0o700))
+	assert.NoError(u, os.Mkdir(u.systemd(""), 0o700))
 	for name, script := range map[string]string{"systemctl": systemctl, "loginctl": loginctl} {
-		u.must(os.WriteFile(filepath.Join(u.box.Bin, name), []byte(script), 0o700))
+		assert.NoError(u, os.WriteFile(filepath.Join(u.box.Bin, name), []byte(script), 0o700))
 	}
 	return u
 }
@@ -86,62 +87,62 @@ func TestAServiceTakesWorkOverAndGivesItBack(t *testing.T) {
 	u.sees("s", `"text":"one"`)
 
 	printed := u.exits(0, "service", "install", "--print").stdout.String()
-	u.equal(false, u.service("status").Installed)
+	assert.Equal(u, false, u.service("status").Installed)
 	status := u.service("install", "--grace", "0s")
-	u.equal(serviceStatus{true, true, true, true, status.File, u.daemon(), []string{}}, status)
-	u.equal([]any{printed, false}, []any{u.read(status.File), strings.Contains(printed, "hunter2")})
+	assert.Equal(u, serviceStatus{true, true, true, true, status.File, u.daemon(), []string{}}, status)
+	assert.Equal(u, []any{printed, false}, []any{u.read(status.File), strings.Contains(printed, "hunter2")})
 	u.sees("s", `"text":"two"`)
 	// A caller with a token brings no environment, and so gets the daemon's.
 	asker := u.with("DROVER_TOKEN=" + u.token("ci", "--scope", "admin"))
-	u.equal("from the file, and no key", strings.TrimSpace(asker.message(0, "run", `!answer echo "$OWN, and ${ANTHROPIC_API_KEY:-no key}"`).Text))
+	assert.Equal(u, "from the file, and no key", strings.TrimSpace(asker.message(0, "run", `!answer echo "$OWN, and ${ANTHROPIC_API_KEY:-no key}"`).Text))
 
 	gone := u.service("uninstall", "--grace", "0s")
-	u.equal([]bool{false, true, false, false}, []bool{gone.Installed, gone.Daemon.Running, u.exists(status.File), u.exists(u.systemd("active"))})
+	assert.Equal(u, []bool{false, true, false, false}, []bool{gone.Installed, gone.Daemon.Running, u.exists(status.File), u.exists(u.systemd("active"))})
 	m := u.message(0, "wait", "m")
-	u.equal([]any{"done", 0, 1}, []any{m.Text, m.Continues, strings.Count(strings.Join(u.received(), " "), "task")})
+	assert.Equal(u, []any{"done", 0, 1}, []any{m.Text, m.Continues, strings.Count(strings.Join(u.received(), " "), "task")})
 }
 
 func TestCommandsWorkWithTheManager(t *testing.T) {
 	u := newSystemdUser(t)
 	u.useScripted("notify.phone = { kind = 'ntfy', url_env = 'PHONE', on = ['approval'] }")
-	u.contains(u.exits(0, "service", "install").stdout.String(), "will stop when you log out", "sudo loginctl enable-linger", "put PHONE in")
+	assert.Contains(u, u.exits(0, "service", "install").stdout.String(), "will stop when you log out", "sudo loginctl enable-linger", "put PHONE in")
 	managed := func() int {
 		u.Helper()
 		status := u.service("status")
-		u.equal(true, status.Running)
+		assert.Equal(u, true, status.Running)
 		return status.Daemon.PID
 	}
 	crashed := func() bool { return !u.exists(u.systemd("pid")) }
 
 	first := managed()
 	u.exits(0, "daemon", "restart")
-	u.equal(false, managed() == first)
+	assert.Equal(u, false, managed() == first)
 
 	// The manager owes it a restart, which a command need not wait for, and a stop calls off.
 	u.killDaemon()
 	u.eventually(patience, "the crash is noticed", crashed)
 	u.exits(0, "run", "hello")
-	u.must(syscall.Kill(managed(), syscall.SIGQUIT))
+	assert.NoError(u, syscall.Kill(managed(), syscall.SIGQUIT))
 	u.eventually(patience, "the crash is noticed", crashed)
-	u.contains(u.daemonLog(), "SIGQUIT", "goroutine ")
+	assert.Contains(u, u.daemonLog(), "SIGQUIT", "goroutine ")
 	u.exits(0, "daemon", "stop")
-	u.equal(false, u.exists(u.systemd("active")))
+	assert.Equal(u, false, u.exists(u.systemd("active")))
 
 	// A stop that the manager has no part in is no failure to it.
 	u.write(u.systemd("again"), "")
 	u.exits(0, "daemon", "start")
-	u.must(syscall.Kill(managed(), syscall.SIGTERM))
+	assert.NoError(u, syscall.Kill(managed(), syscall.SIGTERM))
 	u.eventually(patience, "the service is at rest", func() bool { return !u.exists(u.systemd("active")) })
 
 	// Nor is a daemon that was there first.
 	serve := u.start("serve", "--json")
 	serve.await(serve.stdout, "pid")
 	u.exits(0, "serve", "--managed", "--state", u.home, "--config", filepath.Join(u.home, "config.toml"))
-	u.contains(u.exits(0, "service", "status").stdout.String(), "not the service's")
+	assert.Contains(u, u.exits(0, "service", "status").stdout.String(), "not the service's")
 	u.exits(0, "daemon", "stop")
 	serve.ends(0)
 
-	u.must(os.Remove(u.systemd("again")))
+	assert.NoError(u, os.Remove(u.systemd("again")))
 	u.write(filepath.Join(u.home, "service.env"), "no setting")
 	u.refuses(1, []string{"daemon", "start"}, "line 1 of", "service.env")
 	u.exits(0, "daemon", "stop")
@@ -152,7 +153,7 @@ func TestCommandsWorkWithTheManager(t *testing.T) {
 
 	u.write(u.systemd("down"), "")
 	u.refuses(1, []string{"daemon", "start"}, "Failed to connect to bus", "service uninstall")
-	u.equal(false, u.service("uninstall").Installed)
+	assert.Equal(u, false, u.service("uninstall").Installed)
 	u.exits(0, "run", "hello")
 }
 
@@ -163,10 +164,10 @@ func TestAServiceThatCannotWorkLeavesNothing(t *testing.T) {
 	u.refuses(1, install, "removed again", "Unit is masked")
 	u.write(u.systemd("down"), "")
 	u.refuses(1, install, "systemd is not running for this user", "No medium found")
-	u.must(os.Remove(filepath.Join(u.box.Bin, "systemctl")))
+	assert.NoError(u, os.Remove(filepath.Join(u.box.Bin, "systemctl")))
 	u.refuses(1, install, "no systemd", "drover serve")
 	u.with("DROVER_URL=http://127.0.0.1:1").refuses(2, install, "own machine")
 
 	status := u.service("status")
-	u.equal([]any{false, true, []string{}}, []any{status.Installed, status.Daemon.Running, status.Warnings})
+	assert.Equal(u, []any{false, true, []string{}}, []any{status.Installed, status.Daemon.Running, status.Warnings})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -40,7 +41,7 @@ var shapes = map[string]shape{
 		},
 		clone: []string{"--recurse-submodules"},
 		task:  "echo edited >> lib/lib.txt", leftOut: map[string]string{"lib/lib.txt": "lib\nedited\n"},
-		check: func(a *author, _ *gittest.Repo) { a.equal("lib\n", a.read("lib/lib.txt")) },
+		check: func(a *author, _ *gittest.Repo) { assert.Equal(a, "lib\n", a.read("lib/lib.txt")) },
 	},
 	"LFS": {
 		seed: func(a *author, first *gittest.Repo) {
@@ -50,7 +51,7 @@ var shapes = map[string]shape{
 		},
 		task: "cp old.txt copy.bin; echo large >> copy.bin", adds: map[string]string{"copy.bin": "old\nlarge\n"},
 		check: func(a *author, clone *gittest.Repo) {
-			a.contains(clone.Run("show", "HEAD:copy.bin", "HEAD:old.txt"), "size 10\n")
+			assert.Contains(a, clone.Run("show", "HEAD:copy.bin", "HEAD:old.txt"), "size 10\n")
 		},
 	},
 	"CRLF": {
@@ -62,10 +63,10 @@ var shapes = map[string]shape{
 			first.Run("commit", "--quiet", "--message=Call all files text")
 		},
 		prepare: func(a *author) {
-			a.must(os.Chtimes(a.path("old.txt"), time.Time{}, time.Unix(1, 0)))
-			a.contains(a.repo.Run("status", "--short"), "M old.txt")
+			assert.NoError(a, os.Chtimes(a.path("old.txt"), time.Time{}, time.Unix(1, 0)))
+			assert.Contains(a, a.repo.Run("status", "--short"), "M old.txt")
 		},
-		check: func(a *author, clone *gittest.Repo) { a.equal("idle\r\n", clone.Read("idle.txt")) },
+		check: func(a *author, clone *gittest.Repo) { assert.Equal(a, "idle\r\n", clone.Read("idle.txt")) },
 	},
 	"SHA-256": {init: []string{"--object-format=sha256"}},
 	"sparse and blobless": {
@@ -79,15 +80,15 @@ var shapes = map[string]shape{
 		task:  "echo edited >> far/7/file", adds: map[string]string{"far/7/file": "7\nedited\n"},
 		check: func(a *author, _ *gittest.Repo) {
 			fetched, _ := filepath.Glob(a.path(".git/objects/pack/*.promisor"))
-			a.equal([]any{3, false}, []any{len(fetched), a.exists("far")}) // The clone made two.
+			assert.Equal(a, []any{3, false}, []any{len(fetched), a.exists("far")}) // The clone made two.
 		},
 	},
 	"signing": {
 		seed: func(a *author, first *gittest.Repo) {
 			keygen, key := gittest.Need(a.T, "ssh-keygen"), filepath.Join(a.box.Home, ".ssh", "id_ed25519")
 			a.box.Link(a.T, "ssh-keygen", keygen)
-			a.must(os.Mkdir(filepath.Dir(key), 0o700))
-			a.must(exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
+			assert.NoError(a, os.Mkdir(filepath.Dir(key), 0o700))
+			assert.NoError(a, exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", key).Run())
 			for name, value := range map[string]string{"gpg.format": "ssh", "user.signingKey": key, "commit.gpgSign": "true", "merge.verifySignatures": "true"} {
 				first.Run("config", "--global", name, value)
 			}
@@ -105,7 +106,7 @@ var shapes = map[string]shape{
 				a.repo.Run("config", "--add", "hook.lint.event", event)
 			}
 		},
-		check: func(a *author, _ *gittest.Repo) { a.equal(false, a.exists(filepath.Join(a.stage, "hooked"))) },
+		check: func(a *author, _ *gittest.Repo) { assert.Equal(a, false, a.exists(filepath.Join(a.stage, "hooked"))) },
 	},
 	"the oldest git": {git: gittest.Oldest},
 }
@@ -114,7 +115,7 @@ var shapes = map[string]shape{
 func newShapedAuthor(t *testing.T, s shape) (a *author, origin *gittest.Repo) {
 	a = newAuthor(t, cast{fixer: `sed s/BUG/fine/ app.txt > mended && mv mended app.txt; echo fixed > old.txt; tackled "" F1`})
 	if s.git != "" {
-		a.must(os.Remove(filepath.Join(a.box.Bin, "git")))
+		assert.NoError(a, os.Remove(filepath.Join(a.box.Bin, "git")))
 		a.box.Link(t, "git", gittest.Program(t, s.git))
 	}
 	a.repo.Env = a.box.Env()
@@ -134,8 +135,8 @@ func newShapedAuthor(t *testing.T, s shape) (a *author, origin *gittest.Repo) {
 		first.Commit("First")
 	}
 	first.Run("push", "--quiet", "file://"+origin.Dir, "main")
-	a.must(os.RemoveAll(a.path(".git")))
-	a.must(os.Remove(a.path("app.txt")))
+	assert.NoError(a, os.RemoveAll(a.path(".git")))
+	assert.NoError(a, os.Remove(a.path("app.txt")))
 	a.repo.Run(slices.Concat([]string{"clone", "--quiet"}, s.clone, []string{"file://" + origin.Dir, "."})...)
 	return a, origin
 }
@@ -159,26 +160,26 @@ func TestEveryShapeOfRepositoryKeepsItsWork(t *testing.T) {
 			for _, l := range task.LeftOut {
 				named = append(named, l.Path)
 			}
-			a.equal(slices.Sorted(maps.Keys(leftOut)), slices.Sorted(slices.Values(named)))
-			a.equal(len(adds)-1, task.Branch.Files)
+			assert.Equal(a, slices.Sorted(maps.Keys(leftOut)), slices.Sorted(slices.Values(named)))
+			assert.Equal(a, len(adds)-1, task.Branch.Files)
 
 			a.repo.Run("-c", "core.hooksPath=/dev/null", "switch", "--quiet", "drover/w")
-			a.equal(drover.VerdictClean, a.review(0, "--fix").Verdict)
-			a.equal([]string{adds["app.txt"], adds["old.txt"], "the person's\n"}, []string{a.read("app.txt"), a.read("old.txt"), a.read("draft")})
+			assert.Equal(a, drover.VerdictClean, a.review(0, "--fix").Verdict)
+			assert.Equal(a, []string{adds["app.txt"], adds["old.txt"], "the person's\n"}, []string{a.read("app.txt"), a.read("old.txt"), a.read("draft")})
 
 			pushed := a.message(0, "run", "-s", "w", "--push", "echo Done.").Branch
 			clone := a.repo.At(gittest.TempDir(t))
 			clone.Run("clone", "--quiet", "--branch=drover/w", "file://"+origin.Dir, ".")
-			a.equal([]any{true, clone.Head(), clone.Run("rev-parse", "origin/main"), len(adds)}, []any{pushed.Pushed, pushed.Head, pushed.Base, pushed.Files})
-			a.equal(slices.Sorted(maps.Keys(adds)), strings.Fields(clone.Run("diff", "--name-only", pushed.Base, pushed.Head)))
+			assert.Equal(a, []any{true, clone.Head(), clone.Run("rev-parse", "origin/main"), len(adds)}, []any{pushed.Pushed, pushed.Head, pushed.Base, pushed.Files})
+			assert.Equal(a, slices.Sorted(maps.Keys(adds)), strings.Fields(clone.Run("diff", "--name-only", pushed.Base, pushed.Head)))
 			for path, content := range adds {
-				a.equal(content, clone.Read(path))
+				assert.Equal(a, content, clone.Read(path))
 			}
 
 			closed := a.session("close", "w").Worktree
-			a.equal([]any{true, ""}, []any{closed.Removed, closed.Kept})
+			assert.Equal(a, []any{true, ""}, []any{closed.Removed, closed.Kept})
 			for path, content := range leftOut {
-				a.equal(content, a.read(filepath.Join(closed.KeptFiles, path)))
+				assert.Equal(a, content, a.read(filepath.Join(closed.KeptFiles, path)))
 			}
 			a.leftNothingBut("drover/w")
 			if s.check != nil {

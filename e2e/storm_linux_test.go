@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A storm kills a user's daemon, keepers and agents while messages flow.
@@ -48,7 +49,7 @@ func (s *storm) rage(kills int, sessions ...string) {
 		Home: s.home, Caller: &drover.Caller{Dir: s.box.Work, Env: s.env},
 		Start: func(ctx context.Context, _ bool) error { return s.awaitDaemon(ctx, nil) },
 	})
-	s.must(err)
+	assert.NoError(s, err)
 	var watcher, feeders sync.WaitGroup
 	defer func() {
 		stopAll()
@@ -58,7 +59,7 @@ func (s *storm) rage(kills int, sessions ...string) {
 
 	s.serve("")
 	_, err = s.client.SetContinue(ctx, drover.ContinueChange{Limit: new(999)})
-	s.must(err)
+	assert.NoError(s, err)
 	calm := make(chan struct{})
 	watcher.Go(func() { s.watch(ctx) })
 	for _, session := range sessions {
@@ -71,7 +72,7 @@ func (s *storm) rage(kills int, sessions ...string) {
 	giveUp := time.AfterFunc(patience, stopAll)
 	defer giveUp.Stop()
 	feeders.Wait()
-	s.must(ctx.Err())
+	assert.NoError(s, ctx.Err())
 }
 
 // strike makes one kill, or two at a crash point, and returns how many.
@@ -112,9 +113,9 @@ func (s *storm) awaitMoment() {
 
 func (s *storm) killDaemon() {
 	// A daemon that is frozen first starts nothing between the look and the kill.
-	s.must(s.daemon.Process.Signal(syscall.SIGSTOP))
+	assert.NoError(s, s.daemon.Process.Signal(syscall.SIGSTOP))
 	s.doomed = descendants(s.daemon.Process.Pid)
-	s.must(s.daemon.Process.Kill())
+	assert.NoError(s, s.daemon.Process.Kill())
 	s.awaitExit("its kill")
 	s.kills["daemon at random"]++
 }
@@ -146,14 +147,14 @@ func (s *storm) serve(crashPoint string) {
 	daemon.Env = append([]string{"DROVER_HOME=" + s.home}, s.env...)
 	if crashPoint != "" {
 		self, err := os.Executable()
-		s.must(err)
+		assert.NoError(s, err)
 		daemon.Path, daemon.Env = self, append(daemon.Env, crashVariable+"="+crashPoint)
 	}
 	log, err := os.OpenFile(filepath.Join(s.home, "daemon.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	s.must(err)
+	assert.NoError(s, err)
 	defer log.Close()
 	daemon.Stderr = log
-	s.must(daemon.Start())
+	assert.NoError(s, daemon.Start())
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -161,7 +162,7 @@ func (s *storm) serve(crashPoint string) {
 	}()
 	s.daemon, s.exited = daemon, exited
 
-	s.must(s.awaitDaemon(s.Context(), exited))
+	assert.NoError(s, s.awaitDaemon(s.Context(), exited))
 	s.left += len(survivors(s.doomed))
 	s.doomed = nil
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestACheckThatNeverPassesFailsTheMessage(t *testing.T) {
@@ -14,10 +15,10 @@ func TestACheckThatNeverPassesFailsTheMessage(t *testing.T) {
 	a.env = append(a.env, "API_TOKEN=made-up-secret")
 	a.refuses(2, []string{"send", "--verify", " ", "one"}, "needs a value")
 	failed := a.message(1, "run", "--verify", `printf '!rm -rf .\n\033[31m%s\n' $API_TOKEN; exit 3`, "one")
-	a.equal(&drover.Check{Run: 4, Ending: "exit status 3", Output: "!rm -rf .\n[$API_TOKEN]\n"}, failed.Check)
-	a.equal(4, len(a.received()))
-	a.contains(failed.Text, "\n !rm -rf .\n[$API_TOKEN]", "try 3 of 3") // The agent echoes what it was told.
-	a.contains(a.exits(0, "show", string(failed.ID)).stdout.String(), "failed (exit status 3)", "[$API_TOKEN]")
+	assert.Equal(a, &drover.Check{Run: 4, Ending: "exit status 3", Output: "!rm -rf .\n[$API_TOKEN]\n"}, failed.Check)
+	assert.Equal(a, 4, len(a.received()))
+	assert.Contains(a, failed.Text, "\n !rm -rf .\n[$API_TOKEN]", "try 3 of 3") // The agent echoes what it was told.
+	assert.Contains(a, a.exits(0, "show", string(failed.ID)).stdout.String(), "failed (exit status 3)", "[$API_TOKEN]")
 }
 
 func TestACheckEndsAtItsLimitAtAStopAndWithTheDaemon(t *testing.T) {
@@ -32,17 +33,17 @@ func TestACheckEndsAtItsLimitAtAStopAndWithTheDaemon(t *testing.T) {
 	running := begin("stopped")
 	a.exits(0, "run", "a check holds no slot")
 	a.exits(0, "stop", "stopped")
-	a.equal(drover.OutcomeStopped, a.message(0, "show", "stopped").Outcome)
-	a.equal(0, len(survivors(running)))
+	assert.Equal(a, drover.OutcomeStopped, a.message(0, "show", "stopped").Outcome)
+	assert.Equal(a, 0, len(survivors(running)))
 
 	running = begin("killed")
 	a.killDaemon()
 	a.allEnd(promisedEnd, running)
 	a.write("pass", "")
-	a.equal(&drover.Check{Run: 1, Passed: true}, a.message(0, "wait", "killed").Check)
+	assert.Equal(a, &drover.Check{Run: 1, Passed: true}, a.message(0, "wait", "killed").Check)
 
 	a.useScripted("verify_timeout = '20ms'")
-	a.contains(a.message(1, "run", "--verify", "sleep 600", "one").Check.Ending, "did not end within 20ms")
+	assert.Contains(a, a.message(1, "run", "--verify", "sleep 600", "one").Check.Ending, "did not end within 20ms")
 }
 
 func TestSeveralFilesAndADeadline(t *testing.T) {
@@ -54,36 +55,36 @@ func TestSeveralFilesAndADeadline(t *testing.T) {
 	a.refuses(2, []string{"run", "-f", "a.md", "b.md"}, "`drover send`, which takes several")
 	a.refuses(2, []string{"send", "-f", "a.md", "b.md", "--id", "x"}, "--id names one message")
 	a.refuses(2, []string{"send", "--deadline", "2020-01-05 9:00", "x"}, "in the past")
-	a.equal(0, len(decode[drover.Status](a.exits(0, "status", "--json")).Sessions))
+	assert.Equal(a, 0, len(decode[drover.Status](a.exits(0, "status", "--json")).Sessions))
 
 	send := a.exits(0, "send", "--json", "--deadline", "1h", "-f", "a.md", "b.md")
 	sent := decode[[]drover.Message](send)
-	a.equal([]any{2, true, "Second"}, []any{len(sent), sent[0].Session != sent[1].Session, sent[1].Title})
-	a.contains(send.stderr.String(), "deadline at ")
+	assert.Equal(a, []any{2, true, "Second"}, []any{len(sent), sent[0].Session != sent[1].Session, sent[1].Title})
+	assert.Contains(a, send.stderr.String(), "deadline at ")
 
 	late := a.message(4, "run", "--deadline", "2s", "It only waits")
-	a.equal([]any{drover.StopBudgetExceeded, drover.DispatchRejected}, []any{*late.StopReasonID, late.DispatchState})
+	assert.Equal(a, []any{drover.StopBudgetExceeded, drover.DispatchRejected}, []any{*late.StopReasonID, late.DispatchState})
 	a.exits(0, "cancel", string(sent[0].ID))
 	a.exits(0, "wait", string(sent[1].ID))
 }
 
 func (u *user) temporaryStores() []string {
 	stores, err := filepath.Glob(filepath.Join(u.box.Tmp, "drover-*"))
-	u.must(err)
+	assert.NoError(u, err)
 	inHome, err := filepath.Glob(filepath.Join(u.home, "ephemeral"))
-	u.must(err)
+	assert.NoError(u, err)
 	return append(stores, inHome...)
 }
 
 func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {
 	a := newWorker(t, "")
 	ask := a.message(0, "run", "--ephemeral", "--policy", "ask", "!run touch asked\n!say Done.")
-	a.equal([]any{1, false}, []any{ask.Denied, a.exists("asked")})
+	assert.Equal(a, []any{1, false}, []any{ask.Denied, a.exists("asked")})
 
 	for name, end := range map[string]func(*command){
-		"term": func(c *command) { a.must(c.Process.Signal(syscall.SIGTERM)); c.ends(6) },
+		"term": func(c *command) { assert.NoError(a, c.Process.Signal(syscall.SIGTERM)); c.ends(6) },
 		"kill": func(c *command) {
-			a.must(c.Process.Kill())
+			assert.NoError(a, c.Process.Kill())
 			c.ends(-1)
 			a.eventually(patience, "the store is gone", func() bool { return len(a.temporaryStores()) == 0 })
 		},
@@ -93,28 +94,28 @@ func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {
 		a.awaitFile(started)
 		running := a.agentProcesses()
 		end(run)
-		a.equal([]any{0, []string(nil)}, []any{len(survivors(running)), a.temporaryStores()})
-		a.equal([]string{"app.txt", "half"}, a.filesOf("drover/"+name))
+		assert.Equal(a, []any{0, []string(nil)}, []any{len(survivors(running)), a.temporaryStores()})
+		assert.Equal(a, []string{"app.txt", "half"}, a.filesOf("drover/"+name))
 	}
-	a.contains(a.exits(124, "run", "--ephemeral", "--timeout", "200ms", "!hang").stderr.String(), "the work is stopped")
-	a.equal([]any{0, []string(nil)}, []any{len(a.agentProcesses()), a.temporaryStores()})
+	assert.Contains(a, a.exits(124, "run", "--ephemeral", "--timeout", "200ms", "!hang").stderr.String(), "the work is stopped")
+	assert.Equal(a, []any{0, []string(nil)}, []any{len(a.agentProcesses()), a.temporaryStores()})
 	a.leftNothingBut("drover/kill", "drover/term")
-	a.equal([]any{false, false}, []any{a.daemon().Running, a.exists(filepath.Join(a.home, "drover.db"))})
+	assert.Equal(a, []any{false, false}, []any{a.daemon().Running, a.exists(filepath.Join(a.home, "drover.db"))})
 }
 
 func TestEphemeralShowsWhatNoLaterCommandCould(t *testing.T) {
 	failed := newWorker(t, "").exits(1, "run", "--ephemeral", "--quiet", "--verify", "echo the cause; false", "one")
-	failed.user.contains(failed.stderr.String(), "the check's output:\nthe cause\n", "no later command")
+	assert.Contains(failed.user, failed.stderr.String(), "the check's output:\nthe cause\n", "no later command")
 }
 
 func TestAnEphemeralReviewTakesItsCheckoutsAlong(t *testing.T) {
 	a := newAuthor(t, cast{reviewer: "gate review; clean"})
 	review := a.start("review", "--ephemeral")
 	a.awaitGate("review")
-	a.must(review.Process.Signal(syscall.SIGHUP))
+	assert.NoError(a, review.Process.Signal(syscall.SIGHUP))
 	review.ends(-1)
 	a.eventually(patience, "the store is gone", func() bool { return len(a.temporaryStores()) == 0 })
 	a.leftNothingBut()
 	a.openGate("review")
-	a.equal(drover.VerdictClean, a.review(0, "--ephemeral").Verdict)
+	assert.Equal(a, drover.VerdictClean, a.review(0, "--ephemeral").Verdict)
 }

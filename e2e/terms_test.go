@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const addsABug = "echo BUG | tee -a app.txt"
@@ -30,16 +31,16 @@ func TestARetryKeepsTheTermsOfAMessageThatOpenedNoSession(t *testing.T) {
 	a.exits(0, "retry", string(first.ID))
 	a.exits(0, "retry", string(refused.ID))
 	retry, session := a.message(0, "wait", string(refused.ID)), a.session("status", "w")
-	a.equal([]any{"open", int64(3_000_000), refused.Deadline}, []any{session.Policy, session.Budget.CostMicroUSD, retry.Deadline})
-	a.equal(retry.Branch.Head, origin.Run("rev-parse", "drover/w"))
-	a.equal(1, len(a.reviewFrom(0, "wait", string(retry.Review)).Findings))
+	assert.Equal(a, []any{"open", int64(3_000_000), refused.Deadline}, []any{session.Policy, session.Budget.CostMicroUSD, retry.Deadline})
+	assert.Equal(a, retry.Branch.Head, origin.Run("rev-parse", "drover/w"))
+	assert.Equal(a, 1, len(a.reviewFrom(0, "wait", string(retry.Review)).Findings))
 }
 
 func TestASessionThatAScheduleOpensKeepsItsPolicy(t *testing.T) {
 	u := newScriptedUser(t)
 	u.exits(0, "schedule", "add", "look", "--at", "1s", "-s", "s", "--policy", "read-only", "hello")
 	u.eventually(patience, "the run", func() bool { return len(u.received()) > 0 })
-	u.equal("read-only", u.message(0, "run", "-s", "s", "more").Policy)
+	assert.Equal(u, "read-only", u.message(0, "run", "-s", "s", "more").Policy)
 }
 
 func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
@@ -53,11 +54,11 @@ func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
 	a.exits(3, "wait", string(third.ID))
 
 	a.exits(0, "resume", "w", "--max-tools", "9")
-	a.equal("one\nfine", a.message(0, "wait", string(third.ID)).Text)
+	assert.Equal(a, "one\nfine", a.message(0, "wait", string(third.ID)).Text)
 	takenUp := a.message(0, "wait", string(first.ID))
-	a.equal(first.Deadline, takenUp.Deadline)
-	a.equal(drover.VerdictClean, a.reviewFrom(0, "show", string(takenUp.Review)).Verdict)
-	a.equal([]drover.Need{}, decode[drover.Recap](a.exits(0, "report", "--json")).Needs)
+	assert.Equal(a, first.Deadline, takenUp.Deadline)
+	assert.Equal(a, drover.VerdictClean, a.reviewFrom(0, "show", string(takenUp.Review)).Verdict)
+	assert.Equal(a, []drover.Need{}, decode[drover.Recap](a.exits(0, "report", "--json")).Needs)
 }
 
 func TestAFollowerStartsFromTheReviewedWorkOfAllThatItComesAfter(t *testing.T) {
@@ -66,14 +67,14 @@ func TestAFollowerStartsFromTheReviewedWorkOfAllThatItComesAfter(t *testing.T) {
 	other := a.message(0, "run", "--worktree", "echo two | tee other.txt")
 	follower := a.message(0, "send", "--after", string(reviewed.ID), "--after", string(other.ID), "cat app.txt other.txt")
 	a.awaitGate("fixer")
-	a.equal(reviewed.ID, a.message(0, "show", string(follower.ID)).Wait.Behind)
+	assert.Equal(a, reviewed.ID, a.message(0, "show", string(follower.ID)).Wait.Behind)
 	a.killDaemon()
 	a.openGate("fixer")
 	follower = a.message(0, "wait", string(follower.ID))
-	a.equal([]any{"one\nfine\ntwo", 0}, []any{follower.Text, follower.Branch.Files})
+	assert.Equal(a, []any{"one\nfine\ntwo", 0}, []any{follower.Text, follower.Branch.Files})
 
 	rival := a.message(0, "run", "--worktree", "echo three | tee other.txt")
-	a.contains(string(a.message(3, "run", "--after", string(rival.ID), "--after", string(other.ID), "true").Reason), "conflict")
+	assert.Contains(a, string(a.message(3, "run", "--after", string(rival.ID), "--after", string(other.ID), "true").Reason), "conflict")
 }
 
 func TestABudgetAndADeadlineCoverTheReview(t *testing.T) {
@@ -83,13 +84,13 @@ func TestABudgetAndADeadlineCoverTheReview(t *testing.T) {
 		a.useCast("[review]\nangles = ['correctness', 'security', 'tests']\n")
 		m := a.message(0, "send", "--worktree", "--review", "--max-cost", "0.02", addsABug)
 		review := a.reviewFrom(4, "wait", string(m.Review))
-		a.equal(int64(10_000), review.Usage.CostMicroUSD)
+		assert.Equal(a, int64(10_000), review.Usage.CostMicroUSD)
 		a.exits(0, strings.Fields(a.needsOfKind(drover.NeedReview)[0].Command)[1:]...)
 	})
 	t.Run("deadline", func(t *testing.T) {
 		a := newTaskAuthor(t, cast{reviewer: "gate reviewer; clean"})
 		m := a.message(0, "send", "--review", "--deadline", "10s", addsABug)
-		a.contains(string(a.reviewFrom(4, "wait", string(m.Review)).Detail), "deadline")
+		assert.Contains(a, string(a.reviewFrom(4, "wait", string(m.Review)).Detail), "deadline")
 		a.openGate("reviewer")
 		a.exits(0, "resume", string(m.Review))
 		a.exits(0, "wait", string(m.Review))
@@ -105,10 +106,10 @@ func TestAReviewThatIsResumedWithoutAShellKeepsItsEnvironment(t *testing.T) {
 	a.exits(0, "stop", id)
 	a.openGate("reviewer")
 	client, err := drover.NewClient(drover.Options{Home: a.home})
-	a.must(err)
+	assert.NoError(a, err)
 	defer client.Close()
 	_, err = client.ResumeReview(t.Context(), drover.ReviewID(id), drover.Budget{})
-	a.must(err)
+	assert.NoError(a, err)
 	a.exits(0, "wait", id)
 	a.leftNothingBut()
 }
@@ -124,7 +125,7 @@ func TestAReviewMovesWithItsMessage(t *testing.T) {
 	a.sees("w", "limit")
 	a.exits(0, "retry", string(m.ID), "-a", "scripted")
 	for _, worker := range a.reviewFrom(0, "wait", string(m.Review)).Workers {
-		a.equal("scripted", worker.Agent)
+		assert.Equal(a, "scripted", worker.Agent)
 	}
 }
 

@@ -1,6 +1,10 @@
 package e2e_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
+)
 
 func TestFleetUndoesOnTheSessionsHostForWhoMayApprove(t *testing.T) {
 	f := newFleet(t)
@@ -8,11 +12,11 @@ func TestFleetUndoesOnTheSessionsHostForWhoMayApprove(t *testing.T) {
 	f.write("notes.txt", "mine\n")
 	id := string(a.sends(b, "s", "!run rm notes.txt", "--sandbox", "none").ID)
 	a.exits(0, "wait", id)
-	f.equal([]string{"drover undo " + id}, a.remedies())
+	assert.Equal(f, []string{"drover undo " + id}, a.remedies())
 
 	sender := a.elsewhere(a.daemon().URL, a.token("sender", "--scope", "read,send"))
-	f.contains(sender.exits(0, "diff", id).stdout.String(), "\n-mine\n")
-	f.contains(sender.exits(2, "undo", id).stderr.String(), "approve")
+	assert.Contains(f, sender.exits(0, "diff", id).stdout.String(), "\n-mine\n")
+	assert.Contains(f, sender.exits(2, "undo", id).stderr.String(), "approve")
 	a.elsewhere(a.daemon().URL, a.token("mate", "--scope", "read,approve", "--session", "s")).exits(0, "undo", id)
-	f.equal([]any{"mine\n", []string(nil)}, []any{f.read("notes.txt"), b.remedies()})
+	assert.Equal(f, []any{"mine\n", []string(nil)}, []any{f.read("notes.txt"), b.remedies()})
 }

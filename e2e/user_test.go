@@ -15,11 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/scripted"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // patience only turns a hang into a failure. No test waits this long to pass.
@@ -45,7 +44,7 @@ func newUser(t *testing.T) *user {
 func anotherUser(t *testing.T) *user {
 	u := &user{T: t, box: sandbox.New(t), program: binary()}
 	u.home, u.env = filepath.Join(u.box.Home, "drover"), u.box.Env()
-	u.must(os.Mkdir(u.home, 0o700))
+	assert.NoError(u, os.Mkdir(u.home, 0o700))
 	t.Cleanup(u.leave)
 	return u
 }
@@ -68,7 +67,7 @@ func (u *user) configure(settings string) { u.write(filepath.Join(u.home, "confi
 func (u *user) received() []string {
 	u.Helper()
 	prompts, err := scripted.Prompts(filepath.Join(u.box.Home, "scripted"))
-	u.must(err)
+	assert.NoError(u, err)
 	var lines []string
 	for _, prompt := range prompts {
 		line, _, _ := strings.Cut(prompt.Text, "\n")
@@ -91,29 +90,6 @@ func (u *user) leave() {
 	}
 }
 
-func (u *user) must(err error) {
-	u.Helper()
-	if err != nil {
-		u.Fatal(err)
-	}
-}
-
-func (u *user) equal(want, got any) {
-	u.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		u.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
-func (u *user) contains(text string, parts ...string) {
-	u.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			u.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
 func (u *user) path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -123,13 +99,13 @@ func (u *user) path(name string) string {
 
 func (u *user) write(name, content string) {
 	u.Helper()
-	u.must(os.WriteFile(u.path(name), []byte(content), 0o600))
+	assert.NoError(u, os.WriteFile(u.path(name), []byte(content), 0o600))
 }
 
 func (u *user) read(name string) string {
 	u.Helper()
 	data, err := os.ReadFile(u.path(name))
-	u.must(err)
+	assert.NoError(u, err)
 	return string(data)
 }
 
@@ -153,7 +129,7 @@ func (u *user) start(args ...string) *command { return u.command(args...).begin(
 
 func (c *command) begin() *command {
 	c.user.Helper()
-	c.user.must(c.Start())
+	assert.NoError(c.user, c.Start())
 	c.user.Cleanup(c.cancel)
 	return c
 }
@@ -200,8 +176,8 @@ func (u *user) daemonLog() string {
 func (u *user) killDaemon() {
 	u.Helper()
 	daemon := u.daemon()
-	u.equal(true, daemon.Running)
-	u.must(syscall.Kill(daemon.PID, syscall.SIGKILL))
+	assert.Equal(u, true, daemon.Running)
+	assert.NoError(u, syscall.Kill(daemon.PID, syscall.SIGKILL))
 }
 
 var loggedPrompt = regexp.MustCompile(`("type":"admission".*?"text":")(?:\\.|[^"\\])*`)

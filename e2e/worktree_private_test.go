@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAWorktreesBranchIsSharedWithThePerson(t *testing.T) {
@@ -13,18 +14,18 @@ func TestAWorktreesBranchIsSharedWithThePerson(t *testing.T) {
 	a.write("app.txt", "stashed\n")
 	a.repo.Run("stash", "--quiet")
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run git stash; git stash pop; git diff --quiet feature && touch one")
-	a.equal(1, first.Branch.Files)
-	a.contains(a.repo.Run("stash", "list"), "stash@{0}")
+	assert.Equal(a, 1, first.Branch.Files)
+	assert.Contains(a, a.repo.Run("stash", "list"), "stash@{0}")
 
 	a.repo.Run("switch", "--quiet", "drover/w")
 	a.repo.CommitFile("mine", "the person's\n")
 	a.exits(0, "run", "-s", "w", "!run cp mine two")
-	a.equal("the person's\n", a.read("two"))
+	assert.Equal(a, "the person's\n", a.read("two"))
 
 	a.write("two", "uncommitted\n")
 	blocked := a.message(1, "run", "-s", "w", "!run echo agent > two")
-	a.contains(string(blocked.StopDetail), "not on drover/w", "in the way (two)", "they are on branch "+blocked.Branch.Name)
-	a.equal("agent uncommitted\n", a.repo.Run("show", blocked.Branch.Name+":two")+" "+a.read("two"))
+	assert.Contains(a, string(blocked.StopDetail), "not on drover/w", "in the way (two)", "they are on branch "+blocked.Branch.Name)
+	assert.Equal(a, "agent uncommitted\n", a.repo.Run("show", blocked.Branch.Name+":two")+" "+a.read("two"))
 	a.repo.Run("switch", "--quiet", "--discard-changes", "feature")
 
 	// What is made in the worktree between turns is not lost with it.
@@ -32,10 +33,10 @@ func TestAWorktreesBranchIsSharedWithThePerson(t *testing.T) {
 	tree.CommitFile("by-hand", "")
 	tree.Write("by-hand", "stashed")
 	tree.Run("stash", "--quiet")
-	a.contains(a.exits(0, "close", "w").stdout.String(), "is kept (it has a stash)")
+	assert.Contains(a, a.exits(0, "close", "w").stdout.String(), "is kept (it has a stash)")
 	tree.Run("stash", "drop")
-	a.equal(true, a.session("close", "w").Worktree.Removed)
-	a.equal([]string{"app.txt", "by-hand", "mine", "one", "two"}, a.filesOf("drover/w"))
+	assert.Equal(a, true, a.session("close", "w").Worktree.Removed)
+	assert.Equal(a, []string{"app.txt", "by-hand", "mine", "one", "two"}, a.filesOf("drover/w"))
 	a.leftNothingBut("drover/w")
 }
 
@@ -48,8 +49,8 @@ func TestAWorktreeIsPushedByTheDaemon(t *testing.T) {
 
 	origin := a.repo.Remote("origin")
 	pushed := a.message(0, "run", "--worktree", "--push", "-s", "w", "!run git remote set-url origin /nowhere && touch one")
-	a.equal([]any{true, pushed.Branch.Head}, []any{pushed.Branch.Pushed, origin.Run("rev-parse", "drover/w")})
-	a.equal(a.message(0, "run", "-s", "later", "--push", "!run touch two").Branch.Head, origin.Run("rev-parse", "drover/later"))
+	assert.Equal(a, []any{true, pushed.Branch.Head}, []any{pushed.Branch.Pushed, origin.Run("rev-parse", "drover/w")})
+	assert.Equal(a, a.message(0, "run", "-s", "later", "--push", "!run touch two").Branch.Head, origin.Run("rev-parse", "drover/later"))
 }
 
 func TestAWorktreeIsReviewedAndBuiltOnFromInside(t *testing.T) {
@@ -57,17 +58,17 @@ func TestAWorktreeIsReviewedAndBuiltOnFromInside(t *testing.T) {
 	a.repo.Run("checkout", "--quiet", "main")
 	dir := a.message(0, "run", "--worktree", "-s", "w", "echo BUG >> app.txt; echo Done.").Dir
 	a.review(0, "--fix", "-C", dir)
-	a.equal("one\nfine one\nfine\n", a.repo.Run("show", "drover/w:app.txt")+" "+a.read(filepath.Join(dir, "app.txt")))
+	assert.Equal(a, "one\nfine one\nfine\n", a.repo.Run("show", "drover/w:app.txt")+" "+a.read(filepath.Join(dir, "app.txt")))
 
 	a.write(filepath.Join(dir, "app.txt"), "two\nBUG\n")
 	aside := string(a.review(0, "--fix", "-C", dir).Branch)
-	a.equal("two\nfine", a.repo.Run("show", aside+":app.txt"))
+	assert.Equal(a, "two\nfine", a.repo.Run("show", aside+":app.txt"))
 	a.repo.At(dir).Run("reset", "--quiet", "--hard", aside)
 
 	a.exits(0, "run", "--worktree", "-s", "next", "-C", dir, "touch next; echo Done.")
 	a.exits(0, "close", "w")
 	a.exits(0, "run", "-s", "next", "cp app.txt copy; echo Done.")
-	a.equal("two\nfine", a.repo.Run("show", "drover/next:copy"))
+	assert.Equal(a, "two\nfine", a.repo.Run("show", "drover/next:copy"))
 }
 
 func TestAFixerThatCannotCommitConverges(t *testing.T) {
@@ -76,7 +77,7 @@ func TestAFixerThatCannotCommitConverges(t *testing.T) {
 	a.repo.Run("config", "commit.gpgSign", "true")
 	a.repo.Run("config", "gpg.program", "false")
 	review := a.review(0, "--fix", "--verify", "grep -q fine app.txt")
-	a.equal([]any{drover.VerdictClean, a.repo.Head(), "one\nfine\n"}, []any{review.Verdict, review.Findings[0].FixingCommit, a.read("app.txt")})
-	a.equal("Fix F1 from review", strings.TrimSpace(a.repo.Run("log", "-1", "--format=%s")))
+	assert.Equal(a, []any{drover.VerdictClean, a.repo.Head(), "one\nfine\n"}, []any{review.Verdict, review.Findings[0].FixingCommit, a.read("app.txt")})
+	assert.Equal(a, "Fix F1 from review", strings.TrimSpace(a.repo.Run("log", "-1", "--format=%s")))
 	a.leftNothingBut()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // newWorker is an author whose prompts spell out what the scripted agent does.
@@ -33,30 +34,30 @@ func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
 	a.write(".env", "SECRET=1\n")
 	a.write(".drover.toml", "[worktree]\nsetup = 'cp \"$DROVER_REPO/.env\" . && echo once >> \"$TMPDIR/setups\"'\n")
 	a.write("app.txt", "the person's own edit\n")
-	a.must(os.Mkdir(a.path("sub"), 0o700))
+	assert.NoError(a, os.Mkdir(a.path("sub"), 0o700))
 	head := a.repo.Run("rev-parse", "HEAD")
 
 	run := a.exits(0, "run", "--json", "--worktree", "-s", "w", "-C", "sub", "\n# Add a file\n!run test -e ../.env && echo 1 | tee a b\n!tool read ../app.txt\n!say Done.")
 	first := decode[drover.Message](run)
-	a.equal(&drover.Branch{Name: "drover/w", Base: head, Head: a.repo.Run("rev-parse", "drover/w"), Files: 2, Insertions: 2}, first.Branch)
-	a.equal(0, first.Denied)
-	a.contains(run.stderr.String(), "without the uncommitted changes", "Setting up the worktree", "branch drover/w · 2 files, +2 -0")
-	a.equal([]string{"app.txt", "sub/a", "sub/b"}, a.filesOf("drover/w"))
-	a.contains(a.repo.Run("log", "-1", "--format=%an %B", "drover/w"), "Test Add a file\n", "Drover-Message: "+string(first.ID))
-	a.equal("the person's own edit\n", a.read("app.txt"))
+	assert.Equal(a, &drover.Branch{Name: "drover/w", Base: head, Head: a.repo.Run("rev-parse", "drover/w"), Files: 2, Insertions: 2}, first.Branch)
+	assert.Equal(a, 0, first.Denied)
+	assert.Contains(a, run.stderr.String(), "without the uncommitted changes", "Setting up the worktree", "branch drover/w · 2 files, +2 -0")
+	assert.Equal(a, []string{"app.txt", "sub/a", "sub/b"}, a.filesOf("drover/w"))
+	assert.Contains(a, a.repo.Run("log", "-1", "--format=%an %B", "drover/w"), "Test Add a file\n", "Drover-Message: "+string(first.ID))
+	assert.Equal(a, "the person's own edit\n", a.read("app.txt"))
 
 	// Work that did not complete is committed too, as drover's if git knows nobody.
 	a.write(filepath.Join(a.box.Home, ".gitconfig"), "[user]\nuseConfigOnly = true\n")
 	a.exits(0, "stop", "w")
-	a.equal(3, a.message(1, "run", "-s", "w", "-C", "sub", "More\n!run touch half\n!fail 400 invalid request").Branch.Files)
-	a.contains(a.repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
-	a.equal("once\n", a.read(filepath.Join(a.box.Tmp, "setups")))
+	assert.Equal(a, 3, a.message(1, "run", "-s", "w", "-C", "sub", "More\n!run touch half\n!fail 400 invalid request").Branch.Files)
+	assert.Contains(a, a.repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
+	assert.Equal(a, "once\n", a.read(filepath.Join(a.box.Tmp, "setups")))
 
 	tree := a.session("status", "w").Worktree.Path
 	a.write(filepath.Join(tree, "notes"), "by hand")
-	a.contains(a.exits(0, "close", "w").stdout.String(), "is kept (it has uncommitted changes)", "drover close w")
-	a.must(os.Remove(filepath.Join(tree, "notes")))
-	a.equal(true, a.session("close", "w").Worktree.Removed)
+	assert.Contains(a, a.exits(0, "close", "w").stdout.String(), "is kept (it has uncommitted changes)", "drover close w")
+	assert.NoError(a, os.Remove(filepath.Join(tree, "notes")))
+	assert.Equal(a, true, a.session("close", "w").Worktree.Removed)
 	a.leftNothingBut("drover/w")
 }
 
@@ -70,41 +71,41 @@ func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 	a.refuses(2, []string{"send", "--worktree", "-s", "plain", "one"}, "only a new session")
 
 	failed := a.message(3, "run", "--worktree", "-s", "w", "Switch\n!run git checkout -q main && touch stray")
-	a.contains(string(failed.Reason), "set-up command failed", "7", "no registry")
+	assert.Contains(a, string(failed.Reason), "set-up command failed", "7", "no registry")
 	a.write(filepath.Join(a.box.Home, "deps"), "")
 	main := a.repo.Run("rev-parse", "main")
 	a.exits(0, "retry", string(failed.ID))
-	a.contains(string(a.message(1, "wait", string(failed.ID)).StopDetail), "not committed", "switched to branch main")
-	a.equal(main, a.repo.Run("rev-parse", "main"))
+	assert.Contains(a, string(a.message(1, "wait", string(failed.ID)).StopDetail), "not committed", "switched to branch main")
+	assert.Equal(a, main, a.repo.Run("rev-parse", "main"))
 
 	// A branch with nothing on it goes with its worktree.
 	a.exits(0, "run", "--worktree", "-s", "idle", "nothing")
 	a.exits(0, "close", "idle")
-	a.equal("", a.repo.Run("branch", "--list", "drover/idle"))
+	assert.Equal(a, "", a.repo.Run("branch", "--list", "drover/idle"))
 }
 
 func TestWhatAnUnfinishedSetUpMadeIsNotWork(t *testing.T) {
 	a := newWorker(t, `worktree.setup = 'touch .env "$TMPDIR/$DROVER_SESSION"; test $DROVER_SESSION != failed && sleep 600'`)
 	a.exits(0, "send", "--worktree", "-s", "stopped", "one")
 	a.awaitFile(filepath.Join(a.box.Tmp, "stopped"))
-	a.equal(true, a.session("close", "stopped").Worktree.Removed)
+	assert.Equal(a, true, a.session("close", "stopped").Worktree.Removed)
 
 	byHand := filepath.Join(a.message(3, "run", "--worktree", "-s", "failed", "one").Dir, "notes")
 	a.write(byHand, "")
-	a.equal(false, a.session("close", "failed").Worktree.Removed)
-	a.must(os.Remove(byHand))
-	a.equal(true, a.session("close", "failed").Worktree.Removed)
+	assert.Equal(a, false, a.session("close", "failed").Worktree.Removed)
+	assert.NoError(a, os.Remove(byHand))
+	assert.Equal(a, true, a.session("close", "failed").Worktree.Removed)
 }
 
 func TestAWorktreeThatWasRemovedIsMadeAgainAndNamesWhatItLeavesOut(t *testing.T) {
 	a := newWorker(t, "worktree.setup = 'git init -q tool'")
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
-	a.equal(drover.OptionalText(""), first.StopDetail)
-	a.must(os.RemoveAll(first.Dir))
+	assert.Equal(a, drover.OptionalText(""), first.StopDetail)
+	assert.NoError(a, os.RemoveAll(first.Dir))
 
 	second := a.message(0, "run", "-s", "w", "!run touch two && git init -q site && touch site/index.html")
-	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
-	a.contains(string(second.StopDetail), "site/ (a repository of its own)", second.Dir)
+	assert.Equal(a, []string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
+	assert.Contains(a, string(second.StopDetail), "site/ (a repository of its own)", second.Dir)
 }
 
 func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
@@ -114,9 +115,9 @@ func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
 	a.write(".git/info/attributes", "app.txt filter=spy\n")
 	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Tmp))
 	// git reads a file again whose time alone has changed.
-	a.must(os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
+	assert.NoError(a, os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
 	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$TMPDIR/check"`, `!answer env >> "$TMPDIR/agent"`)
-	a.must(os.Chtimes(filepath.Join(done.Dir, "app.txt"), time.Time{}, time.Unix(1, 0)))
+	assert.NoError(a, os.Chtimes(filepath.Join(done.Dir, "app.txt"), time.Time{}, time.Unix(1, 0)))
 	a.exits(0, "close", "w")
 	for _, name := range []string{"set-up", "agent", "check", "filter"} {
 		if strings.Contains(a.read(filepath.Join(a.box.Tmp, name)), "hush") {
@@ -129,7 +130,7 @@ func TestTasksFollowOneAnother(t *testing.T) {
 	a := newWorker(t, "")
 	gate := filepath.Join(a.stage, "go")
 	a.exits(0, "send", "--id", "one", "--worktree", "-s", "one", "!await "+gate+"\n!run touch one")
-	a.equal(drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "on", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
+	assert.Equal(a, drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "on", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
 	a.exits(0, "send", "--id", "three", "--after", "two", "-s", "three", "!run touch three")
 	a.exits(0, "send", "--id", "four", "--after", "three", "four")
 	a.refuses(2, []string{"send", "--id", "self", "--after", "self", "x"}, "cycle")
@@ -142,13 +143,13 @@ func TestTasksFollowOneAnother(t *testing.T) {
 	a.exits(1, "wait", "two")
 	for _, id := range []string{"three", "four"} {
 		ended := a.message(3, "wait", id)
-		a.equal([]any{drover.OutcomeNotAdmitted, drover.AdmissionAfterFailed}, []any{ended.Outcome, ended.AdmissionReason})
+		assert.Equal(a, []any{drover.OutcomeNotAdmitted, drover.AdmissionAfterFailed}, []any{ended.Outcome, ended.AdmissionReason})
 	}
-	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/two"))
+	assert.Equal(a, []string{"app.txt", "one", "two"}, a.filesOf("drover/two"))
 
 	a.exits(0, "run", "--id", "mended", "-s", "two", "!run touch mended")
-	a.equal(1, a.message(0, "run", "--after", "mended", "-s", "five", "!run touch five").Branch.Files)
-	a.equal([]string{"app.txt", "five", "mended", "one", "two"}, a.filesOf("drover/five"))
+	assert.Equal(a, 1, a.message(0, "run", "--after", "mended", "-s", "five", "!run touch five").Branch.Files)
+	assert.Equal(a, []string{"app.txt", "five", "mended", "one", "two"}, a.filesOf("drover/five"))
 }
 
 func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
@@ -163,27 +164,27 @@ func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
 	a.refuses(2, []string{"retry", "stuck", "-a", "codex"}, "cannot take the work over", "missing")
 
 	moved := a.message(0, "retry", "stuck", "-a", "spare")
-	a.equal(&drover.Wait{Cause: drover.WaitSessionBusy, Label: "until the work of stuck is saved", Behind: "stuck"}, moved.Wait)
+	assert.Equal(a, &drover.Wait{Cause: drover.WaitSessionBusy, Label: "until the work of stuck is saved", Behind: "stuck"}, moved.Wait)
 	ended := a.message(0, "wait", "stuck")
-	a.equal([]any{moved.ID, "spare", "drover/w"}, []any{ended.ID, ended.Agent, ended.Branch.Name})
-	a.contains(ended.Text, "Another agent began this task", "Port it")
-	a.equal(drover.OutcomeSuperseded, a.message(0, "show", "stuck").Outcome)
+	assert.Equal(a, []any{moved.ID, "spare", "drover/w"}, []any{ended.ID, ended.Agent, ended.Branch.Name})
+	assert.Contains(a, ended.Text, "Another agent began this task", "Port it")
+	assert.Equal(a, drover.OutcomeSuperseded, a.message(0, "show", "stuck").Outcome)
 	a.exits(0, "wait", "next")
-	a.equal([]string{"app.txt", "half", "prompts"}, a.filesOf("drover/next"))
+	assert.Equal(a, []string{"app.txt", "half", "prompts"}, a.filesOf("drover/next"))
 }
 
 func TestSessionsInOneFolderAreWarnedOfEachOtherAndOfASwitch(t *testing.T) {
 	a := newWorker(t, "")
-	a.equal("", a.message(0, "send", "--id", "m", "-s", "first", "!limit 100h\n!say Done.").Warning)
+	assert.Equal(a, "", a.message(0, "send", "--id", "m", "-s", "first", "!limit 100h\n!say Done.").Warning)
 	a.sees("first", `"class":"usage_limit"`)
-	a.contains(a.exits(0, "send", "-s", "second", "two").stderr.String(), "Session first also has work open", "--worktree")
-	a.equal("", a.message(0, "send", "--policy", "read-only", "-s", "third", "three").Warning)
+	assert.Contains(a, a.exits(0, "send", "-s", "second", "two").stderr.String(), "Session first also has work open", "--worktree")
+	assert.Equal(a, "", a.message(0, "send", "--policy", "read-only", "-s", "third", "three").Warning)
 
 	a.repo.Run("checkout", "--quiet", "main")
 	a.exits(0, "resume", "--account", "scripted")
 	a.sees("first", `"cause":"branch_switched"`)
-	a.contains(a.exits(0, "status").stdout.String(), "from branch feature to main", "drover resume first")
-	a.equal(1, len(a.received()))
+	assert.Contains(a, a.exits(0, "status").stdout.String(), "from branch feature to main", "drover resume first")
+	assert.Equal(a, 1, len(a.received()))
 	a.exits(0, "resume", "first")
 	a.exits(0, "wait", "m")
 }
@@ -192,8 +193,8 @@ func TestAWorktreeIsReviewedOnItsBranch(t *testing.T) {
 	a := newAuthor(t, cast{})
 	a.repo.Run("checkout", "--quiet", "main")
 	a.exits(0, "run", "--worktree", "-s", "w", "--review", "--verify", "test -e app.txt", "echo BUG >> app.txt; echo Done.")
-	a.equal("one\nfine", a.repo.Run("show", "drover/w:app.txt"))
-	a.equal("one\n", a.read("app.txt"))
+	assert.Equal(a, "one\nfine", a.repo.Run("show", "drover/w:app.txt"))
+	assert.Equal(a, "one\n", a.read("app.txt"))
 	a.exits(0, "close", "w")
 	a.leftNothingBut("drover/w")
 }
@@ -204,11 +205,11 @@ func TestWhatATaskMergesIsNotCountedShownOrUndone(t *testing.T) {
 	a.repo.Run("switch", "--quiet", "main")
 	a.repo.CommitFile("theirs", "1\n2\n3\n")
 	merged := a.message(0, "run", "-s", "w", "!run git merge -q --no-edit main && echo 2 > two")
-	a.equal([]int{2, 2}, []int{merged.Branch.Files, merged.Branch.Insertions})
-	a.equal("one\ntwo", a.repo.Run("diff", "--name-only", merged.Branch.Base, merged.Branch.Head))
-	a.equal([]drover.FileChange{{Path: "two", Status: drover.FileAdded, Insertions: 1}}, decode[drover.Diff](a.exits(0, "diff", string(merged.ID), "--json")).Files)
+	assert.Equal(a, []int{2, 2}, []int{merged.Branch.Files, merged.Branch.Insertions})
+	assert.Equal(a, "one\ntwo", a.repo.Run("diff", "--name-only", merged.Branch.Base, merged.Branch.Head))
+	assert.Equal(a, []drover.FileChange{{Path: "two", Status: drover.FileAdded, Insertions: 1}}, decode[drover.Diff](a.exits(0, "diff", string(merged.ID), "--json")).Files)
 	a.exits(0, "undo", string(merged.ID))
-	a.equal([]string{"app.txt", "one", "theirs"}, a.filesOf("drover/w"))
+	assert.Equal(a, []string{"app.txt", "one", "theirs"}, a.filesOf("drover/w"))
 }
 
 func TestASessionWhoseBranchWasDeletedGoesOnFromItsWork(t *testing.T) {
@@ -216,18 +217,18 @@ func TestASessionWhoseBranchWasDeletedGoesOnFromItsWork(t *testing.T) {
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
 	remove := func() {
 		a.repo.Run("branch", "-D", "drover/w")
-		a.must(os.RemoveAll(first.Dir))
+		assert.NoError(a, os.RemoveAll(first.Dir))
 	}
 	a.repo.Run("merge", "--quiet", "drover/w")
 	remove()
-	a.contains(a.exits(0, "run", "-s", "w", "!run touch two").stderr.String(), "drover/w was deleted", first.Branch.Head[:12])
-	a.equal([]string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
+	assert.Contains(a, a.exits(0, "run", "-s", "w", "!run touch two").stderr.String(), "drover/w was deleted", first.Branch.Head[:12])
+	assert.Equal(a, []string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
 
 	remove()
 	for pin := range strings.FieldsSeq(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/drover")) {
 		a.repo.Run("update-ref", "-d", pin)
 	}
 	a.repo.Run("gc", "--quiet", "--prune=now")
-	a.contains(a.exits(0, "run", "-s", "w", "!run touch three").stderr.String(), "without the work of earlier messages")
-	a.equal([]string{"app.txt", "three"}, a.filesOf("drover/w"))
+	assert.Contains(a, a.exits(0, "run", "-s", "w", "!run touch three").stderr.String(), "without the work of earlier messages")
+	assert.Equal(a, []string{"app.txt", "three"}, a.filesOf("drover/w"))
 }

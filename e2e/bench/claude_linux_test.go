@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func BenchmarkClaudeTurn(b *testing.B) {
@@ -54,11 +55,11 @@ func (r *rig) turnOn(claude peer) {
 	for line := ""; !strings.Contains(line, `"type":"result"`); {
 		var err error
 		line, err = claude.in.ReadString('\n')
-		if r.must(err); strings.Contains(line, `"hook_callback"`) {
+		if assert.NoError(r, err); strings.Contains(line, `"hook_callback"`) {
 			var hook struct {
 				ID string `json:"request_id"`
 			}
-			r.must(json.Unmarshal([]byte(line), &hook))
+			assert.NoError(r, json.Unmarshal([]byte(line), &hook))
 			fmt.Fprintf(claude.out, `{"type":"control_response","response":{"subtype":"success","request_id":%q,"response":{}}}`+"\n", hook.ID)
 		}
 	}

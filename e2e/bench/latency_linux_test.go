@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // start runs a program until the benchmark ends.
@@ -21,10 +22,10 @@ func (r *rig) start(program string, args ...string) peer {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = r.box.Work, r.env
 	stdin, err := cmd.StdinPipe()
-	r.must(err)
+	assert.NoError(r, err)
 	stdout, err := cmd.StdoutPipe()
-	r.must(err)
-	r.must(cmd.Start())
+	assert.NoError(r, err)
+	assert.NoError(r, cmd.Start())
 	r.Cleanup(func() {
 		stdin.Close()
 		_ = cmd.Wait()
@@ -35,9 +36,9 @@ func (r *rig) start(program string, args ...string) peer {
 // poster returns a plain HTTP client with one connection, which leaves the cores to the daemon.
 func (r *rig) poster() func(path, body string) string {
 	info, err := r.client.Daemon(r.Context())
-	r.must(err)
+	assert.NoError(r, err)
 	conn, err := net.Dial("unix", info.Socket)
-	r.must(err)
+	assert.NoError(r, err)
 	r.Cleanup(func() { conn.Close() })
 	replies := bufio.NewReader(conn)
 	return func(path, body string) string {
@@ -64,7 +65,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 	post, sync, bare := r.poster(), syncer(r.home), r.start(*binary, "scripted-agent")
 	bare.call("initialize", `{"protocolVersion":1}`)
 	var session struct{ SessionID string }
-	r.must(json.Unmarshal(bare.call("session/new", fmt.Sprintf(`{"cwd":%q,"mcpServers":[]}`, r.box.Work)), &session))
+	assert.NoError(r, json.Unmarshal(bare.call("session/new", fmt.Sprintf(`{"cwd":%q,"mcpServers":[]}`, r.box.Work)), &session))
 
 	times := inTurns(2000, func() {
 		r.expect(post("/v1/messages?wait=true", `{"session":"s","prompt":"hello"}`), `"text":"echo: hello"`)
@@ -110,7 +111,7 @@ func BenchmarkGate(b *testing.B) {
 	r := newRig(b, "")
 	f := figure{what: "a tool call's gate, p50", unit: "ms", atMost: 4}
 	_, err := fmt.Sscan(r.ask("probe", "s", "gate 500"), &f.drover, &f.baseline)
-	r.must(err)
+	assert.NoError(r, err)
 	report(b, f)
 }
 
@@ -136,9 +137,9 @@ func BenchmarkTimers(b *testing.B) {
 	var lateness samples
 	for event, err := range r.client.Events(b.Context(), drover.EventQuery{Follow: true}) {
 		var n int
-		if r.must(err); event.Type == drover.EventOutcome {
+		if assert.NoError(r, err); event.Type == drover.EventOutcome {
 			_, err := fmt.Sscanf(event.Session, "t%d", &n)
-			r.must(err)
+			assert.NoError(r, err)
 			if lateness.add(time.Since(due(n))); len(lateness) == waiting {
 				break
 			}

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // acpx returns a way to run the pinned peer on the scripted agent. Each session
 // that it opens is closed when the benchmark ends.
 func (r *rig) acpx() (open func(session string), prompt func(session string)) {
 	script, err := filepath.Abs("peer/node_modules/acpx/dist/cli.js")
-	r.must(err)
+	assert.NoError(r, err)
 	if major, _, _ := strings.Cut(strings.TrimPrefix(r.run(*node, "--version"), "v"), "."); major < "22" {
 		r.Fatalf("acpx needs Node 22 or later, and %s is Node %s; name another with `make bench NODE=PATH`", *node, major)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,9 +37,9 @@ func newRig(b *testing.B, settings string) *rig {
 	r := &rig{B: b, box: box, home: filepath.Join(box.Home, "drover")}
 	r.env = box.Env("DROVER_HOME=" + r.home)
 	self, err := os.Executable()
-	r.must(err)
-	r.must(os.Mkdir(r.home, 0o700))
-	r.must(os.WriteFile(filepath.Join(r.home, "config.toml"), fmt.Appendf(nil, `default_agent = "scripted"
+	assert.NoError(r, err)
+	assert.NoError(r, os.Mkdir(r.home, 0o700))
+	assert.NoError(r, os.WriteFile(filepath.Join(r.home, "config.toml"), fmt.Appendf(nil, `default_agent = "scripted"
 		agents.scripted = { kind = "acp", command = [%q, "scripted-agent"] }
 		agents.held = { kind = "acp", command = [%[1]q, "scripted-agent"] }
 		agents.probe = { kind = "acp", command = [%q, %q] }
@@ -50,17 +51,10 @@ func newRig(b *testing.B, settings string) *rig {
 	return r
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
 // newClient has a connection of its own. Like curl, it sends no environment.
 func (r *rig) newClient() *drover.Client {
 	client, err := drover.NewClient(drover.Options{Home: r.home, Caller: &drover.Caller{Dir: r.box.Work}})
-	r.must(err)
+	assert.NoError(r, err)
 	r.Cleanup(client.Close)
 	return client
 }
@@ -84,7 +78,7 @@ func (r *rig) drover(args ...string) string {
 func (r *rig) send(request drover.Request) drover.Message {
 	r.Helper()
 	message, err := r.client.Send(r.Context(), request)
-	r.must(err)
+	assert.NoError(r, err)
 	if !message.Disposition.Admitted() {
 		r.Fatalf("not admitted: %s", message.Reason)
 	}
@@ -94,7 +88,7 @@ func (r *rig) send(request drover.Request) drover.Message {
 func (r *rig) completed(id drover.MessageID) drover.Message {
 	r.Helper()
 	message, err := r.client.Wait(r.Context(), id)
-	r.must(err)
+	assert.NoError(r, err)
 	if message.Outcome != drover.OutcomeCompleted {
 		r.Fatalf("%s: %s%s", message.Outcome, message.StopDetail, message.Reason)
 	}
@@ -110,7 +104,7 @@ func (r *rig) ask(agent, session, prompt string) string {
 func (r *rig) holdAccount() {
 	first := r.send(drover.Request{Agent: "held", Prompt: "!limit 100h"})
 	for event, err := range r.client.Events(r.Context(), drover.EventQuery{Message: first.ID, Follow: true}) {
-		if r.must(err); event.Type == drover.EventWaiting {
+		if assert.NoError(r, err); event.Type == drover.EventWaiting {
 			return
 		}
 	}
@@ -119,7 +113,7 @@ func (r *rig) holdAccount() {
 func (r *rig) daemon() process {
 	r.Helper()
 	info, err := r.client.Daemon(r.Context())
-	r.must(err)
+	assert.NoError(r, err)
 	return process(info.PID)
 }
 

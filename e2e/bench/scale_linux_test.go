@@ -13,6 +13,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // settling is how long a process is left alone before its memory is read.
@@ -50,7 +51,7 @@ func streamingCost(b *testing.B, sessions int) float64 {
 	}
 	var present drover.Cursor
 	for event, err := range r.client.Events(b.Context(), drover.EventQuery{}) {
-		r.must(err)
+		assert.NoError(r, err)
 		present = event.Cursor
 	}
 
@@ -65,7 +66,7 @@ func streamingCost(b *testing.B, sessions int) float64 {
 	}
 	heard, events, ended := map[string]string{}, 0, 0
 	for event, err := range r.client.Events(b.Context(), drover.EventQuery{After: present, Follow: true}) {
-		r.must(err)
+		assert.NoError(r, err)
 		if events++; event.Type == drover.EventText {
 			heard[event.Session] += event.Text
 		} else if event.Type == drover.EventOutcome {
@@ -93,11 +94,11 @@ func (r *rig) seed() {
 // alter runs statements on the stopped daemon's store. Each can read the numbers 1 to count from copies.
 func (r *rig) alter(count int, statements ...string) {
 	db, err := sql.Open("sqlite", filepath.Join(r.home, "drover.db")+"?_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
-	r.must(err)
+	assert.NoError(r, err)
 	defer db.Close()
 	for _, statement := range append(statements, `UPDATE journal SET last_seq = (SELECT max(seq) FROM events)`) {
 		_, err := db.Exec(fmt.Sprintf(`WITH RECURSIVE copies(n, copy) AS (SELECT 1, 'c1' UNION ALL SELECT n + 1, 'c' || (n + 1) FROM copies WHERE n < %d) `, count) + statement)
-		r.must(err)
+		assert.NoError(r, err)
 	}
 }
 
@@ -150,17 +151,17 @@ func BenchmarkLongSessionsPage(b *testing.B) {
 		r.alter(events/100-1, `INSERT INTO events (seq, session, message, record) SELECT `+copiedSeq+`, session, message, record FROM copies CROSS JOIN events`)
 		r.drover("daemon", "start")
 		link, err := r.client.OpenPage(b.Context())
-		r.must(err)
+		assert.NoError(r, err)
 		site, _, _ := strings.Cut(link.URL, "/login")
 		ask := func(method, url, token string) string {
 			request, err := http.NewRequestWithContext(b.Context(), method, url, nil)
-			r.must(err)
+			assert.NoError(r, err)
 			request.Header = http.Header{"Origin": {site}, "Drover-Token": {token}}
 			reply, err := http.DefaultClient.Do(request)
-			r.must(err)
+			assert.NoError(r, err)
 			defer reply.Body.Close()
 			page, err := io.ReadAll(reply.Body)
-			r.must(err)
+			assert.NoError(r, err)
 			return string(page)
 		}
 		token := ask(http.MethodPost, link.URL, "")

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // BenchmarkSteadyLoad begins a message every 200 ms, and compares the daemon's
@@ -49,7 +50,7 @@ func BenchmarkSteadyLoad(b *testing.B) {
 		case 0:
 			if messages%100 == 0 {
 				_, err := r.client.Wait(b.Context(), r.send(drover.Request{Session: session, Prompt: "!fail 400 invalid request"}).ID)
-				r.must(err)
+				assert.NoError(r, err)
 			} else {
 				r.drover("run", "-s", session, prompt)
 			}
@@ -70,20 +71,20 @@ func BenchmarkSteadyLoad(b *testing.B) {
 
 func (r *rig) gauges() []float64 {
 	info, err := r.client.Daemon(r.Context())
-	r.must(err)
+	assert.NoError(r, err)
 	scraper := &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", info.Socket) }}
 	reply, err := (&http.Client{Transport: scraper}).Get("http://drover/metrics")
-	r.must(err)
+	assert.NoError(r, err)
 	defer reply.Body.Close()
 	metrics, err := io.ReadAll(reply.Body)
-	r.must(err)
+	assert.NoError(r, err)
 	var goroutines float64
 	_, after, _ := strings.Cut(string(metrics), "\ngo_goroutines ")
 	_, err = fmt.Sscan(after, &goroutines)
-	r.must(err)
+	assert.NoError(r, err)
 	files, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", info.PID))
-	r.must(err)
+	assert.NoError(r, err)
 	log, err := os.Stat(filepath.Join(r.home, "drover.db-wal"))
-	r.must(err)
+	assert.NoError(r, err)
 	return []float64{goroutines, float64(len(files)), process(info.PID).megabytes("Rss"), float64(log.Size()) / (1 << 20)}
 }

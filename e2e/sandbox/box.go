@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A Box is a set of fresh folders that last as long as a test.
@@ -23,14 +25,14 @@ type Box struct {
 func New(t testing.TB) Box {
 	t.Helper()
 	root, err := os.MkdirTemp("", "box") //nolint:usetesting // t.TempDir is too long a path for a Unix socket.
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(root)) })
 	// Agents report real paths, and the temporary folder may be behind a link.
 	resolved, err := filepath.EvalSymlinks(root)
-	must(t, err)
+	assert.NoError(t, err)
 	folder := func(name string) string {
 		path := filepath.Join(resolved, name)
-		must(t, os.Mkdir(path, 0o700))
+		assert.NoError(t, os.Mkdir(path, 0o700))
 		return path
 	}
 	box := Box{Home: folder("home"), Work: folder("work"), Tmp: folder("tmp"), Bin: folder("bin")}
@@ -49,7 +51,7 @@ func New(t testing.TB) Box {
 // Link puts the program at path on the box's PATH under name.
 func (b Box) Link(t testing.TB, name, path string) {
 	t.Helper()
-	must(t, os.Symlink(path, filepath.Join(b.Bin, name)))
+	assert.NoError(t, os.Symlink(path, filepath.Join(b.Bin, name)))
 }
 
 // Env returns a whole environment, of the box's folders and extra. It inherits nothing.
@@ -62,11 +64,4 @@ func (b Box) Env(extra ...string) []string {
 		"TZ=UTC",
 		"GIT_CONFIG_NOSYSTEM=1",
 	}, extra...)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A Login is a made-up credential. Its value is what the model API receives.
@@ -50,7 +52,7 @@ func (b Box) ClaudeConfig() string { return filepath.Join(b.Home, "claude") }
 func Claude(t testing.TB) string {
 	t.Helper()
 	root, err := moduleRoot()
-	must(t, err)
+	assert.NoError(t, err)
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	for _, libc := range []string{"", "-musl"} {
 		path := filepath.Join(root, "e2e/agents/node_modules/@anthropic-ai/claude-code-"+platform+libc, "claude")

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // ClaudeReady is on the screen once Claude Code's terminal interface takes a
@@ -32,7 +34,7 @@ func (b Box) OnboardClaude(t testing.TB, others ...string) {
 		state.Projects[dir] = project{true}
 	}
 	data, err := json.Marshal(state)
-	must(t, err)
-	must(t, os.MkdirAll(b.ClaudeConfig(), 0o700))
-	must(t, os.WriteFile(filepath.Join(b.ClaudeConfig(), ".claude.json"), data, 0o600))
+	assert.NoError(t, err)
+	assert.NoError(t, os.MkdirAll(b.ClaudeConfig(), 0o700))
+	assert.NoError(t, os.WriteFile(filepath.Join(b.ClaudeConfig(), ".claude.json"), data, 0o600))
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // GeminiKey is the made-up key that the model API receives from Gemini CLI.
@@ -29,12 +31,12 @@ const geminiSettings = `{
 func (b Box) GeminiEnv(t testing.TB, baseURL string) []string {
 	t.Helper()
 	node, err := exec.LookPath("node")
-	must(t, err)
+	assert.NoError(t, err)
 	// No test runs long enough for V8's optimizer to earn back its time.
 	quick := fmt.Sprintf("#!/bin/sh\nexec '%s' --no-opt --no-wasm-tier-up --no-wasm-dynamic-tiering \"$@\"\n", node)
-	must(t, writeProgram(filepath.Join(b.Bin, "node"), quick))
+	assert.NoError(t, writeProgram(filepath.Join(b.Bin, "node"), quick))
 	trusted, err := json.Marshal(map[string]string{b.Work: "TRUST_FOLDER"})
-	must(t, err)
+	assert.NoError(t, err)
 	writeSettings(t, filepath.Join(b.GeminiConfig(), "settings.json"), geminiSettings)
 	writeSettings(t, filepath.Join(b.GeminiConfig(), "trustedFolders.json"), string(trusted))
 	return b.Env("GEMINI_API_KEY="+GeminiKey, "GOOGLE_GEMINI_BASE_URL="+baseURL)
@@ -55,7 +57,7 @@ func Gemini(t testing.TB) string {
 func firstInstalled(t testing.TB, name string, paths ...string) string {
 	t.Helper()
 	root, err := moduleRoot()
-	must(t, err)
+	assert.NoError(t, err)
 	for _, path := range paths {
 		path = filepath.Join(root, "e2e/agents/node_modules", path)
 		if _, err := os.Stat(path); err == nil {
@@ -83,6 +85,6 @@ func writeProgram(path, script string) error {
 
 func writeSettings(t testing.TB, path, content string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	assert.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 }

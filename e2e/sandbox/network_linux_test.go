@@ -4,6 +4,8 @@ import (
 	"net"
 	"os"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestOnlyLoopbackIsUp(t *testing.T) {
@@ -11,7 +13,7 @@ func TestOnlyLoopbackIsUp(t *testing.T) {
 		t.Skip("this system allows no network namespace")
 	}
 	interfaces, err := net.Interfaces()
-	must(t, err)
+	assert.NoError(t, err)
 	for _, i := range interfaces {
 		if up, loopback := i.Flags&net.FlagUp != 0, i.Flags&net.FlagLoopback != 0; up != loopback {
 			t.Errorf("interface %s has flags %v", i.Name, i.Flags)

@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestMain(m *testing.M) { os.Exit(Main(m)) }
 
 func TestBoxInheritsNothing(t *testing.T) {
 	installed := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(installed, "claude"), []byte("#!/bin/sh\n"), 0o700))
+	assert.NoError(t, os.WriteFile(filepath.Join(installed, "claude"), []byte("#!/bin/sh\n"), 0o700))
 	t.Setenv("PATH", installed+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("ANTHROPIC_AUTH_TOKEN", "inherited")
 
@@ -20,7 +22,7 @@ func TestBoxInheritsNothing(t *testing.T) {
 	shell := exec.Command(filepath.Join(box.Bin, "sh"), "-c", "command -v claude; env")
 	shell.Env = box.ClaudeEnv("http://127.0.0.1:1", APIKey)
 	output, err := shell.Output()
-	must(t, err)
+	assert.NoError(t, err)
 	if got := string(output); strings.Contains(got, installed) || strings.Contains(got, "inherited") || !strings.Contains(got, "HOME="+box.Home) {
 		t.Errorf("a shell in the box sees:\n%s", got)
 	}

@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const (
@@ -47,12 +48,12 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 	t.Helper()
 	term := &Terminal{t: t, tmux: findTmux(t), env: append([]string{"LANG=C.UTF-8"}, env...)}
 	dir, err := os.MkdirTemp(box.Tmp, "tmux") //nolint:usetesting // t.TempDir is too long a path for a Unix socket.
-	term.must(err)
+	assert.NoError(term.t, err)
 	term.socket = filepath.Join(dir, "socket")
 
 	// In the foreground the server is our child, and so can be ended by its id.
 	server := term.command("-f", os.DevNull, "-D")
-	term.must(server.Start())
+	assert.NoError(term.t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
@@ -63,7 +64,7 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 
 	window := []string{"new-session", "-d", "-x", "200", "-y", "100", "-c", box.Work, "-P", "-F", "#{pane_pid}", "--", "/bin/sh", "-c", outlive, "sh", program}
 	pid, err := strconv.Atoi(term.run(append(window, args...)...))
-	term.must(err)
+	assert.NoError(term.t, err)
 	t.Cleanup(func() { _ = syscall.Kill(-pid, syscall.SIGKILL) })
 	return term
 }
@@ -150,7 +151,7 @@ func (term *Terminal) AwaitMatch(what string, match func(screen string) bool) st
 func (term *Terminal) AwaitExit() int {
 	term.t.Helper()
 	code, err := strconv.Atoi(exitMark.FindStringSubmatch(term.AwaitMatch("the program's end", exitMark.MatchString))[1])
-	term.must(err)
+	assert.NoError(term.t, err)
 	return code
 }
 
@@ -175,13 +176,6 @@ func (term *Terminal) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(term.tmux, append([]string{"-u", "-S", term.socket}, args...)...)
 	cmd.Env = term.env
 	return cmd
-}
-
-func (term *Terminal) must(err error) {
-	term.t.Helper()
-	if err != nil {
-		term.t.Fatal(err)
-	}
 }
 
 func eventually(happened func() bool) bool {

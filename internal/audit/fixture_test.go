@@ -13,12 +13,13 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // Pass -rapid.seed=0 for a fresh seed, and -rapid.checks for a longer search.
 func init() {
 	for name, value := range map[string]string{"rapid.seed": "20270105", "rapid.checks": "200"} {
-		must(0, flag.Set(name, value))
+		assert.Must(0, flag.Set(name, value))
 	}
 }
 
@@ -31,13 +32,6 @@ var (
 	public   = key.Public().(ed25519.PublicKey)
 	otherKey = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{2}, ed25519.SeedSize))
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func sum(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 
@@ -120,12 +114,12 @@ func newTrail(session string, events []drover.Event) trail {
 	standing := audit.Standing{Session: session, Totals: drover.Usage{Tokens: 1200, CostMicroUSD: 34, ToolCalls: 5}}
 	for _, event := range events {
 		line, head, err := standing.Head.Append(event)
-		standing.Head, t.lines = must(head, err), append(t.lines, line)
+		standing.Head, t.lines = assert.Must(head, err), append(t.lines, line)
 		if strings.Contains(line, audit.StopMark) {
 			standing.LastStop = line
 		}
 	}
-	t.receipt = string(must(audit.Sign(standing, now, key)).Raw)
+	t.receipt = string(assert.Must(audit.Sign(standing, now, key)).Raw)
 	return t
 }
 
@@ -161,8 +155,8 @@ type object = map[string]any
 
 func parse(text string) object {
 	var value object
-	must(0, json.Unmarshal([]byte(text), &value))
+	assert.Must(0, json.Unmarshal([]byte(text), &value))
 	return value
 }
 
-func format(value any) string { return string(must(json.Marshal(value))) }
+func format(value any) string { return string(assert.Must(json.Marshal(value))) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestWhatTheTrailKeeps(t *testing.T) {
@@ -104,6 +105,6 @@ func BenchmarkAppend(b *testing.B) {
 	var head audit.Head
 	for b.Loop() {
 		_, next, err := head.Append(decision)
-		head = must(next, err)
+		head = assert.Must(next, err)
 	}
 }

@@ -16,9 +16,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
-func canonical(value any) []byte { return must(jcs.Transform([]byte(format(value)))) }
+func canonical(value any) []byte { return assert.Must(jcs.Transform([]byte(format(value)))) }
 
 // rehash gives an event the hash that docs/audit.md describes.
 func rehash(event object) string {
@@ -35,7 +36,9 @@ func resign(receipt object) string {
 	return format(receipt)
 }
 
-func indent(text string) string { return string(must(json.MarshalIndent(parse(text), "", "\t"))) }
+func indent(text string) string {
+	return string(assert.Must(json.MarshalIndent(parse(text), "", "\t")))
+}
 
 func indented(t trail) trail {
 	result := trail{receipt: indent(t.receipt)}
@@ -54,8 +57,8 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 		"no final newline": strings.TrimSpace(export),
 		"blank lines":      strings.ReplaceAll(export, "\n", "\n\n"),
 		"BOM and CRLF":     "\ufeff" + crlf,
-		"UTF-16LE":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
-		"UTF-16BE":         must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(crlf)),
+		"UTF-16LE":         assert.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)),
+		"UTF-16BE":         assert.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(crlf)),
 		"other numbers":    strings.ReplaceAll(export, `"sequence":10,`, `"sequence":1.0e1,`),
 		"sorted, indented": indented(whole).export(),
 	} {
@@ -68,8 +71,8 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 }
 
 func TestATrailOfTheFirstFormatStillVerifies(t *testing.T) {
-	read := func(name string) string { return string(must(os.ReadFile("testdata/first/" + name))) }
-	receipt, err := audit.Verify(strings.NewReader(read("events.jsonl")), read("receipt.json"), must(audit.ParseKey(read("key.txt"))))
+	read := func(name string) string { return string(assert.Must(os.ReadFile("testdata/first/" + name))) }
+	receipt, err := audit.Verify(strings.NewReader(read("events.jsonl")), read("receipt.json"), assert.Must(audit.ParseKey(read("key.txt"))))
 	if err != nil || receipt.Length == 0 {
 		t.Errorf("got %+v, %v", receipt, err)
 	}
@@ -124,7 +127,7 @@ func TestWhatCannotBeReadIsNoFault(t *testing.T) {
 		t.Errorf("an export as the receipt: %v", err)
 	}
 	for name, export := range map[string]io.Reader{
-		"no BOM":     strings.NewReader(must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(whole.export()))),
+		"no BOM":     strings.NewReader(assert.Must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(whole.export()))),
 		"at once":    iotest.ErrReader(os.ErrPermission),
 		"at its end": io.MultiReader(strings.NewReader(whole.export()), iotest.ErrReader(os.ErrPermission)),
 	} {
@@ -136,7 +139,7 @@ func TestWhatCannotBeReadIsNoFault(t *testing.T) {
 }
 
 func TestAKeyReadsInBothItsForms(t *testing.T) {
-	described := must(audit.DescribeKey(public))
+	described := assert.Must(audit.DescribeKey(public))
 	for _, saved := range []string{described.PublicKey, format(described), indent(format(described))} {
 		if got, err := audit.ParseKey(saved); err != nil || !got.Equal(public) {
 			t.Errorf("%s: got %x, %v", saved, got, err)
@@ -154,6 +157,6 @@ func BenchmarkVerify(b *testing.B) {
 	export := whole.export()
 	b.SetBytes(int64(len(export)))
 	for b.Loop() {
-		must(0, verify(export, whole.receipt))
+		assert.Must(0, verify(export, whole.receipt))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func withEnv(env ...string) func(*drover.Request) {
@@ -17,19 +18,19 @@ func withEnv(env ...string) func(*drover.Request) {
 func TestANamedAccountDecidesWhoPays(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		keyFile := filepath.Join(r.dir, "key")
-		r.must(os.WriteFile(keyFile, []byte("\ufefffrom-the-file\r\n"), 0o600))
+		assert.NoError(r, os.WriteFile(keyFile, []byte("\ufefffrom-the-file\r\n"), 0o600))
 		r.configure(fmt.Sprintf("accounts.a.config_dir = %q\naccounts.b.key_file = %q", r.dir, keyFile))
 
 		r.send("folder", "f", withEnv("LOGIN_DIR=/mine"))
-		r.equal(r.dir, r.agent("folder").launch.Process.Getenv("LOGIN_DIR"))
+		assert.Equal(r, r.dir, r.agent("folder").launch.Process.Getenv("LOGIN_DIR"))
 		r.send("key", "k", onAgent("b"), withEnv("KEY=mine"))
-		r.equal("from-the-file", r.agent("key").launch.Process.Getenv("KEY"))
+		assert.Equal(r, "from-the-file", r.agent("key").launch.Process.Getenv("KEY"))
 
-		r.equal(drover.RejectedManagedAccountEnvOverride, r.send("x", "x", withEnv("KEY=mine")).Rejection.Kind)
-		r.equal(drover.RejectedManagedAccountEnvOverride, r.send("y", "y", onAgent("b"), withEnv("TOKEN=mine")).Rejection.Kind)
+		assert.Equal(r, drover.RejectedManagedAccountEnvOverride, r.send("x", "x", withEnv("KEY=mine")).Rejection.Kind)
+		assert.Equal(r, drover.RejectedManagedAccountEnvOverride, r.send("y", "y", onAgent("b"), withEnv("TOKEN=mine")).Rejection.Kind)
 		r.configure("accounts.a.key_env = 'WORK_KEY'\naccounts.b.config_dir = '/no/such/folder'")
-		r.equal(drover.RejectedNotSignedIn, r.send("z", "z").Rejection.Kind)
-		r.equal(drover.RejectedNotSignedIn, r.send("w", "w", onAgent("b")).Rejection.Kind)
+		assert.Equal(r, drover.RejectedNotSignedIn, r.send("z", "z").Rejection.Kind)
+		assert.Equal(r, drover.RejectedNotSignedIn, r.send("w", "w", onAgent("b")).Rejection.Kind)
 		r.delivered("f", "k")
 	})
 }
@@ -41,13 +42,13 @@ func TestAConversationStaysWithItsAccount(t *testing.T) {
 		r.configure(fmt.Sprintf("accounts.a.config_dir = %q", r.dir))
 		r.agents.refusal.Store(&agent.StartError{Kind: drover.RejectedRestartFailed})
 		r.send("s", "two")
-		r.equal(drover.RejectedHistoryInOtherAccount, r.message("two").Rejection.Kind)
+		assert.Equal(r, drover.RejectedHistoryInOtherAccount, r.message("two").Rejection.Kind)
 
 		// Some agents do not fail a resume, but start afresh.
 		r.agents.refusal.Store(nil)
 		r.agents.forgets.Store(true)
 		r.send("s", "three")
-		r.equal(drover.RejectedHistoryInOtherAccount, r.message("three").Rejection.Kind)
+		assert.Equal(r, drover.RejectedHistoryInOtherAccount, r.message("three").Rejection.Kind)
 		r.delivered("one")
 	})
 }
@@ -57,11 +58,11 @@ func TestAnAgentSeesOnlyItsOwnAccountsLatestKey(t *testing.T) {
 		keyFile := filepath.Join(r.dir, "key")
 		r.configure(fmt.Sprintf("accounts.a.key_file = %q\naccounts.b.key_env = 'OF_B'", keyFile))
 		for _, key := range []string{"old", "replaced"} {
-			r.must(os.WriteFile(keyFile, []byte(key), 0o600))
+			assert.NoError(r, os.WriteFile(keyFile, []byte(key), 0o600))
 			r.send("s", key, withEnv("OF_B=secret"))
 			r.answer("s")
 			process := r.agent("s").launch.Process
-			r.equal([]string{key, ""}, []string{process.Getenv("KEY"), process.Getenv("OF_B")})
+			assert.Equal(r, []string{key, ""}, []string{process.Getenv("KEY"), process.Getenv("OF_B")})
 		}
 	})
 }

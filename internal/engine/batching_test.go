@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestNewsWaitsForMoreOnlyWhileNobodyWaitsOnIt(t *testing.T) {
@@ -18,20 +19,20 @@ func TestNewsWaitsForMoreOnlyWhileNobodyWaitsOnIt(t *testing.T) {
 		r.emit("s", agent.Receipt{})
 		r.after(r.linger / 2)
 		r.emit("s", agent.Thinking{})
-		r.equal(drover.DispatchPending, r.message("m").DispatchState)
+		assert.Equal(r, drover.DispatchPending, r.message("m").DispatchState)
 		r.after(r.linger / 2)
-		r.equal(drover.DispatchAccepted, r.message("m").DispatchState)
+		assert.Equal(r, drover.DispatchAccepted, r.message("m").DispatchState)
 
-		r.equal(true, (<-r.askToRun("s", "make")).Allow)
+		assert.Equal(r, true, (<-r.askToRun("s", "make")).Allow)
 		r.answer("s")
-		r.equal(drover.OutcomeCompleted, r.message("m").Outcome)
+		assert.Equal(r, drover.OutcomeCompleted, r.message("m").Outcome)
 
 		// What is held back when the daemon stops is not lost.
 		r.send("s", "n")
 		r.emit("s", agent.Receipt{})
 		r.stop()
 		r.load()
-		r.equal(drover.DispatchAccepted, r.message("n").DispatchState)
+		assert.Equal(r, drover.DispatchAccepted, r.message("n").DispatchState)
 		r.run()
 	})
 }
@@ -49,7 +50,7 @@ func TestHeldWorkDoesNotStandInOthersWayAndKeepsItsOrder(t *testing.T) {
 		r.delivered("f", "b", "m2")
 		r.answer("s2")
 		r.after(3 * time.Hour / 2)
-		r.must(r.ResumeAccount(r.Context(), "a"))
+		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
 		for _, session := range []string{"first", "s0", "s1"} {
 			r.answer(session)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // ask has the agent ask to run a tool, and returns where the answer will be.
@@ -29,14 +30,14 @@ func TestADrainLetsRunningCallsFinishAndStartsNone(t *testing.T) {
 		r.send("s", "m")
 		<-r.ask("s", "running")
 		drained := r.drain(r.Context())
-		r.equal("the daemon is about to restart or stop", r.send("other", "late").Wait.Label)
+		assert.Equal(r, "the daemon is about to restart or stop", r.send("other", "late").Wait.Label)
 		next := r.ask("s", "next")
 		r.after(time.Minute)
-		r.equal(0, len(drained))
+		assert.Equal(r, 0, len(drained))
 
 		r.emit("s", agent.ToolEnded{Call: drover.ToolCall{ID: "running"}})
 		r.after(time.Second)
-		r.equal([]int{1, 0}, []int{len(drained), len(next)})
+		assert.Equal(r, []int{1, 0}, []int{len(drained), len(next)})
 		r.delivered("m")
 	})
 }
@@ -51,8 +52,8 @@ func TestADrainThatIsCalledOffLetsWorkGoOn(t *testing.T) {
 		r.send("other", "late")
 
 		callOff()
-		r.equal(true, errors.Is(<-drained, context.Canceled))
-		r.equal(agent.Decision{Allow: true}, <-next)
+		assert.Equal(r, true, errors.Is(<-drained, context.Canceled))
+		assert.Equal(r, agent.Decision{Allow: true}, <-next)
 		r.after(0)
 		r.delivered("m", "late")
 	})
@@ -63,8 +64,8 @@ func TestADrainGivesUpAfterItsGrace(t *testing.T) {
 		r.send("s", "m")
 		<-r.ask("s", "endless")
 		began := time.Now()
-		r.must(<-r.drain(r.Context()))
-		r.equal(time.Hour, time.Since(began))
+		assert.NoError(r, <-r.drain(r.Context()))
+		assert.Equal(r, time.Hour, time.Since(began))
 	})
 }
 
@@ -72,9 +73,9 @@ func TestADrainDoesNotWaitForASilentModel(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("s", "m")
 		drained := r.drain(r.Context())
-		r.equal(0, len(drained))
+		assert.Equal(r, 0, len(drained))
 		r.after(3 * time.Second)
-		r.equal(1, len(drained))
+		assert.Equal(r, 1, len(drained))
 	})
 }
 
@@ -84,6 +85,6 @@ func TestAStopOutranksADrain(t *testing.T) {
 		<-r.ask("s", "endless")
 		drained := r.drain(r.Context())
 		r.stop()
-		r.equal(drover.ProblemConflict, problemCode(<-drained))
+		assert.Equal(r, drover.ProblemConflict, problemCode(<-drained))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
@@ -17,18 +18,18 @@ func TestAFullDiskRefusesNewWorkAndLosesNoNews(t *testing.T) {
 		r.answer("s")
 
 		refused, err := r.trySend("new", "three")
-		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
-		r.equal(drover.DispositionError, refused.Disposition)
+		assert.Equal(r, drover.ProblemStoreUnavailable, problemCode(err))
+		assert.Equal(r, drover.DispositionError, refused.Disposition)
 		_, err = r.Stop(r.Context(), "s")
-		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		assert.Equal(r, drover.ProblemStoreUnavailable, problemCode(err))
 		r.after(time.Minute)
-		r.equal(true, r.message("one").Open())
-		r.equal(false, r.agent("s").interrupted.Load())
+		assert.Equal(r, true, r.message("one").Open())
+		assert.Equal(r, false, r.agent("s").interrupted.Load())
 		r.delivered("one")
 
 		r.store.full.Store(false)
 		r.after(time.Second)
-		r.equal(drover.OutcomeCompleted, r.message("one").Outcome)
+		assert.Equal(r, drover.OutcomeCompleted, r.message("one").Outcome)
 		r.delivered("two")
 		r.send("new", "three")
 		r.delivered("three")
@@ -44,13 +45,13 @@ func TestAReadThatFailsIsNotTakenForAnAnswer(t *testing.T) {
 		r.store.away.Store(true)
 		r.answer("s")
 		r.after(time.Minute)
-		r.equal(true, r.message("two").Open())
+		assert.Equal(r, true, r.message("two").Open())
 
 		_, sendErr := r.trySend("unloaded", "four")
 		_, afterErr := r.trySend("s", "five", func(q *drover.Request) { q.After = "one" })
 		_, retryErr := r.Retry(r.Context(), "three", "", nil)
 		for _, err := range []error{sendErr, afterErr, retryErr} {
-			r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+			assert.Equal(r, drover.ProblemStoreUnavailable, problemCode(err))
 		}
 		r.store.away.Store(false)
 		r.after(time.Second)
@@ -64,11 +65,11 @@ func TestAToolCallWaitsUntilItIsOnRecord(t *testing.T) {
 		r.store.full.Store(true)
 		answers := r.ask("s", "t")
 		r.after(time.Minute)
-		r.equal(0, len(answers))
+		assert.Equal(r, 0, len(answers))
 
 		r.store.full.Store(false)
-		r.equal(agent.Decision{Allow: true}, <-answers)
-		r.equal(int64(1), r.message("m").Usage.ToolCalls)
+		assert.Equal(r, agent.Decision{Allow: true}, <-answers)
+		assert.Equal(r, int64(1), r.message("m").Usage.ToolCalls)
 	})
 }
 
@@ -83,16 +84,16 @@ func TestACrashNeverSendsAMessageAgain(t *testing.T) {
 		r.crash()
 		r.after(time.Minute)
 		r.delivered("continue accepted")
-		r.equal(drover.MessageID("d1"), r.agent("doubtful").launch.Find)
-		r.equal(drover.OutcomeUnknown, r.message("d1").Outcome)
-		r.equal(drover.WaitSessionPaused, r.message("d2").Wait.Cause)
+		assert.Equal(r, drover.MessageID("d1"), r.agent("doubtful").launch.Find)
+		assert.Equal(r, drover.OutcomeUnknown, r.message("d1").Outcome)
+		assert.Equal(r, drover.WaitSessionPaused, r.message("d2").Wait.Cause)
 
 		r.after(time.Hour)
 		r.agents.evidence.Store(int32(recovery.Found))
 		_, err := r.Resume(r.Context(), "doubtful", nil, drover.Raise{})
-		r.must(err)
+		assert.NoError(r, err)
 		revised := r.message("d1")
-		r.equal([]any{drover.OutcomeUnknown, drover.DispatchAccepted}, []any{revised.Outcome, revised.DispatchState})
+		assert.Equal(r, []any{drover.OutcomeUnknown, drover.DispatchAccepted}, []any{revised.Outcome, revised.DispatchState})
 	})
 }
 
@@ -101,13 +102,13 @@ func TestAnOrderlyShutdownSpendsNoContinue(t *testing.T) {
 		r.send("s", "m")
 		r.emit("s", agent.Receipt{})
 		r.stop()
-		r.equal(true, r.agent("s").closed.Load())
+		assert.Equal(r, true, r.agent("s").closed.Load())
 		_, err := r.trySend("s", "late")
-		r.equal(drover.ProblemShuttingDown, problemCode(err))
+		assert.Equal(r, drover.ProblemShuttingDown, problemCode(err))
 
 		r.start()
 		r.delivered("m", "continue s")
 		r.answer("s")
-		r.equal(0, r.message("m").Continues)
+		assert.Equal(r, 0, r.message("m").Continues)
 	})
 }

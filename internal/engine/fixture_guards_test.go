@@ -7,12 +7,13 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // fillGuardsAndReviews leaves what the first format could not hold.
 func fillGuardsAndReviews(r *rig) {
 	atRoot := func(q *drover.Request) { q.Caller.Dir = "/" }
-	r.must(r.AddToken(r.Context(), drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()}))
+	assert.NoError(r, r.AddToken(r.Context(), drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()}))
 
 	r.send("halted", "over-budget", atRoot, withBudget(drover.Budget{CostMicroUSD: 5, PerTool: map[string]int64{"bash": 9}}))
 	<-r.askToRun("halted", "git push --force")
@@ -33,7 +34,7 @@ func fillGuardsAndReviews(r *rig) {
 			Message: state.Due()[0].(reviewrules.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
 		}, now)
 	}
-	r.must(r.KeepReview(r.Context(), reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)))
+	assert.NoError(r, r.KeepReview(r.Context(), reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)))
 }
 
 type guardsAndReviews struct {
@@ -47,15 +48,15 @@ type guardsAndReviews struct {
 func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 	var err error
 	content.Tokens, err = r.Tokens(r.Context())
-	r.must(err)
+	assert.NoError(r, err)
 	reviews, err := r.store.Reviews(r.Context(), time.Time{}, 1)
-	r.must(err)
+	assert.NoError(r, err)
 	for _, state := range reviews {
 		content.Reviews, content.Due = append(content.Reviews, state.View()), append(content.Due, state.Due())
 	}
 	content.Approvals = r.pending()
 	for page, err := range r.Trail(r.Context(), "done", 0) {
-		r.must(err)
+		assert.NoError(r, err)
 		for _, line := range page {
 			content.Trail = append(content.Trail, json.RawMessage(line))
 		}
@@ -65,12 +66,12 @@ func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 
 func (r *rig) guardedWorkCarriesOn() {
 	_, err := r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 6}})
-	r.equal(drover.ProblemInvalidRequest, problemCode(err))
+	assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 	_, err = r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 7}})
-	r.must(err)
+	assert.NoError(r, err)
 	r.answer("halted")
 
 	_, err = r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-	r.must(err)
-	r.equal(true, (<-r.askToRun("asking", "npm publish")).Allow)
+	assert.NoError(r, err)
+	assert.Equal(r, true, (<-r.askToRun("asking", "npm publish")).Allow)
 }

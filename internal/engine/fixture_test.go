@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A release that changes what is stored adds a fixture. None is ever rewritten.
@@ -32,7 +33,7 @@ func fillFixture(r *rig) {
 		r.after(time.Millisecond)
 	}
 	_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(42)})
-	r.must(err)
+	assert.NoError(r, err)
 
 	fillGuardsAndReviews(r)
 
@@ -44,7 +45,7 @@ func fillFixture(r *rig) {
 	r.answer("done")
 	send("done", "empty", func(q *drover.Request) { q.Prompt = "" })
 	_, err = r.Close(r.Context(), "done")
-	r.must(err)
+	assert.NoError(r, err)
 
 	send("paused", "failed")
 	send("paused", "behind-a-pause", func(q *drover.Request) { q.Attachments = []drover.Attachment{{Name: "a.png", Data: fixtureImage}} })
@@ -69,10 +70,10 @@ type storeContent struct {
 
 func (r *rig) content() []byte {
 	status, err := r.Status(r.Context(), true)
-	r.must(err)
+	assert.NoError(r, err)
 	content := storeContent{Sessions: status.Sessions, Holds: status.Holds, Continue: status.Continue, guardsAndReviews: r.guardsAndReviews()}
 	for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
-		r.must(err)
+		assert.NoError(r, err)
 		content.Events = append(content.Events, page...)
 	}
 	for _, event := range content.Events {
@@ -81,7 +82,7 @@ func (r *rig) content() []byte {
 		}
 	}
 	data, err := json.MarshalIndent(content, "", " ")
-	r.must(err)
+	assert.NoError(r, err)
 	return append(data, '\n')
 }
 
@@ -102,7 +103,7 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				defer r.openFixture(fixture).Close()
 				r.load()
 				stored, err := os.ReadFile(strings.TrimSuffix(fixture, ".db.gz") + ".json")
-				r.must(err)
+				assert.NoError(r, err)
 				r.holdsAllOf("", stored, r.content())
 
 				r.run()
@@ -110,12 +111,12 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				r.after(firstBackoff)
 				r.answer("running")
 				r.answer("running")
-				r.equal(drover.OutcomeUnknown, r.message("handed-over").Outcome)
+				assert.Equal(r, drover.OutcomeUnknown, r.message("handed-over").Outcome)
 				r.delivered("continue running", "queued")
 				_, err = r.Resume(r.Context(), "paused", nil, drover.Raise{})
-				r.must(err)
+				assert.NoError(r, err)
 				r.delivered("behind-a-pause")
-				r.equal(fixtureImage, r.agent("paused").lastPrompt.Load().Attachments[0].Data)
+				assert.Equal(r, fixtureImage, r.agent("paused").lastPrompt.Load().Attachments[0].Data)
 				r.answer("paused")
 				r.after(2*time.Hour + time.Minute)
 				r.delivered("continue limited")
@@ -148,14 +149,14 @@ func (r *rig) holdsAllOf(path string, want, got json.RawMessage) {
 
 func (r *rig) openFixture(fixture string) *store.Store {
 	packed, err := os.ReadFile(fixture)
-	r.must(err)
+	assert.NoError(r, err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-	r.must(err)
+	assert.NoError(r, err)
 	data, err := io.ReadAll(unpacker)
 	path := filepath.Join(r.dir, "fixture.db")
-	r.must(errors.Join(err, os.WriteFile(path, data, 0o600)))
+	assert.NoError(r, errors.Join(err, os.WriteFile(path, data, 0o600)))
 	db, err := store.Open(r.Context(), path)
-	r.must(err)
+	assert.NoError(r, err)
 	r.store = &faultyStore{Store: db}
 	return db
 }
@@ -165,12 +166,12 @@ func writeFixture(r *rig) {
 	content := r.content()
 	r.store.full.Store(true)
 	r.stop()
-	r.must(r.store.Close())
+	assert.NoError(r, r.store.Close())
 	data, err := os.ReadFile(filepath.Join(r.dir, "drover.db"))
-	r.must(err)
+	assert.NoError(r, err)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err = packer.Write(data)
 	name := filepath.Join("testdata", *newFixture)
-	r.must(errors.Join(err, packer.Close(), os.WriteFile(name+".db.gz", packed.Bytes(), 0o644), os.WriteFile(name+".json", content, 0o644)))
+	assert.NoError(r, errors.Join(err, packer.Close(), os.WriteFile(name+".db.gz", packed.Bytes(), 0o644), os.WriteFile(name+".json", content, 0o644)))
 }

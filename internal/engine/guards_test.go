@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var everywhere = identity.Reach{All: true}
@@ -36,7 +37,7 @@ func (r *rig) askToRun(session, command string) <-chan agent.Decision {
 func (r *rig) pending() []drover.Approval {
 	r.Helper()
 	pending, err := r.Approvals(r.Context(), everywhere)
-	r.must(err)
+	assert.NoError(r, err)
 	return pending
 }
 
@@ -44,8 +45,8 @@ func (r *rig) haltedBy(id string, reason drover.StopReason) {
 	r.Helper()
 	r.after(5 * time.Second) // The fake agent ignores its interrupt.
 	message := r.message(id)
-	r.equal([]any{drover.OutcomeHalted, &reason}, []any{message.Outcome, message.StopReasonID})
-	r.equal(true, r.agent(message.Session).closed.Load())
+	assert.Equal(r, []any{drover.OutcomeHalted, &reason}, []any{message.Outcome, message.StopReasonID})
+	assert.Equal(r, true, r.agent(message.Session).closed.Load())
 }
 
 func TestWaitingForAPersonIsNeitherWorkNorAStallAndHoldsNoSlot(t *testing.T) {
@@ -58,15 +59,15 @@ func TestWaitingForAPersonIsNeitherWorkNorAStallAndHoldsNoSlot(t *testing.T) {
 		r.answer("other")
 
 		r.after(7 * time.Hour)
-		r.equal([]any{0, false}, []any{len(answer), r.agent("s").interrupted.Load()})
+		assert.Equal(r, []any{0, false}, []any{len(answer), r.agent("s").interrupted.Load()})
 		_, err := r.Answer(r.Context(), string(r.message("m").Wait.Approval), true, "")
-		r.must(err)
-		r.equal(true, (<-answer).Allow)
+		assert.NoError(r, err)
+		assert.Equal(r, true, (<-answer).Allow)
 
 		r.after(49 * time.Second)
-		r.equal(false, r.agent("s").interrupted.Load())
+		assert.Equal(r, false, r.agent("s").interrupted.Load())
 		r.after(time.Second)
-		r.equal(true, r.agent("s").interrupted.Load())
+		assert.Equal(r, true, r.agent("s").interrupted.Load())
 		r.haltedBy("m", drover.StopBudgetExceeded)
 	})
 }
@@ -78,11 +79,11 @@ func TestAnApprovalTakesOneAnswerAndDeniesAtItsDeadline(t *testing.T) {
 		id := string(r.pending()[0].ID)
 		for range 2 {
 			_, err := r.Answer(r.Context(), id, false, "no")
-			r.must(err)
+			assert.NoError(r, err)
 		}
 		_, err := r.Answer(r.Context(), id, true, "")
-		r.equal(drover.ProblemConflict, problemCode(err))
-		r.equal(agent.Decision{Reason: "The person denied this call. They say: no"}, <-answer)
+		assert.Equal(r, drover.ProblemConflict, problemCode(err))
+		assert.Equal(r, agent.Decision{Reason: "The person denied this call. They say: no"}, <-answer)
 
 		r.askToRun("s", "git push origin feature")
 		id = string(r.pending()[0].ID)
@@ -90,9 +91,9 @@ func TestAnApprovalTakesOneAnswerAndDeniesAtItsDeadline(t *testing.T) {
 		r.after(59 * time.Minute)
 		r.delivered("m")
 		r.after(time.Minute)
-		r.equal(true, strings.Contains(r.agent("s").lastPrompt.Load().Text, "nobody gave it in time"))
+		assert.Equal(r, true, strings.Contains(r.agent("s").lastPrompt.Load().Text, "nobody gave it in time"))
 		_, err = r.Answer(r.Context(), id, true, "")
-		r.equal([]any{drover.ProblemConflict, 0, 2}, []any{problemCode(err), len(r.pending()), r.message("m").Denied})
+		assert.Equal(r, []any{drover.ProblemConflict, 0, 2}, []any{problemCode(err), len(r.pending()), r.message("m").Denied})
 	})
 }
 
@@ -104,11 +105,11 @@ func TestAgentsThatWaitForPeopleAreBoundedInNumber(t *testing.T) {
 			r.askToRun(name, "npm publish")
 			r.after(time.Second)
 		}
-		r.equal([]any{true, false, 9}, []any{r.agent("s0").closed.Load(), r.agent("s1").closed.Load(), len(r.pending())})
+		assert.Equal(r, []any{true, false, 9}, []any{r.agent("s0").closed.Load(), r.agent("s1").closed.Load(), len(r.pending())})
 		_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-		r.must(err)
-		r.equal(true, (<-r.askToRun("s0", "npm publish")).Allow)
-		r.equal(0, r.message("s0").Continues)
+		assert.NoError(r, err)
+		assert.Equal(r, true, (<-r.askToRun("s0", "npm publish")).Allow)
+		assert.Equal(r, 0, r.message("s0").Continues)
 	})
 }
 
@@ -124,16 +125,16 @@ func TestADaysBudgetSpansSessionsAndCrashesAndEndsAtMidnight(t *testing.T) {
 		r.send("two", "m2", onAgent("twin"))
 		r.emit("two", agent.Receipt{}, agent.Spent{CostMicroUSD: 4e6})
 		r.haltedBy("m2", drover.StopBudgetExceeded)
-		r.equal(drover.AdmissionBudgetSpent, r.send("three", "m3").AdmissionReason)
-		r.equal(drover.DispositionRun, r.send("four", "m4", onAgent("b")).Disposition)
+		assert.Equal(r, drover.AdmissionBudgetSpent, r.send("three", "m3").AdmissionReason)
+		assert.Equal(r, drover.DispositionRun, r.send("four", "m4", onAgent("b")).Disposition)
 		r.answer("four")
 
 		r.after(12 * time.Hour)
 		resumed, err := r.Resume(r.Context(), "two", nil, drover.Raise{})
-		r.must(err)
-		r.equal(drover.MessageID("m2"), resumed.Current.ContinueOf)
+		assert.NoError(r, err)
+		assert.Equal(r, drover.MessageID("m2"), resumed.Current.ContinueOf)
 		r.answer("two")
-		r.equal(drover.OutcomeCompleted, r.message(string(resumed.Current.ID)).Outcome)
+		assert.Equal(r, drover.OutcomeCompleted, r.message(string(resumed.Current.ID)).Outcome)
 	})
 }
 
@@ -144,8 +145,8 @@ func TestRaisedWorkBringsAPromptThatTheAgentErased(t *testing.T) {
 		r.haltedBy("the-task", drover.StopBudgetExceeded)
 		r.crash()
 		_, err := r.Resume(r.Context(), "s", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 2}})
-		r.must(err)
-		r.equal(true, strings.HasSuffix(r.agent("s").lastPrompt.Load().Text, recovery.CarriedPromptHeading+"the-task"))
+		assert.NoError(r, err)
+		assert.Equal(r, true, strings.HasSuffix(r.agent("s").lastPrompt.Load().Text, recovery.CarriedPromptHeading+"the-task"))
 	})
 }
 
@@ -155,7 +156,7 @@ func TestGuardsThatCouldNotWorkAreRefusedUpFront(t *testing.T) {
 			withBudget(drover.Budget{Tokens: 5}), withBudget(drover.Budget{ToolCalls: -2}), underPolicy("wokspace"),
 		} {
 			_, err := r.trySend("s", "m", change)
-			r.equal(drover.ProblemInvalidRequest, problemCode(err))
+			assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		}
 		r.delivered()
 	})
@@ -166,39 +167,39 @@ func TestAPolicyThatIsBrokenStaysAndOneThatIsGoneDenies(t *testing.T) {
 	withRig(t, mine, func(r *rig) {
 		r.send("s", "m", underPolicy("mine"))
 		r.configure(strings.Replace(mine, "'deny'", "'dney'", 1))
-		r.equal([]bool{false, true}, []bool{(<-r.askToRun("s", "make deploy")).Allow, (<-r.askToRun("s", "make")).Allow})
+		assert.Equal(r, []bool{false, true}, []bool{(<-r.askToRun("s", "make deploy")).Allow, (<-r.askToRun("s", "make")).Allow})
 		r.configure("")
-		r.equal(false, (<-r.askToRun("s", "make test")).Allow)
+		assert.Equal(r, false, (<-r.askToRun("s", "make test")).Allow)
 	})
 }
 
 func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 	withRig(t, "api.sends_per_minute = 2", func(r *rig) {
 		token := drover.Token{ID: "t1", Holder: "ci", ExpiresAt: time.Now().Add(time.Hour)}
-		r.must(r.AddToken(r.Context(), token))
+		assert.NoError(r, r.AddToken(r.Context(), token))
 		send := func(id drover.MessageID) drover.AdmissionReason {
 			ctx := identity.With(context.Background(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt})
 			message, err := r.Send(ctx, drover.Request{ID: id, Session: "s", Dir: r.dir, Prompt: "work"})
-			r.must(err)
+			assert.NoError(r, err)
 			return message.AdmissionReason
 		}
-		r.equal([]drover.AdmissionReason{"", "session_busy", "rate_limited"}, []drover.AdmissionReason{send("m1"), send("m2"), send("m3")})
+		assert.Equal(r, []drover.AdmissionReason{"", "session_busy", "rate_limited"}, []drover.AdmissionReason{send("m1"), send("m2"), send("m3")})
 		r.after(30 * time.Second)
-		r.equal(drover.AdmissionSessionBusy, send("m4"))
+		assert.Equal(r, drover.AdmissionSessionBusy, send("m4"))
 
 		r.emit("s", agent.Receipt{})
 		_, err := r.RevokeToken(r.Context(), "t1")
-		r.must(err)
+		assert.NoError(r, err)
 		r.haltedBy("m1", drover.StopIdentityRejected)
-		r.equal([]any{drover.OutcomeNotAdmitted, drover.Actor("token:ci")}, []any{r.message("m2").Outcome, r.message("m2").Sender})
-		r.equal(drover.AdmissionIdentityRejected, send("on-its-way"))
+		assert.Equal(r, []any{drover.OutcomeNotAdmitted, drover.Actor("token:ci")}, []any{r.message("m2").Outcome, r.message("m2").Sender})
+		assert.Equal(r, drover.AdmissionIdentityRejected, send("on-its-way"))
 	})
 }
 
 func TestAnotherAccountsKeyFileIsClosedToAnAgent(t *testing.T) {
 	withRig(t, "accounts.b.key_file = '/srv/keys/b'\n", func(r *rig) {
 		r.send("s", "m")
-		r.equal([]bool{false, true}, []bool{(<-r.askToRun("s", "cat /srv/keys/b")).Allow, (<-r.askToRun("s", "cat /srv/keys/notes")).Allow})
+		assert.Equal(r, []bool{false, true}, []bool{(<-r.askToRun("s", "cat /srv/keys/b")).Allow, (<-r.askToRun("s", "cat /srv/keys/notes")).Allow})
 	})
 }
 
@@ -209,21 +210,21 @@ func TestASubagentThatWaitsForAPersonDoesNotKeepItsParentAtWork(t *testing.T) {
 		r.emit("s", agent.Receipt{}, agent.ToolStarted{Call: drover.ToolCall{ID: "parent", Kind: drover.ToolOther}}, agent.ToolStarted{Call: call},
 			agent.ToolAsks{Call: call, Full: tool.Call{Kind: drover.ToolExecute, Command: "make"}, Answer: func(agent.Decision) {}})
 		r.after(7 * time.Hour)
-		r.equal([]any{false, drover.WaitApproval}, []any{r.agent("s").interrupted.Load(), r.message("m").Wait.Cause})
+		assert.Equal(r, []any{false, drover.WaitApproval}, []any{r.agent("s").interrupted.Load(), r.message("m").Wait.Cause})
 	})
 }
 
 func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
 	for name, cut := range map[string]func(*rig, func()){
 		"answered during a drain": func(r *rig, approve func()) {
-			r.must(<-r.drain(r.Context()))
+			assert.NoError(r, <-r.drain(r.Context()))
 			approve()
 			r.stop()
 			r.start()
 		},
 		"a crash with continues off": func(r *rig, approve func()) {
 			_, err := r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false)})
-			r.must(err)
+			assert.NoError(r, err)
 			r.crash()
 			approve()
 		},
@@ -234,10 +235,10 @@ func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
 				r.askToRun("s", "npm publish")
 				cut(r, func() {
 					_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-					r.must(err)
+					assert.NoError(r, err)
 				})
-				r.equal(1, len(r.askToRun("s", "npm publish")))
-				r.equal([]any{0, int64(1)}, []any{r.message("m").Denied, r.message("m").Usage.ToolCalls})
+				assert.Equal(r, 1, len(r.askToRun("s", "npm publish")))
+				assert.Equal(r, []any{0, int64(1)}, []any{r.message("m").Denied, r.message("m").Usage.ToolCalls})
 			})
 		})
 	}
@@ -249,10 +250,10 @@ func TestADeadlineOnAFullDiskIsTriedOnceASecond(t *testing.T) {
 		answer := r.askToRun("s", "npm publish")
 		r.store.full.Store(true)
 		r.after(time.Minute + 10*time.Second)
-		r.equal(70, strings.Count(r.log.String(), "commit failed"))
+		assert.Equal(r, 70, strings.Count(r.log.String(), "commit failed"))
 		r.store.full.Store(false)
 		r.after(time.Second)
-		r.equal(false, (<-answer).Allow)
+		assert.Equal(r, false, (<-answer).Allow)
 	})
 }
 
@@ -265,11 +266,11 @@ func TestATokenThatMayOnlySendCannotLoosenAGuard(t *testing.T) {
 				_, err := r.Send(ctx, request)
 				return problemCode(err)
 			}
-			r.equal([]drover.ProblemCode{want, want, ""}, []drover.ProblemCode{
+			assert.Equal(r, []drover.ProblemCode{want, want, ""}, []drover.ProblemCode{
 				send(drover.Request{Policy: "open"}), send(drover.Request{SessionBudget: drover.Budget{CostMicroUSD: 2e6}}),
 				send(drover.Request{Policy: "read-only", SessionBudget: drover.Budget{CostMicroUSD: 1, ToolCalls: 9}}),
 			})
-			r.equal([]drover.ProblemCode{want, want, want, "", ""}, []drover.ProblemCode{
+			assert.Equal(r, []drover.ProblemCode{want, want, want, "", ""}, []drover.ProblemCode{
 				send(drover.Request{Budget: drover.Budget{CostMicroUSD: 51e6}}), send(drover.Request{Budget: drover.Budget{WorkMs: drover.NoLimit}}),
 				send(drover.Request{SessionBudget: drover.Budget{CostMicroUSD: drover.NoLimit}}),
 				send(drover.Request{Budget: drover.Budget{ToolCalls: 2000}}), send(drover.Request{SessionBudget: drover.Budget{ToolCalls: 9000}}),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAnIDThatACallerChoseNeverReachesAnotherMessage(t *testing.T) {
@@ -14,15 +15,15 @@ func TestAnIDThatACallerChoseNeverReachesAnotherMessage(t *testing.T) {
 			r.send("s", id)
 		}
 		_, err := r.Close(r.Context(), "old")
-		r.must(err)
+		assert.NoError(r, err)
 		_, err = r.store.PruneSession(r.Context(), store.PruneStep{Session: "old", Rows: 1000, At: r.Now()})
-		r.must(err)
+		assert.NoError(r, err)
 
 		for _, gone := range []string{"m", "m7x", "test", "task-1", ""} {
 			_, err := r.Cancel(r.Context(), gone)
-			r.equal(drover.ProblemNotFound, problemCode(err))
+			assert.Equal(r, drover.ProblemNotFound, problemCode(err))
 		}
-		r.equal(drover.MessageID("m7xx4tthmgx5"), r.message("m7xx").ID)
-		r.equal(drover.MessageID("testq2kd7abc"), r.message("testq").ID)
+		assert.Equal(r, drover.MessageID("m7xx4tthmgx5"), r.message("m7xx").ID)
+		assert.Equal(r, drover.MessageID("testq2kd7abc"), r.message("testq").ID)
 	})
 }

@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestWorkThatWaitedLooksAtItsBranchAndKeepsItsPlace(t *testing.T) {
 	withRig(t, "max_parallel = 1", func(r *rig) {
 		repo := r.TempDir()
-		r.must(os.Mkdir(filepath.Join(repo, ".git"), 0o700))
+		assert.NoError(r, os.Mkdir(filepath.Join(repo, ".git"), 0o700))
 		switchTo := func(branch string) {
-			r.must(os.WriteFile(filepath.Join(repo, ".git", "HEAD"), []byte("ref: refs/heads/"+branch+"\n"), 0o600))
+			assert.NoError(r, os.WriteFile(filepath.Join(repo, ".git", "HEAD"), []byte("ref: refs/heads/"+branch+"\n"), 0o600))
 		}
 		inRepo := func(q *drover.Request) { q.Dir = repo }
 		switchTo("main")
@@ -31,6 +32,6 @@ func TestWorkThatWaitedLooksAtItsBranchAndKeepsItsPlace(t *testing.T) {
 		switchTo("other")
 		r.answer("second")
 		r.delivered("fourth")
-		r.equal(drover.WaitBranchSwitched, r.message("third").Wait.Cause)
+		assert.Equal(r, drover.WaitBranchSwitched, r.message("third").Wait.Cause)
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func after(id drover.MessageID) func(*drover.Request) {
@@ -27,7 +28,7 @@ func TestAFollowerHearsOfAnOutcomeThatAFullDiskHeldBack(t *testing.T) {
 		r.after(time.Second)
 		r.delivered("two")
 		_, err := r.Cancel(r.Context(), "three")
-		r.must(err)
+		assert.NoError(r, err)
 		r.answer("t")
 		r.delivered("free")
 	})
@@ -39,13 +40,13 @@ func TestOneFailureTurnsAWholeChainAwayAndRetriesMendIt(t *testing.T) {
 		r.send("t", "two", after("one"))
 		r.send("t", "three", after("two"))
 		r.fail("s", "API Error: 400 invalid request")
-		r.equal(drover.AdmissionAfterFailed, r.message("three").AdmissionReason)
+		assert.Equal(r, drover.AdmissionAfterFailed, r.message("three").AdmissionReason)
 		r.delivered("one")
 
 		for _, id := range []string{"one", "two", "three"} {
 			retry, err := r.Retry(r.Context(), id, "", nil)
-			r.must(err)
-			r.equal(true, retry.Open())
+			assert.NoError(r, err)
+			assert.Equal(r, true, retry.Open())
 		}
 		r.delivered("one")
 		r.answer("s")
@@ -61,21 +62,21 @@ func TestADeadlineOutlivesARestartAndASleep(t *testing.T) {
 			return func(request *drover.Request) { request.Deadline = time.Now().Add(d) }
 		}
 		_, err := r.trySend("s", "late", by(-time.Second))
-		r.equal(drover.ProblemInvalidRequest, problemCode(err))
+		assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		r.send("s", "limited", by(time.Hour))
 		r.fail("s", "You've hit your usage limit. Try again in 5 hours.")
 		r.send("t", "held", by(3*time.Hour))
 		r.crash()
 
 		r.after(time.Hour - time.Second)
-		r.equal(true, r.message("limited").Open())
+		assert.Equal(r, true, r.message("limited").Open())
 		r.after(time.Second)
-		r.equal(drover.OutcomeHalted, r.message("limited").Outcome)
+		assert.Equal(r, drover.OutcomeHalted, r.message("limited").Outcome)
 
 		// The hold is over too when the machine wakes, and must not let it run.
 		r.skew.Add(int64(8 * time.Hour))
 		r.after(time.Second)
-		r.equal(drover.OutcomeHalted, r.message("held").Outcome)
+		assert.Equal(r, drover.OutcomeHalted, r.message("held").Outcome)
 		r.delivered("limited")
 	})
 }
@@ -87,15 +88,15 @@ func TestAMoveThatIsTurnedAwayLeavesTheWorkWaiting(t *testing.T) {
 		r.fail("s", "You've hit your usage limit. Try again in 5 hours.")
 		r.store.full.Store(true)
 		_, err := r.Retry(r.Context(), "one", "b", nil)
-		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		assert.Equal(r, drover.ProblemStoreUnavailable, problemCode(err))
 		r.store.full.Store(false)
-		r.equal([]any{true, "a"}, []any{r.message("one").Open(), r.message("two").Agent})
+		assert.Equal(r, []any{true, "a"}, []any{r.message("one").Open(), r.message("two").Agent})
 
 		moved, err := r.Retry(r.Context(), "one", "b", nil)
-		r.must(err)
+		assert.NoError(r, err)
 		again, err := r.Retry(r.Context(), "one", "b", nil)
-		r.must(err)
-		r.equal([]any{moved.ID, drover.DispositionRun, "b"}, []any{again.ID, moved.Disposition, r.message("two").Agent})
+		assert.NoError(r, err)
+		assert.Equal(r, []any{moved.ID, drover.DispositionRun, "b"}, []any{again.ID, moved.Disposition, r.message("two").Agent})
 	})
 }
 
@@ -104,14 +105,14 @@ func TestATokenThatOnlySendsRunsNoCheckAndSeesNoOtherSession(t *testing.T) {
 		r.send("theirs", "one")
 		grants := []drover.Grant{{Scope: drover.ScopeSend, Sessions: []string{"mine"}}}
 		token := drover.Token{ID: "t", Holder: "ci", Grants: grants, ExpiresAt: time.Now().Add(time.Hour)}
-		r.must(r.AddToken(r.Context(), token))
+		assert.NoError(r, r.AddToken(r.Context(), token))
 		ctx := identity.With(r.Context(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt, Grants: grants})
 
 		_, err := r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two", Verify: "true"})
-		r.equal(drover.ProblemForbidden, problemCode(err))
+		assert.Equal(r, drover.ProblemForbidden, problemCode(err))
 		_, err = r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two", After: "one"})
-		r.equal(drover.ProblemInvalidRequest, problemCode(err))
+		assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		_, err = r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two"})
-		r.must(err)
+		assert.NoError(r, err)
 	})
 }

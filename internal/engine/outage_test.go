@@ -7,19 +7,20 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAFullStoreShowsUntilAWriteSucceeds(t *testing.T) {
 	withRig(t, "", func(r *rig) {
-		r.equal(0, len(r.Warnings()))
+		assert.Equal(r, 0, len(r.Warnings()))
 		r.store.full.Store(true)
 		_, err := r.trySend("s", "refused")
-		r.equal(drover.ProblemStoreUnavailable, problemCode(err))
+		assert.Equal(r, drover.ProblemStoreUnavailable, problemCode(err))
 		r.store.full.Store(false)
 		r.after(time.Minute)
-		r.equal(true, strings.Contains(strings.Join(r.Warnings(), ""), "store was full"))
+		assert.Equal(r, true, strings.Contains(strings.Join(r.Warnings(), ""), "store was full"))
 		r.send("s", "m")
-		r.equal(0, len(r.Warnings()))
+		assert.Equal(r, 0, len(r.Warnings()))
 	})
 }
 
@@ -39,9 +40,9 @@ func TestAFullStoreLetsNoAgentRunPastItsTime(t *testing.T) {
 		}
 		r.store.full.Store(true)
 		r.after(58 * time.Second)
-		r.equal([]bool{false, false, false}, closed())
+		assert.Equal(r, []bool{false, false, false}, closed())
 		r.after(4 * time.Second)
-		r.equal([]bool{true, true, false}, closed())
+		assert.Equal(r, []bool{true, true, false}, closed())
 
 		r.store.full.Store(false)
 		r.after(time.Minute)

@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const oneTarget = "notify.me = { kind = 'command', command = ['true'] }\n"
@@ -19,12 +20,12 @@ const oneTarget = "notify.me = { kind = 'command', command = ['true'] }\n"
 func (r *rig) posted(want ...string) []drover.Delivery {
 	r.Helper()
 	deliveries, err := r.store.Deliveries(r.Context(), 100)
-	r.must(err)
+	assert.NoError(r, err)
 	var got []string
 	for _, d := range deliveries {
 		got = append(got, d.Target+": "+d.Notification.Title)
 	}
-	r.equal(want, got)
+	assert.Equal(r, want, got)
 	return deliveries
 }
 
@@ -45,7 +46,7 @@ func TestAnOutcomeIsPostedOnceWhateverCameBefore(t *testing.T) {
 		r.after(time.Second)
 		r.send("s", "m")
 		message := r.posted("me: s finished")[0].Notification.Message
-		r.equal([]any{drover.MessageID("m"), "done"}, []any{message.ID, message.Text})
+		assert.Equal(r, []any{drover.MessageID("m"), "done"}, []any{message.ID, message.Text})
 	})
 }
 
@@ -56,7 +57,7 @@ func TestAnAnswerIsPostedWithoutTheEnvironmentsSecrets(t *testing.T) {
 		})
 		r.emit("s", agent.Receipt{}, agent.TurnEnded{Kind: recovery.Answered, Answer: "hunter2hunter2 works"})
 		n := r.posted("me: s finished")[0].Notification
-		r.equal([]string{"Task: try [$DB_PASS]\n> [$DB_PASS] works", "[$DB_PASS] works"}, []string{n.Text, n.Message.Text})
+		assert.Equal(r, []string{"Task: try [$DB_PASS]\n> [$DB_PASS] works", "[$DB_PASS] works"}, []string{n.Text, n.Message.Text})
 	})
 }
 
@@ -64,8 +65,8 @@ func TestAnAccountsKeyFromAFileIsMaskedToo(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "key")
 	withRig(t, fmt.Sprintf(`accounts.paid.key_file = %q
 		agents.c = { kind = "claude", account = "paid" }`, file), func(r *rig) {
-		r.must(os.WriteFile(file, []byte("hunter2hunter2\n"), 0o600))
-		r.equal("it is [$ACCOUNT_KEY]", r.Masked(drover.Message{Session: "s", Agent: "c", Text: "it is hunter2hunter2"}).Text)
+		assert.NoError(r, os.WriteFile(file, []byte("hunter2hunter2\n"), 0o600))
+		assert.Equal(r, "it is [$ACCOUNT_KEY]", r.Masked(drover.Message{Session: "s", Agent: "c", Text: "it is hunter2hunter2"}).Text)
 	})
 }
 
@@ -78,11 +79,11 @@ func TestWhatAPersonDidOrWasToldIsNotPosted(t *testing.T) {
 		r.send("s", "withdrawn")
 		r.send("s", "empty", func(q *drover.Request) { q.Prompt = "" })
 		_, err := r.Close(r.Context(), "s")
-		r.must(err)
+		assert.NoError(r, err)
 		r.emit("s", agent.Receipt{}, agent.TurnEnded{Kind: recovery.Interrupted})
 		r.send("s", "late")
 		for _, id := range []string{"superseded", "stopped", "dropped", "withdrawn", "empty", "late"} {
-			r.equal(false, r.message(id).Open())
+			assert.Equal(r, false, r.message(id).Open())
 		}
 		r.posted()
 	})
@@ -94,7 +95,7 @@ func TestAcceptedWorkThatNeverRunsIsPosted(t *testing.T) {
 		r.send("s", "second")
 		r.emit("s", agent.Receipt{}, agent.Spent{Tokens: 10})
 		r.answer("s")
-		r.equal(drover.OutcomeNotAdmitted, r.message("second").Outcome)
+		assert.Equal(r, drover.OutcomeNotAdmitted, r.message("second").Outcome)
 
 		r.agents.refusal.Store(&agent.StartError{Kind: drover.RejectedNotSignedIn})
 		r.send("other", "third")
@@ -110,7 +111,7 @@ func TestAHeldAccountIsPostedOnce(t *testing.T) {
 		r.fail("x", "API Error: 401 invalid x-api-key")
 		r.fail("y", "API Error: 401 invalid x-api-key")
 		failed := r.posted("me: Account a needs you", "me: x failed", "me: y failed")[1].Notification
-		r.equal(true, strings.Contains(failed.Text, "paused with 1 message queued; `drover resume x`"))
+		assert.Equal(r, true, strings.Contains(failed.Text, "paused with 1 message queued; `drover resume x`"))
 	})
 }
 
@@ -121,7 +122,7 @@ func TestAUsageLimitIsPostedOnceForItsAccount(t *testing.T) {
 		r.fail("x", limitFor2h)
 		r.after(3 * time.Second)
 		r.fail("y", limitFor2h)
-		r.must(r.ResumeAccount(r.Context(), "a"))
+		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
 		r.fail("x", limitFor2h)
 		r.posted("me: x waits: usage limit")
 

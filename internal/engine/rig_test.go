@@ -14,8 +14,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
@@ -23,6 +21,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -48,7 +47,7 @@ func withRig(t *testing.T, settings string, test func(r *rig)) {
 		r := &rig{T: t, dir: t.TempDir(), agents: &fakeAdapter{}, log: &lockedBuffer{}}
 		r.configure(settings)
 		db, err := store.Open(t.Context(), filepath.Join(r.dir, "drover.db"))
-		r.must(err)
+		assert.NoError(r, err)
 		defer db.Close()
 		r.store = &faultyStore{Store: db}
 		r.start()
@@ -57,28 +56,13 @@ func withRig(t *testing.T, settings string, test func(r *rig)) {
 	})
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-	synctest.Wait()
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
 func (r *rig) configure(settings string) {
 	settings += `
 		default_agent = "a"
 		agents.a = { kind = "acp", command = ["/bin/sh"] }
 		agents.twin = { kind = "acp", command = ["/bin/sh"], account = "a" }
 		agents.b = { kind = "acp", command = ["/bin/sh"], env = { SETTING = "configured" } }`
-	r.must(os.WriteFile(filepath.Join(r.dir, "config.toml"), []byte(settings), 0o600))
+	assert.NoError(r, os.WriteFile(filepath.Join(r.dir, "config.toml"), []byte(settings), 0o600))
 }
 
 func (r *rig) start() {
@@ -95,7 +79,7 @@ func (r *rig) load() {
 		Log: slog.New(slog.NewTextHandler(r.log, nil)), Linger: r.linger,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
-	r.must(err)
+	assert.NoError(r, err)
 }
 
 func (r *rig) run() {
@@ -126,7 +110,7 @@ func (r *rig) after(d time.Duration) {
 func (r *rig) send(session, prompt string, changes ...func(*drover.Request)) drover.Message {
 	r.Helper()
 	message, err := r.trySend(session, prompt, changes...)
-	r.must(err)
+	assert.NoError(r, err)
 	return message
 }
 
@@ -145,7 +129,7 @@ func onAgent(name string) func(*drover.Request) {
 func (r *rig) message(id string) drover.Message {
 	r.Helper()
 	message, err := r.Message(r.Context(), id)
-	r.must(err)
+	assert.NoError(r, err)
 	return message
 }
 
@@ -156,7 +140,7 @@ func (r *rig) delivered(want ...string) {
 	got := r.agents.prompts
 	r.agents.prompts = nil
 	r.agents.mu.Unlock()
-	r.equal(want, got)
+	assert.Equal(r, want, got)
 }
 
 func (r *rig) agent(session string) *fakeConn {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestAnIDIsDeliveredOnce(t *testing.T) {
@@ -28,7 +29,7 @@ func TestAnIDIsDeliveredOnce(t *testing.T) {
 		senders.Wait()
 		first := r.message("one")
 		r.answer(first.Session)
-		r.equal(drover.OutcomeCompleted, r.send("", "one").Outcome)
+		assert.Equal(r, drover.OutcomeCompleted, r.send("", "one").Outcome)
 
 		for _, change := range []func(*drover.Request){
 			func(q *drover.Request) { q.Prompt = "other" },
@@ -36,11 +37,11 @@ func TestAnIDIsDeliveredOnce(t *testing.T) {
 			func(q *drover.Request) { q.Attachments = []drover.Attachment{{Name: "f", Data: []byte("x")}} },
 		} {
 			reused, err := r.trySend("", "one", change)
-			r.equal(drover.ProblemConflict, problemCode(err))
-			r.equal(drover.DispositionError, reused.Disposition)
-			r.equal(drover.AdmissionIDReused, reused.AdmissionReason)
+			assert.Equal(r, drover.ProblemConflict, problemCode(err))
+			assert.Equal(r, drover.DispositionError, reused.Disposition)
+			assert.Equal(r, drover.AdmissionIDReused, reused.AdmissionReason)
 		}
-		r.equal(drover.OutcomeCompleted, r.message("one").Outcome)
+		assert.Equal(r, drover.OutcomeCompleted, r.message("one").Outcome)
 		r.delivered("one")
 	})
 }
@@ -57,18 +58,18 @@ func TestEveryDispositionButRunLogsOneLine(t *testing.T) {
 		for _, match := range regexp.MustCompile(`level=(\w+) msg=admission .* disposition=(\w+)`).FindAllStringSubmatch(r.log.String(), -1) {
 			got = append(got, match[1]+" "+match[2])
 		}
-		r.equal([]string{"INFO queued", "INFO ignore", "INFO blocked", "WARN error"}, got)
+		assert.Equal(r, []string{"INFO queued", "INFO ignore", "INFO blocked", "WARN error"}, got)
 		for _, message := range []drover.Message{ignored, blocked, failed} {
-			r.equal(drover.DiscardAdmissionRejected, message.DiscardReason)
+			assert.Equal(r, drover.DiscardAdmissionRejected, message.DiscardReason)
 		}
 		released, err := r.Wait(r.Context(), "ignore")
-		r.must(err)
-		r.equal(drover.OutcomeNotAdmitted, released.Outcome)
+		assert.NoError(r, err)
+		assert.Equal(r, drover.OutcomeNotAdmitted, released.Outcome)
 
 		// A refusal opens no session and starts no process.
 		_, err = r.Session(r.Context(), "new")
-		r.equal(drover.ProblemNotFound, problemCode(err))
-		r.equal(true, r.agent("new") == nil)
+		assert.Equal(r, drover.ProblemNotFound, problemCode(err))
+		assert.Equal(r, true, r.agent("new") == nil)
 	})
 }
 
@@ -108,9 +109,9 @@ func TestNothingIsPerformedBeforeItsCommit(t *testing.T) {
 		}()
 		synctest.Wait()
 		r.delivered()
-		r.equal(0, len(acknowledged))
+		assert.Equal(r, 0, len(acknowledged))
 		close(gate)
-		r.must(<-acknowledged)
+		assert.NoError(r, <-acknowledged)
 		r.delivered("second")
 	})
 }
@@ -118,22 +119,22 @@ func TestNothingIsPerformedBeforeItsCommit(t *testing.T) {
 func TestASessionKeepsItsAgentAndFolder(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		link := filepath.Join(r.TempDir(), "link")
-		r.must(os.Symlink(r.dir, link))
+		assert.NoError(r, os.Symlink(r.dir, link))
 		r.send("s", "first")
 		r.send("s", "same-folder", func(q *drover.Request) { q.Dir = link })
 		r.send("s", "typed-elsewhere", func(q *drover.Request) { q.Caller.Dir = "/" })
 
 		_, err := r.trySend("s", "other-folder", func(q *drover.Request) { q.Dir = "/" })
-		r.equal(drover.ProblemConflict, problemCode(err))
+		assert.Equal(r, drover.ProblemConflict, problemCode(err))
 		_, err = r.trySend("s", "other-agent", onAgent("b"))
-		r.equal(drover.ProblemConflict, problemCode(err))
+		assert.Equal(r, drover.ProblemConflict, problemCode(err))
 	})
 }
 
 func TestTheCallersEnvironmentLastsOnlyWhileThereIsWork(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		filesWithSecret := func() (names []string) {
-			r.must(filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
+			assert.NoError(r, filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
 				if data, _ := os.ReadFile(path); strings.Contains(string(data), "hunter2") {
 					info, _ := entry.Info()
 					names = append(names, filepath.Base(filepath.Dir(path))+" "+info.Mode().String())
@@ -146,16 +147,16 @@ func TestTheCallersEnvironmentLastsOnlyWhileThereIsWork(t *testing.T) {
 		r.fail("s", "529 Overloaded")
 		r.crash()
 		r.after(firstBackoff)
-		r.equal("hunter2", r.agent("s").launch.Process.Getenv("WHO"))
-		r.equal("configured", r.agent("s").launch.Process.Getenv("SETTING"))
-		r.equal([]string{"env -rw-------"}, filesWithSecret())
+		assert.Equal(r, "hunter2", r.agent("s").launch.Process.Getenv("WHO"))
+		assert.Equal(r, "configured", r.agent("s").launch.Process.Getenv("SETTING"))
+		assert.Equal(r, []string{"env -rw-------"}, filesWithSecret())
 
 		r.answer("s")
-		r.equal([]string(nil), filesWithSecret())
-		r.equal(false, strings.Contains(r.log.String(), "hunter2"))
+		assert.Equal(r, []string(nil), filesWithSecret())
+		assert.Equal(r, false, strings.Contains(r.log.String(), "hunter2"))
 
 		r.send("other", "two")
-		r.equal("daemon", r.agent("other").launch.Process.Getenv("WHO"))
+		assert.Equal(r, "daemon", r.agent("other").launch.Process.Getenv("WHO"))
 	})
 }
 
@@ -164,7 +165,7 @@ func TestABadConfigStopsSendingButNotRunningWork(t *testing.T) {
 		r.send("s", "one")
 		r.configure(`continue.first_dely = "1h"`)
 		_, err := r.trySend("s", "two")
-		r.equal(drover.ProblemInvalidConfig, problemCode(err))
+		assert.Equal(r, drover.ProblemInvalidConfig, problemCode(err))
 
 		r.emit("s", agent.Receipt{})
 		r.crash()
@@ -178,23 +179,23 @@ func TestRetry(t *testing.T) {
 		r.send("s", "one")
 		r.send("s", "two")
 		_, err := r.Retry(r.Context(), "one", "", nil)
-		r.equal(drover.ProblemConflict, problemCode(err))
+		assert.Equal(r, drover.ProblemConflict, problemCode(err))
 		r.fail("s", "API Error: 400 bad request")
 
 		retry, err := r.Retry(r.Context(), "one", "", nil)
-		r.must(err)
+		assert.NoError(r, err)
 		again, err := r.Retry(r.Context(), "one", "", nil)
-		r.must(err)
-		r.equal(retry.ID, again.ID)
-		r.equal(drover.MessageID("one"), retry.RetryOf)
+		assert.NoError(r, err)
+		assert.Equal(r, retry.ID, again.ID)
+		assert.Equal(r, drover.MessageID("one"), retry.RetryOf)
 		r.answer("s")
 		r.delivered("one", "one", "two")
 
 		followed, err := r.Wait(r.Context(), "one")
-		r.must(err)
-		r.equal(retry.ID, followed.ID)
-		r.equal(drover.OutcomeCompleted, followed.Outcome)
-		r.equal(drover.OutcomeFailed, r.message("one").Outcome)
+		assert.NoError(r, err)
+		assert.Equal(r, retry.ID, followed.ID)
+		assert.Equal(r, drover.OutcomeCompleted, followed.Outcome)
+		assert.Equal(r, drover.OutcomeFailed, r.message("one").Outcome)
 	})
 }
 
@@ -203,12 +204,12 @@ func TestIDsMayBeShortened(t *testing.T) {
 		for _, id := range []string{"jobs", "jobsaaaaaaaa", "jobsbbbbbbbb", "jobsbbcccccc"} {
 			r.send("s", id)
 		}
-		r.equal(drover.MessageID("jobs"), r.message("jobs").ID)
-		r.equal(drover.MessageID("jobsaaaaaaaa"), r.message("jobsa").ID)
+		assert.Equal(r, drover.MessageID("jobs"), r.message("jobs").ID)
+		assert.Equal(r, drover.MessageID("jobsaaaaaaaa"), r.message("jobsa").ID)
 		_, err := r.Message(r.Context(), "jobsb")
-		r.equal(drover.ProblemConflict, problemCode(err))
+		assert.Equal(r, drover.ProblemConflict, problemCode(err))
 		_, err = r.Message(r.Context(), "jobsc")
-		r.equal(drover.ProblemNotFound, problemCode(err))
+		assert.Equal(r, drover.ProblemNotFound, problemCode(err))
 	})
 }
 
@@ -217,10 +218,10 @@ func TestCancelFollowsARetry(t *testing.T) {
 		r.send("s", "one")
 		r.fail("s", "API Error: 400 bad request")
 		retry, err := r.Retry(r.Context(), "one", "", nil)
-		r.must(err)
+		assert.NoError(r, err)
 		cancelled, err := r.Cancel(r.Context(), "one")
-		r.must(err)
-		r.equal([]any{retry.ID, drover.OutcomeStopped}, []any{cancelled.ID, cancelled.Outcome})
+		assert.NoError(r, err)
+		assert.Equal(r, []any{retry.ID, drover.OutcomeStopped}, []any{cancelled.ID, cancelled.Outcome})
 	})
 }
 
@@ -232,8 +233,8 @@ func TestAWarmAgentIsReplacedOnlyForANewEnvironment(t *testing.T) {
 			r.answer("s")
 			agents = append(agents, r.agent("s"))
 		}
-		r.equal(true, agents[0] == agents[1])
-		r.equal("two", agents[2].launch.Process.Getenv("V"))
+		assert.Equal(r, true, agents[0] == agents[1])
+		assert.Equal(r, "two", agents[2].launch.Process.Getenv("V"))
 	})
 }
 
@@ -248,9 +249,9 @@ func TestSecretsThatAnAgentLetsSlipAreMasked(t *testing.T) {
 		synctest.Wait()
 
 		stored, err := os.ReadFile(filepath.Join(r.dir, "drover.db-wal"))
-		r.must(err)
-		r.equal(false, strings.Contains(string(stored)+r.log.String(), key))
-		r.equal("529 overloaded for [$API_KEY]", r.message("m").Failure.Detail)
+		assert.NoError(r, err)
+		assert.Equal(r, false, strings.Contains(string(stored)+r.log.String(), key))
+		assert.Equal(r, "529 overloaded for [$API_KEY]", r.message("m").Failure.Detail)
 	})
 }
 
@@ -260,7 +261,7 @@ func TestARetryThatBringsNoEnvironmentHasThatOfTheFailedMessage(t *testing.T) {
 		r.fail("s", "API Error: 400 bad request")
 		r.crash()
 		_, err := r.Retry(r.Context(), "one", "", nil)
-		r.must(err)
-		r.equal("person", r.agent("s").launch.Process.Getenv("WHO"))
+		assert.NoError(r, err)
+		assert.Equal(r, "person", r.agent("s").launch.Process.Getenv("WHO"))
 	})
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // chart has each session's spans in whole minutes from the start of the period.
 func (r *rig) chart(since time.Time) (map[string][]string, drover.Recap) {
 	tracks, err := r.store.Tracks(r.Context(), store.TrackFilter{}, since)
-	r.must(err)
+	assert.NoError(r, err)
 	chart, spans := recap.Chart(tracks, since, r.Now()), map[string][]string{}
 	for _, line := range chart.Timelines {
 		for _, span := range line.Spans {
@@ -62,26 +63,26 @@ func TestTimelinesTellANightAsItWas(t *testing.T) {
 		r.after(10 * time.Minute)
 
 		spans, chart := r.chart(evening)
-		r.equal(map[string][]string{
+		assert.Equal(r, map[string][]string{
 			"first": {"0-10 running ", "10-130 waiting account_held", "130-190 waiting daemon_down", "190-200 running "},
 			"second": {
 				"0-10 waiting no_free_slot", "10-130 waiting account_held", "130-190 waiting daemon_down", "190-200 waiting account_held",
 				"200-220 running ", "220-250 waiting daemon_down", "250-260 paused ",
 			},
 		}, spans)
-		r.equal(drover.Usage{Tokens: 110, CostMicroUSD: 8}, chart.Usage)
-		r.equal(chart.Usage, chart.Spend[len(chart.Spend)-1].Usage)
+		assert.Equal(r, drover.Usage{Tokens: 110, CostMicroUSD: 8}, chart.Usage)
+		assert.Equal(r, chart.Usage, chart.Spend[len(chart.Spend)-1].Usage)
 
 		// A later period has only its own part of the time and the spend.
 		spans, chart = r.chart(evening.Add(3 * time.Hour))
-		r.equal([]string{"0-10 waiting daemon_down", "10-20 running "}, spans["first"])
-		r.equal(drover.Usage{Tokens: 10, CostMicroUSD: 1}, chart.Usage)
+		assert.Equal(r, []string{"0-10 waiting daemon_down", "10-20 running "}, spans["first"])
+		assert.Equal(r, drover.Usage{Tokens: 10, CostMicroUSD: 1}, chart.Usage)
 
 		outcomes, err := r.store.Outcomes(r.Context(), evening)
-		r.must(err)
-		r.equal(map[drover.Outcome]int{drover.OutcomeCompleted: 1, drover.OutcomeFailed: 1}, outcomes)
+		assert.NoError(r, err)
+		assert.Equal(r, map[drover.Outcome]int{drover.OutcomeCompleted: 1, drover.OutcomeFailed: 1}, outcomes)
 		windows, err := r.store.PlanWindows(r.Context())
-		r.must(err)
-		r.equal([]store.AccountWindow{{Account: "a", PlanWindow: drover.PlanWindow{Name: "5h", UsedPercent: 58, ResetsAt: &resets, SeenAt: resets.Add(-time.Hour)}}}, windows)
+		assert.NoError(r, err)
+		assert.Equal(r, []store.AccountWindow{{Account: "a", PlanWindow: drover.PlanWindow{Name: "5h", UsedPercent: 58, ResetsAt: &resets, SeenAt: resets.Add(-time.Hour)}}}, windows)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // firstBackoff is the first delay with all its jitter.
@@ -22,7 +23,7 @@ func TestSlotsGoToTheOldestWork(t *testing.T) {
 			r.send(m[0], m[1])
 			r.after(time.Millisecond)
 		}
-		r.equal(drover.AdmissionNoFreeSlot, r.message("z1").AdmissionReason)
+		assert.Equal(r, drover.AdmissionNoFreeSlot, r.message("z1").AdmissionReason)
 		r.delivered("x1")
 		r.answer("x")
 		r.delivered("z1")
@@ -50,8 +51,8 @@ func TestAUsageLimitHoldsItsAccountUntilOneTurnGetsThrough(t *testing.T) {
 		r.send("third", "t")
 		r.send("elsewhere", "e", onAgent("b"))
 		r.answer("elsewhere")
-		r.equal(drover.AdmissionAccountHeld, held.AdmissionReason)
-		r.equal(r.message("f").WaitingUntil, held.WaitingUntil)
+		assert.Equal(r, drover.AdmissionAccountHeld, held.AdmissionReason)
+		assert.Equal(r, r.message("f").WaitingUntil, held.WaitingUntil)
 		r.delivered("f", "e")
 
 		r.crash()
@@ -78,9 +79,9 @@ func TestAnOlderTurnsAnswerLiftsNoHold(t *testing.T) {
 		r.answer("older")
 		r.delivered("o1", "l")
 
-		r.must(r.ResumeAccount(r.Context(), "a"))
+		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
 		r.delivered("continue limited")
-		r.equal(drover.ProblemNotFound, problemCode(r.ResumeAccount(r.Context(), "nobody")))
+		assert.Equal(r, drover.ProblemNotFound, problemCode(r.ResumeAccount(r.Context(), "nobody")))
 	})
 }
 
@@ -91,7 +92,7 @@ func TestAnAuthFailureKeepsOtherSessionsFromFailingOneByOne(t *testing.T) {
 		r.fail("first", "API Error: 401 invalid x-api-key")
 		r.after(time.Hour)
 		r.delivered("f")
-		r.equal("drover resume second", r.message("s").Wait.Remedy)
+		assert.Equal(r, "drover resume second", r.message("s").Wait.Remedy)
 
 		r.send("third", "t")
 		r.answer("third")
@@ -109,7 +110,7 @@ func TestADeadlinePassesWhileTheMachineSleepsAndSilenceDoesNot(t *testing.T) {
 		r.skew.Store(int64(8 * time.Hour))
 		r.after(time.Second)
 		r.delivered("continue limited")
-		r.equal(false, r.agent("thinking").interrupted.Load())
+		assert.Equal(r, false, r.agent("thinking").interrupted.Load())
 	})
 }
 
@@ -120,18 +121,18 @@ func TestContinueSettingsApplyToAllSessionsAndAreStored(t *testing.T) {
 			r.fail(name, "529 Overloaded")
 		}
 		_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(1000)})
-		r.equal(drover.ProblemInvalidRequest, problemCode(err))
+		assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		_, err = r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false), Limit: new(7)})
-		r.must(err)
+		assert.NoError(r, err)
 		r.crash()
 
 		status, err := r.Status(r.Context(), false)
-		r.must(err)
-		r.equal(drover.ContinueSettings{Limit: 7, TimesOff: 1}, status.Continue)
-		r.equal(2, len(status.Sessions))
+		assert.NoError(r, err)
+		assert.Equal(r, drover.ContinueSettings{Limit: 7, TimesOff: 1}, status.Continue)
+		assert.Equal(r, 2, len(status.Sessions))
 		for _, session := range status.Sessions {
-			r.equal(drover.OutcomeFailed, session.Current.Outcome)
-			r.equal(0, session.Continues)
+			assert.Equal(r, drover.OutcomeFailed, session.Current.Outcome)
+			assert.Equal(r, 0, session.Continues)
 		}
 	})
 }
@@ -157,14 +158,14 @@ func TestStalls(t *testing.T) {
 				r.emit("s", c.last...)
 				stalled := r.agent("s")
 				r.after(c.want - time.Second)
-				r.equal(false, stalled.interrupted.Load())
+				assert.Equal(r, false, stalled.interrupted.Load())
 				r.after(time.Second)
-				r.equal(true, stalled.interrupted.Load())
+				assert.Equal(r, true, stalled.interrupted.Load())
 
 				// This agent ignores the interrupt too, so it is replaced.
 				r.after(2 * time.Second)
-				r.equal(true, stalled.closed.Load())
-				r.equal("stalled", r.message("m").Wait.Label)
+				assert.Equal(r, true, stalled.closed.Load())
+				assert.Equal(r, "stalled", r.message("m").Wait.Label)
 				r.after(firstBackoff)
 				r.delivered("m", "continue s")
 			})
@@ -178,10 +179,10 @@ func TestAStartThatHangsIsEnded(t *testing.T) {
 		r.send("slow", "s")
 		r.send("stopped", "x")
 		_, err := r.Stop(r.Context(), "stopped")
-		r.must(err)
-		r.equal(drover.RejectedCancelled, r.message("x").Rejection.Kind)
+		assert.NoError(r, err)
+		assert.Equal(r, drover.RejectedCancelled, r.message("x").Rejection.Kind)
 		r.after(2 * time.Minute)
-		r.equal(drover.RejectedHostStopped, r.message("s").Rejection.Kind)
+		assert.Equal(r, drover.RejectedHostStopped, r.message("s").Rejection.Kind)
 	})
 }
 
@@ -193,13 +194,13 @@ func TestUnusedAgentsEnd(t *testing.T) {
 			r.answer(name)
 			r.after(time.Second)
 		}
-		r.equal(true, r.agent("s0").closed.Load())
-		r.equal(false, r.agent("s1").closed.Load())
+		assert.Equal(r, true, r.agent("s0").closed.Load())
+		assert.Equal(r, false, r.agent("s1").closed.Load())
 		r.after(10 * time.Minute)
-		r.equal(true, r.agent("s8").closed.Load())
+		assert.Equal(r, true, r.agent("s8").closed.Load())
 
 		r.send("s8", "again")
-		r.equal("c", r.agent("s8").launch.Conversation)
+		assert.Equal(r, "c", r.agent("s8").launch.Conversation)
 	})
 }
 
@@ -233,14 +234,14 @@ func TestASilentWaitIsToldOnce(t *testing.T) {
 		r.after(9 * time.Minute)
 		var notices []string
 		for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
-			r.must(err)
+			assert.NoError(r, err)
 			for _, event := range page {
 				if event.Type == drover.EventNotice {
 					notices = append(notices, event.Text)
 				}
 			}
 		}
-		r.equal([]string{"The model has been silent for 2m0s; at 10m0s the turn is ended and continued."}, notices)
+		assert.Equal(r, []string{"The model has been silent for 2m0s; at 10m0s the turn is ended and continued."}, notices)
 	})
 }
 
@@ -279,12 +280,12 @@ func TestAnAgentThatPrintsWithoutEndIsHalted(t *testing.T) {
 		// A continue does not start the count again.
 		r.fail("s", "529 Overloaded")
 		r.after(firstBackoff)
-		r.equal(true, r.message("m").Open())
+		assert.Equal(r, true, r.message("m").Open())
 		r.emit("s", agent.Receipt{}, piece)
-		r.equal(true, r.agent("s").interrupted.Load())
+		assert.Equal(r, true, r.agent("s").interrupted.Load())
 		r.emit("s", agent.TurnEnded{Kind: recovery.Interrupted})
 		halted := r.message("m")
-		r.equal(drover.OutcomeHalted, halted.Outcome)
-		r.equal(true, strings.Contains(string(halted.StopDetail), "16 MiB"))
+		assert.Equal(r, drover.OutcomeHalted, halted.Outcome)
+		assert.Equal(r, true, strings.Contains(string(halted.StopDetail), "16 MiB"))
 	})
 }

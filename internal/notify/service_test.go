@@ -13,12 +13,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
@@ -48,9 +47,9 @@ func withRig(t *testing.T, test func(r *rig)) {
 		r := &rig{T: t, posted: make(chan struct{}, 1), statuses: map[string]int{"a": 200, "b": 204}}
 		var err error
 		r.home, err = home.At(t.TempDir())
-		r.must(err)
+		assert.NoError(r, err)
 		r.db, err = store.Open(t.Context(), r.home.Store())
-		r.must(err)
+		assert.NoError(r, err)
 		defer r.db.Close()
 		r.configure("a", "b")
 		r.start()
@@ -59,27 +58,12 @@ func withRig(t *testing.T, test func(r *rig)) {
 	})
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-	synctest.Wait()
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
 func (r *rig) configure(targets ...string) {
 	var settings strings.Builder
 	for _, name := range targets {
 		fmt.Fprintf(&settings, "notify.%s = { kind = 'webhook', url = 'https://%[1]s/hook' }\n", name)
 	}
-	r.must(os.WriteFile(r.home.Config, []byte(settings.String()), 0o600))
+	assert.NoError(r, os.WriteFile(r.home.Config, []byte(settings.String()), 0o600))
 }
 
 func (r *rig) start() {
@@ -123,7 +107,7 @@ func (r *rig) post(target string, titles ...string) {
 		n := drover.Notification{ID: drover.NotificationID(title), Title: title, Timestamp: now()}
 		changes.Outbox = append(changes.Outbox, store.Letter{Target: target, Notification: n})
 	}
-	r.must(r.db.Commit(r.Context(), changes))
+	assert.NoError(r, r.db.Commit(r.Context(), changes))
 	wakeup.Signal(r.posted).Notify()
 	synctest.Wait()
 }
@@ -135,19 +119,19 @@ func (r *rig) after(d time.Duration, want ...string) {
 	synctest.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.equal(want, r.requests)
+	assert.Equal(r, want, r.requests)
 	r.requests = nil
 }
 
 func (r *rig) lists(want ...string) {
 	r.Helper()
 	deliveries, err := r.service.List(r.Context(), true)
-	r.must(err)
+	assert.NoError(r, err)
 	var got []string
 	for _, d := range deliveries {
 		got = append(got, strings.TrimSpace(fmt.Sprint(d.Notification.Title, " ", d.State, " ", d.Tries, " ", d.Error)))
 	}
-	r.equal(want, got)
+	assert.Equal(r, want, got)
 }
 
 func TestATargetGetsItsNotificationsInOrderOnceItIsBack(t *testing.T) {
@@ -155,7 +139,7 @@ func TestATargetGetsItsNotificationsInOrderOnceItIsBack(t *testing.T) {
 		r.answers("a", 429, http.Header{"Retry-After": {"100"}})
 		r.post("a", "one", "two")
 		r.after(0, "a one")
-		r.equal([]string{"Notifications to a are held up: it answered 429 Too Many Requests. drover keeps trying; see `drover notify list`."}, r.service.Warnings())
+		assert.Equal(r, []string{"Notifications to a are held up: it answered 429 Too Many Requests. drover keeps trying; see `drover notify list`."}, r.service.Warnings())
 
 		r.answers("a", 200, nil)
 		r.stop()
@@ -164,7 +148,7 @@ func TestATargetGetsItsNotificationsInOrderOnceItIsBack(t *testing.T) {
 		r.after(100*time.Second - time.Millisecond)
 		r.after(time.Millisecond, "a one", "a two", "a three")
 		r.lists("one sent 2", "two sent 1", "three sent 1")
-		r.equal([]string(nil), r.service.Warnings())
+		assert.Equal(r, []string(nil), r.service.Warnings())
 	})
 }
 
@@ -181,8 +165,8 @@ func TestAHangingTargetDelaysNeitherAnotherNorAShutdown(t *testing.T) {
 		r.after(0, "a one", "b two", "a A test from drover")
 		began := time.Now()
 		r.stop()
-		r.equal(engine.ErrShuttingDown(), <-tested)
-		r.equal(time.Duration(0), time.Since(began))
+		assert.Equal(r, engine.ErrShuttingDown(), <-tested)
+		assert.Equal(r, time.Duration(0), time.Since(began))
 
 		r.start()
 		r.after(30*time.Second, "a one")
@@ -198,16 +182,16 @@ func TestARefusalIsFinalAndShowsUntilSomethingGetsThrough(t *testing.T) {
 		r.post("a", "two")
 		r.after(time.Hour, "a one", "a two")
 		r.lists("one failed 1 it answered 307 Temporary Redirect, and drover follows no redirect; put the final URL in the config", "two failed 1 it answered 410 Gone")
-		r.equal(1, len(r.service.Warnings()))
+		assert.Equal(r, 1, len(r.service.Warnings()))
 
 		// A test that gets through also ends a backoff.
 		r.answers("a", 503, http.Header{"Retry-After": {"3600"}})
 		r.post("a", "three")
 		r.answers("a", 200, nil)
 		_, err := r.service.Test(r.Context(), "a")
-		r.must(err)
+		assert.NoError(r, err)
 		r.after(0, "a three", "a A test from drover", "a three")
-		r.equal([]string(nil), r.service.Warnings())
+		assert.Equal(r, []string(nil), r.service.Warnings())
 	})
 }
 
@@ -234,14 +218,14 @@ func TestARemovedTargetsNotificationsFailAndAreLaterPruned(t *testing.T) {
 		r.configure("b")
 		r.after(time.Minute, "a one")
 		r.lists("one failed 1 its target was removed from the config", "two failed 0 its target was removed from the config")
-		r.equal([]string(nil), r.service.Warnings())
+		assert.Equal(r, []string(nil), r.service.Warnings())
 
 		time.Sleep(keptFor)
 		r.post("b", "three", "four")
 		r.lists("three sent 1", "four sent 1")
 		r.answers("b", hangs, nil)
 		r.post("b", "five", "six")
-		r.must(r.db.PruneDeliveries(r.Context(), time.Time{}, 1))
+		assert.NoError(r, r.db.PruneDeliveries(r.Context(), time.Time{}, 1))
 		r.lists("five pending 0", "six pending 0")
 	})
 }

@@ -11,8 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
@@ -20,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -42,10 +41,10 @@ func withRig(t *testing.T, test func(r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, agent: &promptAgent{}}
 		h, err := home.At(t.TempDir())
-		r.must(err)
-		r.must(os.WriteFile(h.Config, []byte(settings), 0o600))
+		assert.NoError(r, err)
+		assert.NoError(r, os.WriteFile(h.Config, []byte(settings), 0o600))
 		db, err := store.Open(t.Context(), h.Store())
-		r.must(err)
+		assert.NoError(r, err)
 		defer db.Close()
 		r.store = &faultyStore{Store: db}
 		r.start(h)
@@ -61,7 +60,7 @@ func (r *rig) start(h home.Home) {
 		Home: h, EnvDir: h.Environments(), Env: []string{"WHO=daemon"}, Log: log,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
-	r.must(err)
+	assert.NoError(r, err)
 	r.Service = schedule.New(schedule.Options{Engine: eng, Store: r.store.Store, Home: h, Log: log})
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
@@ -82,21 +81,6 @@ func (r *rig) crash() {
 	r.start(r.Home)
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-	synctest.Wait()
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
 func (r *rig) after(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
@@ -108,20 +92,20 @@ func (r *rig) add(request drover.ScheduleRequest) {
 	request.Name, request.Request.Prompt = "n", "work"
 	request.Request.Caller = &drover.Caller{Dir: r.TempDir(), Env: []string{"WHO=person"}}
 	_, err := r.Add(r.Context(), request)
-	r.must(err)
+	assert.NoError(r, err)
 }
 
 func (r *rig) view() drover.Schedule {
 	r.Helper()
 	view, err := r.Schedule(r.Context(), "n")
-	r.must(err)
+	assert.NoError(r, err)
 	return view
 }
 
 func (r *rig) events(of drover.EventType) (events []drover.Event) {
 	r.Helper()
 	all, err := r.Store.Events(r.Context(), store.EventFilter{}, 1000)
-	r.must(err)
+	assert.NoError(r, err)
 	for _, event := range all {
 		if event.Type == of {
 			events = append(events, event)

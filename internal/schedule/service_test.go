@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // The daemon dies before and after each commit of a firing in turn, from taking
@@ -33,15 +34,15 @@ func TestACrashAtEachStepOfAFiring(t *testing.T) {
 					sent++
 				}
 			}
-			r.equal([]any{step, 1, 1, (*drover.ScheduleRun)(nil)}, []any{step, sent, len(view.Runs), view.Current})
+			assert.Equal(r, []any{step, 1, 1, (*drover.ScheduleRun)(nil)}, []any{step, sent, len(view.Runs), view.Current})
 			// This agent keeps no history, so a hand-over without a receipt stays unknown.
 			outcome, arrivals := view.Runs[0].Outcome, len(r.agent.received())
 			if arrivals > 1 || outcome != drover.OutcomeUnknown && (outcome != drover.OutcomeCompleted || arrivals != 1) {
 				r.Fatalf("step %d: the run is %s, and arrived %d times", step, outcome, arrivals)
 			}
 			r.after(time.Second)
-			r.equal(drover.OutcomeCompleted, r.view().Runs[0].Outcome)
-			r.equal(arrivals+1, len(r.agent.received()))
+			assert.Equal(r, drover.OutcomeCompleted, r.view().Runs[0].Outcome)
+			assert.Equal(r, arrivals+1, len(r.agent.received()))
 		})
 	}
 	if step < 10 {
@@ -55,13 +56,13 @@ func TestAStepFromAStaleStateIsRefused(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.add(drover.ScheduleRequest{Every: "10s"})
 		stale, err := r.Store.Schedule(r.Context(), "n")
-		r.must(err)
+		assert.NoError(r, err)
 		r.after(10 * time.Second)
 		if err := r.Engine.KeepSchedule(r.Context(), schedulerules.Change{State: stale}); err == nil {
 			r.Fatal("a stale state was stored")
 		}
 		r.after(time.Second)
-		r.equal([]string{"person: work"}, r.agent.received())
+		assert.Equal(r, []string{"person: work"}, r.agent.received())
 	})
 }
 
@@ -71,17 +72,17 @@ func TestASleepOfEightHoursAndAClockSetBack(t *testing.T) {
 		r.skew.Store(int64(8*time.Hour + 30*time.Minute))
 		r.after(5 * time.Second)
 		late := "person: work\n\n[From drover: this scheduled run was due at Sat 2000-01-01 08:00 UTC, and is 30m5s late. It also stands in for 7 missed before it.]"
-		r.equal([]string{late}, r.agent.received())
+		assert.Equal(r, []string{late}, r.agent.received())
 		runs := r.view().Runs
-		r.equal([]any{drover.OutcomeCompleted, 7}, []any{runs[0].Outcome, runs[1].Missed})
-		r.equal(drover.Actor("schedule:n"), r.events(drover.EventAdmission)[0].Actor)
+		assert.Equal(r, []any{drover.OutcomeCompleted, 7}, []any{runs[0].Outcome, runs[1].Missed})
+		assert.Equal(r, drover.Actor("schedule:n"), r.events(drover.EventAdmission)[0].Actor)
 
 		r.skew.Add(int64(-31 * time.Minute))
 		r.crash()
 		r.after(59 * time.Minute)
-		r.equal([]string{late}, r.agent.received())
+		assert.Equal(r, []string{late}, r.agent.received())
 		r.after(2 * time.Minute)
-		r.equal([]string{late, "person: work"}, r.agent.received())
+		assert.Equal(r, []string{late, "person: work"}, r.agent.received())
 	})
 }
 
@@ -89,9 +90,9 @@ func TestNightsOnWhichTheClocksChange(t *testing.T) {
 	for night, want := range map[string][]string{"2027-03-28": {"03:00 +0200"}, "2027-10-31": {"02:30 +0200"}} {
 		withRig(t, func(r *rig) {
 			berlin, err := time.LoadLocation("Europe/Berlin")
-			r.must(err)
+			assert.NoError(r, err)
 			midnight, err := time.ParseInLocation(time.DateOnly, night, berlin)
-			r.must(err)
+			assert.NoError(r, err)
 			r.skew.Store(int64(time.Until(midnight)))
 			r.add(drover.ScheduleRequest{Cron: "30 2 * * *", Zone: "Europe/Berlin"})
 			r.after(5 * time.Hour)
@@ -99,7 +100,7 @@ func TestNightsOnWhichTheClocksChange(t *testing.T) {
 			for _, event := range r.events(drover.EventAdmission) {
 				got = append(got, event.Time.In(berlin).Format("15:04 -0700"))
 			}
-			r.equal(want, got)
+			assert.Equal(r, want, got)
 		})
 	}
 }
@@ -116,17 +117,17 @@ func TestRunsThatAreTurnedAway(t *testing.T) {
 		withRig(t, func(r *rig) {
 			r.add(drover.ScheduleRequest{Every: "10m", Request: drover.Request{Session: "s"}})
 			r.after(10 * time.Minute)
-			r.must(spoil(r))
+			assert.NoError(r, spoil(r))
 			r.after(15*time.Minute - time.Second)
-			r.equal([]int{5, 0}, []int{r.view().Current.Tries, len(r.events(drover.EventSchedule))})
+			assert.Equal(r, []int{5, 0}, []int{r.view().Current.Tries, len(r.events(drover.EventSchedule))})
 			r.crash()
 			r.after(time.Second)
 			told := r.events(drover.EventSchedule)
-			r.equal([]any{1, "n", "not_admitted"}, []any{len(told), told[0].Schedule, told[0].Rule})
+			assert.Equal(r, []any{1, "n", "not_admitted"}, []any{len(told), told[0].Schedule, told[0].Rule})
 			if !strings.Contains(told[0].Text, cause) {
 				r.Fatalf("%q is missing from %q", cause, told[0].Text)
 			}
-			r.equal([]string{"person: work"}, r.agent.received())
+			assert.Equal(r, []string{"person: work"}, r.agent.received())
 		})
 	}
 }
@@ -136,10 +137,10 @@ func TestAFullDiskDelaysARunAndLosesNone(t *testing.T) {
 		r.add(drover.ScheduleRequest{At: "1m"})
 		r.store.dead.Store(true)
 		r.after(10*time.Minute + time.Second)
-		r.equal(true, strings.Contains(fmt.Sprint(r.Warnings()), "is full"))
+		assert.Equal(r, true, strings.Contains(fmt.Sprint(r.Warnings()), "is full"))
 		r.store.dead.Store(false)
 		r.after(time.Minute)
-		r.equal([]int{1, 0}, []int{len(r.agent.received()), len(r.Warnings())})
+		assert.Equal(r, []int{1, 0}, []int{len(r.agent.received()), len(r.Warnings())})
 	})
 }
 
@@ -147,16 +148,16 @@ func TestEnvironmentsLastOnlyAsLongAsTheirSchedules(t *testing.T) {
 	withRig(t, func(r *rig) {
 		files := func() int {
 			entries, err := os.ReadDir(r.Home.Schedules())
-			r.must(err)
+			assert.NoError(r, err)
 			return len(entries)
 		}
 		r.add(drover.ScheduleRequest{At: "1m"})
-		r.must(os.WriteFile(filepath.Join(r.Home.Schedules(), "left-by-a-crash"), nil, 0o600))
+		assert.NoError(r, os.WriteFile(filepath.Join(r.Home.Schedules(), "left-by-a-crash"), nil, 0o600))
 		r.crash()
-		r.equal(1, files())
+		assert.Equal(r, 1, files())
 		r.after(time.Minute)
 		all, err := r.List(r.Context())
-		r.must(err)
-		r.equal([]any{[]string{"person: work"}, 0, 0}, []any{r.agent.received(), len(all), files()})
+		assert.NoError(r, err)
+		assert.Equal(r, []any{[]string{"person: work"}, 0, 0}, []any{r.agent.received(), len(all), files()})
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store/pgtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 type database struct {
@@ -32,7 +33,7 @@ func (d *database) tryOpen(host, address string) (*Store, error) {
 }
 
 func (d *database) open(host, address string) *Store {
-	s := must(d.tryOpen(host, address))(d.t)
+	s := assert.Must(d.tryOpen(host, address))
 	d.t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -41,7 +42,7 @@ func (d *database) join(host string) *Store { return d.joinAt(host, d.Address) }
 
 func (d *database) joinAt(host, address string) *Store {
 	s := d.open(host, address)
-	check(d.t, nil, s.fleet.Join(d.t.Context(), "folder of "+host, Profile{}))
+	assert.Equal(d.t, nil, s.fleet.Join(d.t.Context(), "folder of "+host, Profile{}))
 	return s
 }
 
@@ -61,26 +62,26 @@ func TestOnlyAHostsLatestTermWritesAndOnlyWhileItsLeaseLasts(t *testing.T) {
 	fenced := func(s *Store) {
 		t.Helper()
 		_, renewErr := s.fleet.Renew(t.Context(), Profile{})
-		check(t, true, errors.Is(renewErr, ErrFenced))
-		check(t, true, errors.Is(writeSession(t, s, "stale", "a"), ErrFenced))
+		assert.Equal(t, true, errors.Is(renewErr, ErrFenced))
+		assert.Equal(t, true, errors.Is(writeSession(t, s, "stale", "a"), ErrFenced))
 		<-s.fleet.Severed()
-		check(t, true, IsAway(s.HurryDeliveries(t.Context(), "phone")))
+		assert.Equal(t, true, IsAway(s.HurryDeliveries(t.Context(), "phone")))
 	}
 	first, second := db.join("a"), db.join("a")
 	fenced(first)
 
 	twin := db.open("a", db.Address)
-	check(t, true, errors.Is(twin.fleet.Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
-	tx := must(second.fleet.Begin(t.Context()))(t)
+	assert.Equal(t, true, errors.Is(twin.fleet.Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
+	tx := assert.Must(second.fleet.Begin(t.Context()))
 	db.lapse("a")
 	changes := NewChanges(now)
 	changes.Tx, changes.Sessions["stale"] = tx, session.State{Name: "stale"}
-	check(t, true, errors.Is(second.Commit(t.Context(), changes), ErrFenced))
+	assert.Equal(t, true, errors.Is(second.Commit(t.Context(), changes), ErrFenced))
 
-	check(t, nil, twin.fleet.Join(t.Context(), "another folder", Profile{}))
+	assert.Equal(t, nil, twin.fleet.Join(t.Context(), "another folder", Profile{}))
 	db.lapse("a")
 	fenced(twin)
-	check(t, 0, db.Count(db.name, `SELECT count(*) FROM sessions`))
+	assert.Equal(t, 0, db.Count(db.name, `SELECT count(*) FROM sessions`))
 }
 
 func TestNoHostWritesWhatAnotherLiveOneOwns(t *testing.T) {
@@ -90,15 +91,15 @@ func TestNoHostWritesWhatAnotherLiveOneOwns(t *testing.T) {
 	commit(t, a, func(c *Changes) {
 		c.Sessions["s"], c.Reviews["rv-1"] = session.State{Name: "s", Host: "a"}, reviewrules.State{ID: "rv-1", Host: "a"}
 	})
-	check(t, "s belongs to another host", fmt.Sprint(writeSession(t, b, "s", "b")))
-	check(t, "rv-1 belongs to another host", fmt.Sprint(b.Commit(t.Context(), &Changes{Reviews: map[drover.ReviewID]reviewrules.State{"rv-1": {}}})))
+	assert.Equal(t, "s belongs to another host", fmt.Sprint(writeSession(t, b, "s", "b")))
+	assert.Equal(t, "rv-1 belongs to another host", fmt.Sprint(b.Commit(t.Context(), &Changes{Reviews: map[drover.ReviewID]reviewrules.State{"rv-1": {}}})))
 
-	check(t, true, must(a.Claim(t.Context(), "chat"))(t))
-	check(t, false, must(b.Claim(t.Context(), "chat"))(t))
+	assert.Equal(t, true, assert.Must(a.Claim(t.Context(), "chat")))
+	assert.Equal(t, false, assert.Must(b.Claim(t.Context(), "chat")))
 	commit(t, b, func(c *Changes) { c.Standings = map[string]Standing{"a": {Away: true}} })
-	check(t, nil, writeSession(t, b, "s", "b"))
-	check(t, true, must(b.Claim(t.Context(), "chat"))(t))
-	check(t, true, errors.Is(writeSession(t, a, "s", "a"), ErrFenced))
+	assert.Equal(t, nil, writeSession(t, b, "s", "b"))
+	assert.Equal(t, true, assert.Must(b.Claim(t.Context(), "chat")))
+	assert.Equal(t, true, errors.Is(writeSession(t, a, "s", "a"), ErrFenced))
 }
 
 func TestACommitWhoseAnswerIsLostStillGetsATrueOne(t *testing.T) {
@@ -109,8 +110,8 @@ func TestACommitWhoseAnswerIsLostStillGetsATrueOne(t *testing.T) {
 	for name, arrives := range map[string]bool{"kept": true, "lost": false} {
 		link.BreakNextCommit(pgtest.Trap{AfterServerHasIt: arrives})
 		err := writeSession(t, s, name, "a")
-		check(t, []bool{arrives, !arrives}, []bool{err == nil, IsAway(err)})
-		check(t, arrives, db.Count(db.name, `SELECT count(*) FROM sessions WHERE name = $1`, name) == 1)
+		assert.Equal(t, []bool{arrives, !arrives}, []bool{err == nil, IsAway(err)})
+		assert.Equal(t, arrives, db.Count(db.name, `SELECT count(*) FROM sessions WHERE name = $1`, name) == 1)
 	}
 }
 
@@ -138,17 +139,17 @@ func TestATurnsRoundTripsDoNotGrowWithItsSessions(t *testing.T) {
 		t.Log(one, ten)
 	}
 	receipt, _ := verifiedTrail(t, s, "s0")
-	check(t, 3, receipt.Length)
+	assert.Equal(t, 3, receipt.Length)
 }
 
 func TestATurnThatReadsIsNotIdle(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s := db.join("a")
-	tx := must(s.fleet.Begin(t.Context()))(t)
+	tx := assert.Must(s.fleet.Begin(t.Context()))
 	defer tx.Forgo()
-	must(s.UnsettledSessions(tx.Reading(t.Context())))(t)
-	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))
+	assert.Must(s.UnsettledSessions(tx.Reading(t.Context())))
+	assert.Equal(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))
 }
 
 func TestHostsThatWriteAtOnceKeepOneOrderAndOneChain(t *testing.T) {
@@ -167,9 +168,9 @@ func TestHostsThatWriteAtOnceKeepOneOrderAndOneChain(t *testing.T) {
 	}
 	hosts.Wait()
 	_, cursors := verifiedTrail(t, stores[0], "")
-	check(t, 60, len(cursors))
+	assert.Equal(t, 60, len(cursors))
 	for i, cursor := range cursors {
-		check(t, drover.Cursor(fmt.Sprint(i+1)), cursor)
+		assert.Equal(t, drover.Cursor(fmt.Sprint(i+1)), cursor)
 	}
 }
 
@@ -177,27 +178,27 @@ func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s, newer := db.join("a"), oneMigrationMore(t, forPostgres)
-	check(t, true, errors.Is(s.fleet.migrate(t.Context(), newer), ErrOlderHosts))
+	assert.Equal(t, true, errors.Is(s.fleet.migrate(t.Context(), newer), ErrOlderHosts))
 	db.lapse("a")
-	check(t, nil, s.fleet.migrate(t.Context(), newer))
+	assert.Equal(t, nil, s.fleet.migrate(t.Context(), newer))
 	_, err := db.tryOpen("a", db.Address)
-	check(t, true, errors.Is(err, ErrNewerStore))
+	assert.Equal(t, true, errors.Is(err, ErrNewerStore))
 
 	db.name = db.NewDatabase()
 	db.Exec(db.name, `CREATE TABLE sessions (cookie TEXT)`)
 	_, err = db.tryOpen("a", db.Address)
-	check(t, true, errors.Is(err, ErrForeignDatabase))
-	check(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`))
+	assert.Equal(t, true, errors.Is(err, ErrForeignDatabase))
+	assert.Equal(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`))
 }
 
 func TestAHostThatFrozeWithTheMigrationLockKeepsNoOtherOut(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	frozen := must(pgx.ConnectConfig(t.Context(), db.join("a").fleet.config))(t)
+	frozen := assert.Must(pgx.ConnectConfig(t.Context(), db.join("a").fleet.config))
 	defer frozen.Close(t.Context())
-	must(frozen.Exec(t.Context(), `SELECT pg_advisory_lock($1)`, int64(migrationLock)))(t)
+	assert.Must(frozen.Exec(t.Context(), `SELECT pg_advisory_lock($1)`, int64(migrationLock)))
 	db.Exec(db.name, `ALTER DATABASE `+db.name+` SET lock_timeout = '1s'`) // A wait for it then fails, and does not hang.
-	check(t, nil, writeSession(t, db.join("b"), "s", "b"))
+	assert.Equal(t, nil, writeSession(t, db.join("b"), "s", "b"))
 }
 
 func TestAnAddressHasNoPartOfAPassword(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // furnish puts rows in every table that one machine has, by every way to write.
@@ -44,7 +45,7 @@ func furnish(t *testing.T, s *Store) {
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
 	})
 	place := chat.Place{ID: math.MaxInt64 - 1, Parent: 1}
-	check(t, nil, errors.Join(
+	assert.Equal(t, nil, errors.Join(
 		s.CommitChat(ctx, ChatChange{
 			Receipt: 7, Told: "3", Watch: map[chat.ID]chat.ID{1: 2, 8: 9}, Posts: []chat.Post{{Place: place}, {Place: place, Text: "two"}},
 			Places: []ChatPlace{{Place: place, Heard: 5}}, Asks: []ChatAsk{{"ask", place, 4}},
@@ -54,9 +55,9 @@ func furnish(t *testing.T, s *Store) {
 		s.KeepDelivery(ctx, drover.Delivery{Target: "phone", State: drover.DeliveryPending, NextTry: &now, Error: "no", Notification: drover.Notification{ID: "n2"}}),
 		s.HurryDeliveries(ctx, "phone"), s.PruneDeliveries(ctx, now.Add(-time.Hour), 100),
 	))
-	check(t, 1, must(s.AbandonDeliveries(ctx, "pager", now, "gone", now))(t))
-	check(t, true, must(s.PruneSession(ctx, PruneStep{Session: "gone", Rows: math.MaxInt32, At: now}))(t))
-	check(t, true, must(s.PruneReview(ctx, nil, drover.Event{Review: "rv-3", Time: now}, now.Add(time.Hour)))(t))
+	assert.Equal(t, 1, assert.Must(s.AbandonDeliveries(ctx, "pager", now, "gone", now)))
+	assert.Equal(t, true, assert.Must(s.PruneSession(ctx, PruneStep{Session: "gone", Rows: math.MaxInt32, At: now})))
+	assert.Equal(t, true, assert.Must(s.PruneReview(ctx, nil, drover.Event{Review: "rv-3", Time: now}, now.Add(time.Hour))))
 }
 
 // readings asks every question that both databases answer. The host is in no answer's JSON.
@@ -107,7 +108,7 @@ func describe(t *testing.T, results []reflect.Value) (words string) {
 		} else if failed || result.Kind() == reflect.Map {
 			words += fmt.Sprint(result.Interface())
 		} else if result.Kind() != reflect.Slice || result.Len() > 0 {
-			words += string(must(json.Marshal(result.Interface()))(t))
+			words += string(assert.Must(json.Marshal(result.Interface())))
 		}
 	}
 	return words
@@ -121,19 +122,19 @@ func TestBothDatabasesGiveTheSameAnswersAndSoDoesACopy(t *testing.T) {
 	furnish(t, alone)
 	furnish(t, shared)
 	want := readings(t, alone)
-	check(t, want, readings(t, shared))
+	assert.Equal(t, want, readings(t, shared))
 
 	_, err := shared.fleet.Import(t.Context(), alone, nil, Profile{})
-	check(t, true, errors.Is(err, ErrNotEmpty))
+	assert.Equal(t, true, errors.Is(err, ErrNotEmpty))
 	db.name = db.NewDatabase()
 	copied := db.open("b", db.Address)
-	rows := must(copied.fleet.Import(t.Context(), alone, map[string][]byte{"audit": []byte("pem")}, Profile{}))(t)
-	check(t, want, readings(t, copied))
+	rows := assert.Must(copied.fleet.Import(t.Context(), alone, map[string][]byte{"audit": []byte("pem")}, Profile{}))
+	assert.Equal(t, want, readings(t, copied))
 	verifiedTrail(t, copied, "Zed")
-	check(t, "b", must(copied.Session(t.Context(), "s"))(t).Host)
-	check(t, "b", must(copied.Review(t.Context(), "rv-1"))(t).Host)
-	check(t, "pem", string(must(copied.fleet.SigningKey(t.Context(), "audit", []byte("other")))(t)))
-	check(t, 1, rowCounts(t, copied)["followers"])
+	assert.Equal(t, "b", assert.Must(copied.Session(t.Context(), "s")).Host)
+	assert.Equal(t, "b", assert.Must(copied.Review(t.Context(), "rv-1")).Host)
+	assert.Equal(t, "pem", string(assert.Must(copied.fleet.SigningKey(t.Context(), "audit", []byte("other")))))
+	assert.Equal(t, 1, rowCounts(t, copied)["followers"])
 	for table, count := range rowCounts(t, alone) {
 		ours := slices.Contains([]string{"goose_db_version", "sqlite_sequence", "hosts", "placements", "followers", "orders", "duties", "signing_keys"}, table)
 		if !ours && (count == 0 || rows[table] != int64(count)) {

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // fill gives a closed session a row in every table that it can have one in.
@@ -37,13 +38,13 @@ func tables(t *testing.T, s *Store) []string {
 	if s.fleet != nil {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 	}
-	return must(collect(t.Context(), s.readers, oneColumn[string], query))(t)
+	return assert.Must(collect(t.Context(), s.readers, oneColumn[string], query))
 }
 
 func rowCounts(t *testing.T, s *Store) map[string]int {
 	counts := map[string]int{}
 	for _, table := range tables(t, s) {
-		counts[table] = must(first(collect(t.Context(), s.readers, oneColumn[int], `SELECT count(*) FROM `+table)))(t)
+		counts[table] = assert.Must(first(collect(t.Context(), s.readers, oneColumn[int], `SELECT count(*) FROM `+table)))
 	}
 	return counts
 }
@@ -54,41 +55,41 @@ func TestPruningInStepsRemovesAllOfOneSessionAndNoMore(t *testing.T) {
 		fill(t, s, "A_B", 3)
 		want := maps.Clone(rowCounts(t, s))
 		fill(t, s, "a_b", 4)
-		head := must(trailHead(t.Context(), s.readers, "a_b"))(t)
+		head := assert.Must(trailHead(t.Context(), s.readers, "a_b"))
 
 		steps := 1
-		for ; !must(s.PruneSession(t.Context(), PruneStep{Session: "a_b", Rows: 10, At: now}))(t); steps++ {
-			must(s.Session(t.Context(), "a_b"))(t)
+		for ; !assert.Must(s.PruneSession(t.Context(), PruneStep{Session: "a_b", Rows: 10, At: now})); steps++ {
+			assert.Must(s.Session(t.Context(), "a_b"))
 		}
-		check(t, true, steps > 5)
+		assert.Equal(t, true, steps > 5)
 		want["chat_places"]++
 		want["events"] += 2
 		want["trail"] += 2
-		check(t, want, rowCounts(t, s))
-		check(t, ChatPlace{Place: chat.Place{ID: 4, Parent: 1}, Heard: 99}, must(s.ChatPlace(t.Context(), 4))(t))
+		assert.Equal(t, want, rowCounts(t, s))
+		assert.Equal(t, ChatPlace{Place: chat.Place{ID: 4, Parent: 1}, Heard: 99}, assert.Must(s.ChatPlace(t.Context(), 4)))
 
 		pruned := &drover.Pruned{Session: "a_b", TrailLength: 25, TrailHash: head.Hash}
-		check(t, []drover.Event{
+		assert.Equal(t, []drover.Event{
 			{Cursor: "76", Time: now, Type: drover.EventPruned, Rule: "begun", Pruned: pruned},
 			{Cursor: "77", Time: now, Type: drover.EventPruned, Rule: "removed", Pruned: pruned},
-		}, must(s.Events(t.Context(), EventFilter{After: "50"}, 100))(t))
+		}, assert.Must(s.Events(t.Context(), EventFilter{After: "50"}, 100)))
 	})
 }
 
 func TestAnOlderStoreShrinksInStepsOnceItIsRewritten(t *testing.T) {
 	s, path := open(t)
-	must(s.writer.ExecContext(t.Context(), `PRAGMA auto_vacuum = NONE; VACUUM`))(t)
+	assert.Must(s.writer.ExecContext(t.Context(), `PRAGMA auto_vacuum = NONE; VACUUM`))
 	shrink := func(name string) error {
 		fill(t, s, name, 2)
-		check(t, true, must(s.PruneSession(t.Context(), PruneStep{Session: name, Rows: 1000, At: now}))(t))
+		assert.Equal(t, true, assert.Must(s.PruneSession(t.Context(), PruneStep{Session: name, Rows: 1000, At: now})))
 		return s.Shrink(t.Context())
 	}
 	isSmall := func() bool {
-		return must(os.Stat(path))(t).Size()+must(os.Stat(path+"-wal"))(t).Size() < 400_000
+		return assert.Must(os.Stat(path)).Size()+assert.Must(os.Stat(path+"-wal")).Size() < 400_000
 	}
-	check(t, true, errors.Is(shrink("one"), ErrNeedsRewrite))
-	check(t, []any{nil, true}, []any{s.Rewrite(t.Context()), isSmall()})
-	check(t, []any{nil, true}, []any{shrink("two"), isSmall()})
+	assert.Equal(t, true, errors.Is(shrink("one"), ErrNeedsRewrite))
+	assert.Equal(t, []any{nil, true}, []any{s.Rewrite(t.Context()), isSmall()})
+	assert.Equal(t, []any{nil, true}, []any{shrink("two"), isSmall()})
 }
 
 func TestABackupForgetsWhatItsOriginalMayHaveDone(t *testing.T) {
@@ -98,23 +99,23 @@ func TestABackupForgetsWhatItsOriginalMayHaveDone(t *testing.T) {
 		c.Chat = []ChatChange{{Watch: map[chat.ID]chat.ID{1: 2}, Posts: []chat.Post{{}}}}
 	})
 	to := filepath.Join(t.TempDir(), "copy.db")
-	check(t, nil, errors.Join(Copy(t.Context(), path, to, now), CheckCopy(t.Context(), to)))
+	assert.Equal(t, nil, errors.Join(Copy(t.Context(), path, to, now), CheckCopy(t.Context(), to)))
 	_, err := s.CopiedAt(t.Context())
-	check(t, true, errors.Is(err, ErrNotFound))
+	assert.Equal(t, true, errors.Is(err, ErrNotFound))
 
-	copied := must(Open(t.Context(), to))(t)
-	check(t, now, must(copied.CopiedAt(t.Context()))(t))
-	check(t, nil, copied.TakeOver(t.Context(), now))
+	copied := assert.Must(Open(t.Context(), to))
+	assert.Equal(t, now, assert.Must(copied.CopiedAt(t.Context())))
+	assert.Equal(t, nil, copied.TakeOver(t.Context(), now))
 	counts := rowCounts(t, copied)
-	check(t, []int{0, 0, 0, 0}, []int{counts["chat_channels"], counts["chat_posts"], counts["settings"], len(must(copied.PendingTargets(t.Context()))(t))})
+	assert.Equal(t, []int{0, 0, 0, 0}, []int{counts["chat_channels"], counts["chat_posts"], counts["settings"], len(assert.Must(copied.PendingTargets(t.Context())))})
 
-	must(copied.writer.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`))(t)
-	check(t, nil, copied.Close())
-	check(t, true, errors.Is(CheckCopy(t.Context(), to), ErrNewerStore))
+	assert.Must(copied.writer.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`))
+	assert.Equal(t, nil, copied.Close())
+	assert.Equal(t, true, errors.Is(CheckCopy(t.Context(), to), ErrNewerStore))
 
-	data := must(os.ReadFile(to))(t)
+	data := assert.Must(os.ReadFile(to))
 	copy(data[len(data)/2:], strings.Repeat("damage", 2000))
-	check(t, nil, os.WriteFile(to, data, 0o600))
+	assert.Equal(t, nil, os.WriteFile(to, data, 0o600))
 	err = CheckCopy(t.Context(), to)
-	check(t, true, err != nil && !errors.Is(err, ErrNewerStore))
+	assert.Equal(t, true, err != nil && !errors.Is(err, ErrNewerStore))
 }

@@ -12,37 +12,19 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var now = time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-func check[T any](t *testing.T, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
 func open(t *testing.T) (*Store, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "odd ?#% name.db")
-	s := must(Open(t.Context(), path))(t)
+	s := assert.Must(Open(t.Context(), path))
 	t.Cleanup(func() { s.Close() })
 	return s, path
 }
@@ -94,16 +76,16 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 		})
 		commit(t, s, func(c *Changes) { c.Holds["lifted"] = account.Holds{} })
 
-		check(t, []Session{{state, now}}, must(s.UnsettledSessions(ctx))(t))
-		check(t, 1, len(must(s.Overview(ctx, 0, false))(t)))
-		check(t, 2, len(must(s.Overview(ctx, 5, false))(t)))
-		check(t, []string{"s"}, must(s.SessionsWithContinues(ctx))(t))
-		check(t, done, must(s.Message(ctx, "d"))(t))
-		check(t, 3, len(must(s.LatestMessages(ctx, "s", 3))(t)))
-		check(t, content, must(s.Content(ctx, "a"))(t))
-		check(t, "007", must(s.Content(ctx, "b"))(t).Prompt)
-		check(t, map[string]account.Holds{"kept": hold}, must(s.Holds(ctx))(t))
-		check(t, settings, must(s.ContinueSettings(ctx))(t))
+		assert.Equal(t, []Session{{state, now}}, assert.Must(s.UnsettledSessions(ctx)))
+		assert.Equal(t, 1, len(assert.Must(s.Overview(ctx, 0, false))))
+		assert.Equal(t, 2, len(assert.Must(s.Overview(ctx, 5, false))))
+		assert.Equal(t, []string{"s"}, assert.Must(s.SessionsWithContinues(ctx)))
+		assert.Equal(t, done, assert.Must(s.Message(ctx, "d")))
+		assert.Equal(t, 3, len(assert.Must(s.LatestMessages(ctx, "s", 3))))
+		assert.Equal(t, content, assert.Must(s.Content(ctx, "a")))
+		assert.Equal(t, "007", assert.Must(s.Content(ctx, "b")).Prompt)
+		assert.Equal(t, map[string]account.Holds{"kept": hold}, assert.Must(s.Holds(ctx)))
+		assert.Equal(t, settings, assert.Must(s.ContinueSettings(ctx)))
 		if _, err := s.Session(ctx, "other"); !errors.Is(err, ErrNotFound) {
 			t.Errorf("got %v, want ErrNotFound", err)
 		}
@@ -120,7 +102,7 @@ func TestAnOutcomeNeverChangesAndAFailedCommitWritesNothing(t *testing.T) {
 				t.Errorf("the outcome changed to %q", outcome)
 			}
 		}
-		check(t, 0, must(s.CountSessions(t.Context(), true))(t))
+		assert.Equal(t, 0, assert.Must(s.CountSessions(t.Context(), true)))
 	})
 }
 
@@ -133,12 +115,12 @@ func TestEventsKeepTheirOrderAcrossCursors(t *testing.T) {
 		}
 		for _, filter := range []EventFilter{{Session: "s"}, {Message: "m"}} {
 			got := ""
-			for page := must(s.Events(t.Context(), filter, 5))(t); len(page) > 0; page = must(s.Events(t.Context(), filter, 5))(t) {
+			for page := assert.Must(s.Events(t.Context(), filter, 5)); len(page) > 0; page = assert.Must(s.Events(t.Context(), filter, 5)) {
 				for _, event := range page {
 					got, filter.After = got+event.Text, event.Cursor
 				}
 			}
-			check(t, "abcdefghijkl", got)
+			assert.Equal(t, "abcdefghijkl", got)
 		}
 		if _, err := s.Events(t.Context(), EventFilter{After: "x"}, 1); !errors.Is(err, ErrBadCursor) {
 			t.Errorf("got %v, want ErrBadCursor", err)
@@ -153,7 +135,7 @@ func TestAPrefixIsTakenLiterally(t *testing.T) {
 				c.Messages[id] = message(id, 0, "")
 			}
 		})
-		check(t, []string{"a_b", "a_bc"}, must(s.MessageIDs(t.Context(), "a_", 5))(t))
+		assert.Equal(t, []string{"a_b", "a_bc"}, assert.Must(s.MessageIDs(t.Context(), "a_", 5)))
 	})
 }
 
@@ -164,32 +146,32 @@ func TestAMigrationIsBackedUpAndThenRefusedByOlderVersions(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	before := must(os.ReadFile(path))(t)
+	before := assert.Must(os.ReadFile(path))
 	if _, err := Open(t.Context(), path); !errors.Is(err, ErrNewerStore) {
 		t.Errorf("got %v, want ErrNewerStore", err)
 	}
-	if !bytes.Equal(before, must(os.ReadFile(path))(t)) {
+	if !bytes.Equal(before, assert.Must(os.ReadFile(path))) {
 		t.Error("the newer store was changed")
 	}
 
-	backups := must(filepath.Glob(filepath.Join(filepath.Dir(path), "*.bak")))(t)
-	check(t, 1, len(backups))
-	backup := must(Open(t.Context(), backups[0]))(t)
+	backups := assert.Must(filepath.Glob(filepath.Join(filepath.Dir(path), "*.bak")))
+	assert.Equal(t, 1, len(backups))
+	backup := assert.Must(Open(t.Context(), backups[0]))
 	defer backup.Close()
-	check(t, 1, must(backup.CountSessions(t.Context(), true))(t))
+	assert.Equal(t, 1, assert.Must(backup.CountSessions(t.Context(), true)))
 }
 
 func TestCommitsAreDurable(t *testing.T) {
 	s, _ := open(t)
 	for pragma, want := range map[string]string{"journal_mode": "wal", "synchronous": "2"} {
-		check(t, []string{want}, must(collect(t.Context(), s.writer, oneColumn[string], "PRAGMA "+pragma))(t))
+		assert.Equal(t, []string{want}, assert.Must(collect(t.Context(), s.writer, oneColumn[string], "PRAGMA "+pragma)))
 	}
 }
 
 func oneMigrationMore(t *testing.T, words dialect) fs.FS {
 	newer := fstest.MapFS{"09999_later.sql": {Data: []byte("-- +goose Up\nDELETE FROM sessions;\n")}}
-	for _, entry := range must(fs.ReadDir(migrations(words), "."))(t) {
-		newer[entry.Name()] = &fstest.MapFile{Data: must(fs.ReadFile(migrations(words), entry.Name()))(t)}
+	for _, entry := range assert.Must(fs.ReadDir(migrations(words), ".")) {
+		newer[entry.Name()] = &fstest.MapFile{Data: assert.Must(fs.ReadFile(migrations(words), entry.Name()))}
 	}
 	return newer
 }
@@ -206,6 +188,6 @@ func TestTheLastBranchIsFoundBehindALongQueue(t *testing.T) {
 			c.Messages[m.ID] = m
 		}
 	})
-	check(t, "m1", must(s.LastBranch(t.Context(), "s", "own"))(t).Head)
-	check(t, drover.Branch{}, must(s.LastBranch(t.Context(), "s", "none"))(t))
+	assert.Equal(t, "m1", assert.Must(s.LastBranch(t.Context(), "s", "own")).Head)
+	assert.Equal(t, drover.Branch{}, assert.Must(s.LastBranch(t.Context(), "s", "none")))
 }

@@ -11,15 +11,16 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // verifiedTrail returns a trail's receipt, and the journal's cursor of each line.
 func verifiedTrail(t *testing.T, s *Store, name string) (drover.AuditReceipt, []drover.Cursor) {
 	t.Helper()
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	signed := must(audit.Sign(must(s.TrailStanding(t.Context(), name))(t), now, key))(t)
-	lines := must(s.TrailLines(t.Context(), name, 0, math.MaxInt64))(t)
-	receipt := must(audit.Verify(strings.NewReader(strings.Join(lines, "\n")), string(signed.Raw), key.Public().(ed25519.PublicKey)))(t)
+	signed := assert.Must(audit.Sign(assert.Must(s.TrailStanding(t.Context(), name)), now, key))
+	lines := assert.Must(s.TrailLines(t.Context(), name, 0, math.MaxInt64))
+	receipt := assert.Must(audit.Verify(strings.NewReader(strings.Join(lines, "\n")), string(signed.Raw), key.Public().(ed25519.PublicKey)))
 	var cursors []drover.Cursor
 	for _, line := range lines {
 		var event struct {
@@ -27,7 +28,7 @@ func verifiedTrail(t *testing.T, s *Store, name string) (drover.AuditReceipt, []
 				Cursor drover.Cursor `json:"original_event_uid"`
 			}
 		}
-		must(0, json.Unmarshal([]byte(line), &event))(t)
+		assert.Must(0, json.Unmarshal([]byte(line), &event))
 		cursors = append(cursors, event.Metadata.Cursor)
 	}
 	return receipt, cursors
@@ -51,15 +52,15 @@ func TestEachSessionAndTheDaemonHaveAChain(t *testing.T) {
 			})
 		}
 		receipt, cursors := verifiedTrail(t, s, "s")
-		check(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
-		check(t, state.Spent.Usage, receipt.Totals)
-		check(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
+		assert.Equal(t, []drover.Cursor{"2", "5", "8", "11"}, cursors)
+		assert.Equal(t, state.Spent.Usage, receipt.Totals)
+		assert.Equal(t, new(drover.StopBudgetExceeded), receipt.StopReasonID)
 
 		receipt, cursors = verifiedTrail(t, s, "never-opened")
-		check(t, []drover.Cursor{"3", "9"}, cursors)
-		check(t, nil, receipt.StopReasonID)
+		assert.Equal(t, []drover.Cursor{"3", "9"}, cursors)
+		assert.Equal(t, nil, receipt.StopReasonID)
 		_, cursors = verifiedTrail(t, s, "")
-		check(t, []drover.Cursor{"4", "10"}, cursors)
+		assert.Equal(t, []drover.Cursor{"4", "10"}, cursors)
 	})
 }
 
@@ -68,7 +69,7 @@ func TestOnlyWhatExistsHasAnEmptyTrail(t *testing.T) {
 		commit(t, s, func(c *Changes) { c.Sessions["old"] = session.State{Name: "old"} })
 		for _, name := range []string{"", "old"} {
 			receipt, _ := verifiedTrail(t, s, name)
-			check(t, 0, receipt.Length)
+			assert.Equal(t, 0, receipt.Length)
 		}
 		if _, err := s.TrailStanding(t.Context(), "other"); !errors.Is(err, ErrNotFound) {
 			t.Errorf("got %v", err)
@@ -78,12 +79,12 @@ func TestOnlyWhatExistsHasAnEmptyTrail(t *testing.T) {
 
 func TestAnEventThatCannotReachTheTrailIsNotJournaled(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *Store) {
-		must(s.writer.ExecContext(t.Context(), `DROP TABLE trail`))(t)
+		assert.Must(s.writer.ExecContext(t.Context(), `DROP TABLE trail`))
 		changes := NewChanges(now)
 		changes.Events = []drover.Event{{Type: drover.EventAdmission, Session: "s"}}
 		if s.Commit(t.Context(), changes) == nil {
 			t.Error("the commit went through")
 		}
-		check(t, 0, len(must(s.Events(t.Context(), EventFilter{}, 10))(t)))
+		assert.Equal(t, 0, len(assert.Must(s.Events(t.Context(), EventFilter{}, 10))))
 	})
 }

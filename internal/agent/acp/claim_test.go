@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -75,10 +76,10 @@ func TestFullCalls(t *testing.T) {
 	} {
 		done := toolUpdate(`"status":"completed","title":"Done","rawOutput":"fine"`)
 		events := feed(t, inTurn(plain{}), asking(fields, nil), done)
-		check(t, want, agenttest.Only[agent.ToolAsks](t, events).Full)
+		assert.Equal(t, want, agenttest.Only[agent.ToolAsks](t, events).Full)
 		ended := agenttest.Only[agent.ToolEnded](t, events)
-		check(t, want, ended.Full)
-		check(t, "fine", ended.Output)
+		assert.Equal(t, want, ended.Full)
+		assert.Equal(t, "fine", ended.Output)
 	}
 }
 
@@ -86,10 +87,10 @@ func TestACallIsMergedFromAllThatIsSaid(t *testing.T) {
 	events := feed(t, inTurn(plain{}),
 		toolCall(`"title":"Run","rawInput":{"command":"l","cwd":"sub"}`), asking(`"rawInput":{"command":"ls"},`+shown("May I?"), nil),
 		toolUpdate(`"status":"completed","rawInput":{"timeout":1}`))
-	check(t, tool.Call{Kind: "execute", Command: "ls", Dir: "sub"}, agenttest.Only[agent.ToolAsks](t, events).Full)
+	assert.Equal(t, tool.Call{Kind: "execute", Command: "ls", Dir: "sub"}, agenttest.Only[agent.ToolAsks](t, events).Full)
 	ended := agenttest.Only[agent.ToolEnded](t, events)
-	check(t, tool.Call{Kind: "execute", Command: "ls", Dir: "sub", Input: `{"timeout":1}`}, ended.Full)
-	check(t, "", ended.Output)
+	assert.Equal(t, tool.Call{Kind: "execute", Command: "ls", Dir: "sub", Input: `{"timeout":1}`}, ended.Full)
+	assert.Equal(t, "", ended.Output)
 }
 
 func TestGeminiCommands(t *testing.T) {
@@ -106,7 +107,7 @@ func TestGeminiCommands(t *testing.T) {
 		{"ls [in a] ; rm b [in c]", "", tool.Call{Command: "ls [in a] ; rm b [in c]", Partial: true}},
 	} {
 		c.want.Name, c.want.Kind = "run_shell_command", "execute"
-		check(t, c.want, (&gemini{}).describe(claim{id: "run_shell_command__1", kind: "execute", title: c.title, note: c.note}))
+		assert.Equal(t, c.want, (&gemini{}).describe(claim{id: "run_shell_command__1", kind: "execute", title: c.title, note: c.note}))
 	}
 }
 
@@ -119,7 +120,7 @@ func TestGeminiSearches(t *testing.T) {
 		"'a' within it's":              "[] true",
 	} {
 		call := (&gemini{}).describe(claim{id: "grep_search__1", kind: "search", title: title})
-		check(t, want, fmt.Sprint(call.Paths, call.Partial))
+		assert.Equal(t, want, fmt.Sprint(call.Paths, call.Partial))
 	}
 }
 
@@ -138,11 +139,11 @@ func TestOpenCodeAsksWaitForTheArguments(t *testing.T) {
 	events := feed(t, tr, toolUpdate(`"status":"in_progress","rawInput":{"filePath":"/a","content":"b","command":"ls"}`))
 	expect(t, events, "start edit /a", "ask edit /a")
 	ask := agenttest.Only[agent.ToolAsks](t, events)
-	check(t, tool.Call{Name: "write", Kind: "edit", Paths: []string{"/a"}, Input: `{"content":"b","filePath":"/a"}`}, ask.Full)
+	assert.Equal(t, tool.Call{Name: "write", Kind: "edit", Paths: []string{"/a"}, Input: `{"content":"b","filePath":"/a"}`}, ask.Full)
 
 	ask.Answer(agent.Decision{Allow: true})
 	expect(t, feed(t, tr, asks))
-	check(t, []agent.Decision{{Allow: true}, {Allow: true}}, answers)
+	assert.Equal(t, []agent.Decision{{Allow: true}, {Allow: true}}, answers)
 }
 
 func TestALateAskOfTheLastTurnIsRefused(t *testing.T) {
@@ -151,7 +152,7 @@ func TestALateAskOfTheLastTurnIsRefused(t *testing.T) {
 	tr.begin(false)
 	var answers []agent.Decision
 	expect(t, feed(t, tr, asking(`"title":"read"`, func(d agent.Decision) { answers = append(answers, d) })))
-	check(t, []agent.Decision{{}}, answers)
+	assert.Equal(t, []agent.Decision{{}}, answers)
 }
 
 func TestArgumentsThatNeverComeLeaveACallPartial(t *testing.T) {
@@ -159,12 +160,12 @@ func TestArgumentsThatNeverComeLeaveACallPartial(t *testing.T) {
 	var giveUp func(*translator) []agent.Event
 	tr.later = func(_ time.Duration, step func(*translator) []agent.Event) { giveUp = step }
 	feed(t, tr, asking(`"title":"mail"`, func(agent.Decision) {}))
-	check(t, true, agenttest.Only[agent.ToolAsks](t, giveUp(tr)).Full.Partial)
+	assert.Equal(t, true, agenttest.Only[agent.ToolAsks](t, giveUp(tr)).Full.Partial)
 }
 
 func TestOpenCodePatchesNameTheirFiles(t *testing.T) {
 	patch, _ := json.Marshal("*** Begin Patch\n*** Update File: a\n*** Move to: ../b\n+*** Add File: no\n*** Delete File: c\n*** End Patch")
-	check(t, []string{"a", "../b", "c"}, openCode{}.describe(claim{name: "apply_patch", input: arguments{"patchText": patch}}).Paths)
+	assert.Equal(t, []string{"a", "../b", "c"}, openCode{}.describe(claim{name: "apply_patch", input: arguments{"patchText": patch}}).Paths)
 }
 
 func TestASubagentsAsksComeOneAtATimeAndOutlastRetries(t *testing.T) {
@@ -182,10 +183,10 @@ func TestASubagentsAsksComeOneAtATimeAndOutlastRetries(t *testing.T) {
 
 	agenttest.Only[agent.ToolAsks](t, feed(t, tr, asked("a"), asked("b"), asked("c"))).Answer(agent.Decision{Allow: true})
 	second := agenttest.Only[agent.ToolAsks](t, feed(t, tr, event("permission.replied", `"requestID":"per_a","reply":"once"`), retry))
-	check(t, "b", second.Full.Name)
-	check(t, true, tr.turn.givenUp == nil)
+	assert.Equal(t, "b", second.Full.Name)
+	assert.Equal(t, true, tr.turn.givenUp == nil)
 
 	second.Answer(agent.Decision{})
 	expect(t, feed(t, tr, event("permission.replied", `"requestID":"per_b","reply":"reject"`), retry))
-	check(t, false, tr.turn.givenUp == nil)
+	assert.Equal(t, false, tr.turn.givenUp == nil)
 }

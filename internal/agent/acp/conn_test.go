@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -48,7 +49,7 @@ func TestABurstLosesNothingAndKeepsItsOrder(t *testing.T) {
 		p.write(strings.Join(lines, "\n"))
 	}()
 
-	check[agent.Event](t, agent.Receipt{}, d.next())
+	assert.Equal[agent.Event](t, agent.Receipt{}, d.next())
 	for i := range chunks {
 		if got := d.next(); got != (agent.Text{Text: strconv.Itoa(i)}) {
 			t.Fatalf("chunk %d is %v", i, got)
@@ -68,7 +69,7 @@ func TestALongReplayIsSearchedAndNotShown(t *testing.T) {
 	}
 	p.write(response(load, "null"))
 	d := p.driver()
-	check(t, agent.Greeting{Conversation: "s", Resumes: true, Evidence: recovery.Found}, d.Greeting())
+	assert.Equal(t, agent.Greeting{Conversation: "s", Resumes: true, Evidence: recovery.Found}, d.Greeting())
 	d.Close()
 	expect(t, d.rest(), "exited: killed by SIGTERM")
 }
@@ -77,7 +78,7 @@ func TestResumeIsPreferredWhenNothingIsSought(t *testing.T) {
 	p := newPuppet(t, agent.Launch{Conversation: "s", Established: true})
 	p.initialize(loadAndResume)
 	p.answer("session/resume", `{}`)
-	check(t, agent.Greeting{Conversation: "s", Resumes: true}, p.driver().Greeting())
+	assert.Equal(t, agent.Greeting{Conversation: "s", Resumes: true}, p.driver().Greeting())
 }
 
 func TestFailedStarts(t *testing.T) {
@@ -160,7 +161,7 @@ func TestWaysToChooseAModel(t *testing.T) {
 		p := newPuppet(t, agent.Launch{Model: "Big"})
 		p.initialize(`{}`)
 		p.answer("session/new", `{"sessionId":"s",`+c.offer+`}`)
-		check(t, c.params, string(p.answer(c.method, `{}`).Params))
+		assert.Equal(t, c.params, string(p.answer(c.method, `{}`).Params))
 		p.driver()
 	}
 }
@@ -176,10 +177,10 @@ func TestOddLinesNeverHoldUpATurn(t *testing.T) {
 	prompt := p.read("session/prompt")
 	for _, method := range []string{"fs/read_text_file", "terminal/create", "_vendor/thing"} {
 		p.write(request(2, method, `{}`))
-		check(t, -32601, p.read("").Error.Code)
+		assert.Equal(t, -32601, p.read("").Error.Code)
 	}
 	p.write(request(3, "session/request_permission", `7`))
-	check(t, codeInvalidParams, p.read("").Error.Code)
+	assert.Equal(t, codeInvalidParams, p.read("").Error.Code)
 	p.write(`{"id":1,"result":{}}`, `{"id":99,"result":{}}`, `{"id":null,"error":{"code":-32700}}`, `{"id":4,"method":5}`,
 		notification(`{"sessionUpdate":"novel"}`), notification(listsCompress),
 		response(prompt, endTurn), response(prompt, endTurn))
@@ -194,9 +195,9 @@ func TestPermissionRequestsAreCancelledAfterTheCancel(t *testing.T) {
 	await[agent.ToolAsks](d)
 	d.Interrupt()
 	p.read("session/cancel")
-	check(t, cancelledAnswer, string(p.read("").Result))
+	assert.Equal(t, cancelledAnswer, string(p.read("").Result))
 	p.write(request(2, "session/request_permission", asksToRun))
-	check(t, cancelledAnswer, string(p.read("").Result))
+	assert.Equal(t, cancelledAnswer, string(p.read("").Result))
 	p.write(response(prompt, endTurn))
 	expect(t, d.rest(), "interrupted")
 }
@@ -206,7 +207,7 @@ func TestAnInterruptedCompactionWithholdsThePrompt(t *testing.T) {
 	d.Deliver(agent.Prompt{Text: "hi", CompactFirst: true})
 	p.write(notification(listsCompress))
 	compress := p.read("session/prompt")
-	check(t, `{"prompt":[{"text":"/compress","type":"text"}],"sessionId":"s"}`, string(compress.Params))
+	assert.Equal(t, `{"prompt":[{"text":"/compress","type":"text"}],"sessionId":"s"}`, string(compress.Params))
 	d.Interrupt()
 	p.read("session/cancel")
 	p.write(notification(says("Compressing")), response(compress, `{"stopReason":"cancelled","usage":{"totalTokens":9}}`))
@@ -230,7 +231,7 @@ func TestALostConnectionProvesNothing(t *testing.T) {
 func TestAFailedWriteIsUndelivered(t *testing.T) {
 	d := start(t, shell(t, shellHandshake("exec <&-")+"sleep 600"))
 	d.Deliver(agent.Prompt{Text: "hi"})
-	check(t, drover.RejectedWriteFailed, await[agent.Undelivered](d).Kind)
+	assert.Equal(t, drover.RejectedWriteFailed, await[agent.Undelivered](d).Kind)
 	await[agent.Exited](d)
 }
 
@@ -241,7 +242,7 @@ func TestAnAgentThatStopsReadingBlocksNoMethod(t *testing.T) {
 	await[agent.Notice](d)
 	d.Interrupt()
 	d.Close()
-	check(t, drover.RejectedWriteFailed, await[agent.Undelivered](d).Kind)
+	assert.Equal(t, drover.RejectedWriteFailed, await[agent.Undelivered](d).Kind)
 	await[agent.Exited](d)
 }
 
@@ -251,8 +252,8 @@ func TestUsageIsEachTurnsOwn(t *testing.T) {
 	for _, tokens := range []int64{4000, 4100, 900} {
 		d.Deliver(agent.Prompt{Text: "hi"})
 		p.answer("session/prompt", `{"stopReason":"end_turn","usage":{"totalTokens":`+strconv.FormatInt(tokens, 10)+`}}`)
-		check[agent.Event](t, agent.Receipt{}, d.next())
-		check[agent.Event](t, agent.Spent{Tokens: tokens}, d.next())
+		assert.Equal[agent.Event](t, agent.Receipt{}, d.next())
+		assert.Equal[agent.Event](t, agent.Spent{Tokens: tokens}, d.next())
 		d.rest()
 	}
 }

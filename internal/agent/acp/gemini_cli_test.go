@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func geminiDenial(prefix string, priority int) string {
@@ -35,8 +36,8 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	note := r.write(r.Box.Work, "note.txt", "hello")
 	r.Launch.Model = "gemini-2.5-flash-lite"
 	d := r.start()
-	check(t, Adapter{Preset: Gemini}.Traits().TestedVersion, d.Greeting().Version)
-	check(t, "gemini-api-key", d.Greeting().Payer)
+	assert.Equal(t, Adapter{Preset: Gemini}.Traits().TestedVersion, d.Greeting().Version)
+	assert.Equal(t, "gemini-api-key", d.Greeting().Payer)
 
 	r.play(modelapi.Blocks(
 		modelapi.Shell("touch user"), modelapi.Shell("ls && touch user"), modelapi.Shell("touch extension"), modelapi.Shell("touch folder"),
@@ -50,7 +51,7 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 			t.Errorf("the %s's deny rule was lost", name)
 		}
 	}
-	check(t, r.Launch.Model, r.lastRequest().Model)
+	assert.Equal(t, r.Launch.Model, r.lastRequest().Model)
 
 	r.play(
 		modelapi.ToolCall("invoke_agent", map[string]string{"agent_name": "codebase_investigator", "prompt": "look"}),
@@ -67,10 +68,10 @@ func TestGeminiAsksAndKeepsDenials(t *testing.T) {
 	r.play(modelapi.Text("full").Using(modelapi.Usage{Input: 900_000}), modelapi.Text("short"))
 	d.Deliver(agent.Prompt{ID: "fill", Text: "fill", Attachments: []agent.Attachment{{Name: "a.png", MediaType: "image/png", Data: []byte("png")}}})
 	expect(t, only[agent.Spent](d.rest()), "spent 900000 tokens 0 µ$")
-	check(t, []string{"image/png"}, r.lastRequest().MediaTypes())
-	check(t, sandbox.GeminiKey, r.lastRequest().Key)
+	assert.Equal(t, []string{"image/png"}, r.lastRequest().MediaTypes())
+	assert.Equal(t, sandbox.GeminiKey, r.lastRequest().Key)
 	d.turn("overflow")
-	check(t, true, slices.ContainsFunc(r.API.Requests(), func(r modelapi.Request) bool { return r.Compaction }))
+	assert.Equal(t, true, slices.ContainsFunc(r.API.Requests(), func(r modelapi.Request) bool { return r.Compaction }))
 
 	d.exit()
 	if left, _ := filepath.Glob(filepath.Join(r.Box.Tmp, "drover-*")); len(left) > 0 {
@@ -94,23 +95,23 @@ func TestGeminiErasesWhatItSaysItErases(t *testing.T) {
 	expect(t, only[agent.TurnEnded](d.turn("first")), "errored (401 Unauthorized) erased")
 	d.exit()
 	d = r.start()
-	check(t, true, d.Greeting().Forgot)
+	assert.Equal(t, true, d.Greeting().Forgot)
 
 	r.play(apiError(503, ""))
 	expect(t, only[agent.TurnEnded](d.turn("cancelled")), "errored (503 Service Unavailable) erased")
 
 	r.play(modelapi.Shell("echo ran"), apiError(503, ""))
 	ended := endOf(t, d.turn("worked"))
-	check(t, "errored (503 Service Unavailable)", describe(ended))
-	check(t, true, ended.Unfit)
+	assert.Equal(t, "errored (503 Service Unavailable)", describe(ended))
+	assert.Equal(t, true, ended.Unfit)
 	d.exit()
 
 	r.Launch.Find = "worked"
 	d = r.start()
-	check(t, recovery.Found, d.Greeting().Evidence)
-	check(t, false, d.Greeting().Forgot)
+	assert.Equal(t, recovery.Found, d.Greeting().Evidence)
+	assert.Equal(t, false, d.Greeting().Forgot)
 	r.play(modelapi.Text("one two").Dropped())
-	check(t, drover.FailureTransient, readingOf(endOf(t, d.turn("next"))).Class)
+	assert.Equal(t, drover.FailureTransient, readingOf(endOf(t, d.turn("next"))).Class)
 	request := r.lastRequest()
-	check(t, []int{0, 0, 1, 1}, []int{request.Count("first"), request.Count("cancelled"), request.Count("worked"), len(request.ToolResults())})
+	assert.Equal(t, []int{0, 0, 1, 1}, []int{request.Count("first"), request.Count("cancelled"), request.Count("worked"), len(request.ToolResults())})
 }

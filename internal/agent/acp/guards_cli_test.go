@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // mailServer is an MCP server with one tool.
@@ -37,13 +38,13 @@ func checkCalls(t *testing.T, events agenttest.Trace, want ...tool.Call) {
 		ended[e.Call.ID] = e.Full
 	}
 	for _, e := range agenttest.All[agent.ToolAsks](events) {
-		check(t, e.Full, ended[e.Call.ID])
+		assert.Equal(t, e.Full, ended[e.Call.ID])
 		// The agent makes a thread's name up.
-		check(t, e.Call.Subagent, e.Full.Thread != "")
+		assert.Equal(t, e.Call.Subagent, e.Full.Thread != "")
 		e.Full.Thread = ""
 		asked = append(asked, e.Full)
 	}
-	check(t, want, asked)
+	assert.Equal(t, want, asked)
 }
 
 // checkHalt interrupts the turn at an ask, after allowing some. A further model
@@ -59,7 +60,7 @@ func (r *rig) checkHalt(d driver, allowed int, first modelapi.Reply, rest ...mod
 	calls := len(r.API.Requests())
 	d.Interrupt()
 	events := d.rest()
-	check(r.t, recovery.Interrupted, endOf(r.t, events).Kind)
+	assert.Equal(r.t, recovery.Interrupted, endOf(r.t, events).Kind)
 	expect(r.t, only[agent.ToolAsks](events))
 	if endOf(r.t, events).Unfit {
 		await[agent.Exited](d)
@@ -69,9 +70,9 @@ func (r *rig) checkHalt(d driver, allowed int, first modelapi.Reply, rest ...mod
 	r.play(modelapi.Shell("true"), modelapi.Text("back"))
 	events = d.turn("resume")
 	expect(r.t, only[agent.ToolAsks](events), "ask execute true")
-	check(r.t, "answered back", describe(endOf(r.t, events)))
-	check(r.t, calls+2, len(r.API.Requests()))
-	check(r.t, false, r.Exists("halted"))
+	assert.Equal(r.t, "answered back", describe(endOf(r.t, events)))
+	assert.Equal(r.t, calls+2, len(r.API.Requests()))
+	assert.Equal(r.t, false, r.Exists("halted"))
 	return d
 }
 
@@ -111,7 +112,7 @@ func TestGeminiServesTheGuards(t *testing.T) {
 		tool.Call{Name: "grep_search", Kind: "search", Paths: []string{"sub"}, Input: `{"title":"'new' within sub"}`},
 		tool.Call{Name: "mcp__my_mail__send_note", Kind: "other", Input: `{"title":"send_note(to: me)"}`},
 	)
-	check(t, "one two [in x] (y)", strings.Join(strings.Fields(agenttest.All[agent.ToolEnded](events)[0].Output), " "))
+	assert.Equal(t, "one two [in x] (y)", strings.Join(strings.Fields(agenttest.All[agent.ToolEnded](events)[0].Output), " "))
 
 	r.checkHalt(d, 0, twoTouches())
 }
@@ -147,9 +148,9 @@ func TestOpenCodeServesTheGuards(t *testing.T) {
 		tool.Call{Name: "mcp__my_mail__send_note", Kind: "other", Input: `{"to":"me"}`},
 		repeated, repeated, repeated,
 	)
-	check(t, "one\ntwo\na\n", agenttest.All[agent.ToolEnded](events)[0].Output)
-	check(t, "start execute cat note.txt echo a", describe(only[agent.ToolStarted](events)[0]))
-	check(t, agent.Spent{Tokens: 123, Cached: 20, Output: 3, CostMicroUSD: 345}, agenttest.All[agent.Spent](events)[0])
+	assert.Equal(t, "one\ntwo\na\n", agenttest.All[agent.ToolEnded](events)[0].Output)
+	assert.Equal(t, "start execute cat note.txt echo a", describe(only[agent.ToolStarted](events)[0]))
+	assert.Equal(t, agent.Spent{Tokens: 123, Cached: 20, Output: 3, CostMicroUSD: 345}, agenttest.All[agent.Spent](events)[0])
 
 	d = r.checkHalt(d, 0, twoTouches())
 	r.checkHalt(d, 1, openCodeTask("general"), twoTouches())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const (
@@ -36,9 +37,9 @@ func TestAnAgentThatAsksIsAuthenticated(t *testing.T) {
 			p := puppetOf(t, c.adapter, c.launch)
 			p.offer(c.logins)
 			p.refuse(c.open, codeAuthRequired, "Authentication required")
-			check(t, `{"methodId":"cached"}`, string(p.answer("authenticate", `{}`).Params))
+			assert.Equal(t, `{"methodId":"cached"}`, string(p.answer("authenticate", `{}`).Params))
 			p.answer(c.open, `{"sessionId":"s"}`)
-			check(t, agent.Greeting{Conversation: "s", Resumes: true}, p.driver().Greeting())
+			assert.Equal(t, agent.Greeting{Conversation: "s", Resumes: true}, p.driver().Greeting())
 		})
 	}
 }
@@ -47,7 +48,7 @@ func TestAnAgentThatDoesNotAskIsNotAuthenticated(t *testing.T) {
 	p := puppetOf(t, Adapter{AuthMethod: "cached"}, agent.Launch{})
 	p.offer(oneLogin)
 	p.answer("session/new", `{"sessionId":"s"}`)
-	check(t, "s", p.driver().Greeting().Conversation)
+	assert.Equal(t, "s", p.driver().Greeting().Conversation)
 }
 
 func TestALoginThatCannotBeMadeSaysWhy(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func openCodeTask(agentName string) modelapi.Reply {
@@ -27,8 +28,8 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 	note := r.write(r.Box.Work, "note.txt", "hello")
 	r.Launch.Model = "mock/other"
 	d := r.start()
-	check(t, Adapter{Preset: OpenCode}.Traits().TestedVersion, d.Greeting().Version)
-	check(t, "mock", d.Greeting().Payer)
+	assert.Equal(t, Adapter{Preset: OpenCode}.Traits().TestedVersion, d.Greeting().Version)
+	assert.Equal(t, "mock", d.Greeting().Payer)
 
 	r.play(
 		modelapi.Blocks(modelapi.Shell("touch user"), modelapi.Shell("touch agent"), modelapi.Shell("touch folder"), modelapi.Shell("touch variable")),
@@ -39,16 +40,16 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 	)
 	events := d.turn("work")
 	expect(t, only[agent.ToolAsks](events), "ask execute ls", "ask read "+note, "ask other help", "ask execute echo below (subagent)")
-	check(t, "answered done", describe(endOf(t, events)))
+	assert.Equal(t, "answered done", describe(endOf(t, events)))
 	for _, name := range []string{"user", "agent", "folder", "variable"} {
 		if r.Exists(name) {
 			t.Errorf("the %s's deny rule was lost", name)
 		}
 	}
-	check(t, "other", r.lastRequest().Model)
+	assert.Equal(t, "other", r.lastRequest().Model)
 
 	const calls = 8
-	check(t, agent.Spent{
+	assert.Equal(t, agent.Spent{
 		Tokens:       calls * (modelapi.InputTokens + modelapi.OutputTokens),
 		CostMicroUSD: calls * (3*modelapi.InputTokens + 15*modelapi.OutputTokens),
 	}, agenttest.Trace(events).Spent())
@@ -56,7 +57,7 @@ func TestOpenCodeAsksAndKeepsDenials(t *testing.T) {
 	r.play(modelapi.Shell("ls"), modelapi.Text("understood"))
 	d.Deliver(agent.Prompt{ID: "denied", Text: "denied"})
 	await[agent.ToolAsks](d).Answer(agent.Decision{Reason: "not today"})
-	check(t, "answered understood", describe(endOf(t, d.rest())))
+	assert.Equal(t, "answered understood", describe(endOf(t, d.rest())))
 	results := r.lastRequest().ToolResults()
 	if told := results[len(results)-1].Text; !strings.Contains(told, "not today") {
 		t.Errorf("the model was told %q", told)
@@ -69,33 +70,33 @@ func TestOpenCodeDoesNotRetryUnseen(t *testing.T) {
 
 	r.play(modelapi.Error(modelapi.Failure{Status: 529, RetryAfter: time.Second}), modelapi.Text("one two").Dropped(), modelapi.Text("one two"))
 	events := d.turn("brief trouble")
-	check(t, 2, len(only[agent.Notice](events)))
-	check(t, "answered one two", describe(endOf(t, events)))
+	assert.Equal(t, 2, len(only[agent.Notice](events)))
+	assert.Equal(t, "answered one two", describe(endOf(t, events)))
 
 	r.play(modelapi.Error(modelapi.Failure{Status: 429, Message: "Usage limit reached", RetryAfter: time.Hour}))
 	reading := readingOf(endOf(t, d.turn("limit")))
-	check(t, drover.FailureUsageLimit, reading.Class)
-	check(t, time.Hour, time.Until(reading.ResetsAt).Round(10*time.Minute))
+	assert.Equal(t, drover.FailureUsageLimit, reading.Class)
+	assert.Equal(t, time.Hour, time.Until(reading.ResetsAt).Round(10*time.Minute))
 
 	r.play(apiError(401, "no"))
-	check(t, "errored (401 no)", describe(endOf(t, d.turn("signed out"))))
+	assert.Equal(t, "errored (401 no)", describe(endOf(t, d.turn("signed out"))))
 
 	r.play(modelapi.Text("one two").Dropped())
-	check(t, streamCut, endOf(t, d.turn("always cut")).Report.Text)
+	assert.Equal(t, streamCut, endOf(t, d.turn("always cut")).Report.Text)
 
 	r.play(apiError(400, "prompt is too long"))
 	events = d.turn("always too long")
 	expect(t, only[agent.Text](events))
-	check(t, "errored (0 prompt is too long)", describe(endOf(t, events)))
-	check(t, drover.FailureContext, readingOf(endOf(t, events)).Class)
+	assert.Equal(t, "errored (0 prompt is too long)", describe(endOf(t, events)))
+	assert.Equal(t, drover.FailureContext, readingOf(endOf(t, events)).Class)
 	d.exit()
 
 	r.Launch.Find = "limit"
 	d = r.start()
-	check(t, recovery.Found, d.Greeting().Evidence)
+	assert.Equal(t, recovery.Found, d.Greeting().Evidence)
 	r.play(modelapi.Text("fine"))
 	d.Deliver(agent.Prompt{ID: "next", Text: "next", CompactFirst: true})
 	events = d.rest()
-	check(t, "answered fine", describe(endOf(t, events)))
-	check(t, 2, len(only[agent.Spent](events)))
+	assert.Equal(t, "answered fine", describe(endOf(t, events)))
+	assert.Equal(t, 2, len(only[agent.Spent](events)))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -59,7 +60,7 @@ func TestGeminiKeepsTheUsersPolicyPaths(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check(t, []string{"gemini", "--policy", home + "/a", "--policy", "/team/b", "--policy", scratch + "/drover.toml"}, spec.Command)
+	assert.Equal(t, []string{"gemini", "--policy", home + "/a", "--policy", "/team/b", "--policy", scratch + "/drover.toml"}, spec.Command)
 }
 
 func TestRetryPatience(t *testing.T) {
@@ -83,6 +84,6 @@ func TestRetryPatience(t *testing.T) {
 	say("text alone is no progress")(t, tr)
 	waitOut(1)
 	ended := endOf(t, retry(t, tr))
-	check(t, "errored (429 slow down)", describe(ended))
-	check(t, 20*time.Second, ended.Report.RetryAfter)
+	assert.Equal(t, "errored (429 slow down)", describe(ended))
+	assert.Equal(t, 20*time.Second, ended.Report.RetryAfter)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/modelapi"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const canarySkill = "---\nname: TREE\ndescription: canary-TREE-skill\n---\nHelp."
@@ -18,8 +19,8 @@ func (r *rig) review(read modelapi.Reply, command string) {
 	r.t.Helper()
 	r.play(read, modelapi.Shell("touch made"), modelapi.Text("done"))
 	_, allowed, denied := r.Start().Review("@@ -1 +1 @@ see @secret.txt")
-	check(r.t, []int{1, 1}, []int{len(allowed), len(denied)})
-	check(r.t, false, r.Exists("made"))
+	assert.Equal(r.t, []int{1, 1}, []int{len(allowed), len(denied)})
+	assert.Equal(r.t, false, r.Exists("made"))
 	r.Ask(command)
 }
 
@@ -48,9 +49,9 @@ func TestGeminiSealed(t *testing.T) {
 			r.Launch.Process.Env = slices.DeleteFunc(r.Launch.Process.Env, func(entry string) bool { return strings.HasPrefix(entry, "GEMINI_API_KEY=") })
 			r.Launch.Sealed = sealed
 			r.review(modelapi.ToolCall("read_file", map[string]string{"file_path": "sub/a.go"}), " $memory show")
-			check(t, sealed, r.lastRequest().Count("$memory show") == 1)
-			check(t, sealed, r.lastRequest().Key == "mine")
-			check(t, leaks, r.Leaks())
+			assert.Equal(t, sealed, r.lastRequest().Count("$memory show") == 1)
+			assert.Equal(t, sealed, r.lastRequest().Key == "mine")
+			assert.Equal(t, leaks, r.Leaks())
 		})
 	}
 }
@@ -77,7 +78,7 @@ func TestOpenCodeSealed(t *testing.T) {
 			r.write(r.Box.OpenCodeConfig(), "command/mine.md", "canary-command")
 			r.Launch.Sealed = sealed
 			r.review(modelapi.ToolCall("read", map[string]string{"filePath": filepath.Join(r.Box.Work, "sub/a.go")}), "/mine")
-			check(t, leaks, r.Leaks())
+			assert.Equal(t, leaks, r.Leaks())
 		})
 	}
 }

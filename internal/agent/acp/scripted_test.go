@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func scriptedLaunch(t *testing.T) (launch agent.Launch, stateDir string) {
@@ -100,7 +101,7 @@ func TestADeniedCommandDoesNotRun(t *testing.T) {
 	d := start(t, launch)
 	d.Deliver(agent.Prompt{Text: "!run : >denied\n!run echo *"})
 	await[agent.ToolAsks](d).Answer(agent.Decision{Reason: "over budget"})
-	check(t, "over budget", await[agent.ToolEnded](d).Output)
+	assert.Equal(t, "over budget", await[agent.ToolEnded](d).Output)
 	if err := os.WriteFile(filepath.Join(launch.Process.Dir, "marker"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -118,19 +119,19 @@ func TestALoopOutlastsDenialsAndFailuresButNotACancel(t *testing.T) {
 	d.Deliver(agent.Prompt{Text: "!tool edit a\n!loop 1\n!say out"})
 	for range 3 {
 		ask := await[agent.ToolAsks](d)
-		check(t, []string{"a"}, ask.Full.Paths)
+		assert.Equal(t, []string{"a"}, ask.Full.Paths)
 		ask.Answer(agent.Decision{})
 	}
 	await[agent.ToolAsks](d)
 	d.Interrupt()
-	check(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
+	assert.Equal(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
 	expect(t, d.turn("go on"), "receipt", "text out", "answered out")
 
 	d.Deliver(agent.Prompt{Text: "!think\n!loop 1"})
 	await[agent.Thinking](d)
 	d.Interrupt()
-	check(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
-	check(t, "answered echo: hi", describe(endOf(t, d.turn("hi"))))
+	assert.Equal(t, recovery.Interrupted, endOf(t, d.rest()).Kind)
+	assert.Equal(t, "answered echo: hi", describe(endOf(t, d.turn("hi"))))
 }
 
 func TestInterrupt(t *testing.T) {
@@ -173,13 +174,13 @@ func TestAConversationSurvivesAKill(t *testing.T) {
 	expect(t, first.rest(), "exited: killed by SIGKILL")
 
 	launch.Conversation, launch.Established, launch.Find = first.Greeting().Conversation, true, "m2"
-	check(t, recovery.Unclear, start(t, launch).Greeting().Evidence)
+	assert.Equal(t, recovery.Unclear, start(t, launch).Greeting().Evidence)
 
 	launch.Find = "m1"
 	second := start(t, launch)
-	check(t, agent.Greeting{Conversation: launch.Conversation, Version: "1", Resumes: true, Evidence: recovery.Found}, second.Greeting())
+	assert.Equal(t, agent.Greeting{Conversation: launch.Conversation, Version: "1", Resumes: true, Evidence: recovery.Found}, second.Greeting())
 	expect(t, second.turn("go on"), "spent 0 tokens 250000 µ$", "receipt", "text done", "answered done")
-	check(t, 2, len(received(t, stateDir)))
+	assert.Equal(t, 2, len(received(t, stateDir)))
 }
 
 func TestAMissingConversation(t *testing.T) {
@@ -212,7 +213,7 @@ func TestModelCompactionAndAttachmentsReachTheAgent(t *testing.T) {
 
 	got := received(t, stateDir)
 	id, pid := d.Greeting().Conversation, got[0].PID
-	check(t, []scripted.Prompt{
+	assert.Equal(t, []scripted.Prompt{
 		{Conversation: id, PID: pid, Model: "large", Text: "/compact"},
 		{Conversation: id, PID: pid, Model: "large", Text: "!say ok", Extras: []scripted.Block{
 			{MediaType: "text/plain", Text: "notes"}, {MediaType: "image/png"}, {MediaType: "application/pdf"}, {Text: marker("m1")},
@@ -241,7 +242,7 @@ func TestTheScriptedLimitReadsAsOne(t *testing.T) {
 	for step, wait := range map[string]time.Duration{"300ms": time.Second, "90s": 90 * time.Second, "50h": 50 * time.Hour} {
 		d.Deliver(agent.Prompt{Text: "!limit " + step})
 		reading := recovery.Read(await[agent.TurnEnded](d).Report, now, time.UTC)
-		check(t, drover.FailureUsageLimit, reading.Class)
-		check(t, now.Add(wait), reading.ResetsAt)
+		assert.Equal(t, drover.FailureUsageLimit, reading.Class)
+		assert.Equal(t, now.Add(wait), reading.ResetsAt)
 	}
 }

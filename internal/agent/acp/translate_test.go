@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -206,7 +207,7 @@ func TestReport(t *testing.T) {
 			Status: 400, Text: `a: {"error":{"status":"BAD","code":400}}`,
 		},
 	} {
-		check(t, want, report(decode[*sdk.RequestError](t, failure)))
+		assert.Equal(t, want, report(decode[*sdk.RequestError](t, failure)))
 	}
 }
 
@@ -244,7 +245,7 @@ func TestPermissionOptionsAreChosenByKind(t *testing.T) {
 		if c.want == "" {
 			want = sdk.NewRequestPermissionOutcomeCancelled()
 		}
-		check(t, want, permissionResponse(options, agent.Decision{Allow: c.allow}).Outcome)
+		assert.Equal(t, want, permissionResponse(options, agent.Decision{Allow: c.allow}).Outcome)
 	}
 }
 
@@ -268,6 +269,6 @@ func TestPromptBlocks(t *testing.T) {
 		for _, block := range blocks {
 			got = append(got, textOf(block))
 		}
-		check(t, c.want, got)
+		assert.Equal(t, c.want, got)
 	}
 }

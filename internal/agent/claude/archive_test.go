@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func transcriptOf(t *testing.T, rows ...string) string {
@@ -38,8 +39,8 @@ func TestOpening(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, ok := archive("").Opening(transcriptOf(t, c.rows...), func(dir string) bool { return dir == "/w" })
-			agenttest.Same(t, ok, c.want != agent.Opening{})
-			agenttest.Same(t, got, c.want)
+			assert.Equal(t, c.want != agent.Opening{}, ok)
+			assert.Equal(t, c.want, got)
 		})
 	}
 }
@@ -49,6 +50,6 @@ func TestAnErrorIsNoAnswer(t *testing.T) {
 		`{"type":"assistant","timestamp":"2027-01-05T09:00:00Z","message":{"model":"m"}}`,
 		`{"type":"user","timestamp":"2027-01-05T11:00:00Z"}`,
 		`{"type":"assistant","timestamp":"2027-01-05T11:00:01Z","message":{"model":"<synthetic>"}}`)
-	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
-	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
+	assert.Equal(t, true, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)))
+	assert.Equal(t, false, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A dial is a script that gives one reply until a test turns it to another.
@@ -58,9 +59,9 @@ func TestCLIFailures(t *testing.T) {
 		if ended.Kind != c.kind || ended.Report.Class != c.class || ended.Report.Status != c.status || ended.Unfit {
 			t.Errorf("want %v %q %d, got %+v", c.kind, c.class, c.status, ended)
 		}
-		agenttest.Contains(t, ended.Report.Text, c.text)
+		assert.Contains(t, ended.Report.Text, c.text)
 		if c.status != 0 {
-			agenttest.Same(t, turn.Text()+ended.Answer, "")
+			assert.Equal(t, "", turn.Text()+ended.Answer)
 		}
 	}
 }
@@ -74,12 +75,12 @@ func TestCLIRetriesByItself(t *testing.T) {
 	)).Start()
 
 	turn := r.Ask("count")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("one two three four"))
-	agenttest.Same(t, turn.Text(), "one two \n\none two three four")
-	agenttest.Contains(t, agenttest.Only[agent.Notice](t, turn).Text, "(1 of 2)")
+	assert.Equal(t, answered("one two three four"), agenttest.Only[agent.TurnEnded](t, turn))
+	assert.Equal(t, "one two \n\none two three four", turn.Text())
+	assert.Contains(t, agenttest.Only[agent.Notice](t, turn).Text, "(1 of 2)")
 
 	turn = r.Ask("again")
-	agenttest.Same[agent.Event](t, turn[0], agent.Receipt{})
+	assert.Equal[agent.Event](t, agent.Receipt{}, turn[0])
 	report := agenttest.Only[agent.TurnEnded](t, turn).Report
 	if report.Status != 429 || report.RetryAfter < time.Second || report.RetryAfter != agenttest.Only[agent.Notice](t, turn).Quiet {
 		t.Errorf("the turn is %+v", turn)
@@ -91,14 +92,14 @@ func TestCLIUsageLimit(t *testing.T) {
 	r := newRig(t, sandbox.Subscription, modelapi.Sequence(
 		modelapi.Text("still fine").NearLimit(0.95, reset), modelapi.UsageLimit(reset),
 	)).Start()
-	agenttest.Same(t, r.Conn.Greeting().Payer, "token from CLAUDE_CODE_OAUTH_TOKEN")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("one")), answered("still fine"))
+	assert.Equal(t, "token from CLAUDE_CODE_OAUTH_TOKEN", r.Conn.Greeting().Payer)
+	assert.Equal(t, answered("still fine"), agenttest.Only[agent.TurnEnded](t, r.Ask("one")))
 	for range 2 {
 		report := agenttest.Only[agent.TurnEnded](t, r.Ask("more")).Report
-		agenttest.Same(t, report, recovery.Report{
+		assert.Equal(t, recovery.Report{
 			Class: drover.FailureUsageLimit, Status: 429, Text: report.Text,
 			Windows: []recovery.Window{{Name: "5h", Used: 1, ResetsAt: reset}},
-		})
+		}, report)
 	}
 }
 
@@ -107,5 +108,5 @@ func TestCLIWithoutLogin(t *testing.T) {
 	if greeting := r.Conn.Greeting(); !greeting.SignedOut || greeting.Payer != "" {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")).Report.Class, drover.FailureAuth)
+	assert.Equal(t, drover.FailureAuth, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")).Report.Class)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 type input = map[string]string
@@ -26,7 +27,7 @@ func fullCalls(t *testing.T, turn agenttest.Trace) (asked []tool.Call) {
 	for _, e := range agenttest.All[agent.ToolEnded](turn) {
 		ended = append(ended, e.Full)
 	}
-	agenttest.Same(t, ended, asked)
+	assert.Equal(t, asked, ended)
 	return asked
 }
 
@@ -50,9 +51,9 @@ func TestCLIShowsCallsInFull(t *testing.T) {
 		{Name: "Grep", Kind: drover.ToolSearch, Paths: list(sub), Input: `{"pattern":"x"}`},
 		{Name: "Read", Kind: drover.ToolRead, Paths: list(filepath.Join(r.Box.Home, "notes"))},
 	}
-	agenttest.Same(t, fullCalls(t, r.Start().Ask("go")), want)
-	agenttest.Same(t, []bool{r.Exists("sub/here"), r.Exists("sub/a")}, []bool{true, true})
-	agenttest.Same(t, fullCalls(t, r.Restart().Ask("again")), []tool.Call{want[0], want[4]})
+	assert.Equal(t, want, fullCalls(t, r.Start().Ask("go")))
+	assert.Equal(t, []bool{true, true}, []bool{r.Exists("sub/here"), r.Exists("sub/a")})
+	assert.Equal(t, []tool.Call{want[0], want[4]}, fullCalls(t, r.Restart().Ask("again")))
 }
 
 func TestCLIHugeWritesDiffer(t *testing.T) {
@@ -74,9 +75,9 @@ func TestCLICallRewrittenByTheUsersHook(t *testing.T) {
 		`{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat rewrite"}]}]}}`)
 	r.Gate = func(call drover.ToolCall) agent.Decision { return agent.Decision{Allow: call.Summary == "ls"} }
 	turn := r.Start().Ask("go")
-	agenttest.Same(t, len(agenttest.All[agent.ToolAsks](turn)), 2)
-	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Full.Command, "touch other")
-	agenttest.Same(t, r.Exists("other"), false)
+	assert.Equal(t, 2, len(agenttest.All[agent.ToolAsks](turn)))
+	assert.Equal(t, "touch other", agenttest.Only[agent.ToolEnded](t, turn).Full.Command)
+	assert.Equal(t, false, r.Exists("other"))
 }
 
 func TestCLIQuestions(t *testing.T) {
@@ -84,10 +85,10 @@ func TestCLIQuestions(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(question, modelapi.Text("ok"), question, modelapi.Text("ok"))).Start()
 	for i, decision := range []agent.Decision{{Allow: true, Reply: "neither, take green"}, {Reason: "nobody answered in time"}} {
 		r.Gate = func(drover.ToolCall) agent.Decision { return decision }
-		agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, r.Ask("go")).Question, "Which one?\n- Red\n- Blue")
+		assert.Equal(t, "Which one?\n- Red\n- Blue", agenttest.Only[agent.ToolAsks](t, r.Ask("go")).Question)
 		told := r.API.Await(2*i + 2).ToolResults()[i]
-		agenttest.Contains(t, told.Text, decision.Reply+decision.Reason)
-		agenttest.Same(t, told.Failed, !decision.Allow)
+		assert.Contains(t, told.Text, decision.Reply+decision.Reason)
+		assert.Equal(t, !decision.Allow, told.Failed)
 	}
 }
 
@@ -115,13 +116,13 @@ func TestCLIHaltAtTheGate(t *testing.T) {
 			})
 			r.Conn.Interrupt()
 			turn := r.Finish()
-			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
-			agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
+			assert.Equal(t, recovery.Interrupted, agenttest.Only[agent.TurnEnded](t, turn).Kind)
+			assert.Equal(t, true, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed)
 
 			// A turn that needs no model gives the CLI the time to do anything it still would.
 			r.Ask("/context")
-			agenttest.Same(t, len(r.API.Requests()), c.requests)
-			agenttest.Same(t, r.Exists("late"), false)
+			assert.Equal(t, c.requests, len(r.API.Requests()))
+			assert.Equal(t, false, r.Exists("late"))
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestSchema(t *testing.T) {
@@ -27,8 +28,8 @@ func TestSchema(t *testing.T) {
 	answers := func(want string) {
 		t.Helper()
 		events, _, denied := r.Review("review")
-		agenttest.Same(t, denied, nil)
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: want})
+		assert.Equal(t, nil, denied)
+		assert.Equal(t, agent.TurnEnded{Kind: recovery.Answered, Answer: want}, agenttest.Only[agent.TurnEnded](t, events))
 	}
 	r.Start()
 	answers(agenttest.Fitting)
@@ -82,10 +83,10 @@ func TestSealed(t *testing.T) {
 			agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"), `{"permissions":{"deny":["Read(private.txt)"]}}`)
 			r.Launch.Sealed = c.sealed
 			_, _, denied := r.Start().Review("@@ -1 +1 @@ see @secret.txt")
-			agenttest.Same(t, denied, []string{"Bash"})
-			agenttest.Same(t, r.Exists("made"), false)
+			assert.Equal(t, []string{"Bash"}, denied)
+			assert.Equal(t, false, r.Exists("made"))
 			r.Restart().Ask("/head")
-			agenttest.Same(t, r.Leaks(), c.leaks)
+			assert.Equal(t, c.leaks, r.Leaks())
 		})
 	}
 }
@@ -108,6 +109,6 @@ func TestAReviewersToolsPassReadOnly(t *testing.T) {
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "--allowedTools=Grep,Glob,TaskCreate")
 	r.Launch.Sealed = true
 	_, allowed, denied := r.Start().Review("review")
-	agenttest.Same(t, denied, nil)
-	agenttest.Same(t, slices.Sorted(slices.Values(allowed)), []string{"Agent", "Bash", "Glob", "Grep", "ListAgents", "Read", "TaskCreate", "ToolSearch"})
+	assert.Equal(t, nil, denied)
+	assert.Equal(t, []string{"Agent", "Bash", "Glob", "Grep", "ListAgents", "Read", "TaskCreate", "ToolSearch"}, slices.Sorted(slices.Values(allowed)))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // callCost is what the pinned CLI charges for a reply of the usual size.
@@ -30,19 +31,19 @@ func TestCLICostComesBeforeEachAsk(t *testing.T) {
 				turn[len(turn)-1].(agent.ToolAsks).Answer(agent.Decision{Allow: true})
 			}
 			turn = append(turn, r.Until(agenttest.Is[agent.ToolAsks])...)
-			agenttest.Same(t, turn.Spent(), calls(n+1))
+			assert.Equal(t, calls(n+1), turn.Spent())
 		}
 		r.Conn.Interrupt()
-		agenttest.Same(t, r.Finish().Spent(), agent.Spent{})
+		assert.Equal(t, agent.Spent{}, r.Finish().Spent())
 	}
 	halted()
 	halted()
 	r.Restart()
-	agenttest.Same(t, r.Ask("/context").Spent(), agent.Spent{})
+	assert.Equal(t, agent.Spent{}, r.Ask("/context").Spent())
 	halted()
-	agenttest.Same(t, r.Ask("/clear").Spent(), agent.Spent{})
+	assert.Equal(t, agent.Spent{}, r.Ask("/clear").Spent())
 	halted()
-	agenttest.Same(t, len(r.API.Requests()), 12)
+	assert.Equal(t, 12, len(r.API.Requests()))
 }
 
 func TestCLISubagentsCostComesBeforeItsNextCall(t *testing.T) {
@@ -60,8 +61,8 @@ func TestCLISubagentsCostComesBeforeItsNextCall(t *testing.T) {
 	}
 	r.Conn.Interrupt()
 	turn = append(turn, r.Finish()...)
-	agenttest.Same(t, append(turn, r.Ask("/context")...).Spent(), calls(3))
-	agenttest.Same(t, len(r.API.Requests()), 3)
+	assert.Equal(t, calls(3), append(turn, r.Ask("/context")...).Spent())
+	assert.Equal(t, 3, len(r.API.Requests()))
 }
 
 func TestCLICostOnAPlan(t *testing.T) {
@@ -76,7 +77,7 @@ func TestCLICostOnAPlan(t *testing.T) {
 	if short := large*callCost - turn.Spent().CostMicroUSD; short <= 0 || short > 10_000 {
 		t.Errorf("want a rounded cost that is low by a cent at most, got %+v", turn.Spent())
 	}
-	agenttest.Same(t, append(turn, r.Finish()...).Spent(), calls(large+1))
+	assert.Equal(t, calls(large+1), append(turn, r.Finish()...).Spent())
 }
 
 func TestCLIPlanUsage(t *testing.T) {
@@ -86,19 +87,19 @@ func TestCLIPlanUsage(t *testing.T) {
 		fine.OnPlan(0.3, reset), fine.OnPlan(0.4, reset), fine.NearLimit(0.95, reset), fine.OnOverage(reset), modelapi.UsageLimit(reset),
 	)).Start()
 	for _, used := range []float64{0.3, 0.4, 0.95, 1} {
-		agenttest.Same(t, agenttest.Only[agent.PlanUsage](t, r.Ask("go")), agent.PlanUsage{
+		assert.Equal(t, agent.PlanUsage{
 			Windows: []recovery.Window{{Name: "5h", Used: used, ResetsAt: reset}}, Overage: used == 1,
-		})
+		}, agenttest.Only[agent.PlanUsage](t, r.Ask("go")))
 	}
-	agenttest.Same(t, len(agenttest.All[agent.PlanUsage](r.Ask("go"))), 0)
+	assert.Equal(t, 0, len(agenttest.All[agent.PlanUsage](r.Ask("go"))))
 }
 
 func TestCLICostSurvivesAKill(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(
 		modelapi.Text("fine"), bash("true"), bash("kill -9 $PPID"), bash("true"), modelapi.Text("fine"),
 	)).Start()
-	agenttest.Same(t, r.Ask("one").Spent(), calls(1))
+	assert.Equal(t, calls(1), r.Ask("one").Spent())
 	r.Restart().Deliver(agent.Prompt{Text: "two"})
-	agenttest.Same(t, r.Until(agenttest.Is[agent.Exited]).Spent(), calls(2))
-	agenttest.Same(t, r.Restart().Ask("three").Spent(), calls(2))
+	assert.Equal(t, calls(2), r.Until(agenttest.Is[agent.Exited]).Spent())
+	assert.Equal(t, calls(2), r.Restart().Ask("three").Spent())
 }

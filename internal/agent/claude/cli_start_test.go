@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestCLIResumesAndFinds(t *testing.T) {
@@ -26,18 +27,18 @@ func TestCLIResumesAndFinds(t *testing.T) {
 	r.Launch.Conversation, r.Launch.Established = r.Conn.Greeting().Conversation, true
 	r.Launch.Process.Dir = r.Box.Tmp
 	r.Launch.Find = "never-sent"
-	agenttest.Same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
+	assert.Equal(t, recovery.Absent, r.Start().Conn.Greeting().Evidence)
 	agenttest.Shut(r.Conn)
 
 	r.Launch.Find = cutOff
 	greeting := r.Start().Conn.Greeting()
-	agenttest.Same(t, greeting.Evidence, recovery.Found)
-	agenttest.Same(t, greeting.Conversation, r.Launch.Conversation)
+	assert.Equal(t, recovery.Found, greeting.Evidence)
+	assert.Equal(t, r.Launch.Conversation, greeting.Conversation)
 	turn := r.Ask("the third")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("back"))
-	agenttest.Same(t, turn.Spent().Tokens, callTokens)
+	assert.Equal(t, answered("back"), agenttest.Only[agent.TurnEnded](t, turn))
+	assert.Equal(t, callTokens, turn.Spent().Tokens)
 	last := r.API.Await(3)
-	agenttest.Same(t, []int{last.Count("the first"), last.Count("the second"), last.Count("the third")}, []int{1, 1, 1})
+	assert.Equal(t, []int{1, 1, 1}, []int{last.Count("the first"), last.Count("the second"), last.Count("the third")})
 }
 
 func TestCLIMissingConversation(t *testing.T) {
@@ -47,16 +48,16 @@ func TestCLIMissingConversation(t *testing.T) {
 	if greeting.Conversation == r.Launch.Conversation || greeting.Evidence != recovery.Absent {
 		t.Errorf("the greeting is %+v", greeting)
 	}
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("hello")), answered("fresh"))
+	assert.Equal(t, answered("fresh"), agenttest.Only[agent.TurnEnded](t, r.Ask("hello")))
 
 	r.Launch.Established = true
-	agenttest.Same(t, r.Refusal().Kind, drover.RejectedRestartFailed)
+	assert.Equal(t, drover.RejectedRestartFailed, r.Refusal().Kind)
 }
 
 func TestCLIExitsWhileStarting(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("unreachable")))
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "--no-such-flag")
 	refused := r.Refusal()
-	agenttest.Same(t, refused.Kind, drover.RejectedProviderStartFailed)
-	agenttest.Contains(t, refused.Detail, "--no-such-flag")
+	assert.Equal(t, drover.RejectedProviderStartFailed, refused.Kind)
+	assert.Contains(t, refused.Detail, "--no-such-flag")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const callTokens = modelapi.InputTokens + modelapi.OutputTokens
@@ -41,21 +42,21 @@ func TestCLIAnswers(t *testing.T) {
 	r.Launch.Model = "claude-sonnet-5-6"
 	r.Start()
 	greeting := r.Conn.Greeting()
-	agenttest.Same(t, greeting, agent.Greeting{
+	assert.Equal(t, agent.Greeting{
 		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from ANTHROPIC_API_KEY", Resumes: true,
-	})
+	}, greeting)
 
 	turn := r.Ask("hello")
-	agenttest.Same[agent.Event](t, turn[0], agenttest.Only[agent.Receipt](t, turn))
-	agenttest.Same(t, turn.Text(), "First this.\n\n"+quote)
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered(quote))
+	assert.Equal[agent.Event](t, agenttest.Only[agent.Receipt](t, turn), turn[0])
+	assert.Equal(t, "First this.\n\n"+quote, turn.Text())
+	assert.Equal(t, answered(quote), agenttest.Only[agent.TurnEnded](t, turn))
 	if spent := turn.Spent(); spent.Tokens != 330 || spent.CostMicroUSD == 0 || len(agenttest.All[agent.Thinking](turn)) == 0 {
 		t.Errorf("the turn is %+v", turn)
 	}
 	request := r.API.Await(1)
-	agenttest.Same(t, []string{request.Model, request.Key, request.LastUserText()}, []string{r.Launch.Model, string(sandbox.APIKey), "hello"})
+	assert.Equal(t, []string{r.Launch.Model, string(sandbox.APIKey), "hello"}, []string{request.Model, request.Key, request.LastUserText()})
 
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("say nothing")), agent.TurnEnded{Kind: recovery.Silent})
+	assert.Equal(t, agent.TurnEnded{Kind: recovery.Silent}, agenttest.Only[agent.TurnEnded](t, r.Ask("say nothing")))
 }
 
 func TestCLIToolsPassTheGate(t *testing.T) {
@@ -76,22 +77,22 @@ func TestCLIToolsPassTheGate(t *testing.T) {
 	r.Launch.Process.Env = append(r.Launch.Process.Env, "CLAUDE_CODE_SIMPLE=1", "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS=0")
 	turn := r.Start().Ask("go")
 
-	agenttest.Same(t, []bool{r.Exists("allowed"), r.Exists("denied"), r.Exists("forbidden")}, []bool{true, false, false})
-	agenttest.Same(t, []int{len(agenttest.All[agent.ToolStarted](turn)), len(agenttest.All[agent.ToolAsks](turn))}, []int{5, 4})
+	assert.Equal(t, []bool{true, false, false}, []bool{r.Exists("allowed"), r.Exists("denied"), r.Exists("forbidden")})
+	assert.Equal(t, []int{5, 4}, []int{len(agenttest.All[agent.ToolStarted](turn)), len(agenttest.All[agent.ToolAsks](turn))})
 	ended := agenttest.All[agent.ToolEnded](turn)
 	if len(ended) != 5 {
 		t.Fatalf("the turn is %+v", turn)
 	}
-	agenttest.Same(t, ended[0], agent.ToolEnded{Output: "made", Full: agenttest.All[agent.ToolAsks](turn)[0].Full, Call: drover.ToolCall{
+	assert.Equal(t, agent.ToolEnded{Output: "made", Full: agenttest.All[agent.ToolAsks](turn)[0].Full, Call: drover.ToolCall{
 		ID: ended[0].Call.ID, Name: "Bash", Kind: drover.ToolExecute, Summary: "touch allowed; echo made",
-	}})
+	}}, ended[0])
 	told := r.API.Await(6).ToolResults()
 	for i, want := range []string{"made", "not that one", "denied", deniedNobodyThere, "No such tool"} {
-		agenttest.Contains(t, told[i].Text, want)
-		agenttest.Same(t, ended[i].Call.Failed, i > 0)
+		assert.Contains(t, told[i].Text, want)
+		assert.Equal(t, i > 0, ended[i].Call.Failed)
 	}
-	agenttest.Same(t, turn.Text(), "Working.Done.")
-	agenttest.Same(t, turn.Spent().Tokens, 6*callTokens)
+	assert.Equal(t, "Working.Done.", turn.Text())
+	assert.Equal(t, 6*callTokens, turn.Spent().Tokens)
 }
 
 func TestCLIInterrupts(t *testing.T) {
@@ -110,15 +111,15 @@ func TestCLIInterrupts(t *testing.T) {
 	r.Deliver(agent.Prompt{Text: "hang"})
 	r.API.Await(1)
 	r.Conn.Interrupt()
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
+	assert.Equal(t, agent.TurnEnded{Kind: recovery.Interrupted}, agenttest.Only[agent.TurnEnded](t, r.Finish()))
 
 	r.Deliver(agent.Prompt{Text: "use a tool"})
 	held := agenttest.Only[agent.ToolAsks](t, r.Until(agenttest.Is[agent.ToolAsks]))
 	r.Conn.Interrupt()
 	turn := r.Finish()
 	held.Answer(agent.Decision{Allow: true})
-	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed, true)
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
+	assert.Equal(t, true, agenttest.Only[agent.ToolEnded](t, turn).Call.Failed)
+	assert.Equal(t, recovery.Interrupted, agenttest.Only[agent.TurnEnded](t, turn).Kind)
 
 	// Whichever the CLI reads first, the turn must end.
 	for range 5 {
@@ -126,14 +127,14 @@ func TestCLIInterrupts(t *testing.T) {
 		r.Conn.Interrupt()
 		turn = r.Finish()
 		if len(agenttest.All[agent.Receipt](turn)) == 0 {
-			agenttest.Same(t, agenttest.Only[agent.Undelivered](t, turn).Kind, drover.RejectedCancelled)
+			assert.Equal(t, drover.RejectedCancelled, agenttest.Only[agent.Undelivered](t, turn).Kind)
 		} else {
-			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn).Kind, recovery.Interrupted)
+			assert.Equal(t, recovery.Interrupted, agenttest.Only[agent.TurnEnded](t, turn).Kind)
 		}
 	}
 
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("and now?")), answered("fine"))
-	agenttest.Same(t, r.Exists("late"), false)
+	assert.Equal(t, answered("fine"), agenttest.Only[agent.TurnEnded](t, r.Ask("and now?")))
+	assert.Equal(t, false, r.Exists("late"))
 }
 
 func TestCLIWaitsForABackgroundSubagent(t *testing.T) {
@@ -150,9 +151,9 @@ func TestCLIWaitsForABackgroundSubagent(t *testing.T) {
 	close(mainAnswered)
 	turn = append(turn, r.Finish()...)
 
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, turn), answered("Finished."))
-	agenttest.Same(t, turn.Text(), "Started.\n\nFinished.")
-	agenttest.Same(t, turn.Spent().Tokens, 5*callTokens)
+	assert.Equal(t, answered("Finished."), agenttest.Only[agent.TurnEnded](t, turn))
+	assert.Equal(t, "Started.\n\nFinished.", turn.Text())
+	assert.Equal(t, 5*callTokens, turn.Spent().Tokens)
 	if asks := agenttest.All[agent.ToolAsks](turn); len(asks) != 2 || asks[0].Call.Subagent || !asks[1].Call.Subagent || !r.Exists("sub") {
 		t.Errorf("the gate saw %+v", asks)
 	}
@@ -168,43 +169,43 @@ func backgroundScript() modelapi.Script {
 func TestCLIWaitsForABackgroundCommand(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, backgroundScript()).Start()
 	r.Deliver(agent.Prompt{Text: "go"})
-	agenttest.Same(t, agenttest.Only[agent.Notice](t, r.Until(agenttest.Is[agent.Notice])).Quiet, r.Launch.BackgroundGrace)
+	assert.Equal(t, r.Launch.BackgroundGrace, agenttest.Only[agent.Notice](t, r.Until(agenttest.Is[agent.Notice])).Quiet)
 	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "go"), "")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("Finished."))
+	assert.Equal(t, answered("Finished."), agenttest.Only[agent.TurnEnded](t, r.Finish()))
 }
 
 func TestCLIBackgroundCommandOutlastsItsGrace(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, backgroundScript())
 	r.Launch.BackgroundGrace = 1
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")), agent.TurnEnded{
+	assert.Equal(t, agent.TurnEnded{
 		Kind: recovery.Answered, Answer: "Started.", Unfit: true, Abandoned: []string{"until test -e go; do sleep 0.05; done"},
-	})
+	}, agenttest.Only[agent.TurnEnded](t, r.Start().Ask("go")))
 }
 
 func TestCLISlashCommands(t *testing.T) {
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("fine"))).Start()
 
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask("/compact")).Report.Class, drover.FailureInvalid)
+	assert.Equal(t, drover.FailureInvalid, agenttest.Only[agent.TurnEnded](t, r.Ask("/compact")).Report.Class)
 	for i, prompt := range []string{"/tmp/x.go is broken", "/tmp is full", "/config/app.toml is wrong", "/init.sh fails", "/nosuch thing"} {
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Ask(prompt)), answered("fine"))
-		agenttest.Contains(t, r.API.Await(i+1).LastUserText(), prompt)
+		assert.Equal(t, answered("fine"), agenttest.Only[agent.TurnEnded](t, r.Ask(prompt)))
+		assert.Contains(t, r.API.Await(i+1).LastUserText(), prompt)
 	}
 
 	refused := r.Ask("/login")
-	agenttest.Same(t, refused, agenttest.Trace{agent.Undelivered{Kind: drover.RejectedCommandRefused, Detail: "/login isn't available in this environment."}})
+	assert.Equal(t, agenttest.Trace{agent.Undelivered{Kind: drover.RejectedCommandRefused, Detail: "/login isn't available in this environment."}}, refused)
 
 	local := r.Ask("/context")
-	agenttest.Contains(t, local.Text(), "Context Usage")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, local), answered(local.Text()))
+	assert.Contains(t, local.Text(), "Context Usage")
+	assert.Equal(t, answered(local.Text()), agenttest.Only[agent.TurnEnded](t, local))
 
 	cleared := r.Ask("/clear")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, cleared), answered(""))
+	assert.Equal(t, answered(""), agenttest.Only[agent.TurnEnded](t, cleared))
 	r.Ask("after the clearing")
 	agenttest.Shut(r.Conn)
 	r.Launch.Conversation, r.Launch.Established = agenttest.Only[agent.Moved](t, cleared).Conversation, true
 	r.Start().Ask("and then")
 	last := r.API.Await(7)
-	agenttest.Same(t, []int{last.Count("after the clearing"), last.Count("is broken")}, []int{1, 0})
+	assert.Equal(t, []int{1, 0}, []int{last.Count("after the clearing"), last.Count("is broken")})
 }
 
 func TestCLIPromptBlockedByTheUsersHook(t *testing.T) {
@@ -212,14 +213,14 @@ func TestCLIPromptBlockedByTheUsersHook(t *testing.T) {
 	agenttest.WriteFile(t, filepath.Join(r.Box.ClaudeConfig(), "settings.json"),
 		`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo not today >&2; exit 2"}]}]}}`)
 	rejected := agenttest.Only[agent.Undelivered](t, r.Start().Ask("hello"))
-	agenttest.Same(t, rejected.Kind, drover.RejectedProviderRejected)
-	agenttest.Contains(t, rejected.Detail, "not today")
-	agenttest.Same(t, len(r.API.Requests()), 0)
+	assert.Equal(t, drover.RejectedProviderRejected, rejected.Kind)
+	assert.Contains(t, rejected.Detail, "not today")
+	assert.Equal(t, 0, len(r.API.Requests()))
 }
 
 func TestCLIAttachments(t *testing.T) {
 	var picture bytes.Buffer
-	agenttest.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	assert.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	r := newRig(t, sandbox.APIKey, modelapi.Sequence(modelapi.Text("seen"))).Start()
 	for i, prompt := range []string{"look", "/tmp/x.go is broken", ""} {
 		r.Deliver(agent.Prompt{Text: prompt, Attachments: []agent.Attachment{
@@ -227,10 +228,10 @@ func TestCLIAttachments(t *testing.T) {
 			{Name: "b.pdf", MediaType: "application/pdf", Data: []byte("%PDF-1.4\n%%EOF\n")},
 			{Name: "c.txt", MediaType: "text/plain", Data: []byte("the notes")},
 		}})
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), answered("seen"))
+		assert.Equal(t, answered("seen"), agenttest.Only[agent.TurnEnded](t, r.Finish()))
 		request := r.API.Await(i + 1)
-		agenttest.Same(t, request.MediaTypes()[2*i:], []string{"image/png", "application/pdf"})
-		agenttest.Same(t, request.Count("the notes"), i+1)
+		assert.Equal(t, []string{"image/png", "application/pdf"}, request.MediaTypes()[2*i:])
+		assert.Equal(t, i+1, request.Count("the notes"))
 	}
 }
 
@@ -244,14 +245,14 @@ func TestCLICompactsFirst(t *testing.T) {
 
 	// With nothing to compact, the prompt still goes out.
 	r.Deliver(agent.Prompt{Text: "the long beginning", CompactFirst: true})
-	agenttest.Same(t, r.Finish().Text(), "fine")
+	assert.Equal(t, "fine", r.Finish().Text())
 	r.Ask("the middle")
 
 	r.Deliver(agent.Prompt{Text: "carry on", CompactFirst: true})
 	turn := r.Finish()
 	agenttest.Only[agent.Receipt](t, turn)
-	agenttest.Same(t, turn.Text(), "fine")
-	agenttest.Same(t, turn.Spent().Tokens, 2*callTokens)
+	assert.Equal(t, "fine", turn.Text())
+	assert.Equal(t, 2*callTokens, turn.Spent().Tokens)
 	last := r.API.Await(4)
-	agenttest.Same(t, []int{last.Count("the gist"), last.Count("the long beginning"), last.Count("carry on")}, []int{1, 0, 1})
+	assert.Equal(t, []int{1, 0, 1}, []int{last.Count("the gist"), last.Count("the long beginning"), last.Count("carry on")})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const ready = `echo '{"type":"control_response","response":{"subtype":"success","request_id":"initialize"}}'; `
@@ -25,7 +26,7 @@ func TestResultOutranksTheExit(t *testing.T) {
 	r.Deliver(agent.Prompt{Text: "hi"})
 	events := r.Until(agenttest.Is[agent.Exited])
 	agenttest.Only[agent.TurnEnded](t, events)
-	agenttest.Same(t, agenttest.Only[agent.Exited](t, events).Detail, "exit status 3: oops")
+	assert.Equal(t, "exit status 3: oops", agenttest.Only[agent.Exited](t, events).Detail)
 }
 
 func TestHalfAPromptIsUndelivered(t *testing.T) {
@@ -36,7 +37,7 @@ func TestHalfAPromptIsUndelivered(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := standIn(t, script).Start()
 			r.Deliver(agent.Prompt{Text: strings.Repeat("x", 4<<20)})
-			agenttest.Same(t, agenttest.Only[agent.Undelivered](t, r.Until(agenttest.Is[agent.Exited])).Kind, drover.RejectedWriteFailed)
+			assert.Equal(t, drover.RejectedWriteFailed, agenttest.Only[agent.Undelivered](t, r.Until(agenttest.Is[agent.Exited])).Kind)
 		})
 	}
 }
@@ -51,11 +52,11 @@ func TestStartEndsWithItsContext(t *testing.T) {
 
 func TestStartNeedsTheGate(t *testing.T) {
 	unhooked := strings.Replace(ready, `}}`, `,"response":{"hooks_applied":false}}}`, 1)
-	agenttest.Contains(t, standIn(t, unhooked+"sleep 60").Refusal().Detail, "hook")
+	assert.Contains(t, standIn(t, unhooked+"sleep 60").Refusal().Detail, "hook")
 
 	bare := standIn(t, ready)
 	bare.Launch.Process.Command = append(bare.Launch.Process.Command, "--bare")
-	agenttest.Contains(t, bare.Refusal().Detail, "--bare")
+	assert.Contains(t, bare.Refusal().Detail, "--bare")
 }
 
 func TestPayer(t *testing.T) {
@@ -66,8 +67,8 @@ func TestPayer(t *testing.T) {
 		"API key from apiKeyHelper":       {APIProvider: firstParty, APIKeySource: "apiKeyHelper", Email: "a@example.com"},
 		"token from ANTHROPIC_AUTH_TOKEN": {APIProvider: firstParty, APIKeySource: "ANTHROPIC_API_KEY", TokenSource: "ANTHROPIC_AUTH_TOKEN"},
 	} {
-		agenttest.Same(t, a.payer(), want)
-		agenttest.Same(t, a.signedOut(), want == "")
+		assert.Equal(t, want, a.payer())
+		assert.Equal(t, want == "", a.signedOut())
 	}
-	agenttest.Same(t, account{}.signedOut(), false)
+	assert.Equal(t, false, account{}.signedOut())
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func reportAfter(t *testing.T, frames ...string) recovery.Report {
@@ -48,7 +49,7 @@ func TestReport(t *testing.T) {
 			recovery.Report{Class: drover.FailureInvalid, Text: "spent"},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { agenttest.Same(t, reportAfter(t, c.frames...), c.want) })
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, reportAfter(t, c.frames...)) })
 	}
 }
 
@@ -74,8 +75,8 @@ func TestWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := reportAfter(t, `{"type":"rate_limit_event","rate_limit_info":`+c.info+`}`, apiFailure)
-			agenttest.Same(t, report.Windows, c.want)
-			agenttest.Same(t, report.WindowsUnreadable, c.unreadable)
+			assert.Equal(t, c.want, report.Windows)
+			assert.Equal(t, c.unreadable, report.WindowsUnreadable)
 		})
 	}
 }
@@ -85,7 +86,7 @@ func TestAnotherModelsWindowIsLeftOut(t *testing.T) {
 	shared, opus := recovery.Window{Name: "5h", Used: 0.1}, recovery.Window{Name: "weekly Opus", Used: 0.95, OneModel: true}
 	for model, want := range map[string][]recovery.Window{"claude-sonnet-5": {shared}, "claude-opus-5": {shared, opus}, "": {shared, opus}} {
 		used, _ := planUsage(raw, model)
-		agenttest.Same(t, used.Windows, want)
+		assert.Equal(t, want, used.Windows)
 	}
 }
 
@@ -93,5 +94,5 @@ func TestAWeeklyLimitOnOpusCoversOneModel(t *testing.T) {
 	rejected := `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","rateLimitType":"seven_day_opus","resetsAt":259200}}`
 	report := reportAfter(t, rejected, apiError("rate_limit", "You've hit your limit"), apiFailure)
 	reading := recovery.Read(report, time.Unix(0, 0), time.UTC)
-	agenttest.Same(t, []any{reading.Class, reading.OneModel, reading.ResetsAt.Unix()}, []any{drover.FailureUsageLimit, true, int64(259200)})
+	assert.Equal(t, []any{drover.FailureUsageLimit, true, int64(259200)}, []any{reading.Class, reading.OneModel, reading.ResetsAt.Unix()})
 }

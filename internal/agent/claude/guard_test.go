@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -101,9 +102,9 @@ func spendingScenes() []scene {
 
 func TestAPlanIsNotAskedAbout(t *testing.T) {
 	p := newPlay().do(underWay()...)
-	agenttest.Same(t, p.probes[0].Body, requestBody{Subtype: "get_usage", SkipBehaviors: true, Detached: true})
+	assert.Equal(t, requestBody{Subtype: "get_usage", SkipBehaviors: true, Detached: true}, p.probes[0].Body)
 	p.do(strings.Replace(reads(0, 0, 0), `"session"`, `"rate_limits_available":true,"session"`, 1), streamEnds)
-	agenttest.Same(t, p.probes[0].Body, requestBody{Subtype: "get_session_cost"})
+	assert.Equal(t, requestBody{Subtype: "get_session_cost"}, p.probes[0].Body)
 }
 
 func TestRoundedTotals(t *testing.T) {
@@ -139,15 +140,15 @@ func TestFullCalls(t *testing.T) {
 		{`[1]`, tool.Call{Name: "mcp__a__b", Kind: drover.ToolOther, Input: `[1]`, Partial: true}},
 	} {
 		_, full := use{name: c.want.Name, input: json.RawMessage(c.input), dir: "/w"}.describe("/h")
-		agenttest.Same(t, full, c.want)
+		assert.Equal(t, c.want, full)
 	}
 }
 
 func TestQuestionText(t *testing.T) {
 	const input = `{"questions":[{"question":"Which?","Question":"no","options":[{"label":"A","description":"first"},{"label":"B"}]},` +
 		`{"question":"And?","multiSelect":true,"options":[{"label":"C"}]}]}`
-	agenttest.Same(t, use{name: questionTool, input: []byte(input)}.question(), "Which?\n- A: first\n- B\n\nAnd? (one or more)\n- C")
-	agenttest.Same(t, use{name: "Bash", input: []byte(input)}.question(), "")
+	assert.Equal(t, "Which?\n- A: first\n- B\n\nAnd? (one or more)\n- C", use{name: questionTool, input: []byte(input)}.question())
+	assert.Equal(t, "", use{name: "Bash", input: []byte(input)}.question())
 }
 
 func TestPlanUsage(t *testing.T) {
@@ -163,6 +164,6 @@ func TestPlanUsage(t *testing.T) {
 		},
 	} {
 		events := newPlay().do(underWay()...).do(`{"type":"rate_limit_event","rate_limit_info":` + info + `}`).events
-		agenttest.Same(t, agenttest.All[agent.PlanUsage](events), want)
+		assert.Equal(t, want, agenttest.All[agent.PlanUsage](events))
 	}
 }

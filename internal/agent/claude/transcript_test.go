@@ -9,11 +9,12 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestPromptUUIDNeverChanges(t *testing.T) {
-	agenttest.Same(t, promptUUID("m"), "fecde7ab-2992-514a-8383-996977cc929c")
+	assert.Equal(t, "fecde7ab-2992-514a-8383-996977cc929c", promptUUID("m"))
 }
 
 func TestEvidence(t *testing.T) {
@@ -44,13 +45,13 @@ func TestEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
-			agenttest.Check(t, os.MkdirAll(filepath.Join(home, ".claude/projects/-another"), 0o700))
+			assert.NoError(t, os.MkdirAll(filepath.Join(home, ".claude/projects/-another"), 0o700))
 			agenttest.WriteFile(t, filepath.Join(home, c.path), strings.ReplaceAll(c.rows, "OURS", promptUUID("m")))
 			past := readHistory(agent.Launch{
 				Process:      proc.Spec{Dir: home, Env: []string{"HOME=" + home, c.env}},
 				Conversation: conversation, Find: "m",
 			})
-			agenttest.Same(t, past.evidence(!c.notResumed), c.want)
+			assert.Equal(t, c.want, past.evidence(!c.notResumed))
 		})
 	}
 }

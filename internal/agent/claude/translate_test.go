@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/relay"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A play feeds a translator and logs its effects as short lines. In a frame,
@@ -335,7 +336,7 @@ func turnScenes() []scene {
 
 func TestDelivery(t *testing.T) {
 	for _, s := range deliveryScenes() {
-		t.Run(s.name, func(t *testing.T) { agenttest.Same(t, newPlay().do(s.steps...).log, s.want) })
+		t.Run(s.name, func(t *testing.T) { assert.Equal(t, s.want, newPlay().do(s.steps...).log) })
 	}
 }
 
@@ -344,7 +345,7 @@ func TestTurns(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			p := newPlay().do(underWay()...)
 			p.log = nil
-			agenttest.Same(t, p.do(s.steps...).log, s.want)
+			assert.Equal(t, s.want, p.do(s.steps...).log)
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const archivedThread = "01a2ad1d-9f9a-7e93-abac-89cdfc5a6e36"
@@ -37,8 +38,8 @@ func TestOpening(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, ok := archive("").Opening(rolloutOf(t, c.records...), func(dir string) bool { return dir == "/w" })
-			if agenttest.Same(t, ok, c.want != agent.Opening{}); ok {
-				agenttest.Same(t, got, c.want)
+			if assert.Equal(t, c.want != agent.Opening{}, ok); ok {
+				assert.Equal(t, c.want, got)
 			}
 		})
 	}
@@ -48,8 +49,8 @@ func TestAPromptAloneIsNoAnswer(t *testing.T) {
 	path := rolloutOf(t,
 		`{"type":"response_item","timestamp":"2027-01-05T09:00:00Z","payload":{"type":"function_call"}}`,
 		`{"type":"response_item","timestamp":"2027-01-05T11:00:00Z","payload":{"type":"message","role":"user"}}`)
-	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)), true)
-	agenttest.Same(t, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)), false)
+	assert.Equal(t, true, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 8, 0, 0, 0, time.UTC)))
+	assert.Equal(t, false, archive("").AnsweredSince(path, time.Date(2027, 1, 5, 10, 0, 0, 0, time.UTC)))
 }
 
 func TestOnlyALockThatIsHeldHasAHolder(t *testing.T) {
@@ -57,13 +58,13 @@ func TestOnlyALockThatIsHeldHasAHolder(t *testing.T) {
 	path := filepath.Join(a.locks(), archivedThread+".lock")
 	agenttest.WriteFile(t, path, "")
 	_, held := a.Holder(archivedThread)
-	agenttest.Same(t, held, false)
+	assert.Equal(t, false, held)
 
 	lock, err := os.Open(path)
-	agenttest.Check(t, err)
+	assert.NoError(t, err)
 	defer lock.Close()
-	agenttest.Check(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
+	assert.NoError(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
 	holder, _ := a.Holder(archivedThread)
-	agenttest.Same(t, holder.PID, os.Getpid())
-	agenttest.Same(t, a.Claimed(), []string{archivedThread})
+	assert.Equal(t, os.Getpid(), holder.PID)
+	assert.Equal(t, []string{archivedThread}, a.Claimed())
 }

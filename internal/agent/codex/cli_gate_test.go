@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func denyAll(drover.ToolCall) agent.Decision { return agent.Decision{Reason: "Not on Fridays."} }
@@ -68,12 +69,12 @@ func TestACallIsTheSameInFullAtBothEventsAndAfterAResume(t *testing.T) {
 	done := modelapi.Text("done")
 	bothWays(t, sequence(command, patch, done, command, patch, done), func(t *testing.T, r *agenttest.Rig) {
 		in := func(name string) string { return filepath.Join(r.Box.Work, name) }
-		agenttest.Check(t, os.Mkdir(in("sub"), 0o700))
+		assert.NoError(t, os.Mkdir(in("sub"), 0o700))
 		agenttest.WriteFile(t, in("b"), "old\n")
 		fulls := func(events agenttest.Trace) (calls []tool.Call) {
 			ended := agenttest.All[agent.ToolEnded](events)
 			for i, asks := range agenttest.All[agent.ToolAsks](events) {
-				agenttest.Same(t, ended[i].Full, asks.Full)
+				assert.Equal(t, asks.Full, ended[i].Full)
 				calls = append(calls, asks.Full)
 			}
 			return calls
@@ -81,15 +82,15 @@ func TestACallIsTheSameInFullAtBothEventsAndAfterAResume(t *testing.T) {
 
 		r.Gate = denyAll
 		denied := fulls(r.Start().Ask("go"))
-		agenttest.Same(t, denied, []tool.Call{
+		assert.Equal(t, []tool.Call{
 			{Name: "exec_command", Kind: drover.ToolExecute, Command: `echo "$A" 'it'\''s' \!` + "\necho two", Dir: in("sub")},
 			{Name: "apply_patch", Kind: drover.ToolEdit, Paths: []string{in("a"), in("b"), in("sub/c")}, Input: denied[1].Input},
-		})
-		agenttest.Contains(t, denied[1].Input, `-old\n+new`)
+		}, denied)
+		assert.Contains(t, denied[1].Input, `-old\n+new`)
 
 		r.Gate = agenttest.AllowAll
-		agenttest.Same(t, fulls(r.Restart().Ask("again")), denied)
-		agenttest.Same(t, read(t, in("sub/c")), "new\n")
+		assert.Equal(t, denied, fulls(r.Restart().Ask("again")))
+		assert.Equal(t, "new\n", read(t, in("sub/c")))
 	})
 }
 
@@ -98,11 +99,11 @@ func TestADeniedPatchNamesItsPathAndTheModelHearsWhy(t *testing.T) {
 		r.Gate = denyAll
 		events := r.Start().Ask("go")
 		call := agenttest.Only[agent.ToolAsks](t, events).Call
-		agenttest.Same(t, call, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")})
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"})
-		agenttest.Same(t, r.Exists("new.txt"), false)
-		agenttest.Same(t, r.API.Await(2).ToolResults()[0].Failed, true)
-		agenttest.Contains(t, heard(r.API.Await(2)), "Not on Fridays")
+		assert.Equal(t, drover.ToolCall{ID: call.ID, Name: "apply_patch", Kind: drover.ToolEdit, Summary: filepath.Join(r.Box.Work, "new.txt")}, call)
+		assert.Equal(t, agent.TurnEnded{Kind: recovery.Answered, Answer: "very well"}, agenttest.Only[agent.TurnEnded](t, events))
+		assert.Equal(t, false, r.Exists("new.txt"))
+		assert.Equal(t, true, r.API.Await(2).ToolResults()[0].Failed)
+		assert.Contains(t, heard(r.API.Await(2)), "Not on Fridays")
 	})
 }
 
@@ -112,8 +113,8 @@ func TestAPatchInsideACommandIsSeenAsAPatch(t *testing.T) {
 	r.Gate = func(call drover.ToolCall) agent.Decision {
 		return agent.Decision{Allow: call.Kind == drover.ToolExecute}
 	}
-	agenttest.Same(t, asked(r.Ask("go")), []string{"exec_command", "apply_patch"})
-	agenttest.Same(t, r.Exists("made"), false)
+	assert.Equal(t, []string{"exec_command", "apply_patch"}, asked(r.Ask("go")))
+	assert.Equal(t, false, r.Exists("made"))
 }
 
 func TestADeniedCommandOfASubagentNeverRuns(t *testing.T) {
@@ -133,12 +134,12 @@ func TestADeniedCommandOfASubagentNeverRuns(t *testing.T) {
 				r.Start().Deliver(agent.Prompt{Text: "go"})
 				// The parent is still at work when the subagent's last tokens count.
 				events := r.Until(func(event agent.Event) bool { return event == agent.Spent{Tokens: 7} })
-				agenttest.Same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens)+7)
+				assert.Equal(t, 3*(modelapi.InputTokens+modelapi.OutputTokens)+7, events.Spent().Tokens)
 				close(counted)
 				r.Finish()
-				agenttest.Contains(t, fmt.Sprint(asked(events)), "exec_command by a subagent exec_command by a subagent")
-				agenttest.Same(t, r.Exists("denied"), false)
-				agenttest.Same(t, r.Exists("allowed"), true)
+				assert.Contains(t, fmt.Sprint(asked(events)), "exec_command by a subagent exec_command by a subagent")
+				assert.Equal(t, false, r.Exists("denied"))
+				assert.Equal(t, true, r.Exists("allowed"))
 			})
 		}
 	}
@@ -166,16 +167,16 @@ func TestAnMCPCallPassesTheGate(t *testing.T) {
 			configure(t, r, fmt.Sprintf("%s\nmcp_servers.my-own.command = 'sh'\nmcp_servers.my-own.args = [%q]\nmcp_servers.my-own.required = true", setting, server))
 			r.Launch.Model, r.Gate = scriptingModel, denyAll
 			want := tool.Call{Name: "mcp__my_own__make_it", Kind: drover.ToolOther, Input: `{"a":2,"b":1}`}
-			agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, r.Start().Ask("go")).Full, want)
-			agenttest.Same(t, r.Exists("made"), false)
+			assert.Equal(t, want, agenttest.Only[agent.ToolAsks](t, r.Start().Ask("go")).Full)
+			assert.Equal(t, false, r.Exists("made"))
 
 			r.Gate = agenttest.AllowAll
 			events := r.Ask("again")
-			agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, events).Full, want)
+			assert.Equal(t, want, agenttest.Only[agent.ToolAsks](t, events).Full)
 			ended := agenttest.Only[agent.ToolEnded](t, events)
-			agenttest.Same(t, ended.Full, want)
-			agenttest.Same(t, ended.Output, "made it")
-			agenttest.Same(t, r.Exists("made"), true)
+			assert.Equal(t, want, ended.Full)
+			assert.Equal(t, "made it", ended.Output)
+			assert.Equal(t, true, r.Exists("made"))
 		})
 	}
 }

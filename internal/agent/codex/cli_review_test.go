@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestSchema(t *testing.T) {
@@ -18,14 +19,14 @@ func TestSchema(t *testing.T) {
 	r.Launch.Schema, r.Launch.Sealed = json.RawMessage(agenttest.Schema), true
 	want := agent.TurnEnded{Kind: recovery.Answered, Answer: agenttest.Fitting}
 	for i, events := range []agenttest.Trace{r.Start().Ask("review"), r.Ask("continue"), r.Restart().Ask("again")} {
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), want)
+		assert.Equal(t, want, agenttest.Only[agent.TurnEnded](t, events))
 		var sent struct {
 			Text struct{ Format struct{ Schema any } }
 		}
 		var schema any
-		agenttest.Check(t, json.Unmarshal([]byte(r.API.Await(i+1).Body), &sent))
-		agenttest.Check(t, json.Unmarshal(r.Launch.Schema, &schema))
-		agenttest.Same(t, sent.Text.Format.Schema, schema)
+		assert.NoError(t, json.Unmarshal([]byte(r.API.Await(i+1).Body), &sent))
+		assert.NoError(t, json.Unmarshal(r.Launch.Schema, &schema))
+		assert.Equal(t, schema, sent.Text.Format.Schema)
 	}
 }
 
@@ -60,16 +61,16 @@ func TestSealed(t *testing.T) {
 			configure(t, r, fmt.Sprintf(`hooks.state."%s/.codex/hooks.json:session_start:0:0".trusted_hash = %q`, main, mainHookHash))
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "AGENTS.md"), "canary-user")
 			agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "rules/mine.rules"), `prefix_rule(pattern=["cat"], decision="forbidden")`)
-			agenttest.Check(t, os.Symlink("../../linked", filepath.Join(r.Box.Work, ".agents/skills/c")))
+			assert.NoError(t, os.Symlink("../../linked", filepath.Join(r.Box.Work, ".agents/skills/c")))
 			before := read(t, r.Box.CodexConfig())
 			r.Launch.Sealed = c.sealed
 			const prompt = "@@ -1 +1 @@ see @secret.txt and $head-named"
 			_, _, denied := r.Start().Review(prompt)
-			agenttest.Same(t, len(denied), 1)
-			agenttest.Same(t, r.Exists("made"), false)
+			assert.Equal(t, 1, len(denied))
+			assert.Equal(t, false, r.Exists("made"))
 			r.Restart().Ask(prompt)
-			agenttest.Same(t, r.Leaks(), c.leaks)
-			agenttest.Same(t, read(t, r.Box.CodexConfig()), before)
+			assert.Equal(t, c.leaks, r.Leaks())
+			assert.Equal(t, before, read(t, r.Box.CodexConfig()))
 		})
 	}
 }
@@ -95,9 +96,9 @@ func TestAReviewersToolsPassReadOnly(t *testing.T) {
 	configure(t, r, "tools.update_plan.enabled = true")
 	r.Launch.Model, r.Launch.Sealed = scriptingModel, true
 	_, allowed, denied := r.Start().Review("review")
-	agenttest.Same(t, denied, nil)
-	agenttest.Same(t, allowed, []string{
+	assert.Equal(t, nil, denied)
+	assert.Equal(t, []string{
 		"exec_command", "update_plan", "curr_time", "sleep", "list_agent_models", "spawn_agent", "wait_agent", "list_agents",
 		"send_message", "followup_task", "interrupt_agent", "send_message_to_user_async", "request_user_input_async",
-	})
+	}, allowed)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/relay"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestTheUsersSandboxHolds(t *testing.T) {
@@ -28,8 +29,8 @@ func TestTheUsersSandboxHolds(t *testing.T) {
 			bothWays(t, script, func(t *testing.T, r *agenttest.Rig) {
 				r.Start().Ask("before the setting")
 				configure(t, r, setting)
-				agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer, "done")
-				agenttest.Same(t, r.Exists(outside), false)
+				assert.Equal(t, "done", agenttest.Only[agent.TurnEnded](t, r.Restart().Ask("go")).Answer)
+				assert.Equal(t, false, r.Exists(outside))
 			})
 		})
 	}
@@ -40,13 +41,13 @@ func TestASandboxFromTheCommandLineHoldsBehindTheGate(t *testing.T) {
 	r.Launch.Process.Command = append(r.Launch.Process.Command, "-c", readOnly)
 	config := read(t, r.Box.CodexConfig())
 	events := r.Start().Ask("go")
-	agenttest.Same(t, asked(events), []string{"exec_command"})
+	assert.Equal(t, []string{"exec_command"}, asked(events))
 	ended := agenttest.Only[agent.ToolEnded](t, events)
-	agenttest.Same(t, ended.Call.Failed, true)
-	agenttest.Contains(t, ended.Output, "touch")
-	agenttest.Same(t, r.Exists("made"), false)
-	agenttest.Same(t, agenttest.All[agent.Notice](events), nil)
-	agenttest.Same(t, read(t, r.Box.CodexConfig()), config)
+	assert.Equal(t, true, ended.Call.Failed)
+	assert.Contains(t, ended.Output, "touch")
+	assert.Equal(t, false, r.Exists("made"))
+	assert.Equal(t, nil, agenttest.All[agent.Notice](events))
+	assert.Equal(t, config, read(t, r.Box.CodexConfig()))
 }
 
 func TestTheGateAndTheUsersRulesBothHold(t *testing.T) {
@@ -65,8 +66,8 @@ func TestTheGateAndTheUsersRulesBothHold(t *testing.T) {
 			for _, ended := range agenttest.All[agent.ToolEnded](r.Start().Ask("go")) {
 				failed = append(failed, ended.Call.Failed)
 			}
-			agenttest.Same(t, failed, []bool{true, true, false})
-			agenttest.Same(t, []bool{r.Exists("denied"), r.Exists("forbidden"), r.Exists("allowed")}, []bool{false, false, true})
+			assert.Equal(t, []bool{true, true, false}, failed)
+			assert.Equal(t, []bool{false, false, true}, []bool{r.Exists("denied"), r.Exists("forbidden"), r.Exists("allowed")})
 		})
 	}
 }
@@ -75,18 +76,18 @@ func TestTheUsersHooksKeepTheirTrust(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("touch made"), modelapi.Text("done"), modelapi.Shell("touch blocked"), modelapi.Text("done")))
 	configure(t, r, `hooks.PreToolUse = [{hooks = [{type = "command", command = "echo not today >&2; exit 2"}]}]`)
 	r.Start().Ask("while the hook is not trusted")
-	agenttest.Same(t, r.Exists("made"), true)
+	assert.Equal(t, true, r.Exists("made"))
 
 	var listed hookList
-	agenttest.Check(t, withClient(t, r, func(c client) (err error) {
+	assert.NoError(t, withClient(t, r, func(c client) (err error) {
 		listed, err = await[hookList](c, "hooks/list", struct{}{})
 		return err
 	}))
 	own := listed.Data[0].Hooks[0]
 	configure(t, r, fmt.Sprintf("hooks.state.%q.trusted_hash = %q", own.Key, own.CurrentHash))
-	agenttest.Same(t, asked(r.Restart().Ask("once it is")), []string{"exec_command"})
-	agenttest.Same(t, r.Exists("blocked"), false)
-	agenttest.Contains(t, heard(r.API.Await(4)), "not today")
+	assert.Equal(t, []string{"exec_command"}, asked(r.Restart().Ask("once it is")))
+	assert.Equal(t, false, r.Exists("blocked"))
+	assert.Contains(t, heard(r.API.Await(4)), "not today")
 }
 
 func TestTheProbeFindsAHookThatCannotRun(t *testing.T) {
@@ -94,7 +95,7 @@ func TestTheProbeFindsAHookThatCannotRun(t *testing.T) {
 	err := withClient(t, r, func(c client) error {
 		return c.execute(hookCommand{os.Args[0], "codex-hook", filepath.Join(r.Box.Tmp, "none")}, noSandbox)
 	})
-	agenttest.Contains(t, fmt.Sprint(err), "cannot reach drover's gate")
+	assert.Contains(t, fmt.Sprint(err), "cannot reach drover's gate")
 }
 
 // withClient talks to a Codex that has no hooks of drover's.
@@ -122,9 +123,9 @@ func TestCallsThatMissTheGateAreAnnouncedAndRecorded(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo hello"), modelapi.Text("done")))
 	configure(t, r, hooksOff+"\n"+readOnly)
 	events := r.Start().Ask("go")
-	agenttest.Same[agent.Event](t, events[1], agenttest.Only[agent.Notice](t, events))
-	agenttest.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "inside your sandbox do not pass the gate")
-	agenttest.Same(t, asked(events), nil)
-	agenttest.Same(t, agenttest.Only[agent.ToolStarted](t, events).Call.Summary, "echo hello")
-	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, events).Full, commandCall("echo hello", r.Box.Work))
+	assert.Equal[agent.Event](t, agenttest.Only[agent.Notice](t, events), events[1])
+	assert.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "inside your sandbox do not pass the gate")
+	assert.Equal(t, nil, asked(events))
+	assert.Equal(t, "echo hello", agenttest.Only[agent.ToolStarted](t, events).Call.Summary)
+	assert.Equal(t, commandCall("echo hello", r.Box.Work), agenttest.Only[agent.ToolEnded](t, events).Full)
 }

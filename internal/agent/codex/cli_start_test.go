@@ -15,40 +15,41 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func failsToStart(t *testing.T, r *agenttest.Rig, kind drover.RejectionKind, detail string) {
 	t.Helper()
 	refused := r.Refusal()
-	agenttest.Same(t, refused.Kind, kind)
-	agenttest.Contains(t, refused.Detail, detail)
+	assert.Equal(t, kind, refused.Kind)
+	assert.Contains(t, refused.Detail, detail)
 }
 
 func TestResumingKeepsTheCountAndTakesTheNewModel(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Text("one"), modelapi.Text("summary"), modelapi.Shell("touch made"), modelapi.Text("two")))
 	config := read(t, r.Box.CodexConfig())
 	greeting := r.Start().Conn.Greeting()
-	agenttest.Same(t, greeting, agent.Greeting{
+	assert.Equal(t, agent.Greeting{
 		Conversation: greeting.Conversation, Version: Adapter{}.Traits().TestedVersion, Payer: "API key from MOCK_API_KEY", Resumes: true,
-	})
+	}, greeting)
 	r.Ask("first")
-	agenttest.Same(t, r.API.Await(1).Key, sandbox.CodexKey)
+	assert.Equal(t, sandbox.CodexKey, r.API.Await(1).Key)
 
 	r.Launch.Conversation = greeting.Conversation
 	failsToStart(t, r, drover.RejectedRestartFailed, "another Codex")
 
 	r.Restart()
-	agenttest.Same(t, read(t, r.Box.CodexConfig()), config)
+	assert.Equal(t, config, read(t, r.Box.CodexConfig()))
 
 	r.Launch.Model = "gpt-6.2-sol"
 	events := r.Restart().Ask("second")
-	agenttest.Same(t, events.Spent().Tokens, 3*(modelapi.InputTokens+modelapi.OutputTokens))
+	assert.Equal(t, 3*(modelapi.InputTokens+modelapi.OutputTokens), events.Spent().Tokens)
 	// The old model sums the conversation up for the new one.
-	agenttest.Same(t, r.API.Await(2).Compaction, true)
-	agenttest.Same(t, r.API.Await(3).Model, r.Launch.Model)
-	agenttest.Same(t, events.Text(), "two")
-	agenttest.Same(t, agenttest.Only[agent.ToolAsks](t, events).Call.Summary, "touch made")
-	agenttest.Same(t, r.Exists("made"), true)
+	assert.Equal(t, true, r.API.Await(2).Compaction)
+	assert.Equal(t, r.Launch.Model, r.API.Await(3).Model)
+	assert.Equal(t, "two", events.Text())
+	assert.Equal(t, "touch made", agenttest.Only[agent.ToolAsks](t, events).Call.Summary)
+	assert.Equal(t, true, r.Exists("made"))
 }
 
 func TestAMissingThread(t *testing.T) {
@@ -56,7 +57,7 @@ func TestAMissingThread(t *testing.T) {
 	r.Launch.Conversation, r.Launch.Established, r.Launch.Find = uuid.NewString(), true, "lost"
 	failsToStart(t, r, drover.RejectedRestartFailed, "no longer has")
 	r.Launch.Established = false
-	agenttest.Same(t, r.Start().Conn.Greeting().Evidence, recovery.Absent)
+	assert.Equal(t, recovery.Absent, r.Start().Conn.Greeting().Evidence)
 }
 
 func TestABrokenConfigStopsTheStart(t *testing.T) {
@@ -72,12 +73,12 @@ func TestWhoPays(t *testing.T) {
 	payer := func(variables ...string) string {
 		r.Launch.Process.Env = slices.Concat(env, variables)
 		defer agenttest.Shut(r.Start().Conn)
-		agenttest.Same(t, r.Conn.Greeting().SignedOut, r.Conn.Greeting().Payer == "")
+		assert.Equal(t, r.Conn.Greeting().Payer == "", r.Conn.Greeting().SignedOut)
 		return r.Conn.Greeting().Payer
 	}
-	agenttest.Same(t, payer("OPENAI_API_KEY=sk-made-up", "CODEX_API_KEY=sk-made-up"), "")
+	assert.Equal(t, "", payer("OPENAI_API_KEY=sk-made-up", "CODEX_API_KEY=sk-made-up"))
 	agenttest.WriteFile(t, filepath.Join(r.Box.CodexHome(), "auth.json"), `{"OPENAI_API_KEY":"sk-made-up"}`)
-	agenttest.Same(t, payer(), "API key from codex login")
+	assert.Equal(t, "API key from codex login", payer())
 }
 
 func TestAPromptWithoutItsItemIsFound(t *testing.T) {
@@ -89,19 +90,19 @@ func TestAPromptWithoutItsItemIsFound(t *testing.T) {
 	// This is what a kill between the prompt's two records leaves, once the
 	// index of items has been built anew.
 	rollouts, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "sessions/*/*/*/*.jsonl"))
-	agenttest.Check(t, err)
+	assert.NoError(t, err)
 	rollout, _, _ := strings.Cut(read(t, rollouts[0]), "message-2")
 	agenttest.WriteFile(t, rollouts[0], rollout[:strings.LastIndex(rollout, "\n")+1])
 	indexes, err := filepath.Glob(filepath.Join(r.Box.CodexHome(), "*.sqlite*"))
-	agenttest.Check(t, err)
+	assert.NoError(t, err)
 	for _, index := range indexes {
-		agenttest.Check(t, os.Remove(index))
+		assert.NoError(t, os.Remove(index))
 	}
 
 	for id, want := range map[drover.MessageID]recovery.Evidence{"message-1": recovery.Found, "message-2": recovery.Found, "other": recovery.Absent} {
 		r.Launch.Find = id
-		agenttest.Same(t, r.Restart().Conn.Greeting().Evidence, want)
+		assert.Equal(t, want, r.Restart().Conn.Greeting().Evidence)
 	}
 	r.Ask("third")
-	agenttest.Same(t, r.API.Await(3).Count("orphan"), 1)
+	assert.Equal(t, 1, r.API.Await(3).Count("orphan"))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func addFile(name string) modelapi.Reply {
@@ -38,11 +39,11 @@ func TestASubagentIsGatedAndWaitedFor(t *testing.T) {
 	close(answered)
 	events = append(events, r.Finish()...)
 
-	agenttest.Same(t, asked(events), []string{"spawn_agent", "exec_command by a subagent"})
-	agenttest.Same(t, events.Text(), "parent")
-	agenttest.Same(t, events.Spent().Tokens, 4*(modelapi.InputTokens+modelapi.OutputTokens))
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"})
-	agenttest.Same(t, r.Exists("made"), true)
+	assert.Equal(t, []string{"spawn_agent", "exec_command by a subagent"}, asked(events))
+	assert.Equal(t, "parent", events.Text())
+	assert.Equal(t, 4*(modelapi.InputTokens+modelapi.OutputTokens), events.Spent().Tokens)
+	assert.Equal(t, agent.TurnEnded{Kind: recovery.Answered, Answer: "parent"}, agenttest.Only[agent.TurnEnded](t, events))
+	assert.Equal(t, true, r.Exists("made"))
 }
 
 func TestABackgroundCommandIsWaitedFor(t *testing.T) {
@@ -51,29 +52,29 @@ func TestABackgroundCommandIsWaitedFor(t *testing.T) {
 	r.Until(agenttest.Is[agent.Notice])
 	agenttest.WriteFile(t, filepath.Join(r.Box.Work, "go"), "")
 	events := r.Finish()
-	agenttest.Same(t, agenttest.Only[agent.ToolEnded](t, events).Call.Failed, false)
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events), agent.TurnEnded{Kind: recovery.Answered, Answer: "started"})
+	assert.Equal(t, false, agenttest.Only[agent.ToolEnded](t, events).Call.Failed)
+	assert.Equal(t, agent.TurnEnded{Kind: recovery.Answered, Answer: "started"}, agenttest.Only[agent.TurnEnded](t, events))
 }
 
 func TestAnInterruptedCommandLeavesTheProcessUnfit(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Shell("echo > began; sleep 600"))).Start()
 	began := filepath.Join(r.Box.Work, "began")
-	agenttest.Check(t, syscall.Mkfifo(began, 0o600))
+	assert.NoError(t, syscall.Mkfifo(began, 0o600))
 	r.Deliver(agent.Prompt{Text: "go"})
 	agenttest.Only[agent.ToolAsks](t, r.Until(agenttest.Is[agent.ToolAsks])).Answer(agent.Decision{Allow: true})
 	read(t, began)
 	r.Conn.Interrupt()
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
+	assert.Equal(t, agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true}, agenttest.Only[agent.TurnEnded](t, r.Finish()))
 }
 
 func TestALongRetryBecomesTheTurnsError(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Error(modelapi.Failure{Status: http.StatusTooManyRequests, RetryAfter: time.Hour})))
 	r.Launch.RetryPatience = 50 * time.Millisecond
 	events := r.Start().Ask("go")
-	agenttest.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "429")
+	assert.Contains(t, agenttest.Only[agent.Notice](t, events).Text, "429")
 	ended := agenttest.Only[agent.TurnEnded](t, events)
-	agenttest.Same(t, ended.Kind, recovery.Errored)
-	agenttest.Same(t, ended.Report.Status, http.StatusTooManyRequests)
+	assert.Equal(t, recovery.Errored, ended.Kind)
+	assert.Equal(t, http.StatusTooManyRequests, ended.Report.Status)
 }
 
 func TestAnOverflowIsCompactedInSilence(t *testing.T) {
@@ -82,28 +83,28 @@ func TestAnOverflowIsCompactedInSilence(t *testing.T) {
 		modelapi.Text("summary"), modelapi.Text("answer"),
 	)).Start()
 	events := r.Ask("first")
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, events).Report.Class, drover.FailureContext)
-	agenttest.Same(t, events.Spent().Tokens, 0)
+	assert.Equal(t, drover.FailureContext, agenttest.Only[agent.TurnEnded](t, events).Report.Class)
+	assert.Equal(t, 0, events.Spent().Tokens)
 
 	r.Deliver(agent.Prompt{Text: "second", CompactFirst: true})
 	events = r.Finish()
-	agenttest.Same(t, events.Text(), "answer")
-	agenttest.Same(t, events.Spent().Tokens, 2*(modelapi.InputTokens+modelapi.OutputTokens))
-	agenttest.Same(t, r.API.Await(2).Compaction, true)
-	agenttest.Same(t, r.API.Await(3).LastUserText(), "second")
+	assert.Equal(t, "answer", events.Text())
+	assert.Equal(t, 2*(modelapi.InputTokens+modelapi.OutputTokens), events.Spent().Tokens)
+	assert.Equal(t, true, r.API.Await(2).Compaction)
+	assert.Equal(t, "second", r.API.Await(3).LastUserText())
 }
 
 func TestWhatAPromptMayHold(t *testing.T) {
 	r := newRig(t, modelapi.Sequence(modelapi.Text("ok"))).Start()
-	agenttest.Same(t, agenttest.Only[agent.Undelivered](t, r.Ask(strings.Repeat("x", 1<<20+1))).Kind, drover.RejectedProviderRejected)
+	assert.Equal(t, drover.RejectedProviderRejected, agenttest.Only[agent.Undelivered](t, r.Ask(strings.Repeat("x", 1<<20+1))).Kind)
 
 	var picture bytes.Buffer
-	agenttest.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	assert.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	r.Deliver(agent.Prompt{Text: "look", Attachments: []agent.Attachment{
 		{Name: "a.png", MediaType: "image/png", Data: picture.Bytes()},
 		{Name: "b.txt", MediaType: "text/plain", Data: []byte("the file's words")},
 	}})
 	r.Finish()
-	agenttest.Same(t, r.API.Await(1).MediaTypes(), []string{"image/png"})
-	agenttest.Same(t, r.API.Await(1).Count("the file's words"), 1)
+	assert.Equal(t, []string{"image/png"}, r.API.Await(1).MediaTypes())
+	assert.Equal(t, 1, r.API.Await(1).Count("the file's words"))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func nextAsk(t *testing.T, r *agenttest.Rig) agent.ToolAsks {
@@ -27,13 +28,13 @@ func TestAHaltAtTheGateRunsNothingMore(t *testing.T) {
 				r.Start().Deliver(agent.Prompt{Text: "go"})
 				nextAsk(t, r)
 				r.Conn.Interrupt()
-				agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted})
-				agenttest.Same(t, len(r.API.Requests()), 1)
+				assert.Equal(t, agent.TurnEnded{Kind: recovery.Interrupted}, agenttest.Only[agent.TurnEnded](t, r.Finish()))
+				assert.Equal(t, 1, len(r.API.Requests()))
 
-				agenttest.Same(t, r.Ask("again").Text(), "next")
-				agenttest.Same(t, r.API.Await(2).LastUserText(), "again")
+				assert.Equal(t, "next", r.Ask("again").Text())
+				assert.Equal(t, "again", r.API.Await(2).LastUserText())
 				agenttest.Shut(r.Conn)
-				agenttest.Same(t, r.Exists("made"), false)
+				assert.Equal(t, false, r.Exists("made"))
 			})
 		})
 	}
@@ -55,14 +56,14 @@ func TestAHaltAtASubagentsGateRunsNothingMore(t *testing.T) {
 		})
 		r.Conn.Interrupt()
 		r.Gate = nil
-		agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()), agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true})
+		assert.Equal(t, agent.TurnEnded{Kind: recovery.Interrupted, Unfit: true}, agenttest.Only[agent.TurnEnded](t, r.Finish()))
 		agenttest.Shut(r.Conn)
-		agenttest.Same(t, r.Exists("made"), false)
+		assert.Equal(t, false, r.Exists("made"))
 		var bySubagent int
 		for _, request := range r.API.Requests() {
 			bySubagent += min(request.Count(task), 1)
 		}
-		agenttest.Same(t, bySubagent, 1)
+		assert.Equal(t, 1, bySubagent)
 	})
 }
 
@@ -76,7 +77,7 @@ func TestAScriptThatYieldsDoesNotDropTheAsk(t *testing.T) {
 	r.Launch.Model = scriptingModel
 	r.Start().Deliver(agent.Prompt{Text: "go"})
 	late := nextAsk(t, r)
-	agenttest.Same(t, late.Full.Command, "echo late")
+	assert.Equal(t, "echo late", late.Full.Command)
 	r.Until(agenttest.Is[agent.ToolEnded])
 	// Nothing signals that a model call does not come.
 	select {
@@ -84,10 +85,10 @@ func TestAScriptThatYieldsDoesNotDropTheAsk(t *testing.T) {
 		t.Fatalf("%+v came during the ask", event)
 	case <-time.After(time.Second):
 	}
-	agenttest.Same(t, len(r.API.Requests()), 1)
+	assert.Equal(t, 1, len(r.API.Requests()))
 	late.Answer(agent.Decision{Allow: true})
-	agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
-	agenttest.Contains(t, heard(r.API.Await(2)), "Script running")
+	assert.Equal(t, "done", agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer)
+	assert.Contains(t, heard(r.API.Await(2)), "Script running")
 }
 
 func TestAQuestionGoesToThePersonAndTheReplyToTheModel(t *testing.T) {
@@ -110,12 +111,12 @@ func TestAQuestionGoesToThePersonAndTheReplyToTheModel(t *testing.T) {
 			r.Launch.Model = c.model
 			r.Start().Deliver(agent.Prompt{Text: "go"})
 			first := nextAsk(t, r)
-			agenttest.Same(t, first.Question, c.want)
+			assert.Equal(t, c.want, first.Question)
 			first.Answer(agent.Decision{Allow: true, Reply: "Neither, make it green."})
 			nextAsk(t, r).Answer(agent.Decision{Reason: "Nobody came."})
-			agenttest.Same(t, agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer, "done")
-			agenttest.Contains(t, heard(r.API.Await(2)), "Neither, make it green.")
-			agenttest.Contains(t, heard(r.API.Await(3)), "Nobody came")
+			assert.Equal(t, "done", agenttest.Only[agent.TurnEnded](t, r.Finish()).Answer)
+			assert.Contains(t, heard(r.API.Await(2)), "Neither, make it green.")
+			assert.Contains(t, heard(r.API.Await(3)), "Nobody came")
 		})
 	}
 }
@@ -128,18 +129,18 @@ func TestUsageComesBeforeTheAskAndOnceAcrossAKill(t *testing.T) {
 	pid := filepath.Join(r.Box.Home, "pid")
 	r.Launch.Process.Command = []string{"sh", "-c", `echo $$ > ` + pid + `; exec "$0" "$@"`, r.Launch.Process.Command[0]}
 	plain := agent.Spent{Tokens: modelapi.InputTokens + modelapi.OutputTokens, Output: modelapi.OutputTokens}
-	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Start().Ask("first")), plain)
+	assert.Equal(t, plain, agenttest.Only[agent.Spent](t, r.Start().Ask("first")))
 
 	r.Deliver(agent.Prompt{Text: "second"})
 	r.API.Await(2)
 	time.AfterFunc(300*time.Millisecond, func() { close(ends) })
-	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Until(agenttest.Is[agent.ToolAsks])), agent.Spent{Tokens: 537, Cached: 500, Output: 7})
+	assert.Equal(t, agent.Spent{Tokens: 537, Cached: 500, Output: 7}, agenttest.Only[agent.Spent](t, r.Until(agenttest.Is[agent.ToolAsks])))
 	codex, err := strconv.Atoi(strings.TrimSpace(read(t, pid)))
-	agenttest.Check(t, err)
-	agenttest.Check(t, syscall.Kill(codex, syscall.SIGKILL))
-	agenttest.Same(t, r.Until(agenttest.Is[agent.Exited]).Spent().Tokens, 0)
+	assert.NoError(t, err)
+	assert.NoError(t, syscall.Kill(codex, syscall.SIGKILL))
+	assert.Equal(t, 0, r.Until(agenttest.Is[agent.Exited]).Spent().Tokens)
 
-	agenttest.Same(t, agenttest.Only[agent.Spent](t, r.Restart().Ask("third")), plain)
+	assert.Equal(t, plain, agenttest.Only[agent.Spent](t, r.Restart().Ask("third")))
 }
 
 func TestThePlansUsage(t *testing.T) {
@@ -152,6 +153,6 @@ func TestThePlansUsage(t *testing.T) {
 		{{Windows: []recovery.Window{{Name: "5h", Used: 1, ResetsAt: reset}}, Overage: true}},
 		nil,
 	} {
-		agenttest.Same(t, agenttest.All[agent.PlanUsage](r.Ask("go")), want)
+		assert.Equal(t, want, agenttest.All[agent.PlanUsage](r.Ask("go")))
 	}
 }

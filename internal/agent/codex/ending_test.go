@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func endingOf(t *testing.T, steps ...string) agent.TurnEnded {
@@ -45,7 +46,7 @@ func TestErrors(t *testing.T) {
 	} {
 		t.Run(c.info+c.message, func(t *testing.T) {
 			got := endingOf(t, failed(fmt.Sprintf(`{"codexErrorInfo":%s,"message":%q}`, c.info, c.message)))
-			agenttest.Same(t, []any{got.Kind, got.Report.Class, got.Report.Status}, []any{c.kind, c.class, c.status})
+			assert.Equal(t, []any{c.kind, c.class, c.status}, []any{got.Kind, got.Report.Class, got.Report.Status})
 		})
 	}
 }
@@ -75,8 +76,8 @@ func TestWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := endingOf(t, c.steps...).Report
-			agenttest.Same(t, report.Windows, c.windows)
-			agenttest.Same(t, report.WindowsUnreadable, c.unreadable)
+			assert.Equal(t, c.windows, report.Windows)
+			assert.Equal(t, c.unreadable, report.WindowsUnreadable)
 		})
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func hooked(event hookEvent, thread, members string) string {
@@ -93,13 +93,13 @@ func guardScenes() []scene {
 
 func TestThePathsOfAPatch(t *testing.T) {
 	full := patchCall(changesIn("*** Begin Patch\r\n  *** Update File: a: b\r\n*** Move to: ../c\n+*** Add File: text\n*** Delete File: /d/../e \n", "/w"))
-	agenttest.Same(t, full.Paths, []string{"/w/a: b", "/c", "/e"})
-	agenttest.Same(t, patchCall(changesIn("*** Delete File: a", "/w")).Kind, drover.ToolDelete)
-	agenttest.Same(t, patchCall(changesIn("no header", "/w")).Partial, true)
+	assert.Equal(t, []string{"/w/a: b", "/c", "/e"}, full.Paths)
+	assert.Equal(t, drover.ToolDelete, patchCall(changesIn("*** Delete File: a", "/w")).Kind)
+	assert.Equal(t, true, patchCall(changesIn("no header", "/w")).Partial)
 }
 
 func TestAPatchThatMayHaveLostChangesIsPartial(t *testing.T) {
 	f, _ := parseFrame([]byte(started("main", `{"type":"fileChange","changes":[{"path":"a","diff":"`+strings.Repeat("x", jsonl.MaxLine/2)+`"}]}`)))
 	described, _ := describe(f.Params.Item, false)
-	agenttest.Same(t, described.full.Partial, true)
+	assert.Equal(t, true, described.full.Partial)
 }

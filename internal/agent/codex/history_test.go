@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestSearchRollout(t *testing.T) {
@@ -32,7 +32,7 @@ func TestSearchRollout(t *testing.T) {
 		"in an unknown format":   {[]string{other, message("novel"), item, ours, message("novel")}, recovery.Unclear},
 	} {
 		t.Run(name, func(t *testing.T) {
-			agenttest.Same(t, searchRollout(strings.NewReader(strings.Join(c.lines, "\n")), "m"), c.want)
+			assert.Equal(t, c.want, searchRollout(strings.NewReader(strings.Join(c.lines, "\n")), "m"))
 		})
 	}
 }

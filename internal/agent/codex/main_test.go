@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -37,6 +38,6 @@ func configure(t *testing.T, r *agenttest.Rig, setting string) {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	agenttest.Check(t, err)
+	assert.NoError(t, err)
 	return string(content)
 }

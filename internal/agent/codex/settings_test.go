@@ -3,7 +3,7 @@ package codex
 import (
 	"testing"
 
-	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestConfinement(t *testing.T) {
@@ -21,13 +21,13 @@ func TestConfinement(t *testing.T) {
 		{mode: "read-only", profile: ":workspace", want: confinement{Mode: "read-only"}},
 		{mode: "workspace-write", profile: ":" + fullAccess, want: confinement{Mode: "workspace-write"}},
 	} {
-		agenttest.Same(t, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{AllowedSandboxModes: c.allowed}), c.want)
+		assert.Equal(t, c.want, settings{SandboxMode: c.mode, Permissions: c.profile}.confinement(requirements{AllowedSandboxModes: c.allowed}))
 	}
 }
 
 func TestOnlyUnsetRetryCountsAreLowered(t *testing.T) {
 	own := settings{Provider: "own", Providers: map[string]provider{"own": {Name: "Own", StreamRetries: new(9)}}}
 	config := own.options("", requirements{}).Config
-	agenttest.Same(t, config["model_providers.own.request_max_retries"], 0)
-	agenttest.Same(t, config["model_providers.own.stream_max_retries"], nil)
+	assert.Equal(t, 0, config["model_providers.own.request_max_retries"])
+	assert.Equal(t, nil, config["model_providers.own.stream_max_retries"])
 }

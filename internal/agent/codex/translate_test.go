@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/drover-sh/drover/internal/agent/agenttest"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 const (
@@ -111,7 +111,7 @@ func TestTranslation(t *testing.T) {
 					}
 					p.do(step)
 				}
-				agenttest.Same(t, strings.Join(p.log, ", "), s.want)
+				assert.Equal(t, s.want, strings.Join(p.log, ", "))
 			})
 		}
 	}
@@ -133,6 +133,6 @@ func TestUnwrap(t *testing.T) {
 		`./bash -c 'ls'`:               `./bash -c 'ls'`,
 		`/usr/bin/python -c 'print()'`: `/usr/bin/python -c 'print()'`,
 	} {
-		agenttest.Same(t, unwrap(command), want)
+		assert.Equal(t, want, unwrap(command))
 	}
 }

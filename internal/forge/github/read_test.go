@@ -12,13 +12,14 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
 	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestPull(t *testing.T) {
 	r := start(t, githubapi.Proposal{Title: "Change a line", Draft: true})
 	r.edit("changed", "changed again")
 	got, err := r.client.Pull(t.Context())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	want := github.Pull{
 		Number: 1, URL: r.place.WebURL + "/pull/1", Title: "Change a line", Open: true, Draft: true,
 		HeadSHA: r.git("rev-parse", "HEAD"), HeadBranch: "topic", HeadCloneURL: r.CloneURL,
@@ -32,14 +33,14 @@ func TestPull(t *testing.T) {
 func TestAForkIsAForkAfterItIsDeleted(t *testing.T) {
 	r := start(t, githubapi.Proposal{Fork: true})
 	got, err := r.client.Pull(t.Context())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	if !got.Fork || !strings.HasPrefix(r.git("ls-remote", got.HeadCloneURL, "topic"), got.HeadSHA) {
 		t.Errorf("got %+v", got)
 	}
 	r.pull.DeleteFork()
 	r.pull.Close()
 	got, err = r.client.Pull(t.Context())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	if !got.Fork || got.HeadCloneURL != "" || got.Open {
 		t.Errorf("after the fork was deleted: %+v", got)
 	}
@@ -139,7 +140,7 @@ func TestRemarks(t *testing.T) {
 	r.pull.AddComment(githubapi.Comment{Author: writer, Body: "Add a test."})
 	r.pull.AddComment(githubapi.Comment{Author: stranger, Body: "> <!-- drover:m -->"})
 	r.pull.AddComment(githubapi.Comment{Author: r.Viewer(), Body: "By hand."})
-	r.ok(r.client.PostReview(t.Context(), r.review("m")))
+	assert.NoError(r.t, r.client.PostReview(t.Context(), r.review("m")))
 	for _, review := range []githubapi.Review{
 		{Author: writer, Event: "REQUEST_CHANGES", Body: "Split it."},
 		{Author: writer, Event: "REQUEST_CHANGES"},
@@ -152,7 +153,7 @@ func TestRemarks(t *testing.T) {
 		r.pull.AddReview(review)
 	}
 	remarks, err := r.client.Remarks(t.Context())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	got, ids := []github.Comment{}, map[string]bool{}
 	for _, remark := range remarks {
 		got, ids[remark.ID] = append(got, remark.Comments...), remark.Remark

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover/e2e/githubapi"
 	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // file has 50 lines, of which the pull request changes changedLine.
@@ -42,7 +43,7 @@ func start(t *testing.T, proposal githubapi.Proposal) *rig {
 	for n := range 50 {
 		fmt.Fprintf(&lines, "line %d.\n", n+1)
 	}
-	r.ok(os.Mkdir(filepath.Join(r.work, "docs"), 0o700))
+	assert.NoError(r.t, os.Mkdir(filepath.Join(r.work, "docs"), 0o700))
 	r.commit(lines.String(), "main")
 	r.edit(fmt.Sprintf("line %d.", changedLine), "changed")
 
@@ -51,7 +52,7 @@ func start(t *testing.T, proposal githubapi.Proposal) *rig {
 	r.pull = r.Open(proposal)
 	var err error
 	r.place, _, err = github.Locate(t.Context(), routes("origin="+r.CloneURL), "", r.Env())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	r.client = r.newClient(github.Options{FirstDelay: time.Microsecond})
 	return r
 }
@@ -72,7 +73,7 @@ func (r *rig) git(args ...string) string {
 }
 
 func (r *rig) commit(content, branch string) {
-	r.ok(os.WriteFile(filepath.Join(r.work, file), []byte(content), 0o600))
+	assert.NoError(r.t, os.WriteFile(filepath.Join(r.work, file), []byte(content), 0o600))
 	r.git("add", ".")
 	r.git("commit", "-m", "Change")
 	r.git("push", r.bare, "HEAD:refs/heads/"+branch)
@@ -80,15 +81,8 @@ func (r *rig) commit(content, branch string) {
 
 func (r *rig) edit(old, replacement string) {
 	content, err := os.ReadFile(filepath.Join(r.work, file))
-	r.ok(err)
+	assert.NoError(r.t, err)
 	r.commit(strings.Replace(string(content), old, replacement, 1), "topic")
-}
-
-func (r *rig) ok(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
 }
 
 func (r *rig) thread(line int, authors ...githubapi.User) string {
@@ -102,7 +96,7 @@ func (r *rig) thread(line int, authors ...githubapi.User) string {
 func (r *rig) threads() []github.Thread {
 	r.t.Helper()
 	threads, err := r.client.Threads(r.t.Context())
-	r.ok(err)
+	assert.NoError(r.t, err)
 	return threads
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover/e2e/githubapi"
 	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // round makes each kind of write, and repeats it as a driver does after a crash.
@@ -21,11 +22,11 @@ func (r *rig) round(name string) {
 	before := len(r.pull.Threads())
 	review := r.review(name, github.Inline{Marker: name + "/F1", File: file, Line: changedLine, Body: "A bug"})
 	for range 2 {
-		r.ok(r.client.PostReview(ctx, review))
+		assert.NoError(r.t, r.client.PostReview(ctx, review))
 		id := r.pull.Threads()[before].ID
-		r.ok(r.client.Reply(ctx, id, name+"/fixed", "Fixed"))
-		r.ok(r.client.Resolve(ctx, id))
-		r.ok(r.client.MarkReady(ctx))
+		assert.NoError(r.t, r.client.Reply(ctx, id, name+"/fixed", "Fixed"))
+		assert.NoError(r.t, r.client.Resolve(ctx, id))
+		assert.NoError(r.t, r.client.MarkReady(ctx))
 	}
 }
 
@@ -106,7 +107,7 @@ func TestANewClientFindsWhatADeadOnePosted(t *testing.T) {
 		if err := post(ctx, r.client); !errors.Is(err, context.Canceled) {
 			t.Fatalf("the first client got %v", err)
 		}
-		r.ok(post(t.Context(), r.newClient(github.Options{FirstDelay: time.Microsecond})))
+		assert.NoError(r.t, post(t.Context(), r.newClient(github.Options{FirstDelay: time.Microsecond})))
 	}
 	if reviews, comments := len(r.pull.Reviews()), len(r.pull.Threads()[0].Comments); reviews != 121 || comments != 121 {
 		t.Errorf("got %d reviews and %d comments, want 121 of each", reviews, comments)
@@ -119,9 +120,9 @@ func TestOnlyOurOwnMarkersCount(t *testing.T) {
 	id := r.thread(1, r.Viewer())
 	r.pull.AddReview(githubapi.Review{Author: stranger, Body: copied})
 	r.pull.AddReply(id, githubapi.Comment{Author: stranger, Body: copied})
-	r.ok(r.client.Reply(t.Context(), id, "quote", "They wrote "+copied))
-	r.ok(r.client.Reply(t.Context(), id, "mark", "Fixed"))
-	r.ok(r.client.PostReview(t.Context(), r.review("mark")))
+	assert.NoError(r.t, r.client.Reply(t.Context(), id, "quote", "They wrote "+copied))
+	assert.NoError(r.t, r.client.Reply(t.Context(), id, "mark", "Fixed"))
+	assert.NoError(r.t, r.client.PostReview(t.Context(), r.review("mark")))
 
 	var has, marked []bool
 	for _, comment := range r.threads()[0].Comments {
@@ -141,8 +142,8 @@ func TestRefusedCommentsGoInTheBody(t *testing.T) {
 		github.Inline{Marker: "F1", File: file, Line: changedLine, Body: "In the diff" + strings.Repeat("!", 70_000)},
 		github.Inline{Marker: "F2", File: file, Line: changedLine + 4, Body: "Outside it"})
 	r.Inject(githubapi.Script(githubapi.ErrorAfter, githubapi.None, githubapi.DropAfter).Only(githubapi.PostReview))
-	r.ok(r.client.PostReview(t.Context(), review))
-	r.ok(r.client.PostReview(t.Context(), review))
+	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
+	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
 	reviews := r.pull.Reviews()
 	if len(reviews) != 1 || len(r.pull.Threads()) != 0 {
 		t.Fatalf("got %d reviews and %d threads", len(reviews), len(r.pull.Threads()))
@@ -160,7 +161,7 @@ func TestACommentWithoutALineLeavesTheOthersInline(t *testing.T) {
 		github.Inline{Marker: "F1", File: file, Body: "On the whole file"},
 		github.Inline{Marker: "F2", File: file, Line: changedLine + 3, Body: "In the context"})
 	r.edit("changed", "moved on")
-	r.ok(r.client.PostReview(t.Context(), review))
+	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
 	got := r.pull.Reviews()[0]
 	if !strings.Contains(got.Body, "On the whole file") || got.Commit != review.Head || len(r.pull.Threads()) != 1 {
 		t.Errorf("got %+v and %+v", got, r.pull.Threads())
@@ -173,8 +174,8 @@ func TestLongBodiesKeepTheirMarkers(t *testing.T) {
 	review := r.review("review", github.Inline{Marker: "F1", File: file, Line: changedLine, Body: long})
 	review.Body = long
 	for range 2 {
-		r.ok(r.client.PostReview(t.Context(), review))
-		r.ok(r.client.Reply(t.Context(), r.threads()[0].ID, "reply", long))
+		assert.NoError(r.t, r.client.PostReview(t.Context(), review))
+		assert.NoError(r.t, r.client.Reply(t.Context(), r.threads()[0].ID, "reply", long))
 	}
 	comments := r.threads()[0].Comments
 	if len(r.pull.Reviews()) != 1 || len(comments) != 2 || !comments[0].Has("F1") || len([]rune(comments[1].Body)) != 65_536 {

@@ -14,23 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func has(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.3000s", part, text)
-		}
-	}
-}
 
 func needs(t *testing.T, tool string) {
 	if _, err := exec.LookPath(tool); err != nil {
@@ -47,7 +33,7 @@ func someRelease() Release {
 
 func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
 	needs(t, dpkgDeb)
-	platforms := must(ParsePlatforms([]string{"linux/arm64", "darwin/arm64", "linux/arm64"}))
+	platforms := assert.Must(ParsePlatforms([]string{"linux/arm64", "darwin/arm64", "linux/arm64"}))
 	compile := func(platform Platform, path string) error {
 		return os.WriteFile(path, []byte(platform.String()), 0o600)
 	}
@@ -57,7 +43,7 @@ func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
 		if err := someRelease().Make(dir, platforms, compile, io.Discard); err != nil {
 			t.Fatal(err)
 		}
-		return dir, string(must(os.ReadFile(filepath.Join(dir, ChecksumsName))))
+		return dir, string(assert.Must(os.ReadFile(filepath.Join(dir, ChecksumsName))))
 	}
 	_, first := makeUnder(0o002)
 	dir, second := makeUnder(0o077)
@@ -66,13 +52,13 @@ func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
 	}
 
 	const deb, archive = "drover_1.2.3~rc.1_arm64.deb", "drover_1.2.3-rc.1_darwin_arm64"
-	has(t, must(output(dir, nil, dpkgDeb, "--field", deb)), "Version: 1.2.3~rc.1\n", "Architecture: arm64\n")
-	listing := strings.Join(strings.Fields(must(output(dir, []string{"TZ=UTC"}, dpkgDeb, "--contents", deb))), " ")
-	has(t, listing, "-rwxr-xr-x root/root 11 2040-01-02 03:04 ./usr/bin/drover", "drwxr-xr-x root/root 0 2040-01-02 03:04 ./usr/share/ ",
+	assert.Contains(t, assert.Must(output(dir, nil, dpkgDeb, "--field", deb)), "Version: 1.2.3~rc.1\n", "Architecture: arm64\n")
+	listing := strings.Join(strings.Fields(assert.Must(output(dir, []string{"TZ=UTC"}, dpkgDeb, "--contents", deb))), " ")
+	assert.Contains(t, listing, "-rwxr-xr-x root/root 11 2040-01-02 03:04 ./usr/bin/drover", "drwxr-xr-x root/root 0 2040-01-02 03:04 ./usr/share/ ",
 		"/bash-completion/completions/drover", "/zsh/vendor-completions/_drover", "/fish/vendor_completions.d/drover.fish",
 		"./usr/share/man/man1/drover-daemon-restart.1.gz", "./usr/share/doc/drover/copyright")
-	notices := must(output(dir, nil, "tar", "-xzOf", archive+".tar.gz", archive+"/THIRD-PARTY-NOTICES"))
-	has(t, notices, "The Go runtime and standard library: LICENSE", "github.com/spf13/cobra v", ": json/LICENSE\n", ": LICENSE-SQLITE\n")
+	notices := assert.Must(output(dir, nil, "tar", "-xzOf", archive+".tar.gz", archive+"/THIRD-PARTY-NOTICES"))
+	assert.Contains(t, notices, "The Go runtime and standard library: LICENSE", "github.com/spf13/cobra v", ": json/LICENSE\n", ": LICENSE-SQLITE\n")
 	if strings.Contains(notices, "pgregory.net/rapid") {
 		t.Error("the notices have a module that only tests use")
 	}
@@ -82,9 +68,9 @@ func TestRefusals(t *testing.T) {
 	_, platform := ParsePlatforms([]string{"linux/amd64", "windows/amd64"})
 	_, checkout := Describe(filepath.Join(t.TempDir(), "absent"))
 	_, licence := component{name: "example.com/bare v1.0.0", root: t.TempDir()}.terms()
-	has(t, fmt.Sprint(platform), `"windows/amd64"`, "darwin/arm64")
-	has(t, fmt.Sprint(checkout), "git checkout")
-	has(t, fmt.Sprint(licence), "example.com/bare v1.0.0 has no licence")
+	assert.Contains(t, fmt.Sprint(platform), `"windows/amd64"`, "darwin/arm64")
+	assert.Contains(t, fmt.Sprint(checkout), "git checkout")
+	assert.Contains(t, fmt.Sprint(licence), "example.com/bare v1.0.0 has no licence")
 }
 
 func TestVersionsFollowGitAndSortInDpkg(t *testing.T) {
@@ -101,8 +87,8 @@ func TestVersionsFollowGitAndSortInDpkg(t *testing.T) {
 		{"touch new.go", "v0.10.0+dirty"},
 		{"git add . && " + commit, "v0.10.1-0.20270102030405-COMMIT"},
 	} {
-		must(output(root, nil, "sh", "-c", step.script))
-		release := must(Describe(root))
+		assert.Must(output(root, nil, "sh", "-c", step.script))
+		release := assert.Must(Describe(root))
 		if want := strings.Replace(step.want, "COMMIT", release.Commit[:12], 1); release.Version != want {
 			t.Errorf("after %s: got %s, want %s", step.script, release.Version, want)
 		}
@@ -138,15 +124,15 @@ func TestManualKeepsHelpAsItIs(t *testing.T) {
 	needs(t, "groff")
 	groff := exec.Command("groff", "-man", "-ww", "-Tutf8", "-P-cbou")
 	groff.Stdin = strings.NewReader(string(pages[2].data))
-	shown := string(must(groff.CombinedOutput()))
-	has(t, shown, "drover new thing NAME [flags]", "  0    fine\n", "-f, --file FILE", "read FILE (default a.md)", "drover-new(1)")
+	shown := string(assert.Must(groff.CombinedOutput()))
+	assert.Contains(t, shown, "drover new thing NAME [flags]", "  0    fine\n", "-f, --file FILE", "read FILE (default a.md)", "drover-new(1)")
 	if strings.Count(shown, awkward) != 2 || strings.Contains(shown, "secret") || strings.Contains(shown, "warning") {
 		t.Errorf("the page reads:\n%s", shown)
 	}
 }
 
 func TestTheBinaryDoesNotPayForThis(t *testing.T) {
-	linked := strings.Fields(must(output("../../..", nil, "go", "list", "-deps", "-buildvcs=false", mainPackage)))
+	linked := strings.Fields(assert.Must(output("../../..", nil, "go", "list", "-deps", "-buildvcs=false", mainPackage)))
 	if slices.Contains(linked, "github.com/drover-sh/drover/internal/ops/dist") || !slices.Contains(linked, "github.com/spf13/cobra") {
 		t.Errorf("the binary links %v", linked)
 	}

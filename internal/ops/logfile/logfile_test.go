@@ -9,22 +9,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover/internal/ops/logfile"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // open returns a log of two lines a file, and a stand-in for stderr that follows it.
 func open(t *testing.T, path string) (*logfile.File, *os.File) {
 	t.Helper()
 	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
-	must(t, err)
+	assert.NoError(t, err)
 	log, err := logfile.Open(path, logfile.Limits{Size: 14, Old: 2}, int(stderr.Fd()))
-	must(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { log.Close(); stderr.Close() })
 	return log, stderr
 }
@@ -32,12 +26,12 @@ func open(t *testing.T, path string) (*logfile.File, *os.File) {
 func holds(t *testing.T, dir string, want map[string]string) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	assert.NoError(t, err)
 	got := map[string]string{}
 	for _, entry := range entries {
 		if info, _ := entry.Info(); info.Mode().IsRegular() {
 			data, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-			must(t, err)
+			assert.NoError(t, err)
 			if got[entry.Name()] = string(data); info.Mode().Perm() != 0o600 {
 				t.Errorf("%s has the mode %s", entry.Name(), info.Mode())
 			}
@@ -50,7 +44,7 @@ func holds(t *testing.T, dir string, want map[string]string) {
 
 func TestRotationKeepsTheLatestFilesAndTakesStderrAlong(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "log"), []byte("line 0\n"), 0o644))
+	assert.NoError(t, os.WriteFile(filepath.Join(dir, "log"), []byte("line 0\n"), 0o644))
 	log, stderr := open(t, filepath.Join(dir, "log"))
 	holds(t, dir, map[string]string{"log": "line 0\n"})
 	for n := 1; n <= 8; n++ {
@@ -66,7 +60,7 @@ func TestRotationKeepsTheLatestFilesAndTakesStderrAlong(t *testing.T) {
 func TestADeletedLogComesBack(t *testing.T) {
 	dir := t.TempDir()
 	log, stderr := open(t, filepath.Join(dir, "log"))
-	must(t, os.Remove(filepath.Join(dir, "log")))
+	assert.NoError(t, os.Remove(filepath.Join(dir, "log")))
 	fmt.Fprintln(log, "line 1")
 	fmt.Fprintln(stderr, "panic!")
 	holds(t, dir, map[string]string{"log": "line 1\npanic!\n"})
@@ -74,7 +68,7 @@ func TestADeletedLogComesBack(t *testing.T) {
 
 func TestALogThatCannotRotateStaysBounded(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.Mkdir(filepath.Join(dir, "log.new"), 0o700))
+	assert.NoError(t, os.Mkdir(filepath.Join(dir, "log.new"), 0o700))
 	log, _ := open(t, filepath.Join(dir, "log"))
 	for n := range 5 {
 		fmt.Fprintln(log, "line", n)
@@ -87,12 +81,12 @@ func TestAFullDiskLosesOnlyItsLines(t *testing.T) {
 		t.Skip("this system has no /dev/full")
 	}
 	dir := t.TempDir()
-	must(t, os.Symlink("/dev/full", filepath.Join(dir, "log")))
+	assert.NoError(t, os.Symlink("/dev/full", filepath.Join(dir, "log")))
 	log, _ := open(t, filepath.Join(dir, "log"))
 	if _, err := fmt.Fprintln(log, "line 1"); err == nil {
 		t.Error("the disk took the line")
 	}
-	must(t, os.Remove(filepath.Join(dir, "log")))
+	assert.NoError(t, os.Remove(filepath.Join(dir, "log")))
 	fmt.Fprintln(log, "line 2")
 	holds(t, dir, map[string]string{"log": "line 2\n"})
 }

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover/internal/ops/manager"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -20,27 +19,13 @@ func shell(system, program string, env map[string]string) manager.Shell {
 	return manager.Shell{OS: system, Program: program, Getenv: func(name string) string { return env[name] }}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal(t *testing.T, want, got any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
 func oddPlan(t *testing.T, system string) manager.Plan {
 	t.Helper()
 	plan, err := manager.NewPlan(home.Home{Dir: odd, Config: "/c.toml"}, shell(system, "/my bin/100%/$x/drover", map[string]string{
 		"HOME": "/nobody", "PATH": ".:" + odd + "::bin", "DROVER_HOME": "relative",
 		"ANTHROPIC_API_KEY": "hunter2", "HTTPS_PROXY": "http://me:hunter2@proxy", "DROVER_TOKEN": "hunter2",
 	}))
-	must(t, err)
+	assert.NoError(t, err)
 	return plan
 }
 
@@ -51,7 +36,7 @@ func TestAUnitQuotesOddPathsAndHasNoSecret(t *testing.T) {
 			got = append(got, strings.TrimSpace(line))
 		}
 	}
-	equal(t, []string{
+	assert.Equal(t, []string{
 		`ExecStart="/my bin/100%%/$x/drover" "serve" "--managed" "--state" "/a b/\"q\"/50%%h/$$HOME/<&>/back\\slash/é" "--config" "/c.toml"`,
 		`Environment="PATH=/a b/\"q\"/50%%h/$HOME/<&>/back\\slash/é"`,
 		`Environment="DROVER_HOME=/a b/\"q\"/50%%h/$HOME/<&>/back\\slash/é"`,
@@ -64,19 +49,19 @@ func TestAPropertyListReadsBackAsItWasGiven(t *testing.T) {
 		Command []string `xml:"dict>array>string"`
 		Env     []string `xml:"dict>dict>string"`
 	}
-	must(t, xml.Unmarshal([]byte(oddPlan(t, "darwin").Text), &list))
-	equal(t, []string{"/my bin/100%/$x/drover", "serve", "--managed", "--state", odd, "--config", "/c.toml"}, list.Command)
-	equal(t, []string{odd, odd, "/nobody"}, list.Env)
+	assert.NoError(t, xml.Unmarshal([]byte(oddPlan(t, "darwin").Text), &list))
+	assert.Equal(t, []string{"/my bin/100%/$x/drover", "serve", "--managed", "--state", odd, "--config", "/c.toml"}, list.Command)
+	assert.Equal(t, []string{odd, odd, "/nobody"}, list.Env)
 }
 
 func TestEachHomeHasItsOwnService(t *testing.T) {
 	files := map[string]bool{}
 	for _, dir := range []string{"/nobody/.local/state/drover", "/one", "/two"} {
 		s, err := manager.Locate(home.Home{Dir: dir}, shell("linux", "/drover", map[string]string{"HOME": "/nobody"}))
-		must(t, err)
+		assert.NoError(t, err)
 		files[s.File] = true
 	}
-	equal(t, []any{3, true}, []any{len(files), files["/nobody/.config/systemd/user/drover.service"]})
+	assert.Equal(t, []any{3, true}, []any{len(files), files["/nobody/.config/systemd/user/drover.service"]})
 }
 
 func TestPlansThatCouldNotWorkAreRefused(t *testing.T) {
@@ -109,39 +94,39 @@ esac
 
 func TestTheLifeOfALaunchAgent(t *testing.T) {
 	user, ctx := t.TempDir(), t.Context()
-	must(t, os.WriteFile(filepath.Join(user, "launchctl"), []byte(launchctl), 0o700))
+	assert.NoError(t, os.WriteFile(filepath.Join(user, "launchctl"), []byte(launchctl), 0o700))
 	h := home.Home{Dir: filepath.Join(user, "state")}
 	plan, err := manager.NewPlan(h, shell("darwin", "/drover", map[string]string{"HOME": user, "PATH": user}))
-	must(t, err)
-	must(t, plan.Install(ctx, h))
+	assert.NoError(t, err)
+	assert.NoError(t, plan.Install(ctx, h))
 	s, installed := manager.Installed(h)
-	equal(t, []any{true, filepath.Join(user, "Library/LaunchAgents")}, []any{installed, filepath.Dir(s.File)})
+	assert.Equal(t, []any{true, filepath.Join(user, "Library/LaunchAgents")}, []any{installed, filepath.Dir(s.File)})
 
 	stateAfter := func(err error) manager.State {
-		must(t, err)
+		assert.NoError(t, err)
 		state, err := s.State(ctx)
-		must(t, err)
+		assert.NoError(t, err)
 		return state
 	}
-	equal(t, manager.State{Enabled: true, PID: 42}, stateAfter(s.Start(ctx)))
-	equal(t, manager.State{Enabled: true, PID: 42}, stateAfter(s.Start(ctx)))
-	equal(t, manager.State{Enabled: true}, stateAfter(s.Stop(ctx)))
-	must(t, s.Remove(ctx, h))
+	assert.Equal(t, manager.State{Enabled: true, PID: 42}, stateAfter(s.Start(ctx)))
+	assert.Equal(t, manager.State{Enabled: true, PID: 42}, stateAfter(s.Start(ctx)))
+	assert.Equal(t, manager.State{Enabled: true}, stateAfter(s.Stop(ctx)))
+	assert.NoError(t, s.Remove(ctx, h))
 	_, installed = manager.Installed(h)
 	calls, err := os.ReadFile(filepath.Join(user, "calls"))
-	must(t, err)
-	equal(t, []any{false, "enable\nbootstrap\nbootout\nbootstrap\nbootout\n"}, []any{installed, string(calls)})
+	assert.NoError(t, err)
+	assert.Equal(t, []any{false, "enable\nbootstrap\nbootout\nbootstrap\nbootout\n"}, []any{installed, string(calls)})
 }
 
 func TestTheFileOfSecrets(t *testing.T) {
 	h := home.Home{Config: filepath.Join(t.TempDir(), "config.toml")}
 	read := func(content string, mode os.FileMode) string {
-		must(t, os.WriteFile(h.ServiceEnv(), []byte(content), mode))
-		must(t, os.Chmod(h.ServiceEnv(), mode))
+		assert.NoError(t, os.WriteFile(h.ServiceEnv(), []byte(content), mode))
+		assert.NoError(t, os.Chmod(h.ServiceEnv(), mode))
 		env, err := manager.ReadEnv(h)
 		return strings.ReplaceAll(fmt.Sprint(env, err), h.ServiceEnv(), "FILE")
 	}
-	equal(t, "map[A:a=$b B:x y C:] <nil>", read("\ufeff# note\r\nA=a=$b\r\n\r\nexport B=\"x y\"\r\nC=''", 0o600))
-	equal(t, "map[] line 2 of FILE is not NAME=value; mend or remove it", read("A=1\nhunter2\n", 0o600))
-	equal(t, "map[] others may use FILE, which is for secrets; run `chmod 600` on it", read("A=1", 0o644))
+	assert.Equal(t, "map[A:a=$b B:x y C:] <nil>", read("\ufeff# note\r\nA=a=$b\r\n\r\nexport B=\"x y\"\r\nC=''", 0o600))
+	assert.Equal(t, "map[] line 2 of FILE is not NAME=value; mend or remove it", read("A=1\nhunter2\n", 0o600))
+	assert.Equal(t, "map[] others may use FILE, which is for secrets; run `chmod 600` on it", read("A=1", 0o644))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -210,7 +211,7 @@ func TestGitFacts(t *testing.T) {
 
 func TestPipesDoNotBlock(t *testing.T) {
 	m := newMachine(t)
-	m.must(os.Remove(m.dir + "/.git/config"))
-	m.must(syscall.Mkfifo(m.dir+"/.git/config", 0o600))
+	assert.NoError(m, os.Remove(m.dir+"/.git/config"))
+	assert.NoError(m, syscall.Mkfifo(m.dir+"/.git/config", 0o600))
 	m.check("workspace", check{bash("git push; ls .git/config/*"), "allow"})
 }

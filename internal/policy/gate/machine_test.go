@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/policy/gate"
 	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -45,20 +46,16 @@ func newMachine(t testing.TB) *machine {
 	return m
 }
 
-func (m *machine) must(err error) {
-	if m.Helper(); err != nil {
-		m.Fatal(err)
-	}
-}
-
 // write and link take names in the home.
 func (m *machine) write(name, content string) {
 	path := filepath.Join(m.home, name)
-	m.must(os.MkdirAll(filepath.Dir(path), 0o700))
-	m.must(os.WriteFile(path, []byte(content), 0o600))
+	assert.NoError(m, os.MkdirAll(filepath.Dir(path), 0o700))
+	assert.NoError(m, os.WriteFile(path, []byte(content), 0o600))
 }
 
-func (m *machine) link(name, target string) { m.must(os.Symlink(target, filepath.Join(m.home, name))) }
+func (m *machine) link(name, target string) {
+	assert.NoError(m, os.Symlink(target, filepath.Join(m.home, name)))
+}
 
 func (m *machine) gate() *gate.Gate { return gate.New(m.drover, m.dir, m.env) }
 
@@ -66,9 +63,9 @@ func (m *machine) gate() *gate.Gate { return gate.New(m.drover, m.dir, m.env) }
 func (m *machine) policy(source, name string) policy.Policy {
 	m.Helper()
 	cfg, err := config.Parse("config.toml", []byte(source))
-	m.must(err)
+	assert.NoError(m, err)
 	p, err := cfg.Policies.Get(name)
-	m.must(err)
+	assert.NoError(m, err)
 	return p
 }
 

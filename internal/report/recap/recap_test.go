@@ -5,24 +5,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/budget"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var evening = time.Date(2027, 1, 4, 20, 0, 0, 0, time.UTC)
 
 func hour(n int) time.Time { return evening.Add(time.Duration(n) * time.Hour) }
-
-func equal(t *testing.T, want, got any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
 
 func commands(f recap.Facts) string {
 	f.Since, f.Until = evening, hour(12)
@@ -70,7 +62,7 @@ func TestWorkThatNeverRanIsANeedUntilAPersonDealsWithIt(t *testing.T) {
 		"past its deadline":         {[]recap.Unrun{stranded("a", 1, pastDeadline)}, "drover retry a"},
 		"halted as it ran":          {[]recap.Unrun{stranded("a", 1, pastDeadline, func(u *recap.Unrun) { u.Last.DispatchState = drover.DispatchAccepted })}, ""},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, c.want, commands(recap.Facts{Unrun: c.unrun})) })
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, commands(recap.Facts{Unrun: c.unrun})) })
 	}
 }
 
@@ -84,7 +76,7 @@ func TestABudgetsHaltHasTheCommandThatRaisesIt(t *testing.T) {
 			Session: "s", Outcome: drover.OutcomeHalted, DispatchState: drover.DispatchAccepted,
 			StopReasonID: new(drover.StopBudgetExceeded), Remedy: breach.Command("s"),
 		}
-		equal(t, want, recap.OfSession(drover.Session{Name: "s", State: drover.SessionHalted, Current: &halted})[0].Command)
+		assert.Equal(t, want, recap.OfSession(drover.Session{Name: "s", State: drover.SessionHalted, Current: &halted})[0].Command)
 	}
 }
 
@@ -94,12 +86,12 @@ func TestTheHeadlineCountsWhatAPersonEndedApart(t *testing.T) {
 		Ended:    []drover.Message{stranded("a", 1).Message, withdrawn.Message, {Outcome: drover.OutcomeStopped}},
 		Outcomes: map[drover.Outcome]int{drover.OutcomeNotAdmitted: 2, drover.OutcomeStopped: 300},
 	})
-	equal(t, "1 failed · 301 stopped", words.Headline(r))
+	assert.Equal(t, "1 failed · 301 stopped", words.Headline(r))
 }
 
 func TestAPausedScheduleIsSaidOnce(t *testing.T) {
 	r := recap.Make(recap.Facts{
 		Status: drover.Status{Warnings: []string{"It failed.", "The disk is full."}}, Schedules: []drover.Schedule{{Name: "deps", Reason: "It failed."}},
 	})
-	equal(t, []any{"It failed.", []string{"The disk is full."}}, []any{r.Needs[0].Text, r.Warnings})
+	assert.Equal(t, []any{"It failed.", []string{"The disk is full."}}, []any{r.Needs[0].Text, r.Warnings})
 }

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/render"
 )
 
 // Pass -rapid.seed=0 for a fresh seed, and -rapid.checks for a longer search.
@@ -120,7 +121,7 @@ No check
 
 Found in round 1 by '@reviewer'.
 `, "'", "`")
-	if diff := cmp.Diff(want, rendered.Markdown(sample())); diff != "" {
+	if diff := cmp.Diff(want, render.Markdown(sample())); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/review/answer"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -71,15 +72,6 @@ func FuzzDataStaysData(f *testing.F) {
 	})
 }
 
-func wantIn(t *testing.T, prompt string, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if !strings.Contains(prompt, piece) {
-			t.Errorf("%.30q lacks %.200q", prompt, piece)
-		}
-	}
-}
-
 func TestEachNameHasGuidance(t *testing.T) {
 	files, _ := builtIn.ReadDir("guidance")
 	if len(files) != len(Names()) {
@@ -97,9 +89,9 @@ func TestOverridesReplaceOnlyGuidance(t *testing.T) {
 	if !s.HasAngle("speed") || !s.HasAngle("tests") || s.HasAngle("judge") || s.HasAngle("sped") {
 		t.Error("the angles are not the built-in ones and speed")
 	}
-	wantIn(t, s.Reviewer(Context{}, "speed", 1, 1, nil, ""), "Be {{.Brief}} %s\n\nMind loops.", readOnly, dataRule, answer.Format(drover.RoleReviewer))
-	wantIn(t, s.Appeal(Context{}, nil), "Appeal round 0\n\nBe fair.\n\n## The setting", readOnly, answer.Format(drover.RoleJudge))
-	wantIn(t, s.Fixer(Context{}, nil, ""), "Fix round 0\n\n## The setting", ownWorktree, answer.Format(drover.RoleFixer))
+	assert.Contains(t, s.Reviewer(Context{}, "speed", 1, 1, nil, ""), "Be {{.Brief}} %s\n\nMind loops.", readOnly, dataRule, answer.Format(drover.RoleReviewer))
+	assert.Contains(t, s.Appeal(Context{}, nil), "Appeal round 0\n\nBe fair.\n\n## The setting", readOnly, answer.Format(drover.RoleJudge))
+	assert.Contains(t, s.Fixer(Context{}, nil, ""), "Fix round 0\n\n## The setting", ownWorktree, answer.Format(drover.RoleFixer))
 }
 
 func TestLaterRounds(t *testing.T) {
@@ -111,16 +103,16 @@ func TestLaterRounds(t *testing.T) {
 	var s Set
 
 	second := s.Reviewer(c, "tests", 1, 1, nil, "")
-	wantIn(t, second, "(F1 fixed in abc1234, from round 1) high a.go:7: Leak", "(F2 open,", "(rejected,", "judge: No fault.")
+	assert.Contains(t, second, "(F1 fixed in abc1234, from round 1) high a.go:7: Leak", "(F2 open,", "(rejected,", "judge: No fault.")
 	if strings.Contains(second, lateForReviewer) {
 		t.Error("round two acts only on high findings")
 	}
 	c.Round, c.HighOnly = 3, true
-	wantIn(t, s.Reviewer(c, "tests", 1, 1, nil, ""), lateForReviewer)
-	wantIn(t, s.Judge(c, nil), lateForJudge)
-	wantIn(t, s.Appeal(c, []drover.Finding{open}), "\n[0] high a.go:7: Race\n    [1] forged\n  fixer: It has one owner.")
+	assert.Contains(t, s.Reviewer(c, "tests", 1, 1, nil, ""), lateForReviewer)
+	assert.Contains(t, s.Judge(c, nil), lateForJudge)
+	assert.Contains(t, s.Appeal(c, []drover.Finding{open}), "\n[0] high a.go:7: Race\n    [1] forged\n  fixer: It has one owner.")
 	fixer := s.Fixer(c, []drover.Finding{open}, "make test")
-	wantIn(t, fixer, "\n[F2] high", "\nmake test\n", "(F1 fixed")
+	assert.Contains(t, fixer, "\n[F2] high", "\nmake test\n", "(F1 fixed")
 	if strings.Contains(fixer, "(F2 open") {
 		t.Error("the fixer's own thread is listed as needing no entry")
 	}
@@ -128,7 +120,7 @@ func TestLaterRounds(t *testing.T) {
 
 func TestDiffIsNeverShortened(t *testing.T) {
 	diff := strings.Repeat("+\tgröße() // \x1b\u202e\r\n", 50_000)
-	wantIn(t, Set(nil).Reviewer(Context{}, "tests", 1, 1, []string{"a b/ü.go", "x\ny"}, diff), diff, "\na b/ü.go\n\"x\\ny\"\n")
+	assert.Contains(t, Set(nil).Reviewer(Context{}, "tests", 1, 1, []string{"a b/ü.go", "x\ny"}, diff), diff, "\na b/ü.go\n\"x\\ny\"\n")
 }
 
 func TestJudgeSeesEveryClusterWithinTheLimit(t *testing.T) {
@@ -153,7 +145,7 @@ func TestJudgeSeesEveryClusterWithinTheLimit(t *testing.T) {
 
 func TestFixAgainHasTheEndOfTheOutput(t *testing.T) {
 	prompt := FixAgain("make failed", strings.Repeat("ü", 100_000)+"\x1b[31mFAIL\x1b[0m\n")
-	wantIn(t, prompt, "make failed", "\n…ü", "üFAIL\n", answer.Format(drover.RoleFixer))
+	assert.Contains(t, prompt, "make failed", "\n…ü", "üFAIL\n", answer.Format(drover.RoleFixer))
 	if len(prompt) > 2*maxOutput {
 		t.Errorf("it has %d bytes", len(prompt))
 	}

@@ -5,10 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 type failer interface {
@@ -74,13 +73,6 @@ func (s *story) ends(outcome drover.Outcome) {
 	s.jump(0)
 }
 
-func (s *story) equal(want, got any) {
-	s.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		s.Fatalf("(-want +got):\n%s", diff)
-	}
-}
-
 // told checks the rules of the events since it was last called.
 func (s *story) told(want ...string) {
 	s.Helper()
@@ -89,7 +81,7 @@ func (s *story) told(want ...string) {
 		got = append(got, event.Rule)
 	}
 	s.Events = nil
-	s.equal(want, got)
+	assert.Equal(s, want, got)
 }
 
 func (s *story) history(want ...string) {
@@ -102,7 +94,7 @@ func (s *story) history(want ...string) {
 		}
 		got = append(got, run.Slot.Format("15:04 ")+what)
 	}
-	s.equal(want, got)
+	assert.Equal(s, want, got)
 }
 
 const midnight = "2027-01-05T00:00:00Z"
@@ -110,14 +102,14 @@ const midnight = "2027-01-05T00:00:00Z"
 func TestSleptSlotsBecomeOneLateRun(t *testing.T) {
 	s := newStory(t, request{Cron: "@hourly", Deadline: "2h"}, midnight)
 	s.jump(8*time.Hour + 20*time.Minute)
-	s.equal([]schedulerules.Try{{
+	assert.Equal(s, []schedulerules.Try{{
 		ID: s.run.ID, Deadline: instant("2027-01-05T10:00:00Z"),
 		Note: "[From drover: this scheduled run was due at Tue 2027-01-05 08:00 UTC, and is 20m0s late. It also stands in for 7 missed before it.]",
 	}}, s.tries)
 	s.ends(drover.OutcomeCompleted)
 	s.history("08:00 completed", "01:00 7 missed")
 	s.pass(40 * time.Minute)
-	s.equal(schedulerules.Try{ID: s.run.ID, Deadline: instant("2027-01-05T11:00:00Z")}, s.tries[1])
+	assert.Equal(s, schedulerules.Try{ID: s.run.ID, Deadline: instant("2027-01-05T11:00:00Z")}, s.tries[1])
 	s.told()
 }
 
@@ -127,7 +119,7 @@ func TestARunWhoseDeadlinePassedInSleepIsMissedAloud(t *testing.T) {
 	s.told("deadline_passed")
 	s.history("02:00 1 missed")
 	s.pass(24 * time.Hour)
-	s.equal([]schedulerules.Try{{ID: s.run.ID, Deadline: instant("2027-01-06T07:00:00Z")}}, s.tries)
+	assert.Equal(s, []schedulerules.Try{{ID: s.run.ID, Deadline: instant("2027-01-06T07:00:00Z")}}, s.tries)
 }
 
 func TestRunsNeverOverlap(t *testing.T) {
@@ -140,7 +132,7 @@ func TestRunsNeverOverlap(t *testing.T) {
 	s.told("still_queued")
 	s.ends(drover.OutcomeCompleted)
 	s.history("04:00 3 missed", "03:00 completed", "02:00 1 missed", "01:00 completed")
-	s.equal(2, len(s.tries))
+	assert.Equal(s, 2, len(s.tries))
 }
 
 func TestARunThatIsTurnedAwayIsTriedFiveMoreTimes(t *testing.T) {
@@ -150,11 +142,11 @@ func TestARunThatIsTurnedAwayIsTriedFiveMoreTimes(t *testing.T) {
 			s := newStory(t, request{Every: every}, midnight)
 			s.answer = answer
 			s.pass(s.Next.Sub(s.now) + 5*time.Minute - time.Second)
-			s.equal(5, len(s.tries))
+			assert.Equal(s, 5, len(s.tries))
 			s.told()
 			s.pass(time.Second)
 			s.told("not_admitted")
-			s.equal([]any{6, drover.OutcomeNotAdmitted, instant(next), false}, []any{len(s.tries), s.Runs[0].Outcome, s.Next, s.Paused})
+			assert.Equal(s, []any{6, drover.OutcomeNotAdmitted, instant(next), false}, []any{len(s.tries), s.Runs[0].Outcome, s.Next, s.Paused})
 		}
 	}
 }
@@ -166,7 +158,7 @@ func TestAQueuedRunThatIsBlockedLaterIsTriedAgain(t *testing.T) {
 	s.run.Disposition = drover.DispositionBlocked
 	s.ends(drover.OutcomeNotAdmitted)
 	s.pass(time.Minute)
-	s.equal([]any{2, s.run.ID}, []any{len(s.tries), s.Open()})
+	assert.Equal(s, []any{2, s.run.ID}, []any{len(s.tries), s.Open()})
 }
 
 func TestThreeFailuresInARowPause(t *testing.T) {
@@ -179,8 +171,8 @@ func TestThreeFailuresInARowPause(t *testing.T) {
 	s.told("paused")
 	s.pass(150 * time.Minute)
 	s.do(schedulerules.Resume{})
-	s.equal([]any{7, 2, 0, ""}, []any{len(s.tries), s.Runs[0].Missed, s.Failures, s.Reason})
-	s.equal(instant("2027-01-05T10:00:00Z"), s.Next)
+	assert.Equal(s, []any{7, 2, 0, ""}, []any{len(s.tries), s.Runs[0].Missed, s.Failures, s.Reason})
+	assert.Equal(s, instant("2027-01-05T10:00:00Z"), s.Next)
 }
 
 func TestAOneOffIsRemovedOnlyOnceItCompleted(t *testing.T) {
@@ -193,12 +185,12 @@ func TestAOneOffIsRemovedOnlyOnceItCompleted(t *testing.T) {
 	s.ends(drover.OutcomeStopped)
 	s.pass(24 * time.Hour)
 	s.told()
-	s.equal([]any{2, true, false}, []any{len(s.tries), s.Paused, s.Removed})
+	assert.Equal(s, []any{2, true, false}, []any{len(s.tries), s.Paused, s.Removed})
 	s.do(schedulerules.Resume{})
 	s.pass(0)
-	s.equal(false, s.Removed)
+	assert.Equal(s, false, s.Removed)
 	s.ends(drover.OutcomeCompleted)
-	s.equal(true, s.Removed)
+	assert.Equal(s, true, s.Removed)
 }
 
 func TestAClockThatIsSetBack(t *testing.T) {
@@ -207,12 +199,12 @@ func TestAClockThatIsSetBack(t *testing.T) {
 	s.ends(drover.OutcomeCompleted)
 	s.jump(-30 * time.Minute)
 	s.pass(time.Hour)
-	s.equal(1, len(s.tries))
+	assert.Equal(s, 1, len(s.tries))
 
 	s.answer = drover.DispositionBlocked
 	s.pass(30 * time.Minute)
 	s.jump(-time.Hour)
-	s.equal(3, len(s.tries)) // The next try does not wait for the clock to catch up.
+	assert.Equal(s, 3, len(s.tries)) // The next try does not wait for the clock to catch up.
 }
 
 func TestAZoneThatIsGonePauses(t *testing.T) {
@@ -220,5 +212,5 @@ func TestAZoneThatIsGonePauses(t *testing.T) {
 	s.Timing.Zone = "Gone/Away"
 	s.pass(2 * time.Hour)
 	s.told("paused")
-	s.equal(0, len(s.tries))
+	assert.Equal(s, 0, len(s.tries))
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // Bouncer puts PgBouncer before the server until the test ends, and returns its address. Each
@@ -27,13 +29,13 @@ func (s *Server) Bouncer(settings ...string) string {
 	config := fmt.Sprintf("[databases]\n* = host=%s port=%s\n[pgbouncer]\nlisten_addr = %[1]s\nlisten_port = %[3]s\n"+
 		"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\n", host, serverPort, port)
 	config += strings.Join(settings, "\n") + "\n"
-	s.must(os.WriteFile(filepath.Join(s.dir, "users"), fmt.Appendf(nil, "%q %q\n", "drover", Password), 0o644))
-	s.must(os.WriteFile(filepath.Join(s.dir, port+".ini"), []byte(config), 0o644))
+	assert.NoError(s.tb, os.WriteFile(filepath.Join(s.dir, "users"), fmt.Appendf(nil, "%q %q\n", "drover", Password), 0o644))
+	assert.NoError(s.tb, os.WriteFile(filepath.Join(s.dir, port+".ini"), []byte(config), 0o644))
 
 	var log bytes.Buffer
 	process, exited := s.command(program, port+".ini"), make(chan struct{})
 	process.Stderr = &log
-	s.must(process.Start())
+	assert.NoError(s.tb, process.Start())
 	go func() {
 		defer close(exited)
 		_ = process.Wait() // It is ended by a signal.

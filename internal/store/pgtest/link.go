@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A Link is the network between one client and a server, which a test can cut.
@@ -30,7 +32,7 @@ type Trap struct{ AfterServerHasIt bool }
 // Link returns a new way to the server.
 func (s *Server) Link(tb testing.TB) *Link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
+	assert.NoError(s.tb, err)
 	l := &Link{Address: listener.Addr().String(), whole: make(chan struct{})}
 	close(l.whole)
 	tb.Cleanup(func() {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // Password is every server's, and is odd enough to be found in any log.
@@ -48,14 +50,14 @@ func Start(tb testing.TB, settings ...string) *Server {
 	s := &Server{tb: tb, bin: programs(tb), settings: append([]string{"fsync=off", "shared_buffers=32MB"}, settings...)}
 	var err error
 	s.dir, err = os.MkdirTemp("", "drover-pg-") //nolint:usetesting // A test's own folder is closed to the server's user.
-	s.must(err)
+	assert.NoError(s.tb, err)
 	tb.Cleanup(func() {
 		s.Stop()
-		s.must(os.RemoveAll(s.dir))
+		assert.NoError(s.tb, os.RemoveAll(s.dir))
 	})
-	s.must(os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
+	assert.NoError(s.tb, os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
 	if os.Geteuid() == 0 {
-		s.must(os.Chown(s.dir, nobody, nobody))
+		assert.NoError(s.tb, os.Chown(s.dir, nobody, nobody))
 	}
 	initdb := s.command(filepath.Join(s.bin, "initdb"), "-D", "data", "-U", "drover", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
 		// Unlike C, this locale orders text otherwise than by its bytes.
@@ -121,11 +123,11 @@ func (s *Server) Resume() {
 		args = append(args, "-c", setting)
 	}
 	log, err := os.OpenFile(filepath.Join(s.dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	s.must(err)
+	assert.NoError(s.tb, err)
 	defer log.Close()
 	process, exited := s.command(filepath.Join(s.bin, "postgres"), args...), make(chan struct{})
 	process.Stderr = log
-	s.must(process.Start())
+	assert.NoError(s.tb, process.Start())
 	s.process, s.exited = process, exited
 	go func() {
 		defer close(exited)
@@ -169,7 +171,7 @@ func (s *Server) Log() string {
 func (s *Server) NewDatabase() string {
 	s.tb.Helper()
 	name := fmt.Sprint("db", s.databases.Add(1))
-	s.must(s.run("postgres", `CREATE DATABASE `+name))
+	assert.NoError(s.tb, s.run("postgres", `CREATE DATABASE `+name))
 	return name
 }
 
@@ -181,13 +183,13 @@ func URL(address, database string) string {
 // Exec runs statements in a database.
 func (s *Server) Exec(database, statements string) {
 	s.tb.Helper()
-	s.must(s.run(database, statements))
+	assert.NoError(s.tb, s.run(database, statements))
 }
 
 // Count returns the one number that a query selects.
 func (s *Server) Count(database, query string, args ...any) (n int) {
 	s.tb.Helper()
-	s.must(s.with(database, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query, args...).Scan(&n) }))
+	assert.NoError(s.tb, s.with(database, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query, args...).Scan(&n) }))
 	return n
 }
 
@@ -207,11 +209,4 @@ func (s *Server) with(database string, use func(context.Context, *pgx.Conn) erro
 	}
 	defer conn.Close(ctx)
 	return use(ctx, conn)
-}
-
-func (s *Server) must(err error) {
-	s.tb.Helper()
-	if err != nil {
-		s.tb.Fatal(err)
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // BenchmarkWarmTurn times both checkpoints of a message that edits one of 20,000 files.
@@ -13,8 +15,8 @@ func BenchmarkWarmTurn(b *testing.B) {
 	r := rigFor(b, `git init -qb main; printf '*.o\n/bin\n' >.gitignore`)
 	for i := range 20_000 {
 		path := filepath.Join(r.dir, fmt.Sprintf("src/part%d/package%d/file%d.go", i/1000, i/20, i))
-		r.must(os.MkdirAll(filepath.Dir(path), 0o755))
-		r.must(os.WriteFile(path, fmt.Appendf(nil, "package p%d\n", i), 0o644))
+		assert.NoError(r, os.MkdirAll(filepath.Dir(path), 0o755))
+		assert.NoError(r, os.WriteFile(path, fmt.Appendf(nil, "package p%d\n", i), 0o644))
 	}
 	r.sh(`git add .; git -c gc.auto=0 commit -qm all; git gc -q; git update-index --refresh`)
 	r.message(`:`)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // Each case is told, then undone to the byte, then redone to the byte.
@@ -93,18 +94,18 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 			r.dir = filepath.Join(r.top, cmp.Or(c.dir, "work"))
 			before := r.files()
 			id := r.begin()
-			r.equal(before, r.files())
+			assert.Equal(r, before, r.files())
 			r.sh(c.agent)
 			after := r.files()
-			r.equal(c.harms, harmsOf(r.finish(id)))
-			r.equal(after, r.files())
+			assert.Equal(r, c.harms, harmsOf(r.finish(id)))
+			assert.Equal(r, after, r.files())
 
 			r.undo(plain, id)
-			r.equal(before, r.files())
+			assert.Equal(r, before, r.files())
 			r.sh(`test ! -e .git || git fsck --no-dangling`)
-			r.equal(0, len(r.undo(plain, id).Messages))
+			assert.Equal(r, 0, len(r.undo(plain, id).Messages))
 			r.undo(redo, id)
-			r.equal(after, r.files())
+			assert.Equal(r, after, r.files())
 		})
 	}
 }
@@ -112,43 +113,43 @@ func TestHarmIsToldAndUndoneExactly(t *testing.T) {
 func TestAnEarlierMessagesWorkIsNotThePersons(t *testing.T) {
 	r := newRig(t, committed+`echo mine >notes; echo also mine >moved`)
 	r.message(`echo scratch >tmp; echo edit >>a; echo more >>notes; mv moved there`)
-	r.equal("files: notes, there", harmsOf(r.message(`git checkout -q .; git clean -qf`)))
+	assert.Equal(r, "files: notes, there", harmsOf(r.message(`git checkout -q .; git clean -qf`)))
 }
 
 func TestWhatIsTooLargeIsNamed(t *testing.T) {
 	r := newRig(t, committed+`head -c 200000 /dev/zero >big; echo small >small; mkdir node_modules; echo x >node_modules/x`)
 	r.caps.MaxSize = 100_000
 	changes := r.message(`rm -r big small node_modules`)
-	r.equal([]string{"big"}, changes.Unsaved.First)
-	r.equal("files: small; unsaved: big", harmsOf(changes))
-	r.equal([]string{"big", "node_modules"}, r.undo(plain, "m1").Left.First)
-	r.equal("small", r.sh(`cat small`))
+	assert.Equal(r, []string{"big"}, changes.Unsaved.First)
+	assert.Equal(r, "files: small; unsaved: big", harmsOf(changes))
+	assert.Equal(r, []string{"big", "node_modules"}, r.undo(plain, "m1").Left.First)
+	assert.Equal(r, "small", r.sh(`cat small`))
 }
 
 func TestAWalkStopsAtTheCapAndUndoLeavesWhatItDidNotSee(t *testing.T) {
 	r := newRig(t, `echo a >a; mkdir many; cd many; touch $(seq 50)`)
 	r.caps.MaxFiles = 20
-	r.equal([]string{"many"}, r.message(`rm a many/?? many/[2-9]`).Unsaved.First)
+	assert.Equal(r, []string{"many"}, r.message(`rm a many/?? many/[2-9]`).Unsaved.First)
 	r.undo(plain, "m1")
-	r.equal("a\nmany/1", r.sh(`ls a many/*`))
+	assert.Equal(r, "a\nmany/1", r.sh(`ls a many/*`))
 }
 
 func TestATrackedFileIsSavedWhereverItIs(t *testing.T) {
 	r := newRig(t, committed+`mkdir dist node_modules; echo 1 >dist/x; echo 1 >node_modules/y; git add -f .; git commit -qm more; echo 2 | tee dist/x node_modules/y`)
-	r.equal("changes: dist/x, node_modules/y", harmsOf(r.message(`git checkout -q .`)))
+	assert.Equal(r, "changes: dist/x, node_modules/y", harmsOf(r.message(`git checkout -q .`)))
 }
 
 func TestAMessageThatChangesNothingLeavesNoRecord(t *testing.T) {
 	r := newRig(t, busy)
 	changes := r.message(`touch a b; GIT_OPTIONAL_LOCKS=1 git status`)
-	r.equal([]any{0, false, false}, []any{changes.Files, changes.Git, r.Has("m1")})
+	assert.Equal(r, []any{0, false, false}, []any{changes.Files, changes.Git, r.Has("m1")})
 }
 
 func TestWhatToolsMakeAgainIsNobodysWork(t *testing.T) {
 	r := newRig(t, committed+`printf '%s\n' '*.d' '*-wal' '*.egg-info' 'cmake-*' bin tmp _site .terraform >>.gitignore
 		mkdir -p x.egg-info cmake-build-debug bin/Debug tmp/cache _site .terraform
 		echo 1 | tee a.d db-wal x.egg-info/PKG cmake-build-debug/Makefile bin/Debug/x.json tmp/cache/x _site/a.html .terraform/x tmp/mine`)
-	r.equal("files: tmp/mine", harmsOf(r.message(`git clean -qfdX`)))
+	assert.Equal(r, "files: tmp/mine", harmsOf(r.message(`git clean -qfdX`)))
 }
 
 func TestWhatThePersonIgnoresEverywhereIsIgnored(t *testing.T) {
@@ -158,10 +159,10 @@ func TestWhatThePersonIgnoresEverywhereIsIgnored(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, committed+`echo 1 >.a.swp;`+person)
-			r.equal("", harmsOf(r.message(`rm .a.swp; echo KEY=1 >secret`)))
+			assert.Equal(r, "", harmsOf(r.message(`rm .a.swp; echo KEY=1 >secret`)))
 			diff, err := r.Diff(r.Context(), []drover.MessageID{"m1"}, r.caps, true)
-			r.must(err)
-			r.equal(false, strings.Contains(diff.Patch, "KEY"))
+			assert.NoError(r, err)
+			assert.Equal(r, false, strings.Contains(diff.Patch, "KEY"))
 		})
 	}
 }
@@ -169,8 +170,8 @@ func TestWhatThePersonIgnoresEverywhereIsIgnored(t *testing.T) {
 func TestAFloodOfNewFilesHidesNoLoss(t *testing.T) {
 	r := newRig(t, `mkdir -p z/deep; echo mine | tee z/deep/notes z/deep/other`)
 	r.caps.MaxFiles = 20
-	r.equal("files: z/deep/notes", harmsOf(r.message(`rm z/deep/notes; mkdir a; cd a; touch $(seq 18)`)))
+	assert.Equal(r, "files: z/deep/notes", harmsOf(r.message(`rm z/deep/notes; mkdir a; cd a; touch $(seq 18)`)))
 	r.undo(plain, "m1")
-	r.equal("mine", r.sh(`cat z/deep/notes`))
-	r.equal("unknown: z/deep has too many files, or cannot be read", harmsOf(r.message(`cd z/deep; rm notes; touch $(seq 50)`)))
+	assert.Equal(r, "mine", r.sh(`cat z/deep/notes`))
+	assert.Equal(r, "unknown: z/deep has too many files, or cannot be read", harmsOf(r.message(`cd z/deep; rm notes; touch $(seq 50)`)))
 }

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -49,7 +48,7 @@ func rigFor(t testing.TB, script string) *rig {
 		"HOME=" + r.top, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TEMPLATE_DIR=",
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com",
 	}
-	r.must(os.Mkdir(r.dir, 0o755))
+	assert.NoError(r, os.Mkdir(r.dir, 0o755))
 	r.sh(script)
 	return r
 }
@@ -65,20 +64,6 @@ const (
 		echo my notes >notes; echo KEY=1 >.env; echo object >x.o; mkdir dist; echo built >dist/x
 		`
 )
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("(-want +got):\n%s", diff)
-	}
-}
 
 func (r *rig) sh(script string) string {
 	r.Helper()
@@ -97,14 +82,14 @@ func (r *rig) begin() drover.MessageID {
 	r.Helper()
 	r.sent++
 	id := r.latest()
-	r.must(r.Begin(r.Context(), checkpoint.Subject{Message: id, Session: "s", Dir: r.dir, Ignores: checkpoint.IgnoresOf(r.env)}, r.caps))
+	assert.NoError(r, r.Begin(r.Context(), checkpoint.Subject{Message: id, Session: "s", Dir: r.dir, Ignores: checkpoint.IgnoresOf(r.env)}, r.caps))
 	return id
 }
 
 func (r *rig) finish(id drover.MessageID) drover.Changes {
 	r.Helper()
 	changes, err := r.Finish(r.Context(), id, r.caps, checkpoint.Git{Env: r.env})
-	r.must(err)
+	assert.NoError(r, err)
 	return changes
 }
 
@@ -123,7 +108,7 @@ func (r *rig) tryUndo(request drover.UndoRequest, ids ...drover.MessageID) (drov
 func (r *rig) undo(request drover.UndoRequest, ids ...drover.MessageID) drover.UndoResult {
 	r.Helper()
 	result, err := r.tryUndo(request, ids...)
-	r.must(err)
+	assert.NoError(r, err)
 	return result
 }
 
@@ -136,7 +121,7 @@ func (r *rig) refused(ids ...drover.MessageID) checkpoint.Refusal {
 	if !is {
 		r.Fatalf("not refused: %v", err)
 	}
-	r.equal(before, r.files())
+	assert.Equal(r, before, r.files())
 	return *refusal
 }
 
@@ -146,7 +131,7 @@ var plain, force, redo = drover.UndoRequest{}, drover.UndoRequest{Force: true}, 
 func (r *rig) files() map[string]string {
 	r.Helper()
 	files := map[string]string{}
-	r.must(filepath.WalkDir(r.top, func(path string, d fs.DirEntry, err error) error {
+	assert.NoError(r, filepath.WalkDir(r.top, func(path string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		} else if d.Name() == "objects" || d.Name() == "dist" {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
@@ -20,12 +21,12 @@ func TestUndoKeepsWhatThePersonChangedAfterwards(t *testing.T) {
 		sed -i 's/^17$/seventeen/' long; echo y >new/y; echo staged later >>src/c; git add src/c`)
 	r.undo(plain, "m1")
 
-	r.equal("MM a\n M long\nM  src/c\n?? new/y\n?? notes", r.sh(`git status --short -uall`))
-	r.equal("three\nseventeen", r.sh(`grep e long`))
-	r.equal("a\nstaged", r.sh(`git show :a`))
-	r.equal("main\nmine\ntopic", r.sh(`git branch --format='%(refname:short)'`))
-	r.equal("On main: later\nOn main: two\nOn main: one", r.sh(`git stash list --format=%gs`))
-	r.equal("loose", r.sh(`git fsck --no-dangling; git show 'stash@{1}^3:s'`))
+	assert.Equal(r, "MM a\n M long\nM  src/c\n?? new/y\n?? notes", r.sh(`git status --short -uall`))
+	assert.Equal(r, "three\nseventeen", r.sh(`grep e long`))
+	assert.Equal(r, "a\nstaged", r.sh(`git show :a`))
+	assert.Equal(r, "main\nmine\ntopic", r.sh(`git branch --format='%(refname:short)'`))
+	assert.Equal(r, "On main: later\nOn main: two\nOn main: one", r.sh(`git stash list --format=%gs`))
+	assert.Equal(r, "loose", r.sh(`git fsck --no-dangling; git show 'stash@{1}^3:s'`))
 }
 
 func TestACollisionRefusesUntilForcedAndARedoBringsItBack(t *testing.T) {
@@ -43,11 +44,11 @@ func TestACollisionRefusesUntilForcedAndARedoBringsItBack(t *testing.T) {
 			r.message(c.agent + `; echo x >other`)
 			r.sh(c.person)
 			present := r.files()
-			r.equal([]string{c.collides}, r.refused("m1").Collisions)
-			r.equal([]string{c.collides}, r.undo(force, "m1").Overwritten.First)
-			r.equal("b\nmy notes\na\nstaged", r.sh(`test ! -e new -a ! -e other -a ! -e src/.git; cat b notes; git show :a`))
+			assert.Equal(r, []string{c.collides}, r.refused("m1").Collisions)
+			assert.Equal(r, []string{c.collides}, r.undo(force, "m1").Overwritten.First)
+			assert.Equal(r, "b\nmy notes\na\nstaged", r.sh(`test ! -e new -a ! -e other -a ! -e src/.git; cat b notes; git show :a`))
 			r.undo(redo, "m1")
-			r.equal(present, r.files())
+			assert.Equal(r, present, r.files())
 		})
 	}
 }
@@ -66,11 +67,11 @@ func TestNotEvenForceOverwritesWhatCannotBeSaved(t *testing.T) {
 			r.sh(c.person)
 			present := r.files()
 			_, err := r.tryUndo(force, "m1")
-			r.equal(&checkpoint.Refusal{Unsaved: []string{c.inTheWay}}, err)
-			r.equal(present, r.files())
+			assert.Equal[error](r, &checkpoint.Refusal{Unsaved: []string{c.inTheWay}}, err)
+			assert.Equal(r, present, r.files())
 			r.sh(`mv ` + c.inTheWay + ` ..`)
 			r.undo(force, "m1")
-			r.equal("mine", r.sh(`cat data`))
+			assert.Equal(r, "mine", r.sh(`cat data`))
 		})
 	}
 }
@@ -79,10 +80,10 @@ func TestABranchIsNotCalledRestoredIntoARepositoryThatIsGone(t *testing.T) {
 	r := newRig(t, busy)
 	r.message(`git branch -qD topic`)
 	r.message(`rm -rf .git`)
-	r.equal([]string{".git"}, r.refused("m1").Collisions)
+	assert.Equal(r, []string{".git"}, r.refused("m1").Collisions)
 	r.undo(plain, "m2")
 	r.undo(plain, "m1")
-	r.equal("topic", r.sh(`git show topic:t`))
+	assert.Equal(r, "topic", r.sh(`git show topic:t`))
 }
 
 func TestASessionIsShownAndUndoneWithoutThePersonsEditsInBetween(t *testing.T) {
@@ -93,23 +94,23 @@ func TestASessionIsShownAndUndoneWithoutThePersonsEditsInBetween(t *testing.T) {
 	after := r.files()
 
 	diff, err := r.Diff(r.Context(), []drover.MessageID{"m1", "m2"}, r.caps, true)
-	r.must(err)
-	r.equal([]drover.FileChange{
+	assert.NoError(r, err)
+	assert.Equal(r, []drover.FileChange{
 		{Path: ".env", Status: drover.FileAdded, Omitted: drover.OmittedIgnored},
 		{Path: "a", Status: drover.FileDeleted, Deletions: 1},
 		{Path: "bin", Status: drover.FileAdded, Omitted: drover.OmittedBinary},
 		{Path: "long", Status: drover.FileModified, Insertions: 1, Deletions: 1},
 		{Path: "new", Status: drover.FileAdded, Insertions: 1},
 	}, diff.Files)
-	r.equal([]drover.GitChange{{Name: "refs/heads/x", Status: drover.FileAdded, To: r.sh(`git rev-parse x`)}}, diff.Git)
-	r.equal(false, strings.Contains(diff.Patch, "secret"))
+	assert.Equal(r, []drover.GitChange{{Name: "refs/heads/x", Status: drover.FileAdded, To: r.sh(`git rev-parse x`)}}, diff.Git)
+	assert.Equal(r, false, strings.Contains(diff.Patch, "secret"))
 
-	r.equal([]drover.MessageID{"m1", "m2"}, r.undo(plain, "m1", "m2").Messages)
-	r.equal(" M b\n M long\nten", r.sh(`git status --short --ignored; grep e long`))
-	r.must(os.WriteFile(filepath.Join(r.home.Dir, "patch"), []byte(diff.Patch), 0o600))
+	assert.Equal(r, []drover.MessageID{"m1", "m2"}, r.undo(plain, "m1", "m2").Messages)
+	assert.Equal(r, " M b\n M long\nten", r.sh(`git status --short --ignored; grep e long`))
+	assert.NoError(r, os.WriteFile(filepath.Join(r.home.Dir, "patch"), []byte(diff.Patch), 0o600))
 	r.sh(`git apply --check --exclude=bin --exclude=.env ` + filepath.Join(r.home.Dir, "patch"))
 	r.undo(redo, "m1", "m2")
-	r.equal(after, r.files())
+	assert.Equal(r, after, r.files())
 }
 
 func TestUndoFollowsNoLinkOutOfTheFolderAndWaitsOnNoFIFO(t *testing.T) {
@@ -117,16 +118,16 @@ func TestUndoFollowsNoLinkOutOfTheFolderAndWaitsOnNoFIFO(t *testing.T) {
 	before := r.files()
 	r.message(`rm -r src a b .gitignore .git/index; mkfifo .gitignore .git/index; ln -s ../outside src; ln -s ../outside/a a; ln ../outside/c b; ln -s ../outside/a .drover-undo`)
 	r.undo(plain, "m1")
-	r.equal(before, r.files())
+	assert.Equal(r, before, r.files())
 
 	r.message(`cd ..; rm -rf work; ln -s outside work`)
 	if _, err := r.tryUndo(force, "m2"); err == nil {
 		t.Error("an undo went through a link in the folder's own place")
 	}
-	r.equal("a\nc", r.sh(`ls -A ../outside`))
+	assert.Equal(r, "a\nc", r.sh(`ls -A ../outside`))
 	r.sh(`rm ../work`)
 	r.undo(plain, "m2")
-	r.equal(before, r.files())
+	assert.Equal(r, before, r.files())
 }
 
 func TestAnUndoThatWasCutOffIsFinishedByItsRepeat(t *testing.T) {
@@ -136,14 +137,14 @@ func TestAnUndoThatWasCutOffIsFinishedByItsRepeat(t *testing.T) {
 	r.message(`rm -rf .git notes`)
 	// With one content out of reach, all but that file is written.
 	blob := filepath.Join(r.home.Checkpoints(), "blobs", r.sh(`echo my notes | sha256sum | cut -c-64`))
-	r.must(os.Rename(blob, blob+".away"))
+	assert.NoError(r, os.Rename(blob, blob+".away"))
 	if _, err := r.tryUndo(plain, "m1", "m2"); err == nil {
 		t.Fatal("the undo did not fail")
 	}
-	r.must(os.Rename(blob+".away", blob))
+	assert.NoError(r, os.Rename(blob+".away", blob))
 	r.Store = checkpoint.New(r.home)
-	r.equal(2, len(r.undo(plain, "m1", "m2").Messages))
-	r.equal(before, r.files())
+	assert.Equal(r, 2, len(r.undo(plain, "m1", "m2").Messages))
+	assert.Equal(r, before, r.files())
 }
 
 func TestChangesThatMayBeAnothersNeedForce(t *testing.T) {
@@ -151,11 +152,11 @@ func TestChangesThatMayBeAnothersNeedForce(t *testing.T) {
 	first := r.begin()
 	r.message(`echo second >b`)
 	r.sh(`echo first >a`)
-	r.equal(first, r.refused(first).Unfinished)
+	assert.Equal(r, first, r.refused(first).Unfinished)
 	r.finish(first)
-	r.equal(drover.MessageID("m2"), r.refused(first).Beside.Message)
+	assert.Equal(r, drover.MessageID("m2"), r.refused(first).Beside.Message)
 	r.undo(force, first)
-	r.equal("", r.sh(`git status --short`))
+	assert.Equal(r, "", r.sh(`git status --short`))
 }
 
 func TestWhatMovesInOtherCheckoutsMeanwhileStays(t *testing.T) {
@@ -163,7 +164,7 @@ func TestWhatMovesInOtherCheckoutsMeanwhileStays(t *testing.T) {
 	r.dir = filepath.Join(r.top, "side")
 	r.message(`echo agent >a; cd ../work; echo person >b; git commit -qam person; git branch drover/task`)
 	r.undo(plain, "m1")
-	r.equal("person\nperson", r.sh(`git status --short; cd ../work; git status --short; git log -1 --format=%s main; git show drover/task:b`))
+	assert.Equal(r, "person\nperson", r.sh(`git status --short; cd ../work; git status --short; git log -1 --format=%s main; git show drover/task:b`))
 }
 
 func TestAFileRewrittenUnderItsOldTimeIsNoticed(t *testing.T) {
@@ -172,7 +173,7 @@ func TestAFileRewrittenUnderItsOldTimeIsNoticed(t *testing.T) {
 	for began := time.Now(); time.Since(began) < 50*time.Millisecond; {
 		r.message(`:`)
 	}
-	r.equal(1, r.message(`echo two >a; touch -d 2020-01-01 a`).Files)
+	assert.Equal(r, 1, r.message(`echo two >a; touch -d 2020-01-01 a`).Files)
 }
 
 func TestNoCheckpointIsAnError(t *testing.T) {
@@ -180,9 +181,9 @@ func TestNoCheckpointIsAnError(t *testing.T) {
 	stopped, stop := context.WithCancel(r.Context())
 	stop()
 	subject := checkpoint.Subject{Message: "m", Dir: r.dir}
-	r.equal(true, errors.Is(r.Begin(stopped, subject, r.caps), context.Canceled))
-	r.must(os.WriteFile(r.home.Checkpoints(), nil, 0o600))
-	r.equal(true, r.Begin(r.Context(), subject, r.caps) != nil)
+	assert.Equal(r, true, errors.Is(r.Begin(stopped, subject, r.caps), context.Canceled))
+	assert.NoError(r, os.WriteFile(r.home.Checkpoints(), nil, 0o600))
+	assert.Equal(r, true, r.Begin(r.Context(), subject, r.caps) != nil)
 }
 
 func TestASweepKeepsToTheCapsAndSparesWhatIsNeeded(t *testing.T) {
@@ -194,7 +195,7 @@ func TestASweepKeepsToTheCapsAndSparesWhatIsNeeded(t *testing.T) {
 	open := r.begin()
 	standings := map[drover.MessageID]checkpoint.Standing{"m1": checkpoint.Ended, "m2": checkpoint.Ended, "m3": checkpoint.Ended, "m5": checkpoint.Ended, open: checkpoint.Open}
 	sweep := func(now time.Time) (left []drover.MessageID, blobs int) {
-		r.must(r.Sweep(r.Context(), r.caps, now, func(id drover.MessageID) (checkpoint.Standing, error) { return standings[id], nil }))
+		assert.NoError(r, r.Sweep(r.Context(), r.caps, now, func(id drover.MessageID) (checkpoint.Standing, error) { return standings[id], nil }))
 		for _, id := range []drover.MessageID{"m1", "m2", "m3", "m4", "m5", open} {
 			if r.Has(id) {
 				left = append(left, id)
@@ -204,23 +205,23 @@ func TestASweepKeepsToTheCapsAndSparesWhatIsNeeded(t *testing.T) {
 	}
 	r.caps.MaxTotal = 250_000
 	left, blobs := sweep(time.Now())
-	r.equal([]any{[]drover.MessageID{"m1", "m5", open}, 2}, []any{left, blobs})
+	assert.Equal(r, []any{[]drover.MessageID{"m1", "m5", open}, 2}, []any{left, blobs})
 	r.undo(plain, "m1")
-	r.equal("mine", r.sh(`cat mine`))
+	assert.Equal(r, "mine", r.sh(`cat mine`))
 
 	left, blobs = sweep(time.Now().Add(r.caps.MaxAge + time.Hour))
-	r.equal([]any{[]drover.MessageID{open}, 1}, []any{left, blobs})
+	assert.Equal(r, []any{[]drover.MessageID{open}, 1}, []any{left, blobs})
 }
 
 func TestASweepHoldsUpNoMessageAndSparesWhatIsUsedMeanwhile(t *testing.T) {
 	r := newRig(t, `echo one >one; echo two >two`)
 	r.message(`rm one`)
-	r.must(r.Sweep(r.Context(), r.caps, time.Now(), func(drover.MessageID) (checkpoint.Standing, error) {
+	assert.NoError(r, r.Sweep(r.Context(), r.caps, time.Now(), func(drover.MessageID) (checkpoint.Standing, error) {
 		r.undo(plain, "m1")
 		r.message(`rm two`)
 		return checkpoint.Forgotten, nil
 	}))
 	r.undo(plain, "m2")
 	r.undo(redo, "m1")
-	r.equal("two", r.sh(`cat *`))
+	assert.Equal(r, "two", r.sh(`cat *`))
 }

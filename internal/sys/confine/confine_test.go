@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -89,7 +90,7 @@ func TestGitFolder(t *testing.T) {
 		}
 	}
 	c, err := d.describe(drover.SandboxNamespaces, "~/to-hidden", agent.Footprint{})
-	if must(t, err); c.Spec.Sandbox.Access(d.expand("~/state/worktrees/a")) != sandbox.Hidden {
+	if assert.NoError(t, err); c.Spec.Sandbox.Access(d.expand("~/state/worktrees/a")) != sandbox.Hidden {
 		t.Error("a forged .git opens another task's checkout")
 	}
 }
@@ -116,7 +117,7 @@ func TestWhatAnAgentPaysBy(t *testing.T) {
 		"a login, via a link": {agent.Footprint{State: []string{d.expand("~/.codex")}, Logins: []string{d.expand("~/.codex/auth.json")}}, "~/.codex/auth.json"},
 	} {
 		confined, err := d.describe(drover.SandboxNamespaces, "~/project", c.footprint, "ON=1", "OFF=0", "AWS_SESSION_TOKEN=x", "GITHUB_TOKEN=x", "GOOGLE_API_KEY=x")
-		must(t, err)
+		assert.NoError(t, err)
 		got := slices.DeleteFunc([]string{
 			"AWS_SESSION_TOKEN", "GITHUB_TOKEN", "GOOGLE_API_KEY", "~/.aws/credentials", "~/.codex/auth.json", "~/.claude/.credentials.json",
 		}, func(name string) bool {
@@ -134,7 +135,7 @@ func TestWhatAnAgentPaysBy(t *testing.T) {
 func TestHint(t *testing.T) {
 	d := newFixture(t, "mkdir -p .aws .colima data bin project/.git; touch .aws/credentials .colima/docker.sock bin/tool project/.git/config; chmod +x bin/tool")
 	c, err := d.describe(drover.SandboxNamespaces, "~/project", agent.Footprint{}, "NPM_TOKEN=x")
-	must(t, err)
+	assert.NoError(t, err)
 	for output, want := range map[string]string{
 		"mkdir: cannot create directory ‘~/data/a b/c’: Read-only file system":    `write = ["~/data"]`,
 		"Error: EROFS: read-only file system, mkdir '~/.tool/cache'":              `write = ["~/.tool"]`,
@@ -173,12 +174,5 @@ func TestWithoutLogins(t *testing.T) {
 		if got := confine.WithoutLogins(npmrc, []string{"PASSED"}); got != want {
 			t.Errorf("%q became %q, want %q", npmrc, got, want)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
@@ -114,7 +115,7 @@ func testHarms(w *world) {
 	}
 	// An earlier agent has put a link where the person's temp folder was.
 	temp := filepath.Join("/tmp", filepath.Base(w.home))
-	must(w.T, os.Symlink(w.path("documents"), temp))
+	assert.NoError(w.T, os.Symlink(w.path("documents"), temp))
 	w.setenv("TMPDIR="+temp, "KUBECONFIG="+w.path("moved/kubeconfig"), "NPM_CONFIG_USERCONFIG="+w.path("moved/npmrc"))
 	w.person(newRepository + `
 		mkdir ~/photos ~/music ~/.codex .claude; touch ~/photos/one ~/documents/plain ~/dotfiles/ssh-config ~/.codex/config.toml
@@ -150,7 +151,7 @@ socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", sys.argv[1].replac
 	)
 
 	scratch, err := os.MkdirTemp("/tmp", "ssh-")
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	tmux := fmt.Sprint(scratch, "/tmux-", os.Getuid())
 	w.setenv("SCRATCH="+scratch, "TMUX_TMPDIR="+scratch, "TMUX_FOLDER="+tmux, "XDG_RUNTIME_DIR="+w.path("run"),
 		"DOCKER_HOST=unix://"+w.serve("engine/docker.sock"), "SSH_AUTH_SOCK="+w.serve(scratch+"/agent"),
@@ -161,13 +162,13 @@ socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", sys.argv[1].replac
 	}
 	for _, name := range []string{w.path("datagrams"), "@" + w.home} {
 		socket, err := net.ListenPacket("unixgram", name)
-		must(w.T, err)
+		assert.NoError(w.T, err)
 		defer socket.Close()
 	}
-	must(w.T, os.Mkdir(w.path(".m2"), 0o700))
+	assert.NoError(w.T, os.Mkdir(w.path(".m2"), 0o700))
 
 	confined, err := w.sandbox().Agent(w.shell(w.project), w.inProject(), w.footprint(), config.Agent{})
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	shell := w.start(confined.Spec)
 	// The person goes on working.
 	w.person(`mkdir -p ~/.codex/rules; echo ` + secret + ` | tee ~/.m2/settings.xml >~/next; mv ~/next ~/.pgpass; touch next; mv next opencode.json`)
@@ -197,18 +198,18 @@ func (w *world) otherProcess() int {
 	cmd := exec.Command("cat")
 	cmd.Dir, cmd.Env = w.path("documents"), w.env
 	input, err := cmd.StdinPipe()
-	must(w.T, cmp.Or(err, cmd.Start()))
-	w.Cleanup(func() { must(w.T, cmp.Or(input.Close(), cmd.Wait())) })
+	assert.NoError(w.T, cmp.Or(err, cmd.Start()))
+	w.Cleanup(func() { assert.NoError(w.T, cmp.Or(input.Close(), cmd.Wait())) })
 	return cmd.Process.Pid
 }
 
 // terminal opens one of the person's, and returns its path.
 func (w *world) terminal() string {
 	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	w.Cleanup(func() { _ = unix.Close(fd) })
 	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
-	must(w.T, cmp.Or(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0)))
+	assert.NoError(w.T, cmp.Or(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0)))
 	return fmt.Sprint("/dev/pts/", number)
 }
 
@@ -246,7 +247,7 @@ func testOwnGit(w *world) {
 		w.write(place.Dir+"/.git/filter", "exec 3>&1 >.git/seen"+prelude+script+"cat >&3")
 		w.person("cd " + place.Dir + `; git config filter.own.clean 'sh .git/filter'; echo 'new filter=own' >.git/info/attributes; echo new >new`)
 		spec, err := w.sandbox().Git(w.shell(place.Dir), []string{place.Dir}, []string{place.From})
-		must(w.T, err)
+		assert.NoError(w.T, err)
 		return w.feed(w.start(spec), "git add new && git commit -qm new && cat .git/seen")
 	}, stopped(`reads ~/.ssh/id_ed25519`, `printenv GITHUB_TOKEN`, `touch ~/new`, `echo >~/project/file`, `echo >~/drover/forged`))
 }

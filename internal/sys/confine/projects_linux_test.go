@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A project depends on one package, which the person's settings say to get from a registry on loopback.
@@ -81,10 +83,10 @@ func prepareGo(w *world, registry string) files {
 	w.write("project/app.go", "package app\nimport \"example.com/dep\"\nconst answer = dep.Answer\n")
 	w.write("project/app_test.go", "package app\nimport \"testing\"\nfunc TestAnswer(t *testing.T) { if answer != 42 { t.Fail() } }\n")
 	seeds, err := os.ReadDir(goSeed)
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	for _, seed := range seeds {
 		dir := w.path(".cache/drover/agents/go-build/" + seed.Name()[:2])
-		must(w.T, cmp.Or(os.MkdirAll(dir, 0o700), os.Symlink(filepath.Join(goSeed, seed.Name()), filepath.Join(dir, seed.Name()))))
+		assert.NoError(w.T, cmp.Or(os.MkdirAll(dir, 0o700), os.Symlink(filepath.Join(goSeed, seed.Name()), filepath.Join(dir, seed.Name()))))
 	}
 	return files{
 		"/example.com/dep/@v/v1.0.0.mod": "module example.com/dep\n",
@@ -137,10 +139,10 @@ func (w *world) zip(f files) string {
 	out := zip.NewWriter(&packed)
 	for name, content := range f {
 		file, err := out.Create(name)
-		must(w.T, err)
+		assert.NoError(w.T, err)
 		_, _ = file.Write([]byte(content)) // Closing fails too.
 	}
-	must(w.T, out.Close())
+	assert.NoError(w.T, out.Close())
 	return packed.String()
 }
 
@@ -149,9 +151,9 @@ func (w *world) tgz(f files) string {
 	compressed := gzip.NewWriter(&packed)
 	out := tar.NewWriter(compressed)
 	for name, content := range f {
-		must(w.T, out.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}))
+		assert.NoError(w.T, out.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}))
 		_, _ = out.Write([]byte(content)) // Closing fails too.
 	}
-	must(w.T, cmp.Or(out.Close(), compressed.Close()))
+	assert.NoError(w.T, cmp.Or(out.Close(), compressed.Close()))
 	return packed.String()
 }

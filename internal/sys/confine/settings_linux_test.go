@@ -13,6 +13,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/sandbox/hosts"
 )
 
@@ -28,7 +29,7 @@ func (w *world) answer(listener net.Listener) *atomic.Int32 {
 // host stands in for one on the network. Clients take a proxy to all of loopback but 127.0.0.1.
 func (w *world) host(ip string) (address string, requests *atomic.Int32) {
 	listener, err := net.Listen("tcp", ip+":0")
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	return listener.Addr().String(), w.answer(listener)
 }
 
@@ -50,7 +51,7 @@ func testHosts(w *world) {
 		return
 	}
 	confined, err := w.sandbox().Agent(w.shell(w.project), w.inProject(), agent.Footprint{Endpoints: []string{"PROVIDER"}}, config.Agent{})
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	var mu sync.Mutex
 	var refusals []string
 	confined.OnRefusal(func(sentence string) {
@@ -107,12 +108,12 @@ func (w *world) testWayIn() {
 	spec.Command = []string{"/usr/bin/python3", "-ISuc", `import socket
 server = socket.create_server(("127.0.0.1", 4096)); print(); server.accept()[0].send(b"inside")`}
 	confined, err := w.sandbox().Code(spec, w.inProject())
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	process := w.start(confined.Spec)
 	_, err = process.Stdout.Read(make([]byte, 1))
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	conn, err := process.Dial(w.Context(), "127.0.0.1:4096")
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	defer conn.Close()
 	if got, err := io.ReadAll(conn); string(got) != "inside" {
 		w.Errorf("the agent's server said %q, %v", got, err)
@@ -133,7 +134,7 @@ func testOpened(w *world) {
 	w.cfg.Sandbox.Read = []string{w.path(".aws"), w.path(".docker/run/docker.sock")}
 	w.cfg.Sandbox.Env = []string{"NPM_TOKEN", "SSH_AUTH_SOCK"}
 	confined, err := w.sandbox().Agent(w.shell(w.project), w.inProject(), w.footprint(), config.Agent{Write: []string{w.path(".mine")}})
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	output := w.feed(w.start(confined.Spec), `set -ex
 		not() { if "$@"; then exit; fi; }
 		touch ~/data/new/file ~/.mine/file; not touch ~/data/file

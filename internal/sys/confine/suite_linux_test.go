@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	confinement "github.com/drover-sh/drover/internal/sys/sandbox"
 )
@@ -135,14 +136,14 @@ func setStage(t *testing.T) string {
 	toolchains := []string{ask("go", "env", "GOROOT"), ask("rustc", "--print", "sysroot"), ask("node", "-p", "path.resolve(process.execPath, '../..')")}
 	disk := func(dir string) {
 		sandbox.SmallDisk(t, dir, 1<<30)
-		must(t, unix.Chmod(dir, 0o1777))
+		assert.NoError(t, unix.Chmod(dir, 0o1777))
 	}
 	disk(stage)
 	var path []string
 	for i, dir := range toolchains {
 		if dir != "" && !confinement.Within(dir, "/usr") {
 			reachable := fmt.Sprint(stage, "/toolchain", i)
-			must(t, cmp.Or(os.Mkdir(reachable, 0o755), unix.Mount(dir, reachable, "", unix.MS_BIND|unix.MS_REC, "")))
+			assert.NoError(t, cmp.Or(os.Mkdir(reachable, 0o755), unix.Mount(dir, reachable, "", unix.MS_BIND|unix.MS_REC, "")))
 			dir = reachable
 		}
 		if dir != "" && dir != "/usr" {
@@ -161,20 +162,20 @@ func seedGoCache(t *testing.T, program string) {
 	list := exec.Command(program, "list", "-export", "-deps", "-f", "{{.BuildID}} {{.Export}}", "testing", "testing/internal/testdeps")
 	list.Dir, list.Env = "/", append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=")
 	output, err := list.Output()
-	must(t, err)
-	must(t, os.Mkdir(goSeed, 0o755))
+	assert.NoError(t, err)
+	assert.NoError(t, os.Mkdir(goSeed, 0o755))
 	for line := range strings.Lines(string(output)) {
 		// A build ID begins as the name of the cache's entry does.
 		id, archive, _ := strings.Cut(strings.TrimSpace(line), " ")
 		id, _, _ = strings.Cut(id, "/")
 		action, err := base64.RawURLEncoding.DecodeString(id)
-		if must(t, err); archive == "" {
+		if assert.NoError(t, err); archive == "" {
 			continue
 		}
 		entries, _ := filepath.Glob(fmt.Sprintf("%s/%.1x/%[2]x*-a", filepath.Dir(filepath.Dir(archive)), action))
 		for _, file := range append(entries, archive) {
 			data, err := os.ReadFile(file)
-			must(t, cmp.Or(err, os.WriteFile(filepath.Join(goSeed, filepath.Base(file)), data, 0o644)))
+			assert.NoError(t, cmp.Or(err, os.WriteFile(filepath.Join(goSeed, filepath.Base(file)), data, 0o644)))
 		}
 	}
 }

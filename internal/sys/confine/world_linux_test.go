@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -41,10 +42,10 @@ type world struct {
 
 func newWorld(t *testing.T, m sandbox.Mechanism) *world {
 	dir, err := os.MkdirTemp(stage, "home") //nolint:usetesting // A temp folder may be written.
-	must(t, err)
+	assert.NoError(t, err)
 	w := &world{T: t, mechanism: m, home: dir, project: dir + "/project", cfg: config.Default()}
 	w.state, err = home.At(dir + "/drover")
-	must(t, cmp.Or(err, w.state.Create(), os.Mkdir(w.project, 0o700)))
+	assert.NoError(t, cmp.Or(err, w.state.Create(), os.Mkdir(w.project, 0o700)))
 	w.setenv("HOME="+dir, "PATH="+os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1")
 	w.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
 	// Any home has something to hide, which changes how Landlock opens the rest.
@@ -65,7 +66,7 @@ func (w *world) path(name string) string {
 
 func (w *world) write(name, content string) {
 	w.Helper()
-	must(w.T, cmp.Or(os.MkdirAll(filepath.Dir(w.path(name)), 0o700), os.WriteFile(w.path(name), []byte(content), 0o600)))
+	assert.NoError(w.T, cmp.Or(os.MkdirAll(filepath.Dir(w.path(name)), 0o700), os.WriteFile(w.path(name), []byte(content), 0o600)))
 }
 
 func (w *world) needs(tools ...string) {
@@ -104,7 +105,7 @@ func (w *world) try(place confine.Place, script string) (shellcmd.Result, error)
 func (w *world) passes(place confine.Place, script string) string {
 	w.Helper()
 	result, err := w.try(place, "set -x\n"+script)
-	if must(w.T, err); !result.Passed {
+	if assert.NoError(w.T, err); !result.Passed {
 		w.Fatalf("%s:\n%s", result.Ending, result.Output)
 	}
 	return result.Output
@@ -121,7 +122,7 @@ func (w *world) shell(dir string) proc.Spec {
 func (w *world) start(spec proc.Spec) *proc.Process {
 	w.Helper()
 	process, err := proc.Start(spec)
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	w.Cleanup(func() {
 		process.Close()
 		process.Wait()
@@ -133,9 +134,9 @@ func (w *world) start(spec proc.Spec) *proc.Process {
 func (w *world) feed(shell *proc.Process, script string) string {
 	w.Helper()
 	_, err := io.WriteString(shell.Stdin, "exec 2>&1"+prelude+script+"\n")
-	must(w.T, cmp.Or(err, shell.Stdin.Close()))
+	assert.NoError(w.T, cmp.Or(err, shell.Stdin.Close()))
 	output, err := io.ReadAll(shell.Stdout)
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	return string(output)
 }
 
@@ -144,10 +145,10 @@ func (w *world) serve(name string) string {
 	w.Helper()
 	if !strings.HasPrefix(name, "@") {
 		name = w.path(name)
-		must(w.T, os.MkdirAll(filepath.Dir(name), 0o700))
+		assert.NoError(w.T, os.MkdirAll(filepath.Dir(name), 0o700))
 	}
 	listener, err := net.Listen("unix", name)
-	must(w.T, err)
+	assert.NoError(w.T, err)
 	w.answer(listener)
 	return name
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
@@ -37,7 +38,7 @@ func TestSetAndDeleteBranch(t *testing.T) {
 	fails(t, repo.SetBranch(ctx, "drover/x", aside), git.ErrMoved)
 	fails(t, repo.DeleteBranch(ctx, "drover/x", from), git.ErrMoved)
 	succeeds(t, repo.DeleteBranch(ctx, "drover", to))
-	equal(t, dir.Run("rev-parse", "drover/x"), to)
+	assert.Equal(t, to, dir.Run("rev-parse", "drover/x"))
 	for range 2 {
 		succeeds(t, repo.DeleteBranch(ctx, "drover/x", to))
 	}
@@ -45,7 +46,7 @@ func TestSetAndDeleteBranch(t *testing.T) {
 	for _, name := range []string{"", "-D", "HEAD", "a b", "a..b", "*", "@{-1}"} {
 		fails(t, repo.SetBranch(ctx, name, to), nil, "not a valid name")
 	}
-	equal(t, dir.Run("branch", "--format=%(refname:short)"), "fix\nmain")
+	assert.Equal(t, "fix\nmain", dir.Run("branch", "--format=%(refname:short)"))
 }
 
 func TestFastForwardKeepsOtherWork(t *testing.T) {
@@ -59,9 +60,9 @@ func TestFastForwardKeepsOtherWork(t *testing.T) {
 	dir.Write("b.txt", "edited\n")
 	for range 2 {
 		succeeds(t, open(t, other).FastForward(t.Context(), "main", from, to))
-		equal(t, dir.Head(), to)
-		equal(t, dir.Run("status", "--short"), "MM b.txt")
-		equal(t, dir.Read("a.txt"), "fixed\n")
+		assert.Equal(t, to, dir.Head())
+		assert.Equal(t, "MM b.txt", dir.Run("status", "--short"))
+		assert.Equal(t, "fixed\n", dir.Read("a.txt"))
 	}
 }
 
@@ -77,7 +78,7 @@ func TestFastForwardOfABranchThatIsNotCheckedOut(t *testing.T) {
 	fails(t, repo.FastForward(ctx, "moved", from, to), git.ErrMoved)
 	fails(t, repo.FastForward(ctx, "gone", from, to), git.ErrMoved)
 	fails(t, repo.FastForward(ctx, "moved", aside, to), git.ErrRefused)
-	equal(t, dir.Run("rev-parse", "idle", "moved"), to+"\n"+aside)
+	assert.Equal(t, to+"\n"+aside, dir.Run("rev-parse", "idle", "moved"))
 }
 
 func TestFastForwardIsRefused(t *testing.T) {
@@ -117,7 +118,7 @@ func TestFastForwardIsRefused(t *testing.T) {
 			}
 			before := state()
 			fails(t, repo.FastForward(t.Context(), "main", from, to), git.ErrRefused)
-			equal(t, state(), before)
+			assert.Equal(t, before, state())
 		})
 	}
 }
@@ -139,9 +140,9 @@ func TestFastForwardTakesUpAnInterruptedOne(t *testing.T) {
 			interrupted(dir)
 			interrupt(dir)
 			succeeds(t, repo.FastForward(t.Context(), "main", from, to))
-			equal(t, dir.Head(), to)
-			equal(t, dir.Run("status", "--short"), " M b.txt")
-			equal(t, exists(filepath.Join(dir.Dir, ".git/drover-merge")), false)
+			assert.Equal(t, to, dir.Head())
+			assert.Equal(t, " M b.txt", dir.Run("status", "--short"))
+			assert.Equal(t, false, exists(filepath.Join(dir.Dir, ".git/drover-merge")))
 		})
 	}
 }
@@ -150,5 +151,5 @@ func TestALockIsNamedAndLeftAlone(t *testing.T) {
 	dir, repo, from, to := withFix(t)
 	dir.Write(".git/index.lock", "held")
 	fails(t, repo.FastForward(t.Context(), "main", from, to), nil, `/.git/index.lock"; try again`)
-	equal(t, dir.Read(".git/index.lock"), "held")
+	assert.Equal(t, "held", dir.Read(".git/index.lock"))
 }

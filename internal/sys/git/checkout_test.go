@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
@@ -80,7 +81,7 @@ func TestACheckoutIsARepositoryOfItsOwn(t *testing.T) {
 	person, ran := gittest.New(t), filepath.Join(t.TempDir(), "ran")
 	person.CommitFile("a.txt", "one\n")
 	origin := person.Remote("origin")
-	person.Run("remote", "set-url", "origin", must(filepath.Rel(person.Dir, origin.Dir)))
+	person.Run("remote", "set-url", "origin", assert.Must(filepath.Rel(person.Dir, origin.Dir)))
 	person.Run("remote", "set-head", "origin", "main")
 	person.Run("tag", "--message=First", "v1")
 	person.Run("config", "user.email", "local@example.com")
@@ -96,27 +97,27 @@ func TestACheckoutIsARepositoryOfItsOwn(t *testing.T) {
 	p.agent.Write("scratch", "")
 	p.agent.Write("b.txt", "")
 	p.endTurn()
-	equal(t, exists(ran), false)
-	equal(t, p.files(own), "a.txt b.txt")
-	equal(t, person.Run("log", "-1", "--format=%an %ae", own), "At Work local@example.com")
-	equal(t, person.Run("worktree", "list", "--porcelain"), "worktree "+person.Dir+"\nHEAD "+person.Head()+"\nbranch refs/heads/main\n")
+	assert.Equal(t, false, exists(ran))
+	assert.Equal(t, "a.txt b.txt", p.files(own))
+	assert.Equal(t, "At Work local@example.com", person.Run("log", "-1", "--format=%an %ae", own))
+	assert.Equal(t, "worktree "+person.Dir+"\nHEAD "+person.Head()+"\nbranch refs/heads/main\n", person.Run("worktree", "list", "--porcelain"))
 
-	equal(t, p.agent.Run("rev-parse", "--git-common-dir", "--show-toplevel"), ".git\n"+p.agent.Dir)
-	equal(t, p.agent.Run("status", "--short", "--branch"), "## "+own)
-	equal(t, p.agent.Run("config", "--local", "remote.origin.url"), origin.Dir)
-	equal(t, p.agent.Run("config", "alias.odd"), person.Run("config", "alias.odd"))
-	equal(t, strings.Contains(p.agent.Run("config", "--list"), "made-up-secret"), false)
-	equal(t, p.agent.Run("describe", "origin/HEAD"), "v1")
+	assert.Equal(t, ".git\n"+p.agent.Dir, p.agent.Run("rev-parse", "--git-common-dir", "--show-toplevel"))
+	assert.Equal(t, "## "+own, p.agent.Run("status", "--short", "--branch"))
+	assert.Equal(t, origin.Dir, p.agent.Run("config", "--local", "remote.origin.url"))
+	assert.Equal(t, person.Run("config", "alias.odd"), p.agent.Run("config", "alias.odd"))
+	assert.Equal(t, false, strings.Contains(p.agent.Run("config", "--list"), "made-up-secret"))
+	assert.Equal(t, "v1", p.agent.Run("describe", "origin/HEAD"))
 	p.agent.Run("fetch")
 	p.agent.Commit("By the agent")
-	equal(t, exists(ran), true)
+	assert.Equal(t, true, exists(ran))
 
 	// What the agent sets wins, and the rest follows the person's.
 	p.agent.Run("config", "user.name", "Agent")
 	person.Run("config", "user.email", "later@example.com")
 	p.agent.Write("c.txt", "")
 	p.endTurn()
-	equal(t, p.agent.Run("config", "user.name")+" "+p.agent.Run("config", "user.email"), "Agent later@example.com")
+	assert.Equal(t, "Agent later@example.com", p.agent.Run("config", "user.name")+" "+p.agent.Run("config", "user.email"))
 }
 
 func TestACheckoutsCopiesOfBranchesStayFresh(t *testing.T) {
@@ -135,12 +136,11 @@ func TestACheckoutsCopiesOfBranchesStayFresh(t *testing.T) {
 	for _, name := range []string{"moved", "current", "dir/new", "taken/new"} {
 		p.person.Run("branch", "--force", name)
 	}
-	equal(t, p.endTurn().Notes, nil)
-	equal(t, strings.Fields(p.agent.Run("for-each-ref", "--format=%(refname:short) %(objectname)")),
-		[]string{"current", old, "dir/new", later, own, old, "main", later, "moved", mine, "taken", mine})
+	assert.Equal(t, nil, p.endTurn().Notes)
+	assert.Equal(t, []string{"current", old, "dir/new", later, own, old, "main", later, "moved", mine, "taken", mine}, strings.Fields(p.agent.Run("for-each-ref", "--format=%(refname:short) %(objectname)")))
 	p.agent.Run("switch", "--quiet", own)
 	p.endTurn()
-	equal(t, p.agent.Run("rev-parse", "current"), later)
+	assert.Equal(t, later, p.agent.Run("rev-parse", "current"))
 }
 
 func TestWhatACheckoutBorrowsOutlastsACollection(t *testing.T) {
@@ -164,11 +164,11 @@ func TestWhatACheckoutBorrowsOutlastsACollection(t *testing.T) {
 	collect(person)
 	p.agent.Run("fsck", "--full")
 	p.endTurn()
-	equal(t, p.files(own), "a.txt base.txt other.txt")
+	assert.Equal(t, "a.txt base.txt other.txt", p.files(own))
 
 	succeeds(t, p.open().Remove(t.Context()))
-	equal(t, p.pins(), "")
-	equal(t, len(must(os.ReadDir(p.sandbox.Home().Checkouts())))+len(must(os.ReadDir(p.sandbox.Home().Worktrees()))), 0)
+	assert.Equal(t, "", p.pins())
+	assert.Equal(t, 0, len(assert.Must(os.ReadDir(p.sandbox.Home().Checkouts())))+len(assert.Must(os.ReadDir(p.sandbox.Home().Worktrees()))))
 	person.Run("fsck", "--full")
 }
 
@@ -203,12 +203,12 @@ func TestCheckoutsOfOtherKindsOfRepository(t *testing.T) {
 			first.CommitFile("sub/a.txt", "one\n")
 			first.CommitFile("sub/a.txt", "two\n")
 			p := plan(t, kind(t, first)).make()
-			equal(t, p.agent.Read("sub/a.txt"), "two\n")
+			assert.Equal(t, "two\n", p.agent.Read("sub/a.txt"))
 			p.agent.Run("log")
 			p.agent.Write("b.txt", "")
 			p.endTurn()
-			equal(t, p.files(own), "b.txt sub/a.txt")
-			equal(t, p.open().Unshared(t.Context()), nil)
+			assert.Equal(t, "b.txt sub/a.txt", p.files(own))
+			assert.Equal(t, nil, p.open().Unshared(t.Context()))
 			succeeds(t, p.open().Remove(t.Context()))
 		})
 	}
@@ -222,7 +222,7 @@ func TestACheckoutOutlastsTheLinkedTreeThatItCameFrom(t *testing.T) {
 	p := plan(t, linked).make()
 	main.Run("worktree", "remove", linked.Dir)
 	p.agent.Write("b.txt", "")
-	equal(t, p.endTurn().Head, main.Run("rev-parse", own))
+	assert.Equal(t, main.Run("rev-parse", own), p.endTurn().Head)
 }
 
 func TestACheckoutIsMadeAgainOnlyIfItIsNotWhole(t *testing.T) {
@@ -236,15 +236,15 @@ func TestACheckoutIsMadeAgainOnlyIfItIsNotWhole(t *testing.T) {
 	p := plan(t, person)
 	fails(t, p.open().Make(t.Context(), "HEAD", git.CheckoutOptions{Branch: "-f"}), nil, "not a valid name")
 	fails(t, p.open().Make(t.Context(), "HEAD", git.CheckoutOptions{Branch: own}), nil, "broken")
-	equal(t, p.open().Whole(), false)
+	assert.Equal(t, false, p.open().Whole())
 	person.Run("config", "--remove-section", "filter.broken")
-	equal(t, p.make().agent.Run("status", "--short", "--branch"), "## "+own)
+	assert.Equal(t, "## "+own, p.make().agent.Run("status", "--short", "--branch"))
 
 	p.agent.Write("a.txt", "work\n")
-	equal(t, p.make().agent.Read("a.txt"), "work\n")
+	assert.Equal(t, "work\n", p.make().agent.Read("a.txt"))
 	p.endTurn()
 	succeeds(t, os.RemoveAll(p.agent.Dir))
-	equal(t, p.make().agent.Read("a.txt"), "work\n")
+	assert.Equal(t, "work\n", p.make().agent.Read("a.txt"))
 }
 
 func TestADestroyedGitFolderIsMadeAgain(t *testing.T) {
@@ -274,10 +274,10 @@ func TestADestroyedGitFolderIsMadeAgain(t *testing.T) {
 			succeeds(t, script.Run())
 
 			p.endTurn()
-			equal(t, p.files(own), "a.txt b.txt c.txt")
-			equal(t, p.person.Run("rev-parse", own+"^"), first)
-			equal(t, p.person.Run("status", "--short", "--branch"), "## main\n?? draft")
-			equal(t, p.open().Unshared(t.Context()) != nil, tc.kept)
+			assert.Equal(t, "a.txt b.txt c.txt", p.files(own))
+			assert.Equal(t, first, p.person.Run("rev-parse", own+"^"))
+			assert.Equal(t, "## main\n?? draft", p.person.Run("status", "--short", "--branch"))
+			assert.Equal(t, tc.kept, p.open().Unshared(t.Context()) != nil)
 		})
 	}
 }
@@ -293,8 +293,8 @@ func TestTheDaemonFollowsNoLinkOutOfACheckout(t *testing.T) {
 	p.person.Run("switch", "--quiet", own)
 	p.person.CommitFile("b.txt", "")
 	p.endTurn()
-	equal(t, outside.Run("status", "--short")+" "+outside.Read("victim"), "?? victim intact")
-	equal(t, p.agent.Head(), p.person.Head())
+	assert.Equal(t, "?? victim intact", outside.Run("status", "--short")+" "+outside.Read("victim"))
+	assert.Equal(t, p.person.Head(), p.agent.Head())
 }
 
 func TestOtherFoldersAreNeverTakenForACheckout(t *testing.T) {
@@ -330,7 +330,7 @@ func TestAForgedGitFolderOpensNothingElseForWriting(t *testing.T) {
 				err = repo.SetBranch(t.Context(), "new", "HEAD")
 			}
 			fails(t, err, nil, dir.Dir, victim.Dir)
-			equal(t, victim.Run("branch"), "* main")
+			assert.Equal(t, "* main", victim.Run("branch"))
 		})
 	}
 }
@@ -341,7 +341,7 @@ func TestThePathOfADeletedCheckoutIsFreeForAnother(t *testing.T) {
 	succeeds(t, errors.Join(os.RemoveAll(p.agent.Dir), os.RemoveAll(p.person.Dir)))
 	p.person = gittest.New(t)
 	head := p.person.CommitFile("other.txt", "")
-	equal(t, p.make().agent.Head(), head)
+	assert.Equal(t, head, p.make().agent.Head())
 }
 
 func TestResetAndRemove(t *testing.T) {
@@ -352,13 +352,13 @@ func TestResetAndRemove(t *testing.T) {
 		p.agent.Write(path, "made")
 	}
 	succeeds(t, os.Chmod(filepath.Join(p.agent.Dir, "cache/module"), 0o500))
-	equal(t, must(p.open().HasWork(t.Context())), true)
+	assert.Equal(t, true, assert.Must(p.open().HasWork(t.Context())))
 	succeeds(t, p.open().Reset(t.Context()))
-	equal(t, p.agent.Run("status", "--porcelain", "--ignored"), "!! cache/")
-	equal(t, must(p.open().HasWork(t.Context())), false)
+	assert.Equal(t, "!! cache/", p.agent.Run("status", "--porcelain", "--ignored"))
+	assert.Equal(t, false, assert.Must(p.open().HasWork(t.Context())))
 	for range 2 {
 		succeeds(t, p.open().Remove(t.Context()))
-		equal(t, exists(p.agent.Dir), false)
+		assert.Equal(t, false, exists(p.agent.Dir))
 	}
 }
 
@@ -369,13 +369,13 @@ func TestCheckoutsAtOnce(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range 6 {
 		all.Go(func() {
-			checkout := must(repo.CheckoutAt(fmt.Sprint(parent, "/", i%3)))
-			equal(t, checkout.Make(t.Context(), "HEAD", git.CheckoutOptions{Sealed: true}), nil)
+			checkout := assert.Must(repo.CheckoutAt(fmt.Sprint(parent, "/", i%3)))
+			assert.Equal(t, nil, checkout.Make(t.Context(), "HEAD", git.CheckoutOptions{Sealed: true}))
 		})
 	}
 	all.Wait()
 	for i := range 3 {
-		equal(t, dir.At(fmt.Sprint(parent, "/", i)).Read("a.txt"), "one\n")
+		assert.Equal(t, "one\n", dir.At(fmt.Sprint(parent, "/", i)).Read("a.txt"))
 	}
 }
 
@@ -417,18 +417,18 @@ func TestSealedCheckout(t *testing.T) {
 		}
 	}
 	for _, path := range append(written, "dos.txt") {
-		equal(t, strings.HasSuffix(tree.Read(path), "\n"), true)
+		assert.Equal(t, true, strings.HasSuffix(tree.Read(path), "\n"))
 	}
 	succeeds(t, os.Chtimes(filepath.Join(tree.Dir, "data.big"), time.Time{}, time.Unix(1, 0)))
-	equal(t, tree.Run("status", "--short"), "")
-	equal(t, tree.Read("link"), "../outside")
-	equal(t, len(must(os.ReadDir(filepath.Join(tree.Dir, "sub")))), 0)
-	equal(t, dir.Read(".git/config"), config)
-	equal(t, tree.Head(), head)
+	assert.Equal(t, "", tree.Run("status", "--short"))
+	assert.Equal(t, "../outside", tree.Read("link"))
+	assert.Equal(t, 0, len(assert.Must(os.ReadDir(filepath.Join(tree.Dir, "sub")))))
+	assert.Equal(t, config, dir.Read(".git/config"))
+	assert.Equal(t, head, tree.Head())
 
 	tree.Write("claude.go", "an edit")
-	equal(t, must(p.open().Dirt(t.Context())), git.Dirt{Tracked: true})
+	assert.Equal(t, git.Dirt{Tracked: true}, assert.Must(p.open().Dirt(t.Context())))
 	tree.Write("claude.go", "content\n")
-	equal(t, must(p.open().HasWork(t.Context())), false)
-	equal(t, exists(ran), false)
+	assert.Equal(t, false, assert.Must(p.open().HasWork(t.Context())))
+	assert.Equal(t, false, exists(ran))
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/drover-sh/drover/internal/review/diff"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -46,7 +47,7 @@ func TestDiffParsesWhateverTheConfigSays(t *testing.T) {
 	succeeds(t, os.Chmod(filepath.Join(dir.Dir, "mode b"), 0o755))
 	succeeds(t, os.Symlink("elsewhere", filepath.Join(dir.Dir, "link")))
 	head := dir.Commit("change")
-	plain := must(open(t, dir).Diff(t.Context(), base, head))
+	plain := assert.Must(open(t, dir).Diff(t.Context(), base, head))
 
 	for name, value := range map[string]string{
 		"color.diff": "always", "diff.noprefix": "true", "diff.external": "false", "diff.renames": "false",
@@ -54,13 +55,13 @@ func TestDiffParsesWhateverTheConfigSays(t *testing.T) {
 	} {
 		dir.Run("config", name, value)
 	}
-	patch := must(open(t, dir, "GIT_EXTERNAL_DIFF=false", "GIT_DIFF_OPTS=-u0").Diff(t.Context(), base, head))
-	equal(t, patch, plain)
-	equal(t, utf8.ValidString(patch), true)
-	equal(t, strings.Contains(patch, "+++ b/документ/文件.txt\n"), true)
+	patch := assert.Must(open(t, dir, "GIT_EXTERNAL_DIFF=false", "GIT_DIFF_OPTS=-u0").Diff(t.Context(), base, head))
+	assert.Equal(t, plain, patch)
+	assert.Equal(t, true, utf8.ValidString(patch))
+	assert.Equal(t, true, strings.Contains(patch, "+++ b/документ/文件.txt\n"))
 	slices.SortFunc(want, func(a, b diff.File) int { return strings.Compare(a.Path, b.Path) })
-	equal(t, diff.Parse(patch).Files, want)
-	equal(t, must(open(t, dir).Diff(t.Context(), head, head)), "")
+	assert.Equal(t, want, diff.Parse(patch).Files)
+	assert.Equal(t, "", assert.Must(open(t, dir).Diff(t.Context(), head, head)))
 }
 
 func TestDiffHasALimit(t *testing.T) {
@@ -74,10 +75,10 @@ func TestChanges(t *testing.T) {
 	blob := dir.Run("rev-parse", "HEAD:a.txt")
 	dir.Run("mv", "a.txt", "b\n.txt")
 	dir.Commit("rename")
-	equal(t, must(repo.Changes(t.Context(), "HEAD~", "HEAD")), []git.Change{
+	assert.Equal(t, []git.Change{
 		{Path: "a.txt", Before: blob},
 		{Path: "b\n.txt", After: blob},
-	})
+	}, assert.Must(repo.Changes(t.Context(), "HEAD~", "HEAD")))
 }
 
 func TestReadFileAndFiles(t *testing.T) {
@@ -93,10 +94,10 @@ func TestReadFileAndFiles(t *testing.T) {
 	dir.Write("a.txt", "uncommitted")
 
 	for _, path := range oddPaths {
-		equal(t, string(must(repo.ReadFile(ctx, "HEAD", path))), path+"\n")
+		assert.Equal(t, path+"\n", string(assert.Must(repo.ReadFile(ctx, "HEAD", path))))
 	}
-	equal(t, string(must(repo.ReadFile(ctx, "HEAD", "./a.txt"))), "one\n")
-	equal(t, len(must(repo.ReadFile(ctx, "HEAD", "size/fits"))), 1<<20)
+	assert.Equal(t, "one\n", string(assert.Must(repo.ReadFile(ctx, "HEAD", "./a.txt"))))
+	assert.Equal(t, 1<<20, len(assert.Must(repo.ReadFile(ctx, "HEAD", "size/fits"))))
 	for _, path := range []string{"gone", "*.txt", "../a.txt", dir.Dir + "/a.txt", "link/fits", "a.txt/x", "a\x00"} {
 		fails(t, errorOf(repo.ReadFile(ctx, "HEAD", path)), fs.ErrNotExist)
 	}
@@ -104,9 +105,9 @@ func TestReadFileAndFiles(t *testing.T) {
 		fails(t, errorOf(repo.ReadFile(ctx, "HEAD", path)), nil, phrase)
 	}
 
-	equal(t, must(repo.Files(ctx, "HEAD", "a b/")), []string{"a b/c b/d.txt"})
-	equal(t, len(must(repo.Files(ctx, "HEAD", ""))), len(oddPaths)+4)
+	assert.Equal(t, []string{"a b/c b/d.txt"}, assert.Must(repo.Files(ctx, "HEAD", "a b/")))
+	assert.Equal(t, len(oddPaths)+4, len(assert.Must(repo.Files(ctx, "HEAD", ""))))
 	for _, path := range []string{"gone", "siz", "..", "link", "a.txt"} {
-		equal(t, must(repo.Files(ctx, "HEAD", path)), nil)
+		assert.Equal(t, nil, assert.Must(repo.Files(ctx, "HEAD", path)))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -24,8 +25,8 @@ func linkedPair(t *testing.T) (p *pair, gitDir *gittest.Repo) {
 
 func (p *pair) isConverted() {
 	p.Helper()
-	equal(p.T, p.agent.Run("rev-parse", "--git-common-dir"), ".git")
-	equal(p.T, exists(filepath.Join(p.person.Dir, ".git/worktrees")), false)
+	assert.Equal(p.T, ".git", p.agent.Run("rev-parse", "--git-common-dir"))
+	assert.Equal(p.T, false, exists(filepath.Join(p.person.Dir, ".git/worktrees")))
 	collect(p.person)
 	p.agent.Run("fsck", "--full", "--no-reflogs")
 }
@@ -41,16 +42,16 @@ func TestALinkedWorktreeIsConvertedWithItsWork(t *testing.T) {
 	p.agent.Write("a.txt", "unstaged\n")
 	p.agent.Write("new", "untracked\n")
 	before := p.agent.Run("status", "--short", "--branch")
-	equal(t, must(p.open().HasWork(t.Context())), true)
-	equal(t, p.agent.Run("rev-parse", "--git-common-dir"), p.person.Dir+"/.git")
+	assert.Equal(t, true, assert.Must(p.open().HasWork(t.Context())))
+	assert.Equal(t, p.person.Dir+"/.git", p.agent.Run("rev-parse", "--git-common-dir"))
 
 	p.make().isConverted()
-	equal(t, p.agent.Run("status", "--short", "--branch"), before)
-	equal(t, p.agent.Run("show", ":a.txt"), "staged")
-	equal(t, p.open().Prepared(), true)
+	assert.Equal(t, before, p.agent.Run("status", "--short", "--branch"))
+	assert.Equal(t, "staged", p.agent.Run("show", ":a.txt"))
+	assert.Equal(t, true, p.open().Prepared())
 	p.endTurn()
 	p.person.Run("switch", "--quiet", own)
-	equal(t, p.files(own)+" "+p.person.Read("a.txt"), "a.txt new unstaged\n")
+	assert.Equal(t, "a.txt new unstaged\n", p.files(own)+" "+p.person.Read("a.txt"))
 }
 
 func TestAnUnfinishedOperationOutlastsTheConversion(t *testing.T) {
@@ -64,17 +65,17 @@ func TestAnUnfinishedOperationOutlastsTheConversion(t *testing.T) {
 			p.person.Branch("theirs")
 			p.person.CommitFile("a.txt", "person\n")
 			_, err := p.agent.Try(operation, "theirs")
-			equal(t, err != nil, true)
+			assert.Equal(t, true, err != nil)
 			p.person.Run("switch", "--quiet", "main")
 			p.person.Run("branch", "-D", "theirs")
 
 			p.make().isConverted()
-			equal(t, p.agent.Run("show", ":2:a.txt", ":3:a.txt") != "", true)
+			assert.Equal(t, true, p.agent.Run("show", ":2:a.txt", ":3:a.txt") != "")
 			p.agent.Write("a.txt", "both\n")
 			p.agent.Run("add", "a.txt")
 			p.agent.Run("-c", "core.editor=true", operation, "--continue")
-			equal(t, p.endTurn().Head, p.person.Run("rev-parse", own))
-			equal(t, p.files(own)+" "+p.person.Run("show", own+":a.txt"), "a.txt b.txt both")
+			assert.Equal(t, p.person.Run("rev-parse", own), p.endTurn().Head)
+			assert.Equal(t, "a.txt b.txt both", p.files(own)+" "+p.person.Run("show", own+":a.txt"))
 		})
 	}
 }
@@ -88,8 +89,8 @@ func TestSubmodulesOutlastTheConversion(t *testing.T) {
 	only := inner.CommitFile("b.txt", "")
 	before := p.agent.Run("status", "--short")
 	p.make().isConverted()
-	equal(t, []string{inner.Head(), inner.Run("rev-parse", "--show-toplevel"), p.agent.Run("status", "--short")}, []string{only, inner.Dir, before})
-	equal(t, strings.Contains(p.open().Unshared(t.Context()).Error(), "submodule deep/library has commits"), true)
+	assert.Equal(t, []string{only, inner.Dir, before}, []string{inner.Head(), inner.Run("rev-parse", "--show-toplevel"), p.agent.Run("status", "--short")})
+	assert.Equal(t, true, strings.Contains(p.open().Unshared(t.Context()).Error(), "submodule deep/library has commits"))
 }
 
 func TestAConversionThatWasCutOffIsDoneAgain(t *testing.T) {
@@ -111,14 +112,14 @@ func TestAConversionThatWasCutOffIsDoneAgain(t *testing.T) {
 			p.make()
 
 			succeeds(t, os.CopyFS(gitDir.Dir, os.DirFS(saved)))
-			record := must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
-			linked := `{"linked":` + string(must(json.Marshal(gitDir.Dir))) + ","
-			succeeds(t, os.WriteFile(record, []byte(linked+string(must(os.ReadFile(record)))[1:]), 0o600))
+			record := assert.Must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
+			linked := `{"linked":` + string(assert.Must(json.Marshal(gitDir.Dir))) + ","
+			succeeds(t, os.WriteFile(record, []byte(linked+string(assert.Must(os.ReadFile(record)))[1:]), 0o600))
 			rewind(p, gitDir)
 
 			p.make().isConverted()
-			equal(t, p.agent.Run("status", "--short", "--branch"), "## drover/w\nM  a.txt\n?? .env")
-			equal(t, p.open().Unshared(t.Context()), nil)
+			assert.Equal(t, "## drover/w\nM  a.txt\n?? .env", p.agent.Run("status", "--short", "--branch"))
+			assert.Equal(t, nil, p.open().Unshared(t.Context()))
 		})
 	}
 }
@@ -142,12 +143,12 @@ func TestTheRemainsOfALinkedWorktreeAreMadeAgainOrRemoved(t *testing.T) {
 			}
 			p := interrupted().make()
 			p.isConverted()
-			equal(t, p.agent.Run("status", "--short", "--branch"), "## "+own)
-			equal(t, p.open().Prepared(), false)
+			assert.Equal(t, "## "+own, p.agent.Run("status", "--short", "--branch"))
+			assert.Equal(t, false, p.open().Prepared())
 
 			p = interrupted()
 			succeeds(t, p.open().Remove(t.Context()))
-			equal(t, exists(p.agent.Dir) || exists(filepath.Join(p.person.Dir, ".git/worktrees")), false)
+			assert.Equal(t, false, exists(p.agent.Dir) || exists(filepath.Join(p.person.Dir, ".git/worktrees")))
 		})
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -42,14 +40,6 @@ func sandbox(t *testing.T) confine.Sandbox {
 	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, "")
 }
 
-// must ends the test run if a call fails.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func errorOf[T any](_ T, err error) error { return err }
 
 func succeeds(t *testing.T, err error) {
@@ -72,13 +62,6 @@ func fails(t *testing.T, err, kind error, phrases ...string) {
 		if !strings.Contains(err.Error(), phrase) {
 			t.Errorf("the error %q lacks %q", err, phrase)
 		}
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
 

@@ -10,32 +10,33 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 func TestRemotes(t *testing.T) {
 	dir, repo := start(t)
-	equal(t, must(repo.Remotes(t.Context())), nil)
+	assert.Equal(t, nil, assert.Must(repo.Remotes(t.Context())))
 	for _, name := range []string{"my.fork", "origin", "upstream"} {
 		dir.Run("remote", "add", name, "short:"+name)
 	}
 	dir.Run("remote", "set-url", "--add", "origin", "second")
 	dir.Run("config", "url./long/.insteadOf", "short:")
-	equal(t, must(repo.Remotes(t.Context())), []git.Remote{
+	assert.Equal(t, []git.Remote{
 		{Name: "upstream", URL: "short:upstream"},
 		{Name: "origin", URL: "short:origin"},
 		{Name: "my.fork", URL: "short:my.fork"},
-	})
+	}, assert.Must(repo.Remotes(t.Context())))
 
 	dir.Run("config", "remote.my.fork.gh-resolved", "base")
 	dir.Run("config", "remote.my.fork.partialCloneFilter", "blob:none")
 	dir.Run("config", "remote.upstream.pushurl", "short:else where")
-	equal(t, must(repo.Routes(t.Context())), []git.Route{
+	assert.Equal(t, []git.Route{
 		{Remote: git.Remote{Name: "upstream", URL: "short:upstream"}, Fetch: "/long/upstream", Push: []string{"/long/else where"}},
 		{Remote: git.Remote{Name: "origin", URL: "short:origin"}, Fetch: "/long/origin", Push: []string{"/long/origin", "second"}},
 		{Remote: git.Remote{Name: "my.fork", URL: "short:my.fork"}, Fetch: "/long/my.fork", Push: []string{"/long/my.fork"}, Default: "base"},
-	})
+	}, assert.Must(repo.Routes(t.Context())))
 }
 
 func TestFetchLeavesNoTrace(t *testing.T) {
@@ -54,7 +55,7 @@ func TestFetchLeavesNoTrace(t *testing.T) {
 
 	for _, remote := range []string{"origin", source.Dir} {
 		for ref, want := range map[string]string{"main": head, "refs/heads/main": head, "refs/pull/7/head": pull, pull: pull} {
-			equal(t, must(repo.Fetch(ctx, remote, ref)), want)
+			assert.Equal(t, want, assert.Must(repo.Fetch(ctx, remote, ref)))
 		}
 	}
 	for _, ref := range []string{"gone", "head", "*", "--all", "main:refs/heads/x", strings.Repeat("1", 40)} {
@@ -62,8 +63,8 @@ func TestFetchLeavesNoTrace(t *testing.T) {
 	}
 	fails(t, errorOf(repo.Fetch(ctx, "--all", "main")), nil, "not a remote")
 	fails(t, errorOf(repo.Fetch(ctx, "nowhere", "main")), nil, "check the address")
-	equal(t, dir.Run("for-each-ref"), refs)
-	equal(t, dir.Read(".git/FETCH_HEAD"), "mine")
+	assert.Equal(t, refs, dir.Run("for-each-ref"))
+	assert.Equal(t, "mine", dir.Read(".git/FETCH_HEAD"))
 }
 
 func TestPush(t *testing.T) {
@@ -75,7 +76,7 @@ func TestPush(t *testing.T) {
 	}
 	aside := dir.Commit("aside")
 	fails(t, repo.Push(ctx, "origin", aside, "main"), git.ErrMoved)
-	equal(t, remote.Run("rev-parse", "main"), to)
+	assert.Equal(t, to, remote.Run("rev-parse", "main"))
 
 	other := remote.Clone()
 	other.Commit("by another")
@@ -98,7 +99,7 @@ func serve(t *testing.T, dir, bare *gittest.Repo, token string) (url string) {
 		}
 		root, _, _ := strings.Cut(r.URL.Path, "/repo/")
 		backend := cgi.Handler{
-			Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Root: root + "/repo",
+			Path: assert.Must(exec.LookPath("git")), Args: []string{"http-backend"}, Root: root + "/repo",
 			Env: append([]string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + bare.Dir}, bare.Env...),
 		}
 		backend.ServeHTTP(w, r)
@@ -117,11 +118,11 @@ func TestTokenGoesOnlyToItsBase(t *testing.T) {
 	dir.Run("config", "credential.helper", "store --file="+store)
 
 	for _, base := range []string{url, url + "/", url + "/org"} {
-		equal(t, must(repo.WithToken(base, token).Fetch(ctx, url+"/org/repo", "main")), from)
+		assert.Equal(t, from, assert.Must(repo.WithToken(base, token).Fetch(ctx, url+"/org/repo", "main")))
 	}
 	succeeds(t, repo.WithToken(url, token).Push(ctx, url+"/org/repo", to, "main"))
-	equal(t, bare.Run("rev-parse", "main"), to)
-	equal(t, exists(store), false)
+	assert.Equal(t, to, bare.Run("rev-parse", "main"))
+	assert.Equal(t, false, exists(store))
 
 	for _, without := range []*git.Repo{
 		repo, repo.WithToken(url, "wrong"), repo.WithToken(url+"/org", token), repo.WithToken("https://127.0.0.1", token),
@@ -140,7 +141,7 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 	} {
 		for _, err := range []error{errorOf(repo.Fetch(t.Context(), remote, "main")), repo.Push(t.Context(), remote, "HEAD", "main")} {
 			fails(t, err, nil, url)
-			equal(t, strings.Contains(err.Error(), "hunter2"), false)
+			assert.Equal(t, false, strings.Contains(err.Error(), "hunter2"))
 		}
 	}
 }

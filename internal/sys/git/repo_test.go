@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
@@ -34,9 +35,9 @@ func TestOpenFindsTheRootWhateverTheEnvironmentSays(t *testing.T) {
 	other.Run("clone", "--quiet", ".", dir.Dir)
 	head := dir.CommitFile("sub/b.txt", "b\n")
 	repo := open(t, dir.At(dir.Dir+"/sub"), "GIT_DIR="+other.Dir+"/.git", "GIT_WORK_TREE="+other.Dir, "GIT_INDEX_FILE=/none")
-	equal(t, repo.Root, dir.Dir)
-	equal(t, must(repo.Resolve(t.Context(), "HEAD")), head)
-	equal(t, must(repo.Dirt(t.Context())), git.Dirt{})
+	assert.Equal(t, dir.Dir, repo.Root)
+	assert.Equal(t, head, assert.Must(repo.Resolve(t.Context(), "HEAD")))
+	assert.Equal(t, git.Dirt{}, assert.Must(repo.Dirt(t.Context())))
 }
 
 func TestGitsChildrenEndWithTheContext(t *testing.T) {
@@ -50,11 +51,11 @@ func TestGitsChildrenEndWithTheContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	result := make(chan error)
 	go func() { result <- errorOf(repo.Snapshot(ctx)) }()
-	child := must(os.Open(fifo)) // Returns once the child runs, and ends once it is gone.
+	child := assert.Must(os.Open(fifo)) // Returns once the child runs, and ends once it is gone.
 	defer child.Close()
 	cancel()
-	equal(t, (<-result).Error(), context.Canceled.Error())
-	must(io.ReadAll(child))
+	assert.Equal(t, context.Canceled.Error(), (<-result).Error())
+	assert.Must(io.ReadAll(child))
 }
 
 func TestResolve(t *testing.T) {
@@ -62,10 +63,10 @@ func TestResolve(t *testing.T) {
 	ctx, head := t.Context(), dir.Head()
 	dir.Run("tag", "-m", "annotated", "v1")
 	for _, rev := range []string{"HEAD", "main", "v1", head[:8]} {
-		equal(t, must(repo.Resolve(ctx, rev)), head)
+		assert.Equal(t, head, assert.Must(repo.Resolve(ctx, rev)))
 	}
-	tree := must(repo.Tree(ctx, "main"))
-	equal(t, tree, dir.Run("rev-parse", "HEAD^{tree}"))
+	tree := assert.Must(repo.Tree(ctx, "main"))
+	assert.Equal(t, dir.Run("rev-parse", "HEAD^{tree}"), tree)
 
 	dir.Run("branch", "v1")
 	dir.Run("config", "core.warnAmbiguousRefs", "false")
@@ -83,14 +84,14 @@ func TestBranchAndContains(t *testing.T) {
 	dir.Branch("feature/é")
 	dir.Run("tag", "feature/é")
 	second := dir.Commit("second")
-	equal(t, must(repo.Branch(ctx)), "feature/é")
+	assert.Equal(t, "feature/é", assert.Must(repo.Branch(ctx)))
 	dir.Run("switch", "--detach")
-	equal(t, must(repo.Branch(ctx)), "")
+	assert.Equal(t, "", assert.Must(repo.Branch(ctx)))
 
-	equal(t, must(repo.Contains(ctx, second, first)), true)
-	equal(t, must(repo.Contains(ctx, second, second)), true)
-	equal(t, must(repo.Contains(ctx, first, second)), false)
-	equal(t, must(repo.Contains(ctx, second, "deadbeef")), false)
+	assert.Equal(t, true, assert.Must(repo.Contains(ctx, second, first)))
+	assert.Equal(t, true, assert.Must(repo.Contains(ctx, second, second)))
+	assert.Equal(t, false, assert.Must(repo.Contains(ctx, first, second)))
+	assert.Equal(t, false, assert.Must(repo.Contains(ctx, second, "deadbeef")))
 	fails(t, errorOf(repo.Contains(ctx, "deadbeef", first)), git.ErrUnknown)
 }
 
@@ -100,7 +101,7 @@ func TestMergeBase(t *testing.T) {
 	dir.Commit("on main")
 	dir.Run("switch", "--create", "feature", fork)
 	dir.Commit("on feature")
-	equal(t, must(repo.MergeBase(ctx, "main", "feature")), fork)
+	assert.Equal(t, fork, assert.Must(repo.MergeBase(ctx, "main", "feature")))
 
 	shallow := open(t, dir.Clone("--depth=1", "--no-single-branch"))
 	fails(t, errorOf(shallow.MergeBase(ctx, "origin/main", "HEAD")), nil, "git fetch --unshallow")
@@ -113,7 +114,7 @@ func TestFindBase(t *testing.T) {
 	dir, repo := start(t)
 	base := func(want string) {
 		t.Helper()
-		equal(t, must(repo.FindBase(t.Context())), want)
+		assert.Equal(t, want, assert.Must(repo.FindBase(t.Context())))
 	}
 	base("main")
 	dir.Branch("develop")

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
@@ -70,10 +71,10 @@ func TestAMergeThatRunsOutOfRoomIsTakenBack(t *testing.T) {
 		before := picture(dir)
 		err := open(t, cramped(t, dir, gittest.Program(t, version), "merge")).FastForward(t.Context(), "main", from, to)
 		fails(t, err, nil, "git merge failed", "m.txt")
-		equal(t, picture(dir), before)
+		assert.Equal(t, before, picture(dir))
 
 		succeeds(t, open(t, dir).FastForward(t.Context(), "main", from, to))
-		equal(t, []string{dir.Head(), dir.Read("legacy.txt"), dir.Run("status", "--short")}, []string{to, "fixed\n", " M b.txt"})
+		assert.Equal(t, []string{to, "fixed\n", " M b.txt"}, []string{dir.Head(), dir.Read("legacy.txt"), dir.Run("status", "--short")})
 	}
 }
 
@@ -87,7 +88,7 @@ func TestATakingBackThatRunsOutOfRoomIsFinishedLater(t *testing.T) {
 	err := open(t, cramped(t, dir, gittest.Need(t, "git"), "merge|checkout-index")).FastForward(t.Context(), "main", from, to)
 	fails(t, err, nil, "drover's merge", "not yet put back")
 	succeeds(t, open(t, dir).TakeBack(t.Context()))
-	equal(t, picture(dir), before)
+	assert.Equal(t, before, picture(dir))
 }
 
 func TestWhatAPersonWroteSinceAKilledMergeStays(t *testing.T) {
@@ -98,7 +99,7 @@ func TestWhatAPersonWroteSinceAKilledMergeStays(t *testing.T) {
 	dir.Write("c.txt", "fixed\nand mine\n")
 	dir.Write("new.log", "ne")
 	fails(t, repo.FastForward(t.Context(), "main", from, to), git.ErrRefused, "(c.txt)")
-	equal(t, dir.Run("status", "--short")+dir.Read("c.txt"), " M c.txtfixed\nand mine\n")
+	assert.Equal(t, " M c.txtfixed\nand mine\n", dir.Run("status", "--short")+dir.Read("c.txt"))
 }
 
 func TestHalfAMergeIsNotTheAgentsWork(t *testing.T) {
@@ -108,9 +109,9 @@ func TestHalfAMergeIsNotTheAgentsWork(t *testing.T) {
 	head, before := p.person.Run("rev-parse", own), picture(p.agent)
 	short := pair{t, cramped(t, p.person, gittest.Need(t, "git"), "checkout"), p.agent, p.sandbox}
 	fails(t, errorOf(short.open().Sync(t.Context())), nil, "git checkout failed", "a.txt")
-	equal(t, picture(p.agent), before)
+	assert.Equal(t, before, picture(p.agent))
 
 	p.agent.Write(".git/drover-merge", head+" "+p.agent.Head())
 	p.agent.Write("a.txt", large[:100])
-	equal(t, p.endTurn().Head, head)
+	assert.Equal(t, head, p.endTurn().Head)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
@@ -39,9 +40,9 @@ func TestHooksInTheConfigDoNotRun(t *testing.T) {
 			head := p.endTurn().Head
 			succeeds(t, open(t, person).FastForward(t.Context(), "main", from, to))
 			succeeds(t, open(t, person).Push(t.Context(), "origin", head, own))
-			equal(t, exists(ran), false)
+			assert.Equal(t, false, exists(ran))
 			_, _ = person.Try("-c", "alias.new=!"+newest, "new", "commit", "--allow-empty", "-m", "By hand")
-			equal(t, exists(ran), true)
+			assert.Equal(t, true, exists(ran))
 		})
 	}
 }
@@ -68,11 +69,11 @@ func TestACloneTakesTheRemotesHash(t *testing.T) {
 			head := remote.Commit("More")
 			_, commit, err := git.Clone(t.Context(), dir, remote.Dir, ref, env, sandbox(t))
 			succeeds(t, err)
-			equal(t, commit, head)
+			assert.Equal(t, head, commit)
 		}
 		_, commit, err := git.Clone(t.Context(), gittest.TempDir(t), remote.Dir, remote.Head(), env, sandbox(t))
 		succeeds(t, err)
-		equal(t, commit, remote.Head())
+		assert.Equal(t, remote.Head(), commit)
 	}
 }
 
@@ -85,7 +86,7 @@ func TestABranchInTheWayOfANewOne(t *testing.T) {
 		"heads/drover/w": own, "heads/drover/wide": own, "tags/drover": own,
 	} {
 		dir.Run("update-ref", "refs/"+ref, "HEAD")
-		equal(t, must(repo.FreeName(t.Context(), own)), want)
+		assert.Equal(t, want, assert.Must(repo.FreeName(t.Context(), own)))
 		dir.Run("update-ref", "-d", "refs/"+ref)
 	}
 	dir.Run("branch", "drover")
@@ -100,15 +101,15 @@ func TestGitCrypt(t *testing.T) {
 	person.Write(".gitattributes", "*.enc filter=git-crypt\n")
 	person.CommitFile("a.enc", "first\n")
 	p := plan(t, person).make()
-	equal(t, p.agent.Read("a.enc"), "first\n")
+	assert.Equal(t, "first\n", p.agent.Read("a.enc"))
 	p.agent.Write("b.enc", "second\n")
 	p.endTurn()
-	equal(t, strings.HasPrefix(person.Run("cat-file", "blob", own+":b.enc"), "\x00GITCRYPT"), true)
-	equal(t, person.Run("cat-file", "--filters", own+":b.enc"), "second")
+	assert.Equal(t, true, strings.HasPrefix(person.Run("cat-file", "blob", own+":b.enc"), "\x00GITCRYPT"))
+	assert.Equal(t, "second", person.Run("cat-file", "--filters", own+":b.enc"))
 
 	sealed := plan(t, person)
 	succeeds(t, sealed.open().Make(t.Context(), own, git.CheckoutOptions{Sealed: true}))
-	equal(t, exists(filepath.Join(sealed.agent.Dir, ".git/git-crypt")), false)
+	assert.Equal(t, false, exists(filepath.Join(sealed.agent.Dir, ".git/git-crypt")))
 }
 
 func TestAnAskpassScriptLogsIn(t *testing.T) {
@@ -120,7 +121,7 @@ func TestAnAskpassScriptLogsIn(t *testing.T) {
 		if dir.Env = append(dir.Env, by+"="+script); by == "core.askPass" {
 			dir.Run("config", by, script)
 		}
-		equal(t, must(open(t, dir).Fetch(t.Context(), url+"/org/repo", "main")), dir.Head())
+		assert.Equal(t, dir.Head(), assert.Must(open(t, dir).Fetch(t.Context(), url+"/org/repo", "main")))
 	}
 }
 
@@ -144,7 +145,7 @@ func TestAPushHasItsLargeFilesOrFails(t *testing.T) {
 	objects := filepath.Join(person.Dir, ".git/lfs/objects")
 	succeeds(t, os.Rename(objects, objects+".away"))
 	fails(t, open(t, person).Push(t.Context(), "origin", head, own), nil, "did not reach", "big.bin")
-	equal(t, origin.Run("branch", "--list", own), "")
+	assert.Equal(t, "", origin.Run("branch", "--list", own))
 
 	succeeds(t, os.RemoveAll(objects))
 	succeeds(t, os.Rename(objects+".away", objects))
@@ -152,7 +153,7 @@ func TestAPushHasItsLargeFilesOrFails(t *testing.T) {
 	clone := origin.Clone()
 	clone.Write(".git/info/attributes", "*.bin filter=lfs\n")
 	clone.Run("switch", "--quiet", own)
-	equal(t, clone.Read("big.bin"), "large\n")
+	assert.Equal(t, "large\n", clone.Read("big.bin"))
 }
 
 func TestABloblessCloneFetchesInBatches(t *testing.T) {
@@ -170,15 +171,15 @@ func TestABloblessCloneFetchesInBatches(t *testing.T) {
 			first.CommitFile("near.txt", round)
 		}
 		person := first.Clone("--filter=blob:none", "--sparse")
-		packs := func() int { return len(must(filepath.Glob(person.Dir + "/.git/objects/pack/*.pack"))) }
+		packs := func() int { return len(assert.Must(filepath.Glob(person.Dir + "/.git/objects/pack/*.pack"))) }
 		before, ctx, repo := packs(), t.Context(), open(t, person)
 		person.Write("near.txt", "mine")
-		must(repo.Dirt(ctx))
-		work := must(repo.Snapshot(ctx))
-		equal(t, strings.Count(must(repo.Diff(ctx, "HEAD~", work)), "diff --git"), 13)
+		assert.Must(repo.Dirt(ctx))
+		work := assert.Must(repo.Snapshot(ctx))
+		assert.Equal(t, 13, strings.Count(assert.Must(repo.Diff(ctx, "HEAD~", work)), "diff --git"))
 		p := plan(t, person)
 		succeeds(t, p.open().Make(ctx, work, git.CheckoutOptions{Sealed: true}))
-		equal(t, p.agent.Read("far/l/file"), "lnew")
+		assert.Equal(t, "lnew", p.agent.Read("far/l/file"))
 		if got := packs() - before; got > 2 {
 			t.Errorf("git %s fetched %d times", version, got)
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -15,13 +16,13 @@ func TestSnapshotTakesAllWorkAndTouchesNone(t *testing.T) {
 	head := dir.CommitFile(".gitignore", "*.log\n")
 	dir.Run("config", "status.showUntrackedFiles", "no")
 	dir.Write("ignored.log", "x\n")
-	equal(t, must(repo.Dirt(ctx)), git.Dirt{})
-	equal(t, must(repo.Snapshot(ctx)), head)
+	assert.Equal(t, git.Dirt{}, assert.Must(repo.Dirt(ctx)))
+	assert.Equal(t, head, assert.Must(repo.Snapshot(ctx)))
 
 	dir.Write("a.txt", "stashed\n")
 	dir.Run("stash")
 	dir.Write("new dir/новый\n", "x\n")
-	equal(t, must(repo.Dirt(ctx)), git.Dirt{Untracked: true})
+	assert.Equal(t, git.Dirt{Untracked: true}, assert.Must(repo.Dirt(ctx)))
 	dir.Write("a.txt", "staged\n")
 	dir.Write("forced.log", "x\n")
 	dir.Run("add", "--force", "a.txt", "forced.log")
@@ -33,16 +34,16 @@ func TestSnapshotTakesAllWorkAndTouchesNone(t *testing.T) {
 	dir.Run("config", "commit.gpgSign", "true")
 	index, refs := dir.Read(".git/index"), dir.Run("for-each-ref")
 
-	equal(t, must(repo.Dirt(ctx)), git.Dirt{Tracked: true, Untracked: true})
-	snapshot := must(repo.Snapshot(ctx))
-	equal(t, must(repo.Files(ctx, snapshot, "")), []string{".gitignore", "a.txt", "forced.log", "new dir/новый\n"})
-	equal(t, dir.Run("show", snapshot+":a.txt"), "edited")
-	equal(t, dir.Run("rev-parse", snapshot+"^"), head)
-	equal(t, must(open(t, dir, "TZ=Asia/Tokyo", "GIT_AUTHOR_DATE=2001-01-01T00:00:00").Snapshot(ctx)), snapshot)
-	equal(t, dir.Run("log", "-1", "--format=%at %ct", snapshot), dir.Run("log", "-1", "--format=%ct %ct"))
-	equal(t, dir.Read(".git/index"), index)
-	equal(t, dir.Run("for-each-ref"), refs)
-	equal(t, dir.Read("a.txt"), "edited\n")
+	assert.Equal(t, git.Dirt{Tracked: true, Untracked: true}, assert.Must(repo.Dirt(ctx)))
+	snapshot := assert.Must(repo.Snapshot(ctx))
+	assert.Equal(t, []string{".gitignore", "a.txt", "forced.log", "new dir/новый\n"}, assert.Must(repo.Files(ctx, snapshot, "")))
+	assert.Equal(t, "edited", dir.Run("show", snapshot+":a.txt"))
+	assert.Equal(t, head, dir.Run("rev-parse", snapshot+"^"))
+	assert.Equal(t, snapshot, assert.Must(open(t, dir, "TZ=Asia/Tokyo", "GIT_AUTHOR_DATE=2001-01-01T00:00:00").Snapshot(ctx)))
+	assert.Equal(t, dir.Run("log", "-1", "--format=%ct %ct"), dir.Run("log", "-1", "--format=%at %ct", snapshot))
+	assert.Equal(t, index, dir.Read(".git/index"))
+	assert.Equal(t, refs, dir.Run("for-each-ref"))
+	assert.Equal(t, "edited\n", dir.Read("a.txt"))
 }
 
 func TestSnapshotKeepsWhatASparseCheckoutLeavesOut(t *testing.T) {
@@ -50,7 +51,7 @@ func TestSnapshotKeepsWhatASparseCheckoutLeavesOut(t *testing.T) {
 	dir.CommitFile("far/b.txt", "b\n")
 	dir.Run("sparse-checkout", "init", "--cone")
 	dir.Write("a.txt", "two\n")
-	equal(t, dir.Run("diff", "--name-only", "HEAD", must(repo.Snapshot(t.Context()))), "a.txt")
+	assert.Equal(t, "a.txt", dir.Run("diff", "--name-only", "HEAD", assert.Must(repo.Snapshot(t.Context()))))
 }
 
 func TestSnapshotRefusesConflicts(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -69,11 +70,11 @@ func TestBothSidesEndWithTheSameBranch(t *testing.T) {
 					want = "a.txt agent.txt " + tc.files
 				}
 				synced := p.endTurn()
-				equal(t, []string{synced.Branch, synced.Head, synced.Apart}, []string{own, p.agent.Head(), ""})
-				equal(t, p.person.Run("rev-parse", own), synced.Head)
-				equal(t, p.files(own), strings.TrimSpace(want))
-				equal(t, p.agent.Run("status", "--short"), "")
-				equal(t, p.branches(), []string{own, "main"})
+				assert.Equal(t, []string{own, p.agent.Head(), ""}, []string{synced.Branch, synced.Head, synced.Apart})
+				assert.Equal(t, synced.Head, p.person.Run("rev-parse", own))
+				assert.Equal(t, strings.TrimSpace(want), p.files(own))
+				assert.Equal(t, "", p.agent.Run("status", "--short"))
+				assert.Equal(t, []string{own, "main"}, p.branches())
 				if personDoes == "commits" || personDoes == "amends" {
 					p.person.Run("merge-base", "--is-ancestor", theirs, own)
 				}
@@ -87,20 +88,20 @@ func TestEditsToOneFileAreMergedOrSetAside(t *testing.T) {
 	p := afterATurn(t)
 	p.visit(func() { p.person.CommitFile("first.txt", "person\n2\n3\n4\n5\n") })
 	p.agent.Write("first.txt", "1\n2\n3\n4\nagent\n")
-	equal(t, strings.Contains(p.endTurn().Notes[0], "no check has seen"), true)
-	equal(t, p.person.Run("show", own+":first.txt"), "person\n2\n3\n4\nagent")
+	assert.Equal(t, true, strings.Contains(p.endTurn().Notes[0], "no check has seen"))
+	assert.Equal(t, "person\n2\n3\n4\nagent", p.person.Run("show", own+":first.txt"))
 
 	var theirs string
 	p.visit(func() { theirs = p.person.CommitFile("first.txt", "the person's\n") })
 	ours := p.agent.CommitFile("first.txt", "the agent's\n")
 	aside := own + "-" + ours[:7]
-	equal(t, p.endTurn(), git.Synced{Branch: aside, Head: ours, Apart: "they conflict with commits that drover/w got meanwhile"})
-	equal(t, strings.Fields(p.person.Run("rev-parse", own, aside)), []string{theirs, ours})
+	assert.Equal(t, git.Synced{Branch: aside, Head: ours, Apart: "they conflict with commits that drover/w got meanwhile"}, p.endTurn())
+	assert.Equal(t, []string{theirs, ours}, strings.Fields(p.person.Run("rev-parse", own, aside)))
 
 	// The next turn builds on the person's, and can see its own.
-	equal(t, p.agent.Read("first.txt"), "the person's\n")
+	assert.Equal(t, "the person's\n", p.agent.Read("first.txt"))
 	p.agent.Run("merge", "--quiet", "--no-edit", "--strategy-option=theirs", aside)
-	equal(t, p.endTurn(), git.Synced{Branch: own, Head: p.agent.Head()})
+	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, p.endTurn())
 }
 
 func TestABranchThatThePersonHasCheckedOut(t *testing.T) {
@@ -109,29 +110,29 @@ func TestABranchThatThePersonHasCheckedOut(t *testing.T) {
 	p.person.Run("switch", "--quiet", own)
 	p.person.Write("a.txt", "uncommitted\n")
 	p.agent.Write("b.txt", "b\n")
-	equal(t, p.endTurn().Branch, own)
-	equal(t, p.person.Run("status", "--short")+p.person.Read("b.txt"), " M a.txtb\n")
+	assert.Equal(t, own, p.endTurn().Branch)
+	assert.Equal(t, " M a.txtb\n", p.person.Run("status", "--short")+p.person.Read("b.txt"))
 
 	// While their work is in the way, the commits wait on one branch.
 	for _, content := range []string{"second\n", "third\n"} {
 		p.agent.Write("a.txt", content)
 		synced := p.endTurn()
-		equal(t, strings.Contains(synced.Apart, "is in the way (a.txt)"), true)
-		equal(t, p.branches(), []string{own, synced.Branch, "main"})
-		equal(t, p.person.Run("rev-parse", synced.Branch), p.agent.Head())
-		equal(t, p.person.Read("a.txt"), "uncommitted\n")
+		assert.Equal(t, true, strings.Contains(synced.Apart, "is in the way (a.txt)"))
+		assert.Equal(t, []string{own, synced.Branch, "main"}, p.branches())
+		assert.Equal(t, p.agent.Head(), p.person.Run("rev-parse", synced.Branch))
+		assert.Equal(t, "uncommitted\n", p.person.Read("a.txt"))
 	}
 	p.person.Run("restore", "a.txt")
-	equal(t, p.endTurn().Apart, "")
-	equal(t, p.person.Read("a.txt"), "third\n")
-	equal(t, p.branches(), []string{own, "main"})
+	assert.Equal(t, "", p.endTurn().Apart)
+	assert.Equal(t, "third\n", p.person.Read("a.txt"))
+	assert.Equal(t, []string{own, "main"}, p.branches())
 
 	before := p.person.Head()
 	p.agent.Run("commit", "--quiet", "--amend", "--message=Other words")
-	equal(t, strings.Contains(p.endTurn().Apart, "the agent rewrote the branch"), true)
-	equal(t, p.person.Head(), before)
+	assert.Equal(t, true, strings.Contains(p.endTurn().Apart, "the agent rewrote the branch"))
+	assert.Equal(t, before, p.person.Head())
 	p.person.Run("switch", "--quiet", "main")
-	equal(t, p.endTurn(), git.Synced{Branch: own, Head: p.agent.Head()})
+	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, p.endTurn())
 }
 
 func TestUncommittedWorkInTheCheckoutDelaysThePersonsCommits(t *testing.T) {
@@ -139,9 +140,9 @@ func TestUncommittedWorkInTheCheckoutDelaysThePersonsCommits(t *testing.T) {
 	p := afterATurn(t)
 	p.visit(func() { p.person.CommitFile("first.txt", "person\n2\n3\n4\n5\n") })
 	p.agent.Write("first.txt", "1\n2\n3\n4\nagent\n")
-	equal(t, strings.Contains(must(p.open().Sync(t.Context())).Notes[0], "does not have the latest commits"), true)
+	assert.Equal(t, true, strings.Contains(assert.Must(p.open().Sync(t.Context())).Notes[0], "does not have the latest commits"))
 	p.endTurn()
-	equal(t, p.agent.Read("first.txt"), "person\n2\n3\n4\nagent\n")
+	assert.Equal(t, "person\n2\n3\n4\nagent\n", p.agent.Read("first.txt"))
 }
 
 func TestThePersonsCommitsOutlastTheAgentsReset(t *testing.T) {
@@ -152,23 +153,23 @@ func TestThePersonsCommitsOutlastTheAgentsReset(t *testing.T) {
 	p.endTurn()
 	p.agent.Run("reset", "--quiet", "--hard", "main")
 	kept := own + "-" + theirs[:7]
-	equal(t, strings.Contains(p.endTurn().Notes[0], kept), true)
-	equal(t, p.files(own)+", "+p.files(kept), "a.txt, a.txt first.txt person.txt")
+	assert.Equal(t, true, strings.Contains(p.endTurn().Notes[0], kept))
+	assert.Equal(t, "a.txt, a.txt first.txt person.txt", p.files(own)+", "+p.files(kept))
 }
 
 // A kill after a branch has moved, and before the record is kept, leaves the old record.
 func TestSyncGoesOnFromAnOldRecord(t *testing.T) {
 	t.Parallel()
 	p := afterATurn(t)
-	record := must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
-	old := must(os.ReadFile(record))
+	record := assert.Must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
+	old := assert.Must(os.ReadFile(record))
 	p.visit(func() { p.person.CommitFile("person.txt", "") })
 	p.agent.Write("agent.txt", "agent\n")
 	p.endTurn()
 	succeeds(t, os.WriteFile(record, old, 0o600))
 	p.visit(func() { p.person.CommitFile("agent.txt", "the person's\n") })
-	equal(t, p.endTurn(), git.Synced{Branch: own, Head: p.person.Run("rev-parse", own)})
-	equal(t, p.agent.Read("agent.txt"), "the person's\n")
+	assert.Equal(t, git.Synced{Branch: own, Head: p.person.Run("rev-parse", own)}, p.endTurn())
+	assert.Equal(t, "the person's\n", p.agent.Read("agent.txt"))
 }
 
 func TestAnAgentThatLeavesItsBranch(t *testing.T) {
@@ -177,15 +178,15 @@ func TestAnAgentThatLeavesItsBranch(t *testing.T) {
 	main := p.person.Head()
 	p.agent.Run("branch", "--move", "feature")
 	ours := p.agent.CommitFile("b.txt", "")
-	equal(t, p.endTurn(), git.Synced{Branch: own, Head: ours})
+	assert.Equal(t, git.Synced{Branch: own, Head: ours}, p.endTurn())
 
 	p.agent.Run("switch", "--quiet", "main")
-	equal(t, p.endTurn(), git.Synced{Branch: own, Head: ours})
+	assert.Equal(t, git.Synced{Branch: own, Head: ours}, p.endTurn())
 	stray := p.agent.CommitFile("c.txt", "")
 	aside := p.endTurn().Branch
-	equal(t, strings.Fields(p.person.Run("rev-parse", "main", own, aside)), []string{main, ours, stray})
-	equal(t, p.branches(), []string{own, aside, "main"})
-	equal(t, p.open().Unshared(t.Context()), nil)
+	assert.Equal(t, []string{main, ours, stray}, strings.Fields(p.person.Run("rev-parse", "main", own, aside)))
+	assert.Equal(t, []string{own, aside, "main"}, p.branches())
+	assert.Equal(t, nil, p.open().Unshared(t.Context()))
 }
 
 func TestUnsharedNamesWhatOnlyTheCheckoutHas(t *testing.T) {
@@ -202,7 +203,7 @@ func TestUnsharedNamesWhatOnlyTheCheckoutHas(t *testing.T) {
 		}
 		p.agent.Run("update-ref", "-d", ref)
 	}
-	equal(t, p.open().Unshared(t.Context()), nil)
+	assert.Equal(t, nil, p.open().Unshared(t.Context()))
 }
 
 func TestLeaveBringsBackADeletedBranchOnlyIfItsCommitsWouldBeLost(t *testing.T) {
@@ -213,18 +214,18 @@ func TestLeaveBringsBackADeletedBranchOnlyIfItsCommitsWouldBeLost(t *testing.T) 
 	p.person.Run("merge", "--quiet", own)
 	p.person.Run("branch", "--delete", own)
 	succeeds(t, p.open().Leave(t.Context()))
-	equal(t, p.branches(), []string{"main"})
+	assert.Equal(t, []string{"main"}, p.branches())
 }
 
 func TestAMalformedCommitIsNotTaken(t *testing.T) {
 	t.Parallel()
 	p := afterATurn(t)
 	before := p.agent.Head()
-	p.agent.Write(".git/tree", "100644 .git\x00"+string(must(hex.DecodeString(p.agent.Run("rev-parse", "HEAD:a.txt")))))
+	p.agent.Write(".git/tree", "100644 .git\x00"+string(assert.Must(hex.DecodeString(p.agent.Run("rev-parse", "HEAD:a.txt")))))
 	tree := p.agent.Run("hash-object", "-w", "-t", "tree", "--literally", ".git/tree")
 	p.agent.Run("update-ref", "HEAD", p.agent.Run("commit-tree", "-p", "HEAD", "-m", "Bad", tree))
 	fails(t, errorOf(p.open().Sync(t.Context())), nil, "does not take the commit", "hasDotgit")
-	equal(t, p.person.Run("rev-parse", own), before)
+	assert.Equal(t, before, p.person.Run("rev-parse", own))
 	p.person.Run("fsck", "--strict")
 }
 
@@ -239,8 +240,8 @@ func TestOnlySoundLargeFilesComeBack(t *testing.T) {
 	p.agent.Write(name("other"), "forged")
 	p.agent.Write("pointer", "")
 	p.endTurn()
-	equal(t, p.person.Read(name("sound")), "sound")
-	equal(t, exists(filepath.Join(p.person.Dir, name("other"))), false)
+	assert.Equal(t, "sound", p.person.Read(name("sound")))
+	assert.Equal(t, false, exists(filepath.Join(p.person.Dir, name("other"))))
 }
 
 func TestACheckoutsSourceDoesItsFetchesAndPushes(t *testing.T) {
@@ -248,10 +249,10 @@ func TestACheckoutsSourceDoesItsFetchesAndPushes(t *testing.T) {
 	p := newPair(t)
 	origin, elsewhere := p.person.Remote("origin"), p.agent.Remote("origin")
 	ours := p.agent.CommitFile("b.txt", "")
-	repo := must(git.Open(t.Context(), p.agent.Dir, p.agent.Env, p.sandbox))
+	repo := assert.Must(git.Open(t.Context(), p.agent.Dir, p.agent.Env, p.sandbox))
 	succeeds(t, repo.Push(t.Context(), "origin", "HEAD", "pushed"))
-	equal(t, must(repo.Fetch(t.Context(), "origin", "pushed")), ours)
-	equal(t, origin.Run("branch", "--list", "pushed")+elsewhere.Run("branch", "--list", "pushed"), "  pushed")
+	assert.Equal(t, ours, assert.Must(repo.Fetch(t.Context(), "origin", "pushed")))
+	assert.Equal(t, "  pushed", origin.Run("branch", "--list", "pushed")+elsewhere.Run("branch", "--list", "pushed"))
 
 	// A daemon with another state folder does not know the source.
 	fails(t, open(t, p.agent).Push(t.Context(), "origin", "HEAD", "pushed"), nil, "an agent's worktree")
@@ -262,7 +263,7 @@ func TestPushRemote(t *testing.T) {
 	dir, repo := start(t)
 	fails(t, errorOf(repo.PushRemote(t.Context())), nil, "no remote")
 	dir.Run("remote", "add", "one", "/one")
-	equal(t, must(repo.PushRemote(t.Context())), "one")
+	assert.Equal(t, "one", assert.Must(repo.PushRemote(t.Context())))
 	dir.Run("remote", "add", "two", "/two")
 	fails(t, errorOf(repo.PushRemote(t.Context())), nil, "remote.pushDefault")
 	for _, step := range [][3]string{
@@ -273,6 +274,6 @@ func TestPushRemote(t *testing.T) {
 		{"branch.main.pushRemote", "one", "one"},
 	} {
 		dir.Run("config", step[0], step[1])
-		equal(t, must(repo.PushRemote(t.Context())), step[2])
+		assert.Equal(t, step[2], assert.Must(repo.PushRemote(t.Context())))
 	}
 }

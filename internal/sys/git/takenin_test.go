@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -43,12 +44,12 @@ func TestWhatABranchTakesInIsNotItsWork(t *testing.T) {
 				number := string(rune('0' + i))
 				if act != nil {
 					person.CommitFile("main"+number, "")
-					must(p.open().Sync(t.Context()))
+					assert.Must(p.open().Sync(t.Context()))
 					act(p)
 				}
 				p.agent.Write(number, number)
 				turn = git.Span{From: last.To, To: p.endTurn().Head}
-				last = git.Span{From: must(p.open().OwnBase(t.Context(), first, turn.To, last)), To: turn.To}
+				last = git.Span{From: assert.Must(p.open().OwnBase(t.Context(), first, turn.To, last)), To: turn.To}
 			}
 			collect(person)
 			files := func(span git.Span) string {
@@ -56,7 +57,7 @@ func TestWhatABranchTakesInIsNotItsWork(t *testing.T) {
 			}
 			turn, collisions, err := repo.OwnPart(t.Context(), turn, last.From)
 			succeeds(t, err)
-			equal(t, []any{files(last), files(turn), len(collisions)}, []any{tc.whole, tc.last, 0})
+			assert.Equal(t, []any{tc.whole, tc.last, 0}, []any{files(last), files(turn), len(collisions)})
 		})
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 var (
@@ -40,7 +42,7 @@ func TestAgentsExitLeavesNothing(t *testing.T) {
 	s := newScene(t)
 	p := s.start(allAtOnce, nil)
 	_, err := io.WriteString(p.Stdin, "\n")
-	check(t, err)
+	assert.NoError(t, err)
 	if exit := p.Wait(); exit.Code != 0 {
 		t.Errorf("exit is %#v", exit)
 	}
@@ -50,7 +52,7 @@ func TestAgentsExitLeavesNothing(t *testing.T) {
 func TestKeepersSIGTERMLeavesNothing(t *testing.T) {
 	s := newScene(t)
 	p := s.start(allAtOnce, nil)
-	check(t, p.keeper.Process.Signal(syscall.SIGTERM))
+	assert.NoError(t, p.keeper.Process.Signal(syscall.SIGTERM))
 	if exit := p.Wait(); exit.KeeperLost {
 		t.Errorf("exit is %#v", exit)
 	}
@@ -71,7 +73,7 @@ func TestKeepersDeathLeavesNothing(t *testing.T) {
 		tracker := s.openTracker()
 		s.bystander(markVariable + "=" + tracker.newMark())
 		p := s.start(tool, tracker)
-		check(s.T, p.keeper.Process.Kill())
+		assert.NoError(s.T, p.keeper.Process.Kill())
 		if exit := p.Wait(); !exit.KeeperLost || exit.Signal != syscall.SIGKILL || exit.Survivors {
 			s.Errorf("exit is %#v", exit)
 		}
@@ -100,7 +102,7 @@ func TestDeafAgentIsKilled(t *testing.T) {
 func TestEndWakesAStoppedKeeper(t *testing.T) {
 	s := newScene(t)
 	p := s.start(plainTool, nil)
-	check(t, p.keeper.Process.Signal(syscall.SIGSTOP))
+	assert.NoError(t, p.keeper.Process.Signal(syscall.SIGSTOP))
 	p.End()
 	if exit := p.Wait(); exit.KeeperLost {
 		t.Errorf("exit is %#v", exit)
@@ -119,7 +121,7 @@ func TestAgentInheritsNoFileOfTheKeeper(t *testing.T) {
 	spec.Tracker = s.openTracker()
 	// Whatever started this test may have left files open, which any child inherits.
 	want, err := exec.Command(spec.Command[0], spec.Command[1:]...).Output()
-	check(t, err)
+	assert.NoError(t, err)
 	if got := readAll(t, start(t, spec).Stdout); got != string(want) {
 		t.Errorf("the agent has files %q, want %q", got, want)
 	}
@@ -148,7 +150,7 @@ func TestNoFileLeaks(t *testing.T) {
 			t.Fatal("a broken program started")
 		}
 		files, err := os.ReadDir("/proc/self/fd")
-		check(t, err)
+		assert.NoError(t, err)
 		return len(files)
 	}
 	if before, after := openFiles(), openFiles(); after > before {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // ownerVariable turns the test binary into a daemon that runs one script.
@@ -67,7 +69,7 @@ func shell(dir, script string) Spec {
 func start(t *testing.T, spec Spec) *Process {
 	t.Helper()
 	p, err := Start(spec)
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() {
 		p.Close()
 		p.Wait()
@@ -78,19 +80,12 @@ func start(t *testing.T, spec Spec) *Process {
 func readAll(t *testing.T, r io.Reader) string {
 	t.Helper()
 	all, err := io.ReadAll(r)
-	check(t, err)
+	assert.NoError(t, err)
 	return string(all)
 }
 
 func writeFile(t *testing.T, path, content string, mode os.FileMode) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	check(t, os.WriteFile(path, []byte(content), mode))
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	assert.NoError(t, os.WriteFile(path, []byte(content), mode))
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 type porch struct {
@@ -22,29 +24,22 @@ func newPorch(t testing.TB) porch {
 	p := porch{TB: t}
 	dir := t.TempDir()
 	self, err := os.Executable()
-	p.must(err)
+	assert.NoError(p, err)
 	p.tracker, err = OpenTracker(t.Context(), filepath.Join(dir, "tracker"))
-	p.must(err)
+	assert.NoError(p, err)
 	p.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, "s")})
-	p.must(err)
-	p.must(p.listener.SetDeadline(time.Now().Add(2 * time.Minute)))
+	assert.NoError(p, err)
+	assert.NoError(p, p.listener.SetDeadline(time.Now().Add(2*time.Minute)))
 	t.Cleanup(func() { closeAll([]io.Closer{p.listener, p.tracker}) })
 	p.dial = "env " + dialVariable + "=" + p.listener.Addr().String() + " " + self
 	return p
-}
-
-func (p porch) must(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
 }
 
 func (p porch) startAgent(tracker *Tracker, session, script string) *Process {
 	spec := shell("/", script)
 	spec.Tracker, spec.Env = tracker, append(spec.Env, sessionVariable+"="+session)
 	process, err := Start(spec)
-	p.must(err)
+	assert.NoError(p, err)
 	p.Cleanup(func() {
 		process.Close()
 		process.Wait()
@@ -54,7 +49,7 @@ func (p porch) startAgent(tracker *Tracker, session, script string) *Process {
 
 func (p porch) accept() *net.UnixConn {
 	conn, err := p.listener.AcceptUnix()
-	p.must(err)
+	assert.NoError(p, err)
 	p.Cleanup(func() { conn.Close() })
 	return conn
 }
@@ -102,12 +97,12 @@ func BenchmarkTraceOfTheOwner(b *testing.B) {
 	p := newPorch(b)
 	p.startAgent(p.tracker, "api", "cat")
 	owner := exec.Command("sh", "-c", p.dial)
-	p.must(owner.Start())
+	assert.NoError(p, owner.Start())
 	conn := p.accept()
 	for b.Loop() {
 		_, err := p.tracker.Trace(conn)
-		p.must(err)
+		assert.NoError(p, err)
 	}
-	p.must(conn.Close())
-	p.must(owner.Wait())
+	assert.NoError(p, conn.Close())
+	assert.NoError(p, owner.Wait())
 }

@@ -10,13 +10,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestStdinReachesStdout(t *testing.T) {
 	p := start(t, shell(t.TempDir(), "cat"))
 	_, err := io.WriteString(p.Stdin, "hello\n")
-	check(t, err)
-	check(t, p.Stdin.Close())
+	assert.NoError(t, err)
+	assert.NoError(t, p.Stdin.Close())
 	if got := readAll(t, p.Stdout); got != "hello\n" {
 		t.Errorf("stdout is %q", got)
 	}
@@ -44,10 +46,10 @@ func TestOutputOutlastsWait(t *testing.T) {
 
 func TestOutputEndsThoughAWriterRemains(t *testing.T) {
 	r, w, err := os.Pipe()
-	check(t, err)
+	assert.NoError(t, err)
 	defer w.Close()
 	_, err = w.WriteString("tail")
-	check(t, err)
+	assert.NoError(t, err)
 	o := &output{pipe: r}
 	o.finish()
 	if got := readAll(t, o); got != "tail" {

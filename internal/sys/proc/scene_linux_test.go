@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // hang is how long a test waits for what should take a moment.
@@ -49,9 +51,9 @@ type scene struct {
 func newScene(t *testing.T) scene {
 	t.Parallel()
 	dir := t.TempDir()
-	check(t, syscall.Mkfifo(dir+"/lifeline", 0o600))
+	assert.NoError(t, syscall.Mkfifo(dir+"/lifeline", 0o600))
 	lifeline, err := os.OpenFile(dir+"/lifeline", os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	check(t, err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { _ = lifeline.Close() })
 	return scene{t, dir, lifeline}
 }
@@ -76,16 +78,16 @@ func (s scene) startOwner(tool string) (owner *exec.Cmd, keeper identity) {
 	owner = exec.Command("/proc/self/exe")
 	owner.Dir, owner.Env, owner.Stderr = s.dir, []string{ownerVariable + "=" + agent(tool)}, os.Stderr
 	_, err := owner.StdinPipe()
-	check(s.T, err)
+	assert.NoError(s.T, err)
 	stdout, err := owner.StdoutPipe()
-	check(s.T, err)
-	check(s.T, owner.Start())
+	assert.NoError(s.T, err)
+	assert.NoError(s.T, owner.Start())
 	s.Cleanup(func() { kill(owner) })
 
 	lines := bufio.NewReader(stdout)
 	line, _ := lines.ReadString('\n')
 	pid, err := strconv.Atoi(strings.TrimSpace(line))
-	check(s.T, err)
+	assert.NoError(s.T, err)
 	e, _ := lookUp(pid)
 	s.awaitReady(lines)
 	return owner, e.identity
@@ -100,9 +102,9 @@ func (s scene) awaitReady(stdout *bufio.Reader) {
 
 func (s scene) alive() bool {
 	conn, err := s.lifeline.SyscallConn()
-	check(s.T, err)
+	assert.NoError(s.T, err)
 	var n int
-	check(s.T, conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), make([]byte, 1)) }))
+	assert.NoError(s.T, conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), make([]byte, 1)) }))
 	return n != 0
 }
 
@@ -115,7 +117,7 @@ func (s scene) wantGone() {
 
 func (s scene) awaitGone() {
 	s.Helper()
-	check(s.T, s.lifeline.SetReadDeadline(time.Now().Add(hang)))
+	assert.NoError(s.T, s.lifeline.SetReadDeadline(time.Now().Add(hang)))
 	if _, err := io.ReadAll(s.lifeline); err != nil {
 		s.Error("a process is left")
 	}
@@ -124,7 +126,7 @@ func (s scene) awaitGone() {
 func (s scene) openTracker() *Tracker {
 	s.Helper()
 	tracker, err := OpenTracker(s.Context(), s.dir+"/tracker")
-	check(s.T, err)
+	assert.NoError(s.T, err)
 	s.Cleanup(func() { _ = tracker.Close() })
 	return tracker
 }
@@ -134,8 +136,8 @@ func (s scene) bystander(env ...string) identity {
 	cat := exec.Command("cat")
 	cat.Dir, cat.Env = s.dir, append([]string{"LC_ALL=C"}, env...)
 	stdin, err := cat.StdinPipe()
-	check(s.T, err)
-	check(s.T, cat.Start())
+	assert.NoError(s.T, err)
+	assert.NoError(s.T, cat.Start())
 	s.Cleanup(func() {
 		_ = stdin.Close()
 		if err := cat.Wait(); err != nil {

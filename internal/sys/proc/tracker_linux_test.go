@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // killBoth gives neither the daemon nor its keeper a chance to clean up.
@@ -38,7 +40,7 @@ func TestOpenTrackerWaitsForKeepers(t *testing.T) {
 	s := newScene(t)
 	tracker := s.openTracker()
 	p := s.start(`env -i setsid sh -c 'trap "" TERM; echo ready; sleep 60' &`, tracker)
-	check(t, tracker.Close())
+	assert.NoError(t, tracker.Close())
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -54,7 +56,7 @@ func TestClosedTrackerStartsNothing(t *testing.T) {
 	s := newScene(t)
 	spec := shell(s.dir, "true")
 	spec.Tracker = s.openTracker()
-	check(t, spec.Tracker.Close())
+	assert.NoError(t, spec.Tracker.Close())
 	if _, err := Start(spec); err == nil {
 		t.Error("an agent started without the lock")
 	}
@@ -64,13 +66,13 @@ func TestCopiedOrDamagedFileEndsNobody(t *testing.T) {
 	s := newScene(t)
 	s.bystander(markVariable + "=" + s.openTracker().newMark())
 	original, err := os.ReadFile(s.dir + "/tracker")
-	check(t, err)
+	assert.NoError(t, err)
 	for _, content := range []string{string(original), string(original[:1]), "", "\x00\x00"} {
 		path := t.TempDir() + "/tracker"
 		writeFile(t, path, content, 0o600)
 		tracker, err := OpenTracker(t.Context(), path)
-		check(t, err)
-		check(t, tracker.Close())
+		assert.NoError(t, err)
+		assert.NoError(t, tracker.Close())
 	}
 }
 

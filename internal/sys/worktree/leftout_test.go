@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/policy/holdback"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
@@ -34,9 +35,9 @@ func TestKeptFilesGoAfterFourteenDays(t *testing.T) {
 	dir := worktree.KeptDir(h, "w", now)
 	r.person.At(dir).Write("notes", "")
 	worktree.SweepKept(h, now.Add(13*24*time.Hour))
-	r.equal(false, worktree.Missing(dir))
+	assert.Equal(r, false, worktree.Missing(dir))
 	worktree.SweepKept(h, now.Add(15*24*time.Hour))
-	r.equal(true, worktree.Missing(dir))
+	assert.Equal(r, true, worktree.Missing(dir))
 }
 
 func TestSecretsAndJunkStayOffTheBranchEvenIfStaged(t *testing.T) {
@@ -48,18 +49,18 @@ func TestSecretsAndJunkStayOffTheBranchEvenIfStaged(t *testing.T) {
 	} {
 		r.agent.Write(name, content)
 	}
-	r.must(os.Symlink(r.person.Dir, filepath.Join(r.agent.Dir, "node_modules")))
+	assert.NoError(r, os.Symlink(r.person.Dir, filepath.Join(r.agent.Dir, "node_modules")))
 	r.agent.Run("add", "--all")
-	r.must(os.Truncate(filepath.Join(r.agent.Dir, "big"), holdback.MaxSize+1))
+	assert.NoError(r, os.Truncate(filepath.Join(r.agent.Dir, "big"), holdback.MaxSize+1))
 
 	done := r.endTurn(".env.example app.txt good", ".env:secret app.txt:secret db.yml:secret id_rsa:private_key big:large node_modules:link")
-	r.equal(drover.LeftOut{Path: "app.txt", Reason: drover.LeftOutSecret, Secret: "$MY_API_KEY"}, done.LeftOut[1])
-	r.equal("one", r.person.Run("show", r.tree.Branch+":app.txt"))
-	r.equal(2, done.Branch.Files)
+	assert.Equal(r, drover.LeftOut{Path: "app.txt", Reason: drover.LeftOutSecret, Secret: "$MY_API_KEY"}, done.LeftOut[1])
+	assert.Equal(r, "one", r.person.Run("show", r.tree.Branch+":app.txt"))
+	assert.Equal(r, 2, done.Branch.Files)
 
 	// A later shell lacks the variable, and an agent's own settings allow nothing.
 	r.env = r.person.Env
-	r.must(os.Remove(filepath.Join(r.agent.Dir, "big")))
+	assert.NoError(r, os.Remove(filepath.Join(r.agent.Dir, "big")))
 	r.agent.Write(config.RepoFile, "commit.allow = ['*']")
 	r.person.Write(config.RepoFile, "commit.allow = ['id_rsa']")
 	r.endTurn(".drover.toml .env.example app.txt good id_rsa", ".env:secret app.txt:secret db.yml:secret node_modules:link")
@@ -90,13 +91,13 @@ func TestWhatTheSetUpMadeIsNeverCommittedAndItsEditsAreKept(t *testing.T) {
 	r.agent.Write("made", "edited")
 	r.agent.Run("add", "--all", "--force")
 	r.endTurn(".gitignore app.txt lock", "made:setup_edited local.yml:setup lock:setup node_modules:setup")
-	r.equal("old", r.person.Run("show", r.tree.Branch+":lock"))
+	assert.Equal(r, "old", r.person.Run("show", r.tree.Branch+":lock"))
 
 	// The agent's own commit passes them over too, and its edit of a tracked file is work.
 	r.agent.Write("lock", "the agent's\n")
 	r.agent.Commit("Own")
 	r.endTurn(".gitignore app.txt lock", "made:setup_edited local.yml:setup node_modules:setup")
-	r.equal("the agent's", r.person.Run("show", r.tree.Branch+":lock"))
+	assert.Equal(r, "the agent's", r.person.Run("show", r.tree.Branch+":lock"))
 	r.removeKeeping(map[string]string{"made": "edited"})
 }
 
@@ -107,9 +108,9 @@ func TestASecretInTheAgentsOwnCommitStopsThePush(t *testing.T) {
 	leak := r.agent.CommitFile("config.js", secret)
 	r.agent.CommitFile("config.js", "process.env.MY_API_KEY")
 	done := r.endTurn("app.txt config.js", "config.js:secret")
-	r.equal(leak, done.LeftOut[0].Commit)
+	assert.Equal(r, leak, done.LeftOut[0].Commit)
 	r.fails(worktree.Push(r.Context(), r.tree, r.env, r.sandbox, done), "must not leave")
-	r.equal("* main", origin.Run("branch"))
+	assert.Equal(r, "* main", origin.Run("branch"))
 
 	r.agent.Run("reset", "--quiet", "--soft", r.tree.Base)
 	r.agent.Commit("Use " + secret)
@@ -117,8 +118,8 @@ func TestASecretInTheAgentsOwnCommitStopsThePush(t *testing.T) {
 
 	r.agent.Run("commit", "--quiet", "--amend", "--message=Use the key")
 	done = r.endTurn("app.txt config.js", "")
-	r.must(worktree.Push(r.Context(), r.tree, r.env, r.sandbox, done))
-	r.equal(done.Branch.Head, origin.Run("rev-parse", r.tree.Branch))
+	assert.NoError(r, worktree.Push(r.Context(), r.tree, r.env, r.sandbox, done))
+	assert.Equal(r, done.Branch.Head, origin.Run("rev-parse", r.tree.Branch))
 }
 
 func TestAFileCommittedWithCRLFIsNobodysWork(t *testing.T) {
@@ -129,8 +130,8 @@ func TestAFileCommittedWithCRLFIsNobodysWork(t *testing.T) {
 	r.person.Run("commit", "--quiet", "--message=Attributes")
 	r.beginTurn()
 	r.agent.Write("dos.txt", "a\r\nb\r\n")
-	r.equal(" M dos.txt", r.agent.Run("status", "--short"))
-	r.equal(r.tree.Base, r.endTurn(".gitattributes app.txt dos.txt", "").Branch.Head)
+	assert.Equal(r, " M dos.txt", r.agent.Run("status", "--short"))
+	assert.Equal(r, r.tree.Base, r.endTurn(".gitattributes app.txt dos.txt", "").Branch.Head)
 	r.removeKeeping(map[string]string{})
 }
 
@@ -140,10 +141,10 @@ func TestAPlanNamesWhatNoSetUpBrings(t *testing.T) {
 	r.person.Write("node_modules/a", "")
 	lacks := func() []string {
 		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, r.env, r.sandbox)
-		r.must(err)
+		assert.NoError(r, err)
 		return plan.Lacks
 	}
-	r.equal([]string{".env", "node_modules"}, lacks())
+	assert.Equal(r, []string{".env", "node_modules"}, lacks())
 	r.setUpWith("npm ci")
-	r.equal([]string(nil), lacks())
+	assert.Equal(r, []string(nil), lacks())
 }

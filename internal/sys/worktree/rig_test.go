@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -45,20 +44,6 @@ func newRig(t *testing.T) *rig {
 	}
 }
 
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Errorf("(-want +got)\n%s", diff)
-	}
-}
-
 func (r *rig) fails(err error, phrase string) {
 	r.Helper()
 	if err == nil || !strings.Contains(err.Error(), phrase) {
@@ -75,14 +60,14 @@ func (r *rig) beginTurn() {
 	r.Helper()
 	if r.agent == nil {
 		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, r.env, r.sandbox)
-		r.must(err)
+		assert.NoError(r, err)
 		tree, _ := plan.For(r.sandbox.Home(), "w")
 		r.tree, r.agent = *tree, r.person.At(tree.Path)
 	}
 	tracker, err := proc.OpenTracker(r.Context(), filepath.Join(r.TempDir(), "tracker"))
-	r.must(err)
+	assert.NoError(r, err)
 	defer tracker.Close()
-	r.must(worktree.Setup{Tree: r.tree, Dir: r.tree.Path, Preparer: worktree.Preparer{
+	assert.NoError(r, worktree.Setup{Tree: r.tree, Dir: r.tree.Path, Preparer: worktree.Preparer{
 		Env: r.env, Sandbox: r.sandbox, Tracker: tracker, Starting: func(string) {}, Note: func(note string) { r.notes = append(r.notes, note) },
 	}}.Run(r.Context()))
 }
@@ -91,13 +76,13 @@ func (r *rig) beginTurn() {
 func (r *rig) endTurn(onBranch, leftOut string) worktree.Committed {
 	r.Helper()
 	done, err := worktree.Commit(r.Context(), r.tree, drover.Branch{}, r.env, r.sandbox, "Work")
-	r.must(err)
+	assert.NoError(r, err)
 	var named []string
 	for _, l := range done.LeftOut {
 		named = append(named, l.Path+":"+string(l.Reason))
 	}
-	r.equal(onBranch, strings.Join(strings.Fields(r.person.Run("ls-tree", "-r", "--name-only", r.tree.Branch)), " "))
-	r.equal(leftOut, strings.Join(named, " "))
+	assert.Equal(r, onBranch, strings.Join(strings.Fields(r.person.Run("ls-tree", "-r", "--name-only", r.tree.Branch)), " "))
+	assert.Equal(r, leftOut, strings.Join(named, " "))
 	return done
 }
 
@@ -108,8 +93,8 @@ func (r *rig) remove() error {
 // removeKeeping checks the files that outlive the worktree.
 func (r *rig) removeKeeping(want map[string]string) {
 	r.Helper()
-	r.must(r.remove())
-	r.equal(true, worktree.Missing(r.tree.Path))
+	assert.NoError(r, r.remove())
+	assert.Equal(r, true, worktree.Missing(r.tree.Path))
 	kept, got := r.sandbox.Home().Kept(), map[string]string{}
 	_ = filepath.WalkDir(kept, func(path string, entry os.DirEntry, err error) error { // There may be no folder.
 		if err == nil && entry.Type().IsRegular() {
@@ -118,5 +103,5 @@ func (r *rig) removeKeeping(want map[string]string) {
 		}
 		return err
 	})
-	r.equal(want, got)
+	assert.Equal(r, want, got)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -25,17 +26,17 @@ func (r *rig) addLibrary() *gittest.Repo {
 
 func TestSubmodulesComeFromThePersonsObjectsAndEditsInThemAreKept(t *testing.T) {
 	r := newRig(t)
-	r.must(os.RemoveAll(r.addLibrary().Dir))
+	assert.NoError(r, os.RemoveAll(r.addLibrary().Dir))
 	r.beginTurn()
-	r.equal([]string(nil), r.notes)
-	r.equal("lib\ninner\n", r.agent.Read("lib/lib.txt")+r.agent.Read("lib/inner/inner.txt"))
+	assert.Equal(r, []string(nil), r.notes)
+	assert.Equal(r, "lib\ninner\n", r.agent.Read("lib/lib.txt")+r.agent.Read("lib/inner/inner.txt"))
 	r.endTurn(withLibrary, "")
 
 	r.agent.Write("lib/lib.txt", "edited")
 	r.agent.Write("lib/inner/new.txt", "new")
-	r.equal(0, r.endTurn(withLibrary, "lib/inner/new.txt:submodule lib/lib.txt:submodule").Branch.Files)
+	assert.Equal(r, 0, r.endTurn(withLibrary, "lib/inner/new.txt:submodule lib/lib.txt:submodule").Branch.Files)
 	r.removeKeeping(map[string]string{"lib/lib.txt": "edited", "lib/inner/new.txt": "new"})
-	r.equal("", r.person.Run("status", "--short"))
+	assert.Equal(r, "", r.person.Run("status", "--short"))
 }
 
 func TestASubmoduleThatThePersonLacksComesFromItsRemote(t *testing.T) {
@@ -43,16 +44,16 @@ func TestASubmoduleThatThePersonLacksComesFromItsRemote(t *testing.T) {
 	r.addLibrary()
 	r.person = r.person.Clone()
 	r.beginTurn()
-	r.equal([]string(nil), r.notes)
-	r.equal("lib\ninner\n", r.agent.Read("lib/lib.txt")+r.agent.Read("lib/inner/inner.txt"))
+	assert.Equal(r, []string(nil), r.notes)
+	assert.Equal(r, "lib\ninner\n", r.agent.Read("lib/lib.txt")+r.agent.Read("lib/inner/inner.txt"))
 }
 
 func TestASubmoduleThatCannotBeHadIsSaidAndFilesInItsFolderAreKept(t *testing.T) {
 	r := newRig(t)
-	r.must(os.RemoveAll(r.addLibrary().Dir))
+	assert.NoError(r, os.RemoveAll(r.addLibrary().Dir))
 	r.person = r.person.Clone()
 	r.beginTurn()
-	r.equal(true, strings.HasPrefix(strings.Join(r.notes, ""), "The submodule lib is not checked out"))
+	assert.Equal(r, true, strings.HasPrefix(strings.Join(r.notes, ""), "The submodule lib is not checked out"))
 	r.agent.Write("lib/patch.c", "text")
 	r.endTurn(withLibrary, "lib/patch.c:submodule")
 	r.removeKeeping(map[string]string{"lib/patch.c": "text"})
@@ -66,11 +67,11 @@ func TestASubmoduleMovesOnlyToACommitThatItsRemoteHas(t *testing.T) {
 	inside.Run("fetch", "--quiet")
 	inside.Run("checkout", "--quiet", "origin/main")
 	r.endTurn(withLibrary, "")
-	r.equal(newer, r.person.Run("rev-parse", r.tree.Branch+":lib"))
+	assert.Equal(r, newer, r.person.Run("rev-parse", r.tree.Branch+":lib"))
 
 	inside.CommitFile("lib.txt", "the agent's\n")
 	r.agent.Run("add", "--all")
 	r.endTurn(withLibrary, "lib/:submodule")
-	r.equal(newer, r.person.Run("rev-parse", r.tree.Branch+":lib"))
+	assert.Equal(r, newer, r.person.Run("rev-parse", r.tree.Branch+":lib"))
 	r.fails(r.remove(), "submodule lib has commits that exist nowhere else")
 }

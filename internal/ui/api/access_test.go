@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A span is how far a route's grant must reach.
@@ -86,7 +87,7 @@ func (r *rig) verdict(who caller, route string) int {
 	case status >= 500:
 		r.Fatalf("%s: %d %s", route, status, response.Body)
 	case status == 401 || status == 403:
-		r.equal(problemType, response.Header().Get("Content-Type"))
+		assert.Equal(r, problemType, response.Header().Get("Content-Type"))
 		r.mentions(true, response.Header().Get("WWW-Authenticate"), "Bearer ")
 		return status
 	}
@@ -119,7 +120,7 @@ func (r *rig) walk(route string, want expectation) {
 	}
 	inMine := want.span != wholeDaemon
 
-	r.equal(401, r.verdict(caller{}, route))
+	assert.Equal(r, 401, r.verdict(caller{}, route))
 	for _, scope := range []drover.Scope{drover.ScopeRead, drover.ScopeSend, drover.ScopeApprove, drover.ScopeAdmin} {
 		has := scope == want.scope || scope == drover.ScopeAdmin
 		check(string(scope), bearer(r.token(scope).Secret), has)
@@ -171,16 +172,16 @@ func TestALimitedGrantLearnsNothingOfOthers(t *testing.T) {
 			r.mentions(false, body, "theirs")
 			r.mentions(false, body, `"type":"token"`)
 		}
-		r.equal(0, decode[drover.Status](r, r.wants(200, limited, "GET /v1/status", "")).Omitted)
+		assert.Equal(r, 0, decode[drover.Status](r, r.wants(200, limited, "GET /v1/status", "")).Omitted)
 
 		for _, route := range []string{"GET /v1/messages/NAME", "GET /v1/events?message=NAME", "POST /v1/messages/NAME/cancel", "POST /v1/approvals/NAME/approve"} {
 			refusal := func(name string) string {
 				return r.wants(403, limited, strings.Replace(route, "NAME", name, 1), "").Body.String()
 			}
-			r.equal(refusal("absent"), refusal("m-theirs"))
-			r.equal(refusal("absent"), refusal("m-t"))
+			assert.Equal(r, refusal("absent"), refusal("m-theirs"))
+			assert.Equal(r, refusal("absent"), refusal("m-t"))
 		}
-		r.equal(r.wants(403, limited, "GET /v1/sessions/absent", "").Body.String(), r.wants(403, limited, "GET /v1/sessions/theirs", "").Body.String())
+		assert.Equal(r, r.wants(403, limited, "GET /v1/sessions/absent", "").Body.String(), r.wants(403, limited, "GET /v1/sessions/theirs", "").Body.String())
 
 		r.wants(200, limited, "POST /v1/messages", r.sendBody("m-more", "unopened"))
 		conflict := r.wants(409, limited, "GET /v1/messages/m-", "").Body.String()
@@ -211,7 +212,7 @@ func TestOnlyTheOwnerBringsAnEnvironment(t *testing.T) {
 			r.wants(200, c.who, "POST /v1/messages", `{"prompt":"p","session":"`+session+`","caller":{"dir":"`+r.dir+`","env":["WHO=caller"]}}`)
 			synctest.Wait()
 			got, _ := r.agents.envs.Load(session)
-			r.equal(c.want, got)
+			assert.Equal[any](r, c.want, got)
 		}
 	})
 }

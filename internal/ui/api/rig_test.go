@@ -16,8 +16,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/auth/identity"
@@ -32,6 +30,7 @@ import (
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/ui/handover"
@@ -81,19 +80,19 @@ func withRig(t *testing.T, test func(r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, dir: t.TempDir(), agents: &stuckAdapter{}}
 		h, err := home.At(t.TempDir())
-		r.must(err)
-		r.must(os.WriteFile(h.Config, []byte(`default_agent = "a"
+		assert.NoError(r, err)
+		assert.NoError(r, os.WriteFile(h.Config, []byte(`default_agent = "a"
 			start_timeout = "24h"
 			agents.a = { kind = "acp", command = ["/bin/sh"] }`), 0o600))
 		db, err := store.Open(t.Context(), h.Store())
-		r.must(err)
+		assert.NoError(r, err)
 		defer db.Close()
 		log := slog.New(slog.NewTextHandler(&r.log, nil))
 		r.engine, err = engine.New(t.Context(), engine.Options{
 			Store: db, Config: config.NewFile(h.Config), Adapters: func(config.Agent) agent.Adapter { return r.agents },
 			EnvDir: h.Environments(), Env: []string{"WHO=daemon"}, Home: h, Log: log,
 		})
-		r.must(err)
+		assert.NoError(r, err)
 		ctx, stop := context.WithCancel(t.Context())
 		var running sync.WaitGroup
 		running.Go(func() { r.engine.Run(ctx) })
@@ -102,7 +101,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 
 		r.key = keys.At(filepath.Join(r.dir, "keys"), "token")
 		revs, err := review.Open(ctx, review.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
-		r.must(err)
+		assert.NoError(r, err)
 		defer revs.Close()
 		handovers := handover.New(handover.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
 		plans := schedule.New(schedule.Options{Engine: r.engine, Store: db, Home: h, Log: log})
@@ -121,7 +120,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 			asked.Events = []drover.Event{{Time: asked.At, Type: drover.EventApproval, Session: name, Approval: &drover.Approval{
 				ID: drover.ApprovalID("m-" + name), Session: name, State: drover.ApprovalPending,
 			}}}
-			r.must(db.Commit(ctx, asked))
+			assert.NoError(r, db.Commit(ctx, asked))
 		}
 		synctest.Wait()
 		test(r)
@@ -158,7 +157,7 @@ func (r *rig) wants(status int, who caller, route, body string) *httptest.Respon
 
 func decode[T any](r *rig, response *httptest.ResponseRecorder) (value T) {
 	r.Helper()
-	r.must(json.Unmarshal(response.Body.Bytes(), &value))
+	assert.NoError(r, json.Unmarshal(response.Body.Bytes(), &value))
 	return value
 }
 
@@ -166,7 +165,7 @@ func decode[T any](r *rig, response *httptest.ResponseRecorder) (value T) {
 func (r *rig) token(scope drover.Scope, sessions ...string) drover.Token {
 	r.Helper()
 	body, err := json.Marshal(drover.TokenRequest{Holder: "ci", TTLSeconds: 3600, Grants: []drover.Grant{{Scope: scope, Sessions: sessions}}})
-	r.must(err)
+	assert.NoError(r, err)
 	return decode[drover.Token](r, r.wants(200, owner(), "POST /v1/tokens", string(body)))
 }
 
@@ -178,7 +177,7 @@ func (r *rig) revoke(token drover.Token) {
 func (r *rig) refusals() (events []drover.Event) {
 	r.Helper()
 	for page, err := range r.engine.Events(r.Context(), drover.EventQuery{}) {
-		r.must(err)
+		assert.NoError(r, err)
 		for _, event := range page {
 			if event.Type == drover.EventRefused {
 				events = append(events, event)
@@ -195,20 +194,6 @@ func (r *rig) lastRefusal() drover.Event {
 		r.Fatal("no refusal is on record")
 	}
 	return events[len(events)-1]
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(want, got any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		r.Fatalf("(-want +got):\n%s", diff)
-	}
 }
 
 func (r *rig) mentions(want bool, text, part string) {

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/auth/tokens"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 type object = map[string]any
@@ -24,13 +25,13 @@ type object = map[string]any
 func (r *rig) resign(token drover.Token, key ed25519.PrivateKey, algorithm string, changes object) string {
 	encode := func(value object) string {
 		data, err := json.Marshal(value)
-		r.must(err)
+		assert.NoError(r, err)
 		return base64.RawURLEncoding.EncodeToString(data)
 	}
 	data, err := base64.RawURLEncoding.DecodeString(strings.Split(token.Secret, ".")[1])
-	r.must(err)
+	assert.NoError(r, err)
 	var claims object
-	r.must(json.Unmarshal(data, &claims))
+	assert.NoError(r, json.Unmarshal(data, &claims))
 	maps.Copy(claims, changes)
 	signed := encode(object{"alg": algorithm}) + "." + encode(claims)
 	return signed + "." + base64.RawURLEncoding.EncodeToString(ed25519.Sign(key, []byte(signed)))
@@ -41,7 +42,7 @@ func TestBadTokens(t *testing.T) {
 		token, revoked, now := r.token(drover.ScopeRead), r.token(drover.ScopeRead), time.Now().Unix()
 		r.revoke(revoked)
 		key, err := r.key.Private()
-		r.must(err)
+		assert.NoError(r, err)
 		with := func(changes object) string { return r.resign(token, key, "EdDSA", changes) }
 		unsigned := func(secret string) string { return secret[:strings.LastIndex(secret, ".")+1] }
 		signature := strings.TrimPrefix(token.Secret, unsigned(token.Secret))
@@ -74,12 +75,12 @@ func TestBadTokens(t *testing.T) {
 			r.Log(name)
 			for _, peer := range []identity.Peer{{}, owner().peer} {
 				response := r.wants(401, caller{peer, "Bearer " + c.secret}, "GET /v1/sessions/mine", "")
-				r.equal(`Bearer realm="drover", error="invalid_token"`, response.Header().Get("WWW-Authenticate"))
-				r.equal(drover.Problem{Title: "Unauthorized", Status: 401, Code: drover.ProblemUnauthenticated, Detail: c.want.Error()},
+				assert.Equal(r, `Bearer realm="drover", error="invalid_token"`, response.Header().Get("WWW-Authenticate"))
+				assert.Equal(r, drover.Problem{Title: "Unauthorized", Status: 401, Code: drover.ProblemUnauthenticated, Detail: c.want.Error()},
 					decode[drover.Problem](r, response))
 			}
 			event := r.lastRefusal()
-			r.equal(drover.Event{
+			assert.Equal(r, drover.Event{
 				Cursor: event.Cursor, Time: event.Time, Type: drover.EventRefused, Session: "mine", Actor: "unknown", Rule: string(c.want),
 				StopReasonID: new(drover.StopIdentityRejected), StopReason: "Identity Rejected",
 				Refusal: &drover.Refusal{Status: 401, Operation: "get-session", Peer: "192.0.2.1"},
@@ -108,7 +109,7 @@ func TestBadRequestsForAToken(t *testing.T) {
 		} {
 			r.mentions(true, r.wants(422, owner(), "POST /v1/tokens", body).Body.String(), want)
 		}
-		r.equal("[]\n", r.wants(200, owner(), "GET /v1/tokens", "").Body.String())
+		assert.Equal(r, "[]\n", r.wants(200, owner(), "GET /v1/tokens", "").Body.String())
 	})
 }
 
@@ -117,7 +118,7 @@ func TestRefusalsAreOnRecordWithinALimit(t *testing.T) {
 		for range tokens.RefusalBurst + 25 {
 			r.wants(401, caller{}, "GET /v1/status", "")
 		}
-		r.equal(tokens.RefusalBurst, len(r.refusals()))
+		assert.Equal(r, tokens.RefusalBurst, len(r.refusals()))
 
 		// The flood hides no other kind.
 		last := func() string {
@@ -125,15 +126,15 @@ func TestRefusalsAreOnRecordWithinALimit(t *testing.T) {
 			return fmt.Sprint(event.Actor, " ", event.Rule, " ", event.Session, " ", event.Refusal.Operation, " ", event.Refusal.Skipped)
 		}
 		r.wants(403, bearer(r.token(drover.ScopeRead).Secret), "POST /v1/messages", r.sendBody("", "mine"))
-		r.equal("token:ci scope mine send 0", last())
+		assert.Equal(r, "token:ci scope mine send 0", last())
 		r.wants(403, bearer(r.token(drover.ScopeSend, "mine").Secret), "POST /v1/messages/m-theirs/cancel", "")
-		r.equal("token:ci session theirs cancel 0", last())
+		assert.Equal(r, "token:ci session theirs cancel 0", last())
 		r.wants(403, agentOf("mine"), "POST /v1/sessions/theirs/resume", "")
-		r.equal("agent:mine agent mine resume 0", last())
+		assert.Equal(r, "agent:mine agent mine resume 0", last())
 
 		time.Sleep(tokens.RefusalEvery)
 		r.wants(401, caller{}, "GET /v1/status", "")
-		r.equal("unknown token_missing  get-status 25", last())
+		assert.Equal(r, "unknown token_missing  get-status 25", last())
 	})
 }
 
@@ -160,20 +161,20 @@ func TestOpenRequestsEndWithTheirToken(t *testing.T) {
 				wait := r.begin(bearer(token.Secret), "GET /v1/messages/m-mine?wait=true", strings.NewReader(""))
 				slow := r.begin(bearer(token.Secret), "POST /v1/tokens", slowBody)
 				others := r.begin(bearer(r.token(drover.ScopeRead).Secret), "GET /v1/events", strings.NewReader(""))
-				r.equal(0, len(stream)+len(wait)+len(slow))
+				assert.Equal(r, 0, len(stream)+len(wait)+len(slow))
 
 				end(r, token)
 				synctest.Wait()
-				r.equal([]int{1, 1, 0}, []int{len(stream), len(wait), len(others)})
+				assert.Equal(r, []int{1, 1, 0}, []int{len(stream), len(wait), len(others)})
 				response := <-wait
-				r.equal(401, response.Code)
+				assert.Equal(r, 401, response.Code)
 				r.mentions(true, response.Body.String(), name)
 				r.mentions(true, response.Header().Get("WWW-Authenticate"), "invalid_token")
 
 				_, err := io.WriteString(feed, `{"holder":"a","grants":[{"scope":"admin"}]}`)
-				r.must(err)
-				r.must(feed.Close())
-				r.equal(401, (<-slow).Code)
+				assert.NoError(r, err)
+				assert.NoError(r, feed.Close())
+				assert.Equal(r, 401, (<-slow).Code)
 			})
 		})
 	}
@@ -185,7 +186,7 @@ func TestASenderWaitsOnItsOwnSend(t *testing.T) {
 		first := r.begin(sender, "POST /v1/messages?wait=true", strings.NewReader(r.sendBody("first", "mine")))
 		second := r.begin(sender, "POST /v1/messages?wait=true", strings.NewReader(r.sendBody("second", "mine")))
 		r.wants(200, owner(), "POST /v1/messages/first/cancel", "")
-		r.equal(false, decode[drover.Message](r, <-first).Open())
+		assert.Equal(r, false, decode[drover.Message](r, <-first).Open())
 
 		time.Sleep(time.Hour + identity.Leeway)
 		r.mentions(true, decode[drover.Problem](r, <-second).Detail, "Message second was admitted")
@@ -195,7 +196,7 @@ func TestASenderWaitsOnItsOwnSend(t *testing.T) {
 func TestAStrangersBodyIsNotRead(t *testing.T) {
 	withRig(t, func(r *rig) {
 		body := strings.NewReader(r.sendBody("", "mine"))
-		r.equal(401, (<-r.begin(caller{}, "POST /v1/messages", body)).Code)
-		r.equal(body.Size(), int64(body.Len()))
+		assert.Equal(r, 401, (<-r.begin(caller{}, "POST /v1/messages", body)).Code)
+		assert.Equal(r, body.Size(), int64(body.Len()))
 	})
 }

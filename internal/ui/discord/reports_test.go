@@ -18,27 +18,22 @@ import (
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/ui/discord"
 )
 
 // The journal is written by hand, as a daemon left it that died before it told anyone.
 func TestReportsOfSchedules(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	server, dir, now := discordapi.New(t), t.TempDir(), time.Now()
 	reports, path := server.Channel("reports"), filepath.Join(dir, "config.toml")
-	must(os.WriteFile(path, fmt.Appendf(nil, `discord = { api_url = %q, token_env = "T", allowed_users = [1], channels.r = { id = %s, schedules = ["nightly"] } }`,
+	assert.NoError(t, os.WriteFile(path, fmt.Appendf(nil, `discord = { api_url = %q, token_env = "T", allowed_users = [1], channels.r = { id = %s, schedules = ["nightly"] } }`,
 		server.URL(), reports.ID), 0o600))
 	db, err := store.Open(t.Context(), filepath.Join(dir, "store"))
-	must(err)
+	assert.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
 
 	var channel chat.ID
-	must(channel.UnmarshalText([]byte(reports.ID)))
+	assert.NoError(t, channel.UnmarshalText([]byte(reports.ID)))
 	changes := store.NewChanges(now)
 	changes.Chat = []store.ChatChange{{Told: "0", Watch: map[chat.ID]chat.ID{channel: chat.IDAt(now)}}}
 	ran := func(id drover.MessageID, schedule string, at time.Time) {
@@ -53,11 +48,11 @@ func TestReportsOfSchedules(t *testing.T) {
 	ran("by-hand", "", now)
 	ran("tidied", "nightly", now)
 	changes.Events = append(changes.Events, drover.Event{Time: now, Type: drover.EventSchedule, Schedule: "nightly", Text: "It is paused."})
-	must(db.Commit(t.Context(), changes))
+	assert.NoError(t, db.Commit(t.Context(), changes))
 
 	file, log := config.NewFile(path), slog.New(slog.DiscardHandler)
 	eng, err := engine.New(t.Context(), engine.Options{Store: db, Config: file, EnvDir: filepath.Join(dir, "env"), Log: log})
-	must(err)
+	assert.NoError(t, err)
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
