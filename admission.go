@@ -4,13 +4,13 @@ package drover
 type Disposition string
 
 const (
-	// DispositionRun starts now.
+	// DispositionRun means that the message starts now.
 	DispositionRun Disposition = "run"
-	// DispositionQueued is accepted as live work, for later.
+	// DispositionQueued means that the message is accepted, and starts later.
 	DispositionQueued Disposition = "queued"
-	// DispositionIgnore is not for us.
+	// DispositionIgnore means that the message is not meant for drover, or asked to be dropped.
 	DispositionIgnore Disposition = "ignore"
-	// DispositionBlocked is for us, but not allowed.
+	// DispositionBlocked means that the message is meant for drover, but is not allowed.
 	DispositionBlocked Disposition = "blocked"
 	// DispositionError means that admission itself failed. Nothing was stored.
 	DispositionError Disposition = "error"
@@ -76,11 +76,12 @@ type IfBusy string
 const (
 	// IfBusyQueue waits in order, also behind a waiting continue.
 	IfBusyQueue IfBusy = "queue"
-	// IfBusyFollowUp waits in order, but cancels a waiting continue and lifts
-	// a pause, though not a halt.
+	// IfBusyFollowUp waits in order too, but a continue that waits ahead of it starts at once. It also
+	// lifts a pause, though not a halt.
 	IfBusyFollowUp IfBusy = "follow-up"
-	// IfBusyInterrupt is a follow-up that stops a running turn and goes first.
+	// IfBusyInterrupt stops a running turn or cancels a waiting continue, and goes first. It also lifts a
+	// pause.
 	IfBusyInterrupt IfBusy = "interrupt"
-	// IfBusyDrop is ignored.
+	// IfBusyDrop has the message ignored if the session is busy.
 	IfBusyDrop IfBusy = "drop"
 )

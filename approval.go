@@ -2,7 +2,8 @@ package drover
 
 import "time"
 
-// Action is what the gate does with a tool call.
+// Action is what drover decides about a tool call that waits at the gate, which is the check before a call
+// runs.
 type Action string
 
 const (
@@ -19,7 +20,7 @@ const (
 // A Denial is a tool call that the gate kept from running.
 type Denial struct {
 	Tool ToolCall `json:"tool"`
-	// Rule names what decided, and Reason is what the agent was told.
+	// Rule names the rule that denied the call, and Reason is what the agent was told.
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 }
@@ -37,14 +38,14 @@ type Approval struct {
 	// Detail is the whole command, the call's arguments, or the question with
 	// its choices. It is untrusted.
 	Detail string `json:"detail"`
-	// Question is set when the agent wants words, and not a yes or a no.
+	// Question is set when the agent wants a written answer, and not a yes or a no.
 	Question bool `json:"question"`
 	// Rule names the rule that asks.
 	Rule string `json:"rule"`
 
 	State   ApprovalState `json:"state"`
 	AskedAt time.Time     `json:"askedAt"`
-	// Deadline is when silence becomes a denial.
+	// Deadline is when the approval expires without an answer, which denies the call.
 	Deadline time.Time `json:"deadline"`
 	// Note is what the person wrote for the agent.
 	Note    OptionalText `json:"note" nullable:"true"`
@@ -64,7 +65,7 @@ const (
 	ApprovalDenied ApprovalState = "denied"
 	// ApprovalExpired had no answer by its deadline, which denies the call.
 	ApprovalExpired ApprovalState = "expired"
-	// ApprovalWithdrawn lost its point, since its message ended or the agent
-	// went on without the call.
+	// ApprovalWithdrawn is no longer needed, since its message ended or the agent went on without the
+	// call.
 	ApprovalWithdrawn ApprovalState = "withdrawn"
 )

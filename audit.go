@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// An AuditReceipt is the daemon's signed word on how far a trail had come.
+// An AuditReceipt is the daemon's signed statement of an audit trail's length and last hash.
 type AuditReceipt struct {
 	// Session is empty for the daemon's own trail.
 	Session string `json:"session"`

@@ -16,9 +16,10 @@ type Budget struct {
 	WorkMs int64 `json:"workMs,omitempty" minimum:"-1" doc:"-1 lifts the limit"`
 }
 
-// A Raise gives a session's work more room. Its limits are new totals.
+// A Raise gives a session's work a larger budget. Its limits are new totals, and not amounts to add.
 type Raise struct {
-	// Budget is for the budget that halted the session, or else for its message.
+	// Budget raises the budget that halted the session. If none did, it raises that of the current
+	// message.
 	Budget        Budget `json:"budget,omitzero"`
 	SessionBudget Budget `json:"sessionBudget,omitzero"`
 }

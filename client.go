@@ -15,7 +15,7 @@ import (
 type Options struct {
 	// Home is the folder that DROVER_HOME would name.
 	Home string
-	// Caller goes with every message, retry and resume that names none.
+	// Caller is sent with every message, retry and resume that has no Caller of its own.
 	Caller *Caller
 	// Start is called when no daemon answers, and the request is made again once
 	// it returns nil. lost says whether this client has had an answer before.
@@ -35,7 +35,7 @@ type Options struct {
 	RootCAs *x509.CertPool
 	// AllowPlainHTTP lets the token go to an http URL beyond loopback.
 	AllowPlainHTTP bool
-	// Outage is how long a request is tried again when the daemon at URL is lost.
+	// Outage is how long the client keeps retrying a request after it loses the daemon at URL.
 	Outage time.Duration
 }
 
@@ -58,8 +58,8 @@ func NewClient(opts Options) (*Client, error) {
 // Close releases the client's idle connections.
 func (c *Client) Close() { c.transport.http.CloseIdleConnections() }
 
-// Send returns once the message's admission is on disk. A message that is not
-// admitted is no error: see its Disposition and Reason.
+// Send sends a message, and returns once its admission is on disk. If the message is not admitted, Send
+// still returns no error, so check its Disposition and Reason.
 func (c *Client) Send(ctx context.Context, request Request) (Message, error) {
 	if request.ID == "" {
 		// With an id, a request that a crash cut off is safe to make again.
@@ -85,7 +85,7 @@ func (c *Client) RetryWith(ctx context.Context, id MessageID, agent string) (Mes
 	return admission(call[Message](ctx, c, http.MethodPost, messagePath(id)+"/retry", body))
 }
 
-// admission makes error a disposition like the other four.
+// admission returns a message with the disposition error as a plain result, as for the other dispositions.
 func admission(message Message, err error) (Message, error) {
 	if problem, ok := errors.AsType[*Problem](err); ok && problem.Message != nil {
 		return *problem.Message, nil
@@ -129,7 +129,7 @@ func (c *Client) Stop(ctx context.Context, session string) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/stop", nil)
 }
 
-// Resume lifts a session's pause, and tries now whatever it waits for.
+// Resume lifts a session's pause or halt, and makes its waiting work try again now.
 func (c *Client) Resume(ctx context.Context, session string) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/resume", c.callerBody())
 }

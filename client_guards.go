@@ -5,8 +5,8 @@ import (
 	"net/http"
 )
 
-// ResumeWith is [Client.Resume] with more room. Work that a budget halted goes
-// on as a new message, which is the returned session's Current.
+// ResumeWith is [Client.Resume] with a larger budget. Work that a budget halted goes on as a new message,
+// which is the returned session's Current.
 func (c *Client) ResumeWith(ctx context.Context, session string, raise Raise) (Session, error) {
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/resume", struct {
 		Caller *Caller `json:"caller,omitempty"`
@@ -14,12 +14,12 @@ func (c *Client) ResumeWith(ctx context.Context, session string, raise Raise) (S
 	}{c.caller, raise})
 }
 
-// Approvals returns those that wait for an answer, oldest first.
+// Approvals returns the approvals that wait for an answer, oldest first.
 func (c *Client) Approvals(ctx context.Context) ([]Approval, error) {
 	return call[[]Approval](ctx, c, http.MethodGet, "/v1/approvals", nil)
 }
 
-// Approval returns one as it is now.
+// Approval returns an approval as it is now.
 func (c *Client) Approval(ctx context.Context, id ApprovalID) (Approval, error) {
 	return call[Approval](ctx, c, http.MethodGet, approvalPath(id), nil)
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// Conversations returns the latest that match, up to 20 and the latest first.
+// Conversations returns up to 20 conversations that match a query, latest first.
 func (c *Client) Conversations(ctx context.Context, query ConversationQuery) ([]Conversation, error) {
 	query.Caller = c.transport.sendable(cmp.Or(query.Caller, c.caller))
 	return call[[]Conversation](ctx, c, http.MethodPost, "/v1/conversations/search", query)

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Report says what happened since a time, which if zero is 24 hours ago.
+// Report says what happened since a time. The zero time means 24 hours ago.
 func (c *Client) Report(ctx context.Context, since time.Time) (Recap, error) {
 	path := "/v1/report"
 	if !since.IsZero() {
@@ -22,7 +22,7 @@ func (c *Client) Dismiss(ctx context.Context, name string) ([]Need, error) {
 	return call[[]Need](ctx, c, http.MethodPost, "/v1/needs/"+url.PathEscape(name)+"/dismiss", nil)
 }
 
-// OpenPage has the daemon serve its web page, and returns a way in.
+// OpenPage has the daemon serve its web page, and returns a link that signs one browser in.
 func (c *Client) OpenPage(ctx context.Context) (PageLink, error) {
 	return call[PageLink](ctx, c, http.MethodPost, "/v1/ui/open", nil)
 }

@@ -53,8 +53,8 @@ func newRemoteTransport(opts Options) (*transport, error) {
 		base: strings.TrimRight(base.String(), "/"), remote: true, outage: opts.Outage,
 		http: &http.Client{Transport: &http.Transport{
 			DialContext: connectWith(dialer.DialContext), DialTLSContext: connectWith(secure.DialContext),
-			// The standard library repeats no POST that meets a connection which the
-			// daemon has just closed, and that would put the request in doubt.
+			// Close idle connections before the daemon does. The standard library does not retry a POST on
+			// a connection that has just been closed, which would put the request in doubt.
 			IdleConnTimeout: 30 * time.Second,
 		}},
 	}, nil
@@ -78,8 +78,8 @@ func connectWith(dial dialFunc) dialFunc {
 	}
 }
 
-// rideOut repeats an exchange through an outage. A daemon that has never been
-// reached gets no such patience, since its address may be a typo.
+// rideOut repeats an exchange until an outage is over. It gives up at once on a daemon that has never
+// answered, since its address may be a typo.
 func (t *transport) rideOut(ctx context.Context, exchange func() error) error {
 	var since time.Time
 	for inDoubt := false; ; {
@@ -99,7 +99,7 @@ func (t *transport) rideOut(ctx context.Context, exchange func() error) error {
 		switch {
 		case t.answers.Load() == 0 && !inDoubt:
 			return t.unreachable(err)
-		// An exchange that got somewhere, or waited long, came after the last outage.
+		// If the exchange got an answer or lasted long, the last outage had ended, and this is a new one.
 		case since.IsZero(), t.answers.Load() != answers, lost && time.Since(began) > connectLimit:
 			since = time.Now()
 		case time.Since(since) >= t.outage:

@@ -27,8 +27,8 @@ func (c *Client) StopReview(ctx context.Context, id ReviewID) (Review, error) {
 	return call[Review](ctx, c, http.MethodPost, reviewPath(id)+"/stop", nil)
 }
 
-// ResumeReview takes up a review that was stopped or halted or had no verdict,
-// without redoing finished work. The limits that raise sets are new totals.
+// ResumeReview carries on a review that was stopped, was halted or had no verdict, without redoing
+// finished work. The limits in raise are new totals.
 func (c *Client) ResumeReview(ctx context.Context, id ReviewID, raise Budget) (Review, error) {
 	return call[Review](ctx, c, http.MethodPost, reviewPath(id)+"/resume", struct {
 		Caller *Caller `json:"caller,omitempty"`

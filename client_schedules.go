@@ -13,28 +13,28 @@ func (c *Client) AddSchedule(ctx context.Context, request ScheduleRequest) (Sche
 	return call[Schedule](ctx, c, http.MethodPost, "/v1/schedules", request)
 }
 
-// Schedules returns them all, by name.
+// Schedules returns all schedules, sorted by name.
 func (c *Client) Schedules(ctx context.Context) ([]Schedule, error) {
 	return call[[]Schedule](ctx, c, http.MethodGet, "/v1/schedules", nil)
 }
 
-// Schedule returns one as it is now.
+// Schedule returns a schedule as it is now.
 func (c *Client) Schedule(ctx context.Context, name string) (Schedule, error) {
 	return call[Schedule](ctx, c, http.MethodGet, schedulePath(name), nil)
 }
 
-// PauseSchedule keeps it from starting runs. One that is open goes on.
+// PauseSchedule keeps a schedule from starting runs. A run that is open goes on.
 func (c *Client) PauseSchedule(ctx context.Context, name string) (Schedule, error) {
 	return call[Schedule](ctx, c, http.MethodPost, schedulePath(name)+"/pause", nil)
 }
 
-// ResumeSchedule has it go on from its next slot. A one-off whose time has
-// passed runs now.
+// ResumeSchedule lets a schedule go on from its next slot. A one-off schedule whose time has passed runs
+// now.
 func (c *Client) ResumeSchedule(ctx context.Context, name string) (Schedule, error) {
 	return call[Schedule](ctx, c, http.MethodPost, schedulePath(name)+"/resume", nil)
 }
 
-// RemoveSchedule returns it as it last was. A run that is open goes on.
+// RemoveSchedule removes a schedule, and returns it as it last was. A run that is open goes on.
 func (c *Client) RemoveSchedule(ctx context.Context, name string) (Schedule, error) {
 	return call[Schedule](ctx, c, http.MethodDelete, schedulePath(name), nil)
 }

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// maxStarts bounds how often in a row Start may succeed with no daemon to show.
+	// maxStarts limits how often in a row Start may succeed while still no daemon answers.
 	maxStarts = 5
-	// lostPause lets a daemon that is going away get out of the way.
+	// lostPause gives a daemon that is shutting down time to exit.
 	lostPause = 25 * time.Millisecond
 )
 
@@ -74,7 +74,8 @@ func newSocketTransport(opts Options) (*transport, error) {
 	return &transport{base: "http://drover", start: opts.Start, http: &http.Client{Transport: &http.Transport{DialContext: dial}}}, nil
 }
 
-// sendable keeps an environment, which holds secrets, for the owner's own socket.
+// sendable returns what may be sent of a caller. An environment holds secrets, so it goes only over the
+// owner's own socket, without a token.
 func (t *transport) sendable(caller *Caller) *Caller {
 	if caller == nil || !t.remote && t.token == "" {
 		return caller
@@ -91,7 +92,8 @@ func call[T any](ctx context.Context, c *Client, method, path string, body any) 
 			return result, err
 		}
 	}
-	// A wait has all the time there is, and a repeat has yet to learn what became of the first.
+	// Two kinds of request wait out a fleet's database outage: a wait, and a repeat that has yet to learn
+	// whether the first try took effect.
 	patient := strings.HasSuffix(path, "?wait=true")
 	err := c.transport.persist(ctx, func() (err error) {
 		defer func() { patient = patient || errors.Is(err, errLost) }()

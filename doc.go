@@ -1,5 +1,5 @@
-// Package drover is the Go client and the vocabulary of drover, a supervisor
-// for coding agents.
+// Package drover is the Go client of drover, a supervisor for coding agents. It also defines the types
+// that the client, the daemon and the JSON API share.
 //
 // A [Client] hands the daemon a [Request] and gets back a [Message]. The
 // message reaches its agent at most once, is carried through API errors and

@@ -8,7 +8,7 @@ type Cursor string
 // An EventQuery picks events. Its zero value picks all that are on record.
 type EventQuery struct {
 	Session string
-	// Message picks the events of one message's work, and outranks Session.
+	// Message picks the events of one message's work. If it is set, Session is ignored.
 	Message MessageID
 	After   Cursor
 	// Follow waits for further events.

@@ -5,14 +5,14 @@ type Finding struct {
 	// ThreadID, such as F1, is set once the finding is acted on.
 	ThreadID OptionalText  `json:"threadId" nullable:"true"`
 	Status   FindingStatus `json:"status"`
-	// Round is the one that first found it.
+	// Round is the round that first found it.
 	Round int `json:"round"`
-	// Report is the first, with the highest severity of any.
+	// Report is the first report of the finding, raised to the highest severity of any.
 	Report
 	// Duplicates are the other reports of it.
 	Duplicates []Report `json:"duplicates,omitempty"`
 
-	// Rationale is the judge's, or why drover overruled the judge.
+	// Rationale is the judge's reasoning, or why drover overruled the judge.
 	Rationale string `json:"rationale,omitempty"`
 	Criterion string `json:"criterion,omitempty"`
 	// FollowUpDraft is the work that a deferred finding leaves for later.

@@ -2,7 +2,7 @@ package drover
 
 import "time"
 
-// A Conversation is one that an agent keeps in its own files.
+// A Conversation is a conversation that an agent keeps in its own files.
 type Conversation struct {
 	// ID is the agent's own.
 	ID    string `json:"id"`
@@ -12,7 +12,7 @@ type Conversation struct {
 	// Title is the start of its first prompt, and is untrusted.
 	Title     string    `json:"title"`
 	UpdatedAt time.Time `json:"updatedAt"`
-	// Session is the one that has it and is not closed, if any.
+	// Session names the open session that uses the conversation, if any.
 	Session OptionalText `json:"session" nullable:"true"`
 	// Holder names the process that has it open, if any, with its pid.
 	Holder OptionalText `json:"holder" nullable:"true"`
@@ -23,7 +23,7 @@ type ConversationQuery struct {
 	Agent string `json:"agent,omitempty"`
 	// Dir is the absolute path of the folder in which they began.
 	Dir string `json:"dir,omitempty"`
-	// Prefix is the start of an id. Without one, those that drover began are left out.
+	// Prefix is the start of an id. Without a prefix, conversations that drover began are left out.
 	Prefix string  `json:"prefix,omitempty"`
 	Caller *Caller `json:"caller,omitempty"`
 }

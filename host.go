@@ -6,7 +6,7 @@ import "time"
 type Host struct {
 	Name  string    `json:"name"`
 	State HostState `json:"state" enum:"up,draining,away,retired"`
-	// Labels always have "host", with the name.
+	// Labels always include "host", whose value is the host's name.
 	Labels Labels `json:"labels"`
 	// Agents are those that it can start.
 	Agents []string `json:"agents"`

@@ -53,7 +53,8 @@ type Message struct {
 	StopReason   OptionalText `json:"stopReason" nullable:"true"`
 	// StopDetail says, in a sentence, why a message did not complete.
 	StopDetail OptionalText `json:"stopDetail" nullable:"true"`
-	// Remedy is the command that raises the budget which ended it, and carries its work on.
+	// Remedy is set if a budget ended the message. It is the command that raises that budget and carries
+	// the work on.
 	Remedy string `json:"remedy,omitempty"`
 	// Failure is the error that the message waits on or ended with.
 	Failure *Failure `json:"failure"`
@@ -70,13 +71,14 @@ type Message struct {
 	// Supersedes is the message whose waiting continue this one cancelled.
 	Supersedes MessageID `json:"supersedes" nullable:"true"`
 
-	// Review is the one that it works for, or that reviews its work.
+	// Review is the review that the message works for, or the one that reviews its work.
 	Review ReviewID `json:"review,omitempty"`
-	// Schedule is the one that it is a run of.
+	// Schedule names the schedule that sent the message, if one did.
 	Schedule string `json:"schedule,omitempty"`
-	// After is the message that must complete before this one starts. Of several, it is one that is in the way.
+	// After is the message that must complete before this one starts. If there are several, it is one that
+	// has not completed yet.
 	After MessageID `json:"after,omitempty"`
-	// Deadline is when it ends halted, if it is still open.
+	// Deadline is when the message is halted, if it is still open then.
 	Deadline *time.Time `json:"deadline,omitempty"`
 	// Verify is the command that must pass, and Check is its latest run.
 	Verify string `json:"verify,omitempty"`
@@ -84,9 +86,10 @@ type Message struct {
 	// Branch is set if the message works in a worktree. Its head and its size come
 	// with the outcome.
 	Branch *Branch `json:"branch,omitempty"`
-	// LeftOut comes with the outcome too, and has what the worktree holds beyond its branch.
+	// LeftOut lists the files in the worktree that were not committed to the branch. It is set with the
+	// outcome.
 	LeftOut []LeftOut `json:"leftOut,omitempty"`
-	// Changes comes with the outcome of a message that changed a folder of the person's.
+	// Changes is set with the outcome, if the message changed one of the person's own folders.
 	Changes *Changes `json:"changes,omitempty"`
 	// Warning is a sentence about something that its sender may not have meant.
 	Warning string `json:"warning,omitempty"`

@@ -63,7 +63,7 @@ const (
 type Delivery struct {
 	Target string        `json:"target"`
 	State  DeliveryState `json:"state"`
-	// Tries counts those that have ended.
+	// Tries counts the tries that have ended.
 	Tries int `json:"tries"`
 	// NextTry is set while it waits out a failure.
 	NextTry *time.Time `json:"nextTry"`

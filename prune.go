@@ -8,7 +8,7 @@ import (
 
 // A PruneRequest asks for old closed sessions and finished reviews to be removed for good.
 type PruneRequest struct {
-	// OlderThan is how long nothing must have happened in one, such as 30d or 12h.
+	// OlderThan is how long a session or a review must have been quiet, such as 30d or 12h.
 	OlderThan string `json:"olderThan"`
 	// Idle has old idle sessions closed and removed too.
 	Idle bool `json:"idle,omitempty"`
@@ -16,7 +16,7 @@ type PruneRequest struct {
 	DryRun bool `json:"dryRun,omitempty"`
 }
 
-// A PruneReport says what became of all that was last active before a time.
+// A PruneReport says what became of the sessions and reviews that were last active before a time.
 type PruneReport struct {
 	Before time.Time `json:"before"`
 	DryRun bool      `json:"dryRun"`
@@ -42,8 +42,8 @@ type Spared struct {
 	Reason  string   `json:"reason"`
 }
 
-// Pruned is what stays on record of a session: the end of its audit trail, by
-// which an earlier export can still be shown to be whole.
+// Pruned is what stays on record of a removed session: the length and last hash of its audit trail. They
+// can still prove that an earlier export is complete.
 type Pruned struct {
 	Session     string `json:"session"`
 	TrailLength int64  `json:"trailLength"`

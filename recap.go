@@ -19,7 +19,8 @@ type Recap struct {
 	Finished []Message `json:"finished"`
 	Failed   []Message `json:"failed"`
 	Stopped  []Message `json:"stopped"`
-	// Outcomes counts them all, also those that a long list has no room for.
+	// Outcomes counts all the period's messages by outcome, including those that the lists above have no
+	// room for.
 	Outcomes map[Outcome]int `json:"outcomes"`
 	// Branches has each branch with changes, as its latest message left it.
 	Branches []Branch `json:"branches"`
@@ -44,10 +45,10 @@ type Effort struct {
 	WaitedMs map[WaitCause]int64 `json:"waitedMs"`
 }
 
-// A Need is one thing that only a person can move on.
+// A Need is something that waits for a person, such as an approval or a failed message.
 type Need struct {
 	Kind NeedKind `json:"kind"`
-	// Text says what is the matter, and is untrusted.
+	// Text says what is wrong, and is untrusted.
 	Text string `json:"text"`
 	// Command is the usual way to deal with it.
 	Command string `json:"command"`

@@ -20,7 +20,8 @@ const (
 	CategoryTransport   RejectionCategory = "transport"
 )
 
-// RejectionVerdict is empty when nobody failed the user.
+// RejectionVerdict says whether a rejection is a failure. It is empty if nothing went wrong, as for a
+// cancel.
 type RejectionVerdict string
 
 // VerdictFailure marks a rejection that should be shown as a failure.

@@ -27,9 +27,9 @@ type Request struct {
 	// Agent and Dir default to the session's, and may not differ from them.
 	Agent string `json:"agent,omitempty"`
 	Dir   string `json:"dir,omitempty"`
-	// Model stays the session's model for later messages.
+	// Model is the message's model. The session keeps it for later messages.
 	Model string `json:"model,omitempty"`
-	// Policy likewise stays the session's policy.
+	// Policy names the tool policy. The session keeps it for later messages.
 	Policy string `json:"policy,omitempty"`
 	// Sandbox confines this message's agent and its check. It defaults to the config's.
 	Sandbox Sandbox `json:"sandbox,omitempty" enum:"auto,namespaces,landlock,seatbelt,none"`
@@ -41,7 +41,7 @@ type Request struct {
 	// IfBusy defaults to [IfBusyQueue].
 	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	// Review has what the message makes reviewed and fixed, once it completes.
+	// Review asks for the message's work to be reviewed and fixed once it completes.
 	Review bool `json:"review,omitempty"`
 	// Worktree gives a new session its own git worktree and branch, from the HEAD of Dir.
 	Worktree bool `json:"worktree,omitempty"`
@@ -49,22 +49,23 @@ type Request struct {
 	// of Dir. That starts from Ref, or else from the repository's HEAD.
 	Repo string `json:"repo,omitempty"`
 	Ref  string `json:"ref,omitempty"`
-	// Push has a worktree's branch pushed whenever a message completes, from this one on.
-	// It goes to Repo, or else to the remote to which the repository of Dir pushes.
+	// Push asks for the worktree's branch to be pushed each time a message completes, from this one on.
+	// The push goes to Repo, or else to the remote that the repository of Dir pushes to.
 	Push bool `json:"push,omitempty"`
 	// Labels are what a new session's [Host] must have.
 	Labels Labels `json:"labels,omitempty"`
 	// Verify is a shell command that must pass before the message completes.
 	Verify string `json:"verify,omitempty"`
-	// After is a message that must complete first, and whose review must end. If that has a
-	// worktree, a new session gets one too, which starts from its branch.
+	// After is a message that must complete first, and whose review must end. If that message has a
+	// worktree, a new session gets one too, which starts from that message's branch.
 	After MessageID `json:"after,omitempty"`
 	// AlsoAfter has more such messages. A new worktree starts from the merge of all their branches.
 	AlsoAfter []MessageID `json:"alsoAfter,omitempty"`
-	// Deadline halts the message, or its review, if that is still open then, even if it only waited.
+	// Deadline is when the message, or its review, is halted if it is still open. Time spent waiting
+	// counts too.
 	Deadline time.Time `json:"deadline,omitzero"`
-	// DeadlineAs is how a person wrote the Deadline, such as "8h". A repeat that
-	// writes it alike is a repeat, though the time has moved.
+	// DeadlineAs is the Deadline as a person wrote it, such as "8h". A request that repeats an id with the
+	// same DeadlineAs counts as a repeat, although its Deadline is later.
 	DeadlineAs string `json:"deadlineAs,omitempty"`
 	// Caller is filled in by a [Client] that has one.
 	Caller *Caller `json:"caller,omitempty"`

@@ -29,7 +29,8 @@ type ReviewRequest struct {
 	// PR is the number of a pull request, to review in place of the local work.
 	PR int `json:"pr,omitempty" minimum:"0"`
 
-	// Fix has what is found fixed and reviewed again. On a pull request it implies Post.
+	// Fix asks for the findings to be fixed, and the result reviewed again. On a pull request it implies
+	// Post.
 	Fix  bool `json:"fix,omitempty"`
 	Post bool `json:"post,omitempty"`
 	// Ready marks a draft pull request ready for review once it is clean.
@@ -64,14 +65,15 @@ const (
 	ChangesUncommitted ReviewChanges = "uncommitted"
 )
 
-// A Review is rounds of reviewers, a judge and a fixer, and what they found.
+// A Review is the record of a code review: its rounds of reviewers, a judge and a fixer, and what they
+// found.
 type Review struct {
 	ID ReviewID `json:"id"`
 	// Verdict is empty while the review is open. A resume opens it again.
 	Verdict Verdict `json:"verdict" nullable:"true"`
 	// Detail says in a sentence why the verdict is not clean, and what to do.
 	Detail OptionalText `json:"detail" nullable:"true"`
-	// Remedy is the command that takes it up again. It is empty unless a resume can.
+	// Remedy is the command that resumes the review. It is empty if the review cannot be resumed.
 	Remedy string `json:"remedy,omitempty"`
 	// StopReasonID is set if a guard halted it.
 	StopReasonID *StopReason `json:"stopReasonId"`
@@ -122,18 +124,18 @@ func (r Review) Open() bool { return r.Verdict == "" }
 type Verdict string
 
 const (
-	// VerdictClean is a complete round at the current head with nothing to act on,
-	// no open thread, and the verify command passing.
+	// VerdictClean means that a complete round at the current head found nothing to act on, no thread is
+	// open, and the verify command passes.
 	VerdictClean Verdict = "clean"
-	// VerdictFindingsPresent has something to act on, and was not asked to fix it.
+	// VerdictFindingsPresent means that there is something to act on, and no fix was asked for.
 	VerdictFindingsPresent Verdict = "findings_present"
-	// VerdictNotConverged tried to fix what it found, and something is left.
+	// VerdictNotConverged means that the review tried to fix its findings, and some remain.
 	VerdictNotConverged Verdict = "not_converged"
-	// VerdictNone could not finish a round. A resume takes it up.
+	// VerdictNone means that a round could not be finished. The review can be resumed.
 	VerdictNone Verdict = "no_verdict"
-	// VerdictHalted was ended by a guard. A resume takes it up.
+	// VerdictHalted means that a guard ended the review. It can be resumed.
 	VerdictHalted Verdict = "halted"
-	// VerdictStopped was ended by a person. A resume takes it up.
+	// VerdictStopped means that a person ended the review. It can be resumed.
 	VerdictStopped Verdict = "stopped"
 )
 
@@ -147,12 +149,13 @@ type ReviewStep struct {
 	Text  string    `json:"text"`
 }
 
-// A PullRequest is what a review knows of the one that it is about.
+// A PullRequest is what a review knows of the pull request that it reviews.
 type PullRequest struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
 	Draft  bool   `json:"draft"`
-	// ReadyToMerge is set if the review is clean, it is no draft, its checks have passed, and it has no Block.
+	// ReadyToMerge is set if the review is clean, and the pull request is not a draft, has passed its
+	// checks and has no Block.
 	ReadyToMerge bool `json:"readyToMerge"`
 	// Checks are as last read. They are empty if they were not read at the review's head.
 	Checks Checks `json:"checks,omitempty"`
@@ -160,10 +163,10 @@ type PullRequest struct {
 	Block MergeBlock `json:"block,omitempty"`
 }
 
-// Checks is how a commit's statuses and check runs stand together.
+// Checks is the combined state of a commit's statuses and check runs.
 type Checks string
 
-// A failure outranks what is still pending.
+// The states of checks. If one check failed and another is pending, the state is failed.
 const (
 	ChecksPassed  Checks = "passed"
 	ChecksFailed  Checks = "failed"
@@ -175,7 +178,7 @@ const (
 // A MergeBlock is the first reason why a pull request cannot be merged, apart from its draft and its checks.
 type MergeBlock string
 
-// They are in the order in which they are looked for.
+// The reasons that block a merge, in the order in which they are looked for.
 const (
 	BlockConflicts        MergeBlock = "conflicts"
 	BlockChangesRequested MergeBlock = "changes_requested"
@@ -208,7 +211,7 @@ type Worker struct {
 	// Session and Message are its latest. They are empty until it is started.
 	Session string    `json:"session,omitempty"`
 	Message MessageID `json:"message,omitempty"`
-	// Wait and Usage are given while it is at work.
+	// Wait and Usage are set only while the worker is at work.
 	Wait  *Wait `json:"wait,omitempty"`
 	Usage Usage `json:"usage,omitzero"`
 }

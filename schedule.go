@@ -14,13 +14,13 @@ type ScheduleRequest struct {
 	At string `json:"at,omitempty"`
 	// Zone is an IANA name, in which all times are read. It defaults to UTC.
 	Zone string `json:"zone,omitempty"`
-	// Deadline is a time such as 07:00 or 2h, which is read afresh from each slot.
+	// Deadline is a time such as 07:00 or 2h. Each run's deadline is worked out from the time of its slot.
 	Deadline string `json:"deadline,omitempty"`
 	// Request is what each run sends. It has no ID, After or Deadline.
 	Request Request `json:"request"`
 }
 
-// A Schedule sends a message at each of its slots.
+// A Schedule sends a message at each of its slots. A slot is one of the times at which it is due.
 type Schedule struct {
 	Name     string     `json:"name"`
 	Cron     string     `json:"cron,omitempty"`

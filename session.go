@@ -14,7 +14,7 @@ type Session struct {
 	Host string `json:"host,omitempty"`
 	// Conversation is the agent's own id for it.
 	Conversation OptionalText `json:"conversation" nullable:"true"`
-	// Worktree is set if Dir is in the session's own.
+	// Worktree is set if the session has its own worktree. Dir is then inside it.
 	Worktree *Worktree `json:"worktree,omitempty"`
 	// Payer names the login or key that pays, where the agent says.
 	Payer OptionalText `json:"payer" nullable:"true"`
@@ -26,7 +26,7 @@ type Session struct {
 	Current *Message `json:"current"`
 	// Queued counts the open messages behind Current.
 	Queued int `json:"queued"`
-	// Continues counts those of the latest stretch of failures.
+	// Continues counts the automatic continues of the latest stretch of failures.
 	Continues int `json:"continues"`
 	// LastTurn says in a few words how the last turn ended.
 	LastTurn OptionalText `json:"lastTurn" nullable:"true"`
@@ -102,7 +102,8 @@ type Daemon struct {
 	Version string `json:"version,omitempty"`
 	// Host is its name in a fleet.
 	Host string `json:"host,omitempty"`
-	// URL is set while the API is on TCP too, and ListenError while it is not as configured.
+	// URL is set while the API is also served on TCP. ListenError is set while the configured address
+	// cannot be served.
 	URL         string `json:"url,omitempty"`
 	ListenError string `json:"listenError,omitempty"`
 }

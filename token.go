@@ -6,7 +6,7 @@ import "time"
 // "schedule:NAME", "discord:USER", or "unknown" for a caller that proved nothing.
 type Actor string
 
-// ActorOwner is the user whose socket it is.
+// ActorOwner is the user who owns the daemon's socket.
 const ActorOwner Actor = "owner"
 
 // MarshalJSON writes the absent actor as null.
@@ -29,7 +29,7 @@ const (
 // A Grant is a scope with the sessions that it is for.
 type Grant struct {
 	Scope Scope `json:"scope" enum:"read,send,approve,admin"`
-	// Sessions is empty for all.
+	// Sessions limits the grant to the sessions named. If it is empty, the grant covers all.
 	Sessions []string `json:"sessions,omitempty"`
 }
 

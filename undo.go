@@ -7,7 +7,8 @@ type Changes struct {
 	Files int `json:"files"`
 	// Git is set if it changed a git folder: the branches, the index or the stash, say.
 	Git bool `json:"git,omitempty"`
-	// Harms are a need in the report until the message is undone or kept, or its checkpoint expires.
+	// Harms are listed in the report as a [Need] until the message is undone or kept, or its checkpoint
+	// expires.
 	Harms []Harm `json:"harms,omitempty"`
 	// Unsaved names what the checkpoint before it had no room for, or could not read.
 	Unsaved Names `json:"unsaved,omitzero"`
@@ -17,7 +18,7 @@ type Changes struct {
 	Kept bool `json:"kept,omitempty"`
 }
 
-// Names are the first few of a list, with its length. They are untrusted.
+// Names holds the first few names of a list, and the list's full length. The names are untrusted.
 type Names struct {
 	First []string `json:"first"`
 	Count int      `json:"count"`
@@ -34,19 +35,19 @@ type HarmKind string
 
 // The kinds of harm, from the gravest.
 const (
-	// HarmGitCode names the hooks and settings that it gave git, and that can run a program.
+	// HarmGitCode names the git hooks and settings that the message added, and that can run a program.
 	HarmGitCode HarmKind = "git_code"
 	// HarmRepository names the git folders that it destroyed.
 	HarmRepository HarmKind = "repository"
-	// HarmCommits names the branches and tags whose commits are on none any more.
+	// HarmCommits names the branches and tags whose commits no branch or tag holds any more.
 	HarmCommits HarmKind = "commits"
-	// HarmStash names the entries that it dropped.
+	// HarmStash names the stash entries that the message dropped.
 	HarmStash HarmKind = "stash"
 	// HarmChanges names the files whose uncommitted changes it discarded.
 	HarmChanges HarmKind = "changes"
 	// HarmFiles names the files that it deleted, and that git does not have.
 	HarmFiles HarmKind = "files"
-	// HarmUnsaved names what it deleted that no checkpoint has either.
+	// HarmUnsaved names what the message deleted that no checkpoint has, and so cannot be restored.
 	HarmUnsaved HarmKind = "unsaved"
 	// HarmUnknown has the reason why drover could not tell what it did.
 	HarmUnknown HarmKind = "unknown"
@@ -110,7 +111,7 @@ type GitChange struct {
 
 // An UndoRequest says how to take a message or a session back.
 type UndoRequest struct {
-	// Force goes on where later changes collide, and overwrites those. They are saved first.
+	// Force undoes even where later changes collide, and overwrites those. They are saved first.
 	Force bool `json:"force,omitempty"`
 	// Redo takes an earlier undo back.
 	Redo bool `json:"redo,omitempty"`
@@ -121,7 +122,8 @@ type UndoRequest struct {
 // An UndoResult says what an undo did.
 type UndoResult struct {
 	Session string `json:"session"`
-	// Messages are those that it took back or kept, oldest first. There are none if all were so already.
+	// Messages are those that it took back or kept, oldest first. It is empty if all were already in that
+	// state.
 	Messages []MessageID `json:"messages"`
 	Dir      string      `json:"dir"`
 	// Branch and Commit are set for a worktree. Commit is the new one, if one was needed.
@@ -131,7 +133,7 @@ type UndoResult struct {
 	// Files and Git are what the undo itself changed.
 	Files []FileChange `json:"files"`
 	Git   []GitChange  `json:"git"`
-	// Overwritten names the later changes that gave way to Force.
+	// Overwritten names the later changes that Force overwrote.
 	Overwritten Names `json:"overwritten,omitzero"`
 	// Left names what it could not take back, since no checkpoint has it.
 	Left Names `json:"left,omitzero"`

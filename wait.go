@@ -46,8 +46,8 @@ type ContinueSettings struct {
 	Enabled bool `json:"enabled"`
 	// Limit is the most continues for one stretch of failures.
 	Limit int `json:"limit"`
-	// TimesOff counts how often they were turned off, so that a wait which is kept
-	// outside the daemon ends even if they are on again when it is due.
+	// TimesOff counts how often continues were turned off. A wait that is kept outside the daemon, as by
+	// the plugin, uses it to notice an "off" even if continues are on again when the wait ends.
 	TimesOff int `json:"timesOff,omitempty"`
 }
 

@@ -1,7 +1,7 @@
 package drover
 
-// A Worktree is a session's own checkout of a repository, on its own branch. It has a
-// git folder of its own, and drover keeps that branch the same in both.
+// A Worktree is a session's own checkout of a repository, on its own branch. It has a separate git folder,
+// and drover keeps the branch the same there and in the original repository.
 type Worktree struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
@@ -18,7 +18,7 @@ type Worktree struct {
 	// would have lost work, Kept says what.
 	Removed bool   `json:"removed,omitempty"`
 	Kept    string `json:"kept,omitempty"`
-	// KeptFiles is the folder in which the files that no commit has stay for 14 days after the removal.
+	// KeptFiles is the folder that keeps the worktree's uncommitted files for 14 days after its removal.
 	KeptFiles string `json:"keptFiles,omitempty"`
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/drover-sh/drover/internal/report/recap"
 )
 
-// dismissedPeriod reaches the needs of a report that looks further back than usual.
+// dismissedPeriod is how far back Dismiss looks, so that it also finds the needs of a report with a long
+// --since.
 const dismissedPeriod = 31 * 24 * time.Hour
 
 // Dismiss takes the needs that are about a name off the report, and returns them. It changes
@@ -19,7 +20,7 @@ func (s *Service) Dismiss(ctx context.Context, name string) ([]drover.Need, erro
 	if err != nil {
 		return nil, err
 	}
-	f.Dismissed = nil // A repeat gets the same answer.
+	f.Dismissed = nil // Include dismissed needs, so that a repeated request gets the same answer.
 	all := recap.Make(f).Needs
 	needs := recap.About(all, name)
 	if message, err := s.Engine.Message(ctx, name); len(needs) == 0 && err == nil {

@@ -1,4 +1,5 @@
-// Package report gathers what the report and the page say of a period.
+// Package report serves `drover report` and the web page. It gathers the facts about a period from the
+// engine and the store, and package recap turns them into a report.
 package report
 
 import (
@@ -21,14 +22,14 @@ import (
 )
 
 const (
-	// DefaultPeriod covers a night, whenever the morning is.
+	// DefaultPeriod is long enough to cover last night at any time of day.
 	DefaultPeriod = 24 * time.Hour
 	// unrunPeriod is how long work that never ran stays a need. It outlasts a weekend.
 	unrunPeriod = 7 * 24 * time.Hour
 	listLength  = 200
 )
 
-// A Service reads the store, and writes only dismissals.
+// A Service makes reports. It writes nothing to the store but dismissals.
 type Service struct {
 	Engine    *engine.Engine
 	Reviews   *review.Service
@@ -38,7 +39,7 @@ type Service struct {
 	Warnings  func() []string
 }
 
-// Recap covers the time from since to now.
+// Recap returns the report for the time from since until now.
 func (s *Service) Recap(ctx context.Context, since time.Time) (drover.Recap, error) {
 	f, err := s.facts(ctx, since)
 	if err != nil {
@@ -108,8 +109,8 @@ func (s *Service) applied(ctx context.Context, reviews []drover.Review) map[drov
 	return applied
 }
 
-// Chart is the time and the spend of some sessions in a period. current has those
-// of them that may have spent since their last transition.
+// Chart returns the timelines and the spend of some sessions in a period. current lists those sessions
+// that may have spent more since their last transition.
 func (s *Service) Chart(ctx context.Context, filter store.TrackFilter, since, until time.Time, current ...drover.Session) (drover.Recap, error) {
 	tracks, err := s.Store.Tracks(ctx, filter, since)
 	if err != nil {
@@ -134,7 +135,7 @@ func catchUp(tracks []recap.Track, sessions []drover.Session, now time.Time) {
 	}
 }
 
-// accounts returns those that are in use, or have a limit to show.
+// accounts returns the accounts that are in use, or that have a limit to show.
 func (s *Service) accounts(ctx context.Context, status drover.Status, now time.Time) ([]drover.Account, error) {
 	cfg, _ := s.Config.Load() // These are the last good settings.
 	byName := map[string]*drover.Account{}

@@ -12,7 +12,7 @@ const ActorUnknown drover.Actor = "unknown"
 // A Peer is what a connection says of its caller. The zero value is a stranger.
 type Peer struct {
 	Kind PeerKind
-	// Session is an agent's own.
+	// Session is set for an agent, and names the agent's session.
 	Session string
 }
 
@@ -43,8 +43,8 @@ func PeerFrom(ctx context.Context) Peer {
 	return peer
 }
 
-// Principal returns who a peer acts as, or a [Rejection]. holder is that of the
-// valid token that it brought, or nil.
+// Principal returns who a peer acts as, or a [Rejection]. holder is the holder of the valid token that the
+// peer presented, or nil.
 func (peer Peer) Principal(holder *Principal) (Principal, error) {
 	switch {
 	case peer.Kind == PeerUntraceable:
@@ -59,7 +59,8 @@ func (peer Peer) Principal(holder *Principal) (Principal, error) {
 	return Principal{}, Missing
 }
 
-// agent may read its own session. A token can take that away, and adds nothing.
+// agent returns an agent's principal, which may only read its own session. A token can take that right
+// away, but never adds one.
 func agent(session string, holder *Principal) Principal {
 	p := Principal{Actor: drover.Actor("agent:" + session)}
 	if holder != nil {

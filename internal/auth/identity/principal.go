@@ -1,4 +1,6 @@
-// Package identity says who is calling.
+// Package identity works out who is calling, and what they may do. A connection's [Peer] and any token
+// give a [Principal], whose [Reach] says in which sessions it has a scope. The package also signs and
+// verifies tokens.
 package identity
 
 import (
@@ -17,7 +19,7 @@ type Principal struct {
 	Grants    []drover.Grant
 }
 
-// Owner is the user whose socket it is.
+// Owner returns the principal of the user who owns the daemon's socket.
 func Owner() Principal {
 	return Principal{Actor: drover.ActorOwner, Grants: []drover.Grant{{Scope: drover.ScopeAdmin}}}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// A Reach is the sessions in which a caller has some scope. Its zero value has none.
+// A Reach is the set of sessions in which a caller has some scope. The zero value is empty.
 type Reach struct {
-	// All is also what it takes to act on the daemon as a whole.
+	// All means every session. Acting on the daemon as a whole needs it too.
 	All      bool
 	Sessions []string
 }

@@ -4,7 +4,7 @@ package identity
 // audit event, and nothing in it comes from the caller.
 type Rejection string
 
-// The reasons why a caller is nobody.
+// The reasons why a caller could not be identified.
 const (
 	Missing     Rejection = "token_missing"
 	Oversized   Rejection = "token_oversized"

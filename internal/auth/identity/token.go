@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// MaxTokenBytes is the size of the largest token that is looked at.
+	// MaxTokenBytes is the size limit of a token. A larger one is rejected without being parsed.
 	MaxTokenBytes = 8 << 10
 	// Leeway is how far a token's times may be off.
 	Leeway = 30 * time.Second
@@ -63,7 +63,8 @@ func Verify(key ed25519.PublicKey, secret string, now time.Time) (Principal, err
 	return Principal{Actor: drover.Actor("token:" + c.Subject), Token: drover.TokenID(c.ID), ExpiresAt: c.Expiry.Time(), Grants: c.Grants}, nil
 }
 
-// canonical refuses the other spellings that base64's spare bits allow.
+// canonical reports whether a JWT has its one proper spelling. The spare bits of base64 would allow
+// others.
 func canonical(secret string) bool {
 	for part := range strings.SplitSeq(secret, ".") {
 		if data, err := base64.RawURLEncoding.DecodeString(part); err != nil || base64.RawURLEncoding.EncodeToString(data) != part {

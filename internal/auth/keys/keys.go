@@ -1,4 +1,4 @@
-// Package keys keeps the daemon's signing keys.
+// Package keys creates and loads the daemon's signing keys: one for audit receipts, and one for tokens.
 package keys
 
 import (
@@ -65,7 +65,7 @@ func (k *Key) Stored() ([]byte, error) {
 	return data, err
 }
 
-// Of returns a key that is kept elsewhere.
+// Of returns the key in some PEM data, for a key that is not kept in a local file.
 func Of(data []byte) (*Key, error) {
 	if private := parse(data); private != nil {
 		return &Key{private: private}, nil

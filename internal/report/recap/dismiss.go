@@ -10,8 +10,9 @@ import (
 	"github.com/drover-sh/drover/internal/report/words"
 )
 
-// Digest is what a dismissal remembers of a need, so that a new trouble with the same subject
-// is a new need. The config's and an account's can come again in the same words, so those last a day.
+// Digest identifies a need for a dismissal. It covers the need's text, so a new problem with the same
+// subject is not dismissed too. A problem with the config or an account can recur in the same words, so
+// their digests change each day.
 func Digest(need drover.Need, now time.Time) string {
 	_, subject := words.Need(need)
 	facts := fmt.Sprintln(need.Kind, subject, need.Message, need.Text)
@@ -23,7 +24,7 @@ func Digest(need drover.Need, now time.Time) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(facts)))
 }
 
-// About returns the needs whose subject, message or approval has a name.
+// About returns the needs whose subject, message or approval is the one named.
 func About(needs []drover.Need, name string) []drover.Need {
 	return slices.DeleteFunc(slices.Clone(needs), func(need drover.Need) bool {
 		_, subject := words.Need(need)

@@ -107,7 +107,7 @@ func OfSession(s drover.Session) (needs []drover.Need) {
 	return append(needs, need)
 }
 
-// OfApproval returns the need that a pending approval is.
+// OfApproval returns the need for a pending approval.
 func OfApproval(approval drover.Approval) drover.Need {
 	need := drover.Need{
 		Kind: drover.NeedApproval, Session: approval.Session, Message: approval.Message, Approval: &approval,
@@ -123,7 +123,7 @@ func ofOutcome(m drover.Message) (need drover.Need, has bool) {
 	need = drover.Need{Kind: drover.NeedFailed, Session: m.Session, Message: m.ID, Title: m.Title, Text: words.Explanation(m)}
 	switch retry := "drover retry " + string(m.ID); {
 	case m.Outcome == drover.OutcomeUnknown:
-		// A retry could do the work twice, so it is not the thing to paste.
+		// A retry could do the work twice, so the suggested command is a resume.
 		need.Kind, need.Command = drover.NeedUnknown, words.Resume(m)
 	case m.Outcome == drover.OutcomeHalted && m.DispatchState != drover.DispatchRejected:
 		need.Kind, need.Command = drover.NeedHalted, words.Resume(m)
@@ -140,7 +140,8 @@ func ofOutcome(m drover.Message) (need drover.Need, has bool) {
 // dismissal is the command of a need that no other command would clear.
 func dismissal(name string) string { return "drover dismiss " + name }
 
-// ofReviews takes them with the latest first, and heeds only the latest of each target.
+// ofReviews returns the needs of reviews, which must be sorted latest first. Only the latest review of
+// each target counts.
 func ofReviews(reviews []drover.Review, applied map[drover.ReviewID]bool) (needs []drover.Need) {
 	seen := map[[2]string]bool{}
 	for _, r := range reviews {

@@ -20,13 +20,13 @@ type Facts struct {
 	// Ended has the period's messages with the latest first, and Outcomes their count.
 	Ended    []drover.Message
 	Outcomes map[drover.Outcome]int
-	// Unrun reaches back before the period.
+	// Unrun has the messages that may have ended without running, including some from before the period.
 	Unrun []Unrun
-	// Harmful has the messages whose checkpoints have not expired, and that did harm.
+	// Harmful has the messages that did harm, and whose checkpoints have not expired.
 	Harmful []drover.Message
 	// LeftOut has the latest message of each open session whose commit left something out.
 	LeftOut []drover.Message
-	// Applied has the reviews whose fixes are no longer set aside.
+	// Applied has the reviews whose branch of fixes was merged or deleted.
 	Applied map[drover.ReviewID]bool
 	// SpentToday has the agents whose account has used up its daily budget.
 	SpentToday map[string]bool
@@ -84,7 +84,7 @@ func Make(f Facts) drover.Recap {
 	return r
 }
 
-// wentWrong tells an end that nobody chose from one that a person did.
+// wentWrong reports whether a message ended badly, and not because a person chose to end it.
 func wentWrong(m drover.Message) bool {
 	_, tone := words.Standing(m)
 	return tone == words.Bad || m.AdmissionReason == drover.AdmissionAfterFailed
@@ -97,7 +97,7 @@ func warnings(f Facts) []string {
 	})
 }
 
-// byAge gives an order that does not change as sessions work.
+// byAge sorts sessions oldest first, an order that does not change as they work.
 func byAge(sessions []drover.Session) []drover.Session {
 	return slices.SortedStableFunc(slices.Values(sessions), func(a, b drover.Session) int { return a.CreatedAt.Compare(b.CreatedAt) })
 }

@@ -1,4 +1,5 @@
-// Package recap works out what happened in a period, and what needs a person.
+// Package recap works out what happened in a period, and what needs a person now. It is the pure part of
+// package report: [Make] turns [Facts] into a recap, and does no I/O.
 package recap
 
 import (
@@ -10,9 +11,9 @@ import (
 )
 
 const (
-	// transitionEvery is how finely spend is placed in time while a session does one thing.
+	// transitionEvery is how often spend is recorded while a session keeps doing the same thing.
 	transitionEvery = 30 * time.Second
-	// spendPoints is more than a plot has room for.
+	// spendPoints limits the points of the spend curve. A plot has no room for more.
 	spendPoints = 200
 )
 
@@ -31,7 +32,7 @@ type Transition struct {
 	Spent drover.Usage
 }
 
-// Follows reports whether a transition is worth keeping after the last one that was.
+// Follows reports whether a transition is worth storing, given the last one that was stored.
 func (m Transition) Follows(last Transition) bool {
 	if m.Activity != last.Activity {
 		return true
@@ -40,8 +41,8 @@ func (m Transition) Follows(last Transition) bool {
 	return m.Spent != last.Spent && (m.State != drover.SessionRunning || m.At.Sub(last.At) >= transitionEvery)
 }
 
-// A Track is one session's transitions in a period, after the last one before it.
-// It ends with a transition of the present.
+// A Track is one session's transitions in a period. It begins with the last transition before the period,
+// and ends with one for the present.
 type Track struct {
 	Review      drover.ReviewID
 	Transitions []Transition
@@ -101,7 +102,7 @@ func (t Track) spending(since time.Time) (steps []drover.SpendPoint) {
 	return steps
 }
 
-// Chart returns a recap of nothing but the time and the spend of some tracks.
+// Chart returns a recap that has only the timelines and the spend of some tracks.
 func Chart(tracks []Track, since, until time.Time) drover.Recap {
 	r := drover.Recap{Since: since, Until: until, Effort: noEffort(), Timelines: []drover.Timeline{}}
 	var steps []drover.SpendPoint

@@ -7,15 +7,16 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// An Unrun is a message that may have ended without running. Work that fails as it
-// runs pauses its session, which then speaks for it. This has nothing to do so.
+// An Unrun is a message that may have ended without running. Work that fails while it runs pauses its
+// session, and the report finds it through that pause. An Unrun pauses nothing, so it is listed
+// separately.
 type Unrun struct {
 	drover.Message
-	// Last is its last automatic retry, or else itself.
+	// Last is the message's last automatic retry, or the message itself if it has none.
 	Last drover.Message
 	// Later has the messages that its session was sent after it, without the automatic ones.
 	Later []drover.Message
-	// HasSession is false if it was turned away from opening one.
+	// HasSession is false if the message would have opened a session, and was turned away.
 	HasSession bool
 }
 
@@ -30,9 +31,9 @@ func ofUnrun(all []Unrun, since time.Time, covered map[drover.MessageID]bool) (n
 		retry, listed := retriedAs[u.RetryOf]
 		switch {
 		case u.Last.DispatchState != drover.DispatchRejected, covered[u.Last.ID], u.dealtWith():
-		case u.Schedule != "": // A schedule runs again, and speaks up for itself if it cannot.
-		case listed && retry != u.ID: // A retry that was turned away leaves the first one standing.
-		case !u.HasSession && u.EndedAt.Before(since): // There is nothing to close, so only time can end it.
+		case u.Schedule != "": // A schedule runs again, and becomes a need itself if it cannot.
+		case listed && retry != u.ID: // If a retry was turned away, the first message remains the need.
+		case !u.HasSession && u.EndedAt.Before(since): // It has no session to close, so the need ends with the period.
 		default:
 			if need, has := ofOutcome(u.Message); has {
 				needs = append(needs, need)

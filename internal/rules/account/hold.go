@@ -1,5 +1,5 @@
-// Package account holds back the work of all agents that share a login, so
-// that a limit which stopped one turn does not burn the others.
+// Package account decides when to hold back the work of all agents that share a login. When one turn hits
+// a usage limit or a login failure, a [Hold] keeps the others from failing in the same way.
 package account
 
 import (
@@ -15,14 +15,14 @@ import (
 type Hold struct {
 	Class drover.FailureClass `json:"class"`
 	Label string              `json:"label"`
-	// Until is zero while only a person can let a turn try.
+	// Until is when a turn may next try. It is zero if only a person can let one try.
 	Until time.Time `json:"until,omitzero"`
 }
 
 // Placed reports whether there is a hold at all.
 func (h Hold) Placed() bool { return h.Class != "" }
 
-// NeedsPerson reports whether no clock will let a turn try.
+// NeedsPerson reports whether the hold lasts until a person acts.
 func (h Hold) NeedsPerson() bool { return h.Placed() && h.Until.IsZero() }
 
 // Blocks reports whether it is too early for any turn to try.
@@ -36,8 +36,8 @@ func (h Hold) Extend(other Hold) Hold {
 	return other
 }
 
-// Earlier returns the hold for a clock that was set back. If the clock was wrong
-// before and is right now, one turn tries too soon and learns the true reset.
+// Earlier moves the hold's time back with a clock that was set back. If the clock was wrong before and is
+// right now, one turn tries too soon and learns the true reset.
 func (h Hold) Earlier(by time.Duration) Hold {
 	if !h.Until.IsZero() {
 		h.Until = h.Until.Add(-by)

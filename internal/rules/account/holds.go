@@ -5,13 +5,13 @@ import (
 	"time"
 )
 
-// Holds are all that one account has. The zero value is none. Its methods never
-// write to the map, which versions share.
+// Holds are all the holds of one account. The zero value has none. The methods never write to the map,
+// because copies share it.
 type Holds struct {
 	// Hold covers every model.
 	Hold
-	// Models has the holds that cover one, by the name that work asks for it by. Only
-	// the provider knows which names mean the same, so each name learns for itself.
+	// Models has the holds that cover a single model, keyed by the name that work asks for. Only the
+	// provider knows which names mean the same model, so each name gets its own hold when it is refused.
 	Models map[string]Hold `json:"models,omitempty"`
 }
 

@@ -21,7 +21,7 @@ type Terms struct {
 	Overage bool
 }
 
-// Forbid reports whether calls are being paid for against the terms.
+// Forbid reports whether the account is on paid overage although the terms do not allow it.
 func (t Terms) Forbid(onOverage bool) bool { return onOverage && !t.Overage }
 
 // Holds returns the holds that a plan's usage calls for: one on the whole account,

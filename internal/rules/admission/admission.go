@@ -1,4 +1,5 @@
-// Package admission gives every message, whatever its origin, one disposition.
+// Package admission decides whether a message runs now, waits in the queue or is turned away. Every
+// message passes through [Decide], whatever its origin, and gets one disposition with a reason.
 package admission
 
 import (
@@ -15,8 +16,8 @@ const MaxOpenMessages = 1000
 
 // Facts are what admission knows about a message and the world it arrives in.
 type Facts struct {
-	// NotForUs is a reason to ignore a chat message, and Stranger is set if its
-	// author is not among the allowed users.
+	// NotForUs is set to the reason if a chat message should be ignored. Stranger is set if its author is
+	// not among the allowed users.
 	NotForUs drover.AdmissionReason
 	Stranger bool
 
@@ -99,8 +100,8 @@ func Decide(f Facts) Decision {
 		return guarded(drover.AdmissionAfterFailed, 0, "", fmt.Sprintf(
 			"The message did not run, since it comes after %s, which ended %s; use `drover retry %[1]s`, and then `drover retry {message}`.", f.After.ID, f.After.Outcome))
 
-	// A paused session has nothing running, and only a person can help it. So
-	// that is its reason, even when other messages wait there.
+	// A pause is checked before the other reasons to queue, since only a person can end it and they need
+	// to be told.
 	case f.SessionPaused:
 		return queued(drover.AdmissionSessionPaused)
 	case f.After != nil && f.After.Open():
@@ -129,7 +130,8 @@ func queued(reason drover.AdmissionReason) Decision {
 	return Decision{Disposition: drover.DispositionQueued, Reason: reason}
 }
 
-// Stamp writes the decision on its message. One that is not admitted ends here.
+// Stamp writes the decision on its message. If the message is not admitted, this also gives it its
+// outcome.
 func (d Decision) Stamp(message *drover.Message, now time.Time) {
 	message.Disposition, message.AdmissionReason = d.Disposition, d.Reason
 	if d.Disposition.Admitted() {

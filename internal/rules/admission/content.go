@@ -58,8 +58,8 @@ func invalid(format string, args ...any) rejection.Cause {
 	return rejection.Cause{Kind: drover.RejectedAttachmentInvalid, Detail: fmt.Sprintf(format, args...)}
 }
 
-// recognise goes by a file's bytes, since a provider refuses an image whose
-// stated type is wrong.
+// recognise finds a file's media type from its bytes and not its name, since a provider refuses an image
+// whose stated type is wrong.
 func recognise(file drover.Attachment) (Attachment, bool) {
 	has := func(offset int, magic string) bool {
 		return len(file.Data) > offset && bytes.HasPrefix(file.Data[offset:], []byte(magic))

@@ -12,7 +12,7 @@ import (
 // Most is the highest limit of any measure. Sums below it cannot overflow.
 const Most = 1_000_000_000_000
 
-// None is how a flag or a key of the config says [drover.NoLimit].
+// None is how a flag or a key of the config spells [drover.NoLimit].
 const None = "none"
 
 const (
@@ -29,7 +29,7 @@ func MicroUSD(dollars float64) (int64, bool) {
 	return int64(micro), true
 }
 
-// Normal checks a budget from outside, and gives each tool its [ToolKey].
+// Normal validates a budget that a caller sent, and renames each tool to its [ToolKey].
 func Normal(b drover.Budget) (drover.Budget, error) {
 	for _, limit := range []int64{b.Tokens, b.CostMicroUSD, b.ToolCalls, b.WorkMs} {
 		if limit < drover.NoLimit || limit > Most {
@@ -57,10 +57,10 @@ func Normal(b drover.Budget) (drover.Budget, error) {
 	return b, nil
 }
 
-// Prices are dollars for a million tokens, and so micro-dollars for one.
+// Prices are in dollars for a million tokens, which is the same as micro-dollars for one token.
 type Prices struct{ Input, CachedInput, Output float64 }
 
-// Of returns the cost of tokens, of which cached and output are parts.
+// Of returns the cost of tokens in micro-dollars. tokens is the total, and includes cached and output.
 func (p Prices) Of(tokens, cached, output int64) int64 {
 	input := max(tokens-cached-output, 0)
 	return int64(min(math.Round(float64(input)*p.Input+float64(cached)*p.CachedInput+float64(output)*p.Output), Most))
@@ -73,9 +73,9 @@ type Reporting struct {
 	Priceable bool
 }
 
-// Enforceable refuses a budget that could not stop an agent. Tokens that come
-// only after a turn still bound a session or a day, between turns. A default
-// is never refused: what an agent does not report simply never reaches it.
+// Enforceable returns an error if a chosen limit could not stop the agent, because the agent does not
+// report that measure during a turn. Tokens that are reported after a turn are enough for any budget but a
+// message's. A default limit is never refused: it just does not trigger.
 func (l Ledger) Enforceable(agent string, reports Reporting) error {
 	for _, line := range l {
 		var lacks, advice string

@@ -43,7 +43,7 @@ type Line struct {
 // A Ledger is all the budgets that apply to a piece of work.
 type Ledger [4]Line
 
-// With returns the ledger with what its message has spent.
+// With returns the ledger with spent as the message's spend.
 func (l Ledger) With(spent Spend) Ledger {
 	for i := range l {
 		if l[i].Scope == Message {

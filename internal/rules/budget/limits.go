@@ -13,13 +13,13 @@ func Default() drover.Budget {
 	return drover.Budget{CostMicroUSD: 50_000_000, WorkMs: (6 * time.Hour).Milliseconds(), ToolCalls: 2000}
 }
 
-// DefaultUnder returns what is left of the [Default] for the messages of a review.
-// Nobody can give those a flag, so each limit of the review takes a default's place.
+// DefaultUnder returns the [Default] limits that apply to the messages of a review. Nobody can pass a flag
+// to those messages, so a measure that the review's budget sets has no default.
 func DefaultUnder(review drover.Budget) drover.Budget {
 	return filter(Default(), func(measure Measure, tool string) bool { return limitOf(review, measure, tool) == 0 })
 }
 
-// InForce returns a budget without the limits that it lifts.
+// InForce returns a budget without its [drover.NoLimit] entries.
 func InForce(b drover.Budget) drover.Budget {
 	return filter(b, func(measure Measure, tool string) bool { return limitOf(b, measure, tool) > 0 })
 }
@@ -38,7 +38,8 @@ func Merge(base, over drover.Budget) drover.Budget {
 	return merged
 }
 
-// Least is the smallest limit, and stands for one that is used up, since zero is no limit.
+// Least is the smallest limit. It stands for a limit that is used up, since zero would mean that none is
+// set.
 const Least = 1
 
 // Tighter returns the lower limit of two budgets, for each measure.
@@ -49,12 +50,12 @@ func Tighter(a, b drover.Budget) drover.Budget {
 	}))
 }
 
-// Among returns the limits of a budget whose measures another sets too.
+// Among returns those limits of b whose measures chosen also sets.
 func Among(b, chosen drover.Budget) drover.Budget {
 	return filter(b, func(measure Measure, tool string) bool { return limitOf(chosen, measure, tool) != 0 })
 }
 
-// Left returns what remains of each limit in force, which is [Least] at the least.
+// Left returns what remains of each limit in force. A limit that is used up becomes [Least].
 func Left(b drover.Budget, spent Spend) drover.Budget {
 	b = InForce(b)
 	less := func(limit, spent int64) int64 { return max(limit-spent, min(limit, Least)) }

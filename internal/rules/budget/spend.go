@@ -1,4 +1,5 @@
-// Package budget weighs what work has spent against its limits.
+// Package budget compares what work has spent with its limits. A [Ledger] holds the budgets of the day,
+// the session, the review and the message, and a [Breach] names a limit that is used up.
 package budget
 
 import (

@@ -36,8 +36,8 @@ func (b Breach) Remedy(session string) string {
 	return "raise it with `" + b.Command(session) + "`"
 }
 
-// Command resumes a session, with room for its halted work if a flag can give that.
-// It has no placeholder, so that it runs as it is pasted.
+// Command returns the command that resumes a session, with a higher limit if a flag can set one. It has no
+// placeholder, so a person can paste it as it is.
 func (b Breach) Command(session string) string {
 	command := "drover resume " + session
 	switch b.Scope {
@@ -74,8 +74,8 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// nextLimit is a flag's value that gives the work about as much again as it has
-// spent. It is a multiple of the limit, and so as round a number as that.
+// nextLimit returns a flag's value that lets the work spend about as much again. It is a multiple of the
+// old limit, so that it is as round a number.
 func (b Breach) nextLimit() string {
 	if b.Limit <= 0 {
 		return None

@@ -5,8 +5,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/account"
 )
 
-// Activity is the state of [State.Summary] as a timeline shows it: a check is
-// work, and there is a cause only if open work cannot run.
+// Activity returns the session's state for a timeline. Unlike [State.Summary], it counts a check as
+// running, and gives a cause only if the session has open work that cannot run.
 func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCause) {
 	ifBusy := func(cause drover.WaitCause) drover.WaitCause {
 		if s.Busy() {

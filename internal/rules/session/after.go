@@ -10,11 +10,11 @@ import (
 	"github.com/drover-sh/drover/internal/rules/admission"
 )
 
-// A message waits only for those that were sent before it, and then never jumps the
-// queue. That is why no waits can form a cycle.
+// Waits cannot form a cycle, because a message waits only for messages that were sent before it, and a
+// message that waits never jumps the queue.
 
-// Predecessors has the messages that others come after, by the ids that those named.
-// Each is the latest retry of that message, as [AsPredecessor] returns it.
+// Predecessors holds the messages that others come after, keyed by the id that the follower named. Each
+// value is the latest retry of that message, as [AsPredecessor] returns it.
 type Predecessors map[drover.MessageID]drover.Message
 
 // AsPredecessor returns a message as its followers see it. It stays open until its review,
@@ -39,7 +39,7 @@ func AsPredecessor(m Message, review drover.Review) drover.Message {
 	return view
 }
 
-// of returns those of a message, or nil if it has none or some are not known.
+// of returns a message's predecessors, or nil if it has none or one of them is not in p.
 func (p Predecessors) of(message *Message) (all []drover.Message) {
 	for _, id := range message.SentWith().Predecessors() {
 		before, known := p[id]
@@ -51,7 +51,8 @@ func (p Predecessors) of(message *Message) (all []drover.Message) {
 	return all
 }
 
-// decisive returns one that did not complete, or else one that is open, or else the first.
+// decisive returns the predecessor that decides a follower's fate: one that ended without completing, or
+// else one that is open, or else the first.
 func decisive(all []drover.Message) *drover.Message {
 	if len(all) == 0 {
 		return nil
@@ -77,14 +78,15 @@ func (in Preceded) apply(s *step) {
 	}
 }
 
-// follow has a message come after others, each of which is open or has completed.
+// follow makes a message wait for its predecessors, each of which is open or has completed. Once all have
+// completed, a worktree that is not made yet starts from their branches.
 func (s *step) follow(message *Message, all []drover.Message) {
 	before := decisive(all)
 	message.After, message.Awaits = before.ID, before.Open()
 	if before.Open() || s.Front().ID != message.ID {
 		return
 	}
-	s.Branch = "" // The work before it may have switched, and it is meant to follow.
+	s.Branch = "" // The predecessor may have switched branches, and this message should follow it there.
 	unmade := s.Worktree != nil && s.Worktree.Base == "" && s.Worktree.Ref == ""
 	var heads []string
 	for _, before := range all {
@@ -97,7 +99,7 @@ func (s *step) follow(message *Message, all []drover.Message) {
 			s.warn(message, fmt.Sprintf("The worktree lacks what %s left out of its branch: %s.", before.ID, words.LeftOut(off)))
 		}
 		if s.Need != nil && before.Host != "" {
-			s.Need = new(s.Need.On(before.Host)) // Only its clone has that commit.
+			s.Need = new(s.Need.On(before.Host)) // Only that host's clone has the commit.
 		}
 	}
 	if len(heads) == 1 {

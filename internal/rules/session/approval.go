@@ -9,7 +9,8 @@ import (
 
 const questionRule = "question"
 
-// ask holds a call for a person, unless they have approved just this call.
+// ask makes a tool call wait for a person. If the same call already has a pending or granted approval, as
+// after a restart, it uses that one.
 func (s *step) ask(in ToolAsks) {
 	same := slices.IndexFunc(s.Work.Asks, func(a Ask) bool {
 		return a.Digest == in.Digest && a.Ticket == 0 && (a.isPending() || a.isGrant())
@@ -34,7 +35,7 @@ func (s *step) ask(in ToolAsks) {
 }
 
 func (in Answer) apply(s *step) {
-	Alarm{}.apply(s) // A deadline counts from its time, not from when it is noticed.
+	Alarm{}.apply(s) // Expire overdue approvals first, so that a late answer does not count.
 	state := drover.ApprovalDenied
 	if in.Approve {
 		state = drover.ApprovalApproved
@@ -59,8 +60,9 @@ func (s *step) withdrawAsks() {
 	s.endAsks(func(ask *Ask) { ask.State = drover.ApprovalWithdrawn })
 }
 
-// withdrawGivenUp follows a sign that the agent has gone on without the calls
-// that it gave up at the gate. Until then, it may only have been dying.
+// withdrawGivenUp withdraws the approvals whose calls the agent stopped waiting for, except the call with
+// the digest but. Call it only once the agent has moved on: until then it may just have been dying, and
+// would need the approvals after its restart.
 func (s *step) withdrawGivenUp(but string) {
 	s.endAsks(func(ask *Ask) {
 		if ask.Ticket == 0 && ask.Digest != but {
@@ -89,7 +91,8 @@ func (s *step) endAsks(decide func(*Ask)) {
 	s.passAnswers()
 }
 
-// passAnswers keeps them for the continue if the turn is about to be cut.
+// passAnswers gives the waiting agent the answers to its asks. If the turn is about to be cut, it keeps
+// them for the continue instead.
 func (s *step) passAnswers() {
 	for _, ask := range s.Work.Asks {
 		if ask.Ticket != 0 && !ask.isPending() && s.Work.Cut.Kind == "" && !s.world.ShuttingDown {

@@ -8,9 +8,8 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// An Ask is an approval with what ties it to a call. Once that call is gone, as
-// after a restart, an answer waits here for the continue to announce it, and a
-// yes lets the same call run once.
+// An Ask is an approval, together with the tool call that it is for. If that call is gone, as after a
+// restart, the answer stays here until a continue tells the agent. A yes then lets the same call run once.
 type Ask struct {
 	drover.Approval
 	Digest string `json:"digest"`
@@ -96,7 +95,7 @@ func (t *Work) dropAsks(drop func(Ask) bool) {
 	}
 }
 
-// announceAnswers words the answers that came while no agent waited for them.
+// announceAnswers returns the text that tells the agent of the answers that came while it was not waiting.
 func (t Work) announceAnswers() string {
 	var words strings.Builder
 	for _, ask := range t.Asks {
@@ -116,7 +115,7 @@ func (t Work) announceAnswers() string {
 	return words.String()
 }
 
-// forgetAnnounced follows the receipt of a continue. A grant stays until it is used.
+// forgetAnnounced drops the answers that the agent has now been told. A grant stays until it is used.
 func (t *Work) forgetAnnounced() {
 	t.dropAsks(func(a Ask) bool { return !a.isPending() && !a.isGrant() })
 }

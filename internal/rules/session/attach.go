@@ -7,11 +7,12 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// How a conversation passes between a person and drover.
+// These inputs pass a conversation between a person and drover.
 type (
 	// Adopt gives a new session a conversation that was begun elsewhere.
 	Adopt struct{ Conversation, LoginDir string }
-	// Attach suspends the session for a visit that [State.CheckAttach] allows.
+	// Attach suspends the session while a person uses the agent's own interface. Visit identifies that
+	// use, which [State.CheckAttach] must allow.
 	Attach struct {
 		Visit     string
 		Interrupt bool
@@ -21,7 +22,7 @@ type (
 		Visit string
 		// Worked is set if the model answered the person.
 		Worked bool
-		// MovedTo is the conversation that they began in place of the session's, if any.
+		// MovedTo is the conversation that the person began in place of the session's, if any.
 		MovedTo string
 	}
 )
@@ -68,8 +69,8 @@ func (in Attach) apply(s *step) {
 	}
 }
 
-// yieldToPerson ends the agent of an attached session once its turn is over, or
-// only waits for the very person who is waiting for it.
+// yieldToPerson ends the agent of an attached session once its turn is over. It also ends one that waits
+// for an approval, since the person would otherwise wait for the agent and the agent for them.
 func (s *step) yieldToPerson() {
 	switch {
 	case !s.Attached:
@@ -96,7 +97,8 @@ func (in Detach) apply(s *step) {
 		return
 	}
 	if in.MovedTo != "" {
-		// The new history could say nothing of a message that went to the old one.
+		// Doubt is cleared, since the new history cannot tell whether a message reached the old
+		// conversation.
 		s.Conversation, s.Established, s.Doubt = in.MovedTo, true, ""
 		s.notice("The session goes on in conversation " + in.MovedTo + ", which the person began.")
 	}
@@ -105,7 +107,8 @@ func (in Detach) apply(s *step) {
 	}
 }
 
-// followUpByHand makes way for a person's own turns, as for their follow-up.
+// followUpByHand treats the turns that a person took by hand like a follow-up: they replace a waiting
+// continue and lift a pause.
 func (s *step) followUpByHand() {
 	s.Continues, s.LeftOff = 0, Pause{}
 	if s.Work.Phase == Waiting {

@@ -10,9 +10,9 @@ import (
 
 const abandonedLabel = "background work ended"
 
-// answeredTooSoon follows an answer whose background work did not finish in time.
-// Only the agent knows whether that work mattered, so it is told, once. After that,
-// or with continues off, the person is.
+// answeredTooSoon handles an answer whose background work did not finish in time. Only the agent knows
+// whether that work mattered, so it gets one more turn. If it happens again, or continues are off, the
+// message fails.
 func (s *step) answeredTooSoon(work []string) {
 	s.Work.Cut = Cut{}
 	if len(s.Work.Abandoned) > 0 || !s.world.Policy.Enabled {

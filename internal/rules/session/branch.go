@@ -15,9 +15,10 @@ type Folder struct {
 	Gone bool
 }
 
-// A Sight is a [Look] from when it is asked for until an [Offer] has used it.
+// A Sight tracks a [Look], from when the step asks for it until an [Offer] has used its result.
 type Sight struct {
-	// Awaited is set while the session keeps a slot for the turn, and Probes is the held account that it would try.
+	// Awaited is set while the Look is unanswered, and the session keeps a slot for its turn meanwhile.
+	// Probes names the held account that the turn would try, if any.
 	Awaited bool
 	Probes  string
 	Seen    *Folder
@@ -29,11 +30,11 @@ func (in Looked) apply(s *step) {
 	}
 }
 
-// folderSuits reports whether work that has waited may begin in its folder. If that
-// takes a look which it has not had, it asks for one.
+// folderSuits reports whether work that has waited may begin in its folder. If it needs a [Look] to decide
+// and seen is nil, it asks for one and reports false.
 func (s *step) folderSuits(seen *Folder) bool {
 	keepsBranch := s.Branch != "" && s.Role.Review == ""
-	// The first turn of a message finds that out as it prepares the worktree.
+	// Only a continue needs to look. A first turn notices a removed worktree when it prepares the folder.
 	mayBeGone := s.Worktree != nil && s.Work.Phase == Waiting && s.Process.State == Ready
 	switch {
 	case !keepsBranch && !mayBeGone && !s.world.KeyFile:
@@ -68,7 +69,8 @@ func (s *step) pauseIfSwitched(now string) bool {
 	return true
 }
 
-// dropIdleSwitch lifts that pause once its message is gone. The next looks for itself.
+// dropIdleSwitch lifts the pause for a switched branch once the message that caused it is gone. The next
+// message checks the branch for itself.
 func (s *step) dropIdleSwitch() {
 	if s.Pause.SwitchedTo != "" && (s.Open(s.Pause.By) == nil || s.Work.Phase == Committing) {
 		s.Pause = Pause{}

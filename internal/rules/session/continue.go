@@ -13,7 +13,8 @@ import (
 func (s *step) recoverFromCut() {
 	failure := recovery.Reading{Class: drover.FailureTransient, Detail: s.Work.Cut.Detail}
 	if s.Work.firstPending() != nil {
-		// It was waiting for a person anyway, and their answer must have its effect.
+		// The turn was waiting for a person anyway, and their answer must take effect even if continues
+		// are off.
 		s.continueForFree("approval")
 		return
 	}
@@ -38,7 +39,8 @@ func (s *step) recoverFromCut() {
 	s.recover(failure, drover.StopOther)
 }
 
-// continueForFree follows a cut by drover itself, where nothing failed.
+// continueForFree continues a turn that drover itself cut off. Nothing failed, so the continue does not
+// count towards the limit.
 func (s *step) continueForFree(label string) {
 	s.settleContinue(Result{Outcome: drover.OutcomeStopped, StopReason: drover.StopOther, Detail: s.Work.Cut.Detail})
 	s.wait(Wait{Label: label, Until: s.world.Now, Free: true, StopReason: drover.StopOther})

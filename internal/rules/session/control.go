@@ -77,7 +77,8 @@ func (s *step) endWork(cut Cut) {
 			// Only a resume lifts a halt.
 			s.Work.Cut.Yields = false
 		case cut.Kind == CutInterrupted && earlier.final():
-			// An interrupt spares the process, and must not undo a stop that does not.
+			// An interrupt keeps the process alive, so it must not replace an earlier stop that ends the
+			// process.
 		default:
 			s.interrupt(cut)
 		}
@@ -100,7 +101,7 @@ func (s *step) endWork(cut Cut) {
 	case Verifying:
 		s.cutFolderOp(cut)
 	case Committing:
-		if s.Worktree != nil { // Only there can the saving of work wait for a remote.
+		if s.Worktree != nil { // Only a worktree's commit can wait for a remote, so no other is cut short.
 			s.cutFolderOp(cut)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 const deadlineRule = "deadline"
 
-// Deadline is when the session needs an [Alarm]. It is zero for never.
+// Deadline returns when the session next needs an [Alarm], or zero if it needs none.
 func (s State) Deadline() (first time.Time) {
 	consider := func(deadline *time.Time) {
 		if deadline != nil && (first.IsZero() || deadline.Before(first)) {
@@ -30,7 +30,8 @@ func (s State) Deadline() (first time.Time) {
 	return first
 }
 
-// taskDeadline is nil once the work is on its way to an end that no remote can hold up.
+// taskDeadline returns the deadline of the current work. It is nil once the work is already ending and no
+// git remote can delay that.
 func (s State) taskDeadline() *time.Time {
 	if t := s.Work; t.Phase == "" || t.Phase == Committing && s.Worktree == nil || t.Cut.Kind.final() {
 		return nil
@@ -43,8 +44,8 @@ func (s State) Late(now time.Time) bool {
 	return s.Work.Phase != "" && s.Work.head().Deadline != nil && !s.Work.head().Deadline.After(now)
 }
 
-// Overdue reports whether the running turn is past its deadline or a budget, with some
-// working time that it has yet to report.
+// Overdue reports whether the running turn is past its deadline or a budget. unreported is the working
+// time that no [Spent] input has counted yet.
 func (s State) Overdue(world World, unreported time.Duration) bool {
 	if s.Work.Phase != Running {
 		return false
@@ -78,7 +79,7 @@ func lateToBegin(id drover.MessageID) string {
 	return fmt.Sprintf("Its deadline passed before it began; `drover retry %s` sends it again without one.", id)
 }
 
-// lateToEnd asks for a resume only if the session is to be halted.
+// lateToEnd words a missed deadline. It advises a resume only if the session will be halted.
 func (s State) lateToEnd() string {
 	switch {
 	case s.Work.Phase == Starting && s.Work.Continue == nil:

@@ -10,15 +10,15 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-// maxMisfires bounds the tries with an agent that loses every prompt, or that
-// never gets as far as its history.
+// maxMisfires limits the tries with an agent that loses every prompt, or that always dies before its
+// history can be read.
 const maxMisfires = 3
 
 // handOver is the only place that asks for a write to the agent. It leaves the
 // Starting phase, and no attempt ever returns there.
 func (s *step) handOver() {
 	if s.Work.Lost {
-		// The whole prompt again could do its first half twice. That is a person's call.
+		// Sending the whole prompt again could repeat finished work, so a person must decide.
 		s.rejectAttempt(rejection.Cause{Kind: drover.RejectedRestartFailed, Detail: "it has forgotten what it did so far"})
 		return
 	}
@@ -39,7 +39,7 @@ func (s *step) handOver() {
 		}
 	}
 	s.Work.Phase, s.Work.Wait, s.Work.FailedChecks, s.Doubt = Running, Wait{}, 0, ""
-	s.Branch = "" // The agent may switch it.
+	s.Branch = "" // The agent may switch branches, so none is expected any longer.
 	s.recordAbout(attempt, drover.Event{Type: drover.EventHandover, Text: s.Payer})
 	s.do(deliver)
 }
@@ -51,7 +51,7 @@ func (s *step) continueWords() string {
 	case s.Work.Continue != nil && len(s.Work.Abandoned) > 0:
 		return abandonedPrompt(s.Work.Abandoned) + s.Work.announceAnswers()
 	case s.Work.Continue != nil:
-		// The turn that was cut off may have taken the news of the check with it.
+		// A failed check is repeated, since the agent may have lost it with the turn that was cut off.
 		return strings.TrimSpace(recovery.ContinuePrompt + s.Work.announceAnswers() + "\n\n" + s.Work.failedCheck())
 	case s.Work.Lineage[0].Inherits:
 		return inheritPrompt
@@ -110,9 +110,8 @@ func dispatchEvent(message *Message) drover.Event {
 	}
 }
 
-// rejectAttempt handles an attempt that the agent could not take. A first one
-// ends the work. A continue's work is half done, so it is tried again if time
-// may help.
+// rejectAttempt handles an attempt that the agent could not take. If it was the first attempt, the work
+// ends as rejected. If it was a continue, the work is half done, so it is tried again if time may help.
 func (s *step) rejectAttempt(cause rejection.Cause) {
 	s.reject(s.Work.attempt(), cause)
 	if s.Work.Continue == nil {

@@ -7,24 +7,24 @@ import (
 	"github.com/drover-sh/drover/internal/rules/recovery"
 )
 
-// Duties are what a step asks of the engine. The new state, Messages, Holds, Spent
-// and Events must be committed together before any of the Effects is performed.
+// Duties are what a step asks of the engine. The engine must commit the new state together with Messages,
+// Holds, Spent and Events, and only then perform the Effects.
 type Duties struct {
-	// Messages are new or changed, each once, in the order first touched.
+	// Messages are those that the step made or changed. Each is listed once, in the order first touched.
 	Messages []*Message
-	// Holds are the account's, whether or not they changed.
+	// Holds are all the holds of the session's account, whether or not the step changed them.
 	Holds account.Holds
-	// Spent is added to the account's day.
+	// Spent must be added to what the account has spent today.
 	Spent   budget.Spend
 	Events  []drover.Event
 	Effects []Effect
 	// LateEvidence, if set, is committed with the rest.
 	LateEvidence LateEvidence
-	// Windows are the account's usage limits, where the agent has just told them.
+	// Windows are the account's usage limits, if the agent has just reported them.
 	Windows []recovery.Window
 }
 
-// An Effect is an act on the session's agent or in its folder.
+// An Effect is something that the engine must do to the session's agent or in its folder.
 type Effect interface{ effect() }
 
 // StartAgent launches the process. [Started] or [StartFailed] answers it.
@@ -32,7 +32,7 @@ type StartAgent struct {
 	Model        string
 	Conversation string
 	Established  bool
-	// Find asks what the history says about a message.
+	// Find names a message to look for in the agent's history. The result is [Started]'s Evidence.
 	Find drover.MessageID
 }
 
@@ -42,10 +42,10 @@ type Deliver struct {
 	// Content names the message whose prompt and attachments to send. A continue
 	// has none, unless the agent has lost them.
 	Content drover.MessageID
-	// Words are drover's own, and come first.
+	// Words are drover's own text, such as the continue prompt. They go before the content.
 	Words        string
 	CompactFirst bool
-	// Policy judges the turn's calls.
+	// Policy names the tool policy for the turn's calls.
 	Policy string
 	// Timed is set if working time is limited, and so must be reported often.
 	Timed bool
@@ -58,7 +58,7 @@ type AnswerTool struct {
 	Reason string
 	// Reply is the person's answer to a question.
 	Reply string
-	// Looping is set if it is the loop breaker that refuses.
+	// Looping is set if the loop breaker refused the call.
 	Looping bool
 }
 
@@ -71,15 +71,15 @@ type EndAgent struct{}
 // RunCheck runs a verify command in the session's folder.
 type RunCheck struct{ Command string }
 
-// EndFolderOp ends a check or a [Prepare] with all its descendants. Of a [CommitWork], it
-// ends only what needs a remote.
+// EndFolderOp ends a running check or [Prepare], with all its child processes. For a [CommitWork] it ends
+// only the part that needs a git remote.
 type EndFolderOp struct{}
 
 // Prepare readies the folder for a message: it brings a worktree up to date, and
 // takes a checkpoint of any other. [Prepared] answers it.
 type Prepare struct{ Message drover.MessageID }
 
-// Look reads what a turn that has waited must know of its folder. [Looked] answers it.
+// Look reads the state of the folder before a turn that has waited begins. [Looked] answers it.
 type Look struct{}
 
 // SaveWork takes the checkpoint that follows a message. [Saved] answers it.

@@ -8,8 +8,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-// LateEvidence is about a message that has its outcome, and so is no longer part
-// of any state.
+// LateEvidence is what an agent's history says about a message that has already ended, and so is no longer
+// part of the session's state.
 type LateEvidence struct {
 	ID       drover.MessageID
 	Evidence recovery.Evidence

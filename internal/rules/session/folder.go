@@ -8,7 +8,7 @@ func (s *step) unprepared() bool {
 	return !s.Work.Prepared && s.Role.Review == "" && (s.Worktree != nil || s.world.Checkpoints)
 }
 
-// prepare waits for an agent that is ready, so that the handover follows at once
+// prepare asks for a [Prepare]. Call it only once the agent is ready, so that the handover follows at once
 // and finds the folder as it was prepared.
 func (s *step) prepare() {
 	s.FolderOp = FolderOpRuns
@@ -34,8 +34,8 @@ func (in Prepared) apply(s *step) {
 	}
 }
 
-// leavesWork reports whether what the work did must be committed or saved before
-// its outcome. A checkpoint is not worth keeping a stop waiting for a host.
+// leavesWork reports whether the work's changes must be committed or saved before its outcome is written.
+// A checkpoint is skipped if the host is away, so that a stop need not wait for the host.
 func (s *step) leavesWork() bool {
 	return s.Work.head().DispatchState != drover.DispatchRejected && (s.Worktree != nil || s.Work.Prepared && !s.world.Away)
 }

@@ -1,8 +1,8 @@
 package session
 
-// FolderOpState is the life of drover's own work in a session's folder: preparing
-// it, a check, or saving what a message did. A session has one at a time, and
-// each is safe to begin again after a restart.
+// FolderOpState tracks a folder operation, which is drover's own work in a session's folder: preparing it,
+// running a check, or saving what a message did. A session runs one at a time, and each is safe to begin
+// again after a restart.
 type FolderOpState int
 
 // The states of a folder operation.
@@ -12,8 +12,8 @@ const (
 	FolderOpEnds
 )
 
-// driveFolderOp starts what the work's phase calls for. Work that was cut during a
-// folder operation ends here, once the folder operation has.
+// driveFolderOp starts the folder operation that the work's phase calls for. If the work was cut during an
+// operation, this also ends the work once that operation has stopped.
 func (s *step) driveFolderOp() {
 	if s.FolderOp != NoFolderOp {
 		return

@@ -13,11 +13,11 @@ const TurnIsOver = "This turn is over, so the call was not run."
 
 const nobodyAnswers = "Nobody answers questions during a review. Decide for yourself, and put any doubt in your answer."
 
-// maxDenials bounds a message's list, and not its count.
+// maxDenials limits how many denied calls a message lists. All of them are still counted.
 const maxDenials = 20
 
-// A call is charged as it starts, since not every call comes to the gate. One
-// that has no room halts the turn, and the gate then lets nothing through.
+// apply charges the call as it starts, since not every call comes to the gate. If a budget has no room for
+// the call, the turn is halted, and the gate then lets nothing through.
 func (in ToolStarted) apply(s *step) {
 	if s.Work.Phase != Running {
 		return
@@ -35,7 +35,7 @@ func (in ToolStarted) apply(s *step) {
 	}
 }
 
-// This is the gate.
+// apply is the gate, which decides whether a tool call may run.
 func (in ToolAsks) apply(s *step) {
 	if s.Work.Phase == Running && s.Work.Cut.Kind == "" {
 		s.judge(in)
@@ -77,7 +77,7 @@ func (s *step) judge(in ToolAsks) {
 		s.recordDecision(in.Judged, verdict)
 		s.do(AnswerTool{Ticket: in.Ticket, Allow: true})
 	default:
-		// Whatever is not known to allow, denies.
+		// Any verdict that is not known to allow the call denies it.
 		verdict.Action = drover.ActionDeny
 		s.recordDecision(in.Judged, verdict)
 		s.deny(in.Call, verdict)
@@ -123,9 +123,10 @@ func (in ToolEnded) apply(s *step) {
 }
 
 func (in ToolEnded) ranAgainstPolicy() bool {
-	// Agents think, plan and search the web unasked, and no rule need name those.
+	// Agents think, plan and search the web without asking, so those calls count only if a rule names
+	// them.
 	unnamed := in.Verdict.Default && (in.Call.Kind == drover.ToolOther || in.Call.Kind == drover.ToolFetch)
-	// A call that failed unasked may be one that the agent itself refused.
+	// A call that failed without coming to the gate may be one that the agent itself refused.
 	denied := in.Verdict.Action == drover.ActionDeny && !in.Verdict.Unsure && !in.Call.Failed
 	return !unnamed && (denied || in.Verdict.Action == drover.ActionHalt)
 }

@@ -24,7 +24,8 @@ type Halt struct {
 	StopReason drover.StopReason `json:"stopReason"`
 	Rule       string            `json:"rule"`
 	Breach     budget.Breach     `json:"breach,omitzero"`
-	// Command carries the work on, where a plain resume would give it up.
+	// Command is the resume command that carries the work on. It is set if a plain resume would give the
+	// work up.
 	Command string `json:"command,omitempty"`
 }
 

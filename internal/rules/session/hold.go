@@ -8,7 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/account"
 )
 
-// NextModel names the model of the work that is first in line, as holds name it.
+// NextModel returns the model of the work that is first in line, by the name that holds use for it.
 func (s State) NextModel() string { return s.modelOf(s.Front()) }
 
 func (s State) modelOf(message *Message) string {
@@ -18,7 +18,7 @@ func (s State) modelOf(message *Message) string {
 	return cmp.Or(s.Model, s.Agent+"/default")
 }
 
-// hold is the one in the way of the work that is first in line, if any.
+// hold returns the hold that covers the work that is first in line, if any.
 func (s *step) hold() account.Hold { return s.duties.Holds.On(s.NextModel()) }
 
 func (s *step) heldFor(model string) bool {
@@ -26,7 +26,7 @@ func (s *step) heldFor(model string) bool {
 	return hold.Blocks(s.world.Now) || hold.Placed() && s.world.Probing
 }
 
-// holdAccount follows a failure of the work.
+// holdAccount places a hold on the account, or on one of its models, after the work has failed.
 func (s *step) holdAccount(hold account.Hold, oneModel bool) {
 	before := s.hold()
 	s.placeHold(hold, oneModel)

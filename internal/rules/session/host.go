@@ -8,15 +8,15 @@ import (
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-// How a session comes to a host in a fleet, and what becomes of it without one.
+// These inputs place a session on a host of a fleet, and handle the loss of that host.
 type (
-	// Take is an [Offer] by a host to a session that has none. Dir and Worktree
-	// are where it would work there.
+	// Take is an [Offer] from a host to a session that has no host yet. Dir and Worktree are where the
+	// session would work on that host.
 	Take struct {
 		Host, Dir string
 		Worktree  *drover.Worktree
 	}
-	// Decline is a host's word that it cannot start a session that has none.
+	// Decline means that a host cannot start a session that has no host yet.
 	Decline struct{ Host string }
 	// Unplaceable means that no host suits a session that [State.SeeksHost].
 	Unplaceable struct{}
@@ -36,7 +36,7 @@ func (s State) SeeksHost() bool {
 func (Unplaceable) apply(s *step) {
 	if s.SeeksHost() {
 		s.rejectQueue(rejection.Cause{Kind: drover.RejectedStartFailed, Detail: s.Need.Lack().Error()})
-		s.Need = new(s.Need.Afresh()) // A retry may find things mended.
+		s.Need = new(s.Need.Afresh()) // A retry asks every host again, since the cause may be fixed by then.
 	}
 }
 
@@ -114,7 +114,7 @@ func (HostRetired) apply(s *step) {
 	}
 }
 
-// abandoned is what can be said of work that nobody will look at again.
+// abandoned returns the result of work whose host is gone for good.
 func (s *step) abandoned(why string) Result {
 	switch state := s.Work.head().DispatchState; {
 	case state == drover.DispatchRejected:

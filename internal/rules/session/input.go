@@ -17,17 +17,16 @@ type World struct {
 	Now    time.Time
 	Policy recovery.Policy
 	Guards Guards
-	// Today is what the account has spent on this day, and ReviewSpent what the
-	// session's review has.
+	// Today is what the account has spent today. ReviewSpent is what the session's review has spent.
 	Today, ReviewSpent budget.Spend
-	// Actor made the request that the input stands for, if any did.
+	// Actor is the caller whose request caused the input, if a request did.
 	Actor drover.Actor
 
 	// Setup changes whenever the agent's configuration does.
 	Setup string
-	// KeyFile is set if Setup depends on one, and so is only as fresh as the last [Look].
+	// KeyFile is set if Setup depends on a key file. Setup is then only as fresh as the last [Look].
 	KeyFile bool
-	// Env does so with the person's environment, and is empty without one.
+	// Env changes whenever the person's environment does. It is empty if they sent none.
 	Env     string
 	Account string
 	Holds   account.Holds
@@ -40,10 +39,10 @@ type World struct {
 	Away bool
 	// Checkpoints is set if the person's folders are saved around each message.
 	Checkpoints bool
-	// HostWait is set for a view of a session that no host runs at present.
+	// HostWait is the wait to show for a session that no host runs at present. Only views use it.
 	HostWait *drover.Wait
 
-	// Chance is uniform in [0, 1).
+	// Chance is a random number, uniform in [0, 1), for the jitter of a backoff.
 	Chance float64
 	NewID  func() drover.MessageID
 }
@@ -60,11 +59,11 @@ type Guards struct {
 	Terms           account.Terms
 }
 
-// An Input is something that happened to a session. Any input is legal in any
-// state, so that late news needs no special care from the caller.
+// An Input is something that happened to a session. Any input is legal in any state, so the caller need
+// not check whether one arrives too late.
 type Input interface{ apply(s *step) }
 
-// What people and the daemon do.
+// These inputs come from people and from the daemon.
 type (
 	// Submit asks admission about a new message.
 	Submit struct {
@@ -83,7 +82,7 @@ type (
 		SetsPolicy bool
 		// After has the messages that this one comes after.
 		After Predecessors
-		// Branch is the one in the session's folder.
+		// Branch is the git branch that the session's folder is on now.
 		Branch   string
 		Inherits bool
 		// Push has the worktree's branch pushed from now on.
@@ -91,7 +90,7 @@ type (
 		// Revoked and RateLimited are about the Token.
 		Revoked, RateLimited bool
 	}
-	// Preceded has the messages that the queue waits for, as they are now.
+	// Preceded gives the current state of the messages that queued messages come after.
 	Preceded struct{ Latest Predecessors }
 	// Move gives the session to another agent, for a retry of a message that
 	// [State.CheckMove] allows.
@@ -113,13 +112,13 @@ type (
 		// TakeUp carries the halted work on, ahead of the queue, on that work's terms.
 		TakeUp *Submit
 	}
-	// Answer is a person's word on an approval. Only the first counts.
+	// Answer is a person's decision on an approval. Only the first answer counts.
 	Answer struct {
 		ID      drover.ApprovalID
 		Approve bool
 		Note    string
 	}
-	// Alarm follows [State.Deadline], and a shutdown that is called off.
+	// Alarm is sent when [State.Deadline] has come, and when a shutdown is called off.
 	Alarm struct{}
 	// TokenRevoked ends the work that a token sent.
 	TokenRevoked struct{ ID drover.TokenID }
@@ -129,13 +128,14 @@ type (
 	ContinuesOff struct{}
 	// Suspend ends the process for a shutdown, and leaves the work open.
 	Suspend struct{}
-	// ClockSetBack keeps a backoff from growing by as much.
+	// ClockSetBack means that the wall clock was set back. A waiting continue moves with it, so that its
+	// backoff does not grow.
 	ClockSetBack struct{ By time.Duration }
-	// Restarted comes first after the daemon starts, when no old agent is alive.
+	// Restarted is the first input after the daemon starts, once no agent of the old daemon is alive.
 	Restarted struct{}
 )
 
-// What becomes of the agent's process. StartFailed or Exited is its last input.
+// These inputs report on the agent's process. StartFailed or Exited is the last input about a process.
 type (
 	// Started means that the agent is ready for a prompt.
 	Started struct {
@@ -161,32 +161,33 @@ type (
 	}
 )
 
-// What happens in the session's folder.
+// These inputs report what happens in the session's folder.
 type (
-	// OnBranch is where a turn left it.
+	// OnBranch names the git branch on which a turn left the folder.
 	OnBranch struct{ Name string }
 	// Looked answers [Look]. An [Offer] must follow at once.
 	Looked struct{ Folder Folder }
-	// Based gives the commit for a worktree that has none yet, and its branch's name, before it is made.
+	// Based gives the base commit and the branch name of a worktree that is about to be made.
 	Based struct{ Commit, Branch string }
-	// Noted is a sentence on the worktree that the person should read.
+	// Noted is a sentence about the worktree that the person should read.
 	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }
-	// Reaching names what a folder operation or a start has been waiting for, or with "" ends that wait.
+	// Reaching says what a folder operation or an agent's start is waiting for, such as a git remote. An
+	// empty Doing ends that wait.
 	Reaching struct{ Doing string }
 	// Prepared answers [Prepare]. With a Cause, the message must not run.
 	Prepared struct {
 		Cause rejection.Cause
 		// Head is the commit of a worktree's branch, if that is known.
 		Head string
-		// Gone is set if the worktree is, and then nothing was done.
+		// Gone is set if the worktree no longer exists. Nothing was prepared then.
 		Gone bool
 	}
 	// Saved answers [SaveWork]. Changes is nil if there is nothing to tell.
 	Saved struct{ Changes *drover.Changes }
-	// Checked answers [RunCheck], once the command and its descendants are gone. One
-	// that drover ended is Aborted, and proves nothing.
+	// Checked answers [RunCheck], once the command and its descendants are gone. Aborted is set if drover
+	// ended the command, and its result then proves nothing.
 	Checked struct {
 		Check   drover.Check
 		Aborted bool
@@ -195,7 +196,8 @@ type (
 	Committed struct {
 		Branch  *drover.Branch
 		Trouble string
-		// Apart says why the Branch is not the session's own, which could not take the commits.
+		// Apart is set if the session's own branch could not take the commits, and says why. Branch is
+		// then another one.
 		Apart string
 		// Notes are sentences for the outcome, on how the commits got there.
 		Notes []string
@@ -203,12 +205,12 @@ type (
 		Unpushed string
 		LeftOut  []drover.LeftOut
 	}
-	// Tidied follows a close. Kept says why the worktree was not removed. If it was,
-	// Files is the folder with what no commit has, if there is any.
+	// Tidied reports on the worktree of a closed session. Kept says why the worktree was not removed. If
+	// it was removed, Files is the folder to which its uncommitted files were saved, if it had any.
 	Tidied struct{ Kept, Files string }
 )
 
-// What happens during a turn.
+// These inputs report what happens during a turn.
 type (
 	// Receipt is the agent's proof that it has the attempt.
 	Receipt struct{}
@@ -220,7 +222,8 @@ type (
 	Observed struct{ Event drover.Event }
 	// Printed is the size of what was Observed since the last count.
 	Printed struct{ Bytes int64 }
-	// Said is a whole block of text, or one that is found to loop by itself.
+	// Said is a block of the agent's text, for the loop breaker. Verdict is set if the block is a loop by
+	// itself.
 	Said struct {
 		Step    loop.Step
 		Verdict loop.Verdict
@@ -267,8 +270,8 @@ type (
 	}
 )
 
-// Judged is a call as the guards see it. Making one takes the file system and
-// the whole call, so it is done before the step.
+// Judged is a tool call with the policy's verdict on it. Judging needs the file system and the whole call,
+// so the caller does it before the step.
 type Judged struct {
 	Call    drover.ToolCall
 	Digest  string

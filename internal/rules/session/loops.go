@@ -9,11 +9,12 @@ import (
 // maxSubagents bounds how many subagents' histories are kept at once.
 const maxSubagents = 32
 
-// Loops are work's recent steps. Each subagent has its own: six that all begin
-// with the same command are no loop.
+// Loops holds the work's recent steps, for the loop breaker. Each subagent has its own history, since six
+// subagents that begin with the same command are not a loop.
 type Loops struct {
 	Own loop.History `json:"own,omitzero"`
-	// Subagents has the latest to act last. None outlives the daemon.
+	// Subagents is ordered by last activity, latest last. It is not stored, since no subagent outlives the
+	// daemon.
 	Subagents []Thread `json:"-"`
 }
 

@@ -11,8 +11,8 @@ import (
 const inheritPrompt = "Another agent began this task and was cut off. What it did is in this folder, perhaps in the latest commits. " +
 	"Look at that first, and carry on from there rather than beginning again. The task:\n\n"
 
-// CheckMove says why a message cannot go to another agent now. The whole session
-// goes with it, so nothing else of it may be under way.
+// CheckMove says why a message cannot go to another agent now. The whole session moves with the message,
+// so no other work of the session may be under way.
 func (s State) CheckMove(id drover.MessageID) error {
 	front := s.Front()
 	switch {

@@ -13,7 +13,7 @@ type Result struct {
 	StopReason drover.StopReason `json:"stopReason"`
 	Detail     string            `json:"detail,omitempty"`
 	Failure    *drover.Failure   `json:"failure,omitempty"`
-	// Rule names the guard behind a halt, and Label the cause of a failure.
+	// Rule names the guard behind a halt. Label is the cause of a failure in a few words.
 	Rule  string `json:"rule,omitempty"`
 	Label string `json:"label,omitempty"`
 }
@@ -74,7 +74,8 @@ func (s *step) finish(r Result) {
 	s.conclude(r)
 }
 
-// conclude writes the work's outcome. The root's is the last event about it.
+// conclude writes the outcome of every message in the work's lineage. The root goes last, so that its
+// outcome is the last event about the work.
 func (s *step) conclude(r Result) {
 	head := s.Work.head()
 	for _, message := range slices.Backward(s.Work.Lineage) {
@@ -104,8 +105,8 @@ func (s *step) conclude(r Result) {
 	}
 }
 
-// endangersQueue reports whether what ends the work would likely burn the
-// work behind it too.
+// endangersQueue reports whether the cause of this outcome would probably make the queued messages fail
+// too. If so, the session pauses.
 func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	scheduled, head := s.Work.scheduled(), s.Work.head()
 	if s.Closed {

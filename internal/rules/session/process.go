@@ -37,8 +37,8 @@ func (s *step) driveProcess() {
 
 func (s *step) workModel() string { return cmp.Or(string(s.Work.head().Model), s.Model) }
 
-// processFits reports whether a new process would start just as this one did. A
-// new environment alone is not worth a conversation that cannot be resumed.
+// processFits reports whether the running process can be reused, because a new one would start with the
+// same settings. A changed environment is ignored if the agent could not resume its conversation.
 func (s *step) processFits() bool {
 	sameEnv := s.world.Env == "" || s.world.Env == s.Process.Env || !s.Process.Resumes
 	return sameEnv && s.Process.Model == s.workModel() && s.Process.Setup == s.world.Setup && s.Process.WantsSandbox == s.Sandbox
@@ -90,13 +90,13 @@ func (in StartFailed) apply(s *step) {
 }
 
 func (in Moved) apply(s *step) {
-	// Without a conversation, it is late news of an agent that the session has left.
+	// If the session has no conversation, this came late from an agent that the session has left.
 	if s.Conversation != "" {
 		s.Conversation, s.Established = in.Conversation, false
 	}
 }
 
-// Open work keeps an agent that could not take the conversation up again.
+// apply ends the unused agent, unless the session has open work and the agent could not resume it.
 func (Idle) apply(s *step) {
 	if s.HoldsSlot() || !s.Process.Resumes && s.Busy() {
 		return
@@ -110,7 +110,7 @@ func (Idle) apply(s *step) {
 func (in Exited) apply(s *step) {
 	s.Process = Process{}
 	if s.Work.Phase == Running && s.Work.attempt().ID != in.Given {
-		// The handover crossed the news of the exit.
+		// The process had already exited when the handover was decided, so it never got the prompt.
 		Undelivered{rejection.Cause{Kind: drover.RejectedProviderExited, Detail: in.Detail}}.apply(s)
 	}
 	s.processGone(Cut{Kind: CutAgentExited, Detail: "The agent exited in mid-turn: " + in.Detail})
@@ -120,7 +120,8 @@ func (Restarted) apply(s *step) {
 	s.processGone(Cut{Kind: CutDaemonDied, Detail: "The daemon died in mid-turn."})
 }
 
-// The agent is not interrupted: it would tell the model that the person objected.
+// apply ends the agent without interrupting it, since an interrupt tells the model that the person
+// objected.
 func (Suspend) apply(s *step) {
 	if s.Work.Phase == Running && s.Work.Cut.Kind == "" {
 		s.Work.Cut = Cut{Kind: CutSuspended, Detail: "The daemon was stopped in mid-turn."}

@@ -12,8 +12,8 @@ func (in Reaching) apply(s *step) {
 	}
 }
 
-// yieldSlot takes the slot from a turn that is yet to begin, and waits for something
-// outside this machine. The turn claims one again when that wait is over.
+// yieldSlot frees the slot of a turn that has not begun and is waiting for something outside this machine.
+// The turn claims a slot again when that wait is over.
 func (s *step) yieldSlot() {
 	if s.FolderOp == NoFolderOp && s.Process.State != Launching && !s.Sight.Awaited {
 		s.Reach = ""
@@ -21,7 +21,8 @@ func (s *step) yieldSlot() {
 	s.Work.Yielded = (s.Work.Phase == Starting || s.Work.Phase == Checking) && (s.Work.Yielded || s.Reach != "")
 }
 
-// regainSlot does not mind a person who has attached, since they wait for this very turn.
+// regainSlot gives a slot back to a turn that yielded its own. It does so even if a person has attached,
+// since they are waiting for this very turn.
 func (s *step) regainSlot() {
 	if facts := s.facts(s.Front()); facts.SlotFree && !facts.AccountHeld {
 		s.Work.Yielded, s.Work.Probe = false, s.hold().Placed()

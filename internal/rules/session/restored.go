@@ -2,8 +2,8 @@ package session
 
 import "github.com/drover-sh/drover"
 
-// Restored comes before any other input in a store that is a backup. The original
-// went on from here, so any open message may have run since, even a queued one.
+// Restored is the first input in a store that was restored from a backup. The original store was used
+// after the backup, so any open message may have run since, even a queued one.
 type Restored struct{}
 
 func (Restored) apply(s *step) {
@@ -15,7 +15,7 @@ func (Restored) apply(s *step) {
 		Detail: "It was open in the backup that was restored, and may have run since; look at its folder, " +
 			"then use `drover retry {message}` to send it again or `drover resume {session}` to go on without it.",
 	}
-	// The queue goes one by one as the work, so that each ends as work does.
+	// Each queued message becomes the work in turn, so that it ends by the same path as any work.
 	earlier := s.Pause
 	for s.Busy() {
 		if s.Work.Phase == "" {
@@ -33,6 +33,6 @@ func (Restored) apply(s *step) {
 	if earlier.Outcome == drover.OutcomeHalted {
 		s.Pause = earlier // Only a resume lifts a halt.
 	}
-	// The history could not clear a message: the original may have sent it under another id.
+	// No history can prove that a message never ran, since the original may have sent it under another id.
 	s.Doubt = ""
 }

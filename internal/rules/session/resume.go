@@ -27,7 +27,8 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.LastHalt().Halt.Breach
 	switch {
 	case breach.Scope == budget.Session:
-		// One model call can use up the message's limit too, and no other flag would reach that.
+		// The same model call may have used up the message's own limit too, and no other flag could raise
+		// that.
 		totals := budget.Merge(raise.Budget, raise.SessionBudget)
 		own := budget.Line{Scope: budget.Message, Limit: halted.Budget, Default: budget.Default(), Spent: s.LastHalt().Progress.Spent}
 		plan = Resume{Budget: own.WhereSpent(totals), SessionBudget: totals}

@@ -9,8 +9,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// Ledger has the budgets of a message that is yet to spend, as they would be
-// after a raise of the session's.
+// Ledger returns all the budgets that apply to a message which has spent nothing yet. raise is merged into
+// the session's budget.
 func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 	return budget.Ledger{
 		{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
@@ -20,10 +20,11 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 	}
 }
 
-// resumable is what `drover resume {session}` must name to raise a budget that the session has met.
+// resumable returns the name that `drover resume` needs to raise this session's budget: that of its review
+// if it has one, or else its own.
 func (s State) resumable() string { return cmp.Or(string(s.Role.Review), s.Name) }
 
-// ledger has the budgets of the work.
+// ledger returns the budgets of the current work, with what it has spent.
 func (s *step) ledger() budget.Ledger {
 	return s.Ledger(s.world, s.Work.head().Budget, drover.Budget{}).With(s.Work.Spent)
 }
@@ -46,7 +47,7 @@ func (s *step) spend(spent budget.Spend) {
 	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
 	s.world.Today, s.world.ReviewSpent = s.world.Today.Plus(spent), s.world.ReviewSpent.Plus(spent)
 	if s.Work.Phase == "" || s.Work.Phase == Starting && s.Work.Continue == nil {
-		return // It is late news of an earlier message.
+		return // This is late usage of an earlier message.
 	}
 	s.Work.Spent = s.Work.Spent.Plus(spent)
 	for _, message := range []*Message{s.Work.Continue, s.Work.head()} {
@@ -60,8 +61,8 @@ func (s *step) spend(spent budget.Spend) {
 	}
 }
 
-// tellOfUnreportedSpend keeps a budget from being ignored in silence. Whether an
-// agent that drover knows only by its protocol reports spend shows only in use.
+// tellOfUnreportedSpend adds a notice if the agent reported no spend that a budget limits. For an agent
+// that drover knows only by its protocol, that shows only after a turn.
 func (s *step) tellOfUnreportedSpend() {
 	ledger, spent := s.ledger(), s.Work.Spent
 	if ledger.Limits(budget.Cost) && spent.CostMicroUSD == 0 {
@@ -72,8 +73,8 @@ func (s *step) tellOfUnreportedSpend() {
 	}
 }
 
-// A reserve holds only the work that has yet to start. Overage costs money, so
-// it also ends this turn, which continues when the plan has room again.
+// apply holds the account if its plan is used beyond its terms. A reserve holds only work that has yet to
+// start. Overage costs money, so it also ends this turn, which continues when the plan has room again.
 func (in PlanUsage) apply(s *step) {
 	s.duties.Windows = in.Windows
 	terms := s.world.Guards.Terms

@@ -1,8 +1,12 @@
 // Package session is the state machine of one conversation with one agent.
 //
-// [Step] takes a state, an input and the world, and returns the next state with
-// a batch of [Duties]. It does no I/O and never changes what it was given, so a
-// step whose commit fails is undone by forgetting its result.
+// [Step] takes a state, an [Input] and the [World], and returns the next state with the [Duties] that the
+// engine must carry out. It does no I/O and never changes its arguments, so if a commit fails, the engine
+// just drops the result. Start reading at step.go, input.go and duties.go.
+//
+// A session runs one message at a time, as its [Work]. A handover is the write of a prompt to the agent,
+// and a receipt is the agent's proof that it arrived. The gate is where a tool call waits for drover's
+// decision. A slot is one of the max_parallel turns that may run at once.
 //
 // The JSON form of [State] and [Message] is what the store keeps. Fields may be
 // added, but not renamed or given another meaning.
@@ -16,32 +20,33 @@ import (
 	"github.com/drover-sh/drover/internal/rules/placement"
 )
 
-// State is a session. Its slices and pointers are shared between versions, and
-// are replaced rather than written to.
+// State is everything that the rules know of a session. Copies of a State share its slices and pointers,
+// so a step replaces those and never writes through them.
 type State struct {
 	Name  string `json:"name"`
 	Agent string `json:"agent"`
 	Dir   string `json:"dir"`
-	// Model is the last that a message asked for and that then answered.
+	// Model is the last model that a message asked for and that then answered.
 	Model string `json:"model,omitempty"`
-	// Policy and Budget are what messages set for the session, over the config's.
+	// Policy and Budget are what messages have set for the session. They override the config.
 	Policy    string        `json:"policy,omitempty"`
 	Budget    drover.Budget `json:"budget,omitzero"`
 	CreatedAt time.Time     `json:"createdAt"`
 
-	// Host owns the session in a fleet. It is stored beside the record.
+	// Host owns the session in a fleet. It is stored outside the JSON record.
 	Host string `json:"-"`
-	// Need is set while the session may still go to another host.
+	// Need says what a host must have to take the session. It is set while the session may still move.
 	Need *placement.Need `json:"need,omitempty"`
 
 	Role Role `json:"role,omitzero"`
-	// Worktree is set if Dir is in the session's own.
+	// Worktree is set if the session has its own worktree. Dir is then inside it.
 	Worktree *drover.Worktree `json:"worktree,omitempty"`
-	// Bases are the commits whose merge a worktree that has no base yet starts from.
+	// Bases are the commits to merge into the base of a worktree that has none yet.
 	Bases []string `json:"bases,omitempty"`
-	// Sandbox is what the latest message to begin asked for, or "" for the config's.
+	// Sandbox is the mechanism that the latest message to begin asked for. If it is "", the config
+	// decides.
 	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
-	// Branch is the one that waiting work expects to find in Dir, if that is known.
+	// Branch is the git branch that waiting work expects to find in Dir, if that is known.
 	Branch string `json:"branch,omitempty"`
 	// Reach names what drover's own work waits for outside this machine, such as "pushing to origin".
 	Reach string `json:"reach,omitempty"`
@@ -54,27 +59,28 @@ type State struct {
 	// is not its default one.
 	LoginDir string `json:"loginDir,omitempty"`
 
-	// Doubt is the last message handed over, if it ended in the dispatch state
-	// unknown. The next process to start is asked about it.
+	// Doubt is the last message that was handed over, if nobody knows whether it arrived. The next process
+	// to start is asked to look for it in the history.
 	Doubt drover.MessageID `json:"doubt,omitempty"`
 
-	// Attached is set while a person has the conversation in the agent's own
-	// interface, or waits for a live turn to end so as to have it.
+	// Attached is set while a person has the conversation open in the agent's own interface, or is waiting
+	// for a live turn to end so that they can open it.
 	Attached bool `json:"attached,omitempty"`
-	// Visit tells that person's attachment from any other.
+	// Visit identifies the current attachment, so that the end of an earlier one cannot detach it.
 	Visit string `json:"visit,omitempty"`
 
 	Closed bool  `json:"closed,omitempty"`
 	Pause  Pause `json:"pause,omitzero"`
-	// LeftOff is a lifted halt whose work a raise can take up until other work begins.
+	// LeftOff is the last halt that was lifted. Until other work begins, a raised budget can still carry
+	// its work on.
 	LeftOff Pause `json:"leftOff,omitzero"`
 
-	// Continues counts those of the latest stretch of failures.
+	// Continues counts the automatic continues of the latest stretch of failures.
 	Continues   int              `json:"continues,omitempty"`
 	LastTurn    string           `json:"lastTurn,omitempty"`
 	LastMessage drover.MessageID `json:"lastMessage,omitempty"`
 	Spent       budget.Spend     `json:"usage"`
-	// CostBefore is the part of its cost that went to an earlier agent.
+	// CostBefore is the part of the session's cost that was spent before it moved to its present agent.
 	CostBefore int64 `json:"costBefore,omitempty"`
 
 	Work Work `json:"task,omitzero"`
@@ -95,7 +101,7 @@ type Role struct {
 	Repo string `json:"repo,omitempty"`
 }
 
-// A Message is the public record with what only the rules need.
+// A Message is the public record of a message, with the extra fields that only the rules need.
 type Message struct {
 	drover.Message
 	// Root is the message whose content and journal this one shares. It is the
@@ -103,15 +109,16 @@ type Message struct {
 	Root drover.MessageID `json:"root"`
 	// Position orders the open messages of a session.
 	Position int64 `json:"position"`
-	// Token is the sender's, if they brought one.
+	// Token is the token that the sender used, if any.
 	Token Token `json:"token,omitzero"`
-	// Terms are what it was sent with, and never change. Use [Message.SentWith] to read them.
+	// Terms are the options that the message was sent with. They never change. Read them with
+	// [Message.SentWith].
 	Terms *drover.Request `json:"terms,omitempty"`
-	// Raised has the totals that a resume gave it while it was open.
+	// Raised holds the higher limits that a resume gave the message while it was open.
 	Raised drover.Budget `json:"raised,omitzero"`
-	// Unapplied is set if it was turned away before its terms for the session took effect.
+	// Unapplied is set if the message was turned away, so that its session-wide terms never took effect.
 	Unapplied bool `json:"unapplied,omitempty"`
-	// Room comes with the outcome, and is what it left of its budgets for its review.
+	// Room is what the message left of its budgets, for its review to spend. It is set with the outcome.
 	Room drover.Budget `json:"room,omitzero"`
 	// BeganAt is the commit that a worktree's branch was at when the message began.
 	BeganAt string `json:"beganAt,omitempty"`
@@ -121,7 +128,7 @@ type Message struct {
 	Awaits bool `json:"awaits,omitempty"`
 	// Inherits is set on a retry of work that another agent began.
 	Inherits bool `json:"inherits,omitempty"`
-	// WantsWorktree and Wants are in records that have no Terms.
+	// WantsWorktree and Wants are set only in old records, which have no Terms.
 	WantsWorktree bool  `json:"wantsWorktree,omitempty"`
 	Wants         Wants `json:"wants,omitzero"`
 }
@@ -134,10 +141,11 @@ type Wants struct {
 	Labels drover.Labels `json:"labels,omitempty"`
 }
 
-// Automatic reports whether the message is one attempt at another's work.
+// Automatic reports whether the message is an automatic continue or retry of another.
 func (m Message) Automatic() bool { return m.ID != m.Root }
 
-// WakesWaiters reports whether its waiters have something to hear: an outcome, or a retry.
+// WakesWaiters reports whether callers that wait for the message must be woken, because it has ended or
+// was retried.
 func (m Message) WakesWaiters() bool { return !m.Open() || m.RetriedAs != "" }
 
 // A Token is what admission needs to know of a credential.
@@ -150,7 +158,8 @@ type Token struct {
 type Pause struct {
 	By      drover.MessageID `json:"by"`
 	Outcome drover.Outcome   `json:"outcome"`
-	// SwitchedTo is set, and no outcome, if By found its folder on this other branch.
+	// SwitchedTo is set instead of Outcome if the message By found its folder on another branch, and names
+	// that branch.
 	SwitchedTo string `json:"switchedTo,omitempty"`
 	// Halt and Progress are set if the outcome is halted.
 	Halt     Halt     `json:"halt,omitzero"`
@@ -166,11 +175,11 @@ type Process struct {
 	Setup   string
 	Env     string
 	Resumes bool
-	// WantsSandbox is what it was started for, and Sandbox the mechanism that confines it.
+	// WantsSandbox is the mechanism that was asked for, and Sandbox is the one that confines the process.
 	WantsSandbox, Sandbox drover.Sandbox
 }
 
-// ProcessState is the life of a [Process].
+// ProcessState is the stage that a [Process] has reached.
 type ProcessState int
 
 // The states of a process, in order.
@@ -181,7 +190,7 @@ const (
 	Ending
 )
 
-// Restore joins a stored state with its open messages, given by Position.
+// Restore joins a stored state with its open messages, which must be sorted by Position.
 func Restore(s State, open []*Message) State {
 	for _, message := range open {
 		switch {
@@ -218,8 +227,8 @@ func (s State) Stopping() bool {
 	return s.Process.State == Ending || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
 }
 
-// Ending returns the message whose outcome is decided, and is written as soon as
-// its processes are gone and its work is committed.
+// Ending reports whether the work's outcome is already decided, and returns its root message. The outcome
+// is written as soon as the processes are gone and the changes are committed.
 func (s State) Ending() (id drover.MessageID, ending bool) {
 	return s.Work.Root, s.Work.Phase == Committing || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// Step applies one input.
+// Step applies one input, and returns the next state with what the engine must commit and do.
 func Step(state State, input Input, world World) (State, Duties) {
 	s := &step{State: state, world: world, duties: Duties{Holds: world.Holds}}
 	input.apply(s)
@@ -19,7 +19,7 @@ func Step(state State, input Input, world World) (State, Duties) {
 	return s.State, s.duties
 }
 
-// A step is a state in the making.
+// A step holds the next state and its duties while one input is applied.
 type step struct {
 	State
 	world  World

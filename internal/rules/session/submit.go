@@ -62,7 +62,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	}
 }
 
-// facts are those of a message that wants a turn now.
+// facts returns what admission must know to let a message begin a turn now.
 func (s *step) facts(message *Message) admission.Facts {
 	return admission.Facts{
 		Session:       s.resumable(),
@@ -86,7 +86,8 @@ func (s *step) admit(message *Message, decision admission.Decision, event drover
 	}
 }
 
-// makeWayFor does what a person's new message means for the work before it.
+// makeWayFor applies the effects of a new message on the work ahead of it. It can lift a pause, cut a wait
+// short or interrupt a turn.
 func (s *step) makeWayFor(message *Message, ifBusy drover.IfBusy) {
 	s.Continues = 0
 	if model := s.modelOf(message); s.duties.Holds.On(model).NeedsPerson() {
@@ -128,7 +129,7 @@ func (s *step) dequeue(message *Message) {
 	s.Queue = slices.DeleteFunc(slices.Clone(s.Queue), func(other *Message) bool { return other.ID == message.ID })
 }
 
-// Waiting work is admitted again when its turn comes, since the world has moved.
+// apply admits waiting work again when its turn comes, since budgets, tokens and holds may have changed.
 func (Offer) apply(s *step) {
 	seen := s.Sight.Seen
 	s.Sight.Seen = nil
@@ -153,7 +154,8 @@ func (Offer) apply(s *step) {
 		facts.Breach = s.Ledger(s.world, message.Budget, drover.Budget{}).Exhausted()
 		decision := admission.Decide(facts)
 		if decision.Disposition.Admitted() {
-			// The one that was turned away before it may have asked for another model.
+			// A message that was just turned away may have asked for another model, so this one may still
+			// be held.
 			if !facts.AccountHeld {
 				s.beginWork()
 			}

@@ -11,8 +11,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// A message's terms are its request less its id, its content and its caller. They are stored
-// whole, and whatever sends the work again starts from them, so a new option needs no code here.
+// A message's terms are its request without the id, the content and the caller. They are stored whole, and
+// whatever sends the work again starts from them, so a new option needs no code here.
 
 // TermsOf returns the terms of a request.
 func TermsOf(request drover.Request) *drover.Request {
@@ -20,7 +20,7 @@ func TermsOf(request drover.Request) *drover.Request {
 	return &request
 }
 
-// SentWith returns the message's terms. A record from before terms were stored has some of them.
+// SentWith returns the message's terms. For an old record without Terms, it rebuilds those that it can.
 func (m Message) SentWith() drover.Request {
 	if m.Terms != nil {
 		return *m.Terms
@@ -53,13 +53,14 @@ func (s *step) room() drover.Budget {
 	return budget.Tighter(budget.Left(terms.Budget, s.Work.Spent), budget.Left(budget.Among(s.Budget, terms.SessionBudget), s.Spent))
 }
 
-// OtherTerm names a term, as JSON does, that a repeat of the message's id asks for and
-// that the message lacks. It returns "" if there is none.
+// OtherTerm compares a request that repeats the message's id with the message's own terms. It returns the
+// JSON name of a term that the repeat sets differently, or "" if there is none.
 func (m Message) OtherTerm(repeat drover.Request) string {
 	if m.Terms == nil {
 		return ""
 	}
-	// These are compared with what they led to, since the first request may have left them out.
+	// The caller compares these with the values that took effect, since the first request may have left
+	// them out.
 	repeat.Session, repeat.Agent, repeat.Dir, repeat.Policy = "", "", "", ""
 	if repeat.IfBusy == drover.IfBusyQueue || repeat.IfBusy == drover.IfBusyFollowUp {
 		repeat.IfBusy = "" // They are the defaults of send and of run, and one may repeat the other.

@@ -11,9 +11,8 @@ func (Answering) apply(s *step) {
 	}
 }
 
-// gotThrough follows an answer from the model. It lifts the hold that this turn
-// was trying. Another turn's answer says nothing: it may have begun before the
-// limit was hit.
+// gotThrough notes that the model has answered, and lifts the hold that this turn was trying. A turn that
+// was not trying a hold lifts none, since it may have begun before the limit was hit.
 func (s *step) gotThrough() {
 	s.Model = s.workModel()
 	if s.Work.Probe && !s.hold().Blocks(s.world.Now) {
@@ -60,8 +59,8 @@ func (in TurnEnded) apply(s *step) {
 	case cut.final():
 		s.turnOverForGood()
 	case !accepted:
-		// An end that names no prompt proves nothing. The history is asked once
-		// the process is gone.
+		// Without a receipt, the end of a turn does not prove that the prompt arrived. The history is read
+		// once the process is gone.
 	case cut != "" && in.Kind != recovery.Answered && in.Kind != recovery.Refused:
 		// Whatever error the agent reports now, drover's own cut is the cause.
 		s.recoverFromCut()
@@ -75,7 +74,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 		return recovery.Reading{Class: drover.FailureOther, Label: label, Detail: detail}
 	}
 	if in.Kind == recovery.Silent && s.Role.Review != "" {
-		in.Kind = recovery.Answered // A review asks once more, at once, and then has no verdict.
+		in.Kind = recovery.Answered // The review handles silence itself: it asks once more, and then gives up.
 	}
 	switch in.Kind {
 	case recovery.Answered:
@@ -108,9 +107,8 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	}
 }
 
-// turnOverForGood follows the end of a turn that a person or a guard cut. The
-// message gets its outcome only when its processes are gone, so that whoever
-// waits on it can rely on that.
+// turnOverForGood handles the end of a turn that a person or a guard cut. The message gets its outcome
+// only once its processes are gone, so that whoever waits for it can rely on that.
 func (s *step) turnOverForGood() {
 	if s.Work.Cut.Kind == CutInterrupted {
 		s.turnWasCut()
@@ -119,7 +117,7 @@ func (s *step) turnOverForGood() {
 	}
 }
 
-// turnWasCut follows a turn that is over without an ending of the agent's own.
+// turnWasCut handles a turn that is over although the agent did not end it.
 func (s *step) turnWasCut() {
 	s.Work.releaseTickets()
 	noReceipt := s.Work.attempt().DispatchState == drover.DispatchPending

@@ -6,13 +6,13 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// Undone follows a request to undo, redo or keep some messages that have ended.
+// Undone records a request to undo, redo or keep the changes of messages that have ended.
 type Undone struct {
 	Messages []*Message
 	drover.UndoRequest
 }
 
-// The notices are the session's, since an outcome is the last event of its message.
+// apply gives its notices to the session, since an outcome must stay the last event of its message.
 func (in Undone) apply(s *step) {
 	for _, message := range in.Messages {
 		changes := drover.Changes{}

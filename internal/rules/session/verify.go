@@ -10,7 +10,7 @@ import (
 // maxFixes is how often a failed check goes back to the agent.
 const maxFixes = 3
 
-// answered follows the agent's final answer, which a check may yet overrule.
+// answered handles the agent's final answer. If the message has a verify command, that must still pass.
 func (s *step) answered() {
 	completed := Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal}
 	s.Work.Cut = Cut{}

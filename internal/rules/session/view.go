@@ -97,7 +97,7 @@ func (s State) Summary(world World) drover.Session {
 	return view
 }
 
-// lacksHost reports whether that is the first thing in the way of open work.
+// lacksHost reports whether the lack of a host is the first thing that keeps open work from running.
 func (s State) lacksHost(world World) bool {
 	if world.HostWait == nil || !s.Busy() || s.Paused() {
 		return false
@@ -172,7 +172,7 @@ func (s State) holdWait(world World) *drover.Wait {
 	return wait
 }
 
-// workWait says why work's next turn, or the rest of this one, has yet to come.
+// workWait says why the work's next turn, or the rest of this turn, is waiting.
 func (s State) workWait(world World) *drover.Wait {
 	if ask := s.Work.firstPending(); ask != nil {
 		return ask.wait()
@@ -198,7 +198,7 @@ func (s State) workWait(world World) *drover.Wait {
 		wait.Label, wait.Until = hold.Label, new(hold.Until)
 	}
 	if !s.Work.Wait.Free {
-		// A person's message starts the count again, but this continue is to come.
+		// A person's message resets the count to 0, but the coming continue still shows as the first.
 		wait.Count, wait.Limit = max(s.Continues, 1), world.Policy.Limit
 	}
 	return wait

@@ -7,13 +7,13 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// A Work is the one message that the session is working on, through all its
-// automatic continues and retries. The zero value is no work.
+// Work is the one message that the session is working on, together with all its automatic continues and
+// retries. The zero value means that there is none.
 type Work struct {
 	Phase Phase            `json:"phase"`
 	Root  drover.MessageID `json:"root"`
-	// Lineage is the root and its automatic retries. They share one outcome,
-	// and the last of them is the head, which gathers usage and text.
+	// Lineage holds the root message and its automatic retries, which all share one outcome. The last is
+	// called the head, and it gathers the usage and the text.
 	Lineage []*Message `json:"-"`
 	// Continue is the automatic continue in flight, if any, or the failed check
 	// that goes back to the agent.
@@ -21,11 +21,12 @@ type Work struct {
 
 	// Cut is why drover is ending the turn, or why it ended without a receipt.
 	Cut Cut `json:"cut,omitzero"`
-	// Wait is the continue to come, from the failure until its handover.
+	// Wait describes the coming continue. It is set from the failure until that continue's handover.
 	Wait Wait `json:"wait,omitzero"`
 	// Account pays for the live turn, even if the config changes meanwhile.
 	Account string `json:"account,omitempty"`
-	// Probe is set while this turn tries a held account for all the others.
+	// Probe is set while this turn tests whether a held account works again, on behalf of all its
+	// sessions.
 	Probe bool `json:"probe,omitempty"`
 	// Yielded is set while a turn that is yet to begin has given up its slot.
 	Yielded bool `json:"yielded,omitempty"`
@@ -44,12 +45,12 @@ type Work struct {
 
 	// PromptKnown is set while the agent's context holds the root's prompt.
 	PromptKnown bool `json:"promptKnown,omitempty"`
-	// Erased is set when the agent said that this turn took the prompt with it.
+	// Erased is set when the agent reported that it dropped the prompt from its history with this turn.
 	Erased bool `json:"erased,omitempty"`
 	// Lost is set when the agent has forgotten work that it may have half done.
 	Lost bool `json:"lost,omitempty"`
-	// Kept is how many bytes of the head's text were cut at the token limit, and
-	// so are the start of the answer.
+	// Kept is the length of the head's text when the token limit cut it. The continue's answer is appended
+	// there.
 	Kept           int  `json:"kept,omitempty"`
 	Compacted      bool `json:"compacted,omitempty"`
 	ToldUnreadable bool `json:"toldUnreadable,omitempty"`
@@ -63,24 +64,24 @@ type Work struct {
 	FailedChecks int `json:"failedChecks,omitempty"`
 }
 
-// Phase is how far work's current attempt has come.
+// Phase is how far the work's current attempt has come.
 type Phase string
 
 const (
 	// Starting waits for the agent and the folder to be ready. Nothing is handed
 	// over, so the attempt can still be rejected.
 	Starting Phase = "starting"
-	// Running is handed over. The attempt is never written to an agent again.
+	// Running means that the attempt was handed over. It is never written to an agent again.
 	Running Phase = "running"
-	// Checking has lost the chance of a receipt, and asks a new process what
-	// the history holds once the old one is dead.
+	// Checking means that the turn ended without a receipt. Once the old process is dead, a new one is
+	// asked whether its history holds the prompt.
 	Checking Phase = "checking"
-	// Waiting has no attempt and holds no slot. A continue comes next.
+	// Waiting means that a continue comes next. The work has no attempt, and holds no slot.
 	Waiting Phase = "waiting"
-	// Verifying has the agent's answer, and runs the message's verify command.
+	// Verifying means that the agent has answered, and the message's verify command runs.
 	Verifying Phase = "verifying"
-	// Committing has its result, and commits what is in the worktree, or takes the
-	// checkpoint that follows the message.
+	// Committing means that the result is decided. drover commits the worktree, or takes the checkpoint
+	// that follows the message, before it writes the outcome.
 	Committing Phase = "committing"
 )
 
@@ -96,7 +97,7 @@ type Cut struct {
 // CutKind says who or what cut a turn off.
 type CutKind string
 
-// The first three are a person's wish. They and a halt are never continued.
+// The kinds of cut. A person asks for the first three. Those and a halt are never continued.
 const (
 	CutStopped     CutKind = "stopped"
 	CutClosed      CutKind = "closed"
@@ -123,9 +124,9 @@ type Wait struct {
 	Compact bool      `json:"compact,omitempty"`
 	// Free is set when nothing failed, so that no continue is spent.
 	Free bool `json:"free,omitempty"`
-	// Origin is that of the message to come, if it is no plain continue.
+	// Origin is the origin of the coming message, if that is not a plain continue.
 	Origin drover.Origin `json:"origin,omitempty"`
-	// StopReason is the message's, should the continue never be made.
+	// StopReason is what the message ends with if the continue is never made.
 	StopReason drover.StopReason `json:"stopReason"`
 }
 

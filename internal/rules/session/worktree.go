@@ -47,7 +47,7 @@ func (in Committed) apply(s *step) {
 	s.conclude(r)
 }
 
-// sentences say where each part of the work is that is not where one would expect it.
+// sentences tells the person where to find any work that is not where they would expect it.
 func (in Committed) sentences(tree drover.Worktree) (all []string) {
 	if in.Trouble != "" {
 		all = append(all, sentence("its changes are not committed", in.Trouble, "they are in "+tree.Path))
