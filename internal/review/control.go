@@ -9,8 +9,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// Stop returns when nothing of a review is left running. One that has a verdict
-// stays as it is.
+// Stop stops a review, and returns once nothing of it is left running. A review that has a verdict stays
+// as it is.
 func (s *Service) Stop(ctx context.Context, ref string) (drover.Review, error) {
 	if _, err := s.routes.stop(ctx, nil, ref); err != nil {
 		return drover.Review{}, err
@@ -29,8 +29,8 @@ func (s *Service) stopHere(ctx context.Context, ref string) (none struct{}, err 
 	return none, s.Engine.OnlyOn(ctx, state.Host)
 }
 
-// Resume takes a review up where it was interrupted. For an open one it raises the
-// budget, and has the workers that wait try now.
+// Resume carries a review on from where it was interrupted. If the review is still open, it raises the
+// budget and makes waiting workers try again now.
 func (s *Service) Resume(ctx context.Context, ref string, caller *drover.Caller, raise drover.Budget) (drover.Review, error) {
 	return s.routes.resume(ctx, caller, resumeOrder{ref, raise})
 }

@@ -24,7 +24,7 @@ import (
 // partBytes is the most diff in one prompt. It leaves a model room to read the code around it.
 const partBytes = 120 << 10
 
-// An executor has what one duty works with, as of when it began.
+// An executor carries out one duty. It holds the review's state as it was when the duty began.
 type executor struct {
 	*run
 	reviewrules.State
@@ -34,7 +34,8 @@ type executor struct {
 	pull    *github.Client
 }
 
-// newExecutor returns an executor beside an error too, with as much as could be opened.
+// newExecutor returns an executor even if it fails, with whatever it could open, so that tidying can still
+// run.
 func (r *run) newExecutor(ctx context.Context, state reviewrules.State) (d *executor, err error) {
 	d = &executor{run: r, State: state}
 	if d.env, err = envfile.Read(r.envPath(r.id)); err != nil {
@@ -72,7 +73,8 @@ func (r *run) openRepo(ctx context.Context, dir string, env []string, sandbox co
 
 func (d *executor) mask(s string) string { return text.Masker(d.env).Replace(s) }
 
-// strangerEnv is for whatever runs or reads the code under review.
+// strangerEnv returns the environment without GitHub's tokens, for whatever runs or reads the untrusted
+// code under review.
 func (d *executor) strangerEnv() []string { return github.WithoutTokens(d.env) }
 
 func (d *executor) github(ctx context.Context) (*github.Client, error) {
@@ -84,7 +86,8 @@ func (d *executor) github(ctx context.Context) (*github.Client, error) {
 	return d.pull, err
 }
 
-// connect also returns the repository with the token for its fetches and pushes.
+// connect returns a client for a pull request, and the repository with the same token for its fetches and
+// pushes.
 func (s *Service) connect(ctx context.Context, forge reviewrules.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (*github.Client, *git.Repo, error) {
 	place := github.Place{Owner: forge.Owner, Name: forge.Name, APIURL: forge.APIURL, WebURL: forge.WebURL}
 	token, err := github.Token(ctx, place, env)
@@ -102,7 +105,7 @@ func (r *run) tellOfWait(until time.Time, why string) {
 	r.waitsFor, r.waitsUntil = why, until
 }
 
-// The checkouts of a round.
+// A checkout names one of a round's checkouts by its purpose.
 type checkout string
 
 const (
@@ -147,8 +150,8 @@ func (d *executor) checkoutFor(purpose checkout) (*git.Checkout, error) {
 	return tree, err
 }
 
-// convertCheckouts gives the linked work trees of an earlier drover git folders of their
-// own. It runs before the engine does, which goes on with a worker's turn unasked.
+// convertCheckouts gives each linked work tree that an older drover made a git folder of its own. It must
+// run before the engine starts, since the engine continues a worker's turn without asking the review.
 func (r *run) convertCheckouts(ctx context.Context) {
 	d := &executor{run: r, State: r.state}
 	for _, purpose := range []checkout{forReading, forFixing} {

@@ -39,8 +39,9 @@ func (s *Service) secrets(cfg config.Config, env []string) []string {
 	return secrets
 }
 
-// masked is for posts, since an earlier drover stored findings unmasked, and a resume may bring other
-// secrets. It comes before Markdown, whose escapes would keep a secret from matching.
+// masked hides secrets in a finding just before it is posted, since an older drover stored findings
+// unmasked, and a resume may bring other secrets. Call it before rendering Markdown, whose escapes would
+// keep a secret from matching.
 func masked(f drover.Finding, hide *strings.Replacer) drover.Finding {
 	mask := func(r *drover.Report) {
 		r.Summary, r.File, r.Recommendation = hide.Replace(r.Summary), hide.Replace(r.File), hide.Replace(r.Recommendation)

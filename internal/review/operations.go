@@ -98,7 +98,8 @@ func (d *executor) survey(ctx context.Context) (_ reviewrules.Input, err error) 
 
 // leftOut returns what the work tree under review has that the reviewers will not see.
 func (d *executor) leftOut(ctx context.Context, head string) ([]drover.LeftOut, error) {
-	// A message's worktree is another folder than the review's, and its outcome has told.
+	// If the target is not checked out here, keep what is known. For a message's worktree, its outcome
+	// gave the list.
 	if current, err := d.repo.Branch(ctx); err != nil || d.Target.Kind == reviewrules.Pull || d.Target.Kind == reviewrules.Branch && current != d.Target.Branch {
 		return d.LeftOut, err
 	}
@@ -132,7 +133,7 @@ func (d *executor) inspect(ctx context.Context) (reviewrules.Input, error) {
 	if seen.Head, err = tree.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
-	// The fixer can write all of its own .git, so only the source's word counts.
+	// The fixer can write all of its own .git, so only the source repository is trusted.
 	source := tree.Source()
 	if seen.Committed, err = source.FindCommit(ctx, d.Round.Head, seen.Head, d.FixTrailer()); err != nil {
 		return nil, err

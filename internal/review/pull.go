@@ -12,7 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
-// pushLag is how many times a pull request is read until it shows a push.
+// pushLag is the most times that a pull request is read while waiting for it to show a push.
 const pushLag = 30
 
 func (d *executor) readPull(ctx context.Context) (github.Pull, error) {
@@ -31,7 +31,7 @@ func openPull(ctx context.Context, client *github.Client) (github.Pull, error) {
 	return pull, err
 }
 
-// fetchHead brings the commit that the API names, which the ref may lag behind.
+// fetchHead fetches the head commit that the API names. The pull request's ref may lag behind that.
 func fetchHead(ctx context.Context, repo *git.Repo, remote string, pull github.Pull) error {
 	if _, err := repo.Resolve(ctx, pull.HeadSHA); err == nil {
 		return nil
@@ -85,9 +85,10 @@ func (d *executor) heard(ctx context.Context, read []github.Thread) []reviewrule
 	for i, t := range read {
 		threads[i] = reviewrules.Thread{ID: t.ID, Remark: t.Remark, Resolved: t.Resolved, File: t.File, Line: t.Line}
 		for _, c := range t.Comments {
-			// What the token's user wrote by hand is trusted, but is no evidence of drover's.
+			// A comment that the token's user wrote by hand is trusted, but only a marked one counts as
+			// drover's own.
 			comment := reviewrules.Comment{Author: c.Author, Body: c.Body, Bot: c.Bot, Own: c.Marked(), CanWrite: c.CanWrite || c.Own}
-			if !comment.Own { // Those are masked already, and their markers must stay whole.
+			if !comment.Own { // drover's own are masked already, and their markers must stay whole.
 				comment.Body = hide.Replace(comment.Body)
 			}
 			threads[i].Comments = append(threads[i].Comments, comment)

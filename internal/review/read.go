@@ -31,7 +31,7 @@ func (s *Service) find(ctx context.Context, ref string) (reviewrules.State, erro
 	return state, nil
 }
 
-// Review returns the one whose id starts with ref.
+// Review returns the review whose id starts with ref.
 func (s *Service) Review(ctx context.Context, ref string) (drover.Review, error) {
 	state, err := s.find(ctx, ref)
 	if err != nil {

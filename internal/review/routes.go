@@ -5,7 +5,8 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 )
 
-// In a fleet a review stays on the host that has its repository, and routes go there.
+// routes take a request to the right host, since in a fleet a review stays on the host that has its
+// repository.
 type routes struct {
 	stop   engine.Route[string, struct{}]
 	resume engine.Route[resumeOrder, drover.Review]

@@ -36,7 +36,7 @@ type run struct {
 	// reaches name the steps under way that depend on a remote.
 	reaches []string
 
-	// gitting is held for what several jobs would otherwise do at once.
+	// gitting serialises the git work that several jobs would otherwise do at once.
 	gitting    sync.Mutex
 	patch      patch
 	opened     *git.Repo
@@ -65,7 +65,7 @@ func (r *run) apply(ctx context.Context, input reviewrules.Input) error {
 	return nil
 }
 
-// report is apply for news, which is tried until it is on disk.
+// report applies the result of a duty, and tries again until it is committed.
 func (r *run) report(ctx context.Context, input reviewrules.Input) {
 	for ctx.Err() == nil && r.apply(ctx, input) != nil {
 		pause(ctx)
@@ -82,8 +82,8 @@ type runningDuty struct {
 	done   chan struct{}
 }
 
-// drive keeps exactly what is due under way. What is given up has ended, with its
-// processes, before anything new begins.
+// drive starts the duties that are due, and cancels those that no longer are. It waits for a cancelled
+// duty and its processes to end before it starts a new one.
 func (r *run) drive(ctx context.Context) {
 	defer close(r.done)
 	running := map[reviewrules.Duty]runningDuty{}
@@ -110,7 +110,7 @@ func (r *run) drive(ctx context.Context) {
 		}
 		var late <-chan time.Time
 		if deadline := state.Deadline(); !deadline.IsZero() {
-			late = time.After(min(time.Until(deadline), retryEvery)) // A timer knows nothing of a machine's sleep.
+			late = time.After(min(time.Until(deadline), retryEvery)) // Timers stop while the machine sleeps, so check often.
 		}
 		select {
 		case <-late:
@@ -121,7 +121,8 @@ func (r *run) drive(ctx context.Context) {
 	}
 }
 
-// retire reports false if a resume came first.
+// retire removes the run of a review that has ended. It reports false if a resume reopened the review
+// first.
 func (r *run) retire() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -204,7 +205,7 @@ func (r *run) checkToken(ctx context.Context, token drover.TokenID) error {
 	return err
 }
 
-// passes reports whether an error is the engine's, and none of the review's.
+// passes reports whether an error is a passing trouble of the engine, which must not fail the review.
 func passes(err error) bool {
 	problem, ok := errors.AsType[*drover.Problem](err)
 	return ok && (problem.Code == drover.ProblemStoreUnavailable || problem.Code == drover.ProblemShuttingDown)

@@ -1,6 +1,7 @@
-// Package review runs the rules of a review on top of the engine. Reviewers, the
-// judge and the fixer are ordinary sessions, and this package adds git, the verify
-// command and GitHub. It commits each step before it acts on it.
+// Package review runs code reviews. The decisions are in package reviewrules, and this package carries
+// them out: it does each duty that the rules list as due, and commits each step before it acts on it.
+// Reviewers, the judge and the fixer are ordinary sessions of the engine. This package adds git, the
+// verify command and GitHub.
 package review
 
 import (
@@ -32,7 +33,7 @@ type Options struct {
 	Config  *config.File
 	Home    home.Home
 	Tracker *proc.Tracker
-	// Env is for callers who bring none.
+	// Env is the daemon's environment, for callers who send none.
 	Env []string
 	Log *slog.Logger
 }
@@ -52,7 +53,7 @@ type Service struct {
 	routes routes
 }
 
-// Open takes up the reviews that the last daemon left. They get on once the engine runs.
+// Open carries on the reviews that the last daemon left open. They make progress once the engine runs.
 func Open(ctx context.Context, opts Options) (*Service, error) {
 	open, err := opts.Store.Reviews(ctx, time.Time{}, 0)
 	if err != nil {
@@ -118,7 +119,7 @@ func (s *Service) running(id drover.ReviewID) *run {
 	return s.runs[id]
 }
 
-// drive needs mu.
+// drive starts the goroutine of an open review. The caller must hold mu.
 func (s *Service) drive(state reviewrules.State) {
 	if s.life.Err() != nil || s.runs[state.ID] != nil {
 		return // The next daemon takes it up, or a resume came first.

@@ -32,7 +32,8 @@ const (
 // An angle's name goes into its sessions' names.
 var angleName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`) })
 
-// specify lays a request over the settings of the base, and those over the person's.
+// specify works out a review's settings. The request overrides the repository's settings at the base
+// commit, which override the person's config.
 func (s *Service) specify(ctx context.Context, cfg config.Config, repo *git.Repo, a aim, request drover.ReviewRequest, env []string) (reviewrules.Spec, error) {
 	settings, err := readSettings(ctx, cfg, repo, a.settingsAt)
 	if err != nil {
@@ -121,7 +122,7 @@ func (s *Service) checkPlayers(spec reviewrules.Spec, env []string, limits drove
 	return err
 }
 
-// readPrompts lays the repository's prompts over the person's.
+// readPrompts reads the custom prompts. The repository's override the person's.
 func (s *Service) readPrompts(ctx context.Context, repo *git.Repo, commit string) (prompt.Set, error) {
 	set := prompt.Set{}
 	add := func(file string, data []byte, err error) error {

@@ -29,8 +29,8 @@ import (
 // An id names a folder, branches and sessions.
 var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + drover.ReviewIDPrefix + `[a-z0-9]{1,12}$`) })
 
-// Start returns once a review is on disk. Whatever can be known to be wrong with
-// the request is an error now, before any model is paid.
+// Start starts a review, and returns once it is on disk. It checks all that it can of the request first,
+// so that a mistake is found before any model is paid.
 func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drover.Review, error) {
 	request.ID = cmp.Or(request.ID, drover.NewReviewID())
 	if err := checkRequest(&request); err != nil {
@@ -76,7 +76,7 @@ func (s *Service) reviewFor(ctx context.Context, request drover.Request, earlier
 	if err := checkRequest(&asked); err != nil {
 		return reviewrules.State{}, nil, engine.Invalid(err)
 	}
-	// Sending again only repeats what was allowed once.
+	// A retry needs no check, since it only repeats what was already allowed.
 	if caller := identity.From(ctx); earlier == nil && caller.Token != "" && !caller.Reach(drover.ScopeSend).All {
 		return reviewrules.State{}, nil, engine.Problem(drover.ProblemForbidden, "A review opens its own sessions, so it needs a token that is not limited to some.")
 	} else if earlier == nil {
@@ -172,7 +172,8 @@ func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, 
 	return nil
 }
 
-// prepare makes a review. message is the one whose work it is about, or else zero.
+// prepare makes the first state of a review. message is the request whose work will be reviewed, or else
+// zero.
 func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, message drover.Request) (reviewrules.State, error) {
 	task := message.ID
 	cfg, err := s.Config.Load()

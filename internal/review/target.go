@@ -15,7 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
-// An aim is a target with what a start needs to know of it.
+// An aim is a target, with the extra facts that starting a review needs.
 type aim struct {
 	reviewrules.Target
 	// settingsAt is the commit whose settings are trusted.
@@ -133,8 +133,8 @@ func aimAtMessage(ctx context.Context, repo *git.Repo, task drover.MessageID) (a
 	return aim{Target: target, settingsAt: head}, cmp.Or(headErr, beforeErr)
 }
 
-// madeByMessage is the branch if the message committed all its work, and else the
-// uncommitted changes. Either way it leaves out what was there before.
+// madeByMessage returns the target for what a message made: the branch if the message committed all its
+// work, or else the uncommitted changes. Either way it leaves out what was there before.
 func madeByMessage(ctx context.Context, repo *git.Repo, task reviewrules.Target) (reviewrules.Target, error) {
 	target, targetErr := committedTarget(ctx, repo)
 	snapshot, snapshotErr := repo.Snapshot(ctx)

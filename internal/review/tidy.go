@@ -11,8 +11,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
-// tidy ends a round's sessions, and removes whatever holds nobody's work. Trouble
-// with git is only noted, since it must not keep a verdict back.
+// tidy closes a round's sessions, and removes the checkouts that hold no work. Trouble with git is only
+// noted, since it must not delay the verdict.
 func (d *executor) tidy(ctx context.Context) (reviewrules.Input, error) {
 	for _, name := range d.Round.Sessions {
 		if _, err := d.Engine.Close(ctx, name); err != nil && !isNotFound(err) {

@@ -45,8 +45,8 @@ func (d *executor) mustBeAtTheFix(ctx context.Context, tree *git.Checkout) error
 	return err
 }
 
-// sweep keeps what the command made from passing for the fixer's work. The
-// inspection has found that nothing else is uncommitted there.
+// sweep removes what the verify command wrote, so that it is not taken for the fixer's work. That is safe
+// because the inspection found nothing else uncommitted there.
 func (d *executor) sweep(ctx context.Context, tree *git.Checkout) {
 	if err := tree.Reset(ctx); err != nil {
 		d.Service.Log.Warn("cannot remove what the verify command made", "review", d.ID, "error", err)

@@ -17,14 +17,14 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// Add returns once a schedule is on disk. Whatever can be known to be wrong with
-// its runs is an error now, while a person is there to mend it.
+// Add adds a schedule, and returns once it is on disk. It checks all that it can of the runs now, while a
+// person is there to fix a mistake.
 func (s *Service) Add(ctx context.Context, request drover.ScheduleRequest) (drover.Schedule, error) {
 	caller := cmp.Or(request.Request.Caller, &drover.Caller{})
 	// The environment holds secrets, and stays out of the store.
 	request.Request.Caller = &drover.Caller{Dir: caller.Dir}
 	if s.Engine.Host() != "" {
-		caller = request.Request.Caller // Any host may fire it, and all should do the same.
+		caller = request.Request.Caller // Drop the environment, so that a run is the same whichever host fires it.
 	}
 	for {
 		if added, err := s.add(ctx, caller, request); !errors.Is(err, engine.ErrStale) {

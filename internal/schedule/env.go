@@ -25,8 +25,9 @@ func (s *Service) writeEnv(state schedulerules.State, env []string) error {
 	return nil
 }
 
-// readEnv does not let the daemon's key stand in for the person's. In a fleet, whose
-// hosts share no files, each run has its host's.
+// readEnv returns the environment that the schedule was added with. A missing file is an error, so that
+// the daemon's API key is never used in place of the person's. In a fleet, whose hosts share no files,
+// each run gets its host's environment.
 func (s *Service) readEnv(state schedulerules.State) ([]string, error) {
 	if s.Engine.Host() != "" {
 		return nil, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// followRetry lets a one-off whose run failed take a person's retry of it for its run.
+// followRetry makes a person's retry of a one-off schedule's failed run count as that run.
 func (s *Service) followRetry(ctx context.Context, state schedulerules.State) (followed bool) {
 	if state.Failed() == "" {
 		return false
@@ -74,7 +74,7 @@ func (s *Service) send(ctx context.Context, change schedulerules.Change) error {
 	return err
 }
 
-// isOthers reports whether another host has taken a slot, or is the one to.
+// isOthers reports whether an error means that another host has taken the slot, or should take it.
 func isOthers(err error) bool {
 	return errors.Is(err, engine.ErrStale) || errors.Is(err, errLeft) || engine.IsElsewhere(err)
 }
@@ -90,7 +90,8 @@ type refusal struct {
 	at       time.Time
 }
 
-// leavesToOthers keeps one host's broken config from using up a slot's tries.
+// leavesToOthers reports whether to leave a slot that this host could not fire to the other hosts for now.
+// That keeps one host's broken config from using up the slot's tries.
 func (s *Service) leavesToOthers(state schedulerules.State) bool {
 	first := s.refusals[state.Name]
 	if first.key != state.Key || first.revision != state.Revision {

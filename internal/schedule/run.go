@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// recheckEvery bounds how late a slot is noticed after a sleep or a set clock,
-	// of which a timer knows nothing. Only the clock is looked at that often.
+	// recheckEvery limits how late a slot is noticed after the machine slept or its clock was set, since
+	// timers see neither. A recheck reads only the clock.
 	recheckEvery = 5 * time.Second
-	// afterFault is the wait for a store that failed. Nothing was taken meanwhile.
+	// afterFault is the wait after the store has failed. No slot is lost meanwhile.
 	afterFault = time.Minute
 	// afterOthers is the wait for another host to fire, or for the database to come back.
 	afterOthers = time.Second
@@ -52,8 +52,8 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// round ticks each schedule that may have news, and returns them all as they are then.
-// It has yielded if it left any to another host.
+// round ticks each schedule that is due or has an open run, and then returns all schedules. yielded is set
+// if it left any slot to another host.
 func (s *Service) round(ctx context.Context) (states []schedulerules.State, yielded bool, faults error) {
 	states, err := s.Store.Schedules(ctx)
 	if err != nil {
@@ -104,7 +104,8 @@ func (s *Service) rest(ctx context.Context, states []schedulerules.State, others
 	}
 }
 
-// watch asks for a round at a run's outcome. That round also meets any error again, and reports it.
+// watch asks for a round when a run ends. It ignores errors, since that round meets them again and reports
+// them.
 func (s *Service) watch(ctx context.Context, id drover.MessageID) {
 	if _, err := s.Engine.Wait(ctx, string(id)); err != nil && sleep.For(ctx, recheckEvery) != nil {
 		return

@@ -1,6 +1,8 @@
-// Package schedule fires schedules. A run is an ordinary message, which is sent
-// in the commit that takes its slot, so a new daemon needs no recovery code and
-// only asks what is due. In a fleet every host does so, and the first to commit has the slot.
+// Package schedule stores schedules and sends their runs. The decisions are in package schedulerules.
+//
+// A run is an ordinary message, which is sent in the same commit that takes its slot. So a new daemon
+// needs no recovery code, and only asks what is due. In a fleet every host asks, and the first to commit
+// gets the slot.
 package schedule
 
 import (
@@ -67,13 +69,13 @@ func (s *Service) List(ctx context.Context) ([]drover.Schedule, error) {
 	return views, nil
 }
 
-// Schedule returns one as it is now.
+// Schedule returns a schedule as it is now.
 func (s *Service) Schedule(ctx context.Context, name string) (drover.Schedule, error) {
 	state, err := s.find(ctx, name)
 	return state.View(), err
 }
 
-// Steer commits a person's input, and returns what it made of the schedule.
+// Steer applies a person's input, such as a pause, commits it, and returns the changed schedule.
 func (s *Service) Steer(ctx context.Context, name string, input schedulerules.Input) (drover.Schedule, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

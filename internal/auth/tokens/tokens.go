@@ -1,5 +1,5 @@
-// Package tokens issues and checks tokens, and records who was turned away. The
-// API and the page share one.
+// Package tokens issues and checks tokens, and records the callers who were refused. The API and the web
+// page share one [Service].
 package tokens
 
 import (
@@ -82,8 +82,8 @@ func TimeLeft(caller identity.Principal) time.Duration {
 	return time.Until(caller.ExpiresAt.Add(identity.Leeway))
 }
 
-// Refused puts a refusal in the journal, unless there have been too many like it.
-// session finds the one whose trail gets it, and may be nil.
+// Refused puts a refusal in the journal, unless there have been too many like it. session returns the name
+// of the session whose audit trail gets the event, and may be nil.
 func (p *Service) Refused(r *http.Request, actor drover.Actor, rule string, refusal drover.Refusal, session func(*http.Request) string) {
 	var due bool
 	if refusal.Skipped, due = p.refusals.admit(refusalKind{actor, rule}, time.Now()); !due {

@@ -17,7 +17,7 @@ type Portion struct {
 // does a reviewer need its [Portion].
 func (j Job) Opens() bool { return j.Asked == 1 }
 
-// Prompt words a job's message.
+// Prompt returns the text of a job's next message.
 func (s State) Prompt(job Job, portion Portion) string {
 	var again string
 	switch {

@@ -17,16 +17,17 @@ const (
 	threadBytes = 8 << 10
 )
 
-// A Claim is a report with where it came from.
+// A Claim is one report of a problem, from a reviewer or a pull request's thread. Claims with the same
+// root cause become one [Finding].
 type Claim struct {
 	drover.Report
-	// Thread is the pull request's, if the claim is from one.
+	// Thread is the id of the pull request's thread that the claim comes from, if any.
 	Thread string `json:"thread,omitempty"`
 	// Remark is set if Thread takes no reply, and cannot be resolved.
 	Remark bool `json:"remark,omitempty"`
-	// Comments counts the trusted ones that the thread had, but for drover's.
+	// Comments counts the thread's comments from trusted authors, apart from drover's own.
 	Comments int `json:"comments,omitempty"`
-	// Outsider is set for words that must not reach the fixer.
+	// Outsider is set if the author is not trusted. Their text must not reach the fixer.
 	Outsider bool `json:"outsider,omitempty"`
 }
 
@@ -57,7 +58,8 @@ func (s State) hear(threads []Thread) (claims []Claim) {
 	weighed := map[string]int{}
 	for _, finding := range s.Findings {
 		for _, claim := range append([]Claim{{Thread: finding.OwnThread}}, finding.Claims...) {
-			// A fix resolves a thread, so one that is open again is news.
+			// A fix resolves its thread, so a fixed finding's thread that is open again must be heard
+			// again.
 			if finding.Status != drover.FindingFixed || claim.Remark {
 				weighed[claim.Thread] = max(weighed[claim.Thread], claim.Comments)
 			}
@@ -92,13 +94,14 @@ func (s State) claimOf(thread Thread) Claim {
 	return claim
 }
 
-// Unheard reports whether somebody trusted has said what no round has weighed.
-// Others cannot keep a review from its end by going on talking.
+// Unheard reports whether a trusted author has written something that no round has considered. Other
+// authors do not count, so they cannot keep a review open by commenting.
 func (s State) Unheard(threads []Thread) bool {
 	return slices.ContainsFunc(s.hear(threads), func(c Claim) bool { return c.Comments > 0 })
 }
 
-// GitHub's two APIs differ on whether a bot's login ends in [bot].
+// trusts reports whether a comment is drover's own, or from a person with write access or a listed bot. It
+// ignores the suffix [bot], since only one of GitHub's two APIs adds it.
 func (s State) trusts(c Comment) bool {
 	if !c.Bot || c.Own {
 		return c.CanWrite || c.Own
@@ -122,7 +125,7 @@ func (s *step) linkOwnThreads(threads []Thread) {
 	}
 }
 
-// claims are the round's so far, in an order that no timing changes.
+// claims returns the round's claims so far, in an order that does not depend on who answered first.
 func (s State) claims() (claims []Claim) {
 	for _, job := range s.Round.Jobs {
 		claims = append(claims, job.Claims...)

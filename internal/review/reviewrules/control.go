@@ -44,7 +44,8 @@ func (Stop) apply(s *step) {
 	}
 }
 
-// Deadline is when the review needs an [Alarm], or zero. Until its message ends, the deadline is that one's to keep.
+// Deadline returns when the review needs an [Alarm], or zero. While the review waits for its message, that
+// message's session enforces the deadline.
 func (s State) Deadline() time.Time {
 	if s.Phase == Awaiting || s.Phase == Tidying || s.Phase == Over {
 		return time.Time{}

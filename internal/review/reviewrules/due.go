@@ -6,8 +6,8 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// A Duty is something that is due. It is comparable, and stays equal for as long
-// as it is the same piece of work.
+// A Duty is something that the service must be doing now. Duties are comparable, and one stays equal for
+// as long as it means the same piece of work.
 type Duty interface{ duty() }
 
 // Work sends a job's message unless it exists, and follows it to its outcome.
@@ -23,7 +23,7 @@ type Operation struct {
 func (Work) duty()      {}
 func (Operation) duty() {}
 
-// Due lists what must be under way. Whatever it no longer lists is to be given up.
+// Due lists the duties that must be under way. The service must cancel any duty that is no longer listed.
 func (s State) Due() (duties []Duty) {
 	switch s.Phase {
 	case Over:
@@ -42,13 +42,13 @@ func (s State) Due() (duties []Duty) {
 // FixerBranch is where this round's fixer commits.
 func (s State) FixerBranch() string { return fmt.Sprintf("%s-fix%d", s.AsideBranch(), s.Round.Number) }
 
-// RoundMarker makes the posting of this round's review repeatable.
+// RoundMarker is put in this round's post, so that a repeat finds it and does not post twice.
 func (s State) RoundMarker() string { return fmt.Sprintf("%s:round%d:end", s.ID, s.Round.Number) }
 
-// ThreadMarker finds a finding's own comment on a pull request.
+// ThreadMarker is put in a finding's comment on a pull request, so that the comment can be found again.
 func (s State) ThreadMarker(f Finding) string { return fmt.Sprintf("%s:%s:end", s.ID, f.ThreadID) }
 
-// ReplyMarker makes the reply about a fix repeatable.
+// ReplyMarker is put in the reply about a fix, so that a repeat does not reply twice.
 func (s State) ReplyMarker(f Finding) string {
 	return fmt.Sprintf("%s:%s:round%d:end", s.ID, f.ThreadID, s.Round.Number)
 }

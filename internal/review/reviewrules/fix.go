@@ -14,11 +14,10 @@ import (
 type Fix struct {
 	// Threads are those that the fixer was given.
 	Threads []string `json:"threads,omitempty"`
-	// Tackled has the commit that the fixer names for each thread, by thread, or
-	// [uncommitted] if it names none.
-	// After the inspection these are whole ids, which git has confirmed.
+	// Tackled maps each thread to the commit that the fixer names for it, or to [uncommitted] if it names
+	// none. After the inspection these are full ids, which git has confirmed.
 	Tackled map[string]string `json:"tackled,omitempty"`
-	// Head is the fixer's, as inspected. It is what is verified and landed.
+	// Head is the fixer's head commit at the inspection. That commit is verified and landed.
 	Head      string          `json:"head,omitempty"`
 	Replaced  []Blob          `json:"replaced,omitempty"`
 	SentBack  bool            `json:"sentBack,omitempty"`
@@ -35,8 +34,8 @@ func (s State) FixTrailer() string {
 	return fmt.Sprintf("Drover-Review: %s round %d", s.ID, s.Round.Number)
 }
 
-// FixMessage is that of a commit of what the fixer left uncommitted. It quotes no
-// finding, since one may hold a secret and the commit may be pushed.
+// FixMessage is the message for drover's commit of what the fixer left uncommitted. It quotes no finding,
+// since one may hold a secret and the commit may be pushed.
 func (s State) FixMessage() string {
 	return fmt.Sprintf("Fix %s from review\n\n%s\n", names(s.Tackled()), s.FixTrailer())
 }
@@ -132,13 +131,13 @@ func (in Inspected) apply(s *step) {
 	s.afterAppeal()
 }
 
-// commitFor returns the commit that bears a claim out, or "". A fixer that could not
-// commit names none, or one that was there before, and drover's then stands in.
+// commitFor returns the commit that holds a claimed fix, or "". A fixer that could not commit names no
+// commit, or an old one. drover's own commit of its changes is used then.
 func (in Inspected) commitFor(claimed string) string {
 	return cmp.Or(in.Commits[claimed], in.Committed)
 }
 
-// fault says why a handoff cannot be believed, if it cannot.
+// fault says why the fixer's account of its work cannot be accepted, or returns "" if it can.
 func (s State) fault(in Inspected) string {
 	if len(in.LeftOut) > 0 {
 		return fmt.Sprintf("it wrote what drover does not commit: %s; it must take that out, from its own commits too", words.LeftOut(in.LeftOut))
@@ -160,7 +159,7 @@ func (s State) fault(in Inspected) string {
 	case in.Tracked:
 		return "it left changes that cannot be committed, such as a conflict"
 	case in.Untracked && (s.Spec.Verify != "" || !s.Round.Fix.SentBack):
-		// The verify command could pass by files that no commit holds.
+		// The verify command could pass because of files that no commit holds.
 		return "it left a folder that is a repository of its own, which it must remove"
 	}
 	return ""

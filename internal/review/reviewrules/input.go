@@ -10,11 +10,11 @@ import (
 // An Input is something that happened to a review.
 type Input interface{ apply(s *step) }
 
-// What people do.
+// These inputs come from people, and from the clock.
 type (
 	// Stop ends the review, in a way that a resume can undo.
 	Stop struct{}
-	// Alarm follows [State.Deadline].
+	// Alarm is sent when [State.Deadline] has come.
 	Alarm struct{}
 	// Resume takes up a review whose [Ending] allows it.
 	Resume struct {
@@ -23,9 +23,9 @@ type (
 	}
 )
 
-// What becomes of a [Work].
+// These inputs report on a [Work] duty.
 type (
-	// Progress is news of a job's message that has no outcome yet.
+	// Progress reports on a job's message that has no outcome yet.
 	Progress struct {
 		Message drover.MessageID
 		Waiting bool
@@ -36,28 +36,29 @@ type (
 	Answered struct {
 		Message drover.MessageID
 		Result  drover.Message
-		// Dir is where the agent worked, since it may name files by it.
+		// Dir is where the agent worked. It is stripped from the paths in the answer.
 		Dir string
 		// Masker, if set, hides secrets in all that the review keeps of the answer.
 		Masker *strings.Replacer
 	}
 )
 
-// The results of a [Operation], each for the phase in its name.
+// These inputs are the results of an [Operation]. Each is named after its phase.
 type (
-	// Failed is an operation, or the sending of a Message, that could not be done.
+	// Failed means that an operation could not be done, or that Message could not be sent.
 	Failed struct {
 		Phase   Phase
 		Message drover.MessageID
 		Detail  string
 	}
-	// Awaited has what the message made. Without a Target, Detail says why there is none.
+	// Awaited means that the message under review has ended, and Target is its work. If there is no
+	// Target, Detail says why.
 	Awaited struct {
 		Outcome drover.Outcome
 		Target  Target
 		Detail  string
 		LeftOut []drover.LeftOut
-		// Room is what the message left of the budgets that it was sent with, after it Spent some.
+		// Room is what the message left of the budgets that it was sent with, and Spent is what it used.
 		Room  drover.Budget
 		Spent drover.Usage
 		// Next is the review of a retry that took the message's place.
@@ -91,8 +92,8 @@ type (
 		Tracked, Untracked bool
 		// LeftOut has what drover holds back of the fixer's work, committed or not.
 		LeftOut []drover.LeftOut
-		// Commits has the whole id of each claimed one that is in Head, and not in
-		// the reviewed head.
+		// Commits maps each commit that the fixer claimed to its full id, if it is in Head and not in the
+		// reviewed head.
 		Commits       map[string]string
 		Before, After []Blob
 	}
@@ -106,7 +107,7 @@ type (
 		Head string
 		// Contained has the fixing commits that are in Head, and not in the reviewed one.
 		Contained map[string]bool
-		// Moved and Refusal say why they could not be.
+		// Moved and Refusal say why the fixes could not be put on the target.
 		Moved   bool
 		Refusal string
 	}
@@ -129,7 +130,7 @@ type (
 	}
 )
 
-// Noted is a sentence for the log, on an operation that goes on.
+// Noted is a sentence for the log, about an operation that is still under way.
 type Noted struct{ Text string }
 
 func (in Noted) apply(s *step) { s.log("%s", in.Text) }
@@ -137,7 +138,8 @@ func (in Noted) apply(s *step) { s.log("%s", in.Text) }
 // A Thread is a conversation on a pull request.
 type Thread struct {
 	ID string
-	// Remark is set for a comment on the whole, or a review's text, which nothing resolves.
+	// Remark is set for a comment on the whole pull request, or the text of a review. Neither can be
+	// resolved.
 	Remark   bool
 	Resolved bool
 	File     string

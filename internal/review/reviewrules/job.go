@@ -15,7 +15,8 @@ import (
 
 const (
 	fullWidth = 4
-	// failuresBorne is how many transient failures leave the width as it is.
+	// failuresBorne is how many transient failures a round tolerates. Each further one halves
+	// [State.Width].
 	failuresBorne = 2
 )
 
@@ -62,7 +63,7 @@ func (s State) Width() int {
 	return max(fullWidth>>min(max(failures-failuresBorne, 0), fullWidth), 1)
 }
 
-// Job returns the one whose latest message this is.
+// Job returns the job whose latest message has this id.
 func (s State) Job(message drover.MessageID) Job { return s.Round.Jobs[s.jobOf(message)] }
 
 func (s State) jobOf(message drover.MessageID) int {
@@ -101,8 +102,8 @@ func (s *step) driveJobs() {
 	}
 }
 
-// start names a job's next message. The names follow from the state, so that
-// sending it again after a crash delivers nothing.
+// start picks the session and the id of a job's next message. Both are derived from the state, so sending
+// the message again after a crash does not deliver it twice.
 func (s *step) start(job *Job) {
 	if session := s.sessionOf(*job); session != job.Session {
 		job.Session, job.Asked = session, 0
@@ -164,7 +165,8 @@ func (in Answered) apply(s *step) {
 	}
 }
 
-// mask comes after decoding, since JSON's escapes would keep a secret from matching.
+// mask hides secrets in decoded texts. It cannot be done before decoding, since JSON's escapes would keep
+// a secret from matching.
 func (in Answered) mask(texts ...*string) {
 	if in.Masker == nil {
 		return
@@ -204,7 +206,7 @@ func (s *step) endingFor(job Job, m drover.Message) Ending {
 	if m.StopReasonID == nil {
 		cause = string(m.Reason)
 	}
-	// Its advice is about a session that is about to be closed.
+	// Drop the advice at the end, since it is about a session that will be closed.
 	if i := strings.LastIndex(cause, "; "); i >= 0 && strings.Contains(cause[i:], "`drover ") {
 		cause = cause[:i]
 	}

@@ -25,7 +25,8 @@ type Finding struct {
 	Draft     *drover.Draft        `json:"draft,omitempty"`
 	Commit    string               `json:"commit,omitempty"`
 	FixerNote string               `json:"fixerNote,omitempty"`
-	// Tried is set once a fixer has had it, and Appealed once the judge has again.
+	// Tried is set once a fixer has been given the finding. Appealed is set once the judge has looked at
+	// it a second time.
 	Tried    bool `json:"tried,omitempty"`
 	Appealed bool `json:"appealed,omitempty"`
 	// Posted is set once it is on the pull request, in OwnThread if it is inline.
@@ -33,7 +34,7 @@ type Finding struct {
 	OwnThread string `json:"ownThread,omitempty"`
 }
 
-// A Ruling is the judge's word on a cluster.
+// A Ruling is the judge's decision on a cluster of claims.
 type Ruling struct {
 	Status    drover.FindingStatus `json:"status"`
 	Rationale string               `json:"rationale,omitempty"`
@@ -102,7 +103,8 @@ func (s *step) enter(claims []Claim, ruling Ruling, at int) {
 	if ruling.Status == drover.FindingOpen && s.Judged >= highOnlyFrom && gravest(claims) != drover.SeverityHigh {
 		ruling.Status, ruling.Rationale = drover.FindingDeferred, "From round three, only high findings are acted on. "+ruling.Rationale
 	}
-	// A remark on what is fixed, unless it is acted on, leaves that fix standing.
+	// A new claim about a fixed finding reopens it only if it is to be acted on. Otherwise it becomes a
+	// new finding.
 	if at < 0 || s.Findings[at].Status == drover.FindingFixed && ruling.Status != drover.FindingOpen {
 		at, s.Findings = len(s.Findings), append(s.Findings, Finding{Round: s.Round.Number})
 	}
@@ -149,10 +151,11 @@ func (s State) openThreads() []Finding {
 	return slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Status != drover.FindingOpen })
 }
 
-// fixableThreads are the open ones, with only what the fixer may read.
+// fixableThreads returns the open findings, with only the text that the fixer may read.
 func (s State) fixableThreads() []Finding { return withoutOutsiders(s.openThreads()) }
 
-// withoutOutsiders is for reviewers too, since what they write goes to the fixer.
+// withoutOutsiders removes the text of untrusted authors. Reviewers' prompts need this too, since what a
+// reviewer writes goes to the fixer.
 func withoutOutsiders(findings []Finding) (trusted []Finding) {
 	for _, f := range findings {
 		claims := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return c.Outsider })

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// notYetHeard returns the claims that say anything new, or more gravely.
+// notYetHeard returns the claims that say something new, or that have a higher severity than the finding.
 func (f Finding) notYetHeard(claims []Claim) []Claim {
 	if len(f.Claims) == 0 {
 		return claims
@@ -27,9 +27,10 @@ func plain(words string) string { return strings.ToLower(strings.Join(strings.Fi
 // nearLines is about how far the fixes of a round may shift a line.
 const nearLines = 20
 
-// A findingIndex knows a finding again at another head: by its summary near its
-// line, or by its recommendation at it, since that may be as general as "check
-// the error". Each is found once, so that a second place is a second finding.
+// A findingIndex recognises an earlier finding at a new head. It matches the same summary near the same
+// line, or the same recommendation at exactly that line, since a recommendation may be as general as
+// "check the error". Each finding matches only once, so that the same problem in a second place is a
+// second finding.
 type findingIndex struct {
 	at    map[likeness][]int
 	taken map[int]bool
@@ -37,13 +38,14 @@ type findingIndex struct {
 
 type likeness struct {
 	file, words string
-	// stretch numbers the file's runs of nearLines, and line is for an exact match.
+	// stretch is the line number divided by nearLines, for a near match. line is set for an exact match.
 	stretch, line int
 }
 
 func threadLikeness(thread string) likeness { return likeness{words: thread, line: -1} }
 
-// likenesses has the claim's own stretch, and those up to reach on either side.
+// likenesses returns a claim's keys in the index: for its own stretch of lines, and for reach stretches on
+// either side.
 func likenesses(c Claim, reach int) []likeness {
 	if c.Thread != "" {
 		return []likeness{threadLikeness(c.Thread)}

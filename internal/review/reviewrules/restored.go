@@ -2,7 +2,7 @@ package reviewrules
 
 import "github.com/drover-sh/drover"
 
-// Restored comes before any other input in a store that is a backup.
+// Restored is the first input in a store that was restored from a backup.
 type Restored struct{}
 
 func (Restored) apply(s *step) {

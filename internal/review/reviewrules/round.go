@@ -11,11 +11,11 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-// bytesPerToken is more than any tokenizer gets out of a diff, so that an
-// estimate by it is a floor.
+// bytesPerToken is more than any tokenizer fits into a token of a diff, so an estimate from it is a lower
+// bound.
 const bytesPerToken = 6
 
-// maxReviewers is how many a round starts unasked.
+// maxReviewers is the most reviewers that a round starts without the person's consent.
 const maxReviewers = 32
 
 func (in Awaited) apply(s *step) {
@@ -93,7 +93,8 @@ func (in Surveyed) apply(s *step) {
 	}
 }
 
-// mayBeLarge reports whether the person has heard the size, or chosen what to spend.
+// mayBeLarge reports whether a round may exceed maxReviewers, because the person was told its size or has
+// set a budget.
 func (s *step) mayBeLarge() bool {
 	return s.ToldSize || s.Spec.Budget.CostMicroUSD != 0 || s.Spec.Budget.Tokens != 0
 }
@@ -118,7 +119,7 @@ func (s *step) haltBeforeRound(cause, command string) {
 	})
 }
 
-// fanIn follows the last reviewer's answer.
+// fanIn runs once the last reviewer has answered. It starts the judge if there is anything to judge.
 func (s *step) fanIn() {
 	s.Phase = Rereading
 	if clusters := s.clusters(); len(clusters) > 0 {
@@ -135,12 +136,12 @@ func (in Reread) apply(s *step) {
 	}
 }
 
-// moved voids the round if the head is not the one that it is about.
+// moved reports whether the head is no longer the round's, and if so voids the round.
 func (s *step) moved(head string) bool {
 	if head == s.Round.Head {
 		return false
 	}
-	s.Round.Entered = true // What is not entered by now was said of other code.
+	s.Round.Entered = true // Drop the rulings that are not entered yet, since they are about other code.
 	s.log("The head moved to %s, so round %d is void.", short(head), s.Round.Number)
 	s.again("The head moved")
 	return true

@@ -1,10 +1,9 @@
-// Package reviewrules is the state machine of a review: plan, fan out, fan in,
-// cluster, judge, fix, verify, repeat. Code runs the loop, and models only
-// review, judge and fix.
+// Package reviewrules is the state machine of a review, and does no I/O. In each round, reviewers report
+// problems, their reports are clustered by root cause, a judge decides which to act on, and a fixer's
+// commits are verified and landed. Code runs that loop, and models only review, judge and fix.
 //
-// [State.Due] lists what must be done now, and [Step] takes in a result. What is
-// due follows from the state alone, and all of it is safe to do twice, so a new
-// daemon carries on by asking again.
+// [State.Due] lists what must be done now, and [Step] takes in a result. What is due follows from the
+// state alone, and all of it is safe to do twice. So after a restart, the daemon just calls Due again.
 //
 // The JSON form of [State] is what the store keeps. Fields may be added, but not
 // renamed or given another meaning.
@@ -18,14 +17,14 @@ import (
 	"github.com/drover-sh/drover/internal/review/prompt"
 )
 
-// State is a review. Its slices are shared between versions, and are replaced
-// rather than written to.
+// State is everything that the rules know of a review. Copies of a State share its slices, so a step
+// replaces those and never writes through them.
 type State struct {
 	ID        drover.ReviewID `json:"id"`
 	Spec      Spec            `json:"spec"`
 	Target    Target          `json:"target"`
 	CreatedAt time.Time       `json:"createdAt"`
-	// Host runs the review in a fleet. It is stored beside the record.
+	// Host runs the review in a fleet. It is stored outside the JSON record.
 	Host string `json:"-"`
 
 	Phase Phase `json:"phase"`
@@ -38,20 +37,23 @@ type State struct {
 	Threads  int       `json:"threads,omitempty"`
 	// Judged counts the rounds that were not void.
 	Judged int `json:"judged,omitempty"`
-	// ToldSize is set once it has halted for its size. To resume it is to accept that.
+	// ToldSize is set once the review has halted because a round needs too many reviewers. Resuming it
+	// accepts that size.
 	ToldSize bool `json:"toldSize,omitempty"`
 	// Head is the latest commit that was reviewed or landed.
 	Head string `json:"head,omitempty"`
 	// VerifiedAt is the last commit at which the verify command passed in a fresh checkout.
 	VerifiedAt string `json:"verifiedAt,omitempty"`
-	// SetAside is the snapshot or the detached commit that fixes on the review's
-	// own branch start from. That branch is the target from then on.
+	// SetAside is set once fixes have gone to [State.AsideBranch], which is the target from then on. It is
+	// the snapshot or the detached commit that those fixes start from.
 	SetAside string `json:"setAside,omitempty"`
-	// Replaced has each version of a file that a landed fix did away with.
+	// Replaced has each version of a file that a landed fix replaced. A later fix that brings one back is
+	// refused.
 	Replaced []Blob `json:"replaced,omitempty"`
 	// Kept is a branch with fixes that were never landed.
 	Kept string `json:"kept,omitempty"`
-	// Narrow is set if the budget that its message left has no room for workers side by side.
+	// Narrow makes the workers run one at a time, because the message under review left too little budget
+	// for more.
 	Narrow bool `json:"narrow,omitempty"`
 	// Next is the review that took this one's place, since its message was sent again.
 	Next drover.ReviewID `json:"next,omitempty"`
@@ -69,13 +71,14 @@ type Spec struct {
 	// Dir is the root of the person's work tree.
 	Dir    string `json:"dir"`
 	Sender Sender `json:"sender"`
-	// Digest tells a repeat of the request from a reuse of its id.
+	// Digest is a hash of the request. It tells a repeat of that request from another request with the
+	// same id.
 	Digest string `json:"digest,omitempty"`
-	// Salt keeps others from knowing the ids of its messages ahead.
+	// Salt keeps others from predicting the ids of the review's messages.
 	Salt string `json:"salt,omitempty"`
 	// After is the message whose work is to be reviewed.
 	After drover.MessageID `json:"after,omitempty"`
-	// Aside is the name of [State.AsideBranch], unless an earlier drover stored the review.
+	// Aside is the name of [State.AsideBranch]. It is empty in reviews that an older drover stored.
 	Aside string `json:"aside,omitempty"`
 
 	Fix           bool          `json:"fix,omitempty"`
@@ -86,7 +89,7 @@ type Spec struct {
 	VerifyTimeout time.Duration `json:"verifyTimeout,omitempty"`
 	Budget        drover.Budget `json:"budget,omitzero"`
 
-	// Deadline is that of its message.
+	// Deadline is the deadline of the message whose work is reviewed.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Angles are chosen anew for each round if empty.
 	Angles    []string          `json:"angles,omitempty"`
@@ -105,14 +108,14 @@ type Spec struct {
 
 func (s Spec) shownVerify() string { return cmp.Or(s.MaskedVerify, s.Verify) }
 
-// A Sender is who started or last resumed a review. Its messages are theirs.
+// A Sender is who started or last resumed a review. The review sends its messages in their name.
 type Sender struct {
 	Actor     drover.Actor   `json:"actor"`
 	Token     drover.TokenID `json:"token,omitempty"`
 	ExpiresAt time.Time      `json:"expiresAt,omitzero"`
 }
 
-// A Player is who takes a role.
+// A Player is the agent and the model that take a role.
 type Player struct {
 	Agent string `json:"agent"`
 	Model string `json:"model,omitempty"`
@@ -124,8 +127,7 @@ type Target struct {
 	// Words describe it for people.
 	Words  string `json:"words"`
 	Branch string `json:"branch,omitempty"`
-	// Base is a ref whose merge base with the head is compared with it, or, if
-	// Exact, the very commit to compare with.
+	// Base is a ref. The head is compared with their merge base, or with Base itself if Exact is set.
 	Base  string `json:"base,omitempty"`
 	Exact bool   `json:"exact,omitempty"`
 	// Before is the work tree as a PendingMessage found it, on top of Base.
@@ -139,13 +141,14 @@ type TargetKind string
 const (
 	// PendingMessage is the work of a message that has yet to end. It then becomes another kind.
 	PendingMessage TargetKind = "task"
-	// Branch is fast-forwarded.
+	// Branch is a local branch. It is fast-forwarded to the fixes.
 	Branch TargetKind = "branch"
-	// Uncommitted and Detached are never touched. Their fixes are set aside.
+	// Uncommitted is the changes in the person's work tree. It is never written to, so its fixes go to
+	// [State.AsideBranch].
 	Uncommitted TargetKind = "uncommitted"
-	// Detached is a commit that is on no branch.
+	// Detached is a commit that is on no branch. Its fixes go to [State.AsideBranch] too.
 	Detached TargetKind = "detached"
-	// Pull is pushed to.
+	// Pull is a pull request. The fixes are pushed to it.
 	Pull TargetKind = "pull"
 )
 
@@ -166,10 +169,10 @@ type Blob struct {
 	ID   string `json:"id"`
 }
 
-// Phase is what a review is doing. They are in the order of a round.
+// Phase is what a review is doing.
 type Phase string
 
-// The phases.
+// The phases, in the order of a round.
 const (
 	Awaiting   Phase = "awaiting"
 	Surveying  Phase = "surveying"
@@ -195,7 +198,7 @@ type Ending struct {
 	StopReason drover.StopReason `json:"stopReason,omitempty"`
 	// ResumeAt is set if a resume can take the review up.
 	ResumeAt Phase `json:"resumeAt,omitempty"`
-	// Command is the resume that also makes room, if a budget ended the review.
+	// Command is set if a budget ended the review. It is the resume command that also raises that budget.
 	Command string `json:"command,omitempty"`
 }
 
@@ -208,9 +211,10 @@ type Round struct {
 	Jobs   []Job  `json:"jobs,omitempty"`
 	// Generation counts resumes. Each starts its jobs in fresh sessions.
 	Generation int `json:"generation,omitempty"`
-	// Sessions has all that were opened and are not known to be closed.
+	// Sessions lists the round's sessions that are not known to be closed.
 	Sessions []string `json:"sessions,omitempty"`
-	// Doom is the ending that waits for the jobs that are still running.
+	// Doom is set once a job has failed. It becomes the review's ending when the running jobs have
+	// finished.
 	Doom Ending `json:"doom,omitzero"`
 
 	// Heard has the claims from a pull request's threads.
@@ -231,8 +235,9 @@ func (s State) Open() bool { return s.Phase != Over }
 // Final reports whether the review has ended in a way that no resume can undo.
 func (s State) Final() bool { return !s.Open() && s.Ending.ResumeAt == "" }
 
-// Succeeding returns a new review in place of an earlier one, whose message is sent again.
-// It covers what the first attempt left too, and keeps its agents unless the work moved to another.
+// Succeeding returns s as the replacement of an earlier review whose message is sent again. It also covers
+// what the first attempt left, and keeps the earlier review's agents unless the work moved to another
+// agent.
 func (s State) Succeeding(earlier State, moved bool) State {
 	if earlier.Target.Kind == PendingMessage {
 		s.Target.Base, s.Target.Before = earlier.Target.Base, earlier.Target.Before
@@ -244,5 +249,5 @@ func (s State) Succeeding(earlier State, moved bool) State {
 	return s
 }
 
-// AsideBranch takes the fixes of a target that is never touched.
+// AsideBranch names the branch for the fixes of a target that drover never writes to.
 func (s State) AsideBranch() string { return cmp.Or(s.Spec.Aside, "drover/"+string(s.ID)) }

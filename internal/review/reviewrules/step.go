@@ -31,8 +31,8 @@ func Step(state State, input Input, now time.Time) State {
 	return s.State
 }
 
-// A step is a state in the making. It owns Findings and Round.Jobs, but not
-// the slices inside them.
+// A step holds the next state while one input is applied. It may write to Findings and Round.Jobs, but not
+// to the slices inside them.
 type step struct {
 	State
 	now time.Time
@@ -53,7 +53,8 @@ func (s *step) interruption(verdict drover.Verdict, cause string) Ending {
 	return Ending{Verdict: verdict, ResumeAt: s.Phase, Detail: fmt.Sprintf("%s. `drover resume %s` takes the review up from there.", clause(cause), s.ID)}
 }
 
-// end keeps the verdict back until nothing of the review is left running.
+// end sets the review's ending and begins tidying. The verdict is not shown until nothing of the review is
+// left running.
 func (s *step) end(ending Ending) {
 	s.Ending, s.Phase, s.Round.Doom = ending, Tidying, Ending{}
 	for i, job := range s.Round.Jobs {

@@ -19,7 +19,7 @@ func (in Verified) apply(s *step) {
 	ofFix := s.Round.Fix.Head != ""
 	switch {
 	case in.Passed && ofFix:
-		// That is no proof about the commit, since the worktree may hold ignored files.
+		// This does not prove that the commit passes, since the worktree may hold ignored files.
 		s.log("The verify command passes in the fixer's worktree.")
 		s.Phase = Landing
 	case ofFix:
@@ -63,13 +63,13 @@ func (in Landed) apply(s *step) {
 	}
 }
 
-// A Reply is what a fix owes to one thread of a pull request.
+// A Reply is the comment to post on one thread of a pull request once its finding is fixed.
 type Reply struct {
 	Thread, Marker string
 	Finding        drover.Finding
 }
 
-// Replies are due while Settling.
+// Replies returns the replies to post while Settling.
 func (s State) Replies() (replies []Reply) {
 	for _, f := range s.Tackled() {
 		for _, thread := range f.forgeThreads() {
@@ -79,7 +79,8 @@ func (s State) Replies() (replies []Reply) {
 	return replies
 }
 
-// Until every tackled thread passes, the only thing to do is to complete it.
+// apply marks the findings fixed only once every thread is verified as answered and resolved. Until then,
+// it tries settling again.
 func (in Settled) apply(s *step) {
 	if s.Phase != Settling {
 		return

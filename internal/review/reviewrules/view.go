@@ -108,8 +108,8 @@ type Unposted struct {
 	drover.Finding
 }
 
-// Unposted are candidates for an inline comment while Posting. Threaded has the
-// ids of the open findings that need no more words.
+// Unposted returns the findings that may get an inline comment while Posting. threaded has the ids of the
+// open findings that already have a thread.
 func (s State) Unposted() (unposted []Unposted, threaded []string) {
 	for _, f := range s.openThreads() {
 		if len(f.forgeThreads()) > 0 {

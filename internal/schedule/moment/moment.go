@@ -99,7 +99,8 @@ func readClock(text string) (time.Duration, bool) {
 	return 0, false
 }
 
-// upcoming takes a repeated reading for its second time once the first has passed.
+// upcoming returns when the clock shows a reading. If a change of the clocks repeats the reading, and its
+// first time has passed, that is its second time.
 func upcoming(reading, now time.Time) time.Time {
 	first, last := Instants(reading, now.Location())
 	if first.After(now) {

@@ -14,9 +14,9 @@ import (
 
 // readCron returns a function that gives the first slot after a time, or zero.
 //
-// In a zone, the library passes over a time that daylight saving skips, and gives
-// one that it repeats twice. So it is asked only about readings of the clock, and
-// each of those is due the first time that the clock reaches it.
+// Given a zone, the library misses a time that daylight saving skips, and fires twice at one that it
+// repeats. So it is asked only about a [moment.Reading], which has no zone, and each reading is due the
+// first time that the clock reaches it.
 func readCron(expression string, zone *time.Location) (after func(time.Time) time.Time, err error) {
 	readings, err := parseCron(strings.Fields(expression))
 	if err != nil {

@@ -11,8 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/schedule/moment"
 )
 
-// New reads when a request wants its runs. The caller adds the Key, the Digest
-// and what is known of the work.
+// New checks a request's timing, and returns the new schedule. The caller fills in Key, Digest and Work.
 func New(request drover.ScheduleRequest, now time.Time) (State, error) {
 	if err := checkForm(request); err != nil {
 		return State{}, err

@@ -27,8 +27,8 @@ func (in Refused) apply(s *step) {
 	s.turnedAway(in.Cause)
 }
 
-// observe goes by the disposition, which changes if a queued message is no longer
-// allowed when its turn comes.
+// observe updates the current run from its message. It checks the disposition each time, since a queued
+// message can still be turned away when its turn comes.
 func (s *step) observe(message drover.Message) {
 	s.Current.Message, s.Current.Session = message.ID, message.Session
 	switch {

@@ -2,8 +2,8 @@ package schedulerules
 
 import "fmt"
 
-// Restored comes before any other input in a store that is a backup. The original
-// may have run the slots that look missed, and may still be running.
+// Restored is the first input in a store that was restored from a backup. The original daemon may have run
+// the slots that look missed, and may still be running.
 type Restored struct{}
 
 func (Restored) apply(s *step) {

@@ -47,8 +47,9 @@ func (s *step) take() (due stretch) {
 	return due
 }
 
-// begin gives the latest slot a run. That takes over the tries of one that is
-// still being turned away, or slots that come often would hide the fault for ever.
+// begin gives the latest due slot a run. If an earlier run is still being turned away, the new one
+// inherits its count of tries. Otherwise frequent slots would reset the count, and hide the fault for
+// ever.
 func (s *step) begin(due stretch) {
 	run := Run{ScheduleRun: drover.ScheduleRun{TryAt: new(s.now)}}
 	if s.Current.TryAt != nil {
@@ -92,7 +93,8 @@ func (s *step) currentFollows(record drover.ScheduleRun, slots stretch) bool {
 	return s.Current.Slot.After(record.Slot) && s.Current.Slot.Before(slots.first)
 }
 
-// record goes by slot, since a run ends later than the slots that it held up.
+// record adds a run to the history. It sorts by slot, since a run ends later than the slots that it held
+// up.
 func (s *step) record(run drover.ScheduleRun) {
 	s.Runs = append(s.Runs, run)
 	slices.SortStableFunc(s.Runs, func(a, b drover.ScheduleRun) int { return b.Slot.Compare(a.Slot) })

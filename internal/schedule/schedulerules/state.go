@@ -18,7 +18,8 @@ const (
 	slotsShown  = 3
 )
 
-// State is a schedule. Its JSON is a storage format.
+// State is everything that the rules know of a schedule. Its JSON form is stored, so fields may be added
+// but not renamed.
 type State struct {
 	// Revision counts its commits, so that two writers cannot both take a slot.
 	Revision int64 `json:"-"`
@@ -27,9 +28,9 @@ type State struct {
 	Request *drover.Request `json:"-"`
 
 	Name string `json:"name"`
-	// Key is random, and tells it from an earlier schedule of its name.
+	// Key is random. It tells this schedule from an earlier one with the same name.
 	Key string `json:"key"`
-	// Digest tells a repeat of the request that added it from another.
+	// Digest is a hash of the request that added the schedule, by which a repeat is recognised.
 	Digest   string `json:"digest"`
 	Timing   Timing `json:"timing"`
 	Deadline string `json:"deadline,omitempty"`
@@ -42,7 +43,7 @@ type State struct {
 	// latest that is. Neither ever moves back, whatever the clock does.
 	Next time.Time `json:"next,omitzero"`
 	Last time.Time `json:"last,omitzero"`
-	// Current has a slot while its run is open or waits for a try.
+	// Current is the run that is open, or that waits for another try.
 	Current Run `json:"current,omitzero"`
 	// Runs has the latest first.
 	Runs []drover.ScheduleRun `json:"runs,omitempty"`
@@ -58,7 +59,7 @@ type Work struct {
 	Agent   string `json:"agent"`
 	Dir     string `json:"dir"`
 	Session string `json:"session,omitempty"`
-	// OwnEnv is set if they must have the environment that it was added in.
+	// OwnEnv is set if the runs must have the environment that the schedule was added with.
 	OwnEnv bool `json:"ownEnv,omitempty"`
 }
 
@@ -79,8 +80,8 @@ func (s State) Open() drover.MessageID {
 	return s.Current.Message
 }
 
-// Failed returns the message of a one-off that waits for a person since its run did not
-// complete. A retry of that message is the run again.
+// Failed returns the message of a one-off schedule whose run did not complete, and which now waits for a
+// person. A retry of that message counts as the run.
 func (s State) Failed() drover.MessageID {
 	if !s.Timing.once() || s.Reason == "" || len(s.Runs) == 0 {
 		return ""
@@ -88,8 +89,8 @@ func (s State) Failed() drover.MessageID {
 	return s.Runs[0].Message
 }
 
-// Wake returns when a [Tick] is next needed, other than for an outcome. It is
-// zero if no clock decides.
+// Wake returns when the clock next calls for a [Tick], or zero if it never does. The end of a run calls
+// for one too.
 func (s State) Wake(now time.Time) time.Time {
 	switch tryAt := s.Current.TryAt; {
 	case s.Paused:
@@ -102,7 +103,8 @@ func (s State) Wake(now time.Time) time.Time {
 	return s.Next
 }
 
-// tryDue takes a wait that has grown for a clock that was set back, and ends it.
+// tryDue reports whether the current run's next try is due. A wait longer than retryDelay means that the
+// clock was set back, so that counts as due too.
 func (s State) tryDue(now time.Time) bool {
 	tryAt := s.Current.TryAt
 	return tryAt != nil && (!tryAt.After(now) || tryAt.Sub(now) > retryDelay)

@@ -16,14 +16,14 @@ const (
 	rulePaused         = "paused"
 )
 
-// A Change is a state with all else that belongs in its commit.
+// A Change is a new state, with everything else that must go in the same commit.
 type Change struct {
 	State
 	// Removed is set if the schedule is no more.
 	Removed bool
 	Events  []drover.Event
-	// Try is set by a [Tick] if a run is to be sent now. The answer is the next
-	// input, so that a slot is taken in the very commit that has its message.
+	// Try is set by a [Tick] if a run must be sent now. The caller steps the change again with [Answered]
+	// or [Refused] before it commits, so that a slot is taken in the same commit as its message.
 	Try *Try
 }
 
@@ -39,11 +39,11 @@ type (
 	Refused struct{ Cause string }
 	// Retried has the latest retry of the message that [State.Failed] names.
 	Retried struct{ Message drover.Message }
-	// Pause is a person's.
+	// Pause is a person's request to start no more runs.
 	Pause struct{}
-	// Resume is a person's.
+	// Resume is a person's request to lift a pause.
 	Resume struct{}
-	// Remove is a person's.
+	// Remove is a person's request to delete the schedule.
 	Remove struct{}
 )
 
@@ -53,13 +53,14 @@ type step struct {
 	now time.Time
 }
 
-// Step returns the change with one more input in it.
+// Step applies one more input to a change. It does no I/O.
 func (c Change) Step(input Input, now time.Time) Change {
 	s := &step{Change: c, now: now}
 	s.Try, s.Events, s.Runs = nil, slices.Clone(c.Events), slices.Clone(c.Runs)
 	var err error
 	if s.cadence, err = c.Timing.cadence(); err != nil {
-		// Only a system that has lost its zone comes here. No slot can be told.
+		// This happens only if the system has lost the time zone's data, and then no slot can be worked
+		// out.
 		s.cadence = cadence{zone: time.UTC}
 	}
 	input.apply(s)

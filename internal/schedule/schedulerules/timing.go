@@ -19,7 +19,7 @@ type Timing struct {
 
 func (t Timing) once() bool { return t.Cron == "" && t.Every == "" }
 
-// A cadence is a timing that has been read.
+// A cadence is a parsed [Timing].
 type cadence struct {
 	zone *time.Location
 	// after returns the slot that follows another, or zero.

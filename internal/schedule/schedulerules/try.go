@@ -10,10 +10,10 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// lateAfter is how late a run may be without being told.
+// lateAfter is how late a run may start before its prompt gets a note that says so.
 const lateAfter = time.Minute
 
-// A Try is what sets one attempt at a run apart from the schedule's request.
+// A Try holds what one attempt at a run adds to the schedule's request.
 type Try struct {
 	ID       drover.MessageID
 	Deadline time.Time
