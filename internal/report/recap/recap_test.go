@@ -25,7 +25,7 @@ func commands(f recap.Facts) string {
 	return strings.Join(all, "; ")
 }
 
-// stranded came after a task that failed.
+// stranded came after a message that failed.
 func stranded(id drover.MessageID, sent int, changes ...func(*recap.Unrun)) recap.Unrun {
 	m := drover.Message{
 		ID: id, Session: "s", CreatedAt: hour(sent), EndedAt: new(hour(5)), Outcome: drover.OutcomeNotAdmitted, DispatchState: drover.DispatchRejected,

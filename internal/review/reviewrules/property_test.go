@@ -79,7 +79,7 @@ func (r *referee) next() reviewrules.Input {
 	case trouble == 38 && r.state.Phase != reviewrules.Confirming && r.state.Phase != reviewrules.Tidying:
 		r.head = commit(100 + len(r.state.Log))
 	case trouble == 37:
-		// News of work that is long given up.
+		// A late result of work that is long given up.
 		return pick[reviewrules.Input](r, "late", reviewrules.Answered{Message: "gone"}, reviewrules.Failed{Message: "gone"}, reviewrules.Progress{Message: "gone"})
 	case trouble == 36 && len(jobs) == 0:
 		return reviewrules.Failed{Phase: r.state.Phase, Detail: "it broke"}
