@@ -22,7 +22,7 @@ type Options struct {
 	// Without Start, the request fails with [ErrNoDaemon].
 	Start func(ctx context.Context, lost bool) error
 	// OnVersion hears the daemon's version with its answers, perhaps on several
-	// goroutines at once. It is empty for a daemon that is too old to say.
+	// goroutines at once.
 	OnVersion func(version string)
 
 	// Token is the secret of a [Token]. The client then has its rights and not the

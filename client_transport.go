@@ -178,23 +178,10 @@ func (t *transport) exchange(ctx context.Context, method, path string, payload [
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", errLost, err)
 	}
-	if t.onVersion != nil && tellsVersion(response) {
-		t.onVersion(response.Header.Get(version.Header))
+	if told := response.Header.Get(version.Header); told != "" && t.onVersion != nil {
+		t.onVersion(told)
 	}
 	return response, nil
-}
-
-// tellsVersion reports whether a response has the daemon's version, or would have
-// if the daemon were not so old. A stranger is never told, and a proxy never tells.
-func tellsVersion(response *http.Response) bool {
-	kind, status := response.Header.Get("Content-Type"), response.StatusCode
-	switch {
-	case response.Header.Get(version.Header) != "":
-		return true
-	case status == http.StatusOK:
-		return !strings.HasPrefix(kind, "text/html")
-	}
-	return kind == "application/problem+json" && status != http.StatusUnauthorized && status < http.StatusInternalServerError
 }
 
 func (t *transport) failure(response *http.Response) error {

@@ -103,18 +103,19 @@ func syntaxMistake(source string, err error) error {
 	}
 	row, column := bad.Position()
 	line := strings.Split(source, "\n")[row-1]
-	return &mistake{row, syntaxAdvice(strings.TrimPrefix(bad.Error(), "toml: "), line, min(column-1, len(line)))}
+	if len(bad.Key()) > 0 { // Only a key that is defined twice has one, and its sentence quotes nothing else.
+		return &mistake{row, text.Line(strings.TrimPrefix(bad.Error(), "toml: "), 200) + "; keep only one"}
+	}
+	return &mistake{row, syntaxAdvice(line, min(column-1, len(line)))}
 }
 
-// syntaxAdvice rewords go-toml's complaint about a line. It quotes nothing from
-// the line but a key, since the rest may be a secret.
-func syntaxAdvice(complaint, line string, at int) string {
-	has := func(phrase string) bool { return strings.Contains(complaint, phrase) }
+// syntaxAdvice goes by the line and the place at which the parser stopped. It quotes
+// nothing from the line, which may hold a secret.
+func syntaxAdvice(line string, at int) string {
 	culprit, _ := utf8.DecodeRuneInString(line[at:])
-	unclosed := has("unterminated") || has("cannot have new lines")
+	bare := regexp.MustCompile(`"""|'''|"(\\.|[^"\\])*"|'[^']*'|#.*`).ReplaceAllString(line, "")
+	unclosed := strings.ContainsAny(bare, `"'`)
 	switch {
-	case has("already"):
-		return text.Line(complaint, 200) + "; keep only one"
 	case strings.ContainsRune(curlyQuotes, culprit), unclosed && strings.ContainsAny(line, curlyQuotes):
 		return `TOML does not take curly quotes; use straight ones (")`
 	case isInvisible(culprit):
@@ -123,13 +124,12 @@ func syntaxAdvice(complaint, line string, at int) string {
 		return "TOML does not take backticks; remove the code fence, or use straight quotes (\")"
 	case unclosed:
 		return "a string is not closed; add the missing quote"
-	case has("escape"):
+	case strings.Contains(line, `\`) && !strings.Contains(bare, `\`):
 		return `a backslash starts an escape between double quotes; write \\ or use single quotes`
-	case has("start of value"), has("expected keyword"), has("must be quoted"), has("expected value"), has("expected newline"):
-		return `this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`
+	case strings.HasPrefix(strings.TrimSpace(bare), "[") && !strings.Contains(bare, "]"):
+		return "this is not valid TOML: expected ']' to close table name"
 	}
-	excerpt := regexp.MustCompile(`(:| but got)? U\+.*|: .*`)
-	return "this is not valid TOML: " + excerpt.ReplaceAllString(complaint, "")
+	return `this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`
 }
 
 const curlyQuotes = "“”„‟‘’‚‛«»"

@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // didYouMean returns the end of a sentence that offers the nearest name, or
@@ -21,32 +23,11 @@ func nearest(given string, names []string) (best string, found bool) {
 	fewest := 0
 	for _, name := range names {
 		lower := strings.ToLower(name)
-		slips := distance([]rune(given), []rune(lower))
+		slips := levenshtein.ComputeDistance(given, lower)
 		overlaps := len(given) >= 3 && strings.Contains(lower, given) || len(lower) >= 3 && strings.Contains(given, lower)
 		if (overlaps || slips <= (len(lower)+1)/2) && (!found || slips < fewest) {
 			best, found, fewest = name, true, slips
 		}
 	}
 	return best, found
-}
-
-// distance counts the insertions, deletions and changes that turn a into b.
-func distance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			change := diagonal
-			if a[i] != b[j] {
-				change++
-			}
-			diagonal = row[j+1]
-			row[j+1] = min(change, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

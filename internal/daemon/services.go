@@ -62,7 +62,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, tok
 		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens,
 		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
 	})
-	s.all = []service{rester{db}, keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})}
+	s.all = []service{keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.schedules, s.notifier, s.handovers,

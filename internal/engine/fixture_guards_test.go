@@ -10,7 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
-// fillGuardsAndReviews leaves what the first format could not hold.
+// fillGuardsAndReviews leaves a token, a halt, an approval and a review.
 func fillGuardsAndReviews(r *rig) {
 	atRoot := func(q *drover.Request) { q.Caller.Dir = "/" }
 	assert.NoError(r, r.AddToken(r.Context(), drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()}))

@@ -120,9 +120,7 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				r.answer("paused")
 				r.after(2*time.Hour + time.Minute)
 				r.delivered("continue limited")
-				if filepath.Base(fixture) != "format-1.db.gz" {
-					r.guardedWorkCarriesOn()
-				}
+				r.guardedWorkCarriesOn()
 			})
 		})
 	}

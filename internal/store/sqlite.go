@@ -67,17 +67,6 @@ func openPlain(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", address(path, options))
 }
 
-// Rest gives back the memory that only a busy store needs.
-func (s *Store) Rest(ctx context.Context) error {
-	if s.fleet != nil {
-		return nil
-	}
-	s.readers.SetMaxIdleConns(0)
-	s.readers.SetMaxIdleConns(maxReaders)
-	_, err := s.writer.ExecContext(ctx, `PRAGMA shrink_memory`)
-	return err
-}
-
 // IsFull reports whether an error means that the disk has no room.
 func IsFull(err error) bool {
 	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok {

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/drover-sh/drover"
 )
 
@@ -23,12 +25,11 @@ type refusalKind struct {
 // A throttle keeps refused callers from filling the disk.
 type throttle struct {
 	mu    sync.Mutex
-	kinds map[refusalKind]allowance
+	kinds map[refusalKind]*allowance
 }
 
 type allowance struct {
-	// whole is when it is a full burst again.
-	whole   time.Time
+	*rate.Limiter
 	skipped int
 }
 
@@ -37,18 +38,18 @@ func (t *throttle) admit(kind refusalKind, now time.Time) (skipped int, due bool
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	a := t.kinds[kind]
-	if a.whole.Before(now) {
-		a.whole = now
-	}
-	if a.whole.Sub(now) > (RefusalBurst-1)*RefusalEvery {
-		a.skipped++
+	if a == nil {
+		if t.kinds == nil {
+			t.kinds = map[refusalKind]*allowance{}
+		}
+		maps.DeleteFunc(t.kinds, func(_ refusalKind, old *allowance) bool { return old.skipped == 0 && old.TokensAt(now) >= RefusalBurst })
+		a = &allowance{Limiter: rate.NewLimiter(rate.Every(RefusalEvery), RefusalBurst)}
 		t.kinds[kind] = a
+	}
+	if !a.AllowN(now, 1) {
+		a.skipped++
 		return 0, false
 	}
-	if t.kinds == nil {
-		t.kinds = map[refusalKind]allowance{}
-	}
-	maps.DeleteFunc(t.kinds, func(_ refusalKind, old allowance) bool { return old.skipped == 0 && old.whole.Before(now) })
-	t.kinds[kind] = allowance{whole: a.whole.Add(RefusalEvery)}
-	return a.skipped, true
+	skipped, a.skipped = a.skipped, 0
+	return skipped, true
 }

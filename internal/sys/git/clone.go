@@ -103,10 +103,7 @@ func (r *Repo) initClone(ctx context.Context, remote string, format gitfile.Form
 
 // cloneFormat reads the config itself, which may be of a clone that is half made.
 func (r *Repo) cloneFormat() gitfile.Format {
-	if strings.Contains(readLine(filepath.Join(r.Root, ".git", "config")), "objectformat = "+string(gitfile.SHA256)) {
-		return gitfile.SHA256
-	}
-	return gitfile.SHA1
+	return gitfile.FormatOf(readLine(filepath.Join(r.Root, ".git", "config")))
 }
 
 // matchFormat makes a clone that has fetched nothing yet again, if the remote uses another hash.

@@ -92,6 +92,10 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 	if _, err := textfile.Read(strings.NewReader("abcé"), 4); !errors.Is(err, textfile.ErrTooLarge) {
 		t.Errorf("one byte too many: got %v", err)
 	}
+	wide := encode(t, utf32.UTF32(utf32.BigEndian, utf32.UseBOM), strings.Repeat("\r\n", 9999)+"a")
+	if got, err := textfile.Read(strings.NewReader(wide), 10000); len(got) != 10000 {
+		t.Errorf("the longest file that fits: got %d bytes, %v", len(got), err)
+	}
 	for _, pattern := range []string{"a", "\n", "\r\n", "\ufeff"} {
 		source := &endless{pattern: pattern}
 		if _, err := textfile.Read(source, 1000); !errors.Is(err, textfile.ErrTooLarge) || source.served > 16<<10 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/validation"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
@@ -90,17 +91,20 @@ func writeProblem(w http.ResponseWriter, err error) {
 // newHumaProblem words a request that does not fit its schema. It leaves out the
 // values that huma would quote, since a body may hold an environment.
 func newHumaProblem(status int, summary string, errs ...error) huma.StatusError {
-	var faults []string
+	var faults, unknown []string
 	for _, err := range errs {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](err); ok {
 			faults = append(faults, detail.Location+": "+detail.Message)
+			if detail.Message == validation.MsgUnexpectedProperty || detail.Message == "unknown query parameter" {
+				unknown = append(unknown, detail.Location)
+			}
 		}
 	}
 	if len(faults) > 0 {
 		summary = strings.Join(faults, ", ")
 	}
 	p := &problem{
-		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest,
+		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest, Unknown: unknown,
 		Detail: fmt.Sprintf("The request is not valid (%s); see /v1/openapi.json.", text.Line(summary, 500)),
 	}
 	if status >= http.StatusInternalServerError {

@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -11,19 +11,16 @@ import (
 	"github.com/drover-sh/drover/internal/sys/version"
 )
 
+// commandVersion is a variable since a test binary has no version of its own.
+var commandVersion = version.String
+
 // A skew is how a daemon's version stands to this command's.
 type skew struct {
-	// daemon is empty if it is too old to say.
 	daemon, command string
 	remote          bool
 }
 
-func (s skew) order() version.Order {
-	if s.daemon == "" {
-		return version.Older
-	}
-	return version.Compare(s.daemon, s.command)
-}
+func (s skew) order() version.Order { return version.Compare(s.daemon, s.command) }
 
 // advice is empty unless the daemon is behind. Where the versions cannot tell,
 // a request that it did not know is the only sign.
@@ -33,8 +30,6 @@ func (s skew) advice(puzzled bool) string {
 		subject, remedy = "The daemon at DROVER_URL", "upgrade drover on its machine, and restart it there"
 	}
 	switch order := s.order(); {
-	case s.daemon == "":
-		return fmt.Sprintf("%s is older than this command; %s.", subject, remedy)
 	case order == version.Older:
 		return fmt.Sprintf("%s (%s) is older than this command (%s); %s.", subject, s.daemon, s.command, remedy)
 	case order == version.Unordered && puzzled:
@@ -43,21 +38,16 @@ func (s skew) advice(puzzled bool) string {
 	return ""
 }
 
-// unknownPart names what a daemon refused because it has never heard of it. It
-// goes by the sentences of daemons that are already running, so these must last.
-func unknownPart(problem *drover.Problem) (part string, found bool) {
-	if strings.HasPrefix(problem.Detail, "The daemon has no such route") {
-		return "this command", true
-	}
-	if !strings.HasPrefix(problem.Detail, "The request is not valid (") {
-		return "", false
-	}
+// unknownParts words a [drover.Problem.Unknown].
+func unknownParts(locations []string) string {
 	var names []string
-	unknown := regexp.MustCompile(`(\w+): (?:unexpected property|unknown query parameter)`)
-	for _, match := range unknown.FindAllStringSubmatch(problem.Detail, -1) {
-		names = append(names, `"`+match[1]+`"`)
+	for _, location := range locations {
+		if location == "path" {
+			return "this command"
+		}
+		names = append(names, strconv.Quote(location[strings.LastIndex(location, ".")+1:]))
 	}
-	return strings.Join(names, " or "), len(names) > 0
+	return strings.Join(names, " or ")
 }
 
 // A skewWatch tells a person, once, that the daemon is behind.
@@ -73,7 +63,7 @@ type skewWatch struct {
 func (w *skewWatch) hear(daemon string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.latest = &skew{daemon: daemon, command: version.String(), remote: remoteURL() != ""}
+	w.latest = &skew{daemon: daemon, command: commandVersion(), remote: remoteURL() != ""}
 	w.tell(w.latest.advice(false))
 }
 
@@ -89,13 +79,13 @@ func (w *skewWatch) explain(err error) error {
 	if !answered || w.latest == nil {
 		return err
 	}
-	part, puzzled := unknownPart(problem)
+	puzzled := len(problem.Unknown) > 0
 	w.tell(w.latest.advice(puzzled))
 	if !puzzled || w.latest.order() != version.Older {
 		return err
 	}
 	reworded := *problem
-	sentence := fmt.Sprintf("The daemon is too old to know %s, so it refused the whole request.", part)
+	sentence := fmt.Sprintf("The daemon is too old to know %s, so it refused the whole request.", unknownParts(problem.Unknown))
 	reworded.Detail = strings.Replace(exit.cause.Error(), problem.Detail, sentence, 1) // The command may have said more.
 	return &exitError{exit.code, &reworded}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -22,7 +23,6 @@ func TestAdviceIsOnlyForADaemonThatIsBehind(t *testing.T) {
 		want    string
 	}{
 		{skew{"v0.1.0", "v0.2.0", false}, false, "The daemon (v0.1.0) is older than this command (v0.2.0)" + restart},
-		{skew{"", version.Devel, false}, false, "The daemon is older than this command" + restart},
 		{skew{version.Devel, "v0.2.0", false}, true, "The daemon may be older than this command" + restart},
 		{skew{"v0.1.0", "v0.2.0", true}, false, "The daemon at DROVER_URL (v0.1.0) is older than this command (v0.2.0); upgrade drover on its machine, and restart it there."},
 		{skew{"v0.2.0", "v0.2.0", false}, true, ""},
@@ -36,7 +36,7 @@ func TestAdviceIsOnlyForADaemonThatIsBehind(t *testing.T) {
 	}
 }
 
-const remoteAdvice = "The daemon at DROVER_URL is older than this command; upgrade drover on its machine, and restart it there.\n"
+const remoteAdvice = "The daemon at DROVER_URL (v0.1.0) is older than this command (v0.2.0); upgrade drover on its machine, and restart it there.\n"
 
 // useDaemon points commands at a handler, and returns a way to run them.
 func useDaemon(t *testing.T, handler http.HandlerFunc) *standIn {
@@ -48,12 +48,18 @@ func useDaemon(t *testing.T, handler http.HandlerFunc) *standIn {
 	return &standIn{T: t}
 }
 
-// versionless is a response from before the header.
-type versionless struct{ http.ResponseWriter }
-
-func (w versionless) WriteHeader(status int) {
-	w.Header().Del(version.Header)
-	w.ResponseWriter.WriteHeader(status)
+// useOlderDaemon is useDaemon for a daemon that is one release behind the command.
+func useOlderDaemon(t *testing.T, handler http.HandlerFunc) *standIn {
+	commandVersion = func() string { return "v0.2.0" }
+	t.Cleanup(func() { commandVersion = version.String })
+	return useDaemon(t, func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		handler(reply, r)
+		maps.Copy(w.Header(), reply.Header())
+		w.Header().Set(version.Header, "v0.1.0")
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	})
 }
 
 // The real API words these refusals. It is made to forget things by renaming them on
@@ -61,11 +67,11 @@ func (w versionless) WriteHeader(status int) {
 func TestWhatAnOldDaemonDoesNotKnowFailsClearly(t *testing.T) {
 	routes := api.New(api.Options{})
 	rename := strings.NewReplacer(`"worktree"`, `"novel"`, "/schedules", "/novelties", "all=", "novel=")
-	d := useDaemon(t, func(w http.ResponseWriter, r *http.Request) {
+	d := useOlderDaemon(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		owner := identity.WithPeer(r.Context(), identity.Peer{Kind: identity.PeerOwner})
 		renamed := httptest.NewRequestWithContext(owner, r.Method, rename.Replace(r.RequestURI), strings.NewReader(rename.Replace(string(body))))
-		routes.ServeHTTP(versionless{w}, renamed)
+		routes.ServeHTTP(w, renamed)
 	})
 	for line, part := range map[string]string{"send --worktree task": `"novel"`, "status --all": `"novel"`, "schedule list": "this command"} {
 		sentence := "The daemon is too old to know " + part + ", so it refused the whole request."
@@ -96,7 +102,7 @@ func TestRepliesMayHaveMoreOrLessThanThisVersionKnows(t *testing.T) {
 	const message = `{"id": "m1", "session": "s", "disposition": "run", "dispatchState": "novel", "outcome": "novel", "novel": {"a": [1]},
 		"stopReasonId": 77, "failure": {"class": "novel"}, "rejection": {"kind": "novel"}}`
 	const session = `{"name": "s", "state": "novel", "novel": 1, "wait": {"cause": "novel"}, "messages": [` + message + `]}`
-	d := useDaemon(t, func(w http.ResponseWriter, r *http.Request) {
+	d := useOlderDaemon(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, map[string]string{
 			"/v1/messages": message, "/v1/messages/m1": message, "/v1/sessions/s": session, "/v1/status": `{"sessions": [` + session + `]}`,
 			"/v1/events": `data: {"type": "novel", "session": "s", "novel": 1}` + "\n\n",
