@@ -18,6 +18,8 @@ type Wait struct {
 	Approval ApprovalID `json:"approval,omitempty"`
 	// Remedy is the command that ends the wait now.
 	Remedy string `json:"remedy,omitempty"`
+	// RaisesBudget is set if Remedy carries halted work on, which a plain resume would give up.
+	RaisesBudget bool `json:"raisesBudget,omitempty"`
 }
 
 // WaitCause is the kind of a [Wait].

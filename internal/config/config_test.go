@@ -186,6 +186,7 @@ var mistakes = map[string]string{
 	"default_agent = \"codex\nmax_parallel = 1":    `1: a string is not closed; add the missing quote`,
 	"max_parallel\u00a0= 1":                        `1: this line has a no-break space or another invisible character; type it again with plain spaces`,
 	`agents.codex.command = ["C:\Users\codex"]`:    `1: a backslash starts an escape between double quotes; write \\ or use single quotes`,
+	`default_agent = "a\tb" c`:                     `1: this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`,
 	"[continue]\nstall = 10m":                      `2: this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`,
 	"```toml\nmax_parallel = 1\n```":               "1: TOML does not take backticks; remove the code fence, or use straight quotes (\")",
 	"\n[continue\n":                                `2: this is not valid TOML: expected ']' to close table name`,

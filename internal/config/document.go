@@ -113,7 +113,7 @@ func syntaxMistake(source string, err error) error {
 // nothing from the line, which may hold a secret.
 func syntaxAdvice(line string, at int) string {
 	culprit, _ := utf8.DecodeRuneInString(line[at:])
-	bare := regexp.MustCompile(`"""|'''|"(\\.|[^"\\])*"|'[^']*'|#.*`).ReplaceAllString(line, "")
+	bare := withoutStrings(line)
 	unclosed := strings.ContainsAny(bare, `"'`)
 	switch {
 	case strings.ContainsRune(curlyQuotes, culprit), unclosed && strings.ContainsAny(line, curlyQuotes):
@@ -124,12 +124,17 @@ func syntaxAdvice(line string, at int) string {
 		return "TOML does not take backticks; remove the code fence, or use straight quotes (\")"
 	case unclosed:
 		return "a string is not closed; add the missing quote"
-	case strings.Contains(line, `\`) && !strings.Contains(bare, `\`):
+	case strings.Contains(line, `\`) && strings.Contains(withoutStrings(line[:at]), `"`):
 		return `a backslash starts an escape between double quotes; write \\ or use single quotes`
 	case strings.HasPrefix(strings.TrimSpace(bare), "[") && !strings.Contains(bare, "]"):
 		return "this is not valid TOML: expected ']' to close table name"
 	}
 	return `this is not valid TOML; write one key = value a line, with text and durations in quotes, as in stall = "10m"`
+}
+
+// withoutStrings leaves out a line's comment, and the strings that it closes.
+func withoutStrings(line string) string {
+	return regexp.MustCompile(`"(\\.|[^"\\])*"|'[^']*'|#.*`).ReplaceAllString(line, "")
 }
 
 const curlyQuotes = "“”„‟‘’‚‛«»"

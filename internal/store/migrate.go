@@ -17,6 +17,8 @@ var ErrNewerStore = errors.New("a newer version of drover wrote this store")
 var migrationFiles embed.FS
 
 // A dialect has the words in a migration that one database wants otherwise, in pairs.
+// They are swapped as text because released migrations are never edited, and goose
+// substitutes only in a file that asks for it.
 type dialect []string
 
 var (

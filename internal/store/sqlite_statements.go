@@ -12,7 +12,7 @@ import (
 const mostStatements = 256
 
 // A connector makes connections that parse each query once. Parsing would
-// otherwise cost more than running it.
+// otherwise cost more than running it, and the driver keeps no statements of its own.
 type connector struct{ address string }
 
 func (connector) Driver() driver.Driver { return &sqlite.Driver{} }

@@ -122,7 +122,7 @@ func TestPlain(t *testing.T) {
 }
 
 func TestABudgetsHaltSaysWhatCarriesItsWorkOn(t *testing.T) {
-	got := chat.Waiting(drover.Wait{Cause: drover.WaitSessionHalted, Label: "halted", Remedy: "drover resume s --max-cost 100"}, "")
+	got := chat.Waiting(drover.Wait{Cause: drover.WaitSessionHalted, Label: "halted", Remedy: "drover resume s --max-cost 100", RaisesBudget: true}, "")
 	if !strings.Contains(got, chat.Plain("drover resume s --max-cost 100")) || !strings.Contains(got, "`!resume` gives it up") {
 		t.Error(got)
 	}

@@ -31,7 +31,7 @@ func Outcome(m drover.Message) string {
 		lines = append(lines, "-# The check passed.")
 	}
 	if b := m.Branch; b != nil {
-		lines = append(lines, fmt.Sprintf("-# Branch %s · files changed: %d, +%d −%d", Plain(b.Name), b.Files, b.Insertions, b.Deletions))
+		lines = append(lines, "-# "+words.Facts("Branch "+Plain(b.Name), words.Size(*b)))
 	}
 	if m.Outcome == drover.OutcomeCompleted && m.StopDetail != "" {
 		lines = append(lines, "-# "+Plain(string(m.StopDetail)))
@@ -87,7 +87,7 @@ func Waiting(wait drover.Wait, session string) string {
 	resume := "`" + strings.TrimSpace("!resume "+session) + "`"
 	line := "Waiting: " + Plain(wait.Label) + "."
 	switch {
-	case wait.Cause == drover.WaitSessionHalted && strings.Contains(wait.Remedy, " --"):
+	case wait.RaisesBudget:
 		return "A guard " + Plain(wait.Label) + ". To carry that work on, run this on the machine: " + Plain(wait.Remedy) + ". " + resume + " gives it up."
 	case wait.Cause == drover.WaitSessionHalted:
 		return "A guard " + Plain(wait.Label) + ". The session takes no messages until " + resume + "."
@@ -101,7 +101,7 @@ func Waiting(wait drover.Wait, session string) string {
 		return fmt.Sprintf("%s It goes on by itself at %s; %s tries now.", line, moment(*wait.Until), resume)
 	case wait.Cause == drover.WaitAttached:
 		return line + " It goes on when the person at the machine is done."
-	case strings.HasPrefix(wait.Remedy, "drover resume"):
+	case wait.Cause == drover.WaitBranchSwitched, wait.Cause == drover.WaitAccountHeld && wait.Remedy != "":
 		return line + " See to that on the machine, then use " + resume + "."
 	}
 	return line + " It goes on by itself."

@@ -81,10 +81,8 @@ func (f Facts) ending() (verb, next string) {
 func (f Facts) outcomeLines() []string {
 	m := f.Message
 	lines := []string{f.task(), sentence(f.Event.Text)}
-	if b := m.Branch; b != nil && b.Files == 0 {
-		lines = append(lines, sentence("Branch "+b.Name+": no changes"))
-	} else if b != nil {
-		lines = append(lines, sentence(fmt.Sprintf("Branch %s: %s, +%d -%d", b.Name, words.Count(b.Files, "file"), b.Insertions, b.Deletions)))
+	if b := m.Branch; b != nil {
+		lines = append(lines, sentence("Branch "+b.Name+": "+words.Size(*b)))
 	}
 	if harms := words.Harms(m.Changes); harms != "" {
 		lines = append(lines, sentence(harms), fmt.Sprintf("`drover undo %s` takes that back.", m.ID))

@@ -36,16 +36,18 @@ func (b Breach) Remedy(session string) string {
 	return "raise it with `" + b.Command(session) + "`"
 }
 
+// HasFlag reports whether a flag of resume can raise the limit.
+func (b Breach) HasFlag() bool { return b.Scope != "" && b.Scope != Day }
+
 // Command returns the command that resumes a session, with a higher limit if a flag can set one. It has no
 // placeholder, so a person can paste it as it is.
 func (b Breach) Command(session string) string {
 	command := "drover resume " + session
-	switch b.Scope {
-	case "", Day:
+	if !b.HasFlag() {
 		return command
-	case Session:
+	}
+	if b.Scope == Session {
 		command += " --budget-for session"
-	default:
 	}
 	value := b.nextLimit()
 	if b.Measure == OneTool {

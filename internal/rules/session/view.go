@@ -150,6 +150,7 @@ func (s State) pauseWait() *drover.Wait {
 	}
 	if s.Halted() {
 		wait.Cause, wait.Label = drover.WaitSessionHalted, fmt.Sprintf("halted in %s: %s", s.Pause.By, s.Pause.Halt.StopReason.Caption())
+		wait.RaisesBudget = s.Pause.Halt.Command != "" && s.Pause.Halt.Breach.HasFlag()
 	}
 	return wait
 }

@@ -61,7 +61,7 @@ func TestReportsOfSchedules(t *testing.T) {
 
 	reports.Await("needs you")
 	want := []string{
-		"Schedule **nightly** · session run\ntidied\n-# Branch drover/run · files changed: 2, +3 −1",
+		"Schedule **nightly** · session run\ntidied\n-# Branch drover/run · 2 files, +3 -1",
 		"Schedule **nightly** needs you. It is paused.",
 	}
 	if diff := cmp.Diff(want, reports.Posts()); diff != "" {

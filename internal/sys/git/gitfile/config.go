@@ -10,7 +10,8 @@ import (
 type Setting struct{ Key, Subsection, Value string }
 
 // ParseConfig does not follow includes. It takes a line that it cannot read for a
-// setting with an odd key.
+// setting with an odd key, and reads on. go-git's parser stops at the first line that
+// it dislikes, even at "[core] pager = x", which git obeys.
 func ParseConfig(content string) (settings []Setting) {
 	var section, subsection string
 	for line := range strings.Lines(content) {
