@@ -81,6 +81,10 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/daemon, desc: the engine knows no feature }
+        forges:
+          files: ["**/internal/**", "!**/internal/forge/**", "!$test"]
+          deny:
+            - { pkg: github.com/drover-sh/drover/internal/forge/github, desc: use the interface in internal/forge }
         features:
           files:
             - "**/internal/{review,schedule,notify,report,undo}/**"

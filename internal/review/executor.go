@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/review/diff"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -31,7 +32,7 @@ type executor struct {
 	env     []string
 	sandbox confine.Sandbox
 	repo    *git.Repo
-	pull    *github.Client
+	pull    forge.Client
 }
 
 // newExecutor returns an executor even if it fails, with whatever it could open, so that tidying can still
@@ -73,11 +74,11 @@ func (r *run) openRepo(ctx context.Context, dir string, env []string, sandbox co
 
 func (d *executor) mask(s string) string { return text.Masker(d.env).Replace(s) }
 
-// strangerEnv returns the environment without GitHub's tokens, for whatever runs or reads the untrusted
+// strangerEnv returns the environment without the forges' tokens, for whatever runs or reads the untrusted
 // code under review.
-func (d *executor) strangerEnv() []string { return github.WithoutTokens(d.env) }
+func (d *executor) strangerEnv() []string { return forges.WithoutTokens(d.env) }
 
-func (d *executor) github(ctx context.Context) (*github.Client, error) {
+func (d *executor) client(ctx context.Context) (forge.Client, error) {
 	if d.pull != nil {
 		return d.pull, nil
 	}
@@ -88,15 +89,22 @@ func (d *executor) github(ctx context.Context) (*github.Client, error) {
 
 // connect returns a client for a pull request, and the repository with the same token for its fetches and
 // pushes.
-func (s *Service) connect(ctx context.Context, forge reviewrules.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (*github.Client, *git.Repo, error) {
-	place := github.Place{Owner: forge.Owner, Name: forge.Name, APIURL: forge.APIURL, WebURL: forge.WebURL}
-	token, err := github.Token(ctx, place, env)
+func (s *Service) connect(ctx context.Context, at reviewrules.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (forge.Client, *git.Repo, error) {
+	kind, err := forges.Named(at.Kind)
 	if err != nil {
 		return nil, repo, err
 	}
+	place := forge.Place{Owner: at.Owner, Name: at.Name, APIURL: at.APIURL, WebURL: at.WebURL}
+	client, err := kind.Open(ctx, place, at.Number, env, s.forgeOptions(onWait))
+	if err != nil {
+		return nil, repo, err
+	}
+	return client, repo.WithToken(strings.TrimSuffix(at.WebURL, "/"+at.Owner+"/"+at.Name), client.Token()), nil
+}
+
+func (s *Service) forgeOptions(onWait func(time.Time, string)) forge.Options {
 	cfg, _ := s.Config.Load() // These are the last good settings.
-	client := github.New(place, token, forge.Number, github.Options{FirstDelay: cfg.Continue.FirstDelay / 5, OnWait: onWait, WorkflowRun: github.WorkflowRun(env)})
-	return client, repo.WithToken(strings.TrimSuffix(forge.WebURL, "/"+forge.Owner+"/"+forge.Name), token), nil
+	return forge.Options{FirstDelay: cmp.Or(cfg.Continue.FirstDelay/5, time.Second), OnWait: onWait}
 }
 
 func (r *run) tellOfWait(until time.Time, why string) {

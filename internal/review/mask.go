@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -19,8 +20,9 @@ func (d *executor) masker(ctx context.Context) *strings.Replacer {
 	secrets := d.secrets(cfg, d.env)
 	if d.Target.Kind == reviewrules.Pull {
 		// A token that came from gh is in no variable. If there is none, the next post says so.
-		if client, err := d.github(ctx); err == nil {
-			secrets = append(secrets, "GH_TOKEN="+client.Token())
+		if client, err := d.client(ctx); err == nil {
+			kind, _ := forges.Named(d.Target.Forge.Kind) // It has just given a client.
+			secrets = append(secrets, kind.TokenVariables()[0]+"="+client.Token())
 		}
 	}
 	return text.Masker(secrets)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/report/render"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -15,15 +15,15 @@ import (
 // pushLag is the most times that a pull request is read while waiting for it to show a push.
 const pushLag = 30
 
-func (d *executor) readPull(ctx context.Context) (github.Pull, error) {
-	client, err := d.github(ctx)
+func (d *executor) readPull(ctx context.Context) (forge.Pull, error) {
+	client, err := d.client(ctx)
 	if err != nil {
-		return github.Pull{}, err
+		return forge.Pull{}, err
 	}
 	return openPull(ctx, client)
 }
 
-func openPull(ctx context.Context, client *github.Client) (github.Pull, error) {
+func openPull(ctx context.Context, client forge.Client) (forge.Pull, error) {
 	pull, err := client.Pull(ctx)
 	if err == nil && !pull.Open {
 		err = fmt.Errorf("pull request %d is closed; reopen it, or review another", pull.Number)
@@ -32,11 +32,11 @@ func openPull(ctx context.Context, client *github.Client) (github.Pull, error) {
 }
 
 // fetchHead fetches the head commit that the API names. The pull request's ref may lag behind that.
-func fetchHead(ctx context.Context, repo *git.Repo, remote string, pull github.Pull) error {
+func fetchHead(ctx context.Context, repo *git.Repo, remote string, pull forge.Pull) error {
 	if _, err := repo.Resolve(ctx, pull.HeadSHA); err == nil {
 		return nil
 	}
-	fetched, err := repo.Fetch(ctx, remote, fmt.Sprintf("refs/pull/%d/head", pull.Number))
+	fetched, err := repo.Fetch(ctx, remote, pull.HeadRef)
 	if fetched != pull.HeadSHA {
 		if _, byID := repo.Fetch(ctx, remote, pull.HeadSHA); byID == nil || err == nil {
 			return byID
@@ -45,7 +45,7 @@ func fetchHead(ctx context.Context, repo *git.Repo, remote string, pull github.P
 	return err
 }
 
-func viewOf(pull github.Pull) *drover.PullRequest {
+func viewOf(pull forge.Pull) *drover.PullRequest {
 	return &drover.PullRequest{Number: pull.Number, URL: pull.URL, Draft: pull.Draft}
 }
 
@@ -80,7 +80,7 @@ func (d *executor) threads(ctx context.Context) ([]reviewrules.Thread, error) {
 	return d.heard(ctx, read), err
 }
 
-func (d *executor) heard(ctx context.Context, read []github.Thread) []reviewrules.Thread {
+func (d *executor) heard(ctx context.Context, read []forge.Thread) []reviewrules.Thread {
 	threads, hide := make([]reviewrules.Thread, len(read)), d.masker(ctx)
 	for i, t := range read {
 		threads[i] = reviewrules.Thread{ID: t.ID, Remark: t.Remark, Resolved: t.Resolved, File: t.File, Line: t.Line}
@@ -98,7 +98,7 @@ func (d *executor) heard(ctx context.Context, read []github.Thread) []reviewrule
 }
 
 func (d *executor) post(ctx context.Context) (reviewrules.Input, error) {
-	client, err := d.github(ctx)
+	client, err := d.client(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -110,11 +110,11 @@ func (d *executor) post(ctx context.Context) (reviewrules.Input, error) {
 	for i, finding := range view.Findings {
 		view.Findings[i] = masked(finding, hide)
 	}
-	posting := github.Review{Marker: d.RoundMarker(), Head: d.Round.Head}
+	posting := forge.Review{Marker: d.RoundMarker(), Head: d.Round.Head}
 	unposted, threaded := d.Unposted()
 	for _, u := range unposted {
 		if p.Shows(u.File, u.Line) {
-			posting.Comments = append(posting.Comments, github.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: render.Inline(masked(u.Finding, hide))})
+			posting.Comments = append(posting.Comments, forge.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: render.Inline(masked(u.Finding, hide))})
 			threaded = append(threaded, string(u.ThreadID))
 		}
 	}
@@ -171,16 +171,13 @@ func (d *executor) settle(ctx context.Context) (reviewrules.Input, error) {
 	if len(replies) == 0 {
 		return reviewrules.Settled{}, nil
 	}
-	client, err := d.github(ctx)
+	client, err := d.client(ctx)
 	if err != nil {
 		return nil, err
 	}
 	hide := d.masker(ctx)
 	for _, reply := range replies {
-		if err := client.Reply(ctx, reply.Thread, reply.Marker, render.FixReply(masked(reply.Finding, hide))); err != nil {
-			return nil, err
-		}
-		if err := client.Resolve(ctx, reply.Thread); err != nil {
+		if err := client.Settle(ctx, reply.Thread, reply.Marker, render.FixReply(masked(reply.Finding, hide))); err != nil {
 			return nil, err
 		}
 	}
@@ -193,11 +190,13 @@ func (d *executor) confirmPull(ctx context.Context) (reviewrules.Input, error) {
 	if err != nil || pull.HeadSHA != d.Round.Head {
 		return reviewrules.Confirmed{Head: pull.HeadSHA}, err
 	}
-	readChecks, endsDraft := d.pull.Checks, pull.Draft && d.Spec.Ready
+	var checks drover.Checks
+	endsDraft := pull.Draft && d.Spec.Ready
 	if endsDraft {
-		readChecks = d.pull.AwaitChecks
+		checks = forge.AwaitChecks(ctx, d.pull, pull.HeadSHA, d.forgeOptions(d.tellOfWait))
+	} else {
+		checks = d.pull.Checks(ctx, pull.HeadSHA)
 	}
-	checks := readChecks(ctx, pull.HeadSHA)
 	// That may have taken long, so the comments and the head are read after it.
 	threads, err := d.conversation(ctx)
 	if err == nil && endsDraft {

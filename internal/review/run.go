@@ -30,7 +30,7 @@ type run struct {
 	stepping sync.Mutex
 	state    reviewrules.State
 	changed  wakeup.Signal
-	// waitsFor is why GitHub last made the review wait.
+	// waitsFor is why the forge last made the review wait.
 	waitsFor   string
 	waitsUntil time.Time
 	// reaches name the steps under way that depend on a remote.

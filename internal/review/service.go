@@ -1,7 +1,7 @@
 // Package review runs code reviews. The decisions are in package reviewrules, and this package carries
 // them out: it does each duty that the rules list as due, and commits each step before it acts on it.
 // Reviewers, the judge and the fixer are ordinary sessions of the engine. This package adds git, the
-// verify command and GitHub.
+// verify command and the forge.
 package review
 
 import (

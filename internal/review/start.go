@@ -199,7 +199,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 	case task != "":
 		a, err = aimAtMessage(ctx, repo, task)
 	case request.PR > 0:
-		a, err = s.aimAtPull(ctx, repo, request.PR, cfg.GitHub.APIURL, env)
+		a, err = s.aimAtPull(ctx, repo, request.PR, cfg, env)
 	default:
 		a, err = aimLocally(ctx, repo, request)
 	}

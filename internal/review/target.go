@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/policy/holdback"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
@@ -92,16 +93,16 @@ func mustDiffer(ctx context.Context, repo *git.Repo, base, head, words string) e
 	return err
 }
 
-func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, apiURL string, env []string) (a aim, err error) {
+func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, cfg config.Config, env []string) (a aim, err error) {
 	routes, err := repo.Routes(ctx)
 	if err != nil {
 		return a, err
 	}
-	place, remote, err := github.Locate(ctx, routes, apiURL, env)
+	kind, place, remote, err := forges.Locate(ctx, routes, cfg, env)
 	if err != nil {
 		return a, err
 	}
-	forge := reviewrules.Forge{Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: remote, Number: number}
+	forge := reviewrules.Forge{Kind: kind.Name(), Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: remote, Number: number}
 	client, repo, err := s.connect(ctx, forge, repo, env, nil)
 	if err != nil {
 		return a, err

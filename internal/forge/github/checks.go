@@ -4,40 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	rest "github.com/google/go-github/v93/github"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/sys/sleep"
 )
-
-// Pending checks are read every pollDelays first delays, which is for half an hour by default.
-const (
-	pollDelays = 15
-	maxPolls   = 120
-)
-
-// WorkflowRun is the id of the run of GitHub Actions that env is a job of, if any.
-func WorkflowRun(env []string) string { return getenv(env, "GITHUB_RUN_ID") }
-
-// AwaitChecks is [Client.Checks], once they are no longer pending or it has waited long enough.
-func (c *Client) AwaitChecks(ctx context.Context, sha string) drover.Checks {
-	pause := pollDelays * c.options.FirstDelay
-	until := time.Now().Add(maxPolls * pause)
-	for polls := 0; ; polls++ {
-		checks := c.Checks(ctx, sha)
-		if checks != drover.ChecksPending || polls == maxPolls {
-			return checks
-		}
-		c.tellOfWait(until, "CI is still running")
-		err := sleep.For(ctx, pause)
-		c.tellOfWait(time.Time{}, "")
-		if err != nil {
-			return checks
-		}
-	}
-}
 
 // Checks sums up a commit's statuses and check runs. A token may lack the right to read
 // them, which is no reason to give a review up, so any failure makes them unknown.
@@ -62,7 +33,7 @@ func (c *Client) Checks(ctx context.Context, sha string) drover.Checks {
 	if err != nil {
 		return drover.ChecksUnknown
 	}
-	return sumUp(statuses, withoutOwnJob(runs, c.options.WorkflowRun))
+	return sumUp(statuses, withoutOwnJob(runs, c.WorkflowRun))
 }
 
 // withoutOwnJob leaves out the job that drover runs in, which cannot end before drover does.

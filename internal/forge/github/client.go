@@ -4,6 +4,7 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strings"
 	"sync"
@@ -11,27 +12,49 @@ import (
 
 	rest "github.com/google/go-github/v93/github"
 	"github.com/shurcooL/githubv4"
+
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/sys/git"
 )
 
 // pageSize is the most that GitHub gives at once. The tags of the GraphQL queries repeat it.
 const pageSize = 100
 
-// Options tune how a [Client] waits.
-type Options struct {
-	// FirstDelay is the pause after a first failure, and the others are multiples of it. It is a second by default.
-	FirstDelay time.Duration
-	// OnWait, if set, is called before each pause, and with a zero time if a wait ends sooner.
-	OnWait func(until time.Time, why string)
-	// WorkflowRun is what [WorkflowRun] gives.
-	WorkflowRun string
+// Forge is GitHub, or a GitHub Enterprise server.
+type Forge struct{}
+
+// Name implements [forge.Forge].
+func (Forge) Name() string { return "github" }
+
+// TokenVariables implements [forge.Forge].
+func (Forge) TokenVariables() []string { return append(tokenVariables(true), tokenVariables(false)...) }
+
+// Locate implements [forge.Forge].
+func (Forge) Locate(ctx context.Context, routes []git.Route, cfg config.Config, env []string) (forge.Place, string, error) {
+	return Locate(ctx, routes, cfg.GitHub.APIURL, env)
+}
+
+// Open implements [forge.Forge].
+func (Forge) Open(ctx context.Context, place forge.Place, number int, env []string, options forge.Options) (forge.Client, error) {
+	token, err := Token(ctx, place, env)
+	if err != nil {
+		return nil, err
+	}
+	c := New(place, token, number, options)
+	c.WorkflowRun = getenv(env, "GITHUB_RUN_ID")
+	return c, nil
 }
 
 // A Client works on one pull request. It is safe for concurrent use, except for two posts with the same marker.
 type Client struct {
-	place   Place
+	// WorkflowRun is the id of the run of GitHub Actions that drover is a job of, if any.
+	WorkflowRun string
+
+	place   forge.Place
 	token   string
 	number  int
-	options Options
+	options forge.Options
 
 	rest    *rest.Client
 	graphql *githubv4.Client
@@ -43,7 +66,7 @@ type Client struct {
 }
 
 // New returns a client for a pull request. It sends nothing yet.
-func New(place Place, token string, number int, options Options) *Client {
+func New(place forge.Place, token string, number int, options forge.Options) *Client {
 	options.FirstDelay = cmp.Or(options.FirstDelay, time.Second)
 	c := &Client{place: place, token: token, number: number, options: options, writers: map[string]bool{}}
 	c.unusable = c.connect()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -19,7 +20,7 @@ import (
 //
 // Remotes never choose the server, since the token goes there. It is the host in GH_REPO, apiURL, GITHUB_API_URL,
 // GH_HOST or github.com, whichever is given first.
-func Locate(ctx context.Context, routes []git.Route, apiURL string, env []string) (place Place, remote string, err error) {
+func Locate(ctx context.Context, routes []git.Route, apiURL string, env []string) (place forge.Place, remote string, err error) {
 	api, err := parseAPI(cmp.Or(apiURL, getenv(env, "GITHUB_API_URL"), getenv(env, "GH_HOST"), publicAPI))
 	if err != nil {
 		return place, "", err
@@ -40,7 +41,7 @@ func Locate(ctx context.Context, routes []git.Route, apiURL string, env []string
 			return place, "", err
 		}
 	}
-	place = Place{chosen.owner, chosen.name, api.String(), s.site.JoinPath(chosen.owner, chosen.name).String()}
+	place = forge.Place{chosen.owner, chosen.name, api.String(), s.site.JoinPath(chosen.owner, chosen.name).String()}
 	if i := slices.IndexFunc(routes, func(route git.Route) bool { return s.leadsOnlyTo(chosen, route) }); i >= 0 {
 		return place, routes[i].Name, nil
 	}

@@ -18,16 +18,6 @@ const (
 	enterprisePath = "/api/v3"
 )
 
-// A Place is a repository on a GitHub server. Its JSON is a storage format.
-type Place struct {
-	Owner string `json:"owner"`
-	Name  string `json:"name"`
-	// APIURL is the base of the REST API, without a final slash.
-	APIURL string `json:"apiUrl"`
-	// WebURL is the repository's page. With ".git" it can be cloned.
-	WebURL string `json:"webUrl"`
-}
-
 // parseAPI takes the address of an API, or of its server alone.
 func parseAPI(address string) (*url.URL, error) {
 	if !strings.Contains(address, "://") {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/github"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
@@ -141,7 +142,7 @@ func TestToken(t *testing.T) {
 		{public, []string{"PATH=.:"}, "", "set GH_TOKEN, or run `gh auth login --hostname github.com`"},
 		{public, []string{"GH_TOKEN=a\r\nHeader: b"}, "", "set it to the token alone"},
 	} {
-		got, err := github.Token(t.Context(), github.Place{APIURL: c.api}, c.env)
+		got, err := github.Token(t.Context(), forge.Place{APIURL: c.api}, c.env)
 		if got != c.want {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}

@@ -2,24 +2,16 @@ package github
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/shurcooL/githubv4"
+
+	"github.com/drover-sh/drover/internal/forge"
 )
 
-// A Pull is a pull request. Its title and branch names are untrusted.
-type Pull struct {
-	Number      int
-	URL, Title  string
-	Open, Draft bool
-	// Fork is set if the head is in another repository, or in one that was deleted and has no HeadCloneURL.
-	Fork                              bool
-	HeadSHA, HeadBranch, HeadCloneURL string
-	BaseBranch, BaseSHA               string
-}
-
 // Pull reads the pull request.
-func (c *Client) Pull(ctx context.Context) (Pull, error) {
-	var pull Pull
+func (c *Client) Pull(ctx context.Context) (forge.Pull, error) {
+	var pull forge.Pull
 	err := c.retry(ctx, "read", func() error {
 		got, _, err := c.rest.PullRequests.Get(ctx, c.place.Owner, c.place.Name, c.number)
 		if err != nil {
@@ -29,12 +21,12 @@ func (c *Client) Pull(ctx context.Context) (Pull, error) {
 		if head.GetSHA() == "" || base.GetSHA() == "" {
 			return errGap
 		}
-		pull = Pull{
+		pull = forge.Pull{
 			Number: got.GetNumber(), URL: got.GetHTMLURL(), Title: got.GetTitle(),
 			Open: got.GetState() == "open", Draft: got.GetDraft(),
 			Fork:    head.GetRepo() == nil || head.GetRepo().GetID() != base.GetRepo().GetID(),
 			HeadSHA: head.GetSHA(), HeadBranch: head.GetRef(), HeadCloneURL: head.GetRepo().GetCloneURL(),
-			BaseBranch: base.GetRef(), BaseSHA: base.GetSHA(),
+			HeadRef: fmt.Sprintf("refs/pull/%d/head", c.number), BaseBranch: base.GetRef(), BaseSHA: base.GetSHA(),
 		}
 		return nil
 	})

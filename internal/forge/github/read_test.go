@@ -11,7 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
@@ -20,8 +20,9 @@ func TestPull(t *testing.T) {
 	r.edit("changed", "changed again")
 	got, err := r.client.Pull(t.Context())
 	assert.NoError(r.t, err)
-	want := github.Pull{
-		Number: 1, URL: r.place.WebURL + "/pull/1", Title: "Change a line", Open: true, Draft: true,
+	want := forge.Pull{
+		HeadRef: "refs/pull/1/head",
+		Number:  1, URL: r.place.WebURL + "/pull/1", Title: "Change a line", Open: true, Draft: true,
 		HeadSHA: r.git("rev-parse", "HEAD"), HeadBranch: "topic", HeadCloneURL: r.CloneURL,
 		BaseBranch: "main", BaseSHA: r.git("rev-parse", "HEAD~2"),
 	}
@@ -93,7 +94,7 @@ func TestWriteAccess(t *testing.T) {
 		githubapi.User{Login: "maintainer", Access: githubapi.Maintain},
 		githubapi.User{Login: "triager", Access: githubapi.Triage})
 	r.pull.SetResolved(r.thread(2, githubapi.User{Login: "elsewhere", Access: githubapi.Admin}), true)
-	want := []github.Comment{
+	want := []forge.Comment{
 		{Author: "writer", CanWrite: true},
 		{Author: "stranger"},
 		{Author: r.Viewer().Login, Own: true, CanWrite: true},
@@ -154,11 +155,11 @@ func TestRemarks(t *testing.T) {
 	}
 	remarks, err := r.client.Remarks(t.Context())
 	assert.NoError(r.t, err)
-	got, ids := []github.Comment{}, map[string]bool{}
+	got, ids := []forge.Comment{}, map[string]bool{}
 	for _, remark := range remarks {
 		got, ids[remark.ID] = append(got, remark.Comments...), remark.Remark
 	}
-	want := []github.Comment{
+	want := []forge.Comment{
 		{Author: "writer", Body: "Add a test.", CanWrite: true},
 		{Author: "stranger", Body: "> <!-- drover:m -->"},
 		{Author: r.Viewer().Login, Body: "By hand.", Own: true, CanWrite: true},
@@ -172,7 +173,8 @@ func TestRemarks(t *testing.T) {
 
 func TestChecks(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
-	client, head := r.newClient(github.Options{WorkflowRun: "7"}), r.pull.Head()
+	client, head := r.newClient(forge.Options{}), r.pull.Head()
+	client.WorkflowRun = "7"
 	type checks = []githubapi.Check
 	status := func(state string) githubapi.Check { return githubapi.Check{Name: "status", State: state} }
 	run := func(state string) githubapi.Check { return githubapi.Check{Name: "run", State: state, Run: true} }
@@ -213,13 +215,13 @@ func TestPendingChecksAreAwaitedForAWhile(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	head := r.pull.Head()
 	r.SetChecks(head, githubapi.Check{Name: "test", State: "pending"})
-	if got := r.client.AwaitChecks(t.Context(), head); got != drover.ChecksPending || r.count(githubapi.GetStatuses) != 121 {
+	if got := forge.AwaitChecks(t.Context(), r.client, head, forge.Options{FirstDelay: time.Microsecond}); got != drover.ChecksPending || r.count(githubapi.GetStatuses) != 121 {
 		t.Errorf("got %s after %d readings", got, r.count(githubapi.GetStatuses))
 	}
-	client := r.newClient(github.Options{FirstDelay: time.Microsecond, OnWait: func(time.Time, string) {
+	options := forge.Options{FirstDelay: time.Microsecond, OnWait: func(time.Time, string) {
 		r.SetChecks(head, githubapi.Check{Name: "test", State: "success"})
-	}})
-	if got := client.AwaitChecks(t.Context(), head); got != drover.ChecksPassed {
+	}}
+	if got := forge.AwaitChecks(t.Context(), r.client, head, options); got != drover.ChecksPassed {
 		t.Errorf("got %s", got)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/shurcooL/githubv4"
+
+	"github.com/drover-sh/drover/internal/forge"
 )
 
 type remarkNode struct {
@@ -22,7 +24,7 @@ type reviewNode struct {
 // Remarks reads the comments on the pull request as a whole, and the texts of its reviews, as threads of one comment.
 // It leaves out what is hidden, dismissed or not yet submitted, a review whose author has approved since, and the
 // reports of anybody's drover.
-func (c *Client) Remarks(ctx context.Context) ([]Thread, error) {
+func (c *Client) Remarks(ctx context.Context) ([]forge.Thread, error) {
 	type fields struct {
 		Comments connection[remarkNode] `graphql:"comments(first: 100, after: $after)"`
 	}
@@ -37,15 +39,15 @@ func (c *Client) Remarks(ctx context.Context) ([]Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	var remarks []Thread
+	var remarks []forge.Thread
 	unreadable := map[string]bool{}
 	for _, node := range append(nodes, standing(reviews)...) {
-		if node.IsMinimized || strings.TrimSpace(node.Body) == "" || endsInMarker(node.Body) {
+		if node.IsMinimized || strings.TrimSpace(node.Body) == "" || forge.EndsInMarker(node.Body) {
 			continue
 		}
 		comment := node.comment()
 		comment.CanWrite = c.isWriter(ctx, node.postNode, unreadable)
-		remarks = append(remarks, Thread{ID: node.ID, Remark: true, Comments: []Comment{comment}})
+		remarks = append(remarks, forge.Thread{ID: node.ID, Remark: true, Comments: []forge.Comment{comment}})
 	}
 	return remarks, ctx.Err()
 }

@@ -10,6 +10,14 @@ import (
 	"github.com/shurcooL/githubv4"
 )
 
+// Settle replies on a thread, and resolves it.
+func (c *Client) Settle(ctx context.Context, threadID, marker, answer string) error {
+	if err := c.Reply(ctx, threadID, marker, answer); err != nil {
+		return err
+	}
+	return c.Resolve(ctx, threadID)
+}
+
 // Reply adds a comment to a thread unless its marker is there already.
 func (c *Client) Reply(ctx context.Context, threadID, marker, body string) error {
 	var comments []commentNode

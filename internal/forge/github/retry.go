@@ -106,12 +106,6 @@ func (c *Client) wait(ctx context.Context, pause time.Duration, f *failure) erro
 	if f.kind != limited {
 		why = fmt.Sprintf("GitHub failed (%v)", f)
 	}
-	c.tellOfWait(time.Now().Add(pause), why)
+	c.options.TellOfWait(time.Now().Add(pause), why)
 	return sleep.For(ctx, pause)
-}
-
-func (c *Client) tellOfWait(until time.Time, why string) {
-	if c.options.OnWait != nil {
-		c.options.OnWait(until, why)
-	}
 }

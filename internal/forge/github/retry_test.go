@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/github"
 )
 
@@ -36,7 +37,7 @@ func TestWaitsAsTold(t *testing.T) {
 			r.Inject(githubapi.Script(fault))
 			ctx, cancel := context.WithCancel(t.Context())
 			began := time.Now()
-			err := read(ctx, r.newClient(github.Options{OnWait: func(until time.Time, _ string) {
+			err := read(ctx, r.newClient(forge.Options{OnWait: func(until time.Time, _ string) {
 				if decided := until.Add(-want); decided.Before(began) || decided.After(time.Now()) {
 					t.Errorf("%s in %s: waits %v, want %v", fault, api, until.Sub(began), want)
 				}
@@ -92,8 +93,8 @@ func TestAPartialAnswerVerifiesNothing(t *testing.T) {
 func TestWrongTokenAndNumber(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	for _, read := range readers() {
-		wantError(t, read(t.Context(), github.New(r.place, "expired", 1, github.Options{})), "set GH_ENTERPRISE_TOKEN")
-		wantError(t, read(t.Context(), github.New(r.place, githubapi.Token, 2, github.Options{})), "#2", "check the number")
+		wantError(t, read(t.Context(), github.New(r.place, "expired", 1, forge.Options{})), "set GH_ENTERPRISE_TOKEN")
+		wantError(t, read(t.Context(), github.New(r.place, githubapi.Token, 2, forge.Options{})), "#2", "check the number")
 	}
 	wantError(t, r.client.Resolve(t.Context(), "PRRT_gone"), "PRRT_gone")
 }
@@ -101,8 +102,8 @@ func TestWrongTokenAndNumber(t *testing.T) {
 func clientOf(t *testing.T, handler http.HandlerFunc) *github.Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	place := github.Place{Owner: "acme", Name: "widgets", APIURL: server.URL}
-	return github.New(place, "token", 1, github.Options{FirstDelay: time.Microsecond})
+	place := forge.Place{Owner: "acme", Name: "widgets", APIURL: server.URL}
+	return github.New(place, "token", 1, forge.Options{FirstDelay: time.Microsecond})
 }
 
 func TestAnAnswerThatIsNotTheAPIs(t *testing.T) {

@@ -8,27 +8,14 @@ import (
 
 	rest "github.com/google/go-github/v93/github"
 
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
-// A Review comments on a commit. It neither approves nor asks for changes.
-type Review struct {
-	// Marker names the review among all that are ever posted on the pull request.
-	Marker, Head, Body string
-	Comments           []Inline
-}
-
-// An Inline starts a thread on a line of the head's side of the diff.
-type Inline struct {
-	Marker, File string
-	Line         int
-	Body         string
-}
-
 // PostReview posts a review unless its marker is there already. A comment without a file and a line goes in the
 // review's body. So do all of them, and start no threads, if GitHub refuses any.
-func (c *Client) PostReview(ctx context.Context, review Review) error {
-	var inline, loose []Inline
+func (c *Client) PostReview(ctx context.Context, review forge.Review) error {
+	var inline, loose []forge.Inline
 	for _, comment := range review.Comments {
 		if comment.File != "" && comment.Line > 0 {
 			inline = append(inline, comment)
@@ -43,7 +30,7 @@ func (c *Client) PostReview(ctx context.Context, review Review) error {
 	return err
 }
 
-func (c *Client) postReview(ctx context.Context, review Review, inline, inBody []Inline) error {
+func (c *Client) postReview(ctx context.Context, review forge.Review, inline, inBody []forge.Inline) error {
 	request := &rest.PullRequestReviewRequest{
 		CommitID: &review.Head, Event: new("COMMENT"), Body: new(marked(fold(review.Body, inBody), review.Marker)),
 	}
@@ -60,7 +47,7 @@ func (c *Client) postReview(ctx context.Context, review Review, inline, inBody [
 }
 
 // fold appends comments to a body. If they are too long together, each part gets an equal share, so none is lost.
-func fold(body string, comments []Inline) string {
+func fold(body string, comments []forge.Inline) string {
 	const separator, roomForMarker = "\n\n", 1024
 	parts := []string{body}
 	for _, comment := range comments {

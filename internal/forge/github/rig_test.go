@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/github"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -29,7 +30,7 @@ type rig struct {
 	*githubapi.Server
 	t          *testing.T
 	pull       *githubapi.Pull
-	place      github.Place
+	place      forge.Place
 	client     *github.Client
 	bare, work string
 }
@@ -53,11 +54,11 @@ func start(t *testing.T, proposal githubapi.Proposal) *rig {
 	var err error
 	r.place, _, err = github.Locate(t.Context(), routes("origin="+r.CloneURL), "", r.Env())
 	assert.NoError(r.t, err)
-	r.client = r.newClient(github.Options{FirstDelay: time.Microsecond})
+	r.client = r.newClient(forge.Options{FirstDelay: time.Microsecond})
 	return r
 }
 
-func (r *rig) newClient(options github.Options) *github.Client {
+func (r *rig) newClient(options forge.Options) *github.Client {
 	return github.New(r.place, githubapi.Token, r.pull.Number, options)
 }
 
@@ -93,15 +94,15 @@ func (r *rig) thread(line int, authors ...githubapi.User) string {
 	return r.pull.AddThread(thread)
 }
 
-func (r *rig) threads() []github.Thread {
+func (r *rig) threads() []forge.Thread {
 	r.t.Helper()
 	threads, err := r.client.Threads(r.t.Context())
 	assert.NoError(r.t, err)
 	return threads
 }
 
-func (r *rig) review(marker string, comments ...github.Inline) github.Review {
-	return github.Review{Marker: marker, Head: r.pull.Head(), Body: "Summary", Comments: comments}
+func (r *rig) review(marker string, comments ...forge.Inline) forge.Review {
+	return forge.Review{Marker: marker, Head: r.pull.Head(), Body: "Summary", Comments: comments}
 }
 
 func (r *rig) count(operation githubapi.Operation) (n int) {

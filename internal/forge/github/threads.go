@@ -5,31 +5,9 @@ import (
 	"context"
 
 	"github.com/shurcooL/githubv4"
+
+	"github.com/drover-sh/drover/internal/forge"
 )
-
-// A Thread is a conversation on a line or a file, or one of the [Client.Remarks].
-type Thread struct {
-	ID string
-	// Remark is set for one that can be neither answered nor resolved.
-	Remark             bool
-	Resolved, Outdated bool
-	File               string
-	// Line is where an outdated thread began, and 0 for a thread on a whole file.
-	Line int
-	// Comments has at least one, oldest first.
-	Comments []Comment
-}
-
-// A Comment is untrusted text.
-type Comment struct {
-	// Author is a login. A bot's has no "[bot]" at its end, so only Bot tells it from a person of that name.
-	Author, Body string
-	Bot          bool
-	// Own is set if the token's user wrote it, through drover or by hand.
-	Own bool
-	// CanWrite is set, in unresolved threads, for people who are known to have write access.
-	CanWrite bool
-}
 
 type threadNode struct {
 	ID                     string
@@ -55,13 +33,13 @@ type postNode struct {
 	ViewerDidAuthor bool
 }
 
-func (n postNode) comment() Comment {
+func (n postNode) comment() forge.Comment {
 	// GitHub shows a deleted account as ghost.
-	return Comment{Author: cmp.Or(n.Author.Login, "ghost"), Body: n.Body, Bot: n.Author.Type == "Bot", Own: n.ViewerDidAuthor}
+	return forge.Comment{Author: cmp.Or(n.Author.Login, "ghost"), Body: n.Body, Bot: n.Author.Type == "Bot", Own: n.ViewerDidAuthor}
 }
 
 // Threads reads every thread with all its comments, except those of a review that is not yet submitted.
-func (c *Client) Threads(ctx context.Context) ([]Thread, error) {
+func (c *Client) Threads(ctx context.Context) ([]forge.Thread, error) {
 	type fields struct {
 		ReviewThreads connection[threadNode] `graphql:"reviewThreads(first: 100, after: $after)"`
 	}
@@ -72,14 +50,14 @@ func (c *Client) Threads(ctx context.Context) ([]Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	var threads []Thread
+	var threads []forge.Thread
 	unreadable := map[string]bool{}
 	for _, node := range nodes {
 		comments, err := c.comments(ctx, node.ID, &node.Comments)
 		if err != nil {
 			return nil, err
 		}
-		thread := Thread{
+		thread := forge.Thread{
 			ID: node.ID, Resolved: node.IsResolved, Outdated: node.IsOutdated,
 			File: node.Path, Line: cmp.Or(node.Line, node.OriginalLine),
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/drover-sh/drover/internal/forge"
 )
 
 // commandPatience leaves time to unlock the keychain in which gh keeps its token.
@@ -37,7 +39,7 @@ func runsWorkflowOf(host string, env []string) bool {
 }
 
 // Token returns the token for a place, from env or else from the login of the gh that is on env's PATH.
-func Token(ctx context.Context, place Place, env []string) (string, error) {
+func Token(ctx context.Context, place forge.Place, env []string) (string, error) {
 	api, err := parseAPI(place.APIURL)
 	if err != nil {
 		return "", err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/e2e/githubapi"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/github"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -20,7 +21,7 @@ func (r *rig) round(name string) {
 	r.t.Helper()
 	ctx := r.t.Context()
 	before := len(r.pull.Threads())
-	review := r.review(name, github.Inline{Marker: name + "/F1", File: file, Line: changedLine, Body: "A bug"})
+	review := r.review(name, forge.Inline{Marker: name + "/F1", File: file, Line: changedLine, Body: "A bug"})
 	for range 2 {
 		assert.NoError(r.t, r.client.PostReview(ctx, review))
 		id := r.pull.Threads()[before].ID
@@ -107,7 +108,7 @@ func TestANewClientFindsWhatADeadOnePosted(t *testing.T) {
 		if err := post(ctx, r.client); !errors.Is(err, context.Canceled) {
 			t.Fatalf("the first client got %v", err)
 		}
-		assert.NoError(r.t, post(t.Context(), r.newClient(github.Options{FirstDelay: time.Microsecond})))
+		assert.NoError(r.t, post(t.Context(), r.newClient(forge.Options{FirstDelay: time.Microsecond})))
 	}
 	if reviews, comments := len(r.pull.Reviews()), len(r.pull.Threads()[0].Comments); reviews != 121 || comments != 121 {
 		t.Errorf("got %d reviews and %d comments, want 121 of each", reviews, comments)
@@ -139,8 +140,8 @@ func TestOnlyOurOwnMarkersCount(t *testing.T) {
 func TestRefusedCommentsGoInTheBody(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	review := r.review("review",
-		github.Inline{Marker: "F1", File: file, Line: changedLine, Body: "In the diff" + strings.Repeat("!", 70_000)},
-		github.Inline{Marker: "F2", File: file, Line: changedLine + 4, Body: "Outside it"})
+		forge.Inline{Marker: "F1", File: file, Line: changedLine, Body: "In the diff" + strings.Repeat("!", 70_000)},
+		forge.Inline{Marker: "F2", File: file, Line: changedLine + 4, Body: "Outside it"})
 	r.Inject(githubapi.Script(githubapi.ErrorAfter, githubapi.None, githubapi.DropAfter).Only(githubapi.PostReview))
 	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
 	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
@@ -158,8 +159,8 @@ func TestRefusedCommentsGoInTheBody(t *testing.T) {
 func TestACommentWithoutALineLeavesTheOthersInline(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	review := r.review("review",
-		github.Inline{Marker: "F1", File: file, Body: "On the whole file"},
-		github.Inline{Marker: "F2", File: file, Line: changedLine + 3, Body: "In the context"})
+		forge.Inline{Marker: "F1", File: file, Body: "On the whole file"},
+		forge.Inline{Marker: "F2", File: file, Line: changedLine + 3, Body: "In the context"})
 	r.edit("changed", "moved on")
 	assert.NoError(r.t, r.client.PostReview(t.Context(), review))
 	got := r.pull.Reviews()[0]
@@ -171,7 +172,7 @@ func TestACommentWithoutALineLeavesTheOthersInline(t *testing.T) {
 func TestLongBodiesKeepTheirMarkers(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	long := strings.Repeat("長", 70_000)
-	review := r.review("review", github.Inline{Marker: "F1", File: file, Line: changedLine, Body: long})
+	review := r.review("review", forge.Inline{Marker: "F1", File: file, Line: changedLine, Body: long})
 	review.Body = long
 	for range 2 {
 		assert.NoError(r.t, r.client.PostReview(t.Context(), review))

@@ -154,6 +154,8 @@ const (
 
 // A Forge is where a pull request is.
 type Forge struct {
+	// Kind names the forge. It is empty in older reviews, which are on GitHub.
+	Kind   string `json:"kind,omitempty"`
 	Owner  string `json:"owner"`
 	Name   string `json:"name"`
 	APIURL string `json:"apiUrl"`

@@ -1,0 +1,30 @@
+package forge
+
+import (
+	"net/url"
+	"strings"
+)
+
+const markerStart = "<!-- drover:"
+
+// Has reports whether drover posted the comment with a marker. Anyone can copy a marker, so only the token's own
+// posts count.
+func (c Comment) Has(marker string) bool { return c.Own && strings.Contains(c.Body, Hidden(marker)) }
+
+// Marked reports whether drover posted the comment with any marker, which tells it from what the token's user
+// wrote by hand.
+func (c Comment) Marked() bool { return c.Own && strings.Contains(c.Body, markerStart) }
+
+// EndsInMarker tells a post of drover's from a reply that quotes one.
+func EndsInMarker(body string) bool {
+	body = strings.TrimSpace(body)
+	return strings.HasPrefix(body[strings.LastIndex(body, "\n")+1:], markerStart)
+}
+
+// Hidden is a marker as a post holds it, where readers do not see it.
+func Hidden(marker string) string { return markerStart + url.PathEscape(marker) + " -->" }
+
+// WithoutMarkers spoils the markers in a text. It may quote a stranger, whose markers must not become ours.
+func WithoutMarkers(body string) string {
+	return strings.ReplaceAll(body, markerStart, "&lt;"+markerStart[1:])
+}
