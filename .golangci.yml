@@ -35,6 +35,8 @@ linters:
             - "**/internal/ops/prune/retention/**"
             - "**/internal/ui/plugin/interactive/**"
             - "!$test"
+          list-mode: lax
+          allow: [github.com/drover-sh/drover/internal/agent/known]
           deny:
             - { pkg: os, desc: rules do no I/O }
             - { pkg: net, desc: rules do no I/O }

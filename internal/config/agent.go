@@ -7,29 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // Kind is the protocol that an agent speaks.
 type Kind string
 
-const (
-	// KindClaude is Claude Code's stream-json.
-	KindClaude Kind = "claude"
-	// KindCodex is Codex's app-server.
-	KindCodex Kind = "codex"
-	// KindACP is the Agent Client Protocol.
-	KindACP Kind = "acp"
-)
+// KindACP is the Agent Client Protocol. Every other kind is named after a built-in agent.
+const KindACP Kind = "acp"
 
 // Preset names an ACP agent whose particular ways drover knows.
 type Preset string
-
-// The presets.
-const (
-	PresetGemini   Preset = "gemini"
-	PresetOpenCode Preset = "opencode"
-)
 
 // An Agent is a CLI that drover can drive.
 type Agent struct {
@@ -52,27 +41,33 @@ type Agent struct {
 }
 
 // builtIns are in order of preference.
-func builtIns() []Agent {
-	return []Agent{
-		{Name: "claude", Kind: KindClaude, Command: []string{"claude"}, Account: "claude"},
-		{Name: "codex", Kind: KindCodex, Command: []string{"codex"}, Account: "codex"},
-		{Name: "gemini", Kind: KindACP, Preset: PresetGemini, Command: []string{"gemini", "--acp"}, Account: "gemini"},
-		{Name: "opencode", Kind: KindACP, Preset: PresetOpenCode, Command: []string{"opencode", "acp"}, Account: "opencode"},
+func builtIns() (agents []Agent) {
+	for _, k := range known.Agents {
+		agent := Agent{Name: k.Name, Kind: Kind(k.Name), Command: strings.Fields(k.Command), Account: k.Name}
+		if k.ACP {
+			agent.Kind, agent.Preset = KindACP, Preset(k.Name)
+		}
+		agents = append(agents, agent)
 	}
+	return agents
 }
 
-func builtInNames() []string {
-	var names []string
-	for _, agent := range builtIns() {
-		names = append(names, agent.Name)
+func builtInNames() []string { return known.All(func(a known.Agent) string { return a.Name }) }
+
+// namesOf lists the built-in agents that speak ACP, or those that do not.
+func namesOf[T ~string](acp bool) (names []T) {
+	for _, k := range known.Agents {
+		if k.ACP == acp {
+			names = append(names, T(k.Name))
+		}
 	}
 	return names
 }
 
 func (a *Agent) keys() table {
 	return table{
-		"kind":        oneOf(&a.Kind, KindClaude, KindCodex, KindACP),
-		"preset":      oneOf(&a.Preset, PresetGemini, PresetOpenCode),
+		"kind":        oneOf(&a.Kind, append(namesOf[Kind](false), KindACP)...),
+		"preset":      oneOf(&a.Preset, namesOf[Preset](true)...),
 		"command":     command(&a.Command),
 		"env":         environment(&a.Env),
 		"write":       listOf(&a.Write, absolutePath),
@@ -97,14 +92,15 @@ func (a *Agent) settle(e entry) error {
 	}
 	switch {
 	case a.Kind == "":
-		return e.errorf(`[%s] is not built in, so it needs kind = "claude", "codex" or "acp"%s`, e, didYouMean(a.Name, builtInNames()))
+		return e.errorf(`[%s] is not built in, so it needs kind = "%s" or "acp"%s`, e,
+			strings.Join(namesOf[string](false), `", "`), didYouMean(a.Name, builtInNames()))
 	case a.Command != nil:
 	case a.Preset != "":
 		a.Command = Default().Agents[string(a.Preset)].Command
 	case a.Kind == KindACP:
 		return e.errorf(`[%s] is of kind "acp", so it needs a command, such as command = ["my-agent", "--acp"]`, e)
 	default:
-		a.Command = []string{string(a.Kind)}
+		a.Command = Default().Agents[string(a.Kind)].Command
 	}
 	return nil
 }

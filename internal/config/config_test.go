@@ -80,12 +80,12 @@ func TestParseEveryKey(t *testing.T) {
 	want := config.Config{
 		DefaultAgent: "mine", MaxParallel: 2, IdleExit: time.Second, StartTimeout: 2 * time.Second,
 		Agents: map[string]config.Agent{
-			"claude":   {Name: "claude", Kind: config.KindClaude, Command: []string{"claude"}, Account: "claude"},
-			"codex":    {Name: "codex", Kind: config.KindCodex, Command: []string{"codex"}, Account: "codex"},
-			"gemini":   {Name: "gemini", Kind: config.KindACP, Preset: config.PresetGemini, Command: []string{"gemini", "--acp"}, Account: "gemini", Env: map[string]string{"KEY": "k"}},
-			"opencode": {Name: "opencode", Kind: config.KindACP, Preset: config.PresetOpenCode, Command: []string{"opencode", "acp"}, Account: "opencode"},
-			"second":   {Name: "second", Kind: config.KindCodex, Command: []string{"codex"}, Account: "second"},
-			"third":    {Name: "third", Kind: config.KindACP, Preset: config.PresetGemini, Command: []string{"gemini", "--acp"}, Account: "paid"},
+			"claude":   {Name: "claude", Kind: "claude", Command: []string{"claude"}, Account: "claude"},
+			"codex":    {Name: "codex", Kind: "codex", Command: []string{"codex"}, Account: "codex"},
+			"gemini":   {Name: "gemini", Kind: config.KindACP, Preset: "gemini", Command: []string{"gemini", "--acp"}, Account: "gemini", Env: map[string]string{"KEY": "k"}},
+			"opencode": {Name: "opencode", Kind: config.KindACP, Preset: "opencode", Command: []string{"opencode", "acp"}, Account: "opencode"},
+			"second":   {Name: "second", Kind: "codex", Command: []string{"codex"}, Account: "second"},
+			"third":    {Name: "third", Kind: config.KindACP, Preset: "gemini", Command: []string{"gemini", "--acp"}, Account: "paid"},
 			"mine": {
 				Name: "mine", Kind: config.KindACP, Command: []string{"/home/user/bin/my-agent", "~/arg"}, Account: "work",
 				Env: map[string]string{"MY_SETTING": "1", "my_setting": ""},

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/policy/shell"
+	"github.com/drover-sh/drover/internal/agent/known"
 )
 
 // ReadOnly names the strictest of the built-in policies.
@@ -116,14 +116,5 @@ func (j *judge) isHarmless(a *act) bool {
 // isBookkeeping knows the tools with which agents plan, delegate and answer. What
 // a subagent then does is judged call by call.
 func isBookkeeping(name string) bool {
-	const (
-		claude = "TodoWrite TodoRead Task Agent TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell " +
-			"ListAgents SendMessage EnterPlanMode ExitPlanMode AskUserQuestion Skill StructuredOutput ReportFindings CronList"
-		codex = "update_plan request_user_input sleep wait spawn_agent send_input resume_agent wait_agent close_agent " +
-			"list_agents list_agent_models send_message followup_task interrupt_agent curr_time " +
-			"request_user_input_async send_message_to_user_async spawnAgent sendInput resumeAgent closeAgent"
-		gemini   = "write_todos ask_user activate_skill enter_plan_mode exit_plan_mode update_topic complete_task invoke_agent codebase_investigator"
-		openCode = "todowrite todoread task skill question"
-	)
-	return shell.Among(name, claude+" "+codex+" "+gemini+" "+openCode)
+	return slices.Contains(known.All(func(a known.Agent) string { return a.Bookkeeping }), name)
 }

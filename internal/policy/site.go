@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy/credentials"
 )
 
@@ -86,20 +87,17 @@ func NewSite(dir string, closed, env []string, resolve func(string) string) *Sit
 		}
 	}
 
-	claude, codex := place("CLAUDE_CONFIG_DIR", ".claude"), place("CODEX_HOME", ".codex")
-	gemini, data := place("GEMINI_CLI_HOME", "."), place("XDG_DATA_HOME", ".local/share")
-	under(&s.own, claude, "plans", "todos", "tasks", "agent-memory", "projects/*/memory")
-	under(&s.own, codex, "memories")
-	under(&s.own, gemini, ".gemini/tmp", ".gemini/GEMINI.md")
-	under(&s.own, data, "opencode/plans")
 	under(&s.own, place("XDG_CACHE_HOME", ".cache"), ".")
 	for _, login := range credentials.Named(func(variable string) string { return s.env[variable] }) {
 		s.logins = append(s.logins, resolve(login))
 	}
-	// These may be links, to places with other names.
-	under(&s.logins, claude, ".credentials.json")
-	under(&s.logins, codex, "auth.json")
-	under(&s.logins, data, "opencode/auth.json", "keyrings")
+	for _, agent := range known.Agents {
+		dir := place(agent.DirVariable, agent.Dir)
+		under(&s.own, dir, strings.Fields(agent.Notes)...)
+		// The folder may be a link, to a place with another name.
+		under(&s.logins, dir, strings.Fields(agent.Logins)...)
+	}
+	under(&s.logins, place("XDG_DATA_HOME", ".local/share"), "keyrings")
 	return s
 }
 

@@ -29,7 +29,7 @@ type Adapter struct {
 
 // Start implements [agent.Adapter].
 func (a Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, error) {
-	setup := a.Preset.setup(launch.Sealed)
+	setup := a.Preset.profile().setup(launch.Sealed)
 	process, cleanUp, err := a.spawn(setup, launch.Process)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -219,4 +220,28 @@ func geminiDotenv(process proc.Spec, keyed bool) []string {
 		}
 	}
 	return nil
+}
+
+// Gemini is the preset for Gemini CLI.
+const Gemini Preset = "gemini"
+
+func geminiProfile() profile {
+	return profile{
+		traits: geminiTraits, serve: []string{"--acp", "--experimental-acp"}, resume: "--resume=",
+		setup:     func(sealed bool) setup { return &geminiSetup{sealed: sealed} },
+		recognize: func(name string) (dialect, bool) { return &gemini{}, strings.HasPrefix(name, string(Gemini)) },
+	}
+}
+
+func geminiFootprint(process proc.Spec) agent.Footprint {
+	folder := cmp.Or(process.Getenv("GEMINI_CLI_HOME"), process.Getenv("HOME")) + "/.gemini"
+	return agent.Footprint{
+		State: []string{folder}, Logins: agent.Under(folder, "oauth_creds.json", ".env"),
+		Settings:   []agent.Setting{{Path: folder + "/settings.json", Blank: []byte("{}\n")}},
+		Extensions: agent.Under(folder, "policies/", "extensions/", "commands/", "hooks", "skills", "agents", "trustedFolders.json", ".env"),
+		Hosts:      []string{"generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"},
+		Endpoints:  []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"},
+		Clouds:     map[string]string{"GOOGLE_GENAI_USE_VERTEXAI": "vertex", "GOOGLE_GENAI_USE_GCA": "vertex"},
+		Keys:       []string{"GOOGLE_API_KEY"},
+	}
 }

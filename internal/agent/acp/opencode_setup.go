@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -196,4 +197,36 @@ func (o *openCodeSetup) adjust(c *conn, s session) error {
 	// It has the command, but does not list it.
 	c.translator.compactCommand = "/compact"
 	return nil
+}
+
+// OpenCode is the preset for OpenCode.
+const OpenCode Preset = "opencode"
+
+func openCodeProfile() profile {
+	return profile{
+		traits: openCodeTraits, serve: []string{"acp"}, resume: "--session=",
+		setup:     func(sealed bool) setup { return &openCodeSetup{sealed: sealed} },
+		recognize: func(name string) (dialect, bool) { return openCode{}, name == string(OpenCode) },
+	}
+}
+
+func openCodeFootprint(process proc.Spec) agent.Footprint {
+	xdg := func(variable, inHome string) string {
+		return cmp.Or(process.Getenv(variable), process.Getenv("HOME")+"/"+inHome) + "/opencode"
+	}
+	data, settings := xdg("XDG_DATA_HOME", ".local/share"), xdg("XDG_CONFIG_HOME", ".config")
+	f := agent.Footprint{
+		State: []string{data, xdg("XDG_STATE_HOME", ".local/state"), settings}, Logins: []string{data + "/auth.json"},
+		Settings:   []agent.Setting{{Path: settings + "/opencode.jsonc"}, {Path: settings + "/config.json"}, {Path: process.Getenv("OPENCODE_CONFIG")}},
+		Extensions: agent.Under(settings, "plugin/", "plugins/", "tool/", "tools/", "agent", "agents", "command", "commands", "AGENTS.md"),
+		Hosts: []string{
+			"opencode.ai", "*.opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com",
+			"generativelanguage.googleapis.com", "openrouter.ai", "*.githubcopilot.com",
+		},
+		Endpoints: []string{"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"},
+		Clouds:    map[string]string{"AWS_BEARER_TOKEN_BEDROCK": "bedrock"},
+		Keys:      []string{"GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"},
+	}
+	f.Settings = append(f.Settings, agent.Setting{Path: settings + "/opencode.json", Blank: []byte(`{"$schema": "https://opencode.ai/config.json"}` + "\n")})
+	return f
 }

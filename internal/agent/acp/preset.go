@@ -14,23 +14,39 @@ import (
 // A Preset is an agent whose particular ways drover knows.
 type Preset string
 
-// The presets.
-const (
-	Gemini   Preset = "gemini"
-	OpenCode Preset = "opencode"
-)
+// A profile is all that is particular to one preset.
+type profile struct {
+	traits func() agent.Traits
+	setup  func(sealed bool) setup
+	// recognize returns the dialect if a name that an agent greets with, in lower case, is this one's.
+	recognize func(name string) (dialect, bool)
+	// serve are the arguments that make it speak ACP, and resume opens a conversation without them.
+	serve  []string
+	resume string
+}
 
-// Traits implements [agent.Adapter].
-func (a Adapter) Traits() agent.Traits {
-	switch a.Preset {
-	case Gemini:
-		return geminiTraits()
-	case OpenCode:
-		return openCodeTraits()
-	default:
-		return agent.Traits{Cost: true, Ungated: "any call that it does not ask about", Footprint: scriptedFootprint}
+// profile is that of an agent known only by its protocol, unless p is a preset.
+func (p Preset) profile() profile {
+	if found, ok := profiles()[p]; ok {
+		return found
+	}
+	return profile{
+		traits: func() agent.Traits {
+			return agent.Traits{Cost: true, Ungated: "any call that it does not ask about", Footprint: scriptedFootprint}
+		},
+		setup: func(bool) setup { return plain{} },
 	}
 }
+
+func profiles() map[Preset]profile {
+	return map[Preset]profile{
+		Gemini:   geminiProfile(),
+		OpenCode: openCodeProfile(),
+	}
+}
+
+// Traits implements [agent.Adapter].
+func (a Adapter) Traits() agent.Traits { return a.Preset.profile().traits() }
 
 // A setup prepares one process of a preset. Its methods are called in this order.
 type setup interface {
@@ -42,17 +58,6 @@ type setup interface {
 	dialect(agentName string) dialect
 	// adjust runs once the session is open.
 	adjust(c *conn, s session) error
-}
-
-func (p Preset) setup(sealed bool) setup {
-	switch p {
-	case Gemini:
-		return &geminiSetup{sealed: sealed}
-	case OpenCode:
-		return &openCodeSetup{sealed: sealed}
-	default:
-		return plain{}
-	}
 }
 
 // A dialect reads what one agent means beyond the protocol. It does no I/O, and
@@ -85,14 +90,12 @@ const (
 )
 
 func (plain) dialect(agentName string) dialect {
-	switch name := strings.ToLower(agentName); {
-	case strings.HasPrefix(name, string(Gemini)):
-		return &gemini{}
-	case name == string(OpenCode):
-		return openCode{}
-	default:
-		return plain{}
+	for _, profile := range profiles() {
+		if dialect, ok := profile.recognize(strings.ToLower(agentName)); ok {
+			return dialect
+		}
 	}
+	return plain{}
 }
 
 // plain is the setup and the dialect of an agent that is known only by its protocol.

@@ -56,7 +56,7 @@ func TestGeminiKeepsTheUsersPolicyPaths(t *testing.T) {
 	spec := proc.Spec{Command: []string{"gemini"}, Dir: t.TempDir(), Env: []string{
 		"HOME=" + home, "TEAM=/team", "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + filepath.Join(home, "none.json"),
 	}}
-	spec, err := Gemini.setup(false).arrange(spec, scratch)
+	spec, err := Gemini.profile().setup(false).arrange(spec, scratch)
 	if err != nil {
 		t.Fatal(err)
 	}

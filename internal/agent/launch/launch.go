@@ -26,9 +26,9 @@ type Adapters func(config.Agent) agent.Adapter
 // RealAdapter is the [Adapters] of the product.
 func RealAdapter(a config.Agent) agent.Adapter {
 	switch a.Kind {
-	case config.KindClaude:
+	case "claude":
 		return claude.Adapter{}
-	case config.KindCodex:
+	case "codex":
 		return codex.Adapter{}
 	default:
 		return acp.Adapter{Preset: acp.Preset(a.Preset), AuthMethod: a.AuthMethod}

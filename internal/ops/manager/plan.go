@@ -13,16 +13,17 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 // carried are the variables that a service gets from the shell that installs it. They
 // say where things are and how text is read, and none can hold a secret.
-var carried = []string{
+var carried = append(known.DirVariables(),
 	"HOME", "SHELL", "LANG", "LC_ALL", "TZ",
-	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME",
-	"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
-}
+	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+)
 
 // A Plan is a service with the text of its file.
 type Plan struct {

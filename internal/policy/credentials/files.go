@@ -5,10 +5,12 @@ package credentials
 import (
 	"path"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/agent/known"
 )
 
 // InHome are files and folders in a home. The same names in a project are the project's own.
-var InHome = [...]string{
+var InHome = append(agentsLogins(), []string{
 	".ssh", ".gnupg", ".password-store", ".netrc", ".git-credentials", ".config/git/credentials", ".Xauthority",
 	".aws", ".azure", ".config/gcloud", ".oci", ".kube/config", ".docker/config.json", ".config/containers/auth.json",
 	".vault-token", ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".s3cfg", ".boto", ".databrickscfg",
@@ -18,10 +20,19 @@ var InHome = [...]string{
 	".config/rclone/rclone.conf", ".config/sops/age", ".npmrc", ".pypirc", ".gem/credentials", ".cargo/credentials",
 	".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".config/pypoetry/auth.toml",
 	".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".cache/huggingface/token", ".cache/huggingface/stored_tokens",
-	".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".gemini/.env",
-	".local/share/opencode/auth.json", ".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains",
+	".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains",
 	".mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 	"Library/Cookies", "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox",
+}...)
+
+func agentsLogins() (names []string) {
+	for _, agent := range known.Agents {
+		for name := range strings.FieldsSeq(agent.Logins) {
+			names = append(names, path.Join(agent.Dir, name))
+		}
+		names = append(names, strings.Fields(agent.LooseLogins)...)
+	}
+	return names
 }
 
 // PublicInHome lie among those, and give nothing away. So do the public keys in .ssh.
@@ -32,9 +43,6 @@ var System = [...]string{"/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/ru
 
 // moved has, for each variable that moves credentials, their names under its value.
 var moved = [...]struct{ variable, names string }{
-	{"CLAUDE_CONFIG_DIR", ".credentials.json .claude.json"},
-	{"CODEX_HOME", "auth.json"},
-	{"GEMINI_CLI_HOME", ".gemini/oauth_creds.json .gemini/.env"},
 	{"GH_CONFIG_DIR", "hosts.yml"},
 	{"DOCKER_CONFIG", "config.json"},
 	{"CARGO_HOME", "credentials credentials.toml"},
@@ -64,6 +72,11 @@ func Named(getenv func(string) string) (paths []string) {
 			if path.IsAbs(dir) && dir != "/dev/null" {
 				paths = append(paths, path.Join(dir, name))
 			}
+		}
+	}
+	for _, agent := range known.Agents {
+		for name := range strings.FieldsSeq(agent.Logins + " " + agent.LooseLogins) {
+			add(agent.DirVariable, name)
 		}
 	}
 	for _, m := range moved {

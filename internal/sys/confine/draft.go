@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy/credentials"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -123,7 +124,7 @@ func (d *draft) hideCredentials() {
 	for _, account := range d.cfg.Accounts {
 		// Which agent the folder is for makes no difference to what must be hidden.
 		paths = append(paths, credentials.Named(func(variable string) string {
-			if slices.Contains([]string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME"}, variable) {
+			if slices.Contains(known.DirVariables(), variable) {
 				return account.ConfigDir
 			}
 			return ""

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -16,10 +17,7 @@ import (
 )
 
 // projectSettings can name a command that an agent, or drover, later runs in the person's checkout.
-var projectSettings = [...]string{
-	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json", ".codex/config.toml", ".codex/hooks.json",
-	".gemini/settings.json", "opencode.json", "opencode.jsonc", ".opencode/plugin", ".opencode/plugins", config.RepoFile,
-}
+var projectSettings = append(known.All(func(a known.Agent) string { return a.ProjectSettings }), config.RepoFile)
 
 // CheckFolder refuses a folder that a sandbox would have to open all of the person's files for.
 func (s Sandbox) CheckFolder(dir string, env []string) error {

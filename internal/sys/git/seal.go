@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/drover-sh/drover/internal/agent/known"
 )
 
 // fillSealed writes HEAD's files, less those that would steer an agent. Marks in
@@ -65,18 +67,24 @@ func steersAgents(path string) bool {
 	return names[len(names)-1] == "head"
 }
 
+var builtInInstructions = known.All(func(a known.Agent) string { return a.Instructions })
+
+// isAgentsName also knows the agents and editors that are not built in.
 func isAgentsName(name string) bool {
+	for _, own := range builtInInstructions {
+		if name == own || own[0] == '.' && strings.HasPrefix(name, own) {
+			return true
+		}
+	}
 	switch name {
-	case "claude.md", "claude.local.md", "agent.md", "agents.md", "agents.override.md", "agents.local.md",
-		"gemini.md", "context.md", "qwen.md", "crush.md", "warp.md",
-		"opencode.json", "opencode.jsonc", "crush.json", ".mcp.json", ".rules",
+	case "agent.md", "agents.md", "agents.local.md", "context.md", "qwen.md", "crush.md", "warp.md", "crush.json", ".mcp.json", ".rules",
 		".agent", ".agents", ".amazonq", ".amp", ".continue", ".factory", ".junie", ".kiro", ".vscode", ".zed",
 		".roo", ".roomodes", ".roorules", ".env", ".envrc", ".ignore", ".rgignore", ".ripgreprc":
 		return true
 	}
 	return slices.ContainsFunc([]string{
-		".aider", ".augment", ".claude", ".cline", ".codex", ".copilot", ".crush", ".cursor", ".drover", ".env.",
-		".gemini", ".goose", ".kilocode", ".opencode", ".qwen", ".windsurf",
+		".aider", ".augment", ".cline", ".copilot", ".crush", ".cursor", ".drover", ".env.",
+		".goose", ".kilocode", ".qwen", ".windsurf",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
