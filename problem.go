@@ -12,9 +12,9 @@ type Problem struct {
 	// Detail is one sentence that names the cause and the next step.
 	Detail string      `json:"detail"`
 	Code   ProblemCode `json:"code"`
-	// Unknown names the parts of the request that the daemon has never heard of, such
-	// as "body.worktree" or "query.all". It is "path" alone for a route that it lacks.
-	Unknown []string `json:"unknown,omitempty"`
+	// Unknown names the parts of the request that the daemon has never heard of, separated by
+	// spaces, such as "body.worktree query.all". It is "path" for a route that it lacks.
+	Unknown string `json:"unknown,omitempty"`
 	// Message is set when admission gave the disposition error.
 	Message *Message `json:"message,omitempty"`
 }

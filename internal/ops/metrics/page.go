@@ -18,8 +18,9 @@ const (
 	kindHistogram kind = "histogram"
 )
 
-// A page is Prometheus's text format. It is written here because a library's init
-// would be paid by every command and every keeper.
+// A page is Prometheus's text format. It is written here because every command and every
+// keeper would pay for the init of Prometheus's client and its protobuf, measured at 1 ms
+// and 200 kB, where a whole `drover run` takes 14 ms.
 type page struct{ bytes.Buffer }
 
 type label struct{ name, value string }

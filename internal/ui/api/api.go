@@ -100,7 +100,7 @@ func New(opts Options) http.Handler {
 
 func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
 	writeProblem(w, &drover.Problem{
-		Code: drover.ProblemNotFound, Unknown: []string{"path"},
+		Code: drover.ProblemNotFound, Unknown: "path",
 		Detail: "The daemon has no such route; see /v1/openapi.json, or use `drover daemon restart` after an upgrade.",
 	})
 }

@@ -104,7 +104,7 @@ func newHumaProblem(status int, summary string, errs ...error) huma.StatusError 
 		summary = strings.Join(faults, ", ")
 	}
 	p := &problem{
-		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest, Unknown: unknown,
+		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest, Unknown: strings.Join(unknown, " "),
 		Detail: fmt.Sprintf("The request is not valid (%s); see /v1/openapi.json.", text.Line(summary, 500)),
 	}
 	if status >= http.StatusInternalServerError {

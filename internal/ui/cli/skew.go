@@ -39,12 +39,12 @@ func (s skew) advice(puzzled bool) string {
 }
 
 // unknownParts words a [drover.Problem.Unknown].
-func unknownParts(locations []string) string {
+func unknownParts(unknown string) string {
+	if unknown == "path" {
+		return "this command"
+	}
 	var names []string
-	for _, location := range locations {
-		if location == "path" {
-			return "this command"
-		}
+	for location := range strings.FieldsSeq(unknown) {
 		names = append(names, strconv.Quote(location[strings.LastIndex(location, ".")+1:]))
 	}
 	return strings.Join(names, " or ")
@@ -79,7 +79,7 @@ func (w *skewWatch) explain(err error) error {
 	if !answered || w.latest == nil {
 		return err
 	}
-	puzzled := len(problem.Unknown) > 0
+	puzzled := problem.Unknown != ""
 	w.tell(w.latest.advice(puzzled))
 	if !puzzled || w.latest.order() != version.Older {
 		return err
