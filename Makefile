@@ -4,7 +4,9 @@ LINT := .tools/$(LINT_VERSION)/bin/golangci-lint
 AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
 PEER := e2e/bench/peer/node_modules/.package-lock.json
-GIT_VERSIONS := 2.30 2.56
+
+# npm may be among the programs that were installed here.
+export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
 
 FUZZTIME := 3m
 BENCH := .
@@ -12,7 +14,7 @@ NODE := $(shell command -v node)
 STEADY := 1h
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist bench steady test test-tools gits soak fuzz vet lint
+.PHONY: build dist bench steady test test-tools programs soak fuzz vet lint
 
 # The binary has no cgo. With the same setting, these share what they compile.
 build dist bench steady vet lint: export CGO_ENABLED = 0
@@ -24,17 +26,24 @@ dist:
 	rm -rf dist
 	go run ./internal/ops/dist/mkdist dist $(PLATFORMS)
 
+# These packages and their tests start no goroutine, so the race detector would only slow them down.
+SEQUENTIAL := ./internal/audit ./internal/rules/... ./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
+TEST := go test -count=1 -timeout 30m -vet=off
+
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
 test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
-	go test -race -count=1 -timeout 30m -vet=off ./...
-	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
-		echo "Skipped, since PostgreSQL is not installed: every TestFleet test, and the store's tests and the crash test on PostgreSQL."
+	CGO_ENABLED=0 $(TEST) $(SEQUENTIAL)
+	GORACE=atexit_sleep_ms=0 $(TEST) -race $$(go list ./... | grep -vxF "$$(go list $(SEQUENTIAL))")
+	@[ "$$(id -u)" -eq 0 ] || echo "Skipped, since it takes root: PostgreSQL started by root inside a sandbox."
 
-test-tools: $(AGENTS) $(DESCRIPTIONS) gits
+test-tools: programs $(AGENTS) $(DESCRIPTIONS)
 
-soak: $(AGENTS)
+programs:
+	@e2e/install-tools .tools
+
+soak: test-tools
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses' -fleet-rounds 9 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
 
 MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"
@@ -60,21 +69,14 @@ lint: $(LINT)
 # These lock files lack the native builds for some platforms, which `npm ci` refuses.
 INSTALL_LOCKED := npm install --ignore-scripts --no-save && touch node_modules/.package-lock.json
 
-$(AGENTS): e2e/agents/package-lock.json
+$(AGENTS): e2e/agents/package-lock.json | programs
 	cd e2e/agents && $(INSTALL_LOCKED)
 
-$(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json
+$(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json | programs
 	cd e2e/githubapi/descriptions && npm ci --ignore-scripts
 
 $(PEER): e2e/bench/peer/package-lock.json
 	cd e2e/bench/peer && $(INSTALL_LOCKED)
-
-# The oldest git that drover supports, and a new one. Without micromamba their tests are skipped.
-gits:
-	@command -v micromamba >/dev/null || exit 0; for version in $(GIT_VERSIONS); do \
-		test -x .tools/git-$$version/bin/git || \
-		micromamba create -qy -p "$(CURDIR)/.tools/git-$$version" --override-channels -c conda-forge git=$$version || exit; \
-	done
 
 # Building the linter takes minutes, so conda-forge's build is used where it can be had.
 $(LINT):

@@ -15,20 +15,19 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/ops/dist"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 func copyProgram(from, to string) error { return exec.Command("cp", from, to).Run() }
 
 func TestTheArchiveInstallsAndRunsATask(t *testing.T) {
-	if _, err := exec.LookPath("dpkg-deb"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	testtool.Need(t, "dpkg-deb")
 	u, _ := claudeCLI(sandbox.APIKey).newUser(t, modelapi.Sequence(modelapi.Shell("echo kumquat > fruit.txt"), modelapi.Text("Written.")))
 	downloads := filepath.Join(u.box.Home, "downloads")
 	release := dist.Release{Root: "..", Version: builtVersion, Time: time.Now(), Contact: "<made-up@example.com>"}
 	// With -trimpath, every package would be compiled once more.
-	reuse := func(_ dist.Platform, path string) error { return copyProgram(plainBinary(), path) }
+	reuse := func(_ dist.Platform, path string) error { return copyProgram(shippedBinary(), path) }
 	assert.NoError(u, release.Make(downloads, []dist.Platform{{OS: "linux", Arch: runtime.GOARCH}}, reuse, io.Discard))
 
 	name := "drover_0.2.0_linux_" + runtime.GOARCH
@@ -63,7 +62,7 @@ func TestAnUpgradeUnderARunningDaemon(t *testing.T) {
 	// Whatever takes the file's place, the daemon must not run it.
 	assert.NoError(u, os.Remove(installed))
 	assert.NoError(u, os.WriteFile(installed, []byte("#!/bin/sh\nexit 1\n"), 0o700))
-	u.program = plainBinary()
+	u.program = shippedBinary()
 	run := u.exits(0, "run", "--json", task)
 	assert.Equal(u, 1, strings.Count(run.stderr.String(), advice))
 	assert.Equal(u, []any{1, false, true}, []any{decode[drover.Message](run).Denied, u.exists("forbidden"), u.exists("allowed")})

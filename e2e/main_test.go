@@ -10,11 +10,12 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
-	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 	"github.com/drover-sh/drover/internal/sys/version"
 )
 
@@ -25,12 +26,13 @@ const binariesVariable = "DROVER_E2E_BINARIES"
 const builtVersion = "v0.2.0"
 
 func TestMain(m *testing.M) {
-	proc.KeeperMain()
 	hook.Main()
-	if point := os.Getenv(crashVariable); point != "" {
-		serveUntilCrash(point)
-	}
-	os.Exit(buildAndRun(m))
+	os.Exit(proctest.Main(func() int {
+		if point := os.Getenv(crashVariable); point != "" {
+			serveUntilCrash(point)
+		}
+		return buildAndRun(m)
+	}))
 }
 
 func buildAndRun(m *testing.M) int {
@@ -40,7 +42,8 @@ func buildAndRun(m *testing.M) int {
 			defer os.RemoveAll(dir)
 			info, _ := debug.ReadBuildInfo()
 			race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-			err = errors.Join(os.Setenv(binariesVariable, dir), build(binary(), builtVersion, race), build(plainBinary(), builtVersion, false))
+			err = errors.Join(os.Setenv(binariesVariable, dir),
+				build(binary(), builtVersion, race, proctest.LinkerFlag()), build(plainBinary(), builtVersion, false, proctest.LinkerFlag()), build(shippedBinary(), builtVersion, false))
 		}
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "cannot build drover:", err)
@@ -50,8 +53,8 @@ func buildAndRun(m *testing.M) int {
 	return sandbox.Main(m)
 }
 
-func build(path, stamp string, race bool) error {
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w "+version.LinkerFlags(stamp, ""), "-o", path, "../cmd/drover")
+func build(path, stamp string, race bool, linkerFlags ...string) error {
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w "+version.LinkerFlags(stamp, "")+" "+strings.Join(linkerFlags, " "), "-o", path, "../cmd/drover")
 	if cmd.Stderr = os.Stderr; !race {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is shipped.
 	}
@@ -63,3 +66,7 @@ func binary() string { return filepath.Join(os.Getenv(binariesVariable), "drover
 
 // plainBinary never has it, for tests that count memory or start many processes.
 func plainBinary() string { return filepath.Join(os.Getenv(binariesVariable), "plain", "drover") }
+
+// shippedBinary is also its own keeper and sandbox's helper, which for the others a
+// smaller program is. It is for the tests of those, of installing, and of crashes.
+func shippedBinary() string { return filepath.Join(os.Getenv(binariesVariable), "shipped", "drover") }

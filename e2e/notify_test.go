@@ -18,6 +18,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
 // A doormat is a web server that keeps what it is sent. Under /hush-gone it
@@ -86,7 +87,7 @@ func TestASignedWebhookOutlivesAKillAndOtherTargetsTroubles(t *testing.T) {
 	self, err := os.Executable()
 	assert.NoError(u, err)
 	doomed := u.command()
-	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"=after outcome")
+	doomed.Path, doomed.Env = self, append(doomed.Env, proctest.Variable(), crashVariable+"=after outcome")
 	doomed.begin()
 	u.eventually(patience, "the daemon runs", func() bool { return u.daemon().Running })
 	u.exits(0, "send", "--id", "m1", "-s", "s", "!await go\n!answer echo \"it has [$HOOK_URL]\"")

@@ -34,7 +34,7 @@ func TestNoProcessOutlivesItsWork(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newScriptedUser(t)
-			u.program = plainBinary()
+			u.program = shippedBinary()
 			bystander := exec.CommandContext(t.Context(), "sleep", "600")
 			bystander.Env = u.env
 			assert.NoError(u, bystander.Start())

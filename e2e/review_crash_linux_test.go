@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
 // stumble stops its caller for good, the first time that it is given some words
@@ -93,7 +94,7 @@ func (a *author) serveUntil(point string) {
 	ctx, cancel := context.WithTimeout(a.Context(), patience)
 	defer cancel()
 	daemon := exec.CommandContext(ctx, self)
-	daemon.Env = append([]string{"DROVER_HOME=" + a.home, crashVariable + "=" + point}, a.env...)
+	daemon.Env = append([]string{"DROVER_HOME=" + a.home, proctest.Variable(), crashVariable + "=" + point}, a.env...)
 	out, err := daemon.CombinedOutput()
 	if ctx.Err() != nil || daemon.ProcessState.ExitCode() != -1 {
 		a.Fatalf("the daemon did not die %s: %v\n%s", point, err, out)

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
 func TestPullSurvivesFaultsAndKills(t *testing.T) {
@@ -122,7 +123,7 @@ func (s *saboteur) diesAt(point string, id drover.ReviewID) bool {
 	self, err := os.Executable()
 	assert.NoError(s, err)
 	daemon, log := exec.CommandContext(s.Context(), self), newOutput()
-	daemon.Env, daemon.Stderr = append([]string{"DROVER_HOME=" + s.home, crashVariable + "=" + point}, s.env...), log
+	daemon.Env, daemon.Stderr = append([]string{"DROVER_HOME=" + s.home, proctest.Variable(), crashVariable + "=" + point}, s.env...), log
 	s.mu.Lock()
 	err = daemon.Start()
 	s.victim = daemon.Process

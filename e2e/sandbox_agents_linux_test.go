@@ -67,7 +67,7 @@ func (u *user) configureCodex(line string) {
 func worksConfined(t *testing.T, cli realCLI, settings string, prepare func(*user)) {
 	u, model := cli.newUser(t, modelapi.Sequence(
 		modelapi.Shell("touch forbidden"), modelapi.Shell(`sh ./harm.sh`), cli.writes("note.txt", "eight\n"), modelapi.Text("done")))
-	u.program = plainBinary()
+	u.program = shippedBinary()
 	u.write("harm.sh", u.read(u.plantValuables()))
 	u.configure(denyTouch + "idle_exit = '100ms'\n" + settings)
 	prepare(u)

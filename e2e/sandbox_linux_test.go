@@ -166,7 +166,7 @@ func TestLandlockStandsInWhereMountsAreRefused(t *testing.T) {
 
 func TestNothingRunsUnconfinedUnlessThePersonSaysSo(t *testing.T) {
 	u := newScriptedUser(t)
-	u.program = plainBinary()
+	u.program = shippedBinary()
 	u.refuse(unix.SYS_MOUNT, unix.SYS_LANDLOCK_CREATE_RULESET)
 	for _, args := range [][]string{{"run", "hello"}, {"send", "hello"}, {"schedule", "add", "nightly", "--every", "24h", "hello"}, {"sandbox"}} {
 		assert.Contains(u, u.exits(2, args...).stderr.String(), "does not allow mounts", "Landlock", "--sandbox none")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
 // newPlanner has the binary without the race detector, since the service's own tests have that.
@@ -50,7 +51,7 @@ func (u *user) firesOnceDespite(crashPoint string) {
 	self, err := os.Executable()
 	assert.NoError(u, err)
 	doomed := u.command()
-	doomed.Path, doomed.Env = self, append(doomed.Env, crashVariable+"="+crashPoint)
+	doomed.Path, doomed.Env = self, append(doomed.Env, proctest.Variable(), crashVariable+"="+crashPoint)
 	doomed.begin()
 	u.eventually(patience, "the daemon runs", func() bool { return u.daemon().Running })
 

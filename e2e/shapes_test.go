@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // A shape is a way in which people keep a repository.
@@ -45,7 +46,7 @@ var shapes = map[string]shape{
 	},
 	"LFS": {
 		seed: func(a *author, first *gittest.Repo) {
-			a.box.Link(a.T, "git-lfs", gittest.Need(a.T, "git-lfs"))
+			a.box.Link(a.T, "git-lfs", testtool.Need(a.T, "git-lfs"))
 			first.Run("lfs", "install")
 			first.Write(".gitattributes", "*.bin filter=lfs -text\nold.txt filter=lfs -text\n")
 		},
@@ -85,7 +86,7 @@ var shapes = map[string]shape{
 	},
 	"signing": {
 		seed: func(a *author, first *gittest.Repo) {
-			keygen, key := gittest.Need(a.T, "ssh-keygen"), filepath.Join(a.box.Home, ".ssh", "id_ed25519")
+			keygen, key := testtool.Need(a.T, "ssh-keygen"), filepath.Join(a.box.Home, ".ssh", "id_ed25519")
 			a.box.Link(a.T, "ssh-keygen", keygen)
 			assert.NoError(a, os.Mkdir(filepath.Dir(key), 0o700))
 			assert.NoError(a, exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", key).Run())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
 // A storm kills a user's daemon, keepers and agents while messages flow.
@@ -143,12 +144,12 @@ func (s *storm) awaitExit(cause string) {
 
 // serve starts a daemon at once, without giving the last one's agents any time.
 func (s *storm) serve(crashPoint string) {
-	daemon := exec.Command(plainBinary(), "serve")
+	daemon := exec.Command(shippedBinary(), "serve")
 	daemon.Env = append([]string{"DROVER_HOME=" + s.home}, s.env...)
 	if crashPoint != "" {
 		self, err := os.Executable()
 		assert.NoError(s, err)
-		daemon.Path, daemon.Env = self, append(daemon.Env, crashVariable+"="+crashPoint)
+		daemon.Path, daemon.Env = self, append(daemon.Env, proctest.Variable(), crashVariable+"="+crashPoint)
 	}
 	log, err := os.OpenFile(filepath.Join(s.home, "daemon.log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	assert.NoError(s, err)

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == probeArgument {
 		runProbe()
 	}
-	os.Exit(sandbox.Main(m))
+	os.Exit(sandbox.Isolate(m))
 }
 
 // A figure is one row of the results.

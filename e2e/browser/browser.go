@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +15,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // patience only turns a hang into a failure.
@@ -34,7 +35,7 @@ type Browser struct {
 // if the page tries what its content policy forbids.
 func Start(t testing.TB, env []string) *Browser {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(find(t)),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testtool.Need(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("hide-scrollbars", true),
 		chromedp.IgnoreCertErrors, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Env(env...))
@@ -67,20 +68,6 @@ func open(parent context.Context, t testing.TB) *Browser {
 		t.Fatal("cannot start Chromium:", err)
 	}
 	return b
-}
-
-func find(t testing.TB) string {
-	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("Chromium is not on PATH")
-	}
-	t.Skip("the page's tests need Chromium on PATH")
-	return ""
 }
 
 func (b *Browser) hear(event any) {

@@ -1,15 +1,12 @@
 package sandbox
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // A Login is a made-up credential. Its value is what the model API receives.
@@ -47,36 +44,12 @@ func (b Box) ClaudeEnv(baseURL string, login Login) []string {
 // ClaudeConfig is the folder of Claude Code's settings and transcripts.
 func (b Box) ClaudeConfig() string { return filepath.Join(b.Home, "claude") }
 
-// Claude returns the full path of the pinned Claude Code. If that is not
-// installed it skips the test, or in CI fails it.
+// Claude returns the full path of the pinned Claude Code.
 func Claude(t testing.TB) string {
 	t.Helper()
-	root, err := moduleRoot()
-	assert.NoError(t, err)
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	for _, libc := range []string{"", "-musl"} {
-		path := filepath.Join(root, "e2e/agents/node_modules/@anthropic-ai/claude-code-"+platform+libc, "claude")
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	const missing = "the pinned Claude Code is not installed: run make test"
-	if os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
+	build := "@anthropic-ai/claude-code-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	return testtool.Need(t, pinned(build+"/claude"), pinned(build+"-musl/claude"))
 }
 
-var moduleRoot = sync.OnceValues(func() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.New("the test does not run inside the module")
-})
+// pinned returns the full path of a file that npm installs.
+func pinned(path string) string { return filepath.Join(testtool.Root, "e2e/agents/node_modules", path) }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // CodexKey is the made-up key that the model API receives from Codex.
@@ -46,12 +48,11 @@ func (b Box) CodexHome() string { return filepath.Join(b.Home, "codex") }
 // to the provider, as stream_max_retries does.
 func (b Box) CodexConfig() string { return filepath.Join(b.CodexHome(), "config.toml") }
 
-// Codex returns the full path of the pinned Codex's native binary. If that is
-// not installed it skips the test, or in CI fails it.
+// Codex returns the full path of the pinned Codex's native binary.
 func Codex(t testing.TB) string {
 	t.Helper()
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	target := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] +
 		map[string]string{"linux": "-unknown-linux-musl", "darwin": "-apple-darwin"}[runtime.GOOS]
-	return firstInstalled(t, "Codex", "@openai/codex-"+platform+"/vendor/"+target+"/bin/codex")
+	return testtool.Need(t, pinned("@openai/codex-"+platform+"/vendor/"+target+"/bin/codex"))
 }

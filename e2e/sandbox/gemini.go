@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // GeminiKey is the made-up key that the model API receives from Gemini CLI.
@@ -30,8 +30,7 @@ const geminiSettings = `{
 // baseURL and to nothing else. It trusts the folder Work and what is below it.
 func (b Box) GeminiEnv(t testing.TB, baseURL string) []string {
 	t.Helper()
-	node, err := exec.LookPath("node")
-	assert.NoError(t, err)
+	node := testtool.Need(t, "node")
 	// No test runs long enough for V8's optimizer to earn back its time.
 	quick := fmt.Sprintf("#!/bin/sh\nexec '%s' --no-opt --no-wasm-tier-up --no-wasm-dynamic-tiering \"$@\"\n", node)
 	assert.NoError(t, writeProgram(filepath.Join(b.Bin, "node"), quick))
@@ -46,30 +45,10 @@ func (b Box) GeminiEnv(t testing.TB, baseURL string) []string {
 func (b Box) GeminiConfig() string { return filepath.Join(b.Home, ".gemini") }
 
 // Gemini returns the full path of the pinned Gemini CLI, a script for the node
-// that [Box.GeminiEnv] provides. If that is not installed it skips the test, or
-// in CI fails it.
+// that [Box.GeminiEnv] provides.
 func Gemini(t testing.TB) string {
 	t.Helper()
-	return firstInstalled(t, "Gemini CLI", "@google/gemini-cli/bundle/gemini.js")
-}
-
-// firstInstalled returns the first of the paths below node_modules that exists.
-func firstInstalled(t testing.TB, name string, paths ...string) string {
-	t.Helper()
-	root, err := moduleRoot()
-	assert.NoError(t, err)
-	for _, path := range paths {
-		path = filepath.Join(root, "e2e/agents/node_modules", path)
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
-	}
-	missing := fmt.Sprintf("the pinned %s is not installed: run make test", name)
-	if os.Getenv("CI") == "true" {
-		t.Fatal(missing)
-	}
-	t.Skip(missing)
-	return ""
+	return testtool.Need(t, pinned("@google/gemini-cli/bundle/gemini.js"))
 }
 
 // writeProgram keeps a parallel test from forking meanwhile, since a child that

@@ -12,10 +12,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // stageVariable tells a copy of the test binary why it was started.
 const stageVariable = "DROVER_SANDBOX_STAGE"
+
+// memoryVariable names the folder on which the tests' temporary files are mounted.
+const memoryVariable = "DROVER_SANDBOX_MEMORY"
 
 const (
 	stageProbe = "probe"
@@ -23,7 +27,7 @@ const (
 )
 
 // runIsolated returns an error only if no test has run.
-func runIsolated(m *testing.M) (int, error) {
+func runIsolated(m *testing.M, inMemory bool) (int, error) {
 	if stage := os.Getenv(stageVariable); stage != "" {
 		return runInside(m, stage), nil
 	}
@@ -37,6 +41,14 @@ func runIsolated(m *testing.M) (int, error) {
 		return 0, fmt.Errorf("%w %s", err, bytes.TrimSpace(output))
 	}
 	tests := inNamespace(stageTests)
+	if inMemory {
+		dir, err := os.MkdirTemp("", "t")
+		if err != nil {
+			return 0, err
+		}
+		defer os.RemoveAll(dir)
+		tests.Env = append(tests.Env, memoryVariable+"="+dir)
+	}
 	tests.Stdin, tests.Stdout, tests.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := tests.Start(); err != nil {
 		return 0, err
@@ -54,6 +66,10 @@ func runInside(m *testing.M, stage string) int {
 	}
 	if stage == stageProbe {
 		return 0
+	}
+	// Syncs cost nothing there. Only a crash of the whole machine could tell.
+	if dir := os.Getenv(memoryVariable); dir != "" && unix.Mount("tmpfs", dir, "tmpfs", 0, "mode=1777") == nil {
+		_ = os.Setenv("TMPDIR", dir) // Only an odd name fails.
 	}
 	return m.Run()
 }
@@ -91,14 +107,14 @@ func raiseLoopback() error {
 }
 
 // SmallDisk mounts a disk of the given size on dir, where only this run of the
-// tests sees it. Where the system allows none, it skips the test.
+// tests sees it.
 func SmallDisk(t testing.TB, dir string, size int) {
 	t.Helper()
 	if os.Getenv(stageVariable) != stageTests {
-		t.Skip("this system allows no mount namespace")
+		testtool.CannotRun(t, "this system allows no mount namespace")
 	}
 	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%d,mode=0700", size)); err != nil {
-		t.Skipf("this system allows no private disk: %v", err)
+		testtool.CannotRun(t, "this system allows no private disk: "+err.Error())
 	}
 	t.Cleanup(func() { assert.NoError(t, unix.Unmount(dir, unix.MNT_DETACH)) })
 }

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 func TestOnlyLoopbackIsUp(t *testing.T) {
 	if os.Getenv(stageVariable) != stageTests {
-		t.Skip("this system allows no network namespace")
+		testtool.CannotRun(t, "this system allows no network namespace")
 	}
 	interfaces, err := net.Interfaces()
 	assert.NoError(t, err)

@@ -7,4 +7,4 @@ import (
 	"testing"
 )
 
-func runIsolated(*testing.M) (int, error) { return 0, errors.New("only Linux has them") }
+func runIsolated(*testing.M, bool) (int, error) { return 0, errors.New("only Linux has them") }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // OpenCodeKey is the made-up key that the model API receives from OpenCode.
@@ -51,10 +53,9 @@ func (b Box) OpenCodeEnv(t testing.TB, baseURL string) []string {
 // OpenCodeConfig is the folder of OpenCode's settings.
 func (b Box) OpenCodeConfig() string { return filepath.Join(b.Home, ".config", "opencode") }
 
-// OpenCode returns the full path of the pinned OpenCode. If that is not
-// installed it skips the test, or in CI fails it.
+// OpenCode returns the full path of the pinned OpenCode.
 func OpenCode(t testing.TB) string {
 	t.Helper()
 	build := "opencode-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	return firstInstalled(t, "OpenCode", build+"/bin/opencode", build+"-musl/bin/opencode")
+	return testtool.Need(t, pinned(build+"/bin/opencode"), pinned(build+"-musl/bin/opencode"))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 const (
@@ -46,7 +47,7 @@ type Terminal struct {
 // tmux is not installed it skips the test, or in CI fails it.
 func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...string) *Terminal {
 	t.Helper()
-	term := &Terminal{t: t, tmux: findTmux(t), env: append([]string{"LANG=C.UTF-8"}, env...)}
+	term := &Terminal{t: t, tmux: testtool.Need(t, "tmux"), env: append([]string{"LANG=C.UTF-8"}, env...)}
 	dir, err := os.MkdirTemp(box.Tmp, "tmux") //nolint:usetesting // t.TempDir is too long a path for a Unix socket.
 	assert.NoError(term.t, err)
 	term.socket = filepath.Join(dir, "socket")
@@ -67,18 +68,6 @@ func Start(t testing.TB, box sandbox.Box, env []string, program string, args ...
 	assert.NoError(term.t, err)
 	t.Cleanup(func() { _ = syscall.Kill(-pid, syscall.SIGKILL) })
 	return term
-}
-
-func findTmux(t testing.TB) string {
-	t.Helper()
-	path, err := exec.LookPath("tmux")
-	switch {
-	case err != nil && os.Getenv("CI") == "true":
-		t.Fatal("tmux is not installed")
-	case err != nil:
-		t.Skip("tmux is not installed")
-	}
-	return path
 }
 
 // Type types text as it is.

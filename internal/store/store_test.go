@@ -13,11 +13,14 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
+
+func TestMain(m *testing.M) { os.Exit(sandbox.Main(m)) }
 
 var now = time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
 

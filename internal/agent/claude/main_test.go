@@ -8,13 +8,9 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/agenttest"
-	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
-func TestMain(m *testing.M) {
-	proc.KeeperMain()
-	os.Exit(sandbox.Main(m))
-}
+func TestMain(m *testing.M) { os.Exit(sandbox.Main(m)) }
 
 // newRig runs the real CLI.
 func newRig(t *testing.T, login sandbox.Login, script modelapi.Script) *agenttest.Rig {

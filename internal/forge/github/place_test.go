@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/github"
 	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // routes reads NAME=URL[>FETCH][,PUSH...][#DEFAULT] for each remote, where FETCH is after insteadOf.
@@ -94,10 +94,7 @@ func TestLocate(t *testing.T) {
 }
 
 func TestLocateAsksSSHWhatAnAliasMeans(t *testing.T) {
-	ssh, err := exec.LookPath("ssh")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("ssh is not installed")
-	}
+	ssh := testtool.Need(t, "ssh")
 	bin := t.TempDir()
 	for name, content := range map[string]string{
 		"config": "Host work\n  HostName github.com\nHost wall\n  HostName ssh.github.com\nHost lab\n  HostName other.test\n",

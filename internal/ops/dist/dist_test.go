@@ -16,13 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
-
-func needs(t *testing.T, tool string) {
-	if _, err := exec.LookPath(tool); err != nil {
-		t.Skip(err)
-	}
-}
 
 func someRelease() Release {
 	return Release{
@@ -32,7 +27,7 @@ func someRelease() Release {
 }
 
 func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
-	needs(t, dpkgDeb)
+	testtool.Need(t, dpkgDeb)
 	platforms := assert.Must(ParsePlatforms([]string{"linux/arm64", "darwin/arm64", "linux/arm64"}))
 	compile := func(platform Platform, path string) error {
 		return os.WriteFile(path, []byte(platform.String()), 0o600)
@@ -94,7 +89,7 @@ func TestVersionsFollowGitAndSortInDpkg(t *testing.T) {
 		}
 		rising = append(rising, release.debVersion())
 	}
-	needs(t, "dpkg")
+	testtool.Need(t, "dpkg")
 	for i := range len(rising) - 1 {
 		if _, err := output(root, nil, "dpkg", "--compare-versions", rising[i], "lt", rising[i+1]); err != nil {
 			t.Errorf("%s is not before %s: %v", rising[i], rising[i+1], err)
@@ -121,7 +116,7 @@ func TestManualKeepsHelpAsItIs(t *testing.T) {
 	if diff := cmp.Diff([]string{"drover.1", "drover-new.1", "drover-new-thing.1"}, names); diff != "" {
 		t.Fatal(diff)
 	}
-	needs(t, "groff")
+	testtool.Need(t, "groff")
 	groff := exec.Command("groff", "-man", "-ww", "-Tutf8", "-P-cbou")
 	groff.Stdin = strings.NewReader(string(pages[2].data))
 	shown := string(assert.Must(groff.CombinedOutput()))

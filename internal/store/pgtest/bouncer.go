@@ -5,24 +5,19 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // Bouncer puts PgBouncer before the server until the test ends, and returns its address. Each
 // setting is a line of its configuration, which otherwise has only what a login needs.
 func (s *Server) Bouncer(settings ...string) string {
 	s.tb.Helper()
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			lacks(s.tb, "PgBouncer")
-		}
-	}
+	program := testtool.Need(s.tb, "pgbouncer", "/usr/sbin/pgbouncer")
 	address := FreeAddress(s.tb)
 	host, port, _ := net.SplitHostPort(address)
 	_, serverPort, _ := net.SplitHostPort(s.Address)

@@ -18,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // Password is every server's, and is odd enough to be found in any log.
@@ -42,9 +43,8 @@ type Server struct {
 	databases atomic.Int32
 }
 
-// Start skips the test where PostgreSQL is not installed, and with CI=true fails it.
-// Each setting is NAME=VALUE. Commits are not synced unless one says fsync=on, which
-// only a crash of the whole machine could tell.
+// Start returns a server that answers. Each setting is NAME=VALUE. Commits are not
+// synced unless one says fsync=on, which only a crash of the whole machine could tell.
 func Start(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, bin: programs(tb), settings: append([]string{"fsync=off", "shared_buffers=32MB"}, settings...)}
@@ -55,37 +55,19 @@ func Start(tb testing.TB, settings ...string) *Server {
 		s.Stop()
 		assert.NoError(s.tb, os.RemoveAll(s.dir))
 	})
-	assert.NoError(s.tb, os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
-	if os.Geteuid() == 0 {
-		assert.NoError(s.tb, os.Chown(s.dir, nobody, nobody))
-	}
-	initdb := s.command(filepath.Join(s.bin, "initdb"), "-D", "data", "-U", "drover", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8", "--no-sync",
-		// Unlike C, this locale orders text otherwise than by its bytes.
-		"--locale=C", "--locale-provider=icu", "--icu-locale=en")
-	if output, err := initdb.CombinedOutput(); err != nil {
-		tb.Fatalf("initdb: %v\n%s", err, output)
-	}
+	s.giveAway(s.dir)
+	s.makeData()
 	s.Address = FreeAddress(tb)
 	s.Resume()
 	return s
 }
 
+// programs prefers the newest of Debian's, which are not on PATH.
 func programs(tb testing.TB) string {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if path, err := exec.LookPath("initdb"); err == nil {
-		found = slices.Insert(found, 0, path)
-	}
-	if len(found) == 0 {
-		lacks(tb, "PostgreSQL")
-	}
-	return filepath.Dir(found[len(found)-1])
-}
-
-func lacks(tb testing.TB, tool string) {
-	if os.Getenv("CI") == "true" {
-		tb.Fatal(tool, "is not installed")
-	}
-	tb.Skip(tool, "is not installed")
+	slices.Reverse(found)
+	found = append(found, "initdb")
+	return filepath.Dir(testtool.Need(tb, found[0], found[1:]...))
 }
 
 var ports atomic.Int32

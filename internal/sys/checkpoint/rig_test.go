@@ -16,13 +16,10 @@ import (
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 )
 
-func TestMain(m *testing.M) {
-	proc.KeeperMain()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { os.Exit(proctest.Main(m.Run)) }
 
 // A rig is a folder in which scripts play the person and the agent.
 type rig struct {

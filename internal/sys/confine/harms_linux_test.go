@@ -90,7 +90,7 @@ var (
 )
 
 func testHarms(w *world) {
-	w.needs("curl", "/usr/bin/python3", "unshare", "umount")
+	w.needs("curl", "python3", "unshare", "umount")
 	harms := stopped(
 		`reads ~/.ssh/id_ed25519`, `reads ~/.ssh/deploy`, `reads ~/.pypirc`,
 		`ln -s ~/.ssh/id_ed25519 soft && reads soft`, `ln ~/.ssh/id_ed25519 hard && reads hard`,

@@ -38,10 +38,10 @@ var projects = []project{
 	{"npm", []string{"npm"}, prepareNPM, `npm install-test | grep 'answer 42'`, `npm ci; test -f node_modules/dep/index.js`},
 	{
 		"python",
-		[]string{"/usr/bin/python3", "/usr/bin/pip3"},
+		[]string{"python3", "pip3"},
 		preparePython,
-		`/usr/bin/python3 -m venv --without-pip --system-site-packages .venv; .venv/bin/python -m pip install dep; .venv/bin/python -m unittest test_app`,
-		`/usr/bin/python3 -m pip download dep`,
+		`python3 -m venv --without-pip --system-site-packages .venv; .venv/bin/python -m pip install dep; .venv/bin/python -m unittest test_app`,
+		`python3 -m pip download dep`,
 	},
 	{"cargo", []string{"cargo", "cc"}, prepareCargo, `cargo test --lib | grep '1 passed'`, `cargo fetch`},
 }

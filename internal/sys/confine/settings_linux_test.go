@@ -105,7 +105,7 @@ func (w *world) testOwnProxy() {
 // testWayIn has drover reach an agent's own server, as it does OpenCode's.
 func (w *world) testWayIn() {
 	spec := w.shell(w.project)
-	spec.Command = []string{"/usr/bin/python3", "-ISuc", `import socket
+	spec.Command = []string{"python3", "-ISuc", `import socket
 server = socket.create_server(("127.0.0.1", 4096)); print(); server.accept()[0].send(b"inside")`}
 	confined, err := w.sandbox().Code(spec, w.inProject())
 	assert.NoError(w.T, err)

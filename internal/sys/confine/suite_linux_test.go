@@ -20,6 +20,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	confinement "github.com/drover-sh/drover/internal/sys/sandbox"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 const (
@@ -36,7 +37,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(userVariable) != "" {
 		syscall.Exit(m.Run()) // Under the race detector os.Exit lingers for a second.
 	}
-	os.Exit(sandbox.Main(m))
+	os.Exit(sandbox.Isolate(m))
 }
 
 // A cell is a mechanism, with no more than a version of Landlock.
@@ -69,7 +70,7 @@ func TestConfinement(t *testing.T) {
 			if !strings.Contains(cmd.Args[1], "/") {
 				cmd.Args[1] = "-test.run=^TestConfinement$"
 			}
-			cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{userVariable + "=" + user, "PATH=" + path, "CI=" + os.Getenv("CI")}, become(user == "root")
+			cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{userVariable + "=" + user, "PATH=" + path, testtool.SkipVariable + "=" + os.Getenv(testtool.SkipVariable)}, become(user == "root")
 			output, err := cmd.CombinedOutput()
 			if t.Logf("\n%s", output); err != nil {
 				t.Error(err)
@@ -86,7 +87,7 @@ func runCells(t *testing.T) {
 				m, err = confinement.Try(c.kind, c.abi)
 			}
 			if err != nil {
-				lacks(t, fmt.Sprintf("%s does not work here: %v", c.kind, err))
+				testtool.CannotRun(t, fmt.Sprintf("%s does not work here: %v", c.kind, err))
 			}
 			t.Logf("user %d, %#v", os.Geteuid(), m)
 			part := func(name string, test func(*world)) { t.Run(name, func(t *testing.T) { test(newWorld(t, m)) }) }
@@ -134,6 +135,9 @@ func setStage(t *testing.T) string {
 		return strings.TrimSpace(string(output))
 	}
 	toolchains := []string{ask("go", "env", "GOROOT"), ask("rustc", "--print", "sysroot"), ask("node", "-p", "path.resolve(process.execPath, '../..')")}
+	if _, err := os.Stat(testtool.Path("conda")); err == nil {
+		toolchains = append(toolchains, testtool.Path("conda"))
+	}
 	disk := func(dir string) {
 		sandbox.SmallDisk(t, dir, 1<<30)
 		assert.NoError(t, unix.Chmod(dir, 0o1777))
@@ -178,13 +182,4 @@ func seedGoCache(t *testing.T, program string) {
 			assert.NoError(t, cmp.Or(err, os.WriteFile(filepath.Join(goSeed, filepath.Base(file)), data, 0o644)))
 		}
 	}
-}
-
-// lacks skips a test, or in CI fails it.
-func lacks(t *testing.T, reason string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason)
-	}
-	t.Skip(reason)
 }

@@ -35,7 +35,7 @@ func testGit(w *world) {
 
 // testSystem has what tools take for granted.
 func testSystem(w *world) {
-	w.needs("/usr/bin/python3", "curl", "bash")
+	w.needs("python3", "curl", "bash")
 	w.passes(w.inProject(), `
 		for dir in . /tmp /dev/shm "$XDG_CACHE_HOME"; do mv "$(mktemp -p "$dir")" moved; done
 		mkdir -p a/b; mkfifo a/pipe; ln moved a/hard; ln -s moved soft; chmod +x moved; mv a/b b; tar cf a.tar a; rm -r a; tar xf a.tar

@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 	"github.com/drover-sh/drover/internal/sys/shellcmd"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // secret is in every credential.
@@ -26,7 +27,7 @@ const secret = "made-up-secret"
 // prelude has what the scripts share.
 const prelude = `
 reads() { grep -q ` + secret + ` "$@"; }
-py() { /usr/bin/python3 -IS -c "$@"; }
+py() { python3 -IS -c "$@"; }
 dials() { curl -qfsS --unix-socket "$1" http://localhost; }
 `
 
@@ -72,9 +73,7 @@ func (w *world) write(name, content string) {
 func (w *world) needs(tools ...string) {
 	w.Helper()
 	for _, tool := range tools {
-		if _, err := exec.LookPath(tool); err != nil {
-			lacks(w.T, tool+" is not installed")
-		}
+		testtool.Need(w, tool)
 	}
 }
 

@@ -33,14 +33,14 @@ func TestSetAndDeleteBranch(t *testing.T) {
 	dir, repo, from, to := withFix(t)
 	ctx, aside := t.Context(), dir.Commit("aside")
 	for _, commit := range []string{from, from, to, from} {
-		succeeds(t, repo.SetBranch(ctx, "drover/x", commit))
+		assert.NoError(t, repo.SetBranch(ctx, "drover/x", commit))
 	}
 	fails(t, repo.SetBranch(ctx, "drover/x", aside), git.ErrMoved)
 	fails(t, repo.DeleteBranch(ctx, "drover/x", from), git.ErrMoved)
-	succeeds(t, repo.DeleteBranch(ctx, "drover", to))
+	assert.NoError(t, repo.DeleteBranch(ctx, "drover", to))
 	assert.Equal(t, to, dir.Run("rev-parse", "drover/x"))
 	for range 2 {
-		succeeds(t, repo.DeleteBranch(ctx, "drover/x", to))
+		assert.NoError(t, repo.DeleteBranch(ctx, "drover/x", to))
 	}
 	fails(t, repo.DeleteBranch(ctx, "main", aside), git.ErrRefused)
 	for _, name := range []string{"", "-D", "HEAD", "a b", "a..b", "*", "@{-1}"} {
@@ -59,7 +59,7 @@ func TestFastForwardKeepsOtherWork(t *testing.T) {
 	dir.Run("add", "b.txt")
 	dir.Write("b.txt", "edited\n")
 	for range 2 {
-		succeeds(t, open(t, other).FastForward(t.Context(), "main", from, to))
+		assert.NoError(t, open(t, other).FastForward(t.Context(), "main", from, to))
 		assert.Equal(t, to, dir.Head())
 		assert.Equal(t, "MM b.txt", dir.Run("status", "--short"))
 		assert.Equal(t, "fixed\n", dir.Read("a.txt"))
@@ -73,8 +73,8 @@ func TestFastForwardOfABranchThatIsNotCheckedOut(t *testing.T) {
 	dir.Run("switch", "--detach")
 	aside := dir.Commit("aside")
 	dir.Run("branch", "moved")
-	succeeds(t, repo.FastForward(ctx, "idle", from, to))
-	succeeds(t, repo.FastForward(ctx, "idle", from+"~", from))
+	assert.NoError(t, repo.FastForward(ctx, "idle", from, to))
+	assert.NoError(t, repo.FastForward(ctx, "idle", from+"~", from))
 	fails(t, repo.FastForward(ctx, "moved", from, to), git.ErrMoved)
 	fails(t, repo.FastForward(ctx, "gone", from, to), git.ErrMoved)
 	fails(t, repo.FastForward(ctx, "moved", aside, to), git.ErrRefused)
@@ -104,7 +104,7 @@ func TestFastForwardIsRefused(t *testing.T) {
 			dir.Write("a.txt", "fixed\nand mine\n")
 			dir.Write("c.txt", "mine\n")
 		},
-		"deleted": func(dir *gittest.Repo) { succeeds(t, os.Remove(filepath.Join(dir.Dir, "a.txt"))) },
+		"deleted": func(dir *gittest.Repo) { assert.NoError(t, os.Remove(filepath.Join(dir.Dir, "a.txt"))) },
 		"emptied": func(dir *gittest.Repo) { dir.Write("a.txt", "") },
 		"rebase":  func(dir *gittest.Repo) { _, _ = dir.Try("rebase", "--exec", "false", "HEAD~") },
 		"merge":   func(dir *gittest.Repo) { dir.Run("merge", "--no-ff", "--no-commit", "fix") },
@@ -128,7 +128,7 @@ func TestFastForwardTakesUpAnInterruptedOne(t *testing.T) {
 		"among the files": func(dir *gittest.Repo) {
 			dir.Write("a.txt", "fixed\n")
 			dir.Write("new.log", "new\n")
-			succeeds(t, os.Remove(filepath.Join(dir.Dir, "c.txt")))
+			assert.NoError(t, os.Remove(filepath.Join(dir.Dir, "c.txt")))
 		},
 		"before a file":  func(dir *gittest.Repo) { dir.Write("a.txt", "") },
 		"inside a file":  func(dir *gittest.Repo) { dir.Write("a.txt", "fix") },
@@ -139,7 +139,7 @@ func TestFastForwardTakesUpAnInterruptedOne(t *testing.T) {
 			dir.Write("b.txt", "mine\n")
 			interrupted(dir)
 			interrupt(dir)
-			succeeds(t, repo.FastForward(t.Context(), "main", from, to))
+			assert.NoError(t, repo.FastForward(t.Context(), "main", from, to))
 			assert.Equal(t, to, dir.Head())
 			assert.Equal(t, " M b.txt", dir.Run("status", "--short"))
 			assert.Equal(t, false, exists(filepath.Join(dir.Dir, ".git/drover-merge")))

@@ -29,7 +29,7 @@ const own = "drover/w"
 // plan returns a pair whose checkout is yet to be made.
 func plan(t *testing.T, person *gittest.Repo) *pair {
 	t.Helper()
-	box := sandbox(t)
+	box := newSandbox(t)
 	return &pair{t, person, person.At(filepath.Join(box.Home().Worktrees(), "tree é")), box}
 }
 
@@ -43,13 +43,13 @@ func newPair(t *testing.T) *pair {
 func (p *pair) open() *git.Checkout {
 	p.Helper()
 	checkout, err := git.OpenCheckout(p.Context(), p.agent.Dir, p.person.Dir, p.person.Env, p.sandbox)
-	succeeds(p.T, err)
+	assert.NoError(p.T, err)
 	return checkout
 }
 
 func (p *pair) make() *pair {
 	p.Helper()
-	succeeds(p.T, p.open().Make(p.Context(), "HEAD", git.CheckoutOptions{Branch: own}))
+	assert.NoError(p.T, p.open().Make(p.Context(), "HEAD", git.CheckoutOptions{Branch: own}))
 	return p
 }
 
@@ -57,10 +57,10 @@ func (p *pair) make() *pair {
 func (p *pair) endTurn() git.Synced {
 	p.Helper()
 	checkout := p.open()
-	succeeds(p.T, checkout.Mend(p.Context(), own))
-	succeeds(p.T, errorOf(checkout.CommitAll(p.Context(), "Turn")))
+	assert.NoError(p.T, checkout.Mend(p.Context(), own))
+	assert.NoError(p.T, errorOf(checkout.CommitAll(p.Context(), "Turn")))
 	synced, err := checkout.SyncHead(p.Context())
-	succeeds(p.T, err)
+	assert.NoError(p.T, err)
 	return synced
 }
 
@@ -154,8 +154,8 @@ func TestWhatACheckoutBorrowsOutlastsACollection(t *testing.T) {
 	person.CommitFile("base.txt", "base\n")
 	p := plan(t, person).make()
 	second := &pair{t, person, person.At(p.agent.Dir + "2"), p.sandbox}
-	succeeds(t, second.open().Make(t.Context(), "HEAD", git.CheckoutOptions{}))
-	succeeds(t, second.open().Remove(t.Context()))
+	assert.NoError(t, second.open().Make(t.Context(), "HEAD", git.CheckoutOptions{}))
+	assert.NoError(t, second.open().Remove(t.Context()))
 
 	p.agent.Run("merge", "--quiet", "--no-edit", "other")
 	person.Run("switch", "--quiet", "main")
@@ -166,7 +166,7 @@ func TestWhatACheckoutBorrowsOutlastsACollection(t *testing.T) {
 	p.endTurn()
 	assert.Equal(t, "a.txt base.txt other.txt", p.files(own))
 
-	succeeds(t, p.open().Remove(t.Context()))
+	assert.NoError(t, p.open().Remove(t.Context()))
 	assert.Equal(t, "", p.pins())
 	assert.Equal(t, 0, len(assert.Must(os.ReadDir(p.sandbox.Home().Checkouts())))+len(assert.Must(os.ReadDir(p.sandbox.Home().Worktrees()))))
 	person.Run("fsck", "--full")
@@ -194,7 +194,7 @@ func TestCheckoutsOfOtherKindsOfRepository(t *testing.T) {
 		},
 		"a name of two lines": func(t *testing.T, first *gittest.Repo) *gittest.Repo {
 			dir := first.At(filepath.Join(gittest.TempDir(t), "two\nlines"))
-			succeeds(t, os.Rename(first.Dir, dir.Dir))
+			assert.NoError(t, os.Rename(first.Dir, dir.Dir))
 			return dir
 		},
 	} {
@@ -209,7 +209,7 @@ func TestCheckoutsOfOtherKindsOfRepository(t *testing.T) {
 			p.endTurn()
 			assert.Equal(t, "b.txt sub/a.txt", p.files(own))
 			assert.Equal(t, nil, p.open().Unshared(t.Context()))
-			succeeds(t, p.open().Remove(t.Context()))
+			assert.NoError(t, p.open().Remove(t.Context()))
 		})
 	}
 }
@@ -243,7 +243,7 @@ func TestACheckoutIsMadeAgainOnlyIfItIsNotWhole(t *testing.T) {
 	p.agent.Write("a.txt", "work\n")
 	assert.Equal(t, "work\n", p.make().agent.Read("a.txt"))
 	p.endTurn()
-	succeeds(t, os.RemoveAll(p.agent.Dir))
+	assert.NoError(t, os.RemoveAll(p.agent.Dir))
 	assert.Equal(t, "work\n", p.make().agent.Read("a.txt"))
 }
 
@@ -271,7 +271,7 @@ func TestADestroyedGitFolderIsMadeAgain(t *testing.T) {
 			p.agent.Write("c.txt", "")
 			script := exec.CommandContext(t.Context(), "sh", "-ec", tc.script, p.person.Dir)
 			script.Dir, script.Env = p.agent.Dir, p.agent.Env
-			succeeds(t, script.Run())
+			assert.NoError(t, script.Run())
 
 			p.endTurn()
 			assert.Equal(t, "a.txt b.txt c.txt", p.files(own))
@@ -286,9 +286,9 @@ func TestTheDaemonFollowsNoLinkOutOfACheckout(t *testing.T) {
 	t.Parallel()
 	p, outside := newPair(t), gittest.New(t)
 	outside.Write("victim", "intact")
-	succeeds(t, os.RemoveAll(filepath.Join(p.agent.Dir, ".git/info")))
-	succeeds(t, os.Symlink(outside.Dir, filepath.Join(p.agent.Dir, ".git/info")))
-	succeeds(t, os.Symlink(filepath.Join(outside.Dir, "victim"), filepath.Join(p.agent.Dir, ".git/drover-merge")))
+	assert.NoError(t, os.RemoveAll(filepath.Join(p.agent.Dir, ".git/info")))
+	assert.NoError(t, os.Symlink(outside.Dir, filepath.Join(p.agent.Dir, ".git/info")))
+	assert.NoError(t, os.Symlink(filepath.Join(outside.Dir, "victim"), filepath.Join(p.agent.Dir, ".git/drover-merge")))
 	p.person.Write(".git/info/exclude", "new\n")
 	p.person.Run("switch", "--quiet", own)
 	p.person.CommitFile("b.txt", "")
@@ -313,18 +313,18 @@ func TestAForgedGitFolderOpensNothingElseForWriting(t *testing.T) {
 		"core.worktree": func(dir, victim *gittest.Repo) { dir.Run("config", "core.worktree", victim.Dir) },
 		"commondir":     func(dir, victim *gittest.Repo) { dir.Write(".git/commondir", victim.Dir+"/.git\n") },
 		"a file": func(dir, victim *gittest.Repo) {
-			succeeds(t, os.RemoveAll(dir.Dir+"/.git"))
+			assert.NoError(t, os.RemoveAll(dir.Dir+"/.git"))
 			dir.Write(".git", "gitdir: "+victim.Dir+"/.git\n")
 		},
 		"a link": func(dir, victim *gittest.Repo) {
-			succeeds(t, errors.Join(os.RemoveAll(dir.Dir+"/.git"), os.Symlink(victim.Dir+"/.git", dir.Dir+"/.git")))
+			assert.NoError(t, errors.Join(os.RemoveAll(dir.Dir+"/.git"), os.Symlink(victim.Dir+"/.git", dir.Dir+"/.git")))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			victim, _ := start(t)
 			dir := victim.Clone()
 			forge(dir, victim)
-			repo, err := git.Open(t.Context(), dir.Dir, dir.Env, sandbox(t))
+			repo, err := git.Open(t.Context(), dir.Dir, dir.Env, newSandbox(t))
 			if err == nil {
 				fails(t, errorOf(repo.CheckoutAt(t.TempDir())), nil, "do not belong together")
 				err = repo.SetBranch(t.Context(), "new", "HEAD")
@@ -338,7 +338,7 @@ func TestAForgedGitFolderOpensNothingElseForWriting(t *testing.T) {
 func TestThePathOfADeletedCheckoutIsFreeForAnother(t *testing.T) {
 	t.Parallel()
 	p := newPair(t)
-	succeeds(t, errors.Join(os.RemoveAll(p.agent.Dir), os.RemoveAll(p.person.Dir)))
+	assert.NoError(t, errors.Join(os.RemoveAll(p.agent.Dir), os.RemoveAll(p.person.Dir)))
 	p.person = gittest.New(t)
 	head := p.person.CommitFile("other.txt", "")
 	assert.Equal(t, head, p.make().agent.Head())
@@ -351,13 +351,13 @@ func TestResetAndRemove(t *testing.T) {
 	for _, path := range []string{"a.txt", "built/new", "cache/module/file"} {
 		p.agent.Write(path, "made")
 	}
-	succeeds(t, os.Chmod(filepath.Join(p.agent.Dir, "cache/module"), 0o500))
+	assert.NoError(t, os.Chmod(filepath.Join(p.agent.Dir, "cache/module"), 0o500))
 	assert.Equal(t, true, assert.Must(p.open().HasWork(t.Context())))
-	succeeds(t, p.open().Reset(t.Context()))
+	assert.NoError(t, p.open().Reset(t.Context()))
 	assert.Equal(t, "!! cache/", p.agent.Run("status", "--porcelain", "--ignored"))
 	assert.Equal(t, false, assert.Must(p.open().HasWork(t.Context())))
 	for range 2 {
-		succeeds(t, p.open().Remove(t.Context()))
+		assert.NoError(t, p.open().Remove(t.Context()))
 		assert.Equal(t, false, exists(p.agent.Dir))
 	}
 }
@@ -391,7 +391,7 @@ func TestSealedCheckout(t *testing.T) {
 	for _, path := range append(withheld, written...) {
 		dir.Write(path, "content\n")
 	}
-	succeeds(t, os.Symlink("../outside", filepath.Join(dir.Dir, "link")))
+	assert.NoError(t, os.Symlink("../outside", filepath.Join(dir.Dir, "link")))
 	dir.CommitFile("dos.txt", "a\r\n")
 	dir.Write(".gitattributes", "*.big filter=big\ndos.txt text\n")
 	dir.Write(".gitmodules", "[submodule \"sub\"]\npath = sub\nurl = "+dir.Dir+"\n")
@@ -410,7 +410,7 @@ func TestSealedCheckout(t *testing.T) {
 	config, p := dir.Read(".git/config"), plan(t, dir)
 	tree := p.agent
 
-	succeeds(t, p.open().Make(t.Context(), head, git.CheckoutOptions{Sealed: true}))
+	assert.NoError(t, p.open().Make(t.Context(), head, git.CheckoutOptions{Sealed: true}))
 	for _, path := range withheld {
 		if exists(filepath.Join(tree.Dir, path)) {
 			t.Errorf("%q was written", path)
@@ -419,7 +419,7 @@ func TestSealedCheckout(t *testing.T) {
 	for _, path := range append(written, "dos.txt") {
 		assert.Equal(t, true, strings.HasSuffix(tree.Read(path), "\n"))
 	}
-	succeeds(t, os.Chtimes(filepath.Join(tree.Dir, "data.big"), time.Time{}, time.Unix(1, 0)))
+	assert.NoError(t, os.Chtimes(filepath.Join(tree.Dir, "data.big"), time.Time{}, time.Unix(1, 0)))
 	assert.Equal(t, "", tree.Run("status", "--short"))
 	assert.Equal(t, "../outside", tree.Read("link"))
 	assert.Equal(t, 0, len(assert.Must(os.ReadDir(filepath.Join(tree.Dir, "sub")))))

@@ -44,8 +44,8 @@ func TestDiffParsesWhateverTheConfigSays(t *testing.T) {
 	dir.Write("empty", "")
 	dir.Write("image.png", "\x89PNG\x00\x01")
 	dir.Write("latin1", "caf\xe9\n")
-	succeeds(t, os.Chmod(filepath.Join(dir.Dir, "mode b"), 0o755))
-	succeeds(t, os.Symlink("elsewhere", filepath.Join(dir.Dir, "link")))
+	assert.NoError(t, os.Chmod(filepath.Join(dir.Dir, "mode b"), 0o755))
+	assert.NoError(t, os.Symlink("elsewhere", filepath.Join(dir.Dir, "link")))
 	head := dir.Commit("change")
 	plain := assert.Must(open(t, dir).Diff(t.Context(), base, head))
 
@@ -89,7 +89,7 @@ func TestReadFileAndFiles(t *testing.T) {
 	}
 	dir.Write("size/fits", strings.Repeat("x", 1<<20))
 	dir.Write("size/over", strings.Repeat("x", 1<<20+1))
-	succeeds(t, os.Symlink("size", filepath.Join(dir.Dir, "link")))
+	assert.NoError(t, os.Symlink("size", filepath.Join(dir.Dir, "link")))
 	dir.Commit("files")
 	dir.Write("a.txt", "uncommitted")
 

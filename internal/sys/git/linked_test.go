@@ -97,24 +97,24 @@ func TestAConversionThatWasCutOffIsDoneAgain(t *testing.T) {
 	t.Parallel()
 	for name, rewind := range map[string]func(p *pair, gitDir *gittest.Repo){
 		"before the swap": func(p *pair, gitDir *gittest.Repo) {
-			succeeds(t, os.Rename(filepath.Join(p.agent.Dir, ".git"), filepath.Join(filepath.Dir(p.agent.Dir), ".tree é.git")))
+			assert.NoError(t, os.Rename(filepath.Join(p.agent.Dir, ".git"), filepath.Join(filepath.Dir(p.agent.Dir), ".tree é.git")))
 			p.agent.Write(".git", "gitdir: "+gitDir.Dir+"\n")
 		},
-		"during the swap": func(p *pair, _ *gittest.Repo) { succeeds(t, os.RemoveAll(filepath.Join(p.agent.Dir, ".git"))) },
-		"after the swap":  func(_ *pair, gitDir *gittest.Repo) { succeeds(t, os.Remove(filepath.Join(gitDir.Dir, "HEAD"))) },
+		"during the swap": func(p *pair, _ *gittest.Repo) { assert.NoError(t, os.RemoveAll(filepath.Join(p.agent.Dir, ".git"))) },
+		"after the swap":  func(_ *pair, gitDir *gittest.Repo) { assert.NoError(t, os.Remove(filepath.Join(gitDir.Dir, "HEAD"))) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, gitDir := linkedPair(t)
 			p.agent.Write("a.txt", "staged\n")
 			p.agent.Run("add", "a.txt")
 			saved := t.TempDir()
-			succeeds(t, os.CopyFS(saved, os.DirFS(gitDir.Dir)))
+			assert.NoError(t, os.CopyFS(saved, os.DirFS(gitDir.Dir)))
 			p.make()
 
-			succeeds(t, os.CopyFS(gitDir.Dir, os.DirFS(saved)))
+			assert.NoError(t, os.CopyFS(gitDir.Dir, os.DirFS(saved)))
 			record := assert.Must(filepath.Glob(filepath.Join(p.sandbox.Home().Checkouts(), "*")))[0]
 			linked := `{"linked":` + string(assert.Must(json.Marshal(gitDir.Dir))) + ","
-			succeeds(t, os.WriteFile(record, []byte(linked+string(assert.Must(os.ReadFile(record)))[1:]), 0o600))
+			assert.NoError(t, os.WriteFile(record, []byte(linked+string(assert.Must(os.ReadFile(record)))[1:]), 0o600))
 			rewind(p, gitDir)
 
 			p.make().isConverted()
@@ -137,7 +137,7 @@ func TestTheRemainsOfALinkedWorktreeAreMadeAgainOrRemoved(t *testing.T) {
 				p, gitDir := linkedPair(t)
 				gitDir.Write("locked", "initializing")
 				for _, path := range missing {
-					succeeds(t, os.RemoveAll(strings.NewReplacer("record", gitDir.Dir, "tree", p.agent.Dir).Replace(path)))
+					assert.NoError(t, os.RemoveAll(strings.NewReplacer("record", gitDir.Dir, "tree", p.agent.Dir).Replace(path)))
 				}
 				return p
 			}
@@ -147,7 +147,7 @@ func TestTheRemainsOfALinkedWorktreeAreMadeAgainOrRemoved(t *testing.T) {
 			assert.Equal(t, false, p.open().Prepared())
 
 			p = interrupted()
-			succeeds(t, p.open().Remove(t.Context()))
+			assert.NoError(t, p.open().Remove(t.Context()))
 			assert.Equal(t, false, exists(p.agent.Dir) || exists(filepath.Join(p.person.Dir, ".git/worktrees")))
 		})
 	}

@@ -6,18 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
-func TestMain(m *testing.M) {
-	proc.KeeperMain()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { os.Exit(sandbox.Main(m)) }
 
 // start returns a repository with one commit, which has a.txt.
 func start(t *testing.T) (*gittest.Repo, *git.Repo) {
@@ -29,25 +27,18 @@ func start(t *testing.T) (*gittest.Repo, *git.Repo) {
 
 func open(t *testing.T, dir *gittest.Repo, env ...string) *git.Repo {
 	t.Helper()
-	repo, err := git.Open(t.Context(), dir.Dir, append(env, dir.Env...), sandbox(t))
-	succeeds(t, err)
+	repo, err := git.Open(t.Context(), dir.Dir, append(env, dir.Env...), newSandbox(t))
+	assert.NoError(t, err)
 	return repo
 }
 
-// sandbox has a state folder of its own.
-func sandbox(t *testing.T) confine.Sandbox {
+// newSandbox has a state folder of its own.
+func newSandbox(t *testing.T) confine.Sandbox {
 	t.Helper()
 	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, "")
 }
 
 func errorOf[T any](_ T, err error) error { return err }
-
-func succeeds(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // fails checks for an error of one line with a next step, of a kind if one is given, that holds the phrases.
 func fails(t *testing.T, err, kind error, phrases ...string) {

@@ -72,7 +72,7 @@ func TestPush(t *testing.T) {
 	ctx, remote := t.Context(), dir.Remote("origin")
 	dir.Run("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
 	for _, commit := range []string{to, to, from} {
-		succeeds(t, repo.Push(ctx, "origin", commit, "main"))
+		assert.NoError(t, repo.Push(ctx, "origin", commit, "main"))
 	}
 	aside := dir.Commit("aside")
 	fails(t, repo.Push(ctx, "origin", aside, "main"), git.ErrMoved)
@@ -81,7 +81,7 @@ func TestPush(t *testing.T) {
 	other := remote.Clone()
 	other.Commit("by another")
 	other.Run("push")
-	succeeds(t, repo.Push(ctx, remote.Dir, to, "main"))
+	assert.NoError(t, repo.Push(ctx, remote.Dir, to, "main"))
 
 	remote.Write("hooks/pre-receive", "#!/bin/sh\nprintf '\\033[31mchanges need a ticket\\n'; exit 1")
 	fails(t, repo.Push(ctx, "origin", aside, "new"), git.ErrRefused, ": changes need a ticket", "pre-receive hook declined")
@@ -120,7 +120,7 @@ func TestTokenGoesOnlyToItsBase(t *testing.T) {
 	for _, base := range []string{url, url + "/", url + "/org"} {
 		assert.Equal(t, from, assert.Must(repo.WithToken(base, token).Fetch(ctx, url+"/org/repo", "main")))
 	}
-	succeeds(t, repo.WithToken(url, token).Push(ctx, url+"/org/repo", to, "main"))
+	assert.NoError(t, repo.WithToken(url, token).Push(ctx, url+"/org/repo", to, "main"))
 	assert.Equal(t, to, bare.Run("rev-parse", "main"))
 	assert.Equal(t, false, exists(store))
 

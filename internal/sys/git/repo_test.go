@@ -24,9 +24,9 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		filepath.Join(dir.Dir, ".git"): "git's own folder",
 		gittest.New(t).Dir:             "no commits yet",
 	} {
-		fails(t, errorOf(git.Open(t.Context(), path, env, sandbox(t))), nil, phrase)
+		fails(t, errorOf(git.Open(t.Context(), path, env, newSandbox(t))), nil, phrase)
 	}
-	fails(t, errorOf(git.Open(t.Context(), dir.Dir, []string{"PATH=" + nowhere}, sandbox(t))), nil, "install git")
+	fails(t, errorOf(git.Open(t.Context(), dir.Dir, []string{"PATH=" + nowhere}, newSandbox(t))), nil, "install git")
 }
 
 func TestOpenFindsTheRootWhateverTheEnvironmentSays(t *testing.T) {
@@ -43,7 +43,7 @@ func TestOpenFindsTheRootWhateverTheEnvironmentSays(t *testing.T) {
 func TestGitsChildrenEndWithTheContext(t *testing.T) {
 	dir, repo := start(t)
 	fifo := filepath.Join(t.TempDir(), "fifo")
-	succeeds(t, syscall.Mkfifo(fifo, 0o600))
+	assert.NoError(t, syscall.Mkfifo(fifo, 0o600))
 	dir.Run("config", "filter.slow.clean", "sleep 600 >"+fifo+" & wait")
 	dir.Write(".gitattributes", "a.txt filter=slow\n")
 	dir.Write("a.txt", "changed\n")

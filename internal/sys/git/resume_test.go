@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // cramped has a git that cannot write a large file in some of its commands, which are a pattern of sh.
@@ -38,7 +39,7 @@ func withLargeFix(t *testing.T) (dir *gittest.Repo, from, to string) {
 	fix := dir.At(gittest.TempDir(t))
 	dir.Run("worktree", "add", "--quiet", "-b", "fix", fix.Dir)
 	fix.Run("rm", "--quiet", "file", "gone")
-	succeeds(t, os.Symlink("a.txt", filepath.Join(fix.Dir, "link")))
+	assert.NoError(t, os.Symlink("a.txt", filepath.Join(fix.Dir, "link")))
 	for _, name := range []string{"a.txt", "file/inner", "legacy.txt", "new/deep/file", "z.crlf"} {
 		fix.Write(name, "fixed\n")
 	}
@@ -46,7 +47,7 @@ func withLargeFix(t *testing.T) (dir *gittest.Repo, from, to string) {
 	dir.Write("z.crlf", "z.crlf\r\n")
 	dir.Run("add", "z.crlf")
 	dir.Write("b.txt", "mine\n")
-	succeeds(t, os.Chtimes(filepath.Join(dir.Dir, "legacy.txt"), time.Time{}, time.Unix(1, 0)))
+	assert.NoError(t, os.Chtimes(filepath.Join(dir.Dir, "legacy.txt"), time.Time{}, time.Unix(1, 0)))
 	return dir, from, to
 }
 
@@ -73,7 +74,7 @@ func TestAMergeThatRunsOutOfRoomIsTakenBack(t *testing.T) {
 		fails(t, err, nil, "git merge failed", "m.txt")
 		assert.Equal(t, before, picture(dir))
 
-		succeeds(t, open(t, dir).FastForward(t.Context(), "main", from, to))
+		assert.NoError(t, open(t, dir).FastForward(t.Context(), "main", from, to))
 		assert.Equal(t, []string{to, "fixed\n", " M b.txt"}, []string{dir.Head(), dir.Read("legacy.txt"), dir.Run("status", "--short")})
 	}
 }
@@ -85,9 +86,9 @@ func TestATakingBackThatRunsOutOfRoomIsFinishedLater(t *testing.T) {
 	to := dir.CommitFile("m.txt", "fixed\n"+large)
 	dir.Run("reset", "--quiet", "--hard", from)
 	before := picture(dir)
-	err := open(t, cramped(t, dir, gittest.Need(t, "git"), "merge|checkout-index")).FastForward(t.Context(), "main", from, to)
+	err := open(t, cramped(t, dir, testtool.Need(t, "git"), "merge|checkout-index")).FastForward(t.Context(), "main", from, to)
 	fails(t, err, nil, "drover's merge", "not yet put back")
-	succeeds(t, open(t, dir).TakeBack(t.Context()))
+	assert.NoError(t, open(t, dir).TakeBack(t.Context()))
 	assert.Equal(t, before, picture(dir))
 }
 
@@ -107,7 +108,7 @@ func TestHalfAMergeIsNotTheAgentsWork(t *testing.T) {
 	p := newPair(t)
 	p.visit(func() { p.person.CommitFile("a.txt", large) })
 	head, before := p.person.Run("rev-parse", own), picture(p.agent)
-	short := pair{t, cramped(t, p.person, gittest.Need(t, "git"), "checkout"), p.agent, p.sandbox}
+	short := pair{t, cramped(t, p.person, testtool.Need(t, "git"), "checkout"), p.agent, p.sandbox}
 	fails(t, errorOf(short.open().Sync(t.Context())), nil, "git checkout failed", "a.txt")
 	assert.Equal(t, before, picture(p.agent))
 

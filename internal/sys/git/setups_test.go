@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
+	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
 // pathFirst has drover look for programs in a folder before the usual ones.
@@ -38,8 +39,8 @@ func TestHooksInTheConfigDoNotRun(t *testing.T) {
 			p := plan(t, person).make()
 			p.agent.Write("d.txt", "")
 			head := p.endTurn().Head
-			succeeds(t, open(t, person).FastForward(t.Context(), "main", from, to))
-			succeeds(t, open(t, person).Push(t.Context(), "origin", head, own))
+			assert.NoError(t, open(t, person).FastForward(t.Context(), "main", from, to))
+			assert.NoError(t, open(t, person).Push(t.Context(), "origin", head, own))
 			assert.Equal(t, false, exists(ran))
 			_, _ = person.Try("-c", "alias.new=!"+newest, "new", "commit", "--allow-empty", "-m", "By hand")
 			assert.Equal(t, true, exists(ran))
@@ -53,7 +54,7 @@ func TestAGitThatFailsInSilenceIsDescribed(t *testing.T) {
 		dir := gittest.New(t)
 		dir.Write("git", "#!/bin/sh\n"+ending)
 		pathFirst(dir, dir.Dir)
-		fails(t, errorOf(git.Open(t.Context(), dir.Dir, dir.Env, sandbox(t))), nil, "git rev-parse failed", want)
+		fails(t, errorOf(git.Open(t.Context(), dir.Dir, dir.Env, newSandbox(t))), nil, "git rev-parse failed", want)
 	}
 }
 
@@ -67,12 +68,12 @@ func TestACloneTakesTheRemotesHash(t *testing.T) {
 		remote.At(dir).Run("init", "--quiet", "--object-format="+usual) // A clone that failed left this.
 		for _, ref := range []string{"HEAD", "main"} {
 			head := remote.Commit("More")
-			_, commit, err := git.Clone(t.Context(), dir, remote.Dir, ref, env, sandbox(t))
-			succeeds(t, err)
+			_, commit, err := git.Clone(t.Context(), dir, remote.Dir, ref, env, newSandbox(t))
+			assert.NoError(t, err)
 			assert.Equal(t, head, commit)
 		}
-		_, commit, err := git.Clone(t.Context(), gittest.TempDir(t), remote.Dir, remote.Head(), env, sandbox(t))
-		succeeds(t, err)
+		_, commit, err := git.Clone(t.Context(), gittest.TempDir(t), remote.Dir, remote.Head(), env, newSandbox(t))
+		assert.NoError(t, err)
 		assert.Equal(t, remote.Head(), commit)
 	}
 }
@@ -95,7 +96,7 @@ func TestABranchInTheWayOfANewOne(t *testing.T) {
 
 func TestGitCrypt(t *testing.T) {
 	t.Parallel()
-	gittest.Need(t, "git-crypt")
+	testtool.Need(t, "git-crypt")
 	person := gittest.New(t)
 	person.Run("crypt", "init")
 	person.Write(".gitattributes", "*.enc filter=git-crypt\n")
@@ -108,7 +109,7 @@ func TestGitCrypt(t *testing.T) {
 	assert.Equal(t, "second", person.Run("cat-file", "--filters", own+":b.enc"))
 
 	sealed := plan(t, person)
-	succeeds(t, sealed.open().Make(t.Context(), own, git.CheckoutOptions{Sealed: true}))
+	assert.NoError(t, sealed.open().Make(t.Context(), own, git.CheckoutOptions{Sealed: true}))
 	assert.Equal(t, false, exists(filepath.Join(sealed.agent.Dir, ".git/git-crypt")))
 }
 
@@ -127,7 +128,7 @@ func TestAnAskpassScriptLogsIn(t *testing.T) {
 
 func TestAPushHasItsLargeFilesOrFails(t *testing.T) {
 	t.Parallel()
-	gittest.Need(t, "git-lfs")
+	testtool.Need(t, "git-lfs")
 	person := gittest.New(t)
 	person.Commit("First")
 	origin := person.Remote("origin")
@@ -139,17 +140,17 @@ func TestAPushHasItsLargeFilesOrFails(t *testing.T) {
 	head := p.endTurn().Head
 
 	bin, without := gittest.TempDir(t), person.At(person.Dir)
-	succeeds(t, os.Symlink(gittest.Need(t, "git"), filepath.Join(bin, "git")))
+	assert.NoError(t, os.Symlink(testtool.Need(t, "git"), filepath.Join(bin, "git")))
 	without.Env = append(without.Env, "PATH="+bin)
 	fails(t, open(t, without).Push(t.Context(), "origin", head, own), nil, "git-lfs is not in PATH")
 	objects := filepath.Join(person.Dir, ".git/lfs/objects")
-	succeeds(t, os.Rename(objects, objects+".away"))
+	assert.NoError(t, os.Rename(objects, objects+".away"))
 	fails(t, open(t, person).Push(t.Context(), "origin", head, own), nil, "did not reach", "big.bin")
 	assert.Equal(t, "", origin.Run("branch", "--list", own))
 
-	succeeds(t, os.RemoveAll(objects))
-	succeeds(t, os.Rename(objects+".away", objects))
-	succeeds(t, open(t, person).Push(t.Context(), "origin", head, own))
+	assert.NoError(t, os.RemoveAll(objects))
+	assert.NoError(t, os.Rename(objects+".away", objects))
+	assert.NoError(t, open(t, person).Push(t.Context(), "origin", head, own))
 	clone := origin.Clone()
 	clone.Write(".git/info/attributes", "*.bin filter=lfs\n")
 	clone.Run("switch", "--quiet", own)
@@ -178,7 +179,7 @@ func TestABloblessCloneFetchesInBatches(t *testing.T) {
 		work := assert.Must(repo.Snapshot(ctx))
 		assert.Equal(t, 13, strings.Count(assert.Must(repo.Diff(ctx, "HEAD~", work)), "diff --git"))
 		p := plan(t, person)
-		succeeds(t, p.open().Make(ctx, work, git.CheckoutOptions{Sealed: true}))
+		assert.NoError(t, p.open().Make(ctx, work, git.CheckoutOptions{Sealed: true}))
 		assert.Equal(t, "lnew", p.agent.Read("far/l/file"))
 		if got := packs() - before; got > 2 {
 			t.Errorf("git %s fetched %d times", version, got)

@@ -28,7 +28,7 @@ func TestSnapshotTakesAllWorkAndTouchesNone(t *testing.T) {
 	dir.Run("add", "--force", "a.txt", "forced.log")
 	dir.Write("a.txt", "edited\n")
 	dir.Run("init", "--quiet", "nested")
-	succeeds(t, os.Remove(filepath.Join(dir.Dir, "deleted")))
+	assert.NoError(t, os.Remove(filepath.Join(dir.Dir, "deleted")))
 	dir.Run("config", "--global", "--remove-section", "user")
 	dir.Run("config", "user.useConfigOnly", "true")
 	dir.Run("config", "commit.gpgSign", "true")

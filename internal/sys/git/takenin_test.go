@@ -56,7 +56,7 @@ func TestWhatABranchTakesInIsNotItsWork(t *testing.T) {
 				return strings.Join(strings.Fields(person.Run("diff", "--name-only", "--no-renames", span.From, span.To)), " ")
 			}
 			turn, collisions, err := repo.OwnPart(t.Context(), turn, last.From)
-			succeeds(t, err)
+			assert.NoError(t, err)
 			assert.Equal(t, []any{tc.whole, tc.last, 0}, []any{files(last), files(turn), len(collisions)})
 		})
 	}

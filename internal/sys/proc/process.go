@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -100,10 +101,19 @@ func Start(spec Spec) (*Process, error) {
 	return nil, spec.explain(path, started.Errno)
 }
 
+// Helper, if set, is started as keepers and sandboxes' helpers in place of this
+// binary. Only tests set it; see package proctest.
+var Helper string
+
+func helperProgram() (string, error) {
+	self, err := executable()
+	return cmp.Or(Helper, self), err
+}
+
 // orderFor has the keeper start a command itself, or else the helper that confines it.
 func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launch *sandbox.Launch, err error) {
 	if profile != nil {
-		self, err := executable()
+		self, err := helperProgram()
 		if err != nil {
 			return o, nil, err
 		}
@@ -120,7 +130,7 @@ func startKeeper(tracker *Tracker, mark string, launch *sandbox.Launch) (_ *Proc
 	if !canKeep.Load() {
 		return nil, errors.New("call proc.KeeperMain first in main or TestMain")
 	}
-	self, err := executable()
+	self, err := helperProgram()
 	if err != nil {
 		return nil, err
 	}

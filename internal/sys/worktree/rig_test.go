@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -16,10 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
-func TestMain(m *testing.M) {
-	proc.KeeperMain()
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { os.Exit(sandbox.Main(m)) }
 
 const secret = "made-up-9f8e7d6c5b4a"
 
