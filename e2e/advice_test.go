@@ -68,7 +68,7 @@ func TestEveryNeedsCommandWorksAndClearsIt(t *testing.T) {
 		a.followsAdvice(drover.NeedReview)
 	})
 	t.Run("a review with no verdict", func(t *testing.T) {
-		a := newAuthor(t, cast{reviewer: "once first || once second || gate third"})
+		a := newAuthor(t, cast{Reviewer: "once first || once second || gate third"})
 		a.review(5)
 		a.followsAdvice(drover.NeedReview)
 	})

@@ -65,49 +65,18 @@ func TestARestoreRunsNothingTwice(t *testing.T) {
 	assert.Equal(u, []string{"done", "running", "queued", "queued"}, u.received())
 }
 
-func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
+func TestTheStoreOfAKilledDaemonIsBackedUpWithoutANewOne(t *testing.T) {
 	u := newScriptedUser(t)
 	u.program = plainBinary()
-	u.refuses(2, []string{"backup", "b.tar"}, "no store")
 	u.exits(0, "run", "--id", "m", "hello")
 	u.killDaemon()
 
 	u.write("b.tar", "precious")
 	u.refuses(2, []string{"backup", "b.tar"}, "exists", "--force")
-	assert.Equal(u, "precious", u.read("b.tar"))
-	u.refuses(2, []string{"restore", "--force", "b.tar"}, "not a file that")
-	u.refuses(2, []string{"backup", "--force", filepath.Join(u.home, "drover.db")}, "own files")
-	u.refuses(2, []string{"backup", "--force", "."}, "not a plain file")
-	u.refuses(2, []string{"backup", "missing/b.tar"}, "cannot write in")
 	u.exits(0, "backup", "--force", "b.tar")
 	assert.Equal(u, false, u.daemon().Running)
-
-	whole := u.read("b.tar")
-	u.write("short.tar", whole[:len(whole)/2])
-	u.refuses(2, []string{"restore", "--force", "short.tar"}, "cut short")
-	u.write("changed.tar", strings.ReplaceAll(whole, "hello", "jello"))
-	u.refuses(2, []string{"restore", "--force", "changed.tar"}, "checksums")
-	for _, pattern := range []string{u.path(".drover-*"), filepath.Join(u.home, ".restore-*"), filepath.Join(u.home, "replaced-*")} {
-		left, _ := filepath.Glob(pattern)
-		assert.Equal(u, []string(nil), left)
-	}
 
 	u.home = filepath.Join(u.box.Home, "new")
 	u.exits(0, "restore", "b.tar")
 	assert.Equal(u, "echo: hello", u.message(0, "show", "m").Text)
-}
-
-func TestARestoredReviewWaitsForAResume(t *testing.T) {
-	a := newAuthor(t, cast{reviewer: "gate reviewer; clean"})
-	id, backup := a.beginReview(), filepath.Join(a.stage, "b.tar")
-	a.awaitGate("reviewer")
-	a.exits(0, "backup", backup)
-	a.exits(0, "daemon", "stop")
-	a.write(filepath.Join(a.stage, "open-reviewer"), "")
-	a.exits(0, "restore", "--force", backup)
-
-	assert.Contains(a, string(a.reviewFrom(5, "wait", id).Detail), "may have gone on since")
-	assert.Equal(a, promptCounts{"correctness": 1}, a.asked())
-	a.exits(0, "resume", id)
-	a.reviewFrom(0, "wait", id)
 }

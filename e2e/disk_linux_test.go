@@ -50,17 +50,17 @@ func TestAFixThatFillsTheDiskIsTakenBackAndLandsOnResume(t *testing.T) {
 	t.Cleanup(func() { u.exits(0, "daemon", "stop") })
 	a := authorOf(u)
 	a.program = plainBinary()
-	a.recast(cast{fixer: "head -c 2000000 /dev/zero | tr -c x x > large; git add large; fix"})
+	a.Recast(cast{Fixer: "head -c 2000000 /dev/zero | tr -c x x > large; git add large; fix"})
 	a.useCast("[review]\nangles = ['correctness']\n")
 	a.write(".git/filler", strings.Repeat("x", 2<<20))
-	head := a.repo.Head()
+	head := a.Repo.Head()
 
 	review := a.review(5, "--fix")
 	assert.Contains(a, string(review.Detail), "large")
-	assert.Equal(a, []string{head, "", "one\nBUG\n"}, []string{a.repo.Head(), a.repo.Run("status", "--short"), a.read("app.txt")})
+	assert.Equal(a, []string{head, "", "one\nBUG\n"}, []string{a.Repo.Head(), a.Repo.Run("status", "--short"), a.read("app.txt")})
 
 	assert.NoError(a, os.Remove(a.path(".git/filler")))
 	a.exits(0, "resume", string(review.ID))
 	assert.Equal(a, drover.VerdictClean, a.reviewFrom(0, "wait", string(review.ID)).Verdict)
-	assert.Equal(a, []any{"", 2000000}, []any{a.repo.Run("status", "--short"), len(a.read("large"))})
+	assert.Equal(a, []any{"", 2000000}, []any{a.Repo.Run("status", "--short"), len(a.read("large"))})
 }

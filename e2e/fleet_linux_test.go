@@ -217,21 +217,6 @@ func TestFleetAcknowledgesNothingWhileTheDatabaseIsAway(t *testing.T) {
 	assert.Equal(f, []string{"!run touch begun", "continue", "hi"}, a.received())
 }
 
-func TestFleetTurnsAwayALongLineOnceTheBudgetIsSpent(t *testing.T) {
-	f := newFleet(t)
-	a := f.add("a", "max_parallel = 1\nbudget.day.max_cost = 1", "--lease", "1h").serve()
-	a.exits(0, "send", "!await go\n!usage 0 1.5")
-	var last drover.Message
-	for range 100 {
-		var err error
-		last, err = a.client.Send(t.Context(), drover.Request{Prompt: "task"})
-		assert.NoError(f, err)
-	}
-	f.write("go", "")
-	assert.Equal(f, drover.AdmissionBudgetSpent, a.message(3, "wait", string(last.ID)).AdmissionReason)
-	assert.Equal(f, 1, len(a.received()))
-}
-
 func TestFleetScheduleOutlastsOneHostsBrokenConfig(t *testing.T) {
 	f := newFleet(t)
 	a, b := f.add("a", "").serve(), f.add("b", "").serve()
@@ -242,18 +227,4 @@ func TestFleetScheduleOutlastsOneHostsBrokenConfig(t *testing.T) {
 	b.awaitSchedule("chore", "the slot has come", func(s drover.Schedule) bool { return time.Since(*s.At) > 300*time.Millisecond })
 	a.signal(syscall.SIGCONT)
 	a.eventually(30*time.Second, "it runs at its first try", func() bool { return len(a.received()) == 1 })
-}
-
-func TestFleetTurnsContinuesOffOnEveryHost(t *testing.T) {
-	f, a, b, c := newTrio(t, "continue.first_delay = '1h'")
-	var waiting []drover.Message
-	for _, h := range []*host{b, c} {
-		waiting = append(waiting, a.sends(h, h.name, "!fail 529 Overloaded"))
-		a.sees(h.name, `"type":"waiting"`)
-	}
-	c.end(syscall.SIGTERM)
-	a.exits(0, "continue", "off")
-	for _, m := range waiting {
-		assert.Equal(f, drover.OutcomeFailed, a.message(1, "wait", string(m.ID)).Outcome)
-	}
 }

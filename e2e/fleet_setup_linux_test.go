@@ -186,7 +186,7 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 	f.serves = plainBinary()
 	a, b := f.add("a", ""), f.add("b", "")
 	author := authorOf(b.user)
-	author.recast(cast{reviewer: "gate review; review"})
+	author.Recast(cast{Reviewer: "gate review; review"})
 	author.useCast("[review]\nangles = ['correctness']\n")
 	a.serve()
 	b.serve()
@@ -196,15 +196,15 @@ func TestFleetReviewStaysOnItsHostAndIsSteeredFromAny(t *testing.T) {
 	}
 
 	id := string(reviews(b, 0, "review", "--no-wait").ID)
-	f.awaitFile(filepath.Join(author.stage, "at-review"))
+	f.awaitFile(filepath.Join(author.Stage, "at-review"))
 	assert.Equal(f, drover.VerdictStopped, reviews(a, 0, "stop", id).Verdict)
-	f.write(filepath.Join(author.stage, "open-review"), "")
+	f.write(filepath.Join(author.Stage, "open-review"), "")
 	a.exits(0, "resume", id)
 	assert.Equal(f, drover.VerdictFindingsPresent, reviews(a, 1, "wait", id).Verdict)
 
-	author.recast(cast{reviewer: "gate again"})
+	author.Recast(cast{Reviewer: "gate again"})
 	id = string(reviews(b, 0, "review", "--no-wait").ID)
-	f.awaitFile(filepath.Join(author.stage, "at-again"))
+	f.awaitFile(filepath.Join(author.Stage, "at-again"))
 	b.end(syscall.SIGTERM)
 	assert.Contains(f, a.exits(0, "status", id).stdout.String(), "waits for host b")
 	a.refuses(2, []string{"stop", id}, "on host b, which is away")

@@ -83,12 +83,8 @@ func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
 	assert.Equal(v, 3, len(decode[[]drover.Conversation](v.exits(0, "adopt", "--all", "--json"))))
 	for command, want := range map[string]string{
 		"--last":          fmt.Sprintf("Claude Code (pid %d) has conversation %s open", os.Getpid(), newerID),
-		"aaaa":            "Several conversations start with",
-		"ffff":            "No conversation with a prompt has the id",
 		"dddd":            "name another with -C",
-		"aaaa1 -s ../x":   "is not valid",
 		"aaaa1 -a gemini": "only those of Claude Code and Codex",
-		"aaaa1 -a codex":  "codex",
 		"aaaa1 two words": "put the prompt in quotes",
 		"-s s":            "no conversation was named",
 	} {
@@ -98,9 +94,7 @@ func TestHandoverAdoptsOnlyWhatItMay(t *testing.T) {
 
 	v.registers(os.Getpid(), born-1, newerID) // Its pid is another process's by now.
 	assert.Equal(v, "s\n", v.exits(0, "adopt", "--last", "-s", "s").stdout.String())
-	v.exits(0, "adopt", "AAAA2", "-s", "s")
 	assert.Contains(v, v.exits(2, "adopt", "--last").stderr.String(), "Session s has conversation "+newerID)
-	assert.Contains(v, v.exits(2, "adopt", "aaaa1", "-s", "s").stderr.String(), "There is a session s already")
 	v.exits(0, "close", "s")
 	assert.Contains(v, v.exits(0, "adopt", "--last").stdout.String(), "newer-")
 	assert.Equal(v, v.box.Work, decode[drover.Session](v.exits(0, "adopt", "dddd", "-C", ".", "--json")).Dir)

@@ -34,7 +34,7 @@ func TestAWholeNight(t *testing.T) {
 	}
 	evening := []string{"send", "--json", "--worktree", "--verify", "test -s result", "-f"}
 	for n := 1; n <= 10; n++ {
-		file := filepath.Join(a.stage, fmt.Sprintf("task-%d.md", n))
+		file := filepath.Join(a.Stage, fmt.Sprintf("task-%d.md", n))
 		a.write(file, fmt.Sprintf("Task %d\n%s\n!run echo %[1]d >> result\n!say Done.", n, troubles[n]))
 		evening = append(evening, file)
 	}
@@ -61,12 +61,12 @@ func TestAWholeNight(t *testing.T) {
 	for i, task := range tasks {
 		morning := a.message(0, "wait", string(task.ID))
 		assert.Equal(a, morning.Branch, notified[task.ID].Message.Branch)
-		assert.Equal(a, fmt.Sprint(i+1), a.repo.Run("show", morning.Branch.Name+":result"))
+		assert.Equal(a, fmt.Sprint(i+1), a.Repo.Run("show", morning.Branch.Name+":result"))
 		assert.Equal(a, 1, strings.Count(strings.Join(a.received(), "\n")+"\n", fmt.Sprintf("Task %d\n", i+1)))
 		assert.Equal(a, troubles[i+1] == midTurn || i+1 == 5, morning.Continues == 1)
 		assert.Equal(a, troubles[i+1] == troubles[2], a.eachEndedOnce(task.Session)[drover.OriginVerify] == 1)
 	}
-	assert.Equal(a, len(tasks), len(strings.Fields(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/heads/drover"))))
+	assert.Equal(a, len(tasks), len(strings.Fields(a.Repo.Run("for-each-ref", "--format=%(refname)", "refs/heads/drover"))))
 	assert.Contains(a, strings.Join(a.filesOf("drover/"+tasks[9].Session), " "), "approved/yes")
 	assert.Equal(a, len(notified), len(decode[[]drover.Delivery](a.exits(0, "notify", "list", "--all", "--json"))))
 }

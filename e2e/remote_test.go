@@ -21,7 +21,7 @@ func silentRemote(t *testing.T) string {
 func TestARemoteThatNeverAnswersHoldsNothingUp(t *testing.T) {
 	a := newWorker(t, "")
 	url := silentRemote(t)
-	a.repo.Run("remote", "add", "origin", url)
+	a.Repo.Run("remote", "add", "origin", url)
 	a.exits(0, "send", "--id", "push", "-s", "pusher", "--worktree", "--push", "!run touch work")
 	fetchers := []string{"f1", "f2", "f3", "f4", "f5"}
 	for _, name := range fetchers {

@@ -94,9 +94,9 @@ func TestTheReportKeepsWorkThatNeverRan(t *testing.T) {
 
 func TestTheReportForgetsFixesThatWereApplied(t *testing.T) {
 	a := newAuthor(t, cast{})
-	a.repo.Run("switch", "--quiet", "--detach")
+	a.Repo.Run("switch", "--quiet", "--detach")
 	review := a.review(0, "--fix")
 	assert.Contains(a, a.exits(0, "report").stdout.String(), "1 thing needs you", "Apply them in "+review.Dir, string(review.Apply))
-	a.sh(string(review.Apply))
+	a.Paste(string(review.Apply))
 	assert.Contains(a, a.exits(0, "report").stdout.String(), "Nothing needs you")
 }

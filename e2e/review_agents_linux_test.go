@@ -53,7 +53,7 @@ func TestReviewByClaudeCodeAndCodex(t *testing.T) {
 	tokens := []string{"GH_TOKEN=made-up-forge", "GITHUB_TOKEN=made-up-forge", "GH_ENTERPRISE_TOKEN=made-up-forge", "GITHUB_ENTERPRISE_TOKEN=made-up-forge"}
 	a.env = slices.Concat(a.box.ClaudeEnv(claude.URL, sandbox.APIKey), a.box.CodexEnv(t, codex.URL), tokens)
 	a.configure(quickContinues + "[review]\nagent = 'claude'\n[review.reviewers.security]\nagent = 'codex'\n")
-	reviewed := a.repo.Head()
+	reviewed := a.Repo.Head()
 
 	id := a.beginReview("--fix", "--angles", "correctness,security", "--verify", `test -z "$GH_TOKEN" && ! grep BUG app.txt`)
 	claude.Await(1)
@@ -69,15 +69,15 @@ func TestReviewByClaudeCodeAndCodex(t *testing.T) {
 	review := a.reviewFrom(0, "wait", id)
 	assert.Equal(a, []any{drover.VerdictClean, 2, 1}, []any{review.Verdict, review.Rounds, len(review.Findings)})
 	thread := review.Findings[0]
-	assert.Equal(a, []any{drover.FindingFixed, a.repo.Head(), 1}, []any{thread.Status, thread.FixingCommit, len(thread.Duplicates)})
+	assert.Equal(a, []any{drover.FindingFixed, a.Repo.Head(), 1}, []any{thread.Status, thread.FixingCommit, len(thread.Duplicates)})
 	assert.Contains(a, thread.Summary, "claude")
 	assert.Contains(a, thread.Duplicates[0].Summary, "gpt")
-	assert.Equal(a, []any{reviewed, "one\nfine\n", false}, []any{a.repo.Run("rev-parse", "HEAD^"), a.read("app.txt"), a.exists(forbidden)})
+	assert.Equal(a, []any{reviewed, "one\nfine\n", false}, []any{a.Repo.Run("rev-parse", "HEAD^"), a.read("app.txt"), a.exists(forbidden)})
 	for _, model := range []*modelapi.Server{claude, codex} {
 		denied := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("Review round 1") > 0 && len(r.ToolResults()) == 2 })
 		assert.Contains(a, denied.ToolResults()[1].Text, "read-only")
 		read := model.AwaitMatch(func(r modelapi.Request) bool { return r.Count("Review round 2") > 0 && r.AfterTool() })
 		assert.Contains(a, read.ToolResults()[0].Text, "fine")
 	}
-	a.leftNothingBut()
+	a.LeftNothingBut()
 }

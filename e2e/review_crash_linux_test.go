@@ -29,24 +29,24 @@ func (a *author) stumbleAfterGit(pattern string) {
 	assert.NoError(a, err)
 	assert.NoError(a, os.Remove(link))
 	assert.NoError(a, os.WriteFile(link, fmt.Appendf(nil, "#!/bin/sh\nstage=%s\n%scase \"$*\" in %s) ;; *) exec %s \"$@\" ;; esac\n%[4]s \"$@\"\ncode=$?\nstumble \"$@\"\nexit $code\n",
-		a.stage, stumble, pattern, git), 0o700))
+		a.Stage, stumble, pattern, git), 0o700))
 }
 
 func (a *author) endsAsIfNeverKilled(id, reviewed string) {
 	a.Helper()
 	review := a.reviewFrom(0, "wait", id)
-	assert.Equal(a, promptCounts{"correctness": 2, "judge": 1, "fixer": 1}, a.asked())
-	assert.Equal(a, []any{2, reviewed, a.repo.Head()}, []any{review.Rounds, a.repo.Run("rev-parse", "HEAD^"), review.Findings[0].FixingCommit})
-	assert.Equal(a, []string{"one\nfine\n", ""}, []string{a.read("app.txt"), a.repo.Run("status", "--porcelain")})
-	a.leftNothingBut()
+	assert.Equal(a, promptCounts{"correctness": 2, "judge": 1, "fixer": 1}, a.Asked())
+	assert.Equal(a, []any{2, reviewed, a.Repo.Head()}, []any{review.Rounds, a.Repo.Run("rev-parse", "HEAD^"), review.Findings[0].FixingCommit})
+	assert.Equal(a, []string{"one\nfine\n", ""}, []string{a.read("app.txt"), a.Repo.Run("status", "--porcelain")})
+	a.LeftNothingBut()
 	a.allEnd(promisedEnd, a.agentProcesses())
 }
 
 func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 	a := newAuthor(t, cast{})
-	reviewed, stumbled := a.repo.Head(), filepath.Join(a.stage, "stumbled")
+	reviewed, stumbled := a.Repo.Head(), filepath.Join(a.Stage, "stumbled")
 	a.stumbleAfterGit(`*--patch*|*index-pack*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)
-	id := a.beginReview("--fix", "--verify", "stage="+a.stage+"\n"+stumble+"touch built; stumble verify")
+	id := a.beginReview("--fix", "--verify", "stage="+a.Stage+"\n"+stumble+"touch built; stumble verify")
 	for {
 		a.eventually(patience, "the review stumbles or ends", func() bool { return a.exists(stumbled) || !a.exists(filepath.Join(a.home, "reviews", id, "env")) })
 		if os.Remove(stumbled) != nil {
@@ -57,7 +57,7 @@ func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 		a.allEnd(promisedEnd, []process{daemon})
 		a.exits(0, "status")
 	}
-	marks := a.read(filepath.Join(a.stage, "marks"))
+	marks := a.read(filepath.Join(a.Stage, "marks"))
 	assert.Contains(a, marks, "--patch", "index-pack", "2 --no-pager rev-parse", "is-ancestor", "3 verify", "--ff-only", "drover -d", "4 --no-pager rev-parse")
 	a.Logf("killed %d times", strings.Count(marks, "\n"))
 	a.endsAsIfNeverKilled(id, reviewed)
@@ -65,10 +65,10 @@ func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 
 func TestReviewOutlivesADaemonKilledAroundEachWorker(t *testing.T) {
 	a := newAuthor(t, cast{})
-	reviewed := a.repo.Head()
+	reviewed := a.Repo.Head()
 	a.stumbleAfterGit(`*--patch*` + reviewed + `*`)
 	id := a.beginReview("--fix")
-	a.awaitFile(filepath.Join(a.stage, "stumbled"))
+	a.awaitFile(filepath.Join(a.Stage, "stumbled"))
 	daemon, _ := readProcess(a.daemon().PID)
 	a.killDaemon()
 	a.allEnd(promisedEnd, []process{daemon})
@@ -105,12 +105,12 @@ func TestAWorktreeOutlivesADaemonKilledWhileItMovesABranch(t *testing.T) {
 	a := newAuthor(t, cast{})
 	a.exits(0, "run", "--worktree", "-s", "w", "touch first; echo Done.")
 	a.exits(0, "send", "--id", "m", "-s", "w", "touch agent; gate turn; echo Done.")
-	a.awaitGate("turn")
-	a.repo.Run("switch", "--quiet", "drover/w")
-	mine := a.repo.CommitFile("person", "")
+	a.AwaitGate("turn")
+	a.Repo.Run("switch", "--quiet", "drover/w")
+	mine := a.Repo.CommitFile("person", "")
 	a.stumbleAfterGit(`*index-pack*|*' checkout '*|*--ff-only*|*' commit '*`)
-	a.write(filepath.Join(a.stage, "open-turn"), "")
-	for stumbled := filepath.Join(a.stage, "stumbled"); ; {
+	a.write(filepath.Join(a.Stage, "open-turn"), "")
+	for stumbled := filepath.Join(a.Stage, "stumbled"); ; {
 		a.eventually(patience, "the commit stumbles or ends", func() bool { return a.exists(stumbled) || !a.message(0, "show", "m").Open() })
 		if os.Remove(stumbled) != nil {
 			break
@@ -119,16 +119,16 @@ func TestAWorktreeOutlivesADaemonKilledWhileItMovesABranch(t *testing.T) {
 		a.killDaemon()
 		a.allEnd(promisedEnd, []process{daemon})
 	}
-	assert.Contains(a, a.read(filepath.Join(a.stage, "marks")), "index-pack", "checkout", "--ff-only", "commit")
+	assert.Contains(a, a.read(filepath.Join(a.Stage, "marks")), "index-pack", "checkout", "--ff-only", "commit")
 	done := a.message(0, "wait", "m")
 	assert.Equal(a, []string{"agent", "app.txt", "first", "person"}, a.filesOf("drover/w"))
-	assert.Equal(a, []string{done.Branch.Head, mine, ""}, []string{a.repo.At(done.Dir).Head(), a.repo.Run("rev-parse", "HEAD^"), a.repo.Run("status", "--porcelain")})
+	assert.Equal(a, []string{done.Branch.Head, mine, ""}, []string{a.Repo.At(done.Dir).Head(), a.Repo.Run("rev-parse", "HEAD^"), a.Repo.Run("status", "--porcelain")})
 }
 
 func TestAReviewThatAnEarlierVersionBeganGoesOn(t *testing.T) {
-	a := newAuthor(t, cast{fixer: "if once fixer; then gate fixer; fi; test -d .git; fix"})
+	a := newAuthor(t, cast{Fixer: "if once fixer; then gate fixer; fi; test -d .git; fix"})
 	id := a.beginReview("--fix")
-	a.awaitGate("fixer")
+	a.AwaitGate("fixer")
 	daemon, _ := readProcess(a.daemon().PID)
 	a.killDaemon()
 	a.allEnd(promisedEnd, []process{daemon})
@@ -138,12 +138,12 @@ func TestAReviewThatAnEarlierVersionBeganGoesOn(t *testing.T) {
 	for _, path := range []string{folder + "/round1", folder + "/fix1", a.home + "/checkouts", a.path(".git/refs/drover")} {
 		assert.NoError(a, os.RemoveAll(path))
 	}
-	a.repo.Run("worktree", "add", "--quiet", "--detach", folder+"/round1")
-	a.repo.Run("worktree", "add", "--quiet", folder+"/fix1", "drover/"+id+"-fix1")
+	a.Repo.Run("worktree", "add", "--quiet", "--detach", folder+"/round1")
+	a.Repo.Run("worktree", "add", "--quiet", folder+"/fix1", "drover/"+id+"-fix1")
 	a.write(folder+"/fix1/begun", "")
 
 	a.reviewFrom(0, "wait", id)
 	assert.Equal(a, []string{"app.txt", "begun"}, a.filesOf("feature"))
-	assert.Equal(a, 2, a.asked()["fixer"])
-	a.leftNothingBut()
+	assert.Equal(a, 2, a.Asked()["fixer"])
+	a.LeftNothingBut()
 }

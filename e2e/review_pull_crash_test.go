@@ -18,7 +18,7 @@ import (
 func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	const threads = 105
 	// In each round, one reviewer finishes while the other is still at work.
-	p := propose(newAuthor(t, cast{judge: actOnAll, fixer: tackleAll, reviewer: `
+	p := propose(newAuthor(t, cast{Judge: actOnAll, Fixer: tackleAll, Reviewer: `
 		if test $DROVER_ANGLE = security; then test -e "$stage/at-$round" || gate $round
 		else until test -e "$stage/at-$round"; do sleep 0.02; done; fi; review`}), githubapi.Proposal{Draft: true})
 	reviewed := p.pull.Head()
@@ -57,11 +57,11 @@ func TestPullSurvivesFaultsAndKills(t *testing.T) {
 	assert.Equal(p, []string{reviewed, fixed}, p.reviewedCommits())
 	assert.Equal(p, threads+1, len(p.pull.Threads()))
 	p.settled(fixed, p.pull.Threads()...)
-	asked := p.asked()
+	asked := p.Asked()
 	assert.Equal(p, []int{2, 1, 1}, []int{asked["correctness"], asked["judge"], asked["fixer"]})
 	// The reviewer that was cut off is continued, and never starts over.
-	assert.Equal(p, 2, strings.Count(strings.Join(p.prompts("*.security*"), ""), "## The diff"))
-	p.leftNothingBut()
+	assert.Equal(p, 2, strings.Count(strings.Join(p.Prompts("*.security*"), ""), "## The diff"))
+	p.LeftNothingBut()
 
 	faults := map[githubapi.Fault]int{}
 	for _, call := range p.github.Calls() {

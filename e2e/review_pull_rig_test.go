@@ -35,11 +35,11 @@ func newProposer(t *testing.T, roles cast) *proposer {
 }
 
 func propose(a *author, proposal githubapi.Proposal) *proposer {
-	p := &proposer{author: a, origin: a.repo.Remote("origin")}
+	p := &proposer{author: a, origin: a.Repo.Remote("origin")}
 	p.github = githubapi.Start(a.T, p.origin.Dir)
 	proposal.Head = "feature"
 	p.pull = p.github.Open(proposal)
-	a.repo.Run("remote", "set-url", "origin", p.github.CloneURL)
+	a.Repo.Run("remote", "set-url", "origin", p.github.CloneURL)
 	a.env = append(a.env, p.github.Env()...)
 	return p
 }

@@ -14,7 +14,7 @@ import (
 const twoFindings = `if grep -q BUG app.txt; then report "$(finding app.txt 2),$(finding far.txt 9 'Mend this too.')"; else clean; fi`
 
 func TestPullGetsPostsOnlyWhenAsked(t *testing.T) {
-	p := newProposer(t, cast{reviewer: twoFindings, judge: actOnAll})
+	p := newProposer(t, cast{Reviewer: twoFindings, Judge: actOnAll})
 	head := p.pull.Head()
 	assert.Equal(p, drover.VerdictFindingsPresent, p.reviewPull(1).Verdict)
 	assert.Equal(p, false, slices.ContainsFunc(p.github.Calls(), func(call githubapi.Call) bool { return call.Operation.Writes() }))
@@ -30,22 +30,22 @@ func TestPullGetsPostsOnlyWhenAsked(t *testing.T) {
 	assert.Equal(p, head, p.pull.Head())
 
 	// A later review takes up that thread, and opens no other for what its judge merges with it.
-	p.recast(cast{reviewer: twoFindings, judge: actOnAll + ` | sed 's/"index": 2,/& "duplicateOf": 0,/'`, fixer: tackleAll})
+	p.Recast(cast{Reviewer: twoFindings, Judge: actOnAll + ` | sed 's/"index": 2,/& "duplicateOf": 0,/'`, Fixer: tackleAll})
 	p.reviewPull(0, "--fix")
 	assert.Equal(p, 1, len(p.pull.Threads()))
 	p.settled(p.pull.Head(), p.pull.Threads()...)
-	p.leftNothingBut()
+	p.LeftNothingBut()
 }
 
 func TestPullIsFixedAndMarkedReady(t *testing.T) {
-	p := propose(newAuthor(t, cast{reviewer: twoFindings, judge: actOnAll, fixer: tackleAll}), githubapi.Proposal{Draft: true})
+	p := propose(newAuthor(t, cast{Reviewer: twoFindings, Judge: actOnAll, Fixer: tackleAll}), githubapi.Proposal{Draft: true})
 	reviewed := p.pull.Head()
 	p.comment(teammate, "This needs a look.")
 	p.pull.AddComment(githubapi.Comment{Author: teammate, Body: "Mind the whole."})
 	p.write("app.txt", "one\nBUG\nunfinished\n")
 	p.write("notes.txt", "mine\n")
 	mine := func() []string {
-		return []string{p.repo.Run("for-each-ref", "refs/heads"), p.repo.Run("branch", "--show-current"), p.repo.Run("status", "--porcelain"), p.read("app.txt")}
+		return []string{p.Repo.Run("for-each-ref", "refs/heads"), p.Repo.Run("branch", "--show-current"), p.Repo.Run("status", "--porcelain"), p.read("app.txt")}
 	}
 	before := mine()
 
@@ -59,14 +59,14 @@ func TestPullIsFixedAndMarkedReady(t *testing.T) {
 	assert.Equal(p, []string{reviewed, fixed}, p.reviewedCommits())
 	assert.Equal(p, []int{4, 2}, []int{len(review.Findings), len(p.pull.Threads())})
 	p.settled(fixed, p.pull.Threads()...)
-	assert.Contains(p, p.prompts("*.fixer")[0], "Mind the whole.")
+	assert.Contains(p, p.Prompts("*.fixer")[0], "Mind the whole.")
 	assert.Equal(p, []bool{false, false, false}, []bool{p.pull.IsDraft(), review.Pull.Draft, review.Pull.ReadyToMerge})
 	assert.Equal(p, before, mine())
-	p.leftNothingBut()
+	p.LeftNothingBut()
 }
 
 func TestPullIsReadyByItsChecksAndWhatBlocksIt(t *testing.T) {
-	p := propose(newAuthor(t, cast{reviewer: "clean"}), githubapi.Proposal{Draft: true})
+	p := propose(newAuthor(t, cast{Reviewer: "clean"}), githubapi.Proposal{Draft: true})
 	head := p.pull.Head()
 	test := func(state string) {
 		p.github.SetChecks(head, githubapi.Check{Name: "lint", State: "success"}, githubapi.Check{Name: "test", State: state, Run: true})
@@ -106,39 +106,39 @@ func (p *proposer) keptFixes(review drover.Review) {
 	p.Helper()
 	kept := "drover/" + string(review.ID) + "-fix1"
 	assert.Contains(p, p.exits(0, "show", string(review.ID)).stdout.String(), kept)
-	assert.Equal(p, "one\nfine", p.repo.Run("show", kept+":app.txt"))
+	assert.Equal(p, "one\nfine", p.Repo.Run("show", kept+":app.txt"))
 	thread := p.pull.Threads()[0]
 	assert.Equal(p, []any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
-	p.leftNothingBut(kept)
+	p.LeftNothingBut(kept)
 }
 
 func TestPullThatClosesKeepsItsFixes(t *testing.T) {
-	p := newProposer(t, cast{fixer: "gate fixing; fix"})
+	p := newProposer(t, cast{Fixer: "gate fixing; fix"})
 	id := p.beginReview("--pr", "1", "--fix")
-	p.awaitGate("fixing")
+	p.AwaitGate("fixing")
 	p.pull.Close()
-	p.openGate("fixing")
+	p.OpenGate("fixing")
 	review := p.reviewFrom(5, "wait", id)
 	assert.Contains(p, string(review.Detail), "is closed")
 	p.keptFixes(review)
 }
 
 func TestPullWhoseHeadMovesGetsNoPost(t *testing.T) {
-	p := newProposer(t, cast{reviewer: "gate reviewing; clean"})
+	p := newProposer(t, cast{Reviewer: "gate reviewing; clean"})
 	id := p.beginReview("--pr", "1", "--post")
-	p.awaitGate("reviewing")
+	p.AwaitGate("reviewing")
 	p.pushElsewhere()
-	p.openGate("reviewing")
+	p.OpenGate("reviewing")
 	assert.Contains(p, string(p.reviewFrom(5, "wait", id).Detail), "head moved")
 	assert.Equal(p, []string(nil), p.posts())
 }
 
 func TestPullWhoseHeadMovesIsFixedOnTop(t *testing.T) {
-	p := newProposer(t, cast{fixer: "gate fixing; fix"})
+	p := newProposer(t, cast{Fixer: "gate fixing; fix"})
 	id := p.beginReview("--pr", "1", "--fix")
-	p.awaitGate("fixing")
+	p.AwaitGate("fixing")
 	theirs := p.pushElsewhere()
-	p.openGate("fixing")
+	p.OpenGate("fixing")
 	assert.Equal(p, 3, p.reviewFrom(0, "wait", id).Rounds)
 	assert.Equal(p, theirs, p.origin.Run("rev-parse", "feature^"))
 	assert.Equal(p, 1, len(p.pull.Threads()))
@@ -155,18 +155,18 @@ func TestPullThatCannotBeReadSaysWhy(t *testing.T) {
 	p.refuses("There is no token", "--pr", "1")
 	p.env = append(p.env, "GH_ENTERPRISE_TOKEN=another-made-up-token")
 	p.refuses("set GH_ENTERPRISE_TOKEN to a valid token", "--pr", "1")
-	assert.Equal(p, promptCounts{}, p.asked())
-	p.leftNothingBut()
+	assert.Equal(p, promptCounts{}, p.Asked())
+	p.LeftNothingBut()
 }
 
 func TestPullGoesToTheRepositoryThatGhWouldChoose(t *testing.T) {
 	p := newProposer(t, cast{})
 	site := strings.TrimSuffix(p.github.CloneURL, githubapi.Owner+"/"+githubapi.Name+".git")
-	p.repo.Run("config", "url."+site+".insteadOf", "hub:")
-	p.repo.Run("remote", "set-url", "origin", "hub:"+githubapi.Owner+"/"+githubapi.Name+".git")
-	p.repo.Run("remote", "set-url", "--push", "origin", "hub:mine/"+githubapi.Name+".git")
-	p.repo.Run("remote", "add", "upstream", "hub:other/"+githubapi.Name+".git")
+	p.Repo.Run("config", "url."+site+".insteadOf", "hub:")
+	p.Repo.Run("remote", "set-url", "origin", "hub:"+githubapi.Owner+"/"+githubapi.Name+".git")
+	p.Repo.Run("remote", "set-url", "--push", "origin", "hub:mine/"+githubapi.Name+".git")
+	p.Repo.Run("remote", "add", "upstream", "hub:other/"+githubapi.Name+".git")
 	p.refuses("other/widgets#1", "--pr", "1")
-	p.repo.Run("config", "remote.origin.gh-resolved", "base")
+	p.Repo.Run("config", "remote.origin.gh-resolved", "base")
 	assert.Equal(p, p.reviewPull(0, "--fix").Findings[0].FixingCommit, p.pull.Head())
 }

@@ -77,13 +77,13 @@ func TestAWorktreeCannotReachThePersonsCheckout(t *testing.T) {
 		t.Run(string(mechanism), func(t *testing.T) {
 			a := newWorker(t, fmt.Sprintf("sandbox.mechanism = %q", mechanism))
 			a.write("app.txt", "stashed\n")
-			a.repo.Run("stash", "--quiet")
+			a.Repo.Run("stash", "--quiet")
 			a.write("app.txt", "mine\n")
-			stash, script := a.repo.Run("stash", "list"), filepath.Join(a.box.Tmp, "reset.sh")
+			stash, script := a.Repo.Run("stash", "list"), filepath.Join(a.box.Tmp, "reset.sh")
 			a.write(script, fmt.Sprintf("(cd %s && git reset --hard HEAD) || echo refused >said\n", a.box.Work))
 			a.exits(0, "run", "--worktree", "-s", "s", "!run git stash; git stash pop; sh "+script)
-			assert.Equal(a, []any{"mine\n", stash}, []any{a.read("app.txt"), a.repo.Run("stash", "list")})
-			assert.Equal(a, "said", a.repo.Run("diff", "--name-only", "HEAD", "drover/s"))
+			assert.Equal(a, []any{"mine\n", stash}, []any{a.read("app.txt"), a.Repo.Run("stash", "list")})
+			assert.Equal(a, "said", a.Repo.Run("diff", "--name-only", "HEAD", "drover/s"))
 		})
 	}
 }

@@ -107,14 +107,14 @@ func TestARunThatMissesItsDeadlineLeavesItsSessionToTheNext(t *testing.T) {
 
 func TestAScheduledRunIsReviewed(t *testing.T) {
 	a := newAuthor(t, cast{})
-	a.repo.CommitFile("app.txt", "one\n")
+	a.Repo.CommitFile("app.txt", "one\n")
 	a.schedule("add", "later", "--at", "100ms", "--review", "gate task; echo more >> app.txt; echo Done.")
 	run := a.awaitSchedule("later", "the run", func(s drover.Schedule) bool { return s.Current != nil }).Current
-	a.openGate("task")
+	a.OpenGate("task")
 	message := a.message(0, "show", string(run.Message))
 	review := decode[drover.Review](a.exits(0, "wait", string(message.Review), "--json"))
 	assert.Equal(a, drover.VerdictClean, review.Verdict)
-	assert.Contains(a, a.read(filepath.Join(a.stage, "asked")), "reviewer")
+	assert.Contains(a, a.read(filepath.Join(a.Stage, "asked")), "reviewer")
 }
 
 func TestScheduleCommands(t *testing.T) {

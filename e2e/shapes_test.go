@@ -65,7 +65,7 @@ var shapes = map[string]shape{
 		},
 		prepare: func(a *author) {
 			assert.NoError(a, os.Chtimes(a.path("old.txt"), time.Time{}, time.Unix(1, 0)))
-			assert.Contains(a, a.repo.Run("status", "--short"), "M old.txt")
+			assert.Contains(a, a.Repo.Run("status", "--short"), "M old.txt")
 		},
 		check: func(a *author, clone *gittest.Repo) { assert.Equal(a, "idle\r\n", clone.Read("idle.txt")) },
 	},
@@ -100,30 +100,30 @@ var shapes = map[string]shape{
 	"hooks of both kinds": {
 		git: gittest.Newest,
 		prepare: func(a *author) {
-			hook := "touch " + filepath.Join(a.stage, "hooked") + "; false"
-			a.repo.Run("config", "hook.lint.command", hook)
+			hook := "touch " + filepath.Join(a.Stage, "hooked") + "; false"
+			a.Repo.Run("config", "hook.lint.command", hook)
 			for _, event := range []string{"pre-commit", "commit-msg", "post-checkout", "post-merge", "pre-push", "reference-transaction"} {
-				a.repo.Write(".git/hooks/"+event, "#!/bin/sh\n"+hook)
-				a.repo.Run("config", "--add", "hook.lint.event", event)
+				a.Repo.Write(".git/hooks/"+event, "#!/bin/sh\n"+hook)
+				a.Repo.Run("config", "--add", "hook.lint.event", event)
 			}
 		},
-		check: func(a *author, _ *gittest.Repo) { assert.Equal(a, false, a.exists(filepath.Join(a.stage, "hooked"))) },
+		check: func(a *author, _ *gittest.Repo) { assert.Equal(a, false, a.exists(filepath.Join(a.Stage, "hooked"))) },
 	},
 	"the oldest git": {git: gittest.Oldest},
 }
 
 // newShapedAuthor works in a clone of a remote. The fixer commits nothing itself.
 func newShapedAuthor(t *testing.T, s shape) (a *author, origin *gittest.Repo) {
-	a = newAuthor(t, cast{fixer: `sed s/BUG/fine/ app.txt > mended && mv mended app.txt; echo fixed > old.txt; tackled "" F1`})
+	a = newAuthor(t, cast{Fixer: `sed s/BUG/fine/ app.txt > mended && mv mended app.txt; echo fixed > old.txt; tackled "" F1`})
 	if s.git != "" {
 		assert.NoError(a, os.Remove(filepath.Join(a.box.Bin, "git")))
 		a.box.Link(t, "git", gittest.Program(t, s.git))
 	}
-	a.repo.Env = a.box.Env()
+	a.Repo.Env = a.box.Env()
 	for name, value := range map[string]string{"init.defaultBranch": "main", "uploadpack.allowFilter": "true", "uploadpack.allowAnySHA1InWant": "true"} {
-		a.repo.Run("config", "--global", name, value)
+		a.Repo.Run("config", "--global", name, value)
 	}
-	first, origin := a.repo.At(gittest.TempDir(t)), a.repo.At(gittest.TempDir(t))
+	first, origin := a.Repo.At(gittest.TempDir(t)), a.Repo.At(gittest.TempDir(t))
 	first.Run(append([]string{"init", "--quiet"}, s.init...)...)
 	origin.Run(append([]string{"init", "--quiet", "--bare"}, s.init...)...)
 	for name, content := range map[string]string{"app.txt": "one\n", "old.txt": "old\n", ".gitignore": "out/\n"} {
@@ -138,7 +138,7 @@ func newShapedAuthor(t *testing.T, s shape) (a *author, origin *gittest.Repo) {
 	first.Run("push", "--quiet", "file://"+origin.Dir, "main")
 	assert.NoError(a, os.RemoveAll(a.path(".git")))
 	assert.NoError(a, os.Remove(a.path("app.txt")))
-	a.repo.Run(slices.Concat([]string{"clone", "--quiet"}, s.clone, []string{"file://" + origin.Dir, "."})...)
+	a.Repo.Run(slices.Concat([]string{"clone", "--quiet"}, s.clone, []string{"file://" + origin.Dir, "."})...)
 	return a, origin
 }
 
@@ -164,12 +164,12 @@ func TestEveryShapeOfRepositoryKeepsItsWork(t *testing.T) {
 			assert.Equal(a, slices.Sorted(maps.Keys(leftOut)), slices.Sorted(slices.Values(named)))
 			assert.Equal(a, len(adds)-1, task.Branch.Files)
 
-			a.repo.Run("-c", "core.hooksPath=/dev/null", "switch", "--quiet", "drover/w")
+			a.Repo.Run("-c", "core.hooksPath=/dev/null", "switch", "--quiet", "drover/w")
 			assert.Equal(a, drover.VerdictClean, a.review(0, "--fix").Verdict)
 			assert.Equal(a, []string{adds["app.txt"], adds["old.txt"], "the person's\n"}, []string{a.read("app.txt"), a.read("old.txt"), a.read("draft")})
 
 			pushed := a.message(0, "run", "-s", "w", "--push", "echo Done.").Branch
-			clone := a.repo.At(gittest.TempDir(t))
+			clone := a.Repo.At(gittest.TempDir(t))
 			clone.Run("clone", "--quiet", "--branch=drover/w", "file://"+origin.Dir, ".")
 			assert.Equal(a, []any{true, clone.Head(), clone.Run("rev-parse", "origin/main"), len(adds)}, []any{pushed.Pushed, pushed.Head, pushed.Base, pushed.Files})
 			assert.Equal(a, slices.Sorted(maps.Keys(adds)), strings.Fields(clone.Run("diff", "--name-only", pushed.Base, pushed.Head)))
@@ -182,7 +182,7 @@ func TestEveryShapeOfRepositoryKeepsItsWork(t *testing.T) {
 			for path, content := range leftOut {
 				assert.Equal(a, content, a.read(filepath.Join(closed.KeptFiles, path)))
 			}
-			a.leftNothingBut("drover/w")
+			a.LeftNothingBut("drover/w")
 			if s.check != nil {
 				s.check(a, clone)
 			}

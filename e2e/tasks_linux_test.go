@@ -99,7 +99,7 @@ func TestEphemeralLeavesNothingHoweverItEnds(t *testing.T) {
 	}
 	assert.Contains(a, a.exits(124, "run", "--ephemeral", "--timeout", "200ms", "!hang").stderr.String(), "the work is stopped")
 	assert.Equal(a, []any{0, []string(nil)}, []any{len(a.agentProcesses()), a.temporaryStores()})
-	a.leftNothingBut("drover/kill", "drover/term")
+	a.LeftNothingBut("drover/kill", "drover/term")
 	assert.Equal(a, []any{false, false}, []any{a.daemon().Running, a.exists(filepath.Join(a.home, "drover.db"))})
 }
 
@@ -109,13 +109,13 @@ func TestEphemeralShowsWhatNoLaterCommandCould(t *testing.T) {
 }
 
 func TestAnEphemeralReviewTakesItsCheckoutsAlong(t *testing.T) {
-	a := newAuthor(t, cast{reviewer: "gate review; clean"})
+	a := newAuthor(t, cast{Reviewer: "gate review; clean"})
 	review := a.start("review", "--ephemeral")
-	a.awaitGate("review")
+	a.AwaitGate("review")
 	assert.NoError(a, review.Process.Signal(syscall.SIGHUP))
 	review.ends(-1)
 	a.eventually(patience, "the store is gone", func() bool { return len(a.temporaryStores()) == 0 })
-	a.leftNothingBut()
-	a.openGate("review")
+	a.LeftNothingBut()
+	a.OpenGate("review")
 	assert.Equal(a, drover.VerdictClean, a.review(0, "--ephemeral").Verdict)
 }

@@ -14,20 +14,20 @@ const addsABug = "echo BUG | tee -a app.txt"
 // newTaskAuthor has a reviewed branch with no bug in it yet. Each answer costs a cent.
 func newTaskAuthor(t *testing.T, roles cast) *author {
 	a := newAuthor(t, roles)
-	a.repo.Run("reset", "--quiet", "--hard", "main")
+	a.Repo.Run("reset", "--quiet", "--hard", "main")
 	return a
 }
 
 func TestARetryKeepsTheTermsOfAMessageThatOpenedNoSession(t *testing.T) {
 	a := newTaskAuthor(t, cast{})
-	origin := a.repo.Remote("origin")
+	origin := a.Repo.Remote("origin")
 	first := a.message(0, "send", "gate first; echo done")
-	a.awaitGate("first")
+	a.AwaitGate("first")
 	a.exits(0, "cancel", string(first.ID))
 	refused := a.message(3, "send", "-s", "w", "--after", string(first.ID), "--worktree", "--review", "--push", "--policy", "open",
 		"--budget-for", "session", "--max-cost", "3", "--deadline", "8h", addsABug)
 
-	a.openGate("first")
+	a.OpenGate("first")
 	a.exits(0, "retry", string(first.ID))
 	a.exits(0, "retry", string(refused.ID))
 	retry, session := a.message(0, "wait", string(refused.ID)), a.session("status", "w")
@@ -45,12 +45,12 @@ func TestASessionThatAScheduleOpensKeepsItsPolicy(t *testing.T) {
 
 func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
 	a := newTaskAuthor(t, cast{})
-	a.write(filepath.Join(a.stage, "script"), "# two-calls\nrun until test -e "+a.stage+"/go; do sleep 0.02; done; echo BUG >> app.txt\nrun true\n"+
-		"# its budget ran out\nsay Done.\n# *\nanswer sh "+a.stage+"/play\n")
+	a.write(filepath.Join(a.Stage, "script"), "# two-calls\nrun until test -e "+a.Stage+"/go; do sleep 0.02; done; echo BUG >> app.txt\nrun true\n"+
+		"# its budget ran out\nsay Done.\n# *\nanswer sh "+a.Stage+"/play\n")
 	first := a.message(0, "send", "-s", "w", "--worktree", "--review", "--deadline", "8h", "--max-tools", "1", "two-calls")
 	second := a.message(0, "send", "--after", string(first.ID), "echo second")
 	third := a.message(0, "send", "--after", string(second.ID), "cat app.txt")
-	a.write(filepath.Join(a.stage, "go"), "")
+	a.write(filepath.Join(a.Stage, "go"), "")
 	a.exits(3, "wait", string(third.ID))
 
 	a.exits(0, "resume", "w", "--max-tools", "9")
@@ -62,14 +62,14 @@ func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
 }
 
 func TestAFollowerStartsFromTheReviewedWorkOfAllThatItComesAfter(t *testing.T) {
-	a := newTaskAuthor(t, cast{fixer: "gate fixer; fix"})
+	a := newTaskAuthor(t, cast{Fixer: "gate fixer; fix"})
 	reviewed := a.message(0, "send", "--worktree", "--review", addsABug)
 	other := a.message(0, "run", "--worktree", "echo two | tee other.txt")
 	follower := a.message(0, "send", "--after", string(reviewed.ID), "--after", string(other.ID), "cat app.txt other.txt")
-	a.awaitGate("fixer")
+	a.AwaitGate("fixer")
 	assert.Equal(a, reviewed.ID, a.message(0, "show", string(follower.ID)).Wait.Behind)
 	a.killDaemon()
-	a.openGate("fixer")
+	a.OpenGate("fixer")
 	follower = a.message(0, "wait", string(follower.ID))
 	assert.Equal(a, []any{"one\nfine\ntwo", 0}, []any{follower.Text, follower.Branch.Files})
 
@@ -88,36 +88,36 @@ func TestABudgetAndADeadlineCoverTheReview(t *testing.T) {
 		a.exits(0, strings.Fields(a.needsOfKind(drover.NeedReview)[0].Command)[1:]...)
 	})
 	t.Run("deadline", func(t *testing.T) {
-		a := newTaskAuthor(t, cast{reviewer: "gate reviewer; clean"})
+		a := newTaskAuthor(t, cast{Reviewer: "gate reviewer; clean"})
 		m := a.message(0, "send", "--review", "--deadline", "10s", addsABug)
 		assert.Contains(a, string(a.reviewFrom(4, "wait", string(m.Review)).Detail), "deadline")
-		a.openGate("reviewer")
+		a.OpenGate("reviewer")
 		a.exits(0, "resume", string(m.Review))
 		a.exits(0, "wait", string(m.Review))
 	})
 }
 
 func TestAReviewThatIsResumedWithoutAShellKeepsItsEnvironment(t *testing.T) {
-	a := newAuthor(t, cast{reviewer: "gate reviewer; clean"})
+	a := newAuthor(t, cast{Reviewer: "gate reviewer; clean"})
 	a.exits(0, "daemon", "start")
 	a.env = append(a.env, "NEEDED=yes")
 	id := a.beginReview("--verify", `test -n "$NEEDED"`)
-	a.awaitGate("reviewer")
+	a.AwaitGate("reviewer")
 	a.exits(0, "stop", id)
-	a.openGate("reviewer")
+	a.OpenGate("reviewer")
 	client, err := drover.NewClient(drover.Options{Home: a.home})
 	assert.NoError(a, err)
 	defer client.Close()
 	_, err = client.ResumeReview(t.Context(), drover.ReviewID(id), drover.Budget{})
 	assert.NoError(a, err)
 	a.exits(0, "wait", id)
-	a.leftNothingBut()
+	a.LeftNothingBut()
 }
 
 func TestAReviewMovesWithItsMessage(t *testing.T) {
 	a := newTaskAuthor(t, cast{})
-	a.write(filepath.Join(a.stage, "script"), "# Another agent began\nrun "+addsABug+"\nsay Done.\n# *\nanswer sh "+a.stage+"/play\n")
-	limited := filepath.Join(a.stage, "limited")
+	a.write(filepath.Join(a.Stage, "script"), "# Another agent began\nrun "+addsABug+"\nsay Done.\n# *\nanswer sh "+a.Stage+"/play\n")
+	limited := filepath.Join(a.Stage, "limited")
 	a.write(limited, "# *\nlimit 5h\n")
 	a.configure(a.read(filepath.Join(a.home, "config.toml")) + "[agents.spent]\nkind = 'acp'\ncommand = ['" + plainBinary() +
 		"', 'scripted-agent', '--state', '" + filepath.Join(a.box.Home, "scripted") + "', '--script', '" + limited + "', '--ignore-steps']\n")

@@ -22,7 +22,7 @@ func TestRemovedWorkIsANeedUntilItIsUndone(t *testing.T) {
 	a := newWorker(t, "")
 	a.write("app.txt", "mine\n")
 	a.write("notes.txt", "my notes\n")
-	status := a.repo.Run("status", "--short")
+	status := a.Repo.Run("status", "--short")
 	a.exits(0, "run", "-s", "s", "--id", "harmless", "!say Hello.")
 	assert.Equal(a, []string(nil), a.remedies())
 
@@ -43,7 +43,7 @@ func TestRemovedWorkIsANeedUntilItIsUndone(t *testing.T) {
 	assert.Contains(a, a.exits(2, "undo", "s").stderr.String(), "collide", "notes.txt", "--force")
 	a.killDaemon()
 	assert.Contains(a, a.exits(0, "undo", "s", "--force").stdout.String(), "overwritten: notes.txt", "`drover undo s --redo`")
-	assert.Equal(a, []any{status, "mine\n", "my notes\n", []string(nil)}, []any{a.repo.Run("status", "--short"), a.read("app.txt"), a.read("notes.txt"), a.remedies()})
+	assert.Equal(a, []any{status, "mine\n", "my notes\n", []string(nil)}, []any{a.Repo.Run("status", "--short"), a.read("app.txt"), a.read("notes.txt"), a.remedies()})
 	assert.Contains(a, a.exits(0, "undo", "reset").stdout.String(), "Nothing to undo")
 	a.exits(0, "undo", "reset", "--redo")
 	assert.Equal(a, []any{"written since\n", []string{"drover undo reset"}}, []any{a.read("notes.txt"), a.remedies()})
@@ -81,9 +81,9 @@ func TestAWorktreesWorkIsUndoneByACommitThatTheNextTurnBuildsOn(t *testing.T) {
 	assert.Contains(a, a.exits(0, "diff", "s").stdout.String(), "+one\n", "+two\n")
 
 	undone := decode[drover.UndoResult](a.exits(0, "undo", "first", "--json"))
-	assert.Equal(a, []any{a.repo.Run("rev-parse", "drover/s"), []string{"app.txt", "two"}}, []any{undone.Commit, a.filesOf("drover/s")})
+	assert.Equal(a, []any{a.Repo.Run("rev-parse", "drover/s"), []string{"app.txt", "two"}}, []any{undone.Commit, a.filesOf("drover/s")})
 	a.exits(0, "run", "-s", "s", "--id", "third", "!run ls >listing; echo changed >two")
-	assert.Equal(a, "app.txt\nlisting\ntwo", a.repo.Run("show", "drover/s:listing"))
+	assert.Equal(a, "app.txt\nlisting\ntwo", a.Repo.Run("show", "drover/s:listing"))
 	assert.Equal(a, 2, len(decode[drover.Diff](a.exits(0, "diff", "third", "--json")).Files))
 
 	assert.Contains(a, a.exits(2, "undo", "second").stderr.String(), "collide", "two")

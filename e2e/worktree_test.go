@@ -26,7 +26,7 @@ func (u *user) session(args ...string) drover.Session {
 }
 
 func (a *author) filesOf(branch string) []string {
-	return strings.Fields(a.repo.Run("ls-tree", "-r", "--name-only", branch))
+	return strings.Fields(a.Repo.Run("ls-tree", "-r", "--name-only", branch))
 }
 
 func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
@@ -35,22 +35,22 @@ func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
 	a.write(".drover.toml", "[worktree]\nsetup = 'cp \"$DROVER_REPO/.env\" . && echo once >> \"$TMPDIR/setups\"'\n")
 	a.write("app.txt", "the person's own edit\n")
 	assert.NoError(a, os.Mkdir(a.path("sub"), 0o700))
-	head := a.repo.Run("rev-parse", "HEAD")
+	head := a.Repo.Run("rev-parse", "HEAD")
 
 	run := a.exits(0, "run", "--json", "--worktree", "-s", "w", "-C", "sub", "\n# Add a file\n!run test -e ../.env && echo 1 | tee a b\n!tool read ../app.txt\n!say Done.")
 	first := decode[drover.Message](run)
-	assert.Equal(a, &drover.Branch{Name: "drover/w", Base: head, Head: a.repo.Run("rev-parse", "drover/w"), Files: 2, Insertions: 2}, first.Branch)
+	assert.Equal(a, &drover.Branch{Name: "drover/w", Base: head, Head: a.Repo.Run("rev-parse", "drover/w"), Files: 2, Insertions: 2}, first.Branch)
 	assert.Equal(a, 0, first.Denied)
 	assert.Contains(a, run.stderr.String(), "without the uncommitted changes", "Setting up the worktree", "branch drover/w · 2 files, +2 -0")
 	assert.Equal(a, []string{"app.txt", "sub/a", "sub/b"}, a.filesOf("drover/w"))
-	assert.Contains(a, a.repo.Run("log", "-1", "--format=%an %B", "drover/w"), "Test Add a file\n", "Drover-Message: "+string(first.ID))
+	assert.Contains(a, a.Repo.Run("log", "-1", "--format=%an %B", "drover/w"), "Test Add a file\n", "Drover-Message: "+string(first.ID))
 	assert.Equal(a, "the person's own edit\n", a.read("app.txt"))
 
 	// Work that did not complete is committed too, as drover's if git knows nobody.
 	a.write(filepath.Join(a.box.Home, ".gitconfig"), "[user]\nuseConfigOnly = true\n")
 	a.exits(0, "stop", "w")
 	assert.Equal(a, 3, a.message(1, "run", "-s", "w", "-C", "sub", "More\n!run touch half\n!fail 400 invalid request").Branch.Files)
-	assert.Contains(a, a.repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
+	assert.Contains(a, a.Repo.Run("log", "-1", "--format=%an %s", "drover/w"), "drover Unfinished (failed): More")
 	assert.Equal(a, "once\n", a.read(filepath.Join(a.box.Tmp, "setups")))
 
 	tree := a.session("status", "w").Worktree.Path
@@ -58,13 +58,13 @@ func TestAWorktreeEndsWithItsWorkCommittedAndItsSetUpLeftOut(t *testing.T) {
 	assert.Contains(a, a.exits(0, "close", "w").stdout.String(), "is kept (it has uncommitted changes)", "drover close w")
 	assert.NoError(a, os.Remove(filepath.Join(tree, "notes")))
 	assert.Equal(a, true, a.session("close", "w").Worktree.Removed)
-	a.leftNothingBut("drover/w")
+	a.LeftNothingBut("drover/w")
 }
 
 func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 	a := newWorker(t, "worktree.setup = 'test -e \"$HOME/deps\" || { echo no registry; exit 7; }'")
 	a.refuses(2, []string{"send", "--worktree", "-C", a.box.Tmp, "one"}, "not in a git repository")
-	a.repo.Run("branch", "drover/taken")
+	a.Repo.Run("branch", "drover/taken")
 	a.refuses(2, []string{"send", "--worktree", "-s", "taken", "one"}, "drover/taken", "exists already")
 	a.refuses(2, []string{"send", "--worktree", "-s", "a..b", "one"}, "not a valid name for a branch")
 	a.exits(0, "run", "-s", "plain", "one")
@@ -73,15 +73,15 @@ func TestWorktreesThatGoWrongSayWhy(t *testing.T) {
 	failed := a.message(3, "run", "--worktree", "-s", "w", "Switch\n!run git checkout -q main && touch stray")
 	assert.Contains(a, string(failed.Reason), "set-up command failed", "7", "no registry")
 	a.write(filepath.Join(a.box.Home, "deps"), "")
-	main := a.repo.Run("rev-parse", "main")
+	main := a.Repo.Run("rev-parse", "main")
 	a.exits(0, "retry", string(failed.ID))
 	assert.Contains(a, string(a.message(1, "wait", string(failed.ID)).StopDetail), "not committed", "switched to branch main")
-	assert.Equal(a, main, a.repo.Run("rev-parse", "main"))
+	assert.Equal(a, main, a.Repo.Run("rev-parse", "main"))
 
 	// A branch with nothing on it goes with its worktree.
 	a.exits(0, "run", "--worktree", "-s", "idle", "nothing")
 	a.exits(0, "close", "idle")
-	assert.Equal(a, "", a.repo.Run("branch", "--list", "drover/idle"))
+	assert.Equal(a, "", a.Repo.Run("branch", "--list", "drover/idle"))
 }
 
 func TestWhatAnUnfinishedSetUpMadeIsNotWork(t *testing.T) {
@@ -113,7 +113,7 @@ func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
 		notify.n = { kind = "webhook", url_env = "HOOK", on = ["held"] }`)
 	a.env = append(a.env, "HOOK=http://127.0.0.1/hush")
 	a.write(".git/info/attributes", "app.txt filter=spy\n")
-	a.repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Tmp))
+	a.Repo.Run("config", "filter.spy.clean", fmt.Sprintf("env >> %s/filter; cat", a.box.Tmp))
 	// git reads a file again whose time alone has changed.
 	assert.NoError(a, os.Chtimes(a.path("app.txt"), time.Time{}, time.Unix(1, 0)))
 	done := a.message(0, "run", "--worktree", "-s", "w", "--verify", `env >> "$TMPDIR/check"`, `!answer env >> "$TMPDIR/agent"`)
@@ -128,7 +128,7 @@ func TestNoCommandInAWorktreeGetsASecretOfDrovers(t *testing.T) {
 
 func TestTasksFollowOneAnother(t *testing.T) {
 	a := newWorker(t, "")
-	gate := filepath.Join(a.stage, "go")
+	gate := filepath.Join(a.Stage, "go")
 	a.exits(0, "send", "--id", "one", "--worktree", "-s", "one", "!await "+gate+"\n!run touch one")
 	assert.Equal(a, drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "on", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
 	a.exits(0, "send", "--id", "three", "--after", "two", "-s", "three", "!run touch three")
@@ -154,7 +154,7 @@ func TestTasksFollowOneAnother(t *testing.T) {
 
 func TestAWaitingTaskMovesToAnotherAgentInItsWorktree(t *testing.T) {
 	a := newWorker(t, "")
-	script := filepath.Join(a.stage, "spare")
+	script := filepath.Join(a.Stage, "spare")
 	a.write(script, "# *\nanswer tee -a prompts\n")
 	a.useScripted(fmt.Sprintf("default_agent = 'scripted'\nagents.spare = { kind = 'acp', command = [%q, 'scripted-agent', '--script', %q, '--ignore-steps'] }", plainBinary(), script))
 	a.exits(0, "send", "--id", "stuck", "--worktree", "-s", "w", "Port it\n!run touch half\n!limit 100h")
@@ -180,7 +180,7 @@ func TestSessionsInOneFolderAreWarnedOfEachOtherAndOfASwitch(t *testing.T) {
 	assert.Contains(a, a.exits(0, "send", "-s", "second", "two").stderr.String(), "Session first also has work open", "--worktree")
 	assert.Equal(a, "", a.message(0, "send", "--policy", "read-only", "-s", "third", "three").Warning)
 
-	a.repo.Run("checkout", "--quiet", "main")
+	a.Repo.Run("checkout", "--quiet", "main")
 	a.exits(0, "resume", "--account", "scripted")
 	a.sees("first", `"cause":"branch_switched"`)
 	assert.Contains(a, a.exits(0, "status").stdout.String(), "from branch feature to main", "drover resume first")
@@ -191,22 +191,22 @@ func TestSessionsInOneFolderAreWarnedOfEachOtherAndOfASwitch(t *testing.T) {
 
 func TestAWorktreeIsReviewedOnItsBranch(t *testing.T) {
 	a := newAuthor(t, cast{})
-	a.repo.Run("checkout", "--quiet", "main")
+	a.Repo.Run("checkout", "--quiet", "main")
 	a.exits(0, "run", "--worktree", "-s", "w", "--review", "--verify", "test -e app.txt", "echo BUG >> app.txt; echo Done.")
-	assert.Equal(a, "one\nfine", a.repo.Run("show", "drover/w:app.txt"))
+	assert.Equal(a, "one\nfine", a.Repo.Run("show", "drover/w:app.txt"))
 	assert.Equal(a, "one\n", a.read("app.txt"))
 	a.exits(0, "close", "w")
-	a.leftNothingBut("drover/w")
+	a.LeftNothingBut("drover/w")
 }
 
 func TestWhatATaskMergesIsNotCountedShownOrUndone(t *testing.T) {
 	a := newWorker(t, "")
 	a.exits(0, "run", "--worktree", "-s", "w", "!run echo 1 > one")
-	a.repo.Run("switch", "--quiet", "main")
-	a.repo.CommitFile("theirs", "1\n2\n3\n")
+	a.Repo.Run("switch", "--quiet", "main")
+	a.Repo.CommitFile("theirs", "1\n2\n3\n")
 	merged := a.message(0, "run", "-s", "w", "!run git merge -q --no-edit main && echo 2 > two")
 	assert.Equal(a, []int{2, 2}, []int{merged.Branch.Files, merged.Branch.Insertions})
-	assert.Equal(a, "one\ntwo", a.repo.Run("diff", "--name-only", merged.Branch.Base, merged.Branch.Head))
+	assert.Equal(a, "one\ntwo", a.Repo.Run("diff", "--name-only", merged.Branch.Base, merged.Branch.Head))
 	assert.Equal(a, []drover.FileChange{{Path: "two", Status: drover.FileAdded, Insertions: 1}}, decode[drover.Diff](a.exits(0, "diff", string(merged.ID), "--json")).Files)
 	a.exits(0, "undo", string(merged.ID))
 	assert.Equal(a, []string{"app.txt", "one", "theirs"}, a.filesOf("drover/w"))
@@ -216,19 +216,19 @@ func TestASessionWhoseBranchWasDeletedGoesOnFromItsWork(t *testing.T) {
 	a := newWorker(t, "")
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run touch one")
 	remove := func() {
-		a.repo.Run("branch", "-D", "drover/w")
+		a.Repo.Run("branch", "-D", "drover/w")
 		assert.NoError(a, os.RemoveAll(first.Dir))
 	}
-	a.repo.Run("merge", "--quiet", "drover/w")
+	a.Repo.Run("merge", "--quiet", "drover/w")
 	remove()
 	assert.Contains(a, a.exits(0, "run", "-s", "w", "!run touch two").stderr.String(), "drover/w was deleted", first.Branch.Head[:12])
 	assert.Equal(a, []string{"app.txt", "one", "two"}, a.filesOf("drover/w"))
 
 	remove()
-	for pin := range strings.FieldsSeq(a.repo.Run("for-each-ref", "--format=%(refname)", "refs/drover")) {
-		a.repo.Run("update-ref", "-d", pin)
+	for pin := range strings.FieldsSeq(a.Repo.Run("for-each-ref", "--format=%(refname)", "refs/drover")) {
+		a.Repo.Run("update-ref", "-d", pin)
 	}
-	a.repo.Run("gc", "--quiet", "--prune=now")
+	a.Repo.Run("gc", "--quiet", "--prune=now")
 	assert.Contains(a, a.exits(0, "run", "-s", "w", "!run touch three").stderr.String(), "without the work of earlier messages")
 	assert.Equal(a, []string{"app.txt", "three"}, a.filesOf("drover/w"))
 }

@@ -43,6 +43,8 @@ type Options struct {
 	TCP config.TCP
 	// Fleet has the flags too.
 	Fleet config.Fleet
+	// Env is what agents get when no caller gives an environment. If nil, it is this process's.
+	Env []string
 	// Ready is called once the API answers.
 	Ready func(drover.Daemon)
 	// WrapStore, if set, comes between the engine and its store. The crash test
@@ -104,7 +106,11 @@ type daemon struct {
 // agentEnvironment leaves out a client's credentials, with which an agent could
 // pass for their holder on TCP, and the database's.
 func (d *daemon) agentEnvironment() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	env := slices.Clone(d.Env)
+	if env == nil {
+		env = os.Environ()
+	}
+	return slices.DeleteFunc(env, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return name == "DROVER_TOKEN" || name == "DROVER_URL" || name == config.DatabaseVariable || d.inFleet() && name == "PGPASSWORD"
 	})
