@@ -109,7 +109,11 @@ func (p *proposer) keptFixes(review drover.Review) {
 	assert.Equal(p, "one\nfine", p.Repo.Run("show", kept+":app.txt"))
 	thread := p.pull.Threads()[0]
 	assert.Equal(p, []any{false, 1}, []any{thread.Resolved, len(thread.Comments)})
-	p.LeftNothingBut(kept)
+	if review.Verdict == drover.VerdictNone {
+		p.LeftToResume(review.ID, kept)
+	} else {
+		p.LeftNothingBut(kept)
+	}
 }
 
 func TestPullThatClosesKeepsItsFixes(t *testing.T) {

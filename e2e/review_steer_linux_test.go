@@ -14,7 +14,7 @@ func TestReviewBudget(t *testing.T) {
 		a := newAuthor(t, cast{})
 		review := a.review(4, "--fix", "--max-cost", "0.015")
 		assert.Equal(a, []any{drover.VerdictHalted, drover.StopBudgetExceeded, 0}, []any{review.Verdict, *review.StopReasonID, a.Asked()["fixer"]})
-		a.LeftNothingBut()
+		a.LeftToResume(review.ID)
 
 		a.exits(0, "resume", string(review.ID), "--max-cost", "1")
 		a.reviewFrom(0, "wait", string(review.ID))
@@ -26,7 +26,7 @@ func TestReviewBudget(t *testing.T) {
 		review := a.review(4, "--max-tokens", "5")
 		assert.Contains(a, string(review.Detail), "No reviewer", "--max-tokens")
 		assert.Equal(a, promptCounts{}, a.Asked())
-		a.LeftNothingBut()
+		a.LeftToResume(review.ID)
 
 		a.exits(0, "resume", string(review.ID), "--max-tokens", "100000")
 		assert.Equal(a, drover.VerdictFindingsPresent, a.reviewFrom(1, "wait", string(review.ID)).Verdict)
@@ -38,7 +38,7 @@ func TestReviewIsResumedAfterA402(t *testing.T) {
 	review := a.review(5, "--fix", "--angles", "correctness,security")
 	assert.Contains(a, string(review.Detail), "security reviewer", "402", "drover resume "+string(review.ID))
 	assert.Equal(a, promptCounts{"correctness": 1, "security": 1}, a.Asked())
-	a.LeftNothingBut()
+	a.LeftToResume(review.ID)
 
 	a.Recast(cast{})
 	a.exits(0, "resume", string(review.ID))
@@ -62,7 +62,7 @@ func TestReviewIsWatchedAndStoppedAtEachStage(t *testing.T) {
 		assert.Equal(a, []any{drover.VerdictStopped, 0}, []any{stopped.Verdict, len(survivors(running))})
 		a.exits(6, "wait", id)
 		assert.Equal(a, stage[0] != "reviewer", stopped.Branch != "")
-		a.LeftNothingBut(string(stopped.Branch))
+		a.LeftToResume(stopped.ID, string(stopped.Branch))
 		a.OpenGate(stage[0])
 		a.exits(0, "resume", id)
 	}
@@ -84,5 +84,5 @@ func TestReviewIsStoppedByCtrlC(t *testing.T) {
 	assert.NoError(a, review.Process.Signal(os.Interrupt))
 	assert.Contains(a, review.ends(6).stdout.String(), "drover resume")
 	assert.Equal(a, 0, len(a.agentProcesses()))
-	a.LeftNothingBut()
+	a.LeftToResume(decode[drover.Status](a.exits(0, "status", "--all", "--json")).Reviews[0].ID)
 }

@@ -36,7 +36,7 @@ func TestALongLineIsTurnedAwayOnceTheBudgetIsSpent(t *testing.T) {
 		last = a.Send(drover.Request{Prompt: "task"})
 	}
 	a.Write("go", "")
-	assert.Equal(a, drover.AdmissionBudgetSpent, a.Wait(drover.OutcomeRejected, last.ID).AdmissionReason)
+	assert.Equal(a, drover.AdmissionBudgetSpent, a.Wait(drover.OutcomeNotAdmitted, last.ID).AdmissionReason)
 	assert.Equal(a, 1, a.Received())
 }
 

@@ -72,7 +72,11 @@ func TestReviewIsNeverCleanAfter(t *testing.T) {
 			review := a.Review(tc.verdict, request{Fix: !tc.noFix, Verify: tc.verify})
 			assert.Equal(a, []any{tc.asked, head, tc.kept}, []any{a.Asked(), a.Repo.Head(), review.Branch != ""})
 			assert.Contains(a, string(review.Detail), tc.detail)
-			a.LeftNothingBut(string(review.Branch))
+			if tc.verdict == drover.VerdictNone {
+				a.LeftToResume(review.ID)
+			} else {
+				a.LeftNothingBut(string(review.Branch))
+			}
 		})
 	}
 }
@@ -128,7 +132,7 @@ func TestReviewVerifiesTheCommitThatItLands(t *testing.T) {
 		assert.Must(a.Client.ResumeReview(a.Context(), id, drover.Budget{}))
 		assert.Contains(a, string(a.AwaitVerdict(id, drover.VerdictNone).Detail), branch, "has moved")
 		assert.Equal(a, []string{head, own}, []string{a.Repo.Head(), a.Repo.Run("rev-parse", branch)})
-		a.LeftNothingBut(branch)
+		a.LeftToResume(id, branch)
 	})
 }
 

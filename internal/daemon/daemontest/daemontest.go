@@ -49,7 +49,7 @@ type Machine struct {
 	Home home.Home
 	// Client calls from the box's work folder.
 	Client *drover.Client
-	// Env and Fleet hold from the next start. Env is the daemon's, and so its agents'.
+	// Env and Fleet hold from the next start. Env is the daemon's and the client's.
 	Env   []string
 	Fleet config.Fleet
 
@@ -62,7 +62,6 @@ func New(t *testing.T) *Machine {
 	box := sandbox.New(t)
 	m := &Machine{T: t, Box: box, Home: assert.Must(home.At(filepath.Join(box.Home, "drover"))), Env: box.Env("GORACE=atexit_sleep_ms=0")}
 	assert.NoError(t, m.Home.Create())
-	m.Client = assert.Must(drover.NewClient(drover.Options{Home: m.Home.Dir, Caller: &drover.Caller{Dir: box.Work}}))
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	m.ctx = ctx
 	m.Configure("")
@@ -89,6 +88,7 @@ func (m *Machine) agentState() string { return filepath.Join(m.Box.Home, "script
 // Start returns once the daemon answers.
 func (m *Machine) Start() *Machine {
 	m.Helper()
+	m.Client = assert.Must(drover.NewClient(drover.Options{Home: m.Home.Dir, Caller: &drover.Caller{Dir: m.Box.Work, Env: m.Env}}))
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	options := daemon.Options{
@@ -110,8 +110,8 @@ func (m *Machine) Start() *Machine {
 // Stop returns once the daemon, if there is one, and its agents are gone.
 func (m *Machine) Stop() {
 	m.Helper()
-	m.Client.Close()
 	if stop := m.stop; stop != nil {
+		m.Client.Close()
 		m.stop = nil
 		assert.NoError(m, stop())
 	}

@@ -48,7 +48,7 @@ func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
 	assert.NoError(t, write("b.tar", true))
 
 	whole := m.Read("b.tar")
-	refused(restore("precious"), "not a file that")
+	refused(restore("precious"), "not a backup that")
 	refused(restore(whole[:len(whole)/2]), "cut short")
 	refused(restore(strings.ReplaceAll(whole, "hello", "jello")), "checksums")
 	for _, pattern := range []string{m.Path(".drover-*"), filepath.Join(m.Home.Dir, ".restore-*"), filepath.Join(m.Home.Dir, "replaced-*")} {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
@@ -158,7 +159,22 @@ func (s *Scene) Paste(command string) {
 // branch of drover's but these.
 func (s *Scene) LeftNothingBut(branches ...string) {
 	s.t.Helper()
+	s.leftInGit(branches)
+	assert.Equal(s.t, nil, s.glob("reviews/*"))
+}
+
+// LeftToResume is [Scene.LeftNothingBut] for a review that can be resumed, which keeps its environment.
+func (s *Scene) LeftToResume(id drover.ReviewID, branches ...string) {
+	s.t.Helper()
+	s.leftInGit(branches)
+	folder := "reviews/" + string(id)
+	assert.Equal(s.t, []string{folder, folder + "/env"}, append(s.glob("reviews/*"), s.glob("reviews/*/*")...))
+}
+
+func (s *Scene) leftInGit(branches []string) {
+	s.t.Helper()
 	assert.Equal(s.t, strings.Join(branches, "\n"), s.Repo.Run("for-each-ref", "--format=%(refname:short)", "refs/heads/drover", "refs/drover"))
 	assert.Equal(s.t, 1, strings.Count(s.Repo.Run("worktree", "list", "--porcelain"), "worktree "))
-	assert.Equal(s.t, nil, assert.Must(fs.Glob(os.DirFS(s.home), "reviews/*")))
 }
+
+func (s *Scene) glob(pattern string) []string { return assert.Must(fs.Glob(os.DirFS(s.home), pattern)) }
