@@ -222,7 +222,8 @@ func TestACheckoutOutlastsTheLinkedTreeThatItCameFrom(t *testing.T) {
 	p := plan(t, linked).make()
 	main.Run("worktree", "remove", linked.Dir)
 	p.agent.Write("b.txt", "")
-	assert.Equal(t, main.Run("rev-parse", own), p.endTurn().Head)
+	ended := p.endTurn()
+	assert.Equal(t, main.Run("rev-parse", own), ended.Head)
 }
 
 func TestACheckoutIsMadeAgainOnlyIfItIsNotWhole(t *testing.T) {

@@ -74,7 +74,8 @@ func TestAnUnfinishedOperationOutlastsTheConversion(t *testing.T) {
 			p.agent.Write("a.txt", "both\n")
 			p.agent.Run("add", "a.txt")
 			p.agent.Run("-c", "core.editor=true", operation, "--continue")
-			assert.Equal(t, p.person.Run("rev-parse", own), p.endTurn().Head)
+			ended := p.endTurn()
+			assert.Equal(t, p.person.Run("rev-parse", own), ended.Head)
 			assert.Equal(t, "a.txt b.txt both", p.files(own)+" "+p.person.Run("show", own+":a.txt"))
 		})
 	}

@@ -101,7 +101,8 @@ func TestEditsToOneFileAreMergedOrSetAside(t *testing.T) {
 	// The next turn builds on the person's, and can see its own.
 	assert.Equal(t, "the person's\n", p.agent.Read("first.txt"))
 	p.agent.Run("merge", "--quiet", "--no-edit", "--strategy-option=theirs", aside)
-	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, p.endTurn())
+	ended := p.endTurn()
+	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, ended)
 }
 
 func TestABranchThatThePersonHasCheckedOut(t *testing.T) {
@@ -132,7 +133,8 @@ func TestABranchThatThePersonHasCheckedOut(t *testing.T) {
 	assert.Equal(t, true, strings.Contains(p.endTurn().Apart, "the agent rewrote the branch"))
 	assert.Equal(t, before, p.person.Head())
 	p.person.Run("switch", "--quiet", "main")
-	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, p.endTurn())
+	ended := p.endTurn()
+	assert.Equal(t, git.Synced{Branch: own, Head: p.agent.Head()}, ended)
 }
 
 func TestUncommittedWorkInTheCheckoutDelaysThePersonsCommits(t *testing.T) {
@@ -168,7 +170,8 @@ func TestSyncGoesOnFromAnOldRecord(t *testing.T) {
 	p.endTurn()
 	assert.NoError(t, os.WriteFile(record, old, 0o600))
 	p.visit(func() { p.person.CommitFile("agent.txt", "the person's\n") })
-	assert.Equal(t, git.Synced{Branch: own, Head: p.person.Run("rev-parse", own)}, p.endTurn())
+	ended := p.endTurn()
+	assert.Equal(t, git.Synced{Branch: own, Head: p.person.Run("rev-parse", own)}, ended)
 	assert.Equal(t, "the person's\n", p.agent.Read("agent.txt"))
 }
 
