@@ -15,14 +15,12 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/ops/dist"
 	"github.com/drover-sh/drover/internal/sys/assert"
-	"github.com/drover-sh/drover/internal/sys/testtool"
 	"github.com/drover-sh/drover/internal/sys/version"
 )
 
 func copyProgram(from, to string) error { return exec.Command("cp", from, to).Run() }
 
 func TestTheArchiveInstallsAndRunsATask(t *testing.T) {
-	testtool.Need(t, "dpkg-deb")
 	u, _ := claudeCLI(sandbox.APIKey).newUser(t, modelapi.Sequence(modelapi.Shell("echo kumquat > fruit.txt"), modelapi.Text("Written.")))
 	downloads := filepath.Join(u.box.Home, "downloads")
 	release := dist.Release{Root: "..", Version: builtVersion, Time: time.Now(), Contact: "<made-up@example.com>"}

@@ -2,31 +2,30 @@ package dist
 
 import (
 	"compress/gzip"
-	"crypto/md5"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
 
-const dpkgDeb = "dpkg-deb"
-
-const controlFormat = `Package: drover
-Version: %s
-Architecture: %s
-Maintainer: %s
-Installed-Size: %d
-Recommends: ca-certificates, git
-Section: devel
-Priority: optional
-Description: supervisor for coding agents that run while nobody watches
- drover runs Claude Code, Codex, Gemini CLI, OpenCode or any ACP agent. It
- delivers each message once, continues turns that API errors or usage limits
- cut off, halts loops and overspending, takes a branch through review, and
- records one true outcome.
+// nfpmFormat is nfpm's config, up to the list of files.
+const nfpmFormat = `name: drover
+version: %q
+version_schema: none
+arch: %s
+maintainer: %q
+mtime: %s
+recommends: [ca-certificates, git]
+section: devel
+priority: optional
+description: |-
+  supervisor for coding agents that run while nobody watches
+  drover runs Claude Code, Codex, Gemini CLI, OpenCode or any ACP agent. It
+  delivers each message once, continues turns that API errors or usage limits
+  cut off, halts loops and overspending, takes a branch through review, and
+  records one true outcome.
+contents:
 `
 
 const changelogFormat = `drover (%s) unstable; urgency=medium
@@ -38,14 +37,18 @@ const changelogFormat = `drover (%s) unstable; urgency=medium
 
 // deb has no maintainer scripts: a daemon is its user's, and outlives an upgrade.
 func (r Release) deb(platform Platform, c *contents, scratch string) (file, error) {
-	tree, name := filepath.Join(scratch, "tree"), fmt.Sprintf("drover_%s_%s.deb", r.debVersion(), platform.Arch)
-	files := r.debFiles(c)
-	if err := writeTree(tree, append(files, r.debControl(platform, files)...), r.Time); err != nil {
+	config := fmt.Appendf(nil, nfpmFormat, r.debVersion(), platform.Arch, r.maintainer(), r.Time.Format(time.RFC3339))
+	for i, f := range r.debFiles(c) {
+		config = fmt.Appendf(config, "- {src: '%d', dst: %q, file_info: {mode: %#o}}\n", i, "/"+f.path, f.mode)
+		if err := os.WriteFile(filepath.Join(scratch, fmt.Sprint(i)), f.data, 0o600); err != nil {
+			return file{}, err
+		}
+	}
+	if err := os.WriteFile(filepath.Join(scratch, "nfpm.yaml"), config, 0o600); err != nil {
 		return file{}, err
 	}
-
-	epoch := fmt.Sprint("SOURCE_DATE_EPOCH=", r.Time.Unix())
-	if _, err := output(scratch, []string{epoch}, dpkgDeb, "--root-owner-group", "-Zgzip", "-z6", "--build", tree, name); err != nil {
+	name := fmt.Sprintf("drover_%s_%s.deb", r.debVersion(), platform.Arch)
+	if _, err := output(scratch, nil, r.NFPM, "package", "--packager", "deb", "--target", name); err != nil {
 		return file{}, err
 	}
 	data, err := os.ReadFile(filepath.Join(scratch, name))
@@ -80,47 +83,5 @@ func (r Release) debFiles(c *contents) []file {
 	for _, page := range c.docs {
 		files = append(files, document(doc+"docs/"+page.path, page.data))
 	}
-	slices.SortFunc(files, byPath)
 	return files
-}
-
-func (r Release) debControl(platform Platform, files []file) []file {
-	var sums []byte
-	kibibytes := 0
-	for _, f := range files {
-		sums = fmt.Appendf(sums, "%x  %s\n", md5.Sum(f.data), f.path)
-		kibibytes += (len(f.data) + 1023) / 1024
-	}
-	return []file{
-		document("DEBIAN/control", fmt.Appendf(nil, controlFormat, r.debVersion(), platform.Arch, r.maintainer(), kibibytes)),
-		document("DEBIAN/md5sums", sums),
-	}
-}
-
-// writeTree leaves nothing to the umask or the clock.
-func writeTree(root string, files []file, moment time.Time) error {
-	modes := map[string]fs.FileMode{}
-	for _, f := range files {
-		path := filepath.Join(root, f.path)
-		modes[path] = f.mode
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, f.data, f.mode); err != nil {
-			return err
-		}
-	}
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		mode := modes[path]
-		if entry.IsDir() {
-			mode = 0o755
-		}
-		if err := os.Chmod(path, mode); err != nil {
-			return err
-		}
-		return os.Chtimes(path, moment, moment)
-	})
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover/internal/ui/cli"
@@ -44,11 +43,6 @@ type contents struct {
 
 // Make writes each platform's packages into a folder, and names them in log.
 func (r Release) Make(dir string, platforms []Platform, compile Compiler, log io.Writer) error {
-	if slices.ContainsFunc(platforms, Platform.hasDeb) {
-		if _, err := exec.LookPath(dpkgDeb); err != nil {
-			return fmt.Errorf("a package for Linux needs dpkg-deb; install dpkg: %w", err)
-		}
-	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -84,7 +78,7 @@ func (r Release) pack(platform Platform, compile Compiler, publish func(file) er
 	if err != nil {
 		return err
 	}
-	if err := publish(archive); err != nil || !platform.hasDeb() {
+	if err := publish(archive); err != nil || platform.OS != "linux" || r.NFPM == "" {
 		return err
 	}
 	deb, err := r.deb(platform, c, scratch)

@@ -1,6 +1,7 @@
 package dist
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -19,15 +20,17 @@ import (
 	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
+// Building nfpm takes minutes, so the Debian package is checked by `make dist`, which needs it anyway.
+var nfpm = flag.String("nfpm", "", "also make and check the Debian package, with this program")
+
 func someRelease() Release {
 	return Release{
-		Root: "../../..", Version: "v1.2.3-rc.1", Commit: strings.Repeat("a", 40),
+		Root: "../../..", NFPM: *nfpm, Version: "v1.2.3-rc.1", Commit: strings.Repeat("a", 40),
 		Time: time.Date(2040, 1, 2, 3, 4, 5, 0, time.UTC), Contact: "<made-up@example.com>",
 	}
 }
 
 func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
-	testtool.Need(t, dpkgDeb)
 	platforms := assert.Must(ParsePlatforms([]string{"linux/arm64", "darwin/arm64", "linux/arm64"}))
 	compile := func(platform Platform, path string) error {
 		return os.WriteFile(path, []byte(platform.String()), 0o600)
@@ -42,21 +45,29 @@ func TestPackagesAreReproducibleAndInTheirPlaces(t *testing.T) {
 	}
 	_, first := makeUnder(0o002)
 	dir, second := makeUnder(0o077)
-	if first != second || strings.Count(first, "\n") != 3 {
+	if first != second || strings.Count(first, ".tar.gz\n") != 2 {
 		t.Errorf("one release gave\n%sand then\n%s", first, second)
 	}
 
 	const deb, archive = "drover_1.2.3~rc.1_arm64.deb", "drover_1.2.3-rc.1_darwin_arm64"
-	assert.Contains(t, assert.Must(output(dir, nil, dpkgDeb, "--field", deb)), "Version: 1.2.3~rc.1\n", "Architecture: arm64\n")
-	listing := strings.Join(strings.Fields(assert.Must(output(dir, []string{"TZ=UTC"}, dpkgDeb, "--contents", deb))), " ")
-	assert.Contains(t, listing, "-rwxr-xr-x root/root 11 2040-01-02 03:04 ./usr/bin/drover", "drwxr-xr-x root/root 0 2040-01-02 03:04 ./usr/share/ ",
-		"/bash-completion/completions/drover", "/zsh/vendor-completions/_drover", "/fish/vendor_completions.d/drover.fish",
-		"./usr/share/man/man1/drover-daemon-restart.1.gz", "./usr/share/doc/drover/copyright")
 	notices := assert.Must(output(dir, nil, "tar", "-xzOf", archive+".tar.gz", archive+"/THIRD-PARTY-NOTICES"))
 	assert.Contains(t, notices, "The Go runtime and standard library: LICENSE", "github.com/spf13/cobra v", ": json/LICENSE\n", ": LICENSE-SQLITE\n")
 	if strings.Contains(notices, "pgregory.net/rapid") {
 		t.Error("the notices have a module that only tests use")
 	}
+
+	if *nfpm == "" {
+		return
+	}
+	if !strings.Contains(first, deb) || strings.Count(first, "\n") != 3 {
+		t.Errorf("the checksums are\n%s", first)
+	}
+	testtool.Need(t, "dpkg-deb")
+	assert.Contains(t, assert.Must(output(dir, nil, "dpkg-deb", "--field", deb)), "Version: 1.2.3~rc.1\n", "Architecture: arm64\n")
+	listing := strings.Join(strings.Fields(assert.Must(output(dir, []string{"TZ=UTC"}, "dpkg-deb", "--contents", deb))), " ")
+	assert.Contains(t, listing, "-rwxr-xr-x root/root 11 2040-01-02 03:04 ./usr/bin/drover", "drwxr-xr-x root/root 0 2040-01-02 03:04 ./usr/share/ ",
+		"/bash-completion/completions/drover", "/zsh/vendor-completions/_drover", "/fish/vendor_completions.d/drover.fish",
+		"./usr/share/man/man1/drover-daemon-restart.1.gz", "./usr/share/doc/drover/copyright")
 }
 
 func TestRefusals(t *testing.T) {

@@ -15,8 +15,6 @@ type Platform struct{ OS, Arch string }
 
 func (p Platform) String() string { return p.OS + "/" + p.Arch }
 
-func (p Platform) hasDeb() bool { return p.OS == "linux" }
-
 // ParsePlatforms reads names such as linux/amd64, and puts them in a fixed order.
 func ParsePlatforms(names []string) (platforms []Platform, err error) {
 	known := []string{"darwin/amd64", "darwin/arm64", "linux/amd64", "linux/arm64"}

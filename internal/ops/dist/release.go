@@ -21,6 +21,8 @@ type Release struct {
 	Time time.Time
 	// Contact is the committer's address, since a Debian package must have one.
 	Contact string
+	// NFPM is the program that makes the Debian packages. Without it there are only archives.
+	NFPM string
 }
 
 // Describe gives a checkout the version that `go install` would. It asks git

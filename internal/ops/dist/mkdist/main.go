@@ -17,10 +17,10 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) < 2 {
-		return errors.New("name a folder and a platform; use `make dist PLATFORMS=linux/amd64`")
+	if len(args) < 3 {
+		return errors.New("name a folder, nfpm and a platform; use `make dist PLATFORMS=linux/amd64`")
 	}
-	platforms, err := dist.ParsePlatforms(args[1:])
+	platforms, err := dist.ParsePlatforms(args[2:])
 	if err != nil {
 		return err
 	}
@@ -28,5 +28,6 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	release.NFPM = args[1]
 	return release.Make(args[0], platforms, release.Compile, os.Stdout)
 }
