@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -19,8 +18,8 @@ type gateAsk struct {
 	full tool.Call
 	// arguments are those that full was made of.
 	arguments string
-	// decision is set from the engine's goroutine.
-	decision atomic.Pointer[agent.Decision]
+	// decision is nil until the gate has answered.
+	decision *agent.Decision
 }
 
 // ask leaves answer uncalled outside a turn and after an interrupt.
@@ -83,20 +82,16 @@ func (t *turn) present(use *toolUse, answer func(agent.Decision)) []agent.Event 
 	ask.full.Thread = string(use.thread)
 	t.retries.progress()
 	return []agent.Event{agent.ToolAsks{Call: use.call(ask.full), Full: ask.full, Answer: func(decision agent.Decision) {
-		ask.decision.Store(&decision)
+		ask.decision = &decision
 		answer(decision)
 	}}}
 }
 
 func (a *gateAsk) allowed(full tool.Call) bool {
-	if a == nil {
-		return false
-	}
-	decision := a.decision.Load()
-	return decision != nil && decision.Allow && a.full.Digest() == full.Digest()
+	return a != nil && a.decision != nil && a.decision.Allow && a.full.Digest() == full.Digest()
 }
 
-func (u *toolUse) waits() bool { return u.asked != nil && u.asked.decision.Load() == nil }
+func (u *toolUse) waits() bool { return u.asked != nil && u.asked.decision == nil }
 
 func (t *turn) waitsAtGate() bool {
 	for _, use := range t.tools {

@@ -5,130 +5,142 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"sync"
+	"net"
+	"strconv"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/agent/relay"
 )
 
+var errDisconnected error = &relay.GoneError{}
+
+// A frame is one line of JSON-RPC: a request if it has a method and an id, a
+// notification if it has only a method, and otherwise a response.
+type frame struct {
+	ID     *json.RawMessage  `json:"id"`
+	Method string            `json:"method"`
+	Params json.RawMessage   `json:"params"`
+	Result json.RawMessage   `json:"result"`
+	Error  *sdk.RequestError `json:"error"`
+
+	// step is set, and nothing else, for what [conn.post] brings.
+	step func()
+}
+
+func parseFrame(line []byte) (f frame, ok bool) {
+	err := json.Unmarshal(line, &f)
+	return f, err == nil && (f.ID != nil || f.Method != "")
+}
+
+type outgoing struct {
+	JSONRPC string            `json:"jsonrpc"`
+	ID      any               `json:"id,omitempty"`
+	Method  string            `json:"method,omitempty"`
+	Params  any               `json:"params,omitempty"`
+	Result  any               `json:"result,omitempty"`
+	Error   *sdk.RequestError `json:"error,omitempty"`
+}
+
+const jsonRPC = "2.0"
+
+// A reply is the agent's response to a request of ours.
+type reply struct {
+	result json.RawMessage
+	err    *sdk.RequestError
+}
+
+// A process is the part of a [proc.Process] that a conn uses.
+type process interface {
+	End()
+	Dial(ctx context.Context, address string) (net.Conn, error)
+}
+
+// A conn is the [relay.Translator] for ACP. It keeps track of requests and replies,
+// and leaves what they mean to its translator.
 type conn struct {
-	process *proc.Process
-	link    *link
-	outbox  *agent.Outbox
-	log     *slog.Logger
+	relay.Effects
+	translator *translator
+	process    process
+	log        *slog.Logger
 	// model is the one that was asked for, if any.
 	model  string
 	sealed bool
 	// briefing is emptied by the first delivery that takes it along.
 	briefing string
 
-	// These are fixed by the handshake.
+	// next reads a frame during the handshake, which also fixes the fields below it.
+	next     func() (frame, bool)
 	greeting agent.Greeting
 	accepts  sdk.PromptCapabilities
-	// explainDenial, if set, gives the agent the reason that ACP has no field for.
-	explainDenial func(ctx context.Context, call sdk.ToolCallId, reason string)
+	// explainDenial, if set, gives the agent the reason that ACP has no field for. It may block.
+	explainDenial func(call sdk.ToolCallId, reason string)
 
-	deliveries chan *delivery
-	// commandsListed is closed once the agent has named its slash commands.
-	commandsListed chan struct{}
+	// ready is closed after the handshake, and gone once the agent is.
+	ready, gone chan struct{}
+	aside       chan frame
 
-	// emitting keeps events in the order of the steps that made them.
-	emitting sync.Mutex
-	// mu is never held across a write or an Emit, so methods can take it.
-	mu         sync.Mutex
-	translator *translator
-	latest     *delivery
+	// requests counts ours. Only the latest can be open, and then onReply is set.
+	requests int
+	onReply  func(reply)
+	// commandsListed is set once the agent has named its slash commands.
+	commandsListed bool
+	// delivery is nil between prompts.
+	delivery *delivery
 }
 
-func newConn(process *proc.Process, launch agent.Launch) *conn {
-	log := cmp.Or(launch.Log, slog.New(slog.DiscardHandler))
+func newConn(launch agent.Launch) *conn {
 	c := &conn{
-		process:        process,
-		outbox:         agent.NewOutbox(),
-		log:            log,
-		deliveries:     make(chan *delivery, 1),
-		commandsListed: make(chan struct{}),
-		model:          launch.Model,
-		sealed:         launch.Sealed,
-		briefing:       launch.Briefing,
-		translator:     newTranslator(launch),
+		translator: newTranslator(launch),
+		log:        cmp.Or(launch.Log, slog.New(slog.DiscardHandler)),
+		model:      launch.Model, sealed: launch.Sealed, briefing: launch.Briefing,
+		ready: make(chan struct{}), gone: make(chan struct{}), aside: make(chan frame),
 	}
 	c.translator.later = func(wait time.Duration, step func(*translator) []agent.Event) {
-		go func() {
-			select {
-			case <-time.After(wait):
-				c.translate(step)
-			case <-c.link.closed():
-			}
-		}()
+		time.AfterFunc(wait, func() { c.post(func() { c.emit(step(c.translator)) }) })
 	}
-	c.link = newLink(c, process.Stdin, log)
-	go func() {
-		c.link.listen(process.Stdout)
-		process.End()
-	}()
 	return c
 }
 
-func (c *conn) Greeting() agent.Greeting   { return c.greeting }
-func (c *conn) Events() <-chan agent.Event { return c.outbox.Events() }
-func (c *conn) Close()                     { c.process.End() }
-
-func (c *conn) Deliver(prompt agent.Prompt) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	d := newDelivery(prompt)
+// post is how another goroutine has a step taken on the relay's.
+func (c *conn) post(step func()) {
 	select {
-	case c.deliveries <- d:
-		c.latest = d
-	default: // Only after an exit is an earlier delivery still waiting.
+	case c.aside <- frame{step: step}:
+	case <-c.gone:
 	}
 }
 
-func (c *conn) Interrupt() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.translator.interrupt()
-	c.cancel()
+// Read implements [relay.Translator].
+func (c *conn) Read(f frame) {
+	switch d := c.delivery; {
+	case f.step != nil:
+		f.step()
+	case d != nil && d.reply != nil:
+		d.afterReply = append(d.afterReply, f)
+	case f.ID == nil:
+		c.notified(f.Method, f.Params)
+	case f.Method != "":
+		c.asked(f)
+	case c.onReply != nil && string(*f.ID) == strconv.Itoa(c.requests):
+		onReply := c.onReply
+		c.onReply = nil
+		onReply(reply{f.Result, f.Error})
+	}
+	c.proceed()
 }
 
-// cancel needs mu.
-func (c *conn) cancel() {
-	if c.latest != nil && !isClosed(c.latest.interrupted) {
-		close(c.latest.interrupted)
-	}
-}
-
-// run writes every prompt and cancel, so a late cancel cannot overtake the next
-// prompt, and a failed write is reported before the exit.
-func (c *conn) run() {
-	for len(c.deliveries) > 0 || !isClosed(c.link.closed()) {
-		select {
-		case d := <-c.deliveries:
-			c.deliver(d)
-		case <-c.link.closed():
-		}
-	}
-}
-
-// translate takes one step of the translator and emits what comes of it.
-func (c *conn) translate(step func(*translator) []agent.Event) {
-	c.emitting.Lock()
-	defer c.emitting.Unlock()
-	c.mu.Lock()
-	events := step(c.translator)
-	if turn := c.translator.turn; turn != nil && turn.givenUp != nil {
-		c.cancel()
-	}
-	c.mu.Unlock()
+// emit passes on what came of a step of the translator, and acts on it.
+func (c *conn) emit(events []agent.Event) {
 	for _, event := range events {
-		c.outbox.Emit(event)
+		c.Emit(event)
 		if ended, ok := event.(agent.TurnEnded); ok && ended.Unfit {
 			c.process.End()
 		}
+	}
+	if turn := c.translator.turn; turn != nil && turn.givenUp != nil {
+		c.cancel()
 	}
 }
 
@@ -141,9 +153,35 @@ func (c *conn) notified(method string, params json.RawMessage) {
 		c.log.Debug("skipped an update of an unknown kind or shape", "error", err)
 		return
 	}
-	c.translate(func(t *translator) []agent.Event { return t.update(notification) })
-	if notification.Update.AvailableCommandsUpdate != nil && !isClosed(c.commandsListed) {
-		close(c.commandsListed)
+	c.commandsListed = c.commandsListed || notification.Update.AvailableCommandsUpdate != nil
+	c.emit(c.translator.update(notification))
+}
+
+func (c *conn) call(method string, params any, onReply func(reply), failed func(error)) {
+	c.requests++
+	c.onReply = onReply
+	c.SendTracked(outgoing{JSONRPC: jsonRPC, ID: c.requests, Method: method, Params: params}, failed)
+}
+
+// request is for the handshake. It waits for the reply, and decodes it into result unless that is nil.
+func (c *conn) request(method string, params, result any) error {
+	var got reply
+	// A failed write ends the agent, and so its output.
+	c.call(method, params, func(r reply) { got = r }, func(error) {})
+	for c.onReply != nil {
+		f, ok := c.next()
+		if !ok {
+			return errDisconnected
+		}
+		c.Read(f)
+	}
+	switch {
+	case got.err != nil:
+		return got.err
+	case result == nil || len(got.result) == 0:
+		return nil
+	default:
+		return json.Unmarshal(got.result, result)
 	}
 }
 

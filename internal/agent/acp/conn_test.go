@@ -34,7 +34,7 @@ func shellHandshake(beforeGreeting string) string {
 }
 
 func TestABurstLosesNothingAndKeepsItsOrder(t *testing.T) {
-	const chunks = 20_000 // The SDK's own queue overflows at 1,024.
+	const chunks = 20_000
 	p, d := readyPuppet(t)
 	d.Deliver(agent.Prompt{Text: "hi"})
 	prompt := p.read("session/prompt")

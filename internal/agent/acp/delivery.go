@@ -1,8 +1,8 @@
 package acp
 
 import (
+	"encoding/json"
 	"slices"
-	"sync"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -21,28 +21,30 @@ const watchPatience = 3 * time.Second
 
 // A delivery is one call of Deliver.
 type delivery struct {
-	prompt      agent.Prompt
-	interrupted chan struct{}
-	// void is closed when the agent has been told to cancel, or the turn is over.
-	// Permission requests wait for it, so that the agent does not take their
-	// "cancelled" for a denial and work on.
-	void      chan struct{}
-	closeVoid func()
+	blocks      []sdk.ContentBlock
+	isCommand   bool
+	stage       stage
+	interrupted bool
+	// open are the ids of the permission requests that have no answer yet.
+	open []*json.RawMessage
+	// void is set when the agent has been told to cancel, or the turn is over. The open
+	// requests wait for it, so that the agent does not take their "cancelled" for a denial and work on.
+	void bool
+	// reply waits here for a second channel to catch up, and afterReply has the frames that followed it.
+	reply      *reply
+	afterReply []frame
 }
 
-func newDelivery(prompt agent.Prompt) *delivery {
-	void := make(chan struct{})
-	return &delivery{
-		prompt:      prompt,
-		interrupted: make(chan struct{}),
-		void:        void,
-		closeVoid:   sync.OnceFunc(func() { close(void) }),
-	}
-}
+type stage int
 
-func (c *conn) deliver(d *delivery) {
-	defer d.closeVoid()
-	prompt := d.prompt
+const (
+	awaitingCommands stage = iota
+	compacting
+	prompting
+)
+
+// Deliver implements [relay.Translator].
+func (c *conn) Deliver(prompt agent.Prompt) {
 	if c.sealed {
 		prompt.Text = asProse(prompt.Text)
 	}
@@ -52,104 +54,139 @@ func (c *conn) deliver(d *delivery) {
 		return
 	}
 	// ACP has no system prompt. The marker stays last, and a command takes neither.
-	if c.briefing != "" && !isSlashCommand(prompt.Text) {
+	isCommand := isSlashCommand(prompt.Text)
+	if c.briefing != "" && !isCommand {
 		blocks, c.briefing = slices.Insert(blocks, len(blocks)-1, sdk.TextBlock(c.briefing)), ""
 	}
-	if d.prompt.CompactFirst {
-		c.compact(d)
-		if isClosed(d.interrupted) {
-			c.abandon(drover.RejectedCancelled, "interrupted while the agent compacted its context")
-			return
-		}
-	}
-	if isClosed(c.link.closed()) {
-		c.abandon(drover.RejectedProviderExited, c.process.Wait().String())
+	c.delivery = &delivery{blocks: blocks, isCommand: isCommand}
+	if !prompt.CompactFirst {
+		c.beginTurn()
 		return
 	}
+	c.SetTimer(commandsPatience)
+	c.proceed()
+}
 
-	c.mu.Lock()
-	c.translator.begin(isSlashCommand(prompt.Text))
-	if isClosed(d.interrupted) {
-		c.translator.interrupt()
-	}
-	c.mu.Unlock()
-
-	if err := c.prompt(d, blocks, (*translator).end); err != nil {
-		c.abandon(drover.RejectedWriteFailed, err.Error())
+// proceed ends a delivery's wait if what it waits for has come.
+func (c *conn) proceed() {
+	d, turn := c.delivery, c.translator.turn
+	if d != nil && (d.stage == awaitingCommands && c.commandsListed || d.reply != nil && (turn == nil || !c.translator.watched || turn.watchedToEnd)) {
+		c.Expire()
 	}
 }
 
-func (c *conn) abandon(kind drover.RejectionKind, detail string) {
-	c.translate(func(t *translator) []agent.Event { return t.abandon(kind, detail) })
+// Expire implements [relay.Translator].
+func (c *conn) Expire() {
+	c.SetTimer(0)
+	switch d := c.delivery; {
+	case d == nil:
+	case d.stage == awaitingCommands:
+		c.compact()
+	case d.reply != nil:
+		c.finish()
+		c.emit(c.translator.end(*d.reply))
+		for _, f := range d.afterReply {
+			c.Read(f)
+		}
+	}
 }
 
 // compact runs outside any turn, so its output is dropped. If it fails, the
 // prompt that follows meets the same fault and reports it.
-func (c *conn) compact(d *delivery) {
-	select {
-	case <-c.commandsListed:
-	case <-time.After(commandsPatience):
-	case <-d.interrupted:
-	case <-c.link.closed():
-	}
-	c.mu.Lock()
+func (c *conn) compact() {
 	command := c.translator.compactCommand
-	c.mu.Unlock()
-	if command != "" && !isClosed(d.interrupted) {
-		_ = c.prompt(d, []sdk.ContentBlock{sdk.TextBlock(command)}, (*translator).compacted)
+	if command == "" || c.delivery.interrupted {
+		c.beginTurn()
+		return
 	}
-}
-
-func (c *conn) awaitWatch() {
-	c.mu.Lock()
-	turn := c.translator.turn
-	c.mu.Unlock()
-	if turn != nil && turn.watchedToEnd != nil {
-		select {
-		case <-turn.watchedToEnd:
-		case <-time.After(watchPatience):
-		}
-	}
-}
-
-// prompt sees one session/prompt through. It fails only if it cannot write it.
-func (c *conn) prompt(d *delivery, blocks []sdk.ContentBlock, settle func(*translator, reply) []agent.Event) error {
-	id := sdk.SessionId(c.greeting.Conversation)
-	done, err := c.link.begin(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: id, Prompt: blocks}, func(r reply) {
-		c.awaitWatch()
-		c.translate(func(t *translator) []agent.Event { return settle(t, r) })
+	c.prompt(compacting, []sdk.ContentBlock{sdk.TextBlock(command)}, func(r reply) {
+		c.emit(c.translator.compacted(r))
+		c.beginTurn()
 	})
-	if err != nil {
-		c.process.End()
-		return err
-	}
-	select {
-	case <-done:
-	case <-d.interrupted:
-		c.stop(d, id)
-		<-done
-	}
-	return nil
 }
 
-// stop has the agent give up its prompt, without another model call.
-func (c *conn) stop(d *delivery, id sdk.SessionId) {
+func (c *conn) beginTurn() {
+	d := c.delivery
+	if d.interrupted {
+		c.abandon(drover.RejectedCancelled, "interrupted while the agent compacted its context")
+		return
+	}
+	c.translator.begin(d.isCommand)
+	c.prompt(prompting, d.blocks, func(r reply) {
+		d.reply = &r
+		c.SetTimer(watchPatience)
+	})
+}
+
+func (c *conn) prompt(stage stage, blocks []sdk.ContentBlock, onReply func(reply)) {
+	d := c.delivery
+	d.stage = stage
+	c.call(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: c.translator.session, Prompt: blocks}, onReply, func(err error) {
+		if c.delivery == d {
+			c.abandon(drover.RejectedWriteFailed, err.Error())
+		}
+	})
+}
+
+func (c *conn) abandon(kind drover.RejectionKind, detail string) {
+	c.finish()
+	c.emit(c.translator.abandon(kind, detail))
+}
+
+// finish ends the delivery, if there is one.
+func (c *conn) finish() {
+	if c.delivery != nil {
+		c.voidRequests()
+	}
+	c.delivery, c.onReply = nil, nil
+}
+
+// Interrupt implements [relay.Translator].
+func (c *conn) Interrupt() {
+	c.translator.interrupt()
+	c.cancel()
+}
+
+// cancel has the agent give up its prompt, without another model call.
+func (c *conn) cancel() {
+	d := c.delivery
+	if d == nil || d.interrupted {
+		return
+	}
+	if d.interrupted = true; d.stage == awaitingCommands {
+		c.Expire()
+		return
+	}
 	way := byCancel
-	c.mu.Lock()
 	if turn := c.translator.turn; turn != nil {
 		way = turn.dialect.stopWay(turn)
 		turn.unfit = turn.unfit || way == byExit
 	}
-	c.mu.Unlock()
 	if way == byExit {
+		// Its open requests get no answer, on which it could work on.
+		c.delivery, c.onReply = nil, nil
 		c.process.End()
-		c.translate(func(t *translator) []agent.Event { return t.end(reply{}) })
+		c.emit(c.translator.end(reply{}))
 		return
 	}
-	if c.link.notify(sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id}) != nil {
-		c.process.End()
-	}
+	cancel := sdk.CancelNotification{SessionId: c.translator.session}
+	// Tracking has the agent ended if the line cannot be written.
+	c.SendTracked(outgoing{JSONRPC: jsonRPC, Method: sdk.AgentMethodSessionCancel, Params: cancel}, func(error) {})
 	if way == byCancel {
-		d.closeVoid()
+		c.voidRequests()
+	}
+}
+
+// Exited implements [relay.Translator].
+func (c *conn) Exited(detail string) {
+	switch d := c.delivery; {
+	case d == nil:
+	case d.reply != nil:
+		c.Expire()
+	case d.stage == prompting:
+	case d.interrupted:
+		c.beginTurn() // That reports the interrupt.
+	default:
+		c.abandon(drover.RejectedProviderExited, detail)
 	}
 }

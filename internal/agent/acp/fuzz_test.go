@@ -1,40 +1,17 @@
 package acp
 
 import (
-	"encoding/json"
-	"io"
-	"log/slog"
 	"strings"
 	"testing"
-
-	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
 )
 
-// recorder is a conn without a process. It has no lock, so the race detector
-// checks that the link hands over one message at a time.
-type recorder struct {
-	translator *translator
-	events     []agent.Event
-}
+type noProcess struct{ process }
 
-func (r *recorder) notified(_ string, params json.RawMessage) {
-	var n sdk.SessionNotification
-	if json.Unmarshal(params, &n) == nil {
-		r.events = append(r.events, r.translator.update(n)...)
-	}
-}
+func (noProcess) End() {}
 
-func (r *recorder) asked(_ string, params json.RawMessage) responder {
-	var request sdk.RequestPermissionRequest
-	if json.Unmarshal(params, &request) == nil {
-		r.events = append(r.events, r.translator.ask(request, nil)...)
-	}
-	return respondNow(nil, nil)
-}
-
-// FuzzTurn checks that no output can hang the link or break the order of events.
+// FuzzTurn checks that no output can break the order of events.
 func FuzzTurn(f *testing.F) {
 	f.Add(strings.Join([]string{
 		notification(says("hi")),
@@ -50,19 +27,16 @@ func FuzzTurn(f *testing.F) {
 	f.Add("garbage\n{\"id\":{},\"method\":\"$/cancel_request\"}\n{\"id\":1,\"error\":7}\n[")
 
 	f.Fuzz(func(t *testing.T, output string) {
-		r := &recorder{translator: newTranslator(agent.Launch{})}
-		r.translator.ready(&gemini{}, "s", false)
-		r.translator.begin(false)
-		l := newLink(r, io.Discard, slog.New(slog.DiscardHandler))
-		done, err := l.begin(sdk.AgentMethodSessionPrompt, nil, func(reply reply) {
-			r.events = append(r.events, r.translator.end(reply)...)
-		})
-		if err != nil {
-			t.Fatal(err)
+		c := newConn(agent.Launch{})
+		c.process = noProcess{}
+		c.translator.ready(&gemini{}, "s", false)
+		c.Deliver(agent.Prompt{Text: "hi"})
+		for line := range strings.Lines(output) {
+			if f, ok := parseFrame([]byte(line)); ok {
+				c.Read(f)
+			}
 		}
-		l.listen(strings.NewReader(output))
-		<-done
-		checkOrder(t, r.events)
+		checkOrder(t, c.Take().Events)
 	})
 }
 

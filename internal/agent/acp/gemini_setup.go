@@ -110,7 +110,7 @@ func (g *geminiSetup) adjust(c *conn, s session) error {
 	if mode := s.Modes.Current; mode != "autoEdit" && mode != "yolo" {
 		return nil
 	}
-	return c.link.request(sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: s.ID, ModeId: "default"}, nil)
+	return c.request(sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: s.ID, ModeId: "default"}, nil)
 }
 
 func geminiSystemFolder() string {

@@ -64,8 +64,6 @@ func (c *conn) handshake(ctx context.Context, a Adapter, setup setup, launch age
 	}
 	c.greeting.Conversation = string(s.ID)
 
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.greeting.Evidence = c.translator.ready(dialect, s.ID, resumed)
 	return nil
 }
@@ -76,7 +74,7 @@ func (c *conn) initialize() (sdk.InitializeResponse, error) {
 		self.Version = build.Main.Version
 	}
 	var hello sdk.InitializeResponse
-	err := c.link.request(sdk.AgentMethodInitialize,
+	err := c.request(sdk.AgentMethodInitialize,
 		sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &self}, &hello)
 	if err == nil && hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		err = fmt.Errorf("the agent speaks ACP version %d, and drover speaks version %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber)
@@ -92,7 +90,7 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, diale
 	if method := resumeMethod(launch, can); method != "" {
 		id := sdk.SessionId(launch.Conversation)
 		// session/resume takes the same parameters.
-		err := c.link.request(method, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+		err := c.request(method, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
 		if err == nil {
 			s.ID = id
 			return s, true, nil
@@ -104,7 +102,7 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, diale
 		}
 		s = session{}
 	}
-	err = c.link.request(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+	err = c.request(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
 	if err == nil && s.ID == "" {
 		err = errors.New("the agent gave no session id")
 	}

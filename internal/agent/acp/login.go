@@ -61,7 +61,7 @@ func (c *conn) logIn(a Adapter, hello sdk.InitializeResponse, refusal *agent.Sta
 		return refusal
 	}
 	impatient := time.AfterFunc(cmp.Or(a.loginPatience, usualLoginPatience), c.process.End)
-	err = c.link.request(sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(method)}, nil)
+	err = c.request(sdk.AgentMethodAuthenticate, sdk.AuthenticateRequest{MethodId: sdk.AuthMethodId(method)}, nil)
 	if !impatient.Stop() {
 		return notSignedIn(fmt.Sprintf("its login %q did not end, and may wait for a person", method))
 	}

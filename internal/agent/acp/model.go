@@ -45,7 +45,7 @@ func (c *conn) setModel(s session, model string) error {
 	case s.Models.Current == model:
 		return nil
 	default:
-		return c.link.request(methodSetModel, setModelRequest{SessionID: s.ID, ModelID: model}, nil)
+		return c.request(methodSetModel, setModelRequest{SessionID: s.ID, ModelID: model}, nil)
 	}
 }
 
@@ -55,7 +55,7 @@ func (c *conn) setModelOption(id sdk.SessionId, option *sdk.SessionConfigOptionS
 	}
 	var after session
 	choice := sdk.SetSessionConfigOptionValueId{SessionId: id, ConfigId: option.Id, Value: value}
-	if err := c.link.request(sdk.AgentMethodSessionSetConfigOption, choice, &after); err != nil {
+	if err := c.request(sdk.AgentMethodSessionSetConfigOption, choice, &after); err != nil {
 		return err
 	}
 	// A new value that is not ours is what the agent resolved an alias to.

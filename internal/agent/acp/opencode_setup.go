@@ -94,14 +94,15 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 		return err
 	}
 	watch := &openCodeWatch{answer: func(id string, decision agent.Decision) { go o.answer(lifetime, c, id, decision) }}
-	c.explainDenial = func(ctx context.Context, call sdk.ToolCallId, reason string) {
+	c.explainDenial = func(call sdk.ToolCallId, reason string) {
 		// The denial over ACP follows, whatever comes of this.
-		if id := o.question(ctx, call); id != "" {
-			o.answer(ctx, c, id, agent.Decision{Reason: reason})
+		if id := o.question(lifetime, call); id != "" {
+			o.answer(lifetime, c, id, agent.Decision{Reason: reason})
 		}
 	}
-	reloaded := make(chan struct{})
+	reloaded, ended := make(chan struct{}), make(chan struct{})
 	go func() {
+		defer close(ended)
 		defer stream.Close()
 		// Without the stream, a subagent's question would never be answered.
 		defer c.process.End()
@@ -109,7 +110,9 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 			if event.Type == "server.instance.disposed" && !isClosed(reloaded) {
 				close(reloaded)
 			}
-			c.translate(func(t *translator) []agent.Event { return watch.event(t, event) })
+			if isClosed(c.ready) {
+				c.post(func() { c.emit(watch.event(c.translator, event)) })
+			}
 		})
 	}()
 
@@ -124,7 +127,7 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 	select {
 	case <-reloaded:
 		return nil
-	case <-c.link.closed():
+	case <-ended:
 		return errDisconnected
 	}
 }
@@ -191,8 +194,6 @@ func (o *openCodeSetup) adjust(c *conn, s session) error {
 			c.greeting.Payer = text.Line(provider, maxDetail)
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.translator.watched = true
 	// It has the command, but does not list it.
 	c.translator.compactCommand = "/compact"

@@ -60,9 +60,7 @@ func (w *openCodeWatch) event(translator *translator, event openCodeEvent) []age
 		return openCodeRetry(t, p.Status.Message, p.Status.Attempt, time.UnixMilli(int64(p.Status.Next)))
 	case event.Type == "session.status" && own:
 		// An idle that no busy came before is the last turn's.
-		if p.Status.Type == "idle" && w.busy && !isClosed(t.watchedToEnd) {
-			close(t.watchedToEnd)
-		}
+		t.watchedToEnd = t.watchedToEnd || p.Status.Type == "idle" && w.busy
 		w.busy = p.Status.Type == "busy" || w.busy
 	case event.Type == "session.error" && own && p.Error.Name == openCodeOverflow:
 		return w.overflow(t, p.Error.Data.Message)

@@ -1,53 +1,60 @@
 package acp
 
 import (
-	"context"
 	"encoding/json"
+	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/agent"
 )
 
-func (c *conn) asked(method string, params json.RawMessage) responder {
-	if method != sdk.ClientMethodSessionRequestPermission {
-		return respondNow(nil, sdk.NewMethodNotFound(method))
+func (c *conn) asked(f frame) {
+	if f.Method != sdk.ClientMethodSessionRequestPermission {
+		c.Send(outgoing{JSONRPC: jsonRPC, ID: f.ID, Error: sdk.NewMethodNotFound(f.Method)})
+		return
 	}
 	var request sdk.RequestPermissionRequest
-	if err := json.Unmarshal(params, &request); err != nil {
-		return respondNow(nil, sdk.NewInvalidParams(err.Error()))
+	if err := json.Unmarshal(f.Params, &request); err != nil {
+		c.Send(outgoing{JSONRPC: jsonRPC, ID: f.ID, Error: sdk.NewInvalidParams(err.Error())})
+		return
 	}
-
-	decisions := make(chan agent.Decision, 1)
-	var d *delivery
-	c.translate(func(t *translator) []agent.Event {
-		if t.turn != nil {
-			d = c.latest
+	d := c.delivery
+	if d == nil || c.translator.turn == nil {
+		c.respond(f.ID, permissionResponse(request.Options, agent.Decision{Reason: "no turn is running"}))
+		return
+	}
+	if d.open = append(d.open, f.ID); d.void {
+		c.voidRequests()
+	}
+	c.emit(c.translator.ask(request, func(decision agent.Decision) {
+		i := slices.Index(d.open, f.ID)
+		if i < 0 || d.interrupted {
+			return
 		}
-		return t.ask(request, func(decision agent.Decision) { decisions <- decision })
-	})
-	if d == nil {
-		return respondNow(permissionResponse(request.Options, agent.Decision{Reason: "no turn is running"}), nil)
-	}
-	return func(ctx context.Context) (any, *sdk.RequestError) {
-		select {
-		case decision := <-decisions:
-			if !isClosed(d.interrupted) && !isClosed(d.void) {
-				if !decision.Allow && c.explainDenial != nil {
-					c.explainDenial(ctx, request.ToolCall.ToolCallId, decision.Reason)
-				}
-				return permissionResponse(request.Options, decision), nil
-			}
-			<-d.void
-		case <-d.void:
-		case <-ctx.Done():
+		d.open = slices.Delete(d.open, i, i+1)
+		respond := func() { c.respond(f.ID, permissionResponse(request.Options, decision)) }
+		if decision.Allow || c.explainDenial == nil {
+			respond()
+			return
 		}
-		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
-	}
+		go func() {
+			c.explainDenial(request.ToolCall.ToolCallId, decision.Reason)
+			c.post(respond)
+		}()
+	}))
 }
 
-func respondNow(result any, err *sdk.RequestError) responder {
-	return func(context.Context) (any, *sdk.RequestError) { return result, err }
+// voidRequests answers the delivery's open requests, and all its later ones, with "cancelled".
+func (c *conn) voidRequests() {
+	for _, id := range c.delivery.open {
+		c.respond(id, sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()})
+	}
+	c.delivery.open, c.delivery.void = nil, true
+}
+
+func (c *conn) respond(id *json.RawMessage, response sdk.RequestPermissionResponse) {
+	c.Send(outgoing{JSONRPC: jsonRPC, ID: id, Result: response})
 }
 
 // permissionResponse prefers the options that leave the agent asking next time.

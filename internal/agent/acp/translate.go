@@ -57,7 +57,7 @@ type turn struct {
 	unfit bool
 
 	// These are what a second channel told, which outranks ACP.
-	watchedToEnd  chan struct{}
+	watchedToEnd  bool
 	watchedAnswer answer
 	// watchedSummary is the id of the message that compacts the context.
 	watchedSummary string
@@ -98,9 +98,6 @@ func (t *translator) begin(isCommand bool) {
 	t.turn = &turn{
 		dialect: t.dialect, isCommand: isCommand, tools: map[sdk.ToolCallId]*toolUse{},
 		now: t.now, retries: retries{patience: t.retryPatience},
-	}
-	if t.watched {
-		t.turn.watchedToEnd = make(chan struct{})
 	}
 }
 

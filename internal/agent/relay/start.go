@@ -18,6 +18,8 @@ type Protocol[Frame any] struct {
 	// Parse reports false for a line that is not a frame.
 	Parse      func(line []byte) (Frame, bool)
 	Translator Translator[Frame]
+	// Spawned, if set, is given the process before the handshake.
+	Spawned func(*proc.Process)
 	// Handshake has the translator to itself until the agent is ready. Each call
 	// of next sends the translator's lines and returns the agent's next frame,
 	// or false once its output has ended.
@@ -49,6 +51,9 @@ func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, pro
 	if err != nil {
 		release()
 		return nil, err
+	}
+	if protocol.Spawned != nil {
+		protocol.Spawned(process)
 	}
 	c := &conn[Frame]{
 		process:    process,
