@@ -11,7 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/launch"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/policy/gate"
 	"github.com/drover-sh/drover/internal/review/answer"
 	"github.com/drover-sh/drover/internal/rules/recovery"
@@ -38,7 +38,7 @@ func (r *runner) launch(ctx context.Context, state session.State, start session.
 	var schema json.RawMessage
 	if role := state.Role; role.Review != "" {
 		schema = answer.Schema(role.Role)
-		plan.Process.Env = append(github.WithoutTokens(plan.Process.Env), "DROVER_ROLE="+string(role.Role))
+		plan.Process.Env = append(forges.WithoutTokens(plan.Process.Env), "DROVER_ROLE="+string(role.Role))
 		if role.Angle != "" {
 			plan.Process.Env = append(plan.Process.Env, "DROVER_ANGLE="+role.Angle)
 		}
