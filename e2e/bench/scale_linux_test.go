@@ -32,8 +32,8 @@ func BenchmarkIdle(b *testing.B) {
 	before := daemon.cpu()
 	time.Sleep(watched)
 	report(b,
-		figure{what: "idle daemon after some work, resident", unit: "MB", drover: daemon.megabytes("Rss")},
-		figure{what: "idle daemon, private", unit: "MB", drover: daemon.megabytes("Anonymous"), atMost: 25},
+		figure{what: "idle daemon after some work, resident", unit: "MB", drover: daemon.megabytes("Rss"), atMost: 25},
+		figure{what: "idle daemon, private", unit: "MB", drover: daemon.megabytes("Anonymous")},
 		figure{what: "idle daemon, CPU", unit: "%", drover: 100 * float64(daemon.cpu()-before) / float64(watched), atMost: 0.1})
 }
 
