@@ -50,7 +50,7 @@ func (s *Site) isCredential(name string) bool {
 	if name = s.inSomeHome(name); name == "" || isPublic(name) {
 		return false
 	}
-	return slices.ContainsFunc(credentials.InHome[:], holds)
+	return slices.ContainsFunc(credentials.InHome, holds)
 }
 
 // inSomeHome returns a name as seen from the home that it is in, or "". A folder

@@ -41,7 +41,7 @@ func Locate(ctx context.Context, routes []git.Route, apiURL string, env []string
 			return place, "", err
 		}
 	}
-	place = forge.Place{chosen.owner, chosen.name, api.String(), s.site.JoinPath(chosen.owner, chosen.name).String()}
+	place = forge.Place{Owner: chosen.owner, Name: chosen.name, APIURL: api.String(), WebURL: s.site.JoinPath(chosen.owner, chosen.name).String()}
 	if i := slices.IndexFunc(routes, func(route git.Route) bool { return s.leadsOnlyTo(chosen, route) }); i >= 0 {
 		return place, routes[i].Name, nil
 	}
