@@ -57,8 +57,11 @@ func xdg(variable, fallback string) (string, error) {
 // Resolve follows the symlinks in as much of an absolute path as exists.
 func Resolve(path string) string {
 	path = filepath.Clean(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	// Most paths in a sandbox's profile do not exist, and one look costs less than a walk.
+	if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
 	}
 	if parent := filepath.Dir(path); parent != path {
 		return filepath.Join(Resolve(parent), filepath.Base(path))
