@@ -67,7 +67,7 @@ func TestReviewIsWatchedAndStoppedAtEachStage(t *testing.T) {
 		a.exits(0, "resume", id)
 	}
 	assert.Contains(a, a.exits(0, "log", id, "-f").stdout.String(), "The fixer takes F1.", "Resumed.", "F1 is fixed in "+a.Repo.Head()[:10])
-	assert.Equal(a, drover.OptionalText(""), a.reviewFrom(0, "wait", id[:10]).Branch)
+	assert.Equal(a, drover.OptionalText(""), a.reviewFrom(0, "wait", id[:11]).Branch)
 	assert.Equal(a, "2", a.Repo.Run("rev-list", "--count", "main.."))
 	a.LeftNothingBut()
 
