@@ -52,7 +52,8 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/sys/proc, desc: rules get facts as inputs }
         below-the-engine:
           files:
-            - "**/internal/{agent,audit,config,forge,policy,rules,store,sys}/**"
+            - "**/internal/audit/*.go"
+            - "**/internal/{agent,config,forge,policy,rules,store,sys}/**"
             - "**/internal/auth/{identity,keys}/**"
             - "!$test"
           deny:
@@ -80,7 +81,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
-            - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/report, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/daemon, desc: the engine knows no feature }
         forges:
@@ -90,7 +91,7 @@ linters:
         features:
           files:
             - "**/internal/{review,schedule,notify,report,undo}/**"
-            - "**/internal/auth/tokens/**"
+            - "**/internal/{auth/tokens,audit/trail}/**"
             - "!$test"
           deny:
             - { pkg: github.com/drover-sh/drover/internal/cluster, desc: imports point inward }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
@@ -60,9 +61,9 @@ func TestIfBusy(t *testing.T) {
 	u.sees("s", `"waiting"`)
 	assert.Contains(u, u.exits(0, "status").stdout.String(), "waiting", "overloaded · continuing at", "1/99")
 	assert.Contains(u, u.exits(0, "continue").stdout.String(), "are on", "limit 99", "1/99", "overloaded")
-	assert.Contains(u, u.exits(0, "run", "-s", "s", "follow-up").stderr.String(), "takes the place of message queued")
-	assert.Equal(u, drover.OutcomeSuperseded, u.message(6, "wait", "queued").Outcome)
-	assert.Equal(u, []string{"first", "urgent", "queued", "follow-up"}, u.received())
+	assert.Contains(u, u.exits(0, "run", "-s", "s", "follow-up").stderr.String(), "behind queued")
+	assert.Equal(u, drover.OutcomeCompleted, u.message(0, "wait", "queued").Outcome)
+	assert.Equal(u, []string{"first", "urgent", "queued", recovery.ContinuePrompt, "follow-up"}, u.received())
 }
 
 func TestAFailurePausesTheQueueAndSaysWhatFreesIt(t *testing.T) {

@@ -42,7 +42,7 @@ type dyingStore struct {
 
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event }) ||
-		s.event == reviewStep && s.advancesReview(ctx, changes)
+		s.event == reviewStep && advancesReview(ctx, changes)
 	if !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
 			return err
@@ -52,12 +52,12 @@ func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	select {}
 }
 
-// advancesReview leaves out news of a worker's waits. Each crash makes more of that, so there would be no end.
-func (s dyingStore) advancesReview(ctx context.Context, changes *store.Changes) bool {
+// advancesReview leaves out the progress of a worker's waits. Each crash makes more of that, so there would be no end.
+func advancesReview(ctx context.Context, changes *store.Changes) bool {
 	if len(changes.Reviews) == 0 {
 		return false
 	}
-	open, err := s.Reviews(ctx, time.Time{}, 0)
+	open, err := changes.Tx.Store.Reviews(ctx, time.Time{}, 0)
 	if err != nil {
 		log.Fatalf("cannot read the reviews: %v", err)
 	}

@@ -130,7 +130,7 @@ func TestTasksFollowOneAnother(t *testing.T) {
 	a := newWorker(t, "")
 	gate := filepath.Join(a.Stage, "go")
 	a.exits(0, "send", "--id", "one", "--worktree", "-s", "one", "!await "+gate+"\n!run touch one")
-	assert.Equal(a, drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "on", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
+	assert.Equal(a, drover.AdmissionAfter, a.message(0, "send", "--id", "two", "--after", "one", "-s", "two", "!run touch two\n!fail 400 invalid request").AdmissionReason)
 	a.exits(0, "send", "--id", "three", "--after", "two", "-s", "three", "!run touch three")
 	a.exits(0, "send", "--id", "four", "--after", "three", "four")
 	a.refuses(2, []string{"send", "--id", "self", "--after", "self", "x"}, "cycle")

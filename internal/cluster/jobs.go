@@ -20,7 +20,7 @@ const (
 
 // workJobs works this host's queue and the common one, until ctx ends.
 func (m *Member) workJobs(ctx context.Context) error {
-	e, workers := m.engine.Load(), river.NewWorkers()
+	e, workers := m.Fleet, river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[store.WakeJob]) error { return e.Look(ctx, job.Args.Session) }))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[store.PlaceJob]) error { return e.Place(ctx, job.Args.Session) }))
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[store.OrderJob]) error {

@@ -96,8 +96,8 @@ func (m *Member) heed(ctx context.Context, pulse store.Pulse) {
 	if lapsed {
 		m.renewing.Go(func() { _ = m.db.Evict(ctx) }) // The next beat tries again.
 	}
-	if e := m.engine.Load(); e != nil && (lapsed || pulse.Unplaced) {
-		e.Nudge()
+	if m.running.Load() && (lapsed || pulse.Unplaced) {
+		m.Fleet.Nudge()
 	}
 	m.ordered.Notify()
 }

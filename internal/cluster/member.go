@@ -38,12 +38,15 @@ type Options struct {
 // A Member is a host for one term.
 type Member struct {
 	Store *store.Store
+	// Fleet is the cluster for the engine of this term.
+	Fleet *engine.Fleet
 	// AuditKey and TokenKey are the fleet's.
 	AuditKey, TokenKey *keys.Key
 
-	opts   Options
-	db     *store.Fleet
-	engine atomic.Pointer[engine.Engine]
+	opts Options
+	db   *store.Fleet
+	// running is set once the engine has the Fleet.
+	running atomic.Bool
 	// hosts are as the last renewal saw them.
 	hosts atomic.Pointer[store.Hosts]
 	// ordered asks for a look at the orders for this host.
@@ -61,7 +64,8 @@ func Join(ctx context.Context, opts Options) (*Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Member{Store: db, opts: opts, db: db.Fleet(), ordered: wakeup.New()}
+	m := &Member{Store: db.Store, opts: opts, db: db, ordered: wakeup.New()}
+	m.Fleet = engine.NewFleet(db, m)
 	defer context.AfterFunc(ctx, m.db.Sever)()
 	m.AuditKey, err = m.key(ctx, keys.Audit)
 	if err == nil {
@@ -72,7 +76,7 @@ func Join(ctx context.Context, opts Options) (*Member, error) {
 		asked, err = m.claimName(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, db.Store.Close())
 	}
 	m.opts.Tracker.Lease(m.endOfLease(asked))
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -101,11 +105,9 @@ func (m *Member) key(ctx context.Context, purpose string) (*keys.Key, error) {
 	return key, nil
 }
 
-// Serve sets the engine that jobs, orders and notices are for. It must come before [Member.Run].
-func (m *Member) Serve(e *engine.Engine) { m.engine.Store(e) }
-
 // Run works until ctx ends.
 func (m *Member) Run(ctx context.Context) {
+	m.running.Store(true)
 	var running sync.WaitGroup
 	running.Go(func() { m.persist(ctx, m.workJobs) })
 	running.Go(func() { m.persist(ctx, m.listen) })
@@ -118,7 +120,7 @@ func (m *Member) listen(ctx context.Context) error {
 		if waiting, found := m.replies.Load(notice.Reply); found {
 			waiting.(wakeup.Signal).Notify()
 		}
-		m.engine.Load().Hear(notice)
+		m.Fleet.Hear(notice)
 	})
 }
 

@@ -49,7 +49,7 @@ func (m *Member) serveOrders(ctx context.Context, running *sync.WaitGroup) {
 			return
 		case <-m.ordered:
 		}
-		open, _ := m.db.OpenOrders(ctx) // The next beat rings again.
+		open, _ := m.db.OpenOrders(ctx) // The next beat signals again.
 		for _, id := range open {
 			if _, already := begun.LoadOrStore(id, true); !already {
 				running.Go(func() {
@@ -66,6 +66,6 @@ func (m *Member) serveOrder(ctx context.Context, id string) {
 	if err != nil {
 		return // It has its reply, or is still open at the next look.
 	}
-	reply := m.engine.Load().Serve(ctx, request)
+	reply := m.Fleet.Serve(ctx, request)
 	m.persist(ctx, func(ctx context.Context) error { return m.db.ReplyToOrder(ctx, id, reply) })
 }

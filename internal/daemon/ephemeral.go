@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/worktree"
@@ -98,6 +100,7 @@ func ServeEphemeral(ctx context.Context, opts Options, leash io.Reader) error {
 
 // removeHome keeps for a time all of a home whose checkpoints have what a message removed.
 func removeHome(h home.Home, crashed bool) error {
+	review.ForgetAll(h) // None of them can be resumed.
 	if len(checkpoint.New(h).Harmful(crashed)) > 0 {
 		cfg, _ := config.NewFile(h.Config).Load() // A broken file gives the defaults.
 		return os.WriteFile(filepath.Join(h.Dir, expiresFile), []byte(time.Now().Add(cfg.Undo.MaxAge).Format(time.RFC3339Nano)), 0o600)
@@ -154,7 +157,7 @@ func (s *services) windUp(ctx context.Context) error {
 		_, stopErr := s.reviews.Stop(ctx, string(review.ID))
 		err = errors.Join(err, stopErr)
 	}
-	status, statusErr := s.engine.Status(ctx, true)
+	status, statusErr := s.engine.Status(ctx, true, identity.Reach{All: true})
 	for _, session := range status.Sessions {
 		_, closeErr := s.engine.Close(ctx, session.Name)
 		err = errors.Join(err, closeErr)

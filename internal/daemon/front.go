@@ -33,7 +33,7 @@ func (f *front) show(parts *services) {
 	f.api.Store(new(api.New(api.Options{
 		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
 		Recaps: parts.recaps, Undo: parts.undo, Page: parts.page, Tokens: parts.tokens, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
-		Upkeep: parts.upkeep,
+		Trails: parts.trails, Upkeep: parts.upkeep,
 	})))
 }
 

@@ -56,12 +56,12 @@ func Import(ctx context.Context, h home.Home, cfg config.Config, settings config
 	if err != nil {
 		return Imported{}, cluster.Explain(settings, err)
 	}
-	defer to.Close()
+	defer to.Store.Close()
 	// The mark comes first, or a crash could leave the work open in both.
 	if err := markAsHost(h, settings.Name); err != nil {
 		return Imported{}, err
 	}
-	rows, err := to.Fleet().Import(ctx, from, signing, cluster.ProfileOf(settings, cfg, os.Environ()))
+	rows, err := to.Import(ctx, from, signing, cluster.ProfileOf(settings, cfg, os.Environ()))
 	if errors.Is(err, store.ErrInDoubt) {
 		return Imported{}, fmt.Errorf("%w; if `SELECT name FROM hosts` finds nothing there, remove %s and import again", err, h.FleetMark())
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
@@ -36,28 +37,34 @@ type services struct {
 	recaps    *report.Service
 	undo      *undo.Service
 	tokens    *tokens.Service
+	trails    *trail.Service
 	page      *web.Service
 	upkeep    api.Upkeep
 	all       []service
 }
 
-func openServices(ctx context.Context, db *store.Store, opts engine.Options, tokenKey *keys.Key) (*services, error) {
+// signers are the keys that sign tokens and audit receipts.
+type signers struct{ token, audit *keys.Key }
+
+func openServices(ctx context.Context, db *store.Store, opts engine.Options, signers signers) (*services, error) {
 	eng, err := engine.New(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	s := &services{
 		engine:    eng,
-		notifier:  notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log}),
 		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
 	}
 	s.reviews, err = review.Open(ctx, review.Options{
 		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
 	})
+	// The notifier comes after the features whose events it tells of.
+	s.notifier = notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})
 	s.schedules = schedule.New(schedule.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
 	s.recaps = &report.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
 	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
-	s.tokens = &tokens.Service{Engine: eng, Key: tokenKey, Log: opts.Log}
+	s.tokens = &tokens.Service{Engine: eng, Store: db, Key: signers.token, Log: opts.Log}
+	s.trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
 	s.page = web.New(web.Options{
 		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens,
 		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,

@@ -36,15 +36,15 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		Config: d.config, Adapters: launch.RealAdapter, Tracker: d.tracker, Checkpoints: d.checkpoints,
 		EnvDir: h.Environments(), Env: d.agentEnvironment(), Home: h, Log: d.Log, Unattended: d.ephemeral, Linger: linger,
 	}
-	t, tokenKey := &term{}, keys.At(h.Keys(), keys.Token)
+	t, signers := &term{}, signers{token: keys.At(h.Keys(), keys.Token), audit: keys.At(h.Keys(), keys.Audit)}
 	var db *store.Store
 	var member *cluster.Member
 	if d.inFleet() {
 		if member, err = cluster.Join(ctx, cluster.Options{Settings: d.Fleet, Config: d.config, Tracker: d.tracker, Env: opts.Env, Log: d.Log}); err != nil {
 			return nil, err
 		}
-		db, tokenKey, t.lost, t.closeStore = member.Store, member.TokenKey, member.Lost(), member.Close
-		opts.Fleet, opts.Relay, opts.AuditKey = db.Fleet(), member, member.AuditKey
+		db, opts.Cluster, t.lost, t.closeStore = member.Store, member.Fleet, member.Lost(), member.Close
+		signers.token, signers.audit = member.TokenKey, member.AuditKey
 		if _, err := os.Stat(h.Store()); err == nil && HostOf(h) == "" {
 			d.Log.Warn("this home's own records and open work are not in the fleet; `drover host import` copies them into an empty database", "store", h.Store())
 		}
@@ -62,7 +62,7 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		opts.Store = d.WrapStore(measured)
 	}
 	if err == nil {
-		t.services, err = openServices(ctx, db, opts, tokenKey)
+		t.services, err = openServices(ctx, db, opts, signers)
 	}
 	if err != nil {
 		_ = t.closeStore() // The first error says more.
@@ -70,7 +70,6 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 	}
 	t.upkeep = api.Upkeep{Metrics: measured, Pruner: prune.New(prune.Options{Engine: t.engine, Store: db, Home: h, Log: d.Log})}
 	if member != nil {
-		member.Serve(t.engine)
 		t.all = append(t.all, member)
 		d.Log.Info("joined the fleet", "host", d.Fleet.Name)
 	}

@@ -7,11 +7,10 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
-
-const maxPredecessors = 100
 
 // findBefore gives a request the whole ids of the messages that it comes after. It
 // returns the session of the first that has a worktree, or else of the first.
@@ -21,30 +20,20 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first
 		within = caller.Reach(drover.ScopeSend)
 	}
 	refs := request.Predecessors()
-	switch {
-	case len(refs) == 0:
+	if len(refs) == 0 {
 		return first, nil
-	case len(refs) > maxPredecessors:
-		return first, Problem(drover.ProblemInvalidRequest, "A message can come after at most %d others; name only the last of each chain.", maxPredecessors)
-	case slices.Contains(refs, request.ID):
-		return first, Problem(drover.ProblemInvalidRequest,
-			"Message %s cannot come after itself, since that is a cycle; give --after the id of an earlier message.", request.ID)
-	case request.IfBusy == drover.IfBusyInterrupt:
-		return first, Problem(drover.ProblemInvalidRequest,
-			"A message that interrupts goes ahead of earlier ones, so with --after it could close a cycle; leave one of the two out.")
 	}
 	var ids []drover.MessageID
 	for _, ref := range refs {
 		id, name, err := e.FindMessage(ctx, string(ref), within)
-		if problem, ok := errors.AsType[*drover.Problem](err); ok && problem.Code == drover.ProblemNotFound {
-			return first, Problem(drover.ProblemInvalidRequest,
-				"No message has the id %q; --after names one that was sent earlier, which also rules out a cycle.", ref)
+		if problem.Is(err, drover.ProblemNotFound) {
+			return first, problem.NoPredecessor(ref)
 		} else if err != nil {
 			return first, err
 		}
 		state, err := e.opts.Store.SessionAlone(ctx, name)
 		if err != nil && !errors.Is(err, store.ErrNotFound) { // A message that was turned away has none.
-			return first, ErrStore(err)
+			return first, problem.Store(err)
 		}
 		if len(ids) == 0 || first.Worktree == nil && state.Worktree != nil {
 			first = state
@@ -57,7 +46,7 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first
 	return first, nil
 }
 
-// predecessors reads the latest retries of some messages, with their reviews.
+// predecessors reads the latest retries of some messages, as their followers are to see them.
 func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, error) {
 	all := session.Predecessors{}
 	for _, id := range ids {
@@ -65,14 +54,18 @@ func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, erro
 		for err == nil && latest.RetriedAs != "" {
 			latest, err = b.message(latest.RetriedAs)
 		}
-		var review drover.Review
-		if err == nil && latest.SentWith().Review {
-			review, err = b.review(latest.Review)
-		}
 		if err != nil {
 			return nil, err
 		}
-		all[id] = session.AsPredecessor(*latest, review)
+		view := session.AsPredecessor(*latest)
+		for _, hooks := range b.hooks {
+			if hooks.Predecessor != nil {
+				if err := hooks.Predecessor(&Tx{b: b}, latest, &view); err != nil {
+					return nil, err
+				}
+			}
+		}
+		all[id] = view
 	}
 	return all, nil
 }
@@ -85,8 +78,9 @@ func (b *batch) noteOrder(message *session.Message) {
 	b.table.noteFollower(message)
 }
 
-// noteEnd has the followers of a message look at it, since it or its review has ended.
+// noteEnd has the followers of a message look at it, since it may have ended.
 func (b *batch) noteEnd(id drover.MessageID) {
+	b.ended = append(b.ended, id)
 	for name := range b.table.followers[id] {
 		b.look(name)
 	}

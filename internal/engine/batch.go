@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"reflect"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -21,18 +21,19 @@ import (
 // so that each step sees those before it, and remembers how to undo that.
 type batch struct {
 	*Engine
-	// ctx is for reading, and life for what outlasts the batch.
-	ctx, life context.Context
-	at        time.Time
-	day       string
-	cfg       config.Config
+	// ctx lasts as long as the engine runs.
+	ctx context.Context
+	at  time.Time
+	day string
+	cfg config.Config
 	// fingerprints has that of each agent that the batch has asked about.
 	fingerprints map[string]string
 	// actor made the request that the current job serves, if any did.
 	actor drover.Actor
 
-	// turn is nil on one machine.
-	turn *store.Tx
+	tx *store.Tx
+	// spoiled is set by a job that has failed after it made changes. The batch must then begin again without it.
+	spoiled bool
 	// fault fails the whole batch, for a read that no caller could be told of.
 	fault error
 	// considered counts the sessions without a host that it has read.
@@ -44,10 +45,14 @@ type batch struct {
 	effects []sessionEffect
 	// followers has the sessions that are yet to look at the messages which they wait for.
 	followers []string
+	// ended has the messages that they may no longer wait for.
+	ended []drover.MessageID
 
 	// oldSessions has a nil for each session that the table did not have.
 	oldSessions map[string]*session.State
 	oldHolds    map[string]account.Holds
+	// oldPools is nil while the pools are as they were.
+	oldPools    map[drover.ReviewID]pool
 	oldSettings drover.ContinueSettings
 	oldClock    time.Time
 }
@@ -57,16 +62,15 @@ type sessionEffect struct {
 	effect  session.Effect
 }
 
-func (e *Engine) newBatch(ctx context.Context, turn *store.Tx) *batch {
-	now := e.now()
+func (e *Engine) newBatch(ctx context.Context, tx *store.Tx) *batch {
+	now := e.Now()
 	b := &batch{
-		Engine: e, ctx: turn.Reading(ctx), life: ctx, turn: turn, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now), fingerprints: map[string]string{},
+		Engine: e, ctx: ctx, tx: tx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now),
+		fingerprints: map[string]string{}, deadlines: map[string]time.Time{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Holds{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
-	if turn != nil {
-		b.changes.Tx, b.deadlines = turn, map[string]time.Time{}
-	}
+	b.changes.Tx = tx
 	return b
 }
 
@@ -78,7 +82,7 @@ func (b *batch) session(name string) (session.State, error) {
 	if state, loaded := b.table.sessions[name]; loaded {
 		return state, nil
 	}
-	stored, err := b.opts.Store.Session(b.ctx, name)
+	stored, err := b.tx.Store.Session(b.ctx, name)
 	if err != nil {
 		return stored.State, err
 	}
@@ -93,7 +97,7 @@ func (b *batch) message(id drover.MessageID) (*session.Message, error) {
 	if message, changed := b.changes.Messages[id]; changed {
 		return message, nil
 	}
-	return b.opts.Store.Message(b.ctx, id)
+	return b.tx.Store.Message(b.ctx, id)
 }
 
 func (b *batch) world(state session.State) session.World {
@@ -102,11 +106,11 @@ func (b *batch) world(state session.State) session.World {
 	world.SlotFree = b.slotFree()
 	world.ShuttingDown = b.shuttingDown || b.draining() || !b.table.owns(state)
 	world.Away, world.Checkpoints = !b.table.owns(state), b.opts.Checkpoints != nil && b.cfg.Undo.Enabled
-	world.Setup, world.Env = b.fingerprint(state.Agent)+b.keyFiles.of(b.cfg, state.Agent).version, b.envs.digest(state.Name)
+	world.Setup, world.Env = b.fingerprint(state.Agent)+b.keyFiles.of(b.cfg, state.Agent).version, b.envs.Digest(state.Name)
 	world.KeyFile = keyPath(b.cfg, state.Agent) != ""
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
-	b.underReview(&world, state.Role.Review)
+	b.inPool(&world, state.Role.Review)
 	return world
 }
 
@@ -157,7 +161,7 @@ func (b *batch) stepAll(input session.Input) {
 func (b *batch) stepNamed(name string, input session.Input) error {
 	state, err := b.session(name)
 	if err != nil {
-		return sessionError(name, err)
+		return problem.Session(name, err)
 	}
 	b.step(state, input)
 	return nil
@@ -189,7 +193,7 @@ func (b *batch) keepDuties(state session.State, world session.World, duties sess
 	}
 	b.spendToday(world.Account, duties.Spent)
 	b.keepWindows(world.Account, duties.Windows)
-	b.spendOnReview(state.Role.Review, duties.Spent)
+	b.spendFromPool(state.Role.Review, duties.Spent)
 	if late := duties.LateEvidence; late.ID != "" {
 		// If the message cannot be read it stays unknown, which is still true.
 		if message, err := b.message(late.ID); err == nil {
@@ -209,24 +213,4 @@ func (b *batch) setHolds(name string, holds account.Holds) {
 	}
 	b.table.setHolds(name, holds)
 	b.changes.Holds[name] = holds
-}
-
-// followClock moves every deadline along with a clock that was set back. One
-// that jumps ahead needs nothing: it looks like a sleep, and waits just end.
-func (b *batch) followClock() {
-	if by := b.table.clock.Sub(b.at); by > recheckEvery {
-		b.opts.Log.Warn("the clock was set back", "by", by)
-		for name, holds := range b.table.holds {
-			b.setHolds(name, holds.Change(func(hold account.Hold) account.Hold { return hold.Earlier(by) }))
-		}
-		b.stepAll(session.ClockSetBack{By: by})
-	}
-	b.table.clock = b.at
-}
-
-func sessionError(name string, err error) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return Problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", name)
-	}
-	return ErrStore(err)
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/engine/runner"
 	"github.com/drover-sh/drover/internal/rules/account"
-	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -61,7 +62,7 @@ func (e *Engine) cancelHere(ctx context.Context, ref string) (drover.Message, er
 // end commits an input, and waits for the process and the message that it dooms.
 func (e *Engine) end(ctx context.Context, name string, input session.Input) error {
 	var after session.State
-	var doomed *runner
+	var doomed *runner.Runner
 	err := e.decide(ctx, func(b *batch) error {
 		err := b.stepNamed(name, input)
 		if after = b.table.sessions[name]; after.Stopping() {
@@ -74,7 +75,7 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 	}
 	if doomed != nil {
 		select {
-		case <-doomed.gone:
+		case <-doomed.Gone():
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -92,7 +93,7 @@ func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 		if holds := b.table.holds[name]; holds.Any() {
 			b.setHolds(name, holds.Change(func(hold account.Hold) account.Hold { return hold.TryNow(b.at) }))
 		} else if !slices.Contains(b.cfg.AccountNames(), name) {
-			return Problem(drover.ProblemNotFound, "No agent uses an account named %q; `drover status` lists the held ones.", name)
+			return problem.NoAccount(name)
 		}
 		return nil
 	})
@@ -100,9 +101,8 @@ func (e *Engine) ResumeAccount(ctx context.Context, name string) error {
 
 // SetContinue changes the stored settings, for all sessions at once.
 func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) (drover.ContinueSettings, error) {
-	if limit := change.Limit; limit != nil && (*limit < recovery.MinLimit || *limit > recovery.MaxLimit) {
-		return drover.ContinueSettings{}, Problem(drover.ProblemInvalidRequest,
-			"The limit %d is out of range; use a whole number from %d to %d.", *limit, recovery.MinLimit, recovery.MaxLimit)
+	if err := problem.WithContinueLimit(change.Limit); err != nil {
+		return drover.ContinueSettings{}, err
 	}
 	var settings drover.ContinueSettings
 	err := e.decide(ctx, func(b *batch) error {
@@ -128,7 +128,7 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 
 // endContinues steps all that may have a waiting continue or a count, but for other hosts'.
 func (b *batch) endContinues() error {
-	names, err := b.opts.Store.SessionsWithContinues(b.ctx)
+	names, err := b.tx.Store.SessionsWithContinues(b.ctx)
 	if err != nil {
 		return err
 	}

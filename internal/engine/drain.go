@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -36,7 +36,7 @@ func (e *Engine) Drain(ctx context.Context, grace time.Duration) error {
 			e.callOffDrain(context.WithoutCancel(ctx))
 			return ctx.Err()
 		case overtaken:
-			return Problem(drover.ProblemConflict, "Something else stopped the daemon meanwhile, so this is called off; see `drover daemon status`.")
+			return problem.DrainOvertaken()
 		case calm && wasCalm, time.Since(began) >= grace:
 			return nil
 		}
@@ -53,7 +53,7 @@ func (e *Engine) draining() bool { return e.drains.Load() > 0 }
 
 func (b *batch) calm(mindHandovers bool) bool {
 	for _, r := range b.runners {
-		if r.inTool.Load() || mindHandovers && r.inHandover.Load() {
+		if r.InTool() || mindHandovers && r.InHandover() {
 			return false
 		}
 	}
@@ -65,7 +65,7 @@ func (e *Engine) callOffDrain(ctx context.Context) {
 	// An engine that has stopped has nothing to let go of.
 	_ = e.report(ctx, func(b *batch) error {
 		for _, r := range b.runners {
-			r.poke()
+			r.Poke()
 		}
 		// The oldest work gets the slots, and then every held start goes ahead.
 		b.table.offerDue = true

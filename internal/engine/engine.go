@@ -5,6 +5,9 @@
 // and only then performs their effects and answers their callers. So there are
 // no session locks, and concurrent work shares a commit. Each agent process has
 // a runner goroutine of its own, and reads go straight to the store.
+//
+// The engine knows sessions, messages, accounts and slots. A feature builds on it with
+// [Engine.Update] and [Hooks], and gets no method of its own here.
 package engine
 
 import (
@@ -18,49 +21,41 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
-	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/notify/chat"
+	"github.com/drover-sh/drover/internal/engine/runner"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// A Store is where the engine's decisions last.
+// A Store is where the engine's decisions last. The loop reads through its transaction, and
+// all others through these methods.
 type Store interface {
+	Begin(ctx context.Context) (*store.Tx, error)
 	Commit(ctx context.Context, changes *store.Changes) error
 
 	Session(ctx context.Context, name string) (store.Session, error)
 	SessionAlone(ctx context.Context, name string) (session.State, error)
 	UnsettledSessions(ctx context.Context) ([]store.Session, error)
-	SessionsOn(ctx context.Context, host string) ([]store.Session, error)
-	Schedule(ctx context.Context, name string) (schedulerules.State, error)
-	ChatReceipt(ctx context.Context, message chat.ID) (bool, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
-	SessionsWithContinues(ctx context.Context) ([]string, error)
 	CountSessions(ctx context.Context, all bool) (int, error)
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
 	MessageIDs(ctx context.Context, prefix string, limit int) ([]string, error)
 	LatestMessages(ctx context.Context, name string, limit int) ([]*session.Message, error)
 	RefusedSince(ctx context.Context, since time.Time) ([]*session.Message, error)
 	LastBranch(ctx context.Context, name, branch string) (drover.Branch, error)
-	Digest(ctx context.Context, id drover.MessageID) (string, error)
 	Content(ctx context.Context, id drover.MessageID) (store.Content, error)
 	Holds(ctx context.Context) (map[string]account.Holds, error)
 	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
-	Tokens(ctx context.Context) ([]drover.Token, error)
-	Token(ctx context.Context, id drover.TokenID) (drover.Token, error)
 	Approvals(ctx context.Context, prefix string, limit int) ([]drover.Approval, error)
 	PendingApprovals(ctx context.Context) ([]drover.Approval, error)
 	SpentSince(ctx context.Context, day string) (map[store.AccountDay]budget.Spend, error)
-	trailStore
-	reviewStore
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
 }
 
@@ -68,11 +63,8 @@ type Store interface {
 type Options struct {
 	Store  Store
 	Config *config.File
-	// Fleet and Relay are nil on one machine. The host must have joined.
-	Fleet *store.Fleet
-	Relay Relay
-	// AuditKey signs receipts. It defaults to the home's.
-	AuditKey *keys.Key
+	// Cluster defaults to one machine.
+	Cluster  Cluster
 	Adapters launch.Adapters
 	// Checkpoints may be nil, and then none are taken.
 	Checkpoints *checkpoint.Store
@@ -85,7 +77,7 @@ type Options struct {
 	Log    *slog.Logger
 	// Unattended denies at once whatever would wait for a person.
 	Unattended bool
-	// Linger is how long an agent's news may wait for more to share its commit.
+	// Linger is how long an agent's events may wait for more to share its commit.
 	Linger time.Duration
 	// Now is the wall clock. It defaults to the system's.
 	Now func() time.Time
@@ -93,19 +85,20 @@ type Options struct {
 
 // An Engine is the daemon without its ways in.
 type Engine struct {
+	// Cluster has the hosts that share the store.
+	Cluster Cluster
+
 	opts     Options
-	envs     *envFiles
+	envs     *envfile.Cache
 	keyFiles keyFiles
 	watchers watchers
-	reviewer Reviewer
+	hooks    []Hooks
 	routes   routes
 	servers  map[string]server
 
 	jobs chan *job
 	// stopped is closed when the loop has returned.
 	stopped chan struct{}
-	// posted is signalled when the outbox has grown.
-	posted wakeup.Signal
 	// working is what [Engine.Working] reports, and workChanged is signalled when that changes.
 	working     atomic.Bool
 	workChanged wakeup.Signal
@@ -118,12 +111,12 @@ type Engine struct {
 
 	// Only the loop may use these.
 	table   *table
-	runners map[string]*runner
+	runners map[string]*runner.Runner
 	// slotWaiters has what wakes the work of each session that has given up its slot.
 	slotWaiters map[string]wakeup.Signal
 	// trials has what this host found out about starting the sessions that have no host.
 	trials map[trialKey]*trial
-	// folder operations has what ends the folder operation of each session.
+	// folderOps has, for each session, what cancels the operation that runs in its folder.
 	folderOps    map[string]context.CancelFunc
 	running      sync.WaitGroup
 	shuttingDown bool
@@ -137,8 +130,8 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	opts.AuditKey = cmp.Or(opts.AuditKey, keys.At(opts.Home.Keys(), keys.Audit))
 	e := &Engine{
+		Cluster:     cmp.Or[Cluster](opts.Cluster, &alone{}),
 		opts:        opts,
 		servers:     map[string]server{},
 		nudged:      wakeup.New(),
@@ -147,16 +140,12 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		slotWaiters: map[string]wakeup.Signal{},
 		trials:      map[trialKey]*trial{},
 		stopped:     make(chan struct{}),
-		posted:      wakeup.New(),
 		workChanged: wakeup.New(),
 		table:       newTable(),
-		runners:     map[string]*runner{},
+		runners:     map[string]*runner.Runner{},
 	}
-	if e.routes = e.newRoutes(); opts.Fleet != nil {
-		e.table.host = opts.Fleet.Host
-	} else {
-		e.watchers.open = map[drover.MessageID]struct{}{}
-	}
+	e.Cluster.join(e)
+	e.routes, e.table.host = e.newRoutes(), e.Cluster.Host()
 	var err error
 	if e.table.holds, err = opts.Store.Holds(ctx); err != nil {
 		return nil, fmt.Errorf("read holds: %w", err)
@@ -165,44 +154,44 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
 	// Yesterday too, for a clock that is set back across midnight.
-	if e.table.days, err = opts.Store.SpentSince(ctx, DayOf(e.now().AddDate(0, 0, -1))); err != nil {
+	if e.table.days, err = opts.Store.SpentSince(ctx, DayOf(e.Now().AddDate(0, 0, -1))); err != nil {
 		return nil, fmt.Errorf("read daily totals: %w", err)
-	}
-	if err := e.loadReviews(ctx); err != nil {
-		return nil, fmt.Errorf("read reviews: %w", err)
 	}
 	unsettled, err := opts.Store.UnsettledSessions(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read sessions: %w", err)
 	}
-	var busy []string
+	var keepEnv []string
 	for _, stored := range unsettled {
-		if stored.Busy() && stored.Host == "" && opts.Fleet != nil {
+		switch owned := e.table.owns(stored.State); {
+		case owned && stored.Busy():
+			e.load(stored)
+		case owned && stored.Paused():
+		case stored.Busy() && stored.Host == "":
 			// It may have been sent here, and then keeps its environment in case it comes back.
-			busy, e.table.strays[stored.Name] = append(busy, stored.Name), struct{}{}
-		} else if !stored.Busy() && stored.Paused() && e.table.owns(stored.State) {
-			busy = append(busy, stored.Name)
-		} else if stored.Busy() && e.table.owns(stored.State) {
-			e.table.put(stored.State, e.now())
-			e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])
-			busy = append(busy, stored.Name)
-			e.keyFiles.read(e.config(), stored.Agent)
-			for _, message := range stored.Queue {
-				e.table.noteFollower(message)
-			}
-			if stored.UpdatedAt.After(e.table.clock) {
-				e.table.clock = stored.UpdatedAt
-			}
+			e.table.strays[stored.Name] = struct{}{}
+		default:
+			continue
 		}
+		keepEnv = append(keepEnv, stored.Name)
 	}
-	if e.envs, err = openEnvFiles(opts.EnvDir, busy, opts.Log); err != nil {
+	if e.envs, err = envfile.OpenCache(opts.EnvDir, keepEnv, opts.Log); err != nil {
 		return nil, fmt.Errorf("open the environments' folder: %w", err)
 	}
 	return e, nil
 }
 
-// Posted is signalled after a commit that added to the outbox. It has one reader.
-func (e *Engine) Posted() <-chan struct{} { return e.posted }
+func (e *Engine) load(stored store.Session) {
+	e.table.put(stored.State, e.Now())
+	e.table.noteDowntime(stored, e.table.holds[accountOf(e.config(), stored.State)])
+	e.keyFiles.read(e.config(), stored.Agent)
+	for _, message := range stored.Queue {
+		e.table.noteFollower(message)
+	}
+	if stored.UpdatedAt.After(e.table.clock) {
+		e.table.clock = stored.UpdatedAt
+	}
+}
 
 // Working reports whether any work is open that can go on without a person at
 // this machine. changed is signalled when that may differ, and has one reader.
@@ -210,8 +199,8 @@ func (e *Engine) Working() (working bool, changed <-chan struct{}) {
 	return e.working.Load(), e.workChanged
 }
 
-// now is wall-clock time only, since a deadline must pass while a laptop sleeps.
-func (e *Engine) now() time.Time { return e.opts.Now().UTC().Truncate(time.Microsecond) }
+// Now is the time that decisions go by. It is wall-clock time only, since a deadline must pass while a laptop sleeps.
+func (e *Engine) Now() time.Time { return e.opts.Now().UTC().Truncate(time.Microsecond) }
 
 // config returns the last good settings. Only sending reports a bad file.
 func (e *Engine) config() config.Config {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/audit/trail"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -13,7 +15,7 @@ import (
 // fillGuardsAndReviews leaves a token, a halt, an approval and a review.
 func fillGuardsAndReviews(r *rig) {
 	atRoot := func(q *drover.Request) { q.Caller.Dir = "/" }
-	assert.NoError(r, r.AddToken(r.Context(), drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()}))
+	r.addToken(drover.Token{ID: "t", Holder: "ci", Grants: []drover.Grant{{Scope: drover.ScopeRead}}, ExpiresAt: time.Now().UTC()})
 
 	r.send("halted", "over-budget", atRoot, withBudget(drover.Budget{CostMicroUSD: 5, PerTool: map[string]int64{"bash": 9}}))
 	<-r.askToRun("halted", "git push --force")
@@ -34,7 +36,10 @@ func fillGuardsAndReviews(r *rig) {
 			Message: state.Due()[0].(reviewrules.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
 		}, now)
 	}
-	assert.NoError(r, r.KeepReview(r.Context(), reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)))
+	assert.NoError(r, r.Update(r.Context(), func(tx *engine.Tx) error {
+		tx.Changes().Reviews[state.ID] = reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)
+		return nil
+	}))
 }
 
 type guardsAndReviews struct {
@@ -47,7 +52,7 @@ type guardsAndReviews struct {
 
 func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 	var err error
-	content.Tokens, err = r.Tokens(r.Context())
+	content.Tokens, err = r.tokens().List(r.Context())
 	assert.NoError(r, err)
 	reviews, err := r.store.Reviews(r.Context(), time.Time{}, 1)
 	assert.NoError(r, err)
@@ -55,7 +60,7 @@ func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 		content.Reviews, content.Due = append(content.Reviews, state.View()), append(content.Due, state.Due())
 	}
 	content.Approvals = r.pending()
-	for page, err := range r.Trail(r.Context(), "done", 0) {
+	for page, err := range (&trail.Service{Store: r.store.Store}).Lines(r.Context(), "done", 0) {
 		assert.NoError(r, err)
 		for _, line := range page {
 			content.Trail = append(content.Trail, json.RawMessage(line))

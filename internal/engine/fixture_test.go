@@ -17,6 +17,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -69,7 +70,7 @@ type storeContent struct {
 }
 
 func (r *rig) content() []byte {
-	status, err := r.Status(r.Context(), true)
+	status, err := r.Status(r.Context(), true, identity.Reach{All: true})
 	assert.NoError(r, err)
 	content := storeContent{Sessions: status.Sessions, Holds: status.Holds, Continue: status.Continue, guardsAndReviews: r.guardsAndReviews()}
 	for page, err := range r.Events(r.Context(), drover.EventQuery{}) {

@@ -3,63 +3,75 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/placement"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// In a fleet a batch is a turn: it begins once no other host's is in the making, and
-// first takes in what those have changed for all. A session is then this host's, another
-// live host's, or hostless: it has no host yet, or that is away. Any host may step one that
-// is hostless, as a guest, which starts nothing and leaves the table with the batch.
-
-// Host is this one's name, and is empty on one machine.
-func (e *Engine) Host() string { return e.table.host }
-
-func (e *Engine) hosts(ctx context.Context) (store.Hosts, error) {
-	if e.opts.Fleet == nil {
-		return nil, nil
-	}
-	hosts, err := e.opts.Fleet.Hosts(ctx)
-	if err != nil {
-		return nil, ErrStore(err)
-	}
-	return hosts, nil
+// A Fleet is the [Cluster] of hosts that share a PostgreSQL database. A batch begins once no
+// other host's is in the making, and first takes in the shared state that those have changed.
+// A session is then this host's, another live host's, or hostless.
+//
+// The exported methods beyond those of Cluster pass on what other hosts ask of this one.
+type Fleet struct {
+	e     *Engine
+	db    *store.Fleet
+	relay Relay
 }
 
-// takeTurn returns nil on one machine.
-func (e *Engine) takeTurn(ctx context.Context) (*store.Tx, error) {
-	if e.opts.Fleet == nil {
-		return nil, nil
-	}
-	turn, err := e.opts.Fleet.Begin(ctx)
-	if err == nil {
-		e.table.share(turn.Shared)
-	}
-	return turn, err
+// NewFleet returns the cluster for [Options]. The host must have joined the database.
+func NewFleet(db *store.Fleet, relay Relay) *Fleet { return &Fleet{db: db, relay: relay} }
+
+// Host implements [Cluster].
+func (f *Fleet) Host() string { return f.db.Host }
+
+func (f *Fleet) join(e *Engine) { f.e = e }
+
+func (f *Fleet) hosts(ctx context.Context) (store.Hosts, error) {
+	hosts, err := f.db.Hosts(ctx)
+	return hosts, problem.Store(err)
 }
 
-func (b *batch) hostless(state session.State) bool {
-	return b.turn != nil && b.turn.Hosts.Named(state.Host).Away
+func (f *Fleet) ask(ctx context.Context, host string, request []byte) ([]byte, error) {
+	return f.relay.Ask(ctx, host, request)
 }
 
-func (b *batch) elsewhere(state session.State) error {
-	if b.table.owns(state) || b.hostless(state) {
-		return nil
+// check refuses nothing, since another host may have what this one lacks.
+func (*Fleet) check(drover.Request) error { return nil }
+
+// errStopped tells a daemon that is ending from a host that will join again.
+func (f *Fleet) errStopped() error {
+	select {
+	case <-f.db.Severed():
+		return problem.Store(store.ErrFenced)
+	default:
+		return problem.ShuttingDown()
 	}
-	return Elsewhere{state.Host}
+}
+
+// begin takes in what other hosts have committed. Their clocks are taken to be right.
+func (*Fleet) begin(b *batch) {
+	t, shared := b.table, b.tx.Shared
+	if !maps.EqualFunc(t.holds, shared.Holds, account.Holds.Equal) {
+		clear(t.holds)
+		maps.Copy(t.holds, shared.Holds)
+		t.offerDue = true
+	}
+	t.settings, b.oldSettings = shared.Settings, shared.Settings
+	for _, day := range shared.Days {
+		t.days[day.AccountDay] = day.Spent
+	}
 }
 
 // catchUp does to this host's sessions what other hosts could only decide, and
 // marks those away whose lease is over.
-func (b *batch) catchUp() {
-	if b.turn == nil {
-		return
-	}
-	for _, id := range b.turn.Revoked {
+func (*Fleet) catchUp(b *batch) {
+	for _, id := range b.tx.Revoked {
 		if !b.table.senders.revoked[id] {
 			b.stepAll(session.TokenRevoked{ID: id})
 		}
@@ -67,7 +79,7 @@ func (b *batch) catchUp() {
 	if settings := b.table.settings; !settings.Enabled && settings.TimesOff != b.table.timesOff {
 		b.fail(b.endContinues())
 	}
-	for _, host := range b.turn.Hosts {
+	for _, host := range b.tx.Hosts {
 		if host.Lapsed && !host.Away {
 			b.opts.Log.Warn("a host's lease has run out", "host", host.Name)
 			b.fail(b.markAway(host))
@@ -78,7 +90,7 @@ func (b *batch) catchUp() {
 
 // markAway is for a host whose agents are surely gone.
 func (b *batch) markAway(host store.Host) error {
-	sessions, err := b.opts.Store.SessionsOn(b.ctx, host.Name)
+	sessions, err := b.tx.Store.SessionsOn(b.ctx, host.Name)
 	if err != nil {
 		return err
 	}
@@ -87,7 +99,7 @@ func (b *batch) markAway(host store.Host) error {
 	for _, stored := range sessions {
 		name := stored.Name
 		b.step(b.latestOf(stored.State), session.HostGone{})
-		for _, id := range b.turn.Revoked { // It may never have heard of these.
+		for _, id := range b.tx.Revoked { // It may never have heard of these.
 			b.step(b.table.sessions[name], session.TokenRevoked{ID: id})
 		}
 		b.look(name)
@@ -96,25 +108,8 @@ func (b *batch) markAway(host store.Host) error {
 	return nil
 }
 
-// stepHostless is stepAll for the unsettled sessions that have no live host.
-func (b *batch) stepHostless(input session.Input) error {
-	if b.turn == nil {
-		return nil
-	}
-	unsettled, err := b.opts.Store.UnsettledSessions(b.ctx)
-	for _, stored := range unsettled {
-		if _, loaded := b.table.sessions[stored.Name]; !loaded && b.hostless(stored.State) {
-			b.step(stored.State, input)
-		}
-	}
-	return err
-}
-
-// finishTurn adds what the other hosts need to know of the batch.
-func (b *batch) finishTurn() {
-	if b.turn == nil {
-		return
-	}
+// finish adds what the other hosts need to know of the batch.
+func (*Fleet) finish(b *batch) {
 	load := store.Load{Turns: len(b.table.turns)}
 	for _, account := range b.table.turns {
 		if account != "" {
@@ -141,16 +136,10 @@ func (b *batch) wakeAtDeadline(state session.State) {
 	}
 }
 
-func (b *batch) probedElsewhere(account string) bool {
-	return b.turn != nil && slices.ContainsFunc(b.turn.Hosts, func(host store.Host) bool {
-		return host.Name != b.Host() && !host.Away && slices.Contains(host.Load.Probes, account)
-	})
-}
-
 // Look lets a session notice a deadline that has passed, or the end of a message
 // that it waits for. It is safe at any time.
-func (e *Engine) Look(ctx context.Context, name string) error {
-	_, err := e.routes.look(ctx, nil, name)
+func (f *Fleet) Look(ctx context.Context, name string) error {
+	_, err := f.e.routes.look(ctx, nil, name)
 	return err
 }
 
@@ -160,7 +149,7 @@ func (e *Engine) lookHere(ctx context.Context, name string) (struct{}, error) {
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		} else if err != nil {
-			return ErrStore(err)
+			return problem.Store(err)
 		}
 		b.step(state, session.Alarm{})
 		b.look(name)
@@ -170,28 +159,30 @@ func (e *Engine) lookHere(ctx context.Context, name string) (struct{}, error) {
 	})
 }
 
-// Nudge has the engine take a turn, for what other hosts may have changed.
-func (e *Engine) Nudge() { e.nudged.Notify() }
+// Nudge has the engine run a batch, for what other hosts may have changed.
+func (f *Fleet) Nudge() { f.e.nudged.Notify() }
 
-// Hear takes in another host's news.
-func (e *Engine) Hear(notice store.ChangeNotice) {
-	e.watchers.hear(notice)
+// Hear takes in the notice of another host's commit.
+func (f *Fleet) Hear(notice store.ChangeNotice) {
+	f.e.watchers.hear(notice)
 	if notice.Anything || notice.Shared {
-		e.Nudge()
-	}
-	if notice.Anything || notice.Outbox {
-		e.posted.Notify()
+		f.Nudge()
 	}
 }
 
-// hostWait says why no host runs a session, and is nil if one does.
-func hostWait(hosts store.Hosts, state session.State) *drover.Wait {
-	switch host := hosts.Named(state.Host); {
-	case hosts == nil:
-	case state.Host == "" && state.Need != nil:
-		return state.Need.Wait(hosts.Views())
-	case host.Away || host.Lapsed:
-		return placement.AwayWait(state.Host)
+// dropStrayEnvs removes the environments of sessions that were sent here and went elsewhere.
+func (b *batch) dropStrayEnvs() {
+	if len(b.table.strays) == 0 || b.at.Sub(b.table.straysSeenAt).Abs() < recheckEvery {
+		return
 	}
-	return nil
+	b.table.straysSeenAt = b.at
+	unplaced, err := b.tx.Store.StillUnplaced(b.ctx, slices.Collect(maps.Keys(b.table.strays)))
+	for name := range b.table.strays {
+		if _, loaded := b.table.sessions[name]; loaded {
+			delete(b.table.strays, name)
+		} else if err == nil && !unplaced[name] {
+			delete(b.table.strays, name)
+			b.removeEnv(name)
+		}
+	}
 }

@@ -18,11 +18,12 @@ const (
 	// commitLimit ends a commit that hangs, as in a filter that waits for a server.
 	commitLimit   = 10 * time.Minute
 	subjectLength = 72
+	detailLength  = 500
 )
 
 // startFolderOp does some work in a session's folder, and reports its result.
 func (b *batch) startFolderOp(name string, work func(ctx context.Context, state session.State) session.Input) {
-	e, life, state := b.Engine, b.life, b.table.sessions[name]
+	e, life, state := b.Engine, b.ctx, b.table.sessions[name]
 	ctx, end := context.WithCancel(life)
 	e.folderOps[name] = end
 	e.running.Go(func() {
@@ -31,7 +32,7 @@ func (b *batch) startFolderOp(name string, work func(ctx context.Context, state 
 	})
 }
 
-// tell reports news of a session that the table has. The only error would be that
+// tell reports what has happened to a session that the table has. The only error would be that
 // the engine has stopped, and the next daemon then works out from the store what happened.
 func (e *Engine) tell(ctx context.Context, name string, inputs ...session.Input) {
 	_ = e.report(ctx, func(b *batch) error {
@@ -42,15 +43,6 @@ func (e *Engine) tell(ctx context.Context, name string, inputs ...session.Input)
 		}
 		return nil
 	})
-}
-
-// environment returns that of the person's latest command for a session, or else the daemon's.
-func (e *Engine) environment(name string) []string {
-	env := e.envs.get(name)
-	if env == nil {
-		env = e.opts.Env
-	}
-	return e.config().WithoutSecrets(env)
 }
 
 func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {

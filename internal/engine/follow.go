@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -47,7 +48,7 @@ func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool
 		select {
 		case message = <-latest:
 		case <-e.stopped:
-			return nil, e.errStopped()
+			return nil, e.Cluster.errStopped()
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -59,7 +60,7 @@ func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
 	case <-changed:
 		return nil
 	case <-e.stopped:
-		return e.errStopped()
+		return e.Cluster.errStopped()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -74,14 +75,14 @@ func (e *Engine) Events(ctx context.Context, query drover.EventQuery) iter.Seq2[
 			yield(nil, err)
 			return
 		}
-		changed, stop := e.watchers.watch(filter.Session)
+		changed, stop := e.Watch(filter.Session)
 		defer stop()
 		for {
 			page, err := e.opts.Store.Events(ctx, filter, eventsPerRead)
 			if errors.Is(err, store.ErrBadCursor) {
-				err = Problem(drover.ProblemInvalidRequest, "%q is not an event's id; pass one as the stream gave it.", filter.After)
+				err = problem.BadCursor(filter.After)
 			} else if err != nil {
-				err = ErrStore(err)
+				err = problem.Store(err)
 			}
 			if !yield(page, err) || err != nil {
 				return
@@ -114,8 +115,17 @@ func (e *Engine) filterFor(ctx context.Context, query drover.EventQuery) (store.
 		filter.Session, filter.Message = message.Session, message.Root
 	case query.Session != "":
 		if _, err := e.placeOf(ctx, query.Session); err != nil {
-			return filter, sessionError(query.Session, err)
+			return filter, problem.Session(query.Session, err)
 		}
 	}
 	return filter, nil
+}
+
+// Latest returns a message, or its latest retry, as it is now.
+func (e *Engine) Latest(ctx context.Context, id drover.MessageID) (drover.Message, error) {
+	message, err := e.latestRetry(ctx, id)
+	if err != nil {
+		return drover.Message{}, err
+	}
+	return e.view(ctx, message)
 }

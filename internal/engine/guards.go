@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -37,41 +38,32 @@ func (b *batch) spendToday(account string, spent budget.Spend) {
 	}
 }
 
-// checkGuards refuses a message whose guards could not do their work.
+// checkGuards refuses a message that asks for more than its sender may, or whose guards could not do their work.
 func (b *batch) checkGuards(state session.State, sub *submission) error {
 	request := sub.request
 	// A retry or a review only repeats what was allowed once.
-	mayLoosen := sub.token.ID == "" || sub.approves.Covers(state.Name) || sub.message.Origin != drover.OriginPerson
-	if !mayLoosen && b.loosens(state, request) {
-		return ErrLoosens()
+	if sub.token.ID != "" && !sub.approves.Covers(state.Name) && sub.Origin == drover.OriginPerson {
+		if b.loosens(state, request) {
+			return problem.Loosens()
+		}
+		if err := cmp.Or(problem.WithOtherSandbox(request.Sandbox, b.cfg.Sandbox.Mechanism), problem.WithUngated(request)); err != nil {
+			return err
+		}
 	}
-	if !mayLoosen && request.Verify != "" {
-		return Problem(drover.ProblemForbidden, "A verify command runs outside the gate, so it needs the scope approve too; send without it.")
-	}
-	if !mayLoosen && request.Push {
-		return Problem(drover.ProblemForbidden, "A push uses the host's own login, so it needs the scope approve too; send without it.")
+	if state.Worktree == nil && sub.folderFault != nil {
+		return problem.Invalid(sub.folderFault)
 	}
 	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
-		return Problem(drover.ProblemInvalidRequest, "The session's policy is gone from the config (%v); choose one with --policy.", err)
+		return problem.PolicyGone(err)
 	}
 	return b.checkBudgets(state, request.Budget, request.SessionBudget)
 }
 
 func (b *batch) loosens(state session.State, request drover.Request) bool {
 	guards := b.world(state).Guards
-	return LoosensPolicy(request.Policy, cmp.Or(state.Policy, guards.DefaultPolicy)) ||
+	return policy.Loosens(request.Policy, cmp.Or(state.Policy, guards.DefaultPolicy)) ||
 		budget.Loosens(request.Budget, guards.MessageBudget) ||
 		budget.Raises(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
-}
-
-// LoosensPolicy takes any other policy for a looser one, but read-only.
-func LoosensPolicy(asked, current string) bool {
-	return differs(asked, current) && asked != policy.ReadOnly
-}
-
-// ErrLoosens is the answer to a token that may only send.
-func ErrLoosens() error {
-	return Problem(drover.ProblemForbidden, "Choosing another policy, or raising or lifting a limit, needs the scope approve too; send without them.")
 }
 
 // checkBudgets refuses budgets that could not stop a session's agent. The two
@@ -87,7 +79,7 @@ func (e *Engine) enforceable(cfg config.Config, agent string, ledger budget.Ledg
 	traits := e.opts.Adapters(configured).Traits()
 	reports := budget.Reporting{Tokens: traits.LiveTokens, Priceable: traits.LiveTokens && traits.SplitsTokens}
 	reports.Cost = traits.Cost || reports.Priceable && configured.Prices != budget.Prices{}
-	return Invalid(ledger.Enforceable(agent, reports))
+	return problem.Invalid(ledger.Enforceable(agent, reports))
 }
 
 // normalBudgets checks budgets from outside, in place.
@@ -95,7 +87,7 @@ func normalBudgets(budgets ...*drover.Budget) error {
 	for _, limits := range budgets {
 		var err error
 		if *limits, err = budget.Normal(*limits); err != nil {
-			return Invalid(err)
+			return problem.Invalid(err)
 		}
 	}
 	return nil

@@ -176,7 +176,7 @@ func TestAPolicyThatIsBrokenStaysAndOneThatIsGoneDenies(t *testing.T) {
 func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 	withRig(t, "api.sends_per_minute = 2", func(r *rig) {
 		token := drover.Token{ID: "t1", Holder: "ci", ExpiresAt: time.Now().Add(time.Hour)}
-		assert.NoError(r, r.AddToken(r.Context(), token))
+		r.addToken(token)
 		send := func(id drover.MessageID) drover.AdmissionReason {
 			ctx := identity.With(context.Background(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt})
 			message, err := r.Send(ctx, drover.Request{ID: id, Session: "s", Dir: r.dir, Prompt: "work"})
@@ -188,7 +188,7 @@ func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 		assert.Equal(r, drover.AdmissionSessionBusy, send("m4"))
 
 		r.emit("s", agent.Receipt{})
-		_, err := r.RevokeToken(r.Context(), "t1")
+		_, err := r.tokens().Revoke(r.Context(), "t1")
 		assert.NoError(r, err)
 		r.haltedBy("m1", drover.StopIdentityRejected)
 		assert.Equal(r, []any{drover.OutcomeNotAdmitted, drover.Actor("token:ci")}, []any{r.message("m2").Outcome, r.message("m2").Sender})

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 )
 
 const (
-	idsToSuggest = 3
 	// minPrefix keeps a short id that names nothing from being taken for the start of another.
 	minPrefix = 4
 	// idsSearched bounds the look at those that start alike, of which callers may have chosen most.
@@ -21,11 +21,11 @@ const (
 type IDForm struct {
 	Start  string
 	Random int
-	// Missing is the sentence for a ref that names nothing, with a verb for the ref.
-	Missing string
+	// Missing is the answer for a ref that names nothing.
+	Missing func(ref string) error
 }
 
-var messageIDs = IDForm{Random: len(drover.NewMessageID()), Missing: "No message has the id %.140q; `drover status SESSION` lists a session's messages."}
+var messageIDs = IDForm{Random: len(drover.NewMessageID()), Missing: problem.NoMessage}
 
 // An IDFinder returns the first few ids that start with a prefix, in order.
 type IDFinder func(ctx context.Context, prefix string, limit int) ([]string, error)
@@ -34,7 +34,7 @@ type IDFinder func(ctx context.Context, prefix string, limit int) ([]string, err
 func (f IDForm) Find(ctx context.Context, ref string, starting IDFinder) (string, error) {
 	ids, err := starting(ctx, ref, idsSearched)
 	if err != nil {
-		return "", ErrStore(err)
+		return "", problem.Store(err)
 	}
 	var matches []string
 	for _, id := range ids {
@@ -47,9 +47,9 @@ func (f IDForm) Find(ctx context.Context, ref string, starting IDFinder) (string
 	}
 	switch len(matches) {
 	case 0:
-		return "", Problem(drover.ProblemNotFound, f.Missing, ref)
+		return "", f.Missing(ref)
 	case 1:
 		return matches[0], nil
 	}
-	return "", Problem(drover.ProblemConflict, "Several ids start with %q, such as %s; give more of it.", ref, strings.Join(matches[:min(len(matches), idsToSuggest)], ", "))
+	return "", problem.SeveralIDs(ref, matches)
 }

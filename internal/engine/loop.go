@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -21,40 +22,49 @@ const (
 	shutdownLimit = 10 * time.Second
 )
 
-// A job is one decision for the loop. It must return its error, if any, before
-// it changes anything.
+// A job is one decision for the loop. It may be run more than once. It must return its error,
+// if any, before it changes anything, or else mark the batch as spoiled.
 type job struct {
 	run func(b *batch) error
-	// news is set on a job that reports what has already happened. It cannot be
+	// isReport is set on a job that reports what has already happened. It cannot be
 	// refused, so it is run again until its commit succeeds.
 	isReport bool
 	actor    drover.Actor
 	done     chan error
 }
 
+// A prerequisite is the error of a job that first needs something slow to be done. It is called
+// off the loop, and the job is then run again. release is called when the job is over.
+type prerequisite func(ctx context.Context) (release func(), err error)
+
+func (prerequisite) Error() string { return "the job has a prerequisite" }
+
 // decide runs a caller's job and returns once its changes are on disk. It does
 // not give up on a job that the loop has taken, so its answer is always true.
 func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
-	for release := func() {}; ; {
+	var releases []func()
+	defer func() {
+		for _, release := range releases {
+			release()
+		}
+	}()
+	for {
 		err := e.submit(ctx, &job{run: run, actor: identity.From(ctx).Actor, done: make(chan error, 1)})
-		release()
-		unstaged, needed := errors.AsType[unstagedEnv](err)
-		if !needed {
+		meet, unmet := errors.AsType[prerequisite](err)
+		if !unmet {
 			return err
 		}
-		if release, err = e.envs.stage(ctx, unstaged.session, unstaged.env); err != nil {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			e.warnOfStore(err)
-			return ErrStore(err)
+		release, err := meet(ctx)
+		if err != nil {
+			return err
 		}
+		releases = append(releases, release)
 	}
 }
 
-// report is decide for news.
+// report is decide for something that has already happened.
 func (e *Engine) report(ctx context.Context, run func(b *batch) error) error {
-	return e.submit(ctx, &job{run: run, isReport: true, done: make(chan error, 1)})
+	return e.submit(ctx, reportJob(run))
 }
 
 func (e *Engine) submit(ctx context.Context, j *job) error {
@@ -62,7 +72,7 @@ func (e *Engine) submit(ctx context.Context, j *job) error {
 	case e.jobs <- j:
 		return <-j.done
 	case <-e.stopped:
-		return e.errStopped()
+		return e.Cluster.errStopped()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -95,14 +105,14 @@ func (e *Engine) Run(ctx context.Context) {
 		// With a store that fails, waiting would not save the agents' last words.
 		over = over || e.shuttingDown && (len(e.runners)+len(e.folderOps) == 0 || len(backlog) > 0)
 	}
-	if e.opts.Fleet != nil && len(e.runners)+len(e.folderOps)+len(backlog) == 0 {
-		e.process(work, []*job{reportJob(leave)}) // If that fails, the lease runs out.
+	if len(e.runners)+len(e.folderOps)+len(backlog) == 0 {
+		e.Cluster.leave(work)
 	}
-
 	for _, j := range backlog {
-		j.done <- ErrShuttingDown()
+		j.done <- problem.ShuttingDown()
 	}
 	close(e.stopped)
+	e.watchers.hear(store.ChangeNotice{Anything: true}) // Whoever looks now finds that the engine has stopped.
 	abandon()
 	e.running.Wait()
 }
@@ -112,14 +122,13 @@ func reportJob(run func(b *batch) error) *job {
 }
 
 func takeUp(b *batch) error {
+	b.startFeatures()
 	b.stepAll(session.Restarted{})
-	if b.turn != nil {
-		b.catchUp()
-		for _, state := range b.table.all() {
-			b.look(state.Name)
-		}
-		b.table.offerDue = true
+	b.Cluster.catchUp(b)
+	for name := range b.table.sessions {
+		b.look(name)
 	}
+	b.table.offerDue = true
 	return nil
 }
 
@@ -130,7 +139,7 @@ func suspend(b *batch) error {
 
 // arm sets the timer, or stops it if there is nothing to wake for.
 func (e *Engine) arm(timer *time.Timer) {
-	now := e.now()
+	now := e.Now()
 	next, waiting := e.table.nextWake(now)
 	switch {
 	case e.storeFails:
@@ -160,13 +169,17 @@ func (e *Engine) gather(jobs []*job) []*job {
 
 // process runs jobs as one batch. It returns those that must run again.
 func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
-	results, err := e.runBatch(ctx, jobs)
+	results, skip := make([]error, len(jobs)), map[*job]bool{}
+	err := errSpoiled
+	for errors.Is(err, errSpoiled) {
+		err = e.runBatch(ctx, jobs, results, skip)
+	}
 	// A database that is away would fill the log with one error.
 	if err != nil && (!e.storeFails || !store.IsAway(err)) {
 		e.opts.Log.Error("commit failed", "error", err)
 	}
 	e.storeFails, e.takenUp = err != nil, e.takenUp || err == nil
-	if working := len(e.table.working)+len(e.table.reviews) > 0; e.working.Swap(working) != working {
+	if working := len(e.table.working)+len(e.table.pools) > 0; e.working.Swap(working) != working {
 		e.workChanged.Notify()
 	}
 
@@ -178,65 +191,53 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 			backlog = append(backlog, j)
 		default:
 			// Even an answer that wrote nothing may rest on what was undone.
-			j.done <- ErrStore(err)
+			j.done <- problem.Store(err)
 		}
 	}
 	return slices.Clip(backlog)
 }
 
-func (e *Engine) runBatch(ctx context.Context, jobs []*job) (results []error, err error) {
-	turn, err := e.takeTurn(ctx)
+var errSpoiled = errors.New("a job has spoiled the batch")
+
+// runBatch fills in the jobs' results. If one of them spoils the batch, it adds that to skip.
+func (e *Engine) runBatch(ctx context.Context, jobs []*job, results []error, skip map[*job]bool) error {
+	tx, err := e.opts.Store.Begin(ctx)
 	if err != nil {
-		e.newBatch(ctx, nil).noteCommit(err)
-		return nil, err
+		e.newBatch(ctx, &store.Tx{}).noteCommit(err)
+		return err
 	}
-	b := e.newBatch(ctx, turn)
+	defer tx.Rollback()
+	b := e.newBatch(ctx, tx)
 	defer b.release()
-	if turn == nil {
-		b.followClock() // The clocks of a fleet are taken to be right.
-	} else if e.takenUp {
-		b.catchUp()
+	if e.Cluster.begin(b); e.takenUp {
+		e.Cluster.catchUp(b)
 	}
-	results = make([]error, len(jobs))
 	for i, j := range jobs {
+		if skip[j] {
+			continue
+		}
 		b.actor = j.actor
-		results[i] = j.run(b)
+		if results[i] = j.run(b); b.spoiled {
+			skip[j] = true
+			b.undo()
+			return errSpoiled
+		}
 		b.actor = ""
 		b.offerSlots()
 	}
 	b.offerSlots()
 	b.rejectUnplaceable()
 	b.trimIdleAgents()
-	b.fillOutbox()
+	b.beforeCommit()
 	b.recordTransitions()
-	b.finishTurn()
-
+	e.Cluster.finish(b)
 	if err = b.fault; err == nil {
 		err = e.opts.Store.Commit(ctx, b.changes)
-	} else {
-		turn.Forgo()
 	}
 	if b.noteCommit(err); err != nil {
 		b.undo()
-		return nil, err
+		return err
 	}
 	b.perform()
-	return results, nil
-}
-
-// errStopped tells a daemon that is ending from a host that is to join again.
-func (e *Engine) errStopped() error {
-	if e.opts.Fleet != nil {
-		select {
-		case <-e.opts.Fleet.Severed():
-			return ErrStore(store.ErrFenced)
-		default:
-		}
-	}
-	return ErrShuttingDown()
-}
-
-// ErrShuttingDown is the answer that has a client try the next daemon.
-func ErrShuttingDown() error {
-	return Problem(drover.ProblemShuttingDown, "The daemon is shutting down; try again in a moment.")
+	return nil
 }

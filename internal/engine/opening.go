@@ -8,11 +8,10 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy/gate"
-	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
@@ -24,10 +23,10 @@ import (
 func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, before session.State) error {
 	request, message := sub.request, &sub.message
 	if request.Session == "" {
-		message.Session = newSessionName(message.Title)
+		message.Session = SessionName(message.Title)
 	} else if at, err := e.placeOf(ctx, request.Session); err == nil {
 		message.Agent, message.Dir = at.agent, at.dir
-		if at.host == e.Host() || at.host == "" {
+		if at.host == e.table.host || at.host == "" {
 			sub.branch = gate.Branch(at.dir)
 			if err := e.checkLaterPush(ctx, sub); err != nil {
 				return err
@@ -35,7 +34,7 @@ func (e *Engine) place(ctx context.Context, cfg config.Config, sub *submission, 
 		}
 		return e.unlessLiveOn(ctx, at.host)
 	} else if !errors.Is(err, store.ErrNotFound) {
-		return ErrStore(err)
+		return problem.Store(err)
 	}
 
 	env := e.callerEnv(request.Caller)
@@ -55,7 +54,7 @@ func (e *Engine) placeInClone(ctx context.Context, cfg config.Config, sub *submi
 	}
 	sub.worktree = new(worktree.PlanClone(e.opts.Home, repo, ref))
 	sub.message.Dir, sub.request.Repo = sub.worktree.From, repo
-	if err := checkRepo(sub.request); err != nil {
+	if err := problem.WithRepo(sub.request); err != nil {
 		return err
 	}
 	return e.chooseAgent(ctx, cfg, sub, e.opts.Home.Dir, env)
@@ -67,7 +66,7 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 	// Only the host that has that worktree can tell whether this is in the same repository.
 	beside := tree != nil && tree.Repo == ""
 	if beside {
-		if err := e.OnlyOn(ctx, before.Host); err != nil {
+		if err := e.Cluster.OnlyOn(ctx, before.Host); err != nil {
 			return err
 		}
 	}
@@ -77,11 +76,11 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 		dir, request.Worktree = cmp.Or(request.Dir, tree.From), true
 	}
 	if request.Push && !request.Worktree {
-		return Problem(drover.ProblemInvalidRequest, "Only a session with a branch of its own has one to push; add --worktree or --repo, or leave out --push.")
+		return problem.NothingToPush()
 	}
 	if request.Worktree || request.Review {
 		if err := e.withLabels(ctx, request.Labels, request.Agent); IsElsewhere(err) && beside {
-			return Problem(drover.ProblemConflict, "The work before it is on host %s, which lacks those labels; leave out --label or --after.", before.Host)
+			return problem.PredecessorLacksLabels(before.Host)
 		} else if err != nil {
 			return err
 		}
@@ -102,42 +101,20 @@ func (e *Engine) placeInFolder(ctx context.Context, cfg config.Config, sub *subm
 	return nil
 }
 
-// chooseAgent lets other hosts have agents that this one lacks.
+// chooseAgent settles a new session's agent, and finds out whether that could start here.
 func (e *Engine) chooseAgent(ctx context.Context, cfg config.Config, sub *submission, dir string, env []string) error {
-	name := sub.request.Agent
-	if name == "" {
-		name = launch.DefaultAgent(cfg, dir, env)
+	try := func(name string) {
+		sub.message.Agent = name
+		_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
 	}
-	if _, err := cfg.Agent(name); err != nil && e.opts.Fleet == nil {
-		return Problem(drover.ProblemInvalidRequest, "%v", err)
+	if name := sub.request.Agent; name != "" {
+		try(name)
+	} else {
+		try(launch.DefaultAgent(cfg, dir, env))
 	}
-	_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
-	if sub.request.Agent == "" && e.opts.Fleet != nil && (sub.startFault.Kind != "" || len(sub.request.Labels) > 0) {
-		hosts, err := e.hosts(ctx)
-		if err != nil {
-			return err
-		}
-		views, labels := hosts.Views(), sub.request.Labels
-		if theirs := (placement.Need{Agent: fleetAgent(cfg, views, labels), Labels: labels}); theirs.SuitsAny(views) {
-			name = theirs.Agent
-			_, sub.startFault = e.opts.Adapters.Plan(cfg, name, dir, env)
-		}
+	name, err := e.Cluster.chooseAgent(ctx, cfg, sub)
+	if name != sub.message.Agent {
+		try(name)
 	}
-	sub.message.Agent = name
-	return nil
-}
-
-func checkRepo(request drover.Request) error {
-	switch {
-	case request.Repo == "" && request.Ref != "":
-		return Problem(drover.ProblemInvalidRequest, "A ref is one of a repository; add --repo URL, or leave out --ref.")
-	case request.Repo == "":
-		return nil
-	case request.Dir != "":
-		return Problem(drover.ProblemInvalidRequest, "With --repo the host chooses the folder; leave out -C.")
-	case request.Review:
-		return Problem(drover.ProblemInvalidRequest,
-			"A review needs a checkout that is there already, so it cannot go with --repo; use --push, then `drover review` on the branch.")
-	}
-	return Invalid(git.CheckSource(request.Repo, request.Ref))
+	return err
 }

@@ -105,7 +105,7 @@ func TestATokenThatOnlySendsRunsNoCheckAndSeesNoOtherSession(t *testing.T) {
 		r.send("theirs", "one")
 		grants := []drover.Grant{{Scope: drover.ScopeSend, Sessions: []string{"mine"}}}
 		token := drover.Token{ID: "t", Holder: "ci", Grants: grants, ExpiresAt: time.Now().Add(time.Hour)}
-		assert.NoError(r, r.AddToken(r.Context(), token))
+		r.addToken(token)
 		ctx := identity.With(r.Context(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt, Grants: grants})
 
 		_, err := r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two", Verify: "true"})

@@ -26,7 +26,7 @@ func (e *Engine) warnOfStore(err error) {
 		cause, advice = "The disk that holds drover's store was full", "free some space"
 	}
 	e.storeWarning.Store(new(fmt.Sprintf("%s at %s, and nothing has been saved since, so what is shown may be out of date; %s.",
-		cause, e.now().Local().Format(time.TimeOnly), advice)))
+		cause, e.Now().Local().Format(time.TimeOnly), advice)))
 }
 
 // Warnings say that the store cannot be written.
@@ -41,8 +41,8 @@ func (e *Engine) Warnings() []string {
 // its deadline or budget. The rules later hear that they are gone, as after any other death.
 func (b *batch) endOverdue() {
 	for name, r := range b.runners {
-		if state := b.table.sessions[name]; state.Overdue(b.world(state), r.unreported()) {
-			r.kill()
+		if state := b.table.sessions[name]; state.Overdue(b.world(state), r.Unreported()) {
+			r.Kill()
 		}
 	}
 	for name, end := range b.folderOps {
@@ -50,12 +50,4 @@ func (b *batch) endOverdue() {
 			end()
 		}
 	}
-}
-
-// unreported is how long the runner has waited for its news to commit.
-func (r *runner) unreported() time.Duration {
-	if since := r.flushingSince.Load(); since != nil {
-		return time.Since(*since)
-	}
-	return 0
 }

@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 
+	"github.com/drover-sh/drover/internal/engine/runner"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // undo puts the table back as it was before a batch that did not commit.
@@ -18,19 +20,24 @@ func (b *batch) undo() {
 	for name, holds := range b.oldHolds {
 		b.table.setHolds(name, holds)
 	}
+	if b.oldPools != nil {
+		b.table.pools = b.oldPools
+	}
+	b.table.offerDue = true
 	b.table.settings, b.table.clock = b.oldSettings, b.oldClock
 }
 
 // perform acts on a batch that is on disk.
 func (b *batch) perform() {
 	b.table.committed(b.changes)
-	if b.turn != nil {
-		b.table.caughtUp(b.turn.Shared)
+	b.table.caughtUp(b.tx.Shared)
+	for _, id := range b.ended {
+		b.table.dropFollowers(id)
 	}
 	for _, e := range b.effects {
 		switch effect := e.effect.(type) {
 		case session.StartAgent:
-			b.runners[e.session] = b.startRunner(b.life, b.table.sessions[e.session], effect)
+			b.runners[e.session] = b.startRunner(b.ctx, b.table.sessions[e.session], effect)
 		case session.RunCheck:
 			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input {
 				return b.check(ctx, state, effect.Command)
@@ -38,26 +45,23 @@ func (b *batch) perform() {
 		case session.Prepare:
 			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input { return b.prepareFolder(ctx, state) })
 		case session.Look:
-			go b.lookAtFolder(b.life, b.table.sessions[e.session])
+			go b.lookAtFolder(b.ctx, b.table.sessions[e.session])
 		case session.SaveWork:
 			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input { return b.saveWork(ctx, state) })
 		case session.EndFolderOp:
 			b.folderOps[e.session]()
 		case session.CommitWork:
 			b.startFolderOp(e.session, func(ctx context.Context, state session.State) session.Input {
-				return b.commit(b.life, ctx, state, effect)
+				return b.commit(b.ctx, ctx, state, effect)
 			})
 		case session.Deliver:
 			content, atHand := b.changes.Contents[effect.Content]
-			b.runners[e.session].send(delivery{effect, content, atHand})
+			b.runners[e.session].Send(runner.Delivery{Deliver: effect, Content: content, AtHand: atHand})
 		default:
-			b.runners[e.session].send(effect)
+			b.runners[e.session].Send(effect)
 		}
 	}
 	b.watchers.wake(b.changes)
-	if len(b.changes.Outbox) > 0 {
-		b.posted.Notify()
-	}
 }
 
 // release lets go of what the touched sessions no longer need.
@@ -65,13 +69,14 @@ func (b *batch) release() {
 	for name := range b.oldSessions {
 		state := b.table.sessions[name]
 		b.wakeIfSlotted(state)
-		if state.Process.State == session.Absent {
+		if _, had := b.runners[name]; had && state.Process.State == session.Absent {
 			delete(b.runners, name)
+			b.watchers.hear(store.ChangeNotice{Topics: []string{name}}) // The exit of an idle agent makes no event.
 		}
 		if state.FolderOp == session.NoFolderOp {
 			delete(b.folderOps, name)
 		}
-		if b.envs.digest(name) != "" && !b.table.owns(state) {
+		if b.envs.Digest(name) != "" && !b.table.owns(state) {
 			b.table.strays[name] = struct{}{}
 		} else if !state.Busy() && !state.Paused() { // A retry or a resume from the page brings none.
 			b.removeEnv(name)

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -23,22 +25,22 @@ type viewer struct {
 	*Engine
 	settings drover.ContinueSettings
 	holds    map[string]account.Holds
-	fleet    store.Hosts
+	hosts    store.Hosts
 }
 
 func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
 	settings, settingsErr := e.opts.Store.ContinueSettings(ctx)
 	holds, holdsErr := e.opts.Store.Holds(ctx)
 	if err := errors.Join(settingsErr, holdsErr); err != nil {
-		return viewer{}, ErrStore(err)
+		return viewer{}, problem.Store(err)
 	}
-	hosts, err := e.hosts(ctx)
+	hosts, err := e.Cluster.hosts(ctx)
 	return viewer{e, settings, holds, hosts}, err
 }
 
 func (v viewer) world(state session.State) session.World {
-	world := describeWorld(v.config(), v.settings, v.holds, state, v.now())
-	world.ShuttingDown, world.HostWait = v.draining(), hostWait(v.fleet, state)
+	world := describeWorld(v.config(), v.settings, v.holds, state, v.Now())
+	world.ShuttingDown, world.HostWait = v.draining(), hostWait(v.hosts, state)
 	return world
 }
 
@@ -67,7 +69,7 @@ func (e *Engine) findID(ctx context.Context, ref string) (drover.MessageID, erro
 func (e *Engine) storedMessage(ctx context.Context, id drover.MessageID) (*session.Message, error) {
 	message, err := e.opts.Store.Message(ctx, id)
 	if err != nil {
-		return nil, ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	return message, nil
 }
@@ -82,14 +84,14 @@ func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Mes
 	}
 	stored, err := e.opts.Store.Session(ctx, message.Session)
 	if err != nil {
-		return drover.Message{}, ErrStore(err)
+		return drover.Message{}, problem.Store(err)
 	}
 	// The session was read later, so its copy is the one that agrees with it.
 	if open := stored.Open(message.ID); open != nil {
 		return stored.View(*open, v.world(stored.State)), nil
 	}
 	if message, err = e.opts.Store.Message(ctx, message.ID); err != nil {
-		return drover.Message{}, ErrStore(err)
+		return drover.Message{}, problem.Store(err)
 	}
 	return message.Message, nil
 }
@@ -98,7 +100,7 @@ func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Mes
 func (e *Engine) Session(ctx context.Context, name string) (drover.Session, error) {
 	stored, err := e.opts.Store.Session(ctx, name)
 	if err != nil {
-		return drover.Session{}, sessionError(name, err)
+		return drover.Session{}, problem.Session(name, err)
 	}
 	v, err := e.newViewer(ctx)
 	if err != nil {
@@ -110,7 +112,7 @@ func (e *Engine) Session(ctx context.Context, name string) (drover.Session, erro
 	}
 	messages, err := e.opts.Store.LatestMessages(ctx, name, messagesInSession+len(stored.Queue))
 	if err != nil {
-		return drover.Session{}, ErrStore(err)
+		return drover.Session{}, problem.Store(err)
 	}
 	world := v.world(stored.State)
 	for _, message := range messages {
@@ -127,7 +129,7 @@ func (v viewer) summary(ctx context.Context, stored store.Session) (drover.Sessi
 	if (current == nil || stored.Pause.Outcome != "") && stored.LastMessage != "" {
 		var err error
 		if current, err = v.opts.Store.Message(ctx, stored.LastMessage); err != nil {
-			return drover.Session{}, ErrStore(err)
+			return drover.Session{}, problem.Store(err)
 		}
 	}
 	if current != nil {
@@ -142,11 +144,13 @@ func withoutText(message drover.Message) drover.Message {
 }
 
 // Status returns the sessions that need attention and the latest of the rest,
-// or all of them.
-func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
+// or all of them. A caller who is limited to some sessions gets all of those.
+func (e *Engine) Status(ctx context.Context, all bool, within identity.Reach) (drover.Status, error) {
 	v, err := e.newViewer(ctx)
 	if err != nil {
 		return drover.Status{}, err
+	} else if !within.All {
+		return v.statusOf(ctx, within.Sessions)
 	}
 	limit := settledInStatus
 	if all {
@@ -154,11 +158,11 @@ func (e *Engine) Status(ctx context.Context, all bool) (drover.Status, error) {
 	}
 	sessions, err := e.opts.Store.Overview(ctx, limit, all)
 	if err != nil {
-		return drover.Status{}, ErrStore(err)
+		return drover.Status{}, problem.Store(err)
 	}
 	total, err := e.opts.Store.CountSessions(ctx, all)
 	if err != nil {
-		return drover.Status{}, ErrStore(err)
+		return drover.Status{}, problem.Store(err)
 	}
 
 	status := drover.Status{Sessions: []drover.Session{}, Omitted: total - len(sessions), Holds: v.blockingHolds(), Continue: v.settings}
@@ -182,7 +186,7 @@ func (v viewer) blockingHolds() []drover.Hold {
 		if !hold.NeedsPerson() {
 			view.Until = &hold.Until
 		}
-		if hold.Blocks(v.now()) {
+		if hold.Blocks(v.Now()) {
 			holds = append(holds, view)
 		}
 	}

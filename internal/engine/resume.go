@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -16,35 +17,36 @@ func (e *Engine) Resume(ctx context.Context, name string, caller *drover.Caller,
 }
 
 func (e *Engine) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Session, error) {
-	if err := e.resume(ctx, caller, in, func(*batch) {}); err != nil {
+	if err := e.Update(ctx, func(tx *Tx) error { return tx.Resume(in.Session, caller, in.Raise) }); err != nil {
 		return drover.Session{}, err
 	}
 	return e.Session(ctx, in.Session)
 }
 
-// resume lets along add to its commit.
-func (e *Engine) resume(ctx context.Context, caller *drover.Caller, in resumeOrder, along func(*batch)) error {
-	if err := normalBudgets(&in.Raise.Budget, &in.Raise.SessionBudget); err != nil {
+// Resume is [Engine.Resume] for a session of this host, within a transaction.
+func (tx *Tx) Resume(name string, caller *drover.Caller, raise drover.Raise) error {
+	if err := normalBudgets(&raise.Budget, &raise.SessionBudget); err != nil {
 		return err
 	}
-	sub, err := e.planTakeUp(ctx, in.Session, caller)
-	if err != nil {
-		return err
-	}
-	var takenUp drover.Message
-	err = e.decide(ctx, func(b *batch) (err error) {
-		if takenUp, err = b.resume(in.Session, in.Raise, sub); err == nil {
-			along(b)
+	e, key := tx.b.Engine, "resume "+name
+	sub, err := tx.draft(key, func(ctx context.Context) (*submission, error) {
+		sub, err := e.planTakeUp(ctx, name, caller)
+		if err == nil {
+			tx.finishers = append(tx.finishers, func(err error) error {
+				if sub.done(err); err == nil && sub.admitted {
+					e.retryFollowers(ctx, sub.earlier, caller)
+				}
+				return err
+			})
 		}
-		return err
+		return sub, err
 	})
 	if err != nil {
-		takenUp = drover.Message{}
+		return err
 	}
-	if sub.done(takenUp); errors.Is(err, errAlreadyRetried) {
-		return e.resume(ctx, caller, in, along)
-	} else if takenUp.ID != "" {
-		e.retryFollowers(ctx, sub.earlier, caller)
+	if err = tx.change().resume(name, raise, sub); errors.Is(err, errAlreadyRetried) {
+		delete(tx.drafts, key)
+		return tx.Resume(name, caller, raise)
 	}
 	return err
 }
@@ -55,7 +57,7 @@ func (e *Engine) planTakeUp(ctx context.Context, name string, caller *drover.Cal
 	sub := &submission{request: drover.Request{Caller: caller}, token: tokenOf(ctx)}
 	state, err := e.opts.Store.SessionAlone(ctx, name)
 	if err != nil {
-		return nil, sessionError(name, err)
+		return nil, problem.Session(name, err)
 	}
 	halt := state.LastHalt()
 	if !halt.Halt.Breach.Found() || state.Closed {
@@ -66,56 +68,55 @@ func (e *Engine) planTakeUp(ctx context.Context, name string, caller *drover.Cal
 	}
 	// It keeps the prompt, for an agent that has lost it and for a retry.
 	if sub.content, err = e.opts.Store.Content(ctx, sub.earlier.Root); err != nil {
-		return nil, ErrStore(err)
+		return nil, problem.Store(err)
 	}
-	sub.request = sub.earlier.TermsAgain(e.now())
+	sub.request = sub.earlier.TermsAgain(e.Now())
 	sub.request.ID, sub.request.Caller, sub.message.Session = drover.NewMessageID(), caller, name
-	return sub, e.planReview(ctx, sub)
+	return sub, e.askFeatures(ctx, sub)
 }
 
-// resume returns the message that takes halted work up, if any does.
-func (b *batch) resume(name string, raise drover.Raise, sub *submission) (takenUp drover.Message, err error) {
+func (b *batch) resume(name string, raise drover.Raise, sub *submission) error {
 	state, err := b.session(name)
 	if err != nil {
-		return takenUp, sessionError(name, err)
+		return problem.Session(name, err)
 	}
 	if state.Closed {
-		return takenUp, Problem(drover.ProblemConflict, "Session %s is closed for good; send the work to a new session.", name)
+		return problem.Closed(name)
 	}
 	var halted *session.Message
 	if halt := state.LastHalt(); halt.Halt.Breach.Found() {
 		if sub.earlier == nil || sub.earlier.ID != halt.By {
-			return takenUp, errAlreadyRetried // It was halted a moment ago.
+			return errAlreadyRetried // It was halted a moment ago.
 		}
 		if halted, err = b.message(halt.By); err != nil {
-			return takenUp, ErrStore(err)
+			return problem.Store(err)
 		}
 	}
 	world := b.world(state)
 	world.NewID = func() drover.MessageID { return sub.request.ID }
 	plan, err := state.PlanResume(raise, halted, world)
 	if err != nil {
-		return takenUp, Invalid(err)
+		return problem.Invalid(err)
 	}
 	if !plan.Budget.IsZero() || !plan.SessionBudget.IsZero() {
 		if err := b.checkBudgets(state, plan.Budget, plan.SessionBudget); err != nil {
-			return takenUp, err
+			return err
 		}
 	}
 	if err := b.keepEnv(name, sub.request.Caller); err != nil {
-		return takenUp, err
+		return err
 	}
 	if plan.TakeUp == nil {
 		b.step(state, plan)
-		return takenUp, nil
+		return nil
 	}
 	plan.TakeUp.Digest, plan.TakeUp.Token = sub.content.Digest, sub.token
 	b.changes.Contents[sub.request.ID] = sub.content
 	b.step(state, plan)
 	message := b.changes.Messages[sub.request.ID]
-	b.openReview(message, sub)
+	b.admitCompanions(sub, message)
 	b.markRetried(halted, message.ID)
-	return message.Message, nil
+	return nil
 }
 
 // retryFollowers sends again the messages that a halt turned away, and those that came after them.

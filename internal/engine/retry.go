@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/rejection"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -26,8 +26,7 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 		return drover.Message{}, err
 	}
 	if named.Automatic() && named.Origin != drover.OriginRetry {
-		return drover.Message{}, Problem(drover.ProblemConflict,
-			"Message %s is an automatic continue; use `drover retry %s` for the message that it continued.", named.ID, named.ContinueOf)
+		return drover.Message{}, problem.RetryOfContinue(named.Message)
 	}
 	latest, err := e.latestRetry(ctx, named.ID)
 	if err != nil {
@@ -41,22 +40,21 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
 	switch {
 	case latest.Open() && how.moveTo != "":
-		how.schedule = latest.Schedule
+		how.Schedule = latest.Schedule
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():
-		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s is still open; wait for it, use `drover cancel %[1]s` first, or move it to another agent with -a.", named.ID)
+		return drover.Message{}, problem.RetryOfOpen(named.ID)
 	case done:
-		return drover.Message{}, Problem(drover.ProblemConflict, "Message %s completed, so there is nothing to retry; send a new message.", named.ID)
+		return drover.Message{}, problem.RetryOfCompleted(named.ID)
 	}
 
 	content, err := e.opts.Store.Content(ctx, latest.Root)
 	if err != nil {
-		return drover.Message{}, ErrStore(err)
+		return drover.Message{}, problem.Store(err)
 	}
 	if content.Prompt == "" && len(content.Attachments) == 0 {
-		return drover.Message{}, Problem(drover.ProblemConflict,
-			"Message %s was rejected for its content, which a retry would not change; send a corrected one.", named.ID)
+		return drover.Message{}, problem.RetryOfBadContent(named.ID)
 	}
 	request.Prompt = content.Prompt
 	for _, attachment := range content.Attachments {
@@ -71,7 +69,7 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 
 // requestAgain returns a message's request as it should be now, but for its content.
 func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent string, caller *drover.Caller) (drover.Request, sending, error) {
-	how, request := sending{origin: drover.OriginRetry, earlier: old}, old.TermsAgain(e.now())
+	how, request := sending{Source: Source{Origin: drover.OriginRetry}, earlier: old}, old.TermsAgain(e.Now())
 	request.Session, request.Agent, request.Dir, request.Caller = old.Session, cmp.Or(agent, old.Agent), old.Dir, caller
 	request.IfBusy = drover.IfBusyQueue // A retry goes first anyway, and ends no other work.
 	state, err := e.opts.Store.SessionAlone(ctx, old.Session)
@@ -79,7 +77,7 @@ func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent s
 	case errors.Is(err, store.ErrNotFound):
 		err = nil
 	case err != nil:
-		return request, how, ErrStore(err)
+		return request, how, problem.Store(err)
 	default:
 		request.Agent, err = cmp.Or(agent, state.Agent), e.unlessLiveOn(ctx, state.Host)
 		if err == nil && request.Agent != state.Agent {
@@ -112,7 +110,7 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 	}
 	old, err := b.message(sub.earlier.ID)
 	if err != nil {
-		return plan, ErrStore(err)
+		return plan, problem.Store(err)
 	} else if old.RetriedAs != "" {
 		return plan, errAlreadyRetried
 	}
@@ -120,7 +118,7 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 	moved.Holds = world.Holds
 	if sub.moveTo != "" {
 		if err := state.CheckMove(old.ID); err != nil {
-			return plan, Problem(drover.ProblemConflict, "%v", Invalid(err))
+			return plan, problem.Conflict(err)
 		}
 		plan.state, moved = session.Step(state, session.Move{Agent: sub.moveTo, From: old.ID, To: sub.message.ID}, world)
 		plan.inherits = old.DispatchState == drover.DispatchAccepted || old.DispatchState == drover.DispatchUnknown
@@ -145,7 +143,7 @@ func (b *batch) markRetried(old *session.Message, as drover.MessageID) {
 func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover.Caller) error {
 	cfg, dir := e.config(), state.Dir
 	if _, err := cfg.Agent(agent); err != nil {
-		return Invalid(err)
+		return problem.Invalid(err)
 	}
 	if state.Worktree != nil {
 		dir = state.Worktree.From // The worktree may be yet to come.
@@ -156,7 +154,7 @@ func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover
 		dir = e.opts.Home.Dir // So may the clone.
 	}
 	if _, cause := e.opts.Adapters.Plan(cfg, agent, dir, e.callerEnv(caller)); cause.Kind != "" {
-		return Problem(drover.ProblemInvalidRequest, "Agent %s cannot take the work over. %s", agent, rejection.Diagnosis(cause))
+		return problem.AgentCannot(agent, "take the work over", cause)
 	}
 	return nil
 }

@@ -16,8 +16,10 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -72,14 +74,27 @@ func (r *rig) start() {
 
 func (r *rig) load() {
 	var err error
+	settings := config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare"))
 	r.Engine, err = engine.New(r.Context(), engine.Options{
-		Store: r.store, Config: config.NewKeptFile(filepath.Join(r.dir, "config.toml"), filepath.Join(r.dir, "spare")),
+		Store: r.store, Config: settings,
 		Adapters: func(config.Agent) agent.Adapter { return r.agents },
 		Home:     home.Home{Dir: filepath.Join(r.dir, "state")}, EnvDir: filepath.Join(r.dir, "env"), Env: []string{"WHO=daemon"},
 		Log: slog.New(slog.NewTextHandler(r.log, nil)), Linger: r.linger,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	assert.NoError(r, err)
+	notify.New(notify.Options{Engine: r.Engine, Store: r.store.Store, Config: settings}) // Its hook fills the outbox, and nothing empties that.
+}
+
+func (r *rig) tokens() *tokens.Service {
+	return &tokens.Service{Engine: r.Engine, Store: r.store.Store}
+}
+
+func (r *rig) addToken(token drover.Token) {
+	assert.NoError(r, r.Update(r.Context(), func(tx *engine.Tx) error {
+		tx.Changes().Tokens[token.ID] = token
+		return nil
+	}))
 }
 
 func (r *rig) run() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
@@ -19,7 +20,7 @@ const (
 	mostMoves = 5
 )
 
-// A Relay carries a request to another host's [Engine.Serve], and its reply back.
+// A Relay carries a request to another host's [Fleet.Serve], and its reply back.
 type Relay interface {
 	Ask(ctx context.Context, host string, request []byte) (reply []byte, err error)
 }
@@ -31,9 +32,7 @@ type Elsewhere struct{ Host string }
 func (e Elsewhere) Error() string { return e.Unwrap().Error() }
 
 // Unwrap gives the answer for a request that cannot be taken there.
-func (e Elsewhere) Unwrap() error {
-	return Problem(drover.ProblemConflict, "That is on host %s; use the command there.", e.Host)
-}
+func (e Elsewhere) Unwrap() error { return problem.OnHost(e.Host) }
 
 // IsElsewhere reports whether an error is an [Elsewhere].
 func IsElsewhere(err error) bool {
@@ -64,20 +63,17 @@ type (
 
 // NewRoute must be called before the engine runs. serve works on this host alone.
 func NewRoute[In, Out any](e *Engine, verb string, serve Route[In, Out]) Route[In, Out] {
-	if e.opts.Fleet == nil {
-		return serve
-	}
 	e.servers[verb] = func(ctx context.Context, o order) ([]byte, error) {
 		var in In
 		if err := json.Unmarshal(o.Input, &in); err != nil {
 			return nil, err
 		}
 		out, err := serve(identity.With(ctx, o.Sender), &drover.Caller{Dir: o.Dir}, in)
-		problem, explained := errors.AsType[*drover.Problem](err)
+		worded, explained := errors.AsType[*drover.Problem](err)
 		if err != nil && !explained {
 			return nil, err
 		}
-		return json.Marshal(reply[Out]{Output: out, Problem: problem, Moved: IsElsewhere(err), Leaving: explained && problem.Code == drover.ProblemShuttingDown})
+		return json.Marshal(reply[Out]{Output: out, Problem: worded, Moved: IsElsewhere(err), Leaving: problem.Is(err, drover.ProblemShuttingDown)})
 	}
 	return func(ctx context.Context, caller *drover.Caller, in In) (Out, error) {
 		for moves := 0; ; {
@@ -86,14 +82,14 @@ func NewRoute[In, Out any](e *Engine, verb string, serve Route[In, Out]) Route[I
 			if !away {
 				return out, err
 			}
-			switch answer, err := ask[Out](ctx, e.opts.Relay, there.Host, verb, caller, in); {
+			switch answer, err := ask[Out](ctx, e.Cluster, there.Host, verb, caller, in); {
 			case errors.Is(err, store.ErrHostGone), answer.Leaving:
 			case answer.Moved:
 				if moves++; moves > mostMoves {
-					return out, Problem(drover.ProblemConflict, "This needs both host %s and another; leave out --label or --after.", there.Host)
+					return out, problem.TwoHosts(there.Host)
 				}
 			case err != nil:
-				return out, ErrStore(err)
+				return out, problem.Store(err)
 			case answer.Problem != nil:
 				return answer.Output, answer.Problem
 			default:
@@ -106,7 +102,7 @@ func NewRoute[In, Out any](e *Engine, verb string, serve Route[In, Out]) Route[I
 	}
 }
 
-func ask[Out, In any](ctx context.Context, relay Relay, host, verb string, caller *drover.Caller, in In) (answer reply[Out], err error) {
+func ask[Out, In any](ctx context.Context, cluster Cluster, host, verb string, caller *drover.Caller, in In) (answer reply[Out], err error) {
 	o := order{Verb: verb, Sender: identity.From(ctx)}
 	if caller != nil {
 		o.Dir = caller.Dir
@@ -116,7 +112,7 @@ func ask[Out, In any](ctx context.Context, relay Relay, host, verb string, calle
 		data, err = json.Marshal(o)
 	}
 	if err == nil {
-		data, err = relay.Ask(ctx, host, data)
+		data, err = cluster.ask(ctx, host, data)
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &answer)
@@ -125,37 +121,37 @@ func ask[Out, In any](ctx context.Context, relay Relay, host, verb string, calle
 }
 
 // Serve answers what another host's [Route] has sent.
-func (e *Engine) Serve(ctx context.Context, request []byte) []byte {
+func (f *Fleet) Serve(ctx context.Context, request []byte) []byte {
 	var o order
 	var data []byte
 	err := json.Unmarshal(request, &o)
-	if serve := e.servers[o.Verb]; err == nil && serve != nil {
+	if serve := f.e.servers[o.Verb]; err == nil && serve != nil {
 		data, err = serve(ctx, o)
 	} else if err == nil {
 		err = errors.New("its version of drover is too old for that")
 	}
 	if err != nil {
 		data, _ = json.Marshal(reply[*struct{}]{ // It holds nothing that could fail.
-			Problem: Problem(drover.ProblemInternal, "Host %s failed (%v); see its log.", e.Host(), err), Leaving: ctx.Err() != nil,
+			Problem: problem.HostFailed(f.Host(), err), Leaving: ctx.Err() != nil,
 		})
 	}
 	return data
 }
 
-// OnlyOn is nil if a host is this one. Otherwise it is [Elsewhere], or says that the host is away.
-func (e *Engine) OnlyOn(ctx context.Context, host string) error {
-	if err := e.unlessLiveOn(ctx, host); err != nil || host == e.Host() {
+// OnlyOn implements [Cluster].
+func (f *Fleet) OnlyOn(ctx context.Context, host string) error {
+	if err := f.e.unlessLiveOn(ctx, host); err != nil || host == f.Host() {
 		return err
 	}
-	return Problem(drover.ProblemConflict, "That is on host %s, which is away or retired; see `drover host list`.", host)
+	return problem.HostAway(host)
 }
 
 // unlessLiveOn is for a session, which any host may step while it has no live one.
 func (e *Engine) unlessLiveOn(ctx context.Context, host string) error {
-	if host == e.Host() || host == "" {
+	if host == e.table.host || host == "" {
 		return nil
 	}
-	hosts, err := e.hosts(ctx)
+	hosts, err := e.Cluster.hosts(ctx)
 	if err == nil && !hosts.Named(host).Away {
 		return Elsewhere{host}
 	}

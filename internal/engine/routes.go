@@ -2,11 +2,8 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/notify/chat"
-	"github.com/drover-sh/drover/internal/store"
 )
 
 // routes have every request of the engine's own that changes a session.
@@ -17,15 +14,14 @@ type routes struct {
 	stop, close Route[string, drover.Session]
 	resume      Route[resumeOrder, drover.Session]
 	answer      Route[answerOrder, drover.Approval]
-	obey        Route[chatOrder, struct{}]
-	closeUnused Route[unusedOrder, bool]
 	look        Route[string, struct{}]
 }
 
 type (
 	sendOrder struct {
 		Request drover.Request
-		Chat    *store.ChatChange
+		// fresh is set for the first try of a message whose id drover has just made.
+		fresh *bool
 	}
 	retryOrder  struct{ Ref, Agent string }
 	resumeOrder struct {
@@ -36,30 +32,18 @@ type (
 		Ref, Note string
 		Approve   bool
 	}
-	chatOrder struct {
-		Verb    chat.Verb
-		Session string
-		Ruling  chat.Ruling
-		Receipt store.ChatChange
-	}
-	unusedOrder struct {
-		Session string
-		Since   time.Time
-	}
 )
 
 func (e *Engine) newRoutes() routes {
 	return routes{
-		send:        NewRoute(e, "send", e.sendHere),
-		retry:       NewRoute(e, "retry", e.retryHere),
-		cancel:      NewRoute(e, "cancel", WithoutCaller(e.cancelHere)),
-		stop:        NewRoute(e, "stop", WithoutCaller(e.stopHere)),
-		close:       NewRoute(e, "close", WithoutCaller(e.closeHere)),
-		resume:      NewRoute(e, "resume", e.resumeHere),
-		answer:      NewRoute(e, "answer", WithoutCaller(e.answerHere)),
-		obey:        NewRoute(e, "obey", WithoutCaller(e.obeyHere)),
-		closeUnused: NewRoute(e, "close-unused", WithoutCaller(e.closeUnusedHere)),
-		look:        NewRoute(e, "look", WithoutCaller(e.lookHere)),
+		send:   NewRoute(e, "send", e.sendHere),
+		retry:  NewRoute(e, "retry", e.retryHere),
+		cancel: NewRoute(e, "cancel", WithoutCaller(e.cancelHere)),
+		stop:   NewRoute(e, "stop", WithoutCaller(e.stopHere)),
+		close:  NewRoute(e, "close", WithoutCaller(e.closeHere)),
+		resume: NewRoute(e, "resume", e.resumeHere),
+		answer: NewRoute(e, "answer", WithoutCaller(e.answerHere)),
+		look:   NewRoute(e, "look", WithoutCaller(e.lookHere)),
 	}
 }
 

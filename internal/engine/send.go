@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -14,120 +16,140 @@ import (
 // Send is the one way in. It returns once the admission is on disk. Its error
 // is a [*drover.Problem], which has the message if the disposition is error.
 func (e *Engine) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
-	return e.sendAnywhere(ctx, request, nil)
-}
-
-func (e *Engine) sendAnywhere(ctx context.Context, request drover.Request, noted *store.ChatChange) (drover.Message, error) {
-	if request.ID == "" && e.opts.Fleet != nil {
-		request.ID = drover.NewMessageID() // It may have to be sent again to another host.
+	// It needs an id now, since it may have to be sent again to another host.
+	caller, fresh := request.Caller, request.ID == ""
+	if request.Caller = nil; fresh {
+		request.ID = drover.NewMessageID()
 	}
-	caller := request.Caller
-	request.Caller = nil
-	return e.routes.send(ctx, caller, sendOrder{request, noted})
+	return e.routes.send(ctx, caller, sendOrder{request, &fresh})
 }
 
 func (e *Engine) sendHere(ctx context.Context, caller *drover.Caller, in sendOrder) (drover.Message, error) {
-	how := sending{origin: drover.OriginPerson}
-	if in.Chat != nil {
-		how.along = func(b *batch, message *session.Message) {
-			b.changes.Chat = append(b.changes.Chat, in.Chat.Naming(message.Session))
-		}
+	how := sending{Source: Source{Origin: drover.OriginPerson}}
+	if in.fresh != nil {
+		how.fresh, *in.fresh = *in.fresh, false
 	}
 	in.Request.Caller = caller
 	return e.send(ctx, in.Request, how)
 }
 
+// A Source is what a feature says about a message that it sends.
+type Source struct {
+	Origin drover.Origin
+	// Role is that of the session, if the message opens it.
+	Role session.Role
+	// Schedule is the one that the message is a run of.
+	Schedule string
+}
+
 // sending is what drover itself adds to a request.
 type sending struct {
-	origin drover.Origin
+	Source
+	// fresh is set if drover has just made the id, so that the message can be no repeat.
+	fresh bool
 	// earlier is the message whose work this one sends again, if any.
 	earlier *session.Message
 	// moveTo is the agent that a retry gives its session to, if that is another.
 	moveTo string
-	// role is that of the session, if the message opens it.
-	role session.Role
-	// schedule is the one that the message is a run of.
-	schedule string
-	// unless is asked first, and may refuse.
-	unless func(b *batch) error
-	// along adds to the commit that has the message, whether or not that is admitted.
-	// It is not called for a repeat, or if the disposition is error.
-	along func(b *batch, message *session.Message)
+}
+
+// A result is what a transaction has made of a submission.
+type result struct {
+	sent             drover.Message
+	repeat, admitted bool
 }
 
 func (e *Engine) send(ctx context.Context, request drover.Request, how sending) (drover.Message, error) {
-	sub, unplaced := e.prepare(ctx, request, how)
-	// A repeat is answered as one, though there may be no place for a new message by now.
-	if unplaced != nil && (sub == nil || IsElsewhere(unplaced)) {
-		return drover.Message{}, unplaced
-	}
-	e.keyFiles.read(e.config(), sub.message.Agent)
-	sub.folderFault = e.sandbox(sub.request.Sandbox).CheckFolder(sub.message.Dir, sub.request.Caller.Env)
-	var message drover.Message
-	var repeat bool
-	err := e.decide(ctx, func(b *batch) (err error) {
-		if how.unless != nil {
-			if err := how.unless(b); err != nil {
-				return err
-			}
-		}
-		if message, repeat, err = b.findRepeat(sub); repeat || err != nil {
-			return err
-		} else if unplaced != nil {
-			return unplaced
-		}
-		message, err = b.admit(sub)
-		return err
-	})
+	sub, err := e.prepare(ctx, request, how)
 	if err != nil {
-		message = drover.Message{}
-	}
-	sub.done(message)
-	if err == nil && (repeat || message.Disposition == drover.DispositionRun) {
-		return message, nil
-	}
-	return e.notRunning(sub, message, err)
-}
-
-// notRunning is the single exit for every disposition but run. Returning a
-// message that has an outcome, or an error, is what releases those who wait.
-func (e *Engine) notRunning(sub *submission, message drover.Message, err error) (drover.Message, error) {
-	log := func(level slog.Level, more ...any) {
-		e.opts.Log.Log(context.Background(), level, "admission", append([]any{
-			"id", message.ID, "session", message.Session, "origin", message.Origin,
-			"disposition", message.Disposition, "reason", message.AdmissionReason,
-		}, more...)...)
-	}
-	if err == nil {
-		log(slog.LevelInfo)
-		return message, nil
-	}
-	cause, _ := errors.AsType[*drover.Problem](err)
-	reused, isReused := errors.AsType[reusedID](err)
-	var reason drover.AdmissionReason
-	switch {
-	case isReused:
-		reason = drover.AdmissionIDReused
-		cause = Problem(drover.ProblemConflict, "The id %q was already used %s; send this with a new id.", sub.message.ID, reused)
-	case cause != nil && cause.Code == drover.ProblemStoreUnavailable:
-		reason = drover.AdmissionStoreUnavailable
-	default:
-		// The request was at fault, and admission never saw it.
 		return drover.Message{}, err
 	}
-	message = sub.message
-	admission.Fail(&message, reason, cause.Detail, e.now())
-	log(slog.LevelWarn, "error", cause.Detail)
-	if cause.Message = &message; reason == drover.AdmissionIDReused {
-		return message, cause
-	}
-	return message, err
+	return e.finish(sub, e.decide(ctx, func(b *batch) error { return b.send(sub) }))
 }
 
-// A reusedID completes "The id was already used".
-type reusedID string
+// Send is [Engine.Send] on this host, within a transaction. The request needs an id. If that
+// was sent before, Send returns the message as it is now, and reports a repeat.
+func (tx *Tx) Send(request drover.Request, from Source) (message drover.Message, repeat bool, err error) {
+	sub, err := tx.prepare(request, from)
+	if err != nil {
+		return message, false, err
+	}
+	err = tx.change().send(sub)
+	return sub.sent, sub.repeat, err
+}
 
-func (r reusedID) Error() string { return string(r) }
+// Check says why a request could not be sent as things are. It sends nothing, and returns
+// the message's title and the session as the message would find or open it.
+func (tx *Tx) Check(request drover.Request, from Source) (title string, state session.State, err error) {
+	sub, err := tx.prepare(request, from)
+	if err != nil {
+		return "", state, err
+	} else if sub.unplaced != nil {
+		return "", state, sub.unplaced
+	}
+	state, opens, err := tx.b.sessionFor(sub)
+	var startFault rejection.Cause
+	if opens {
+		startFault, err = tx.b.Cluster.offer(tx.b, &state, sub)
+	}
+	switch fault := cmp.Or(sub.contentFault, startFault); {
+	case err != nil:
+	case fault.Kind != "":
+		err = problem.Rejected(fault)
+	default:
+		err = tx.b.checkGuards(state, sub)
+	}
+	return sub.message.Title, state, err
+}
+
+func (tx *Tx) prepare(request drover.Request, from Source) (*submission, error) {
+	e := tx.b.Engine
+	return tx.draft("send "+string(request.ID), func(ctx context.Context) (*submission, error) {
+		sub, err := e.prepare(ctx, request, sending{Source: from})
+		if err == nil {
+			tx.finishers = append(tx.finishers, func(err error) error {
+				_, err = e.finish(sub, err)
+				return err
+			})
+		}
+		return sub, err
+	})
+}
+
+func (b *batch) send(sub *submission) (err error) {
+	sub.result = result{}
+	// A repeat is answered as one, though there may be no place for a new message by now.
+	if sub.sent, sub.repeat, err = b.findRepeat(sub); sub.repeat || err != nil {
+		return err
+	} else if sub.unplaced != nil {
+		return sub.unplaced
+	}
+	sub.sent, err = b.admit(sub)
+	return err
+}
+
+// finish is the single exit for every submission, and logs each disposition but run. Returning
+// a message that has an outcome, or an error, is what releases those who wait.
+func (e *Engine) finish(sub *submission, err error) (drover.Message, error) {
+	if sub.done(err); err == nil {
+		if sub.sent.ID != "" && !sub.repeat && sub.sent.Disposition != drover.DispositionRun {
+			e.opts.Log.Info("admission", admission.LogAttrs(sub.sent)...)
+		}
+		return sub.sent, nil
+	}
+	reason := drover.AdmissionStoreUnavailable
+	if _, reused := errors.AsType[problem.ReusedID](err); reused {
+		reason = drover.AdmissionIDReused
+	} else if !problem.Is(err, drover.ProblemStoreUnavailable) {
+		return drover.Message{}, err // The request was at fault, and admission never saw it.
+	}
+	message := sub.message
+	cause, _ := errors.AsType[*drover.Problem](err)
+	admission.Fail(&message, reason, cause.Detail, e.Now())
+	e.opts.Log.Warn("admission", append(admission.LogAttrs(message), "error", cause.Detail)...)
+	cause.Message = &message
+	return message, err
+}
 
 // findRepeat returns the stored message if this one has been sent before.
 func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool, err error) {
@@ -139,12 +161,12 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 	if errors.Is(err, store.ErrNotFound) {
 		return drover.Message{}, false, nil
 	} else if err != nil {
-		return drover.Message{}, false, ErrStore(err)
+		return drover.Message{}, false, problem.Store(err)
 	}
 	storedDigest := b.changes.Contents[request.ID].Digest
 	if storedDigest == "" {
-		if storedDigest, err = b.opts.Store.Digest(b.ctx, request.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return drover.Message{}, false, ErrStore(err)
+		if storedDigest, err = b.tx.Store.Digest(b.ctx, request.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return drover.Message{}, false, problem.Store(err)
 		}
 	}
 	elsewhere := differs(request.Dir, stored.Dir)
@@ -155,10 +177,10 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 	if storedDigest != sub.content.Digest || differs(request.Session, stored.Session) ||
 		differs(request.Agent, stored.Agent) || elsewhere || request.Verify != stored.Verify ||
 		differs(request.Policy, stored.Policy) || request.Model != string(stored.Model) {
-		return drover.Message{}, false, reusedID("for other content")
+		return drover.Message{}, false, problem.IDReused(request.ID, "")
 	}
 	if term := stored.OtherTerm(*sub.terms); term != "" {
-		return drover.Message{}, false, reusedID("with other options (" + term + ")")
+		return drover.Message{}, false, problem.IDReused(request.ID, term)
 	}
 	return b.view(stored), true, nil
 }
@@ -167,15 +189,12 @@ func differs(asked, actual string) bool { return asked != "" && asked != actual 
 
 func (b *batch) view(message *session.Message) drover.Message {
 	state, loaded := b.table.sessions[message.Session]
-	if b.turn == nil {
-		return state.View(*message, b.world(state))
-	}
 	if !loaded && message.Open() {
 		if state, _ = b.session(message.Session); !state.Busy() {
 			return message.Message // It could not be read, so nothing is said of its wait.
 		}
 	}
 	world := b.world(state)
-	world.ShuttingDown, world.HostWait = b.draining(), hostWait(b.turn.Hosts, state)
+	world.ShuttingDown, world.HostWait = b.draining() || b.shuttingDown && b.table.owns(state), hostWait(b.tx.Hosts, state)
 	return state.View(*message, world)
 }

@@ -38,7 +38,7 @@ func (s senders) allow(id drover.TokenID, perMinute int, now time.Time) bool {
 }
 
 func (b *batch) revoked(id drover.TokenID) bool {
-	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil || b.turn != nil && slices.Contains(b.turn.Revoked, id)
+	return b.table.senders.revoked[id] || b.changes.Tokens[id].RevokedAt != nil || slices.Contains(b.tx.Revoked, id)
 }
 
 func tokenOf(ctx context.Context) session.Token {

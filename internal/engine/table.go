@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -18,18 +17,18 @@ import (
 // with the indexes that decisions across sessions need. put derives every index
 // from the state, so putting an old state back undoes a step completely.
 type table struct {
-	// host is this one's name. A session of any other is a guest, and is in no index.
+	// host is this one's name. A session of any other is in no index.
 	host     string
 	sessions map[string]session.State
 	holds    map[string]account.Holds
 	settings drover.ContinueSettings
-	// days, reviews and senders change only after a commit, and so need no undoing.
+	pools    map[drover.ReviewID]pool
+	// days and senders change only after a commit, and so need no undoing.
 	days    map[store.AccountDay]budget.Spend
-	reviews map[drover.ReviewID]reviewTerms
 	senders senders
 	// So do transitions, which has each session's last, and downSince, which has the
 	// sessions that waited for this daemon until they are marked so.
-	transitions map[string]recap.Transition
+	transitions map[string]session.Transition
 	downSince   map[string]time.Time
 	// places does too, and is all of the table that others may read.
 	places places
@@ -61,10 +60,10 @@ type table struct {
 func newTable() *table {
 	return &table{
 		sessions:    map[string]session.State{},
-		reviews:     map[drover.ReviewID]reviewTerms{},
+		pools:       map[drover.ReviewID]pool{},
 		places:      places{byName: map[string]place{}},
 		senders:     newSenders(),
-		transitions: map[string]recap.Transition{},
+		transitions: map[string]session.Transition{},
 		downSince:   map[string]time.Time{},
 		working:     index[string]{},
 		followers:   index[drover.MessageID]{},
@@ -143,42 +142,12 @@ func (t *table) committed(changes *store.Changes) {
 	for name, state := range changes.Sessions {
 		t.places.set(name, placeOf(state))
 	}
-	for id, message := range changes.Messages {
-		if !message.Open() {
-			t.dropFollowers(id)
-		}
-	}
-	for id, spent := range changes.ReviewSpends {
-		terms := t.reviews[id]
-		terms.spent = spent
-		t.reviews[id] = terms
-	}
-	for id, state := range changes.Reviews {
-		t.reviews[id] = reviewTerms{budget: state.Spec.Budget, spent: t.reviews[id].spent, width: state.Width()}
-		if !state.Open() {
-			delete(t.reviews, id)
-			t.dropFollowers(state.Spec.After)
-		}
-	}
 	for id, token := range changes.Tokens {
 		t.senders.revoked[id] = token.RevokedAt != nil
 	}
 }
 
-// share takes in what other hosts have committed.
-func (t *table) share(shared store.Shared) {
-	if !maps.EqualFunc(t.holds, shared.Holds, account.Holds.Equal) {
-		clear(t.holds)
-		maps.Copy(t.holds, shared.Holds)
-		t.offerDue = true
-	}
-	t.settings = shared.Settings
-	for _, day := range shared.Days {
-		t.days[day.AccountDay] = day.Spent
-	}
-}
-
-// caughtUp follows the commit of [batch.catchUp].
+// caughtUp follows the commit of [Fleet.catchUp].
 func (t *table) caughtUp(shared store.Shared) {
 	t.timesOff = t.settings.TimesOff
 	for _, id := range shared.Revoked {

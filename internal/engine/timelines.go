@@ -1,18 +1,17 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// recordTransitions notes what the batch's sessions do from now on, where that is news.
+// recordTransitions notes what the batch's sessions do from now on, where that has changed.
 func (b *batch) recordTransitions() {
 	sessions := b.changes.Sessions
 	if len(b.changes.Holds) > 0 || len(b.table.downSince) > 0 {
@@ -21,13 +20,13 @@ func (b *batch) recordTransitions() {
 	}
 	for name, state := range sessions {
 		if since, was := b.table.downSince[name]; was && since.Before(b.at) {
-			down := recap.Activity{State: drover.SessionWaiting, Cause: drover.WaitDaemonDown}
-			b.changes.Transitions = append(b.changes.Transitions, recap.Transition{Session: name, At: since, Activity: down, Spent: state.Spent.Usage})
+			down := session.Activity{State: drover.SessionWaiting, Cause: drover.WaitDaemonDown}
+			b.changes.Transitions = append(b.changes.Transitions, session.Transition{Session: name, At: since, Activity: down, Spent: state.Spent.Usage})
 		}
-		transition := recap.Transition{Session: name, At: b.at, Spent: state.Spent.Usage}
+		transition := session.Transition{Session: name, At: b.at, Spent: state.Spent.Usage}
 		transition.State, transition.Cause = state.Activity(b.table.holds[accountOf(b.cfg, state)])
 		if b.hostless(state) && state.Busy() && !state.Paused() && (state.Host != "" || transition.Cause == drover.WaitNoFreeSlot) {
-			transition.State, transition.Cause = drover.SessionWaiting, hostWait(b.turn.Hosts, state).Cause
+			transition.State, transition.Cause = drover.SessionWaiting, hostWait(b.tx.Hosts, state).Cause
 		}
 		if transition.Follows(b.table.transitions[name]) {
 			b.changes.Transitions = append(b.changes.Transitions, transition)
@@ -48,19 +47,11 @@ func (t *table) noteDowntime(stored store.Session, holds account.Holds) {
 	}
 }
 
-func (t *table) keepTransitions(transitions []recap.Transition) {
+func (t *table) keepTransitions(transitions []session.Transition) {
 	clear(t.downSince)
 	for _, transition := range transitions {
 		t.transitions[transition.Session] = transition
 	}
-}
-
-// Dismiss records the digests of needs that a person has taken off the report.
-func (e *Engine) Dismiss(ctx context.Context, digests []string) error {
-	return e.decide(ctx, func(b *batch) error {
-		b.changes.Dismissals = append(b.changes.Dismissals, digests...)
-		return nil
-	})
 }
 
 func (b *batch) keepWindows(name string, windows []recovery.Window) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -126,7 +127,7 @@ func TestContinueSettingsApplyToAllSessionsAndAreStored(t *testing.T) {
 		assert.NoError(r, err)
 		r.crash()
 
-		status, err := r.Status(r.Context(), false)
+		status, err := r.Status(r.Context(), false, identity.Reach{All: true})
 		assert.NoError(r, err)
 		assert.Equal(r, drover.ContinueSettings{Limit: 7, TimesOff: 1}, status.Continue)
 		assert.Equal(r, 2, len(status.Sessions))

@@ -11,21 +11,11 @@ import (
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// These are keys for [Engine.Watch] that no session can have as its name.
-const (
-	anySession = ""
-	// Reviews is signalled when any has changed.
-	Reviews = "/reviews"
-	// OthersSchedules and OthersTokens are signalled when another host may have changed one.
-	OthersSchedules = "/schedules"
-	OthersTokens    = "/tokens"
-)
-
 // watchers tell readers when the store is worth reading again. A signal carries
 // no data, so a slow reader costs nothing and misses nothing.
 type watchers struct {
-	mu        sync.Mutex
-	bySession audience[string, struct{}]
+	mu      sync.Mutex
+	byTopic audience[string, struct{}]
 	// Those who wait for a message get its latest record, once that is worth a look.
 	// It is nil if only the store has that.
 	byMessage audience[drover.MessageID, *session.Message]
@@ -57,18 +47,13 @@ func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (noti
 	}
 }
 
-// Watch signals commits that add to a session's events, or for "" any that a
-// person could see. It must be called before the first read.
-func (e *Engine) Watch(session string) (changed <-chan struct{}, stop func()) {
-	return e.watchers.watch(session)
+// Watch signals each commit that changes a topic, which is a session's name or one of the
+// store's Topic constants. Call it before the first read, or a commit in between is missed.
+func (e *Engine) Watch(topic string) (changed <-chan struct{}, stop func()) {
+	return join(&e.watchers.mu, &e.watchers.byTopic, topic)
 }
 
-// watch must be called before the first read, or a commit could slip between.
-func (w *watchers) watch(session string) (changed <-chan struct{}, stop func()) {
-	return join(&w.mu, &w.bySession, session)
-}
-
-// So must watchMessage.
+// watchMessage follows one message. It too must be called before the first read.
 func (w *watchers) watchMessage(id drover.MessageID) (latest <-chan *session.Message, stop func()) {
 	return join(&w.mu, &w.byMessage, id)
 }
@@ -92,14 +77,8 @@ func (w *watchers) wake(changes *store.Changes) {
 			w.open[id] = struct{}{}
 		}
 	}
-	for _, event := range changes.Events {
-		w.signal(event.Session)
-	}
-	if len(changes.Reviews) > 0 {
-		w.signal(Reviews)
-	}
-	if len(changes.Events)+len(changes.Reviews)+len(changes.Schedules)+len(changes.Holds)+len(changes.Dismissals) > 0 {
-		w.signal(anySession)
+	for topic := range changes.Topics {
+		w.signal(topic)
 	}
 }
 
@@ -107,25 +86,13 @@ func (w *watchers) hear(notice store.ChangeNotice) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if notice.Anything {
-		notice.Sessions, notice.Messages = slices.Collect(maps.Keys(w.bySession)), slices.Collect(maps.Keys(w.byMessage))
+		notice.Topics, notice.Messages = slices.Collect(maps.Keys(w.byTopic)), slices.Collect(maps.Keys(w.byMessage))
 	}
 	for _, id := range notice.Messages {
 		w.give(id, nil)
 	}
-	for _, key := range notice.Sessions {
+	for _, key := range notice.Topics {
 		w.signal(key)
-	}
-	if notice.Reviews {
-		w.signal(Reviews)
-	}
-	if notice.Schedules {
-		w.signal(OthersSchedules)
-	}
-	if notice.Shared {
-		w.signal(OthersTokens)
-	}
-	if len(notice.Sessions) > 0 || notice.Shared || notice.Reviews || notice.Schedules {
-		w.signal(anySession)
 	}
 }
 
@@ -139,8 +106,8 @@ func (w *watchers) give(id drover.MessageID, latest *session.Message) {
 	}
 }
 
-func (w *watchers) signal(session string) {
-	for watcher := range w.bySession[session] {
+func (w *watchers) signal(topic string) {
+	for watcher := range w.byTopic[topic] {
 		wakeup.Signal(watcher).Notify()
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -27,7 +28,7 @@ func (e *Engine) FindMessage(ctx context.Context, ref string, within identity.Re
 	for _, name := range within.Sessions {
 		messages, err := e.opts.Store.LatestMessages(ctx, name, math.MaxInt32)
 		if err != nil {
-			return "", "", ErrStore(err)
+			return "", "", problem.Store(err)
 		}
 		for _, message := range messages {
 			if id := string(message.ID); strings.HasPrefix(id, ref) {
@@ -45,23 +46,15 @@ func (e *Engine) FindMessage(ctx context.Context, ref string, within identity.Re
 	return id, sessionOf[id], err
 }
 
-// StatusWithin is [Engine.Status] for a caller who may be limited to sessions.
-// That one gets all of those, and the holds on their accounts.
-func (e *Engine) StatusWithin(ctx context.Context, all bool, within identity.Reach) (drover.Status, error) {
-	if within.All {
-		return e.Status(ctx, all)
-	}
-	v, err := e.newViewer(ctx)
-	if err != nil {
-		return drover.Status{}, err
-	}
+// statusOf returns some sessions, and the holds on their accounts.
+func (v viewer) statusOf(ctx context.Context, names []string) (drover.Status, error) {
 	sessions := []drover.Session{}
-	for _, name := range within.Sessions {
-		stored, err := e.opts.Store.Session(ctx, name)
+	for _, name := range names {
+		stored, err := v.opts.Store.Session(ctx, name)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		} else if err != nil {
-			return drover.Status{}, ErrStore(err)
+			return drover.Status{}, problem.Store(err)
 		}
 		summary, err := v.summary(ctx, stored)
 		if err != nil {

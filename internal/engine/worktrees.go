@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -18,7 +19,7 @@ import (
 func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool, before *drover.Worktree) error {
 	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
-		return Invalid(fmt.Errorf("no worktree can be made: %w", err))
+		return problem.Invalid(fmt.Errorf("no worktree can be made: %w", err))
 	}
 	if err := e.checkPush(ctx, sub, plan.From); err != nil {
 		return err
@@ -48,7 +49,7 @@ func (e *Engine) checkPush(ctx context.Context, sub *submission, from string) er
 		return nil
 	}
 	if err := worktree.CheckPush(ctx, from, e.callerEnv(sub.request.Caller), e.sandbox(sub.request.Sandbox)); err != nil {
-		return Invalid(fmt.Errorf("the branch could not be pushed: %w, or leave out --push", err))
+		return problem.Invalid(fmt.Errorf("the branch could not be pushed: %w, or leave out --push", err))
 	}
 	return nil
 }
@@ -60,7 +61,7 @@ func (e *Engine) checkLaterPush(ctx context.Context, sub *submission) error {
 	}
 	state, err := e.opts.Store.SessionAlone(ctx, sub.request.Session)
 	if err != nil {
-		return sessionError(sub.request.Session, err)
+		return problem.Session(sub.request.Session, err)
 	}
 	if tree := state.Worktree; tree != nil && tree.Repo == "" {
 		return e.checkPush(ctx, sub, tree.From)
@@ -76,7 +77,7 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 	}
 	last, err := e.opts.Store.LastBranch(ctx, state.Name, state.Worktree.Branch)
 	if err != nil {
-		return ErrStore(err)
+		return problem.Store(err)
 	}
 	return worktree.Setup{
 		Tree: *state.Worktree, Bases: state.Bases, Dir: state.Dir, Last: last.Head,
@@ -91,33 +92,11 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 	}.Run(e.watchRemotes(ctx, ctx, state.Name, env))
 }
 
-// SyncWorktree brings a session's worktree and its branch together, for a person who
-// works there between turns. The next turn does so too, so a failure is only noted.
-func (e *Engine) SyncWorktree(ctx context.Context, name string) {
-	state, err := e.opts.Store.SessionAlone(ctx, name)
-	if err != nil || !worktree.Exists(state.Worktree) {
-		return
-	}
-	env := e.callerEnv(nil)
-	notes, err := worktree.Sync(git.Hurry(ctx), *state.Worktree, env, e.sandbox(state.Sandbox))
-	if err != nil {
-		notes = append(notes, fmt.Sprintf("The worktree and branch %s may differ until the next turn: %v.", state.Worktree.Branch, err))
-	}
-	for _, note := range notes {
-		_ = e.decide(ctx, func(b *batch) error { return b.stepNamed(name, session.Noted{Text: gitLine(env, note)}) }) // It is only a note.
-	}
-}
-
-// CheckWorktree says which work would keep a close from removing a session's worktree.
-func (e *Engine) CheckWorktree(ctx context.Context, state session.State) error {
-	return worktree.Check(git.Hurry(ctx), state.Worktree, e.callerEnv(nil), e.sandbox(state.Sandbox))
-}
-
 // removeWorktree follows a close, and every later close tries again.
 func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 	stored, err := e.opts.Store.Session(ctx, name)
 	if err != nil {
-		return sessionError(name, err)
+		return problem.Session(name, err)
 	}
 	tree := stored.Worktree
 	if tree == nil || tree.Removed || !e.table.owns(stored.State) {
@@ -144,7 +123,7 @@ func (b *batch) sharedDirWarning(state session.State, sub *submission) string {
 	mayWrite := func(state session.State, asked string) bool {
 		return cmp.Or(asked, state.Policy, b.cfg.Policies.Default) != policy.ReadOnly
 	}
-	if sub.origin != drover.OriginPerson || sub.request.After != "" || state.Busy() || !mayWrite(state, sub.request.Policy) {
+	if sub.Origin != drover.OriginPerson || sub.request.After != "" || state.Busy() || !mayWrite(state, sub.request.Policy) {
 		return ""
 	}
 	for name := range b.table.working[state.Dir] {

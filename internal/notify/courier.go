@@ -58,7 +58,7 @@ func (c *courier) step(ctx context.Context) (time.Duration, error) {
 	cfg, _ := c.Config.Load()
 	target, configured := cfg.Notify[c.target]
 	switch duty := "notify " + c.target; {
-	case !configured && c.Store.Fleet() != nil:
+	case !configured && c.Engine.Cluster.Host() != "":
 		// Another host may have the target. If none has, nothing waits for ever.
 		return recheckEvery, errors.Join(c.Store.Release(ctx, duty), c.abandonIfOld(ctx, next))
 	case configured:

@@ -1,4 +1,4 @@
-// Package notify empties the outbox, which the engine fills as it commits.
+// Package notify tells people what has happened. Each commit fills the outbox, and this service empties it.
 //
 // Each target has a courier of its own, so its notifications keep their order
 // and its troubles are nobody else's. The rows are the only state.
@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -47,8 +48,7 @@ type Options struct {
 type Service struct {
 	Options
 	http *http.Client
-	// posted is the engine's signal, and mended is that of a test which got through.
-	posted <-chan struct{}
+	// mended is signalled when a test has got through to its target.
 	mended wakeup.Signal
 	// life ends with [Service.Run], and the tests under way with it.
 	life context.Context
@@ -57,7 +57,8 @@ type Service struct {
 
 // New returns a service that leaves the outbox alone before [Service.Run].
 func New(opts Options) *Service {
-	s := &Service{Options: opts, http: newHTTPClient(), posted: opts.Engine.Posted(), mended: wakeup.New()}
+	s := &Service{Options: opts, http: newHTTPClient(), mended: wakeup.New()}
+	opts.Engine.Extend(engine.Hooks{BeforeCommit: fillOutbox})
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -68,6 +69,8 @@ func (s *Service) Run(ctx context.Context) {
 	defer running.Wait()
 	defer s.end()
 
+	posted, stop := s.Engine.Watch(store.TopicOutbox)
+	defer stop()
 	couriers := map[string]*courier{}
 	for {
 		var again <-chan time.Time
@@ -87,7 +90,7 @@ func (s *Service) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.posted:
+		case <-posted:
 		case <-s.mended:
 		case <-again:
 		}
@@ -102,7 +105,7 @@ func (s *Service) List(ctx context.Context, all bool) ([]drover.Delivery, error)
 	}
 	deliveries, err := s.Store.Deliveries(ctx, latest)
 	if err != nil {
-		return nil, engine.ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	return append([]drover.Delivery{}, deliveries...), nil
 }
@@ -113,14 +116,14 @@ func (s *Service) Test(ctx context.Context, name string) ([]drover.Delivery, err
 	names := cfg.Notify.Names()
 	switch _, known := cfg.Notify[name]; {
 	case err != nil:
-		return nil, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
+		return nil, problem.Config(err)
 	case len(names) == 0:
-		return nil, engine.Problem(drover.ProblemNotFound, "There is no target for notifications; add a table such as [notify.phone] to %s.", s.Home.Config)
+		return nil, problem.New(drover.ProblemNotFound, "There is no target for notifications; add a table such as [notify.phone] to %s.", s.Home.Config)
 	case known:
 		names = []string{name}
 	case name != "":
 		// What was asked for may be a URL, and so is not shown.
-		return nil, engine.Problem(drover.ProblemNotFound, "No target has that name; choose from %s.", strings.Join(names, ", "))
+		return nil, problem.New(drover.ProblemNotFound, "No target has that name; choose from %s.", strings.Join(names, ", "))
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -143,7 +146,7 @@ func (s *Service) Test(ctx context.Context, name string) ([]drover.Delivery, err
 	}
 	tries.Wait()
 	if ctx.Err() != nil {
-		return nil, engine.ErrShuttingDown()
+		return nil, problem.ShuttingDown()
 	}
 	s.prune(ctx)
 	return results, nil

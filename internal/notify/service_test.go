@@ -16,10 +16,10 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // hangs is the status of a host that never answers.
@@ -30,9 +30,9 @@ const hangs = -1
 type rig struct {
 	*testing.T
 	service *Service
+	engine  *engine.Engine
 	home    home.Home
 	db      *store.Store
-	posted  chan struct{}
 	stop    func()
 
 	mu       sync.Mutex
@@ -44,7 +44,7 @@ type rig struct {
 func withRig(t *testing.T, test func(r *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, posted: make(chan struct{}, 1), statuses: map[string]int{"a": 200, "b": 204}}
+		r := &rig{T: t, statuses: map[string]int{"a": 200, "b": 204}}
 		var err error
 		r.home, err = home.At(t.TempDir())
 		assert.NoError(r, err)
@@ -52,6 +52,13 @@ func withRig(t *testing.T, test func(r *rig)) {
 		assert.NoError(r, err)
 		defer r.db.Close()
 		r.configure("a", "b")
+		r.engine = assert.Must(engine.New(t.Context(), engine.Options{
+			Store: r.db, Config: config.NewFile(r.home.Config), EnvDir: r.home.Environments(), Log: slog.New(slog.DiscardHandler),
+		}))
+		ctx, stopEngine := context.WithCancel(t.Context())
+		go r.engine.Run(ctx)
+		defer synctest.Wait()
+		defer stopEngine()
 		r.start()
 		defer func() { r.stop() }()
 		test(r)
@@ -67,8 +74,9 @@ func (r *rig) configure(targets ...string) {
 }
 
 func (r *rig) start() {
-	r.service = New(Options{Engine: &engine.Engine{}, Store: r.db, Config: config.NewFile(r.home.Config), Home: r.home, Log: slog.New(slog.DiscardHandler)})
-	r.service.posted, r.service.http.Transport = r.posted, r
+	synctest.Wait() // The engine must be at rest while the service adds its hook.
+	r.service = New(Options{Engine: r.engine, Store: r.db, Config: config.NewFile(r.home.Config), Home: r.home, Log: slog.New(slog.DiscardHandler)})
+	r.service.http.Transport = r
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.service.Run(ctx) })
@@ -102,13 +110,13 @@ func (r *rig) answers(host string, status int, headers http.Header) {
 }
 
 func (r *rig) post(target string, titles ...string) {
-	changes := store.NewChanges(now())
-	for _, title := range titles {
-		n := drover.Notification{ID: drover.NotificationID(title), Title: title, Timestamp: now()}
-		changes.Outbox = append(changes.Outbox, store.Letter{Target: target, Notification: n})
-	}
-	assert.NoError(r, r.db.Commit(r.Context(), changes))
-	wakeup.Signal(r.posted).Notify()
+	assert.NoError(r, r.engine.Update(r.Context(), func(tx *engine.Tx) error {
+		for _, title := range titles {
+			n := drover.Notification{ID: drover.NotificationID(title), Title: title, Timestamp: now()}
+			tx.Changes().Outbox = append(tx.Changes().Outbox, store.Letter{Target: target, Notification: n})
+		}
+		return nil
+	}))
 	synctest.Wait()
 }
 
@@ -165,7 +173,7 @@ func TestAHangingTargetDelaysNeitherAnotherNorAShutdown(t *testing.T) {
 		r.after(0, "a one", "b two", "a A test from drover")
 		began := time.Now()
 		r.stop()
-		assert.Equal(r, engine.ErrShuttingDown(), <-tested)
+		assert.Equal(r, problem.ShuttingDown(), <-tested)
 		assert.Equal(r, time.Duration(0), time.Since(began))
 
 		r.start()

@@ -109,3 +109,6 @@ func (j *judge) keep(v Verdict, rank int) {
 func strictness(action drover.Action) int {
 	return 1 + slices.Index([]drover.Action{drover.ActionAllow, drover.ActionAsk, drover.ActionDeny, drover.ActionHalt}, action)
 }
+
+// Loosens takes any other policy for a looser one, except read-only.
+func Loosens(asked, current string) bool { return asked != "" && asked != current && asked != ReadOnly }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/recap"
 )
 
@@ -27,11 +28,14 @@ func (s *Service) Dismiss(ctx context.Context, name string) ([]drover.Need, erro
 		needs = recap.About(all, string(message.ID))
 	}
 	if len(needs) == 0 {
-		return nil, engine.Problem(drover.ProblemNotFound, "Nothing about %.80q needs you; `drover report` shows what does.", name)
+		return nil, problem.New(drover.ProblemNotFound, "Nothing about %.80q needs you; `drover report` shows what does.", name)
 	}
 	var digests []string
 	for _, need := range needs {
 		digests = append(digests, recap.Digest(need, f.Until))
 	}
-	return needs, s.Engine.Dismiss(ctx, digests)
+	return needs, s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		tx.Changes().Dismissals = append(tx.Changes().Dismissals, digests...)
+		return nil
+	})
 }

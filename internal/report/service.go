@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -53,9 +55,9 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	if since.IsZero() {
 		f.Since = f.Until.Add(-DefaultPeriod)
 	} else if since.After(f.Until) {
-		return f, engine.Problem(drover.ProblemInvalidRequest, "A report cannot begin at %s, which is yet to come; give an earlier time.", since.Format(time.RFC3339))
+		return f, problem.New(drover.ProblemInvalidRequest, "A report cannot begin at %s, which is yet to come; give an earlier time.", since.Format(time.RFC3339))
 	}
-	if f.Status, err = s.Engine.Status(ctx, false); err != nil {
+	if f.Status, err = s.Engine.Status(ctx, false, identity.Reach{All: true}); err != nil {
 		return f, err
 	}
 	var errs [11]error
@@ -73,7 +75,7 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	f.Dismissed, errs[9] = s.Store.Dismissed(ctx)
 	f.SpentToday, errs[10] = s.spentToday(ctx, cfg, f.Until)
 	if err := errors.Join(errs[:]...); err != nil {
-		return f, engine.ErrStore(err)
+		return f, problem.Store(err)
 	}
 	catchUp(f.Tracks, f.Status.Sessions, f.Until)
 	f.Applied = s.applied(ctx, f.Status.Reviews)
@@ -114,7 +116,7 @@ func (s *Service) applied(ctx context.Context, reviews []drover.Review) map[drov
 func (s *Service) Chart(ctx context.Context, filter store.TrackFilter, since, until time.Time, current ...drover.Session) (drover.Recap, error) {
 	tracks, err := s.Store.Tracks(ctx, filter, since)
 	if err != nil {
-		return drover.Recap{}, engine.ErrStore(err)
+		return drover.Recap{}, problem.Store(err)
 	}
 	catchUp(tracks, current, until)
 	return recap.Chart(tracks, since, until), nil

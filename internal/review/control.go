@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
@@ -26,7 +26,7 @@ func (s *Service) stopHere(ctx context.Context, ref string) (none struct{}, err 
 	if r := s.running(state.ID); r != nil {
 		return none, r.apply(ctx, reviewrules.Stop{})
 	}
-	return none, s.Engine.OnlyOn(ctx, state.Host)
+	return none, s.Engine.Cluster.OnlyOn(ctx, state.Host)
 }
 
 // Resume carries a review on from where it was interrupted. If the review is still open, it raises the
@@ -38,11 +38,11 @@ func (s *Service) Resume(ctx context.Context, ref string, caller *drover.Caller,
 func (s *Service) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Review, error) {
 	raise, err := budget.Normal(in.Raise)
 	if err != nil {
-		return drover.Review{}, engine.Invalid(err)
+		return drover.Review{}, problem.Invalid(err)
 	}
 	state, err := s.find(ctx, in.Ref)
 	if err == nil {
-		err = s.Engine.OnlyOn(ctx, state.Host)
+		err = s.Engine.Cluster.OnlyOn(ctx, state.Host)
 	}
 	if err == nil {
 		state, err = s.resume(ctx, state.ID, caller, reviewrules.Resume{Sender: senderOf(ctx), Raise: raise})
@@ -61,11 +61,11 @@ func (s *Service) resume(ctx context.Context, id drover.ReviewID, caller *drover
 	state, err := s.Store.Review(ctx, id)
 	switch {
 	case err != nil:
-		return state, engine.ErrStore(err)
+		return state, problem.Store(err)
 	case state.Ending.Verdict != "" && state.Ending.ResumeAt == "":
-		return state, engine.Problem(drover.ProblemConflict, "Review %s ended %s, which is final; start another with `drover review`.", id, state.Ending.Verdict)
+		return state, problem.New(drover.ProblemConflict, "Review %s ended %s, which is final; start another with `drover review`.", id, state.Ending.Verdict)
 	case state.Ending.Verdict != "" && state.Open():
-		return state, engine.Problem(drover.ProblemConflict, "Review %s is ending; use `drover wait %[1]s`, then resume it.", id)
+		return state, problem.New(drover.ProblemConflict, "Review %s is ending; use `drover wait %[1]s`, then resume it.", id)
 	}
 	if err := s.keepEnv(id, caller); err != nil {
 		return state, err
@@ -74,7 +74,7 @@ func (s *Service) resume(ctx context.Context, id drover.ReviewID, caller *drover
 		return state, r.apply(ctx, input)
 	}
 	state = reviewrules.Step(state, input, now())
-	if err = s.Engine.KeepReview(ctx, state); err == nil {
+	if err = s.keep(ctx, state); err == nil {
 		s.drive(state)
 	}
 	return state, err

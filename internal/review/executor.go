@@ -16,7 +16,6 @@ import (
 	"github.com/drover-sh/drover/internal/review/diff"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/confine"
-	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/text"
 	"github.com/drover-sh/drover/internal/sys/worktree"
@@ -39,7 +38,7 @@ type executor struct {
 // run.
 func (r *run) newExecutor(ctx context.Context, state reviewrules.State) (d *executor, err error) {
 	d = &executor{run: r, State: state}
-	if d.env, err = envfile.Read(r.envPath(r.id)); err != nil {
+	if d.env, err = envFiles(r.Home, r.Log).Read(string(r.id)); err != nil {
 		return d, err
 	}
 	if d.env == nil {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy/holdback"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
@@ -91,7 +91,7 @@ func (d *executor) survey(ctx context.Context) (_ reviewrules.Input, err error) 
 		}
 	}
 	if found.Spent, err = d.Store.ReviewSpent(ctx, d.ID); err != nil {
-		return nil, engine.ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	return found, nil
 }
@@ -235,7 +235,7 @@ func (d *executor) await(ctx context.Context) (reviewrules.Input, error) {
 	}
 	stored, err := d.Store.Message(ctx, task.ID)
 	if err != nil {
-		return nil, engine.ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	awaited := reviewrules.Awaited{Outcome: task.Outcome, LeftOut: words.Needing(task.LeftOut), Room: stored.Room, Spent: task.Usage}
 	if branch := task.Branch; branch != nil {

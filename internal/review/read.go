@@ -8,7 +8,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // EndedInList is how many ended reviews a short list has.
@@ -16,7 +18,9 @@ const EndedInList = 5
 
 var reviewIDs = engine.IDForm{
 	Start: drover.ReviewIDPrefix, Random: len(drover.NewReviewID()) - len(drover.ReviewIDPrefix),
-	Missing: "No review has the id %.40q; `drover status --all` lists them.",
+	Missing: func(ref string) error {
+ return problem.New(drover.ProblemNotFound, "No review has the id %.40q; `drover status --all` lists them.", ref)
+},
 }
 
 func (s *Service) find(ctx context.Context, ref string) (reviewrules.State, error) {
@@ -26,7 +30,7 @@ func (s *Service) find(ctx context.Context, ref string) (reviewrules.State, erro
 	}
 	state, err := s.Store.Review(ctx, drover.ReviewID(id))
 	if err != nil {
-		return state, engine.ErrStore(err)
+		return state, problem.Store(err)
 	}
 	return state, nil
 }
@@ -49,7 +53,7 @@ func (s *Service) viewAfter(ctx context.Context, id drover.ReviewID, err error) 
 
 // Wait returns a review, or the one that took its place, once that has a verdict.
 func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
-	changed, stop := s.Engine.Watch(engine.Reviews)
+	changed, stop := s.Engine.Watch(store.TopicReviews)
 	defer stop()
 	for {
 		state, err := s.find(ctx, ref)
@@ -72,7 +76,7 @@ func (s *Service) Wait(ctx context.Context, ref string) (drover.Review, error) {
 			return drover.Review{}, ctx.Err()
 		}
 		if s.life.Err() != nil {
-			return drover.Review{}, engine.ErrShuttingDown()
+			return drover.Review{}, problem.ShuttingDown()
 		}
 	}
 }
@@ -94,7 +98,7 @@ func (s *Service) Since(ctx context.Context, since time.Time) ([]drover.Review, 
 func (s *Service) list(ctx context.Context, since time.Time, ended int) ([]drover.Review, error) {
 	states, err := s.Store.Reviews(ctx, since, ended)
 	if err != nil {
-		return nil, engine.ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	views := make([]drover.Review, len(states))
 	for i, state := range states {
@@ -110,7 +114,7 @@ func (s *Service) view(ctx context.Context, state reviewrules.State) (drover.Rev
 	view := state.View()
 	spent, err := s.Store.ReviewSpent(ctx, state.ID)
 	if err != nil {
-		return view, engine.ErrStore(err)
+		return view, problem.Store(err)
 	}
 	view.Usage = spent.Usage
 	for i, worker := range view.Workers {
@@ -124,7 +128,7 @@ func (s *Service) view(ctx context.Context, state reviewrules.State) (drover.Rev
 	}
 	if r := s.running(state.ID); r != nil && view.Open() {
 		view.Activity += drover.OptionalText(r.describeWait())
-	} else if view.Open() && state.Host != s.Engine.Host() && !engine.IsElsewhere(s.Engine.OnlyOn(ctx, state.Host)) {
+	} else if view.Open() && state.Host != s.Engine.Cluster.Host() && !engine.IsElsewhere(s.Engine.Cluster.OnlyOn(ctx, state.Host)) {
 		view.Activity += drover.OptionalText(" (waits for host " + state.Host + ", which is away)")
 	}
 	return view, nil

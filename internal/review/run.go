@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/sleep"
@@ -57,7 +58,7 @@ func (r *run) apply(ctx context.Context, input reviewrules.Input) error {
 	if reflect.DeepEqual(next, r.state) {
 		return nil
 	}
-	if err := r.Engine.KeepReview(ctx, next); err != nil {
+	if err := r.keep(ctx, next); err != nil {
 		return err
 	}
 	r.state = next
@@ -198,11 +199,11 @@ func (r *run) checkToken(ctx context.Context, token drover.TokenID) error {
 	if token == "" {
 		return nil
 	}
-	stands, err := r.Engine.TokenStands(ctx, token)
+	stands, err := r.Store.TokenStands(ctx, token)
 	if err == nil && !stands {
-		err = errors.New("the token that started it was revoked")
+		return errors.New("the token that started it was revoked")
 	}
-	return err
+	return problem.Store(err)
 }
 
 // passes reports whether an error is a passing trouble of the engine, which must not fail the review.

@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
@@ -64,9 +65,9 @@ func Open(ctx context.Context, opts Options) (*Service, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.routes = s.newRoutes()
-	s.Engine.ReviewWith(s.reviewFor)
+	s.Engine.Extend(engine.Hooks{Start: s.restorePools, BeforeCommit: s.retire, Prepare: s.reviewFor, Predecessor: s.awaitVerdict, Launch: launchWorker})
 	for _, state := range open {
-		if state.Host == s.Engine.Host() {
+		if state.Host == s.Engine.Cluster.Host() {
 			(&run{Service: s, id: state.ID, state: state}).convertCheckouts(ctx)
 			s.drive(state)
 		}
@@ -92,25 +93,31 @@ func (s *Service) folder(id drover.ReviewID) string {
 	return filepath.Join(s.Home.Reviews(), string(id))
 }
 
-func (s *Service) envPath(id drover.ReviewID) string { return filepath.Join(s.folder(id), "env") }
-
 func (s *Service) keepEnv(id drover.ReviewID, caller *drover.Caller) error {
-	if caller == nil || len(caller.Env) == 0 {
+	if caller == nil {
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(s.folder(id), 0o700), envfile.Write(s.envPath(id), caller.Env)); err != nil {
-		return engine.ErrStore(err)
-	}
-	return nil
+	return problem.Store(envFiles(s.Home, s.Log).Write(string(id), caller.Env))
 }
 
-// forget removes what a review needs only while it is open or can be resumed. A checkout
-// with somebody's work in it keeps the folder there.
+func envFiles(h home.Home, log *slog.Logger) envfile.Files {
+	return envfile.Files{Dir: h.Reviews(), Name: func(id string) string { return filepath.Join(id, "env") }, Log: log}
+}
+
+// forget removes what a review needs only while it is open or can be resumed. The folder stays if it has
+// a checkout with somebody's work in it.
 func (s *Service) forget(id drover.ReviewID) {
-	if err := envfile.Remove(s.envPath(id)); err != nil {
-		s.Log.Warn("cannot remove an environment file", "review", id, "error", err)
-	}
+	envFiles(s.Home, s.Log).Remove(string(id))
 	_ = os.Remove(s.folder(id))
+}
+
+// ForgetAll removes the environments that the reviews of a home have kept. It is for a home that no daemon will serve again.
+func ForgetAll(h home.Home) {
+	s := &Service{Options: Options{Home: h, Log: slog.Default()}}
+	folders, _ := os.ReadDir(h.Reviews())
+	for _, folder := range folders {
+		s.forget(drover.ReviewID(folder.Name()))
+	}
 }
 
 func (s *Service) running(id drover.ReviewID) *run {

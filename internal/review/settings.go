@@ -94,7 +94,7 @@ func (s *Service) cast(spec *reviewrules.Spec, settings config.Review, request d
 			player.Model = cmp.Or(own.Model, usual.Model) // One agent's model means nothing to another.
 		}
 		if err == nil {
-			player.Agent, err = s.Engine.CheckPlayer(player.Agent, spec.Dir, env, spec.Budget)
+			player.Agent, err = s.Engine.CheckAgent(player.Agent, spec.Dir, env, spec.Budget)
 		}
 		return player
 	}
@@ -116,7 +116,7 @@ func (s *Service) cast(spec *reviewrules.Spec, settings config.Review, request d
 func (s *Service) checkPlayers(spec reviewrules.Spec, env []string, limits drover.Budget) (err error) {
 	for _, player := range append(slices.Collect(maps.Values(spec.Reviewers)), spec.Judge, spec.Fixer) {
 		if err == nil && !limits.IsZero() {
-			_, err = s.Engine.CheckPlayer(player.Agent, spec.Dir, env, limits)
+			_, err = s.Engine.CheckAgent(player.Agent, spec.Dir, env, limits)
 		}
 	}
 	return err

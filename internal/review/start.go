@@ -16,10 +16,10 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/budget"
-	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -34,12 +34,12 @@ var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^
 func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drover.Review, error) {
 	request.ID = cmp.Or(request.ID, drover.NewReviewID())
 	if err := checkRequest(&request); err != nil {
-		return drover.Review{}, engine.Invalid(err)
+		return drover.Review{}, problem.Invalid(err)
 	}
 	if repeat, err := s.isRepeat(ctx, request); repeat || err != nil {
 		return s.viewAfter(ctx, request.ID, err)
 	}
-	if err := cmp.Or(s.checkScope(ctx, request, false), s.Engine.CheckSandbox(ctx, request.Sandbox)); err != nil {
+	if err := cmp.Or(s.checkScope(ctx, request, false), s.checkSandbox(ctx, request.Sandbox)); err != nil {
 		return drover.Review{}, err
 	}
 	state, err := s.prepare(ctx, request, drover.Request{})
@@ -51,7 +51,7 @@ func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drov
 	repeat, err := s.isRepeat(ctx, request)
 	if !repeat && err == nil {
 		if err = s.keepEnv(state.ID, request.Caller); err == nil {
-			err = s.Engine.KeepReview(ctx, state)
+			err = s.keep(ctx, state)
 		}
 		s.driveUnless(err != nil, state)
 	}
@@ -65,50 +65,6 @@ func (s *Service) driveUnless(failed bool, state reviewrules.State) {
 	} else {
 		s.drive(state)
 	}
-}
-
-// reviewFor makes the review of a message that is about to be sent. See [engine.Reviewer].
-func (s *Service) reviewFor(ctx context.Context, request drover.Request, earlier *session.Message) (reviewrules.State, func(opened bool), error) {
-	asked := drover.ReviewRequest{
-		ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy,
-		Verify: request.Verify, Sandbox: request.Sandbox, Caller: request.Caller,
-	}
-	if err := checkRequest(&asked); err != nil {
-		return reviewrules.State{}, nil, engine.Invalid(err)
-	}
-	// A retry needs no check, since it only repeats what was already allowed.
-	if caller := identity.From(ctx); earlier == nil && caller.Token != "" && !caller.Reach(drover.ScopeSend).All {
-		return reviewrules.State{}, nil, engine.Problem(drover.ProblemForbidden, "A review opens its own sessions, so it needs a token that is not limited to some.")
-	} else if earlier == nil {
-		if err := s.checkScope(ctx, asked, true); err != nil {
-			return reviewrules.State{}, nil, err
-		}
-	}
-	state, err := s.prepare(ctx, asked, request)
-	var before reviewrules.State
-	if err == nil && earlier != nil && earlier.Review != "" {
-		if before, err = s.Store.Review(ctx, earlier.Review); err == nil {
-			state = state.Succeeding(before, request.Agent != earlier.Agent)
-		} else if errors.Is(err, store.ErrNotFound) {
-			err = nil
-		} else {
-			err = engine.ErrStore(err)
-		}
-	}
-	if err == nil {
-		err = s.keepEnv(state.ID, request.Caller)
-	}
-	if err != nil {
-		return state, nil, err
-	}
-	return state, func(opened bool) {
-		s.mu.Lock()
-		s.driveUnless(!opened, state)
-		s.mu.Unlock()
-		if r := s.running(before.ID); opened && r != nil {
-			_ = r.apply(ctx, reviewrules.Awaited{Next: state.ID}) // Otherwise it finds out when the message ends.
-		}
-	}, nil
 }
 
 func checkRequest(request *drover.ReviewRequest) (err error) {
@@ -148,9 +104,9 @@ func (s *Service) isRepeat(ctx context.Context, request drover.ReviewRequest) (b
 	case errors.Is(err, store.ErrNotFound):
 		return false, nil
 	case err != nil:
-		return false, engine.ErrStore(err)
+		return false, problem.Store(err)
 	case stored.Spec.Digest != digest(request):
-		return false, engine.Problem(drover.ProblemConflict, "The id %s was already used for another review; leave it out to get a new one.", request.ID)
+		return false, problem.New(drover.ProblemConflict, "The id %s was already used for another review; leave it out to get a new one.", request.ID)
 	}
 	return true, nil
 }
@@ -163,11 +119,11 @@ func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, 
 	}
 	// These act outside the gate, or with the daemon's GitHub token.
 	if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
-		return engine.Problem(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
+		return problem.New(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
 	}
 	cfg, _ := s.Config.Load() // These are the last good settings.
-	if !ofMessage && engine.LoosensPolicy(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
-		return engine.ErrLoosens()
+	if !ofMessage && policy.Loosens(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
+		return problem.Loosens()
 	}
 	return nil
 }
@@ -178,10 +134,10 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 	task := message.ID
 	cfg, err := s.Config.Load()
 	if err != nil {
-		return reviewrules.State{}, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
+		return reviewrules.State{}, problem.Config(err)
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
-		return reviewrules.State{}, engine.Invalid(err)
+		return reviewrules.State{}, problem.Invalid(err)
 	}
 	env := s.Env
 	if request.Caller != nil && len(request.Caller.Env) > 0 {
@@ -215,13 +171,25 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 		spec.MaskedVerify = shown
 	}
 	state := reviewrules.New(request.ID, spec, a.Target, now())
-	if state.Host = s.Engine.Host(); err == nil {
+	if state.Host = s.Engine.Cluster.Host(); err == nil {
 		state.Spec.Aside, err = repo.FreeName(ctx, state.AsideBranch())
 	}
-	return state, engine.Invalid(err)
+	return state, problem.Invalid(err)
 }
 
 func senderOf(ctx context.Context) reviewrules.Sender {
 	caller := identity.From(ctx)
 	return reviewrules.Sender{Actor: caller.Actor, Token: caller.Token, ExpiresAt: caller.ExpiresAt}
+}
+
+// checkSandbox says why the caller cannot have a review confined by a mechanism.
+func (s *Service) checkSandbox(ctx context.Context, asked drover.Sandbox) error {
+	cfg, _ := s.Config.Load() // These are the last good settings.
+	if caller := identity.From(ctx); caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
+		if err := problem.WithOtherSandbox(asked, cfg.Sandbox.Mechanism); err != nil {
+			return err
+		}
+	}
+	_, err := confine.New(s.Home, cfg, asked).Mechanism()
+	return cmp.Or(problem.WithMechanism(asked), problem.Invalid(err))
 }

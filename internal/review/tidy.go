@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -15,7 +17,7 @@ import (
 // noted, since it must not delay the verdict.
 func (d *executor) tidy(ctx context.Context) (reviewrules.Input, error) {
 	for _, name := range d.Round.Sessions {
-		if _, err := d.Engine.Close(ctx, name); err != nil && !isNotFound(err) {
+		if _, err := d.Engine.Close(ctx, name); err != nil && !problem.Is(err, drover.ProblemNotFound) {
 			return nil, err
 		}
 	}

@@ -2,10 +2,11 @@ package review
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -14,7 +15,7 @@ import (
 // work sends a job's message, unless an earlier daemon did, and sees it to its end.
 func (d *executor) work(ctx context.Context, job reviewrules.Job) (reviewrules.Input, error) {
 	message, err := d.Engine.Message(ctx, string(job.Message))
-	if isNotFound(err) {
+	if problem.Is(err, drover.ProblemNotFound) {
 		message, err = d.send(ctx, job)
 	}
 	if err == nil && (message.ID != job.Message || message.Origin != drover.OriginReview) {
@@ -24,11 +25,6 @@ func (d *executor) work(ctx context.Context, job reviewrules.Job) (reviewrules.I
 		message, err = d.follow(ctx, message)
 	}
 	return reviewrules.Answered{Message: job.Message, Result: message, Dir: message.Dir, Masker: d.masker(ctx)}, err
-}
-
-func isNotFound(err error) bool {
-	problem, ok := errors.AsType[*drover.Problem](err)
-	return ok && problem.Code == drover.ProblemNotFound
 }
 
 func (d *executor) send(ctx context.Context, job reviewrules.Job) (drover.Message, error) {
@@ -57,7 +53,13 @@ func (d *executor) send(ctx context.Context, job reviewrules.Job) (drover.Messag
 		portion = reviewrules.Portion{Files: p.Paths(), Diff: p.parts[job.Part-1]}
 	}
 	request.Prompt = d.Prompt(job, portion)
-	return d.Engine.SendAs(ctx, request, session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: tree.Source().Root})
+	from := engine.Source{Origin: drover.OriginReview, Role: session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: tree.Source().Root}}
+	var message drover.Message
+	err = d.Engine.Update(ctx, func(tx *engine.Tx) (err error) {
+		message, _, err = tx.Send(request, from)
+		return err
+	})
+	return message, err
 }
 
 // follow tells the review whether a message runs or waits, until its outcome.

@@ -6,8 +6,10 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -70,13 +72,23 @@ func (s *Service) send(ctx context.Context, change schedulerules.Change) error {
 	}
 	request = change.Try.Of(request)
 	ctx = identity.With(ctx, identity.Principal{Actor: change.Actor()})
-	_, err = s.Engine.SendScheduled(ctx, request, change)
-	return err
+	return s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		if err := checkFresh(ctx, tx, change); err != nil {
+			return err
+		}
+		message, repeat, err := tx.Send(request, engine.Source{Origin: drover.OriginSchedule, Schedule: change.Name})
+		if repeat {
+			return problem.New(drover.ProblemConflict, "Somebody else has used the id %s.", request.ID)
+		} else if err == nil {
+			write(tx, change.Step(schedulerules.Answered{Message: message}, tx.Now()))
+		}
+		return err
+	})
 }
 
 // isOthers reports whether an error means that another host has taken the slot, or should take it.
 func isOthers(err error) bool {
-	return errors.Is(err, engine.ErrStale) || errors.Is(err, errLeft) || engine.IsElsewhere(err)
+	return errors.Is(err, errStale) || errors.Is(err, errLeft) || engine.IsElsewhere(err)
 }
 
 // othersChance is how long a host leaves a slot that it cannot fire to the others.
@@ -97,7 +109,7 @@ func (s *Service) leavesToOthers(state schedulerules.State) bool {
 	if first.key != state.Key || first.revision != state.Revision {
 		first = refusal{state.Key, state.Revision, time.Now()}
 	}
-	if s.Engine.Host() == "" || time.Since(first.at) > othersChance {
+	if s.Engine.Cluster.Host() == "" || time.Since(first.at) > othersChance {
 		delete(s.refusals, state.Name)
 		return false
 	}

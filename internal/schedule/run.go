@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/sleep"
@@ -26,7 +25,7 @@ const (
 
 // Run fires the schedules until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	others, stop := s.Engine.Watch(engine.OthersSchedules)
+	others, stop := s.Engine.Watch(store.TopicSchedules)
 	defer stop()
 	s.removeStrayEnvs(ctx)
 	for ctx.Err() == nil {

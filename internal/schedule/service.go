@@ -14,8 +14,10 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
@@ -39,11 +41,13 @@ type Service struct {
 	changed  wakeup.Signal
 	warnings atomic.Pointer[[]string]
 	add      engine.Route[drover.ScheduleRequest, drover.Schedule]
+	envs     envfile.Files
 }
 
 // New returns a service that fires nothing before [Service.Run].
 func New(opts Options) *Service {
 	s := &Service{Options: opts, changed: wakeup.New(), refusals: map[string]refusal{}}
+	s.envs = envfile.Files{Dir: opts.Home.Schedules(), Name: func(key string) string { return key }, Log: opts.Log}
 	s.add = engine.NewRoute(opts.Engine, "add-schedule", s.addHere)
 	return s
 }
@@ -60,7 +64,7 @@ func (s *Service) Warnings() []string {
 func (s *Service) List(ctx context.Context) ([]drover.Schedule, error) {
 	states, err := s.Store.Schedules(ctx)
 	if err != nil {
-		return nil, engine.ErrStore(err)
+		return nil, problem.Store(err)
 	}
 	views := []drover.Schedule{}
 	for _, state := range states {
@@ -86,7 +90,7 @@ func (s *Service) Steer(ctx context.Context, name string, input schedulerules.In
 			return drover.Schedule{}, err
 		}
 		change := schedulerules.Change{State: state}.Step(input, s.Engine.Now())
-		if err := s.keep(ctx, change); !errors.Is(err, engine.ErrStale) {
+		if err := s.keep(ctx, change); !errors.Is(err, errStale) {
 			return change.View(), err
 		}
 	}
@@ -95,17 +99,44 @@ func (s *Service) Steer(ctx context.Context, name string, input schedulerules.In
 func (s *Service) find(ctx context.Context, name string) (schedulerules.State, error) {
 	state, err := s.Store.Schedule(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		return state, engine.Problem(drover.ProblemNotFound, "There is no schedule %.80q; `drover schedule list` shows them.", name)
+		return state, problem.New(drover.ProblemNotFound, "There is no schedule %.80q; `drover schedule list` shows them.", name)
 	} else if err != nil {
-		return state, engine.ErrStore(err)
+		return state, problem.Store(err)
 	}
 	return state, nil
 }
 
 func (s *Service) keep(ctx context.Context, change schedulerules.Change) error {
-	err := s.Engine.KeepSchedule(ctx, change)
+	err := s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		write(tx, change)
+		return checkFresh(ctx, tx, change)
+	})
 	if err == nil && change.Removed {
-		s.removeEnv(change.Key)
+		s.envs.Remove(change.Key)
 	}
 	return err
+}
+
+func write(tx *engine.Tx, change schedulerules.Change) {
+	changes := tx.Changes()
+	changes.Schedules[change.Name] = &change.State
+	if change.Removed {
+		changes.Schedules[change.Name] = nil
+	}
+	changes.Events = append(changes.Events, change.Events...)
+}
+
+// errStale means that another host has changed a schedule since it was read.
+var errStale = errors.New("the schedule has changed since it was read")
+
+// checkFresh is what lets every host try each slot, and only the first take it.
+func checkFresh(ctx context.Context, tx *engine.Tx, change schedulerules.Change) error {
+	stored, err := tx.Store().Schedule(ctx, change.Name)
+	switch {
+	case err != nil && !errors.Is(err, store.ErrNotFound):
+		return problem.Store(err)
+	case stored.Revision != change.Revision, err == nil && stored.Key != change.Key:
+		return errStale
+	}
+	return nil
 }

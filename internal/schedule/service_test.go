@@ -58,7 +58,7 @@ func TestAStepFromAStaleStateIsRefused(t *testing.T) {
 		stale, err := r.Store.Schedule(r.Context(), "n")
 		assert.NoError(r, err)
 		r.after(10 * time.Second)
-		if err := r.Engine.KeepSchedule(r.Context(), schedulerules.Change{State: stale}); err == nil {
+		if err := r.Keep(r.Context(), schedulerules.Change{State: stale}); err == nil {
 			r.Fatal("a stale state was stored")
 		}
 		r.after(time.Second)

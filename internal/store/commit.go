@@ -4,12 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"strconv"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
@@ -20,6 +20,8 @@ import (
 
 // Changes are written together or not at all.
 type Changes struct {
+	// Tx is the transaction in which the changes were decided, if there is one.
+	Tx       *Tx
 	At       time.Time
 	Sessions map[string]session.State
 	Messages map[drover.MessageID]*session.Message
@@ -37,7 +39,7 @@ type Changes struct {
 	Schedules   map[string]*schedulerules.State
 	Outbox      []Letter
 	Chat        []ChatChange
-	Transitions []recap.Transition
+	Transitions []session.Transition
 	Windows     []AccountWindow
 	Dismissals  []string
 	Events      []drover.Event
@@ -70,25 +72,24 @@ func NewChanges(at time.Time) *Changes {
 // Empty reports whether a commit would have nothing to write.
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events) == 0 && c.Settings == nil &&
-		!c.concernFleet()
+		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events)+
+		len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
 }
 
-// Commit returns once the changes are on disk. It ends their transaction, if they have one.
+// Commit returns once the changes are on disk. It ends their transaction, or if they have
+// none makes one.
 func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
-	tx := changes.Tx
-	switch {
-	case changes.Empty():
-		tx.Forgo()
-		return nil
-	case s.fleet == nil:
-		return s.transact(ctx, changes.write)
-	case tx == nil:
-		if tx, err = s.fleet.Begin(ctx); err != nil {
+	if changes.Tx == nil {
+		if changes.Tx, err = s.Begin(ctx); err != nil {
 			return err
 		}
+		defer func() { changes.Tx = nil }()
 	}
-	return tx.commit(changes, changes.write)
+	defer changes.Tx.Rollback()
+	if changes.Empty() {
+		return nil
+	}
+	return s.commit(changes.Tx, changes, changes.write)
 }
 
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
@@ -115,7 +116,7 @@ func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 				name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
 			return err
 		}
-		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a transaction.
+		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
 		err := updates.try(upsert, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
 			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, state.Host)
 		if err != nil {
@@ -210,10 +211,8 @@ func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		return err
 	}
 	seq -= count
-	heads, err := changes.Tx.trailHeads(changes.Events)
-	if err != nil {
-		return err
-	}
+	heads := trailHeads{}
+	maps.Copy(heads, changes.heads)
 	for _, event := range changes.Events {
 		seq++
 		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,

@@ -18,7 +18,7 @@ const nowMicro = `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
 // [Fleet.Join] until the lease is lost, and the next needs a new [Store].
 type Fleet struct {
 	Database
-	store  *Store
+	Store  *Store
 	config *pgx.ConnConfig
 	lines  lines
 	// writer is for transactions, and pulse for the lease, which must wait for nothing. side is
@@ -29,7 +29,7 @@ type Fleet struct {
 
 	// fence is set once, by Join.
 	fence int64
-	// turning is held throughout a transaction, and transactions counts them.
+	// writing is held throughout a transaction, and commits counts them.
 	writing sync.Mutex
 	commits int64
 }
@@ -44,9 +44,6 @@ func (f *Fleet) Sever() {
 func (f *Fleet) Severed() <-chan struct{} { return f.lines.severed.Done() }
 
 func (f *Fleet) close() error {
-	if f == nil {
-		return nil
-	}
 	if f.listeners != nil {
 		f.listeners.Close()
 	}
@@ -62,27 +59,28 @@ func (f *Fleet) SigningKey(ctx context.Context, purpose string, fresh []byte) ([
 	return first(collect(ctx, f.pulse, oneColumn[[]byte], `SELECT pem FROM signing_keys WHERE purpose = $1`, purpose))
 }
 
-// Claim reports whether this host is to do a duty, which it then has for its whole
-// term or until [Store.Release]. One machine has every duty.
-func (s *Store) Claim(ctx context.Context, duty string) (bool, error) {
-	f := s.fleet
-	if f == nil {
-		return true, nil
-	}
+// Size is that of the whole database.
+func (f *Fleet) Size(ctx context.Context) (int64, error) {
+	return first(collect(ctx, f.Store.readers, oneColumn[int64], `SELECT pg_database_size(current_database())`))
+}
+
+// Shrink does nothing, since PostgreSQL vacuums by itself.
+func (*Fleet) Shrink(context.Context) error { return nil }
+
+
+// Claim gives a duty to the first live host that asks, for the rest of its term.
+func (f *Fleet) Claim(ctx context.Context, duty string) (bool, error) {
 	const holder = `SELECT host FROM duties d JOIN hosts h ON h.name = d.host AND h.fence = d.fence AND NOT h.away WHERE d.name = $1`
-	if host, err := first(collect(ctx, s.readers, oneColumn[string], holder, duty)); !errors.Is(err, ErrNotFound) {
+	if host, err := first(collect(ctx, f.Store.readers, oneColumn[string], holder, duty)); !errors.Is(err, ErrNotFound) {
 		return host == f.Host, err
 	}
-	claimed, err := s.exec(ctx, `INSERT INTO duties (name, host, fence) SELECT $1, $2, $3 WHERE NOT EXISTS (`+holder+`)
+	claimed, err := f.Store.exec(ctx, `INSERT INTO duties (name, host, fence) SELECT $1, $2, $3 WHERE NOT EXISTS (`+holder+`)
 		ON CONFLICT (name) DO UPDATE SET host = excluded.host, fence = excluded.fence`, duty, f.Host, f.fence)
 	return claimed > 0 && err == nil, err
 }
 
 // Release lets another host claim a duty, if this one has it.
-func (s *Store) Release(ctx context.Context, duty string) error {
-	if s.fleet == nil {
-		return nil
-	}
-	_, err := s.fleet.side.ExecContext(ctx, `DELETE FROM duties WHERE name = $1 AND host = $2 AND fence = $3`, duty, s.fleet.Host, s.fleet.fence)
+func (f *Fleet) Release(ctx context.Context, duty string) error {
+	_, err := f.side.ExecContext(ctx, `DELETE FROM duties WHERE name = $1 AND host = $2 AND fence = $3`, duty, f.Host, f.fence)
 	return err
 }

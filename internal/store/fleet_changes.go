@@ -14,18 +14,14 @@ import (
 
 // FleetChanges are the part of [Changes] that only a fleet has.
 type FleetChanges struct {
-	// Tx is the one in which the changes were decided.
-	Tx        *Tx
 	Load      *Load
 	Standings map[string]Standing
 	Jobs      []Job
+	// heads has the ends of the trails that the events extend. Reading them all at once saves round trips.
+	heads trailHeads
 }
 
-func (c FleetChanges) concernFleet() bool {
-	return len(c.Standings)+len(c.Jobs) > 0 || c.Tx != nil && c.Tx.written
-}
-
-func (t *Tx) writeFleet(changes *Changes) error {
+func (f *Fleet) write(t *Tx, changes *Changes) error {
 	if err := writeStandings(t.ctx, t.tx, changes.Standings); err != nil {
 		return err
 	}
@@ -36,7 +32,7 @@ func (t *Tx) writeFleet(changes *Changes) error {
 	if err != nil {
 		return err
 	}
-	return t.fleet.insertJobs(t.ctx, t.tx, append(wakes, changes.Jobs...))
+	return f.insertJobs(t.ctx, t.tx, append(wakes, changes.Jobs...))
 }
 
 func (t *Tx) writePlacements(changes *Changes) (err error) {
@@ -85,13 +81,8 @@ func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
 	return wakes, err
 }
 
-// trailHeads reads at once those that some events extend. Without a transaction it reads
-// none, since SQLite has no round trips to save.
 func (t *Tx) trailHeads(events []drover.Event) (trailHeads, error) {
 	heads := trailHeads{}
-	if t == nil {
-		return heads, nil
-	}
 	for _, event := range events {
 		if audit.Keeps(event.Type) {
 			heads[event.Session] = audit.Head{}
@@ -113,7 +104,7 @@ func (t *Tx) trailHeads(events []drover.Event) (trailHeads, error) {
 	return heads, err
 }
 
-// A Placement is a session that wants a transaction and has no host.
+// A Placement is a session that wants a turn and has no host.
 type Placement struct {
 	Session string
 	Since   time.Time
@@ -121,14 +112,14 @@ type Placement struct {
 }
 
 // Placements yields them from the oldest on, and reads no further than is asked.
-func (f *Fleet) Placements(ctx context.Context) iter.Seq2[Placement, error] {
+func (s *Store) Placements(ctx context.Context) iter.Seq2[Placement, error] {
 	type row struct {
 		Placement
 		since int64
 	}
 	return func(yield func(Placement, error) bool) {
 		for last, limit := (row{}), 8; ; limit *= 4 {
-			page, err := collect(ctx, f.store.readers, func(r *row) []any { return []any{&r.Session, &r.since, jsonOf(&r.Need)} },
+			page, err := collect(ctx, s.readers, func(r *row) []any { return []any{&r.Session, &r.since, jsonOf(&r.Need)} },
 				`SELECT session, since, record FROM placements WHERE (since, session) > ($1, $2) ORDER BY since, session LIMIT $3`, last.since, last.Session, limit)
 			if err != nil {
 				yield(Placement{}, err)

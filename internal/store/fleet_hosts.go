@@ -99,7 +99,7 @@ const selectHosts = `(SELECT coalesce(json_agg(h ORDER BY name), '[]') FROM (
 
 // Hosts reads them all.
 func (f *Fleet) Hosts(ctx context.Context) (Hosts, error) {
-	return first(collect(ctx, f.store.readers, wholeRecord[Hosts], `SELECT `+selectHosts))
+	return first(collect(ctx, f.Store.readers, wholeRecord[Hosts], `SELECT `+selectHosts))
 }
 
 // Join begins a term. instance must differ between any two daemons that could be alive
@@ -135,7 +135,7 @@ type Pulse struct {
 	Unplaced bool
 }
 
-// Renew extends the lease, or is [ErrFenced]. It takes no turn.
+// Renew extends the lease, or is [ErrFenced]. It waits for no transaction.
 func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
 	pulse, err := first(collect(ctx, f.pulse, func(p *Pulse) []any { return []any{jsonOf(&p.Hosts), &p.Unplaced} },
 		`UPDATE hosts SET seen_at = `+nowMicro+`, lease_until = `+nowMicro+` + $3, record = $4 WHERE `+inTerm+`
@@ -177,18 +177,18 @@ func (s *Store) SessionsOn(ctx context.Context, host string) ([]Session, error) 
 }
 
 // UnclosedOn reads the first few of a host's sessions that are not closed, or are still busy.
-func (f *Fleet) UnclosedOn(ctx context.Context, host string, limit int) ([]Session, error) {
-	return f.store.sessions(ctx, `WHERE host = $1 AND (busy OR record NOT LIKE `+closedMark+`) ORDER BY name LIMIT $2`, host, limit)
+func (s *Store) UnclosedOn(ctx context.Context, host string, limit int) ([]Session, error) {
+	return s.sessions(ctx, `WHERE host = $1 AND (busy OR record NOT LIKE `+closedMark+`) ORDER BY name LIMIT $2`, host, limit)
 }
 
 // BusyOn counts the sessions with open work, by host.
 func (f *Fleet) BusyOn(ctx context.Context) (map[string]int, error) {
-	return first(collect(ctx, f.store.readers, wholeRecord[map[string]int],
+	return first(collect(ctx, f.Store.readers, wholeRecord[map[string]int],
 		`SELECT coalesce(json_object_agg(host, n), '{}') FROM (SELECT host, count(*) AS n FROM sessions WHERE busy GROUP BY host) counts`))
 }
 
 // StillUnplaced picks the sessions that have open work and no host.
-func (f *Fleet) StillUnplaced(ctx context.Context, names []string) (map[string]bool, error) {
-	return first(collect(ctx, f.store.readers, wholeRecord[map[string]bool],
+func (s *Store) StillUnplaced(ctx context.Context, names []string) (map[string]bool, error) {
+	return first(collect(ctx, s.readers, wholeRecord[map[string]bool],
 		`SELECT coalesce(json_object_agg(name, true), '{}') FROM sessions WHERE name = ANY ($1) AND busy AND host = ''`, names))
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	noticeChannel = "drover"
-	// maxNews is under PostgreSQL's limit for a notification.
+	// maxNotice is under PostgreSQL's limit for a notification.
 	maxNotice = 7900
 )
 
@@ -22,30 +22,19 @@ type ChangeNotice struct {
 	From string `json:"from"`
 	// Anything is set if there is no saying what has changed.
 	Anything bool `json:"anything,omitempty"`
-	// Sessions have new events, and Messages have an outcome or a retry.
-	Sessions []string           `json:"sessions,omitempty"`
+	// Topics have changed, and Messages have an outcome or a retry.
+	Topics   []string           `json:"topics,omitempty"`
 	Messages []drover.MessageID `json:"messages,omitempty"`
 	// Shared is set for a change to holds, settings, tokens or hosts.
-	Shared    bool `json:"shared,omitempty"`
-	Reviews   bool `json:"reviews,omitempty"`
-	Schedules bool `json:"schedules,omitempty"`
-	Outbox    bool `json:"outbox,omitempty"`
+	Shared bool `json:"shared,omitempty"`
 	// Reply is an order that has one.
 	Reply string `json:"reply,omitempty"`
 }
 
-func (t *Tx) noticeOf(changes *Changes) ChangeNotice {
-	notice := ChangeNotice{
-		From: t.fleet.Host, Shared: len(changes.Holds)+len(changes.Tokens)+len(changes.Standings) > 0 || changes.Settings != nil,
-		Reviews: len(changes.Reviews) > 0, Schedules: len(changes.Schedules) > 0, Outbox: len(changes.Outbox) > 0,
-	}
-	if before := t.Hosts.Named(t.fleet.Host).Load; changes.Load != nil && !slices.Equal(before.Probes, changes.Load.Probes) {
+func (f *Fleet) noticeOf(t *Tx, changes *Changes) ChangeNotice {
+	notice := ChangeNotice{From: f.Host, Topics: slices.Compact(slices.Sorted(changes.Topics)), Shared: changes.touchShared()}
+	if before := t.Hosts.Named(f.Host).Load; changes.Load != nil && !slices.Equal(before.Probes, changes.Load.Probes) {
 		notice.Shared = true // Another host may try the account now.
-	}
-	for _, event := range changes.Events {
-		if !slices.Contains(notice.Sessions, event.Session) {
-			notice.Sessions = append(notice.Sessions, event.Session)
-		}
 	}
 	for id, message := range changes.Messages {
 		if message.WakesWaiters() {

@@ -29,7 +29,16 @@ func newDatabase(t *testing.T) *database {
 }
 
 func (d *database) tryOpen(host, address string) (*Store, error) {
-	return OpenPostgres(d.t.Context(), Database{URL: pgtest.URL(address, d.name), Host: host, Lease: time.Hour})
+	f, err := OpenPostgres(d.t.Context(), Database{URL: pgtest.URL(address, d.name), Host: host, Lease: time.Hour})
+	if err != nil {
+		return nil, err
+	}
+	return f.Store, nil
+}
+
+func (s *Store) fleet() *Fleet {
+	f, _ := s.backend.(*Fleet)
+	return f
 }
 
 func (d *database) open(host, address string) *Store {
@@ -42,7 +51,7 @@ func (d *database) join(host string) *Store { return d.joinAt(host, d.Address) }
 
 func (d *database) joinAt(host, address string) *Store {
 	s := d.open(host, address)
-	assert.Equal(d.t, nil, s.fleet.Join(d.t.Context(), "folder of "+host, Profile{}))
+	assert.Equal(d.t, nil, s.fleet().Join(d.t.Context(), "folder of "+host, Profile{}))
 	return s
 }
 
@@ -61,24 +70,24 @@ func TestOnlyAHostsLatestTermWritesAndOnlyWhileItsLeaseLasts(t *testing.T) {
 	db := newDatabase(t)
 	fenced := func(s *Store) {
 		t.Helper()
-		_, renewErr := s.fleet.Renew(t.Context(), Profile{})
+		_, renewErr := s.fleet().Renew(t.Context(), Profile{})
 		assert.Equal(t, true, errors.Is(renewErr, ErrFenced))
 		assert.Equal(t, true, errors.Is(writeSession(t, s, "stale", "a"), ErrFenced))
-		<-s.fleet.Severed()
+		<-s.fleet().Severed()
 		assert.Equal(t, true, IsAway(s.HurryDeliveries(t.Context(), "phone")))
 	}
 	first, second := db.join("a"), db.join("a")
 	fenced(first)
 
 	twin := db.open("a", db.Address)
-	assert.Equal(t, true, errors.Is(twin.fleet.Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
-	tx := assert.Must(second.fleet.Begin(t.Context()))
+	assert.Equal(t, true, errors.Is(twin.fleet().Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
+	tx := assert.Must(second.Begin(t.Context()))
 	db.lapse("a")
 	changes := NewChanges(now)
 	changes.Tx, changes.Sessions["stale"] = tx, session.State{Name: "stale"}
 	assert.Equal(t, true, errors.Is(second.Commit(t.Context(), changes), ErrFenced))
 
-	assert.Equal(t, nil, twin.fleet.Join(t.Context(), "another folder", Profile{}))
+	assert.Equal(t, nil, twin.fleet().Join(t.Context(), "another folder", Profile{}))
 	db.lapse("a")
 	fenced(twin)
 	assert.Equal(t, 0, db.Count(db.name, `SELECT count(*) FROM sessions`))
@@ -142,13 +151,13 @@ func TestATurnsRoundTripsDoNotGrowWithItsSessions(t *testing.T) {
 	assert.Equal(t, 3, receipt.Length)
 }
 
-func TestATurnThatReadsIsNotIdle(t *testing.T) {
+func TestATransactionThatReadsIsNotIdle(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s := db.join("a")
-	tx := assert.Must(s.fleet.Begin(t.Context()))
-	defer tx.Forgo()
-	assert.Must(s.UnsettledSessions(tx.Reading(t.Context())))
+	tx := assert.Must(s.Begin(t.Context()))
+	defer tx.Rollback()
+	assert.Must(tx.Store.UnsettledSessions(t.Context()))
 	assert.Equal(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))
 }
 
@@ -178,9 +187,9 @@ func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s, newer := db.join("a"), oneMigrationMore(t, forPostgres)
-	assert.Equal(t, true, errors.Is(s.fleet.migrate(t.Context(), newer), ErrOlderHosts))
+	assert.Equal(t, true, errors.Is(s.fleet().migrate(t.Context(), newer), ErrOlderHosts))
 	db.lapse("a")
-	assert.Equal(t, nil, s.fleet.migrate(t.Context(), newer))
+	assert.Equal(t, nil, s.fleet().migrate(t.Context(), newer))
 	_, err := db.tryOpen("a", db.Address)
 	assert.Equal(t, true, errors.Is(err, ErrNewerStore))
 
@@ -194,7 +203,7 @@ func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
 func TestAHostThatFrozeWithTheMigrationLockKeepsNoOtherOut(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	frozen := assert.Must(pgx.ConnectConfig(t.Context(), db.join("a").fleet.config))
+	frozen := assert.Must(pgx.ConnectConfig(t.Context(), db.join("a").fleet().config))
 	defer frozen.Close(t.Context())
 	assert.Must(frozen.Exec(t.Context(), `SELECT pg_advisory_lock($1)`, int64(migrationLock)))
 	db.Exec(db.name, `ALTER DATABASE `+db.name+` SET lock_timeout = '1s'`) // A wait for it then fails, and does not hang.

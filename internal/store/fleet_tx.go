@@ -22,19 +22,7 @@ const askAgainEvery = 100 * time.Millisecond
 // ErrInDoubt means that the term ended before anybody could tell whether a commit went through.
 var ErrInDoubt = errors.New("the database went away during a commit")
 
-// A Tx is one host's sole right to write. Hosts take transactions, so that each decision
-// sees all before it, as on one machine. It ends in [Store.Commit] or [Tx.Forgo].
-type Tx struct {
-	Shared
-	fleet *Fleet
-	ctx   context.Context
-	end   context.CancelFunc
-	tx    *sql.Tx
-	// written is set once something besides the changes is in the transaction.
-	written bool
-}
-
-// Shared is what holds for all hosts, as the transaction begins.
+// Shared is the state that all hosts share, as a transaction begins. On one machine it has only Hosts.
 type Shared struct {
 	Hosts    Hosts
 	Holds    map[string]account.Holds
@@ -73,59 +61,43 @@ func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
 	return tx, nil
 }
 
-// Begin waits for this host's transaction. After [ErrFenced] the term is over.
-func (f *Fleet) Begin(ctx context.Context) (_ *Tx, err error) {
+// begin waits for the lock. After [ErrFenced] the term is over.
+func (f *Fleet) begin(t *Tx) (err error) {
 	f.writing.Lock()
-	t := &Tx{fleet: f, Shared: Shared{Settings: defaultContinueSettings}}
-	// No transaction needs as long, so by then its connection is dead.
-	t.ctx, t.end = context.WithTimeout(context.WithoutCancel(ctx), f.Lease)
-	if t.tx, err = f.lock(t.ctx); err == nil {
-		// A statement sees only what was committed as it began, so this one comes after the lock.
-		err = t.tx.QueryRowContext(t.ctx, selectShared).Scan(jsonOf(&t.Shared))
+	// No transaction needs as long as a lease, so by then its connection is dead.
+	var cancel context.CancelFunc
+	t.ctx, cancel = context.WithTimeout(t.ctx, f.Lease)
+	t.end = func() {
+		cancel()
+		f.writing.Unlock()
 	}
-	if self := t.Hosts.Named(f.Host); err == nil && (self.Fence != f.fence || self.Away || self.Lapsed) {
+	if t.tx, err = f.lock(t.ctx); err != nil {
+		return err
+	}
+	// A statement sees only what was committed as it began, so this one comes after the lock.
+	t.Settings = defaultContinueSettings
+	if err := t.tx.QueryRowContext(t.ctx, selectShared).Scan(jsonOf(&t.Shared)); err != nil {
+		return err
+	}
+	if self := t.Hosts.Named(f.Host); self.Fence != f.fence || self.Away || self.Lapsed {
 		f.Sever()
-		err = ErrFenced
+		return ErrFenced
 	}
-	if err != nil {
-		err = t.explain(err)
-		t.Forgo()
-		return nil, err
-	}
-	return t, nil
-}
-
-// Forgo ends a transaction, or nil, with nothing written.
-func (t *Tx) Forgo() {
-	if t == nil {
-		return
-	}
-	if t.tx != nil {
-		_ = t.tx.Rollback() // A connection that fails at it is closed, which does as well.
-	}
-	t.end()
-	t.fleet.writing.Unlock()
-}
-
-func (t *Tx) explain(err error) error {
-	if err != nil && t.ctx.Err() != nil && !IsAway(err) {
-		return fmt.Errorf("%w: %w", ErrAway, err)
-	}
-	return err
+	return nil
 }
 
 // commit gives a true answer, or else [ErrInDoubt].
-func (t *Tx) commit(changes *Changes, body write) error {
-	defer t.Forgo()
-	f := t.fleet
+func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
 	f.commits++
-	changes.Tx = t
-	err := t.seal(changes)
+	err := f.seal(t, changes)
+	if err == nil {
+		changes.heads, err = t.trailHeads(changes.Events)
+	}
 	if err == nil {
 		err = body(t.ctx, t.tx)
 	}
 	if err == nil {
-		err = t.writeFleet(changes)
+		err = f.write(t, changes)
 	}
 	if err != nil {
 		return t.explain(err)
@@ -139,8 +111,8 @@ func (t *Tx) commit(changes *Changes, body write) error {
 
 // seal checks the fence, and that no session or review that the transaction writes is
 // another live host's. It numbers the transaction, and has the others told of it.
-func (t *Tx) seal(changes *Changes) error {
-	f, others := t.fleet, []string{}
+func (f *Fleet) seal(t *Tx, changes *Changes) error {
+	others := []string{}
 	for _, host := range t.Hosts {
 		if host.Name != f.Host && !host.Away && !changes.Standings[host.Name].Away {
 			others = append(others, host.Name)
@@ -158,7 +130,7 @@ func (t *Tx) seal(changes *Changes) error {
 		`UPDATE hosts SET turn = $3, load = coalesce($4, load) WHERE `+inTerm+` RETURNING coalesce(
 			(SELECT min(name) FROM sessions WHERE name = ANY ($6) AND host = ANY ($5)),
 			(SELECT min(id) FROM reviews WHERE id = ANY ($7) AND host = ANY ($5))), pg_notify($8, $9)::text`,
-		f.Host, f.fence, f.commits, load, others, slices.Collect(maps.Keys(changes.Sessions)), reviews, noticeChannel, t.noticeOf(changes).encode()))
+		f.Host, f.fence, f.commits, load, others, slices.Collect(maps.Keys(changes.Sessions)), reviews, noticeChannel, f.noticeOf(t, changes).encode()))
 	switch {
 	case errors.Is(err, ErrNotFound):
 		f.Sever()

@@ -12,7 +12,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/notify/chat"
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -41,7 +40,7 @@ func furnish(t *testing.T, s *Store) {
 			c.Outbox = append(c.Outbox, Letter{"phone", drover.Notification{ID: id, Timestamp: now}})
 		}
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
-		c.Transitions, c.Windows = []recap.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
+		c.Transitions, c.Windows = []session.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
 	})
 	place := chat.Place{ID: math.MaxInt64 - 1, Parent: 1}
@@ -57,7 +56,7 @@ func furnish(t *testing.T, s *Store) {
 	))
 	assert.Equal(t, 1, assert.Must(s.AbandonDeliveries(ctx, "pager", now, "gone", now)))
 	assert.Equal(t, true, assert.Must(s.PruneSession(ctx, PruneStep{Session: "gone", Rows: math.MaxInt32, At: now})))
-	assert.Equal(t, true, assert.Must(s.PruneReview(ctx, nil, drover.Event{Review: "rv-3", Time: now}, now.Add(time.Hour))))
+	assert.Equal(t, true, assert.Must(s.PruneReview(ctx, drover.Event{Review: "rv-3", Time: now}, now.Add(time.Hour))))
 }
 
 // readings asks every question that both databases answer. The host is in no answer's JSON.
@@ -124,16 +123,16 @@ func TestBothDatabasesGiveTheSameAnswersAndSoDoesACopy(t *testing.T) {
 	want := readings(t, alone)
 	assert.Equal(t, want, readings(t, shared))
 
-	_, err := shared.fleet.Import(t.Context(), alone, nil, Profile{})
+	_, err := shared.fleet().Import(t.Context(), alone, nil, Profile{})
 	assert.Equal(t, true, errors.Is(err, ErrNotEmpty))
 	db.name = db.NewDatabase()
 	copied := db.open("b", db.Address)
-	rows := assert.Must(copied.fleet.Import(t.Context(), alone, map[string][]byte{"audit": []byte("pem")}, Profile{}))
+	rows := assert.Must(copied.fleet().Import(t.Context(), alone, map[string][]byte{"audit": []byte("pem")}, Profile{}))
 	assert.Equal(t, want, readings(t, copied))
 	verifiedTrail(t, copied, "Zed")
 	assert.Equal(t, "b", assert.Must(copied.Session(t.Context(), "s")).Host)
 	assert.Equal(t, "b", assert.Must(copied.Review(t.Context(), "rv-1")).Host)
-	assert.Equal(t, "pem", string(assert.Must(copied.fleet.SigningKey(t.Context(), "audit", []byte("other")))))
+	assert.Equal(t, "pem", string(assert.Must(copied.fleet().SigningKey(t.Context(), "audit", []byte("other")))))
 	assert.Equal(t, 1, rowCounts(t, copied)["followers"])
 	for table, count := range rowCounts(t, alone) {
 		ours := slices.Contains([]string{"goose_db_version", "sqlite_sequence", "hosts", "placements", "followers", "orders", "duties", "signing_keys"}, table)

@@ -20,5 +20,5 @@ func PeekContinueSettings(ctx context.Context, path string) (drover.ContinueSett
 		return drover.ContinueSettings{}, err
 	}
 	defer db.Close()
-	return (&Store{readers: readers{db}}).ContinueSettings(ctx)
+	return newStore(nil, db).ContinueSettings(ctx)
 }

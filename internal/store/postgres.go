@@ -16,7 +16,7 @@ const (
 	fleetReaders = 6
 	sideConns    = 4
 	connectLimit = 10 * time.Second
-	// longestIdleTurn bounds how long a host that freezes in its transaction holds the others up.
+	// longestIdleTx bounds how long a host that freezes in its transaction holds the others up.
 	longestIdleTx = 5 * time.Second
 	// connectionPrefix and a host's name are the application_name of its connections.
 	connectionPrefix = "drover "
@@ -75,7 +75,7 @@ func (d Database) Check(ctx context.Context) error {
 }
 
 // OpenPostgres creates or migrates a fleet's database. Nothing can be written before [Fleet.Join].
-func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
+func OpenPostgres(ctx context.Context, database Database) (*Fleet, error) {
 	config, err := database.config()
 	if err != nil {
 		return nil, err
@@ -88,15 +88,15 @@ func OpenPostgres(ctx context.Context, database Database) (*Store, error) {
 	hasty := database.usual()
 	hasty.durable = false
 	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty.on(config), sideConns)
-	s := &Store{writer: f.writer, readers: readers{postgresPool(config, fleetReaders)}, fleet: f}
-	f.store = s
+	f.Store = newStore(f.writer, postgresPool(config, fleetReaders))
+	f.Store.backend = f
 	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
 		err = f.openJobs()
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		return nil, errors.Join(err, f.Store.Close())
 	}
-	return s, nil
+	return f, nil
 }
 
 func connectorOf(config *pgx.ConnConfig) textConnector {

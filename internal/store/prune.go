@@ -52,15 +52,13 @@ type PruneStep struct {
 	Rows  int64
 	At    time.Time
 	Actor drover.Actor
-	// Tx is the one to write in, if the caller has it.
-	Tx *Tx
 }
 
 // PruneSession takes one step, and reports whether it was the last. Until then the
 // session keeps its row, and with it its name. It must be closed, or never have
 // been opened, and no other commit may be in the making.
 func (s *Store) PruneSession(ctx context.Context, step PruneStep) (done bool, err error) {
-	err = s.within(ctx, step.Tx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		done, err = pruneSession(ctx, tx, step)
 		return err
 	})
@@ -124,10 +122,10 @@ func deleteRest(ctx context.Context, tx *sql.Tx, name string) error {
 }
 
 // PruneReview removes the event's review and records that, unless it has changed since a time.
-func (s *Store) PruneReview(ctx context.Context, tx *Tx, event drover.Event, before time.Time) (removed bool, err error) {
+func (s *Store) PruneReview(ctx context.Context, event drover.Event, before time.Time) (removed bool, err error) {
 	id := string(event.Review)
 	event.Type, event.Rule = drover.EventPruned, pruneRemoved
-	err = s.within(ctx, tx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		removed, err = writes(ctx, tx, `DELETE FROM reviews WHERE id = $1 AND NOT open AND updated_at < $2`, id, before.UnixMicro())
 		if err != nil || !removed {
 			return err

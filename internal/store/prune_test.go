@@ -11,7 +11,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/notify/chat"
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/assert"
@@ -27,7 +26,7 @@ func fill(t *testing.T, s *Store, name string, thread chat.ID) {
 			Prompt: "hello", Attachments: slices.Repeat([]admission.Attachment{{Data: make([]byte, 200_000)}}, 3),
 		}}
 		c.Events = slices.Repeat([]drover.Event{{Type: drover.EventApproval, Session: name, Approval: &drover.Approval{ID: approval, Session: name}}}, 25)
-		c.Transitions = []recap.Transition{{Session: name, At: now}}
+		c.Transitions = []session.Transition{{Session: name, At: now}}
 		place := chat.Place{ID: thread, Parent: 1}
 		c.Chat = []ChatChange{{Places: []ChatPlace{{Place: place, Session: name, Heard: 99}}, Asks: []ChatAsk{{Approval: approval, Place: place}}}}
 	})
@@ -35,7 +34,7 @@ func fill(t *testing.T, s *Store, name string, thread chat.ID) {
 
 func tables(t *testing.T, s *Store) []string {
 	query := `SELECT name FROM sqlite_schema WHERE type = 'table'`
-	if s.fleet != nil {
+	if s.fleet() != nil {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 	}
 	return assert.Must(collect(t.Context(), s.readers, oneColumn[string], query))

@@ -34,7 +34,7 @@ func (s *Store) Tracks(ctx context.Context, filter TrackFilter, since time.Time)
 		chosen, args = `SELECT name FROM sessions WHERE review <> '' AND review = $2`, append(args, string(filter.Review))
 	}
 	type row struct {
-		recap.Transition
+		session.Transition
 		at     int64
 		review drover.ReviewID
 	}

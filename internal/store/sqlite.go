@@ -40,14 +40,15 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		}
 	}
 
-	s := &Store{
-		// A reader's cache is void after each commit, so a large one would only hold memory.
-		readers: readers{openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)")},
+	s := newStore(
 		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 		// outlives a power cut. On macOS only fullfsync makes a sync do that.
-		writer: openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+		openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
 			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)"),
-	}
+		// A reader's cache is void after each commit, so a large one would only hold memory.
+		openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
+	)
+	s.backend = embedded{s}
 	if err := s.migrate(ctx, path, migrations(forSQLite)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -66,6 +67,28 @@ func address(path, options string) string {
 func openPlain(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", address(path, options))
 }
+
+// embedded is the backend of one machine. That is a cluster of one host, which has no name.
+type embedded struct{ *Store }
+
+func (embedded) Claim(context.Context, string) (bool, error) { return true, nil }
+
+func (embedded) Release(context.Context, string) error { return nil }
+
+func (embedded) close() error { return nil }
+
+func (embedded) begin(t *Tx) error {
+	t.Hosts = Hosts{{}}
+	return nil
+}
+
+func (embedded) commit(t *Tx, _ *Changes, body write) error {
+	if err := t.run(body); err != nil {
+		return err
+	}
+	return t.tx.Commit()
+}
+
 
 // IsFull reports whether an error means that the disk has no room.
 func IsFull(err error) bool {

@@ -44,7 +44,7 @@ func CheckCopy(ctx context.Context, path string) error {
 	} else if verdict != "ok" {
 		return fmt.Errorf("the store is damaged (%s)", strings.Join(strings.Fields(verdict), " "))
 	}
-	version, err := (&Store{readers: readers{db}}).schemaVersion(ctx)
+	version, err := newStore(nil, db).schemaVersion(ctx)
 	if err == nil && version > latestVersion() {
 		return ErrNewerStore
 	}

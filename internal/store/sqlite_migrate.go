@@ -38,11 +38,11 @@ func (s *Store) migrate(ctx context.Context, path string, files fs.FS) error {
 
 func (s *Store) schemaVersion(ctx context.Context) (int64, error) {
 	var tables, version int64
-	err := s.readers.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&tables)
+	err := s.pool.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&tables)
 	if err != nil || tables == 0 {
 		return 0, err
 	}
-	err = s.readers.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
+	err = s.pool.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
 	return version, err
 }
 

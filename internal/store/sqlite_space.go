@@ -15,20 +15,12 @@ const (
 // ErrNeedsRewrite means that a store can shrink only by [Store.Rewrite].
 var ErrNeedsRewrite = errors.New("the store can shrink only by being rewritten")
 
-// Size is that of the database in bytes, with its free pages.
-func (s *Store) Size(ctx context.Context) (int64, error) {
-	query := `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`
-	if s.fleet != nil {
-		query = `SELECT pg_database_size(current_database())`
-	}
-	return first(collect(ctx, s.readers, oneColumn[int64], query))
+func (s embedded) Size(ctx context.Context) (int64, error) {
+	return first(collect(ctx, s.readers, oneColumn[int64], `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`))
 }
 
-// Shrink gives the free pages back to the disk, in steps between which others commit.
-func (s *Store) Shrink(ctx context.Context) error {
-	if s.fleet != nil {
-		return nil // PostgreSQL vacuums by itself.
-	}
+// Shrink works in steps, between which others commit.
+func (s embedded) Shrink(ctx context.Context) error {
 	var mode, free int
 	err := s.writer.QueryRowContext(ctx, `SELECT auto_vacuum, freelist_count FROM pragma_auto_vacuum, pragma_freelist_count`).Scan(&mode, &free)
 	if err != nil || free == 0 {

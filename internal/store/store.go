@@ -16,10 +16,50 @@ var ErrNotFound = errors.New("not found")
 
 // A Store has one writer and a pool of readers, which see only what is committed.
 type Store struct {
-	writer  *sql.DB
-	readers readers
-	// fleet is nil on SQLite.
-	fleet *Fleet
+	backend
+	writer *sql.DB
+	pool   pool
+	// Every query goes to readers, and every write through transact. In the Store of a [Tx],
+	// both stay within that transaction.
+	readers  readers
+	transact func(ctx context.Context, body write) error
+}
+
+// A backend is all in which SQLite and PostgreSQL differ once they are open.
+type backend interface {
+	// Claim reports whether this host is the one to do a duty. It then keeps the duty until
+	// it leaves or calls Release.
+	Claim(ctx context.Context, duty string) (bool, error)
+	// Release lets another host claim a duty, if this one has it.
+	Release(ctx context.Context, duty string) error
+	// Size is that of the database in bytes, with its free pages.
+	Size(ctx context.Context) (int64, error)
+	// Shrink gives the free pages back to the disk.
+	Shrink(ctx context.Context) error
+
+	begin(t *Tx) error
+	commit(t *Tx, changes *Changes, body write) error
+	close() error
+}
+
+type readers interface {
+	querier
+	// snapshot is for several queries that must agree with each other.
+	snapshot(ctx context.Context) (db querier, release func(), err error)
+}
+
+type pool struct{ *sql.DB }
+
+func (p pool) snapshot(ctx context.Context) (db querier, release func(), err error) {
+	tx, err := p.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	return tx, func() { _ = tx.Rollback() }, err // Nothing was written.
+}
+
+// newStore leaves the backend to its caller.
+func newStore(writer, readers *sql.DB) *Store {
+	s := &Store{writer: writer, pool: pool{readers}, readers: pool{readers}}
+	s.transact = s.transactAlone
+	return s
 }
 
 func poolOf(connector driver.Connector, size int) *sql.DB {
@@ -32,48 +72,7 @@ func poolOf(connector driver.Connector, size int) *sql.DB {
 // Close closes the writer last, since SQLite's last connection folds the log into
 // the database.
 func (s *Store) Close() error {
-	return errors.Join(s.fleet.close(), s.readers.Close(), s.writer.Close())
-}
-
-// Fleet returns what hosts share beyond the records. It is nil on one machine.
-func (s *Store) Fleet() *Fleet { return s.fleet }
-
-// A write is the body of a transaction.
-type write func(ctx context.Context, tx *sql.Tx) error
-
-// transact is the one way to write. In a fleet it takes a [Tx] of its own.
-func (s *Store) transact(ctx context.Context, body write) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// A commit is short, and watching for its cancellation would cost a goroutine a query.
-	ctx = context.WithoutCancel(ctx)
-	if s.fleet != nil {
-		tx, err := s.fleet.Begin(ctx)
-		if err != nil {
-			return err
-		}
-		return tx.commit(&Changes{}, body)
-	}
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
-	if err := body(ctx, tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-// within is transact for a caller who may have the transaction already. What it writes then
-// lasts only if that transaction commits.
-func (s *Store) within(ctx context.Context, tx *Tx, body write) error {
-	if tx == nil {
-		return s.transact(ctx, body)
-	}
-	tx.written = true
-	return body(tx.ctx, tx.tx)
+	return errors.Join(s.close(), s.pool.Close(), s.writer.Close())
 }
 
 // exec runs one statement as a transaction, and counts the rows that it wrote.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 
 	"github.com/drover-sh/drover"
 )
@@ -28,4 +29,13 @@ func writeTokens(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		}
 	}
 	return nil
+}
+
+// TokenStands reports whether a token is on record and not revoked.
+func (s *Store) TokenStands(ctx context.Context, id drover.TokenID) (bool, error) {
+	token, err := s.Token(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && token.RevokedAt == nil, err
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/git"
@@ -62,7 +62,7 @@ func branchProblem(tree *drover.Worktree, err error) error {
 	if err == nil {
 		return nil
 	}
-	return engine.Problem(drover.ProblemConflict, "That cannot be done on branch %s in %s: %v.", tree.Branch, tree.From, err)
+	return problem.New(drover.ProblemConflict, "That cannot be done on branch %s in %s: %v.", tree.Branch, tree.From, err)
 }
 
 func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (drover.Diff, error) {
@@ -71,7 +71,7 @@ func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (
 	diff := drover.Diff{Dir: tree.From, Branch: tree.Branch, Messages: idsOf(messages)}
 	if len(spans) == 0 {
 		if slices.ContainsFunc(chosen.messages, (*session.Message).Open) {
-			return diff, engine.Problem(drover.ProblemConflict, "Its work is not committed yet; look in %s, or use `drover wait %s` first.", tree.Path, chosen.Work.Root)
+			return diff, problem.New(drover.ProblemConflict, "Its work is not committed yet; look in %s, or use `drover wait %s` first.", tree.Path, chosen.Work.Root)
 		}
 		return diff, nil
 	}

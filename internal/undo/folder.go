@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
@@ -39,7 +39,7 @@ func (s *Service) saved(chosen selection) ([]*session.Message, error) {
 	if words.Harms(lacking.Changes) != "" {
 		why += "; `drover undo " + string(lacking.ID) + " --keep` takes it off the report"
 	}
-	return nil, engine.Problem(drover.ProblemConflict, "Message %s has no checkpoint: %s.", lacking.ID, why)
+	return nil, problem.New(drover.ProblemConflict, "Message %s has no checkpoint: %s.", lacking.ID, why)
 }
 
 func (s *Service) diffFolder(ctx context.Context, chosen selection, stat bool) (drover.Diff, error) {
@@ -86,19 +86,19 @@ func explain(err error, failure string) error {
 	case err == nil, explained:
 		return err
 	case errors.Is(err, checkpoint.ErrMoved):
-		return engine.Problem(drover.ProblemConflict, "The session's folder was in different checkouts from one message to the next; name the messages one by one.")
+		return problem.New(drover.ProblemConflict, "The session's folder was in different checkouts from one message to the next; name the messages one by one.")
 	case !refused:
-		return engine.Problem(drover.ProblemInternal, "%s (%v); put that right and use the command again.", failure, err)
+		return problem.New(drover.ProblemInternal, "%s (%v); put that right and use the command again.", failure, err)
 	case len(refusal.Unsaved) > 0:
-		return engine.Problem(drover.ProblemConflict,
+		return problem.New(drover.ProblemConflict,
 			"The undo would overwrite what it cannot save first, so nothing was changed: %s. Move that out of the folder, and add --force.",
 			words.Names(checkpoint.NamesOf(refusal.Unsaved)))
 	case refusal.Unfinished != "":
-		return engine.Problem(drover.ProblemConflict,
+		return problem.New(drover.ProblemConflict,
 			"Message %s has no checkpoint from its end, so its changes cannot be told from later ones; see `drover diff %[1]s`, and add --force to take back all of that.",
 			refusal.Unfinished)
 	case refusal.Beside.Message != "":
-		return engine.Problem(drover.ProblemConflict,
+		return problem.New(drover.ProblemConflict,
 			"Message %s of session %s worked in that folder at the same time, and what the two did cannot be told apart; "+
 				"look with `drover diff %[1]s`, and add --force to take back all of that.", refusal.Beside.Message, refusal.Beside.Session)
 	}
@@ -106,6 +106,6 @@ func explain(err error, failure string) error {
 }
 
 func collided(names []string) error {
-	return engine.Problem(drover.ProblemConflict,
+	return problem.New(drover.ProblemConflict,
 		"Later changes collide with this, so nothing was changed: %s. Add --force to overwrite those; they are saved first.", words.Names(checkpoint.NamesOf(names)))
 }

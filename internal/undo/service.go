@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
@@ -67,7 +69,7 @@ func (s *Service) Diff(ctx context.Context, target Target, stat bool) (drover.Di
 // Undo is safe to repeat.
 func (s *Service) Undo(ctx context.Context, target Target, request drover.UndoRequest) (drover.UndoResult, error) {
 	if request.Keep && (request.Force || request.Redo) {
-		return drover.UndoResult{}, engine.Problem(drover.ProblemInvalidRequest, "Keep changes no file, so it goes with neither force nor redo.")
+		return drover.UndoResult{}, problem.New(drover.ProblemInvalidRequest, "Keep changes no file, so it goes with neither force nor redo.")
 	}
 	return s.undo(ctx, nil, undoOrder{target, request})
 }
@@ -94,7 +96,7 @@ func (s *Service) selectFor(ctx context.Context, target Target) (chosen selectio
 		}
 		stored, err := s.Store.Message(ctx, message.ID)
 		if err != nil {
-			return chosen, engine.ErrStore(err)
+			return chosen, problem.Store(err)
 		}
 		root, target.Session = stored.Root, message.Session
 	}
@@ -103,19 +105,19 @@ func (s *Service) selectFor(ctx context.Context, target Target) (chosen selectio
 	case errors.Is(err, store.ErrNotFound) && root != "":
 		return selection{State: session.State{Name: target.Session}}, nil // It was turned away.
 	case errors.Is(err, store.ErrNotFound):
-		return chosen, engine.Problem(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", target.Session)
+		return chosen, problem.New(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", target.Session)
 	case err != nil:
-		return chosen, engine.ErrStore(err)
+		return chosen, problem.Store(err)
 	case stored.Role.Review != "":
-		return chosen, engine.Problem(drover.ProblemConflict,
+		return chosen, problem.New(drover.ProblemConflict,
 			"Session %s works in a checkout of review %s, not in a folder of yours; see `drover show %[2]s`.", stored.Name, stored.Role.Review)
 	case stored.Host != "":
-		if err := s.Engine.OnlyOn(ctx, stored.Host); err != nil {
+		if err := s.Engine.Cluster.OnlyOn(ctx, stored.Host); err != nil {
 			return chosen, err
 		}
 	}
 	if chosen.all, err = s.Store.LatestMessages(ctx, stored.Name, math.MaxInt32); err != nil {
-		return chosen, engine.ErrStore(err)
+		return chosen, problem.Store(err)
 	}
 	chosen.all = slices.DeleteFunc(chosen.all, func(m *session.Message) bool {
 		if m.Open() {
@@ -173,7 +175,9 @@ func (s *Service) undoHere(ctx context.Context, in undoOrder) (result drover.Und
 	// This also catches the record up with an undo that a crash kept from it.
 	settled = slices.DeleteFunc(settled, func(m *session.Message) bool { return m.IsUndone() != in.Redo })
 	if err == nil && len(settled) > 0 {
-		err = s.Engine.NoteUndo(ctx, chosen.Name, session.Undone{Messages: settled, UndoRequest: in.UndoRequest})
+		err = s.Engine.Update(ctx, func(tx *engine.Tx) error {
+			return tx.Step(chosen.Name, session.Undone{Messages: settled, UndoRequest: in.UndoRequest})
+		})
 	}
 	result.Session, result.Files, result.Git = chosen.Name, notNil(result.Files), notNil(result.Git)
 	result.Messages = notNil(result.Messages)
@@ -184,10 +188,17 @@ func notNil[T any](list []T) []T { return append([]T{}, list...) }
 
 // refuseWhileWorking fails if a session that inTheWay picks has begun a message.
 func (s *Service) refuseWhileWorking(ctx context.Context, inTheWay func(session.State) bool) error {
-	underway, err := s.Engine.Underway(ctx)
-	if i := slices.IndexFunc(underway, inTheWay); i >= 0 {
-		return engine.Problem(drover.ProblemConflict, "Session %s is still at work there, so nothing was changed; use `drover wait %s` or `drover stop %[1]s` first.",
-			underway[i].Name, underway[i].Work.Root)
+	// The loop only lists them, since inTheWay may look at the disk.
+	var live []session.State
+	err := s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		live = slices.Collect(maps.Values(tx.Live()))
+		return nil
+	})
+	for _, state := range live {
+		if state.Work.Phase != "" && state.Host == s.Engine.Cluster.Host() && inTheWay(state) {
+			return problem.New(drover.ProblemConflict, "Session %s is still at work there, so nothing was changed; use `drover wait %s` or `drover stop %[1]s` first.",
+				state.Name, state.Work.Root)
+		}
 	}
 	return err
 }

@@ -14,11 +14,14 @@ import (
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
 	Engine *engine.Engine
+	Store  *store.Store
 	// Key signs tokens.
 	Key *keys.Key
 	Log *slog.Logger
@@ -27,12 +30,12 @@ type Service struct {
 }
 
 // Issue returns a new token with its secret.
-func (p *Service) Issue(ctx context.Context, request drover.TokenRequest) (drover.Token, error) {
-	token, err := engine.NewToken(request, time.Now())
+func (s *Service) Issue(ctx context.Context, request drover.TokenRequest) (drover.Token, error) {
+	token, err := newToken(request, time.Now())
 	if err != nil {
 		return token, err
 	}
-	key, err := p.Key.Private()
+	key, err := s.Key.Private()
 	if err != nil {
 		return token, err
 	}
@@ -43,38 +46,41 @@ func (p *Service) Issue(ctx context.Context, request drover.TokenRequest) (drove
 	if len(secret) > identity.MaxTokenBytes {
 		return token, &drover.Problem{Code: drover.ProblemInvalidRequest, Detail: "The token would be larger than 8 KiB; name fewer sessions."}
 	}
-	err = p.Engine.AddToken(ctx, token)
+	err = s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		keep(ctx, tx, token, "created")
+		return nil
+	})
 	token.Secret = secret
 	return token, err
 }
 
 // Check returns a token's holder, or else an [identity.Rejection] or a problem.
-func (p *Service) Check(ctx context.Context, secret string) (identity.Principal, error) {
-	key, err := p.Key.Private()
+func (s *Service) Check(ctx context.Context, secret string) (identity.Principal, error) {
+	key, err := s.Key.Private()
 	if err != nil {
-		p.Log.Error("cannot check tokens", "error", err)
+		s.Log.Error("cannot check tokens", "error", err)
 		return identity.Principal{}, &drover.Problem{Code: drover.ProblemInternal, Detail: "The daemon cannot check tokens; see its log."}
 	}
 	holder, err := identity.Verify(key.Public().(ed25519.PublicKey), secret, time.Now())
 	if err == nil {
-		err = p.Stands(ctx, holder)
+		err = s.Stands(ctx, holder)
 	}
 	return holder, err
 }
 
 // Stands checks that a caller's token, if it brought one, is still good.
-func (p *Service) Stands(ctx context.Context, caller identity.Principal) error {
+func (s *Service) Stands(ctx context.Context, caller identity.Principal) error {
 	if caller.Token == "" {
 		return nil
 	}
 	if TimeLeft(caller) < 0 {
 		return identity.Expired
 	}
-	stands, err := p.Engine.TokenStands(ctx, caller.Token)
+	stands, err := s.Store.TokenStands(ctx, caller.Token)
 	if err == nil && !stands {
 		return identity.Revoked
 	}
-	return err
+	return problem.Store(err)
 }
 
 // TimeLeft is how long a caller's token is good for, unless it is revoked.
@@ -84,9 +90,9 @@ func TimeLeft(caller identity.Principal) time.Duration {
 
 // Refused puts a refusal in the journal, unless there have been too many like it. session returns the name
 // of the session whose audit trail gets the event, and may be nil.
-func (p *Service) Refused(r *http.Request, actor drover.Actor, rule string, refusal drover.Refusal, session func(*http.Request) string) {
+func (s *Service) Refused(r *http.Request, actor drover.Actor, rule string, refusal drover.Refusal, session func(*http.Request) string) {
 	var due bool
-	if refusal.Skipped, due = p.refusals.admit(refusalKind{actor, rule}, time.Now()); !due {
+	if refusal.Skipped, due = s.refusals.admit(refusalKind{actor, rule}, time.Now()); !due {
 		return
 	}
 	// Hanging up must not keep a caller off the record.
@@ -96,7 +102,21 @@ func (p *Service) Refused(r *http.Request, actor drover.Actor, rule string, refu
 	if session != nil {
 		name = session(r)
 	}
-	if err := p.Engine.Refused(r.Context(), actor, name, rule, refusal); err != nil {
-		p.Log.Warn("cannot record a refusal", "actor", actor, "rule", rule, "error", err)
+	if _, err := s.Store.SessionAlone(r.Context(), name); err != nil {
+		name = "" // It may be anything that the caller wrote.
 	}
+	if err := RecordRefusal(r.Context(), s.Engine, actor, name, rule, refusal); err != nil {
+		s.Log.Warn("cannot record a refusal", "actor", actor, "rule", rule, "error", err)
+	}
+}
+
+// RecordRefusal puts in the journal that the check named by rule turned a caller away.
+func RecordRefusal(ctx context.Context, e *engine.Engine, actor drover.Actor, session, rule string, refusal drover.Refusal) error {
+	return e.Update(ctx, func(tx *engine.Tx) error {
+		tx.Record(drover.Event{
+			Type: drover.EventRefused, Session: session, Actor: actor, Rule: rule, Refusal: &refusal,
+			StopReasonID: new(drover.StopIdentityRejected), StopReason: drover.StopIdentityRejected.Caption(),
+		})
+		return nil
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -40,7 +39,7 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 			changes.Messages[message.ID] = message
 		}
 		// Nothing is known of the time since the backup, which thus counts as no work.
-		transition := recap.Transition{Session: next.Name, At: copied, Spent: next.Spent.Usage}
+		transition := session.Transition{Session: next.Name, At: copied, Spent: next.Spent.Usage}
 		if stored.UpdatedAt.After(copied) {
 			transition.At = stored.UpdatedAt
 		}

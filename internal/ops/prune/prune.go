@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/ops/prune/retention"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 	"github.com/drover-sh/drover/internal/store"
@@ -31,10 +32,15 @@ type Options struct {
 type Service struct {
 	Options
 	mu sync.Mutex
+	closeUnused engine.Route[closeOrder, bool]
 }
 
 // New returns a service that prunes only when it is asked to.
-func New(opts Options) *Service { return &Service{Options: opts} }
+func New(opts Options) *Service {
+	s := &Service{Options: opts}
+	s.closeUnused = engine.NewRoute(opts.Engine, "close-unused", engine.WithoutCaller(s.closeUnusedHere))
+	return s
+}
 
 // A run is one request being served.
 type run struct {
@@ -50,7 +56,7 @@ type run struct {
 func (s *Service) Prune(ctx context.Context, request drover.PruneRequest) (drover.PruneReport, error) {
 	age, err := moment.Duration(request.OlderThan)
 	if err != nil {
-		return drover.PruneReport{}, engine.Invalid(err)
+		return drover.PruneReport{}, problem.Invalid(err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -62,7 +68,7 @@ func (s *Service) Prune(ctx context.Context, request drover.PruneRequest) (drove
 		s.Log.Info("pruned", "sessions", len(r.Sessions), "reviews", len(r.Reviews), "actor", r.actor, "error", err)
 	}
 	if _, explained := errors.AsType[*drover.Problem](err); err != nil && !explained {
-		err = engine.ErrStore(err)
+		err = problem.Store(err)
 	}
 	return r.PruneReport, err
 }
@@ -77,7 +83,7 @@ func (r *run) prune(ctx context.Context) (err error) {
 		return err
 	}
 	r.BytesBefore = size
-	if r.needs, err = r.bySession(ctx, retention.NeedsOf(schedules, otherReviews, followers)); err != nil {
+	if r.needs, err = bySession(ctx, r.Store, retention.NeedsOf(schedules, otherReviews, followers)); err != nil {
 		return err
 	}
 

@@ -58,9 +58,10 @@ func (r *run) pruneReview(ctx context.Context, state reviewrules.State) error {
 // removeReview returns a reason if the review stays after all.
 func (r *run) removeReview(ctx context.Context, id drover.ReviewID) (reason string, err error) {
 	var removed bool
-	err = r.Engine.Aside(ctx, func(live engine.Live) (err error) {
-		if !slices.ContainsFunc(live.Reviews, func(changed reviewrules.State) bool { return changed.ID == id }) {
-			removed, err = r.Store.PruneReview(context.WithoutCancel(ctx), live.Turn, drover.Event{Time: r.Engine.Now(), Review: id, Actor: r.actor}, r.Before)
+	err = r.Engine.Update(ctx, func(tx *engine.Tx) (err error) {
+		removed = false
+		if _, changed := tx.Changes().Reviews[id]; !changed {
+			removed, err = tx.Store().PruneReview(ctx, drover.Event{Time: tx.Now(), Review: id, Actor: r.actor}, r.Before)
 		}
 		return err
 	})

@@ -5,13 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/ops/prune/retention"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/text"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
@@ -25,9 +30,9 @@ const (
 // reasons say, by session, why each is needed.
 type reasons map[string]string
 
-func (r *run) bySession(ctx context.Context, needs retention.Needs) (reasons, error) {
+func bySession(ctx context.Context, db *store.Store, needs retention.Needs) (reasons, error) {
 	for id, reason := range needs.Messages {
-		name, err := r.Store.SessionOf(ctx, id)
+		name, err := db.SessionOf(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +55,7 @@ func (r *run) read(ctx context.Context, name string) (c candidate, err error) {
 	if c.Session, err = r.Store.Session(ctx, name); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return c, err
 	}
-	if c.Host != r.Engine.Host() && !r.othersFiles(ctx, c.Host) {
+	if c.Host != r.Engine.Cluster.Host() && !r.othersFiles(ctx, c.Host) {
 		c.Worktree = nil // It was never made, or went with its host.
 	}
 	c.lastEvent, err = r.Store.LastEventTime(ctx, name)
@@ -98,7 +103,8 @@ func (r *run) pruneSession(ctx context.Context, c candidate) (err error) {
 	if tree := c.Worktree; reason == "" && tree != nil && !tree.Removed && r.othersFiles(ctx, c.Host) {
 		reason = fmt.Sprintf("its worktree is on host %s; prune there", c.Host)
 	} else if reason == "" {
-		if err := r.Engine.CheckWorktree(ctx, c.State); err != nil {
+		how := r.Engine.Git(c.State)
+		if err := worktree.Check(git.Hurry(ctx), c.Worktree, how.Env, how.Sandbox); err != nil {
 			reason = fmt.Sprintf("its worktree %s may hold work (%s)", c.Worktree.Path, text.Line(err.Error(), detailLength))
 		}
 	}
@@ -117,11 +123,11 @@ func (r *run) pruneSession(ctx context.Context, c candidate) (err error) {
 
 // othersFiles reports whether a host is another, whose files are not given up.
 func (r *run) othersFiles(ctx context.Context, name string) bool {
-	if name == "" || name == r.Engine.Host() {
+	if name == "" || name == r.Engine.Cluster.Host() {
 		return false
 	}
-	hosts, err := r.Store.Fleet().Hosts(ctx)
-	return err != nil || !hosts.Named(name).Retired
+	hosts, err := r.Engine.Cluster.Hosts(ctx)
+	return err != nil || !slices.ContainsFunc(hosts, func(host drover.Host) bool { return host.Name == name && host.State == drover.HostRetired })
 }
 
 // remove returns a reason if the session stays after all.
@@ -132,15 +138,15 @@ func (r *run) remove(ctx context.Context, c candidate) (reason string, err error
 		}
 	}
 	for done := false; !done && reason == "" && err == nil; {
-		err = r.Engine.Aside(ctx, func(live engine.Live) (err error) {
-			if reason, err = r.objection(ctx, c, live); reason != "" || err != nil {
+		err = r.Engine.Update(ctx, func(tx *engine.Tx) (err error) {
+			if reason, err = objection(ctx, tx, c); reason != "" || err != nil {
 				return err
 			}
-			step := store.PruneStep{Session: c.name, Rows: rowsPerStep, At: r.Engine.Now(), Actor: r.actor, Tx: live.Turn}
+			step := store.PruneStep{Session: c.name, Rows: rowsPerStep, At: tx.Now(), Actor: r.actor}
 			if !c.opened() {
 				step.Rows = math.MaxInt32 // Nothing keeps the name from being taken between two steps.
 			}
-			done, err = r.Store.PruneSession(context.WithoutCancel(ctx), step)
+			done, err = tx.Store().PruneSession(ctx, step)
 			return err
 		})
 	}
@@ -149,11 +155,11 @@ func (r *run) remove(ctx context.Context, c candidate) (reason string, err error
 
 func (r *run) close(ctx context.Context, c candidate) (after candidate, reason string, err error) {
 	// A close is for good too, so the needs at the start will not do.
-	needs, err := r.needsNow(ctx, engine.Live{})
+	needs, err := needsNow(ctx, r.Store, store.NewChanges(r.Engine.Now()), nil)
 	if err != nil || needs[c.name] != "" {
 		return c, needs[c.name], err
 	}
-	if closed, err := r.Engine.CloseIfUnused(ctx, c.name, r.Before); err != nil || !closed {
+	if closed, err := r.closeUnused(ctx, nil, closeOrder{c.name, r.Before}); err != nil || !closed {
 		return c, inUse, err
 	}
 	if c, err = r.read(ctx, c.name); err == nil && worktree.Exists(c.Worktree) {
@@ -164,28 +170,60 @@ func (r *run) close(ctx context.Context, c candidate) (after candidate, reason s
 	return c, reason, err
 }
 
-// objection runs while the engine takes no decision, and so has the last word.
-func (r *run) objection(ctx context.Context, c candidate, live engine.Live) (string, error) {
-	now, err := r.read(ctx, c.name)
-	if err != nil || live.Sessions[c.name] || now.opened() && !now.Closed || now.lastEvent.After(c.lastEvent) {
+// A closeOrder closes a session, unless it has changed since a time.
+type closeOrder struct {
+	Session string
+	Since   time.Time
+}
+
+func (s *Service) closeUnusedHere(ctx context.Context, in closeOrder) (closed bool, err error) {
+	err = s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		stored, err := tx.Store().Session(ctx, in.Session)
+		_, changed := tx.Changes().Sessions[in.Session]
+		if closed = err == nil && !changed && !stored.Busy() && stored.UpdatedAt.Before(in.Since); !closed {
+			return problem.Session(in.Session, err)
+		}
+		return tx.Step(in.Session, session.Close{})
+	})
+	if err == nil && closed {
+		_, err = s.Engine.Close(ctx, in.Session) // This removes its worktree.
+	}
+	return closed && err == nil, err
+}
+
+// objection says why a session must stay after all. It runs in the transaction that would remove it.
+func objection(ctx context.Context, tx *engine.Tx, c candidate) (string, error) {
+	_, live := tx.Live()[c.name]
+	if live || slices.ContainsFunc(tx.Changes().Events, func(event drover.Event) bool { return event.Session == c.name }) {
+		return inUse, nil
+	}
+	state, err := tx.Store().SessionAlone(ctx, c.name)
+	if !errors.Is(err, store.ErrNotFound) && !state.Closed {
 		return inUse, err
 	}
-	needs, err := r.needsNow(ctx, live)
+	if last, err := tx.Store().LastEventTime(ctx, c.name); err != nil || last.After(c.lastEvent) {
+		return inUse, err
+	}
+	followers, err := tx.Store().OpenFollowers(ctx)
+	if err != nil {
+		return "", err
+	}
+	needs, err := needsNow(ctx, tx.Store(), tx.Changes(), followers)
 	return needs[c.name], err
 }
 
-func (r *run) needsNow(ctx context.Context, live engine.Live) (reasons, error) {
-	schedules, schedulesErr := r.Store.Schedules(ctx)
-	reviews, reviewsErr := r.Store.Reviews(ctx, time.Time{}, 0)
+// needsNow goes by the store, and by the changes that are about to be added to it.
+func needsNow(ctx context.Context, db *store.Store, changes *store.Changes, followers []*session.Message) (reasons, error) {
+	schedules, schedulesErr := db.Schedules(ctx)
+	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
 	if err := errors.Join(schedulesErr, reviewsErr); err != nil {
 		return nil, err
 	}
-	if live.Turn != nil { // Other hosts have queues too.
-		followers, err := r.Store.OpenFollowers(ctx)
-		if err != nil {
-			return nil, err
+	for _, state := range changes.Schedules {
+		if state != nil {
+			schedules = append(schedules, *state)
 		}
-		live.Messages = append(live.Messages, followers...)
 	}
-	return r.bySession(ctx, retention.NeedsOf(append(schedules, live.Schedules...), append(reviews, live.Reviews...), live.Messages))
+	reviews, followers = slices.AppendSeq(reviews, maps.Values(changes.Reviews)), slices.AppendSeq(followers, maps.Values(changes.Messages))
+	return bySession(ctx, db, retention.NeedsOf(schedules, reviews, followers))
 }

@@ -8,44 +8,19 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 const (
-	// transitionEvery is how often spend is recorded while a session keeps doing the same thing.
-	transitionEvery = 30 * time.Second
-	// spendPoints limits the points of the spend curve. A plot has no room for more.
+	// spendPoints is more than a plot has room for.
 	spendPoints = 200
 )
 
-// An Activity is what a session is doing. The zero value is unknown.
-type Activity struct {
-	State drover.SessionState
-	Cause drover.WaitCause
-}
-
-// A Transition says what a session does from a time on, and all that it had spent by then.
-// Transitions are few, so a timeline costs the same however much an agent says.
-type Transition struct {
-	Session string
-	At      time.Time
-	Activity
-	Spent drover.Usage
-}
-
-// Follows reports whether a transition is worth storing, given the last one that was stored.
-func (m Transition) Follows(last Transition) bool {
-	if m.Activity != last.Activity {
-		return true
-	}
-	// Usage can come after its turn has ended, with no later transition to carry it.
-	return m.Spent != last.Spent && (m.State != drover.SessionRunning || m.At.Sub(last.At) >= transitionEvery)
-}
-
-// A Track is one session's transitions in a period. It begins with the last transition before the period,
-// and ends with one for the present.
+// A Track is one session's transitions in a period, after the last one before it.
+// It ends with a transition of the present.
 type Track struct {
 	Review      drover.ReviewID
-	Transitions []Transition
+	Transitions []session.Transition
 }
 
 // Timeline returns the part of a track that lies in a period.

@@ -120,3 +120,24 @@ func (s State) Unposted() (unposted []Unposted, threaded []string) {
 	}
 	return unposted, threaded
 }
+
+// ForFollowers returns a reviewed message as its followers see it. It stays open until the
+// review has a verdict. Its branch then has the review's fixes, and its Warning says what
+// else the followers should know.
+func ForFollowers(view drover.Message, review drover.Review) drover.Message {
+	switch {
+	case view.Outcome != drover.OutcomeCompleted:
+		return view
+	case review.Open():
+		view.Outcome = ""
+	case review.Apply != "":
+		view.Warning = fmt.Sprintf("It starts without the fixes of %s, which are on branch %s.", review.ID, review.Branch)
+	case review.Verdict != drover.VerdictClean && len(review.Workers) > 0:
+		view.Warning = fmt.Sprintf("It builds on work whose %s ended %s.", review.ID, review.Verdict)
+	}
+	if view.Branch != nil && review.Head != "" {
+		view.Branch = new(*view.Branch)
+		view.Branch.Head = review.Head
+	}
+	return view
+}

@@ -162,3 +162,8 @@ func Fail(message *drover.Message, reason drover.AdmissionReason, sentence strin
 	}.Stamp(message, now)
 	message.CreatedAt = now
 }
+
+// LogAttrs describes a message's admission for the daemon's log.
+func LogAttrs(m drover.Message) []any {
+	return []any{"id", m.ID, "session", m.Session, "origin", m.Origin, "disposition", m.Disposition, "reason", m.AdmissionReason}
+}

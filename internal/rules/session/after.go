@@ -17,25 +17,11 @@ import (
 // value is the latest retry of that message, as [AsPredecessor] returns it.
 type Predecessors map[drover.MessageID]drover.Message
 
-// AsPredecessor returns a message as its followers see it. It stays open until its review,
-// if it has one, has a verdict. Its branch then has the review's fixes, and its Warning
-// says what else the followers should know.
-func AsPredecessor(m Message, review drover.Review) drover.Message {
+// AsPredecessor returns a message as its followers see it. A feature may keep the view open
+// for longer, move its branch, or add a Warning for the followers.
+func AsPredecessor(m Message) drover.Message {
 	view := m.Message
-	switch view.ID, view.Warning = m.Root, ""; {
-	case review.ID == "" || view.Outcome != drover.OutcomeCompleted:
-		return view
-	case review.Open():
-		view.Outcome = ""
-	case review.Apply != "":
-		view.Warning = fmt.Sprintf("It starts without the fixes of %s, which are on branch %s.", review.ID, review.Branch)
-	case review.Verdict != drover.VerdictClean && len(review.Workers) > 0:
-		view.Warning = fmt.Sprintf("It builds on work whose %s ended %s.", review.ID, review.Verdict)
-	}
-	if view.Branch != nil && review.Head != "" {
-		view.Branch = new(*view.Branch)
-		view.Branch.Head = review.Head
-	}
+	view.ID, view.Warning = m.Root, ""
 	return view
 }
 

@@ -43,7 +43,7 @@ func expected(route string) (expectation, bool) {
 		{`POST /v1/(messages/{id}|sessions/{name})/undo`, drover.ScopeApprove, oneSession},
 		{`GET /v1/(messages/{id}|sessions/{name})/diff`, drover.ScopeRead, oneSession},
 		{`POST /v1/reviews(/{id}/stop)?`, drover.ScopeSend, wholeDaemon},
-		{`POST /v1/reviews/{id}/resume`, drover.ScopeApprove, wholeDaemon},
+		{`POST /v1/(reviews/{id}/resume|needs/{name}/dismiss)`, drover.ScopeApprove, wholeDaemon},
 		{`GET /v1/reviews/{id}`, drover.ScopeRead, wholeDaemon},
 		{`GET /v1/(status|daemon|approvals|audit/key)`, drover.ScopeRead, anySession},
 		{`GET /v1/(events|(messages|approvals)/{id}|sessions/{name}(/audit|/receipt)?)`, drover.ScopeRead, oneSession},
@@ -160,15 +160,18 @@ func TestWhatIsNoRouteNeedsATokenToo(t *testing.T) {
 
 func TestALimitedGrantLearnsNothingOfOthers(t *testing.T) {
 	withRig(t, func(r *rig) {
-		r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-m", "theirs"))
+		// Only an id of the form that drover makes can be shortened.
+		made := func(start string) string { return start + string(drover.NewMessageID())[len(start):] }
+		mine, more := made("abcdm"), made("abcdo")
+		r.wants(200, owner(), "POST /v1/messages", r.sendBody(mine, "mine"))
+		r.wants(200, owner(), "POST /v1/messages", r.sendBody(made("abcdt"), "theirs"))
 		limited := bearer(r.token(drover.ScopeAdmin, "mine", "unopened").Secret)
 		for _, route := range []string{
-			"GET /v1/status?all=true", "GET /v1/events?follow=false", "GET /v1/events?follow=false&message=m",
-			"GET /v1/messages/m", "GET /v1/messages/m-m", "GET /v1/events?follow=false&message=m-m",
+			"GET /v1/status?all=true", "GET /v1/events?follow=false", "GET /v1/events?follow=false&message=abcd", "GET /v1/messages/abcd",
 			"GET /v1/approvals", "GET /v1/approvals/m",
 		} {
 			body := r.wants(200, limited, route, "").Body.String()
-			r.mentions(true, body, "m-mine")
+			r.mentions(true, body, `"mine"`)
 			r.mentions(false, body, "theirs")
 			r.mentions(false, body, `"type":"token"`)
 		}
@@ -179,13 +182,13 @@ func TestALimitedGrantLearnsNothingOfOthers(t *testing.T) {
 				return r.wants(403, limited, strings.Replace(route, "NAME", name, 1), "").Body.String()
 			}
 			assert.Equal(r, refusal("absent"), refusal("m-theirs"))
-			assert.Equal(r, refusal("absent"), refusal("m-t"))
+			assert.Equal(r, refusal("absent"), refusal("abcdt"))
 		}
 		assert.Equal(r, r.wants(403, limited, "GET /v1/sessions/absent", "").Body.String(), r.wants(403, limited, "GET /v1/sessions/theirs", "").Body.String())
 
-		r.wants(200, limited, "POST /v1/messages", r.sendBody("m-more", "unopened"))
-		conflict := r.wants(409, limited, "GET /v1/messages/m-", "").Body.String()
-		r.mentions(true, conflict, "such as m-mine, m-more;")
+		r.wants(200, limited, "POST /v1/messages", r.sendBody(more, "unopened"))
+		conflict := r.wants(409, limited, "GET /v1/messages/abcd", "").Body.String()
+		r.mentions(true, conflict, "such as "+mine+", "+more+";")
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/notify"
@@ -38,6 +39,7 @@ type Options struct {
 	// Warnings, if set, adds to the status.
 	Warnings func() []string
 	Tokens   *tokens.Service
+	Trails   *trail.Service
 	Daemon   func() drover.Daemon
 	Log      *slog.Logger
 	// Stop begins the daemon's shutdown, and does not wait for it.
@@ -65,7 +67,7 @@ func New(opts Options) http.Handler {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
 	config.RejectUnknownQueryParameters = true
 	config.CreateHooks = nil // They would add a $schema field to every reply.
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[problem](), reflect.TypeFor[drover.Problem]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[httpProblem](), reflect.TypeFor[drover.Problem]())
 
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{bearerScheme: {
 		Type: "http", Scheme: "bearer", BearerFormat: "JWT",

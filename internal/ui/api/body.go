@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 )
 
 const (
@@ -75,7 +75,7 @@ func (m *bodyMeter) Write(chunk []byte) (int, error) {
 				Code: drover.ProblemInvalidRequest, Detail: fmt.Sprintf("The request's JSON is nested deeper than %d; flatten it.", maxNesting),
 			}
 		case m.length > drover.MaxPromptBytes && m.depth == 1 && strings.EqualFold(m.key, "prompt"):
-			return 0, engine.ErrPromptTooLarge()
+			return 0, problem.PromptTooLarge()
 		}
 	}
 	return len(chunk), nil

@@ -9,7 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/auth/tokens"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // expiryLook is the longest timer, since timers stand still while a laptop sleeps.
@@ -60,7 +60,7 @@ func (s *server) lease(ctx context.Context) (_ context.Context, release func()) 
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	remove := s.leases.add(&lease{caller.Token, end})
-	revoked, unwatch := s.Engine.Watch(engine.OthersTokens)
+	revoked, unwatch := s.Engine.Watch(store.TopicTokens)
 	// It may have been revoked just before it was listed.
 	if err := s.Tokens.Stands(ctx, caller); err != nil {
 		end(err)

@@ -23,18 +23,18 @@ const (
 )
 
 // problem gives [drover.Problem] the methods that huma looks for.
-type problem drover.Problem
+type httpProblem drover.Problem
 
-func (p *problem) Error() string             { return p.Detail }
-func (p *problem) GetStatus() int            { return p.Status }
-func (p *problem) ContentType(string) string { return problemType }
+func (p *httpProblem) Error() string             { return p.Detail }
+func (p *httpProblem) GetStatus() int            { return p.Status }
+func (p *httpProblem) ContentType(string) string { return problemType }
 
-func asProblem(err error) *problem {
-	p := &problem{Code: drover.ProblemInternal, Detail: fmt.Sprintf("The daemon failed (%v); see its log.", err)}
+func asProblem(err error) *httpProblem {
+	p := &httpProblem{Code: drover.ProblemInternal, Detail: fmt.Sprintf("The daemon failed (%v); see its log.", err)}
 	if known, ok := errors.AsType[*drover.Problem](err); ok {
-		p = new(problem(*known))
+		p = new(httpProblem(*known))
 	} else if _, ok := errors.AsType[identity.Rejection](err); ok {
-		p = &problem{Code: drover.ProblemUnauthenticated, Detail: err.Error()}
+		p = &httpProblem{Code: drover.ProblemUnauthenticated, Detail: err.Error()}
 	}
 	p.Status = statusOf(p.Code)
 	p.Title = http.StatusText(p.Status)
@@ -103,7 +103,7 @@ func newHumaProblem(status int, summary string, errs ...error) huma.StatusError 
 	if len(faults) > 0 {
 		summary = strings.Join(faults, ", ")
 	}
-	p := &problem{
+	p := &httpProblem{
 		Title: http.StatusText(status), Status: status, Code: drover.ProblemInvalidRequest, Unknown: strings.Join(unknown, " "),
 		Detail: fmt.Sprintf("The request is not valid (%s); see /v1/openapi.json.", text.Line(summary, 500)),
 	}

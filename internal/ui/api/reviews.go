@@ -54,7 +54,7 @@ func (s *server) addReviewRoutes() {
 }
 
 func (s *server) status(ctx context.Context, all bool) (drover.Status, error) {
-	status, err := s.Engine.StatusWithin(ctx, all, readable(ctx))
+	status, err := s.Engine.Status(ctx, all, readable(ctx))
 	if err == nil && readable(ctx).All {
 		status.Reviews, err = s.Reviews.List(ctx, all)
 		if s.Warnings != nil {

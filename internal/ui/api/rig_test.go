@@ -18,6 +18,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/auth/tokens"
@@ -95,7 +96,6 @@ func withRig(t *testing.T, test func(r *rig)) {
 		assert.NoError(r, err)
 		ctx, stop := context.WithCancel(t.Context())
 		var running sync.WaitGroup
-		running.Go(func() { r.engine.Run(ctx) })
 		defer running.Wait()
 		defer stop()
 
@@ -110,10 +110,12 @@ func withRig(t *testing.T, test func(r *rig)) {
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
 			Undo:   undo.New(undo.Options{Engine: r.engine, Store: db, Checkpoints: checkpoint.New(h), Config: config.NewFile(h.Config), Log: log}),
 			Recaps: &report.Service{Engine: r.engine, Reviews: revs, Schedules: plans, Store: db, Config: config.NewFile(h.Config), Warnings: plans.Warnings},
-			Page:   closedPage{}, Tokens: &tokens.Service{Engine: r.engine, Key: r.key, Log: log},
+			Page:   closedPage{}, Tokens: &tokens.Service{Engine: r.engine, Store: db, Key: r.key, Log: log},
+			Trails: &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
 			Upkeep: Upkeep{metrics.New(db), prune.New(prune.Options{Engine: r.engine, Store: db, Home: h, Log: log})},
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
+		running.Go(func() { r.engine.Run(ctx) })
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
 			asked := store.NewChanges(time.Now())

@@ -122,7 +122,7 @@ func (s *server) addSessionRoutes() {
 			if err := s.Engine.ResumeAccount(ctx, in.Name); err != nil {
 				return drover.Status{}, err
 			}
-			return s.Engine.Status(ctx, false)
+			return s.Engine.Status(ctx, false, identity.Reach{All: true})
 		})
 
 	route(s, "set-continue", "PATCH /v1/continue", "Change the settings for continues", overDaemon(drover.ScopeAdmin),

@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/audit/trail"
 )
 
 const trailType = "application/x-ndjson"
@@ -32,20 +32,20 @@ func (s *server) addTrailRoutes() {
 		})
 	route(s, "get-receipt", "GET /v1/sessions/{name}/receipt", "Sign a session's audit trail as it stands", ofSession,
 		func(ctx context.Context, in *sessionInput) (drover.AuditReceipt, error) {
-			return s.Engine.AuditReceipt(ctx, in.Name)
+			return s.Trails.Receipt(ctx, in.Name)
 		})
 
 	huma.Register(s.huma, s.declareTrail("get-daemon-audit", "GET /v1/daemon/audit", "Export the daemon's own audit trail", ofDaemon),
 		func(ctx context.Context, in *TrailQuery) (*huma.StreamResponse, error) {
-			return s.streamTrail(ctx, engine.DaemonTrail, in.After), nil
+			return s.streamTrail(ctx, trail.Daemon, in.After), nil
 		})
 	route(s, "get-daemon-receipt", "GET /v1/daemon/receipt", "Sign the daemon's own audit trail as it stands", ofDaemon,
 		func(ctx context.Context, _ *struct{}) (drover.AuditReceipt, error) {
-			return s.Engine.AuditReceipt(ctx, engine.DaemonTrail)
+			return s.Trails.Receipt(ctx, trail.Daemon)
 		})
 
 	route(s, "get-audit-key", "GET /v1/audit/key", "Read the public key that checks receipts", overAny(drover.ScopeRead),
-		func(context.Context, *struct{}) (drover.AuditKey, error) { return s.Engine.AuditKey() })
+		func(context.Context, *struct{}) (drover.AuditKey, error) { return s.Trails.Key() })
 }
 
 func (s *server) declareTrail(id, pattern, summary string, needs access) huma.Operation {
@@ -61,7 +61,7 @@ func (s *server) streamTrail(ctx context.Context, name string, after int64) *hum
 	return &huma.StreamResponse{Body: func(exchange huma.Context) {
 		_, w := humago.Unwrap(exchange)
 		begun := false
-		for page, err := range s.Engine.Trail(ctx, name, after) {
+		for page, err := range s.Trails.Lines(ctx, name, after) {
 			switch {
 			case err != nil && !begun:
 				writeProblem(w, err)

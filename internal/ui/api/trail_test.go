@@ -4,17 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/identity"
-	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/ui/api"
@@ -53,11 +51,9 @@ func TestAnExportThatIsCutOffFailsOrGoesOn(t *testing.T) {
 	must(db.Commit(ctx, changes))
 
 	flaky := &flakyTrail{Store: db}
-	e, err := engine.New(ctx, engine.Options{Store: flaky, Home: h, EnvDir: filepath.Join(h.Dir, "env"), Log: slog.New(slog.DiscardHandler)})
-	must(err)
 	listener, err := h.Listen()
 	must(err)
-	server := &http.Server{Handler: api.New(api.Options{Engine: e}), BaseContext: func(net.Listener) context.Context {
+	server := &http.Server{Handler: api.New(api.Options{Trails: &trail.Service{Store: flaky}}), BaseContext: func(net.Listener) context.Context {
 		return identity.WithPeer(ctx, identity.Peer{Kind: identity.PeerOwner})
 	}}
 	go server.Serve(listener) //nolint:errcheck // It ends with an error when it is closed.

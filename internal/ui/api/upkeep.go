@@ -6,7 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/ops/metrics"
 	"github.com/drover-sh/drover/internal/ops/prune"
 )
@@ -40,7 +40,7 @@ func (s *server) addUpkeepRoutes() {
 	huma.Register(s.huma, operation, func(ctx context.Context, _ *struct{}) (*page, error) {
 		text, err := s.Upkeep.Metrics.Page(ctx)
 		if err != nil {
-			return nil, asProblem(engine.ErrStore(err))
+			return nil, asProblem(problem.Store(err))
 		}
 		return &page{metrics.ContentType, text}, nil
 	})

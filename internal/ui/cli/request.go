@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 	"github.com/drover-sh/drover/internal/sys/textfile"
@@ -76,7 +76,7 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 	if len(f.after) > 0 {
 		request.After, request.AlsoAfter = f.after[0], f.after[1:]
 	}
-	if err := engine.CheckIfBusy(request.IfBusy); err != nil {
+	if err := problem.WithIfBusy(request.IfBusy); err != nil {
 		return request, usageError("%w", err)
 	}
 	limits, err := f.budget.raise()
@@ -196,7 +196,7 @@ func promptError(name string, err error) error {
 		return usageError("cannot read the prompt from %s: %v; check the path", name, pathErr.Err)
 	}
 	if errors.Is(err, textfile.ErrTooLarge) {
-		return usageError("%w", engine.ErrPromptTooLarge())
+		return usageError("%w", problem.PromptTooLarge())
 	}
 	return usageError("%s: %v", name, err)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -31,7 +31,7 @@ const (
 
 func addSandboxFlag(cmd *cobra.Command, into *drover.Sandbox) {
 	cmd.Flags().Func("sandbox", "confine it by `MECHANISM`: auto, namespaces, landlock, seatbelt or none (default: the config's)", func(value string) error {
-		if *into = drover.Sandbox(value); value == "" || engine.CheckMechanism(*into) != nil {
+		if *into = drover.Sandbox(value); value == "" || problem.WithMechanism(*into) != nil {
 			return errors.New("it is auto, namespaces, landlock, seatbelt or none")
 		}
 		return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/auth/tokens"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -68,7 +68,7 @@ func tokenRequest(holder string, scopes, sessions []string, ttl time.Duration) (
 	}
 	for _, scope := range scopes {
 		grant := drover.Grant{Scope: drover.Scope(strings.TrimSpace(scope)), Sessions: sessions}
-		if err := engine.CheckGrant(grant); err != nil {
+		if err := tokens.CheckGrant(grant); err != nil {
 			return request, usageError("%w", err)
 		}
 		request.Grants = append(request.Grants, grant)

@@ -11,6 +11,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/notify/chat"
 )
 
@@ -45,7 +46,7 @@ func (b *bridge) pressed(ctx context.Context, press interaction) {
 func (b *bridge) rule(ctx context.Context, press interaction) (objection string) {
 	presser := press.Member.User.ID
 	ctx = as(ctx, presser)
-	if !b.Engine.Screen(ctx, press.ID.Message(), "", !slices.Contains(b.AllowedUsers, presser)).Admitted() {
+	if !b.screen(press.ID, presser, "").Admitted() {
 		b.noteStranger(ctx, presser)
 		return "You are not among the users who may answer."
 	}
@@ -85,7 +86,7 @@ func (b *bridge) noteStranger(ctx context.Context, user chat.ID) {
 		return
 	}
 	b.Log.Info("discord: not in allowed_users", "user", user)
-	if err := b.Engine.Refused(ctx, user.Actor(), "", "allowed_users", drover.Refusal{Status: http.StatusForbidden}); err != nil {
+	if err := tokens.RecordRefusal(ctx, b.Engine, user.Actor(), "", "allowed_users", drover.Refusal{Status: http.StatusForbidden}); err != nil {
 		b.Log.Warn("discord: cannot record a refusal", "error", err)
 	}
 }

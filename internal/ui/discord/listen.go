@@ -3,7 +3,6 @@ package discord
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -72,7 +71,7 @@ func (b *bridge) hear(ctx context.Context, m message) error {
 	place.Heard = m.ID
 
 	ctx = as(ctx, m.Author.ID)
-	disposition := b.Engine.Screen(ctx, m.ID.Message(), notForUs, !slices.Contains(b.AllowedUsers, m.Author.ID))
+	disposition := b.screen(m.ID, m.Author.ID, notForUs)
 	if disposition == drover.DispositionBlocked {
 		b.noteStranger(ctx, m.Author.ID)
 	}

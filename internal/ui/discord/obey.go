@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -43,13 +44,13 @@ func (b *bridge) obey(ctx context.Context, h heard) error {
 	}
 	ruling, err := h.command.Rule(shown, h.RepliesTo.ID)
 	if err != nil {
-		return engine.Invalid(err)
+		return problem.Invalid(err)
 	}
 	aside := ""
 	if len(h.Attachments) > 0 {
 		aside = "An answer takes no files, so the agent got only your words. Send the files in a message of their own."
 	}
-	return b.Engine.AnswerFromChat(ctx, ruling, h.receipt(aside))
+	return b.order(ctx, order{Verb: chat.Answer, Ruling: ruling, Receipt: h.receipt(aside)})
 }
 
 // send needs no thread to exist yet, since one gets the id of the message that
@@ -82,8 +83,7 @@ func (b *bridge) send(ctx context.Context, h heard) error {
 		change.Posts = []chat.Post{{Kind: chat.PostOpen, Place: thread.Place, Text: text.Line(request.Prompt, threadNameLength)}}
 	}
 	change.Places = append(change.Places, thread)
-	_, err := b.Engine.SendFromChat(ctx, request, stamped(change))
-	return err
+	return b.order(ctx, order{Verb: chat.Prompt, Request: request, Receipt: stamped(change)})
 }
 
 // agentOfModel is the channel's agent, or else the one that began the thread.
@@ -102,12 +102,12 @@ func (b *bridge) steer(ctx context.Context, h heard) error {
 		if s.Wait == nil {
 			return b.reply(ctx, h, name+" waits for nothing.")
 		}
-		return b.Engine.ResumeFromChat(ctx, s.Name, h.receipt("Resuming "+name+"."))
+		return b.order(ctx, order{Verb: chat.Resume, Session: s.Name, Receipt: h.receipt("Resuming " + name + ".")})
 	}
 	if s.Queued == 0 && (s.Current == nil || !s.Current.Open()) {
 		return b.reply(ctx, h, name+" has nothing to stop.")
 	}
-	return b.Engine.StopFromChat(ctx, s.Name, h.receipt("Stopping "+name+"."))
+	return b.order(ctx, order{Verb: chat.Stop, Session: s.Name, Receipt: h.receipt("Stopping " + name + ".")})
 }
 
 func (b *bridge) status(ctx context.Context, h heard) error {
@@ -118,7 +118,7 @@ func (b *bridge) status(ctx context.Context, h heard) error {
 		}
 		return b.reply(ctx, h, b.standing(s, s.Name == h.place.Session))
 	}
-	status, err := b.Engine.Status(ctx, false)
+	status, err := b.Engine.Status(ctx, false, identity.Reach{All: true})
 	if err != nil {
 		return err
 	}
@@ -147,8 +147,8 @@ func (b *bridge) sessionMeant(ctx context.Context, h heard) (drover.Session, err
 	if err == nil {
 		within, err = b.reaches(ctx, h, s)
 	}
-	if problem, ok := errors.AsType[*drover.Problem](err); err == nil && !within || ok && problem.Code == drover.ProblemNotFound {
-		return s, engine.Problem(drover.ProblemNotFound,
+	if err == nil && !within || problem.Is(err, drover.ProblemNotFound) {
+		return s, problem.New(drover.ProblemNotFound,
 			"Write `!%s` alone in a session's thread, or with the name of a session that `!status` lists in the channel.", h.command.Verb)
 	}
 	return s, err

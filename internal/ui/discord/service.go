@@ -30,6 +30,8 @@ type Options struct {
 	// Env is the daemon's, which may hold the token.
 	Env []string
 	Log *slog.Logger
+
+	carryOut engine.Route[order, struct{}]
 }
 
 // A Service keeps a bridge running whenever the config asks for one.
@@ -40,7 +42,10 @@ type Service struct {
 }
 
 // New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service { return &Service{opts: opts, look: wakeup.New()} }
+func New(opts Options) *Service {
+	opts.carryOut = engine.NewRoute(opts.Engine, "chat", engine.WithoutCaller(opts.carryOutHere))
+	return &Service{opts: opts, look: wakeup.New()}
+}
 
 // A setup is all that a bridge depends on. A new one gets a new bridge, which
 // takes up from the store where the last left off.
@@ -83,7 +88,7 @@ func (s *Service) Run(ctx context.Context) {
 // claim reports whether this host is the one to have the bridge. In a fleet only one
 // that could run it asks.
 func (s *Service) claim(ctx context.Context, set setup) (bool, error) {
-	if s.opts.Store.Fleet() != nil && (!set.Configured() || set.obstacle != "") {
+	if s.opts.Engine.Cluster.Host() != "" && (!set.Configured() || set.obstacle != "") {
 		return false, nil
 	}
 	return s.opts.Store.Claim(ctx, duty)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
@@ -35,26 +36,29 @@ func (s *Service) Adopt(ctx context.Context, name string, request drover.AdoptRe
 func theOnly(prefix string, finds []find) (find, error) {
 	switch len(finds) {
 	case 0:
-		return find{}, engine.Problem(drover.ProblemNotFound,
+		return find{}, problem.New(drover.ProblemNotFound,
 			"No conversation with a prompt has the id %.80q; `drover adopt --all` lists them, and -a names another agent's login.", prefix)
 	case 1:
 		return finds[0], nil
 	}
-	return find{}, engine.Problem(drover.ProblemConflict,
+	return find{}, problem.New(drover.ProblemConflict,
 		"Several conversations start with %q, such as %s and %s; give more of it.", prefix, finds[0].ID, finds[1].ID)
 }
 
 func (s *Service) adopt(ctx context.Context, name string, found find, dir string) error {
 	if found.Session != "" {
-		return engine.Problem(drover.ProblemConflict,
+		return problem.New(drover.ProblemConflict,
 			"Session %s has conversation %s already; use `drover send -s %[1]s`, or `drover attach %[1]s`.", found.Session, found.ID)
 	}
 	if holder, held := found.shelf.Holder(found.ID); held {
-		return engine.Problem(drover.ProblemConflict,
+		return problem.New(drover.ProblemConflict,
 			"%s has conversation %s open; %s, and try again or add --wait.", holder, found.ID, holder.Advice)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return engine.Problem(drover.ProblemInvalidRequest, "There is no folder %s for the conversation to go on in; name another with -C.", dir)
+		return problem.New(drover.ProblemInvalidRequest, "There is no folder %s for the conversation to go on in; name another with -C.", dir)
 	}
-	return s.Engine.Adopt(ctx, name, found.Agent, home.Resolve(dir), session.Adopt{Conversation: found.ID, LoginDir: found.shelf.loginDir})
+	dir = home.Resolve(dir)
+	return s.Engine.Update(ctx, func(tx *engine.Tx) error {
+		return tx.Open(name, found.Agent, dir, session.Adopt{Conversation: found.ID, LoginDir: found.shelf.loginDir})
+	})
 }

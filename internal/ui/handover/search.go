@@ -13,7 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -106,7 +106,7 @@ func latestFirst(shelves []shelf, prefix string) (finds []find) {
 func (s *Service) shelves(name string, caller *drover.Caller) ([]shelf, error) {
 	cfg, err := s.Config.Load()
 	if err != nil {
-		return nil, engine.Problem(drover.ProblemInvalidConfig, "%v", err)
+		return nil, problem.Config(err)
 	}
 	dir, env := cmp.Or(caller.Dir, "/"), caller.Env
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -125,11 +125,11 @@ func (s *Service) shelves(name string, caller *drover.Caller) ([]shelf, error) {
 		if shelf, err := shelfOf(cfg, candidate, dir, env); err == nil {
 			shelves = append(shelves, shelf)
 		} else if name != "" {
-			return nil, engine.Invalid(err)
+			return nil, problem.Invalid(err)
 		}
 	}
 	if len(shelves) == 0 {
-		return nil, engine.Problem(drover.ProblemInvalidRequest, "Neither Claude Code nor Codex can start here; `drover doctor` says why.")
+		return nil, problem.New(drover.ProblemInvalidRequest, "Neither Claude Code nor Codex can start here; `drover doctor` says why.")
 	}
 	return shelves, nil
 }
@@ -157,14 +157,14 @@ func shelfOf(cfg config.Config, name, dir string, env []string) (shelf, error) {
 func (s *Service) owner(ctx context.Context, conversation string) (string, error) {
 	stored, err := s.Store.SessionOn(ctx, conversation)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return "", engine.ErrStore(err)
+		return "", problem.Store(err)
 	}
 	return stored.Name, nil
 }
 
 func checkDir(dir string) error {
 	if dir != "" && !filepath.IsAbs(dir) {
-		return engine.Problem(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
+		return problem.New(drover.ProblemInvalidRequest, "The dir %q is relative, and the daemon cannot know to what; give an absolute path.", dir)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -62,7 +63,7 @@ func (s *Service) Warnings() []string { return nil }
 // Attach suspends a session for a visit whose lock is held.
 func (s *Service) Attach(ctx context.Context, name string, request drover.AttachRequest) (drover.Visit, error) {
 	if !isVisit(request.Visit) || !locked(visitPath(s.Home, request.Visit)) {
-		return drover.Visit{}, engine.Problem(drover.ProblemInvalidRequest,
+		return drover.Visit{}, problem.New(drover.ProblemInvalidRequest,
 			"Nothing holds the lock of the visit %.40q in %s; attach on the daemon's machine.", request.Visit, s.Home.Attached())
 	}
 	// An agent that has no interface may also be unable to resume, so it must not be ended.
@@ -72,7 +73,7 @@ func (s *Service) Attach(ctx context.Context, name string, request drover.Attach
 	}
 	cfg, _ := s.Config.Load() // The last good settings are those that the agent runs by.
 	if err := adapters().CheckInterface(cfg, summary); err != nil {
-		return drover.Visit{}, engine.Invalid(err)
+		return drover.Visit{}, problem.Invalid(err)
 	}
 	// The last visitor may have gone only a moment ago.
 	if err := s.release(ctx, name); err != nil {
@@ -80,9 +81,9 @@ func (s *Service) Attach(ctx context.Context, name string, request drover.Attach
 	}
 	// A wait ends with its caller, so there is nothing to watch for until then.
 	defer s.watch(request.Visit, name)
-	visit, err := s.Engine.Attach(ctx, name, request)
+	visit, err := s.suspend(ctx, name, request)
 	if visit.Free {
-		s.Engine.SyncWorktree(ctx, name)
+		s.syncWorktree(ctx, name)
 	}
 	return visit, err
 }
@@ -103,8 +104,8 @@ func (s *Service) release(ctx context.Context, name string) error {
 	case errors.Is(err, store.ErrNotFound):
 		return nil
 	case err != nil:
-		return engine.ErrStore(err)
-	case !stored.Attached || stored.Host != s.Engine.Host():
+		return problem.Store(err)
+	case !stored.Attached || stored.Host != s.Engine.Cluster.Host():
 		return nil
 	}
 	path := visitPath(s.Home, stored.Visit)
@@ -115,7 +116,7 @@ func (s *Service) release(ctx context.Context, name string) error {
 	if left.inUse() {
 		return nil
 	}
-	s.Engine.SyncWorktree(ctx, name)
+	s.syncWorktree(ctx, name)
 	detach := session.Detach{Visit: stored.Visit, Worked: left.worked()}
 	if moved := left.movedTo(); moved != "" {
 		if owner, err := s.owner(ctx, moved); err != nil {
@@ -124,7 +125,7 @@ func (s *Service) release(ctx context.Context, name string) error {
 			detach.MovedTo = moved
 		}
 	}
-	if err := s.Engine.Detach(ctx, name, detach); err != nil {
+	if err := s.step(ctx, name, detach); err != nil {
 		return err
 	}
 	removeVisit(path)

@@ -31,7 +31,7 @@ func (s *Service) Run(ctx context.Context) {
 // load takes up the visits that the last daemon left, and removes the files of
 // those that never began.
 func (s *Service) load(ctx context.Context) bool {
-	unsettled, err := s.Store.SessionsOn(ctx, s.Engine.Host())
+	unsettled, err := s.Store.SessionsOn(ctx, s.Engine.Cluster.Host())
 	if err != nil {
 		s.Log.Warn("cannot read the attached sessions", "error", err)
 		return false

@@ -12,7 +12,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
@@ -103,7 +103,7 @@ func admitted(message drover.Message, err error) (string, error) {
 	case err != nil:
 		return "", err
 	case !message.Disposition.Admitted() || message.Outcome == drover.OutcomeRejected:
-		return "", engine.Problem(drover.ProblemConflict, "Not sent: %s", words.Explanation(message))
+		return "", problem.New(drover.ProblemConflict, "Not sent: %s", words.Explanation(message))
 	case message.Supersedes != "":
 		return fmt.Sprintf("It takes the place of message %s.", message.Supersedes), nil
 	case message.Disposition == drover.DispositionQueued:
@@ -122,9 +122,9 @@ func (s *Service) act(do action) http.Handler {
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 		err := r.ParseForm()
 		if _, large := errors.AsType[*http.MaxBytesError](err); large {
-			err = engine.Problem(drover.ProblemTooLarge, "That is more than a prompt may have (4 MiB); put the long part in a file that the agent can read.")
+			err = problem.New(drover.ProblemTooLarge, "That is more than a prompt may have (4 MiB); put the long part in a file that the agent can read.")
 		} else if err != nil {
-			err = engine.Problem(drover.ProblemInvalidRequest, "The form cannot be read (%v); load the page again.", err)
+			err = problem.New(drover.ProblemInvalidRequest, "The form cannot be read (%v); load the page again.", err)
 		}
 		// A body can be held back until after a revocation.
 		visitor := identity.From(r.Context())

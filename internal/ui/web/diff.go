@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/render"
 	"github.com/drover-sh/drover/internal/review/diff"
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -57,15 +57,15 @@ func (s *Service) sessionDiff(r *http.Request) (page, error) {
 		}
 		tree := session.Worktree
 		if tree == nil || tree.Base == "" {
-			return nil, engine.Problem(drover.ProblemNotFound, "Session %s has no branch of its own; its edits are in its log. Use --worktree to give a session one.", session.Name)
+			return nil, problem.New(drover.ProblemNotFound, "Session %s has no branch of its own; its edits are in its log. Use --worktree to give a session one.", session.Name)
 		}
 		state, err := s.Store.SessionAlone(ctx, session.Name)
 		if err != nil {
-			return nil, engine.ErrStore(err)
+			return nil, problem.Store(err)
 		}
 		last, err := s.Store.LastBranch(ctx, session.Name, tree.Branch)
 		if err != nil {
-			return nil, engine.ErrStore(err)
+			return nil, problem.Store(err)
 		}
 		return s.diff(ctx, tree.From, state.Sandbox, diffContent{Of: tree.Branch, Back: pathOf("sessions", session.Name), Base: cmp.Or(last.Base, tree.Base), Head: tree.Branch})
 	}}, nil
@@ -79,7 +79,7 @@ func (s *Service) reviewDiff(r *http.Request) (page, error) {
 		}
 		state, err := s.Store.Review(ctx, review.ID)
 		if err != nil {
-			return nil, engine.ErrStore(err)
+			return nil, problem.Store(err)
 		}
 		return s.diff(ctx, review.Dir, state.Spec.Sandbox, diffContent{Of: review.Target, Back: pathOf("reviews", review.ID), Base: review.Base, Head: review.Head})
 	}}, nil
@@ -93,7 +93,7 @@ func (s *Service) diff(ctx context.Context, dir string, asked drover.Sandbox, c 
 		patch, err = repo.Diff(ctx, c.Base, c.Head)
 	}
 	if err != nil {
-		return nil, engine.Problem(drover.ProblemNotFound, "The changes cannot be read (%v). They may have been merged and deleted; try `%s` in %s.", err, c.Command(), dir)
+		return nil, problem.New(drover.ProblemNotFound, "The changes cannot be read (%v). They may have been merged and deleted; try `%s` in %s.", err, c.Command(), dir)
 	}
 	parsed, room := diff.Parse(patch), linesInDiff
 	for _, file := range parsed.Files {

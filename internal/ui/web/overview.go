@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 )
 
@@ -34,7 +34,7 @@ func (s *Service) overview(r *http.Request) (page, error) {
 	return page{template: "overview", section: "overview", load: func(ctx context.Context) (content, error) {
 		recap, err := s.Recaps.Recap(ctx, s.now().Add(-length))
 		return overviewContent{recap, period, newChart(recap, rowPerTask)}, err
-	}}, engine.Invalid(err)
+	}}, problem.Invalid(err)
 }
 
 type schedulesContent struct{ Schedules []drover.Schedule }

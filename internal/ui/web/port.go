@@ -16,7 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/sys/durable"
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
@@ -91,7 +91,7 @@ func (s *Service) Open(ctx context.Context) (drover.PageLink, error) {
 			err = s.listen(cfg.UI, 0)
 		}
 		if err != nil {
-			return drover.PageLink{}, engine.Problem(drover.ProblemConflict, "The page cannot be served (%v); free that port, or change port under [ui] in config.toml.", err)
+			return drover.PageLink{}, problem.New(drover.ProblemConflict, "The page cannot be served (%v); free that port, or change port under [ui] in config.toml.", err)
 		}
 	}
 	if err := s.moveTo(ctx, s.open.address); err != nil {
@@ -145,7 +145,7 @@ func (s *Service) signOut(ctx context.Context) ([]drover.Token, error) {
 	revoked := []drover.Token{}
 	visitors, err := s.visitors(ctx)
 	for _, token := range visitors {
-		if token, err = s.Engine.RevokeToken(ctx, string(token.ID)); err != nil {
+		if token, err = s.Tokens.Revoke(ctx, string(token.ID)); err != nil {
 			break
 		}
 		revoked = append(revoked, token)
@@ -155,7 +155,7 @@ func (s *Service) signOut(ctx context.Context) ([]drover.Token, error) {
 
 // visitors returns the tokens of the browsers that are signed in.
 func (s *Service) visitors(ctx context.Context) (visitors []drover.Token, err error) {
-	tokens, err := s.Engine.Tokens(ctx)
+	tokens, err := s.Tokens.List(ctx)
 	for _, token := range tokens {
 		if token.Holder == holder && token.RevokedAt == nil && token.ExpiresAt.After(time.Now()) {
 			visitors = append(visitors, token)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/report/recap"
 	"github.com/drover-sh/drover/internal/store"
@@ -18,7 +19,7 @@ func (sessionsContent) Title() string { return "Sessions" }
 func (s *Service) sessionList(r *http.Request) (page, error) {
 	all := r.URL.Query().Has("all")
 	return page{template: "sessions", section: "sessions", still: all, load: func(ctx context.Context) (content, error) {
-		status, err := s.Engine.Status(ctx, all)
+		status, err := s.Engine.Status(ctx, all, identity.Reach{All: true})
 		slices.SortStableFunc(status.Sessions, func(a, b drover.Session) int { return b.CreatedAt.Compare(a.CreatedAt) })
 		return sessionsContent{status}, err
 	}}, nil

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -139,7 +139,7 @@ func (t *transcript) render(ctx context.Context, blocks []*block) (rendered []te
 
 func journalError(err error) error {
 	if errors.Is(err, store.ErrBadCursor) {
-		return engine.Problem(drover.ProblemInvalidRequest, "That is no place in the session's log; open the session again.")
+		return problem.New(drover.ProblemInvalidRequest, "That is no place in the session's log; open the session again.")
 	}
-	return engine.ErrStore(err)
+	return problem.Store(err)
 }

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
+)
+
+// keepEnv must come before a job's first change. The environment has to be on disk before the
+// commit, and the loop writes no file, so that is a prerequisite.
+func (b *batch) keepEnv(name string, caller *drover.Caller) error {
+	if caller == nil || len(caller.Env) == 0 || b.envs.Want(name, caller.Env) {
+		return nil
+	}
+	e := b.Engine
+	return prerequisite(func(ctx context.Context) (func(), error) {
+		release, err := e.envs.Stage(ctx, name, caller.Env)
+		if err == nil || ctx.Err() != nil {
+			return release, err
+		}
+		e.warnOfStore(err)
+		return nil, problem.Store(err)
+	})
+}
+
+func (b *batch) removeEnv(name string) {
+	if envs, life := b.envs, context.WithoutCancel(b.ctx); envs.Forget(name) {
+		b.running.Go(func() { envs.Sweep(life, name) })
+	}
+}
+
+// environment returns that of the person's latest command for a session, or else the daemon's.
+func (e *Engine) environment(name string) []string {
+	env := e.envs.Get(name)
+	if env == nil {
+		env = e.opts.Env
+	}
+	return e.config().WithoutSecrets(env)
+}
+
+// callerEnv has no secret of drover's own, since even a look at git's status runs filters.
+func (e *Engine) callerEnv(caller *drover.Caller) []string {
+	env := e.opts.Env
+	if caller != nil && len(caller.Env) > 0 {
+		env = caller.Env
+	}
+	return e.config().WithoutSecrets(env)
+}

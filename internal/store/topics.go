@@ -1,0 +1,39 @@
+package store
+
+// A topic is something that a reader can watch for changes. Each session's name is one, and
+// stands for its events. These are the others, and no session can have their names.
+const (
+	// TopicAny changes whenever anything does that a person could see.
+	TopicAny       = ""
+	TopicReviews   = "/reviews"
+	TopicSchedules = "/schedules"
+	TopicTokens    = "/tokens"
+	TopicOutbox    = "/outbox"
+)
+
+// Topics yields those that the changes touch. It may yield one more than once.
+func (c *Changes) Topics(yield func(string) bool) {
+	for _, event := range c.Events {
+		if !yield(event.Session) {
+			return
+		}
+	}
+	for _, topic := range []struct {
+		name    string
+		changed bool
+	}{
+		{TopicAny, len(c.Events)+len(c.Reviews)+len(c.Schedules)+len(c.Dismissals) > 0 || c.touchShared() || c.Tx != nil && c.Tx.written},
+		{TopicReviews, len(c.Reviews) > 0},
+		{TopicSchedules, len(c.Schedules) > 0},
+		{TopicTokens, len(c.Tokens) > 0},
+		{TopicOutbox, len(c.Outbox) > 0},
+	} {
+		if topic.changed && !yield(topic.name) {
+			return
+		}
+	}
+}
+
+func (c *Changes) touchShared() bool {
+	return len(c.Holds)+len(c.Tokens)+len(c.Standings) > 0 || c.Settings != nil
+}

@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+)
+
+// A Tx is one transaction. It ends in [Store.Commit] or [Tx.Rollback].
+//
+// On PostgreSQL it is also the sole right to write: hosts take turns at it, so that each
+// decision sees all those before it. On SQLite the engine's loop already ensures that,
+// and the database hears nothing of the transaction before its first write.
+type Tx struct {
+	// Store reads and writes within the transaction.
+	Store *Store
+	Shared
+
+	ctx context.Context
+	// end releases what the backend took when the transaction began.
+	end func()
+	// tx is nil until the database's own transaction has begun.
+	tx *sql.Tx
+	// written is set once Store has written something.
+	written bool
+}
+
+// A write is the body of a transaction.
+type write func(ctx context.Context, tx *sql.Tx) error
+
+// Begin starts a transaction. On PostgreSQL it waits for those of the other hosts.
+func (s *Store) Begin(ctx context.Context) (*Tx, error) {
+	// A transaction is short, and watching for its cancellation would cost a goroutine for each query.
+	t := &Tx{Store: new(*s), ctx: context.WithoutCancel(ctx), end: func() {}}
+	t.Store.readers, t.Store.transact = t, t.write
+	if err := s.begin(t); err != nil {
+		err = t.explain(err)
+		t.Rollback()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Rollback ends a transaction with nothing written. It does nothing to one that has ended.
+func (t *Tx) Rollback() {
+	if t.tx != nil {
+		_ = t.tx.Rollback() // A connection that fails at it is closed, which does as well.
+	}
+	t.end()
+	t.end = func() {}
+}
+
+// transactAlone runs a write in a transaction of its own.
+func (s *Store) transactAlone(ctx context.Context, body write) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	t, err := s.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.Rollback()
+	return s.commit(t, &Changes{}, body)
+}
+
+func (t *Tx) write(_ context.Context, body write) error {
+	t.written = true
+	return t.run(body)
+}
+
+func (t *Tx) run(body write) (err error) {
+	if t.tx == nil {
+		if t.tx, err = t.Store.writer.BeginTx(t.ctx, nil); err != nil {
+			return err
+		}
+	}
+	return body(t.ctx, t.tx)
+}
+
+// QueryContext goes by the transaction's context and not the caller's. A caller who hangs
+// up would otherwise end the transaction for all who share it.
+func (t *Tx) QueryContext(_ context.Context, query string, args ...any) (*sql.Rows, error) {
+	if t.tx == nil {
+		return t.Store.pool.QueryContext(t.ctx, query, args...)
+	}
+	rows, err := t.tx.QueryContext(t.ctx, query, args...)
+	return rows, t.explain(err)
+}
+
+func (t *Tx) snapshot(context.Context) (db querier, release func(), err error) {
+	if t.tx == nil {
+		return t.Store.pool.snapshot(t.ctx)
+	}
+	return t, func() {}, nil
+}
+
+// explain takes a transaction that has run out of time for a database that is away.
+func (t *Tx) explain(err error) error {
+	if err != nil && t.ctx.Err() != nil && !IsAway(err) {
+		return fmt.Errorf("%w: %w", ErrAway, err)
+	}
+	return err
+}
