@@ -18,7 +18,7 @@ func withEnv(env ...string) func(*drover.Request) {
 func TestANamedAccountDecidesWhoPays(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		keyFile := filepath.Join(r.dir, "key")
-		assert.NoError(r, os.WriteFile(keyFile, []byte("\ufefffrom-the-file\r\n"), 0o600))
+		r.settle(os.WriteFile(keyFile, []byte("\ufefffrom-the-file\r\n"), 0o600))
 		r.configure(fmt.Sprintf("accounts.a.config_dir = %q\naccounts.b.key_file = %q", r.dir, keyFile))
 
 		r.send("folder", "f", withEnv("LOGIN_DIR=/mine"))
@@ -58,7 +58,7 @@ func TestAnAgentSeesOnlyItsOwnAccountsLatestKey(t *testing.T) {
 		keyFile := filepath.Join(r.dir, "key")
 		r.configure(fmt.Sprintf("accounts.a.key_file = %q\naccounts.b.key_env = 'OF_B'", keyFile))
 		for _, key := range []string{"old", "replaced"} {
-			assert.NoError(r, os.WriteFile(keyFile, []byte(key), 0o600))
+			r.settle(os.WriteFile(keyFile, []byte(key), 0o600))
 			r.send("s", key, withEnv("OF_B=secret"))
 			r.answer("s")
 			process := r.agent("s").launch.Process

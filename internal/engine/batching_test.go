@@ -50,7 +50,7 @@ func TestHeldWorkDoesNotStandInOthersWayAndKeepsItsOrder(t *testing.T) {
 		r.delivered("f", "b", "m2")
 		r.answer("s2")
 		r.after(3 * time.Hour / 2)
-		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
+		r.settle(r.ResumeAccount(r.Context(), "a"))
 		for _, session := range []string{"first", "s0", "s1"} {
 			r.answer(session)
 		}

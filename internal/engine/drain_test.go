@@ -64,7 +64,7 @@ func TestADrainGivesUpAfterItsGrace(t *testing.T) {
 		r.send("s", "m")
 		<-r.ask("s", "endless")
 		began := time.Now()
-		assert.NoError(r, <-r.drain(r.Context()))
+		r.settle(<-r.drain(r.Context()))
 		assert.Equal(r, time.Hour, time.Since(began))
 	})
 }

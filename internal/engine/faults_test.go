@@ -91,7 +91,7 @@ func TestACrashNeverSendsAMessageAgain(t *testing.T) {
 		r.after(time.Hour)
 		r.agents.evidence.Store(int32(recovery.Found))
 		_, err := r.Resume(r.Context(), "doubtful", nil, drover.Raise{})
-		assert.NoError(r, err)
+		r.settle(err)
 		revised := r.message("d1")
 		assert.Equal(r, []any{drover.OutcomeUnknown, drover.DispatchAccepted}, []any{revised.Outcome, revised.DispatchState})
 	})

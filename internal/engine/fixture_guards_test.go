@@ -36,7 +36,7 @@ func fillGuardsAndReviews(r *rig) {
 			Message: state.Due()[0].(reviewrules.Work).Message, Result: drover.Message{Outcome: drover.OutcomeCompleted, Text: answer},
 		}, now)
 	}
-	assert.NoError(r, r.Update(r.Context(), func(tx *engine.Tx) error {
+	r.settle(r.Update(r.Context(), func(tx *engine.Tx) error {
 		tx.Changes().Reviews[state.ID] = reviewrules.Step(state, reviewrules.Reread{Head: "abc"}, now)
 		return nil
 	}))
@@ -53,15 +53,15 @@ type guardsAndReviews struct {
 func (r *rig) guardsAndReviews() (content guardsAndReviews) {
 	var err error
 	content.Tokens, err = r.tokens().List(r.Context())
-	assert.NoError(r, err)
+	r.settle(err)
 	reviews, err := r.store.Reviews(r.Context(), time.Time{}, 1)
-	assert.NoError(r, err)
+	r.settle(err)
 	for _, state := range reviews {
 		content.Reviews, content.Due = append(content.Reviews, state.View()), append(content.Due, state.Due())
 	}
 	content.Approvals = r.pending()
 	for page, err := range (&trail.Service{Store: r.store.Store}).Lines(r.Context(), "done", 0) {
-		assert.NoError(r, err)
+		r.settle(err)
 		for _, line := range page {
 			content.Trail = append(content.Trail, json.RawMessage(line))
 		}
@@ -73,10 +73,10 @@ func (r *rig) guardedWorkCarriesOn() {
 	_, err := r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 6}})
 	assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 	_, err = r.Resume(r.Context(), "halted", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 7}})
-	assert.NoError(r, err)
+	r.settle(err)
 	r.answer("halted")
 
 	_, err = r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-	assert.NoError(r, err)
+	r.settle(err)
 	assert.Equal(r, true, (<-r.askToRun("asking", "npm publish")).Allow)
 }

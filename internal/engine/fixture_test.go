@@ -34,7 +34,7 @@ func fillFixture(r *rig) {
 		r.after(time.Millisecond)
 	}
 	_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(42)})
-	assert.NoError(r, err)
+	r.settle(err)
 
 	fillGuardsAndReviews(r)
 
@@ -46,7 +46,7 @@ func fillFixture(r *rig) {
 	r.answer("done")
 	send("done", "empty", func(q *drover.Request) { q.Prompt = "" })
 	_, err = r.Close(r.Context(), "done")
-	assert.NoError(r, err)
+	r.settle(err)
 
 	send("paused", "failed")
 	send("paused", "behind-a-pause", func(q *drover.Request) { q.Attachments = []drover.Attachment{{Name: "a.png", Data: fixtureImage}} })
@@ -71,10 +71,10 @@ type storeContent struct {
 
 func (r *rig) content() []byte {
 	status, err := r.Status(r.Context(), true, identity.Reach{All: true})
-	assert.NoError(r, err)
+	r.settle(err)
 	content := storeContent{Sessions: status.Sessions, Holds: status.Holds, Continue: status.Continue, guardsAndReviews: r.guardsAndReviews()}
 	for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
-		assert.NoError(r, err)
+		r.settle(err)
 		content.Events = append(content.Events, page...)
 	}
 	for _, event := range content.Events {
@@ -83,7 +83,7 @@ func (r *rig) content() []byte {
 		}
 	}
 	data, err := json.MarshalIndent(content, "", " ")
-	assert.NoError(r, err)
+	r.settle(err)
 	return append(data, '\n')
 }
 
@@ -104,7 +104,7 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				defer r.openFixture(fixture).Close()
 				r.load()
 				stored, err := os.ReadFile(strings.TrimSuffix(fixture, ".db.gz") + ".json")
-				assert.NoError(r, err)
+				r.settle(err)
 				r.holdsAllOf("", stored, r.content())
 
 				r.run()
@@ -115,7 +115,7 @@ func TestEveryReleasedStoreOpensWholeAndCarriesOn(t *testing.T) {
 				assert.Equal(r, drover.OutcomeUnknown, r.message("handed-over").Outcome)
 				r.delivered("continue running", "queued")
 				_, err = r.Resume(r.Context(), "paused", nil, drover.Raise{})
-				assert.NoError(r, err)
+				r.settle(err)
 				r.delivered("behind-a-pause")
 				assert.Equal(r, fixtureImage, r.agent("paused").lastPrompt.Load().Attachments[0].Data)
 				r.answer("paused")
@@ -148,14 +148,14 @@ func (r *rig) holdsAllOf(path string, want, got json.RawMessage) {
 
 func (r *rig) openFixture(fixture string) *store.Store {
 	packed, err := os.ReadFile(fixture)
-	assert.NoError(r, err)
+	r.settle(err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-	assert.NoError(r, err)
+	r.settle(err)
 	data, err := io.ReadAll(unpacker)
 	path := filepath.Join(r.dir, "fixture.db")
-	assert.NoError(r, errors.Join(err, os.WriteFile(path, data, 0o600)))
+	r.settle(errors.Join(err, os.WriteFile(path, data, 0o600)))
 	db, err := store.Open(r.Context(), path)
-	assert.NoError(r, err)
+	r.settle(err)
 	r.store = &faultyStore{Store: db}
 	return db
 }
@@ -165,12 +165,12 @@ func writeFixture(r *rig) {
 	content := r.content()
 	r.store.full.Store(true)
 	r.stop()
-	assert.NoError(r, r.store.Close())
+	r.settle(r.store.Close())
 	data, err := os.ReadFile(filepath.Join(r.dir, "drover.db"))
-	assert.NoError(r, err)
+	r.settle(err)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err = packer.Write(data)
 	name := filepath.Join("testdata", *newFixture)
-	assert.NoError(r, errors.Join(err, packer.Close(), os.WriteFile(name+".db.gz", packed.Bytes(), 0o644), os.WriteFile(name+".json", content, 0o644)))
+	r.settle(errors.Join(err, packer.Close(), os.WriteFile(name+".db.gz", packed.Bytes(), 0o644), os.WriteFile(name+".json", content, 0o644)))
 }

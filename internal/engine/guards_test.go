@@ -37,7 +37,7 @@ func (r *rig) askToRun(session, command string) <-chan agent.Decision {
 func (r *rig) pending() []drover.Approval {
 	r.Helper()
 	pending, err := r.Approvals(r.Context(), everywhere)
-	assert.NoError(r, err)
+	r.settle(err)
 	return pending
 }
 
@@ -61,7 +61,7 @@ func TestWaitingForAPersonIsNeitherWorkNorAStallAndHoldsNoSlot(t *testing.T) {
 		r.after(7 * time.Hour)
 		assert.Equal(r, []any{0, false}, []any{len(answer), r.agent("s").interrupted.Load()})
 		_, err := r.Answer(r.Context(), string(r.message("m").Wait.Approval), true, "")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, true, (<-answer).Allow)
 
 		r.after(49 * time.Second)
@@ -79,7 +79,7 @@ func TestAnApprovalTakesOneAnswerAndDeniesAtItsDeadline(t *testing.T) {
 		id := string(r.pending()[0].ID)
 		for range 2 {
 			_, err := r.Answer(r.Context(), id, false, "no")
-			assert.NoError(r, err)
+			r.settle(err)
 		}
 		_, err := r.Answer(r.Context(), id, true, "")
 		assert.Equal(r, drover.ProblemConflict, problemCode(err))
@@ -107,7 +107,7 @@ func TestAgentsThatWaitForPeopleAreBoundedInNumber(t *testing.T) {
 		}
 		assert.Equal(r, []any{true, false, 9}, []any{r.agent("s0").closed.Load(), r.agent("s1").closed.Load(), len(r.pending())})
 		_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, true, (<-r.askToRun("s0", "npm publish")).Allow)
 		assert.Equal(r, 0, r.message("s0").Continues)
 	})
@@ -131,7 +131,7 @@ func TestADaysBudgetSpansSessionsAndCrashesAndEndsAtMidnight(t *testing.T) {
 
 		r.after(12 * time.Hour)
 		resumed, err := r.Resume(r.Context(), "two", nil, drover.Raise{})
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, drover.MessageID("m2"), resumed.Current.ContinueOf)
 		r.answer("two")
 		assert.Equal(r, drover.OutcomeCompleted, r.message(string(resumed.Current.ID)).Outcome)
@@ -145,7 +145,7 @@ func TestRaisedWorkBringsAPromptThatTheAgentErased(t *testing.T) {
 		r.haltedBy("the-task", drover.StopBudgetExceeded)
 		r.crash()
 		_, err := r.Resume(r.Context(), "s", nil, drover.Raise{Budget: drover.Budget{CostMicroUSD: 2}})
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, true, strings.HasSuffix(r.agent("s").lastPrompt.Load().Text, recovery.CarriedPromptHeading+"the-task"))
 	})
 }
@@ -180,7 +180,7 @@ func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 		send := func(id drover.MessageID) drover.AdmissionReason {
 			ctx := identity.With(context.Background(), identity.Principal{Actor: "token:ci", Token: token.ID, ExpiresAt: token.ExpiresAt})
 			message, err := r.Send(ctx, drover.Request{ID: id, Session: "s", Dir: r.dir, Prompt: "work"})
-			assert.NoError(r, err)
+			r.settle(err)
 			return message.AdmissionReason
 		}
 		assert.Equal(r, []drover.AdmissionReason{"", "session_busy", "rate_limited"}, []drover.AdmissionReason{send("m1"), send("m2"), send("m3")})
@@ -189,7 +189,7 @@ func TestATokensWorkIsRateLimitedAndEndsWithIt(t *testing.T) {
 
 		r.emit("s", agent.Receipt{})
 		_, err := r.tokens().Revoke(r.Context(), "t1")
-		assert.NoError(r, err)
+		r.settle(err)
 		r.haltedBy("m1", drover.StopIdentityRejected)
 		assert.Equal(r, []any{drover.OutcomeNotAdmitted, drover.Actor("token:ci")}, []any{r.message("m2").Outcome, r.message("m2").Sender})
 		assert.Equal(r, drover.AdmissionIdentityRejected, send("on-its-way"))
@@ -217,14 +217,14 @@ func TestASubagentThatWaitsForAPersonDoesNotKeepItsParentAtWork(t *testing.T) {
 func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
 	for name, cut := range map[string]func(*rig, func()){
 		"answered during a drain": func(r *rig, approve func()) {
-			assert.NoError(r, <-r.drain(r.Context()))
+			r.settle(<-r.drain(r.Context()))
 			approve()
 			r.stop()
 			r.start()
 		},
 		"a crash with continues off": func(r *rig, approve func()) {
 			_, err := r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false)})
-			assert.NoError(r, err)
+			r.settle(err)
 			r.crash()
 			approve()
 		},
@@ -235,7 +235,7 @@ func TestAnApprovalIsNotLostToARestartACrashOrAToolBudget(t *testing.T) {
 				r.askToRun("s", "npm publish")
 				cut(r, func() {
 					_, err := r.Answer(r.Context(), string(r.pending()[0].ID), true, "")
-					assert.NoError(r, err)
+					r.settle(err)
 				})
 				assert.Equal(r, 1, len(r.askToRun("s", "npm publish")))
 				assert.Equal(r, []any{0, int64(1)}, []any{r.message("m").Denied, r.message("m").Usage.ToolCalls})

@@ -15,9 +15,9 @@ func TestAnIDThatACallerChoseNeverReachesAnotherMessage(t *testing.T) {
 			r.send("s", id)
 		}
 		_, err := r.Close(r.Context(), "old")
-		assert.NoError(r, err)
+		r.settle(err)
 		_, err = r.store.PruneSession(r.Context(), store.PruneStep{Session: "old", Rows: 1000, At: r.Now()})
-		assert.NoError(r, err)
+		r.settle(err)
 
 		for _, gone := range []string{"m", "m7x", "test", "task-1", ""} {
 			_, err := r.Cancel(r.Context(), gone)

@@ -13,9 +13,9 @@ import (
 func TestWorkThatWaitedLooksAtItsBranchAndKeepsItsPlace(t *testing.T) {
 	withRig(t, "max_parallel = 1", func(r *rig) {
 		repo := r.TempDir()
-		assert.NoError(r, os.Mkdir(filepath.Join(repo, ".git"), 0o700))
+		r.settle(os.Mkdir(filepath.Join(repo, ".git"), 0o700))
 		switchTo := func(branch string) {
-			assert.NoError(r, os.WriteFile(filepath.Join(repo, ".git", "HEAD"), []byte("ref: refs/heads/"+branch+"\n"), 0o600))
+			r.settle(os.WriteFile(filepath.Join(repo, ".git", "HEAD"), []byte("ref: refs/heads/"+branch+"\n"), 0o600))
 		}
 		inRepo := func(q *drover.Request) { q.Dir = repo }
 		switchTo("main")

@@ -28,7 +28,7 @@ func TestAFollowerHearsOfAnOutcomeThatAFullDiskHeldBack(t *testing.T) {
 		r.after(time.Second)
 		r.delivered("two")
 		_, err := r.Cancel(r.Context(), "three")
-		assert.NoError(r, err)
+		r.settle(err)
 		r.answer("t")
 		r.delivered("free")
 	})
@@ -45,7 +45,7 @@ func TestOneFailureTurnsAWholeChainAwayAndRetriesMendIt(t *testing.T) {
 
 		for _, id := range []string{"one", "two", "three"} {
 			retry, err := r.Retry(r.Context(), id, "", nil)
-			assert.NoError(r, err)
+			r.settle(err)
 			assert.Equal(r, true, retry.Open())
 		}
 		r.delivered("one")
@@ -93,9 +93,9 @@ func TestAMoveThatIsTurnedAwayLeavesTheWorkWaiting(t *testing.T) {
 		assert.Equal(r, []any{true, "a"}, []any{r.message("one").Open(), r.message("two").Agent})
 
 		moved, err := r.Retry(r.Context(), "one", "b", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		again, err := r.Retry(r.Context(), "one", "b", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, []any{moved.ID, drover.DispositionRun, "b"}, []any{again.ID, moved.Disposition, r.message("two").Agent})
 	})
 }
@@ -113,6 +113,6 @@ func TestATokenThatOnlySendsRunsNoCheckAndSeesNoOtherSession(t *testing.T) {
 		_, err = r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two", After: "one"})
 		assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		_, err = r.Send(ctx, drover.Request{Session: "mine", Dir: r.dir, Prompt: "two"})
-		assert.NoError(r, err)
+		r.settle(err)
 	})
 }

@@ -20,7 +20,7 @@ const oneTarget = "notify.me = { kind = 'command', command = ['true'] }\n"
 func (r *rig) posted(want ...string) []drover.Delivery {
 	r.Helper()
 	deliveries, err := r.store.Deliveries(r.Context(), 100)
-	assert.NoError(r, err)
+	r.settle(err)
 	var got []string
 	for _, d := range deliveries {
 		got = append(got, d.Target+": "+d.Notification.Title)
@@ -65,7 +65,7 @@ func TestAnAccountsKeyFromAFileIsMaskedToo(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "key")
 	withRig(t, fmt.Sprintf(`accounts.paid.key_file = %q
 		agents.c = { kind = "claude", account = "paid" }`, file), func(r *rig) {
-		assert.NoError(r, os.WriteFile(file, []byte("hunter2hunter2\n"), 0o600))
+		r.settle(os.WriteFile(file, []byte("hunter2hunter2\n"), 0o600))
 		assert.Equal(r, "it is [$ACCOUNT_KEY]", r.Masked(drover.Message{Session: "s", Agent: "c", Text: "it is hunter2hunter2"}).Text)
 	})
 }
@@ -79,7 +79,7 @@ func TestWhatAPersonDidOrWasToldIsNotPosted(t *testing.T) {
 		r.send("s", "withdrawn")
 		r.send("s", "empty", func(q *drover.Request) { q.Prompt = "" })
 		_, err := r.Close(r.Context(), "s")
-		assert.NoError(r, err)
+		r.settle(err)
 		r.emit("s", agent.Receipt{}, agent.TurnEnded{Kind: recovery.Interrupted})
 		r.send("s", "late")
 		for _, id := range []string{"superseded", "stopped", "dropped", "withdrawn", "empty", "late"} {
@@ -122,7 +122,7 @@ func TestAUsageLimitIsPostedOnceForItsAccount(t *testing.T) {
 		r.fail("x", limitFor2h)
 		r.after(3 * time.Second)
 		r.fail("y", limitFor2h)
-		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
+		r.settle(r.ResumeAccount(r.Context(), "a"))
 		r.fail("x", limitFor2h)
 		r.posted("me: x waits: usage limit")
 

@@ -49,7 +49,7 @@ func withRig(t *testing.T, settings string, test func(r *rig)) {
 		r := &rig{T: t, dir: t.TempDir(), agents: &fakeAdapter{}, log: &lockedBuffer{}}
 		r.configure(settings)
 		db, err := store.Open(t.Context(), filepath.Join(r.dir, "drover.db"))
-		assert.NoError(r, err)
+		r.settle(err)
 		defer db.Close()
 		r.store = &faultyStore{Store: db}
 		r.start()
@@ -64,7 +64,7 @@ func (r *rig) configure(settings string) {
 		agents.a = { kind = "acp", command = ["/bin/sh"] }
 		agents.twin = { kind = "acp", command = ["/bin/sh"], account = "a" }
 		agents.b = { kind = "acp", command = ["/bin/sh"], env = { SETTING = "configured" } }`
-	assert.NoError(r, os.WriteFile(filepath.Join(r.dir, "config.toml"), []byte(settings), 0o600))
+	r.settle(os.WriteFile(filepath.Join(r.dir, "config.toml"), []byte(settings), 0o600))
 }
 
 func (r *rig) start() {
@@ -82,7 +82,7 @@ func (r *rig) load() {
 		Log: slog.New(slog.NewTextHandler(r.log, nil)), Linger: r.linger,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
-	assert.NoError(r, err)
+	r.settle(err)
 	notify.New(notify.Options{Engine: r.Engine, Store: r.store.Store, Config: settings}) // Its hook fills the outbox, and nothing empties that.
 }
 
@@ -91,7 +91,7 @@ func (r *rig) tokens() *tokens.Service {
 }
 
 func (r *rig) addToken(token drover.Token) {
-	assert.NoError(r, r.Update(r.Context(), func(tx *engine.Tx) error {
+	r.settle(r.Update(r.Context(), func(tx *engine.Tx) error {
 		tx.Changes().Tokens[token.ID] = token
 		return nil
 	}))
@@ -125,7 +125,7 @@ func (r *rig) after(d time.Duration) {
 func (r *rig) send(session, prompt string, changes ...func(*drover.Request)) drover.Message {
 	r.Helper()
 	message, err := r.trySend(session, prompt, changes...)
-	assert.NoError(r, err)
+	r.settle(err)
 	return message
 }
 
@@ -144,7 +144,7 @@ func onAgent(name string) func(*drover.Request) {
 func (r *rig) message(id string) drover.Message {
 	r.Helper()
 	message, err := r.Message(r.Context(), id)
-	assert.NoError(r, err)
+	r.settle(err)
 	return message
 }
 
@@ -298,4 +298,11 @@ func (b *lockedBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.String()
+}
+
+// settle follows a call that must succeed, and returns once all that it set going is at rest.
+func (r *rig) settle(err error) {
+	r.Helper()
+	assert.NoError(r, err)
+	synctest.Wait()
 }

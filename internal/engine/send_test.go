@@ -63,7 +63,7 @@ func TestEveryDispositionButRunLogsOneLine(t *testing.T) {
 			assert.Equal(r, drover.DiscardAdmissionRejected, message.DiscardReason)
 		}
 		released, err := r.Wait(r.Context(), "ignore")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, drover.OutcomeNotAdmitted, released.Outcome)
 
 		// A refusal opens no session and starts no process.
@@ -111,7 +111,7 @@ func TestNothingIsPerformedBeforeItsCommit(t *testing.T) {
 		r.delivered()
 		assert.Equal(r, 0, len(acknowledged))
 		close(gate)
-		assert.NoError(r, <-acknowledged)
+		r.settle(<-acknowledged)
 		r.delivered("second")
 	})
 }
@@ -119,7 +119,7 @@ func TestNothingIsPerformedBeforeItsCommit(t *testing.T) {
 func TestASessionKeepsItsAgentAndFolder(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		link := filepath.Join(r.TempDir(), "link")
-		assert.NoError(r, os.Symlink(r.dir, link))
+		r.settle(os.Symlink(r.dir, link))
 		r.send("s", "first")
 		r.send("s", "same-folder", func(q *drover.Request) { q.Dir = link })
 		r.send("s", "typed-elsewhere", func(q *drover.Request) { q.Caller.Dir = "/" })
@@ -134,7 +134,7 @@ func TestASessionKeepsItsAgentAndFolder(t *testing.T) {
 func TestTheCallersEnvironmentLastsOnlyWhileThereIsWork(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		filesWithSecret := func() (names []string) {
-			assert.NoError(r, filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
+			r.settle(filepath.WalkDir(r.dir, func(path string, entry fs.DirEntry, err error) error {
 				if data, _ := os.ReadFile(path); strings.Contains(string(data), "hunter2") {
 					info, _ := entry.Info()
 					names = append(names, filepath.Base(filepath.Dir(path))+" "+info.Mode().String())
@@ -183,16 +183,16 @@ func TestRetry(t *testing.T) {
 		r.fail("s", "API Error: 400 bad request")
 
 		retry, err := r.Retry(r.Context(), "one", "", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		again, err := r.Retry(r.Context(), "one", "", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, retry.ID, again.ID)
 		assert.Equal(r, drover.MessageID("one"), retry.RetryOf)
 		r.answer("s")
 		r.delivered("one", "one", "two")
 
 		followed, err := r.Wait(r.Context(), "one")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, retry.ID, followed.ID)
 		assert.Equal(r, drover.OutcomeCompleted, followed.Outcome)
 		assert.Equal(r, drover.OutcomeFailed, r.message("one").Outcome)
@@ -218,9 +218,9 @@ func TestCancelFollowsARetry(t *testing.T) {
 		r.send("s", "one")
 		r.fail("s", "API Error: 400 bad request")
 		retry, err := r.Retry(r.Context(), "one", "", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		cancelled, err := r.Cancel(r.Context(), "one")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, []any{retry.ID, drover.OutcomeStopped}, []any{cancelled.ID, cancelled.Outcome})
 	})
 }
@@ -249,7 +249,7 @@ func TestSecretsThatAnAgentLetsSlipAreMasked(t *testing.T) {
 		synctest.Wait()
 
 		stored, err := os.ReadFile(filepath.Join(r.dir, "drover.db-wal"))
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, false, strings.Contains(string(stored)+r.log.String(), key))
 		assert.Equal(r, "529 overloaded for [$API_KEY]", r.message("m").Failure.Detail)
 	})
@@ -261,7 +261,7 @@ func TestARetryThatBringsNoEnvironmentHasThatOfTheFailedMessage(t *testing.T) {
 		r.fail("s", "API Error: 400 bad request")
 		r.crash()
 		_, err := r.Retry(r.Context(), "one", "", nil)
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, "person", r.agent("s").launch.Process.Getenv("WHO"))
 	})
 }

@@ -16,7 +16,7 @@ import (
 // chart has each session's spans in whole minutes from the start of the period.
 func (r *rig) chart(since time.Time) (map[string][]string, drover.Recap) {
 	tracks, err := r.store.Tracks(r.Context(), store.TrackFilter{}, since)
-	assert.NoError(r, err)
+	r.settle(err)
 	chart, spans := recap.Chart(tracks, since, r.Now()), map[string][]string{}
 	for _, line := range chart.Timelines {
 		for _, span := range line.Spans {
@@ -79,10 +79,10 @@ func TestTimelinesTellANightAsItWas(t *testing.T) {
 		assert.Equal(r, drover.Usage{Tokens: 10, CostMicroUSD: 1}, chart.Usage)
 
 		outcomes, err := r.store.Outcomes(r.Context(), evening)
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, map[drover.Outcome]int{drover.OutcomeCompleted: 1, drover.OutcomeFailed: 1}, outcomes)
 		windows, err := r.store.PlanWindows(r.Context())
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, []store.AccountWindow{{Account: "a", PlanWindow: drover.PlanWindow{Name: "5h", UsedPercent: 58, ResetsAt: &resets, SeenAt: resets.Add(-time.Hour)}}}, windows)
 	})
 }

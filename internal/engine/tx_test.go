@@ -44,7 +44,7 @@ func TestATransactionThatFailsLeavesNothingAndSparesThoseThatShareItsCommit(t *t
 
 		var notices []string
 		for page, err := range r.Events(r.Context(), drover.EventQuery{Session: "busy"}) {
-			assert.NoError(r, err)
+			r.settle(err)
 			for _, event := range page {
 				if event.Type == drover.EventNotice {
 					notices = append(notices, event.Text)

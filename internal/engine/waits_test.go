@@ -80,7 +80,7 @@ func TestAnOlderTurnsAnswerLiftsNoHold(t *testing.T) {
 		r.answer("older")
 		r.delivered("o1", "l")
 
-		assert.NoError(r, r.ResumeAccount(r.Context(), "a"))
+		r.settle(r.ResumeAccount(r.Context(), "a"))
 		r.delivered("continue limited")
 		assert.Equal(r, drover.ProblemNotFound, problemCode(r.ResumeAccount(r.Context(), "nobody")))
 	})
@@ -124,11 +124,11 @@ func TestContinueSettingsApplyToAllSessionsAndAreStored(t *testing.T) {
 		_, err := r.SetContinue(r.Context(), drover.ContinueChange{Limit: new(1000)})
 		assert.Equal(r, drover.ProblemInvalidRequest, problemCode(err))
 		_, err = r.SetContinue(r.Context(), drover.ContinueChange{Enabled: new(false), Limit: new(7)})
-		assert.NoError(r, err)
+		r.settle(err)
 		r.crash()
 
 		status, err := r.Status(r.Context(), false, identity.Reach{All: true})
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, drover.ContinueSettings{Limit: 7, TimesOff: 1}, status.Continue)
 		assert.Equal(r, 2, len(status.Sessions))
 		for _, session := range status.Sessions {
@@ -180,7 +180,7 @@ func TestAStartThatHangsIsEnded(t *testing.T) {
 		r.send("slow", "s")
 		r.send("stopped", "x")
 		_, err := r.Stop(r.Context(), "stopped")
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, drover.RejectedCancelled, r.message("x").Rejection.Kind)
 		r.after(2 * time.Minute)
 		assert.Equal(r, drover.RejectedHostStopped, r.message("s").Rejection.Kind)
@@ -235,7 +235,7 @@ func TestASilentWaitIsToldOnce(t *testing.T) {
 		r.after(9 * time.Minute)
 		var notices []string
 		for page, err := range r.Events(r.Context(), drover.EventQuery{}) {
-			assert.NoError(r, err)
+			r.settle(err)
 			for _, event := range page {
 				if event.Type == drover.EventNotice {
 					notices = append(notices, event.Text)

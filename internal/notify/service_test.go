@@ -47,9 +47,9 @@ func withRig(t *testing.T, test func(r *rig)) {
 		r := &rig{T: t, statuses: map[string]int{"a": 200, "b": 204}}
 		var err error
 		r.home, err = home.At(t.TempDir())
-		assert.NoError(r, err)
+		r.settle(err)
 		r.db, err = store.Open(t.Context(), r.home.Store())
-		assert.NoError(r, err)
+		r.settle(err)
 		defer r.db.Close()
 		r.configure("a", "b")
 		r.engine = assert.Must(engine.New(t.Context(), engine.Options{
@@ -70,7 +70,7 @@ func (r *rig) configure(targets ...string) {
 	for _, name := range targets {
 		fmt.Fprintf(&settings, "notify.%s = { kind = 'webhook', url = 'https://%[1]s/hook' }\n", name)
 	}
-	assert.NoError(r, os.WriteFile(r.home.Config, []byte(settings.String()), 0o600))
+	r.settle(os.WriteFile(r.home.Config, []byte(settings.String()), 0o600))
 }
 
 func (r *rig) start() {
@@ -110,7 +110,7 @@ func (r *rig) answers(host string, status int, headers http.Header) {
 }
 
 func (r *rig) post(target string, titles ...string) {
-	assert.NoError(r, r.engine.Update(r.Context(), func(tx *engine.Tx) error {
+	r.settle(r.engine.Update(r.Context(), func(tx *engine.Tx) error {
 		for _, title := range titles {
 			n := drover.Notification{ID: drover.NotificationID(title), Title: title, Timestamp: now()}
 			tx.Changes().Outbox = append(tx.Changes().Outbox, store.Letter{Target: target, Notification: n})
@@ -134,7 +134,7 @@ func (r *rig) after(d time.Duration, want ...string) {
 func (r *rig) lists(want ...string) {
 	r.Helper()
 	deliveries, err := r.service.List(r.Context(), true)
-	assert.NoError(r, err)
+	r.settle(err)
 	var got []string
 	for _, d := range deliveries {
 		got = append(got, strings.TrimSpace(fmt.Sprint(d.Notification.Title, " ", d.State, " ", d.Tries, " ", d.Error)))
@@ -197,7 +197,7 @@ func TestARefusalIsFinalAndShowsUntilSomethingGetsThrough(t *testing.T) {
 		r.post("a", "three")
 		r.answers("a", 200, nil)
 		_, err := r.service.Test(r.Context(), "a")
-		assert.NoError(r, err)
+		r.settle(err)
 		r.after(0, "a three", "a A test from drover", "a three")
 		assert.Equal(r, []string(nil), r.service.Warnings())
 	})
@@ -233,7 +233,14 @@ func TestARemovedTargetsNotificationsFailAndAreLaterPruned(t *testing.T) {
 		r.lists("three sent 1", "four sent 1")
 		r.answers("b", hangs, nil)
 		r.post("b", "five", "six")
-		assert.NoError(r, r.db.PruneDeliveries(r.Context(), time.Time{}, 1))
+		r.settle(r.db.PruneDeliveries(r.Context(), time.Time{}, 1))
 		r.lists("five pending 0", "six pending 0")
 	})
+}
+
+// settle follows a call that must succeed, and returns once all that it set going is at rest.
+func (r *rig) settle(err error) {
+	r.Helper()
+	assert.NoError(r, err)
+	synctest.Wait()
 }

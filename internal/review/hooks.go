@@ -6,7 +6,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/forge/github"
+	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/review/answer"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"

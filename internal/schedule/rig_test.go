@@ -41,10 +41,10 @@ func withRig(t *testing.T, test func(r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, agent: &promptAgent{}}
 		h, err := home.At(t.TempDir())
-		assert.NoError(r, err)
-		assert.NoError(r, os.WriteFile(h.Config, []byte(settings), 0o600))
+		r.settle(err)
+		r.settle(os.WriteFile(h.Config, []byte(settings), 0o600))
 		db, err := store.Open(t.Context(), h.Store())
-		assert.NoError(r, err)
+		r.settle(err)
 		defer db.Close()
 		r.store = &faultyStore{Store: db}
 		r.start(h)
@@ -60,7 +60,7 @@ func (r *rig) start(h home.Home) {
 		Home: h, EnvDir: h.Environments(), Env: []string{"WHO=daemon"}, Log: log,
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
-	assert.NoError(r, err)
+	r.settle(err)
 	r.Service = schedule.New(schedule.Options{Engine: eng, Store: r.store.Store, Home: h, Log: log})
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
@@ -92,20 +92,20 @@ func (r *rig) add(request drover.ScheduleRequest) {
 	request.Name, request.Request.Prompt = "n", "work"
 	request.Request.Caller = &drover.Caller{Dir: r.TempDir(), Env: []string{"WHO=person"}}
 	_, err := r.Add(r.Context(), request)
-	assert.NoError(r, err)
+	r.settle(err)
 }
 
 func (r *rig) view() drover.Schedule {
 	r.Helper()
 	view, err := r.Schedule(r.Context(), "n")
-	assert.NoError(r, err)
+	r.settle(err)
 	return view
 }
 
 func (r *rig) events(of drover.EventType) (events []drover.Event) {
 	r.Helper()
 	all, err := r.Store.Events(r.Context(), store.EventFilter{}, 1000)
-	assert.NoError(r, err)
+	r.settle(err)
 	for _, event := range all {
 		if event.Type == of {
 			events = append(events, event)
@@ -177,4 +177,11 @@ func (c *promptConn) Deliver(prompt agent.Prompt) {
 		c.Emit(agent.Receipt{})
 		c.Emit(agent.TurnEnded{Kind: recovery.Answered, Answer: "done"})
 	}()
+}
+
+// settle follows a call that must succeed, and returns once all that it set going is at rest.
+func (r *rig) settle(err error) {
+	r.Helper()
+	assert.NoError(r, err)
+	synctest.Wait()
 }

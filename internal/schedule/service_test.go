@@ -56,7 +56,7 @@ func TestAStepFromAStaleStateIsRefused(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.add(drover.ScheduleRequest{Every: "10s"})
 		stale, err := r.Store.Schedule(r.Context(), "n")
-		assert.NoError(r, err)
+		r.settle(err)
 		r.after(10 * time.Second)
 		if err := r.Keep(r.Context(), schedulerules.Change{State: stale}); err == nil {
 			r.Fatal("a stale state was stored")
@@ -90,9 +90,9 @@ func TestNightsOnWhichTheClocksChange(t *testing.T) {
 	for night, want := range map[string][]string{"2027-03-28": {"03:00 +0200"}, "2027-10-31": {"02:30 +0200"}} {
 		withRig(t, func(r *rig) {
 			berlin, err := time.LoadLocation("Europe/Berlin")
-			assert.NoError(r, err)
+			r.settle(err)
 			midnight, err := time.ParseInLocation(time.DateOnly, night, berlin)
-			assert.NoError(r, err)
+			r.settle(err)
 			r.skew.Store(int64(time.Until(midnight)))
 			r.add(drover.ScheduleRequest{Cron: "30 2 * * *", Zone: "Europe/Berlin"})
 			r.after(5 * time.Hour)
@@ -117,7 +117,7 @@ func TestRunsThatAreTurnedAway(t *testing.T) {
 		withRig(t, func(r *rig) {
 			r.add(drover.ScheduleRequest{Every: "10m", Request: drover.Request{Session: "s"}})
 			r.after(10 * time.Minute)
-			assert.NoError(r, spoil(r))
+			r.settle(spoil(r))
 			r.after(15*time.Minute - time.Second)
 			assert.Equal(r, []int{5, 0}, []int{r.view().Current.Tries, len(r.events(drover.EventSchedule))})
 			r.crash()
@@ -148,16 +148,16 @@ func TestEnvironmentsLastOnlyAsLongAsTheirSchedules(t *testing.T) {
 	withRig(t, func(r *rig) {
 		files := func() int {
 			entries, err := os.ReadDir(r.Home.Schedules())
-			assert.NoError(r, err)
+			r.settle(err)
 			return len(entries)
 		}
 		r.add(drover.ScheduleRequest{At: "1m"})
-		assert.NoError(r, os.WriteFile(filepath.Join(r.Home.Schedules(), "left-by-a-crash"), nil, 0o600))
+		r.settle(os.WriteFile(filepath.Join(r.Home.Schedules(), "left-by-a-crash"), nil, 0o600))
 		r.crash()
 		assert.Equal(r, 1, files())
 		r.after(time.Minute)
 		all, err := r.List(r.Context())
-		assert.NoError(r, err)
+		r.settle(err)
 		assert.Equal(r, []any{[]string{"person: work"}, 0, 0}, []any{r.agent.received(), len(all), files()})
 	})
 }
