@@ -41,14 +41,14 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 
 	const endOfStep = "--- end of step ---"
 	steps := tutorialStep.FindAllStringSubmatch(string(page), -1)
-	script := "exec 2>&1\n"
+	script := []string{"exec 2>&1\n"}
 	for _, step := range steps {
 		// The shell's -e overlooks a failure before "&&", so the block's status is checked too.
-		script += step[1] + "test $? = 0\necho '" + endOfStep + "'\n"
+		script = append(script, step[1], "test $? = 0\necho '"+endOfStep+"'\n")
 	}
 	reader := *u
 	reader.program = filepath.Join(u.box.Bin, "bash")
-	shell := reader.start("-e", "-c", script)
+	shell := reader.start("-e", "-c", strings.Join(script, ""))
 	if err := shell.Wait(); err != nil {
 		t.Fatalf("the tutorial stopped (%v) after:\n%s", err, shell.stdout)
 	}

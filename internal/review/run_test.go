@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/review/reviewtest"
+	"github.com/drover-sh/drover/internal/daemon/daemontest"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
@@ -67,7 +67,7 @@ func TestReviewIsNeverCleanAfter(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a := reviewtest.NewAuthor(t, tc.cast, tc.settings)
+			a := daemontest.NewAuthor(t, tc.cast, tc.settings)
 			head := a.Repo.Head()
 			review := a.Review(tc.verdict, request{Fix: !tc.noFix, Verify: tc.verify})
 			assert.Equal(a, []any{tc.asked, head, tc.kept}, []any{a.Asked(), a.Repo.Head(), review.Branch != ""})
@@ -82,7 +82,7 @@ func TestReviewIsNeverCleanAfter(t *testing.T) {
 }
 
 func TestReviewForgivesOneBadAnswerOfEachRole(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{
+	a := daemontest.NewAuthor(t, cast{
 		Reviewer: "if once reviewer; then echo Fine.; else review; fi",
 		Judge:    "if once judge; then rule; else rule act; fi",
 		Fixer:    "if once fixer; then fix; else touch notes; git add notes; git commit -qm Notes; fix; fi",
@@ -95,14 +95,14 @@ func TestReviewForgivesOneBadAnswerOfEachRole(t *testing.T) {
 }
 
 func TestReviewIsNotVerifiedByAFileInNoCommit(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{Fixer: "once fixer || { git init -q notes; touch notes/a; }; fix"})
+	a := daemontest.NewAuthor(t, cast{Fixer: "once fixer || { git init -q notes; touch notes/a; }; fix"})
 	review := a.Review(drover.VerdictNotConverged, request{Fix: true, Verify: "test -e notes"})
 	assert.Contains(a, string(review.Detail), "a repository of its own")
 	assert.Equal(a, false, review.Verified)
 }
 
 func TestReviewCommitsAFileThatTheFixerNeverAdded(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{Fixer: "echo mine > forgotten.txt; fix"})
+	a := daemontest.NewAuthor(t, cast{Fixer: "echo mine > forgotten.txt; fix"})
 	a.Review(drover.VerdictClean, request{Fix: true})
 	assert.Equal(a, "mine", a.Repo.Run("show", "HEAD:forgotten.txt"))
 	a.LeftNothingBut()
@@ -110,8 +110,8 @@ func TestReviewCommitsAFileThatTheFixerNeverAdded(t *testing.T) {
 
 func TestReviewVerifiesTheCommitThatItLands(t *testing.T) {
 	t.Parallel()
-	stopInVerify := func(t *testing.T) (a reviewtest.Author, id drover.ReviewID, branch string) {
-		a = reviewtest.NewAuthor(t, cast{})
+	stopInVerify := func(t *testing.T) (a daemontest.Author, id drover.ReviewID, branch string) {
+		a = daemontest.NewAuthor(t, cast{})
 		id = a.Begin(request{Fix: true, Verify: "cat app.txt > " + a.Stage + "/verified; cd " + a.Stage + "; test -e at-verify || { touch at-verify; sleep 600; }"})
 		a.AwaitGate("verify")
 		assert.Must(a.Client.StopReview(a.Context(), id))
@@ -137,7 +137,7 @@ func TestReviewVerifiesTheCommitThatItLands(t *testing.T) {
 }
 
 func TestReviewWorkersGetNoForgeTokenFromTheirAgentsSettings(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{Reviewer: `test -z "$GH_TOKEN"; test "$OTHER" = kept; clean`})
+	a := daemontest.NewAuthor(t, cast{Reviewer: `test -z "$GH_TOKEN"; test "$OTHER" = kept; clean`})
 	a.Write(a.Home.Config, a.Read(a.Home.Config)+"env = { GH_TOKEN = 'made-up-token', OTHER = 'kept' }\n")
 	assert.Must(a.Client.SetContinue(a.Context(), drover.ContinueChange{Enabled: new(false)}))
 	a.Review(drover.VerdictClean, request{})

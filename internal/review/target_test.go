@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/review/reviewtest"
+	"github.com/drover-sh/drover/internal/daemon/daemontest"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 func TestReviewOfAHeadThatMoves(t *testing.T) {
 	t.Parallel()
 	t.Run("during the reviewers", func(t *testing.T) {
-		a := reviewtest.NewAuthor(t, cast{Reviewer: "gate reviewer; clean"})
+		a := daemontest.NewAuthor(t, cast{Reviewer: "gate reviewer; clean"})
 		id := a.Begin(request{})
 		a.AwaitGate("reviewer")
 		a.Repo.CommitFile("late.txt", "unseen\n")
@@ -23,7 +23,7 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		a.LeftNothingBut()
 	})
 	t.Run("in uncommitted work", func(t *testing.T) {
-		a := reviewtest.NewAuthor(t, cast{Reviewer: "gate reviewer; clean"})
+		a := daemontest.NewAuthor(t, cast{Reviewer: "gate reviewer; clean"})
 		a.Write("app.txt", "seen\n")
 		id := a.Begin(request{})
 		a.AwaitGate("reviewer")
@@ -32,7 +32,7 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 		assert.Contains(a, string(a.AwaitVerdict(id, drover.VerdictNone).Detail), "The head moved")
 	})
 	t.Run("while uncommitted work is fixed", func(t *testing.T) {
-		a := reviewtest.NewAuthor(t, cast{Fixer: "gate fixer; fix"})
+		a := daemontest.NewAuthor(t, cast{Fixer: "gate fixer; fix"})
 		a.Write("app.txt", "one\nBUG\nseen\n")
 		id := a.Begin(request{Fix: true, Rounds: 2})
 		a.AwaitGate("fixer")
@@ -48,7 +48,7 @@ func TestReviewOfAHeadThatMoves(t *testing.T) {
 }
 
 func TestReviewOfADetachedHead(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{})
+	a := daemontest.NewAuthor(t, cast{})
 	a.Repo.Run("switch", "--quiet", "--detach")
 	head := a.Repo.Head()
 	review := a.Review(drover.VerdictClean, request{Fix: true})
@@ -59,7 +59,7 @@ func TestReviewOfADetachedHead(t *testing.T) {
 }
 
 func TestReviewKeepsLocalChangesThatAreInTheWay(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{})
+	a := daemontest.NewAuthor(t, cast{})
 	head := a.Repo.Head()
 	a.Write("app.txt", "mine\n")
 	review := a.Review(drover.VerdictNotConverged, request{Fix: true, Changes: drover.ChangesCommitted, Verify: "touch built"})
@@ -70,7 +70,7 @@ func TestReviewKeepsLocalChangesThatAreInTheWay(t *testing.T) {
 }
 
 func TestReviewTakesItsSettingsFromTheBase(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{Reviewer: "test ! -e .drover; test ! -e AGENTS.md; clean"})
+	a := daemontest.NewAuthor(t, cast{Reviewer: "test ! -e .drover; test ! -e AGENTS.md; clean"})
 	settle := func(side string) {
 		a.Repo.Write(".drover.toml", fmt.Sprintf("[review]\nangles = ['%s']\nverify = 'touch %s/%[1]s'\n", side, a.Stage))
 		a.Repo.Write(".drover/prompts/"+side+".md", "Look from the side of the "+side+".\n")
@@ -89,7 +89,7 @@ func TestReviewTakesItsSettingsFromTheBase(t *testing.T) {
 }
 
 func TestReviewSplitsALargeDiff(t *testing.T) {
-	a := reviewtest.NewAuthor(t, cast{Reviewer: `if grep -q '^+BUG' "$prompt"; then review; else clean; fi`})
+	a := daemontest.NewAuthor(t, cast{Reviewer: `if grep -q '^+BUG' "$prompt"; then review; else clean; fi`})
 	want := map[string]int{}
 	for file, lines := range map[string]int{"a.txt": 500, "huge.txt": 9000, "z.txt": 2500} {
 		var content strings.Builder

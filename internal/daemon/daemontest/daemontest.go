@@ -154,14 +154,13 @@ func (m *Machine) AwaitEvent(session string, want drover.EventType) {
 }
 
 // Refuses checks that the daemon refused a request with a problem that has some words.
-func (m *Machine) Refuses(err error, words ...string) *drover.Problem {
+func (m *Machine) Refuses(err error, words ...string) {
 	m.Helper()
 	problem, ok := errors.AsType[*drover.Problem](err)
 	if !ok || problem.Status/100 != 4 || strings.Contains(problem.Detail, "\n") {
 		m.Fatalf("got %#v, want a refusal of one line with %q", err, words)
 	}
 	assert.Contains(m, problem.Detail, words...)
-	return problem
 }
 
 // Received counts the prompts that reached the agent.

@@ -58,7 +58,7 @@ func TestBackupsLoseAndOverwriteNothing(t *testing.T) {
 }
 
 func TestARestoredReviewWaitsForAResume(t *testing.T) {
-	a := reviewtest.NewAuthor(t, reviewtest.Cast{Reviewer: "gate reviewer; clean"})
+	a := daemontest.NewAuthor(t, reviewtest.Cast{Reviewer: "gate reviewer; clean"})
 	id, file := a.Begin(drover.ReviewRequest{}), filepath.Join(a.Stage, "b.tar")
 	a.AwaitGate("reviewer")
 	assert.Must(backup.Write(a.Context(), a.Home, file, false))

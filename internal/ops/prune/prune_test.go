@@ -55,7 +55,7 @@ func TestPruningSparesWhatIsStillNeeded(t *testing.T) {
 }
 
 func TestAReviewIsPrunedWithItsWorkersAndAfterItsTask(t *testing.T) {
-	a := reviewtest.NewAuthor(t, reviewtest.Cast{Reviewer: "clean"})
+	a := daemontest.NewAuthor(t, reviewtest.Cast{Reviewer: "clean"})
 	id := a.Send(drover.Request{Session: "task", Review: true, Prompt: "echo two >> app.txt; echo Done."}).Review
 	a.AwaitVerdict(id, drover.VerdictClean)
 

@@ -101,8 +101,8 @@ func Start(spec Spec) (*Process, error) {
 	return nil, spec.explain(path, started.Errno)
 }
 
-// Helper, if set, is started as keepers and sandboxes' helpers in place of this
-// binary. Only tests set it; see package proctest.
+// Helper is started as keepers and sandboxes' helpers in place of this binary, unless
+// it is empty. Only tests set it; see package proctest.
 var Helper string
 
 func helperProgram() (string, error) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// SkipVariable, if it is set, turns the failure of a test that cannot run here into a skip.
+// SkipVariable is set to turn the failure of a test that cannot run here into a skip.
 const SkipVariable = "ALLOW_SKIPS"
 
 // Root is the module's folder. It is empty in a process that was started elsewhere.

@@ -1,31 +1,28 @@
-package reviewtest
+package daemontest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/daemon/daemontest"
+	"github.com/drover-sh/drover/internal/review/reviewtest"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // An Author has a scene, and a daemon in the test's own process.
 type Author struct {
-	*daemontest.Machine
-	*Scene
+	*Machine
+	*reviewtest.Scene
 }
 
 // NewAuthor has the scripted agent in every role, with one angle, and any further
 // settings of [review]. It makes the test a parallel one.
-func NewAuthor(t *testing.T, roles Cast, settings ...string) Author {
+func NewAuthor(t *testing.T, roles reviewtest.Cast, settings ...string) Author {
 	t.Parallel()
-	m := daemontest.New(t)
-	a := Author{m, NewScene(t, m.Box, m.Home.Dir)}
+	m := New(t)
+	a := Author{m, reviewtest.NewScene(t, m.Box, m.Home.Dir)}
 	a.Recast(roles)
-	table := "[review]\nangles = ['correctness']\n"
-	for _, setting := range settings {
-		table += setting + "\n"
-	}
-	a.Configure(table, "--script", a.Script(), "--ignore-steps")
+	a.Configure("[review]\nangles = ['correctness']\n"+strings.Join(settings, "\n"), "--script", a.Script(), "--ignore-steps")
 	a.Start()
 	return a
 }
