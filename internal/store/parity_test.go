@@ -40,6 +40,7 @@ func furnish(t *testing.T, s *Store) {
 			c.Outbox = append(c.Outbox, Letter{"phone", drover.Notification{ID: id, Timestamp: now}})
 		}
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
+		c.Dismissals = []string{"digest"}
 		c.Transitions, c.Windows = []session.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
 	})
@@ -68,7 +69,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Overview": {{0, false}, {all, true}}, "SessionsWithContinues": {{}}, "CountSessions": {{true}, {false}}, "SessionOn": {{"talk"}, {"\\"}},
 		"Message": {{"e"}}, "MessageIDs": {{"m-", 9}, {"\x00", 9}}, "LatestMessages": {{"s", all}}, "Digest": {{"f"}}, "Content": {{"f"}, {"m-Zed"}},
 		"Events": {{EventFilter{}, all}, {EventFilter{Session: "s", After: "5"}, 3}}, "EventsBefore": {{"Zed", "", 2}},
-		"Holds": {{}}, "ContinueSettings": {{}}, "Tokens": {{}}, "Token": {{"t"}}, "SpentSince": {{"2027-01-01"}}, "Census": {{}},
+		"Holds": {{}}, "ContinueSettings": {{}}, "Tokens": {{}}, "Token": {{"t"}}, "TokenStands": {{"t"}, {"none"}}, "SpentSince": {{"2027-01-01"}}, "Census": {{}},
 		"Approvals": {{"a", 9}}, "PendingApprovals": {{}}, "TrailStanding": {{"Zed"}, {""}}, "TrailLines": {{"Zed", 0, math.MaxInt64}},
 		"Review": {{"rv-1"}}, "ReviewIDs": {{"rv", 9}}, "Reviews": {{time.Time{}, all}}, "ReviewSpent": {{"rv-1"}}, "ReviewsAround": {{after}},
 		"Schedule": {{"nightly"}}, "Schedules": {{}}, "ScheduleRequest": {{"nightly"}},
@@ -81,8 +82,9 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"LastBranch": {{"s", "drover/s"}},
 	}
 	others := []string{
-		"Commit", "CommitChat", "KeepDelivery", "HurryDeliveries", "PruneDeliveries", "AbandonDeliveries", "PruneSession", "PruneReview", // These furnish.
-		"Claim", "Release", "Fleet", "Close", "Size", "Rest", "Shrink", "Rewrite", "SkipCursors", "TakeOver", // These differ by database.
+		"Begin", "Commit", "CommitChat", "KeepDelivery", "HurryDeliveries", "PruneDeliveries", "AbandonDeliveries", "PruneSession", "PruneReview", // These write.
+		"Claim", "Release", "Close", "Size", "Shrink", "Rewrite", "SkipCursors", "TakeOver", // These differ by database.
+		"Placements", "StillUnplaced", "UnclosedOn", // Only a fleet asks these.
 	}
 	answers := map[string]string{}
 	for method, function := range reflect.ValueOf(s).Methods() {

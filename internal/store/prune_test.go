@@ -62,6 +62,7 @@ func TestPruningInStepsRemovesAllOfOneSessionAndNoMore(t *testing.T) {
 		}
 		assert.Equal(t, true, steps > 5)
 		want["chat_places"]++
+		want["pruned_ids"]++
 		want["events"] += 2
 		want["trail"] += 2
 		assert.Equal(t, want, rowCounts(t, s))

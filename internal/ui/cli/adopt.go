@@ -73,7 +73,7 @@ func (a *app) adopt(ctx context.Context, client *drover.Client, f adoptFlags, ar
 	}
 	var first drover.Request
 	if err == nil && len(args) > 0 {
-		first, err = (&requestFlags{ifBusy: string(drover.IfBusyQueue)}).request(args, a.stdin)
+		first, err = (&requestFlags{given: drover.Request{IfBusy: drover.IfBusyQueue}}).request(args, a.stdin)
 	}
 	if err != nil {
 		return err

@@ -21,42 +21,40 @@ import (
 
 // requestFlags are those that run and send share.
 type requestFlags struct {
-	files, attach, labels                          []string
-	agent, session, dir, id, model, policy, ifBusy string
-	budget                                         budgetFlags
-	sandbox                                        drover.Sandbox
-	verify, deadline, repo, ref                    string
-	after                                          []drover.MessageID
-	review, worktree, push                         bool
+	// given has the flags whose values go into the request as they are.
+	given                 drover.Request
+	files, attach, labels []string
+	budget                budgetFlags
+	after                 []drover.MessageID
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "read the prompt from `FILE`")
-	flags.StringVarP(&f.agent, "agent", "a", "", "the `AGENT` of a new session (default: default_agent, or the first found)")
-	flags.StringVarP(&f.session, "session", "s", "", "continue or open `SESSION` (default: a new one)")
-	flags.StringVarP(&f.dir, "dir", "C", "", "the `DIR` of a new session (default: the current one)")
-	flags.StringVar(&f.id, "id", "", "the message's `ID`; sending it again delivers nothing")
-	flags.StringVar(&f.model, "model", "", "the session's `MODEL` from this message on")
+	flags.StringVarP(&f.given.Agent, "agent", "a", "", "the `AGENT` of a new session (default: default_agent, or the first found)")
+	flags.StringVarP(&f.given.Session, "session", "s", "", "continue or open `SESSION` (default: a new one)")
+	flags.StringVarP(&f.given.Dir, "dir", "C", "", "the `DIR` of a new session (default: the current one)")
+	flags.StringVar((*string)(&f.given.ID), "id", "", "the message's `ID`; sending it again delivers nothing")
+	flags.StringVar(&f.given.Model, "model", "", "the session's `MODEL` from this message on")
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
-	flags.StringVar(&f.ifBusy, "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
-	flags.StringVar(&f.policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
-	addSandboxFlag(cmd, &f.sandbox)
-	flags.BoolVar(&f.worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
-	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.repo))
-	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.ref))
-	flags.BoolVar(&f.push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
+	flags.StringVar((*string)(&f.given.IfBusy), "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
+	flags.StringVar(&f.given.Policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
+	addSandboxFlag(cmd, &f.given.Sandbox)
+	flags.BoolVar(&f.given.Worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
+	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.given.Repo))
+	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.given.Ref))
+	flags.BoolVar(&f.given.Push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
 	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
-	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.verify))
+	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.given.Verify))
 	flags.Func("after", "wait for message `ID` and its review, and start from its branch (repeatable)", func(value string) error {
 		var id string
 		err := notBlank(&id)(value)
 		f.after = append(f.after, drover.MessageID(id))
 		return err
 	})
-	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.deadline))
-	flags.BoolVar(&f.review, "review", false, "once it completes, have its work reviewed and fixed")
+	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.given.DeadlineAs))
+	flags.BoolVar(&f.given.Review, "review", false, "once it completes, have its work reviewed and fixed")
 	f.budget.addTo(cmd)
 
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -68,11 +66,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 }
 
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
-	request := drover.Request{
-		ID: drover.MessageID(f.id), Session: f.session, Agent: f.agent, Model: f.model, Policy: f.policy,
-		IfBusy: drover.IfBusy(f.ifBusy), Review: f.review, Worktree: f.worktree, Verify: f.verify, DeadlineAs: f.deadline,
-		Repo: f.repo, Ref: f.ref, Push: f.push, Sandbox: f.sandbox,
-	}
+	request := f.given
 	if len(f.after) > 0 {
 		request.After, request.AlsoAfter = f.after[0], f.after[1:]
 	}
@@ -84,19 +78,19 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 		return request, err
 	}
 	request.Budget, request.SessionBudget = limits.Budget, limits.SessionBudget
-	if request.Dir, err = absoluteDir(f.dir); err != nil {
+	if request.Dir, err = absoluteDir(f.given.Dir); err != nil {
 		return request, err
 	}
 	if request.Labels, err = placement.ParseLabels(f.labels); err != nil {
 		return request, usageError("%w", err)
 	}
-	if info, err := os.Stat(f.repo); err == nil && info.IsDir() {
-		if request.Repo, err = absoluteDir(f.repo); err != nil {
+	if info, err := os.Stat(f.given.Repo); err == nil && info.IsDir() {
+		if request.Repo, err = absoluteDir(f.given.Repo); err != nil {
 			return request, err
 		}
 	}
-	if f.deadline != "" {
-		if request.Deadline, err = moment.Parse(f.deadline, time.Now()); err != nil {
+	if f.given.DeadlineAs != "" {
+		if request.Deadline, err = moment.Parse(f.given.DeadlineAs, time.Now()); err != nil {
 			return request, usageError("--deadline: %w", err)
 		}
 	}
@@ -119,7 +113,7 @@ func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request
 		request, err := f.request(args, stdin)
 		return []drover.Request{request}, err
 	}
-	if f.id != "" {
+	if f.given.ID != "" {
 		return nil, usageError("--id names one message, and there are %d files; send them one by one, or leave it out", len(files))
 	}
 	requests := make([]drover.Request, len(files))

@@ -51,7 +51,7 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 			if len(args) == 1 && len(flags.files) == 0 {
 				return usageError("a schedule needs a NAME and then a prompt; give PROMPT, -f FILE, or - for standard input")
 			}
-			request.Name, request.Deadline, flags.deadline = args[0], flags.deadline, ""
+			request.Name, request.Deadline, flags.given.DeadlineAs = args[0], flags.given.DeadlineAs, ""
 			if request.Request, err = flags.request(args[1:], a.stdin); err != nil {
 				return err
 			}
