@@ -12,9 +12,9 @@ import (
 
 const (
 	workersPerQueue = 32
-	// A job is one short transaction. River runs one again that has been with a host for jobLimit twice over.
+	// A job is one short transaction. River runs it again once a host has held it for twice jobLimit.
 	jobLimit = 15 * time.Second
-	// riverStopLimit is for a River that would go on trying a database which is away.
+	// riverStopLimit bounds the wait for River to stop, since it keeps retrying an unreachable database.
 	riverStopLimit = 2 * time.Second
 )
 

@@ -13,19 +13,22 @@ import (
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
-// longestBeat also bounds how late a host notices what a lost notification would have told it.
+// longestBeat is the longest pause between two renewals of the lease. It also bounds how late a host
+// notices a change whose notification was lost.
 const longestBeat = 2 * time.Second
 
-// endOfLease is when this host takes a lease that it asked for to be over. That is
-// early enough for its agents to be gone before the database agrees.
+// endOfLease is when this host treats its lease as over. That is early enough for its agents to be gone
+// before the database lets another host take over.
 func (m *Member) endOfLease(asked time.Time) time.Time {
 	lease := m.opts.Settings.Lease
 	return asked.Add(lease - max(lease/6, proc.Grace+time.Second/2))
 }
 
-// claimName waits out the lease of a daemon that has died, and refuses that of one that lives.
+// claimName joins under the host's name. If a dead daemon holds that name, it waits for its lease to
+// end. If a live one does, it fails.
 func (m *Member) claimName(ctx context.Context) (asked time.Time, err error) {
-	// The daemon's lock proves that an earlier one of this folder is dead, but not that of a copy.
+	// The daemon's lock proves that no earlier daemon of this folder is alive. It proves nothing about a
+	// copy of the folder, hence the boot id.
 	instance := fmt.Sprintf("%x", sha256.Sum256([]byte(m.opts.Tracker.Secret()+bootID())))
 	for seenAt := int64(0); ; {
 		asked = time.Now()
@@ -89,7 +92,7 @@ func (m *Member) renew(ctx context.Context, patience time.Duration) (store.Pulse
 	return m.db.Renew(ctx, m.profile())
 }
 
-// heed does what no job or notification may have asked for.
+// heed acts on what a renewal has learned, in case a job or a notification was lost.
 func (m *Member) heed(ctx context.Context, pulse store.Pulse) {
 	m.hosts.Store(&pulse.Hosts)
 	lapsed := slices.ContainsFunc(pulse.Hosts, func(host store.Host) bool { return host.Lapsed && !host.Away })

@@ -1,6 +1,6 @@
-// Package cluster makes a daemon one host of several. PostgreSQL decides who may write
-// and when a lease is over, and River hands work out. This package keeps the lease,
-// and passes jobs, orders and notices between those two and the engine.
+// Package cluster makes a daemon one host of several. PostgreSQL decides who may write and when a lease
+// is over, and River hands work out. This package keeps the lease, and passes jobs, notices and orders
+// to the engine. An order is a request that one host passes to another.
 package cluster
 
 import (
@@ -35,7 +35,7 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// A Member is a host for one term.
+// A Member is this host for one term, which lasts from joining the fleet until the lease ends.
 type Member struct {
 	Store *store.Store
 	// Fleet is the cluster for the engine of this term.
@@ -47,9 +47,9 @@ type Member struct {
 	db   *store.Fleet
 	// running is set once the engine has the Fleet.
 	running atomic.Bool
-	// hosts are as the last renewal saw them.
+	// hosts is the list that the last renewal of the lease read.
 	hosts atomic.Pointer[store.Hosts]
-	// ordered asks for a look at the orders for this host.
+	// ordered is signalled when this host may have new orders.
 	ordered wakeup.Signal
 	// replies has a signal for each order that this host has given and waits for.
 	replies sync.Map
@@ -85,7 +85,7 @@ func Join(ctx context.Context, opts Options) (*Member, error) {
 	return m, nil
 }
 
-// DatabaseOf is the one that some settings name.
+// DatabaseOf returns the database that the settings name.
 func DatabaseOf(settings config.Fleet) store.Database {
 	return store.Database{URL: settings.Database, Host: settings.Name, Lease: settings.Lease}
 }
@@ -131,7 +131,7 @@ func (m *Member) persist(ctx context.Context, work func(context.Context) error) 
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if !store.IsAway(err) { // The lease tells of that.
+		if !store.IsAway(err) { // keepLease logs an outage.
 			m.opts.Log.Warn("cannot use the fleet's database", "error", err)
 		}
 		if sleep.For(ctx, retryEvery) != nil {

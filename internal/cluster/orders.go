@@ -11,11 +11,11 @@ import (
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// replyLook is how often a caller looks whether the host that it waits for has gone.
+// replyLook is how often a caller checks that the host it waits for is still up.
 const replyLook = 500 * time.Millisecond
 
-// Ask has another host serve a request. After [store.ErrHostGone] or [store.ErrInDoubt]
-// it may have done so.
+// Ask has another host serve a request. After [store.ErrHostGone] or [store.ErrInDoubt], the request may
+// or may not have been served.
 func (m *Member) Ask(ctx context.Context, host string, request []byte) ([]byte, error) {
 	id, replied := rand.Text(), wakeup.New()
 	m.replies.Store(id, replied)
@@ -40,7 +40,8 @@ func (m *Member) Ask(ctx context.Context, host string, request []byte) ([]byte, 
 	}
 }
 
-// serveOrders serves each once. An order is for one term, so memory is enough to know which.
+// serveOrders serves each order once. An order lasts only for one term, so it is enough to remember in
+// memory which ones have begun.
 func (m *Member) serveOrders(ctx context.Context, running *sync.WaitGroup) {
 	var begun sync.Map
 	for {
@@ -64,7 +65,7 @@ func (m *Member) serveOrders(ctx context.Context, running *sync.WaitGroup) {
 func (m *Member) serveOrder(ctx context.Context, id string) {
 	request, err := m.db.Order(ctx, id)
 	if err != nil {
-		return // It has its reply, or is still open at the next look.
+		return // The order is answered already, or the next pass finds it again.
 	}
 	reply := m.Fleet.Serve(ctx, request)
 	m.persist(ctx, func(ctx context.Context) error { return m.db.ReplyToOrder(ctx, id, reply) })

@@ -34,7 +34,7 @@ func ProfileOf(settings config.Fleet, cfg config.Config, env []string) store.Pro
 	return profile
 }
 
-// Warnings name the settings that hold for the whole fleet only if its hosts agree.
+// Warnings names the fleet-wide settings on which this host and another disagree.
 func (m *Member) Warnings() (warnings []string) {
 	hosts := m.hosts.Load()
 	if hosts == nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
-// admit puts a new message to the rules.
+// admit asks the rules whether a new message runs, waits or is refused, and records the answer.
 func (b *batch) admit(sub *submission) (drover.Message, error) {
 	state, opens, err := b.sessionFor(sub)
 	if err != nil {
@@ -68,7 +68,7 @@ func (b *batch) worldFor(state session.State, sub *submission) session.World {
 	return world
 }
 
-// submitting adds to a submission what only the loop knows.
+// submitting builds the rules' input from a submission and the facts that only the loop knows.
 func (b *batch) submitting(state session.State, sub *submission, opens bool) (input session.Submit, err error) {
 	input = session.Submit{
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),

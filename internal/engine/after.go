@@ -12,8 +12,8 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// findBefore gives a request the whole ids of the messages that it comes after. It
-// returns the session of the first that has a worktree, or else of the first.
+// findBefore expands the ids of the messages that a request comes after. It returns the first of their
+// sessions that has a worktree, or else the first.
 func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first session.State, err error) {
 	within := identity.Reach{All: true}
 	if caller := identity.From(ctx); caller.Token != "" {
@@ -46,7 +46,8 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first
 	return first, nil
 }
 
-// predecessors reads the latest retries of some messages, as their followers are to see them.
+// predecessors reads the latest retry of each message, as its followers should see it. A follower is a
+// message that was sent with --after.
 func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, error) {
 	all := session.Predecessors{}
 	for _, id := range ids {
@@ -70,7 +71,7 @@ func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, erro
 	return all, nil
 }
 
-// noteOrder keeps track of who comes after whom, for a message that has changed.
+// noteOrder updates the index of followers for a message that has changed.
 func (b *batch) noteOrder(message *session.Message) {
 	if !message.Open() {
 		b.noteEnd(message.ID)
@@ -78,7 +79,7 @@ func (b *batch) noteOrder(message *session.Message) {
 	b.table.noteFollower(message)
 }
 
-// noteEnd has the followers of a message look at it, since it may have ended.
+// noteEnd schedules a check by the followers of a message that may have ended.
 func (b *batch) noteEnd(id drover.MessageID) {
 	b.ended = append(b.ended, id)
 	for name := range b.table.followers[id] {
@@ -86,11 +87,12 @@ func (b *batch) noteEnd(id drover.MessageID) {
 	}
 }
 
-// look has a loaded session look at the messages that it waits for. In a fleet, another
-// host may have ended them.
+// look schedules a loaded session to check the messages that it waits for. In a fleet, another host may
+// have ended them.
 func (b *batch) look(name string) { b.followers = append(b.followers, name) }
 
-// tellFollowers runs between steps, so that no caller holds a state that it changes.
+// tellFollowers runs the checks that look has scheduled. Call it only between steps, since it changes
+// states that a caller may hold a copy of.
 func (b *batch) tellFollowers() {
 	for ; len(b.followers) > 0; b.followers = b.followers[1:] {
 		state := b.table.sessions[b.followers[0]]
@@ -107,7 +109,7 @@ func (b *batch) tellFollowers() {
 	}
 }
 
-// dropFollowers forgets those that no longer wait for a message.
+// dropFollowers forgets the sessions that no longer wait for a message.
 func (t *table) dropFollowers(id drover.MessageID) {
 	for name := range t.followers[id] {
 		if !slices.ContainsFunc(t.sessions[name].Queue, func(m *session.Message) bool { return m.Awaits && m.After == id }) {

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// approvalsSearched is enough for a prefix to be told unique among those of
-	// a few sessions. Beyond it, the caller is asked for more of the id.
+	// approvalsSearched bounds the search for a shortened id. If that many approvals match, the caller is
+	// asked for more of the id.
 	approvalsSearched = 100
 )
 
-// Approvals returns those that wait for an answer, oldest first.
+// Approvals returns the approvals that wait for an answer, oldest first.
 func (e *Engine) Approvals(ctx context.Context, within identity.Reach) ([]drover.Approval, error) {
 	pending, err := e.opts.Store.PendingApprovals(ctx)
 	if err != nil {
@@ -31,7 +31,7 @@ func reachable(approvals []drover.Approval, within identity.Reach) []drover.Appr
 	return slices.DeleteFunc(approvals, func(a drover.Approval) bool { return !within.Covers(a.Session) })
 }
 
-// Approval returns the one whose id starts with ref.
+// Approval returns the approval whose id starts with ref.
 func (e *Engine) Approval(ctx context.Context, ref string, within identity.Reach) (drover.Approval, error) {
 	found, err := e.opts.Store.Approvals(ctx, ref, approvalsSearched)
 	cutShort := len(found) == approvalsSearched

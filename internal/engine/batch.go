@@ -26,7 +26,7 @@ type batch struct {
 	at  time.Time
 	day string
 	cfg config.Config
-	// fingerprints has that of each agent that the batch has asked about.
+	// fingerprints caches each agent's fingerprint for this batch.
 	fingerprints map[string]string
 	// actor made the request that the current job serves, if any did.
 	actor drover.Actor
@@ -34,21 +34,21 @@ type batch struct {
 	tx *store.Tx
 	// spoiled is set by a job that has failed after it made changes. The batch must then begin again without it.
 	spoiled bool
-	// fault fails the whole batch, for a read that no caller could be told of.
+	// fault fails the whole batch. It holds an error that belongs to no single caller.
 	fault error
-	// considered counts the sessions without a host that it has read.
+	// considered counts the sessions without a host that the batch has read.
 	considered int
-	// deadlines has, for sessions that are hostless, those that have their job.
+	// deadlines has each hostless session's deadline for which a wake-up job exists.
 	deadlines map[string]time.Time
 
 	changes *store.Changes
 	effects []sessionEffect
-	// followers has the sessions that are yet to look at the messages which they wait for.
+	// followers has the sessions that must still check the messages they wait for.
 	followers []string
-	// ended has the messages that they may no longer wait for.
+	// ended has the messages that may have ended in this batch.
 	ended []drover.MessageID
 
-	// oldSessions has a nil for each session that the table did not have.
+	// oldSessions has the states that undo restores, with nil for a session that was not in the table.
 	oldSessions map[string]*session.State
 	oldHolds    map[string]account.Holds
 	// oldPools is nil while the pools are as they were.

@@ -7,8 +7,8 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
-// A lane is the sessions that one refusal speaks for: whatever keeps the first
-// from a turn, be it a hold or a review's width, keeps the rest from one too.
+// A lane groups the sessions that share the same limits. If a hold or a full pool keeps the first from
+// starting a turn, it keeps the rest waiting too.
 type lane struct {
 	agent, account, model string
 	review                drover.ReviewID
@@ -44,7 +44,7 @@ func (c claims) remove(name string) bool {
 	return had
 }
 
-// oldest returns nil if no lane but the refused has a claim.
+// oldest returns the oldest claim outside the refused lanes, or nil.
 func (c claims) oldest(refused map[lane]bool) (oldest *alarm) {
 	for in, waiting := range c.lanes {
 		if first := waiting.queue[0]; !refused[in] && (oldest == nil || first.before(oldest)) {

@@ -21,7 +21,7 @@ type Cluster interface {
 	Host() string
 	// Hosts lists a fleet's hosts by name.
 	Hosts(ctx context.Context) ([]drover.Host, error)
-	// DrainHost keeps new sessions from a host, or lets them come again.
+	// DrainHost stops a host from taking new sessions, or lets it take them again.
 	DrainHost(ctx context.Context, name string, drain bool) (drover.Host, error)
 	// RetireHost ends all the work that waits for a host which is away. It is safe to repeat.
 	RetireHost(ctx context.Context, name string) (drover.Host, error)
@@ -42,7 +42,8 @@ type Cluster interface {
 	begin(b *batch)
 	catchUp(b *batch)
 	finish(b *batch)
-	// offer gives a new session a host or has it look for one. It returns what keeps it from starting.
+	// offer places a new session on this host, or leaves it for any suitable host. It returns the reason why
+	// the session cannot start, if there is one.
 	offer(b *batch, state *session.State, sub *submission) (rejection.Cause, error)
 	// leave is called when the last agent is gone.
 	leave(ctx context.Context)
@@ -88,8 +89,8 @@ func (*alone) chooseAgent(_ context.Context, cfg config.Config, sub *submission)
 
 func (*alone) errStopped() error { return problem.ShuttingDown() }
 
-// begin moves every deadline along with a clock that was set back. A clock that jumps
-// ahead needs nothing: that looks like a sleep, and waits just end.
+// begin moves every deadline back if the clock was set back. A jump ahead needs no handling: it looks as
+// if the machine had slept, and waits just end.
 func (*alone) begin(b *batch) {
 	if by := b.table.clock.Sub(b.at); by > recheckEvery {
 		b.opts.Log.Warn("the clock was set back", "by", by)
@@ -111,8 +112,8 @@ func (*alone) offer(_ *batch, _ *session.State, sub *submission) (rejection.Caus
 
 func (*alone) leave(context.Context) {}
 
-// hostless reports whether a session has no host yet, or one that is away. Any host may step
-// such a session. It then starts nothing, and the session leaves the table with the batch.
+// hostless reports whether a session has no host yet, or one that is away. Any host may step such a
+// session, but starts nothing for it and drops it from the table after the batch.
 func (b *batch) hostless(state session.State) bool { return b.tx.Hosts.Named(state.Host).Away }
 
 func (b *batch) elsewhere(state session.State) error {

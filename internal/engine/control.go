@@ -59,7 +59,7 @@ func (e *Engine) cancelHere(ctx context.Context, ref string) (drover.Message, er
 	return e.Message(ctx, string(message.ID))
 }
 
-// end commits an input, and waits for the process and the message that it dooms.
+// end commits an input that stops work, and waits until the process and the message have ended.
 func (e *Engine) end(ctx context.Context, name string, input session.Input) error {
 	var after session.State
 	var doomed *runner.Runner
@@ -80,7 +80,7 @@ func (e *Engine) end(ctx context.Context, name string, input session.Input) erro
 			return ctx.Err()
 		}
 	}
-	// What a session that is hostless has yet to commit waits for its host.
+	// A hostless session's work can be committed only by its host, so do not wait for that.
 	if id, ending := after.Ending(); ending && e.table.owns(after) {
 		_, err = e.awaitEnd(ctx, id, false)
 	}
@@ -126,7 +126,7 @@ func (e *Engine) SetContinue(ctx context.Context, change drover.ContinueChange) 
 	return settings, err
 }
 
-// endContinues steps all that may have a waiting continue or a count, but for other hosts'.
+// endContinues cancels waiting continues and resets their counts, except on other live hosts.
 func (b *batch) endContinues() error {
 	names, err := b.tx.Store.SessionsWithContinues(b.ctx)
 	if err != nil {

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// drainLook is also the least time that an agent gets to save its last result.
+	// drainLook is the pause between two checks of a drain. It is also the least time that an agent gets to
+	// save its last result.
 	drainLook = 250 * time.Millisecond
-	// By receiptGrace, a prompt that has no receipt yet is in the agent's history.
+	// After receiptGrace, a prompt is taken to be in the agent's history, even without a receipt.
 	receiptGrace = 3 * time.Second
 )
 
@@ -25,8 +26,7 @@ func (e *Engine) Drain(ctx context.Context, grace time.Duration) error {
 	defer look.Stop()
 	for wasCalm := false; ; {
 		calm, overtaken := false, true
-		// A failed commit changes neither answer, and an engine that has stopped
-		// leaves them as they are.
+		// The error can be ignored. A failed commit changes neither answer, and a stopped engine leaves overtaken set.
 		_ = e.decide(ctx, func(b *batch) error {
 			calm, overtaken = b.calm(time.Since(began) < receiptGrace), b.shuttingDown
 			return nil
@@ -62,7 +62,7 @@ func (b *batch) calm(mindHandovers bool) bool {
 
 func (e *Engine) callOffDrain(ctx context.Context) {
 	e.drains.Add(-1)
-	// An engine that has stopped has nothing to let go of.
+	// This fails only if the engine has stopped, and then there is nothing to restart.
 	_ = e.report(ctx, func(b *batch) error {
 		for _, r := range b.runners {
 			r.Poke()

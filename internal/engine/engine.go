@@ -34,8 +34,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// A Store is where the engine's decisions last. The loop reads through its transaction, and
-// all others through these methods.
+// A Store keeps the engine's decisions. The loop reads through its transaction, and other goroutines
+// read through these methods.
 type Store interface {
 	Begin(ctx context.Context) (*store.Tx, error)
 	Commit(ctx context.Context, changes *store.Changes) error
@@ -83,7 +83,7 @@ type Options struct {
 	Now func() time.Time
 }
 
-// An Engine is the daemon without its ways in.
+// An Engine runs sessions. The API, the web page and the features all call it.
 type Engine struct {
 	// Cluster has the hosts that share the store.
 	Cluster Cluster
@@ -112,7 +112,7 @@ type Engine struct {
 	// Only the loop may use these.
 	table   *table
 	runners map[string]*runner.Runner
-	// slotWaiters has what wakes the work of each session that has given up its slot.
+	// slotWaiters has a signal for each session that gave up its slot and waits to get one back.
 	slotWaiters map[string]wakeup.Signal
 	// trials has what this host found out about starting the sessions that have no host.
 	trials map[trialKey]*trial
@@ -121,7 +121,7 @@ type Engine struct {
 	running      sync.WaitGroup
 	shuttingDown bool
 	storeFails   bool
-	// takenUp is set once the sessions know that the last daemon is gone.
+	// takenUp is set once the first batch, which tells the sessions of the restart, has committed.
 	takenUp bool
 }
 

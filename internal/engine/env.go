@@ -7,8 +7,8 @@ import (
 	"github.com/drover-sh/drover/internal/engine/problem"
 )
 
-// keepEnv must come before a job's first change. The environment has to be on disk before the
-// commit, and the loop writes no file, so that is a prerequisite.
+// keepEnv makes sure that the caller's environment is on disk before the commit. The loop writes no
+// file, so keepEnv may return a prerequisite. Call it before a job's first change.
 func (b *batch) keepEnv(name string, caller *drover.Caller) error {
 	if caller == nil || len(caller.Env) == 0 || b.envs.Want(name, caller.Env) {
 		return nil
@@ -30,7 +30,7 @@ func (b *batch) removeEnv(name string) {
 	}
 }
 
-// environment returns that of the person's latest command for a session, or else the daemon's.
+// environment returns the environment of the latest command for a session, or else the daemon's.
 func (e *Engine) environment(name string) []string {
 	env := e.envs.Get(name)
 	if env == nil {
@@ -39,7 +39,8 @@ func (e *Engine) environment(name string) []string {
 	return e.config().WithoutSecrets(env)
 }
 
-// callerEnv has no secret of drover's own, since even a look at git's status runs filters.
+// callerEnv returns the caller's environment without drover's own secrets, since even `git status` can
+// run a repository's filters.
 func (e *Engine) callerEnv(caller *drover.Caller) []string {
 	env := e.opts.Env
 	if caller != nil && len(caller.Env) > 0 {

@@ -13,9 +13,9 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// A Fleet is the [Cluster] of hosts that share a PostgreSQL database. A batch begins once no
-// other host's is in the making, and first takes in the shared state that those have changed.
-// A session is then this host's, another live host's, or hostless.
+// A Fleet is the [Cluster] of hosts that share a PostgreSQL database. Only one host runs a batch at a
+// time, and it first reads the shared state: holds, settings and daily totals. Each session is this
+// host's, another live host's, or hostless.
 //
 // The exported methods beyond those of Cluster pass on what other hosts ask of this one.
 type Fleet struct {
@@ -44,7 +44,8 @@ func (f *Fleet) ask(ctx context.Context, host string, request []byte) ([]byte, e
 // check refuses nothing, since another host may have what this one lacks.
 func (*Fleet) check(drover.Request) error { return nil }
 
-// errStopped tells a daemon that is ending from a host that will join again.
+// errStopped words the error for a stopped engine: either the daemon is ending, or the host has lost its
+// lease and will join again.
 func (f *Fleet) errStopped() error {
 	select {
 	case <-f.db.Severed():
@@ -68,8 +69,8 @@ func (*Fleet) begin(b *batch) {
 	}
 }
 
-// catchUp does to this host's sessions what other hosts could only decide, and
-// marks those away whose lease is over.
+// catchUp applies other hosts' decisions, such as a revoked token, to this host's sessions. It also
+// marks each host whose lease is over as away.
 func (*Fleet) catchUp(b *batch) {
 	for _, id := range b.tx.Revoked {
 		if !b.table.senders.revoked[id] {
@@ -88,7 +89,7 @@ func (*Fleet) catchUp(b *batch) {
 	b.dropStrayEnvs()
 }
 
-// markAway is for a host whose agents are surely gone.
+// markAway tells a host's sessions that it has gone. Its agents must surely have ended.
 func (b *batch) markAway(host store.Host) error {
 	sessions, err := b.tx.Store.SessionsOn(b.ctx, host.Name)
 	if err != nil {
@@ -99,7 +100,7 @@ func (b *batch) markAway(host store.Host) error {
 	for _, stored := range sessions {
 		name := stored.Name
 		b.step(b.latestOf(stored.State), session.HostGone{})
-		for _, id := range b.tx.Revoked { // It may never have heard of these.
+		for _, id := range b.tx.Revoked { // The host may have missed these revocations.
 			b.step(b.table.sessions[name], session.TokenRevoked{ID: id})
 		}
 		b.look(name)
@@ -128,7 +129,8 @@ func (*Fleet) finish(b *batch) {
 	}
 }
 
-// wakeAtDeadline leaves that to the host's own timer, if the session has one.
+// wakeAtDeadline adds a job that wakes a hostless session at its deadline. Any other session is woken by
+// its host's timer.
 func (b *batch) wakeAtDeadline(state session.State) {
 	if deadline := state.Deadline(); !deadline.IsZero() && b.hostless(state) {
 		b.deadlines[state.Name] = deadline
@@ -162,7 +164,7 @@ func (e *Engine) lookHere(ctx context.Context, name string) (struct{}, error) {
 // Nudge has the engine run a batch, for what other hosts may have changed.
 func (f *Fleet) Nudge() { f.e.nudged.Notify() }
 
-// Hear takes in the notice of another host's commit.
+// Hear wakes the watchers, and if need be the loop, after another host's commit.
 func (f *Fleet) Hear(notice store.ChangeNotice) {
 	f.e.watchers.hear(notice)
 	if notice.Anything || notice.Shared {

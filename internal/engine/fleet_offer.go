@@ -18,7 +18,7 @@ func (sub *submission) pinned() bool {
 	return sub.Role.Review != "" || sub.request.Review || sub.lacksRepo || sub.worktree != nil && sub.worktree.Repo == ""
 }
 
-// withLabels is nil if this host has them, and otherwise names the best that does.
+// withLabels returns nil if this host has the labels, and otherwise [Elsewhere] for the best host that does.
 func (e *Engine) withLabels(ctx context.Context, labels drover.Labels, agent string) error {
 	if len(labels) == 0 {
 		return nil
@@ -63,8 +63,8 @@ func (f *Fleet) chooseAgent(ctx context.Context, cfg config.Config, sub *submiss
 	return sub.message.Agent, err
 }
 
-// offer gives a new session what it needs of a host, and this host if that suits it. A
-// fault here is no reason to turn the session away while another host may do.
+// offer records what a new session needs of a host, and keeps it here if this host suits it. An agent
+// that cannot start here does not reject the session while another host may suit.
 func (*Fleet) offer(b *batch, state *session.State, sub *submission) (fault rejection.Cause, err error) {
 	labels := sub.request.Labels
 	hosts, self := b.tx.Hosts.Views(), b.self()
@@ -100,7 +100,7 @@ func (b *batch) takes(need placement.Need) bool {
 	return self.State == drover.HostUp && need.Suits(self)
 }
 
-// checkLabels refuses those that a session's host lacks.
+// checkLabels refuses labels that the session's host lacks.
 func (b *batch) checkLabels(state session.State, labels drover.Labels) error {
 	switch {
 	case len(labels) == 0:

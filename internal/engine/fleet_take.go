@@ -14,7 +14,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
-// consideredAtOnce bounds a batch in which no session fills a slot, as when a budget is spent.
+// consideredAtOnce bounds how many unplaced sessions a batch reads when none of them can start, as when
+// a budget is spent.
 const consideredAtOnce = 32
 
 // unplaced yields the sessions that this host might take, oldest first.
@@ -35,7 +36,7 @@ func (b *batch) unplaced() iter.Seq[store.Placement] {
 	}
 }
 
-// take keeps a session only if its turn begins, or else another host could begin it sooner.
+// take moves a session to this host only if its turn begins at once. Otherwise another host might begin it sooner.
 func (b *batch) take(name string) (refused bool) {
 	if _, loaded := b.table.sessions[name]; !loaded {
 		b.considered++
@@ -87,7 +88,7 @@ func (b *batch) fetchesFor(state session.State) bool {
 // trialLife is how long a host remembers that it could start a session.
 const trialLife = time.Hour
 
-// A trial is a look, off the loop, at whether this host could start a session's agent.
+// A trial checks, off the loop, whether this host could start a session's agent.
 type trial struct {
 	began      time.Time
 	over, able bool
@@ -99,7 +100,7 @@ type trialKey struct{ session, agent string }
 func (b *batch) try(state session.State) *trial {
 	key := trialKey{state.Name, state.Agent}
 	if t := b.trials[key]; t != nil {
-		if t.over && !t.able { // The next may find things mended.
+		if t.over && !t.able { // A later trial may succeed.
 			delete(b.trials, key)
 		}
 		return t
@@ -107,7 +108,7 @@ func (b *batch) try(state session.State) *trial {
 	maps.DeleteFunc(b.trials, func(_ trialKey, t *trial) bool { return t.over && b.at.Sub(t.began) > trialLife })
 	t, dir := &trial{began: b.at}, state.Dir
 	if state.Worktree != nil {
-		dir = b.opts.Home.Dir // The clone is yet to come.
+		dir = b.opts.Home.Dir // The clone does not exist yet.
 	}
 	b.trials[key] = t
 	go func(e *Engine, life context.Context, cfg config.Config) {

@@ -61,7 +61,8 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
 }
 
-// commit finishes its local steps though online has ended, since nothing else would keep the work.
+// commit commits a message's work with git. When online ends, only the steps on a remote stop, since the
+// local ones are all that keeps the work.
 func (e *Engine) commit(life, online context.Context, state session.State, work session.CommitWork) session.Committed {
 	online, disconnect := context.WithCancel(online)
 	defer disconnect()
@@ -89,7 +90,7 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	return committed
 }
 
-// gitLine makes what git or an agent may have worded fit to show.
+// gitLine masks the secrets in text from git or an agent, and cuts it to one line.
 func gitLine(env []string, s string) string {
 	return text.Line(text.Masker(env).Replace(s), detailLength)
 }

@@ -24,7 +24,7 @@ func (e *Engine) prepareFolder(ctx context.Context, state session.State) session
 		return e.prepareWorktree(ctx, state)
 	}
 	env := e.environment(state.Name)
-	// A read-only policy is a guard rail, so it spares no checkpoint.
+	// A read-only policy cannot stop every write, so it still needs a checkpoint.
 	subject := checkpoint.Subject{
 		Message: state.Work.Root, Session: state.Name, Dir: state.Dir, ReadOnly: state.Front().Policy == policy.ReadOnly, Ignores: checkpoint.IgnoresOf(env),
 	}
@@ -51,8 +51,8 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 	return prepared
 }
 
-// saveWork takes the checkpoint that follows a message. Where it cannot, nobody knows
-// that the message did no harm, and that counts as one.
+// saveWork takes the checkpoint that follows a message. A failure is recorded as a harm, since nobody
+// can then tell what the message changed.
 func (e *Engine) saveWork(ctx context.Context, state session.State) session.Saved {
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()

@@ -32,7 +32,7 @@ func (e *Engine) Wait(ctx context.Context, ref string) (drover.Message, error) {
 	}
 }
 
-// awaitEnd returns a message once it has an outcome, or if orRetry is set a retry.
+// awaitEnd returns a message once it has an outcome or, with orRetry, once it has been retried.
 func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool) (message *session.Message, err error) {
 	latest, stop := e.watchers.watchMessage(id)
 	defer stop()

@@ -66,8 +66,8 @@ func (b *batch) loosens(state session.State, request drover.Request) bool {
 		budget.Raises(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
 }
 
-// checkBudgets refuses budgets that could not stop a session's agent. The two
-// given are what a request would add.
+// checkBudgets refuses budgets that drover could not enforce on the session's agent. message and raise
+// are the budgets that a request would add.
 func (b *batch) checkBudgets(state session.State, message, raise drover.Budget) error {
 	world := b.world(state)
 	ledger := state.Ledger(world, budget.Merge(world.Guards.MessageBudget, message), raise)

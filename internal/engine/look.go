@@ -12,8 +12,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
-// The loop reads no file of the person's, since one on a mount that hangs would freeze
-// every session. What its decisions need of them is gathered here, on other goroutines.
+// The loop reads none of the user's files, since a mount that hangs would freeze every session. The
+// functions here read them on other goroutines.
 
 const readingFolder = "reading its folder"
 
@@ -23,12 +23,12 @@ func (e *Engine) lookAtFolder(ctx context.Context, state session.State) {
 	e.keyFiles.read(e.config(), state.Agent)
 	folder := session.Folder{Branch: gate.Branch(state.Dir), Gone: state.Worktree != nil && worktree.Missing(state.Worktree.Path)}
 	stop()
-	// The slot that the first gives back, the second takes before any other session can.
+	// Both inputs share one job, so that no other session takes the slot that Looked frees.
 	e.tell(ctx, state.Name, session.Looked{Folder: folder}, session.Offer{})
 }
 
-// awaitFolder returns once a session's folder answers, whatever it says. Until then the
-// work can be stopped, which it cannot in the middle of a read.
+// awaitFolder returns once a session's folder responds, even with an error. Unlike a read that hangs,
+// this wait can be cancelled.
 func (e *Engine) awaitFolder(ctx context.Context, state session.State) error {
 	done, answered := e.reaching(ctx, state.Name, readingFolder), make(chan struct{})
 	go func() {

@@ -15,10 +15,10 @@ import (
 
 const (
 	maxBatch = 256
-	// recheckEvery bounds how late the loop notices what no timer tells it: a
-	// sleep, a set clock, a changed config, room on the disk.
+	// recheckEvery bounds how late the loop notices changes that no timer reports: the machine slept, the
+	// clock was set, the config changed or the disk has room again.
 	recheckEvery = time.Second
-	// shutdownLimit is how long agents get to end before their last words are lost.
+	// shutdownLimit is how long agents get to end. What they report later is not stored.
 	shutdownLimit = 10 * time.Second
 )
 
@@ -39,8 +39,8 @@ type prerequisite func(ctx context.Context) (release func(), err error)
 
 func (prerequisite) Error() string { return "the job has a prerequisite" }
 
-// decide runs a caller's job and returns once its changes are on disk. It does
-// not give up on a job that the loop has taken, so its answer is always true.
+// decide runs a caller's job and returns once its changes are on disk. Once the loop has taken the job,
+// decide waits even if ctx ends, so that it reports what really happened.
 func (e *Engine) decide(ctx context.Context, run func(b *batch) error) error {
 	var releases []func()
 	defer func() {
@@ -102,7 +102,7 @@ func (e *Engine) Run(ctx context.Context) {
 			over = true
 		}
 		backlog = e.process(work, backlog)
-		// With a store that fails, waiting would not save the agents' last words.
+		// If the store fails, waiting for the agents would save nothing.
 		over = over || e.shuttingDown && (len(e.runners)+len(e.folderOps) == 0 || len(backlog) > 0)
 	}
 	if len(e.runners)+len(e.folderOps)+len(backlog) == 0 {

@@ -6,8 +6,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
-// Masked hides the environment's secrets in a prompt and an answer too, for a message
-// that is about to leave the machine. The runner has seen to errors and calls.
+// Masked hides the environment's secrets in the prompt and the answer of a message that is about to
+// leave the machine. The runner has already masked errors and tool calls.
 func (e *Engine) Masked(message drover.Message) drover.Message {
 	e.keyFiles.read(e.config(), message.Agent)
 	return e.masked(message)

@@ -8,7 +8,8 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// noteCommit keeps a failure until a later write succeeds. A batch that writes nothing proves nothing.
+// noteCommit shows a warning from a failed commit until a later write succeeds. A batch that writes
+// nothing does not clear it.
 func (b *batch) noteCommit(err error) {
 	if err == nil {
 		if !b.changes.Empty() {
@@ -29,7 +30,7 @@ func (e *Engine) warnOfStore(err error) {
 		cause, e.Now().Local().Format(time.TimeOnly), advice)))
 }
 
-// Warnings say that the store cannot be written.
+// Warnings returns a warning while the store cannot be written.
 func (e *Engine) Warnings() []string {
 	if warning := e.storeWarning.Load(); warning != nil {
 		return []string{*warning}

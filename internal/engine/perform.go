@@ -78,7 +78,7 @@ func (b *batch) release() {
 		}
 		if b.envs.Digest(name) != "" && !b.table.owns(state) {
 			b.table.strays[name] = struct{}{}
-		} else if !state.Busy() && !state.Paused() { // A retry or a resume from the page brings none.
+		} else if !state.Busy() && !state.Paused() { // A paused session keeps it, since a resume from the web page sends none.
 			b.removeEnv(name)
 		}
 		if !b.table.owns(state) || !state.Busy() && state.Process.State == session.Absent {

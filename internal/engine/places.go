@@ -12,8 +12,8 @@ type place struct{ agent, dir, host string }
 
 func placeOf(state session.State) place { return place{state.Agent, state.Dir, state.Host} }
 
-// places has that of each committed session in the table, for those who are not
-// on the loop. It spares each send a read of the store.
+// places caches the place of each committed session in the table, for goroutines other than the loop. It
+// saves each send a read of the store.
 type places struct {
 	mu     sync.RWMutex
 	byName map[string]place
@@ -31,7 +31,7 @@ func (p *places) forget(name string) {
 	delete(p.byName, name)
 }
 
-// placeOf returns an error if there is no such session.
+// placeOf returns where a session works, or [store.ErrNotFound].
 func (e *Engine) placeOf(ctx context.Context, name string) (place, error) {
 	p := &e.table.places
 	p.mu.RLock()

@@ -79,8 +79,8 @@ func (b *batch) inPool(world *session.World, id drover.ReviewID) {
 	world.SlotFree = world.SlotFree && turns < p.Width
 }
 
-// CheckAgent says why an agent could not work in a folder, in a pool with the given budget.
-// An empty name stands for the default agent, whose name it returns.
+// CheckAgent returns an error if an agent could not work in a folder under a pool's budget. It returns
+// the agent's name, which for "" is the default agent's.
 func (e *Engine) CheckAgent(agent, dir string, env []string, limits drover.Budget) (string, error) {
 	cfg := e.config()
 	if agent == "" {

@@ -20,7 +20,7 @@ const (
 	messagesInSession = 50
 )
 
-// A viewer has what all views of one moment share.
+// A viewer holds the settings, holds and hosts that one request's views share.
 type viewer struct {
 	*Engine
 	settings drover.ContinueSettings

@@ -9,8 +9,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// reachGrace is how long a step may wait before it shows and gives up its slot. A
-// quick one thus costs no commit, and keeps its place.
+// reachGrace is how long work may wait for a remote or a folder before its status says so and it gives
+// up its slot. A short wait thus costs no commit, and keeps its slot.
 const reachGrace = 2 * time.Second
 
 // noteIfSlow notes what a session's work waits for, unless stop comes within the grace.
@@ -29,8 +29,8 @@ func (e *Engine) noteIfSlow(ctx context.Context, name, doing string) (stop func(
 	}
 }
 
-// reaching is for a wait in the middle of a folder operation or a start. done returns once the
-// work has a slot again, if it needs one, or ctx has ended.
+// reaching starts a wait within a folder operation or an agent's start. Call done when the wait is over.
+// It returns once the work has a slot again, if it needs one, or ctx has ended.
 func (e *Engine) reaching(ctx context.Context, name, doing string) (done func()) {
 	stop := e.noteIfSlow(ctx, name, doing)
 	return func() {
@@ -62,8 +62,8 @@ func (b *batch) wakeIfSlotted(state session.State) {
 	}
 }
 
-// watchRemotes returns a context for git, whose steps on a remote show in the
-// session's status. They also end with online, which local steps do not.
+// watchRemotes returns a context for git, whose steps on a remote show in the session's status. Those
+// steps stop when online ends, and local steps go on.
 func (e *Engine) watchRemotes(ctx, online context.Context, name string, env []string) context.Context {
 	return git.Watch(ctx, func(step context.Context, doing string) (context.Context, func()) {
 		step, cancel := context.WithCancel(step)

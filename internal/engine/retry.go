@@ -67,7 +67,7 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 	return message, err
 }
 
-// requestAgain returns a message's request as it should be now, but for its content.
+// requestAgain rebuilds a message's request for a retry, without its prompt and attachments.
 func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent string, caller *drover.Caller) (drover.Request, sending, error) {
 	how, request := sending{Source: Source{Origin: drover.OriginRetry}, earlier: old}, old.TermsAgain(e.Now())
 	request.Session, request.Agent, request.Dir, request.Caller = old.Session, cmp.Or(agent, old.Agent), old.Dir, caller
@@ -102,7 +102,7 @@ type retryPlan struct {
 	keep     func()
 }
 
-// planRetry gives any other message a plan that does nothing.
+// planRetry plans a retry. For a message that is not one, the plan does nothing.
 func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, error) {
 	plan := retryPlan{state: state, keep: func() {}}
 	if sub.earlier == nil {
@@ -132,7 +132,7 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 	return plan, nil
 }
 
-// markRetried lets whoever waits for a message that has ended follow the one that carries its work on.
+// markRetried links an ended message to its retry, so that those who wait for it follow the retry.
 func (b *batch) markRetried(old *session.Message, as drover.MessageID) {
 	marked := *old
 	marked.RetriedAs = as
@@ -146,12 +146,12 @@ func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover
 		return problem.Invalid(err)
 	}
 	if state.Worktree != nil {
-		dir = state.Worktree.From // The worktree may be yet to come.
+		dir = state.Worktree.From // The worktree may not exist yet.
 	}
 	if !e.table.owns(state) {
 		return nil // Only the host that runs it can tell.
 	} else if state.Worktree != nil && state.Worktree.Repo != "" {
-		dir = e.opts.Home.Dir // So may the clone.
+		dir = e.opts.Home.Dir // The clone may not exist yet either.
 	}
 	if _, cause := e.opts.Adapters.Plan(cfg, agent, dir, e.callerEnv(caller)); cause.Kind != "" {
 		return problem.AgentCannot(agent, "take the work over", cause)

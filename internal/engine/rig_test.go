@@ -39,7 +39,7 @@ type rig struct {
 	// skew moves the wall clock alone, as a sleep or a set clock does.
 	skew atomic.Int64
 	stop func()
-	// linger is 0 unless a test sets it, so that news is on disk when the engine is at rest.
+	// linger is 0 unless a test sets it, so that events are on disk when the engine is at rest.
 	linger time.Duration
 }
 

@@ -16,7 +16,8 @@ import (
 const (
 	// reroutePause lets a host that is leaving get out of the way.
 	reroutePause = 50 * time.Millisecond
-	// mostMoves is more than a session makes in one request, so the hosts must disagree.
+	// mostMoves bounds how often a request is passed on. Beyond it, the hosts must disagree about where the
+	// request belongs.
 	mostMoves = 5
 )
 
@@ -40,8 +41,8 @@ func IsElsewhere(err error) bool {
 	return is
 }
 
-// A Route serves one kind of request on whichever host it belongs. The request must be
-// safe to repeat. Its caller is apart from it, so that no environment leaves the machine.
+// A Route serves one kind of request on the host that it belongs to. The request must be safe to repeat.
+// The caller is a separate argument, so that its environment never leaves the machine.
 type Route[In, Out any] func(ctx context.Context, caller *drover.Caller, in In) (Out, error)
 
 // Hosts of different versions may share a fleet, so these and the inputs only gain fields.
@@ -146,7 +147,8 @@ func (f *Fleet) OnlyOn(ctx context.Context, host string) error {
 	return problem.HostAway(host)
 }
 
-// unlessLiveOn is for a session, which any host may step while it has no live one.
+// unlessLiveOn returns [Elsewhere] if a session's host is another live host. Any host may step a session
+// that has no live one.
 func (e *Engine) unlessLiveOn(ctx context.Context, host string) error {
 	if host == e.table.host || host == "" {
 		return nil

@@ -47,7 +47,7 @@ func (e *Engine) newRoutes() routes {
 	}
 }
 
-// WithoutCaller is for a request that starts no agent.
+// WithoutCaller makes a [Route] of a function that needs no caller, since it starts no agent.
 func WithoutCaller[In, Out any](serve func(context.Context, In) (Out, error)) Route[In, Out] {
 	return func(ctx context.Context, _ *drover.Caller, in In) (Out, error) { return serve(ctx, in) }
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
-// sandbox confines work that asked for a mechanism, or with "" for the config's.
+// sandbox returns the sandbox with the given mechanism, or for "" with the config's.
 func (e *Engine) sandbox(asked drover.Sandbox) confine.Sandbox {
 	return confine.New(e.opts.Home, e.config(), asked)
 }

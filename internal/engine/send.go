@@ -13,8 +13,8 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// Send is the one way in. It returns once the admission is on disk. Its error
-// is a [*drover.Problem], which has the message if the disposition is error.
+// Send admits a message, and returns once that is on disk. Its error is a [*drover.Problem], which holds
+// the message if the disposition is error.
 func (e *Engine) Send(ctx context.Context, request drover.Request) (drover.Message, error) {
 	// It needs an id now, since it may have to be sent again to another host.
 	caller, fresh := request.Caller, request.ID == ""
@@ -38,7 +38,7 @@ type Source struct {
 	Origin drover.Origin
 	// Role is that of the session, if the message opens it.
 	Role session.Role
-	// Schedule is the one that the message is a run of.
+	// Schedule names the schedule that sends the message, if any.
 	Schedule string
 }
 
@@ -118,7 +118,7 @@ func (tx *Tx) prepare(request drover.Request, from Source) (*submission, error) 
 
 func (b *batch) send(sub *submission) (err error) {
 	sub.result = result{}
-	// A repeat is answered as one, though there may be no place for a new message by now.
+	// A repeat gets its stored answer, even if a new message could no longer be placed.
 	if sub.sent, sub.repeat, err = b.findRepeat(sub); sub.repeat || err != nil {
 		return err
 	} else if sub.unplaced != nil {
@@ -128,8 +128,7 @@ func (b *batch) send(sub *submission) (err error) {
 	return err
 }
 
-// finish is the single exit for every submission, and logs each disposition but run. Returning
-// a message that has an outcome, or an error, is what releases those who wait.
+// finish turns every submission's result into the caller's answer, and logs each disposition other than run.
 func (e *Engine) finish(sub *submission, err error) (drover.Message, error) {
 	if sub.done(err); err == nil {
 		if sub.sent.ID != "" && !sub.repeat && sub.sent.Disposition != drover.DispositionRun {

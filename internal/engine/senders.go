@@ -12,8 +12,8 @@ import (
 
 // senders is what admission knows of tokens beyond what a request proved.
 type senders struct {
-	// revoked has those revoked since the start, since a request may have been
-	// on its way. The API knows of the earlier ones.
+	// revoked has the tokens revoked since the daemon started, for requests that were already under way. The
+	// API refuses those that were revoked earlier.
 	revoked map[drover.TokenID]bool
 	// rested is when each token will have its whole allowance again.
 	rested map[drover.TokenID]time.Time

@@ -31,7 +31,8 @@ func (b *batch) offerSlots() {
 	}
 }
 
-// offerToClaims leaves out those that are younger than a time, unless that is zero.
+// offerToClaims offers free slots to the oldest claims. Unless before is zero, it skips the claims made
+// after that time.
 func (b *batch) offerToClaims(refused map[lane]bool, before time.Time) {
 	for b.slotFree() {
 		oldest := b.table.claims.oldest(refused)

@@ -40,15 +40,15 @@ type submission struct {
 	token    session.Token
 	// approves is where the sender may also loosen a guard.
 	approves identity.Reach
-	// worktree is set if the message would open a session with one, and branch is the
-	// one in the folder of any other.
+	// worktree is set if the message would open a session with a worktree. Otherwise branch is the branch
+	// that is checked out in its folder.
 	worktree *worktree.Plan
 	branch   string
 	// folderFault is set if no sandbox could protect its folder.
 	folderFault error
 	// counted is set once its token's rate has allowed it, since its job may run twice.
 	counted bool
-	// lacksRepo is set if it would have one, were its folder there.
+	// lacksRepo is set if the message asks for a worktree and its folder is missing.
 	lacksRepo bool
 	// contentFault is set if the content is bad, and startFault if the message
 	// would open a session whose agent cannot start.

@@ -17,7 +17,7 @@ import (
 // with the indexes that decisions across sessions need. put derives every index
 // from the state, so putting an old state back undoes a step completely.
 type table struct {
-	// host is this one's name. A session of any other is in no index.
+	// host is this host's name. Other hosts' sessions are in no index.
 	host     string
 	sessions map[string]session.State
 	holds    map[string]account.Holds
@@ -26,15 +26,15 @@ type table struct {
 	// days and senders change only after a commit, and so need no undoing.
 	days    map[store.AccountDay]budget.Spend
 	senders senders
-	// So do transitions, which has each session's last, and downSince, which has the
-	// sessions that waited for this daemon until they are marked so.
+	// These too change only after a commit. transitions has each session's last transition, and downSince
+	// has when each began to wait for this daemon, until that is recorded.
 	transitions map[string]session.Transition
 	downSince   map[string]time.Time
-	// places does too, and is all of the table that others may read.
+	// places also changes only after a commit. It is the only part that other goroutines may read.
 	places places
-	// timesOff is the count in the settings that this host's sessions know of.
+	// timesOff is the settings' TimesOff as last applied to this host's sessions.
 	timesOff int
-	// strays have an environment here, and no host when they were last seen.
+	// strays are the sessions that have an environment file here and were last seen without a host.
 	strays       map[string]struct{}
 	straysSeenAt time.Time
 	// clock is the time of the last batch.
@@ -135,7 +135,7 @@ func (t *table) setHolds(name string, holds account.Holds) {
 	t.offerDue = true
 }
 
-// committed takes in what a batch has put on disk.
+// committed updates the parts of the table that change only after a commit.
 func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
 	t.keepTransitions(changes.Transitions)
@@ -147,7 +147,7 @@ func (t *table) committed(changes *store.Changes) {
 	}
 }
 
-// caughtUp follows the commit of [Fleet.catchUp].
+// caughtUp records that the work of [Fleet.catchUp] is committed.
 func (t *table) caughtUp(shared store.Shared) {
 	t.timesOff = t.settings.TimesOff
 	for _, id := range shared.Revoked {

@@ -34,8 +34,8 @@ func (b *batch) recordTransitions() {
 	}
 }
 
-// noteDowntime finds from when a session lacked only a daemon: its last sign of
-// life if it was at work, and otherwise the end of its wait.
+// noteDowntime works out since when a session has waited for a daemon: its last update if it was
+// running, and otherwise the end of its wait.
 func (t *table) noteDowntime(stored store.Session, holds account.Holds) {
 	state, _ := stored.Activity(holds)
 	hold := holds.On(stored.NextModel())

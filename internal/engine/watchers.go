@@ -16,15 +16,15 @@ import (
 type watchers struct {
 	mu      sync.Mutex
 	byTopic audience[string, struct{}]
-	// Those who wait for a message get its latest record, once that is worth a look.
-	// It is nil if only the store has that.
+	// byMessage sends a message's record when it ends or is retried. A nil record means that the watcher
+	// must read the store.
 	byMessage audience[drover.MessageID, *session.Message]
 	// open has the messages that were last committed with no outcome and no retry.
 	// In a fleet it is nil, since this host does not see every commit.
 	open map[drover.MessageID]struct{}
 }
 
-// An audience has channels with room for one value, by what they watch.
+// An audience groups channels by what they watch. Each channel buffers one value.
 type audience[K comparable, V any] map[K]map[chan V]struct{}
 
 func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (notice <-chan V, leave func()) {
@@ -53,7 +53,7 @@ func (e *Engine) Watch(topic string) (changed <-chan struct{}, stop func()) {
 	return join(&e.watchers.mu, &e.watchers.byTopic, topic)
 }
 
-// watchMessage follows one message. It too must be called before the first read.
+// watchMessage follows one message. Call it before the first read, or a commit in between is missed.
 func (w *watchers) watchMessage(id drover.MessageID) (latest <-chan *session.Message, stop func()) {
 	return join(&w.mu, &w.byMessage, id)
 }

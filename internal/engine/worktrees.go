@@ -15,7 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
 
-// planWorktree is for a message that would open a session with one.
+// planWorktree plans the worktree of a session that the message would open.
 func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool, before *drover.Worktree) error {
 	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
@@ -69,8 +69,8 @@ func (e *Engine) checkLaterPush(ctx context.Context, sub *submission) error {
 	return nil
 }
 
-// setUpWorktree holds the turn's slot, so that ten tasks do not install at once. It
-// does without one only while it waits for a remote.
+// setUpWorktree holds the turn's slot, so that ten sessions do not install at once. It gives the slot up
+// only while it waits for a remote.
 func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []string) error {
 	if state.Worktree == nil {
 		return nil
@@ -92,7 +92,7 @@ func (e *Engine) setUpWorktree(ctx context.Context, state session.State, env []s
 	}.Run(e.watchRemotes(ctx, ctx, state.Name, env))
 }
 
-// removeWorktree follows a close, and every later close tries again.
+// removeWorktree removes a closed session's worktree. If it cannot, every later close tries again.
 func (e *Engine) removeWorktree(ctx context.Context, name string) error {
 	stored, err := e.opts.Store.Session(ctx, name)
 	if err != nil {
@@ -118,7 +118,7 @@ func keptSentence(tree drover.Worktree, name, cause string) string {
 	return fmt.Sprintf("The worktree %s is kept (%s); see to that, then use `drover close %s` again.", tree.Path, cause, name)
 }
 
-// sharedDirWarning is for a person whose sessions could undo each other's edits.
+// sharedDirWarning warns if two sessions in one folder could undo each other's edits.
 func (b *batch) sharedDirWarning(state session.State, sub *submission) string {
 	mayWrite := func(state session.State, asked string) bool {
 		return cmp.Or(asked, state.Policy, b.cfg.Policies.Default) != policy.ReadOnly

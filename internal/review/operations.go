@@ -227,18 +227,18 @@ func (d *executor) confirm(ctx context.Context) (reviewrules.Input, error) {
 }
 
 func (d *executor) await(ctx context.Context) (reviewrules.Input, error) {
-	task, err := d.Engine.Wait(ctx, string(d.Spec.After))
-	if err == nil && task.Review != "" && task.Review != d.ID {
-		return reviewrules.Awaited{Next: task.Review}, nil
-	} else if err != nil || task.Outcome != drover.OutcomeCompleted {
-		return reviewrules.Awaited{Outcome: task.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", task.ID, task.Outcome)}, err
+	message, err := d.Engine.Wait(ctx, string(d.Spec.After))
+	if err == nil && message.Review != "" && message.Review != d.ID {
+		return reviewrules.Awaited{Next: message.Review}, nil
+	} else if err != nil || message.Outcome != drover.OutcomeCompleted {
+		return reviewrules.Awaited{Outcome: message.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", message.ID, message.Outcome)}, err
 	}
-	stored, err := d.Store.Message(ctx, task.ID)
+	stored, err := d.Store.Message(ctx, message.ID)
 	if err != nil {
 		return nil, problem.Store(err)
 	}
-	awaited := reviewrules.Awaited{Outcome: task.Outcome, LeftOut: words.Needing(task.LeftOut), Room: stored.Room, Spent: task.Usage}
-	if branch := task.Branch; branch != nil {
+	awaited := reviewrules.Awaited{Outcome: message.Outcome, LeftOut: words.Needing(message.LeftOut), Room: stored.Room, Spent: message.Usage}
+	if branch := message.Branch; branch != nil {
 		awaited.Target = reviewrules.Target{Kind: reviewrules.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
 	} else {
 		awaited.Target, err = madeByMessage(ctx, d.repo, d.Target)

@@ -19,8 +19,8 @@ const EndedInList = 5
 var reviewIDs = engine.IDForm{
 	Start: drover.ReviewIDPrefix, Random: len(drover.NewReviewID()) - len(drover.ReviewIDPrefix),
 	Missing: func(ref string) error {
- return problem.New(drover.ProblemNotFound, "No review has the id %.40q; `drover status --all` lists them.", ref)
-},
+		return problem.New(drover.ProblemNotFound, "No review has the id %.40q; `drover status --all` lists them.", ref)
+	},
 }
 
 func (s *Service) find(ctx context.Context, ref string) (reviewrules.State, error) {

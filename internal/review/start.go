@@ -131,7 +131,7 @@ func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, 
 // prepare makes the first state of a review. message is the request whose work will be reviewed, or else
 // zero.
 func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, message drover.Request) (reviewrules.State, error) {
-	task := message.ID
+	after := message.ID
 	cfg, err := s.Config.Load()
 	if err != nil {
 		return reviewrules.State{}, problem.Config(err)
@@ -152,8 +152,8 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 	}
 	switch {
 	case err != nil:
-	case task != "":
-		a, err = aimAtMessage(ctx, repo, task)
+	case after != "":
+		a, err = aimAtMessage(ctx, repo, after)
 	case request.PR > 0:
 		a, err = s.aimAtPull(ctx, repo, request.PR, cfg, env)
 	default:
@@ -166,7 +166,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 		err = s.checkPlayers(spec, env, budget.Tighter(message.Budget, message.SessionBudget))
 	}
 	spec.Deadline = message.Deadline.UTC()
-	spec.After, spec.Sender, spec.Digest, spec.Salt = task, senderOf(ctx), digest(request), rand.Text()
+	spec.After, spec.Sender, spec.Digest, spec.Salt = after, senderOf(ctx), digest(request), rand.Text()
 	if shown := text.Masker(s.secrets(cfg, env)).Replace(spec.Verify); shown != spec.Verify {
 		spec.MaskedVerify = shown
 	}

@@ -127,26 +127,26 @@ func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, cfg
 }
 
 // aimAtMessage notes the work tree as a message will find it.
-func aimAtMessage(ctx context.Context, repo *git.Repo, task drover.MessageID) (aim, error) {
+func aimAtMessage(ctx context.Context, repo *git.Repo, id drover.MessageID) (aim, error) {
 	head, headErr := repo.Resolve(ctx, "HEAD")
 	before, beforeErr := repo.Snapshot(ctx)
-	target := reviewrules.Target{Kind: reviewrules.PendingMessage, Words: "the work of message " + string(task), Base: head, Before: before}
+	target := reviewrules.Target{Kind: reviewrules.PendingMessage, Words: "the work of message " + string(id), Base: head, Before: before}
 	return aim{Target: target, settingsAt: head}, cmp.Or(headErr, beforeErr)
 }
 
 // madeByMessage returns the target for what a message made: the branch if the message committed all its
 // work, or else the uncommitted changes. Either way it leaves out what was there before.
-func madeByMessage(ctx context.Context, repo *git.Repo, task reviewrules.Target) (reviewrules.Target, error) {
+func madeByMessage(ctx context.Context, repo *git.Repo, pending reviewrules.Target) (reviewrules.Target, error) {
 	target, targetErr := committedTarget(ctx, repo)
 	snapshot, snapshotErr := repo.Snapshot(ctx)
 	if err := cmp.Or(targetErr, snapshotErr); err != nil {
 		return target, err
 	}
-	dirtBefore, beforeErr := repo.Changes(ctx, task.Base, task.Before)
+	dirtBefore, beforeErr := repo.Changes(ctx, pending.Base, pending.Before)
 	dirtNow, nowErr := repo.Changes(ctx, "HEAD", snapshot)
-	target.Words, target.Base, target.Exact = task.Words, task.Base, true
+	target.Words, target.Base, target.Exact = pending.Words, pending.Base, true
 	if len(dirtNow) > 0 && !slices.Equal(dirtBefore, dirtNow) {
-		target.Kind, target.Base = reviewrules.Uncommitted, task.Before
+		target.Kind, target.Base = reviewrules.Uncommitted, pending.Before
 	}
 	return target, errors.Join(beforeErr, nowErr)
 }

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 )
 
-// An attempt is a statement that may write no row, with what to do then. Asking only
-// once all are made lets PostgreSQL take them in one round trip.
+// An attempt is a statement that may write no row, with a fallback for that case. The row counts are
+// read only at the end, so that PostgreSQL gets all the statements in one round trip.
 type attempt struct {
 	result    sql.Result
 	otherwise func() error

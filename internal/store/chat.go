@@ -14,21 +14,21 @@ import (
 type ChatChange struct {
 	// Receipt is the message that this acts on.
 	Receipt chat.ID
-	// Places only move forward: they keep their session, and the higher of each mark.
+	// Places are merged with the stored ones: each keeps its session, and the higher Heard and Posted.
 	Places []ChatPlace
-	// Paid is the Seq of a post that is owed no longer.
+	// Paid is the Seq of a post to remove from the queue.
 	Paid  int64
 	Posts []chat.Post
 	Asks  []ChatAsk
-	// Told is the last event whose posts are owed or made.
+	// Told is the last event whose posts have been queued or sent.
 	Told drover.Cursor
 	// Watch adds channels, with the first id that counts in each. Unwatch removes some.
 	Watch   map[chat.ID]chat.ID
 	Unwatch []chat.ID
 }
 
-// Naming returns the change with a session as its last place's, and as the name of
-// any thread that it opens without one.
+// Naming returns the change with its last place tied to a session. Any thread that it opens without a
+// name gets the session's.
 func (c ChatChange) Naming(session string) ChatChange {
 	c.Places, c.Posts = slices.Clone(c.Places), slices.Clone(c.Posts)
 	c.Places[len(c.Places)-1].Session = session
@@ -43,13 +43,13 @@ func (c ChatChange) Naming(session string) ChatChange {
 // A ChatPlace is what the bridge remembers of a channel or a thread.
 type ChatPlace struct {
 	chat.Place
-	// Session is set for a thread that is one.
+	// Session names the session that a thread belongs to.
 	Session string
 	// Heard is the last message that was dealt with, and Posted the bridge's own last.
 	Heard, Posted chat.ID
 }
 
-// A ChatAsk says where an approval is shown. Post is 0 while that is owed.
+// A ChatAsk says where an approval is shown. Post is 0 until it has been posted.
 type ChatAsk struct {
 	Approval drover.ApprovalID
 	Place    chat.Place

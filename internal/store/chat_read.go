@@ -39,7 +39,7 @@ func (s *Store) ChatPlace(ctx context.Context, id chat.ID) (ChatPlace, error) {
 	return s.chatPlace(ctx, `id = $1`, id)
 }
 
-// ChatThread reads the place that is a session. If none is, it has no ID.
+// ChatThread reads a session's thread. If there is none, the result has no ID.
 func (s *Store) ChatThread(ctx context.Context, session string) (ChatPlace, error) {
 	return s.chatPlace(ctx, `session = $1 AND session <> ''`, session)
 }
@@ -53,13 +53,13 @@ func (s *Store) chatPlace(ctx context.Context, condition string, arg any) (ChatP
 	return places[0], err
 }
 
-// An OwedPost is a post with its place in line.
+// An OwedPost is a post that waits to be sent, with its number in the queue.
 type OwedPost struct {
 	Seq int64
 	chat.Post
 }
 
-// NextChatPosts reads the first post that each place is owed, oldest first.
+// NextChatPosts reads the first waiting post of each place, oldest first.
 func (s *Store) NextChatPosts(ctx context.Context) ([]OwedPost, error) {
 	return collect(ctx, s.readers, func(p *OwedPost) []any { return []any{&p.Seq, jsonOf(&p.Post)} },
 		`SELECT seq, record FROM chat_posts WHERE seq IN (SELECT min(seq) FROM chat_posts GROUP BY place) ORDER BY seq`)

@@ -126,7 +126,7 @@ func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 	return updates.settle()
 }
 
-// writeMessages holds the rules to their promise that an outcome never changes.
+// writeMessages fails if a message's stored outcome would change.
 func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) (err error) {
 	all := attempts{ctx: ctx, tx: tx}
 	for id, message := range changes.Messages {

@@ -21,8 +21,8 @@ type Fleet struct {
 	Store  *Store
 	config *pgx.ConnConfig
 	lines  lines
-	// writer is for transactions, and pulse for the lease, which must wait for nothing. side is
-	// for orders and River, which a crash of the database may lose.
+	// writer is for transactions. pulse renews the lease, and so must never wait for one. side is for orders
+	// and River, whose writes a crash of the database may lose.
 	writer, pulse, side *sql.DB
 	listeners           *pgxpool.Pool
 	jobs                *river.Client[*sql.Tx]
@@ -66,7 +66,6 @@ func (f *Fleet) Size(ctx context.Context) (int64, error) {
 
 // Shrink does nothing, since PostgreSQL vacuums by itself.
 func (*Fleet) Shrink(context.Context) error { return nil }
-
 
 // Claim gives a duty to the first live host that asks, for the rest of its term.
 func (f *Fleet) Claim(ctx context.Context, duty string) (bool, error) {

@@ -111,7 +111,7 @@ type Placement struct {
 	Need    placement.Need
 }
 
-// Placements yields them from the oldest on, and reads no further than is asked.
+// Placements yields the sessions that wait for a host, oldest first. It reads them page by page.
 func (s *Store) Placements(ctx context.Context) iter.Seq2[Placement, error] {
 	type row struct {
 		Placement

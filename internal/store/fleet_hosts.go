@@ -17,10 +17,10 @@ var (
 	ErrFenced = fmt.Errorf("%w: this host has lost its lease", ErrAway)
 )
 
-// A Host is a member of the fleet, as last it was heard of.
+// A Host is a member of the fleet, as the database last recorded it.
 type Host struct {
 	Name string `json:"name"`
-	// Fence counts its terms.
+	// Fence goes up each time the host joins, so that a write from an earlier term is refused.
 	Fence int64 `json:"fence"`
 	Standing
 	// Lapsed is set if its lease is over, though it may not be marked away yet.
@@ -30,7 +30,7 @@ type Host struct {
 	Profile Profile `json:"record"`
 }
 
-// Standing is what other hosts may change about one.
+// Standing is the part of a host's record that other hosts may change.
 type Standing struct {
 	// Away is set once its agents are surely gone, and its sessions know that.
 	Away     bool `json:"away"`
@@ -97,13 +97,13 @@ func (hosts Hosts) Views() []drover.Host {
 const selectHosts = `(SELECT coalesce(json_agg(h ORDER BY name), '[]') FROM (
 	SELECT name, fence, away, draining, retired, lease_until <= ` + nowMicro + ` AS lapsed, seen_at, load::json, record::json FROM hosts) h)`
 
-// Hosts reads them all.
+// Hosts reads all the hosts.
 func (f *Fleet) Hosts(ctx context.Context) (Hosts, error) {
 	return first(collect(ctx, f.Store.readers, wholeRecord[Hosts], `SELECT `+selectHosts))
 }
 
-// Join begins a term. instance must differ between any two daemons that could be alive
-// at once, and no agent of an earlier term of this instance may be.
+// Join begins a term. instance must differ between any two daemons that could be alive at once. All
+// agents of this instance's earlier terms must have ended.
 func (f *Fleet) Join(ctx context.Context, instance string, profile Profile) error {
 	tx, err := f.lock(ctx)
 	if err != nil {
@@ -135,7 +135,7 @@ type Pulse struct {
 	Unplaced bool
 }
 
-// Renew extends the lease, or is [ErrFenced]. It waits for no transaction.
+// Renew extends the lease, or returns [ErrFenced]. It waits for no transaction.
 func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
 	pulse, err := first(collect(ctx, f.pulse, func(p *Pulse) []any { return []any{jsonOf(&p.Hosts), &p.Unplaced} },
 		`UPDATE hosts SET seen_at = `+nowMicro+`, lease_until = `+nowMicro+` + $3, record = $4 WHERE `+inTerm+`
@@ -143,7 +143,7 @@ func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
 	if errors.Is(err, ErrNotFound) {
 		return pulse, ErrFenced
 	} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		f.lines.closeAll() // If one has died in silence, as in a failover, so have the others.
+		f.lines.closeAll() // If one connection died silently, as in a failover, so did the others.
 	}
 	return pulse, err
 }

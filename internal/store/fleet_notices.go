@@ -16,8 +16,7 @@ const (
 	maxNotice = 7900
 )
 
-// A ChangeNotice says which tables are worth reading again after another host's commit. It
-// may be lost, so it is never the truth itself.
+// A ChangeNotice says what to read again after another host's commit. It may be lost, so it is only a hint.
 type ChangeNotice struct {
 	From string `json:"from"`
 	// Anything is set if there is no saying what has changed.
@@ -27,7 +26,7 @@ type ChangeNotice struct {
 	Messages []drover.MessageID `json:"messages,omitempty"`
 	// Shared is set for a change to holds, settings, tokens or hosts.
 	Shared bool `json:"shared,omitempty"`
-	// Reply is an order that has one.
+	// Reply is the id of an order that has been answered.
 	Reply string `json:"reply,omitempty"`
 }
 

@@ -35,7 +35,7 @@ func (f *Fleet) PostOrder(ctx context.Context, id, host string, request []byte) 
 	return nil
 }
 
-// OrderReply returns nil while there is none yet.
+// OrderReply returns an order's reply, or nil while there is none.
 func (f *Fleet) OrderReply(ctx context.Context, id string) ([]byte, error) {
 	reply, err := first(collect(ctx, f.side, oneColumn[[]byte], `SELECT reply FROM orders o JOIN hosts h ON h.name = o.host
 		WHERE id = $1 AND (reply IS NOT NULL OR h.fence = o.fence AND NOT h.away)`, id))
@@ -45,25 +45,25 @@ func (f *Fleet) OrderReply(ctx context.Context, id string) ([]byte, error) {
 	return reply, err
 }
 
-// DropOrder is for its caller, who has the reply or has stopped waiting.
+// DropOrder removes an order whose sender has the reply or has stopped waiting.
 func (f *Fleet) DropOrder(ctx context.Context, id string) error {
 	_, err := f.side.ExecContext(ctx, `DELETE FROM orders WHERE id = $1`, id)
 	return err
 }
 
-// OpenOrders lists this term's that have no reply, oldest first.
+// OpenOrders lists the unanswered orders for this host's term, oldest first.
 func (f *Fleet) OpenOrders(ctx context.Context) ([]string, error) {
 	return collect(ctx, f.side, oneColumn[string], `WITH forgotten AS (DELETE FROM orders WHERE created_at < `+nowMicro+` - $3)
 		SELECT id FROM orders WHERE host = $1 AND fence = $2 AND reply IS NULL ORDER BY created_at`, f.Host, f.fence, orderLife.Microseconds())
 }
 
-// Order reads the request of one that is this term's and has no reply, or is [ErrNotFound].
+// Order reads the request of an unanswered order for this term, or returns [ErrNotFound].
 func (f *Fleet) Order(ctx context.Context, id string) ([]byte, error) {
 	return first(collect(ctx, f.side, oneColumn[[]byte],
 		`SELECT request FROM orders WHERE id = $1 AND host = $2 AND fence = $3 AND reply IS NULL`, id, f.Host, f.fence))
 }
 
-// ReplyToOrder tells its caller too.
+// ReplyToOrder stores an order's reply, and notifies its sender.
 func (f *Fleet) ReplyToOrder(ctx context.Context, id string, reply []byte) error {
 	_, err := f.side.ExecContext(ctx, `UPDATE orders SET reply = $2, request = '' WHERE id = $1 RETURNING pg_notify($3, $4)`,
 		id, reply, noticeChannel, ChangeNotice{From: f.Host, Reply: id}.encode())

@@ -47,8 +47,8 @@ const selectShared = `SELECT json_build_object(
 	'Unplaced', EXISTS (SELECT FROM placements),
 	'Followed', EXISTS (SELECT FROM followers))`
 
-// lock is the journal's, which every write needs for the order of events anyway. It is
-// waited for before the transaction's first answer.
+// lock begins a transaction that locks the journal, which every write needs anyway to order its events.
+// The statement is pipelined, so the wait for the lock comes with the first query.
 func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
 	tx, err := f.writer.BeginTx(ctx, nil)
 	if err != nil {
@@ -86,7 +86,7 @@ func (f *Fleet) begin(t *Tx) (err error) {
 	return nil
 }
 
-// commit gives a true answer, or else [ErrInDoubt].
+// commit reports truly whether the changes were stored, or else returns [ErrInDoubt].
 func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
 	f.commits++
 	err := f.seal(t, changes)
@@ -109,8 +109,8 @@ func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
 	return f.resolve(context.WithoutCancel(t.ctx), err)
 }
 
-// seal checks the fence, and that no session or review that the transaction writes is
-// another live host's. It numbers the transaction, and has the others told of it.
+// seal checks that this host's term still lasts, and that the transaction writes no session or review of
+// another live host. It also numbers the transaction and notifies the other hosts.
 func (f *Fleet) seal(t *Tx, changes *Changes) error {
 	others := []string{}
 	for _, host := range t.Hosts {
@@ -141,8 +141,8 @@ func (f *Fleet) seal(t *Tx, changes *Changes) error {
 	return err
 }
 
-// resolve finds out whether a commit whose answer was lost went through. Once the lock
-// is free again that is settled, and the number of the host's last transaction tells.
+// resolve finds out whether a commit went through when its answer was lost. It waits for the journal's
+// lock, and then reads the number of this host's last transaction.
 func (f *Fleet) resolve(ctx context.Context, lost error) error {
 	for {
 		switch last, err := f.lastCommit(ctx); {

@@ -21,7 +21,7 @@ func (s *Store) MessageIDs(ctx context.Context, prefix string, limit int) ([]str
 	return s.idsFrom(ctx, "messages", prefix, limit)
 }
 
-// idsFrom finds only the very id if an earlier one of that name was pruned.
+// idsFrom lists the ids that start with prefix. If prefix is itself a pruned id, only an exact match counts.
 func (s *Store) idsFrom(ctx context.Context, table, prefix string, limit int) ([]string, error) {
 	// Unlike LIKE, a range uses the index and treats _ and letter case plainly.
 	ids, err := collect(ctx, s.readers, oneColumn[string],
@@ -47,7 +47,7 @@ func (s *Store) LatestMessages(ctx context.Context, name string, limit int) ([]*
 
 // LastBranch reads a branch as the last of a session's messages to end left it, or the zero value if none has.
 func (s *Store) LastBranch(ctx context.Context, name, branch string) (last drover.Branch, err error) {
-	for limit := 16; ; limit *= 16 { // It lies behind those that are queued.
+	for limit := 16; ; limit *= 16 { // Many queued messages may be newer than it.
 		messages, err := s.LatestMessages(ctx, name, limit)
 		var ended time.Time
 		for _, m := range messages {

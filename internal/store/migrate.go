@@ -16,9 +16,8 @@ var ErrNewerStore = errors.New("a newer version of drover wrote this store")
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// A dialect has the words in a migration that one database wants otherwise, in pairs.
-// They are swapped as text because released migrations are never edited, and goose
-// substitutes only in a file that asks for it.
+// A dialect lists pairs of words to replace in the migrations for one database. They are swapped as text
+// because released migrations are never edited, and goose substitutes only in a file that asks for it.
 type dialect []string
 
 var (

@@ -9,8 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 )
 
-// A Letter is a notification for a target. One whose id the target has had
-// before is dropped.
+// A Letter is a notification for a target. It is dropped if the target already has one with its id.
 type Letter struct {
 	Target       string
 	Notification drover.Notification

@@ -103,7 +103,7 @@ func connectorOf(config *pgx.ConnConfig) textConnector {
 	return textConnector{stdlib.GetConnector(*config)}
 }
 
-// patient returns a copy whose transactions may take their time.
+// patient returns a copy of config without the limit on idle transactions.
 func patient(config *pgx.ConnConfig) *pgx.ConnConfig {
 	return sessionSettings{durable: true}.on(config)
 }

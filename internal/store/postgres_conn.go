@@ -79,8 +79,8 @@ func asText(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// lines are a store's open connections. Closing them is the one way to end every
-// wait for a database that does not answer.
+// lines tracks a store's open connections. Closing them is the only way to end every wait for a database
+// that does not answer.
 type lines struct {
 	mu      sync.Mutex
 	open    map[*line]struct{}

@@ -17,7 +17,7 @@ var ErrSharedSessions = errors.New("a pooler shares one session among its client
 type sessionSettings struct {
 	// durable makes an acknowledgement outlive a crash.
 	durable bool
-	// idleTurn is how long a transaction may be idle. Zero is no limit.
+	// idleTx is how long a transaction may be idle. Zero is no limit.
 	idleTx time.Duration
 }
 
@@ -39,7 +39,8 @@ func (s sessionSettings) on(config *pgx.ConnConfig) *pgx.ConnConfig {
 	return config
 }
 
-// execWithin is for a connection's first statements. A pooler takes any client, and only then makes it wait.
+// execWithin runs a connection's first statements with a time limit, since a full pooler accepts a
+// client and only then makes it wait.
 func execWithin(ctx context.Context, conn *pgconn.PgConn, limit time.Duration, statements string) ([]*pgconn.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -50,8 +51,8 @@ func execWithin(ctx context.Context, conn *pgconn.PgConn, limit time.Duration, s
 	return results, err
 }
 
-// checkSessions refuses a pooler in transaction mode. That hands a session from one
-// connection to the other, or else gives each of them several in transaction.
+// checkSessions refuses a pooler in transaction mode. Such a pooler gives two connections the same
+// server session, or one connection several.
 func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 	bare := config.Config.Copy()
 	bare.AfterConnect = nil // The settings would stay in a session that others use.
@@ -64,7 +65,7 @@ func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 		defer conn.Close(ctx)
 		conns[i] = conn
 	}
-	// Each asks twice in a row too, or a pooler that takes two sessions in transaction would pass.
+	// Each connection also asks twice in a row, to catch a pooler that alternates between two sessions.
 	var sessions [2]string
 	for _, i := range []int{0, 0, 1, 0, 1, 1, 0, 0} {
 		results, err := execWithin(ctx, conns[i], config.ConnectTimeout, `SELECT concat(pg_backend_pid(), ' ', inet_server_addr())`)

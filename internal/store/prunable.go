@@ -42,7 +42,7 @@ func (s *Store) Followers(ctx context.Context, since time.Time) ([]*session.Mess
 		`SELECT record FROM messages WHERE (outcome IS NULL OR created_at >= $1) AND record LIKE '%"after":%'`, since.UnixMicro())
 }
 
-// OpenFollowers reads only those that are open.
+// OpenFollowers reads the open messages that come after another.
 func (s *Store) OpenFollowers(ctx context.Context) ([]*session.Message, error) {
 	return collect(ctx, s.readers, wholeRecord[*session.Message], `SELECT record FROM messages WHERE outcome IS NULL AND record LIKE '%"after":%'`)
 }

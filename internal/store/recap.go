@@ -147,7 +147,7 @@ func (s *Store) Outcomes(ctx context.Context, since time.Time) (map[drover.Outco
 	return counts, err
 }
 
-// PlanWindows reads every account's.
+// PlanWindows reads the usage limits of every account.
 func (s *Store) PlanWindows(ctx context.Context) ([]AccountWindow, error) {
 	return collect(ctx, s.readers, func(w *AccountWindow) []any { return []any{&w.Account, jsonOf(&w.PlanWindow)} },
 		`SELECT account, record FROM plan_windows ORDER BY account, name`)

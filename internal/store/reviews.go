@@ -23,7 +23,7 @@ func (s *Store) ReviewIDs(ctx context.Context, prefix string, limit int) ([]stri
 	return s.idsFrom(ctx, "reviews", prefix, limit)
 }
 
-// Reviews reads the open ones and the latest few that ended since a time, with the latest first.
+// Reviews reads the open reviews and the latest few that ended since a time, with the latest first.
 func (s *Store) Reviews(ctx context.Context, since time.Time, ended int) ([]reviewrules.State, error) {
 	return collect(ctx, s.readers, reviewColumns, `SELECT record, host FROM reviews WHERE id IN (
 		SELECT id FROM reviews WHERE open

@@ -14,7 +14,7 @@ func (s *Store) Schedule(ctx context.Context, name string) (schedulerules.State,
 	return first(collect(ctx, s.readers, scheduleColumns, `SELECT record, revision FROM schedules WHERE name = $1`, name))
 }
 
-// Schedules reads them all, by name.
+// Schedules reads all the schedules, ordered by name.
 func (s *Store) Schedules(ctx context.Context) ([]schedulerules.State, error) {
 	return collect(ctx, s.readers, scheduleColumns, `SELECT record, revision FROM schedules ORDER BY name`)
 }

@@ -19,19 +19,19 @@ func (s *Store) Session(ctx context.Context, name string) (Session, error) {
 	return first(s.sessions(ctx, `WHERE name = $1`, name))
 }
 
-// SessionAlone reads one without its open messages, which may be many.
+// SessionAlone reads a session without its open messages, which may be many.
 func (s *Store) SessionAlone(ctx context.Context, name string) (session.State, error) {
 	return first(collect(ctx, s.readers, func(s *session.State) []any { return []any{jsonOf(s), &s.Host} },
 		`SELECT record, host FROM sessions WHERE name = $1`, name))
 }
 
-// UnsettledSessions reads those that have open work or wait for a person.
+// UnsettledSessions reads the sessions that have open work or wait for a person.
 func (s *Store) UnsettledSessions(ctx context.Context) ([]Session, error) {
 	return s.sessions(ctx, `WHERE busy OR paused`)
 }
 
-// Overview reads the unsettled sessions and the latest few of the others, with
-// the latest first. A review's are among the others only if all are asked for.
+// Overview reads the unsettled sessions and the latest few of the others, with the latest first. It
+// includes a review's settled sessions only if all is set.
 func (s *Store) Overview(ctx context.Context, settled int, all bool) ([]Session, error) {
 	return s.sessions(ctx, `WHERE name IN (
 		SELECT name FROM sessions WHERE busy OR paused
@@ -41,12 +41,12 @@ func (s *Store) Overview(ctx context.Context, settled int, all bool) ([]Session,
 	) ORDER BY updated_at DESC, name`, settled, all)
 }
 
-// SessionsWithContinues names those whose count of continues is not zero.
+// SessionsWithContinues names the sessions whose count of continues is not zero.
 func (s *Store) SessionsWithContinues(ctx context.Context) ([]string, error) {
 	return collect(ctx, s.readers, oneColumn[string], `SELECT name FROM sessions WHERE continues > 0`)
 }
 
-// CountSessions counts those that [Store.Overview] chooses among.
+// CountSessions counts the sessions that [Store.Overview] chooses among.
 func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
 	// Each of these counts an index, and so reads no record. The || keeps SQLite from
 	// starting at the reviews' sessions, which are many, rather than at the unsettled.
@@ -58,8 +58,7 @@ func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
 	return first(collect(ctx, s.readers, oneColumn[int], query))
 }
 
-// sessions reads from one snapshot, since a task is split between its session's
-// row and its messages'.
+// sessions reads from one snapshot, since a session's state is split between its own row and its messages' rows.
 func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Session, error) {
 	tx, release, err := s.readers.snapshot(ctx)
 	if err != nil {

@@ -63,7 +63,7 @@ func address(path, options string) string {
 	return (&url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", busyTimeoutMs, options)}).String()
 }
 
-// openPlain is for statements that take long, and so must heed their context.
+// openPlain opens a database for slow statements, which must stop when their context ends.
 func openPlain(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", address(path, options))
 }
@@ -88,7 +88,6 @@ func (embedded) commit(t *Tx, _ *Changes, body write) error {
 	}
 	return t.tx.Commit()
 }
-
 
 // IsFull reports whether an error means that the disk has no room.
 func IsFull(err error) bool {

@@ -48,8 +48,8 @@ func (s *Store) Rewrite(ctx context.Context) error {
 	return s.foldLog(ctx)
 }
 
-// foldLog shortens the files. It does not wait for a long read, such as a backup's,
-// and a later checkpoint then does its work.
+// foldLog moves the write-ahead log into the database and truncates it. It does not wait for a long
+// read, such as a backup's; a later checkpoint then does the work.
 func (s *Store) foldLog(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	conn, err := s.writer.Conn(ctx)

@@ -25,7 +25,7 @@ type Store struct {
 	transact func(ctx context.Context, body write) error
 }
 
-// A backend is all in which SQLite and PostgreSQL differ once they are open.
+// A backend is what differs between SQLite and PostgreSQL once they are open.
 type backend interface {
 	// Claim reports whether this host is the one to do a duty. It then keeps the duty until
 	// it leaves or calls Release.

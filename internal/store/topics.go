@@ -11,7 +11,7 @@ const (
 	TopicOutbox    = "/outbox"
 )
 
-// Topics yields those that the changes touch. It may yield one more than once.
+// Topics yields the topics that the changes touch. It may yield one more than once.
 func (c *Changes) Topics(yield func(string) bool) {
 	for _, event := range c.Events {
 		if !yield(event.Session) {

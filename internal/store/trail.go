@@ -10,7 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
-// trailHeads are those that one transaction has read or moved, by session.
+// trailHeads has the end of each session's audit trail that one transaction has read or extended.
 type trailHeads map[string]audit.Head
 
 func (heads trailHeads) extend(ctx context.Context, tx *sql.Tx, event drover.Event) (err error) {

@@ -8,9 +8,9 @@ import (
 
 // A Tx is one transaction. It ends in [Store.Commit] or [Tx.Rollback].
 //
-// On PostgreSQL it is also the sole right to write: hosts take turns at it, so that each
-// decision sees all those before it. On SQLite the engine's loop already ensures that,
-// and the database hears nothing of the transaction before its first write.
+// On PostgreSQL only one host has a Tx at a time, so that each decision sees all those before it. On
+// SQLite the engine's loop already ensures that, so the database's own transaction begins only at the
+// first write.
 type Tx struct {
 	// Store reads and writes within the transaction.
 	Store *Store
@@ -94,7 +94,7 @@ func (t *Tx) snapshot(context.Context) (db querier, release func(), err error) {
 	return t, func() {}, nil
 }
 
-// explain takes a transaction that has run out of time for a database that is away.
+// explain reports a transaction that has timed out as [ErrAway].
 func (t *Tx) explain(err error) error {
 	if err != nil && t.ctx.Err() != nil && !IsAway(err) {
 		return fmt.Errorf("%w: %w", ErrAway, err)

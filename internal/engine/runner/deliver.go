@@ -12,7 +12,8 @@ import (
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
-// A Delivery is the effect that hands a message over. It has the content at hand if that came in the same commit.
+// A Delivery is the effect that hands a message to the agent. AtHand is set if Content is filled in, and
+// otherwise the runner reads it from the store.
 type Delivery struct {
 	session.Deliver
 	Content store.Content

@@ -8,7 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/confine"
 )
 
-// A hinter journals what a sandbox has stopped, each sentence once in a turn.
+// A hinter records what the sandbox has blocked. It says each sentence once in a turn.
 type hinter struct {
 	confine.Confined
 	told sync.Map
@@ -30,7 +30,7 @@ func (r *Runner) watchRefusals(ctx context.Context) {
 	})
 }
 
-// hintAt names the key that would open what a tool's output complains of.
+// hintAt suggests the config key that would allow what a tool's output says was blocked.
 func (r *Runner) hintAt(output string) {
 	if hint := r.hints.Hint(output); r.hints.isNew(hint) {
 		r.notice(hint)

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Streamed text is held this long, or to this size, to spare a commit a word.
+	// Streamed text is buffered this long, or up to this size, so that each word does not cost a commit.
 	textDelay = 50 * time.Millisecond
 	textChunk = 32 << 10
 

@@ -292,7 +292,7 @@ func (r *Runner) close() {
 	r.conn.Close()
 }
 
-// patience is how long the runner may wait before timeUp has work to do.
+// patience is how long the runner may wait before it must call timeUp.
 func (r *Runner) patience() time.Duration {
 	if r.turn == nil {
 		return r.host.Config().IdleExit

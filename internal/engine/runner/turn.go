@@ -41,7 +41,7 @@ type turn struct {
 	decided []session.AnswerTool
 }
 
-// A passage is how a call fared at the gate.
+// A passage records what the gate did with a tool call.
 type passage struct {
 	// ticket is set while it waits there.
 	ticket          int

@@ -38,8 +38,7 @@ func (w *watchdog) heard(now time.Time) { w.quietSince, w.excused, w.warned = no
 // pause leaves out time in which drover was not listening.
 func (w *watchdog) pause(d time.Duration) { w.quietSince = w.quietSince.Add(d) }
 
-// excuse leaves out a wait that the agent announced, up to the longest that it
-// has any reason for.
+// excuse does not count a wait that the agent announced as silence, up to the longest wait that the config allows.
 func (w *watchdog) excuse(quiet time.Duration) {
 	w.excused = min(w.excused+quiet, w.limits.Background+w.limits.AgentRetries)
 }
@@ -50,7 +49,7 @@ func (w *watchdog) toolEnded(id string) { delete(w.tools, id) }
 
 func (w *watchdog) interrupted(now time.Time) { w.interruptDue = now.Add(interruptGrace) }
 
-// standDown follows an alarm, so that it is raised once.
+// standDown silences the watchdog after an alarm, so that the alarm is raised only once.
 func (w *watchdog) standDown() { w.barked, w.interruptDue = true, time.Time{} }
 
 func (w *watchdog) limit() time.Duration {

@@ -31,7 +31,7 @@ type Options struct {
 // A Service prunes for one caller at a time.
 type Service struct {
 	Options
-	mu sync.Mutex
+	mu          sync.Mutex
 	closeUnused engine.Route[closeOrder, bool]
 }
 
@@ -87,7 +87,7 @@ func (r *run) prune(ctx context.Context) (err error) {
 		return err
 	}
 
-	// A task names its review, and a review its workers, so they go in that order.
+	// A message names its review, and a review its workers, so they go in that order.
 	workers, err := r.pruneSessions(ctx, names)
 	if err != nil {
 		return err

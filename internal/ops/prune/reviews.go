@@ -26,7 +26,7 @@ func (r *run) reviewStays(ctx context.Context, id drover.ReviewID) (bool, error)
 }
 
 func (r *run) pruneReview(ctx context.Context, state reviewrules.State) error {
-	task, err := r.Store.SessionOf(ctx, state.Spec.After)
+	reviewed, err := r.Store.SessionOf(ctx, state.Spec.After)
 	if err != nil {
 		return err
 	}
@@ -37,8 +37,8 @@ func (r *run) pruneReview(ctx context.Context, state reviewrules.State) error {
 		reason = fmt.Sprintf("%s may hold a fixer's work", folder)
 	case r.othersFiles(ctx, state.Host):
 		reason = fmt.Sprintf("host %s may hold a fixer's work; prune there", state.Host)
-	case task != "" && !slices.Contains(r.Sessions, task):
-		reason = fmt.Sprintf("session %s, whose work it reviewed, stays", task)
+	case reviewed != "" && !slices.Contains(r.Sessions, reviewed):
+		reason = fmt.Sprintf("session %s, whose work it reviewed, stays", reviewed)
 	case !r.DryRun:
 		if reason, err = r.removeReview(ctx, state.ID); err == nil && reason == "" {
 			err = os.RemoveAll(folder) // It has the environment of a review that could be resumed.

@@ -23,16 +23,16 @@ func (s State) Deadline() (first time.Time) {
 			consider(&ask.Deadline)
 		}
 	}
-	consider(s.taskDeadline())
+	consider(s.workDeadline())
 	for _, message := range s.Queue {
 		consider(message.Deadline)
 	}
 	return first
 }
 
-// taskDeadline returns the deadline of the current work. It is nil once the work is already ending and no
+// workDeadline returns the deadline of the current work. It is nil once the work is already ending and no
 // git remote can delay that.
-func (s State) taskDeadline() *time.Time {
+func (s State) workDeadline() *time.Time {
 	if t := s.Work; t.Phase == "" || t.Phase == Committing && s.Worktree == nil || t.Cut.Kind.final() {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (Alarm) apply(s *step) {
 			})
 		}
 	}
-	if passed(s.taskDeadline()) {
+	if passed(s.workDeadline()) {
 		s.halt(Cut{Kind: CutHalted, Halt: Halt{StopReason: drover.StopBudgetExceeded, Rule: deadlineRule}, Detail: s.lateToEnd()})
 	}
 	s.expireAsks()
