@@ -56,6 +56,7 @@ type Event struct {
 	Review   ReviewID  `json:"review,omitempty"`
 	Verdict  Verdict   `json:"verdict,omitempty"`
 	Schedule string    `json:"schedule,omitempty"`
+	Task     *Task     `json:"task,omitempty"`
 	Check    *Check    `json:"check,omitempty"`
 	Branch   *Branch   `json:"branch,omitempty"`
 	Changes  *Changes  `json:"changes,omitempty"`
@@ -118,6 +119,8 @@ const (
 	// EventReview means that a Review was started or resumed, or, with a Verdict and
 	// its sentence, that it ended. Its Session is empty.
 	EventReview EventType = "review"
+	// EventTask means that a Task has entered a new state, or that its landing has become blocked.
+	EventTask EventType = "task"
 	// EventSchedule means that a Schedule needs a person, for the reason that Rule
 	// names and Text explains. Its Session is empty.
 	EventSchedule EventType = "schedule"

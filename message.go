@@ -91,6 +91,8 @@ type Message struct {
 	LeftOut []LeftOut `json:"leftOut,omitempty"`
 	// Changes is set with the outcome, if the message changed one of the person's own folders.
 	Changes *Changes `json:"changes,omitempty"`
+	// Question is set if a task's agent ended its turn by asking something.
+	Question bool `json:"question,omitempty"`
 	// Warning is a sentence about something that its sender may not have meant.
 	Warning string `json:"warning,omitempty"`
 
@@ -122,6 +124,8 @@ const (
 	OriginVerify   Origin = "verify"
 	OriginSchedule Origin = "schedule"
 	OriginReview   Origin = "review"
+	// OriginLanding is a message by which the merge queue sends a task back to its agent.
+	OriginLanding Origin = "landing"
 )
 
 // DispatchState is what can be proved about a message's way to its agent.

@@ -45,6 +45,14 @@ type Request struct {
 	Review bool `json:"review,omitempty"`
 	// Worktree gives a new session its own git worktree and branch, from the HEAD of Dir.
 	Worktree bool `json:"worktree,omitempty"`
+	// NoReview and NoWorktree turn off what a task's terms or the settings would turn on.
+	NoReview   bool `json:"noReview,omitempty"`
+	NoWorktree bool `json:"noWorktree,omitempty"`
+	// Base is the branch, tag or commit at which a new worktree starts, in place of HEAD. It implies Worktree.
+	Base string `json:"base,omitempty"`
+	// Land and Strategy are a task's from this message on. Each implies Worktree for a new session.
+	Land     Land     `json:"land,omitempty" enum:"manual,merge"`
+	Strategy Strategy `json:"strategy,omitempty" enum:"squash,merge,rebase"`
 	// Repo, a git URL, gives a new session a worktree of its host's own clone, in place
 	// of Dir. That starts from Ref, or else from the repository's HEAD.
 	Repo string `json:"repo,omitempty"`
@@ -61,6 +69,8 @@ type Request struct {
 	After MessageID `json:"after,omitempty"`
 	// AlsoAfter has more such messages. A new worktree starts from the merge of all their branches.
 	AlsoAfter []MessageID `json:"alsoAfter,omitempty"`
+	// AfterTasks are tasks that must be ready or landed first. A task's name in After or AlsoAfter means the same.
+	AfterTasks []string `json:"afterTasks,omitempty"`
 	// Deadline is when the message, or its review, is halted if it is still open. Time spent waiting
 	// counts too.
 	Deadline time.Time `json:"deadline,omitzero"`

@@ -14,6 +14,8 @@ type Worktree struct {
 	// Base is the commit that the branch starts at. It is empty until the message
 	// that the session comes after has completed.
 	Base string `json:"base,omitempty"`
+	// Onto is the branch of From on which the work is to land. It is empty if that is not known.
+	Onto string `json:"onto,omitempty"`
 	// Removed is set once closing the session has removed the checkout. If that
 	// would have lost work, Kept says what.
 	Removed bool   `json:"removed,omitempty"`

@@ -9,7 +9,7 @@ import (
 )
 
 // Budgets apply wherever no flag sets the same limit. Day is for each account.
-type Budgets struct{ Message, Session, Day, Review drover.Budget }
+type Budgets struct{ Message, Session, Day, Review, Task drover.Budget }
 
 func (b *Budgets) keys() table {
 	return table{

@@ -33,6 +33,7 @@ type Config struct {
 	Review          Review
 	GitHub          GitHub
 	Worktree        Worktree
+	Task            Task
 	Commit          Commit
 	Sandbox         Sandbox
 	Undo            Undo
