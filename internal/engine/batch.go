@@ -48,7 +48,7 @@ type batch struct {
 	// ended has the messages that may have ended in this batch.
 	ended []drover.MessageID
 
-	// oldSessions has the states that undo restores, with nil for a session that was not in the table.
+	// oldSessions has the states that undo restores, with nil for a session that it only removes.
 	oldSessions map[string]*session.State
 	oldHolds    map[string]account.Holds
 	// oldPools is nil while the pools are as they were.
@@ -173,6 +173,9 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 		b.oldSessions[name] = nil
 		if old, loaded := b.table.sessions[name]; loaded {
 			b.oldSessions[name] = &old
+		} else if before.Paused() {
+			// After an undo, release must see the pause, or it removes the session's environment.
+			b.oldSessions[name] = new(before)
 		}
 	}
 	b.table.put(after, b.at)
