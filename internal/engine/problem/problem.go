@@ -50,16 +50,19 @@ func ofClause(code drover.ProblemCode, err error) error {
 // Config is the answer to a request that needs a config file which is broken.
 func Config(err error) error { return New(drover.ProblemInvalidConfig, "%v", err) }
 
-// Store is the answer to a request that the store failed. It leaves nil and a problem as they are.
+// Store is the answer to a request that the store failed. It leaves nil and other problems as they
+// are. Its own answer is always a new value, since one failed commit may be the error of many callers.
 func Store(err error) error {
-	switch _, worded := errors.AsType[*drover.Problem](err); {
-	case err == nil || worded:
+	switch known, worded := errors.AsType[*drover.Problem](err); {
+	case err == nil || worded && known.Code != drover.ProblemStoreUnavailable:
 		return err
 	case errors.Is(err, store.ErrInDoubt):
 		return ShuttingDown() // Any other answer might be untrue, and a client repeats this one.
 	case store.IsAway(err):
 		return awayError{New(drover.ProblemStoreUnavailable,
 			"This host cannot reach the fleet's database; see its log, and try again once that is back.")}
+	case worded:
+		return new(*known)
 	case store.IsFull(err):
 		return New(drover.ProblemStoreUnavailable, "The disk that holds drover's store is full; free some space and try again.")
 	}
