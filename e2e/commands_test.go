@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
@@ -63,7 +62,7 @@ func TestIfBusy(t *testing.T) {
 	assert.Contains(u, u.exits(0, "continue").stdout.String(), "are on", "limit 99", "1/99", "overloaded")
 	assert.Contains(u, u.exits(0, "run", "-s", "s", "follow-up").stderr.String(), "behind queued")
 	assert.Equal(u, drover.OutcomeCompleted, u.message(0, "wait", "queued").Outcome)
-	assert.Equal(u, []string{"first", "urgent", "queued", recovery.ContinuePrompt, "follow-up"}, u.received())
+	assert.Equal(u, []string{"first", "urgent", "queued", "continue", "follow-up"}, u.received())
 }
 
 func TestAFailurePausesTheQueueAndSaysWhatFreesIt(t *testing.T) {
