@@ -18,5 +18,3 @@ func (c keptCleaner) Run(ctx context.Context) {
 		_ = sleep.For(ctx, time.Hour)
 	}
 }
-
-func (keptCleaner) Warnings() []string { return nil }

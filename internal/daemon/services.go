@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/ops/awake"
+	"github.com/drover-sh/drover/internal/ops/prune"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
@@ -22,10 +23,10 @@ import (
 )
 
 // A service runs beside the engine for as long as the daemon does.
-type service interface {
-	Run(ctx context.Context)
-	Warnings() []string
-}
+type service interface{ Run(ctx context.Context) }
+
+// A warner is a service that can say what it should be doing and cannot.
+type warner interface{ Warnings() []string }
 
 // services are the engine with everything that is built on it.
 type services struct {
@@ -51,29 +52,24 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	if err != nil {
 		return nil, err
 	}
-	s := &services{
-		engine:    eng,
-		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
+	deps := engine.Deps{
+		Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
 	}
-	s.reviews, err = review.Open(ctx, review.Options{
-		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
-	})
+	s := &services{engine: eng, handovers: handover.New(deps)}
+	s.reviews, err = review.Open(ctx, deps)
 	// The notifier comes after the features whose events it tells of.
-	s.notifier = notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})
-	s.schedules = schedule.New(schedule.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
-	s.recaps = &report.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
-	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
+	s.notifier = notify.New(deps)
+	s.schedules = schedule.New(deps)
+	s.recaps = &report.Service{Deps: deps, Reviews: s.reviews, Schedules: s.schedules, Warnings: s.warnings}
+	s.undo = undo.New(deps)
 	s.tokens = &tokens.Service{Engine: eng, Store: db, Key: signers.token, Log: opts.Log}
 	s.trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
-	s.page = web.New(web.Options{
-		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens,
-		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
-	})
-	s.all = []service{keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})}
+	s.page = web.New(web.Options{Deps: deps, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens})
+	s.upkeep.Pruner = prune.New(deps)
+	s.all = []service{keptCleaner{opts.Home}, s.page, s.undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
-		s.all = append(s.all, s.schedules, s.notifier, s.handovers,
-			discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Env: opts.Env, Log: opts.Log}))
+		s.all = append(s.all, s.schedules, s.notifier, s.handovers, discord.New(deps))
 	}
 	return s, err
 }
@@ -99,7 +95,9 @@ func (s *services) start(ctx context.Context) (stop func()) {
 func (s *services) warnings() (all []string) {
 	all = s.engine.Warnings()
 	for _, service := range s.all {
-		all = append(all, service.Warnings()...)
+		if w, ok := service.(warner); ok {
+			all = append(all, w.Warnings()...)
+		}
 	}
 	return all
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/ops/backup"
 	"github.com/drover-sh/drover/internal/ops/metrics"
-	"github.com/drover-sh/drover/internal/ops/prune"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/sleep"
-	"github.com/drover-sh/drover/internal/ui/api"
 )
 
 // rejoinEvery is the pause between two tries at a database that is away.
@@ -68,7 +66,7 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		_ = t.closeStore() // The first error says more.
 		return nil, err
 	}
-	t.upkeep = api.Upkeep{Metrics: measured, Pruner: prune.New(prune.Options{Engine: t.engine, Store: db, Home: h, Log: d.Log})}
+	t.upkeep.Metrics = measured
 	if member != nil {
 		t.all = append(t.all, member)
 		d.Log.Info("joined the fleet", "host", d.Fleet.Name)

@@ -83,7 +83,7 @@ func (r *rig) load() {
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	r.settle(err)
-	notify.New(notify.Options{Engine: r.Engine, Store: r.store.Store, Config: settings}) // Its hook fills the outbox, and nothing empties that.
+	notify.New(engine.Deps{Engine: r.Engine, Store: r.store.Store, Config: settings}) // Its hook fills the outbox, and nothing empties that.
 }
 
 func (r *rig) tokens() *tokens.Service {

@@ -7,7 +7,6 @@ package notify
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"strings"
@@ -20,8 +19,6 @@ import (
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
@@ -32,21 +29,9 @@ const (
 	listLength = 20
 )
 
-// Options are what the service works with.
-type Options struct {
-	Engine  *engine.Engine
-	Store   *store.Store
-	Config  *config.File
-	Home    home.Home
-	Tracker *proc.Tracker
-	// Env is the daemon's. Commands get it, and secrets may come from it.
-	Env []string
-	Log *slog.Logger
-}
-
 // A Service sends notifications.
 type Service struct {
-	Options
+	engine.Deps
 	http *http.Client
 	// mended is signalled when a test has got through to its target.
 	mended wakeup.Signal
@@ -56,9 +41,9 @@ type Service struct {
 }
 
 // New returns a service that leaves the outbox alone before [Service.Run].
-func New(opts Options) *Service {
-	s := &Service{Options: opts, http: newHTTPClient(), mended: wakeup.New()}
-	opts.Engine.Extend(engine.Hooks{BeforeCommit: fillOutbox})
+func New(deps engine.Deps) *Service {
+	s := &Service{Deps: deps, http: newHTTPClient(), mended: wakeup.New()}
+	deps.Engine.Extend(engine.Hooks{BeforeCommit: fillOutbox})
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }

@@ -75,7 +75,7 @@ func (r *rig) configure(targets ...string) {
 
 func (r *rig) start() {
 	synctest.Wait() // The engine must be at rest while the service adds its hook.
-	r.service = New(Options{Engine: r.engine, Store: r.db, Config: config.NewFile(r.home.Config), Home: r.home, Log: slog.New(slog.DiscardHandler)})
+	r.service = New(engine.Deps{Engine: r.engine, Store: r.db, Config: config.NewFile(r.home.Config), Home: r.home, Log: slog.New(slog.DiscardHandler)})
 	r.service.http.Transport = r
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup

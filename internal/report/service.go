@@ -33,11 +33,9 @@ const (
 
 // A Service makes reports. It writes nothing to the store but dismissals.
 type Service struct {
-	Engine    *engine.Engine
+	engine.Deps
 	Reviews   *review.Service
 	Schedules *schedule.Service
-	Store     *store.Store
-	Config    *config.File
 	Warnings  func() []string
 }
 

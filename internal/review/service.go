@@ -15,33 +15,18 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// Options are what reviews work with.
-type Options struct {
-	Engine *engine.Engine
-	// Store is only read. Writes go through the Engine.
-	Store   *store.Store
-	Config  *config.File
-	Home    home.Home
-	Tracker *proc.Tracker
-	// Env is the daemon's environment, for callers who send none.
-	Env []string
-	Log *slog.Logger
-}
-
 // A Service has a goroutine for each open review.
 type Service struct {
-	Options
+	engine.Deps
 	// life ends at [Service.Close].
 	life    context.Context
 	end     context.CancelFunc
@@ -55,12 +40,12 @@ type Service struct {
 }
 
 // Open carries on the reviews that the last daemon left open. They make progress once the engine runs.
-func Open(ctx context.Context, opts Options) (*Service, error) {
-	open, err := opts.Store.Reviews(ctx, time.Time{}, 0)
+func Open(ctx context.Context, deps engine.Deps) (*Service, error) {
+	open, err := deps.Store.Reviews(ctx, time.Time{}, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read reviews: %w", err)
 	}
-	s := &Service{Options: opts, runs: map[drover.ReviewID]*run{}}
+	s := &Service{Deps: deps, runs: map[drover.ReviewID]*run{}}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -113,7 +98,7 @@ func (s *Service) forget(id drover.ReviewID) {
 
 // ForgetAll removes the environments that the reviews of a home have kept. It is for a home that no daemon will serve again.
 func ForgetAll(h home.Home) {
-	s := &Service{Options: Options{Home: h, Log: slog.Default()}}
+	s := &Service{Deps: engine.Deps{Home: h, Log: slog.Default()}}
 	folders, _ := os.ReadDir(h.Reviews())
 	for _, folder := range folders {
 		s.forget(drover.ReviewID(folder.Name()))

@@ -8,7 +8,6 @@ package schedule
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 
@@ -18,22 +17,12 @@ import (
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
-	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
-// Options are what the service works with.
-type Options struct {
-	Engine *engine.Engine
-	// Store is only read. Writes go through the Engine.
-	Store *store.Store
-	Home  home.Home
-	Log   *slog.Logger
-}
-
 // A Service keeps the schedules, and fires them while it runs.
 type Service struct {
-	Options
+	engine.Deps
 	// mu is held from reading a schedule to committing its change.
 	mu       sync.Mutex
 	refusals map[string]refusal
@@ -45,10 +34,10 @@ type Service struct {
 }
 
 // New returns a service that fires nothing before [Service.Run].
-func New(opts Options) *Service {
-	s := &Service{Options: opts, changed: wakeup.New(), refusals: map[string]refusal{}}
-	s.envs = envfile.Files{Dir: opts.Home.Schedules(), Name: func(key string) string { return key }, Log: opts.Log}
-	s.add = engine.NewRoute(opts.Engine, "add-schedule", s.addHere)
+func New(deps engine.Deps) *Service {
+	s := &Service{Deps: deps, changed: wakeup.New(), refusals: map[string]refusal{}}
+	s.envs = envfile.Files{Dir: deps.Home.Schedules(), Name: func(key string) string { return key }, Log: deps.Log}
+	s.add = engine.NewRoute(deps.Engine, "add-schedule", s.addHere)
 	return s
 }
 

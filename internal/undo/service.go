@@ -5,7 +5,6 @@ package undo
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -17,24 +16,14 @@ import (
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/checkpoint"
 )
 
 // undoLimit ends an undo that hangs, as on a disk that is away.
 const undoLimit = 10 * time.Minute
 
-// Options are what the service works with.
-type Options struct {
-	Engine      *engine.Engine
-	Store       *store.Store
-	Checkpoints *checkpoint.Store
-	Config      *config.File
-	Log         *slog.Logger
-}
-
 // A Service serves each request on the host that has the session's folder.
 type Service struct {
-	Options
+	engine.Deps
 	diff engine.Route[diffOrder, drover.Diff]
 	undo engine.Route[undoOrder, drover.UndoResult]
 }
@@ -54,10 +43,10 @@ type (
 )
 
 // New must be called before the engine runs.
-func New(opts Options) *Service {
-	s := &Service{Options: opts}
-	s.diff = engine.NewRoute(opts.Engine, "diff", engine.WithoutCaller(s.diffHere))
-	s.undo = engine.NewRoute(opts.Engine, "undo", engine.WithoutCaller(s.undoHere))
+func New(deps engine.Deps) *Service {
+	s := &Service{Deps: deps}
+	s.diff = engine.NewRoute(deps.Engine, "diff", engine.WithoutCaller(s.diffHere))
+	s.undo = engine.NewRoute(deps.Engine, "undo", engine.WithoutCaller(s.undoHere))
 	return s
 }
 

@@ -28,9 +28,6 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// Warnings has none.
-func (*Service) Warnings() []string { return nil }
-
 // Sweep removes the checkpoints that are over the caps, and those of messages that
 // were pruned. What it cannot remove is logged, and left for the next time.
 func (s *Service) Sweep(ctx context.Context) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 const (
@@ -25,16 +24,6 @@ const (
 	// retryAfter is long, since a try may put a password dialog on the screen.
 	retryAfter = 10 * time.Minute
 )
-
-// Options are what the service works with.
-type Options struct {
-	Engine  *engine.Engine
-	Config  *config.File
-	Tracker *proc.Tracker
-	// Env is the daemon's, whose PATH has the inhibitor.
-	Env []string
-	Log *slog.Logger
-}
 
 // A Service holds the machine awake.
 type Service struct {
@@ -52,8 +41,8 @@ type Service struct {
 }
 
 // New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service {
-	return &Service{working: opts.Engine.Working, config: opts.Config, inhibitor: systemProgram(opts.Env, opts.Tracker), log: opts.Log}
+func New(deps engine.Deps) *Service {
+	return &Service{working: deps.Engine.Working, config: deps.Config, inhibitor: systemProgram(deps.Env, deps.Tracker), log: deps.Log}
 }
 
 // Run follows the engine's work until ctx ends. With none open it sets no timer.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 
 	"github.com/drover-sh/drover"
@@ -17,28 +16,19 @@ import (
 	"github.com/drover-sh/drover/internal/ops/prune/retention"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/home"
 )
-
-// Options are what pruning works with.
-type Options struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Home   home.Home
-	Log    *slog.Logger
-}
 
 // A Service prunes for one caller at a time.
 type Service struct {
-	Options
+	engine.Deps
 	mu          sync.Mutex
 	closeUnused engine.Route[closeOrder, bool]
 }
 
 // New returns a service that prunes only when it is asked to.
-func New(opts Options) *Service {
-	s := &Service{Options: opts}
-	s.closeUnused = engine.NewRoute(opts.Engine, "close-unused", engine.WithoutCaller(s.closeUnusedHere))
+func New(deps engine.Deps) *Service {
+	s := &Service{Deps: deps}
+	s.closeUnused = engine.NewRoute(deps.Engine, "close-unused", engine.WithoutCaller(s.closeUnusedHere))
 	return s
 }
 

@@ -100,19 +100,20 @@ func withRig(t *testing.T, test func(r *rig)) {
 		defer stop()
 
 		r.key = keys.At(filepath.Join(r.dir, "keys"), "token")
-		revs, err := review.Open(ctx, review.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
+		deps := engine.Deps{Engine: r.engine, Store: db, Checkpoints: checkpoint.New(h), Config: config.NewFile(h.Config), Home: h, Log: log}
+		revs, err := review.Open(ctx, deps)
 		assert.NoError(r, err)
 		defer revs.Close()
-		handovers := handover.New(handover.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
-		plans := schedule.New(schedule.Options{Engine: r.engine, Store: db, Home: h, Log: log})
-		notifier := notify.New(notify.Options{Engine: r.engine, Store: db, Config: config.NewFile(h.Config), Home: h, Log: log})
+		handovers := handover.New(deps)
+		plans := schedule.New(deps)
+		notifier := notify.New(deps)
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
-			Undo:   undo.New(undo.Options{Engine: r.engine, Store: db, Checkpoints: checkpoint.New(h), Config: config.NewFile(h.Config), Log: log}),
-			Recaps: &report.Service{Engine: r.engine, Reviews: revs, Schedules: plans, Store: db, Config: config.NewFile(h.Config), Warnings: plans.Warnings},
+			Undo:   undo.New(deps),
+			Recaps: &report.Service{Deps: deps, Reviews: revs, Schedules: plans, Warnings: plans.Warnings},
 			Page:   closedPage{}, Tokens: &tokens.Service{Engine: r.engine, Store: db, Key: r.key, Log: log},
 			Trails: &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
-			Upkeep: Upkeep{metrics.New(db), prune.New(prune.Options{Engine: r.engine, Store: db, Home: h, Log: log})},
+			Upkeep: Upkeep{metrics.New(db), prune.New(deps)},
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		running.Go(func() { r.engine.Run(ctx) })

@@ -44,16 +44,10 @@ func (a *app) answerCommand(answer answerFunc, noteHelp string, cmd *cobra.Comma
 			return usageError("-m needs the id of what it answers; `drover approve` lists them")
 		case len(args) == 0:
 			pending, err := client.Approvals(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(pending, func(out *stream) { printApprovals(out, pending, time.Now()) })
+			return a.printResult(pending, err, func(out *stream) { printApprovals(out, pending, time.Now()) })
 		}
 		approval, err := answer(client, ctx, drover.ApprovalID(args[0]), *note)
-		if err != nil {
-			return err
-		}
-		return a.print(approval, func(out *stream) { out.line(describeAnswer(approval)) })
+		return a.printResult(approval, err, func(out *stream) { out.line(describeAnswer(approval)) })
 	})
 	return cmd
 }

@@ -134,10 +134,7 @@ func (a *app) auditKeyCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			key, err := client.AuditKey(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(key, func(out *stream) { out.write(clean(key.PublicKey)) })
+			return a.printResult(key, err, func(out *stream) { out.write(clean(key.PublicKey)) })
 		}),
 	}
 }

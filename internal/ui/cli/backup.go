@@ -28,10 +28,7 @@ left out. Whoever has the file can read every prompt and sign receipts and token
 		Args:    cobra.ExactArgs(1),
 		RunE: onLocalFile(func(ctx context.Context, h home.Home, path string) error {
 			written, err := backup.Write(ctx, h, path, force)
-			if err != nil {
-				return err
-			}
-			return a.print(written, func(out *stream) { out.say("Backed up to %s (%s).", shortPath(path), byteSize(written.Bytes)) })
+			return a.printResult(written, err, func(out *stream) { out.say("Backed up to %s (%s).", shortPath(path), byteSize(written.Bytes)) })
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
@@ -55,10 +52,7 @@ end without a verdict, and schedules are paused.`,
 			}
 			defer release()
 			restored, err := backup.Restore(ctx, h, path, force)
-			if err != nil {
-				return err
-			}
-			return a.print(restored, func(out *stream) {
+			return a.printResult(restored, err, func(out *stream) {
 				out.say("Restored the backup of %s.", restored.CreatedAt.In(time.Local).Format("2006-01-02 15:04"))
 				if restored.Replaced != "" {
 					out.say("What it replaced is in %s.", shortPath(restored.Replaced))

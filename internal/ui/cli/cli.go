@@ -186,3 +186,11 @@ func (a *app) print(value any, asText func(out *stream)) error {
 	}
 	return nil
 }
+
+// printResult is [app.print] for the result of a call, unless that failed.
+func (a *app) printResult(value any, err error, asText func(out *stream)) error {
+	if err != nil {
+		return err
+	}
+	return a.print(value, asText)
+}

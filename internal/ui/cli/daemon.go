@@ -48,10 +48,7 @@ func (a *app) daemonSubcommand(use, short string, action daemonAction) *cobra.Co
 				return a.print(drover.Daemon{}, func(out *stream) { out.say("The daemon is stopping.") })
 			}
 			info, err := describeDaemon(cmd.Context(), client, h)
-			if err != nil {
-				return err
-			}
-			return a.print(info, func(out *stream) {
+			return a.printResult(info, err, func(out *stream) {
 				out.say("The daemon is %s.", daemonWords(info))
 				if info.ListenError != "" {
 					out.say("Its API on TCP is not as configured: %s.", info.ListenError)

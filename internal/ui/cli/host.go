@@ -37,10 +37,7 @@ func (a *app) hostListCommand() *cobra.Command {
 		Use: "list", Short: "List the hosts, with their turns, agents and labels", Example: "  drover host list", Args: cobra.NoArgs,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			hosts, err := client.Hosts(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(hosts, func(out *stream) { printHosts(out, hosts, time.Now()) })
+			return a.printResult(hosts, err, func(out *stream) { printHosts(out, hosts, time.Now()) })
 		}),
 	}
 }
@@ -50,10 +47,7 @@ func (a *app) hostChange(verb, short string, change func(*drover.Client, context
 		Use: verb + " HOST", Short: short, Example: "  drover host " + verb + " build-2", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			host, err := change(client, ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return a.print(host, func(out *stream) { out.say("%s", describeHost(host)) })
+			return a.printResult(host, err, func(out *stream) { out.say("%s", describeHost(host)) })
 		}),
 	}
 }
@@ -145,10 +139,7 @@ valid. It needs the daemon stopped, and leaves the store's file as it is.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			copied, err := daemon.Import(ctx, h, cfg, settings)
-			if err != nil {
-				return err
-			}
-			return a.print(copied, func(out *stream) {
+			return a.printResult(copied, err, func(out *stream) {
 				out.say("Copied %s, %s and %s into %s.",
 					words.Count(copied.Sessions, "session"), words.Count(copied.Messages, "message"), words.Count(copied.Events, "event"), copied.Database)
 				out.say("This machine is now host %s. Start it with `drover serve --database URL`.", copied.Host)

@@ -58,10 +58,7 @@ func (a *app) notifyListCommand() *cobra.Command {
 		Use: "list", Short: "Show what is pending, sent and failed, and why", Example: "  drover notify list --all", Args: cobra.NoArgs,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			deliveries, err := client.Notifications(ctx, all)
-			if err != nil {
-				return err
-			}
-			return a.print(deliveries, func(out *stream) { printDeliveries(out, deliveries, time.Now()) })
+			return a.printResult(deliveries, err, func(out *stream) { printDeliveries(out, deliveries, time.Now()) })
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "show all that are kept, and not only the latest and the pending")

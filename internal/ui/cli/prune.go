@@ -28,10 +28,7 @@ of those again runs it again.`,
 		Args:    cobra.NoArgs,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			report, err := client.Prune(ctx, request)
-			if err != nil {
-				return err
-			}
-			return a.print(report, func(out *stream) { printPruning(out, report) })
+			return a.printResult(report, err, func(out *stream) { printPruning(out, report) })
 		}),
 	}
 	cmd.Flags().StringVar(&request.OlderThan, "older-than", "30d", "only what has been quiet for this `DURATION`")

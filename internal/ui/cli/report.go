@@ -33,10 +33,7 @@ why; and the time, spend and branches of the last 24 hours.`,
 		},
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			recap, err := client.Report(ctx, since)
-			if err != nil {
-				return err
-			}
-			return a.print(recap, func(out *stream) {
+			return a.printResult(recap, err, func(out *stream) {
 				if format == formatMarkdown {
 					out.write(render.RecapMarkdown(recap, time.Local))
 				} else {

@@ -41,10 +41,7 @@ A review that was stopped, was halted or had no verdict goes on where it left of
 				return usageError("an account's budget is not set by a flag; change [accounts.%s.day_budget] in config.toml", account)
 			}
 			status, err := client.ResumeAccount(ctx, account)
-			if err != nil {
-				return err
-			}
-			return a.print(status, func(out *stream) { out.say("Account %s may try now.", account) })
+			return a.printResult(status, err, func(out *stream) { out.say("Account %s may try now.", account) })
 		}),
 	}
 	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")

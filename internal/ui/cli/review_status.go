@@ -48,10 +48,7 @@ func printReviews(out *stream, reviews []drover.Review, now time.Time) {
 
 func (a *app) reviewStatus(ctx context.Context, client *drover.Client, id drover.ReviewID) error {
 	review, err := client.Review(ctx, id)
-	if err != nil {
-		return err
-	}
-	return a.print(review, func(out *stream) { printReviewStatus(out, review, time.Now()) })
+	return a.printResult(review, err, func(out *stream) { printReviewStatus(out, review, time.Now()) })
 }
 
 func printReviewStatus(out *stream, r drover.Review, now time.Time) {

@@ -53,10 +53,7 @@ func orReview(asReview func(context.Context, *drover.Client, drover.ReviewID) er
 
 func (a *app) stopReview(ctx context.Context, client *drover.Client, id drover.ReviewID) error {
 	review, err := client.StopReview(ctx, id)
-	if err != nil {
-		return err
-	}
-	return a.print(review, func(out *stream) { out.line(describeVerdict(out, review)) })
+	return a.printResult(review, err, func(out *stream) { out.line(describeVerdict(out, review)) })
 }
 
 func (a *app) resumeReview(ctx context.Context, client *drover.Client, id drover.ReviewID, flags budgetFlags) error {
@@ -67,10 +64,7 @@ func (a *app) resumeReview(ctx context.Context, client *drover.Client, id drover
 		return usageError("a review has one budget for all its sessions; leave out --budget-for")
 	}
 	review, err := client.ResumeReview(ctx, id, flags.limits)
-	if err != nil {
-		return err
-	}
-	return a.print(review, func(out *stream) {
+	return a.printResult(review, err, func(out *stream) {
 		if review.Open() {
 			out.say("The review goes on; use `drover wait %s`.", review.ID)
 		} else {

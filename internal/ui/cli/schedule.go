@@ -61,10 +61,7 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 				}
 			}
 			added, err := client.AddSchedule(ctx, request)
-			if err != nil {
-				return err
-			}
-			return a.print(added, func(out *stream) { sayPlan(out, added) })
+			return a.printResult(added, err, func(out *stream) { sayPlan(out, added) })
 		}),
 	}
 	cmd.Flags().StringVar(&request.Cron, "cron", "", "run by the crontab `EXPR`: minute hour day month weekday, or @daily and the like")
@@ -87,16 +84,10 @@ func (a *app) scheduleListCommand() *cobra.Command {
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			if len(args) == 1 {
 				one, err := client.Schedule(ctx, args[0])
-				if err != nil {
-					return err
-				}
-				return a.print(one, func(out *stream) { printSchedule(out, one) })
+				return a.printResult(one, err, func(out *stream) { printSchedule(out, one) })
 			}
 			all, err := client.Schedules(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(all, func(out *stream) { printSchedules(out, all) })
+			return a.printResult(all, err, func(out *stream) { printSchedules(out, all) })
 		}),
 	}
 }
@@ -112,10 +103,7 @@ func (a *app) scheduleSteerCommand(verb, short string,
 		ValidArgsFunction: completeSchedules,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			steered, err := steer(client, ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return a.print(steered, func(out *stream) { say(out, steered) })
+			return a.printResult(steered, err, func(out *stream) { say(out, steered) })
 		}),
 	}
 }

@@ -25,16 +25,10 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: a.withClient(exitFailed, orReview(a.reviewStatus, func(ctx context.Context, client *drover.Client, args []string) error {
 			if len(args) == 1 {
 				session, err := client.Session(ctx, args[0])
-				if err != nil {
-					return err
-				}
-				return a.print(session, func(out *stream) { printSession(out, session, time.Now()) })
+				return a.printResult(session, err, func(out *stream) { printSession(out, session, time.Now()) })
 			}
 			status, err := client.Status(ctx, all)
-			if err != nil {
-				return err
-			}
-			return a.print(status, func(out *stream) { printStatus(out, status, time.Now()) })
+			return a.printResult(status, err, func(out *stream) { printStatus(out, status, time.Now()) })
 		})),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list every session, not only the latest of those that are done")

@@ -43,10 +43,7 @@ func (a *app) closeCommand() *cobra.Command {
 
 func (a *app) reportSession(verb string) func(drover.Session, error) error {
 	return func(session drover.Session, err error) error {
-		if err != nil {
-			return err
-		}
-		return a.print(session, func(out *stream) {
+		return a.printResult(session, err, func(out *stream) {
 			out.say("%s %s.", verb, session.Name)
 			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
 				if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
@@ -70,10 +67,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		ValidArgsFunction: andReviews(messageIDs),
 		RunE: a.withClient(exitFailed, orReview(a.stopReview, func(ctx context.Context, client *drover.Client, args []string) error {
 			message, err := client.Cancel(ctx, drover.MessageID(args[0]))
-			if err != nil {
-				return err
-			}
-			return a.print(message, func(out *stream) { out.line(describeEnd(out, message)) })
+			return a.printResult(message, err, func(out *stream) { out.line(describeEnd(out, message)) })
 		})),
 	}
 }

@@ -81,10 +81,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 		Use: "list", Short: "List the tokens, without their secrets", Example: "  drover token list", Args: cobra.NoArgs,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, _ []string) error {
 			tokens, err := client.Tokens(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(tokens, func(out *stream) { printTokens(out, tokens, time.Now()) })
+			return a.printResult(tokens, err, func(out *stream) { printTokens(out, tokens, time.Now()) })
 		}),
 	}
 }
@@ -102,10 +99,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 				return usageError("that is not a token's id; `drover token list` shows the ids")
 			}
 			token, err := client.RevokeToken(ctx, drover.TokenID(args[0]))
-			if err != nil {
-				return err
-			}
-			return a.print(token, func(out *stream) { out.say("Revoked token %s of %s.", token.ID, token.Holder) })
+			return a.printResult(token, err, func(out *stream) { out.say("Revoked token %s of %s.", token.ID, token.Holder) })
 		}),
 	}
 }

@@ -28,10 +28,7 @@ the link to nobody. It stays up, across restarts, until "drover ui --close".`,
 				return a.openPage(ctx, client, !noOpen)
 			}
 			revoked, err := client.ClosePage(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(revoked, func(out *stream) {
+			return a.printResult(revoked, err, func(out *stream) {
 				out.say("The page is closed, and %s signed out.", words.Count(len(revoked), "browser"))
 			})
 		}),

@@ -59,10 +59,7 @@ one with a worktree, that is what it added to its branch.`,
 			} else if err == nil {
 				diff, err = client.DiffSession(ctx, args[0], stat)
 			}
-			if err != nil {
-				return err
-			}
-			return a.print(diff, func(out *stream) { a.printDiff(out, diff, stat) })
+			return a.printResult(diff, err, func(out *stream) { a.printDiff(out, diff, stat) })
 		}),
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files and their sizes, without the patch")
@@ -145,10 +142,7 @@ For a session with a worktree, the undo is a new commit on its branch.`,
 			} else if err == nil {
 				result, err = client.UndoSession(ctx, ref, request)
 			}
-			if err != nil {
-				return err
-			}
-			return a.print(result, func(out *stream) {
+			return a.printResult(result, err, func(out *stream) {
 				if request.Keep {
 					printKept(out, result)
 				} else {

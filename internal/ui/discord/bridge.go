@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
@@ -26,7 +27,8 @@ const (
 //
 //	gateway --> inbox --> listen --> engine --> journal --> tell --> rows --> deliver
 type bridge struct {
-	Options
+	engine.Deps
+	carryOut engine.Route[order, struct{}]
 	setup
 	api      *api
 	warnings warnings
@@ -48,9 +50,9 @@ type bridge struct {
 	strangers strangers
 }
 
-func newBridge(opts Options, set setup) *bridge {
+func newBridge(deps engine.Deps, carryOut engine.Route[order, struct{}], set setup) *bridge {
 	return &bridge{
-		Options: opts, setup: set, api: newAPI(set), warnings: warnings{log: opts.Log},
+		Deps: deps, carryOut: carryOut, setup: set, api: newAPI(set), warnings: warnings{log: deps.Log},
 		inbox: make(chan arrival, inboxSize), owed: wakeup.New(), online: wakeup.New(),
 		parents: map[chat.ID]chat.ID{},
 	}

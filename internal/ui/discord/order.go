@@ -30,8 +30,8 @@ func (b *bridge) order(ctx context.Context, o order) error {
 
 // carryOutHere commits an order together with its receipt. Were they apart, a crash could
 // have an old stop heard again, and end work that came after it.
-func (opts Options) carryOutHere(ctx context.Context, o order) (struct{}, error) {
-	return struct{}{}, opts.Engine.Update(ctx, func(tx *engine.Tx) error {
+func (s *Service) carryOutHere(ctx context.Context, o order) (struct{}, error) {
+	return struct{}{}, s.Engine.Update(ctx, func(tx *engine.Tx) error {
 		// A host may have carried it out, and gone away before it could say so.
 		done, err := tx.Store().ChatReceipt(ctx, o.Receipt.Receipt)
 		if done || err != nil {

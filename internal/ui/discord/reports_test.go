@@ -56,7 +56,7 @@ func TestReportsOfSchedules(t *testing.T) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
-		discord.New(discord.Options{Engine: eng, Store: db, Config: file, Env: []string{"T=" + discordapi.Token}, Log: log}).Run(t.Context())
+		discord.New(engine.Deps{Engine: eng, Store: db, Config: file, Env: []string{"T=" + discordapi.Token}, Log: log}).Run(t.Context())
 	})
 
 	reports.Await("needs you")

@@ -5,7 +5,6 @@ package discord
 
 import (
 	"context"
-	"log/slog"
 	"reflect"
 	"sync/atomic"
 	"time"
@@ -22,29 +21,19 @@ const lookEvery = 5 * time.Second
 
 const duty = "discord"
 
-// Options are what the service works with.
-type Options struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Config *config.File
-	// Env is the daemon's, which may hold the token.
-	Env []string
-	Log *slog.Logger
-
-	carryOut engine.Route[order, struct{}]
-}
-
 // A Service keeps a bridge running whenever the config asks for one.
 type Service struct {
-	opts    Options
-	current atomic.Pointer[bridge]
-	look    wakeup.Signal
+	engine.Deps
+	carryOut engine.Route[order, struct{}]
+	current  atomic.Pointer[bridge]
+	look     wakeup.Signal
 }
 
 // New returns a service that does nothing before [Service.Run].
-func New(opts Options) *Service {
-	opts.carryOut = engine.NewRoute(opts.Engine, "chat", engine.WithoutCaller(opts.carryOutHere))
-	return &Service{opts: opts, look: wakeup.New()}
+func New(deps engine.Deps) *Service {
+	s := &Service{Deps: deps, look: wakeup.New()}
+	s.carryOut = engine.NewRoute(s.Engine, "chat", engine.WithoutCaller(s.carryOutHere))
+	return s
 }
 
 // A setup is all that a bridge depends on. A new one gets a new bridge, which
@@ -71,7 +60,7 @@ func (s *Service) Run(ctx context.Context) {
 			stop()
 			s.current.Store(nil)
 			applied, stop = nil, func() {}
-			_ = s.opts.Store.Release(ctx, duty) // The next look tries again.
+			_ = s.Store.Release(ctx, duty) // The next look tries again.
 		case applied == nil || !reflect.DeepEqual(*applied, next):
 			stop()
 			applied, stop = &next, s.start(ctx, next)
@@ -88,25 +77,25 @@ func (s *Service) Run(ctx context.Context) {
 // claim reports whether this host is the one to have the bridge. In a fleet only one
 // that could run it asks.
 func (s *Service) claim(ctx context.Context, set setup) (bool, error) {
-	if s.opts.Engine.Cluster.Host() != "" && (!set.Configured() || set.obstacle != "") {
+	if s.Engine.Cluster.Host() != "" && (!set.Configured() || set.obstacle != "") {
 		return false, nil
 	}
-	return s.opts.Store.Claim(ctx, duty)
+	return s.Store.Claim(ctx, duty)
 }
 
 func (s *Service) start(ctx context.Context, set setup) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var b *bridge
 	if set.obstacle != "" {
-		s.opts.Log.Warn("discord: the bridge does not start", "why", set.obstacle)
+		s.Log.Warn("discord: the bridge does not start", "why", set.obstacle)
 	} else if set.Configured() {
-		b = newBridge(s.opts, set)
+		b = newBridge(s.Deps, s.carryOut, set)
 	}
 	s.current.Store(b)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if persist(ctx, s.opts.Log, func() error { return s.watch(ctx, set) }) && b != nil {
+		if persist(ctx, s.Log, func() error { return s.watch(ctx, set) }) && b != nil {
 			b.run(ctx)
 		}
 	}()
@@ -119,7 +108,7 @@ func (s *Service) start(ctx context.Context, set setup) (stop func()) {
 // watch notes since when each channel is the bridge's, so that catching up never
 // runs what was written while it was not.
 func (s *Service) watch(ctx context.Context, set setup) error {
-	watched, err := s.opts.Store.ChatChannels(ctx)
+	watched, err := s.Store.ChatChannels(ctx)
 	if err != nil {
 		return err
 	}
@@ -138,10 +127,10 @@ func (s *Service) watch(ctx context.Context, set setup) error {
 	if len(change.Watch)+len(change.Unwatch) == 0 {
 		return nil
 	}
-	if change.Told, err = s.opts.Store.ChatTold(ctx); err != nil {
+	if change.Told, err = s.Store.ChatTold(ctx); err != nil {
 		return err
 	}
-	return s.opts.Store.CommitChat(ctx, change)
+	return s.Store.CommitChat(ctx, change)
 }
 
 // Warnings say what the bridge should be doing and cannot.
@@ -158,7 +147,7 @@ func (s *Service) Warnings() []string {
 }
 
 func (s *Service) setup() setup {
-	cfg, _ := s.opts.Config.Load() // Beside an error are the last good settings.
+	cfg, _ := s.Config.Load() // Beside an error are the last good settings.
 	set := setup{Discord: cfg.Discord}
 	var err error
 	switch {
@@ -166,7 +155,7 @@ func (s *Service) setup() setup {
 	case len(set.AllowedUsers) == 0:
 		set.obstacle = "a chat message runs code here and discord.allowed_users names nobody; add your user id"
 	default:
-		if set.token, err = readToken(cfg.Discord, s.opts.Env); err != nil {
+		if set.token, err = readToken(cfg.Discord, s.Env); err != nil {
 			set.obstacle = err.Error()
 		}
 	}

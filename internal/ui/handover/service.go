@@ -9,18 +9,15 @@ package handover
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
@@ -29,20 +26,9 @@ const lookEvery = time.Second
 
 func adapters() launch.Adapters { return launch.RealAdapter }
 
-// Options are what the service works with.
-type Options struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Config *config.File
-	Home   home.Home
-	// Env is for callers who bring none.
-	Env []string
-	Log *slog.Logger
-}
-
 // A Service is the daemon's part.
 type Service struct {
-	Options
+	engine.Deps
 	// giving is held from seeing that no session has a conversation until one does.
 	giving sync.Mutex
 
@@ -53,12 +39,9 @@ type Service struct {
 }
 
 // New returns a service that ends no visit by itself before [Service.Run].
-func New(opts Options) *Service {
-	return &Service{Options: opts, visits: map[string]string{}, begun: wakeup.New()}
+func New(deps engine.Deps) *Service {
+	return &Service{Deps: deps, visits: map[string]string{}, begun: wakeup.New()}
 }
-
-// Warnings say what the service should be doing and cannot.
-func (s *Service) Warnings() []string { return nil }
 
 // Attach suspends a session for a visit whose lock is held.
 func (s *Service) Attach(ctx context.Context, name string, request drover.AttachRequest) (drover.Visit, error) {

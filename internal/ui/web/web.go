@@ -4,18 +4,14 @@ package web
 
 import (
 	"embed"
-	"log/slog"
 	"net/http"
 	"sync"
 
 	"github.com/drover-sh/drover/internal/auth/tokens"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
-	"github.com/drover-sh/drover/internal/store"
-	"github.com/drover-sh/drover/internal/sys/home"
 )
 
 //go:embed static
@@ -23,17 +19,11 @@ var static embed.FS
 
 // Options are what the page shows.
 type Options struct {
-	Engine    *engine.Engine
+	engine.Deps
 	Reviews   *review.Service
 	Schedules *schedule.Service
 	Recaps    *report.Service
 	Tokens    *tokens.Service
-	Store     *store.Store
-	Config    *config.File
-	Home      home.Home
-	// Env is for git.
-	Env []string
-	Log *slog.Logger
 }
 
 // A Service serves the page from when someone asks for a link until it is closed.

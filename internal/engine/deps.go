@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"log/slog"
+
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/proc"
+)
+
+// Deps are what the daemon gives to each service that is built on an engine.
+type Deps struct {
+	Engine *Engine
+	// Store is for reading. Changes to sessions go through the Engine.
+	Store       *store.Store
+	Checkpoints *checkpoint.Store
+	Config      *config.File
+	Home        home.Home
+	Tracker     *proc.Tracker
+	// Env is the daemon's environment, which also stands in for callers who send none.
+	Env []string
+	Log *slog.Logger
+}
