@@ -152,14 +152,14 @@ func clearHome(h home.Home) error {
 func (s *services) windUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUpLimit)
 	defer cancel()
-	reviews, err := s.reviews.List(ctx, true)
+	reviews, err := s.Reviews.List(ctx, true)
 	for _, review := range reviews {
-		_, stopErr := s.reviews.Stop(ctx, string(review.ID))
+		_, stopErr := s.Reviews.Stop(ctx, string(review.ID))
 		err = errors.Join(err, stopErr)
 	}
-	status, statusErr := s.engine.Status(ctx, true, identity.Reach{All: true})
+	status, statusErr := s.Engine.Status(ctx, true, identity.Reach{All: true})
 	for _, session := range status.Sessions {
-		_, closeErr := s.engine.Close(ctx, session.Name)
+		_, closeErr := s.Engine.Close(ctx, session.Name)
 		err = errors.Join(err, closeErr)
 	}
 	return errors.Join(err, statusErr)

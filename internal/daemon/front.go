@@ -30,11 +30,9 @@ type front struct {
 
 // show has a term's services answer from now on.
 func (f *front) show(parts *services) {
-	f.api.Store(new(api.New(api.Options{
-		Engine: parts.engine, Reviews: parts.reviews, Schedules: parts.schedules, Notifier: parts.notifier, Handovers: parts.handovers,
-		Recaps: parts.recaps, Undo: parts.undo, Page: parts.page, Tokens: parts.tokens, Warnings: parts.warnings, Daemon: f.describe, Stop: f.stop, Log: f.opts.Log,
-		Trails: parts.trails, Upkeep: parts.upkeep,
-	})))
+	opts := parts.Options
+	opts.Daemon, opts.Stop = f.describe, f.stop
+	f.api.Store(new(api.New(opts)))
 }
 
 func newFront(d *daemon, stop func()) *front {

@@ -30,18 +30,9 @@ type warner interface{ Warnings() []string }
 
 // services are the engine with everything that is built on it.
 type services struct {
-	engine    *engine.Engine
-	reviews   *review.Service
-	schedules *schedule.Service
-	notifier  *notify.Service
-	handovers *handover.Service
-	recaps    *report.Service
-	undo      *undo.Service
-	tokens    *tokens.Service
-	trails    *trail.Service
-	page      *web.Service
-	upkeep    api.Upkeep
-	all       []service
+	api.Options
+	// all are those that run.
+	all []service
 }
 
 // signers are the keys that sign tokens and audit receipts.
@@ -55,21 +46,22 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	deps := engine.Deps{
 		Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
 	}
-	s := &services{engine: eng, handovers: handover.New(deps)}
-	s.reviews, err = review.Open(ctx, deps)
+	s := &services{}
+	s.Engine, s.Log, s.Warnings, s.Handovers = eng, opts.Log, s.warnings, handover.New(deps)
+	s.Reviews, err = review.Open(ctx, deps)
 	// The notifier comes after the features whose events it tells of.
-	s.notifier = notify.New(deps)
-	s.schedules = schedule.New(deps)
-	s.recaps = &report.Service{Deps: deps, Reviews: s.reviews, Schedules: s.schedules, Warnings: s.warnings}
-	s.undo = undo.New(deps)
-	s.tokens = &tokens.Service{Engine: eng, Store: db, Key: signers.token, Log: opts.Log}
-	s.trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
-	s.page = web.New(web.Options{Deps: deps, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens})
-	s.upkeep.Pruner = prune.New(deps)
-	s.all = []service{keptCleaner{opts.Home}, s.page, s.undo, awake.New(deps)}
+	s.Notifier = notify.New(deps)
+	s.Schedules = schedule.New(deps)
+	s.Recaps = &report.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Warnings: s.warnings}
+	s.Undo = undo.New(deps)
+	s.Tokens = &tokens.Service{Deps: deps, Key: signers.token}
+	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
+	page := &web.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Tokens: s.Tokens}
+	s.Page, s.Pruner = page, prune.New(deps)
+	s.all = []service{keptCleaner{opts.Home}, page, s.Undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
-		s.all = append(s.all, s.schedules, s.notifier, s.handovers, discord.New(deps))
+		s.all = append(s.all, s.Schedules, s.Notifier, s.Handovers, discord.New(deps))
 	}
 	return s, err
 }
@@ -79,13 +71,13 @@ func (s *services) start(ctx context.Context) (stop func()) {
 	engineCtx, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
 	restCtx, stopRest := context.WithCancel(engineCtx)
 	var engineDone, restDone sync.WaitGroup
-	engineDone.Go(func() { s.engine.Run(engineCtx) })
+	engineDone.Go(func() { s.Engine.Run(engineCtx) })
 	for _, service := range s.all {
 		restDone.Go(func() { service.Run(restCtx) })
 	}
 	return func() {
 		stopRest()
-		s.reviews.Close()
+		s.Reviews.Close()
 		restDone.Wait()
 		stopEngine()
 		engineDone.Wait()
@@ -93,7 +85,7 @@ func (s *services) start(ctx context.Context) (stop func()) {
 }
 
 func (s *services) warnings() (all []string) {
-	all = s.engine.Warnings()
+	all = s.Engine.Warnings()
 	for _, service := range s.all {
 		if w, ok := service.(warner); ok {
 			all = append(all, w.Warnings()...)

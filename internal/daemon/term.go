@@ -66,7 +66,7 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 		_ = t.closeStore() // The first error says more.
 		return nil, err
 	}
-	t.upkeep.Metrics = measured
+	t.Metrics = measured
 	if member != nil {
 		t.all = append(t.all, member)
 		d.Log.Info("joined the fleet", "host", d.Fleet.Name)
@@ -75,7 +75,7 @@ func (d *daemon) openTerm(ctx context.Context) (_ *term, err error) {
 }
 
 func (t *term) close() {
-	t.reviews.Close()
+	t.Reviews.Close()
 	_ = t.closeStore() // All that was acknowledged is on disk.
 }
 

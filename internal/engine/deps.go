@@ -23,3 +23,9 @@ type Deps struct {
 	Env []string
 	Log *slog.Logger
 }
+
+// Settings returns the config, or the last good one while its file is broken.
+func (d Deps) Settings() config.Config {
+	cfg, _ := d.Config.Load()
+	return cfg
+}

@@ -87,7 +87,7 @@ func (r *rig) load() {
 }
 
 func (r *rig) tokens() *tokens.Service {
-	return &tokens.Service{Engine: r.Engine, Store: r.store.Store}
+	return &tokens.Service{Deps: engine.Deps{Engine: r.Engine, Store: r.store.Store}}
 }
 
 func (r *rig) addToken(token drover.Token) {

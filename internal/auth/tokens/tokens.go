@@ -5,7 +5,6 @@ package tokens
 import (
 	"context"
 	"crypto/ed25519"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -15,16 +14,13 @@ import (
 	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
-	"github.com/drover-sh/drover/internal/store"
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
-	Engine *engine.Engine
-	Store  *store.Store
+	engine.Deps
 	// Key signs tokens.
 	Key *keys.Key
-	Log *slog.Logger
 
 	refusals throttle
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/notify"
+	"github.com/drover-sh/drover/internal/ops/metrics"
+	"github.com/drover-sh/drover/internal/ops/prune"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
@@ -35,7 +37,8 @@ type Options struct {
 	Recaps    *report.Service
 	Undo      *undo.Service
 	Page      Page
-	Upkeep    Upkeep
+	Metrics   *metrics.Metrics
+	Pruner    *prune.Service
 	// Warnings, if set, adds to the status.
 	Warnings func() []string
 	Tokens   *tokens.Service

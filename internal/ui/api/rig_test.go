@@ -111,9 +111,9 @@ func withRig(t *testing.T, test func(r *rig)) {
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
 			Undo:   undo.New(deps),
 			Recaps: &report.Service{Deps: deps, Reviews: revs, Schedules: plans, Warnings: plans.Warnings},
-			Page:   closedPage{}, Tokens: &tokens.Service{Engine: r.engine, Store: db, Key: r.key, Log: log},
-			Trails: &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
-			Upkeep: Upkeep{metrics.New(db), prune.New(deps)},
+			Page:   closedPage{}, Tokens: &tokens.Service{Deps: deps, Key: r.key},
+			Trails:  &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
+			Metrics: metrics.New(db), Pruner: prune.New(deps),
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		running.Go(func() { r.engine.Run(ctx) })

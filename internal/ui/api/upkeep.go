@@ -8,19 +8,12 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/ops/metrics"
-	"github.com/drover-sh/drover/internal/ops/prune"
 )
-
-// Upkeep is what serves those who operate a daemon.
-type Upkeep struct {
-	Metrics *metrics.Metrics
-	Pruner  *prune.Service
-}
 
 func (s *server) addUpkeepRoutes() {
 	route(s, "prune", "POST /v1/prune", "Remove old sessions and reviews for good", overDaemon(drover.ScopeAdmin),
 		func(ctx context.Context, in *struct{ Body drover.PruneRequest }) (drover.PruneReport, error) {
-			report, err := s.Upkeep.Pruner.Prune(ctx, in.Body)
+			report, err := s.Pruner.Prune(ctx, in.Body)
 			if err == nil && !report.DryRun {
 				s.Undo.Sweep(ctx)
 			}
@@ -38,7 +31,7 @@ func (s *server) addUpkeepRoutes() {
 		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
 	}}
 	huma.Register(s.huma, operation, func(ctx context.Context, _ *struct{}) (*page, error) {
-		text, err := s.Upkeep.Metrics.Page(ctx)
+		text, err := s.Metrics.Page(ctx)
 		if err != nil {
 			return nil, asProblem(problem.Store(err))
 		}

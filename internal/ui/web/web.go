@@ -17,18 +17,14 @@ import (
 //go:embed static
 var static embed.FS
 
-// Options are what the page shows.
-type Options struct {
+// A Service serves the page from when someone asks for a link until it is closed.
+type Service struct {
 	engine.Deps
 	Reviews   *review.Service
 	Schedules *schedule.Service
 	Recaps    *report.Service
 	Tokens    *tokens.Service
-}
 
-// A Service serves the page from when someone asks for a link until it is closed.
-type Service struct {
-	Options
 	links links
 
 	mu sync.Mutex
@@ -36,9 +32,6 @@ type Service struct {
 	open  *listening
 	fault string
 }
-
-// New returns a service that does not listen yet.
-func New(opts Options) *Service { return &Service{Options: opts} }
 
 func (s *Service) routes(at address) http.Handler {
 	inside := http.NewServeMux()
