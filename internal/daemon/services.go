@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/ops/awake"
+	"github.com/drover-sh/drover/internal/ops/prune"
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
@@ -22,25 +23,16 @@ import (
 )
 
 // A service runs beside the engine for as long as the daemon does.
-type service interface {
-	Run(ctx context.Context)
-	Warnings() []string
-}
+type service interface{ Run(ctx context.Context) }
+
+// A warner is a service that can say what it should be doing and cannot.
+type warner interface{ Warnings() []string }
 
 // services are the engine with everything that is built on it.
 type services struct {
-	engine    *engine.Engine
-	reviews   *review.Service
-	schedules *schedule.Service
-	notifier  *notify.Service
-	handovers *handover.Service
-	recaps    *report.Service
-	undo      *undo.Service
-	tokens    *tokens.Service
-	trails    *trail.Service
-	page      *web.Service
-	upkeep    api.Upkeep
-	all       []service
+	api.Options
+	// all are those that run.
+	all []service
 }
 
 // signers are the keys that sign tokens and audit receipts.
@@ -51,29 +43,25 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	if err != nil {
 		return nil, err
 	}
-	s := &services{
-		engine:    eng,
-		handovers: handover.New(handover.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log}),
+	deps := engine.Deps{
+		Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
 	}
-	s.reviews, err = review.Open(ctx, review.Options{
-		Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log,
-	})
+	s := &services{}
+	s.Engine, s.Log, s.Warnings, s.Handovers = eng, opts.Log, s.warnings, handover.New(deps)
+	s.Reviews, err = review.Open(ctx, deps)
 	// The notifier comes after the features whose events it tells of.
-	s.notifier = notify.New(notify.Options{Engine: eng, Store: db, Config: opts.Config, Home: opts.Home, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})
-	s.schedules = schedule.New(schedule.Options{Engine: eng, Store: db, Home: opts.Home, Log: opts.Log})
-	s.recaps = &report.Service{Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Store: db, Config: opts.Config, Warnings: s.warnings}
-	s.undo = undo.New(undo.Options{Engine: eng, Store: db, Checkpoints: opts.Checkpoints, Config: opts.Config, Log: opts.Log})
-	s.tokens = &tokens.Service{Engine: eng, Store: db, Key: signers.token, Log: opts.Log}
-	s.trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
-	s.page = web.New(web.Options{
-		Engine: eng, Reviews: s.reviews, Schedules: s.schedules, Recaps: s.recaps, Tokens: s.tokens,
-		Store: db, Config: opts.Config, Home: opts.Home, Env: opts.Env, Log: opts.Log,
-	})
-	s.all = []service{keptCleaner{opts.Home}, s.page, s.undo, awake.New(awake.Options{Engine: eng, Config: opts.Config, Tracker: opts.Tracker, Env: opts.Env, Log: opts.Log})}
+	s.Notifier = notify.New(deps)
+	s.Schedules = schedule.New(deps)
+	s.Recaps = &report.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Warnings: s.warnings}
+	s.Undo = undo.New(deps)
+	s.Tokens = &tokens.Service{Deps: deps, Key: signers.token}
+	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
+	page := &web.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Tokens: s.Tokens}
+	s.Page, s.Pruner = page, prune.New(deps)
+	s.all = []service{keptCleaner{opts.Home}, page, s.Undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
-		s.all = append(s.all, s.schedules, s.notifier, s.handovers,
-			discord.New(discord.Options{Engine: eng, Store: db, Config: opts.Config, Env: opts.Env, Log: opts.Log}))
+		s.all = append(s.all, s.Schedules, s.Notifier, s.Handovers, discord.New(deps))
 	}
 	return s, err
 }
@@ -83,13 +71,13 @@ func (s *services) start(ctx context.Context) (stop func()) {
 	engineCtx, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
 	restCtx, stopRest := context.WithCancel(engineCtx)
 	var engineDone, restDone sync.WaitGroup
-	engineDone.Go(func() { s.engine.Run(engineCtx) })
+	engineDone.Go(func() { s.Engine.Run(engineCtx) })
 	for _, service := range s.all {
 		restDone.Go(func() { service.Run(restCtx) })
 	}
 	return func() {
 		stopRest()
-		s.reviews.Close()
+		s.Reviews.Close()
 		restDone.Wait()
 		stopEngine()
 		engineDone.Wait()
@@ -97,9 +85,11 @@ func (s *services) start(ctx context.Context) (stop func()) {
 }
 
 func (s *services) warnings() (all []string) {
-	all = s.engine.Warnings()
+	all = s.Engine.Warnings()
 	for _, service := range s.all {
-		all = append(all, service.Warnings()...)
+		if w, ok := service.(warner); ok {
+			all = append(all, w.Warnings()...)
+		}
 	}
 	return all
 }
