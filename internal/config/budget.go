@@ -17,6 +17,7 @@ func (b *Budgets) keys() table {
 		string(budget.Session): budgetTable(&b.Session),
 		string(budget.Day):     budgetTable(&b.Day),
 		"review":               budgetTable(&b.Review),
+		"task":                 budgetTable(&b.Task),
 	}
 }
 

@@ -45,6 +45,8 @@ type Config struct {
 	Discord   Discord
 	UI        UI
 	Fleet     Fleet
+	// Ignored has a sentence for each setting that [Config.WithRepoFile] passed over.
+	Ignored []string
 }
 
 // Continue is the timing of automatic continues.
@@ -89,6 +91,7 @@ func Default() Config {
 		Policies:        defaultPolicies(),
 		Review:          defaultReview(),
 		Worktree:        defaultWorktree(),
+		Task:            defaultTask(),
 		Sandbox:         defaultSandbox(),
 		Undo:            defaultUndo(),
 		VerifyTimeout:   30 * time.Minute,
@@ -127,6 +130,7 @@ func (c *Config) keys() table {
 		"review":           group{&c.Review},
 		"github":           group{&c.GitHub},
 		"worktree":         group{&c.Worktree},
+		"task":             group{&c.Task},
 		"commit":           group{&c.Commit},
 		"sandbox":          group{&c.Sandbox},
 		"undo":             group{&c.Undo},
@@ -147,6 +151,11 @@ func (c *Config) settle(e entry) error {
 	}
 	if err := c.Policies.settle(e); err != nil {
 		return err
+	}
+	if task, ok := e.child("task"); ok {
+		if err := c.checkTaskPolicy(task); err != nil {
+			return err
+		}
 	}
 	if review, ok := e.child("review"); ok {
 		if err := c.checkPlayers(review); err != nil {

@@ -100,6 +100,7 @@ func TestParseEveryKey(t *testing.T) {
 			Mechanism: "landlock", Write: []string{"/home/user/data", "/srv"}, Read: []string{"/home/user/.aws"},
 			Env: []string{"NPM_TOKEN"}, Network: []string{"example.com", "*.example.org", "[::1]:80"},
 		},
+		Task:  config.Default().Task,
 		Undo:  config.Undo{MaxSize: 2e6, MaxFiles: 3000, MaxTotal: 4e9, MaxAge: 5 * time.Hour},
 		Fleet: config.Fleet{Database: "postgres://db/app", Name: "build-1", Labels: map[string]string{"os": "linux"}, Lease: time.Minute},
 		Continue: config.Continue{

@@ -108,7 +108,7 @@ func TestBadReviewSettingsAreRefusedInEitherFile(t *testing.T) {
 func TestRepoFileSetsNothingButReviewsAndWorktrees(t *testing.T) {
 	for _, other := range []string{"[agents.claude]\ncommand = ['x']", "[github]\napi_url = 'https://example.com'", "[budget.review]\nmax_cost = 99"} {
 		_, err := config.Default().WithRepoFile("f", []byte("[review]\n"+other))
-		if err == nil || !strings.HasPrefix(err.Error(), "f:2: a repository's settings hold only [review], [worktree] and [commit] tables") {
+		if err == nil || !strings.HasPrefix(err.Error(), "f:2: a repository's settings hold only [review], [worktree], [commit], [task] and [budget.task] tables") {
 			t.Errorf("%q gives %v", other, err)
 		}
 	}

@@ -98,7 +98,7 @@ func unknownKey(e entry, valid table) error {
 // that takes it.
 func keyHomes(stray entry) map[string][]string {
 	homes := map[string][]string{}
-	if stray.path[0] == "review" { // A repository's file has no other table.
+	if stray.path[0] == "review" { // The other tables' keys would only mislead here.
 		table{"review": group{new(Review)}}.collectHomes(nil, homes)
 		return homes
 	}

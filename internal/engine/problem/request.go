@@ -44,7 +44,7 @@ func WithRequest(request drover.Request) error {
 		return invalid("The id %.140q is not valid; use up to %d letters, digits and . _ : @ + -, starting with a letter or digit.", request.ID, maxIDLength)
 	}
 	return cmp.Or(WithIfBusy(request.IfBusy), WithMechanism(request.Sandbox), Invalid(placement.CheckLabels(request.Labels)),
-		WithRepo(request), withOrder(request))
+		WithRepo(request), withTerms(request), withOrder(request))
 }
 
 // PromptTooLarge is the answer to a prompt past [drover.MaxPromptBytes].
@@ -99,10 +99,28 @@ func WithRepo(request drover.Request) error {
 		return nil
 	case request.Dir != "":
 		return invalid("With --repo the host chooses the folder; leave out -C.")
+	case request.Base != "":
+		return invalid("With --repo the starting point is --ref; use that in place of --base.")
+	case request.Land != "" || request.Strategy != "":
+		return invalid("A task lands in the checkout that it was sent from, and with --repo there is none; leave out --land and --strategy, and use --push.")
+	case request.NoWorktree:
+		return invalid("With --repo a session always has a worktree; leave out --worktree=false.")
 	case request.Review:
 		return invalid("A review needs a checkout that is there already, so it cannot go with --repo; use --push, then `drover review` on the branch.")
 	}
 	return Invalid(git.CheckSource(request.Repo, request.Ref))
+}
+
+// withTerms checks what makes a session a task, and how that lands.
+func withTerms(request drover.Request) error {
+	switch {
+	case request.Worktree && request.NoWorktree, request.Review && request.NoReview:
+		return invalid("The request turns the worktree or the review both on and off; set only one of the two.")
+	case request.NoWorktree && (request.Base != "" || request.Land != "" || request.Strategy != ""):
+		return invalid("Only a task has a base and a way to land, and a task needs a worktree; leave out --worktree=false, or --base, --land and --strategy.")
+	}
+	return Invalid(cmp.Or(config.CheckLand(cmp.Or(request.Land, drover.LandManual)),
+		config.CheckStrategy(cmp.Or(request.Strategy, drover.StrategySquash)), config.CheckBase(request.Base)))
 }
 
 func withOrder(request drover.Request) error {

@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"os/exec"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
@@ -32,6 +36,21 @@ func completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Complet
 
 func completeMessages(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return messageIDs(statusForCompletion(cmd)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func completePredecessors(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	status := statusForCompletion(cmd)
+	names := messageIDs(status)
+	status.Sessions = slices.DeleteFunc(status.Sessions, func(s drover.Session) bool { return s.Worktree == nil })
+	return append(sessionNames(status), names...), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeRefs offers the branches and tags of the repository that -C names.
+func completeRefs(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	list := exec.CommandContext(cmd.Context(), "git", "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags")
+	list.Dir = cmd.Flag("dir").Value.String()
+	names, _ := list.Output() // Outside a repository there is nothing to offer.
+	return strings.Fields(string(names)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func andReviews(others func(drover.Status) []cobra.Completion) cobra.CompletionFunc {

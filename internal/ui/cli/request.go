@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
@@ -41,20 +43,23 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringVar((*string)(&f.given.IfBusy), "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
 	flags.StringVar(&f.given.Policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
 	addSandboxFlag(cmd, &f.given.Sandbox)
-	flags.BoolVar(&f.given.Worktree, "worktree", false, "give a new session its own git worktree and branch, from HEAD")
+	addSwitch(flags, "worktree", "make a new session a task, with its own git worktree and branch", &f.given.Worktree, &f.given.NoWorktree)
+	flags.Func("base", "start a new task from the branch, tag or commit `REF` (default: HEAD)", notBlank(&f.given.Base))
+	flags.Func("land", "`HOW` a task lands once it is ready: manual (the default), or merge to land it at once", notBlank((*string)(&f.given.Land)))
+	flags.Func("strategy", "the `FORM` in which a task lands: squash (the default), merge or rebase", notBlank((*string)(&f.given.Strategy)))
 	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.given.Repo))
 	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.given.Ref))
 	flags.BoolVar(&f.given.Push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")
 	flags.StringArrayVar(&f.labels, "label", nil, "in a fleet, only a host with `KEY=VALUE` may take a new session (repeatable)")
 	flags.Func("verify", "complete only once the shell command `CMD` passes; a failure goes back to the agent", notBlank(&f.given.Verify))
-	flags.Func("after", "wait for message `ID` and its review, and start from its branch (repeatable)", func(value string) error {
+	flags.Func("after", "wait for `ID|TASK`, a message and its review or a task, and start from its branch (repeatable)", func(value string) error {
 		var id string
 		err := notBlank(&id)(value)
 		f.after = append(f.after, drover.MessageID(id))
 		return err
 	})
 	flags.Func("deadline", "halt it if it is still open at `TIME`, such as 07:00 or 8h", notBlank(&f.given.DeadlineAs))
-	flags.BoolVar(&f.given.Review, "review", false, "once it completes, have its work reviewed and fixed")
+	addSwitch(flags, "review", "once it completes, have its work reviewed and fixed", &f.given.Review, &f.given.NoReview)
 	f.budget.addTo(cmd)
 
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -63,7 +68,31 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	completeFlag(cmd, "session", completeSessions)
 	completeFlag(cmd, "dir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	completeFlag(cmd, "if-busy", cobra.FixedCompletions([]string{"queue", "follow-up", "interrupt", "drop"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "land", cobra.FixedCompletions([]string{"manual", "merge"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "strategy", cobra.FixedCompletions([]string{"squash", "merge", "rebase"}, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "base", completeRefs)
+	completeFlag(cmd, "after", completePredecessors)
 }
+
+// A switchFlag is a boolean flag for which false differs from not given.
+type switchFlag struct{ on, off *bool }
+
+func addSwitch(flags *pflag.FlagSet, name, usage string, on, off *bool) {
+	flags.VarPF(switchFlag{on, off}, name, "", usage+"; =false overrides the settings").NoOptDefVal = "true"
+}
+
+func (s switchFlag) Set(value string) error {
+	on, err := strconv.ParseBool(value)
+	if err != nil {
+		return errors.New("it is true or false")
+	}
+	*s.on, *s.off = on, !on
+	return nil
+}
+
+func (s switchFlag) String() string { return strconv.FormatBool(*s.on) }
+func (switchFlag) Type() string     { return "bool" }
+func (switchFlag) IsBoolFlag() bool { return true }
 
 func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
 	request := f.given
