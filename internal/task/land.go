@@ -1,0 +1,210 @@
+package task
+
+// A lander does the work in git for one round of a merge queue.
+type lander struct {
+	*checker
+	round    taskrules.Round
+	branch   string
+	sessions map[string]session.State
+}
+
+// try builds the commit that the target would become, and runs the checks on exactly that. No ref moves.
+func (l *lander) try(ctx context.Context, trial *taskrules.Trial) (err error) {
+	if err := l.repo.Settle(ctx, l.branch); err != nil {
+		return err
+	}
+	if trial.From, err = l.repo.Resolve(ctx, "refs/heads/"+l.branch); errors.Is(err, git.ErrUnknown) {
+		return fmt.Errorf("there is no branch %s; name another with --onto", l.branch)
+	} else if err != nil {
+		return err
+	}
+	if trial.Tip, err = l.withRemote(ctx, trial.From); err != nil {
+		return err
+	}
+	if err := l.build(ctx, trial); err != nil || len(trial.Parts) == 0 || trial.To == trial.From && !l.round.Push {
+		return err
+	}
+	commands, err := l.commands(ctx, trial)
+	if err != nil {
+		return err
+	}
+	if trial.Failure, err = l.run(ctx, trial.To, commands); trial.Failure != nil && len(trial.Parts) == 1 {
+		l.blame(ctx, trial, commands)
+	}
+	return err
+}
+
+// blame finds out whether the target was broken before the trial's one task came. A check that failed on the
+// task's own base says nothing about that, since it may need the task's work, such as a test that it adds.
+func (l *lander) blame(ctx context.Context, trial *taskrules.Trial, commands []command) {
+	failed := commands[slices.IndexFunc(commands, func(c command) bool { return c.line == trial.Failure.Command })]
+	task := l.round.Tasks[slices.IndexFunc(l.round.Tasks, func(task taskrules.State) bool { return trial.Parts[task.Name].Head != "" })]
+	onTip := l.onBase(ctx, trial.Tip, failed)
+	if onTip != nil && !onTip.Passed && failed.line == task.Terms.Verify && !task.Landing.Revert {
+		if onBase := l.onBase(ctx, task.Base, failed); onBase != nil && !onBase.Passed {
+			return
+		}
+	}
+	trial.Failure.Check.OnBase = onTip
+}
+
+// withRemote returns a tip with the remote's commits too, if the target is to be pushed.
+func (l *lander) withRemote(ctx context.Context, tip string) (string, error) {
+	if !l.round.Push {
+		return tip, nil
+	}
+	remote, err := l.repo.PushRemote(ctx)
+	if err != nil {
+		return "", err
+	}
+	theirs, err := l.repo.Fetch(ctx, remote, "refs/heads/"+l.branch)
+	if errors.Is(err, git.ErrUnknown) {
+		return tip, nil
+	} else if err != nil {
+		return "", err
+	}
+	base, err := l.repo.MergeBase(ctx, theirs, tip)
+	switch {
+	case err != nil || base == theirs:
+		return tip, err
+	case base == tip:
+		return theirs, nil
+	}
+	merged, conflicts, err := l.repo.Land(ctx, theirs, git.Landing{
+		Span: git.Span{From: base, To: tip}, Strategy: drover.StrategyMerge, Message: fmt.Sprintf("Merge %s with %s/%[1]s\n", l.branch, remote),
+	})
+	if err == nil && (len(conflicts) > 0 || merged == theirs) {
+		err = fmt.Errorf("your %s and that of %s have gone apart; pull first", l.branch, remote)
+	}
+	return merged, err
+}
+
+// build puts the round's tasks on the tip one by one. It leaves out each that does not fit, and all that build on that.
+func (l *lander) build(ctx context.Context, trial *taskrules.Trial) error {
+	dirty, err := l.repo.InTheWay(ctx, l.branch)
+	if err != nil {
+		return err
+	}
+	trial.To, trial.Parts, trial.Conflicts, trial.InTheWay = trial.Tip, map[string]taskrules.Arrival{}, map[string][]string{}, map[string][]string{}
+	leftOut := map[string]bool{}
+	for _, task := range l.round.Tasks {
+		if leftOut[task.Name] = true; !task.Landing.Revert && slices.ContainsFunc(task.After, func(name string) bool { return leftOut[name] }) {
+			continue
+		}
+		landing, err := l.landingOf(ctx, task)
+		if err != nil {
+			return err
+		}
+		commit, conflicts, err := l.repo.Land(ctx, trial.To, landing)
+		if err != nil {
+			return err
+		} else if len(conflicts) > 0 {
+			if len(trial.Parts) == 0 { // Otherwise it may conflict only with a task that will fail its check.
+				trial.Conflicts[task.Name] = conflicts
+			}
+			continue
+		}
+		if files, err := l.touches(ctx, trial.To, commit, dirty); err != nil {
+			return err
+		} else if len(files) > 0 {
+			trial.InTheWay[task.Name] = files
+			continue
+		}
+		part := taskrules.Arrival{Head: string(task.Head), Before: trial.To, After: commit, Commit: commit}
+		if commit == trial.To { // Its work is there already.
+			part.Before, part.After = landing.Span.From, landing.Span.To
+		}
+		trial.To, trial.Parts[task.Name], leftOut[task.Name] = commit, part, false
+	}
+	return nil
+}
+
+func (l *lander) landingOf(ctx context.Context, task taskrules.State) (git.Landing, error) {
+	messages, err := l.Store.LatestMessages(ctx, task.Name, messagesObserved)
+	var prompts []string
+	for _, m := range messages {
+		if err == nil && !m.Unapplied && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+			var content store.Content
+			content, err = l.Store.Content(ctx, m.ID)
+			prompts = append(prompts, engine.WithoutSecrets(content.Prompt, l.repo.Root, l.env))
+		}
+	}
+	landing := git.Landing{Span: git.Span{From: task.Base, To: string(task.Head)}, Strategy: task.Terms.Strategy, Message: taskrules.CommitMessage(task, prompts)}
+	if task.Landing.Revert {
+		landing.Span, landing.Strategy = git.Span{From: task.Arrival.After, To: task.Arrival.Before}, drover.StrategySquash
+	}
+	return landing, err
+}
+
+// touches returns those of some paths that differ between two commits, or lie above or below one that does.
+func (l *lander) touches(ctx context.Context, from, to string, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	changes, err := l.repo.Changes(ctx, from, to)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !slices.ContainsFunc(changes, func(change git.Change) bool {
+			a, b := strings.TrimSuffix(path, "/")+"/", change.Path+"/"
+			return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+		})
+	}), err
+}
+
+// commands returns the checks that a trial must pass: the one that the target's settings name, and each task's own.
+func (l *lander) commands(ctx context.Context, trial *taskrules.Trial) (commands []command, err error) {
+	cfg, err := settingsAt(ctx, l.repo, trial.From, l.sandbox.Config())
+	if cfg.Task.Verify != "" {
+		commands = []command{{cfg.Task.Verify, "."}}
+	}
+	for _, task := range l.round.Tasks {
+		if _, in := trial.Parts[task.Name]; in && !l.needsItsWork(ctx, task) {
+			commands = append(commands, slices.DeleteFunc(commandsOf(task, l.sessions[task.Name]), func(c command) bool { return slices.Contains(commands, c) })...)
+		}
+	}
+	return commands, err
+}
+
+// needsItsWork reports whether a task that is being reverted has a check that failed before its work was there.
+func (l *lander) needsItsWork(ctx context.Context, task taskrules.State) bool {
+	if !task.Landing.Revert || task.Terms.Verify == "" {
+		return false
+	}
+	before := l.onBase(ctx, task.Arrival.Before, commandIn(l.sessions[task.Name], task.Terms.Verify))
+	return before != nil && !before.Passed
+}
+
+// move pushes the commit that has passed, if that is asked for, and then brings the target forward to it.
+func (l *lander) move(ctx context.Context) (result taskrules.MoveResult, _ error) {
+	move := l.round.Move
+	// Until it is known where the target is, the move must stay on record.
+	tip, err := "", l.repo.Settle(ctx, l.branch)
+	if err == nil {
+		tip, err = l.repo.Resolve(ctx, "refs/heads/"+l.branch)
+	}
+	if err == nil {
+		result.Done, err = l.repo.Contains(ctx, tip, move.To)
+	}
+	switch {
+	case errors.Is(err, git.ErrUnknown):
+		return result, nil
+	case err != nil:
+		return taskrules.MoveResult{Obstacle: gitLine(l.env, err)}, nil
+	case l.round.OnlyLook || tip != move.From && !result.Done:
+		return result, nil
+	}
+	if l.round.Push {
+		remote, err := l.repo.PushRemote(ctx)
+		if err == nil {
+			err = l.repo.Push(ctx, remote, move.To, l.branch)
+		}
+		if errors.Is(err, git.ErrMoved) {
+			return result, nil
+		} else if err != nil {
+			return taskrules.MoveResult{}, err
+		}
+	}
+	if err = l.repo.FastForward(ctx, l.branch, move.From, move.To); err != nil && !errors.Is(err, git.ErrMoved) {
+		return taskrules.MoveResult{Obstacle: gitLine(l.env, err)}, nil
+	}
+	return taskrules.MoveResult{Done: err == nil}, nil
+}

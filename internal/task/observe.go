@@ -1,0 +1,218 @@
+package task
+
+const (
+	// messagesObserved is enough, since each message carries the standing terms forward.
+	messagesObserved = 200
+	detailLength     = 500
+)
+
+// A sight is what git last said of a task's branch. It holds while the files that print came from are the same.
+type sight struct {
+	tree        drover.Worktree
+	onto, print string
+	last        drover.Branch
+
+	repo          string
+	branch        drover.Branch
+	tip, mergedAt string
+	trouble       string
+}
+
+func (v sight) fingerprint() string {
+	return git.Peek(v.tree.From, v.tree.Branch) + git.Peek(v.tree.Path, v.tree.Branch) + git.Peek(v.tree.From, v.onto)
+}
+
+// peek reports whether the task's branch or its target has moved since git was last asked.
+func (d *driver) peek() (print string, changed bool) {
+	d.observing.Lock()
+	defer d.observing.Unlock()
+	if d.sight.tree.Path == "" {
+		return "", false
+	}
+	print = d.sight.fingerprint()
+	return print, print != d.sight.print
+}
+
+// observe brings a task's record up to date, and returns it. Its error is [store.ErrNotFound] if the session
+// is no task of this host.
+func (d *driver) observe(ctx context.Context) (state taskrules.State, err error) {
+	d.observing.Lock()
+	defer d.observing.Unlock()
+	stored, err := d.Store.Session(ctx, d.name)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (stored.Worktree == nil || stored.Host != d.Engine.Cluster.Host()) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.tasks, d.name)
+		return state, store.ErrNotFound
+	} else if err != nil {
+		return state, err
+	}
+	before, err := d.current(ctx, d.name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return state, err
+	}
+	facts, err := d.gather(ctx, stored.State, before)
+	if err != nil {
+		return state, err
+	}
+	d.driversMu.Lock()
+	adopted := d.adopted
+	d.driversMu.Unlock()
+
+	err = d.update(ctx, func(all taskrules.Tasks) ([]taskrules.State, error) {
+		was, err := d.find(ctx, d.name)
+		if errors.Is(err, store.ErrNotFound) {
+			if was.Dormant = adopted && !stored.Busy(); was.Dormant {
+				facts.Now = stored.UpdatedAt
+			}
+		} else if err != nil {
+			return nil, err
+		}
+		if was.Arrival != before.Arrival {
+			facts.Branch, facts.MergedAt = drover.Branch{}, "" // It has landed since git was asked.
+		}
+		state = was
+		state.Repo, state.Onto = cmp.Or(d.sight.repo, was.Repo), cmp.Or(was.Onto, d.sight.onto)
+		state = taskrules.Observe(state, facts, all)
+		if !state.Settled() && !state.Dormant && (state.Number == 0 || taken(all, state)) {
+			state.Number = freeNumber(all)
+		}
+		if state.Settled() && reflect.DeepEqual(was, state) {
+			return nil, nil
+		}
+		return []taskrules.State{state}, nil
+	})
+	return state, err
+}
+
+func (d *driver) gather(ctx context.Context, state session.State, was taskrules.State) (f taskrules.Facts, err error) {
+	f = taskrules.Facts{Now: d.Engine.Now(), Session: state, NewReview: drover.NewReviewID()}
+	if f.Messages, err = d.Store.LatestMessages(ctx, d.name, messagesObserved); err != nil {
+		return f, err
+	}
+	if f.After, err = d.predecessors(ctx, f.Messages, was.After); err != nil {
+		return f, err
+	}
+	if err := d.gatherReviews(ctx, was, &f); err != nil {
+		return f, err
+	}
+	last := taskrules.LastBranch(f.Messages)
+	switch {
+	case state.Busy() && !state.Paused() || last.Head == "" && !worktree.Exists(state.Worktree):
+	case state.Closed || was.Tidy && was.Seen == state.LastMessage && !worktree.Exists(state.Worktree):
+		if was.Head == "" || was.Seen != state.LastMessage {
+			f.Branch = last
+		}
+	default:
+		d.look(ctx, state, was, last)
+		f.Branch, f.Tip, f.MergedAt, f.Trouble = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble
+	}
+	return f, ctx.Err()
+}
+
+// predecessors adds to known the tasks that some messages come after.
+func (d *driver) predecessors(ctx context.Context, messages []*session.Message, known []string) ([]string, error) {
+	names := slices.Clone(known)
+	for _, m := range messages {
+		for _, id := range m.SentWith().Predecessors() {
+			name, err := d.Store.SessionOf(ctx, id)
+			if err != nil {
+				return nil, err
+			} else if m.Unapplied || name == d.name || slices.Contains(names, name) {
+				continue
+			}
+			if before, err := d.Store.SessionAlone(ctx, name); err == nil && before.Worktree != nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
+}
+
+func (d *driver) gatherReviews(ctx context.Context, was taskrules.State, f *taskrules.Facts) error {
+	var ids []drover.ReviewID
+	for _, own := range was.OwnReviews {
+		ids = append(ids, own.ID)
+	}
+	for _, m := range f.Messages {
+		if m.Review != "" && !slices.Contains(ids, m.Review) {
+			ids = append(ids, m.Review)
+		}
+	}
+	for _, id := range ids {
+		spent, err := d.Store.ReviewSpent(ctx, id)
+		if err != nil {
+			return err
+		}
+		f.ReviewUsage = f.ReviewUsage.Plus(spent.Usage)
+	}
+	if id := taskrules.LatestReview(was, f.Messages); id != "" {
+		review, err := d.Store.Review(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		f.Review = review.View()
+		return err
+	}
+	return nil
+}
+
+// look asks git about the task's branch, unless nothing has moved since it last did.
+func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch) {
+	tree := *state.Worktree
+	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
+		tree.Base, last.Base = was.Arrival.Head, was.Arrival.Head
+	}
+	v := sight{tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
+	if v.print = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.print == d.sight.print && v.onto == d.sight.onto && d.sight.trouble == "" {
+		return
+	}
+	env, sandbox := d.tools(state)
+	if err := v.ask(git.Hurry(ctx), was, env, sandbox); err != nil {
+		v.trouble = gitLine(env, err)
+	}
+	d.sight = v
+}
+
+func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sandbox confine.Sandbox) error {
+	known := v.last
+	if was.Head != "" && was.Base != "" && was.Head != drover.OptionalText(v.last.Head) && !worktree.Exists(&v.tree) {
+		known.Base, known.Head = was.Base, string(was.Head)
+	}
+	look, err := worktree.Observe(ctx, v.tree, known, env, sandbox)
+	if v.branch = look.Branch; err != nil || v.tree.Repo != "" {
+		return err
+	}
+	repo, err := git.Open(ctx, v.tree.From, env, sandbox)
+	if err != nil {
+		return err
+	}
+	if v.repo = repo.Root; v.onto == "" {
+		v.onto = repo.Target(ctx, "")
+	}
+	if v.onto == "" || v.onto == v.tree.Branch {
+		return nil
+	}
+	if v.tip, err = repo.Resolve(ctx, "refs/heads/"+v.onto); errors.Is(err, git.ErrUnknown) {
+		return nil
+	}
+	// A task in the queue is found there, if the person was quicker.
+	if err == nil && v.branch.Files > 0 && v.tip != v.branch.Base && was.Landing == nil {
+		v.mergedAt, err = repo.HasLanded(ctx, v.tip, git.Span{From: v.branch.Base, To: v.branch.Head})
+	}
+	return err
+}
+
+// tools returns the environment and the sandbox for git and checks in a task's repository.
+func (s *Service) tools(state session.State) (env []string, sandbox confine.Sandbox) {
+	how := s.Engine.Git(state)
+	if kept, _ := s.envs.Read(state.Name); kept != nil { // Without it, the daemon's must do.
+		how.Env = how.Sandbox.Config().WithoutSecrets(kept)
+	}
+	return how.Env, how.Sandbox
+}
+
+// gitLine makes what git or an agent may have worded fit to show.
+func gitLine(env []string, err error) string {
+	return text.Line(text.Masker(env).Replace(err.Error()), detailLength)
+}

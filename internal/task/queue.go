@@ -1,0 +1,86 @@
+package task
+
+// wakeQueue has a target's queue look at its tasks, and starts it if need be. It needs mu.
+func (s *Service) wakeQueue(target taskrules.Target) {
+	if s.queues[target] == nil {
+		wake := wakeup.New()
+		s.queues[target] = wake
+		s.driversMu.Lock()
+		s.spawn(func(ctx context.Context) { s.runQueue(ctx, taskrules.Queue{Target: target}, wake) })
+		s.driversMu.Unlock()
+	}
+	s.queues[target].Notify()
+}
+
+// runQueue works until no task is left in a queue.
+func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wakeup.Signal) {
+	for {
+		s.mu.Lock()
+		round, empty := queue.Next(s.tasks), len(queue.Members(s.tasks)) == 0
+		if empty {
+			delete(s.queues, queue.Target)
+		}
+		s.mu.Unlock()
+		if empty {
+			return
+		}
+		if len(round.Tasks) > 0 {
+			next, err := s.play(ctx, queue, round)
+			if err == nil {
+				queue = next
+				continue
+			} else if ctx.Err() == nil {
+				s.Log.Warn("a merge queue will try again", "repository", queue.Target.Repo, "branch", queue.Target.Branch, "error", err)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		case <-time.After(pollEvery):
+			queue = queue.Wake()
+		}
+	}
+}
+
+// play does one round and commits its result.
+func (s *Service) play(ctx context.Context, queue taskrules.Queue, round taskrules.Round) (next taskrules.Queue, err error) {
+	l := &lander{round: round, branch: queue.Target.Branch, sessions: map[string]session.State{}}
+	for _, task := range round.Tasks {
+		if l.sessions[task.Name], err = s.Store.SessionAlone(ctx, task.Name); err != nil {
+			return queue, err
+		}
+	}
+	// The last to ask has the freshest environment, and the check never runs less confined than a task's.
+	lead := round.Tasks[len(round.Tasks)-1]
+	state := l.sessions[lead.Name]
+	if slices.ContainsFunc(round.Tasks, func(task taskrules.State) bool { return l.sessions[task.Name].Sandbox != state.Sandbox }) {
+		state.Sandbox = ""
+	}
+	state.Worktree = new(*state.Worktree)
+	state.Worktree.From = queue.Target.Repo
+
+	var trial taskrules.Trial
+	var moved taskrules.MoveResult
+	switch l.checker, err = s.newChecker(ctx, lead, state); {
+	case err != nil:
+	case round.Move != nil:
+		moved, err = l.move(ctx)
+	default:
+		err = l.try(ctx, &trial)
+	}
+	if ctx.Err() != nil {
+		return queue, ctx.Err()
+	} else if err != nil {
+		trial.Trouble, moved.Trouble = gitLine(l.env, err), gitLine(l.env, err)
+	}
+	err = s.update(ctx, func(all taskrules.Tasks) (changed []taskrules.State, _ error) {
+		if round.Move != nil {
+			next, changed = queue.Moved(all, round, moved, s.Engine.Now())
+		} else {
+			next, changed = queue.Tried(all, round, trial, drover.NewMessageID, s.Engine.Now())
+		}
+		return changed, nil
+	})
+	return next, err
+}

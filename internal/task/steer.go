@@ -1,0 +1,175 @@
+package task
+
+// Land puts tasks in their merge queues, all of them or none, and returns them as they are then.
+func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drover.Task, error) {
+	names, empty, err := s.toLand(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if err := s.keepEnv(name, request.Caller); err != nil {
+			return nil, err
+		}
+	}
+	var queued []taskrules.State
+	err = s.update(ctx, func(all taskrules.Tasks) (changed []taskrules.State, err error) {
+		for _, name := range names {
+			state, err := s.find(ctx, name)
+			if err != nil {
+				return nil, problem.Store(err)
+			}
+			next, err := taskrules.Land(state, request, s.Engine.Now())
+			if err != nil && slices.Contains(request.Tasks, name) {
+				return nil, refusal(state, err)
+			} else if err == nil {
+				queued = append(queued, next)
+			}
+		}
+		for _, name := range empty {
+			if state := all[name]; state.State == drover.TaskEmpty {
+				state.Accepted = state.Message
+				changed = append(changed, state)
+			}
+		}
+		return append(changed, queued...), nil
+	})
+	return viewsOf(queued), err
+}
+
+func refusal(state taskrules.State, cause error) error {
+	next := ""
+	if state.Command != "" && state.State != drover.TaskReady {
+		next = fmt.Sprintf("; see `drover tasks`, or use `%s`", state.Command)
+	}
+	return problem.New(drover.ProblemConflict, "Task %s cannot land, since %v%s.", state.Name, cause, next)
+}
+
+// toLand names the tasks that a request is about. With Ready, it also names the empty ones, which are tidied away.
+func (s *Service) toLand(ctx context.Context, request drover.LandRequest) (names, empty []string, err error) {
+	switch {
+	case request.Ready == (len(request.Tasks) > 0):
+		return nil, nil, problem.New(drover.ProblemInvalidRequest, "Name the tasks to land, or use --ready, and not both.")
+	case strings.HasPrefix(request.Onto, "-") || request.Onto != text.Line(request.Onto, detailLength):
+		return nil, nil, problem.New(drover.ProblemInvalidRequest, "%.80q is not the name of a branch; check --onto.", request.Onto)
+	}
+	for _, name := range request.Tasks {
+		state, err := s.own(ctx, name)
+		if err == nil && request.Onto != "" {
+			err = s.checkOnto(ctx, state, request.Onto)
+		}
+		if err != nil {
+			return nil, nil, err
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if !request.Ready {
+		return names, nil, nil
+	}
+	if err := s.refreshAll(ctx); err != nil {
+		return nil, nil, err
+	}
+	states, err := s.recorded(ctx, s.Engine.Now().Add(-listedFor))
+	here := func(state taskrules.State) bool {
+		return request.Caller != nil && state.Repo != "" && sandbox.Within(home.Resolve(request.Caller.Dir), state.Repo)
+	}
+	onlyHere := slices.ContainsFunc(states, here)
+	for _, state := range states {
+		switch {
+		case onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == "":
+		case state.State == drover.TaskEmpty:
+			empty = append(empty, state.Name)
+		case state.State == drover.TaskReady, state.Landing != nil && !state.Landing.Revert:
+			if names = append(names, state.Name); err == nil && request.Onto != "" {
+				err = s.checkOnto(ctx, state, request.Onto)
+			}
+		}
+	}
+	return names, empty, err
+}
+
+func (s *Service) checkOnto(ctx context.Context, state taskrules.State, onto string) error {
+	if state.Repo == "" {
+		return nil
+	}
+	env, sandbox := s.tools(session.State{Name: state.Name})
+	repo, err := git.Open(ctx, state.Repo, env, sandbox)
+	if err != nil {
+		return problem.Invalid(err)
+	}
+	if has, err := repo.HasBranch(ctx, onto); err != nil || has {
+		return problem.Invalid(err)
+	}
+	return problem.New(drover.ProblemInvalidRequest, "There is no branch %s in %s; make it first, or check --onto.", onto, state.Repo)
+}
+
+// own observes a task that must be this host's.
+func (s *Service) own(ctx context.Context, name string) (taskrules.State, error) {
+	state, err := s.refresh(ctx, name)
+	if err != nil {
+		return state, err
+	}
+	return state, s.Engine.Cluster.OnlyOn(ctx, state.Host)
+}
+
+func (s *Service) keepEnv(name string, caller *drover.Caller) error {
+	if caller == nil {
+		return nil
+	}
+	return problem.Store(s.envs.Write(name, caller.Env))
+}
+
+// Undo has the merge queue revert a landed task.
+func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndoRequest) (undo drover.TaskUndo, err error) {
+	if _, err := s.own(ctx, name); err != nil {
+		return undo, err
+	}
+	err = s.update(ctx, func(taskrules.Tasks) ([]taskrules.State, error) {
+		state, err := s.find(ctx, name)
+		if err != nil {
+			return nil, problem.Store(err)
+		}
+		if state, err = taskrules.Revert(state, request.Push, s.Engine.Now()); err != nil {
+			return nil, problem.Conflict(err)
+		}
+		undo.Task = state.Task
+		return []taskrules.State{state}, s.keepEnv(name, request.Caller)
+	})
+	if err != nil {
+		return undo, err
+	}
+	all, err := s.recorded(ctx, undo.Task.CreatedAt)
+	undo.BuiltOn = append([]string{}, taskrules.BuiltOn(name, all)...)
+	return undo, err
+}
+
+// Discard closes a task, and deletes its worktree and its branch with all the work that they hold.
+func (s *Service) Discard(ctx context.Context, name string) (drover.Session, error) {
+	task, err := s.own(ctx, name)
+	if err != nil {
+		return drover.Session{}, err
+	}
+	if task.Review != "" && task.State == drover.TaskReviewing {
+		if _, err := s.reviews.Stop(ctx, string(task.Review)); err != nil {
+			return drover.Session{}, err
+		}
+	}
+	// Closing ends the agent first.
+	closed, err := s.Engine.Close(ctx, name)
+	if err != nil {
+		return closed, err
+	}
+	state, err := s.Store.SessionAlone(ctx, name)
+	if err != nil {
+		return closed, problem.Store(err)
+	}
+	env, sandbox := s.tools(state)
+	if err := errors.Join(worktree.Discard(git.Hurry(ctx), *state.Worktree, env, sandbox), os.RemoveAll(worktree.KeptDir(s.Home, name, state.CreatedAt))); err != nil {
+		return closed, problem.Conflict(fmt.Errorf("task %s is closed, and not all of its work was deleted: %s", name, gitLine(env, err)))
+	}
+	err = s.Engine.Update(ctx, func(tx *engine.Tx) error { return tx.Step(name, session.Tidied{}) })
+	if err != nil {
+		return closed, err
+	}
+	return s.Engine.Session(ctx, name)
+}

@@ -1,0 +1,106 @@
+package taskrules
+
+// Land puts a task in its merge queue, or says why it cannot go there. One that is still at
+// work lands once it is ready.
+func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
+	onto := cmp.Or(request.Onto, s.Onto)
+	retries := s.Setback.Head == string(s.Head) && s.Setback.State == s.State
+	switch {
+	case s.State == drover.TaskLanded:
+		return s, nil
+	case s.Landing != nil && (s.Landing.Revert || s.Landing.Move != nil && (onto != s.Landing.Onto || request.Push && !s.Landing.Push)):
+		return s, errors.New("it is in the queue with other options")
+	case s.Repo == "":
+		return s, errors.New("it works in a host's own clone, where nothing can land; send it with --push, and merge its branch")
+	case onto == "":
+		return s, errors.New("it began on no branch; name one with --onto")
+	case onto == s.Branch:
+		return s, errors.New("that is its own branch; name another with --onto")
+	case s.State == drover.TaskQuestion && s.Files > 0:
+		s.Accepted = s.Message
+	case s.State != drover.TaskReady && !s.State.InHand() && !retries:
+		return s, fmt.Errorf("it is %s", Standing(s.State))
+	}
+	landing := *cmp.Or(s.Landing, &Landing{Since: now})
+	landing.Onto, landing.Push, landing.Obstacle = onto, landing.Push || request.Push, ""
+	s.Onto, s.Landing, s.Setback, s.Note, s.Repair, s.Repairs = onto, &landing, Setback{}, Note{}, Repair{}, 0
+	if s.State == drover.TaskReady || s.State == drover.TaskLanding {
+		s.queued()
+		s.UpdatedAt = now
+	}
+	return s, nil
+}
+
+// Standing completes the words "it is" for a state.
+func Standing(state drover.TaskState) string {
+	switch state {
+	case drover.TaskQuestion:
+		return "waiting for an answer"
+	case drover.TaskFindings:
+		return "not clean"
+	case drover.TaskConflict:
+		return "in conflict"
+	default:
+		return string(state)
+	}
+}
+
+// Revert puts a landed task in its merge queue again, to take its work out.
+func Revert(s State, push bool, now time.Time) (State, error) {
+	switch {
+	case s.State == drover.TaskUndone || s.Landing != nil && s.Landing.Revert:
+		return s, nil
+	case s.State != drover.TaskLanded:
+		return s, fmt.Errorf("task %s has not landed, since it is %s", s.Name, Standing(s.State))
+	}
+	s.Landing, s.Note, s.Due, s.UpdatedAt = &Landing{Onto: s.Onto, Push: push, Since: now, Revert: true}, Note{}, "", now
+	s.queued()
+	return s, nil
+}
+
+// Checked takes in a run of the task's own check on a head.
+func Checked(s State, head string, check drover.Check) State {
+	if check.Passed {
+		s.Checked = drover.OptionalText(head)
+	} else {
+		s.Setback = Setback{Head: head, State: drover.TaskRed, Detail: fmt.Sprintf("Its check fails on commit %.10s: %s.", head, Failure{Check: check}.gist())}
+		if check.OnBase != nil && !check.OnBase.Passed {
+			s.Setback.Detail += " It fails on its base too."
+		}
+	}
+	return s
+}
+
+// Failed takes in a duty that could not be done for a head. `drover land` tries it again.
+func Failed(s State, head, cause string) State {
+	s.Setback = Setback{Head: head, State: drover.TaskFailed, Detail: words.Sentence(cause)}
+	s.Repair = Repair{}
+	return s
+}
+
+// ForFollowers returns a task's message as one that comes after the task sees it. It is open until the
+// task is ready or has landed. alone is set if the follower comes after nothing else.
+func ForFollowers(s State, view drover.Message, alone bool) drover.Message {
+	view.Outcome, view.Warning = drover.OutcomeCompleted, ""
+	view.Branch = &drover.Branch{Name: s.Branch, Base: s.Base, Head: string(s.Head)}
+	switch {
+	case s.State == drover.TaskLanded && alone: // The others may have been built on its own commits.
+		view.Branch.Head = s.Landed
+	case s.State == drover.TaskLanded, s.State == drover.TaskReady, s.State == drover.TaskLanding && s.End == "":
+	case s.State.Ended():
+		view.Outcome = drover.OutcomeStopped
+	default:
+		view.Outcome = ""
+	}
+	return view
+}
+
+// Stranded reports whether a task waits for another that drover cannot finish without a person.
+func (all Tasks) Stranded(s State) bool {
+	return (s.State == drover.TaskWaiting || s.State == drover.TaskLanding) && slices.ContainsFunc(s.After, func(name string) bool {
+		before := all[name]
+		needsPerson := !before.State.InHand() && before.State != drover.TaskReady && !before.State.Ended() || before.Blocked
+		// Only a task that was made earlier is followed further, which rules out a cycle.
+		return before.Name != "" && (needsPerson && (before.unlanded() || s.State == drover.TaskWaiting) || before.CreatedAt.Before(s.CreatedAt) && all.Stranded(before))
+	})
+}

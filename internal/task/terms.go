@@ -1,0 +1,152 @@
+package task
+
+// applyTerms gives a message the terms that it leaves out: its task's standing ones, or for a new session those of the settings.
+func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
+	request := &terms.Request
+	if err := s.checkOrder(ctx, *request); err != nil {
+		return err
+	}
+	request.Worktree = request.Worktree || request.Base != "" || request.Land != "" || request.Strategy != ""
+	state, err := s.Store.SessionAlone(ctx, request.Session)
+	if errors.Is(err, store.ErrNotFound) {
+		return s.applySettings(ctx, terms)
+	} else if err != nil || state.Worktree == nil {
+		return problem.Store(err)
+	}
+	messages, err := s.Store.LatestMessages(ctx, state.Name, messagesObserved)
+	stand(request, taskrules.TermsOf(messages))
+	// A check that fails pauses the session, and asking for a fix is what the pause waits for.
+	if i := slices.IndexFunc(messages, func(m *session.Message) bool { return m.ID == state.Pause.By }); i >= 0 && request.IfBusy == drover.IfBusyQueue {
+		if m := messages[i]; m.Outcome == drover.OutcomeFailed && (m.Origin == drover.OriginLanding || m.Check != nil && !m.Check.Passed) {
+			request.IfBusy = drover.IfBusyFollowUp
+		}
+	}
+	return problem.Store(err)
+}
+
+func stand(request *drover.Request, standing drover.TaskTerms) {
+	terms := taskrules.Amend(standing, *request)
+	request.Verify, request.Review, request.Land, request.Strategy = terms.Verify, terms.Review, terms.Land, terms.Strategy
+}
+
+// applySettings reads .drover.toml from the commit at which the task starts, and so never from an agent's work.
+func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error {
+	request, cfg := &terms.Request, terms.Config
+	dir := cmp.Or(request.Dir, request.Caller.Dir)
+	follows := terms.Before != nil && terms.Before.Repo == ""
+	if follows {
+		dir = cmp.Or(request.Dir, terms.Before.From)
+	}
+	isTask := request.Worktree || request.Repo != "" || terms.Before != nil
+	// Most messages are no task, and are spared a run of git.
+	if request.Repo == "" && dir != "" && (isTask || !request.NoWorktree && (cfg.Task.Worktree || hasRepoFile(dir))) {
+		repo, err := git.Open(ctx, dir, terms.Env, confine.New(s.Home, cfg, request.Sandbox))
+		if err != nil {
+			return nil //nolint:nilerr // If it needs a repository, the engine says what is wrong.
+		}
+		// So it does of a base that is no commit.
+		if commit, err := repo.Resolve(ctx, cmp.Or(request.Base, "HEAD")); err == nil {
+			if cfg, err = settingsAt(ctx, repo, commit, cfg); err != nil {
+				return problem.Config(err)
+			}
+		}
+		if !isTask && cfg.Task.Worktree {
+			isTask, request.Worktree = true, true
+		}
+	}
+	if !isTask {
+		return nil
+	}
+	stand(request, drover.TaskTerms{Verify: cfg.Task.Verify, Review: cfg.Task.Review && request.Repo == "", Land: cfg.Task.Land, Strategy: cfg.Task.Strategy})
+	if request.Policy = cmp.Or(request.Policy, cfg.Task.Policy); request.Repo == "" && terms.Before == nil {
+		request.Base = cmp.Or(request.Base, cfg.Task.Base)
+	}
+	terms.TaskBudget, terms.Warning = cfg.Budgets.Task, strings.Join(cfg.Ignored, " ")
+	return nil
+}
+
+// hasRepoFile reports whether the work tree that a folder is in has settings.
+func hasRepoFile(dir string) bool {
+	for ; worktree.Missing(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return false
+		}
+	}
+	return !worktree.Missing(filepath.Join(dir, config.RepoFile))
+}
+
+func settingsAt(ctx context.Context, repo *git.Repo, commit string, cfg config.Config) (config.Config, error) {
+	data, err := repo.ReadFile(ctx, commit, config.RepoFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return cfg, nil
+	} else if err != nil {
+		return cfg, err
+	}
+	return cfg.WithRepoFile(commit[:10]+":"+config.RepoFile, data)
+}
+
+// checkOrder refuses a message for a task if it would wait for a task that waits for that one.
+func (s *Service) checkOrder(ctx context.Context, request drover.Request) error {
+	if len(request.AfterTasks) == 0 || request.Session == "" {
+		return nil
+	}
+	if err := s.ready(ctx); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	later := append(taskrules.BuiltOn(request.Session, slices.Collect(maps.Values(s.tasks))), request.Session)
+	for _, name := range request.AfterTasks {
+		if slices.Contains(later, name) {
+			return problem.New(drover.ProblemInvalidRequest, "Task %s cannot come after %s, since that is a cycle; leave out --after.", request.Session, name)
+		}
+	}
+	return nil
+}
+
+// prepare keeps a task's worktree from being removed while a message is on its way. It also keeps the
+// sender's environment, if the task's terms may have drover act when the person is gone.
+func (s *Service) prepare(ctx context.Context, draft engine.Draft) (*engine.Companion, error) {
+	request := draft.Request
+	if request.Land == "" && draft.Earlier == nil { // Every other message for a task has been given its terms.
+		return nil, nil
+	}
+	if err := s.ready(ctx); err != nil {
+		return nil, err
+	}
+	d, release := s.hold(draft.Session)
+	d.worktree.RLock()
+	done := func(bool) {
+		d.worktree.RUnlock()
+		release()
+	}
+	if request.Caller != nil && request.Land != "" && (request.Verify != "" || request.Review || request.Land != drover.LandManual) {
+		if err := s.envs.Write(draft.Session, request.Caller.Env); err != nil {
+			done(false)
+			return nil, problem.Store(err)
+		}
+	}
+	return &engine.Companion{Done: done}, nil
+}
+
+// awaitReady keeps a follower waiting until a task that it names is ready. One that names a message waits only if that asked a question.
+func (s *Service) awaitReady(tx *engine.Tx, follower drover.Request, message *session.Message, view *drover.Message) error {
+	if !slices.Contains(follower.AfterTasks, message.Session) && (!message.Question || follower.Session == message.Session) {
+		return nil
+	}
+	state, err := tx.Session(message.Session)
+	if err != nil && !engine.IsElsewhere(err) {
+		return err
+	}
+	task, changed := tx.Changes().Tasks[message.Session]
+	if !changed {
+		if task, err = tx.Store().Task(s.life, message.Session); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	if state.Busy() || task.Seen != state.LastMessage {
+		task.State = drover.TaskWorking // Its record is behind.
+	}
+	*view = taskrules.ForFollowers(task, *view, len(follower.Predecessors()) == 1)
+	return nil
+}
