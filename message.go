@@ -91,7 +91,8 @@ type Message struct {
 	LeftOut []LeftOut `json:"leftOut,omitempty"`
 	// Changes is set with the outcome, if the message changed one of the person's own folders.
 	Changes *Changes `json:"changes,omitempty"`
-	// Question is set if a task's agent ended its turn by asking something.
+	// Question is set if a task's agent ended its turn by asking something. The message has then completed, or
+	// failed if its check fails.
 	Question bool `json:"question,omitempty"`
 	// Warning is a sentence about something that its sender may not have meant.
 	Warning string `json:"warning,omitempty"`

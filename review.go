@@ -104,6 +104,8 @@ type Review struct {
 	RetriedAs ReviewID `json:"retriedAs,omitempty"`
 	// After is the message whose work it reviews, if any.
 	After MessageID `json:"after" nullable:"true"`
+	// Task names the task whose branch it reviews, if any.
+	Task string `json:"task,omitempty"`
 
 	// Activity says in a few words what an open review is doing.
 	Activity OptionalText `json:"activity" nullable:"true"`

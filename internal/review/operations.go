@@ -230,6 +230,8 @@ func (d *executor) await(ctx context.Context) (reviewrules.Input, error) {
 	message, err := d.Engine.Wait(ctx, string(d.Spec.After))
 	if err == nil && message.Review != "" && message.Review != d.ID {
 		return reviewrules.Awaited{Next: message.Review}, nil
+	} else if err == nil && message.Question {
+		return reviewrules.Awaited{Needless: fmt.Sprintf("Message %s ended with a question, so its work was not reviewed; answer with `drover send -s %s`.", message.ID, message.Session)}, nil
 	} else if err != nil || message.Outcome != drover.OutcomeCompleted {
 		return reviewrules.Awaited{Outcome: message.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", message.ID, message.Outcome)}, err
 	}
@@ -238,10 +240,13 @@ func (d *executor) await(ctx context.Context) (reviewrules.Input, error) {
 		return nil, problem.Store(err)
 	}
 	awaited := reviewrules.Awaited{Outcome: message.Outcome, LeftOut: words.Needing(message.LeftOut), Room: stored.Room, Spent: message.Usage}
-	if branch := message.Branch; branch != nil {
-		awaited.Target = reviewrules.Target{Kind: reviewrules.Branch, Branch: branch.Name, Words: "branch " + branch.Name, Base: branch.Base, Exact: true}
-	} else {
+	switch branch := message.Branch; {
+	case branch == nil:
 		awaited.Target, err = madeByMessage(ctx, d.repo, d.Target)
+	case branch.Files == 0:
+		awaited.Needless = fmt.Sprintf("There is nothing to review, since branch %s has no changes against its base.", branch.Name)
+	default:
+		awaited.Target = taskTarget(*branch)
 	}
 	return awaited, err
 }

@@ -46,17 +46,21 @@ func (s *Service) Start(ctx context.Context, request drover.ReviewRequest) (drov
 	if err != nil {
 		return drover.Review{}, err
 	}
+	return s.viewAfter(ctx, request.ID, s.open(ctx, state, request.Caller, func() (bool, error) { return s.isRepeat(ctx, request) }))
+}
 
+// open stores a new review and starts its driver, unless a repeat of its request came first.
+func (s *Service) open(ctx context.Context, state reviewrules.State, caller *drover.Caller, isRepeat func() (bool, error)) error {
 	s.mu.Lock()
-	repeat, err := s.isRepeat(ctx, request)
+	defer s.mu.Unlock()
+	repeat, err := isRepeat()
 	if !repeat && err == nil {
-		if err = s.keepEnv(state.ID, request.Caller); err == nil {
+		if err = s.keepEnv(state.ID, caller); err == nil {
 			err = s.keep(ctx, state)
 		}
 		s.driveUnless(err != nil, state)
 	}
-	s.mu.Unlock()
-	return s.viewAfter(ctx, request.ID, err)
+	return err
 }
 
 func (s *Service) driveUnless(failed bool, state reviewrules.State) {
@@ -154,6 +158,9 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 	case err != nil:
 	case after != "":
 		a, err = aimAtMessage(ctx, repo, after)
+	case message.Review: // These are a task's terms, with no message. Its caller names the branch.
+		a.Kind = reviewrules.PendingMessage
+		a.settingsAt, err = repo.Resolve(ctx, "HEAD")
 	case request.PR > 0:
 		a, err = s.aimAtPull(ctx, repo, request.PR, cfg, env)
 	default:

@@ -61,6 +61,8 @@ type (
 		// Room is what the message left of the budgets that it was sent with, and Spent is what it used.
 		Room  drover.Budget
 		Spent drover.Usage
+		// Needless is a sentence that says why there is nothing to review, although the agent has answered.
+		Needless string
 		// Next is the review of a retry that took the message's place.
 		Next drover.ReviewID
 	}

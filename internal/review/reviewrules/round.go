@@ -24,6 +24,9 @@ func (in Awaited) apply(s *step) {
 	case in.Next != "":
 		s.Next = in.Next
 		s.conclude(drover.VerdictStopped, "Its message was sent again, and %s reviews that.", in.Next)
+	case in.Needless != "":
+		s.LeftOut = in.LeftOut
+		s.conclude(drover.VerdictNone, "%s", in.Needless)
 	case in.Target.Kind != "":
 		s.Target, s.LeftOut, s.Spec.Budget = in.Target, in.LeftOut, budget.Tighter(s.Spec.Budget, in.Room)
 		// Each worker can overshoot by one call, so with little left they work one at a time.

@@ -78,6 +78,8 @@ type Spec struct {
 	Salt string `json:"salt,omitempty"`
 	// After is the message whose work is to be reviewed.
 	After drover.MessageID `json:"after,omitempty"`
+	// Task names the session whose branch is reviewed, if that has a worktree.
+	Task string `json:"task,omitempty"`
 	// Aside is the name of [State.AsideBranch]. It is empty in reviews that an older drover stored.
 	Aside string `json:"aside,omitempty"`
 

@@ -13,7 +13,7 @@ func (s State) View() drover.Review {
 	view := drover.Review{
 		ID: s.ID, Rounds: s.Round.Number, MaxRounds: s.Spec.Rounds, Head: s.Head, Base: s.Round.Base,
 		Findings: views(slices.Concat(s.Findings, s.unjudged())), Dir: s.Spec.Dir, Target: s.Target.Words, Pull: s.Pull, Fix: s.Spec.Fix,
-		Verify: drover.OptionalText(s.Spec.shownVerify()), Verified: s.Head != "" && s.VerifiedAt == s.Head, After: s.Spec.After,
+		Verify: drover.OptionalText(s.Spec.shownVerify()), Verified: s.Head != "" && s.VerifiedAt == s.Head, After: s.Spec.After, Task: s.Spec.Task,
 		Workers: append(append([]drover.Worker{}, s.Past...), s.workers()...), Log: append([]drover.ReviewStep{}, s.Log...),
 		Branch: drover.OptionalText(s.Kept), LeftOut: s.LeftOut, RetriedAs: s.Next, Budget: s.Spec.Budget, CreatedAt: s.CreatedAt, EndedAt: s.EndedAt,
 	}

@@ -83,6 +83,7 @@ func (s *step) conclude(r Result) {
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues
 		message.WorkMs, message.Denied, message.Denials = head.WorkMs, head.Denied, head.Denials
 		message.Check, message.Branch, message.Changes, message.LeftOut = head.Check, head.Branch, head.Changes, head.LeftOut
+		message.Question = head.Question
 		if message.SentWith().Review {
 			message.Room = s.room()
 		}
@@ -114,7 +115,7 @@ func (s *step) endangersQueue(outcome drover.Outcome) bool {
 	}
 	switch outcome {
 	case drover.OutcomeFailed:
-		return !scheduled
+		return !scheduled && !head.Question // The answer must not wait for a resume.
 	case drover.OutcomeUnknown:
 		return true
 	case drover.OutcomeHalted:

@@ -46,18 +46,25 @@ func (in Checked) apply(s *step) {
 	switch {
 	case check.Passed:
 		s.finish(Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal})
+	case s.asks(true):
+		// Sending it back would have the agent guess the answer. It cannot complete either, since that promises a check that passed.
+		head.Question = true
+		s.failCheck("the agent asked a question, and the check fails", fmt.Sprintf("answer with `drover send -s %s`", s.Name))
 	case check.Run > maxFixes:
-		detail := sentence(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), check.Ending,
-			fmt.Sprintf("`drover show %s` has the end of its output", s.Work.Root))
-		s.finish(Result{
-			Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: detail, Label: "check failed",
-			Failure: &drover.Failure{Class: drover.FailureOther, Detail: "The check failed: " + check.Ending},
-		})
+		s.failCheck(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), fmt.Sprintf("`drover show %s` has the end of its output", s.Work.Root))
 	default:
 		// The agent will run the failing command again, which is no loop.
 		s.Work.Phase, s.Work.Kept, s.Work.Loops = Waiting, 0, Loops{}
 		s.Work.Wait = Wait{Label: "check failed", Until: s.world.Now, Free: true, Origin: drover.OriginVerify, StopReason: drover.StopOther}
 	}
+}
+
+func (s *step) failCheck(cause, advice string) {
+	check := s.Work.head().Check
+	s.finish(Result{
+		Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: sentence(cause, check.Ending, advice), Label: "check failed",
+		Failure: &drover.Failure{Class: drover.FailureOther, Detail: "The check failed: " + check.Ending},
+	})
 }
 
 // failedCheck words the check that the agent is to fix, if there is one.

@@ -42,6 +42,9 @@ func (in Committed) apply(s *step) {
 		// Whatever builds on the branch would lack some of the work.
 		r = Result{Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Failure: &drover.Failure{Class: drover.FailureOther, Detail: cause}}
 	}
+	if r.Outcome == drover.OutcomeCompleted {
+		head.Question = s.asks(in.Branch != nil && in.Branch.Files > 0 && in.Branch.Head != s.Work.Lineage[0].BeganAt)
+	}
 	leftOut := words.LeftOutOf(in.LeftOut, head.Check != nil && head.Check.Passed, s.Worktree.Path)
 	r.Detail = strings.TrimSpace(r.Detail + " " + strings.Join(append(in.sentences(*s.Worktree), leftOut...), " "))
 	s.conclude(r)
