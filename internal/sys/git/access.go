@@ -20,14 +20,15 @@ const (
 	writesObjects
 	writesGitDir
 	writesFiles
-	// reachesRemote is not confined, since it needs the person's credentials.
+	// signs and reachesRemote are not confined, since they need the person's keys and credentials.
+	signs
 	reachesRemote
 )
 
 // confine grants a command only what it needs, since git runs whatever the
 // repository's config names, and an agent may have written that.
 func (r *Repo) confine(spec proc.Spec, c command) (proc.Spec, error) {
-	if c.access == reachesRemote {
+	if c.access >= signs {
 		if r.source != nil || inWorktree(r.Root) {
 			return spec, fmt.Errorf("%q is in an agent's worktree, where drover does not use your credentials; go to your own checkout", r.Root)
 		}

@@ -33,8 +33,10 @@ type command struct {
 	input  io.Reader
 	output io.Writer
 	// tree, if set, is a folder of drover's own that stands in for the work tree.
-	tree  string
-	limit int64 // of the output, if not maxOutput
+	tree string
+	// gitDir, if set with tree, stands in for the git folder.
+	gitDir string
+	limit  int64 // of the output, if not maxOutput
 	// patience is how long it may take, if not commandLimit.
 	patience time.Duration
 	askLimit time.Duration // for an askpass program, if not the usual one
@@ -82,7 +84,7 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 	}
 	dir, env := cmp.Or(c.tree, r.Root), slices.Concat(r.env, c.env)
 	if r.located || c.tree != "" {
-		env = append(env, "GIT_DIR="+r.gitDir, "GIT_WORK_TREE="+dir)
+		env = append(env, "GIT_DIR="+cmp.Or(c.gitDir, r.gitDir), "GIT_WORK_TREE="+dir)
 	}
 	spec, err := r.confine(proc.Spec{Command: append(argv, c.args...), Dir: dir, Env: env}, c)
 	if err != nil {

@@ -26,13 +26,19 @@ func (s *Synced) note(format string, args ...any) {
 // the source's other refs and of its settings. It drops no commit that only one side
 // has seen: what cannot be merged or moved is set aside on a new branch of the source.
 func (c *Checkout) Sync(ctx context.Context) (synced Synced, err error) {
-	err = c.update(ctx, func() error { return c.sync(ctx, &synced) })
+	err = c.update(ctx, func() error { return c.sync(ctx, &synced, true) })
 	return synced, err
 }
 
-func (c *Checkout) sync(ctx context.Context, synced *Synced) error {
+// SyncUnlessDeleted is Sync, but does nothing and returns no head if the source has lost the branch.
+func (c *Checkout) SyncUnlessDeleted(ctx context.Context) (synced Synced, err error) {
+	err = c.update(ctx, func() error { return c.sync(ctx, &synced, false) })
+	return synced, err
+}
+
+func (c *Checkout) sync(ctx context.Context, synced *Synced, restore bool) error {
 	theirs, err := c.source.listRefs(ctx)
-	if err != nil {
+	if err != nil || !restore && theirs.refs[heads+c.record.Branch] == "" {
 		return err
 	}
 	ours, err := c.listRefs(ctx)
@@ -219,7 +225,7 @@ func (c *Checkout) SyncHead(ctx context.Context) (synced Synced, err error) {
 	err = c.update(ctx, func() error {
 		stray, err := c.gatherHead(ctx)
 		if err == nil {
-			err = c.sync(ctx, &synced)
+			err = c.sync(ctx, &synced, true)
 		}
 		if err != nil || stray == "" {
 			return err

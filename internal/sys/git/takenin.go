@@ -30,6 +30,8 @@ func (c *Checkout) OwnBase(ctx context.Context, start, head string, last Span) (
 	base, _, err := source.combine(ctx, start, taken)
 	if err != nil || base == start {
 		return start, err
+	} else if !exists(c.recordFile()) { // Nothing would let go of a pin.
+		return base, nil
 	}
 	return base, c.update(ctx, func() error { return c.pin(ctx, refList{}, base) })
 }

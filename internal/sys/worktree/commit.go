@@ -39,16 +39,20 @@ func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env [
 	if err != nil {
 		return done, errors.Join(commitErr, err)
 	}
-	base, baseErr := checkout.OwnBase(ctx, tree.Base, synced.Head, git.Span{From: last.Base, To: last.Head})
-	size, sizeErr := checkout.Source().Size(ctx, base, synced.Head)
+	branch, measureErr := measure(ctx, checkout, tree, synced, last)
 	held, heldErr := checkout.HeldIn(ctx, synced.Head)
 	if leftOut = append(leftOut, held...); commitErr == nil && heldErr == nil {
 		heldErr = checkout.NoteHeld(ctx, leftOut)
 	}
-	branch := &drover.Branch{
+	return Committed{&branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, measureErr, heldErr)
+}
+
+func measure(ctx context.Context, checkout *git.Checkout, tree drover.Worktree, synced git.Synced, last drover.Branch) (drover.Branch, error) {
+	base, baseErr := checkout.OwnBase(ctx, tree.Base, synced.Head, git.Span{From: last.Base, To: last.Head})
+	size, sizeErr := checkout.Source().Size(ctx, base, synced.Head)
+	return drover.Branch{
 		Name: synced.Branch, Base: base, Head: synced.Head, Files: size.Files, Insertions: size.Insertions, Deletions: size.Deletions,
-	}
-	return Committed{branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, baseErr, sizeErr, heldErr)
+	}, cmp.Or(baseErr, sizeErr)
 }
 
 func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) ([]drover.LeftOut, error) {
@@ -82,8 +86,12 @@ func catchUp(ctx context.Context, checkout *git.Checkout, branch string) (notes 
 		return nil, err
 	}
 	synced, err := checkout.Sync(ctx)
+	return notesOf(synced, branch), err
+}
+
+func notesOf(synced git.Synced, branch string) (notes []string) {
 	if synced.Apart != "" {
 		notes = []string{fmt.Sprintf("The worktree's commits are on branch %s, and not on %s: %s.", synced.Branch, branch, synced.Apart)}
 	}
-	return append(notes, synced.Notes...), err
+	return append(notes, synced.Notes...)
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -57,6 +58,34 @@ func Remove(ctx context.Context, tree drover.Worktree, env []string, sandbox con
 		_ = checkout.Source().DeleteBranch(ctx, tree.Branch, tree.Base) // One that has moved, or is in use, stays.
 	}
 	return nil
+}
+
+// Discard removes a worktree and its branch, with all the work that they hold. If the
+// branch is checked out elsewhere, it fails and removes nothing.
+func Discard(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
+	checkout, err := open(ctx, tree, env, sandbox)
+	if err != nil && tree.Repo != "" && Missing(tree.Path) {
+		return nil // The clone never came.
+	} else if err != nil {
+		return err
+	}
+	if tree.Base == "" { // A branch of that name is not the worktree's.
+		return checkout.Remove(ctx)
+	}
+	source := checkout.Source()
+	if dir, err := source.Holder(ctx, tree.Branch); err != nil {
+		return err
+	} else if dir != "" && dir != checkout.Root {
+		return fmt.Errorf("the branch %s is checked out in %s; switch that to another", tree.Branch, dir)
+	}
+	if err := checkout.Remove(ctx); err != nil {
+		return err
+	}
+	tip, err := source.Tip(ctx, tree.Branch)
+	if err != nil || tip == "" {
+		return err
+	}
+	return source.DeleteBranch(ctx, tree.Branch, tip)
 }
 
 func holdsNoWork(ctx context.Context, checkout *git.Checkout) error {
