@@ -136,6 +136,13 @@ type LandRequest struct {
 	Caller *Caller `json:"caller,omitempty"`
 }
 
+// A TaskUndoRequest asks for a landed task to be reverted.
+type TaskUndoRequest struct {
+	// Push has the target pushed too.
+	Push   bool    `json:"push,omitempty"`
+	Caller *Caller `json:"caller,omitempty"`
+}
+
 // A TaskUndo is the answer to a request to revert a landed task.
 type TaskUndo struct {
 	Task Task `json:"task"`

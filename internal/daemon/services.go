@@ -49,6 +49,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	s := &services{}
 	s.Engine, s.Log, s.Warnings, s.Handovers = eng, opts.Log, s.warnings, handover.New(deps)
 	s.Reviews, err = review.Open(ctx, deps)
+	s.Tasks = task.New(deps, s.Reviews)
 	// The notifier comes after the features whose events it tells of.
 	s.Notifier = notify.New(deps)
 	s.Schedules = schedule.New(deps)
@@ -58,7 +59,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
 	page := &web.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Tokens: s.Tokens}
 	s.Page, s.Pruner = page, prune.New(deps)
-	s.all = []service{keptCleaner{opts.Home}, page, s.Undo, awake.New(deps)}
+	s.all = []service{keptCleaner{opts.Home}, page, s.Tasks, s.Undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.Schedules, s.Notifier, s.Handovers, discord.New(deps))

@@ -90,7 +90,7 @@ func (b *batch) submitting(state session.State, sub *submission, opens bool) (in
 	if err := b.checkGuards(state, sub); err != nil {
 		return input, err
 	}
-	if input.After, err = b.predecessors(sub.request.Predecessors()); err != nil {
+	if input.After, err = b.predecessors(state.Name, sub.request); err != nil {
 		return input, problem.Store(err)
 	}
 	if id := sub.token.ID; id != "" {

@@ -19,13 +19,26 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first
 	if caller := identity.From(ctx); caller.Token != "" {
 		within = caller.Reach(drover.ScopeSend)
 	}
-	refs := request.Predecessors()
-	if len(refs) == 0 {
-		return first, nil
-	}
 	var ids []drover.MessageID
-	for _, ref := range refs {
+	var sessions []string
+	add := func(id drover.MessageID, state session.State) {
+		if len(ids) == 0 || first.Worktree == nil && state.Worktree != nil {
+			first = state
+		}
+		if !slices.Contains(ids, id) {
+			ids, sessions = append(ids, id), append(sessions, state.Name)
+		}
+	}
+	tasks := slices.Clone(request.AfterTasks)
+	for _, ref := range request.Predecessors() {
 		id, name, err := e.FindMessage(ctx, string(ref), within)
+		// A whole id comes before a task's name, and that before the mere start of an id.
+		if id != string(ref) {
+			if _, err := e.findTask(ctx, string(ref), within); err == nil {
+				tasks = append(tasks, string(ref))
+				continue
+			}
+		}
 		if problem.Is(err, drover.ProblemNotFound) {
 			return first, problem.NoPredecessor(ref)
 		} else if err != nil {
@@ -35,22 +48,44 @@ func (e *Engine) findBefore(ctx context.Context, request *drover.Request) (first
 		if err != nil && !errors.Is(err, store.ErrNotFound) { // A message that was turned away has none.
 			return first, problem.Store(err)
 		}
-		if len(ids) == 0 || first.Worktree == nil && state.Worktree != nil {
-			first = state
-		}
-		if !slices.Contains(ids, drover.MessageID(id)) {
-			ids = append(ids, drover.MessageID(id))
-		}
+		add(drover.MessageID(id), state)
 	}
-	request.After, request.AlsoAfter = ids[0], ids[1:]
+	// A follower waits for one of a task's messages, and a feature keeps that open until the task is ready.
+	for _, name := range tasks {
+		state, err := e.findTask(ctx, name, within)
+		if err != nil {
+			return first, err
+		} else if slices.Contains(sessions, name) {
+			continue
+		}
+		latest := state.Front()
+		if latest == nil {
+			if latest, err = e.storedMessage(ctx, state.LastMessage); err != nil {
+				return first, err
+			}
+		}
+		add(latest.Root, state)
+	}
+	if len(ids) > 0 {
+		request.After, request.AlsoAfter, request.AfterTasks = ids[0], ids[1:], tasks
+	}
 	return first, nil
+}
+
+func (e *Engine) findTask(ctx context.Context, name string, within identity.Reach) (session.State, error) {
+	stored, err := e.opts.Store.Session(ctx, name)
+	if errors.Is(err, store.ErrNotFound) || err == nil && (stored.Worktree == nil || !within.Covers(name)) {
+		return session.State{}, problem.NoPredecessor(drover.MessageID(name))
+	}
+	return stored.State, problem.Store(err)
 }
 
 // predecessors reads the latest retry of each message, as its followers should see it. A follower is a
 // message that was sent with --after.
-func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, error) {
+func (b *batch) predecessors(name string, follower drover.Request) (session.Predecessors, error) {
 	all := session.Predecessors{}
-	for _, id := range ids {
+	follower.Session = name
+	for _, id := range follower.Predecessors() {
 		latest, err := b.message(id)
 		for err == nil && latest.RetriedAs != "" {
 			latest, err = b.message(latest.RetriedAs)
@@ -61,7 +96,7 @@ func (b *batch) predecessors(ids []drover.MessageID) (session.Predecessors, erro
 		view := session.AsPredecessor(*latest)
 		for _, hooks := range b.hooks {
 			if hooks.Predecessor != nil {
-				if err := hooks.Predecessor(&Tx{b: b}, latest, &view); err != nil {
+				if err := hooks.Predecessor(&Tx{b: b}, follower, latest, &view); err != nil {
 					return nil, err
 				}
 			}
@@ -96,14 +131,15 @@ func (b *batch) look(name string) { b.followers = append(b.followers, name) }
 func (b *batch) tellFollowers() {
 	for ; len(b.followers) > 0; b.followers = b.followers[1:] {
 		state := b.table.sessions[b.followers[0]]
-		var ids []drover.MessageID
+		latest := session.Predecessors{}
 		for _, message := range state.Queue {
 			if message.Awaits {
-				ids = append(ids, message.SentWith().Predecessors()...)
+				found, err := b.predecessors(state.Name, message.SentWith())
+				b.fail(err)
+				maps.Copy(latest, found)
 			}
 		}
-		latest, err := b.predecessors(ids)
-		if b.fail(err); len(latest) > 0 {
+		if len(latest) > 0 {
 			b.step(state, session.Preceded{Latest: latest})
 		}
 	}

@@ -47,6 +47,8 @@ type batch struct {
 	followers []string
 	// ended has the messages that may have ended in this batch.
 	ended []drover.MessageID
+	// busy has the calls of [Tx.SetBusy].
+	busy map[string]bool
 
 	// oldSessions has the states that undo restores, with nil for a session that it only removes.
 	oldSessions map[string]*session.State
@@ -66,7 +68,7 @@ func (e *Engine) newBatch(ctx context.Context, tx *store.Tx) *batch {
 	now := e.Now()
 	b := &batch{
 		Engine: e, ctx: ctx, tx: tx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now),
-		fingerprints: map[string]string{}, deadlines: map[string]time.Time{},
+		fingerprints: map[string]string{}, deadlines: map[string]time.Time{}, busy: map[string]bool{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Holds{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}

@@ -48,3 +48,14 @@ func (e *Engine) callerEnv(caller *drover.Caller) []string {
 	}
 	return e.config().WithoutSecrets(env)
 }
+
+// workEnvironment is environment with the variables that features add for a session's own processes.
+func (e *Engine) workEnvironment(ctx context.Context, state session.State) []string {
+	env := e.environment(state.Name)
+	for _, hooks := range e.hooks {
+		if hooks.Environment != nil {
+			env = append(slices.Clip(env), hooks.Environment(ctx, state)...)
+		}
+	}
+	return env
+}

@@ -47,7 +47,7 @@ func (e *Engine) tell(ctx context.Context, name string, inputs ...session.Input)
 
 func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {
 	result, err := shellcmd.Command{
-		Line: command, Dir: state.Dir, Env: e.environment(state.Name), Session: state.Name, Tracker: e.opts.Tracker, Limit: e.config().VerifyTimeout,
+		Line: command, Dir: state.Dir, Env: e.workEnvironment(ctx, state), Session: state.Name, Tracker: e.opts.Tracker, Limit: e.config().VerifyTimeout,
 		Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
 	}.Run(ctx)
 	switch {
@@ -58,7 +58,13 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 	case result.Passed:
 		return session.Checked{Check: drover.Check{Passed: true}}
 	}
-	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
+	check := drover.Check{Ending: result.Ending, Output: result.Output}
+	for _, hooks := range e.hooks {
+		if hooks.CheckFailed != nil {
+			check.OnBase = hooks.CheckFailed(ctx, state, command)
+		}
+	}
+	return session.Checked{Check: check, Aborted: ctx.Err() != nil}
 }
 
 // commit commits a message's work with git. When online ends, only the steps on a remote stop, since the
@@ -99,7 +105,7 @@ func gitLine(env []string, s string) string {
 func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork, from string, env []string) string {
 	content, _ := e.opts.Store.Content(ctx, work.Message) // The work is worth committing without it.
 	first, _, _ := strings.Cut(strings.TrimLeft(content.Prompt, "# \t\r\n"), "\n")
-	subject := cmp.Or(withoutSecrets(first, from, env, subjectLength), "Do message "+string(work.Message))
+	subject := cmp.Or(text.Line(WithoutSecrets(first, from, env), subjectLength), "Do message "+string(work.Message))
 	if work.Outcome != drover.OutcomeCompleted {
 		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
 	}

@@ -40,7 +40,7 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 	if worktree.Missing(state.Worktree.Path) {
 		return session.Prepared{Gone: true}
 	}
-	env := e.environment(state.Name)
+	env := e.workEnvironment(ctx, state)
 	if err := e.setUpWorktree(ctx, state, env); err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}}
 	}

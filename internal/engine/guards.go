@@ -43,10 +43,10 @@ func (b *batch) checkGuards(state session.State, sub *submission) error {
 	request := sub.request
 	// A retry or a review only repeats what was allowed once.
 	if sub.token.ID != "" && !sub.approves.Covers(state.Name) && sub.Origin == drover.OriginPerson {
-		if b.loosens(state, request) {
+		if b.loosens(state, sub.asked) {
 			return problem.Loosens()
 		}
-		if err := cmp.Or(problem.WithOtherSandbox(request.Sandbox, b.cfg.Sandbox.Mechanism), problem.WithUngated(request)); err != nil {
+		if err := cmp.Or(problem.WithOtherSandbox(request.Sandbox, b.cfg.Sandbox.Mechanism), problem.WithUngated(sub.asked)); err != nil {
 			return err
 		}
 	}

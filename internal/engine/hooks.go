@@ -16,11 +16,19 @@ type Hooks struct {
 	// BeforeCommit runs at the end of every transaction, and may add to it. An error fails the
 	// transaction for all who share it.
 	BeforeCommit func(tx *Tx) error
+	// AfterCommit runs on the loop once a transaction is on disk. It must not wait.
+	AfterCommit func(changes *store.Changes)
+	// Terms runs off the loop for each new message of a person or a schedule, before that is given a session.
+	Terms func(ctx context.Context, terms *Terms) error
 	// Prepare runs off the loop for each message that is about to be sent, and may refuse it.
 	Prepare func(ctx context.Context, draft Draft) (*Companion, error)
 	// Predecessor may change view, which is what the followers of a message see of it. While
 	// the view has no outcome, they go on waiting.
-	Predecessor func(tx *Tx, message *session.Message, view *drover.Message) error
+	Predecessor func(tx *Tx, follower drover.Request, message *session.Message, view *drover.Message) error
+	// Environment returns more variables for a session's agent, its set-up and its check.
+	Environment func(ctx context.Context, state session.State) []string
+	// CheckFailed may find out whether a check that has failed passes without the session's work.
+	CheckFailed func(ctx context.Context, state session.State, command string) *drover.BaseCheck
 	// Launch may change how a session's agent is started.
 	Launch func(state session.State, launch *agent.Launch)
 }
@@ -28,6 +36,31 @@ type Hooks struct {
 // Extend adds a feature's hooks, which run after those that were added earlier. It must be
 // called before [Engine.Run].
 func (e *Engine) Extend(hooks Hooks) { e.hooks = append(e.hooks, hooks) }
+
+// Terms are a request in which a feature may fill in what its sender left out.
+type Terms struct {
+	Request drover.Request
+	// TaskBudget is for a task that the request opens, and Warning is for its sender.
+	TaskBudget drover.Budget
+	Warning    string
+
+	// These are only for reading. Before is the worktree of the work that the request comes after, if there is one.
+	Config config.Config
+	Env    []string
+	Before *drover.Worktree
+}
+
+// fillIn lets the features add to a request.
+func (e *Engine) fillIn(ctx context.Context, terms *Terms, origin drover.Origin) error {
+	for _, hooks := range e.hooks {
+		if hooks.Terms != nil && (origin == drover.OriginPerson || origin == drover.OriginSchedule) {
+			if err := hooks.Terms(ctx, terms); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // A Draft is a message that has been given a session, and is not admitted yet.
 type Draft struct {
@@ -69,7 +102,9 @@ func (e *Engine) askFeatures(ctx context.Context, sub *submission) error {
 func (b *batch) admitCompanions(sub *submission, message *session.Message) {
 	if sub.admitted = message.Disposition.Admitted(); sub.admitted {
 		for _, companion := range sub.companions {
-			b.fail(companion.Admit(&Tx{b: b}, message))
+			if companion.Admit != nil {
+				b.fail(companion.Admit(&Tx{b: b}, message))
+			}
 		}
 	}
 }

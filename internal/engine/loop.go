@@ -179,7 +179,7 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 		e.opts.Log.Error("commit failed", "error", err)
 	}
 	e.storeFails, e.takenUp = err != nil, e.takenUp || err == nil
-	if working := len(e.table.working)+len(e.table.pools) > 0; e.working.Swap(working) != working {
+	if working := len(e.table.working)+len(e.table.pools)+len(e.table.busy) > 0; e.working.Swap(working) != working {
 		e.workChanged.Notify()
 	}
 

@@ -19,18 +19,18 @@ const (
 	maxWordLength = 12
 )
 
-// withoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
+// WithoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
 // It masks before it cuts, since half a secret would no longer match.
-func withoutSecrets(prompt, dir string, env []string, length int) string {
+func WithoutSecrets(prompt, dir string, env []string) string {
 	masked := holdback.Rule{Secrets: git.SecretsOf(dir, env)}.Mask(text.Head(strings.TrimSpace(prompt), excerptBytes))
-	return text.Line(toldSecret().ReplaceAllStringFunc(masked, func(told string) string {
+	return toldSecret().ReplaceAllStringFunc(masked, func(told string) string {
 		parts := toldSecret().FindStringSubmatch(told)
 		// An ordinary word may follow too, as in "the password is wrong".
 		if !strings.ContainsAny(parts[1], "=") && !strings.ContainsAny(parts[2], "0123456789") {
 			return told
 		}
 		return parts[1] + "[secret]"
-	}), length)
+	})
 }
 
 // toldSecret matches a value that a text itself calls a secret, or that is the password in a URL.

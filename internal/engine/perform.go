@@ -61,6 +61,16 @@ func (b *batch) perform() {
 			b.runners[e.session].Send(effect)
 		}
 	}
+	for key, busy := range b.busy {
+		if b.table.busy[key] = true; !busy {
+			delete(b.table.busy, key)
+		}
+	}
+	for _, hooks := range b.hooks {
+		if hooks.AfterCommit != nil {
+			hooks.AfterCommit(b.changes)
+		}
+	}
 	b.watchers.wake(b.changes)
 }
 

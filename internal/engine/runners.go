@@ -42,7 +42,7 @@ func (h runnerHost) Prepare(ctx context.Context) (runner.Workspace, rejection.Ca
 	if err := h.e.awaitFolder(ctx, h.state); err != nil {
 		return runner.Workspace{}, rejection.Cause{Kind: drover.RejectedHostStopped}
 	}
-	env := h.e.environment(h.state.Name)
+	env := h.e.workEnvironment(ctx, h.state)
 	if err := h.e.setUpWorktree(ctx, h.state, env); err != nil {
 		return runner.Workspace{}, rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}
 	}

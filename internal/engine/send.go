@@ -155,7 +155,7 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 	if sub.fresh {
 		return drover.Message{}, false, nil
 	}
-	request := sub.request
+	request := sub.asked
 	stored, err := b.message(request.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return drover.Message{}, false, nil
@@ -174,11 +174,11 @@ func (b *batch) findRepeat(sub *submission) (message drover.Message, repeat bool
 		elsewhere = !state.IsAt(request.Dir)
 	}
 	if storedDigest != sub.content.Digest || differs(request.Session, stored.Session) ||
-		differs(request.Agent, stored.Agent) || elsewhere || request.Verify != stored.Verify ||
+		differs(request.Agent, stored.Agent) || elsewhere || sub.request.Verify != stored.Verify && (request.Verify != "" || sub.request.Verify == "") ||
 		differs(request.Policy, stored.Policy) || request.Model != string(stored.Model) {
 		return drover.Message{}, false, problem.IDReused(request.ID, "")
 	}
-	if term := stored.OtherTerm(*sub.terms); term != "" {
+	if term := stored.OtherTerm(request); term != "" {
 		return drover.Message{}, false, problem.IDReused(request.ID, term)
 	}
 	return b.view(stored), true, nil

@@ -28,7 +28,8 @@ const (
 type submission struct {
 	sending
 	result
-	request drover.Request
+	// asked is the request before features added to it, and so what its sender answers for.
+	asked, request drover.Request
 	// terms are those of the request as it came, since placing it fills some in.
 	terms *drover.Request
 	// companions are what features commit together with the message.
@@ -86,10 +87,16 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 		return nil, err
 	}
 
-	sub := &submission{sending: how, request: request, terms: session.TermsOf(request), message: drover.Message{
+	asked, terms := request, Terms{Request: request, Config: cfg, Env: e.callerEnv(request.Caller), Before: before.Worktree}
+	if err := e.fillIn(ctx, &terms, how.Origin); err != nil {
+		return nil, err
+	}
+	request = terms.Request
+
+	sub := &submission{sending: how, asked: asked, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
-		Title: withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), e.callerEnv(request.Caller), titleLength), After: request.After, Verify: request.Verify,
+		Title: text.Line(WithoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env), titleLength), After: request.After, Verify: request.Verify,
 	}}
 	if how.earlier != nil {
 		sub.message.RetryOf = how.earlier.ID
@@ -103,6 +110,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if sub.unplaced = e.place(ctx, cfg, sub, before); sub.unplaced == nil {
 		sub.unplaced = e.askFeatures(ctx, sub)
 	}
+	sub.message.Warning = strings.TrimSpace(sub.message.Warning + " " + terms.Warning)
 	if IsElsewhere(sub.unplaced) {
 		return nil, sub.unplaced
 	}

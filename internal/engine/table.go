@@ -23,6 +23,8 @@ type table struct {
 	holds    map[string]account.Holds
 	settings drover.ContinueSettings
 	pools    map[drover.ReviewID]pool
+	// busy has the work that features have under way. It changes only after a commit.
+	busy map[string]bool
 	// days and senders change only after a commit, and so need no undoing.
 	days    map[store.AccountDay]budget.Spend
 	senders senders
@@ -61,6 +63,7 @@ func newTable() *table {
 	return &table{
 		sessions:    map[string]session.State{},
 		pools:       map[drover.ReviewID]pool{},
+busy: map[string]bool{},
 		places:      places{byName: map[string]place{}},
 		senders:     newSenders(),
 		transitions: map[string]session.Transition{},

@@ -109,7 +109,13 @@ func (tx *Tx) Open(name, agent, dir string, input session.Input) error {
 
 // WakeFollowers has the messages that come after one look at it again. A feature calls it when
 // [Hooks.Predecessor] would now give another answer.
-func (tx *Tx) WakeFollowers(id drover.MessageID) { tx.change().noteEnd(id) }
+func (tx *Tx) WakeFollowers(id drover.MessageID) {
+	tx.Changes().Awaited = append(tx.Changes().Awaited, id)
+	tx.b.noteEnd(id)
+}
+
+// SetBusy says whether a feature has some work under way that [Engine.Working] should count.
+func (tx *Tx) SetBusy(key string, busy bool) { tx.change().busy[key] = busy }
 
 // draft returns what prepare made for a key. The first time, it returns an error that has
 // [Engine.Update] call prepare off the loop, and then run the transaction again.

@@ -99,7 +99,7 @@ func (s *Service) inSession(ctx context.Context, draft engine.Draft) (drover.Req
 }
 
 // awaitVerdict keeps a message's followers waiting until its review has ended.
-func (s *Service) awaitVerdict(tx *engine.Tx, message *session.Message, view *drover.Message) (err error) {
+func (s *Service) awaitVerdict(tx *engine.Tx, _ drover.Request, message *session.Message, view *drover.Message) (err error) {
 	if !message.SentWith().Review {
 		return nil
 	}

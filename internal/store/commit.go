@@ -37,6 +37,7 @@ type Changes struct {
 	ReviewSpends map[drover.ReviewID]budget.Spend
 	// Schedules that are nil are removed.
 	Schedules   map[string]*schedulerules.State
+	Tasks map[string]taskrules.State
 	Outbox      []Letter
 	Chat        []ChatChange
 	Transitions []session.Transition
@@ -66,13 +67,14 @@ func NewChanges(at time.Time) *Changes {
 		Reviews:      map[drover.ReviewID]reviewrules.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
 		Schedules:    map[string]*schedulerules.State{},
+Tasks: map[string]taskrules.State{},
 	}
 }
 
 // Empty reports whether a commit would have nothing to write.
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
-		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events)+
+		len(c.Schedules)+len(c.Tasks)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events)+
 		len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
 }
 
@@ -95,7 +97,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents,
+		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeTasks, writeOutbox, writeChat, writeRecap, writeEvents,
 	} {
 		if err := write(ctx, tx, c); err != nil {
 			return err

@@ -17,6 +17,8 @@ type FleetChanges struct {
 	Load      *Load
 	Standings map[string]Standing
 	Jobs      []Job
+	// Awaited has messages that have not changed, and whose followers should look at them again.
+	Awaited []drover.MessageID
 	// heads has the ends of the trails that the events extend. Reading them all at once saves round trips.
 	heads trailHeads
 }
@@ -66,10 +68,8 @@ func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
 			}
 		}
 	}
-	for _, state := range changes.Reviews {
-		if !state.Open() && state.Spec.After != "" {
-			ended = append(ended, string(state.Spec.After))
-		}
+	for _, id := range changes.Awaited {
+		ended = append(ended, string(id))
 	}
 	if len(ended) == 0 || !t.Followed {
 		return nil, nil

@@ -39,6 +39,7 @@ var lastRows = []string{
 	`DELETE FROM trail WHERE session = $1`,
 	`INSERT INTO pruned_ids (id) SELECT id FROM messages WHERE session = $1 AND length(id) < 12 ON CONFLICT DO NOTHING`,
 	`DELETE FROM messages WHERE session = $1`,
+	`DELETE FROM tasks WHERE name = $1`,
 	`DELETE FROM marks WHERE session = $1`,
 	// The thread keeps what was heard in it, or catching up would hear all of it again.
 	`UPDATE chat_places SET session = '' WHERE session = $1`,

@@ -7,6 +7,7 @@ const (
 	TopicAny       = ""
 	TopicReviews   = "/reviews"
 	TopicSchedules = "/schedules"
+	TopicTasks = "/tasks"
 	TopicTokens    = "/tokens"
 	TopicOutbox    = "/outbox"
 )
@@ -22,9 +23,10 @@ func (c *Changes) Topics(yield func(string) bool) {
 		name    string
 		changed bool
 	}{
-		{TopicAny, len(c.Events)+len(c.Reviews)+len(c.Schedules)+len(c.Dismissals) > 0 || c.touchShared() || c.Tx != nil && c.Tx.written},
+		{TopicAny, len(c.Events)+len(c.Reviews)+len(c.Schedules)+len(c.Tasks)+len(c.Dismissals) > 0 || c.touchShared() || c.Tx != nil && c.Tx.written},
 		{TopicReviews, len(c.Reviews) > 0},
 		{TopicSchedules, len(c.Schedules) > 0},
+		{TopicTasks, len(c.Tasks) > 0},
 		{TopicTokens, len(c.Tokens) > 0},
 		{TopicOutbox, len(c.Outbox) > 0},
 	} {

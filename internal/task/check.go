@@ -37,7 +37,7 @@ func (c *checker) run(ctx context.Context, commit string, commands []command) (*
 		return nil, nil
 	}
 	checkout, remove, err := worktree.Scratch(ctx, c.repo, filepath.Join(c.Home.Checks(), strings.ToLower(rand.Text()[:10])), commit, worktree.Preparer{
-		Session: c.session, Env: c.env, Sandbox: c.sandbox, Tracker: c.Tracker, Starting: func(string) {}, Note: func(string) {},
+		Session: c.session, Env: c.env, Sandbox: c.sandbox, Tracker: c.Tracker,
 	})
 	if errors.Is(err, worktree.ErrSetup) && ctx.Err() == nil {
 		return &taskrules.Failure{Command: commands[0].line, Check: drover.Check{Ending: gitLine(c.env, err)}}, nil

@@ -161,12 +161,31 @@ func (s *Service) findConflicts(ctx context.Context, states []taskrules.State) {
 				slices.Contains(taskrules.BuiltOn(b.Name, states), a.Name) {
 				continue
 			}
-			conflict, _ := s.results.get(ctx, resultKey{"conflict", a.Base, string(a.Head), b.Base, string(b.Head)}, func() (bool, error) {
-				return a.repo.Conflict(ctx, git.Span{From: a.Base, To: string(a.Head)}, git.Span{From: b.Base, To: string(b.Head)})
+			conflicts, _ := s.results.get(ctx, resultKey{git.Peek(a.Repo, a.Onto), a.Base, string(a.Head), b.Base, string(b.Head)}, func() (bool, error) {
+				return conflict(ctx, a.repo, *b.State, *a.State)
 			})
-			if conflict {
+			if conflicts {
 				a.Conflicts, b.Conflicts = append(a.Conflicts, b.Name), append(b.Conflicts, a.Name)
 			}
 		}
 	}
+}
+
+// conflict reports whether landing one task would keep another from landing.
+func conflict(ctx context.Context, repo *git.Repo, first, second taskrules.State) (bool, error) {
+	land := func(tip string, task taskrules.State) (string, error) {
+		commit, _, err := repo.Land(ctx, tip, git.Landing{Span: git.Span{From: task.Base, To: string(task.Head)}, Message: task.Name, Trial: true})
+		return commit, err
+	}
+	// One that conflicts with the target, or builds on other work, is tried where it stands.
+	tip, err := land("refs/heads/"+first.Onto, first)
+	if err != nil {
+		return false, err
+	}
+	both, err := land(cmp.Or(tip, string(first.Head)), second)
+	if err != nil || both != "" {
+		return false, err
+	}
+	alone, err := land("refs/heads/"+first.Onto, second)
+	return alone != "" || first.Base == second.Base, err
 }

@@ -125,11 +125,11 @@ func withTerms(request drover.Request) error {
 
 func withOrder(request drover.Request) error {
 	switch refs := request.Predecessors(); {
-	case len(refs) > maxPredecessors:
+	case len(refs)+len(request.AfterTasks) > maxPredecessors:
 		return invalid("A message can come after at most %d others; name only the last of each chain.", maxPredecessors)
 	case slices.Contains(refs, request.ID):
 		return invalid("Message %s cannot come after itself, since that is a cycle; give --after the id of an earlier message.", request.ID)
-	case len(refs) > 0 && request.IfBusy == drover.IfBusyInterrupt:
+	case len(refs)+len(request.AfterTasks) > 0 && request.IfBusy == drover.IfBusyInterrupt:
 		return invalid("A message that interrupts goes ahead of earlier ones, so with --after it could close a cycle; leave one of the two out.")
 	}
 	return nil
@@ -137,7 +137,7 @@ func withOrder(request drover.Request) error {
 
 // NoPredecessor is for an --after that names no message.
 func NoPredecessor(ref drover.MessageID) error {
-	return invalid("No message has the id %q; --after names one that was sent earlier, which also rules out a cycle.", ref)
+	return invalid("No message has the id %q, and no task has that name; --after names one that was sent earlier, which also rules out a cycle.", ref)
 }
 
 // PastDeadline is for a new message that would be halted at once.

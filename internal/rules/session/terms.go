@@ -68,7 +68,9 @@ func (m Message) OtherTerm(repeat drover.Request) string {
 	if repeat.DeadlineAs != "" && repeat.DeadlineAs == m.Terms.DeadlineAs {
 		repeat.Deadline = time.Time{}
 	}
-	repeat.DeadlineAs = ""
+	if repeat.DeadlineAs = ""; len(repeat.AfterTasks) > 0 {
+		repeat.After, repeat.AlsoAfter = "", nil // Which of a task's messages stands for it changes with time.
+	}
 	asked, had := fieldsOf(*TermsOf(repeat)), fieldsOf(*m.Terms)
 	for _, name := range slices.Sorted(maps.Keys(asked)) {
 		if !bytes.Equal(asked[name], had[name]) {

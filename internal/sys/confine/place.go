@@ -52,7 +52,7 @@ func (d *draft) openPlace(place Place) error {
 
 // isCheckout reports whether a path in drover's state is in one of its checkouts.
 func (d *draft) isCheckout(path string) bool {
-	return slices.ContainsFunc(resolveAll([]string{d.home.Worktrees(), d.home.Reviews(), d.home.Clones()}), func(parent string) bool {
+	return slices.ContainsFunc(resolveAll([]string{d.home.Worktrees(), d.home.Reviews(), d.home.Checks(), d.home.Clones()}), func(parent string) bool {
 		return path != parent && sandbox.Within(path, parent)
 	})
 }

@@ -33,7 +33,7 @@ type keptEnv struct {
 
 // OpenCache reads the files of some sessions from a folder, and removes all others.
 func OpenCache(dir string, sessions []string, log *slog.Logger) (*Cache, error) {
-	c := &Cache{files: Files{Dir: dir, Name: hashName, Log: log}, kept: map[string]*keptEnv{}, busy: map[string]chan struct{}{}}
+	c := &Cache{files: Files{Dir: dir, Name: HashName, Log: log}, kept: map[string]*keptEnv{}, busy: map[string]chan struct{}{}}
 	for _, session := range sessions {
 		env, err := c.files.Read(session)
 		if err != nil {
@@ -55,8 +55,8 @@ func Digest(env []string) string {
 	return string(sum[:])
 }
 
-// hashName keeps two sessions apart on a file system that ignores letter case.
-func hashName(session string) string {
+// HashName keeps two sessions apart on a file system that ignores letter case.
+func HashName(session string) string {
 	sum := sha256.Sum256([]byte(session))
 	return hex.EncodeToString(sum[:16])
 }

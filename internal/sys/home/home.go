@@ -139,3 +139,9 @@ func (h Home) AgentsLock() string { return filepath.Join(h.Dir, "agents.lock") }
 
 // StopMark exists when the last daemon was stopped on purpose.
 func (h Home) StopMark() string { return filepath.Join(h.Dir, "stopped") }
+
+// TaskEnvironments holds the environments of tasks that drover may check, review or land by itself.
+func (h Home) TaskEnvironments() string { return filepath.Join(h.Dir, "tasks") }
+
+// Checks holds the checkouts in which commits are checked. Each lasts for one check.
+func (h Home) Checks() string { return filepath.Join(h.Dir, "checks") }

@@ -25,6 +25,9 @@ const (
 	leftoversLimit = 5 * time.Second
 )
 
+// ErrSetup means that the set-up command ran and failed.
+var ErrSetup = errors.New("the worktree's set-up command failed")
+
 // A Preparer gives a checkout what a commit lacks: its submodules, and what the set-up command makes.
 type Preparer struct {
 	// Session is who the command is to the daemon.
@@ -70,7 +73,7 @@ func (f Preparer) Prepare(ctx context.Context, checkout *git.Checkout) error {
 	}
 	output := strings.TrimSpace(result.Output)
 	output = strings.ToValidUTF8(output[max(len(output)-quotedOutput, 0):], "")
-	return errors.New(strings.TrimSuffix(fmt.Sprintf("the worktree's set-up command failed: %s: %s", result.Ending, output), ": "))
+	return fmt.Errorf("%w: %s", ErrSetup, strings.TrimSuffix(result.Ending+": "+output, ": "))
 }
 
 // settingsOf reads the person's checkout, and never a branch that an agent wrote. A clone

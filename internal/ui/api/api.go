@@ -31,6 +31,7 @@ import (
 type Options struct {
 	Engine    *engine.Engine
 	Reviews   *review.Service
+	Tasks *task.Service
 	Schedules *schedule.Service
 	Notifier  *notify.Service
 	Handovers *handover.Service
@@ -88,6 +89,7 @@ func New(opts Options) http.Handler {
 	s.addUndoRoutes()
 	s.addGuardRoutes()
 	s.addReviewRoutes()
+	s.addTaskRoutes()
 	s.addScheduleRoutes()
 	s.addNotificationRoutes()
 	s.addHandoverRoutes()

@@ -59,10 +59,15 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 				return withExitCode(err, exitUnknown)
 			}
-			if request.Review && message.Outcome == drover.OutcomeCompleted {
-				return a.reviewRun(watchCtx, client, message, shown, cmp.Or(message.Review, review), silent)
+			if review = cmp.Or(message.Review, review); review != "" && message.Outcome == drover.OutcomeCompleted {
+				err = a.reviewRun(watchCtx, client, message, shown, review, silent)
+			} else {
+				err = a.reportRun(message, shown)
 			}
-			return a.reportRun(message, shown)
+			if err != nil || request.Land != drover.LandMerge {
+				return err
+			}
+			return a.awaitLanding(watchCtx, client, message.Session)
 		}),
 	}
 	flags.addTo(cmd, drover.IfBusyFollowUp)

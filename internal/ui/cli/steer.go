@@ -28,22 +28,51 @@ A review is stopped with its agents, and resume takes it up again.`,
 }
 
 func (a *app) closeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "close SESSION",
-		Short:             "Stop a session for good",
-		Long:              "Stop a session, and turn away every later message to it. Its record stays. Its\nworktree is removed unless that would lose work, and its branch stays if it has commits.",
-		Example:           "  drover close api",
-		Args:              cobra.ExactArgs(1),
+	var discard bool
+	cmd := &cobra.Command{
+		Use:   "close SESSION...",
+		Short: "Stop sessions or tasks for good",
+		Long: `Stop a session, and turn away every later message to it. Its record stays. Its
+worktree is removed unless that would lose work, and its branch stays if it has commits.`,
+		Example:           "  drover close api\n  drover close login signup --discard",
+		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: completeSessions,
-		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
-			return a.reportSession("Closed")(client.CloseSession(ctx, args[0]))
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, names []string) error {
+			end, verb := client.CloseSession, "Closed"
+			if discard {
+				end, verb = client.DiscardTask, "Discarded"
+			}
+			if len(names) == 1 {
+				return a.reportSession(verb)(end(ctx, names[0]))
+			}
+			for _, name := range names { // A mistyped name closes none.
+				if _, err := client.Session(ctx, name); err != nil {
+					return err
+				}
+			}
+			var sessions []drover.Session
+			for _, name := range names {
+				session, err := end(ctx, name)
+				if sessions = append(sessions, session); err != nil {
+					return err
+				} else if !a.json {
+					printEnded(a.stdout, verb, session)
+				}
+			}
+			return a.print(sessions, func(*stream) {})
 		}),
 	}
+	cmd.Flags().BoolVar(&discard, "discard", false, "delete a task's branch and files too, with all the work in them")
+	return cmd
 }
 
 func (a *app) reportSession(verb string) func(drover.Session, error) error {
 	return func(session drover.Session, err error) error {
-		return a.printResult(session, err, func(out *stream) {
+		return a.printResult(session, err, func(out *stream) { printEnded(out, verb, session) })
+	}
+}
+
+func printEnded(out *stream, verb string, session drover.Session) {
 			out.say("%s %s.", verb, session.Name)
 			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
 				if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
@@ -53,8 +82,6 @@ func (a *app) reportSession(verb string) func(drover.Session, error) error {
 			if session.Wait != nil {
 				out.line(describeWait(out, *session.Wait, time.Now()))
 			}
-		})
-	}
 }
 
 func (a *app) cancelCommand() *cobra.Command {

@@ -25,14 +25,16 @@ func (s *stream) table(rows []row) {
 
 // lineUp lines up the cells. The last column gives way to the terminal's width.
 // Notes never do, since they hold the commands that a person needs.
-func (s *stream) lineUp(rows []row) (lines []string) {
+func (s *stream) lineUp(rows []row) []string { return s.lineUpWithin(rows, s.width()) }
+
+// lineUpWithin cuts no line if limit is 0.
+func (s *stream) lineUpWithin(rows []row, limit int) (lines []string) {
 	widths := map[int]int{}
 	for _, r := range rows {
 		for i, cell := range r.cells {
 			widths[i] = max(widths[i], ansi.StringWidth(cell))
 		}
 	}
-	limit := s.width()
 	for _, r := range rows {
 		var line strings.Builder
 		for i, cell := range r.cells {

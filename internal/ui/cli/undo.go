@@ -120,6 +120,7 @@ func printFileChanges(out *stream, files []drover.FileChange) {
 
 func (a *app) undoCommand() *cobra.Command {
 	var request drover.UndoRequest
+	var push bool
 	cmd := &cobra.Command{
 		Use:   "undo (ID | SESSION)",
 		Short: "Take back what a message or a session changed",
@@ -128,12 +129,24 @@ before all messages of a session. What you changed afterwards is kept. Where the
 collide, nothing is changed. The present is saved first, so --redo takes an undo back.
 If a message was meant to remove work of yours, --keep takes it off the report.
 
-For a session with a worktree, the undo is a new commit on its branch.`,
+For a session with a worktree, the undo is a new commit on its branch. A task that has
+landed is reverted through the merge queue, where the result must pass the check.`,
 		Example:           "  drover undo k3q7\n  drover undo api --force\n  drover undo k3q7 --redo",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeWork,
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			id, err := findWork(ctx, client, args[0])
+			if err == nil && id == "" && !request.Keep {
+				if task, _ := client.Task(ctx, args[0]); task.Landed != "" && (task.State == drover.TaskLanded || task.State == drover.TaskUndone || task.State == drover.TaskLanding) {
+					if request.Redo || request.Force {
+						return usageError("task %s is undone by a checked commit on %s, so --redo and --force do not apply; use `git revert` there", task.Name, task.Onto)
+					}
+					return a.undoTask(ctx, client, task.Name, push)
+				}
+			}
+			if err == nil && push {
+				return usageError("--push is for a task that has landed, and %s is none", args[0])
+			}
 			var result drover.UndoResult
 			ref := args[0]
 			if err == nil && id != "" {
@@ -153,6 +166,7 @@ For a session with a worktree, the undo is a new commit on its branch.`,
 	}
 	cmd.Flags().BoolVar(&request.Force, "force", false, "overwrite later changes that collide, after saving them")
 	cmd.Flags().BoolVar(&request.Redo, "redo", false, "take an earlier undo back")
+	cmd.Flags().BoolVar(&push, "push", false, "for a landed task, push the branch too")
 	cmd.Flags().BoolVar(&request.Keep, "keep", false, "change nothing, and accept what it removed")
 	return cmd
 }

@@ -1,0 +1,113 @@
+package cli
+
+func (a *app) landCommand() *cobra.Command {
+	var request drover.LandRequest
+	var noWait bool
+	cmd := &cobra.Command{
+		Use:   "land (TASK... | --ready)",
+		Short: "Merge tasks into their branch, if the result passes the check",
+		Long: `Build the commit that the target branch would become, run the check on exactly that, and
+then move the branch. Tasks are tried together. One that conflicts, or fails only in
+combination, goes back to its agent while the others land. Your uncommitted work is
+never touched. A task that has landed is removed with its branch and its worktree.
+
+It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing running.`,
+		Example:           "  drover land --ready\n  drover land login signup --onto release --push",
+		ValidArgsFunction: completeTasks,
+		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, names []string) error {
+			if request.Tasks = names; request.Ready == (len(names) > 0) {
+				return usageError("name the tasks to land, or use --ready; `drover tasks` lists them")
+			}
+			tasks, err := client.Land(ctx, request)
+			if problem.Is(err, drover.ProblemConflict) {
+				return &exitError{exitFailed, err}
+			} else if err != nil {
+				return err
+			}
+			if len(tasks) == 0 {
+				return a.print(tasks, func(out *stream) { out.line("No task is ready; `drover tasks` says what each needs.") })
+			}
+			if noWait {
+				return a.print(tasks, func(out *stream) {
+					out.say("Landing %s; `drover tasks` shows how far that is.", words.Count(len(tasks), "task"))
+				})
+			}
+			a.screen.note(fmt.Sprintf("Landing %s.", words.Count(len(tasks), "task")))
+			if tasks, err = a.awaitTasks(ctx, client, tasks); err != nil {
+				return err
+			}
+			if err := a.print(tasks, func(*stream) {}); err != nil || !slices.ContainsFunc(tasks, func(t drover.Task) bool { return t.State != drover.TaskLanded }) {
+				return err
+			}
+			return exitWith(exitFailed)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&request.Ready, "ready", false, "land every ready task; inside a repository, only its own")
+	flags.Func("onto", "land on `BRANCH` (default: the one that each task began on)", notBlank(&request.Onto))
+	flags.BoolVar(&request.Push, "push", false, "push the branch too, and never by force")
+	flags.BoolVar(&noWait, "no-wait", false, "return once the tasks are in the queue")
+	return cmd
+}
+
+// awaitTasks prints each task as drover finishes with it, and returns them all as they are in the end.
+func (a *app) awaitTasks(ctx context.Context, client *drover.Client, tasks []drover.Task) ([]drover.Task, error) {
+	var printing sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for i, task := range tasks {
+		group.Go(func() (err error) {
+			if tasks[i], err = client.WaitForTask(ctx, task.Name); err == nil && !a.json {
+				printing.Lock()
+				defer printing.Unlock()
+				printLanding(a.stdout, tasks[i])
+			}
+			return err
+		})
+	}
+	return tasks, group.Wait()
+}
+
+func printLanding(out *stream, task drover.Task) {
+	facts := string(task.Command)
+	if task.State == drover.TaskLanded {
+		facts = words.Facts(fmt.Sprintf("on %s as %.10s", task.Onto, task.Landed), words.TaskSize(task))
+	}
+	out.table([]row{{
+		cells: []string{out.paint(words.TaskTone(task), fmt.Sprintf("%-8s", task.State)), out.paint(strong, task.Name), clean(facts)},
+		notes: taskNotes(out, task),
+	}})
+}
+
+// awaitLanding is the end of a run that was asked to land its task.
+func (a *app) awaitLanding(ctx context.Context, client *drover.Client, name string) error {
+	task, err := client.WaitForTask(ctx, name)
+	if err != nil {
+		return withExitCode(err, exitUnknown)
+	}
+	if printLanding(a.screen.stream, task); task.State != drover.TaskLanded {
+		return exitWith(exitFailed)
+	}
+	return nil
+}
+
+// undoTask reverts a landed task through its merge queue.
+func (a *app) undoTask(ctx context.Context, client *drover.Client, name string, push bool) error {
+	undo, err := client.UndoTask(ctx, name, drover.TaskUndoRequest{Push: push})
+	if err == nil {
+		undo.Task, err = client.WaitForTask(ctx, name)
+	}
+	err = a.printResult(undo, err, func(out *stream) {
+		if undo.Task.State == drover.TaskUndone {
+			out.say("Undid task %s by a new commit on %s.", name, undo.Task.Onto)
+		} else {
+			out.say("%s", undo.Task.Detail)
+		}
+		if len(undo.BuiltOn) > 0 {
+			out.line(out.paint(warning, "These tasks built on it: "+strings.Join(undo.BuiltOn, ", ")+"."))
+		}
+	})
+	if err == nil && undo.Task.State != drover.TaskUndone {
+		return exitWith(exitFailed)
+	}
+	return err
+}
