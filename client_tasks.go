@@ -1,5 +1,13 @@
 package drover
 
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
 func taskPath(name string) string { return "/v1/tasks/" + url.PathEscape(name) }
 
 // Tasks returns the tasks, oldest first. Without all, it leaves out those that ended before the last day.

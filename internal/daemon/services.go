@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/task"
 	"github.com/drover-sh/drover/internal/ui/api"
 	"github.com/drover-sh/drover/internal/ui/discord"
 	"github.com/drover-sh/drover/internal/ui/handover"

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 // keepEnv makes sure that the caller's environment is on disk before the commit. The loop writes no

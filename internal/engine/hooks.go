@@ -5,7 +5,9 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 // Hooks are how a feature takes part in the engine's work. Any of them may be nil. Those that

@@ -63,7 +63,7 @@ func newTable() *table {
 	return &table{
 		sessions:    map[string]session.State{},
 		pools:       map[drover.ReviewID]pool{},
-busy: map[string]bool{},
+		busy:        map[string]bool{},
 		places:      places{byName: map[string]place{}},
 		senders:     newSenders(),
 		transitions: map[string]session.Transition{},

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
 // Changes are written together or not at all.
@@ -37,7 +38,7 @@ type Changes struct {
 	ReviewSpends map[drover.ReviewID]budget.Spend
 	// Schedules that are nil are removed.
 	Schedules   map[string]*schedulerules.State
-	Tasks map[string]taskrules.State
+	Tasks       map[string]taskrules.State
 	Outbox      []Letter
 	Chat        []ChatChange
 	Transitions []session.Transition
@@ -67,7 +68,7 @@ func NewChanges(at time.Time) *Changes {
 		Reviews:      map[drover.ReviewID]reviewrules.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
 		Schedules:    map[string]*schedulerules.State{},
-Tasks: map[string]taskrules.State{},
+		Tasks:        map[string]taskrules.State{},
 	}
 }
 

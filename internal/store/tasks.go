@@ -1,5 +1,13 @@
 package store
 
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // Task reads one task.
 func (s *Store) Task(ctx context.Context, name string) (taskrules.State, error) {
 	return first(collect(ctx, s.readers, taskColumns, `SELECT record, host FROM tasks WHERE name = $1`, name))

@@ -7,7 +7,7 @@ const (
 	TopicAny       = ""
 	TopicReviews   = "/reviews"
 	TopicSchedules = "/schedules"
-	TopicTasks = "/tasks"
+	TopicTasks     = "/tasks"
 	TopicTokens    = "/tokens"
 	TopicOutbox    = "/outbox"
 )

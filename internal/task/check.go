@@ -1,5 +1,24 @@
 package task
 
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/shellcmd"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // A command is a check, and the folder of the repository in which it runs.
 type command struct{ line, dir string }
 

@@ -1,5 +1,17 @@
 package task
 
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // A driver is the goroutine of one task. It lasts while the task is not settled, or somebody holds it.
 type driver struct {
 	*Service

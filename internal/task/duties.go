@@ -1,5 +1,22 @@
 package task
 
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/review"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // perform does the duty that is due for a task. After an error it is tried again.
 func (d *driver) perform(ctx context.Context, task taskrules.State) error {
 	state, err := d.Store.SessionAlone(ctx, d.name)

@@ -1,5 +1,22 @@
 package task
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 const (
 	// messagesObserved is enough, since each message carries the standing terms forward.
 	messagesObserved = 200

@@ -1,5 +1,16 @@
 package task
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"syscall"
+
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // Task number n has the ports from firstPort + n*portsPerTask on. They lie below those that
 // Linux and macOS give to outgoing connections.
 const (

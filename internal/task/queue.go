@@ -1,5 +1,16 @@
 package task
 
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // wakeQueue has a target's queue look at its tasks, and starts it if need be. It needs mu.
 func (s *Service) wakeQueue(target taskrules.Target) {
 	if s.queues[target] == nil {

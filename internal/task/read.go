@@ -1,5 +1,23 @@
 package task
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 const (
 	// listedFor is how long a task that has ended stays in the usual list.
 	listedFor = 24 * time.Hour

@@ -4,6 +4,27 @@
 // its merge queue. Every duty is safe to repeat, so a new daemon only observes them all again.
 package task
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/review"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/envfile"
+	"github.com/drover-sh/drover/internal/sys/sleep"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // pollEvery is how often branches are looked at for a person's commits, and obstacles are tried again.
 const pollEvery = 3 * time.Second
 

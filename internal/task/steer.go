@@ -1,5 +1,25 @@
 package task
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/sandbox"
+	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // Land puts tasks in their merge queues, all of them or none, and returns them as they are then.
 func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drover.Task, error) {
 	names, empty, err := s.toLand(ctx, request)

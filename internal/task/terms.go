@@ -1,5 +1,27 @@
 package task
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
 // applyTerms gives a message the terms that it leaves out: its task's standing ones, or for a new session those of the settings.
 func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 	request := &terms.Request

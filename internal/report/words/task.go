@@ -1,5 +1,11 @@
 package words
 
+import (
+	"strings"
+
+	"github.com/drover-sh/drover"
+)
+
 // TaskTone is how a task's state is shown.
 func TaskTone(task drover.Task) Tone {
 	switch state := task.State; {

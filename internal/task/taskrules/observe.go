@@ -1,5 +1,17 @@
 package taskrules
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
 // Facts are all that [Observe] goes by.
 type Facts struct {
 	Now     time.Time
@@ -78,7 +90,7 @@ func (o *observation) describe() {
 	f, tree := o.Facts, o.Facts.Session.Worktree
 	o.Name, o.Host, o.CreatedAt = f.Session.Name, f.Session.Host, f.Session.CreatedAt
 	o.Dir, o.Branch, o.Onto = cmp.Or(tree.Repo, tree.From), tree.Branch, cmp.Or(o.Onto, tree.Onto)
-	o.Terms, o.After, o.Usage = TermsOf(f.Messages), append([]string{}, f.After...), f.Session.Spent.Plus(f.ReviewUsage)
+	o.Terms, o.After, o.Usage = TermsOf(f.Messages), append([]string{}, f.After...), f.Session.Spent.Usage.Plus(f.ReviewUsage)
 	o.Message, o.Review, o.Anchors = o.last.Root, f.Review.ID, nil
 	if front := f.Session.Front(); front != nil {
 		o.Message = front.Root

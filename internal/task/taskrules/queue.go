@@ -1,5 +1,15 @@
 package taskrules
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+)
+
 // maxRepairs is how often a task goes back to its agent for one request to land it.
 const maxRepairs = 3
 

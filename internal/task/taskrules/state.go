@@ -6,6 +6,15 @@
 // The JSON form of [State] is what the store keeps. Fields may be added, but not renamed.
 package taskrules
 
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/session"
+)
+
 // State is what drover remembers of a task.
 type State struct {
 	drover.Task

@@ -1,5 +1,16 @@
 package taskrules
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+)
+
 // Land puts a task in its merge queue, or says why it cannot go there. One that is still at
 // work lands once it is ready.
 func Land(s State, request drover.LandRequest, now time.Time) (State, error) {

@@ -1,5 +1,16 @@
 package taskrules
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
 const (
 	filesNamed = 10
 	gistLength = 200

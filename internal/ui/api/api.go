@@ -23,6 +23,7 @@ import (
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/sys/version"
+	"github.com/drover-sh/drover/internal/task"
 	"github.com/drover-sh/drover/internal/ui/handover"
 	"github.com/drover-sh/drover/internal/undo"
 )
@@ -31,7 +32,7 @@ import (
 type Options struct {
 	Engine    *engine.Engine
 	Reviews   *review.Service
-	Tasks *task.Service
+	Tasks     *task.Service
 	Schedules *schedule.Service
 	Notifier  *notify.Service
 	Handovers *handover.Service

@@ -1,5 +1,13 @@
 package api
 
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/drover-sh/drover"
+)
+
 // Landing moves a person's branch and may push it, so the scope send is not enough for it.
 func (s *server) addTaskRoutes() {
 	type listInput struct {
@@ -48,5 +56,7 @@ func (s *server) addTaskRoutes() {
 		})
 
 	route(s, "discard-task", "POST /v1/tasks/{name}/discard", "Close a task, and delete its branch and files", overPathSession(drover.ScopeApprove),
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) { return s.Tasks.Discard(ctx, in.Name) })
+		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+			return s.Tasks.Discard(ctx, in.Name)
+		})
 }

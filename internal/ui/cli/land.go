@@ -1,5 +1,20 @@
 package cli
 
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/report/words"
+)
+
 func (a *app) landCommand() *cobra.Command {
 	var request drover.LandRequest
 	var noWait bool

@@ -73,15 +73,15 @@ func (a *app) reportSession(verb string) func(drover.Session, error) error {
 }
 
 func printEnded(out *stream, verb string, session drover.Session) {
-			out.say("%s %s.", verb, session.Name)
-			if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
-				if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
-					out.say("%s", words.Kept(tree.KeptFiles))
-				}
-			}
-			if session.Wait != nil {
-				out.line(describeWait(out, *session.Wait, time.Now()))
-			}
+	out.say("%s %s.", verb, session.Name)
+	if tree := session.Worktree; tree != nil && (tree.Removed || tree.Kept != "") {
+		if out.say("%s", cmp.Or(tree.Kept, "Its worktree is removed.")); tree.KeptFiles != "" {
+			out.say("%s", words.Kept(tree.KeptFiles))
+		}
+	}
+	if session.Wait != nil {
+		out.line(describeWait(out, *session.Wait, time.Now()))
+	}
 }
 
 func (a *app) cancelCommand() *cobra.Command {

@@ -1,5 +1,15 @@
 package cli
 
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/text"
+)
+
 func (a *app) tasksCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
