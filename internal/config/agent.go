@@ -41,13 +41,14 @@ type Agent struct {
 }
 
 // builtIns are in order of preference.
-func builtIns() (agents []Agent) {
+func builtIns() map[string]Agent {
+	agents := map[string]Agent{}
 	for _, k := range known.Agents {
 		agent := Agent{Name: k.Name, Kind: Kind(k.Name), Command: strings.Fields(k.Command), Account: k.Name}
 		if k.ACP {
 			agent.Kind, agent.Preset = KindACP, Preset(k.Name)
 		}
-		agents = append(agents, agent)
+		agents[k.Name] = agent
 	}
 	return agents
 }
@@ -96,11 +97,11 @@ func (a *Agent) settle(e entry) error {
 			strings.Join(namesOf[string](false), `", "`), didYouMean(a.Name, builtInNames()))
 	case a.Command != nil:
 	case a.Preset != "":
-		a.Command = Default().Agents[string(a.Preset)].Command
+		a.Command = builtIns()[string(a.Preset)].Command
 	case a.Kind == KindACP:
 		return e.errorf(`[%s] is of kind "acp", so it needs a command, such as command = ["my-agent", "--acp"]`, e)
 	default:
-		a.Command = Default().Agents[string(a.Kind)].Command
+		a.Command = builtIns()[string(a.Kind)].Command
 	}
 	return nil
 }

@@ -23,36 +23,17 @@ type TCP struct {
 	AllowPlainHTTP  bool
 }
 
-func defaultAPI() API { return API{SendsPerMinute: 120} }
-
 func (a *API) keys() table {
 	return table{
 		"listen":           word(&a.TCP.Listen),
 		"tls_cert":         absolutePath(&a.TCP.TLSCert),
 		"tls_key":          absolutePath(&a.TCP.TLSKey),
-		"allow_plain_http": onOrOff(&a.TCP.AllowPlainHTTP),
+		"allow_plain_http": boolean(&a.TCP.AllowPlainHTTP),
 		"sends_per_minute": integer(&a.SendsPerMinute, 1, 1_000_000),
 	}
 }
 
-func onOrOff(into *bool) value {
-	return func(e entry) error {
-		var ok bool
-		if *into, ok = e.value.(bool); !ok {
-			return e.mustBe("true or false", false)
-		}
-		return nil
-	}
-}
-
-func (a *API) settle(e entry) error {
-	if listen, ok := e.child("listen"); ok {
-		if err := a.TCP.Check(); err != nil {
-			return listen.errorf("%s: %v", listen, err)
-		}
-	}
-	return nil
-}
+func (a *API) settle(e entry) error { return e.blame("listen", a.TCP.Check()) }
 
 // Check refuses settings that cannot work, or that would expose tokens unasked.
 func (t TCP) Check() error {

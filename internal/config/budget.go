@@ -20,8 +20,6 @@ func (b *Budgets) keys() table {
 	}
 }
 
-func (*Budgets) settle(entry) error { return nil }
-
 // DayBudget returns the daily budget of an account.
 func (c Config) DayBudget(account string) drover.Budget {
 	return budget.InForce(budget.Merge(c.Budgets.Day, c.Accounts[account].Day))

@@ -13,8 +13,6 @@ type Commit struct {
 
 func (c *Commit) keys() table { return table{"allow": listOf(&c.Allow, pathPattern)} }
 
-func (*Commit) settle(entry) error { return nil }
-
 func pathPattern(into *string) value {
 	return func(e entry) error {
 		written, isText := e.value.(string)

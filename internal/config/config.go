@@ -3,10 +3,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/sandbox/hosts"
 )
 
 // Config is drover's settings. Copies share their maps and slices, so treat
@@ -72,29 +76,24 @@ const (
 
 // Default returns the settings that apply without a file.
 func Default() Config {
-	agents := map[string]Agent{}
-	for _, agent := range builtIns() {
-		agents[agent.Name] = agent
-	}
 	return Config{
 		MaxParallel:     4,
 		IdleExit:        10 * time.Minute,
 		StartTimeout:    2 * time.Minute,
 		LoopBreaker:     true,
 		ApprovalTimeout: 8 * time.Hour,
-		Agents:          agents,
+		Agents:          builtIns(),
 		Accounts:        map[string]Account{},
-		API:             defaultAPI(),
-		Policies:        defaultPolicies(),
-		Review:          defaultReview(),
-		Worktree:        defaultWorktree(),
-		Sandbox:         defaultSandbox(),
-		Undo:            defaultUndo(),
+		API:             API{SendsPerMinute: 120},
+		Policies:        Policies{Default: "workspace"},
+		Review:          Review{Rounds: 4, VerifyTimeout: 30 * time.Minute, Reviewers: map[string]Player{}},
+		Worktree:        Worktree{SetupTimeout: 30 * time.Minute},
+		Sandbox:         Sandbox{Mechanism: drover.SandboxAuto, Network: hosts.List{hosts.Any}},
+		Undo:            Undo{Enabled: true, MaxSize: 1e9, MaxFiles: 100_000, MaxTotal: 5e9, MaxAge: 7 * day},
 		VerifyTimeout:   30 * time.Minute,
 		KeepAwake:       true,
-		Notify:          defaultNotify(),
-		Discord:         defaultDiscord(),
-		Fleet:           defaultFleet(),
+		Notify:          Notify{},
+		Fleet:           Fleet{Lease: 30 * time.Second},
 		Continue: Continue{
 			FirstDelay:   5 * time.Second,
 			MaxDelay:     5 * time.Minute,
@@ -118,7 +117,7 @@ func (c *Config) keys() table {
 		"accounts":         named[Account, *Account](c.Accounts),
 		"continue":         group{&c.Continue},
 		"default_policy":   word(&c.Policies.Default),
-		"policies":         c.Policies.setting(),
+		"policies":         policyTables{&c.Policies},
 		"budget":           group{&c.Budgets},
 		"loop_breaker":     boolean(&c.LoopBreaker),
 		"approval_timeout": duration(&c.ApprovalTimeout, time.Millisecond, 14*day),
@@ -131,7 +130,7 @@ func (c *Config) keys() table {
 		"undo":             group{&c.Undo},
 		"verify_timeout":   duration(&c.VerifyTimeout, time.Millisecond, day),
 		"keep_awake":       boolean(&c.KeepAwake),
-		"notify":           c.Notify.setting(),
+		"notify":           targetTables(c.Notify),
 		"discord":          group{&c.Discord},
 		"fleet":            group{&c.Fleet},
 		"ui":               group{&c.UI},
@@ -139,30 +138,22 @@ func (c *Config) keys() table {
 }
 
 func (c *Config) settle(e entry) error {
-	if chosen, ok := e.child("default_agent"); ok {
-		if _, err := c.Agent(c.DefaultAgent); err != nil {
-			return chosen.errorf("%s: %v", chosen, err)
-		}
-	}
-	if err := c.Policies.settle(e); err != nil {
-		return err
-	}
-	if review, ok := e.child("review"); ok {
-		if err := c.checkPlayers(review); err != nil {
-			return err
-		}
-	}
-	if discord, ok := e.child("discord"); ok {
-		if err := c.checkChannels(discord); err != nil {
-			return err
-		}
-	}
-	// A misspelt name would otherwise let work run on some other login.
-	if accounts, ok := e.child("accounts"); ok {
-		for _, account := range accounts.children() {
-			if name := account.key(); !slices.Contains(c.AccountNames(), name) {
-				return account.errorf("no agent uses [%s]; give one account = %s, or remove the table", account, quote(name))
-			}
+	_, agentErr := c.Agent(c.DefaultAgent)
+	_, policyErr := c.Policies.Get("")
+	return cmp.Or(
+		e.blame("default_agent", agentErr),
+		e.blame("default_policy", policyErr),
+		c.checkPlayers(e.under("review")),
+		c.checkChannels(e.under("discord").under("channels")),
+		c.checkAccounts(e.under("accounts")),
+	)
+}
+
+// checkAccounts refuses a misspelt name, which would let work run on some other login.
+func (c *Config) checkAccounts(accounts entry) error {
+	for _, account := range accounts.children() {
+		if name := account.key(); !slices.Contains(c.AccountNames(), name) {
+			return account.errorf("no agent uses [%s]; give one account = %s, or remove the table", account, quote(name))
 		}
 	}
 	return nil

@@ -37,8 +37,6 @@ type Channel struct {
 	Approvals bool
 }
 
-func defaultDiscord() Discord { return Discord{} }
-
 // Configured reports whether the file has a [discord] table.
 func (d Discord) Configured() bool { return len(d.Channels) > 0 }
 
@@ -59,19 +57,10 @@ func (c Channel) Reports(schedule string) bool {
 
 func (d *Discord) keys() table {
 	return table{
-		"token_env":  variableName(&d.TokenEnv),
-		"token_file": absolutePath(&d.TokenFile),
-		"api_url":    apiURL(&d.APIURL, "https://discord.com/api/v9", "token_file"),
-		"allowed_users": value(func(e entry) error {
-			for _, item := range e.list() {
-				var user chat.ID
-				if err := discordID(&user, "User")(item); err != nil {
-					return err
-				}
-				d.AllowedUsers = append(d.AllowedUsers, user)
-			}
-			return nil
-		}),
+		"token_env":     variableName(&d.TokenEnv),
+		"token_file":    absolutePath(&d.TokenFile),
+		"api_url":       apiURL(&d.APIURL, "https://discord.com/api/v9", "token_file"),
+		"allowed_users": listOf(&d.AllowedUsers, func(id *chat.ID) value { return discordID(id, "User") }),
 		// As a plain value, it is never suggested as the home of a stray "dir" or "policy".
 		"channels": value(func(e entry) error {
 			d.Channels = map[string]Channel{}
@@ -89,12 +78,11 @@ func (d *Discord) settle(e entry) error {
 	case len(d.Channels) == 0:
 		return e.errorf("[%s] needs a channel; add [%[1]s.channels.NAME] with its id and a dir", e)
 	}
-	channels, _ := e.child("channels")
 	taken := map[chat.ID]string{}
 	for _, name := range slices.Sorted(maps.Keys(d.Channels)) {
 		id := d.Channels[name].ID
 		if other, twice := taken[id]; twice {
-			channel, _ := channels.child(name)
+			channel := e.under("channels").under(name)
 			return channel.errorf("[%s] has the same id as channel %s; make one table of the two", channel, quote(other))
 		}
 		taken[id] = name
@@ -136,13 +124,11 @@ func (c *Channel) settle(e entry) error {
 }
 
 // checkChannels has to run last, since agents and policies may come later in the file.
-func (c *Config) checkChannels(e entry) error {
-	channels, _ := e.child("channels")
+func (c *Config) checkChannels(channels entry) error {
 	for _, channel := range channels.children() {
-		if policy, set := channel.child("policy"); set {
-			if _, err := c.Policies.Get(c.Discord.Channels[channel.key()].Policy); err != nil {
-				return policy.errorf("%s: %v", policy, err)
-			}
+		_, unknown := c.Policies.Get(c.Discord.Channels[channel.key()].Policy)
+		if err := channel.blame("policy", unknown); err != nil {
+			return err
 		}
 	}
 	return c.checkPlayers(channels)

@@ -35,6 +35,14 @@ func (e entry) child(key string) (entry, bool) {
 	return entry{slices.Concat(e.path, []string{key}), value, e.inner[key]}, ok
 }
 
+// under returns the table at a key, which is empty if the file has none.
+func (e entry) under(key string) entry {
+	if child, set := e.child(key); set {
+		return child
+	}
+	return entry{position: &position{}}
+}
+
 // children are in the order of the file, so its first mistake is reported first.
 func (e entry) children() []entry {
 	var children []entry
@@ -69,6 +77,15 @@ func (e entry) table() ([]entry, error) {
 
 func (e entry) errorf(format string, args ...any) error {
 	return &mistake{e.line(), fmt.Sprintf(format, args...)}
+}
+
+// blame makes err a mistake at one of the table's keys. A key that the file does
+// not set has no mistake.
+func (e entry) blame(key string, err error) error {
+	if child, set := e.child(key); set && err != nil {
+		return child.errorf("%s: %v", child, err)
+	}
+	return nil
 }
 
 // mustBe refuses the value. It shows the value only if that has the right

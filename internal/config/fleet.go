@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -25,8 +26,6 @@ type Fleet struct {
 	Lease    time.Duration
 }
 
-func defaultFleet() Fleet { return Fleet{Lease: 30 * time.Second} }
-
 func (f *Fleet) keys() table {
 	return table{
 		"database": secretText(&f.Database, `a URL in quotes, such as "postgres://drover@db/drover"`),
@@ -47,15 +46,5 @@ func secretText(into *string, want string) value {
 }
 
 func (f *Fleet) settle(e entry) error {
-	if name, ok := e.child("name"); ok {
-		if err := placement.CheckName(f.Name); err != nil {
-			return name.errorf("%s: %v", name, err)
-		}
-	}
-	if labels, ok := e.child("labels"); ok {
-		if err := placement.CheckOwnLabels(f.Labels); err != nil {
-			return labels.errorf("%s: %v", labels, err)
-		}
-	}
-	return nil
+	return cmp.Or(e.blame("name", placement.CheckName(f.Name)), e.blame("labels", placement.CheckOwnLabels(f.Labels)))
 }

@@ -16,8 +16,6 @@ func (g *GitHub) keys() table {
 	return table{"api_url": apiURL(&g.APIURL, "https://github.example.com/api/v3", "GH_ENTERPRISE_TOKEN")}
 }
 
-func (*GitHub) settle(entry) error { return nil }
-
 // apiURL never shows what it refuses, which may hold a password.
 func apiURL(into *string, example, tokenPlace string) value {
 	return func(e entry) error {

@@ -44,10 +44,6 @@ const (
 // file. At most one is set.
 type TargetSecret struct{ Value, Env, File string }
 
-func defaultNotify() Notify { return Notify{} }
-
-func (n *Notify) setting() setting { return targetTables(*n) }
-
 // Names lists the targets in order.
 func (n Notify) Names() []string { return slices.Sorted(maps.Keys(n)) }
 
@@ -111,14 +107,7 @@ func (t *Target) readOn(e entry) error {
 	if len(e.list()) == 0 {
 		return e.errorf("%s is an empty list, so nothing would be sent; leave it out to get everything", e)
 	}
-	for _, item := range e.list() {
-		var kind drover.NotificationType
-		if err := oneOf(&kind, notice.Types()...)(item); err != nil {
-			return err
-		}
-		t.On = append(t.On, kind)
-	}
-	return nil
+	return listOf(&t.On, func(kind *drover.NotificationType) value { return oneOf(kind, notice.Types()...) })(e)
 }
 
 func (t *Target) settle(e entry) error {

@@ -19,8 +19,6 @@ type Policies struct {
 	Own map[string]policy.Policy
 }
 
-func defaultPolicies() Policies { return Policies{Default: "workspace"} }
-
 // Get returns the policy with this name, or the default for "".
 func (p Policies) Get(name string) (policy.Policy, error) {
 	name = cmp.Or(name, p.Default)
@@ -40,18 +38,6 @@ func (p Policies) Names() []string {
 
 func unknownPolicy(name string, known []string) error {
 	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), didYouMean(name, known))
-}
-
-func (p *Policies) setting() setting { return policyTables{p} }
-
-// settle is given the whole file.
-func (p *Policies) settle(e entry) error {
-	if chosen, ok := e.child("default_policy"); ok {
-		if _, err := p.Get(""); err != nil {
-			return chosen.errorf("%s: %v", chosen, err)
-		}
-	}
-	return nil
 }
 
 // policyTables is the setting for [policies.NAME].

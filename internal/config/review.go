@@ -29,10 +29,6 @@ type Review struct {
 // A Player is who takes a role in a review. Either field may be empty.
 type Player struct{ Agent, Model string }
 
-func defaultReview() Review {
-	return Review{Rounds: 4, VerifyTimeout: 30 * time.Minute, Reviewers: map[string]Player{}}
-}
-
 func (r *Review) keys() table {
 	return table{
 		"agent":          word(&r.Agent),
@@ -48,11 +44,7 @@ func (r *Review) keys() table {
 	}
 }
 
-func (*Review) settle(entry) error { return nil }
-
 func (p *Player) keys() table { return table{"agent": word(&p.Agent), "model": word(&p.Model)} }
-
-func (*Player) settle(entry) error { return nil }
 
 // checkPlayers refuses an unknown agent anywhere under [review]. It has to run
 // last, since [agents] may come later in the file.

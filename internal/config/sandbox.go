@@ -23,10 +23,6 @@ func Mechanisms() []drover.Sandbox {
 	return []drover.Sandbox{drover.SandboxAuto, drover.SandboxNamespaces, drover.SandboxLandlock, drover.SandboxSeatbelt, drover.SandboxNone}
 }
 
-func defaultSandbox() Sandbox {
-	return Sandbox{Mechanism: drover.SandboxAuto, Network: hosts.List{hosts.Any}}
-}
-
 func (s *Sandbox) keys() table {
 	return table{
 		"mechanism": oneOf(&s.Mechanism, Mechanisms()...),
@@ -37,13 +33,11 @@ func (s *Sandbox) keys() table {
 	}
 }
 
-func (*Sandbox) settle(entry) error { return nil }
-
 // listOf reads a list, or one item by itself.
-func listOf(into *[]string, item func(*string) value) value {
+func listOf[T any](into *[]T, item func(*T) value) value {
 	return func(e entry) error {
 		items := e.list()
-		*into = make([]string, len(items))
+		*into = make([]T, len(items))
 		for i := range items {
 			if err := item(&(*into)[i])(items[i]); err != nil {
 				return err

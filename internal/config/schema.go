@@ -19,8 +19,11 @@ type table map[string]setting
 type section interface {
 	// keys binds each key to its field.
 	keys() table
-	// settle runs once the keys are read. It applies the rules that span
-	// several keys, and the defaults that depend on others.
+}
+
+// A settler is a section with rules that span several keys, or defaults that
+// depend on others. It is settled once the keys are read.
+type settler interface {
 	settle(entry) error
 }
 
@@ -42,7 +45,10 @@ func (g group) read(e entry) error {
 			return err
 		}
 	}
-	return g.settle(e)
+	if s, ok := g.section.(settler); ok {
+		return s.settle(e)
+	}
+	return nil
 }
 
 // named is the setting for tables that the user names, such as [agents.NAME].

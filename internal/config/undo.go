@@ -18,10 +18,6 @@ type Undo struct {
 	MaxAge   time.Duration
 }
 
-func defaultUndo() Undo {
-	return Undo{Enabled: true, MaxSize: 1e9, MaxFiles: 100_000, MaxTotal: 5e9, MaxAge: 7 * day}
-}
-
 func (u *Undo) keys() table {
 	return table{
 		"enabled":   boolean(&u.Enabled),

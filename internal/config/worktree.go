@@ -9,10 +9,6 @@ type Worktree struct {
 	SetupTimeout time.Duration
 }
 
-func defaultWorktree() Worktree { return Worktree{SetupTimeout: 30 * time.Minute} }
-
 func (w *Worktree) keys() table {
 	return table{"setup": shellCommand(&w.Setup), "setup_timeout": duration(&w.SetupTimeout, time.Millisecond, day)}
 }
-
-func (*Worktree) settle(entry) error { return nil }
