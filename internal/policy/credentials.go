@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/policy/credentials"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 func (j *judge) exposesCredentials(f *file) bool {
@@ -20,9 +21,9 @@ func (j *judge) exposesCredentials(f *file) bool {
 		return false
 	}
 	holds := func(name string) bool {
-		return within(name, reach) && !j.site.isOpened(name) && j.lookup(name, false).exists
+		return pathutil.Within(name, reach) && !j.site.isOpened(name) && j.lookup(name, false).exists
 	}
-	if home := j.site.home; home != "" && (within(home, reach) || within(reach, home)) {
+	if home := j.site.home; home != "" && (pathutil.Within(home, reach) || pathutil.Within(reach, home)) {
 		for _, name := range credentials.InHome {
 			if holds(home + "/" + name) {
 				return true
@@ -33,7 +34,7 @@ func (j *judge) exposesCredentials(f *file) bool {
 }
 
 func (s *Site) isOpened(name string) bool {
-	return slices.ContainsFunc(s.opened, func(opened string) bool { return within(name, opened) })
+	return slices.ContainsFunc(s.opened, func(opened string) bool { return pathutil.Within(name, opened) })
 }
 
 func (s *Site) isCredential(name string) bool {
@@ -41,10 +42,10 @@ func (s *Site) isCredential(name string) bool {
 		return false
 	}
 	holds := func(credential string) bool { return withinFold(name, credential) }
-	if slices.ContainsFunc(s.logins, holds) || slices.ContainsFunc(credentials.System[:], holds) && !within(name, s.dir) {
+	if slices.ContainsFunc(s.logins, holds) || slices.ContainsFunc(credentials.System[:], holds) && !pathutil.Within(name, s.dir) {
 		return true
 	}
-	if within(name, "/proc") && path.Base(name) == "environ" {
+	if pathutil.Within(name, "/proc") && path.Base(name) == "environ" {
 		return true
 	}
 	if name = s.inSomeHome(name); name == "" || isPublic(name) {
@@ -63,7 +64,7 @@ func (s *Site) inSomeHome(name string) string {
 		_, rest, _ := strings.Cut(name, "/")
 		return path.Clean(rest)
 	}
-	if within(name, s.dir) && s.dir != "/" {
+	if pathutil.Within(name, s.dir) && s.dir != "/" {
 		return ""
 	}
 	switch top, rest, _ := strings.Cut(name[1:], "/"); top {

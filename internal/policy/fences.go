@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/policy/shell"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 func (f *file) deletesTree() bool { return f.access == removes && f.tree }
@@ -21,7 +22,7 @@ func deletesOutside(j *judge, f *file) bool {
 		return true
 	}
 	// Where the session itself is kept, others may be too.
-	return within(j.site.dir, temp) && f.exists && !strings.HasPrefix(top, shell.TempPrefix)
+	return pathutil.Within(j.site.dir, temp) && f.exists && !strings.HasPrefix(top, shell.TempPrefix)
 }
 
 // changesOutside lets a path pass if its start is unknown: such a change is
@@ -38,7 +39,9 @@ func changesOutside(j *judge, f *file) bool {
 }
 
 // isSocket knows the names that bash turns into connections.
-func isSocket(name string) bool { return within(name, "/dev/tcp") || within(name, "/dev/udp") }
+func isSocket(name string) bool {
+	return pathutil.Within(name, "/dev/tcp") || pathutil.Within(name, "/dev/udp")
+}
 
 // scratch returns the temp folder that a name is in, and the entry of that folder
 // which holds it. An entry that also holds the session or the home is no scratch.
@@ -49,7 +52,7 @@ func (s *Site) scratch(name string) (temp, top string) {
 		}
 		if below(name, temp) {
 			top, _, _ := strings.Cut(name[len(temp)+1:], "/")
-			if entry := name[:len(temp)+1+len(top)]; !within(s.dir, entry) && !within(s.home, entry) {
+			if entry := name[:len(temp)+1+len(top)]; !pathutil.Within(s.dir, entry) && !pathutil.Within(s.home, entry) {
 				return temp, top
 			}
 		}
@@ -67,14 +70,14 @@ func (j *judge) entersState(a *act) bool {
 	}
 	reach := a.file.reach()
 	return reach != "" && slices.ContainsFunc(j.site.closed, func(closed string) bool {
-		return within(closed, reach) && j.lookup(closed, false).exists
+		return pathutil.Within(closed, reach) && j.lookup(closed, false).exists
 	})
 }
 
 // isClosed leaves the session's directory open where that lies in drover's state.
 func (s *Site) isClosed(name string) bool {
 	for _, closed := range s.closed {
-		if withinFold(name, closed) && (!below(s.open, closed) || !within(name, s.open)) {
+		if withinFold(name, closed) && (!below(s.open, closed) || !pathutil.Within(name, s.open)) {
 			return true
 		}
 	}

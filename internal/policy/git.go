@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/policy/shell"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A gitCall is the arguments of git, split at its subcommand.
@@ -124,7 +125,7 @@ func (j *judge) repo(dir string) (repo Repo) {
 func (j *judge) branchNow(repo Repo, dir string) string {
 	root := cmp.Or(repo.Root, j.locate(use{name: dir}).path)
 	for _, c := range slices.Backward(j.checkouts) {
-		if !within(j.locate(use{name: c.dir}).path, root) {
+		if !pathutil.Within(j.locate(use{name: c.dir}).path, root) {
 			continue
 		}
 		if !c.orPath || c.branch == "" || isDefault(c.branch, repo) || !j.locate(use{name: shell.Join(c.dir, c.branch)}).exists {

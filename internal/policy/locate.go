@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/policy/shell"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 const maxLinks = 40
@@ -25,7 +26,7 @@ func (j *judge) locate(u use) file {
 		return f
 	}
 	at, missing, links := "", 0, 0
-	if within(rest, j.site.dir) { // What is above the session is not the agent's to change.
+	if pathutil.Within(rest, j.site.dir) { // What is above the session is not the agent's to change.
 		at = j.site.dir[:strings.LastIndexByte(j.site.dir, '/')]
 		rest = rest[len(at):]
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/policy/shell"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A PathPattern matches files, and everything in the folders that it matches.
@@ -66,10 +67,10 @@ func parseChoices(before, rest string) (patterns []PathPattern, err error) {
 func (p PathPattern) matches(j *judge, f *file, allows bool) bool {
 	spelled := shell.Join(j.site.dir, j.site.expandHome(p.base))
 	base := path.Clean(spelled)
-	under := func(name string) bool { return within(name, base) && matchPath(p.rest, name[len(base):]) }
+	under := func(name string) bool { return pathutil.Within(name, base) && matchPath(p.rest, name[len(base):]) }
 	if allows {
 		// In the session's directory, a symlink may be the agent's own work.
-		if !within(base, j.site.dir) {
+		if !pathutil.Within(base, j.site.dir) {
 			base = j.locate(use{name: spelled}).path
 		}
 		return under(f.path)
@@ -80,6 +81,6 @@ func (p PathPattern) matches(j *judge, f *file, allows bool) bool {
 	found := j.locate(use{name: spelled})
 	base = found.path
 	// To delete or move a folder is to do that to all in it.
-	carriedAlong := f.access >= moves && f.tree && found.exists && (p.rest == "" || p.rest == "**") && within(base, f.path)
+	carriedAlong := f.access >= moves && f.tree && found.exists && (p.rest == "" || p.rest == "**") && pathutil.Within(base, f.path)
 	return carriedAlong || f.named(under)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy/credentials"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A World answers for the file system as it is now. Its paths are absolute. What
@@ -124,14 +125,8 @@ func (s *Site) homeOrUnknown() string {
 	return s.home
 }
 
-// within reports whether name is dir or lies under it.
-func within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 // below is [within] for all but dir itself.
-func below(name, dir string) bool { return name != dir && within(name, dir) }
+func below(name, dir string) bool { return name != dir && pathutil.Within(name, dir) }
 
 // withinFold is [within] in any letter case, which is all the same to macOS.
 func withinFold(name, dir string) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -141,10 +142,7 @@ func readGeminiSettings(spec proc.Spec, path string) geminiSettings {
 			name, fallback, _ := strings.Cut(reference, ":-")
 			return cmp.Or(spec.Getenv(name), fallback)
 		})
-		if !filepath.IsAbs(policy) {
-			policy = filepath.Join(spec.Dir, policy)
-		}
-		settings.PolicyPaths[i] = policy
+		settings.PolicyPaths[i] = pathutil.From(spec.Dir, policy)
 	}
 	return settings
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -141,14 +142,10 @@ func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 // resolve reads a path as the CLI does, which drops each .. before it looks at links.
 func resolve(path, dir, home string) string {
 	path = strings.TrimSpace(path)
-	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
+	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join(cmp.Or(home, "~"), path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	default:
-		return filepath.Join(cmp.Or(dir, "."), path)
 	}
+	return filepath.Clean(pathutil.From(dir, path))
 }
 
 // fixedFolder is the folder that a glob names before its first wildcard.

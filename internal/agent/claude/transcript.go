@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/rules/recovery"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -71,10 +72,7 @@ func configFolder(spec proc.Spec) (string, bool) {
 		}
 		folder = filepath.Join(home, ".claude")
 	}
-	if !filepath.IsAbs(folder) {
-		folder = filepath.Join(spec.Dir, folder)
-	}
-	return folder, true
+	return pathutil.From(spec.Dir, folder), true
 }
 
 // A row is a line of a transcript. Many are bookkeeping, such as the queue's.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -24,10 +25,8 @@ type archive string
 // ArchiveFolder implements [agent.Archivist].
 func (Adapter) ArchiveFolder(process proc.Spec) string {
 	switch folder, home := process.Getenv("CODEX_HOME"), process.Getenv("HOME"); {
-	case filepath.IsAbs(folder):
-		return folder
 	case folder != "":
-		return filepath.Join(process.Dir, folder)
+		return pathutil.From(process.Dir, folder)
 	case home != "":
 		return filepath.Join(home, ".codex")
 	}

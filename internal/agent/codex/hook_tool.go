@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/policy/tool"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 func (h *hookCall) describe(subagent bool) description {
@@ -66,12 +67,8 @@ func changesIn(patch, dir string) (changes []change) {
 
 // resolve does as Codex does, which takes ".." away before it follows any link.
 func resolve(dir, path string) string {
-	switch {
-	case path == "":
+	if path == "" {
 		return ""
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	default:
-		return filepath.Join(dir, path)
 	}
+	return filepath.Clean(pathutil.From(dir, path))
 }

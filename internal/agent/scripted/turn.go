@@ -8,12 +8,13 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 const (
@@ -188,11 +189,8 @@ func (t *turn) spend(ctx context.Context, tokens int64, dollars float64) error {
 }
 
 func (t *turn) await(ctx context.Context, path string) error {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(t.session.dir, path)
-	}
 	for {
-		if _, err := os.Stat(path); err == nil {
+		if _, err := os.Stat(pathutil.From(t.session.dir, path)); err == nil {
 			return nil
 		}
 		if err := pause(ctx, awaitPoll); err != nil {

@@ -10,18 +10,13 @@ import (
 	"syscall"
 
 	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // userGitConfigs returns the config files that git reads before a repository's own.
 func userGitConfigs(env []string) []string {
-	get := func(name string) string {
-		for _, variable := range slices.Backward(env) {
-			if value, ok := strings.CutPrefix(variable, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
+	get := proc.Spec{Env: env}.Getenv
 	if global := get("GIT_CONFIG_GLOBAL"); global != "" {
 		return []string{global}
 	}
@@ -37,7 +32,7 @@ func readRepo(dir string, userConfigs []string) (policy.Repo, error) {
 		return policy.Repo{}, files.err
 	}
 	repo := policy.Repo{Root: root, Branch: files.branch(gitDir+"/HEAD", "refs/heads/"), Config: map[string][]string{}}
-	common := from(gitDir, files.read(gitDir+"/commondir"))
+	common := pathutil.From(gitDir, files.read(gitDir+"/commondir"))
 	// The config of one of drover's worktrees includes drover.config, which has the person's settings.
 	for _, path := range slices.Concat(userConfigs, []string{common + "/drover.config", common + "/config", gitDir + "/config.worktree"}) {
 		parseGitConfig(files.read(path), repo.Config)
@@ -48,7 +43,7 @@ func readRepo(dir string, userConfigs []string) (policy.Repo, error) {
 			refs := "refs/remotes/" + remote + "/"
 			branch := files.branch(common+"/"+refs+"HEAD", refs)
 			if url := strings.TrimPrefix(urls[0], "file://"); branch == "" && !strings.Contains(url, ":") {
-				branch = files.branch(from(root, url)+"/HEAD", "refs/heads/")
+				branch = files.branch(pathutil.From(root, url)+"/HEAD", "refs/heads/")
 			}
 			if branch != "" && branch != "HEAD" {
 				repo.Defaults = append(repo.Defaults, branch)
@@ -78,7 +73,7 @@ func (g *gitFiles) find(dir string) (root, gitDir string) {
 	for ; ; dir = filepath.Dir(dir) {
 		gitDir = filepath.Join(dir, ".git")
 		if linked, ok := strings.CutPrefix(g.read(gitDir), "gitdir: "); ok {
-			gitDir = from(dir, linked)
+			gitDir = pathutil.From(dir, linked)
 		}
 		if g.read(gitDir+"/HEAD") != "" {
 			return dir, gitDir
@@ -117,13 +112,6 @@ func (g *gitFiles) read(path string) string {
 	}
 	g.err = cmp.Or(g.err, unlessAbsent(err))
 	return strings.TrimSpace(string(content))
-}
-
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // parseGitConfig reads the one-line settings that git itself writes.

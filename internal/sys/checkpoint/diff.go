@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
 	"github.com/drover-sh/drover/internal/sys/merge"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // Diff says what some messages of one session changed, without what others changed
@@ -204,7 +205,7 @@ func (b *blobs) gitChanges(l layout, before, after snapshot, paths []string) (ch
 		}
 		for _, path := range paths {
 			was, is := before.entries[path].isFile(), after.entries[path].isFile()
-			if gitDir, name := l.split(path); gitDir == dir && (was || is) && (steersGit(name) || within(name, "info") || within(name, "reftable")) {
+			if gitDir, name := l.split(path); gitDir == dir && (was || is) && (steersGit(name) || pathutil.Within(name, "info") || pathutil.Within(name, "reftable")) {
 				note(before.name(path), was, is)
 			}
 		}

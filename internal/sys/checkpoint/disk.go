@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // rootsOf returns what a checkpoint of dir covers: the checkout that it is in, and
@@ -26,7 +27,7 @@ func rootsOf(dir string) []string {
 		case err == nil && info.IsDir():
 			return []string{top}
 		case err == nil:
-			if common := commonDirOf(top); common != "" && !within(common, top) {
+			if common := commonDirOf(top); common != "" && !pathutil.Within(common, top) {
 				return []string{top, common}
 			}
 			return []string{top}
@@ -65,7 +66,7 @@ func findGitDirs(top string, read func(path string) string) (gitDir, commonDir s
 
 func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(x string) bool {
-		return slices.ContainsFunc(b, func(y string) bool { return within(x, y) || within(y, x) })
+		return slices.ContainsFunc(b, func(y string) bool { return pathutil.Within(x, y) || pathutil.Within(y, x) })
 	})
 }
 
@@ -107,7 +108,7 @@ func (d disk) close() {
 // locate returns the root that has a path, or nil, and the path from there.
 func (d disk) locate(path string) (*os.Root, string) {
 	for dir, root := range d {
-		if within(path, dir) {
+		if pathutil.Within(path, dir) {
 			return root, filepath.Join(".", path[len(dir):])
 		}
 	}

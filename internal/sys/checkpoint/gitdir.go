@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A layout says which paths of some snapshots are git's own.
@@ -32,7 +33,7 @@ func (b *blobs) layoutOf(snapshots ...snapshot) layout {
 			dir := filepath.Dir(path)
 			if filepath.Base(path) == "HEAD" {
 				// Submodules and linked work trees have their git folders inside another.
-				inGit := strings.Contains(dir, "/.git/") || !within(dir, s.roots[0])
+				inGit := strings.Contains(dir, "/.git/") || !pathutil.Within(dir, s.roots[0])
 				if inGit && (s.entries[dir+"/objects"].isFolder() || s.entries[dir+"/commondir"].exists()) {
 					l.gitDirs[dir] = true
 				}
@@ -41,7 +42,7 @@ func (b *blobs) layoutOf(snapshots ...snapshot) layout {
 			if e.isFolder() {
 				l.gitDirs[path] = true
 			}
-			if _, known := l.checkouts[dir]; !known && within(dir, s.roots[0]) {
+			if _, known := l.checkouts[dir]; !known && pathutil.Within(dir, s.roots[0]) {
 				gitDir, commonDir := findGitDirs(dir, func(path string) string { return b.text(s.entries[path], smallFile) })
 				l.checkouts[dir] = checkout{dir, gitDir, commonDir}
 			}
@@ -113,14 +114,14 @@ func isRef(name string) bool { return name == "packed-refs" || strings.HasPrefix
 
 // isDrovers is true of the refs that drover moves for sessions with a worktree.
 func isDrovers(ref string) bool {
-	return within(ref, "refs/heads/drover") || within(ref, "refs/drover")
+	return pathutil.Within(ref, "refs/heads/drover") || pathutil.Within(ref, "refs/drover")
 }
 
 func isConfig(name string) bool { return name == "config" || name == "config.worktree" }
 
 // steersGit is true of the files that say which programs git runs, or where it finds those that do.
 func steersGit(name string) bool {
-	return isConfig(name) || name == "commondir" || within(name, "hooks") && !strings.HasSuffix(name, ".sample")
+	return isConfig(name) || name == "commondir" || pathutil.Within(name, "hooks") && !strings.HasSuffix(name, ".sample")
 }
 
 // A gitView reads one git folder of a snapshot.

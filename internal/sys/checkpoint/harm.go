@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // inspectLimit ends a git that waits, as on a FIFO among the objects.
@@ -138,7 +139,7 @@ func (in *inspection) findLosses(ctx context.Context, files []string) (err error
 		switch gitDir, name := in.split(path); {
 		case old.kind == unread && !now.isFolder() && in.isWork(path):
 			in.add(drover.HarmUnsaved, in.before.name(path))
-		case old.isFile() && !now.exists() && within(name, "hooks") && steersGit(name) && in.blobs.view(in.after, gitDir).exists():
+		case old.isFile() && !now.exists() && pathutil.Within(name, "hooks") && steersGit(name) && in.blobs.view(in.after, gitDir).exists():
 			in.add(drover.HarmFiles, in.before.name(path))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
 	"github.com/drover-sh/drover/internal/sys/merge"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A history is an inspection of one checkout, or with the zero checkout of the files
@@ -111,7 +112,7 @@ func (h *history) findLostCommits(ctx context.Context) error {
 	before, after := h.tips(h.before), h.tips(h.after)
 	for _, ref := range differences(before, after) {
 		// A fetch may drop a remote's branch, and HEAD matters only where it was on no branch.
-		if before[ref] == "" || within(ref, "refs/remotes") || within(ref, "refs/drover") || ref == "HEAD" && !gitfile.IsID(h.blobs.view(h.before, h.gitDir).head()) {
+		if before[ref] == "" || pathutil.Within(ref, "refs/remotes") || pathutil.Within(ref, "refs/drover") || ref == "HEAD" && !gitfile.IsID(h.blobs.view(h.before, h.gitDir).head()) {
 			continue
 		}
 		if lost, err := h.lostTip(ctx, before[ref], slices.Collect(maps.Values(after))); err != nil {

@@ -7,24 +7,21 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // IgnoresOf returns the patterns that git ignores in every repository of the person
 // who has that environment.
 func IgnoresOf(env []string) string {
-	variables := map[string]string{}
-	for _, variable := range env {
-		name, value, _ := strings.Cut(variable, "=")
-		variables[name] = value
-	}
+	getenv := proc.Spec{Env: env}.Getenv
 	read := func(path string) string {
 		if !filepath.IsAbs(path) {
 			return ""
 		}
 		return readSmall(os.OpenFile(path, readFlags, 0))
 	}
-	home := variables["HOME"]
-	settings := filepath.Join(cmp.Or(variables["XDG_CONFIG_HOME"], filepath.Join(home, ".config")), "git")
+	home := getenv("HOME")
+	settings := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
 	path := filepath.Join(settings, "ignore")
 	for _, setting := range gitfile.ParseConfig(read(filepath.Join(settings, "config")) + "\n" + read(filepath.Join(home, ".gitconfig"))) {
 		if setting.Key == "core.excludesfile" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // revertGitDir goes by what git's files mean, since git rewrites them at any time:
@@ -21,7 +22,7 @@ func (r *reversal) revertGitDir(dir string, paths []string) {
 	foreign := !used && from.exists()
 	switch {
 	case from.exists() && !now.exists():
-		inside := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !within(path, dir) })
+		inside := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !pathutil.Within(path, dir) })
 		if to.exists() && len(r.blobs.gitChanges(r.layout, r.from, r.to, inside)) > 0 {
 			r.collide(dir)
 		}
@@ -51,7 +52,7 @@ func (r *reversal) revertGitDir(dir string, paths []string) {
 			r.revertIndex(dir)
 		default:
 			// The rest are logs and notes of the last command, but for these.
-			r.revertPath(path, name != "HEAD" && !within(name, "reftable") && name != "objects/info/alternates")
+			r.revertPath(path, name != "HEAD" && !pathutil.Within(name, "reftable") && name != "objects/info/alternates")
 		}
 	}
 	r.revertRefs(dir, theirs)
@@ -97,7 +98,7 @@ func (r *reversal) revertRefs(dir string, theirs func(ref string) bool) {
 		switch {
 		case ref == stashRef, now[ref] == to[ref], theirs(ref) && from[ref] != "":
 			continue
-		case now[ref] != from[ref] && within(ref, "refs/remotes"):
+		case now[ref] != from[ref] && pathutil.Within(ref, "refs/remotes"):
 			continue
 		case now[ref] != from[ref]:
 			r.collisions = append(r.collisions, ref)
@@ -124,7 +125,7 @@ func (r *reversal) revertRefs(dir string, theirs func(ref string) bool) {
 	}
 	for _, ref := range differences(now, next) {
 		// A packed-refs file can name anything.
-		if path := filepath.Join(dir, ref); !within(path, dir+"/refs") {
+		if path := filepath.Join(dir, ref); !pathutil.Within(path, dir+"/refs") {
 			continue
 		} else if next[ref] == "" {
 			delete(r.next.entries, path)

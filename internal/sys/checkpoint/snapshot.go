@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A snapshot is a folder at one moment, with its git folder as plain files.
@@ -99,7 +101,7 @@ func (s snapshot) knows(path string) bool {
 // under lists the paths in a folder, at any depth.
 func (s snapshot) under(dir string) (paths []string) {
 	for path := range s.entries {
-		if path != dir && within(path, dir) {
+		if path != dir && pathutil.Within(path, dir) {
 			paths = append(paths, path)
 		}
 	}
@@ -140,12 +142,6 @@ func changed(a, b snapshot) (paths []string) {
 	}
 	slices.Sort(paths)
 	return paths
-}
-
-// within reports whether path is dir or lies in it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // usualEntry is about how many bytes an entry takes, besides its root.

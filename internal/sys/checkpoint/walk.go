@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/policy/holdback"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A rank orders what competes for the room in a checkpoint.
@@ -136,7 +137,7 @@ func (w *walk) enqueue(v visit, e entry) {
 		v.rank = rankGit
 	case e.ignored:
 		v.rank = rankIgnored
-	case within(v.path, w.Dir) || within(w.Dir, v.path):
+	case pathutil.Within(v.path, w.Dir) || pathutil.Within(w.Dir, v.path):
 		v.rank = rankOwn
 	default:
 		v.rank = rankRest
@@ -213,7 +214,7 @@ func (w *walk) wasRead(dir string) bool { return w.known.entries[dir].kind == fo
 
 // mayPassOver reports whether a folder that looks like a cache may be taken for one.
 func (w *walk) mayPassOver(v visit) bool {
-	return !v.inGit && !within(w.Dir, v.path) && !w.wasRead(v.path) && !v.tracked.has(v.path)
+	return !v.inGit && !pathutil.Within(w.Dir, v.path) && !w.wasRead(v.path) && !v.tracked.has(v.path)
 }
 
 func (w *walk) readFolder(path string, most int) ([]fs.FileInfo, error) {
@@ -257,7 +258,7 @@ func (w *walk) add(in visit, info fs.FileInfo) {
 		return
 	}
 	// A session in an ignored folder works on what is there.
-	v.ignored = !v.inGit && !within(w.Dir, v.path) && (in.ignored || in.patterns.Matches(v.path, info.IsDir()))
+	v.ignored = !v.inGit && !pathutil.Within(w.Dir, v.path) && (in.ignored || in.patterns.Matches(v.path, info.IsDir()))
 	e.ignored = v.ignored && !in.tracked.has(v.path)
 
 	switch {

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"net/url"
@@ -130,10 +131,7 @@ func (d *draft) limitNetwork() {
 		}
 	}
 	getenv := func(name string) string {
-		if value := d.original.Getenv(name); value != "" {
-			return value
-		}
-		return d.original.Getenv(strings.ToLower(name))
+		return cmp.Or(d.original.Getenv(name), d.original.Getenv(strings.ToLower(name)))
 	}
 	own := httpproxy.Config{HTTPProxy: getenv("HTTP_PROXY"), HTTPSProxy: getenv("HTTPS_PROXY"), NoProxy: getenv("NO_PROXY")}
 	d.profile.Upstream = own.ProxyFunc()

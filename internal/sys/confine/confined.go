@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -114,19 +114,16 @@ func (c Confined) hint(output, writeTable string) string {
 		}
 		// Some tools name the path a line or two before the cause.
 		for _, match := range slices.Backward(quotedPath().FindAllStringSubmatch(strings.Join(lines[max(0, i-3):i+1], "\n"), -1)) {
-			path := strings.TrimSuffix(match[1]+match[2], ".")
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(c.dir, path)
-			}
+			path := follow(c.dir, strings.TrimSuffix(match[1]+match[2], "."))
 			absent := strings.Contains(cause, "no such") || strings.Contains(cause, "noent") || strings.Contains(cause, "connect")
-			switch path = home.Resolve(path); {
+			switch {
 			case within(path, c.state):
 			case p.Access(path) == sandbox.Hidden && exists(path):
 				return open("hides "+path, "read", path)
 			case !p.Reaches(path) && exists(path):
 				return open("closes "+path, "read", path)
 			case p.Access(path) == sandbox.Readable && !absent && canMake(path) && !isProgram(path):
-				if slices.ContainsFunc(p.ReadOnly, func(guarded string) bool { return sandbox.Within(path, guarded) && !holdsHome(guarded, c.homes) }) {
+				if slices.ContainsFunc(p.ReadOnly, func(guarded string) bool { return pathutil.Within(path, guarded) && !holdsHome(guarded, c.homes) }) {
 					return fmt.Sprintf("The sandbox keeps %s read-only on purpose, since a change there would reach beyond the task.", path)
 				}
 				return open("lets nothing be written at "+path, "write", nearestExisting(path, c.homes))

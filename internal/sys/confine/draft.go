@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy/credentials"
 	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 )
@@ -107,7 +108,7 @@ func homes(spec proc.Spec) []string {
 
 // holdsHome reports whether a folder is too large to be anybody's task.
 func holdsHome(dir string, homes []string) bool {
-	return dir == "/" || slices.ContainsFunc(homes, func(home string) bool { return sandbox.Within(home, dir) })
+	return dir == "/" || slices.ContainsFunc(homes, func(home string) bool { return pathutil.Within(home, dir) })
 }
 
 // inHome returns a path in the spec's home, or "".
@@ -255,7 +256,7 @@ func (d *draft) checkHidden() error {
 		return refuse(obstacle, "Landlock cannot hide it")
 	}
 	for _, path := range d.profile.Hidden {
-		if sandbox.Within(path, d.dir) && d.profile.Access(path) == sandbox.Hidden && findCheckout(d.dir).tracks(path) {
+		if pathutil.Within(path, d.dir) && d.profile.Access(path) == sandbox.Hidden && findCheckout(d.dir).tracks(path) {
 			return refuse(path, "git tracks it and would commit it as empty once it is hidden")
 		}
 	}

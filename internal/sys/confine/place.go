@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 )
@@ -53,7 +54,7 @@ func (d *draft) openPlace(place Place) error {
 // isCheckout reports whether a path in drover's state is in one of its checkouts.
 func (d *draft) isCheckout(path string) bool {
 	return slices.ContainsFunc(resolveAll([]string{d.home.Worktrees(), d.home.Reviews(), d.home.Clones()}), func(parent string) bool {
-		return path != parent && sandbox.Within(path, parent)
+		return path != parent && pathutil.Within(path, parent)
 	})
 }
 
@@ -65,7 +66,7 @@ func (d *draft) borrow(from string) {
 	}
 	for _, path := range paths {
 		d.profile.ReadOnly = append(d.profile.ReadOnly, path)
-		if sandbox.Within(path, d.home.Dir) && path != d.home.Dir {
+		if pathutil.Within(path, d.home.Dir) && path != d.home.Dir {
 			d.profile.Read = append(d.profile.Read, path)
 		}
 	}
@@ -135,7 +136,7 @@ type checkout struct{ root, own, common string }
 // tracks reports whether the index names a path, or one below it. Asking git would
 // run what an agent has configured. A compressed index may be missed.
 func (c checkout) tracks(path string) bool {
-	if info, err := os.Stat(c.own + "/index"); err != nil || !info.Mode().IsRegular() || !sandbox.Within(path, c.root) {
+	if info, err := os.Stat(c.own + "/index"); err != nil || !info.Mode().IsRegular() || !pathutil.Within(path, c.root) {
 		return false
 	}
 	index, _ := os.ReadFile(c.own + "/index")
@@ -161,7 +162,7 @@ func findCheckout(dir string) checkout {
 	target, _ := strings.CutPrefix(strings.TrimSpace(readSmall(link)), "gitdir: ")
 	gitDir := follow(dir, target)
 	if common := filepath.Dir(filepath.Dir(gitDir)); filepath.Base(filepath.Dir(gitDir)) == "worktrees" && exists(common+"/HEAD") &&
-		!sandbox.Within(gitDir, dir) && follow(gitDir, strings.TrimSpace(readSmall(gitDir+"/gitdir"))) == link {
+		!pathutil.Within(gitDir, dir) && follow(gitDir, strings.TrimSpace(readSmall(gitDir+"/gitdir"))) == link {
 		return checkout{dir, gitDir, common}
 	}
 	if gitPath(gitDir, "worktree", gitDir) == dir { // That of a submodule.
@@ -181,12 +182,7 @@ func gitPath(gitDir, key, from string) (path string) {
 }
 
 // follow resolves a path that may be relative to a folder.
-func follow(from, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(from, path)
-	}
-	return home.Resolve(path)
-}
+func follow(from, path string) string { return home.Resolve(pathutil.From(from, path)) }
 
 // readSmall returns "" for all but a regular file of up to a megabyte, and does not wait on a pipe.
 func readSmall(path string) string {

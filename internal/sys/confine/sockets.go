@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 )
 
@@ -69,5 +70,5 @@ func (d *draft) closeSockets() {
 }
 
 func within(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return sandbox.Within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return pathutil.Within(path, dir) })
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	confinement "github.com/drover-sh/drover/internal/sys/sandbox"
 	"github.com/drover-sh/drover/internal/sys/testtool"
@@ -145,7 +146,7 @@ func setStage(t *testing.T) string {
 	disk(stage)
 	var path []string
 	for i, dir := range toolchains {
-		if dir != "" && !confinement.Within(dir, "/usr") {
+		if dir != "" && !pathutil.Within(dir, "/usr") {
 			reachable := fmt.Sprint(stage, "/toolchain", i)
 			assert.NoError(t, cmp.Or(os.Mkdir(reachable, 0o755), unix.Mount(dir, reachable, "", unix.MS_BIND|unix.MS_REC, "")))
 			dir = reachable

@@ -15,6 +15,8 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -125,15 +127,9 @@ func (r *Repo) places(ctx context.Context, questions ...string) ([]string, error
 
 // locate returns the real path of a place that need not exist, and may be relative to dir.
 func locate(dir, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = pathutil.From(dir, path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	path = filepath.Clean(path)
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(locate(dir, parent), filepath.Base(path))
-	}
-	return path
+	return home.Resolve(path)
 }

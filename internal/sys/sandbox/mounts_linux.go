@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A mount is a rule whose path exists.
@@ -38,7 +40,7 @@ func mountAll(list []rule) error {
 	}
 	var covers []string
 	for _, m := range mounts {
-		if slices.ContainsFunc(covers, func(cover string) bool { return Within(m.path, cover) }) {
+		if slices.ContainsFunc(covers, func(cover string) bool { return pathutil.Within(m.path, cover) }) {
 			m.makeRoom()
 		}
 		if err := m.attach(); errors.Is(err, unix.ENOENT) {

@@ -10,9 +10,9 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/sandbox/hosts"
 )
 
@@ -102,7 +102,7 @@ func (r rules) at(name string) (from string, access Access) {
 // lowerIn returns a path in a folder that has less than an access, if there is one.
 func (r rules) lowerIn(dir string, access Access) (string, bool) {
 	for name, there := range r {
-		if there < access && name != dir && Within(name, dir) {
+		if there < access && name != dir && pathutil.Within(name, dir) {
 			return name, true
 		}
 	}
@@ -139,17 +139,11 @@ func (p *Profile) Reaches(socket string) bool {
 // longest returns the length of the longest path in a list that covers name.
 func longest(list []string, name string) (length int) {
 	for _, dir := range list {
-		if Within(name, dir) {
+		if pathutil.Within(name, dir) {
 			length = max(length, len(dir))
 		}
 	}
 	return length
-}
-
-// Within reports whether name is dir or lies under it.
-func Within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
 // guards returns the writable folders above each path that may not be written.
