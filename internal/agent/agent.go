@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // An Adapter speaks one agent protocol.
@@ -116,3 +117,15 @@ type StartError struct {
 }
 
 func (e *StartError) Error() string { return string(e.Kind) + ": " + e.Detail }
+
+// Refuse returns the error for a start that failed, as the agent explains it.
+func Refuse(kind drover.RejectionKind, detail string) *StartError {
+	return &StartError{Kind: kind, Detail: Detail(detail)}
+}
+
+// Detail cuts an agent's words to one short line, for an error, a notice or a name.
+func Detail(s string) string { return text.Line(s, 300) }
+
+// Summary cuts the description of a tool call to one line. It is generous, since
+// a person approves a command by its summary.
+func Summary(s string) string { return text.Line(s, 2000) }

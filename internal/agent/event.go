@@ -124,3 +124,6 @@ func (Notice) event()      {}
 func (Moved) event()       {}
 func (TurnEnded) event()   {}
 func (Exited) event()      {}
+
+// Succeeded reports whether the agent came to the end of its work.
+func (e TurnEnded) Succeeded() bool { return e.Kind == recovery.Answered || e.Kind == recovery.Silent }

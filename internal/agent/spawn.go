@@ -7,15 +7,6 @@ import (
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
-// Spawn starts an agent's process under the keeper. Its error is a [*StartError].
-func Spawn(spec proc.Spec) (*proc.Process, error) {
-	process, err := proc.Start(spec)
-	if err != nil {
-		return nil, SpawnError(err)
-	}
-	return process, nil
-}
-
 // SpawnError names the rejection for a command that cannot be started.
 func SpawnError(err error) *StartError {
 	kind := drover.RejectedStartFailed

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -112,17 +113,9 @@ func (s *Site) Allow(write, read []string) {
 
 func (s *Site) expandHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
-		return s.homeOrUnknown() + name[1:]
+		return cmp.Or(s.home, "/home/~") + name[1:] // Without a HOME, it is a folder that is nobody's own.
 	}
 	return name
-}
-
-// homeOrUnknown stands in for an unset HOME with a folder that is nobody's own.
-func (s *Site) homeOrUnknown() string {
-	if s.home == "" {
-		return "/home/~"
-	}
-	return s.home
 }
 
 // below is [within] for all but dir itself.

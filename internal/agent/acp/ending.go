@@ -120,7 +120,7 @@ func (t *turn) ending(reason sdk.StopReason, failure *sdk.RequestError) agent.Tu
 		ended.Kind = recovery.Interrupted
 	default:
 		ended.Kind = recovery.Errored
-		ended.Report.Text = fmt.Sprintf("the agent ended its turn with the unknown stop reason %q", text.Line(string(reason), maxDetail))
+		ended.Report.Text = fmt.Sprintf("the agent ended its turn with the unknown stop reason %q", agent.Detail(string(reason)))
 	}
 	return ended
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // geminiAsks has the lowest priority of the user's tier, so that it outranks
@@ -107,7 +106,7 @@ func (*geminiSetup) dialect(string) dialect { return &gemini{} }
 
 // adjust leaves the modes in which Gemini approves calls by itself.
 func (g *geminiSetup) adjust(c *conn, s session) error {
-	c.greeting.Payer = text.Line(g.authType, maxDetail)
+	c.greeting.Payer = agent.Detail(g.authType)
 	if mode := s.Modes.Current; mode != "autoEdit" && mode != "yolo" {
 		return nil
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A session is the answer to session/new, session/load or session/resume.
@@ -37,7 +36,7 @@ func (c *conn) handshake(ctx context.Context, a Adapter, setup setup, launch age
 	can := hello.AgentCapabilities
 	info := cmp.Or(hello.AgentInfo, &sdk.Implementation{})
 	c.accepts = can.PromptCapabilities
-	c.greeting.Version = text.Line(info.Version, maxDetail)
+	c.greeting.Version = agent.Detail(info.Version)
 	c.greeting.Resumes = can.LoadSession || can.SessionCapabilities.Resume != nil
 	c.greeting.Forgot = launch.Established && !c.greeting.Resumes
 
@@ -139,5 +138,5 @@ func startError(kind drover.RejectionKind, step string, err error) error {
 			kind = drover.RejectedNotSignedIn
 		}
 	}
-	return &agent.StartError{Kind: kind, Detail: text.Line(step+": "+cause, maxDetail)}
+	return agent.Refuse(kind, step+": "+cause)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // usualLoginPatience is enough to refresh a token. A login that takes longer waits for a person.
@@ -47,9 +46,7 @@ func chooseAuthMethod(hello sdk.InitializeResponse, configured string) (string, 
 
 // logIn answers an agent's refusal to open a session. It returns nil if that is worth another try.
 func (c *conn) logIn(a Adapter, hello sdk.InitializeResponse, refusal *agent.StartError) error {
-	notSignedIn := func(why string) error {
-		return &agent.StartError{Kind: drover.RejectedNotSignedIn, Detail: text.Line(why, maxDetail)}
-	}
+	notSignedIn := func(why string) error { return agent.Refuse(drover.RejectedNotSignedIn, why) }
 	// A preset uses the login that it finds, and a call would overwrite the person's choice of one.
 	if a.Preset != "" {
 		return refusal

@@ -18,7 +18,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/sys/proc"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 type openCodeSetup struct {
@@ -191,7 +190,7 @@ func (o *openCodeSetup) adjust(c *conn, s session) error {
 		}
 		provider, _, _ := strings.Cut(model, "/")
 		if c.greeting.SignedOut = provider == "unknown"; !c.greeting.SignedOut {
-			c.greeting.Payer = text.Line(provider, maxDetail)
+			c.greeting.Payer = agent.Detail(provider)
 		}
 	}
 	c.translator.watched = true

@@ -6,7 +6,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -42,7 +41,7 @@ func (t *turn) retrying(cause recovery.Report, wait time.Duration) []agent.Event
 		return t.output()
 	}
 	notice := fmt.Sprintf("retrying in %s: %s", wait.Round(time.Second), cause.Text)
-	return t.output(agent.Notice{Text: text.Line(notice, maxDetail), Quiet: wait})
+	return t.output(agent.Notice{Text: agent.Detail(notice), Quiet: wait})
 }
 
 // giveUp has the agent told to cancel, and the turn end with cause.

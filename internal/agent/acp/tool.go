@@ -10,11 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/policy/tool"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
-
-// maxSummary is generous, since a person approves a command by its summary.
-const maxSummary = 2000
 
 const ownThread sdk.SessionId = ""
 
@@ -143,8 +139,8 @@ func (u *toolUse) call(full tool.Call) drover.ToolCall {
 		summary = cmp.Or(summary, u.input.first("description", "query", "url"))
 	}
 	return drover.ToolCall{
-		ID: string(u.id), Name: text.Line(full.Name, maxDetail), Kind: full.Kind, Subagent: u.thread != ownThread,
-		Summary: text.Line(cmp.Or(summary, u.title, full.Name), maxSummary),
+		ID: string(u.id), Name: agent.Detail(full.Name), Kind: full.Kind, Subagent: u.thread != ownThread,
+		Summary: agent.Summary(cmp.Or(summary, u.title, full.Name)),
 	}
 }
 

@@ -10,11 +10,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
-
-// maxDetail is the length, in characters, of a clause that quotes the agent.
-const maxDetail = 300
 
 // A translator turns what one agent process says into events.
 type translator struct {
@@ -114,7 +110,7 @@ func (t *translator) interrupt() {
 // abandon ends a delivery whose prompt did not reach the model.
 func (t *translator) abandon(kind drover.RejectionKind, detail string) []agent.Event {
 	t.turn = nil
-	return []agent.Event{agent.Undelivered{Kind: kind, Detail: text.Line(detail, maxDetail)}}
+	return []agent.Event{agent.Undelivered{Kind: kind, Detail: agent.Detail(detail)}}
 }
 
 func (t *translator) update(n sdk.SessionNotification) []agent.Event {
@@ -160,7 +156,7 @@ func (t *turn) update(u sdk.SessionUpdate, thread sdk.SessionId) []agent.Event {
 	case u.ToolCallUpdate != nil:
 		return t.updateTool(newsOfUpdate(u.ToolCallUpdate))
 	case u.Notice != nil:
-		return []agent.Event{agent.Notice{Text: text.Line(u.Notice.Title, maxDetail)}}
+		return []agent.Event{agent.Notice{Text: agent.Detail(u.Notice.Title)}}
 	default:
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/policy/gate"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -59,9 +60,7 @@ func (r *Rig) Checkout(files map[string]string) (main string) {
 func (r *Rig) Leaks() []string {
 	r.t.Helper()
 	marks, err := os.ReadDir(r.Box.Tmp)
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	assert.NoError(r.t, err)
 	var seen []string
 	for _, mark := range marks {
 		seen = append(seen, mark.Name())

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/e2e/modelapi"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -65,9 +66,7 @@ func newRig(t *testing.T, adapter agent.Adapter) *Rig {
 func (r *Rig) Start() *Rig {
 	r.t.Helper()
 	conn, err := r.adapter.Start(r.t.Context(), r.Launch)
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	assert.NoError(r.t, err)
 	r.Conn = conn
 	r.t.Cleanup(func() { Shut(conn) })
 	return r
@@ -128,10 +127,6 @@ func (r *Rig) Exists(name string) bool {
 // WriteFile makes a file and the folders above it.
 func WriteFile(t *testing.T, path, content string) {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	assert.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	assert.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 }

@@ -15,11 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/relay"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
-
-// maxDetail is the most characters of a clause that quotes the CLI.
-const maxDetail = 300
 
 // The flags that name a conversation.
 const (
@@ -45,7 +41,7 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 		return conn, err
 	}
 	if launch.Established {
-		detail := fmt.Sprintf("Claude Code no longer has the conversation %q", text.Line(launch.Conversation, maxDetail))
+		detail := fmt.Sprintf("Claude Code no longer has the conversation %q", agent.Detail(launch.Conversation))
 		return nil, &agent.StartError{Kind: drover.RejectedRestartFailed, Detail: detail}
 	}
 	return open(ctx, launch, past, createFlag, uuid.NewString())

@@ -86,11 +86,7 @@ func (archive) Opening(path string, wanted func(dir string) bool) (agent.Opening
 }
 
 func (r messageRow) text() string {
-	var whole string
-	if json.Unmarshal(r.Message.Content, &whole) == nil {
-		return whole
-	}
-	var blocks []struct{ Text string }
+	var blocks content
 	_ = json.Unmarshal(r.Message.Content, &blocks) // Anything else has no text.
 	for _, block := range slices.Backward(blocks) {
 		if block.Text != "" {

@@ -7,7 +7,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/relay"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // handshake installs the gate.
@@ -19,7 +18,7 @@ func (t *translator) handshake(next func() (*frame, bool)) (agent.Greeting, erro
 		case f.StartupFailure == "resume_target_not_found":
 			return agent.Greeting{}, errNoConversation
 		case f.Type == frameResult:
-			gone.Said = text.Line(strings.Join(f.Errors, "; "), maxDetail)
+			gone.Said = agent.Detail(strings.Join(f.Errors, "; "))
 		case f.Type == frameControlRequest:
 			t.Read(f)
 		case f.Type == frameControlResponse && f.Response.RequestID == initializeID:
@@ -32,7 +31,7 @@ func (t *translator) handshake(next func() (*frame, bool)) (agent.Greeting, erro
 
 func greet(conversation string, response controlResponse) (agent.Greeting, error) {
 	if response.Subtype != "success" {
-		return agent.Greeting{}, &agent.StartError{Kind: drover.RejectedStartFailed, Detail: text.Line("initialize failed: "+response.Error, maxDetail)}
+		return agent.Greeting{}, agent.Refuse(drover.RejectedStartFailed, "initialize failed: "+response.Error)
 	}
 	ready := response.Response
 	if ready.HooksApplied != nil && !*ready.HooksApplied {
@@ -40,8 +39,8 @@ func greet(conversation string, response controlResponse) (agent.Greeting, error
 	}
 	return agent.Greeting{
 		Conversation: conversation,
-		Version:      text.Line(ready.Version, maxDetail),
-		Payer:        text.Line(ready.Account.payer(), maxDetail),
+		Version:      agent.Detail(ready.Version),
+		Payer:        agent.Detail(ready.Account.payer()),
 		SignedOut:    ready.Account.signedOut(),
 		Resumes:      true,
 	}, nil

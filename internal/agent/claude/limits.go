@@ -10,7 +10,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // limits are the plan's windows, as reported in one turn.
@@ -55,7 +54,7 @@ func (info rateLimitInfo) windows(model string) (all []recovery.Window) {
 	listed, isListed := info.UnifiedWindows[info.Type]
 	decided := info.Status == "rejected" || !isListed && info.Utilization > 0
 	for _, kind := range slices.Sorted(maps.Keys(info.UnifiedWindows)) {
-		family := familyOf(kind)
+		family := knownWindows[kind].family
 		if kind == info.Type && !decided || kind != info.Type && (model == "" || strings.Contains(model, family)) {
 			all = append(all, info.UnifiedWindows[kind].window(kind))
 		}
@@ -88,7 +87,8 @@ func (l *limits) set(window recovery.Window, blocked bool) {
 }
 
 func (w windowInfo) window(kind string) recovery.Window {
-	window := recovery.Window{Name: windowName(kind), Used: w.Utilization, OneModel: strings.HasPrefix(kind, "seven_day_")}
+	name := cmp.Or(knownWindows[kind].name, agent.Detail(kind))
+	window := recovery.Window{Name: name, Used: w.Utilization, OneModel: strings.HasPrefix(kind, "seven_day_")}
 	if w.Status == "rejected" {
 		window.Used = max(window.Used, 1)
 	}
@@ -98,27 +98,10 @@ func (w windowInfo) window(kind string) recovery.Window {
 	return window
 }
 
-// familyOf returns the models that a window is for, or "" if its name does not say.
-func familyOf(kind string) string {
-	switch kind {
-	case "seven_day_opus", "seven_day_sonnet":
-		return strings.TrimPrefix(kind, "seven_day_")
-	default:
-		return ""
-	}
-}
-
-func windowName(kind string) string {
-	switch kind {
-	case "five_hour":
-		return "5h"
-	case "seven_day":
-		return "weekly"
-	case "seven_day_opus":
-		return "weekly Opus"
-	case "seven_day_sonnet":
-		return "weekly Sonnet"
-	default:
-		return text.Line(kind, maxDetail)
-	}
+// knownWindows has the name of each kind of window, and the family of models that it is for, if not for all.
+var knownWindows = map[string]struct{ name, family string }{
+	"five_hour":        {"5h", ""},
+	"seven_day":        {"weekly", ""},
+	"seven_day_opus":   {"weekly Opus", "opus"},
+	"seven_day_sonnet": {"weekly Sonnet", "sonnet"},
 }

@@ -35,7 +35,7 @@ func (t totals) reading() (reading, bool) {
 	var r reading
 	r.least.microUSD, r.most.microUSD = unround(cost[1], 1e6)
 	for _, figure := range tokenFigure().FindAllStringSubmatch(t.Text, -1) {
-		least, most := unround(figure[1], scaleOf(figure[2]))
+		least, most := unround(figure[1], scales[figure[2]])
 		if figure[3] == "output" {
 			r.least.output, r.most.output = r.least.output+least, r.most.output+most
 		} else {
@@ -53,18 +53,8 @@ var (
 	})
 )
 
-func scaleOf(suffix string) float64 {
-	switch suffix {
-	case "k":
-		return 1e3
-	case "m":
-		return 1e6
-	case "b":
-		return 1e9
-	default:
-		return 1
-	}
-}
+// scales has the factor that each suffix of a figure stands for.
+var scales = map[string]float64{"": 1, "k": 1e3, "m": 1e6, "b": 1e9}
 
 // unround returns the range of whole numbers that figure times scale may stand for.
 func unround(figure string, scale float64) (least, most int64) {

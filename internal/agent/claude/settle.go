@@ -48,7 +48,7 @@ func (t *translator) settle() {
 	}
 	unfinished := len(t.tasks) > 0 || len(t.asks) > 0 || t.wakeDue
 	switch {
-	case unfinished && !succeeded(turn.ending.Kind):
+	case unfinished && !turn.ending.Succeeded():
 		t.end(true)
 	case unfinished && turn.interrupted:
 		turn.ending.Kind = recovery.Interrupted
@@ -64,10 +64,6 @@ func (t *translator) settle() {
 	default:
 		t.await(forLull)
 	}
-}
-
-func succeeded(kind recovery.EndKind) bool {
-	return kind == recovery.Answered || kind == recovery.Silent
 }
 
 // subagentsAtWork takes any task but a command for a subagent, as long as the
@@ -124,10 +120,10 @@ func (t *translator) Exited(detail string) {
 func (t *translator) end(unfit bool) {
 	ending := *t.turn.ending
 	ending.Unfit = unfit
-	if t.turn.cutShort && succeeded(ending.Kind) {
+	if t.turn.cutShort && ending.Succeeded() {
 		ending.Kind = recovery.Interrupted
 	}
-	if succeeded(ending.Kind) {
+	if ending.Succeeded() {
 		for _, task := range t.tasks {
 			ending.Abandoned = append(ending.Abandoned, cmp.Or(task.Description, "a command"))
 		}

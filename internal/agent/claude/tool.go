@@ -11,10 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
-
-const maxSummary = 2000
 
 // A use is a call as a frame names it.
 type use struct {
@@ -53,7 +50,7 @@ func (a arguments) text(name string) (string, bool) {
 func (a arguments) summary() string {
 	for _, name := range []string{"command", "file_path", "notebook_path", "pattern", "url", "query", "path", "skill", "description"} {
 		if value, _ := a.text(name); value != "" {
-			return text.Line(value, maxSummary)
+			return agent.Summary(value)
 		}
 	}
 	return ""
@@ -135,7 +132,7 @@ func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 	}
 	full.Input = agent.InputJSON(u.input, omit...)
 	return drover.ToolCall{
-		ID: u.id, Name: text.Line(u.name, maxDetail), Kind: s.kind, Summary: args.summary(), Subagent: u.thread != "",
+		ID: u.id, Name: agent.Detail(u.name), Kind: s.kind, Summary: args.summary(), Subagent: u.thread != "",
 	}, full
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/relay"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // compactionQuiet is how long the CLI may be silent while it writes a summary.
@@ -158,6 +157,6 @@ func (t *translator) readRetry(f *frame) {
 
 func (t *translator) notice(sentence string, quiet time.Duration) {
 	if t.turn != nil {
-		t.Emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
+		t.Emit(agent.Notice{Text: agent.Detail(sentence), Quiet: quiet})
 	}
 }

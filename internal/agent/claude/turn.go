@@ -7,7 +7,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A turn is one prompt and all the work that follows from it.
@@ -166,7 +165,7 @@ func (t *turn) owns(f *frame) bool {
 }
 
 func (t *translator) reject(kind drover.RejectionKind, detail string) {
-	t.close(agent.Undelivered{Kind: kind, Detail: text.Line(detail, maxDetail)})
+	t.close(agent.Undelivered{Kind: kind, Detail: agent.Detail(detail)})
 }
 
 // close ends the turn with its last event.

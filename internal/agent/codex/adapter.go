@@ -18,9 +18,6 @@ import (
 	"github.com/drover-sh/drover/internal/agent/relay"
 )
 
-// maxDetail is the most characters of a clause that quotes Codex.
-const maxDetail = 300
-
 // Adapter is the [agent.Adapter] for Codex.
 type Adapter struct{}
 
@@ -33,7 +30,7 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 	spec := launch.Process
 	server, err := hook.Listen(spec, parseHook)
 	if err != nil {
-		return nil, startError(drover.RejectedStartFailed, "drover cannot serve Codex's hooks: "+err.Error())
+		return nil, agent.Refuse(drover.RejectedStartFailed, "drover cannot serve Codex's hooks: "+err.Error())
 	}
 	hooks := hookCommand(server.Command)
 	spec, protocol.Aside, protocol.Release = spec.Reaching(server.Paths...), server.Calls, server.Close
@@ -48,7 +45,7 @@ func (Adapter) Start(ctx context.Context, launch agent.Launch) (agent.Conn, erro
 	spec.Command = slices.Concat(spec.Command, flags, []string{"app-server"})
 	conn, err := relay.Start(ctx, spec, log, protocol)
 	if refused, ok := errors.AsType[*rpcError](err); ok {
-		return nil, startError(drover.RejectedStartFailed, refused.Message)
+		return nil, agent.Refuse(drover.RejectedStartFailed, refused.Message)
 	}
 	return conn, err
 }

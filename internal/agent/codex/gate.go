@@ -35,12 +35,7 @@ func (c *call) answer(d agent.Decision) {
 
 // asking reports whether a call is at the gate, where it may wait for days.
 func (t *turn) asking() bool {
-	for _, c := range t.calls {
-		if c.reply != nil {
-			return true
-		}
-	}
-	return false
+	return t.callsOf(func(c *call) bool { return c.reply != nil }) != nil
 }
 
 // A verdict answers an approval with a Decision, or an elicitation with an Action.

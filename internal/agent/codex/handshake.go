@@ -11,17 +11,12 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/rules/recovery"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // clientName is also recorded as the originator of each thread that drover begins.
 const clientName = "drover"
 
 var errNoThread = errors.New("no such thread")
-
-func startError(kind drover.RejectionKind, detail string) *agent.StartError {
-	return &agent.StartError{Kind: kind, Detail: text.Line(detail, maxDetail)}
-}
 
 type introduction struct {
 	Client struct {
@@ -79,7 +74,7 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 		return agent.Greeting{}, err
 	}
 	if opened.Thread.ID == "" {
-		return agent.Greeting{}, startError(drover.RejectedStartFailed, "Codex opened a thread without an id")
+		return agent.Greeting{}, agent.Refuse(drover.RejectedStartFailed, "Codex opened a thread without an id")
 	}
 	t := c.translator
 	t.thread, t.confined = opened.Thread.ID, options.confines(opened.Sandbox.Type)
@@ -93,8 +88,8 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 	payer, signedOut := login.payer(opened.ModelProvider, read.Config.Providers[opened.ModelProvider], launch.Process.Getenv)
 	return agent.Greeting{
 		Conversation: opened.Thread.ID,
-		Version:      text.Line(versionIn(server.UserAgent), maxDetail),
-		Payer:        text.Line(payer, maxDetail),
+		Version:      agent.Detail(versionIn(server.UserAgent)),
+		Payer:        agent.Detail(payer),
 		SignedOut:    signedOut,
 		Resumes:      true,
 		Evidence:     evidence,
@@ -118,7 +113,7 @@ func (c client) openThread(launch agent.Launch, options threadOptions) (_ opened
 	opened, err := c.resume(launch, options)
 	switch missing := errors.Is(err, errNoThread); {
 	case missing && launch.Established:
-		err = startError(drover.RejectedRestartFailed, fmt.Sprintf("Codex no longer has the conversation %q", launch.Conversation))
+		err = agent.Refuse(drover.RejectedRestartFailed, fmt.Sprintf("Codex no longer has the conversation %q", launch.Conversation))
 	case missing:
 		// The thread takes the process's folder. Naming it would make Codex
 		// mark it as trusted in the user's config.toml.
@@ -154,9 +149,9 @@ func resumeError(message string) error {
 	case strings.Contains(message, "no rollout found"), strings.HasSuffix(message, " is empty"):
 		return errNoThread
 	case strings.Contains(message, "already has an active writer"):
-		return startError(drover.RejectedRestartFailed, "another Codex has this conversation open, and must quit first")
+		return agent.Refuse(drover.RejectedRestartFailed, "another Codex has this conversation open, and must quit first")
 	default:
-		return startError(drover.RejectedRestartFailed, message)
+		return agent.Refuse(drover.RejectedRestartFailed, message)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
 )
 
 type hookEvent string
@@ -71,7 +72,7 @@ func (c client) enableHooks(command hookCommand, options threadOptions, sandboxe
 	if err == nil {
 		// Codex runs hooks outside its own sandbox. From a container they would not reach drover, and would block every call.
 		if err = c.execute(command, noSandbox); err != nil && sandboxed {
-			return false, startError(drover.RejectedStartFailed, "Codex cannot reach drover's gate from inside the sandbox: "+err.Error())
+			return false, agent.Refuse(drover.RejectedStartFailed, "Codex cannot reach drover's gate from inside the sandbox: "+err.Error())
 		}
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -41,7 +42,7 @@ func (c client) probeOwnSandbox(process proc.Spec, own confinement) error {
 		command, sandbox = slices.Concat(process.Command, flags, command), noSandbox
 	}
 	if err := c.execute(command, sandbox); err != nil {
-		return startError(drover.RejectedStartFailed, fmt.Sprintf(
+		return agent.Refuse(drover.RejectedStartFailed, fmt.Sprintf(
 			`Codex's own sandbox does not run inside drover's %s, so choose a wider sandbox_mode for Codex, or use --sandbox none: %v`,
 			process.Sandbox.Mechanism.Kind, err))
 	}

@@ -23,7 +23,7 @@ func (t *translator) settle() {
 		return
 	}
 	switch {
-	case !t.busy(), !succeeded(turn.ending.Kind):
+	case !t.busy(), !turn.ending.Succeeded():
 		t.end(t.busy() || turn.cutCommand)
 	case turn.interrupted:
 		turn.ending.Kind = recovery.Interrupted
@@ -39,16 +39,9 @@ func (t *translator) settle() {
 
 // busy reports whether a command or a subagent is still at work. Neither ends
 // with the run that began it, not even on an interrupt.
-func (t *translator) busy() bool { return t.turn.runsCommand() || len(t.runs) > 0 }
+func (t *translator) busy() bool { return len(t.turn.runningCalls()) > 0 || len(t.runs) > 0 }
 
-func (t *turn) runsCommand() bool {
-	for _, c := range t.calls {
-		if c.running {
-			return true
-		}
-	}
-	return false
-}
+func (t *turn) runningCalls() []*call { return t.callsOf(func(c *call) bool { return c.running }) }
 
 // readRetry begins to run out of patience, since Codex does not say how long it
 // is going to wait.
@@ -98,8 +91,8 @@ func (t *translator) Exited(detail string) {
 func (t *translator) end(unfit bool) {
 	ending := *t.turn.ending
 	ending.Unfit, t.unfit = unfit, unfit
-	if succeeded(ending.Kind) {
-		for _, c := range t.turn.callsOf(func(c *call) bool { return c.running }) {
+	if ending.Succeeded() {
+		for _, c := range t.turn.runningCalls() {
 			ending.Abandoned = append(ending.Abandoned, c.Summary)
 		}
 		if len(t.runs) > 0 {
@@ -107,8 +100,4 @@ func (t *translator) end(unfit bool) {
 		}
 	}
 	t.close(ending)
-}
-
-func succeeded(kind recovery.EndKind) bool {
-	return kind == recovery.Answered || kind == recovery.Silent
 }

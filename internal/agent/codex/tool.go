@@ -10,10 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/policy/tool"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
-
-const maxSummary = 2000
 
 // A description is a call in its short form and in full.
 type description struct {
@@ -25,9 +22,9 @@ func newDescription(id string, full tool.Call, summary string, subagent bool) de
 	full.Partial = full.Partial || jsonl.Shrunk(full.Command) || jsonl.Shrunk(full.Dir) || slices.ContainsFunc(full.Paths, jsonl.Shrunk)
 	return description{full: full, ToolCall: drover.ToolCall{
 		ID:       id,
-		Name:     text.Line(full.Name, maxDetail),
+		Name:     agent.Detail(full.Name),
 		Kind:     full.Kind,
-		Summary:  text.Line(summary, maxSummary),
+		Summary:  agent.Summary(summary),
 		Subagent: subagent,
 	}}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/relay"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -172,6 +171,6 @@ func (t *translator) followSubagent(i item) {
 
 func (t *translator) notice(sentence string, quiet time.Duration) {
 	if t.turn != nil {
-		t.Emit(agent.Notice{Text: text.Line(sentence, maxDetail), Quiet: quiet})
+		t.Emit(agent.Notice{Text: agent.Detail(sentence), Quiet: quiet})
 	}
 }

@@ -3,7 +3,6 @@ package codex
 import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
-	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A turn is one prompt and all the work that follows from it. What Codex calls
@@ -49,7 +48,7 @@ func (t *turn) held() bool { return t.request == 0 }
 func (t *translator) Deliver(prompt agent.Prompt) {
 	inputs, err := inputOf(prompt)
 	if err != nil {
-		t.Emit(agent.Undelivered{Kind: drover.RejectedAttachmentInvalid, Detail: text.Line(err.Error(), maxDetail)})
+		t.Emit(agent.Undelivered{Kind: drover.RejectedAttachmentInvalid, Detail: agent.Detail(err.Error())})
 		return
 	}
 	thread := threadRef{ThreadID: t.thread}
@@ -174,13 +173,13 @@ func (t *translator) stopRun() {
 	wanted := (turn.interrupted || turn.gaveUp) && !turn.stopSent && turn.ending == nil
 	safe := turn.id != "" && (turn.received || turn.held() || turn.compacting || turn.gaveUp)
 	if wanted && safe {
-		turn.stopSent, turn.cutCommand = true, turn.runsCommand()
+		turn.stopSent, turn.cutCommand = true, len(turn.runningCalls()) > 0
 		t.request("turn/interrupt", threadRef{t.thread, turn.id}, nil)
 	}
 }
 
 func (t *translator) reject(kind drover.RejectionKind, detail string) {
-	t.close(agent.Undelivered{Kind: kind, Detail: text.Line(detail, maxDetail)})
+	t.close(agent.Undelivered{Kind: kind, Detail: agent.Detail(detail)})
 }
 
 // close ends the turn with its last event.

@@ -8,11 +8,8 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/sys/proc"
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
-
-// maxLogged is the most characters of a skipped line that the log gets.
-const maxLogged = 300
 
 // A conn is a running agent. One goroutine owns the translator, and the others
 // post their calls to it.
@@ -34,7 +31,7 @@ type conn[Frame any] struct {
 
 	mu     sync.Mutex
 	posted []func()
-	wake   chan struct{}
+	wake   wakeup.Signal
 }
 
 func (c *conn[Frame]) Greeting() agent.Greeting    { return c.greeting }
@@ -47,10 +44,7 @@ func (c *conn[Frame]) post(call func()) {
 	c.mu.Lock()
 	c.posted = append(c.posted, call)
 	c.mu.Unlock()
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	c.wake.Notify()
 }
 
 func (c *conn[Frame]) runPosted() {
@@ -101,7 +95,7 @@ func (c *conn[Frame]) next() (Frame, bool) {
 		if f, ok := c.parse(line); ok {
 			return f, true
 		}
-		c.log.Debug("skipped a line that is not a frame", "line", text.Line(string(line), maxLogged))
+		c.log.Debug("skipped a line that is not a frame", "line", agent.Detail(string(line)))
 	}
 }
 

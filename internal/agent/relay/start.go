@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/wakeup"
 )
 
 // A Protocol is how to talk to one process.
@@ -47,10 +48,10 @@ func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, pro
 	if release == nil {
 		release = func() {}
 	}
-	process, err := agent.Spawn(spec)
+	process, err := proc.Start(spec)
 	if err != nil {
 		release()
-		return nil, err
+		return nil, agent.SpawnError(err)
 	}
 	if protocol.Spawned != nil {
 		protocol.Spawned(process)
@@ -65,7 +66,7 @@ func Start[Frame any](ctx context.Context, spec proc.Spec, log *slog.Logger, pro
 		translator: protocol.Translator,
 		aside:      protocol.Aside,
 		release:    release,
-		wake:       make(chan struct{}, 1),
+		wake:       wakeup.New(),
 	}
 
 	// Ending the process releases the handshake from its read.

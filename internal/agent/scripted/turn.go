@@ -15,6 +15,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (
@@ -200,12 +201,10 @@ func (t *turn) await(ctx context.Context, path string) error {
 }
 
 func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
+	if sleep.For(ctx, d) != nil {
 		return cancelled
 	}
+	return nil
 }
 
 func flood(w io.Writer, size int) error {

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Options are arguments as most programs read them.
 type Options struct {
@@ -78,12 +81,7 @@ func (f Flag) Is(names ...string) bool {
 
 // Has reports whether any flag [Flag.Is] one of names.
 func (o Options) Has(names ...string) bool {
-	for _, flag := range o.Flags {
-		if flag.Is(names...) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(o.Flags, func(flag Flag) bool { return flag.Is(names...) })
 }
 
 // Value returns that of the last flag that is one of names.
