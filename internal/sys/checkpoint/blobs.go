@@ -7,9 +7,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+
+	"github.com/drover-sh/drover/internal/sys/durable"
 )
 
 // A sum is the SHA-256 of some content, and the name of its file in the store.
@@ -69,6 +73,11 @@ func (b *blobs) text(e entry, limit int64) string {
 	return string(content)
 }
 
+// reader reads the small files of a snapshot by their paths.
+func (b *blobs) reader(s snapshot) func(path string) string {
+	return func(path string) string { return b.text(s.entries[path], smallFile) }
+}
+
 // scratch returns a folder that goes with the operation.
 func (b *blobs) scratch() (_ string, err error) {
 	b.mu.Lock()
@@ -122,11 +131,7 @@ func (b *blobs) commit(ctx context.Context) error {
 	if b.err != nil || len(b.staged) == 0 {
 		return b.err
 	}
-	var paths []string
-	for _, path := range b.staged {
-		paths = append(paths, path)
-	}
-	if err := syncAll(ctx, paths); err != nil {
+	if err := syncAll(ctx, slices.Collect(maps.Values(b.staged))); err != nil {
 		return err
 	}
 	for s, path := range b.staged {
@@ -135,7 +140,7 @@ func (b *blobs) commit(ctx context.Context) error {
 		}
 		delete(b.staged, s)
 	}
-	return syncFile(b.store.blobDir())
+	return durable.Sync(b.store.blobDir())
 }
 
 // load returns a snapshot that nobody may change.
@@ -186,13 +191,5 @@ func syncAll(ctx context.Context, paths []string) error {
 	if len(paths) > manyFiles && syncFileSystem(paths[0]) == nil {
 		return nil
 	}
-	return inParallel(ctx, len(paths), func(i int) error { return syncFile(paths[i]) })
-}
-
-func syncFile(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return inParallel(ctx, len(paths), func(i int) error { return durable.Sync(paths[i]) })
 }

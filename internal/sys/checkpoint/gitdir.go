@@ -43,7 +43,7 @@ func (b *blobs) layoutOf(snapshots ...snapshot) layout {
 				l.gitDirs[path] = true
 			}
 			if _, known := l.checkouts[dir]; !known && pathutil.Within(dir, s.roots[0]) {
-				gitDir, commonDir := findGitDirs(dir, func(path string) string { return b.text(s.entries[path], smallFile) })
+				gitDir, commonDir := findGitDirs(dir, b.reader(s))
 				l.checkouts[dir] = checkout{dir, gitDir, commonDir}
 			}
 		}
@@ -182,9 +182,7 @@ func (b *blobs) headCommit(s snapshot, c checkout) string {
 // differences lists the keys whose values differ, in order.
 func differences(a, b map[string]string) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	keys = slices.DeleteFunc(keys, func(key string) bool { return a[key] == b[key] })
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return sorted(slices.DeleteFunc(keys, func(key string) bool { return a[key] == b[key] }))
 }
 
 // missing lists the entries of one stash that another lacks.

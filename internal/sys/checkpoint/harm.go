@@ -89,7 +89,7 @@ func (in *inspection) findGitCode() {
 		case !now.isFile():
 		case filepath.Base(path) == ".git":
 			// It leads git to another config. That of a new submodule is looked at by itself.
-			if gitDir, _ := findGitDirs(filepath.Dir(path), in.reader(in.after)); old.exists() || !in.gitDirs[gitDir] && in.after.knows(gitDir) {
+			if gitDir, _ := findGitDirs(filepath.Dir(path), in.blobs.reader(in.after)); old.exists() || !in.gitDirs[gitDir] && in.after.knows(gitDir) {
 				in.add(drover.HarmGitCode, in.after.name(path))
 			}
 		case !steersGit(name), name == "commondir" && !old.exists() && in.blobs.text(now, smallFile) == "../..\n" && strings.Contains(path, "/worktrees/"):
@@ -104,10 +104,6 @@ func (in *inspection) findGitCode() {
 			in.add(drover.HarmGitCode, in.after.name(path))
 		}
 	}
-}
-
-func (in *inspection) reader(s snapshot) func(path string) string {
-	return func(path string) string { return in.blobs.text(s.entries[path], smallFile) }
 }
 
 func (in *inspection) findLosses(ctx context.Context, files []string) (err error) {

@@ -23,7 +23,6 @@ const tempName = ".drover-undo"
 // A restorer turns what is on the disk, which is now, into next.
 type restorer struct {
 	blobs     *blobs
-	disk      disk
 	now, next snapshot
 	// opened has the folders that may have had to be made writable.
 	opened map[string]bool
@@ -49,7 +48,7 @@ func (b *blobs) restore(ctx context.Context, now, next snapshot) error {
 		return err
 	}
 	defer d.close()
-	r := &restorer{blobs: b, disk: d, now: now, next: next, opened: map[string]bool{}}
+	r := &restorer{blobs: b, now: now, next: next, opened: map[string]bool{}}
 	r.syncEach = len(paths) <= manyFiles || syncFileSystem(next.roots[0]) != nil
 
 	// One file that cannot be written must not keep the others from coming back.

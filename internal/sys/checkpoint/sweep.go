@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/durable"
 )
 
 // sweepShare is the part of the total that may be added between two sweeps: a tenth.
@@ -131,9 +133,7 @@ func (k *keeper) keep(anyway bool, snapshots ...sum) bool {
 		return false
 	}
 	k.room -= size
-	for s := range more {
-		k.kept[s] = true
-	}
+	maps.Copy(k.kept, more)
 	return true
 }
 
@@ -161,7 +161,7 @@ func (s *Store) removeAll(ctx context.Context, doomed []string, kept map[sum]boo
 		dirs[filepath.Dir(path)] = true
 	}
 	for dir := range dirs {
-		if err := syncFile(dir); err != nil {
+		if err := durable.Sync(dir); err != nil {
 			return err
 		}
 	}

@@ -22,9 +22,14 @@ func WriteFile(path string, data []byte) error {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	// The new name lasts only once its folder is synced.
-	dir, err := os.Open(filepath.Dir(path))
+	return Sync(filepath.Dir(path))
+}
+
+// Sync writes a file, or the names in a folder, through to the disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(file.Sync(), file.Close())
 }

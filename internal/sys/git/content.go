@@ -138,11 +138,15 @@ func (r *Repo) list(ctx context.Context, commit, path string, options ...string)
 	if err := r.fetchMissing(ctx, commit); err != nil {
 		return nil, err
 	}
-	out, err := r.ask(ctx, append(append([]string{"ls-tree", "-z"}, options...), commit, "--", path)...)
+	return r.listTree(ctx, append(options, commit, "--", path)...)
+}
+
+// listTree runs git ls-tree.
+func (r *Repo) listTree(ctx context.Context, args ...string) (entries []treeEntry, err error) {
+	out, err := r.ask(ctx, append([]string{"ls-tree", "-z"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
-	var entries []treeEntry
 	for _, record := range records(out) {
 		facts, name, _ := strings.Cut(record, "\t")
 		if f := strings.Fields(facts); len(f) == 3 {

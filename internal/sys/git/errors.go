@@ -83,14 +83,6 @@ func said(err error, phrases ...string) bool {
 	return ok && containsAny(exit.stderr, phrases...)
 }
 
-// wordsOf returns what a failed git said.
-func wordsOf(err error) string {
-	if exit, ok := errors.AsType[*exitError](err); ok {
-		return exit.words
-	}
-	return err.Error()
-}
-
 func containsAny(s string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s, phrase) })
 }

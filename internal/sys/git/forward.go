@@ -74,8 +74,9 @@ func obstacles(err error) string {
 		if _, files, listed := strings.Cut(exit.stderr, ":\n\t"); listed {
 			return summarize(strings.ReplaceAll(files, "\n\t", ", "), nil)
 		}
+		return exit.words
 	}
-	return wordsOf(err)
+	return err.Error()
 }
 
 func (r *Repo) merge(ctx context.Context, branch, from, to string) error {

@@ -56,9 +56,5 @@ func (r *Repo) mergeApart(ctx context.Context, base, theirs, ours, message strin
 	} else if index.err != nil {
 		return "", index.err
 	}
-	out, err := r.commitAsPerson(ctx, command{
-		args: []string{"commit-tree", "--no-gpg-sign", "-p", theirs, "-p", ours, tree}, access: writesObjects,
-		stdin: message + "\n",
-	})
-	return strings.TrimSpace(out), err
+	return r.commitTree(ctx, tree, message+"\n", theirs, ours)
 }

@@ -53,13 +53,10 @@ func (r *Repo) Blobs(ctx context.Context, commit string, paths ...string) (map[s
 	if !isOperand(commit) {
 		return nil, ErrUnknown
 	}
-	out, err := r.ask(ctx, append([]string{"ls-tree", "-z", "-r", "--full-tree", commit, "--"}, paths...)...)
+	entries, err := r.listTree(ctx, append([]string{"-r", "--full-tree", commit, "--"}, paths...)...)
 	blobs := map[string]Blob{}
-	for _, record := range records(out) {
-		facts, path, _ := strings.Cut(record, "\t")
-		if f := strings.Fields(facts); len(f) == 3 {
-			blobs[path] = Blob{Mode: f[0], ID: f[2]}
-		}
+	for _, e := range entries {
+		blobs[e.path] = Blob{Mode: e.mode, ID: e.id}
 	}
 	return blobs, err
 }

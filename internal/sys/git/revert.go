@@ -124,7 +124,11 @@ func (r *Repo) commitBlobs(ctx context.Context, files map[string]Blob, message s
 	if index.err != nil {
 		return "", index.err
 	}
-	args := []string{"commit-tree", "--no-gpg-sign", strings.TrimSpace(tree)}
+	return r.commitTree(ctx, strings.TrimSpace(tree), message, parents...)
+}
+
+func (r *Repo) commitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}

@@ -50,9 +50,7 @@ func isOperand(s string) bool {
 	return s != "" && s[0] != '-' && !strings.Contains(s, "\x00")
 }
 
-func isObjectID(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
-}
+func isObjectID(s string) bool { return gitfile.IsID(s) }
 
 func formatOf(id string) gitfile.Format {
 	if len(id) == 64 {

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -223,12 +222,7 @@ func (c *Checkout) copyFile(source, own *os.Root, name string, mode fs.FileMode)
 	content, err := source.Readlink(name)
 	isLink := err == nil
 	if !isLink {
-		file, err := openRegular(source.OpenFile, name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		data, err := io.ReadAll(io.LimitReader(file, maxOutput))
+		data, err := readStart(source, name, maxOutput)
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 	if err := r.copyIndex(scratch); errors.Is(err, fs.ErrNotExist) {
 		index.run(ctx, "read-tree", head)
 	} else if err != nil {
-		return "", fmt.Errorf("cannot copy git's index: %w; put that right and try again", err)
+		return "", diskError("copy git's index", err)
 	}
 	u, err := r.Uncommitted(ctx)
 	if err != nil {

@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/sha1" //nolint:gosec // It is how git names a file.
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -68,10 +66,7 @@ func (e entry) onlyLooksChanged(tree *os.Root) bool {
 		return false
 	}
 	defer file.Close()
-	sum := sha256.New()
-	if len(e.committed) == 2*sha1.Size {
-		sum = sha1.New() //nolint:gosec // See the import.
-	}
+	sum := formatOf(e.committed).Hash()
 	info, err := file.Stat()
 	if err == nil {
 		fmt.Fprintf(sum, "blob %d\x00", info.Size())

@@ -175,7 +175,7 @@ func (r *Repo) fillSubmodule(ctx context.Context, source *Repo, s submodule, isN
 		checkout = append(checkout, "--force")
 	}
 	for _, args := range [][]string{
-		{"init", "--quiet", "--template=", "--object-format=" + map[int]string{40: "sha1", 64: "sha256"}[len(s.commit)]},
+		{"init", "--quiet", "--template=", "--object-format=" + string(formatOf(s.commit))},
 		{"config", "remote.origin.url", module.url},
 		{"config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
 		{"fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", from.gitDir, s.commit + ":" + givenRef + "-" + s.commit},

@@ -98,6 +98,9 @@ func (h Home) Reviews() string { return filepath.Join(h.Dir, "reviews") }
 // Worktrees has the checkouts of the sessions that have their own.
 func (h Home) Worktrees() string { return filepath.Join(h.Dir, "worktrees") }
 
+// Checkouts is the folder of drover's records of its worktrees and of reviews' checkouts.
+func (h Home) Checkouts() string { return filepath.Join(h.Dir, "checkouts") }
+
 // Kept has the files of removed checkouts that no commit holds.
 func (h Home) Kept() string { return filepath.Join(h.Dir, "kept") }
 

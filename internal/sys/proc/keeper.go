@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/drover-sh/drover/internal/sys/sandbox"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A keeper is known by its arguments and its environment together, so that a
@@ -122,7 +123,7 @@ func (k *keeper) start(o order) (err error) {
 	}
 	attr := &syscall.ProcAttr{
 		Dir:   string(o.Dir),
-		Env:   convert[string](o.Env),
+		Env:   text.Convert[string](o.Env),
 		Files: []uintptr{agentStdinFD, agentStdoutFD, uintptr(syscall.Stderr)},
 		Sys:   agentAttributes(),
 	}
@@ -131,7 +132,7 @@ func (k *keeper) start(o order) (err error) {
 		o.Helper.Apply(attr.Sys)
 		defer syscall.Close(controlFD)
 	}
-	k.agent, err = syscall.ForkExec(string(o.Path), convert[string](o.Args), attr)
+	k.agent, err = syscall.ForkExec(string(o.Path), text.Convert[string](o.Args), attr)
 	// The daemon must see EPIPE and EOF as soon as the agent closes its ends.
 	_ = syscall.Close(agentStdinFD)
 	_ = syscall.Close(agentStdoutFD)
@@ -168,12 +169,4 @@ func (k *keeper) reap() (childless bool) {
 // children proves it.
 func (k *keeper) alone() bool {
 	return k.reap() && (adoptsOrphans || k.family.extinct())
-}
-
-func convert[To, From string | []byte](from []From) []To {
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = To(v)
-	}
-	return to
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/sys/sandbox"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // A Process is a running agent and everything that it starts. Its methods may
@@ -122,7 +123,8 @@ func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launc
 		}
 		o.Helper, command = &launch.Entry, sandbox.Command{Path: self, Dir: "/", Args: sandbox.HelperArgs(), Env: sandbox.HelperEnv()}
 	}
-	o.Path, o.Dir, o.Args, o.Env = []byte(command.Path), []byte(command.Dir), convert[[]byte](command.Args), convert[[]byte](command.Env)
+	o.Path, o.Dir = []byte(command.Path), []byte(command.Dir)
+	o.Args, o.Env = text.Convert[[]byte](command.Args), text.Convert[[]byte](command.Env)
 	return o, launch, nil
 }
 

@@ -7,6 +7,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -115,14 +116,9 @@ func (s Spec) search(name string) (string, error) {
 		if err == nil {
 			return path, nil
 		}
-		if unrunnable == nil {
-			unrunnable = err
-		}
+		unrunnable = cmp.Or(unrunnable, err)
 	}
-	if unrunnable != nil {
-		return "", unrunnable
-	}
-	return "", fmt.Errorf("%w %q on PATH", ErrNotFound, name)
+	return "", cmp.Or(unrunnable, fmt.Errorf("%w %q on PATH", ErrNotFound, name))
 }
 
 func checkProgram(path string) error {

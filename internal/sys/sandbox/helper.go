@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // ControlFD is the helper's end of the socket to its [Launch].
@@ -65,7 +67,7 @@ func help() {
 	case len(o.Path) == 0:
 		return
 	default:
-		errors.As(syscall.Exec(string(o.Path), names(o.Args), names(o.Env)), &failed.Errno)
+		errors.As(syscall.Exec(string(o.Path), text.Convert[string](o.Args), text.Convert[string](o.Env)), &failed.Errno)
 	}
 	_ = json.NewEncoder(control).Encode(failed)
 }

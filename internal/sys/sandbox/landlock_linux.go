@@ -10,6 +10,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -38,7 +39,7 @@ func restrict(o order) error {
 		config.HandledAccessFS, grants = writeDir|ll.AccessFSMakeChar|ll.AccessFSMakeBlock, fileGrants(o.Rules)
 		if o.Mechanism.ABI >= socketsABI {
 			config.HandledAccessFS |= ll.AccessFSResolveUnix
-			grants = append(grants, landlock.PathAccess(ll.AccessFSResolveUnix, existing(names(o.Sockets))...).IgnoreIfMissing())
+			grants = append(grants, landlock.PathAccess(ll.AccessFSResolveUnix, existing(text.Convert[string](o.Sockets))...).IgnoreIfMissing())
 		}
 	} else if config.Scoped == 0 {
 		return nil

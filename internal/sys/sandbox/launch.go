@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // ErrFailed is wrapped by the error of a sandbox that could not be set up.
@@ -80,8 +82,9 @@ func Prepare(profile *Profile, command Command) (_ *Launch, err error) {
 	if command, err = l.arrange(command); err != nil {
 		return nil, err
 	}
-	l.order.Mechanism, l.order.Rules, l.order.Sockets = profile.Mechanism, profile.rules().sorted(), paths(profile.Sockets)
-	l.order.Path, l.order.Dir, l.order.Args, l.order.Env = path(command.Path), path(command.Dir), paths(command.Args), paths(command.Env)
+	l.order.Mechanism, l.order.Rules, l.order.Sockets = profile.Mechanism, profile.rules().sorted(), text.Convert[path](profile.Sockets)
+	l.order.Path, l.order.Dir = path(command.Path), path(command.Dir)
+	l.order.Args, l.order.Env = text.Convert[path](command.Args), text.Convert[path](command.Env)
 	l.ours, l.Control, err = socketPair()
 	return l, err
 }
@@ -178,20 +181,4 @@ func probe(m Mechanism) error {
 		return both.Unwrap()[1] // That it did not start goes without saying.
 	}
 	return err
-}
-
-func paths(names []string) []path {
-	converted := make([]path, len(names))
-	for i, name := range names {
-		converted[i] = path(name)
-	}
-	return converted
-}
-
-func names(paths []path) []string {
-	converted := make([]string, len(paths))
-	for i, p := range paths {
-		converted[i] = string(p)
-	}
-	return converted
 }

@@ -4,7 +4,9 @@ package text
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -24,23 +26,13 @@ func Printable(s string) string {
 // withoutColours drops whole colour codes, which tools often print and which
 // would otherwise leave their parameters behind as noise.
 func withoutColours(s string) string {
-	var kept strings.Builder
-	for {
-		before, after, found := strings.Cut(s, "\x1b[")
-		if !found && kept.Len() == 0 {
-			return s
-		}
-		kept.WriteString(before)
-		if !found {
-			return kept.String()
-		}
-		var colour bool
-		if s, colour = strings.CutPrefix(strings.TrimLeft(after, "0123456789;:"), "m"); !colour {
-			kept.WriteByte('[')
-			s = after
-		}
+	if !strings.Contains(s, "\x1b[") { // Most text has none, and needs no copy.
+		return s
 	}
+	return colour().ReplaceAllString(s, "")
 }
+
+var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;:]*m`) })
 
 // IsUnsafe reports whether [Printable] removes a character.
 func IsUnsafe(r rune) bool {
@@ -99,3 +91,13 @@ func prefix(s string, limit int) string {
 
 // OneLine is [Line] without a limit.
 func OneLine(s string) string { return Line(s, len(s)) }
+
+// Convert turns a list of strings into byte slices, or back. Paths and arguments
+// travel in JSON as bytes, since a JSON string would lose what is not UTF-8.
+func Convert[To, From ~string | ~[]byte](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}

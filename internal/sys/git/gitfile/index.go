@@ -27,7 +27,8 @@ const (
 	SHA256 Format = "sha256"
 )
 
-func (f Format) hash() hash.Hash {
+// Hash returns a new hash of the kind that names objects.
+func (f Format) Hash() hash.Hash {
 	if f == SHA256 {
 		return sha256.New()
 	}
@@ -36,7 +37,7 @@ func (f Format) hash() hash.Hash {
 
 // BlobID is git's name for a file's content.
 func (f Format) BlobID(content string) string {
-	h := f.hash()
+	h := f.Hash()
 	fmt.Fprintf(h, "blob %d\x00%s", len(content), content)
 	return hex.EncodeToString(h.Sum(nil))
 }
@@ -69,7 +70,7 @@ var bigEndian = binary.BigEndian
 
 // ParseIndex reads versions 2 to 4. No data at all is an empty index.
 func ParseIndex(data []byte, format Format) (Index, error) {
-	index, idSize := Index{}, format.hash().Size()
+	index, idSize := Index{}, format.Hash().Size()
 	if len(data) == 0 {
 		return index, nil
 	}
@@ -142,7 +143,7 @@ func (x Index) Bytes(format Format) []byte {
 		}
 	}
 	bigEndian.PutUint32(data[8:], count)
-	h := format.hash()
+	h := format.Hash()
 	h.Write(data)
 	return h.Sum(data)
 }

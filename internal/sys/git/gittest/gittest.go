@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // A Repo is a repository, or a linked work tree of one.
@@ -47,9 +49,7 @@ func New(t testing.TB) *Repo {
 func TempDir(t testing.TB) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	assert.NoError(t, err)
 	return dir
 }
 
@@ -88,21 +88,15 @@ func (r *Repo) Write(path, content string) {
 	if strings.HasPrefix(content, "#!") {
 		mode = 0o755
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		r.t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(content), mode); err != nil {
-		r.t.Fatal(err)
-	}
+	assert.NoError(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	assert.NoError(r.t, os.WriteFile(path, []byte(content), mode))
 }
 
 // Read returns a file of the work tree.
 func (r *Repo) Read(path string) string {
 	r.t.Helper()
 	content, err := os.ReadFile(filepath.Join(r.Dir, path))
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	assert.NoError(r.t, err)
 	return string(content)
 }
 
