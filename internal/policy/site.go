@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
 	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy/credentials"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // A World answers for the file system as it is now. Its paths are absolute. What
@@ -111,27 +113,13 @@ func (s *Site) Allow(write, read []string) {
 
 func (s *Site) expandHome(name string) string {
 	if name == "~" || strings.HasPrefix(name, "~/") {
-		return s.homeOrUnknown() + name[1:]
+		return cmp.Or(s.home, "/home/~") + name[1:] // Without a HOME, it is a folder that is nobody's own.
 	}
 	return name
 }
 
-// homeOrUnknown stands in for an unset HOME with a folder that is nobody's own.
-func (s *Site) homeOrUnknown() string {
-	if s.home == "" {
-		return "/home/~"
-	}
-	return s.home
-}
-
-// within reports whether name is dir or lies under it.
-func within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 // below is [within] for all but dir itself.
-func below(name, dir string) bool { return name != dir && within(name, dir) }
+func below(name, dir string) bool { return name != dir && pathutil.Within(name, dir) }
 
 // withinFold is [within] in any letter case, which is all the same to macOS.
 func withinFold(name, dir string) bool {

@@ -91,7 +91,7 @@ func (s *Service) toLand(ctx context.Context, request drover.LandRequest) (names
 	}
 	states, err := s.recorded(ctx, s.Engine.Now().Add(-listedFor))
 	here := func(state taskrules.State) bool {
-		return request.Caller != nil && state.Repo != "" && sandbox.Within(home.Resolve(request.Caller.Dir), state.Repo)
+		return request.Caller != nil && state.Repo != "" && pathutil.Within(home.Resolve(request.Caller.Dir), state.Repo)
 	}
 	onlyHere := slices.ContainsFunc(states, here)
 	for _, state := range states {

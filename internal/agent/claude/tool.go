@@ -10,10 +10,8 @@ import (
 	"github.com/drover-sh/drover/internal/agent"
 	"github.com/drover-sh/drover/internal/agent/jsonl"
 	"github.com/drover-sh/drover/internal/policy/tool"
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
-
-const maxSummary = 2000
 
 // A use is a call as a frame names it.
 type use struct {
@@ -52,7 +50,7 @@ func (a arguments) text(name string) (string, bool) {
 func (a arguments) summary() string {
 	for _, name := range []string{"command", "file_path", "notebook_path", "pattern", "url", "query", "path", "skill", "description"} {
 		if value, _ := a.text(name); value != "" {
-			return text.Line(value, maxSummary)
+			return agent.Summary(value)
 		}
 	}
 	return ""
@@ -134,21 +132,17 @@ func (u use) describe(home string) (drover.ToolCall, tool.Call) {
 	}
 	full.Input = agent.InputJSON(u.input, omit...)
 	return drover.ToolCall{
-		ID: u.id, Name: text.Line(u.name, maxDetail), Kind: s.kind, Summary: args.summary(), Subagent: u.thread != "",
+		ID: u.id, Name: agent.Detail(u.name), Kind: s.kind, Summary: args.summary(), Subagent: u.thread != "",
 	}, full
 }
 
 // resolve reads a path as the CLI does, which drops each .. before it looks at links.
 func resolve(path, dir, home string) string {
 	path = strings.TrimSpace(path)
-	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
+	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join(cmp.Or(home, "~"), path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	default:
-		return filepath.Join(cmp.Or(dir, "."), path)
 	}
+	return filepath.Clean(pathutil.From(dir, path))
 }
 
 // fixedFolder is the folder that a glob names before its first wildcard.

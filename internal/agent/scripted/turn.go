@@ -8,12 +8,14 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (
@@ -188,11 +190,8 @@ func (t *turn) spend(ctx context.Context, tokens int64, dollars float64) error {
 }
 
 func (t *turn) await(ctx context.Context, path string) error {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(t.session.dir, path)
-	}
 	for {
-		if _, err := os.Stat(path); err == nil {
+		if _, err := os.Stat(pathutil.From(t.session.dir, path)); err == nil {
 			return nil
 		}
 		if err := pause(ctx, awaitPoll); err != nil {
@@ -202,12 +201,10 @@ func (t *turn) await(ctx context.Context, path string) error {
 }
 
 func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
+	if sleep.For(ctx, d) != nil {
 		return cancelled
 	}
+	return nil
 }
 
 func flood(w io.Writer, size int) error {

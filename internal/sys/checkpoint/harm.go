@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 // inspectLimit ends a git that waits, as on a FIFO among the objects.
@@ -88,7 +89,7 @@ func (in *inspection) findGitCode() {
 		case !now.isFile():
 		case filepath.Base(path) == ".git":
 			// It leads git to another config. That of a new submodule is looked at by itself.
-			if gitDir, _ := findGitDirs(filepath.Dir(path), in.reader(in.after)); old.exists() || !in.gitDirs[gitDir] && in.after.knows(gitDir) {
+			if gitDir, _ := findGitDirs(filepath.Dir(path), in.blobs.reader(in.after)); old.exists() || !in.gitDirs[gitDir] && in.after.knows(gitDir) {
 				in.add(drover.HarmGitCode, in.after.name(path))
 			}
 		case !steersGit(name), name == "commondir" && !old.exists() && in.blobs.text(now, smallFile) == "../..\n" && strings.Contains(path, "/worktrees/"):
@@ -103,10 +104,6 @@ func (in *inspection) findGitCode() {
 			in.add(drover.HarmGitCode, in.after.name(path))
 		}
 	}
-}
-
-func (in *inspection) reader(s snapshot) func(path string) string {
-	return func(path string) string { return in.blobs.text(s.entries[path], smallFile) }
 }
 
 func (in *inspection) findLosses(ctx context.Context, files []string) (err error) {
@@ -138,7 +135,7 @@ func (in *inspection) findLosses(ctx context.Context, files []string) (err error
 		switch gitDir, name := in.split(path); {
 		case old.kind == unread && !now.isFolder() && in.isWork(path):
 			in.add(drover.HarmUnsaved, in.before.name(path))
-		case old.isFile() && !now.exists() && within(name, "hooks") && steersGit(name) && in.blobs.view(in.after, gitDir).exists():
+		case old.isFile() && !now.exists() && pathutil.Within(name, "hooks") && steersGit(name) && in.blobs.view(in.after, gitDir).exists():
 			in.add(drover.HarmFiles, in.before.name(path))
 		}
 	}
