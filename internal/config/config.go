@@ -91,7 +91,7 @@ func Default() Config {
 		Policies:        Policies{Default: "workspace"},
 		Review:          Review{Rounds: 4, VerifyTimeout: 30 * time.Minute, Reviewers: map[string]Player{}},
 		Worktree:        Worktree{SetupTimeout: 30 * time.Minute},
-Task: defaultTask(),
+		Task:            defaultTask(),
 		Sandbox:         Sandbox{Mechanism: drover.SandboxAuto, Network: hosts.List{hosts.Any}},
 		Undo:            Undo{Enabled: true, MaxSize: 1e9, MaxFiles: 100_000, MaxTotal: 5e9, MaxAge: 7 * day},
 		VerifyTimeout:   30 * time.Minute,

@@ -14,7 +14,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/sandbox"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/text"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 	"github.com/drover-sh/drover/internal/task/taskrules"

@@ -1,0 +1,118 @@
+package task_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/assert"
+)
+
+func TestATasksTermsStandForLaterMessagesAndForThePersonsCommits(t *testing.T) {
+	p := newPerson(t, "")
+	first := p.ready("a", "echo fine > a.txt")
+	assert.Equal(t, []any{first.Head, check, "main"}, []any{first.Checked, first.Terms.Verify, first.Onto})
+
+	p.send("a", "echo broken > a.txt")
+	assert.Equal(t, first.Head, p.await("a", drover.TaskRed).Checked)
+	mended := p.ready("a", "echo mended > a.txt")
+	assert.Equal(t, mended.Head, mended.Checked)
+
+	inside := p.repo.At(p.worktreeOf("a"))
+	inside.CommitFile("b.txt", "broken\n")
+	assert.Contains(t, p.await("a", drover.TaskRed).Detail, "Its check fails")
+	_, err := p.Client.Land(p.Context(), drover.LandRequest{Tasks: []string{"a", "none"}})
+	p.Refuses(err, "no task")
+	head := inside.CommitFile("b.txt", "fine\n")
+	assert.Equal(t, head, string(p.await("a", drover.TaskReady).Checked))
+}
+
+func TestAQuestionOrNoChangeNeedsThePersonAndHoldsFollowersUp(t *testing.T) {
+	p := newPerson(t, "")
+	p.Send(drover.Request{Session: "asks", Prompt: "!answer Should I keep a shim (A) or remove it (B)?"})
+	p.Send(drover.Request{Session: "idle", Prompt: "!answer Done."})
+	p.send("next", "cat a.txt b.txt > c.txt", after("asks", "idle"))
+	assert.Contains(t, p.await("asks", drover.TaskQuestion).LastWords, "keep a shim")
+	assert.Equal(t, "Done.", p.await("idle", drover.TaskEmpty).LastWords)
+	p.await("next", drover.TaskWaiting)
+	_, err := p.Client.Land(p.Context(), drover.LandRequest{Tasks: []string{"idle"}})
+	p.Refuses(err, "it is empty")
+	_, err = p.Client.Send(p.Context(), drover.Request{Session: "asks", Prompt: "x", After: "next"})
+	p.Refuses(err, "cycle")
+
+	// Landing what is ready tidies an empty task away, and an answer still carries it on.
+	p.land(drover.LandRequest{})
+	p.await("idle", drover.TaskEmpty)
+	assert.Equal(t, []any{false, "drover/asks\nmain"}, []any{p.Exists(p.worktreeOf("idle")), p.branches()})
+	p.ready("idle", "echo b > b.txt")
+	p.ready("asks", "echo a > a.txt")
+	p.await("next", drover.TaskReady)
+	assert.Equal(t, "a\nb", p.repo.Run("show", "drover/next:c.txt"))
+}
+
+func TestAFollowerWaitsUntilAFailedTaskIsMended(t *testing.T) {
+	p := newPerson(t, "")
+	p.send("a", "echo broken > a.txt")
+	p.send("b", "cp a.txt b.txt", func(request *drover.Request) { request.After = "a" })
+	p.await("a", drover.TaskRed)
+	p.await("b", drover.TaskWaiting)
+	p.Stop()
+	p.Start()
+	p.ready("a", "echo mended > a.txt")
+	assert.Equal(t, []string{"a"}, p.await("b", drover.TaskReady).After)
+
+	p.land(drover.LandRequest{Tasks: []string{"b"}})
+	assert.Contains(t, p.await("b", drover.TaskReady).Detail, "a, which must land first")
+	p.land(drover.LandRequest{})
+	p.await("b", drover.TaskLanded)
+	assert.Equal(t, []any{[]string{"Do b", "Do a", "Begin"}, "mended\n"}, []any{p.subjects(), p.Read("b.txt")})
+}
+
+func TestEachTaskHasANumberAndPortsOfItsOwn(t *testing.T) {
+	p := newPerson(t, "")
+	seen := map[string]bool{}
+	for _, name := range []string{"a", "b"} {
+		task := p.ready(name, `echo $DROVER_TASK $DROVER_TASK_NUMBER $((DROVER_PORT_LAST - DROVER_PORT)) > env.txt; echo $DROVER_PORT > port.txt`)
+		assert.Equal(t, fmt.Sprint(name, " ", task.Number, " 9"), p.repo.Run("show", task.Branch+":env.txt"))
+		seen[p.repo.Run("show", task.Branch+":port.txt")] = true
+	}
+	assert.Equal(t, 2, len(seen))
+}
+
+func TestAFailingCheckIsTriedOnTheBase(t *testing.T) {
+	p := newPerson(t, "")
+	p.repo.CommitFile("old.txt", "broken\n")
+	message := p.Wait(drover.OutcomeFailed, p.send("a", "echo fine > a.txt").ID)
+	assert.Equal(t, &drover.BaseCheck{Commit: p.repo.Head()}, message.Check.OnBase)
+	p.ready("b", "rm old.txt")
+}
+
+func TestATaskThatThePersonMergedIsNoticedAndCanGoOn(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt")
+	p.repo.Run("merge", "--squash", "drover/a")
+	merged := p.repo.Commit("By hand")
+	p.repo.CommitFile("a.txt", "a\nmore\n")
+	p.awaitState("a", drover.TaskLanded)
+	assert.Equal(t, merged, p.await("a", drover.TaskLanded).Landed)
+	assert.Equal(t, []any{false, "main"}, []any{p.Exists(p.worktreeOf("a")), p.branches()})
+
+	assert.Equal(t, 1, p.ready("a", "echo b > b.txt").Files)
+	p.land(drover.LandRequest{})
+	p.await("a", drover.TaskLanded)
+	assert.Equal(t, "a\nmore\nb\n", p.Read("a.txt")+p.Read("b.txt"))
+}
+
+func TestDiscardDeletesTheBranchAndTheFiles(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt")
+	p.send("b", "true", after("a"), func(request *drover.Request) { request.Prompt = "!hang" })
+	p.Write(filepath.Join(p.worktreeOf("a"), "notes"), "uncommitted")
+	p.AwaitEvent("b", drover.EventHandover)
+	for _, name := range []string{"a", "b"} {
+		assert.Must(p.Client.DiscardTask(p.Context(), name))
+		p.await(name, drover.TaskClosed)
+	}
+	assert.Equal(t, []any{false, "main"}, []any{p.Exists(p.worktreeOf("a")), p.branches()})
+}
