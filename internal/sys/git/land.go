@@ -171,3 +171,11 @@ func (b builder) commit(ctx context.Context, tree, message string, author []stri
 	b.room.repo.commits.Store(id, nil)
 	return id, nil
 }
+
+// wordsOf returns what a failed git said.
+func wordsOf(err error) string {
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.words
+	}
+	return err.Error()
+}
