@@ -21,6 +21,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (
@@ -193,14 +194,7 @@ func (d *daemon) tend(ctx context.Context) {
 		vital = h.DaemonLock()
 	}
 	original, _ := os.Stat(vital)
-	ticker := time.NewTicker(tendEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for sleep.For(ctx, tendEvery) == nil {
 		if current, err := os.Stat(vital); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(original, current) {
 			log.Error("the store was deleted", "path", vital)
 			return

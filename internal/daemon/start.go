@@ -131,22 +131,18 @@ func keepFilesFromChildren() {
 	}
 }
 
-// A Report tells the command that spawned this daemon how the start went. Only
-// the first word counts.
-type Report struct{ pipe *os.File }
-
-// OpenReport takes over readyFD.
-func OpenReport() Report { return Report{os.NewFile(readyFD, "report")} }
-
-// Ready says that the API answers.
-func (r Report) Ready() { r.say(readyWord) }
-
-// Failed says why the daemon did not start.
-func (r Report) Failed(err error) { r.say(err.Error()) }
-
-func (r Report) say(word string) {
-	_, _ = r.pipe.WriteString(word) // The command may be gone.
-	r.pipe.Close()
+// OpenReport takes over readyFD. The function that it returns tells the command that
+// spawned this daemon how the start went. Only its first call counts.
+func OpenReport() func(fault error) {
+	pipe := os.NewFile(readyFD, "report")
+	return func(fault error) {
+		word := readyWord
+		if fault != nil {
+			word = fault.Error()
+		}
+		_, _ = pipe.WriteString(word) // The command may be gone.
+		pipe.Close()
+	}
 }
 
 // AwaitStart waits until somebody else starts a daemon.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
 )
 
 // An access is what a route asks of its caller: a scope, over what the request
@@ -85,7 +86,7 @@ func (a access) allows(r *http.Request, reach identity.Reach) (bool, error) {
 		return !reach.Empty(), nil
 	}
 	session, err := a.session(r, reach)
-	if isProblem(err, drover.ProblemNotFound) {
+	if problem.Is(err, drover.ProblemNotFound) {
 		return false, nil
 	}
 	return err == nil && session != "" && reach.Covers(session), err

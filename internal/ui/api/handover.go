@@ -36,7 +36,7 @@ func (s *server) addHandoverRoutes() {
 		})
 
 	route(s, "detach", "POST /v1/sessions/{name}/detach", "Let a session go on, if the person has left", admin,
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+		func(ctx context.Context, in *nameInput) (drover.Session, error) {
 			return s.Handovers.Detach(ctx, in.Name)
 		})
 }

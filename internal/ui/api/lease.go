@@ -15,37 +15,18 @@ import (
 // expiryLook is the longest timer, since timers stand still while a laptop sleeps.
 const expiryLook = 5 * time.Second
 
-// leases are the requests that stay open on the strength of a token.
-type leases struct {
-	mu   sync.Mutex
-	open map[*lease]struct{}
-}
+// leases are the requests that stay open on the strength of a token. Each key is a *[lease].
+type leases struct{ sync.Map }
 
 type lease struct {
 	token drover.TokenID
 	end   context.CancelCauseFunc
 }
 
-func (l *leases) add(added *lease) (remove func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.open == nil {
-		l.open = map[*lease]struct{}{}
-	}
-	l.open[added] = struct{}{}
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.open, added)
-	}
-}
-
 func (l *leases) revoke(id drover.TokenID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for lease := range l.open {
-		if lease.token == id {
-			lease.end(identity.Revoked)
+	for key := range l.Range {
+		if open := key.(*lease); open.token == id {
+			open.end(identity.Revoked)
 		}
 	}
 }
@@ -59,14 +40,15 @@ func (s *server) lease(ctx context.Context) (_ context.Context, release func()) 
 		return ctx, func() {}
 	}
 	ctx, end := context.WithCancelCause(ctx)
-	remove := s.leases.add(&lease{caller.Token, end})
+	open := &lease{caller.Token, end}
+	s.leases.Store(open, nil)
 	revoked, unwatch := s.Engine.Watch(store.TopicTokens)
 	// It may have been revoked just before it was listed.
 	if err := s.Tokens.Stands(ctx, caller); err != nil {
 		end(err)
 	}
 	go func() {
-		defer remove()
+		defer s.leases.Delete(open)
 		defer unwatch()
 		for tokens.TimeLeft(caller) > 0 {
 			select {
@@ -92,10 +74,10 @@ func leaseError(ctx context.Context, err error) error {
 	return err
 }
 
-// wait is the engine's, for as long as the caller's token stands.
-func (s *server) wait(ctx context.Context, ref string) (drover.Message, error) {
+// leased makes a wait last only as long as the caller's token stands.
+func leased[T any](ctx context.Context, s *server, wait func(context.Context, string) (T, error), ref string) (T, error) {
 	ctx, release := s.lease(ctx)
 	defer release()
-	message, err := s.Engine.Wait(ctx, ref)
-	return message, leaseError(ctx, err)
+	ended, err := wait(ctx, ref)
+	return ended, leaseError(ctx, err)
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func asProblem(err error) *httpProblem {
 	} else if _, ok := errors.AsType[identity.Rejection](err); ok {
 		p = &httpProblem{Code: drover.ProblemUnauthenticated, Detail: err.Error()}
 	}
-	p.Status = statusOf(p.Code)
+	p.Status = cmp.Or(statuses[p.Code], http.StatusInternalServerError)
 	p.Title = http.StatusText(p.Status)
 	return p
 }
@@ -54,30 +55,16 @@ func headersFor(err error) http.Header {
 	return http.Header{"Www-Authenticate": {challenge + `, error="invalid_token"`}}
 }
 
-func isProblem(err error, code drover.ProblemCode) bool {
-	known, ok := errors.AsType[*drover.Problem](err)
-	return ok && known.Code == code
-}
-
-func statusOf(code drover.ProblemCode) int {
-	switch code {
-	case drover.ProblemInvalidRequest, drover.ProblemInvalidConfig:
-		return http.StatusUnprocessableEntity
-	case drover.ProblemTooLarge:
-		return http.StatusRequestEntityTooLarge
-	case drover.ProblemUnauthenticated:
-		return http.StatusUnauthorized
-	case drover.ProblemForbidden:
-		return http.StatusForbidden
-	case drover.ProblemNotFound:
-		return http.StatusNotFound
-	case drover.ProblemConflict:
-		return http.StatusConflict
-	case drover.ProblemStoreUnavailable, drover.ProblemShuttingDown:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
-	}
+var statuses = map[drover.ProblemCode]int{
+	drover.ProblemInvalidRequest:   http.StatusUnprocessableEntity,
+	drover.ProblemInvalidConfig:    http.StatusUnprocessableEntity,
+	drover.ProblemTooLarge:         http.StatusRequestEntityTooLarge,
+	drover.ProblemUnauthenticated:  http.StatusUnauthorized,
+	drover.ProblemForbidden:        http.StatusForbidden,
+	drover.ProblemNotFound:         http.StatusNotFound,
+	drover.ProblemConflict:         http.StatusConflict,
+	drover.ProblemStoreUnavailable: http.StatusServiceUnavailable,
+	drover.ProblemShuttingDown:     http.StatusServiceUnavailable,
 }
 
 func writeProblem(w http.ResponseWriter, err error) {

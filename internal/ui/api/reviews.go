@@ -30,10 +30,7 @@ func (s *server) addReviewRoutes() {
 			if !in.Wait {
 				return s.Reviews.Review(ctx, in.ID)
 			}
-			ctx, release := s.lease(ctx)
-			defer release()
-			review, err := s.Reviews.Wait(ctx, in.ID)
-			return review, leaseError(ctx, err)
+			return leased(ctx, s, s.Reviews.Wait, in.ID)
 		})
 
 	type stopInput struct {

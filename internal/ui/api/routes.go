@@ -26,7 +26,7 @@ type (
 	messageInput struct {
 		ID string `path:"id" doc:"A message's id, or a unique prefix of it"`
 	}
-	sessionInput struct {
+	nameInput struct {
 		Name string `path:"name"`
 	}
 )
@@ -58,7 +58,7 @@ func (s *server) addMessageRoutes() {
 			if err != nil || !in.Wait || !message.Open() {
 				return message, err
 			}
-			ended, err := s.wait(ctx, string(message.ID))
+			ended, err := leased(ctx, s, s.Engine.Wait, string(message.ID))
 			if _, rejected := errors.AsType[identity.Rejection](err); rejected {
 				err = fmt.Errorf("Message %s was admitted, but the wait for it is over. %w", message.ID, err) //nolint:staticcheck // It is a problem's sentence.
 			}
@@ -72,7 +72,7 @@ func (s *server) addMessageRoutes() {
 	route(s, "get-message", "GET /v1/messages/{id}", "Read a message", overPathID(drover.ScopeRead, s.Engine.FindMessage),
 		func(ctx context.Context, in *readInput) (drover.Message, error) {
 			if in.Wait {
-				return s.wait(ctx, in.ID)
+				return leased(ctx, s, s.Engine.Wait, in.ID)
 			}
 			return s.Engine.Message(ctx, in.ID)
 		})
@@ -103,22 +103,22 @@ func (s *server) addSessionRoutes() {
 		})
 
 	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages", overPathSession(drover.ScopeRead),
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+		func(ctx context.Context, in *nameInput) (drover.Session, error) {
 			return s.Engine.Session(ctx, in.Name)
 		})
 
 	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn", overPathSession(drover.ScopeSend),
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+		func(ctx context.Context, in *nameInput) (drover.Session, error) {
 			return s.Engine.Stop(ctx, in.Name)
 		})
 
 	route(s, "close", "POST /v1/sessions/{name}/close", "Stop a session for good", overPathSession(drover.ScopeSend),
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+		func(ctx context.Context, in *nameInput) (drover.Session, error) {
 			return s.Engine.Close(ctx, in.Name)
 		})
 
 	route(s, "resume-account", "POST /v1/accounts/{name}/resume", "Let one turn of a held account try now", overDaemon(drover.ScopeAdmin),
-		func(ctx context.Context, in *sessionInput) (drover.Status, error) {
+		func(ctx context.Context, in *nameInput) (drover.Status, error) {
 			if err := s.Engine.ResumeAccount(ctx, in.Name); err != nil {
 				return drover.Status{}, err
 			}

@@ -31,7 +31,7 @@ func (s *server) addTrailRoutes() {
 			return s.streamTrail(ctx, in.Name, in.After), nil
 		})
 	route(s, "get-receipt", "GET /v1/sessions/{name}/receipt", "Sign a session's audit trail as it stands", ofSession,
-		func(ctx context.Context, in *sessionInput) (drover.AuditReceipt, error) {
+		func(ctx context.Context, in *nameInput) (drover.AuditReceipt, error) {
 			return s.Trails.Receipt(ctx, in.Name)
 		})
 

@@ -37,7 +37,7 @@ type answerFunc func(*drover.Client, context.Context, drover.ApprovalID, string)
 
 func (a *app) answerCommand(answer answerFunc, noteHelp string, cmd *cobra.Command) *cobra.Command {
 	note := cmd.Flags().StringP("message", "m", "", noteHelp)
-	cmd.ValidArgsFunction = completeApprovals
+	cmd.ValidArgsFunction = fromStatus(approvalIDs)
 	cmd.RunE = a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 		switch {
 		case len(args) == 0 && *note != "":
@@ -87,12 +87,11 @@ func describeAnswer(approval drover.Approval) string {
 	return clean(fmt.Sprintf("%s: %s", approval.State, subject))
 }
 
-func completeApprovals(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var ids []cobra.Completion
-	for _, s := range statusForCompletion(cmd).Sessions {
+func approvalIDs(status drover.Status) (ids []cobra.Completion) {
+	for _, s := range status.Sessions {
 		for _, approval := range s.Approvals {
 			ids = append(ids, cobra.CompletionWithDesc(string(approval.ID), s.Name))
 		}
 	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+	return ids
 }

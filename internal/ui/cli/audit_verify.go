@@ -10,7 +10,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
-	"github.com/drover-sh/drover/internal/sys/textfile"
 )
 
 // maxSaved is far more than a receipt or a key takes.
@@ -41,10 +40,8 @@ that it covers. Exits 1 if not, and 2 if a file cannot be read. Needs no daemon.
 			receipt, err := verifyFiles(eventsPath, receiptPath, keyPath)
 			if fault, ok := errors.AsType[*audit.Fault](err); ok {
 				return a.printFault(fault)
-			} else if err != nil {
-				return err
 			}
-			return a.print(verification{Valid: true, Receipt: &receipt}, func(out *stream) {
+			return a.printResult(verification{Valid: true, Receipt: &receipt}, err, func(out *stream) {
 				out.say("%s is the trail of %s as signed at %s (events: %d, key: %s).",
 					eventsPath, audit.Owner(receipt.Session), receipt.SignedAt.Format(time.RFC3339), receipt.Length, receipt.KeyID)
 			})
@@ -91,19 +88,11 @@ func (a *app) printFault(fault *audit.Fault) error {
 	if fault.Line > 0 {
 		result.Line = &fault.Line
 	}
-	if err := a.print(result, func(*stream) {}); err != nil {
-		return err
-	}
-	return exitWith(exitFailed)
+	return a.endWith(result, exitFailed)
 }
 
 func readSaved(flag, path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", unreadable(flag, path, err)
-	}
-	defer file.Close()
-	saved, err := textfile.Read(file, maxSaved)
+	saved, err := readFile(path, maxSaved)
 	if err != nil {
 		return "", unreadable(flag, path, err)
 	}

@@ -15,34 +15,35 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 	}
 }
 
-// statusForCompletion never starts the daemon: pressing Tab should start no work.
-func statusForCompletion(cmd *cobra.Command) drover.Status {
-	client, _, err := passiveClient()
-	if err != nil {
-		return drover.Status{}
-	}
-	defer client.Close()
-	status, _ := client.Status(cmd.Context(), false)
-	return status
-}
+// A lister picks the names of one kind from the daemon's status.
+type lister func(drover.Status) []cobra.Completion
 
-func completeSessions(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return sessionNames(statusForCompletion(cmd)), cobra.ShellCompDirectiveNoFileComp
-}
+var (
+	completeSessions = fromStatus(sessionNames)
+	completeMessages = fromStatus(messageIDs)
+)
 
-func completeMessages(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return messageIDs(statusForCompletion(cmd)), cobra.ShellCompDirectiveNoFileComp
-}
+func andReviews(others lister) cobra.CompletionFunc { return fromStatus(others, reviewIDs) }
 
-func andReviews(others func(drover.Status) []cobra.Completion) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		status := statusForCompletion(cmd)
-		names := others(status)
-		for _, review := range status.Reviews {
-			names = append(names, cobra.CompletionWithDesc(string(review.ID), text.OneLine(review.Target)))
+// fromStatus never starts the daemon: pressing Tab should start no work.
+func fromStatus(listers ...lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		if client, _, err := passiveClient(); err == nil {
+			defer client.Close()
+			status, _ := client.Status(cmd.Context(), false)
+			for _, list := range listers {
+				names = append(names, list(status)...)
+			}
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+func reviewIDs(status drover.Status) (ids []cobra.Completion) {
+	for _, review := range status.Reviews {
+		ids = append(ids, cobra.CompletionWithDesc(string(review.ID), text.OneLine(review.Target)))
+	}
+	return ids
 }
 
 func sessionNames(status drover.Status) (names []cobra.Completion) {
@@ -61,12 +62,11 @@ func messageIDs(status drover.Status) (ids []cobra.Completion) {
 	return ids
 }
 
-func completeHeldAccounts(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	var names []cobra.Completion
-	for _, hold := range statusForCompletion(cmd).Holds {
+func heldAccounts(status drover.Status) (names []cobra.Completion) {
+	for _, hold := range status.Holds {
 		names = append(names, cobra.CompletionWithDesc(hold.Account, hold.Label))
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return names
 }
 
 func configForCompletion() config.Config {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
@@ -58,4 +60,16 @@ func passiveClient() (*drover.Client, home.Home, error) {
 	}
 	client, err := connect(h, drover.Options{})
 	return client, h, err
+}
+
+// withPassiveClient gives a subcommand a client that starts no daemon.
+func withPassiveClient(action daemonAction) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		client, h, err := passiveClient()
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		return action(cmd.Context(), client, h)
+	}
 }

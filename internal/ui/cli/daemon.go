@@ -35,26 +35,21 @@ func (a *app) daemonCommand() *cobra.Command {
 func (a *app) daemonSubcommand(use, short string, action daemonAction) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  drover daemon " + use, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			client, h, err := passiveClient()
-			if err != nil {
-				return err
-			}
-			defer client.Close()
-			if err := action(cmd.Context(), client, h); err != nil {
+		RunE: withPassiveClient(func(ctx context.Context, client *drover.Client, h home.Home) error {
+			if err := action(ctx, client, h); err != nil {
 				return err
 			}
 			if use == "stop" && remoteURL() != "" {
 				return a.print(drover.Daemon{}, func(out *stream) { out.say("The daemon is stopping.") })
 			}
-			info, err := describeDaemon(cmd.Context(), client, h)
+			info, err := describeDaemon(ctx, client, h)
 			return a.printResult(info, err, func(out *stream) {
 				out.say("The daemon is %s.", daemonWords(info))
 				if info.ListenError != "" {
 					out.say("Its API on TCP is not as configured: %s.", info.ListenError)
 				}
 			})
-		},
+		}),
 	}
 }
 

@@ -45,30 +45,23 @@ not started.
 Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
 		Example: "  drover doctor",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := examine(cmd.Context())
-			if err == nil {
-				err = a.print(report, func(out *stream) { printDoctor(out, report) })
-			}
-			switch {
+		RunE: withPassiveClient(func(ctx context.Context, client *drover.Client, h home.Home) error {
+			report, err := examine(ctx, client, h)
+			switch err = a.printResult(report, err, func(out *stream) { printDoctor(out, report) }); {
 			case err != nil || report.OK:
 				return err
 			case report.ConfigError != "":
 				return exitWith(exitUsage)
 			}
 			return exitWith(exitFailed)
-		},
+		}),
 	}
 }
 
-func examine(ctx context.Context) (doctorReport, error) {
-	client, h, err := passiveClient()
-	if err != nil {
-		return doctorReport{}, err
-	}
-	defer client.Close()
+func examine(ctx context.Context, client *drover.Client, h home.Home) (doctorReport, error) {
 	report := doctorReport{Version: version.String(), Home: h.Dir, Config: h.Config}
 	cfg, configErr := config.NewFile(h.Config).Load()
+	var err error
 	report.Daemon, err = describeDaemon(ctx, client, h)
 	report.ConfigError, report.HomeError = errorText(configErr), errorText(cmp.Or(err, doctor.CheckHome(h)))
 	report.Fleet = doctor.CheckFleet(ctx, h, cfg.Fleet, client, report.Daemon)

@@ -118,3 +118,11 @@ func (a *app) exitCode(err error) int {
 	}
 	return exit.code
 }
+
+// endWith ends a command that has said all it has to say as text. With --json it prints value.
+func (a *app) endWith(value any, code int) error {
+	if err := a.print(value, func(*stream) {}); err != nil {
+		return withExitCode(err, exitFailed)
+	}
+	return exitWith(code)
+}

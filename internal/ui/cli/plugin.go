@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
-	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/ops/manager"
 	"github.com/drover-sh/drover/internal/ui/plugin"
 )
 
@@ -37,15 +32,12 @@ CLAUDE_CONFIG_DIR or ~/.claude, and no settings file is changed.`,
 			if err != nil {
 				return usageError("%v", err)
 			}
-			program, err := lastingPath()
+			program, err := manager.Self()
 			if err != nil {
 				return err
 			}
 			changed, err := folder.Install(program)
-			if err != nil {
-				return err
-			}
-			return a.print(pluginReport{Installed: true, Changed: changed, Dir: folder}, func(out *stream) {
+			return a.printResult(pluginReport{Installed: true, Changed: changed, Dir: folder}, err, func(out *stream) {
 				if changed {
 					out.say("Installed the plugin in %s. Start Claude Code anew, and /drover shows its status.", shortPath(string(folder)))
 				} else {
@@ -67,10 +59,7 @@ func (a *app) pluginUninstallCommand() *cobra.Command {
 				return usageError("%v", err)
 			}
 			changed, err := folder.Uninstall()
-			if err != nil {
-				return err
-			}
-			return a.print(pluginReport{Changed: changed, Dir: folder}, func(out *stream) {
+			return a.printResult(pluginReport{Changed: changed, Dir: folder}, err, func(out *stream) {
 				if changed {
 					out.say("Removed %s.", shortPath(string(folder)))
 				} else {
@@ -79,19 +68,4 @@ func (a *app) pluginUninstallCommand() *cobra.Command {
 			})
 		},
 	}
-}
-
-// lastingPath is this program by the name that it was started under. Package
-// managers keep that link across upgrades, and remove the file behind it.
-func lastingPath() (string, error) {
-	executable, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("cannot tell where drover is: %w; run it by its full path", err)
-	}
-	if found, err := exec.LookPath(os.Args[0]); err == nil {
-		if link, err := filepath.Abs(found); err == nil && home.Resolve(link) == home.Resolve(executable) {
-			return link, nil
-		}
-	}
-	return executable, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 const (
@@ -70,15 +71,8 @@ func (p *progress) keepFresh(ctx context.Context, client *drover.Client) (stop f
 }
 
 func every(ctx context.Context, interval time.Duration, do func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			do()
-		}
+	for sleep.For(ctx, interval) == nil {
+		do()
 	}
 }
 

@@ -156,7 +156,8 @@ func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
 	case len(args)+len(f.files) > 1:
 		return "", usageError("got more than one prompt; give either PROMPT, -f FILE or -")
 	case len(f.files) == 1 && f.files[0] != "-":
-		return readPromptFile(f.files[0])
+		prompt, err := readFile(f.files[0], drover.MaxPromptBytes)
+		return prompt, promptError(f.files[0], err)
 	case len(args) == 1 && args[0] != "-":
 		if !utf8.ValidString(args[0]) {
 			return "", usageError("the prompt is not valid UTF-8; set the terminal to UTF-8, or use -f FILE")
@@ -165,31 +166,26 @@ func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
 	case len(args)+len(f.files) == 0:
 		return "", usageError("no prompt was given; give PROMPT, -f FILE, or - for standard input")
 	}
-	return readPrompt("standard input", stdin)
+	prompt, err := textfile.Read(stdin, drover.MaxPromptBytes)
+	return prompt, promptError("standard input", err)
 }
 
-func readPromptFile(path string) (string, error) {
+func readFile(path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", promptError(path, err)
+		return "", err
 	}
 	defer file.Close()
-	return readPrompt(path, file)
-}
-
-func readPrompt(name string, from io.Reader) (string, error) {
-	prompt, err := textfile.Read(from, drover.MaxPromptBytes)
-	if err != nil {
-		return "", promptError(name, err)
-	}
-	return prompt, nil
+	return textfile.Read(file, limit)
 }
 
 func promptError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	switch pathErr, ofPath := errors.AsType[*fs.PathError](err); {
+	case err == nil:
+		return nil
+	case ofPath:
 		return usageError("cannot read the prompt from %s: %v; check the path", name, pathErr.Err)
-	}
-	if errors.Is(err, textfile.ErrTooLarge) {
+	case errors.Is(err, textfile.ErrTooLarge):
 		return usageError("%w", problem.PromptTooLarge())
 	}
 	return usageError("%s: %v", name, err)

@@ -45,7 +45,7 @@ A review that was stopped, was halted or had no verdict goes on where it left of
 		}),
 	}
 	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")
-	completeFlag(cmd, "account", completeHeldAccounts)
+	completeFlag(cmd, "account", fromStatus(heldAccounts))
 	limits.addTo(cmd)
 	return cmd
 }

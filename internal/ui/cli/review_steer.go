@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -18,12 +18,12 @@ func reviewFirst(name string, asReview func(drover.ReviewID) error, otherwise fu
 	}
 	reviewErr := asReview(drover.ReviewID(name))
 	// A token that is limited to sessions may not even ask.
-	forbidden := hasProblem(reviewErr, drover.ProblemForbidden)
-	if !forbidden && !hasProblem(reviewErr, drover.ProblemNotFound) {
+	forbidden := problem.Is(reviewErr, drover.ProblemForbidden)
+	if !forbidden && !problem.Is(reviewErr, drover.ProblemNotFound) {
 		return reviewErr
 	}
 	switch err := otherwise(); {
-	case !hasProblem(err, drover.ProblemNotFound):
+	case !problem.Is(err, drover.ProblemNotFound):
 		return err
 	case forbidden:
 		return reviewErr
@@ -32,11 +32,6 @@ func reviewFirst(name string, asReview func(drover.ReviewID) error, otherwise fu
 		Status: http.StatusNotFound, Code: drover.ProblemNotFound,
 		Detail: fmt.Sprintf("No review or other work is called %q; `drover status --all` lists what there is.", name),
 	}
-}
-
-func hasProblem(err error, code drover.ProblemCode) bool {
-	problem, ok := errors.AsType[*drover.Problem](err)
-	return ok && problem.Code == code
 }
 
 // orReview makes a command that takes one name work on a review too.

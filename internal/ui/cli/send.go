@@ -81,7 +81,7 @@ func (a *app) sendAll(ctx context.Context, client *drover.Client, requests []dro
 		}
 		a.tellAdmission(message)
 	}
-	return a.endSend(messages, code)
+	return a.endWith(messages, code)
 }
 
 func (a *app) reportAdmission(message drover.Message, err error) error {
@@ -89,9 +89,9 @@ func (a *app) reportAdmission(message drover.Message, err error) error {
 		return err
 	}
 	if a.tellAdmission(message); !message.Disposition.Admitted() {
-		return a.endSend(message, exitDidNotRun)
+		return a.endWith(message, exitDidNotRun)
 	}
-	return a.endSend(message, exitOK)
+	return a.endWith(message, exitOK)
 }
 
 // tellAdmission says all there is to say of it, unless that is to be JSON.
@@ -111,13 +111,6 @@ func (a *app) tellAdmission(message drover.Message) {
 	if !message.Open() {
 		a.reportEnd(message)
 	}
-}
-
-func (a *app) endSend(value any, code int) error {
-	if err := a.print(value, func(*stream) {}); err != nil {
-		return withExitCode(err, exitFailed)
-	}
-	return exitWith(code)
 }
 
 // announce says where an admitted message went.

@@ -48,14 +48,14 @@ keeps its records in PostgreSQL. The flags outrank the keys under [api] and
 			}
 			if background {
 				report := daemon.OpenReport()
-				opts := daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report.Ready() }}
+				opts := daemon.Options{Home: h, Log: log, Ready: func(drover.Daemon) { report(nil) }}
 				if ephemeral {
 					err = daemon.ServeEphemeral(ctx, opts, a.stdin)
 				} else {
 					err = daemon.Serve(ctx, opts)
 				}
 				if err != nil {
-					report.Failed(err)
+					report(err)
 				}
 				return err
 			}

@@ -26,19 +26,13 @@ func (a *app) serviceCommand() *cobra.Command {
 	return cmd
 }
 
-// withLocalDaemon gives a subcommand a client that starts none.
+// withLocalDaemon is [withPassiveClient] for a subcommand that cannot act on a daemon elsewhere.
 func withLocalDaemon(action daemonAction) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
-		h, err := localHome(cmd)
-		if err != nil {
+	return func(cmd *cobra.Command, args []string) error {
+		if _, err := localHome(cmd); err != nil {
 			return err
 		}
-		client, err := connect(h, drover.Options{})
-		if err != nil {
-			return err
-		}
-		defer client.Close()
-		return action(cmd.Context(), client, h)
+		return withPassiveClient(action)(cmd, args)
 	}
 }
 

@@ -28,24 +28,13 @@ const (
 	bad     = words.Bad
 )
 
-func styleOf(t tone) ansi.Style {
-	var style ansi.Style
-	switch t {
-	case quiet:
-		return style.Faint()
-	case strong:
-		return style.Bold()
-	case good:
-		return style.ForegroundColor(ansi.Green)
-	case active:
-		return style.ForegroundColor(ansi.Cyan)
-	case warning:
-		return style.ForegroundColor(ansi.Yellow)
-	case bad:
-		return style.ForegroundColor(ansi.Red)
-	default:
-		return style
-	}
+var styles = map[tone]ansi.Style{
+	quiet:   ansi.Style{}.Faint(),
+	strong:  ansi.Style{}.Bold(),
+	good:    ansi.Style{}.ForegroundColor(ansi.Green),
+	active:  ansi.Style{}.ForegroundColor(ansi.Cyan),
+	warning: ansi.Style{}.ForegroundColor(ansi.Yellow),
+	bad:     ansi.Style{}.ForegroundColor(ansi.Red),
 }
 
 // A stream is stdout or stderr. It remembers its first write error.
@@ -80,7 +69,7 @@ func (s *stream) paint(t tone, phrase string) string {
 	if phrase = clean(phrase); !s.colour || t == plain || phrase == "" {
 		return phrase
 	}
-	return styleOf(t).Styled(phrase)
+	return styles[t].Styled(phrase)
 }
 
 func (s *stream) paintAs(phrase string, t tone) string { return s.paint(t, phrase) }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -39,9 +38,9 @@ func (a *app) playDemo(ctx context.Context, client *drover.Client, project strin
 	t.stage.line("\n`drover demo --ui` shows this on the web page.")
 	t.stage.line("Now with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
 	if t.strayed {
-		return cmp.Or(a.print(t.ended, func(*stream) {}), exitWith(exitFailed))
+		return a.endWith(t.ended, exitFailed)
 	}
-	return a.print(t.ended, func(*stream) {})
+	return a.endWith(t.ended, exitOK)
 }
 
 func (t *tour) errorsAreRiddenOut(ctx context.Context) error {

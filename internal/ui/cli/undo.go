@@ -2,29 +2,20 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
-func completeWork(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	status := statusForCompletion(cmd)
-	return append(sessionNames(status), messageIDs(status)...), cobra.ShellCompDirectiveNoFileComp
-}
-
 // findWork returns the message that ref names, or "" if it names a session. A name
 // comes before the mere start of an id, and what could be either is refused.
 func findWork(ctx context.Context, client *drover.Client, ref string) (drover.MessageID, error) {
-	missing := func(err error) bool {
-		problem, ok := errors.AsType[*drover.Problem](err)
-		return ok && problem.Code == drover.ProblemNotFound
-	}
 	_, sessionErr := client.Session(ctx, ref)
 	message, err := client.Message(ctx, drover.MessageID(ref))
 	switch {
@@ -32,7 +23,7 @@ func findWork(ctx context.Context, client *drover.Client, ref string) (drover.Me
 		return "", usageError("%s is a session, and also a message of session %s; name one of the session's messages, or the start of that id", ref, message.Session)
 	case sessionErr == nil:
 		return "", nil
-	case missing(sessionErr) && missing(err):
+	case problem.Is(sessionErr, drover.ProblemNotFound) && problem.Is(err, drover.ProblemNotFound):
 		return "", &drover.Problem{
 			Status: 404, Code: drover.ProblemNotFound, Detail: fmt.Sprintf("No session or message is called %q; `drover status --all` lists them.", ref),
 		}
@@ -50,7 +41,7 @@ stash and the index. For a session, show all its messages that are not undone. F
 one with a worktree, that is what it added to its branch.`,
 		Example:           "  drover diff k3q7\n  drover diff api --stat",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeWork,
+		ValidArgsFunction: fromStatus(sessionNames, messageIDs),
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			id, err := findWork(ctx, client, args[0])
 			var diff drover.Diff
@@ -131,7 +122,7 @@ If a message was meant to remove work of yours, --keep takes it off the report.
 For a session with a worktree, the undo is a new commit on its branch.`,
 		Example:           "  drover undo k3q7\n  drover undo api --force\n  drover undo k3q7 --redo",
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: completeWork,
+		ValidArgsFunction: fromStatus(sessionNames, messageIDs),
 		RunE: a.withClient(exitFailed, func(ctx context.Context, client *drover.Client, args []string) error {
 			id, err := findWork(ctx, client, args[0])
 			var result drover.UndoResult

@@ -106,14 +106,10 @@ func (a *app) waitForAll(ctx context.Context, waits []waiter) error {
 		values, highest = append(values, value), max(highest, code)
 	}
 
-	var value any = values
 	if len(values) == 1 {
-		value = values[0]
+		return a.endWith(values[0], highest)
 	}
-	if err := a.print(value, func(*stream) {}); err != nil {
-		return withExitCode(err, exitFailed)
-	}
-	return exitWith(highest)
+	return a.endWith(values, highest)
 }
 
 func (a *app) waitForMessage(ctx context.Context, client *drover.Client, message drover.Message) (drover.Message, int, error) {

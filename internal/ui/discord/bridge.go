@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -98,32 +97,23 @@ func (b *bridge) describe(place chat.Place) string {
 
 // warnings are the troubles that have not passed, one for each topic.
 type warnings struct {
-	log *slog.Logger
-
-	mu      sync.Mutex
-	byTopic map[string]string
+	log     *slog.Logger
+	byTopic sync.Map
 }
 
 func (w *warnings) raise(topic, format string, args ...any) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.byTopic == nil {
-		w.byTopic = map[string]string{}
-	}
-	if sentence := fmt.Sprintf(format, args...); w.byTopic[topic] != sentence {
-		w.byTopic[topic] = sentence
+	sentence := fmt.Sprintf(format, args...)
+	if before, _ := w.byTopic.Swap(topic, sentence); before != sentence {
 		w.log.Warn("discord: " + sentence)
 	}
 }
 
-func (w *warnings) clear(topic string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.byTopic, topic)
-}
+func (w *warnings) clear(topic string) { w.byTopic.Delete(topic) }
 
-func (w *warnings) list() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Compact(slices.Sorted(maps.Values(w.byTopic)))
+func (w *warnings) list() (sentences []string) {
+	for _, sentence := range w.byTopic.Range {
+		sentences = append(sentences, sentence.(string))
+	}
+	slices.Sort(sentences)
+	return slices.Compact(sentences)
 }

@@ -6,6 +6,7 @@ package discord
 import (
 	"context"
 	"reflect"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,8 +48,6 @@ type setup struct {
 
 // Run works until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	ticker := time.NewTicker(lookEvery)
-	defer ticker.Stop()
 	var applied *setup
 	stop := func() {}
 	defer func() { stop() }()
@@ -68,7 +67,7 @@ func (s *Service) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(lookEvery):
 		case <-s.look:
 		}
 	}
@@ -92,16 +91,15 @@ func (s *Service) start(ctx context.Context, set setup) (stop func()) {
 		b = newBridge(s.Deps, s.carryOut, set)
 	}
 	s.current.Store(b)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	var running sync.WaitGroup
+	running.Go(func() {
 		if persist(ctx, s.Log, func() error { return s.watch(ctx, set) }) && b != nil {
 			b.run(ctx)
 		}
-	}()
+	})
 	return func() {
 		cancel()
-		<-done
+		running.Wait()
 	}
 }
 
@@ -147,15 +145,14 @@ func (s *Service) Warnings() []string {
 }
 
 func (s *Service) setup() setup {
-	cfg, _ := s.Config.Load() // Beside an error are the last good settings.
-	set := setup{Discord: cfg.Discord}
+	set := setup{Discord: s.Settings().Discord}
 	var err error
 	switch {
 	case !set.Configured():
 	case len(set.AllowedUsers) == 0:
 		set.obstacle = "a chat message runs code here and discord.allowed_users names nobody; add your user id"
 	default:
-		if set.token, err = readToken(cfg.Discord, s.Env); err != nil {
+		if set.token, err = readToken(set.Discord, s.Env); err != nil {
 			set.obstacle = err.Error()
 		}
 	}

@@ -59,7 +59,7 @@ func (b *bridge) sweep(ctx context.Context) error {
 	return err
 }
 
-// news returns what an event makes the bridge owe. since is as in the store.
+// changeFor returns what an event makes the bridge owe. since is as in the store.
 func (b *bridge) changeFor(ctx context.Context, event drover.Event, since map[chat.ID]chat.ID) (store.ChatChange, error) {
 	switch event.Type {
 	case drover.EventApproval:

@@ -111,8 +111,7 @@ func (s *Seat) Open(i Interface, keyboard, screen *os.File) error {
 	s.note.Born, _ = proc.Born(s.note.PID)
 	s.tell()
 
-	exited, look := make(chan error), time.NewTicker(followEvery)
-	defer look.Stop()
+	exited, look := make(chan error), time.Tick(followEvery)
 	go func() { exited <- cmd.Wait() }()
 	for {
 		select {
@@ -123,7 +122,7 @@ func (s *Seat) Open(i Interface, keyboard, screen *os.File) error {
 			if received == syscall.SIGTERM || received == syscall.SIGHUP {
 				_ = cmd.Process.Signal(received) // It may just have exited.
 			}
-		case <-look.C:
+		case <-look:
 			follow()
 		}
 	}

@@ -54,8 +54,7 @@ func (s *Service) Attach(ctx context.Context, name string, request drover.Attach
 	if err != nil {
 		return drover.Visit{}, err
 	}
-	cfg, _ := s.Config.Load() // The last good settings are those that the agent runs by.
-	if err := adapters().CheckInterface(cfg, summary); err != nil {
+	if err := adapters().CheckInterface(s.Settings(), summary); err != nil {
 		return drover.Visit{}, problem.Invalid(err)
 	}
 	// The last visitor may have gone only a moment ago.

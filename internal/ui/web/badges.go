@@ -15,20 +15,15 @@ type badge struct {
 	Tone words.Tone
 }
 
-func standing(m drover.Message) badge {
-	text, tone := words.Standing(m)
+func newBadge(text string, tone words.Tone) badge {
 	return badge{strings.ReplaceAll(text, "_", " "), tone}
 }
 
-func sessionStanding(s drover.Session) badge {
-	text, tone := words.SessionStanding(s)
-	return badge{strings.ReplaceAll(text, "_", " "), tone}
-}
+func standing(m drover.Message) badge { return newBadge(words.Standing(m)) }
 
-func reviewStanding(r drover.Review) badge {
-	text, tone := render.Standing(r)
-	return badge{text, tone}
-}
+func sessionStanding(s drover.Session) badge { return newBadge(words.SessionStanding(s)) }
+
+func reviewStanding(r drover.Review) badge { return newBadge(render.Standing(r)) }
 
 func needBadge(need drover.Need) badge {
 	kind, _ := words.Need(need)

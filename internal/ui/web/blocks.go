@@ -25,7 +25,7 @@ type block struct {
 	before drover.Cursor
 }
 
-// A fold turns events into blocks. Begun after any [fold.resumeAfter], it makes
+// A fold turns events into blocks. Begun after any [fold.ResumeAfter], it makes
 // the same blocks as it did from there on.
 type fold struct {
 	cursor drover.Cursor
@@ -79,8 +79,8 @@ func (f *fold) add(event drover.Event) (changed []*block) {
 	return append(changed, b)
 }
 
-// resumeAfter is where a new fold must begin so as to finish this one's blocks.
-func (f *fold) resumeAfter() drover.Cursor {
+// ResumeAfter is where a new fold must begin so as to finish this one's blocks.
+func (f *fold) ResumeAfter() drover.Cursor {
 	if len(f.open) > 0 {
 		return f.open[0].before
 	}

@@ -68,7 +68,7 @@ func TestAStreamThatIsCutAnywhereLeavesNoGapAndNoRepeat(t *testing.T) {
 			from, _ := strconv.Atoi(string(resume))
 			f := &fold{cursor: resume}
 			broken.follow(f, events[from:seen])
-			resume = f.resumeAfter()
+			resume = f.ResumeAfter()
 		}
 		if diff := cmp.Diff(unbroken, broken, cmp.AllowUnexported(screen{})); diff != "" {
 			t.Fatalf("(-unbroken +broken):\n%.2000s", diff)

@@ -87,8 +87,7 @@ func (s *Service) reviewDiff(r *http.Request) (page, error) {
 
 func (s *Service) diff(ctx context.Context, dir string, asked drover.Sandbox, c diffContent) (content, error) {
 	var patch string
-	cfg, _ := s.Config.Load() // These are the last good settings.
-	repo, err := git.Open(ctx, dir, s.Env, confine.New(s.Home, cfg, asked))
+	repo, err := git.Open(ctx, dir, s.Env, confine.New(s.Home, s.Settings(), asked))
 	if err == nil {
 		patch, err = repo.Diff(ctx, c.Base, c.Head)
 	}

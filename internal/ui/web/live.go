@@ -48,8 +48,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 	}
 	changed, stop := s.Engine.Watch(watched)
 	defer stop()
-	refresh := time.NewTicker(refreshEvery)
-	defer refresh.Stop()
+	refresh := time.Tick(refreshEvery)
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
@@ -79,7 +78,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 		case <-ctx.Done():
 			return
 		case <-changed:
-		case <-refresh.C:
+		case <-refresh:
 			whole = true
 		}
 	}

@@ -37,9 +37,6 @@ type shownBlock struct {
 	About *drover.Message
 }
 
-// ResumeAfter is where the page's stream begins.
-func (t *transcript) ResumeAfter() drover.Cursor { return t.resumeAfter() }
-
 func (t *transcript) readLatest(ctx context.Context) error {
 	events, err := t.service.Store.EventsBefore(ctx, t.session, t.end, window+1)
 	if err != nil {
@@ -65,7 +62,7 @@ func (t *transcript) readLatest(ctx context.Context) error {
 	return err
 }
 
-// news is what some events change on a page.
+// A delta is what some events change on a page.
 type delta struct {
 	blocks, states []template.HTML
 	// beyondText is set if more happened than that the agent spoke.
