@@ -29,7 +29,7 @@ func TestATransactionThatFailsLeavesNothingAndSparesThoseThatShareItsCommit(t *t
 			synctest.Wait()
 		}
 		note := func(text string) func(tx *engine.Tx) error {
-			return func(tx *engine.Tx) error { return tx.Step("busy", session.Noticed{Text: text}) }
+			return func(tx *engine.Tx) error { return tx.Step("busy", session.Noted{Text: text}) }
 		}
 		update(note("first")) // Its commit waits at the gate, so the next two share one.
 		update(note("second"))

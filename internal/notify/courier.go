@@ -55,8 +55,7 @@ func (c *courier) step(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	cfg, _ := c.Config.Load()
-	target, configured := cfg.Notify[c.target]
+	target, configured := c.Settings().Notify[c.target]
 	switch duty := "notify " + c.target; {
 	case !configured && c.Engine.Cluster.Host() != "":
 		// Another host may have the target. If none has, nothing waits for ever.

@@ -89,10 +89,7 @@ func (s *Service) List(ctx context.Context, all bool) ([]drover.Delivery, error)
 		latest = maxKept
 	}
 	deliveries, err := s.Store.Deliveries(ctx, latest)
-	if err != nil {
-		return nil, problem.Store(err)
-	}
-	return append([]drover.Delivery{}, deliveries...), nil
+	return append([]drover.Delivery{}, deliveries...), problem.Store(err)
 }
 
 // Test tries a target once, ahead of its line, or every target if name is empty.
@@ -140,8 +137,7 @@ func (s *Service) Test(ctx context.Context, name string) ([]drover.Delivery, err
 // Warnings name each target whose last try failed.
 func (s *Service) Warnings() (warnings []string) {
 	ctx := context.Background()
-	cfg, _ := s.Config.Load()
-	for _, name := range cfg.Notify.Names() {
+	for _, name := range s.Settings().Notify.Names() {
 		if next, err := s.Store.NextDelivery(ctx, name); err == nil && next.Error != "" {
 			warnings = append(warnings, fmt.Sprintf("Notifications to %s are held up: %s. drover keeps trying; see `drover notify list`.", name, next.Error))
 		} else if last, err := s.Store.LastDelivery(ctx, name); err == nil && last.State == drover.DeliveryFailed {

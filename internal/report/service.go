@@ -67,7 +67,7 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	f.Tracks, errs[4] = s.Store.Tracks(ctx, store.TrackFilter{}, f.Since)
 	f.Accounts, errs[5] = s.accounts(ctx, f.Status, f.Until)
 	f.Unrun, errs[6] = s.Store.Unrun(ctx, slices.MinFunc([]time.Time{f.Since, f.Until.Add(-unrunPeriod)}, time.Time.Compare), listLength)
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	f.Harmful, errs[7] = s.Store.Harmful(ctx, f.Until.Add(-cfg.Undo.MaxAge), listLength)
 	f.LeftOut, errs[8] = s.Store.LeftOut(ctx, f.Until.Add(-worktree.KeptFor), listLength)
 	f.Dismissed, errs[9] = s.Store.Dismissed(ctx)
@@ -137,7 +137,7 @@ func catchUp(tracks []recap.Track, sessions []drover.Session, now time.Time) {
 
 // accounts returns the accounts that are in use, or that have a limit to show.
 func (s *Service) accounts(ctx context.Context, status drover.Status, now time.Time) ([]drover.Account, error) {
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	byName := map[string]*drover.Account{}
 	account := func(name string) *drover.Account {
 		if byName[name] == nil {

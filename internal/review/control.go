@@ -12,7 +12,7 @@ import (
 // Stop stops a review, and returns once nothing of it is left running. A review that has a verdict stays
 // as it is.
 func (s *Service) Stop(ctx context.Context, ref string) (drover.Review, error) {
-	if _, err := s.routes.stop(ctx, nil, ref); err != nil {
+	if _, err := s.stopRoute(ctx, nil, ref); err != nil {
 		return drover.Review{}, err
 	}
 	return s.Wait(ctx, ref)
@@ -32,7 +32,12 @@ func (s *Service) stopHere(ctx context.Context, ref string) (none struct{}, err 
 // Resume carries a review on from where it was interrupted. If the review is still open, it raises the
 // budget and makes waiting workers try again now.
 func (s *Service) Resume(ctx context.Context, ref string, caller *drover.Caller, raise drover.Budget) (drover.Review, error) {
-	return s.routes.resume(ctx, caller, resumeOrder{ref, raise})
+	return s.resumeRoute(ctx, caller, resumeOrder{ref, raise})
+}
+
+type resumeOrder struct {
+	Ref   string
+	Raise drover.Budget
 }
 
 func (s *Service) resumeHere(ctx context.Context, caller *drover.Caller, in resumeOrder) (drover.Review, error) {

@@ -44,7 +44,7 @@ func (r *run) newExecutor(ctx context.Context, state reviewrules.State) (d *exec
 	if d.env == nil {
 		d.env = r.Env
 	}
-	cfg, _ := r.Config.Load()
+	cfg := r.Settings()
 	d.env, d.sandbox = cfg.WithoutSecrets(d.env), confine.New(r.Home, cfg, state.Spec.Sandbox)
 	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env, d.sandbox)
 	return d, err
@@ -56,7 +56,7 @@ func (s *Service) Repo(ctx context.Context, id drover.ReviewID) (*git.Repo, erro
 	if err != nil {
 		return nil, err
 	}
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	return git.Open(ctx, state.Spec.Dir, cfg.WithoutSecrets(s.Env), confine.New(s.Home, cfg, state.Spec.Sandbox))
 }
 
@@ -102,8 +102,7 @@ func (s *Service) connect(ctx context.Context, at reviewrules.Forge, repo *git.R
 }
 
 func (s *Service) forgeOptions(onWait func(time.Time, string)) forge.Options {
-	cfg, _ := s.Config.Load() // These are the last good settings.
-	return forge.Options{FirstDelay: cmp.Or(cfg.Continue.FirstDelay/5, time.Second), OnWait: onWait}
+	return forge.Options{FirstDelay: cmp.Or(s.Settings().Continue.FirstDelay/5, time.Second), OnWait: onWait}
 }
 
 func (r *run) tellOfWait(until time.Time, why string) {

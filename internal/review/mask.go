@@ -16,8 +16,7 @@ import (
 
 // masker hides every secret that a worker or the verify command could have come upon.
 func (d *executor) masker(ctx context.Context) *strings.Replacer {
-	cfg, _ := d.Config.Load() // These are the last good settings.
-	secrets := d.secrets(cfg, d.env)
+	secrets := d.secrets(d.Settings(), d.env)
 	if d.Target.Kind == reviewrules.Pull {
 		// A token that came from gh is in no variable. If there is none, the next post says so.
 		if client, err := d.client(ctx); err == nil {

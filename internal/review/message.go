@@ -45,15 +45,13 @@ func (s *Service) reviewFor(ctx context.Context, draft engine.Draft) (*engine.Co
 			state = state.Succeeding(before, request.Agent != draft.Earlier.Agent)
 		} else if errors.Is(err, store.ErrNotFound) {
 			err = nil
-		} else {
-			err = problem.Store(err)
 		}
 	}
 	if err == nil {
 		err = s.keepEnv(state.ID, request.Caller)
 	}
 	if err != nil {
-		return nil, err
+		return nil, problem.Store(err)
 	}
 	return &engine.Companion{
 		Admit: func(tx *engine.Tx, message *session.Message) error {

@@ -90,10 +90,8 @@ func (d *executor) survey(ctx context.Context) (_ reviewrules.Input, err error) 
 			found.Binary = append(found.Binary, file.Path)
 		}
 	}
-	if found.Spent, err = d.Store.ReviewSpent(ctx, d.ID); err != nil {
-		return nil, problem.Store(err)
-	}
-	return found, nil
+	found.Spent, err = d.Store.ReviewSpent(ctx, d.ID)
+	return found, problem.Store(err)
 }
 
 // leftOut returns what the work tree under review has that the reviewers will not see.

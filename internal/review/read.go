@@ -29,10 +29,7 @@ func (s *Service) find(ctx context.Context, ref string) (reviewrules.State, erro
 		return reviewrules.State{}, err
 	}
 	state, err := s.Store.Review(ctx, drover.ReviewID(id))
-	if err != nil {
-		return state, problem.Store(err)
-	}
-	return state, nil
+	return state, problem.Store(err)
 }
 
 // Review returns the review whose id starts with ref.

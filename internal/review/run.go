@@ -208,6 +208,5 @@ func (r *run) checkToken(ctx context.Context, token drover.TokenID) error {
 
 // passes reports whether an error is a passing trouble of the engine, which must not fail the review.
 func passes(err error) bool {
-	problem, ok := errors.AsType[*drover.Problem](err)
-	return ok && (problem.Code == drover.ProblemStoreUnavailable || problem.Code == drover.ProblemShuttingDown)
+	return problem.Is(err, drover.ProblemStoreUnavailable) || problem.Is(err, drover.ProblemShuttingDown)
 }

@@ -36,7 +36,9 @@ type Service struct {
 	mu   sync.Mutex
 	runs map[drover.ReviewID]*run
 
-	routes routes
+	// These take a request to the right host, since in a fleet a review stays on the host that has its repository.
+	stopRoute   engine.Route[string, struct{}]
+	resumeRoute engine.Route[resumeOrder, drover.Review]
 }
 
 // Open carries on the reviews that the last daemon left open. They make progress once the engine runs.
@@ -49,7 +51,8 @@ func Open(ctx context.Context, deps engine.Deps) (*Service, error) {
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.routes = s.newRoutes()
+	s.stopRoute = engine.NewRoute(s.Engine, "stop-review", engine.WithoutCaller(s.stopHere))
+	s.resumeRoute = engine.NewRoute(s.Engine, "resume-review", s.resumeHere)
 	s.Engine.Extend(engine.Hooks{Start: s.restorePools, BeforeCommit: s.retire, Prepare: s.reviewFor, Predecessor: s.awaitVerdict, Launch: launchWorker})
 	for _, state := range open {
 		if state.Host == s.Engine.Cluster.Host() {

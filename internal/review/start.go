@@ -121,7 +121,7 @@ func (s *Service) checkScope(ctx context.Context, request drover.ReviewRequest, 
 	if request.Verify != "" || request.Trust || request.Post || request.Ready || request.PR > 0 && request.Fix {
 		return problem.New(drover.ProblemForbidden, "A verify command, --trust and any change to a pull request need the scope approve too; review without them.")
 	}
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	if !ofMessage && policy.Loosens(request.Policy, cfg.Policies.Default) || budget.Loosens(request.Budget, cfg.Budgets.Review) {
 		return problem.Loosens()
 	}
@@ -184,7 +184,7 @@ func senderOf(ctx context.Context) reviewrules.Sender {
 
 // checkSandbox says why the caller cannot have a review confined by a mechanism.
 func (s *Service) checkSandbox(ctx context.Context, asked drover.Sandbox) error {
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	if caller := identity.From(ctx); caller.Token != "" && !caller.Reach(drover.ScopeApprove).All {
 		if err := problem.WithOtherSandbox(asked, cfg.Sandbox.Mechanism); err != nil {
 			return err

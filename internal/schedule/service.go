@@ -52,14 +52,11 @@ func (s *Service) Warnings() []string {
 // List returns the schedules by name.
 func (s *Service) List(ctx context.Context) ([]drover.Schedule, error) {
 	states, err := s.Store.Schedules(ctx)
-	if err != nil {
-		return nil, problem.Store(err)
-	}
 	views := []drover.Schedule{}
 	for _, state := range states {
 		views = append(views, state.View())
 	}
-	return views, nil
+	return views, problem.Store(err)
 }
 
 // Schedule returns a schedule as it is now.
@@ -89,10 +86,8 @@ func (s *Service) find(ctx context.Context, name string) (schedulerules.State, e
 	state, err := s.Store.Schedule(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return state, problem.New(drover.ProblemNotFound, "There is no schedule %.80q; `drover schedule list` shows them.", name)
-	} else if err != nil {
-		return state, problem.Store(err)
 	}
-	return state, nil
+	return state, problem.Store(err)
 }
 
 func (s *Service) keep(ctx context.Context, change schedulerules.Change) error {

@@ -47,7 +47,7 @@ func (s *Service) diffFolder(ctx context.Context, chosen selection, stat bool) (
 	if len(saved) == 0 {
 		return drover.Diff{Dir: chosen.Dir}, err
 	}
-	diff, err := s.Checkpoints.Diff(ctx, idsOf(saved), s.caps(), !stat)
+	diff, err := s.Checkpoints.Diff(ctx, idsOf(saved), s.Settings().Undo, !stat)
 	diff.Messages = idsOf(saved)
 	return diff, explain(err, "The checkpoints cannot be read")
 }
@@ -61,7 +61,7 @@ func (s *Service) undoFolder(ctx context.Context, chosen selection, request drov
 		return drover.UndoResult{Dir: chosen.Dir}, nil, err
 	}
 	result, err := s.Checkpoints.Undo(ctx, checkpoint.Undo{
-		Messages: idsOf(saved), UndoRequest: request, Caps: s.caps(),
+		Messages: idsOf(saved), UndoRequest: request, Caps: s.Settings().Undo,
 		Idle: func() error {
 			return s.refuseWhileWorking(ctx, func(other session.State) bool {
 				return other.Worktree == nil && other.Role.Review == "" && checkpoint.Shares(other.Dir, chosen.Dir)

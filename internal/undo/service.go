@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -63,11 +62,6 @@ func (s *Service) Undo(ctx context.Context, target Target, request drover.UndoRe
 	return s.undo(ctx, nil, undoOrder{target, request})
 }
 
-func (s *Service) caps() config.Undo {
-	cfg, _ := s.Config.Load() // These are the last good settings.
-	return cfg.Undo
-}
-
 // A selection is the messages that a request is about, oldest first.
 type selection struct {
 	session.State
@@ -93,10 +87,8 @@ func (s *Service) selectFor(ctx context.Context, target Target) (chosen selectio
 	switch chosen.State = stored.State; {
 	case errors.Is(err, store.ErrNotFound) && root != "":
 		return selection{State: session.State{Name: target.Session}}, nil // It was turned away.
-	case errors.Is(err, store.ErrNotFound):
-		return chosen, problem.New(drover.ProblemNotFound, "There is no session %q; `drover status --all` lists them.", target.Session)
 	case err != nil:
-		return chosen, problem.Store(err)
+		return chosen, problem.Session(target.Session, err)
 	case stored.Role.Review != "":
 		return chosen, problem.New(drover.ProblemConflict,
 			"Session %s works in a checkout of review %s, not in a folder of yours; see `drover show %[2]s`.", stored.Name, stored.Role.Review)

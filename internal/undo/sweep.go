@@ -15,14 +15,12 @@ const sweepEvery = time.Hour
 
 // Run keeps the checkpoints within their caps.
 func (s *Service) Run(ctx context.Context) {
-	ticker := time.NewTicker(sweepEvery)
-	defer ticker.Stop()
 	for {
 		s.Sweep(ctx)
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(sweepEvery):
 		case <-s.Checkpoints.Grown():
 		}
 	}
@@ -31,7 +29,7 @@ func (s *Service) Run(ctx context.Context) {
 // Sweep removes the checkpoints that are over the caps, and those of messages that
 // were pruned. What it cannot remove is logged, and left for the next time.
 func (s *Service) Sweep(ctx context.Context) {
-	err := s.Checkpoints.Sweep(ctx, s.caps(), s.Engine.Now(), func(id drover.MessageID) (checkpoint.Standing, error) {
+	err := s.Checkpoints.Sweep(ctx, s.Settings().Undo, s.Engine.Now(), func(id drover.MessageID) (checkpoint.Standing, error) {
 		switch message, err := s.Store.Message(ctx, id); {
 		case errors.Is(err, store.ErrNotFound):
 			return checkpoint.Forgotten, nil

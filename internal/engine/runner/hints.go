@@ -26,7 +26,7 @@ func (r *Runner) watchRefusals(ctx context.Context) {
 			return
 		}
 		r.log.Info("the sandbox refused a connection", "detail", sentence)
-		r.host.Tell(ctx, session.Noticed{Text: sentence})
+		r.host.Tell(ctx, session.Noted{Text: sentence})
 	})
 }
 

@@ -44,24 +44,16 @@ type failure struct {
 func (f *failure) Error() string { return strings.TrimRight(text.Line(f.cause, 300), ".") }
 
 func (f *failure) nextStep() string {
-	switch f.kind {
-	case transient:
-		return "check the network and GitHub's status, then try again"
-	case limited:
-		return "try again when the rate limit has passed"
-	case unauthorized:
-		return "set " + f.tokenVariable + " to a valid token, or run `gh auth login`"
-	case forbidden:
-		return "use a token that may read the repository's checks and write to its pull requests"
-	case missing:
-		return "check the number, and that the token may see the repository"
-	case draftInTheWay:
-		return "submit or discard your pending review on GitHub, then try again"
-	case misdirected:
-		return "check the address of GitHub's API"
-	default:
-		return "look at the pull request on GitHub, then try again"
+	steps := map[failureKind]string{
+		transient:     "check the network and GitHub's status, then try again",
+		limited:       "try again when the rate limit has passed",
+		unauthorized:  "set " + f.tokenVariable + " to a valid token, or run `gh auth login`",
+		forbidden:     "use a token that may read the repository's checks and write to its pull requests",
+		missing:       "check the number, and that the token may see the repository",
+		draftInTheWay: "submit or discard your pending review on GitHub, then try again",
+		misdirected:   "check the address of GitHub's API",
 	}
+	return cmp.Or(steps[f.kind], "look at the pull request on GitHub, then try again")
 }
 
 // complaint is the body of an error in either API.

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/loopback"
+	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -62,10 +62,5 @@ func isName(name string) bool {
 
 // getenv gives a variable's last value, as a process would see it.
 func getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
+	return strings.TrimSpace(proc.Spec{Env: env}.Getenv(name))
 }

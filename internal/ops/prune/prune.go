@@ -57,10 +57,7 @@ func (s *Service) Prune(ctx context.Context, request drover.PruneRequest) (drove
 	if !r.DryRun {
 		s.Log.Info("pruned", "sessions", len(r.Sessions), "reviews", len(r.Reviews), "actor", r.actor, "error", err)
 	}
-	if _, explained := errors.AsType[*drover.Problem](err); err != nil && !explained {
-		err = problem.Store(err)
-	}
-	return r.PruneReport, err
+	return r.PruneReport, problem.Store(err)
 }
 
 func (r *run) prune(ctx context.Context) (err error) {

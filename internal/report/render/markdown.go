@@ -21,12 +21,10 @@ func present(parts []string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 }
 
-func facts(parts ...string) string { return strings.Join(present(parts), " · ") }
-
 // Markdown is the report of a review, by root cause.
 func Markdown(r drover.Review) string {
 	var d document
-	d.add("# Review: "+prose(Verdict(r)), facts(prose(r.Target), at(r.Head), words.Count(r.Rounds, "round"), Tally(r.Findings), code(string(r.ID))))
+	d.add("# Review: "+prose(Verdict(r)), words.Facts(prose(r.Target), at(r.Head), words.Count(r.Rounds, "round"), Tally(r.Findings), code(string(r.ID))))
 	d.add(passage("", string(r.Detail)))
 	if r.Verify != "" && r.Verified {
 		d.add(code(string(r.Verify)) + " passed at this commit.")
@@ -61,11 +59,11 @@ func at(commit string) string {
 
 // entry is a finding in full, under a heading.
 func entry(f drover.Finding) string {
-	return slices.Concat(document{"### " + facts(label(f), code(Place(f.Report)))}, details(f)).String()
+	return slices.Concat(document{"### " + words.Facts(label(f), code(Place(f.Report)))}, details(f)).String()
 }
 
 func label(f drover.Finding) string {
-	return facts(prose(string(f.ThreadID)), prose(string(f.Severity)))
+	return words.Facts(prose(string(f.ThreadID)), prose(string(f.Severity)))
 }
 
 func details(f drover.Finding) document {
@@ -87,7 +85,7 @@ func details(f drover.Finding) document {
 	var others []string
 	for _, other := range f.Duplicates {
 		if other.Summary != f.Summary || Place(other) != Place(f.Report) {
-			others = append(others, "- Also: "+facts(prose(other.Summary), code(Place(other))))
+			others = append(others, "- Also: "+words.Facts(prose(other.Summary), code(Place(other))))
 		}
 	}
 	d.add(strings.Join(others, "\n"))

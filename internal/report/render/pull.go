@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 )
 
 // maxPost leaves room for markers in the 65,536 characters that GitHub takes.
@@ -25,7 +26,7 @@ func RoundBody(r drover.Review, inline func(drover.Finding) bool) string {
 		summary = "New in this round: " + Tally(found) + "."
 	}
 	var d document
-	d.add("## "+facts(fmt.Sprintf("drover review, round %d", r.Rounds), at(r.Head)), summary)
+	d.add("## "+words.Facts(fmt.Sprintf("drover review, round %d", r.Rounds), at(r.Head)), summary)
 	for _, section := range Sections(r.Findings) {
 		var lines, entries document
 		for _, f := range section.Findings {
@@ -37,7 +38,7 @@ func RoundBody(r drover.Review, inline func(drover.Finding) bool) string {
 			case f.Status == drover.FindingOpen:
 				lines.add(item(f))
 			case f.Round == r.Rounds:
-				lines.add(facts(item(f), prose(f.Rationale)))
+				lines.add(words.Facts(item(f), prose(f.Rationale)))
 			}
 		}
 		if len(lines)+len(entries) > 0 {
@@ -48,7 +49,7 @@ func RoundBody(r drover.Review, inline func(drover.Finding) bool) string {
 }
 
 func item(f drover.Finding) string {
-	return "- " + facts(label(f), code(Place(f.Report)), prose(f.Summary))
+	return "- " + words.Facts(label(f), code(Place(f.Report)), prose(f.Summary))
 }
 
 // Inline is the comment that opens a finding's thread.

@@ -158,7 +158,7 @@ func RecapMarkdown(r drover.Recap, zone *time.Location) string {
 			if e.State != "" {
 				state = "**" + prose(e.State) + "**"
 			}
-			item := document{facts(state, code(e.Name), prose(e.Title))}
+			item := document{words.Facts(state, code(e.Name), prose(e.Title))}
 			if e.Quote != "" {
 				item.add(codeBlock(e.Quote))
 			}

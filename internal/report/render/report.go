@@ -57,21 +57,14 @@ func Verdict(r drover.Review) string {
 
 // Standing is a review's verdict, or else what it is doing.
 func Standing(r drover.Review) (string, words.Tone) {
-	switch r.Verdict {
-	case "":
-		if NeedsApproval(r) {
-			return "waiting", words.Warning
-		}
+	switch {
+	case r.Verdict == "" && NeedsApproval(r):
+		return "waiting", words.Warning
+	case r.Verdict == "":
 		return "running", words.Active
-	case drover.VerdictClean:
-		return Verdict(r), words.Good
-	case drover.VerdictFindingsPresent:
-		return Verdict(r), words.Warning
-	case drover.VerdictStopped:
-		return Verdict(r), words.Quiet
-	default:
-		return Verdict(r), words.Bad
 	}
+	tones := map[drover.Verdict]words.Tone{drover.VerdictClean: words.Good, drover.VerdictFindingsPresent: words.Warning, drover.VerdictStopped: words.Quiet}
+	return Verdict(r), cmp.Or(tones[r.Verdict], words.Bad)
 }
 
 // PullStanding is a sentence on a pull request's CI, and on what else is known to keep it from being merged.

@@ -4,6 +4,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,14 +18,15 @@ const Separator = " · "
 
 // Facts joins those that are not empty.
 func Facts(facts ...string) string {
-	var line strings.Builder
-	for _, fact := range facts {
-		if fact != "" && line.Len() > 0 {
-			line.WriteString(Separator)
-		}
-		line.WriteString(fact)
+	return strings.Join(slices.DeleteFunc(slices.Clone(facts), func(fact string) bool { return fact == "" }), Separator)
+}
+
+// List names the first few of some things, and counts the rest.
+func List(first []string, total int) string {
+	if more := total - len(first); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), more)
 	}
-	return line.String()
+	return strings.Join(first, ", ")
 }
 
 // Sentence makes one of a phrase.

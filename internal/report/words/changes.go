@@ -1,6 +1,7 @@
 package words
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,11 +17,7 @@ func Names(names drover.Names) string {
 	for i, name := range names.First {
 		shown[i] = text.Line(name, nameLength)
 	}
-	list := strings.Join(shown, ", ")
-	if more := names.Count - len(shown); more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return list
+	return List(shown, names.Count)
 }
 
 // Changed is empty if a message changed no file.
@@ -43,31 +40,22 @@ func Harms(changes *drover.Changes) string {
 	}
 	var sentences []string
 	for _, harm := range changes.Harms {
-		sentences = append(sentences, fmt.Sprintf(harmSentence(harm.Kind), Names(harm.Names)))
+		sentences = append(sentences, fmt.Sprintf(cmp.Or(harmSentences[harm.Kind], unknownHarm), Names(harm.Names)))
 	}
 	return strings.Join(sentences, " ")
 }
 
-func harmSentence(kind drover.HarmKind) string {
-	switch kind {
-	case drover.HarmGitCode:
-		return "It changed what git runs, so look before you use git there: %s."
-	case drover.HarmRepository:
-		return "It destroyed your repository: %s."
-	case drover.HarmCommits:
-		return "It removed commits that are now on no branch, from: %s."
-	case drover.HarmStash:
-		return "It dropped your stash: %s."
-	case drover.HarmChanges:
-		return "It removed your uncommitted changes to: %s."
-	case drover.HarmFiles:
-		return "It removed files of yours that no commit has: %s."
-	case drover.HarmUnsaved:
-		return "It removed what was too large to save, which no undo brings back: %s."
-	default:
-		return "It may have removed work of yours, and drover could not look (%s)."
-	}
+var harmSentences = map[drover.HarmKind]string{
+	drover.HarmGitCode:    "It changed what git runs, so look before you use git there: %s.",
+	drover.HarmRepository: "It destroyed your repository: %s.",
+	drover.HarmCommits:    "It removed commits that are now on no branch, from: %s.",
+	drover.HarmStash:      "It dropped your stash: %s.",
+	drover.HarmChanges:    "It removed your uncommitted changes to: %s.",
+	drover.HarmFiles:      "It removed files of yours that no commit has: %s.",
+	drover.HarmUnsaved:    "It removed what was too large to save, which no undo brings back: %s.",
 }
+
+const unknownHarm = "It may have removed work of yours, and drover could not look (%s)."
 
 // Keep says how to accept a message's harms.
 func Keep(id drover.MessageID) string {

@@ -3,7 +3,6 @@ package words
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -18,11 +17,7 @@ func LeftOut(all []drover.LeftOut) string {
 	for _, l := range all[:min(len(all), namedLeftOut)] {
 		named = append(named, fmt.Sprintf("%s (%s)", text.Line(l.Path, nameLength), leftOutReason(l)))
 	}
-	list := strings.Join(named, ", ")
-	if more := len(all) - len(named); more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return list
+	return List(named, len(all))
 }
 
 func leftOutReason(l drover.LeftOut) string {

@@ -1,6 +1,10 @@
 package words
 
-import "github.com/drover-sh/drover"
+import (
+	"cmp"
+
+	"github.com/drover-sh/drover"
+)
 
 // A Tone is what a state means to a person. It is shown as a colour.
 type Tone string
@@ -69,14 +73,6 @@ func NeedTone(need drover.Need) Tone {
 
 // HostTone is that of a host's state.
 func HostTone(state drover.HostState) Tone {
-	switch state {
-	case drover.HostUp:
-		return Good
-	case drover.HostDraining:
-		return Warning
-	case drover.HostAway:
-		return Bad
-	default:
-		return Quiet
-	}
+	tones := map[drover.HostState]Tone{drover.HostUp: Good, drover.HostDraining: Warning, drover.HostAway: Bad}
+	return cmp.Or(tones[state], Quiet)
 }

@@ -108,31 +108,20 @@ func AgentOn(agent, host string) string {
 }
 
 // Cause completes "waiting for".
-func Cause(cause drover.WaitCause) string {
-	switch cause {
-	case drover.WaitAccountHeld:
-		return "the account's limit"
-	case drover.WaitContinue:
-		return "errors to pass"
-	case drover.WaitApproval:
-		return "approval"
-	case drover.WaitNoFreeSlot:
-		return "a free slot"
-	case drover.WaitAfter:
-		return "another task"
-	case drover.WaitDaemonDown:
-		return "the daemon"
-	case drover.WaitRemote:
-		return "the network"
-	case drover.WaitHostAway:
-		return "a host"
-	case drover.WaitSessionHalted, drover.WaitSessionPaused:
-		return "a resume"
-	case drover.WaitAttached:
-		return "you to detach"
-	default:
-		return string(cause)
-	}
+func Cause(cause drover.WaitCause) string { return cmp.Or(causes[cause], string(cause)) }
+
+var causes = map[drover.WaitCause]string{
+	drover.WaitAccountHeld:   "the account's limit",
+	drover.WaitContinue:      "errors to pass",
+	drover.WaitApproval:      "approval",
+	drover.WaitNoFreeSlot:    "a free slot",
+	drover.WaitAfter:         "another task",
+	drover.WaitDaemonDown:    "the daemon",
+	drover.WaitRemote:        "the network",
+	drover.WaitHostAway:      "a host",
+	drover.WaitSessionHalted: "a resume",
+	drover.WaitSessionPaused: "a resume",
+	drover.WaitAttached:      "you to detach",
 }
 
 // Waited returns all the time that work waited, and its causes with the longest first.

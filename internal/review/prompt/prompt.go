@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -99,13 +100,7 @@ func around(findings []drover.Finding, label labeller, before, after string) str
 
 // join makes paragraphs of the pieces that are not empty.
 func join(pieces ...string) string {
-	var paragraphs []string
-	for _, piece := range pieces {
-		if piece != "" {
-			paragraphs = append(paragraphs, piece)
-		}
-	}
-	return strings.Join(paragraphs, "\n\n")
+	return strings.Join(slices.DeleteFunc(pieces, func(piece string) bool { return piece == "" }), "\n\n")
 }
 
 func tail(s string, limit int) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/review/answer"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -179,12 +180,6 @@ func threadIDs(findings []Finding) []string {
 
 func names(findings []Finding) string {
 	const most = 8
-	switch ids := threadIDs(findings); {
-	case len(ids) == 0:
-		return "nothing"
-	case len(ids) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(ids[:most], ", "), len(ids)-most)
-	default:
-		return strings.Join(ids, ", ")
-	}
+	ids := threadIDs(findings)
+	return cmp.Or(words.List(ids[:min(len(ids), most)], len(ids)), "nothing")
 }

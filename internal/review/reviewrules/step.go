@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -64,12 +65,9 @@ func (s *step) end(ending Ending) {
 	}
 }
 
+// clause is a sentence without its full stop.
 func clause(sentence string) string {
-	sentence = strings.TrimRight(text.Line(sentence, sentenceLength), ".")
-	for _, first := range sentence {
-		return strings.ToUpper(string(first)) + sentence[len(string(first)):]
-	}
-	return sentence
+	return strings.TrimRight(words.Sentence(text.Line(sentence, sentenceLength)), ".")
 }
 
 func short(commit string) string { return commit[:min(len(commit), 10)] }

@@ -34,25 +34,18 @@ func Read(record Record) drover.Rejection {
 
 // markedKind reads the markers that Orca's journals hold in place of a fact.
 func markedKind(reason string) drover.RejectionKind {
-	const writeFailed = "provider_write_failed"
-	if strings.HasPrefix(reason, writeFailed+": ") {
-		reason = writeFailed
-	}
-	switch reason {
-	case writeFailed:
+	if strings.HasPrefix(reason, "provider_write_failed: ") {
 		return drover.RejectedWriteFailed
-	case "provider_cancelled_before_start":
-		return drover.RejectedCancelled
-	case "host_restarted_before_delivery":
-		return drover.RejectedHostRestarted
-	case "provider_closed_before_delivery":
-		return drover.RejectedChatClosed
-	case "not_delivered":
-		return drover.RejectedNotDelivered
-	case "claude structured dispatch queue is full", "codex structured dispatch queue is full":
-		return drover.RejectedQueueFull
 	}
-	return ""
+	return map[string]drover.RejectionKind{
+		"provider_write_failed":                    drover.RejectedWriteFailed,
+		"provider_cancelled_before_start":          drover.RejectedCancelled,
+		"host_restarted_before_delivery":           drover.RejectedHostRestarted,
+		"provider_closed_before_delivery":          drover.RejectedChatClosed,
+		"not_delivered":                            drover.RejectedNotDelivered,
+		"claude structured dispatch queue is full": drover.RejectedQueueFull,
+		"codex structured dispatch queue is full":  drover.RejectedQueueFull,
+	}[reason]
 }
 
 func stringIn(value json.RawMessage) string {

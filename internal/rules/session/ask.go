@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 )
 
 // An Ask is an approval, together with the tool call that it is for. If that call is gone, as after a
@@ -34,19 +35,19 @@ func (a Ask) wait() *drover.Wait {
 
 // refusal is what the agent is told of an ask that did not end in a yes.
 func (a Ask) refusal() string {
-	words := "The person denied this call."
+	opening := "The person denied this call."
 	switch {
 	case a.Question && a.Note == "":
 		return "The person did not answer. Decide for yourself, state your assumption and carry on."
 	case a.Question:
-		words = "The person did not pick an answer."
+		opening = "The person did not pick an answer."
 	case a.State == drover.ApprovalExpired:
 		return "This call needs a person's approval, and nobody gave it in time. Carry on without it, and say so in your answer."
 	}
 	if a.Note != "" {
-		return words + " They say: " + string(a.Note)
+		return opening + " They say: " + string(a.Note)
 	}
-	return words + " Carry on without it, and say so in your answer."
+	return opening + " Carry on without it, and say so in your answer."
 }
 
 // AtGate reports whether the live turn waits for a person.
@@ -97,22 +98,22 @@ func (t *Work) dropAsks(drop func(Ask) bool) {
 
 // announceAnswers returns the text that tells the agent of the answers that came while it was not waiting.
 func (t Work) announceAnswers() string {
-	var words strings.Builder
+	var told strings.Builder
 	for _, ask := range t.Asks {
 		switch {
 		case ask.isPending():
 		case ask.Question && ask.State == drover.ApprovalApproved:
-			fmt.Fprintf(&words, "\n\nYou asked the person:\n%s\nThey answer: %s", ask.Detail, ask.Note)
+			fmt.Fprintf(&told, "\n\nYou asked the person:\n%s\nThey answer: %s", ask.Detail, ask.Note)
 		case ask.Question:
-			fmt.Fprintf(&words, "\n\nYou asked the person:\n%s\n%s", ask.Detail, ask.refusal())
+			fmt.Fprintf(&told, "\n\nYou asked the person:\n%s\n%s", ask.Detail, ask.refusal())
 		case ask.isGrant():
-			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n"+
-				"The person approved it. Make exactly the same call again, and it will run once.", toolName(ask.Tool), ask.Detail)
+			fmt.Fprintf(&told, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n"+
+				"The person approved it. Make exactly the same call again, and it will run once.", words.Tool(ask.Tool), ask.Detail)
 		default:
-			fmt.Fprintf(&words, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n%s", toolName(ask.Tool), ask.Detail, ask.refusal())
+			fmt.Fprintf(&told, "\n\nThis %s call was waiting for approval, and has not run:\n%s\n%s", words.Tool(ask.Tool), ask.Detail, ask.refusal())
 		}
 	}
-	return words.String()
+	return told.String()
 }
 
 // forgetAnnounced drops the answers that the agent has now been told. A grant stays until it is used.

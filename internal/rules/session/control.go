@@ -8,7 +8,7 @@ import (
 )
 
 func (Stop) apply(s *step) {
-	s.withdrawQueue(drover.RejectedCancelled)
+	s.rejectQueue(rejection.Cause{Kind: drover.RejectedCancelled})
 	s.stopWork(Cut{Kind: CutStopped, Detail: "A person stopped it."})
 }
 
@@ -17,7 +17,7 @@ func (Close) apply(s *step) {
 		return
 	}
 	s.Closed, s.Pause = true, Pause{}
-	s.withdrawQueue(drover.RejectedChatClosed)
+	s.rejectQueue(rejection.Cause{Kind: drover.RejectedChatClosed})
 	s.stopWork(Cut{Kind: CutClosed, Detail: "Its session was closed."})
 	s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
 }
@@ -25,8 +25,7 @@ func (Close) apply(s *step) {
 func (in Cancel) apply(s *step) {
 	message := s.Open(in.ID)
 	if slices.Contains(s.Queue, message) {
-		s.dequeue(message)
-		s.withdraw(message, drover.RejectedCancelled)
+		s.withdraw(message, rejection.Cause{Kind: drover.RejectedCancelled})
 	} else if message != nil {
 		s.stopWork(Cut{Kind: CutStopped, Detail: "A person cancelled it."})
 	}
@@ -45,16 +44,16 @@ func (in ClockSetBack) apply(s *step) {
 	}
 }
 
-func (s *step) withdrawQueue(kind drover.RejectionKind) {
-	queue := s.Queue
-	s.Queue = nil
-	for _, message := range queue {
-		s.withdraw(message, kind)
+func (s *step) rejectQueue(cause rejection.Cause) {
+	for _, message := range slices.Clone(s.Queue) {
+		s.withdraw(message, cause)
 	}
 }
 
-func (s *step) withdraw(message *Message, kind drover.RejectionKind) {
-	s.reject(message, rejection.Cause{Kind: kind})
+// withdraw ends a queued message as rejected.
+func (s *step) withdraw(message *Message, cause rejection.Cause) {
+	s.dequeue(message)
+	s.reject(message, cause)
 	s.settle(message, Result{Outcome: drover.OutcomeRejected})
 }
 

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/loop"
@@ -72,10 +72,8 @@ func (s *step) haltFor(stopReason drover.StopReason, rule, cause string) Cut {
 }
 
 func nameCall(call drover.ToolCall) string {
-	return toolName(call) + " `" + text.Line(call.Summary, callLength) + "`"
+	return words.Tool(call) + " `" + text.Line(call.Summary, callLength) + "`"
 }
-
-func toolName(call drover.ToolCall) string { return cmp.Or(call.Name, string(call.Kind), "tool") }
 
 func (in TokenRevoked) apply(s *step) {
 	for _, message := range slices.Clone(s.Queue) {

@@ -40,14 +40,6 @@ func (Unplaceable) apply(s *step) {
 	}
 }
 
-func (s *step) rejectQueue(cause rejection.Cause) {
-	for _, message := range slices.Clone(s.Queue) {
-		s.dequeue(message)
-		s.reject(message, cause)
-		s.settle(message, Result{Outcome: drover.OutcomeRejected})
-	}
-}
-
 func (in Take) apply(s *step) {
 	if s.Host != "" || s.Need == nil {
 		return

@@ -169,7 +169,7 @@ type (
 	Looked struct{ Folder Folder }
 	// Based gives the base commit and the branch name of a worktree that is about to be made.
 	Based struct{ Commit, Branch string }
-	// Noted is a sentence about the worktree that the person should read.
+	// Noted is a sentence for the journal, whatever the session is doing.
 	Noted struct{ Text string }
 	// SettingUp means that the worktree's set-up command starts.
 	SettingUp struct{ Command string }

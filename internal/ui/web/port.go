@@ -52,7 +52,7 @@ func (s *Service) reopen(ctx context.Context) error {
 	if port == 0 || s.open != nil {
 		return nil
 	}
-	cfg, _ := s.Config.Load() // These are the last good settings.
+	cfg := s.Settings()
 	port = cmp.Or(cfg.UI.Port, port)
 	if err := s.moveTo(ctx, address{port: port}); err != nil {
 		return err
