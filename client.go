@@ -131,7 +131,7 @@ func (c *Client) Stop(ctx context.Context, session string) (Session, error) {
 
 // Resume lifts a session's pause or halt, and makes its waiting work try again now.
 func (c *Client) Resume(ctx context.Context, session string) (Session, error) {
-	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/resume", c.callerBody())
+	return c.ResumeWith(ctx, session, Raise{})
 }
 
 // CloseSession stops a session, which then admits nothing more. Its worktree is
@@ -160,12 +160,6 @@ func (c *Client) Daemon(ctx context.Context) (Daemon, error) {
 // stays on disk, and goes on when a daemon next starts.
 func (c *Client) StopDaemon(ctx context.Context, grace time.Duration) (Daemon, error) {
 	return call[Daemon](ctx, c, http.MethodPost, fmt.Sprint("/v1/daemon/stop?graceMs=", grace.Milliseconds()), nil)
-}
-
-func (c *Client) callerBody() any {
-	return struct {
-		Caller *Caller `json:"caller,omitempty"`
-	}{c.caller}
 }
 
 func messagePath(id MessageID) string { return "/v1/messages/" + pathSegment(string(id)) }

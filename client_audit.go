@@ -1,11 +1,9 @@
 package drover
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
 	"net/http"
 )
@@ -47,17 +45,10 @@ func (c *Client) audit(ctx context.Context, owner string) iter.Seq2[json.RawMess
 				return err
 			}
 			defer stream.Close()
-			for lines := bufio.NewReader(stream); ; seen++ {
-				line, err := lines.ReadBytes('\n')
-				if err == io.EOF && len(line) == 0 {
-					return nil
-				} else if err != nil {
-					return fmt.Errorf("%w: %w", errLost, err)
-				}
-				if !yield(line[:len(line)-1], nil) {
-					return nil
-				}
-			}
+			return readLines(stream, func(line []byte) (bool, error) {
+				seen++
+				return yield(line, nil), nil
+			})
 		})
 		if err != nil {
 			yield(nil, err)

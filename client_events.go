@@ -1,12 +1,9 @@
 package drover
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -25,10 +22,16 @@ func (c *Client) Events(ctx context.Context, query EventQuery) iter.Seq2[Event, 
 				return err
 			}
 			defer stream.Close()
-			err = readEvents(stream, func(event Event) bool {
-				query.After = event.Cursor
-				wanted = yield(event, nil)
-				return wanted
+			// The daemon writes each event's data on one line.
+			err = readLines(stream, func(line []byte) (bool, error) {
+				if data, isData := bytes.CutPrefix(line, []byte("data: ")); isData {
+					var event Event
+					if err := json.Unmarshal(data, &event); err != nil {
+						return false, err
+					}
+					query.After, wanted = event.Cursor, yield(event, nil)
+				}
+				return wanted, nil
 			})
 			if err == nil && wanted && query.Follow {
 				return errLost
@@ -46,28 +49,4 @@ func eventsPath(query EventQuery) string {
 		"session": {query.Session}, "message": {string(query.Message)},
 		"after": {string(query.After)}, "follow": {strconv.FormatBool(query.Follow)},
 	}.Encode()
-}
-
-// readEvents relies on the daemon's writing each event's data on one line.
-func readEvents(stream io.Reader, yield func(Event) bool) error {
-	lines := bufio.NewReader(stream)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err == io.EOF && len(line) == 0 {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%w: %w", errLost, err)
-		}
-		data, isData := bytes.CutPrefix(line, []byte("data: "))
-		if !isData {
-			continue
-		}
-		var event Event
-		if err := json.Unmarshal(data, &event); err != nil {
-			return err
-		}
-		if !yield(event) {
-			return nil
-		}
-	}
 }

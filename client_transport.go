@@ -1,6 +1,7 @@
 package drover
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -204,4 +205,19 @@ func (t *transport) failure(response *http.Response) error {
 		return fmt.Errorf("%w: %w", errLost, problem)
 	}
 	return problem
+}
+
+// readLines gives a stream's lines to yield, without their newlines, for as long as that wants more.
+func readLines(stream io.Reader, yield func(line []byte) (more bool, err error)) error {
+	for lines := bufio.NewReader(stream); ; {
+		line, err := lines.ReadBytes('\n')
+		if err == io.EOF && len(line) == 0 {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%w: %w", errLost, err)
+		}
+		if more, err := yield(line[:len(line)-1]); !more || err != nil {
+			return err
+		}
+	}
 }
