@@ -74,10 +74,10 @@ func FuzzDataStaysData(f *testing.F) {
 
 func TestEachNameHasGuidance(t *testing.T) {
 	files, _ := builtIn.ReadDir("guidance")
-	if len(files) != len(Names()) {
-		t.Errorf("%v are not the files of %v", files, Names())
+	if len(files) != len(append(Angles(), roles()...)) {
+		t.Errorf("%v are not the files of %v", files, append(Angles(), roles()...))
 	}
-	for _, name := range Names() {
+	for _, name := range append(Angles(), roles()...) {
 		if Set(nil).guidance(name) == "" || Set(nil).HasAngle(name) != slices.Contains(Angles(), name) {
 			t.Errorf("%s has no guidance, or is wrongly taken for an angle or a role", name)
 		}

@@ -23,9 +23,6 @@ func Angles() []string {
 	return []string{"correctness", "tests", "security", "api-contract", "concurrency", "docs", "simplicity"}
 }
 
-// Names returns the names of all built-in guidance: the angles, and then the roles.
-func Names() []string { return append(Angles(), roles()...) }
-
 func roles() []string {
 	return []string{string(drover.RoleReviewer), string(drover.RoleJudge), string(drover.RoleFixer)}
 }

@@ -89,11 +89,8 @@ func printContinue(out *stream, report continueReport, withSessions bool) {
 	}
 	rows := []row{heading(out, "SESSION", "COUNT", "LAST TURN")}
 	for _, s := range report.Sessions {
-		r := row{cells: []string{clean(s.Name), describeCount(out, s.Continues, report.Limit), orDash(s.LastTurn != "", clean(string(s.LastTurn)))}}
-		if s.Wait != nil {
-			r.notes = []string{describeWait(out, *s.Wait, time.Now())}
-		}
-		rows = append(rows, r)
+		cells := []string{clean(s.Name), describeCount(out, s.Continues, report.Limit), orDash(s.LastTurn != "", clean(string(s.LastTurn)))}
+		rows = append(rows, row{cells, waitNotes(out, s.Wait, time.Now())})
 	}
 	out.table(rows)
 }

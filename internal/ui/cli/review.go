@@ -55,7 +55,7 @@ the terminal leaves it running.
 				return err
 			}
 			if !flags.silent {
-				a.announceReview(review)
+				a.screen.note(words.Facts(string(review.ID), text.OneLine(review.Target), shortPath(review.Dir)))
 			}
 			if flags.noWait && signalled.Err() == nil {
 				return withExitCode(a.print(review, func(out *stream) { out.say("%s", review.ID) }), exitFailed)
@@ -83,10 +83,6 @@ func startInTime(ctx context.Context, client *drover.Client, request drover.Revi
 		return review, fmt.Errorf("the daemon did not answer in time; `drover show %s` tells whether it began the review", request.ID)
 	}
 	return review, err
-}
-
-func (a *app) announceReview(review drover.Review) {
-	a.screen.note(words.Facts(string(review.ID), text.OneLine(review.Target), shortPath(review.Dir)))
 }
 
 // seeReviewThrough waits for a review that this command owns. A cancelled ctx

@@ -70,14 +70,10 @@ func printReviewStatus(out *stream, r drover.Review, now time.Time) {
 	out.line("")
 	rows := []row{heading(out, "ROUND", "WORKER", "STATE", "AGENT", "TOKENS", "SESSION")}
 	for _, w := range r.Workers {
-		line := row{cells: []string{
+		rows = append(rows, row{notes: waitNotes(out, w.Wait, now), cells: []string{
 			fmt.Sprint(w.Round), workerName(w), workerStanding(out, w), text.OneLine(w.Agent),
 			orDash(w.Usage.Tokens > 0, words.Tokens(w.Usage.Tokens)), orDash(w.Session != "", text.OneLine(w.Session)),
-		}}
-		if w.Wait != nil {
-			line.notes = []string{describeWait(out, *w.Wait, now)}
-		}
-		rows = append(rows, line)
+		}})
 	}
 	out.table(rows)
 }

@@ -122,10 +122,7 @@ func remarks(out *stream, message drover.Message, wait *drover.Wait, now time.Ti
 	if message.Denied > 0 {
 		notes = append(notes, out.paint(warning, words.Count(message.Denied, "tool call")+" denied")+out.paint(quiet, separator+"drover show "+string(message.ID)))
 	}
-	if wait != nil {
-		notes = append(notes, describeWait(out, *wait, now))
-	}
-	return notes
+	return append(notes, waitNotes(out, wait, now)...)
 }
 
 func orDash(present bool, value string) string {

@@ -46,6 +46,14 @@ func describeWait(out *stream, wait drover.Wait, now time.Time) string {
 	return strings.Join(parts, separator)
 }
 
+// waitNotes is the note under a row whose work waits, and is empty for any other.
+func waitNotes(out *stream, wait *drover.Wait, now time.Time) []string {
+	if wait == nil {
+		return nil
+	}
+	return []string{describeWait(out, *wait, now)}
+}
+
 // describeCount turns yellow from 90% of the limit.
 func describeCount(out *stream, count, limit int) string {
 	countTone := plain
