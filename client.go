@@ -65,7 +65,7 @@ func (c *Client) Send(ctx context.Context, request Request) (Message, error) {
 		// With an id, a request that a crash cut off is safe to make again.
 		request.ID = NewMessageID()
 	}
-	request.Caller = c.transport.sendable(cmp.Or(request.Caller, c.caller))
+	request.Caller = c.callerOr(request.Caller)
 	return admission(call[Message](ctx, c, http.MethodPost, "/v1/messages", request))
 }
 
@@ -173,3 +173,6 @@ func pathSegment(name string) string {
 	}
 	return url.PathEscape(name)
 }
+
+// callerOr returns a request's own caller or else the client's, as far as that may be sent.
+func (c *Client) callerOr(own *Caller) *Caller { return c.transport.sendable(cmp.Or(own, c.caller)) }

@@ -1,21 +1,20 @@
 package drover
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 )
 
 // Conversations returns up to 20 conversations that match a query, latest first.
 func (c *Client) Conversations(ctx context.Context, query ConversationQuery) ([]Conversation, error) {
-	query.Caller = c.transport.sendable(cmp.Or(query.Caller, c.caller))
+	query.Caller = c.callerOr(query.Caller)
 	return call[[]Conversation](ctx, c, http.MethodPost, "/v1/conversations/search", query)
 }
 
 // Adopt opens a new session on a conversation, which its next message continues.
 // It is refused while another process or session has the conversation.
 func (c *Client) Adopt(ctx context.Context, session string, request AdoptRequest) (Session, error) {
-	request.Caller = c.transport.sendable(cmp.Or(request.Caller, c.caller))
+	request.Caller = c.callerOr(request.Caller)
 	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/adopt", request)
 }
 

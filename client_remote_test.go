@@ -42,11 +42,12 @@ func TestARemoteClientSendsItsTokenAndNoEnvironment(t *testing.T) {
 		}
 		answer(200, "{}")(w, r)
 	}
-	client := remote(t, check, check, check)
+	client := remote(t, check, check, check, check)
 	_, sendErr := client.Send(t.Context(), drover.Request{})
 	_, ownErr := client.Send(t.Context(), drover.Request{Caller: &drover.Caller{Dir: "/work", Env: []string{"KEY=hunter2"}}})
 	_, resumeErr := client.Resume(t.Context(), "s")
-	if err := errors.Join(sendErr, ownErr, resumeErr); err != nil {
+	_, reviewErr := client.StartReview(t.Context(), drover.ReviewRequest{Caller: &drover.Caller{Dir: "/work", Env: []string{"KEY=hunter2"}}})
+	if err := errors.Join(sendErr, ownErr, resumeErr, reviewErr); err != nil {
 		t.Error(err)
 	}
 }

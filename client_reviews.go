@@ -8,7 +8,7 @@ import (
 
 // StartReview returns once the review is on disk. It goes on in the daemon.
 func (c *Client) StartReview(ctx context.Context, request ReviewRequest) (Review, error) {
-	request.ID, request.Caller = cmp.Or(request.ID, NewReviewID()), cmp.Or(request.Caller, c.caller)
+	request.ID, request.Caller = cmp.Or(request.ID, NewReviewID()), c.callerOr(request.Caller)
 	return call[Review](ctx, c, http.MethodPost, "/v1/reviews", request)
 }
 

@@ -1,7 +1,6 @@
 package drover
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 )
@@ -9,7 +8,7 @@ import (
 // AddSchedule returns once the schedule is on disk. Adding the very same one
 // again only renews the environment that its runs get.
 func (c *Client) AddSchedule(ctx context.Context, request ScheduleRequest) (Schedule, error) {
-	request.Request.Caller = c.transport.sendable(cmp.Or(request.Request.Caller, c.caller))
+	request.Request.Caller = c.callerOr(request.Request.Caller)
 	return call[Schedule](ctx, c, http.MethodPost, "/v1/schedules", request)
 }
 

@@ -21,10 +21,7 @@ const (
 // Approvals returns the approvals that wait for an answer, oldest first.
 func (e *Engine) Approvals(ctx context.Context, within identity.Reach) ([]drover.Approval, error) {
 	pending, err := e.opts.Store.PendingApprovals(ctx)
-	if err != nil {
-		return nil, problem.Store(err)
-	}
-	return append([]drover.Approval{}, reachable(pending, within)...), nil
+	return append([]drover.Approval{}, reachable(pending, within)...), problem.Store(err)
 }
 
 func reachable(approvals []drover.Approval, within identity.Reach) []drover.Approval {

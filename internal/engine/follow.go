@@ -55,17 +55,6 @@ func (e *Engine) awaitEnd(ctx context.Context, id drover.MessageID, orRetry bool
 	}
 }
 
-func (e *Engine) await(ctx context.Context, changed <-chan struct{}) error {
-	select {
-	case <-changed:
-		return nil
-	case <-e.stopped:
-		return e.Cluster.errStopped()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // Events checks a query, and returns its events in pages. The first page comes
 // at once and may be empty, so that a caller can tell a bad query from silence.
 func (e *Engine) Events(ctx context.Context, query drover.EventQuery) iter.Seq2[[]drover.Event, error] {
@@ -96,10 +85,15 @@ func (e *Engine) Events(ctx context.Context, query drover.EventQuery) iter.Seq2[
 			if !query.Follow {
 				return
 			}
-			if err := e.await(ctx, changed); err != nil {
-				yield(nil, err)
-				return
+			select {
+			case <-changed:
+				continue
+			case <-e.stopped:
+				yield(nil, e.Cluster.errStopped())
+			case <-ctx.Done():
+				yield(nil, ctx.Err())
 			}
+			return
 		}
 	}
 }

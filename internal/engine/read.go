@@ -68,10 +68,7 @@ func (e *Engine) findID(ctx context.Context, ref string) (drover.MessageID, erro
 
 func (e *Engine) storedMessage(ctx context.Context, id drover.MessageID) (*session.Message, error) {
 	message, err := e.opts.Store.Message(ctx, id)
-	if err != nil {
-		return nil, problem.Store(err)
-	}
-	return message, nil
+	return message, problem.Store(err)
 }
 
 func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Message, error) {
@@ -90,8 +87,8 @@ func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Mes
 	if open := stored.Open(message.ID); open != nil {
 		return stored.View(*open, v.world(stored.State)), nil
 	}
-	if message, err = e.opts.Store.Message(ctx, message.ID); err != nil {
-		return drover.Message{}, problem.Store(err)
+	if message, err = e.storedMessage(ctx, message.ID); err != nil {
+		return drover.Message{}, err
 	}
 	return message.Message, nil
 }

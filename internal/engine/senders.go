@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -14,27 +16,20 @@ import (
 type senders struct {
 	// revoked has the tokens revoked since the daemon started, for requests that were already under way. The
 	// API refuses those that were revoked earlier.
-	revoked map[drover.TokenID]bool
-	// rested is when each token will have its whole allowance again.
-	rested map[drover.TokenID]time.Time
+	revoked  map[drover.TokenID]bool
+	limiters map[drover.TokenID]*rate.Limiter
 }
 
 func newSenders() senders {
-	return senders{revoked: map[drover.TokenID]bool{}, rested: map[drover.TokenID]time.Time{}}
+	return senders{revoked: map[drover.TokenID]bool{}, limiters: map[drover.TokenID]*rate.Limiter{}}
 }
 
 // allow takes one send from a token's allowance, which refills evenly.
 func (s senders) allow(id drover.TokenID, perMinute int, now time.Time) bool {
-	rested := s.rested[id]
-	if rested.Before(now) || rested.Sub(now) > time.Minute { // The second is a clock that was set back.
-		rested = now
+	if s.limiters[id] == nil || s.limiters[id].Burst() != perMinute {
+		s.limiters[id] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
 	}
-	rested = rested.Add(time.Minute / time.Duration(perMinute))
-	if rested.Sub(now) > time.Minute {
-		return false
-	}
-	s.rested[id] = rested
-	return true
+	return s.limiters[id].AllowN(now, 1)
 }
 
 func (b *batch) revoked(id drover.TokenID) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -30,8 +31,9 @@ type table struct {
 	// has when each began to wait for this daemon, until that is recorded.
 	transitions map[string]session.Transition
 	downSince   map[string]time.Time
-	// places also changes only after a commit. It is the only part that other goroutines may read.
-	places places
+	// places has the place of each committed session, and spares each send a read of the store. It is all of
+	// the table that other goroutines may read.
+	places sync.Map
 	// timesOff is the settings' TimesOff as last applied to this host's sessions.
 	timesOff int
 	// strays are the sessions that have an environment file here and were last seen without a host.
@@ -61,7 +63,6 @@ func newTable() *table {
 	return &table{
 		sessions:    map[string]session.State{},
 		pools:       map[drover.ReviewID]pool{},
-		places:      places{byName: map[string]place{}},
 		senders:     newSenders(),
 		transitions: map[string]session.Transition{},
 		downSince:   map[string]time.Time{},
@@ -123,7 +124,7 @@ func (t *table) remove(name string, now time.Time) {
 	t.put(session.State{Name: name, Dir: t.sessions[name].Dir}, now)
 	delete(t.sessions, name)
 	delete(t.transitions, name)
-	t.places.forget(name)
+	t.places.Delete(name)
 }
 
 func (t *table) setHolds(name string, holds account.Holds) {
@@ -140,7 +141,7 @@ func (t *table) committed(changes *store.Changes) {
 	maps.Copy(t.days, changes.Days)
 	t.keepTransitions(changes.Transitions)
 	for name, state := range changes.Sessions {
-		t.places.set(name, placeOf(state))
+		t.places.Store(name, placeOf(state))
 	}
 	for id, token := range changes.Tokens {
 		t.senders.revoked[id] = token.RevokedAt != nil

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
@@ -95,6 +96,18 @@ func TestAMessageAndAFeaturesRecordAreCommittedTogether(t *testing.T) {
 		r.delivered("m")
 		assert.Equal(r, "person", r.agent("s").launch.Process.Getenv("WHO"))
 		assert.Equal(r, []bool{false, true, false}, fates)
+	})
+}
+
+func TestAFailedTransactionKeepsAPausedSessionsEnvironment(t *testing.T) {
+	withRig(t, "", func(r *rig) {
+		r.send("s", "m", withEnv("WHO=person"))
+		r.fail("s", "API Error: 400 bad request")
+		r.after(11 * time.Minute) // The idle agent exits, and the session leaves the table.
+		err := r.Update(r.Context(), func(tx *engine.Tx) error { return cmp.Or(tx.Step("s", session.Noted{Text: "lost"}), io.EOF) })
+		assert.Equal(r, true, errors.Is(err, io.EOF))
+		synctest.Wait()
+		assert.Equal(r, 1, len(assert.Must(os.ReadDir(filepath.Join(r.dir, "env")))))
 	})
 }
 

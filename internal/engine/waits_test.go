@@ -261,7 +261,8 @@ func TestALimitOnOneModelHoldsNoOther(t *testing.T) {
 		r.delivered("f", "o")
 
 		r.crash()
-		r.after(72 * time.Hour)
+		r.skew.Store(int64(72*time.Hour - time.Minute))
+		r.after(time.Minute)
 		r.delivered()
 		r.after(time.Minute)
 		r.delivered("continue first")
