@@ -65,7 +65,7 @@ func (c *Client) Send(ctx context.Context, request Request) (Message, error) {
 		// With an id, a request that a crash cut off is safe to make again.
 		request.ID = NewMessageID()
 	}
-	request.Caller = c.transport.sendable(cmp.Or(request.Caller, c.caller))
+	request.Caller = c.callerOr(request.Caller)
 	return admission(call[Message](ctx, c, http.MethodPost, "/v1/messages", request))
 }
 
@@ -131,7 +131,7 @@ func (c *Client) Stop(ctx context.Context, session string) (Session, error) {
 
 // Resume lifts a session's pause or halt, and makes its waiting work try again now.
 func (c *Client) Resume(ctx context.Context, session string) (Session, error) {
-	return call[Session](ctx, c, http.MethodPost, sessionPath(session)+"/resume", c.callerBody())
+	return c.ResumeWith(ctx, session, Raise{})
 }
 
 // CloseSession stops a session, which then admits nothing more. Its worktree is
@@ -162,12 +162,6 @@ func (c *Client) StopDaemon(ctx context.Context, grace time.Duration) (Daemon, e
 	return call[Daemon](ctx, c, http.MethodPost, fmt.Sprint("/v1/daemon/stop?graceMs=", grace.Milliseconds()), nil)
 }
 
-func (c *Client) callerBody() any {
-	return struct {
-		Caller *Caller `json:"caller,omitempty"`
-	}{c.caller}
-}
-
 func messagePath(id MessageID) string { return "/v1/messages/" + pathSegment(string(id)) }
 
 func sessionPath(name string) string { return "/v1/sessions/" + pathSegment(name) }
@@ -179,3 +173,6 @@ func pathSegment(name string) string {
 	}
 	return url.PathEscape(name)
 }
+
+// callerOr returns a request's own caller or else the client's, as far as that may be sent.
+func (c *Client) callerOr(own *Caller) *Caller { return c.transport.sendable(cmp.Or(own, c.caller)) }

@@ -1,7 +1,6 @@
 package drover
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -27,13 +26,13 @@ func (c *Client) WaitForTask(ctx context.Context, name string) (Task, error) {
 
 // Land puts tasks in their merge queues, and returns them without waiting.
 func (c *Client) Land(ctx context.Context, request LandRequest) ([]Task, error) {
-	request.Caller = cmp.Or(request.Caller, c.caller)
+	request.Caller = c.callerOr(request.Caller)
 	return call[[]Task](ctx, c, http.MethodPost, "/v1/land", request)
 }
 
 // UndoTask has the merge queue revert a landed task, and does not wait for that.
 func (c *Client) UndoTask(ctx context.Context, name string, request TaskUndoRequest) (TaskUndo, error) {
-	request.Caller = cmp.Or(request.Caller, c.caller)
+	request.Caller = c.callerOr(request.Caller)
 	return call[TaskUndo](ctx, c, http.MethodPost, taskPath(name)+"/undo", request)
 }
 

@@ -82,8 +82,6 @@ func (s *Service) Run(ctx context.Context) {
 	s.running.Wait()
 }
 
-// Warnings are none, since each task says what it needs.
-func (*Service) Warnings() []string { return nil }
 
 func (s *Service) load(ctx context.Context) error {
 	host := s.Engine.Cluster.Host()

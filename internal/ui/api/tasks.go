@@ -56,7 +56,7 @@ func (s *server) addTaskRoutes() {
 		})
 
 	route(s, "discard-task", "POST /v1/tasks/{name}/discard", "Close a task, and delete its branch and files", overPathSession(drover.ScopeApprove),
-		func(ctx context.Context, in *sessionInput) (drover.Session, error) {
+		func(ctx context.Context, in *nameInput) (drover.Session, error) {
 			return s.Tasks.Discard(ctx, in.Name)
 		})
 }

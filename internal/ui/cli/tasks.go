@@ -65,12 +65,3 @@ func taskNotes(out *stream, task drover.Task) (notes []string) {
 	}
 	return notes
 }
-
-func completeTasks(cmd *cobra.Command, _ []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	for _, session := range statusForCompletion(cmd).Sessions {
-		if session.Worktree != nil && session.State != drover.SessionClosed {
-			names = append(names, session.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
