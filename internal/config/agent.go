@@ -93,7 +93,7 @@ func (a *Agent) settle(e entry) error {
 	switch {
 	case a.Kind == "":
 		return e.errorf(`[%s] is not built in, so it needs kind = "%s" or "acp"%s`, e,
-			strings.Join(namesOf[string](false), `", "`), didYouMean(a.Name, builtInNames()))
+			strings.Join(namesOf[string](false), `", "`), DidYouMean(a.Name, builtInNames()))
 	case a.Command != nil:
 	case a.Preset != "":
 		a.Command = Default().Agents[string(a.Preset)].Command
@@ -110,7 +110,7 @@ func (c Config) Agent(name string) (Agent, error) {
 	agent, ok := c.Agents[name]
 	if !ok {
 		names := c.AgentNames()
-		return Agent{}, fmt.Errorf("unknown agent %s (known: %s)%s", quote(name), strings.Join(names, ", "), didYouMean(name, names))
+		return Agent{}, fmt.Errorf("unknown agent %s (known: %s)%s", quote(name), strings.Join(names, ", "), DidYouMean(name, names))
 	}
 	return agent.clone(), nil
 }

@@ -63,7 +63,7 @@ func NewFile(path string) *File {
 func NewKeptFile(path, spare string) *File {
 	f := NewFile(path)
 	f.spare = spare
-	if data, err := readFile(spare); err == nil {
+	if data, err := ReadFile(spare); err == nil {
 		if config, err := Parse(spare, data); err == nil {
 			f.data, f.good = data, config
 		}
@@ -100,7 +100,7 @@ func (f *File) load() (Config, error) {
 	if look == f.restful && look != (fileLook{}) && !f.unsaved {
 		return f.good, f.err
 	}
-	data, err := readFile(f.path)
+	data, err := ReadFile(f.path)
 	if f.restful = (fileLook{}); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return f.good, err
 	}
@@ -121,8 +121,8 @@ func (f *File) load() (Config, error) {
 	return f.good, f.err
 }
 
-// readFile looks before it opens, as opening a pipe could block for ever.
-func readFile(path string) ([]byte, error) {
+// ReadFile looks before it opens, as opening a pipe could block for ever.
+func ReadFile(path string) ([]byte, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, err

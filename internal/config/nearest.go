@@ -7,9 +7,9 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// didYouMean returns the end of a sentence that offers the nearest name, or
+// DidYouMean returns the end of a sentence that offers the nearest name, or
 // nothing if none is near.
-func didYouMean(given string, names []string) string {
+func DidYouMean(given string, names []string) string {
 	if name, ok := nearest(given, names); ok {
 		return fmt.Sprintf("; did you mean %q?", name)
 	}

@@ -23,7 +23,7 @@ func (s TargetSecret) Load(getenv func(string) string) (string, error) {
 			return "", fmt.Errorf("is to come from %s, which the daemon does not have; export it, then use `drover daemon restart`", s.Env)
 		}
 	case s.File != "":
-		data, err := readFile(s.File)
+		data, err := ReadFile(s.File)
 		if err == nil {
 			content, err = textfile.Decode(data)
 		}

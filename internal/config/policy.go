@@ -39,7 +39,7 @@ func (p Policies) Names() []string {
 }
 
 func unknownPolicy(name string, known []string) error {
-	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), didYouMean(name, known))
+	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), DidYouMean(name, known))
 }
 
 func (p *Policies) setting() setting { return policyTables{p} }

@@ -85,7 +85,7 @@ func unknownKey(e entry, valid table) error {
 	if home, ok := homes[e.key()]; ok {
 		return e.errorf("%s; it belongs %s", unknown, place(home))
 	}
-	if hint := didYouMean(e.key(), names); hint != "" {
+	if hint := DidYouMean(e.key(), names); hint != "" {
 		return e.errorf("%s%s", unknown, hint)
 	}
 	if key, ok := nearest(e.key(), slices.Sorted(maps.Keys(homes))); ok {

@@ -43,7 +43,7 @@ func checkForm(request drover.ScheduleRequest) error {
 		return errors.New("a schedule needs exactly one of --cron, --every and --at")
 	case request.Request.ID != "":
 		return errors.New("each run of a schedule gets an id of its own; leave out --id")
-	case len(request.Request.Predecessors()) > 0:
+	case len(request.Request.Predecessors())+len(request.Request.AfterTasks) > 0:
 		return errors.New("a schedule waits for the clock, and not for a message; leave out --after, or use `drover send --after`")
 	case !request.Request.Deadline.IsZero():
 		return errors.New("each run of a schedule has a deadline of its own; give the deadline beside the request, as a text such as 2h")

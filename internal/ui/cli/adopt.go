@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/ui/cli/taskfile"
 )
 
 const (
@@ -73,7 +74,9 @@ func (a *app) adopt(ctx context.Context, client *drover.Client, f adoptFlags, ar
 	}
 	var first drover.Request
 	if err == nil && len(args) > 0 {
-		first, err = (&requestFlags{given: drover.Request{IfBusy: drover.IfBusyQueue}}).request(args, a.stdin)
+		var prompt taskfile.File
+		prompt, err = new(requestFlags).prompt(args, a.stdin)
+		first = drover.Request{IfBusy: drover.IfBusyQueue, Prompt: prompt.Prompt}
 	}
 	if err != nil {
 		return err

@@ -91,7 +91,7 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Give work", a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand())
+	group("Give work", a.initCommand(), a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand())
 	group("Review", a.reviewCommand(), a.findingsCommand())
 	group("See what happened", a.reportCommand(), a.dismissCommand(), a.uiCommand(), a.statusCommand(), a.waitCommand(), a.showCommand(), a.diffCommand(), a.logCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.undoCommand(), a.closeCommand(), a.continueCommand())

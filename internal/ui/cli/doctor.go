@@ -28,7 +28,9 @@ type doctorReport struct {
 	ConfigError drover.OptionalText `json:"configError"`
 	Daemon      drover.Daemon       `json:"daemon"`
 	// Fleet is left out on one machine.
-	Fleet   *doctor.Fleet  `json:"fleet,omitempty"`
+	Fleet *doctor.Fleet `json:"fleet,omitempty"`
+	// Repo is left out outside a git repository.
+	Repo    *doctor.Repo   `json:"repo,omitempty"`
 	Sandbox doctor.Sandbox `json:"sandbox"`
 	Agents  []doctor.Agent `json:"agents"`
 }
@@ -40,7 +42,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Check the configuration and the store's disk or a fleet's database, and start each
 installed agent in this folder for a moment, to learn its version and who pays. It
 also says what drover can prove about each. No model is called, and the daemon is
-not started.
+not started. In a git repository, it checks that repository's .drover.toml too.
 
 Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
 		Example: "  drover doctor",
@@ -53,7 +55,7 @@ Exits 0 if the default agent is ready, 2 if the configuration is bad, else 1.`,
 			switch {
 			case err != nil || report.OK:
 				return err
-			case report.ConfigError != "":
+			case report.ConfigError != "", report.Repo != nil && report.Repo.Error != "":
 				return exitWith(exitUsage)
 			}
 			return exitWith(exitFailed)
@@ -83,6 +85,11 @@ func examine(ctx context.Context) (doctorReport, error) {
 		report.OK = report.OK || agent.Default && agent.Problem == ""
 	}
 	report.OK = report.OK && report.ConfigError == "" && report.HomeError == "" && report.Sandbox.Problem == "" && (report.Fleet == nil || report.Fleet.Problem == "")
+	// A broken config.toml would make the repository's agents and policies look unknown.
+	if configErr == nil {
+		report.Repo = doctor.CheckRepo(ctx, cfg, box, dir, os.Environ())
+	}
+	report.OK = report.OK && (report.Repo == nil || report.Repo.Error == "" && report.Repo.Problem == "")
 	return report, nil
 }
 
@@ -109,6 +116,17 @@ func printDoctor(out *stream, report doctorReport) {
 		daemonRow.notes = []string{clean(fmt.Sprintf("This binary is %s; use `drover daemon restart` to upgrade.", report.Version))}
 	}
 	rows := []row{check("config", configFacts, report.ConfigError), check("home", shortPath(report.Home), report.HomeError), daemonRow}
+	if repo := report.Repo; repo != nil {
+		facts := shortPath(repo.File)
+		if !repo.Exists {
+			facts += " (absent; `drover init` writes one)"
+		}
+		r := check("repository", facts, cmp.Or(repo.Error, repo.Problem))
+		for _, caution := range repo.Warnings {
+			r.notes = append(r.notes, out.paint(warning, clean(caution)))
+		}
+		rows = append(rows, r)
+	}
 	if fleet := report.Fleet; fleet != nil {
 		rows = append(rows, check("fleet", "host "+fleet.Host, fleet.Problem))
 	}

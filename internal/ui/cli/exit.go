@@ -62,7 +62,12 @@ type exitError struct {
 	cause error
 }
 
-func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
+func (e *exitError) Error() string {
+	if e.cause == nil {
+		return fmt.Sprintf("exit %d", e.code)
+	}
+	return e.cause.Error()
+}
 
 func exitWith(code int) error {
 	if code == exitOK {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 	"github.com/drover-sh/drover/internal/sys/textfile"
+	"github.com/drover-sh/drover/internal/ui/cli/taskfile"
 )
 
 // requestFlags are those that run and send share.
@@ -28,11 +30,14 @@ type requestFlags struct {
 	files, attach, labels []string
 	budget                budgetFlags
 	after                 []drover.MessageID
+	set                   *pflag.FlagSet
+	// scheduled leaves the deadline as text, which each run reads afresh.
+	scheduled bool
 }
 
 func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
+	f.set, flags.SortFlags = flags, false
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "read the prompt from `FILE`")
 	flags.StringVarP(&f.given.Agent, "agent", "a", "", "the `AGENT` of a new session (default: default_agent, or the first found)")
 	flags.StringVarP(&f.given.Session, "session", "s", "", "continue or open `SESSION` (default: a new one)")
@@ -94,13 +99,14 @@ func (s switchFlag) String() string { return strconv.FormatBool(*s.on) }
 func (switchFlag) Type() string     { return "bool" }
 func (switchFlag) IsBoolFlag() bool { return true }
 
-func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, error) {
+// terms returns the request that the flags make, without its prompt.
+func (f *requestFlags) terms() (drover.Request, error) {
 	request := f.given
 	if len(f.after) > 0 {
 		request.After, request.AlsoAfter = f.after[0], f.after[1:]
 	}
 	if err := problem.WithIfBusy(request.IfBusy); err != nil {
-		return request, usageError("%w", err)
+		return request, err
 	}
 	limits, err := f.budget.raise()
 	if err != nil {
@@ -111,27 +117,24 @@ func (f *requestFlags) request(args []string, stdin io.Reader) (drover.Request, 
 		return request, err
 	}
 	if request.Labels, err = placement.ParseLabels(f.labels); err != nil {
-		return request, usageError("%w", err)
+		return request, err
 	}
-	if info, err := os.Stat(f.given.Repo); err == nil && info.IsDir() {
+	if isFolder(f.given.Repo) {
 		if request.Repo, err = absoluteDir(f.given.Repo); err != nil {
 			return request, err
 		}
 	}
-	if f.given.DeadlineAs != "" {
+	if f.given.DeadlineAs != "" && !f.scheduled {
 		if request.Deadline, err = moment.Parse(f.given.DeadlineAs, time.Now()); err != nil {
-			return request, usageError("--deadline: %w", err)
+			return request, fmt.Errorf("--deadline: %w", err)
 		}
-	}
-	if request.Prompt, err = f.prompt(args, stdin); err != nil {
-		return request, err
 	}
 	request.Attachments = drover.Attach(f.attach...)
 	return request, nil
 }
 
-// requests returns one for each file, and reads them all before any is sent.
-func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request, error) {
+// prompts reads every file before any is sent.
+func (f *requestFlags) prompts(args []string, stdin io.Reader) ([]taskfile.File, error) {
 	files := f.files
 	if i := slices.IndexFunc(args, isNoFile); len(files) > 0 && i >= 0 {
 		return nil, usageError("got more than one prompt, since %.60q is not a file; give either PROMPT, -f FILE... or -", args[i])
@@ -139,24 +142,23 @@ func (f requestFlags) requests(args []string, stdin io.Reader) ([]drover.Request
 		files, args = slices.Concat(files, args), nil // The shell has expanded -f tasks/*.md.
 	}
 	if len(files) < 2 {
-		request, err := f.request(args, stdin)
-		return []drover.Request{request}, err
+		prompt, err := f.prompt(args, stdin)
+		return []taskfile.File{prompt}, err
 	}
 	if f.given.ID != "" {
 		return nil, usageError("--id names one message, and there are %d files; send them one by one, or leave it out", len(files))
 	}
-	requests := make([]drover.Request, len(files))
+	prompts := make([]taskfile.File, len(files))
 	for i, file := range files {
 		if slices.Contains(files[:i], file) {
 			return nil, usageError("%s is given twice, and would be done twice; give it once", file)
 		}
 		var err error
-		f.files = []string{file}
-		if requests[i], err = f.request(nil, stdin); err != nil {
+		if prompts[i], err = readPromptFile(file, stdin); err != nil {
 			return nil, err
 		}
 	}
-	return requests, nil
+	return prompts, nil
 }
 
 func isNoFile(path string) bool {
@@ -176,34 +178,47 @@ func absoluteDir(dir string) (string, error) {
 	return absolute, nil
 }
 
-func (f *requestFlags) prompt(args []string, stdin io.Reader) (string, error) {
+func (f *requestFlags) prompt(args []string, stdin io.Reader) (none taskfile.File, _ error) {
 	switch {
 	case len(f.files) > 0 && len(f.files)+len(args) > 1 && !slices.ContainsFunc(args, isNoFile):
-		return "", usageError("got more than one prompt; give one file, or use `drover send`, which takes several")
+		return none, usageError("got more than one prompt; give one file, or use `drover send`, which takes several")
 	case len(args) > 1:
-		return "", usageError("got %d arguments where one prompt belongs; put the prompt in quotes", len(args))
+		return none, usageError("got %d arguments where one prompt belongs; put the prompt in quotes", len(args))
 	case len(args)+len(f.files) > 1:
-		return "", usageError("got more than one prompt; give either PROMPT, -f FILE or -")
-	case len(f.files) == 1 && f.files[0] != "-":
-		return readPromptFile(f.files[0])
+		return none, usageError("got more than one prompt; give either PROMPT, -f FILE or -")
+	case len(f.files) == 1:
+		return readPromptFile(f.files[0], stdin)
 	case len(args) == 1 && args[0] != "-":
 		if !utf8.ValidString(args[0]) {
-			return "", usageError("the prompt is not valid UTF-8; set the terminal to UTF-8, or use -f FILE")
+			return none, usageError("the prompt is not valid UTF-8; set the terminal to UTF-8, or use -f FILE")
 		}
-		return args[0], nil
+		return taskfile.File{Prompt: args[0]}, nil
 	case len(args)+len(f.files) == 0:
-		return "", usageError("no prompt was given; give PROMPT, -f FILE, or - for standard input")
+		return none, usageError("no prompt was given; give PROMPT, -f FILE, or - for standard input")
 	}
-	return readPrompt("standard input", stdin)
+	return readPromptFile("-", stdin)
 }
 
-func readPromptFile(path string) (string, error) {
+// readPromptFile takes no front matter from standard input, which is often text that somebody else wrote.
+func readPromptFile(path string, stdin io.Reader) (prompt taskfile.File, err error) {
+	if path == "-" {
+		prompt.Path = "standard input"
+		prompt.Prompt, err = readPrompt(prompt.Path, stdin)
+		return prompt, err
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return "", promptError(path, err)
+		return prompt, promptError(path, err)
 	}
 	defer file.Close()
-	return readPrompt(path, file)
+	text, err := readPrompt(path, file)
+	if err != nil {
+		return prompt, err
+	}
+	if prompt, err = taskfile.Parse(path, text, frontMatterKeys()); err != nil {
+		return prompt, usageError("%w", err)
+	}
+	return prompt, nil
 }
 
 func readPrompt(name string, from io.Reader) (string, error) {

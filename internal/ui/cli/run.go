@@ -14,6 +14,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/ui/cli/taskfile"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -36,10 +37,17 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
   drover run -s api -f task.md --attach screenshot.png
   git diff | drover run --timeout 10m -`,
 		RunE: a.withClient(exitDidNotRun, func(ctx context.Context, client *drover.Client, args []string) error {
-			request, err := flags.request(args, a.stdin)
+			prompt, err := flags.prompt(args, a.stdin)
 			if err != nil {
 				return err
 			}
+			planCtx, cancelPlan := timeout.applyToFirstRequest(ctx)
+			defer cancelPlan()
+			planned, err := a.planBatch(planCtx, client, &flags, []taskfile.File{prompt})
+			if err != nil {
+				return err
+			}
+			request := planned.requests[0]
 			signalled, stopListening := listenForSignals(ctx)
 			defer stopListening()
 

@@ -51,10 +51,14 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 			if len(args) == 1 && len(flags.files) == 0 {
 				return usageError("a schedule needs a NAME and then a prompt; give PROMPT, -f FILE, or - for standard input")
 			}
-			request.Name, request.Deadline, flags.given.DeadlineAs = args[0], flags.given.DeadlineAs, ""
-			if request.Request, err = flags.request(args[1:], a.stdin); err != nil {
+			prompt, err := flags.prompt(args[1:], a.stdin)
+			if err != nil {
 				return err
 			}
+			if request.Request, err = flags.scheduledRequest(prompt); err != nil {
+				return err
+			}
+			request.Name, request.Deadline, request.Request.DeadlineAs = args[0], request.Request.DeadlineAs, ""
 			if request.Zone == "" {
 				if request.Zone, err = localZoneName(); err != nil {
 					return err

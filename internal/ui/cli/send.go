@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/ui/cli/taskfile"
 )
 
 func (a *app) sendCommand() *cobra.Command {
@@ -19,6 +21,9 @@ func (a *app) sendCommand() *cobra.Command {
 		Long: `Send a message and print its id. The work goes on in the daemon. Several files
 are a message each, in a session each unless -s names one.
 
+A file may begin with YAML front matter, which makes it a task. The keys are name,
+after (a list of names) and these flags, with underscores. Flags outrank them.
+
 Exits 0 if the message runs or is queued, 3 if it was turned away, and 2 for bad
 usage or configuration.`,
 		Example: `  drover send -s api "add pagination to /users"
@@ -26,14 +31,18 @@ usage or configuration.`,
   drover wait "$(drover send -f task.md)"
   drover send --worktree --verify "make test" --deadline 07:00 -f tasks/*.md`,
 		RunE: a.withClient(exitDidNotRun, func(ctx context.Context, client *drover.Client, args []string) error {
-			requests, err := flags.requests(args, a.stdin)
+			files, err := flags.prompts(args, a.stdin)
+			if err != nil {
+				return err
+			}
+			planned, err := a.planBatch(ctx, client, &flags, files)
 			switch {
 			case err != nil:
 				return err
-			case len(requests) > 1:
-				return a.sendAll(ctx, client, requests)
+			case len(files) > 1:
+				return a.sendAll(ctx, client, planned)
 			}
-			return a.reportAdmission(client.Send(ctx, requests[0]))
+			return a.reportAdmission(client.Send(ctx, planned.requests[0]))
 		}),
 	}
 	flags.addTo(cmd, drover.IfBusyQueue)
@@ -63,23 +72,42 @@ but not its conversation. The message may still be waiting, as behind a usage li
 	return cmd
 }
 
-// sendAll stops at an error, and says how far it came.
-func (a *app) sendAll(ctx context.Context, client *drover.Client, requests []drover.Request) error {
-	var messages []drover.Message
-	code := exitOK
-	for i, request := range requests {
-		message, err := client.Send(ctx, request)
-		if err != nil && i > 0 {
-			err = fmt.Errorf("the first %d of %d were sent, and the rest were not: %w", i, len(requests), err)
+// sendAll stops at an error, and says how far it came. It prints in the order of the files.
+func (a *app) sendAll(ctx context.Context, client *drover.Client, b batch) (err error) {
+	answers := make([]drover.Message, len(b.requests))
+	turnedAway := func(link taskfile.Link) bool {
+		return link.File != taskfile.Outside && !answers[link.File].Disposition.Admitted()
+	}
+	for n, i := range b.order {
+		if slices.ContainsFunc(b.tasks[i].After, turnedAway) {
+			continue
+		}
+		message, sendErr := client.Send(ctx, b.requests[i])
+		if err = sendErr; err != nil && n > 0 {
+			err = fmt.Errorf("the first %d of %d were sent, and %s and the rest were not: %w", n, len(answers), b.tasks[i].Path, err)
 		}
 		if err != nil {
-			return err
+			break
+		}
+		answers[i] = message
+	}
+	var messages []drover.Message
+	code := exitOK
+	for i, message := range answers {
+		if message.ID == "" {
+			if err == nil {
+				a.screen.note(b.tasks[i].Path + " was not sent, since a task that it comes after was turned away.")
+			}
+			continue
 		}
 		if messages = append(messages, message); !message.Disposition.Admitted() {
 			code = exitDidNotRun
-			a.screen.note(fmt.Sprintf("File %d of %d was turned away.", i+1, len(requests)))
+			a.screen.note(fmt.Sprintf("File %d of %d was turned away.", i+1, len(answers)))
 		}
 		a.tellAdmission(message)
+	}
+	if err != nil {
+		return err
 	}
 	return a.endSend(messages, code)
 }
