@@ -37,7 +37,7 @@ func (p Policies) Names() []string {
 }
 
 func unknownPolicy(name string, known []string) error {
-	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), didYouMean(name, known))
+	return fmt.Errorf("unknown policy %s (known: %s)%s", quote(name), strings.Join(known, ", "), DidYouMean(name, known))
 }
 
 // policyTables is the setting for [policies.NAME].
