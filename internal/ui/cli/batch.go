@@ -92,11 +92,12 @@ func (a *app) localCheck(ctx context.Context, client *drover.Client) (func(drove
 		}
 		// A session that exists already has its folder.
 		place := [2]string{folderOf(request), cmp.Or(request.Base, "HEAD")}
-		if request.Repo != "" || request.Session != "" || sound[place] {
+		switch {
+		case request.Repo != "" || request.Session != "" || sound[place]:
 			return nil
-		} else if !isFolder(place[0]) {
+		case !isFolder(place[0]):
 			return fmt.Errorf("%s is not a folder; check the path", place[0])
-		} else if !request.Worktree {
+		case !request.Worktree:
 			return nil
 		}
 		repo, err := git.Open(ctx, place[0], os.Environ(), confine.New(h, cfg, request.Sandbox))
@@ -131,12 +132,12 @@ func (a *app) settle(ctx context.Context, client *drover.Client, b batch, i int)
 		} else if isTask = session.Worktree != nil; !found {
 			return refuse(link.Line, "%.80q is neither a file of this command nor a task%s", name, cmp.Or(config.DidYouMean(name, b.namesBut(i)), "; send its file too, or check the name"))
 		}
-		// Within one session, the order of sending is enough.
-		if name == request.Session || slices.Contains(request.AfterTasks, name) {
-			continue
-		} else if !isTask {
+		switch {
+		case name == request.Session || slices.Contains(request.AfterTasks, name):
+			continue // Within one session, the order of sending is enough.
+		case !isTask:
 			return refuse(link.Line, "%s has no worktree, so it is not a task; give it one, or use --after with its message's id", name)
-		} else if request.IfBusy == drover.IfBusyInterrupt {
+		case request.IfBusy == drover.IfBusyInterrupt:
 			return refuse(link.Line, "a message that interrupts cannot wait for a task; leave out after or if_busy")
 		}
 		request.AfterTasks = append(request.AfterTasks, name)
