@@ -46,6 +46,10 @@ func (e *Engine) tell(ctx context.Context, name string, inputs ...session.Input)
 }
 
 func (e *Engine) check(ctx context.Context, state session.State, command string) session.Checked {
+	var content string
+	if state.Worktree != nil {
+		content = worktree.Content(ctx, *state.Worktree, e.environment(state.Name), e.sandbox(state.Sandbox))
+	}
 	result, err := shellcmd.Command{
 		Line: command, Dir: state.Dir, Env: e.environment(state.Name), Session: state.Name, Tracker: e.opts.Tracker, Limit: e.config().VerifyTimeout,
 		Sandbox: e.sandbox(state.Sandbox), Place: workplace(state),
@@ -56,7 +60,7 @@ func (e *Engine) check(ctx context.Context, state session.State, command string)
 	case err != nil:
 		return session.Checked{Check: drover.Check{Ending: "it could not be started: " + err.Error()}}
 	case result.Passed:
-		return session.Checked{Check: drover.Check{Passed: true}}
+		return session.Checked{Check: drover.Check{Passed: true}, Content: content}
 	}
 	return session.Checked{Check: drover.Check{Ending: result.Ending, Output: result.Output}}
 }
@@ -75,8 +79,10 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	local, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
 	last, _ := e.opts.Store.LastBranch(local, state.Name, tree.Branch) // The work is worth committing without it.
-	done, err := worktree.Commit(local, tree, last, env, sandbox, e.commitMessage(local, work, tree.From, env))
-	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut}
+	done, err := worktree.Commit(local, tree, last, env, sandbox, worktree.Turn{
+		Message: e.commitMessage(local, work, tree.From, env), Completed: work.Outcome == drover.OutcomeCompleted, Checked: work.Checked,
+	})
+	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut, AsChecked: done.AsChecked}
 	for _, note := range done.Notes {
 		committed.Notes = append(committed.Notes, gitLine(env, note))
 	}

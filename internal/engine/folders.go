@@ -41,7 +41,15 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 		return session.Prepared{Gone: true}
 	}
 	env := e.environment(state.Name)
-	if err := e.setUpWorktree(ctx, state, env); err != nil {
+	err := e.setUpWorktree(ctx, state, env)
+	if merge := state.Front().Merge; err == nil && merge != nil && state.Work.Continue == nil {
+		var notes []string
+		notes, err = worktree.BeginMerge(e.watchRemotes(ctx, ctx, state.Name, env), *state.Worktree, merge.Base, merge.Commit, env, e.sandbox(state.Sandbox))
+		for _, note := range notes {
+			e.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)})
+		}
+	}
+	if err != nil {
 		return session.Prepared{Cause: rejection.Cause{Kind: drover.RejectedStartFailed, Detail: text.Masker(env).Replace(err.Error())}}
 	}
 	// Without the head, the message's work is counted from where the last one's ended.

@@ -69,7 +69,7 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 
 // requestAgain rebuilds a message's request for a retry, without its prompt and attachments.
 func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent string, caller *drover.Caller) (drover.Request, sending, error) {
-	how, request := sending{Source: Source{Origin: drover.OriginRetry}, earlier: old}, old.TermsAgain(e.Now())
+	how, request := sending{Source: Source{Origin: drover.OriginRetry, Merge: old.Merge}, earlier: old}, old.TermsAgain(e.Now())
 	request.Session, request.Agent, request.Dir, request.Caller = old.Session, cmp.Or(agent, old.Agent), old.Dir, caller
 	request.IfBusy = drover.IfBusyQueue // A retry goes first anyway, and ends no other work.
 	state, err := e.opts.Store.SessionAlone(ctx, old.Session)

@@ -40,6 +40,8 @@ type Source struct {
 	Role session.Role
 	// Schedule names the schedule that sends the message, if any.
 	Schedule string
+	// Merge is begun in the session's worktree before the message is handed over.
+	Merge *session.Merge
 }
 
 // sending is what drover itself adds to a request.

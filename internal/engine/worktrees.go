@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/policy"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -17,7 +18,8 @@ import (
 
 // planWorktree plans the worktree of a session that the message would open.
 func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool, before *drover.Worktree) error {
-	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, env, e.sandbox(sub.request.Sandbox))
+	base := sub.request.Base
+	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, base, env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
 		return problem.Invalid(fmt.Errorf("no worktree can be made: %w", err))
 	}
@@ -25,12 +27,18 @@ func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string
 		return err
 	}
 	var warnings []string
-	switch {
+	switch follows = follows && base == ""; {
 	case follows && before == nil:
 		warnings = append(warnings, fmt.Sprintf("The worktree will start from HEAD, without what %s leaves uncommitted; "+
 			"to build on its work, send it with --worktree too.", sub.request.After))
 	case !follows && plan.LeavesWork:
-		warnings = append(warnings, fmt.Sprintf("The worktree starts from HEAD, without the uncommitted changes in %s.", sub.message.Dir))
+		warnings = append(warnings, fmt.Sprintf("The worktree starts from %s, without the uncommitted changes in %s.", cmp.Or(base, "HEAD"), sub.message.Dir))
+	}
+	if follows && before != nil {
+		plan.Onto = cmp.Or(before.Onto, plan.Onto)
+	} else if plan.Behind > 0 {
+		warnings = append(warnings, fmt.Sprintf("The worktree starts from %s, which lacks %s of %s; to build on the latest work, pull first or use --base %[3]s.",
+			plan.Onto, words.Count(plan.Behind, "commit"), plan.Upstream))
 	}
 	if len(plan.Lacks) > 0 {
 		warnings = append(warnings, fmt.Sprintf("The worktree will lack your %s; to copy or install what the work needs, set setup under [worktree] in .drover.toml.",

@@ -181,7 +181,7 @@ func (s *step) misfire(cause rejection.Cause) {
 	lost, retry := s.edit(s.Work.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
 	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
-	retry.Terms, retry.Raised, retry.Review = lost.Terms, lost.Raised, lost.Review
+	retry.Terms, retry.Raised, retry.Review, retry.Merge = lost.Terms, lost.Raised, lost.Review, lost.Merge
 	s.Work.Lineage = append(slices.Clip(s.Work.Lineage), retry)
 	s.Work.Phase, s.Work.Cut = Starting, Cut{}
 }

@@ -91,6 +91,8 @@ type CommitWork struct {
 	Outcome drover.Outcome
 	// Offline is set once the work has been cut, and must wait for no remote.
 	Offline bool
+	// Checked is the content that passed the message's check, as in [Checked].
+	Checked string
 }
 
 func (RunCheck) effect()    {}

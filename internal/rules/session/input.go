@@ -78,6 +78,7 @@ type (
 		Token         Token
 		// Terms come from [TermsOf].
 		Terms *drover.Request
+		Merge *Merge
 		// SetsPolicy makes the message's policy the session's from now on.
 		SetsPolicy bool
 		// After has the messages that this one comes after.
@@ -191,6 +192,8 @@ type (
 	Checked struct {
 		Check   drover.Check
 		Aborted bool
+		// Content is the git tree that a worktree's check passed on, if it had nothing else that a commit would lack.
+		Content string
 	}
 	// Committed answers [CommitWork]. Trouble says why some work is not on the Branch.
 	Committed struct {
@@ -204,6 +207,8 @@ type (
 		// Unpushed says why the branch was not pushed, though it was to be.
 		Unpushed string
 		LeftOut  []drover.LeftOut
+		// AsChecked is set if the head of Branch has the content that [CommitWork] named.
+		AsChecked bool
 	}
 	// Tidied reports on the worktree of a closed session. Kept says why the worktree was not removed. If
 	// it was removed, Files is the folder to which its uncommitted files were saved, if it had any.

@@ -53,7 +53,7 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	case !left.Found():
 		terms := halted.TermsAgain(world.Now)
 		terms.Budget = budget.Merge(terms.Budget, plan.Budget)
-		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Terms: &terms, Message: drover.Message{
+		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Terms: &terms, Merge: halted.Merge, Message: drover.Message{
 			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
 			Model: halted.Model, Policy: halted.Policy, Budget: limit, Verify: halted.Verify, Title: halted.Title, ContinueOf: halted.ID,
 		}}

@@ -122,6 +122,8 @@ type Message struct {
 	Room drover.Budget `json:"room,omitzero"`
 	// BeganAt is the commit that a worktree's branch was at when the message began.
 	BeganAt string `json:"beganAt,omitempty"`
+	// Merge is begun in the worktree before the message is handed over.
+	Merge *Merge `json:"merge,omitempty"`
 	// TakesUp is set on a message that carries halted work on.
 	TakesUp *Progress `json:"takesUp,omitempty"`
 	// Awaits is set until the message that it comes after has completed.
@@ -131,6 +133,12 @@ type Message struct {
 	// WantsWorktree and Wants are set only in old records, which have no Terms.
 	WantsWorktree bool  `json:"wantsWorktree,omitempty"`
 	Wants         Wants `json:"wants,omitzero"`
+}
+
+// A Merge brings a commit into a worktree's branch, whose own work is what it has since Base.
+type Merge struct {
+	Base   string `json:"base"`
+	Commit string `json:"commit"`
 }
 
 // Wants are the fields of a [drover.Request] that say where a session is to be.

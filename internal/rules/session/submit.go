@@ -13,7 +13,7 @@ import (
 func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms})
+	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge})
 	before := in.After.of(message)
 	after := decisive(before)
 	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor

@@ -45,6 +45,7 @@ func (in Checked) apply(s *step) {
 
 	switch {
 	case check.Passed:
+		s.Work.Checked = in.Content
 		s.finish(Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal})
 	case s.asks(true):
 		// Sending it back would have the agent guess the answer. It cannot complete either, since that promises a check that passed.

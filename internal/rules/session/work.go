@@ -33,6 +33,8 @@ type Work struct {
 
 	// Prepared is set once the folder is ready, and has its checkpoint if it gets one.
 	Prepared bool `json:"prepared,omitempty"`
+	// Checked is the content that passed the check, as in [Checked].
+	Checked string `json:"checked,omitempty"`
 	// Result is the outcome to come, while Committing.
 	Result Result `json:"result,omitzero"`
 

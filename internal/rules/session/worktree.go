@@ -44,6 +44,10 @@ func (in Committed) apply(s *step) {
 	}
 	if r.Outcome == drover.OutcomeCompleted {
 		head.Question = s.asks(in.Branch != nil && in.Branch.Files > 0 && in.Branch.Head != s.Work.Lineage[0].BeganAt)
+		if in.AsChecked && in.Branch != nil && head.Check != nil {
+			head.Check = new(*head.Check)
+			head.Check.Commit = in.Branch.Head
+		}
 	}
 	leftOut := words.LeftOutOf(in.LeftOut, head.Check != nil && head.Check.Passed, s.Worktree.Path)
 	r.Detail = strings.TrimSpace(r.Detail + " " + strings.Join(append(in.sentences(*s.Worktree), leftOut...), " "))

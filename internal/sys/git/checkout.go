@@ -141,7 +141,7 @@ func (c *Checkout) Make(ctx context.Context, commit string, options CheckoutOpti
 		if err := c.clear(); err != nil {
 			return err
 		}
-		c.record = record{Source: c.record.Source, Branch: options.Branch, Sealed: options.Sealed, Synced: commit, Pins: c.record.Pins}
+		c.record = record{Source: c.record.Source, Branch: options.Branch, Sealed: options.Sealed, Synced: commit, Pins: c.record.Pins, Merged: c.record.Merged}
 		if err := c.makeGitDir(ctx, nil); err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (c *Checkout) Branch(ctx context.Context) (string, error) { return c.view().Branch(ctx) }
 
-// CommitAll commits the uncommitted work, if there is any, and returns what it left out.
+// CommitAll commits the uncommitted work or the merge under way, if there is any, and returns what it left out.
 // If there are conflicts, the error wraps [ErrRefused].
 func (c *Checkout) CommitAll(ctx context.Context, message string) ([]drover.LeftOut, error) {
 	if c.record.Branch != "" && readLine(filepath.Join(c.gitDir, heads+c.record.Branch)) == "" { // The agent may have deleted it.
@@ -22,7 +22,11 @@ func (c *Checkout) CommitAll(ctx context.Context, message string) ([]drover.Left
 		}
 	}
 	u, err := c.Uncommitted(ctx)
-	if err == nil && (u.Dirt != Dirt{} || len(u.unstage) > 0) {
+	merging := c.mergeHead() != ""
+	if err == nil && merging {
+		err = c.checkMergeIsWhole(ctx, u)
+	}
+	if err == nil && (merging || u.Dirt != Dirt{} || len(u.unstage) > 0) {
 		err = c.commit(ctx, u, message)
 	}
 	return u.LeftOut, err
@@ -43,7 +47,7 @@ func (c *Checkout) commit(ctx context.Context, u Uncommitted, message string) er
 		return err
 	}
 	committed, err := c.Tree(ctx, "HEAD")
-	if err != nil || tree == committed {
+	if err != nil || tree == committed && c.mergeHead() == "" {
 		return err
 	}
 	_, err = c.commitAsPerson(ctx, command{

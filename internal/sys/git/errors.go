@@ -42,7 +42,7 @@ func (e *kindError) Unwrap() error { return e.kind }
 // An exitError is a git that failed.
 type exitError struct {
 	verb   string
-	code   int
+	code   int // or -1 if it was killed
 	stderr string
 	words  string // stderr, fit to show
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 	if err != nil {
 		return err
 	}
+	unsettled := r.Settle(ctx, branch)
 	tip, err := r.tip(ctx, branch)
 	if err != nil {
 		return err
@@ -26,7 +29,9 @@ func (r *Repo) FastForward(ctx context.Context, branch, from, to string) error {
 	if done, err := r.descends(ctx, tip, to); err != nil || done {
 		return err
 	}
-	if tip != from {
+	if unsettled != nil {
+		return unsettled
+	} else if tip != from {
 		return errorf(ErrMoved, "the branch %q has moved from %.12s to %.12s; merge %.12s into it yourself", branch, from, tip, to)
 	}
 	if ahead, err := r.descends(ctx, to, from); err != nil {
@@ -54,18 +59,19 @@ func (r *Repo) advance(ctx context.Context, branch, from, to string) error {
 		return err
 	}
 	r.fetchLFS(ctx, to)
-	switch err = tree.mergeOrTakeBack(ctx, branch, from, to); {
+	next := fmt.Sprintf("run `git merge --ff-only %.12s` there", to)
+	switch err = tree.orTakeBack(ctx, from, to, next, func(note *os.File) error { return tree.merge(ctx, note, branch, from, to) }); {
 	case said(err, "Not possible to fast-forward"):
 		return errorf(ErrMoved, "the branch %q moved at the same moment; merge %.12s into it yourself", branch, to)
 	case said(err, "would be overwritten", "would be removed", "would lose", "not uptodate", "unmerged files", "resolve your current index"):
-		return tree.refusal(obstacles(err), to)
+		return tree.refusal(obstacles(err), next)
 	default:
 		return err
 	}
 }
 
-func (r *Repo) refusal(obstacles, to string) error {
-	return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then run `git merge --ff-only %.12s` there", r.Root, obstacles, to)
+func (r *Repo) refusal(obstacles, next string) error {
+	return errorf(ErrRefused, "work in %q is in the way (%s); commit or move it, then %s", r.Root, obstacles, next)
 }
 
 // obstacles returns the files that a refused merge lists, or else its words.
@@ -78,9 +84,9 @@ func obstacles(err error) string {
 	return wordsOf(err)
 }
 
-func (r *Repo) merge(ctx context.Context, branch, from, to string) error {
+func (r *Repo) merge(ctx context.Context, note *os.File, branch, from, to string) error {
 	if r.source != nil { // The person may have amended or reset the branch, and the checkout follows.
-		_, stderr, err := r.exchange(ctx, command{args: []string{"checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, to, "--"}, access: writesFiles})
+		_, stderr, err := r.exchange(ctx, command{args: []string{"checkout", "--quiet", "--no-overwrite-ignore", "-B", branch, to, "--"}, access: writesFiles, hold: note})
 		if !containsAny(stderr, "error: unable to ") { // Git moves the branch even if it could not write a file.
 			return err
 		}
@@ -90,7 +96,7 @@ func (r *Repo) merge(ctx context.Context, branch, from, to string) error {
 		args: []string{
 			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to,
 		},
-		access: writesFiles,
+		access: writesFiles, hold: note,
 		config: []string{"branch." + branch + ".mergeOptions="},
 	})
 	return err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -15,6 +16,9 @@ import (
 type mergeRoom struct {
 	repo *Repo
 	dir  string
+	// full has it write all files.
+	full bool
+	env  []string
 }
 
 // newMergeRoom takes the repository's settings and attributes. With textOnly it ignores
@@ -40,7 +44,7 @@ func (r *Repo) newMergeRoom(id string, textOnly bool) (*mergeRoom, error) {
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, "git", name), []byte(content), 0o600))
 	}
-	room := &mergeRoom{r, dir}
+	room := &mergeRoom{repo: r, dir: dir}
 	if err != nil {
 		room.close()
 		return nil, diskError("make a temporary folder", err)
@@ -53,9 +57,9 @@ func (m *mergeRoom) close() { _ = removeAll(m.dir) }
 func (m *mergeRoom) run(ctx context.Context, args ...string) (string, error) {
 	return m.repo.run(ctx, command{
 		args: args, access: writesObjects, write: []string{m.dir}, tree: filepath.Join(m.dir, "tree"), gitDir: filepath.Join(m.dir, "git"),
-		env: []string{"GIT_OBJECT_DIRECTORY=" + filepath.Join(m.repo.commonDir, "objects")},
+		env: append([]string{"GIT_OBJECT_DIRECTORY=" + filepath.Join(m.repo.commonDir, "objects")}, m.env...),
 		config: []string{
-			"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false", "core.splitIndex=false", "core.ignoreStat=false",
+			"core.sparseCheckout=" + strconv.FormatBool(!m.full), "core.sparseCheckoutCone=false", "index.sparse=false", "core.splitIndex=false", "core.ignoreStat=false",
 			"core.safecrlf=false", "merge.verbosity=0",
 		},
 	})
@@ -81,9 +85,8 @@ func (m *mergeRoom) merge(ctx context.Context, onto string, span Span, options .
 		return "", nil, err
 	}
 	out, err := m.run(ctx, "ls-files", "-z", "--unmerged")
-	for _, record := range records(out) {
-		_, path, _ := strings.Cut(record, "\t")
-		conflicts = append(conflicts, path)
+	for _, side := range parseStages(out) {
+		conflicts = append(conflicts, side.path)
 	}
 	if err == nil && len(conflicts) == 0 { // Git blames no file if it cannot tell where a folder went.
 		out, err = m.run(ctx, "diff-tree", "-r", "-z", "--name-only", span.From, span.To, "--")

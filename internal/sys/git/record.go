@@ -44,6 +44,11 @@ type record struct {
 	// Waiting is a commit that is set aside until the source's branch can move.
 	Waiting string `json:"waiting,omitempty"`
 
+	// Merged has each commit that drover began to merge, the latest last. Conflicts is the unmerged
+	// entries of that one as git lists them, until they are resolved.
+	Merged    []string `json:"merged,omitempty"`
+	Conflicts []byte   `json:"conflicts,omitempty"`
+
 	// Mirrored has the source's refs as they were last copied.
 	Mirrored refs `json:"mirrored,omitempty"`
 	// Pins are the objects that the source must keep, in order.

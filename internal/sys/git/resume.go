@@ -21,14 +21,15 @@ import (
 // mergeNote has the commit that a merge goes to, and then the one that it comes from.
 const mergeNote = "drover-merge"
 
-// mergeOrTakeBack is merge, but leaves the work tree as it was if that fails.
-func (r *Repo) mergeOrTakeBack(ctx context.Context, branch, from, to string) error {
+// orTakeBack runs a merge that changes the files from one commit's to another's, and leaves them as they
+// were if that fails. The merge's gits must hold the note. next is what to do after a refusal.
+func (r *Repo) orTakeBack(ctx context.Context, from, to, next string, merge func(note *os.File) error) error {
 	unlock, err := lock(ctx, filepath.Join(r.gitDir, mergeNote))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := r.takeBack(ctx); err != nil {
+	if err := r.takeBack(ctx, true); err != nil {
 		return err
 	}
 	tree, err := os.OpenRoot(r.Root)
@@ -36,25 +37,31 @@ func (r *Repo) mergeOrTakeBack(ctx context.Context, branch, from, to string) err
 		return diskError("read the work tree", err)
 	}
 	defer tree.Close()
-	seeming, err := r.checkWay(ctx, tree, from, to)
+	seeming, err := r.checkWay(ctx, tree, from, to, next)
 	if err != nil {
 		return err
 	}
 	if err := r.writeGitFile(mergeNote, to+" "+from); err != nil {
 		return diskError("write to the repository", err)
 	}
+	note, err := r.holdNote(ctx)
+	if err != nil {
+		return err
+	}
 	for _, name := range seeming {
 		_ = tree.Remove(name) // Git does not mind a file that is missing. If it stays, the merge names it.
 	}
-	if err = r.merge(ctx, branch, from, to); err == nil {
+	err = merge(note)
+	if _ = note.Close(); err == nil {
 		return r.dropNote()
 	}
-	return cmp.Or(r.takeBack(context.WithoutCancel(ctx)), err)
+	exit, exited := errors.AsType[*exitError](err)
+	return cmp.Or(r.takeBack(context.WithoutCancel(ctx), !exited || exit.code < 0), err)
 }
 
 // checkWay fails with [ErrRefused] if somebody has changed a file of a merge. It returns
 // those that only look changed, for which git would refuse it too.
-func (r *Repo) checkWay(ctx context.Context, tree *os.Root, from, to string) (seeming []string, err error) {
+func (r *Repo) checkWay(ctx context.Context, tree *os.Root, from, to, next string) (seeming []string, err error) {
 	changes, changesErr := r.Changes(ctx, from, to)
 	entries, statusErr := r.status(ctx, "--untracked-files=no")
 	if err := cmp.Or(changesErr, statusErr); err != nil {
@@ -80,7 +87,7 @@ func (r *Repo) checkWay(ctx context.Context, tree *os.Root, from, to string) (se
 		}
 	}
 	if len(inTheWay) > 0 {
-		return nil, r.refusal(summarize(strings.Join(inTheWay, ", "), nil), to)
+		return nil, r.refusal(summarize(strings.Join(inTheWay, ", "), nil), next)
 	}
 	return seeming, nil
 }
@@ -108,17 +115,25 @@ func (r *Repo) TakeBack(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	return r.takeBack(ctx)
+	return r.takeBack(ctx, true)
 }
 
-func (r *Repo) takeBack(ctx context.Context) error {
+// takeBack is told whether git may have been killed, since otherwise no lock is the merge's.
+func (r *Repo) takeBack(ctx context.Context, killed bool) error {
 	to, from, _ := strings.Cut(readLine(filepath.Join(r.gitDir, mergeNote)), " ")
 	if !isObjectID(to) {
 		return nil
 	}
-	head, err := r.Resolve(ctx, "HEAD")
-	if err == nil && head == cmp.Or(from, head) { // An earlier drover noted only one commit.
-		err = r.restore(ctx, head, to)
+	note, err := r.holdNote(ctx)
+	if err != nil {
+		return err
+	}
+	defer note.Close()
+	if killed {
+		err = r.clearLocks(ctx, note)
+	}
+	if err == nil && r.mergeHead() == "" {
+		err = r.restore(ctx, from, to)
 	}
 	if err != nil && !errors.Is(err, ErrUnknown) {
 		return fmt.Errorf("drover's merge of %.12s in %q was cut off, and the files that it changed are not yet put back: %w", to, r.Root, err)
@@ -126,13 +141,41 @@ func (r *Repo) takeBack(ctx context.Context) error {
 	return r.dropNote()
 }
 
+// unfinished returns the changes of a merge that HEAD lacks, less those to files that somebody has committed since.
+func (r *Repo) unfinished(ctx context.Context, from, to string) ([]Change, error) {
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	from = cmp.Or(from, head) // An earlier drover noted only one commit.
+	changes, err := r.Changes(ctx, from, to)
+	if err != nil || head == from {
+		return changes, err
+	}
+	if done, err := r.descends(ctx, head, to); err != nil || done {
+		return nil, err
+	}
+	since, err := r.Changes(ctx, from, head)
+	committed := map[string]bool{}
+	for _, change := range since {
+		committed[change.Path] = true
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return committed[c.Path] }), err
+}
+
 // restore removes before it writes, so that it needs no more room than there was at first.
 func (r *Repo) restore(ctx context.Context, from, to string) error {
-	changes, changesErr := r.Changes(ctx, from, to)
-	touched, touchedErr := r.differing(ctx, from)
-	staged, stagedErr := r.differing(ctx, "--cached", from)
+	if err := r.dropConflicts(ctx, to); err != nil {
+		return err
+	}
+	changes, err := r.unfinished(ctx, from, to)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	touched, touchedErr := r.differing(ctx, "HEAD")
+	staged, stagedErr := r.differing(ctx, "--cached", "HEAD")
 	unlike, unlikeErr := r.differing(ctx, "--cached", to)
-	if err := cmp.Or(changesErr, touchedErr, stagedErr, unlikeErr); err != nil {
+	if err := cmp.Or(touchedErr, stagedErr, unlikeErr); err != nil {
 		return err
 	}
 	changes = slices.DeleteFunc(changes, func(c Change) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,8 @@ type command struct {
 	limit  int64 // of the output, if not maxOutput
 	// patience is how long it may take, if not commandLimit.
 	patience time.Duration
+	// hold, if set, stays open for as long as git runs, which is then let finish if it is to end.
+	hold     *os.File
 	askLimit time.Duration // for an askpass program, if not the usual one
 }
 
@@ -91,6 +94,9 @@ func (r *Repo) exchange(ctx context.Context, c command) (stdout, stderr string, 
 		return "", "", err
 	}
 	spec.Env = slices.Concat(spec.Env, prompts) // The sandbox would withhold them.
+	if spec.Hold = c.hold; c.hold != nil || c.args[0] == "update-ref" {
+		spec.Finish = finishLimit
+	}
 	p, err := proc.Start(spec)
 	if err != nil {
 		return "", "", fmt.Errorf("git did not start: %w; put that right and try again", err)

@@ -18,7 +18,11 @@ func (r *Repo) Snapshot(ctx context.Context) (commit string, err error) {
 		return "", err
 	}
 	seconds, head, _ := strings.Cut(out, " ")
-	tree, err := r.writeWorkTree(ctx, head)
+	u, err := r.Uncommitted(ctx)
+	if err != nil {
+		return "", err
+	}
+	tree, err := r.writeWorkTree(ctx, head, u)
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +47,7 @@ func (r *Repo) Snapshot(ctx context.Context) (commit string, err error) {
 
 // writeWorkTree stores the work tree through a copy of the index, which knows
 // what is sparse, what was added though ignored, and what need not be read again.
-func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err error) {
+func (r *Repo) writeWorkTree(ctx context.Context, head string, u Uncommitted) (tree string, err error) {
 	scratch, err := newScratch()
 	if err != nil {
 		return "", err
@@ -55,10 +59,6 @@ func (r *Repo) writeWorkTree(ctx context.Context, head string) (tree string, err
 		index.run(ctx, "read-tree", head)
 	} else if err != nil {
 		return "", fmt.Errorf("cannot copy git's index: %w; put that right and try again", err)
-	}
-	u, err := r.Uncommitted(ctx)
-	if err != nil {
-		return "", err
 	}
 	return index.stageWork(ctx, u)
 }

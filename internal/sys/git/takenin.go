@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,15 @@ import (
 // though the person may have put it on another branch since.
 func (c *Checkout) OwnBase(ctx context.Context, start, head string, last Span) (string, error) {
 	source := c.source // An agent could hide its work behind a ref of the checkout's.
+	// A merge that drover began has replaced all that the branch had up to its base then.
+	if merged, err := c.lastMerged(ctx, Span{start, head}); err != nil {
+		return start, err
+	} else if merged != "" {
+		if later, _ := source.descends(ctx, cmp.Or(last.From, start), merged); !later {
+			last.From = ""
+		}
+		start = merged
+	}
 	if _, err := source.Resolve(ctx, last.To); errors.Is(err, ErrUnknown) {
 		last.To = start
 	}

@@ -35,15 +35,17 @@ func (r *Repo) Target(ctx context.Context, ref string) string {
 // Tip returns the commit of a branch, or "" if there is no such branch.
 func (r *Repo) Tip(ctx context.Context, branch string) (string, error) { return r.tip(ctx, branch) }
 
-// Behind counts the commits that a branch's upstream had at the last fetch, and that commit lacks.
+// Behind counts the commits that a branch's upstream had at the last fetch, and that the branch lacks.
+// It counts none unless the branch is at commit.
 func (r *Repo) Behind(ctx context.Context, branch, commit string) (upstream string, count int) {
-	field, _ := r.branchField(ctx, branch, "%(upstream) %(upstream:short)")
-	full, upstream, _ := strings.Cut(field, " ")
-	if full != "" {
-		out, _ := r.ask(ctx, "rev-list", "--count", full, "^"+commit, "--") // The upstream may be gone.
-		count, _ = strconv.Atoi(out)
+	field, _ := r.branchField(ctx, branch, "%(objectname) %(upstream) %(upstream:short)")
+	f := strings.Fields(field)
+	if len(f) < 3 || f[0] != commit {
+		return "", 0
 	}
-	return upstream, count
+	out, _ := r.ask(ctx, "rev-list", "--count", f[1], "^"+commit, "--") // The upstream may be gone.
+	count, _ = strconv.Atoi(out)
+	return f[2], count
 }
 
 // Holder returns the work tree that has a branch checked out, or "". The error wraps
@@ -81,8 +83,15 @@ func (r *Repo) InTheWay(ctx context.Context, branch string) (paths []string, err
 	return slices.Compact(paths), nil
 }
 
-// Settle takes back a [Repo.FastForward] that was cut off, in the work tree that has the branch checked out.
+// Settle takes back a [Repo.FastForward] that was cut off, in this work tree and in the one that has
+// the branch checked out. It runs no git if none was.
 func (r *Repo) Settle(ctx context.Context, branch string) error {
+	if !slices.ContainsFunc(append(r.linkedGitDirs(), r.commonDir), func(dir string) bool { return exists(filepath.Join(dir, mergeNote)) }) {
+		return nil
+	}
+	if err := r.TakeBack(ctx); err != nil {
+		return err
+	}
 	tree, err := r.holder(ctx, branch)
 	if err != nil || tree == nil {
 		return err

@@ -28,7 +28,7 @@ type Uncommitted struct {
 	// LeftOut has every file. Ignored ones are named only in a [Checkout].
 	LeftOut []drover.LeftOut
 
-	conflicts bool
+	conflicts []string
 	// stage and unstage are what a commit must do to the index.
 	stage, unstage []string
 	// keep has the paths in LeftOut that somebody wrote, and that no set-up makes again.
@@ -135,7 +135,7 @@ func (j *judge) sort(ctx context.Context, tree *os.Root, e entry, u *Uncommitted
 	piece, made, fromSetUp := j.setupFiles.find(e.path)
 	switch {
 	case e.state == unmerged:
-		u.Tracked, u.conflicts = true, true
+		u.Tracked, u.conflicts = true, append(u.conflicts, e.path)
 	case e.submodule:
 		if e.staged { // Otherwise the submodule's own state decides.
 			u.Tracked = true
@@ -210,7 +210,7 @@ func readStart(tree *os.Root, name string, limit int64) ([]byte, error) {
 
 // stageWork makes the index hold the work and nothing that is left out, and returns its tree.
 func (x *sideIndex) stageWork(ctx context.Context, u Uncommitted) (tree string, err error) {
-	if u.conflicts {
+	if len(u.conflicts) > 0 {
 		return "", errorf(ErrRefused, "%q has unresolved conflicts; resolve them, or abort the merge", x.repo.Root)
 	}
 	if len(u.unstage) > 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/drover-sh/drover/internal/sys/sandbox"
 )
@@ -41,6 +42,8 @@ type order struct {
 	Helper *sandbox.Entry
 	// Until is the end of the lease, if there is one.
 	Until instant
+	// Finish is as in the [Spec].
+	Finish time.Duration
 }
 
 type startReport struct {
@@ -99,7 +102,9 @@ func keep() {
 	}
 	go heed(leash, o.Until, func() { stop <- syscall.SIGHUP })
 
-	k.watch(stop, childExited)
+	if k.watch(stop, childExited); o.Finish > 0 && !k.report.Reaped {
+		poll(o.Finish, func() bool { return k.reap() || k.report.Reaped })
+	}
 	k.report.Survivors = !k.family.end(k.alone)
 	_ = reports.Encode(k.report)
 }

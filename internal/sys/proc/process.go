@@ -57,8 +57,8 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := startKeeper(spec.Tracker, mark, launch)
-	if o.Mark = mark; err != nil {
+	p, err := startKeeper(spec, mark, launch)
+	if o.Mark, o.Finish = mark, spec.Finish; err != nil {
 		launch.Close()
 		return nil, fmt.Errorf("start the agent's keeper: %w", err)
 	}
@@ -126,7 +126,7 @@ func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launc
 	return o, launch, nil
 }
 
-func startKeeper(tracker *Tracker, mark string, launch *sandbox.Launch) (_ *Process, err error) {
+func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, err error) {
 	if !canKeep.Load() {
 		return nil, errors.New("call proc.KeeperMain first in main or TestMain")
 	}
@@ -165,7 +165,10 @@ func startKeeper(tracker *Tracker, mark string, launch *sandbox.Launch) (_ *Proc
 		// What is sent to the daemon's group or terminal must spare the keeper.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := tracker.start(keeper); err != nil {
+	if spec.Hold != nil && spec.Tracker == nil {
+		keeper.ExtraFiles = append(keeper.ExtraFiles, spec.Hold)
+	}
+	if err := spec.Tracker.start(keeper); err != nil {
 		return nil, err
 	}
 	p := &Process{

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -39,6 +40,10 @@ type Spec struct {
 	Tracker *Tracker
 	// Sandbox, if set, confines the command. The keeper stays outside it.
 	Sandbox *sandbox.Profile
+	// Finish is how long the command may go on once it is to end, as when the daemon dies. It is a few seconds at most.
+	Finish time.Duration
+	// Hold, if set without a Tracker, stays open until the command is gone, and with it any lock on that file.
+	Hold *os.File
 }
 
 // Getenv returns the value that the command would see for a variable.

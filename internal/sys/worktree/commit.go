@@ -21,12 +21,23 @@ type Committed struct {
 	Notes []string
 	// LeftOut is a summary.
 	LeftOut []drover.LeftOut
+	// AsChecked is set if the branch's head holds exactly what the turn's check saw.
+	AsChecked bool
+}
+
+// A Turn is the work that is to be committed.
+type Turn struct {
+	Message string
+	// Completed is set if the agent is done. Only then do the conflicts of [BeginMerge] count as resolved.
+	Completed bool
+	// Checked is the [Content] that passed a check, if any did.
+	Checked string
 }
 
 // Commit commits the uncommitted work, brings the branch into the person's repository,
 // and measures it. last is the branch as the message before left it. With an error,
 // it still returns the branch if it can.
-func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env []string, sandbox confine.Sandbox, message string) (done Committed, err error) {
+func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env []string, sandbox confine.Sandbox, turn Turn) (done Committed, err error) {
 	checkout, err := open(ctx, tree, env, sandbox)
 	if err == nil {
 		err = checkout.Mend(ctx, tree.Branch)
@@ -34,7 +45,7 @@ func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env [
 	if err != nil {
 		return done, err
 	}
-	leftOut, commitErr := commitOnOwnBranch(ctx, checkout, tree.Branch, checkout.HoldBack().Mask(message))
+	leftOut, commitErr := commitOnOwnBranch(ctx, checkout, tree.Branch, turn)
 	synced, err := checkout.SyncHead(ctx)
 	if err != nil {
 		return done, errors.Join(commitErr, err)
@@ -44,7 +55,12 @@ func Commit(ctx context.Context, tree drover.Worktree, last drover.Branch, env [
 	if leftOut = append(leftOut, held...); commitErr == nil && heldErr == nil {
 		heldErr = checkout.NoteHeld(ctx, leftOut)
 	}
-	return Committed{&branch, synced.Apart, synced.Notes, holdback.Summary(leftOut)}, cmp.Or(commitErr, measureErr, heldErr)
+	done = Committed{Branch: &branch, Apart: synced.Apart, Notes: synced.Notes, LeftOut: holdback.Summary(leftOut)}
+	if turn.Checked != "" {
+		content, _ := checkout.Source().Tree(ctx, synced.Head)
+		done.AsChecked = content == turn.Checked
+	}
+	return done, cmp.Or(commitErr, measureErr, heldErr)
 }
 
 func measure(ctx context.Context, checkout *git.Checkout, tree drover.Worktree, synced git.Synced, last drover.Branch) (drover.Branch, error) {
@@ -55,7 +71,7 @@ func measure(ctx context.Context, checkout *git.Checkout, tree drover.Worktree, 
 	}, cmp.Or(baseErr, sizeErr)
 }
 
-func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message string) ([]drover.LeftOut, error) {
+func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own string, turn Turn) ([]drover.LeftOut, error) {
 	switch name, err := checkout.Branch(ctx); {
 	case err != nil:
 		return nil, err
@@ -68,7 +84,12 @@ func commitOnOwnBranch(ctx context.Context, checkout *git.Checkout, own, message
 		}
 		return left.LeftOut, err
 	}
-	return checkout.CommitAll(ctx, message)
+	if turn.Completed {
+		if err := checkout.AcceptResolutions(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return checkout.CommitAll(ctx, checkout.HoldBack().Mask(turn.Message))
 }
 
 // Sync brings the commits of a worktree and of the person's repository together

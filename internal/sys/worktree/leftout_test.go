@@ -140,7 +140,7 @@ func TestAPlanNamesWhatNoSetUpBrings(t *testing.T) {
 	r.person.Write(".env", "")
 	r.person.Write("node_modules/a", "")
 	lacks := func() []string {
-		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, r.env, r.sandbox)
+		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, "", r.env, r.sandbox)
 		assert.NoError(r, err)
 		return plan.Lacks
 	}

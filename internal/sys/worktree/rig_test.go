@@ -57,7 +57,7 @@ func (r *rig) setUpWith(command string) {
 func (r *rig) beginTurn() {
 	r.Helper()
 	if r.agent == nil {
-		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, r.env, r.sandbox)
+		plan, err := worktree.NewPlan(r.Context(), r.sandbox.Home(), "w", r.person.Dir, "", r.env, r.sandbox)
 		assert.NoError(r, err)
 		tree, _ := plan.For(r.sandbox.Home(), "w")
 		r.tree, r.agent = *tree, r.person.At(tree.Path)
@@ -73,7 +73,7 @@ func (r *rig) beginTurn() {
 // endTurn checks the files on the branch, and those that are left out as "path:reason".
 func (r *rig) endTurn(onBranch, leftOut string) worktree.Committed {
 	r.Helper()
-	done, err := worktree.Commit(r.Context(), r.tree, drover.Branch{}, r.env, r.sandbox, "Work")
+	done, err := worktree.Commit(r.Context(), r.tree, drover.Branch{}, r.env, r.sandbox, worktree.Turn{Message: "Work", Completed: true})
 	assert.NoError(r, err)
 	var named []string
 	for _, l := range done.LeftOut {

@@ -23,6 +23,9 @@ const branchPrefix = "drover/"
 type Plan struct {
 	// From is the person's folder, and Base its commit.
 	From, Base string
+	// Onto is the branch on which the work is to land. Its Upstream has Behind commits that Base lacks.
+	Onto, Upstream string
+	Behind         int
 	// Repo is set if From is to be a clone. Without a Ref, the work before it gives the base.
 	Repo, Ref string
 	// LeavesWork is set if From has uncommitted changes, which stay behind.
@@ -34,7 +37,8 @@ type Plan struct {
 }
 
 // NewPlan looks at the folder that a session is opened from, and changes no file or ref.
-func NewPlan(ctx context.Context, h home.Home, session, from string, env []string, sandbox confine.Sandbox) (Plan, error) {
+// The worktree starts from base, or else from HEAD.
+func NewPlan(ctx context.Context, h home.Home, session, from, base string, env []string, sandbox confine.Sandbox) (Plan, error) {
 	repo, err := git.Open(ctx, from, env, sandbox)
 	if err != nil {
 		return Plan{}, err
@@ -52,8 +56,11 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 	} else if taken || !Missing(tree.Path) {
 		return plan, fmt.Errorf("the branch %s or the folder %s exists already; give the session another name", tree.Branch, tree.Path)
 	}
-	if plan.Base, err = repo.Resolve(ctx, "HEAD"); err != nil {
+	if plan.Base, err = repo.Resolve(ctx, cmp.Or(base, "HEAD")); err != nil {
 		return plan, err
+	}
+	if plan.Onto = repo.Target(ctx, base); plan.Onto != "" {
+		plan.Upstream, plan.Behind = repo.Behind(ctx, plan.Onto, plan.Base)
 	}
 	plan.Lacks = lacking(ctx, repo, plan.inside, sandbox.Config())
 	plan.LeavesWork, err = repo.HasChanges(ctx)
@@ -65,7 +72,7 @@ func NewPlan(ctx context.Context, h home.Home, session, from string, env []strin
 
 // For returns a session's worktree, and the folder in it that stands for From.
 func (p Plan) For(h home.Home, session string) (tree *drover.Worktree, dir string) {
-	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: cmp.Or(p.branch, branchPrefix+session), From: p.From, Base: p.Base, Repo: p.Repo, Ref: p.Ref}
+	tree = &drover.Worktree{Path: filepath.Join(h.Worktrees(), session), Branch: cmp.Or(p.branch, branchPrefix+session), From: p.From, Base: p.Base, Onto: p.Onto, Repo: p.Repo, Ref: p.Ref}
 	return tree, filepath.Join(tree.Path, p.inside)
 }
 
