@@ -50,6 +50,8 @@ type Terms struct {
 	Config config.Config
 	Env    []string
 	Before *drover.Worktree
+	// Opens is set if the request's session does not exist yet, and InWorktree if it does and has a worktree.
+	Opens, InWorktree bool
 }
 
 // fillIn lets the features add to a request.
@@ -69,6 +71,8 @@ type Draft struct {
 	Request drover.Request
 	// Session may not exist yet. Dir is then the folder that it would be opened from.
 	Session, Dir string
+	// InWorktree is set if the session exists and has a worktree.
+	InWorktree bool
 	// Env is the environment that the session keeps, if it has one.
 	Env []string
 	// Earlier is the message whose work this one sends again, if any.
@@ -90,7 +94,7 @@ func (e *Engine) askFeatures(ctx context.Context, sub *submission) error {
 		if hooks.Prepare == nil {
 			continue
 		}
-		companion, err := hooks.Prepare(ctx, Draft{Request: sub.request, Session: name, Dir: sub.message.Dir, Env: e.envs.Get(name), Earlier: sub.earlier})
+		companion, err := hooks.Prepare(ctx, Draft{Request: sub.request, Session: name, Dir: sub.message.Dir, Env: e.envs.Get(name), Earlier: sub.earlier, InWorktree: sub.inWorktree})
 		if err != nil {
 			sub.done(err)
 			return err

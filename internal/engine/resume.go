@@ -59,6 +59,7 @@ func (e *Engine) planTakeUp(ctx context.Context, name string, caller *drover.Cal
 	if err != nil {
 		return nil, problem.Session(name, err)
 	}
+	sub.inWorktree = state.Worktree != nil
 	halt := state.LastHalt()
 	if !halt.Halt.Breach.Found() || state.Closed {
 		return sub, nil

@@ -47,6 +47,8 @@ type submission struct {
 	// that is checked out in its folder.
 	worktree *worktree.Plan
 	branch   string
+	// inWorktree is set if its session exists and has a worktree.
+	inWorktree bool
 	// folderFault is set if no sandbox could protect its folder.
 	folderFault error
 	// counted is set once its token's rate has allowed it, since its job may run twice.
@@ -90,12 +92,18 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 
 	asked, terms := request, Terms{Request: request, Config: cfg, Env: e.callerEnv(request.Caller), Before: before.Worktree}
+	if terms.Opens = request.Session == ""; !terms.Opens {
+		at, err := e.placeOf(ctx, request.Session)
+		if terms.Opens, terms.InWorktree = errors.Is(err, store.ErrNotFound), at.inWorktree; err != nil && !terms.Opens {
+			return nil, problem.Store(err)
+		}
+	}
 	if err := e.fillIn(ctx, &terms, how.Origin); err != nil {
 		return nil, err
 	}
 	request = terms.Request
 
-	sub := &submission{sending: how, asked: asked, request: request, terms: session.TermsOf(request), message: drover.Message{
+	sub := &submission{sending: how, asked: asked, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(WithoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env), titleLength), After: request.After, Verify: request.Verify,

@@ -29,14 +29,17 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 		return err
 	}
 	request.Worktree = request.Worktree || request.Base != "" || request.Land != "" || request.Strategy != ""
-	state, err := s.Store.SessionAlone(ctx, request.Session)
-	if errors.Is(err, store.ErrNotFound) {
+	if terms.Opens {
 		return s.applySettings(ctx, terms)
-	} else if err != nil || state.Worktree == nil {
+	} else if !terms.InWorktree {
+		return nil
+	}
+	state, err := s.Store.SessionAlone(ctx, request.Session)
+	if err != nil {
 		return problem.Store(err)
 	}
 	messages, err := s.Store.LatestMessages(ctx, state.Name, messagesObserved)
-	stand(request, taskrules.TermsOf(messages))
+	stand(request, taskrules.TermsOf(messages), state.Worktree.Repo != "")
 	// A check that fails pauses the session, and asking for a fix is what the pause waits for.
 	if i := slices.IndexFunc(messages, func(m *session.Message) bool { return m.ID == state.Pause.By }); i >= 0 && request.IfBusy == drover.IfBusyQueue {
 		if m := messages[i]; m.Outcome == drover.OutcomeFailed && (m.Origin == drover.OriginLanding || m.Check != nil && !m.Check.Passed) {
@@ -46,9 +49,12 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 	return problem.Store(err)
 }
 
-func stand(request *drover.Request, standing drover.TaskTerms) {
+// stand fills in terms. Work in a host's own clone can be neither reviewed nor landed there.
+func stand(request *drover.Request, standing drover.TaskTerms, inClone bool) {
 	terms := taskrules.Amend(standing, *request)
-	request.Verify, request.Review, request.Land, request.Strategy = terms.Verify, terms.Review, terms.Land, terms.Strategy
+	if request.Verify = terms.Verify; !inClone {
+		request.Review, request.Land, request.Strategy = terms.Review, terms.Land, terms.Strategy
+	}
 }
 
 // applySettings reads .drover.toml from the commit at which the task starts, and so never from an agent's work.
@@ -59,9 +65,10 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 	if follows {
 		dir = cmp.Or(request.Dir, terms.Before.From)
 	}
-	isTask := request.Worktree || request.Repo != "" || terms.Before != nil
+	inClone := request.Repo != "" || terms.Before != nil && !follows && request.Dir == ""
+	isTask := !request.NoWorktree && (request.Worktree || inClone || follows)
 	// Most messages are no task, and are spared a run of git.
-	if request.Repo == "" && dir != "" && (isTask || !request.NoWorktree && (cfg.Task.Worktree || hasRepoFile(dir))) {
+	if !inClone && dir != "" && (isTask || !request.NoWorktree && (cfg.Task.Worktree || hasRepoFile(dir))) {
 		repo, err := git.Open(ctx, dir, terms.Env, confine.New(s.Home, cfg, request.Sandbox))
 		if err != nil {
 			return nil //nolint:nilerr // If it needs a repository, the engine says what is wrong.
@@ -79,8 +86,8 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 	if !isTask {
 		return nil
 	}
-	stand(request, drover.TaskTerms{Verify: cfg.Task.Verify, Review: cfg.Task.Review && request.Repo == "", Land: cfg.Task.Land, Strategy: cfg.Task.Strategy})
-	if request.Policy = cmp.Or(request.Policy, cfg.Task.Policy); request.Repo == "" && terms.Before == nil {
+	stand(request, drover.TaskTerms{Verify: cfg.Task.Verify, Review: cfg.Task.Review, Land: cfg.Task.Land, Strategy: cfg.Task.Strategy}, inClone)
+	if request.Policy = cmp.Or(request.Policy, cfg.Task.Policy); !inClone && !follows {
 		request.Base = cmp.Or(request.Base, cfg.Task.Base)
 	}
 	terms.TaskBudget, terms.Warning = cfg.Budgets.Task, strings.Join(cfg.Ignored, " ")
@@ -130,7 +137,7 @@ func (s *Service) checkOrder(ctx context.Context, request drover.Request) error 
 // sender's environment, if the task's terms may have drover act when the person is gone.
 func (s *Service) prepare(ctx context.Context, draft engine.Draft) (*engine.Companion, error) {
 	request := draft.Request
-	if request.Land == "" && draft.Earlier == nil { // Every other message for a task has been given its terms.
+	if request.Land == "" && !draft.InWorktree {
 		return nil, nil
 	}
 	if err := s.ready(ctx); err != nil {
