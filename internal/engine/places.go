@@ -9,10 +9,12 @@ import (
 // A place is where a session works, and with which agent.
 type place struct {
 	agent, dir, host string
-	inWorktree bool
+	inWorktree       bool
 }
 
-func placeOf(state session.State) place { return place{state.Agent, state.Dir, state.Host, state.Worktree != nil} }
+func placeOf(state session.State) place {
+	return place{state.Agent, state.Dir, state.Host, state.Worktree != nil}
+}
 
 // placeOf returns where a session works, or [store.ErrNotFound].
 func (e *Engine) placeOf(ctx context.Context, name string) (place, error) {

@@ -82,7 +82,6 @@ func (s *Service) Run(ctx context.Context) {
 	s.running.Wait()
 }
 
-
 func (s *Service) load(ctx context.Context) error {
 	host := s.Engine.Cluster.Host()
 	open, openErr := s.Store.Tasks(ctx, s.Engine.Now().AddDate(100, 0, 0))
