@@ -22,6 +22,16 @@ type Raise struct {
 	// message.
 	Budget        Budget `json:"budget,omitzero"`
 	SessionBudget Budget `json:"sessionBudget,omitzero"`
+	// BatchBudget raises that of the session's [Batch].
+	BatchBudget Budget `json:"batchBudget,omitzero"`
+}
+
+// A Batch is a group of sessions that share one budget, with all their later messages and their reviews.
+type Batch struct {
+	// ID is the same in each request of the batch, and in no other.
+	ID string `json:"id"`
+	// Budget is taken from the first request that names the ID. After that, only a [Raise] changes it.
+	Budget Budget `json:"budget"`
 }
 
 // IsZero reports whether the budget neither sets nor lifts a limit.

@@ -37,7 +37,9 @@ type Request struct {
 	// limit that they set takes the place of the config's.
 	Budget        Budget `json:"budget,omitzero"`
 	SessionBudget Budget `json:"sessionBudget,omitzero"`
-	Prompt        string `json:"prompt"`
+	// Batch is the session's from this message on.
+	Batch  Batch  `json:"batch,omitzero"`
+	Prompt string `json:"prompt"`
 	// IfBusy defaults to [IfBusyQueue].
 	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
 	Attachments []Attachment `json:"attachments,omitempty"`

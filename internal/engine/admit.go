@@ -76,6 +76,7 @@ func (b *batch) submitting(state session.State, sub *submission, opens bool) (in
 		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch, Push: sub.request.Push,
 		Terms: sub.terms, Merge: sub.Merge, SetsPolicy: opens || sub.Origin == drover.OriginPerson,
 	}
+	b.share(&input, state, sub, opens)
 	// Terms for the session take effect once, so that a retry undoes no later change.
 	if old := sub.earlier; old != nil && !opens && old.Unapplied {
 		input.SetsPolicy = old.Schedule == ""
@@ -87,7 +88,7 @@ func (b *batch) submitting(state session.State, sub *submission, opens bool) (in
 	if deadline := sub.message.Deadline; deadline != nil && !deadline.After(b.at) && sub.Origin == drover.OriginPerson {
 		return input, problem.PastDeadline(*deadline)
 	}
-	if err := b.checkGuards(state, sub); err != nil {
+	if err := b.checkGuards(state, sub, opens); err != nil {
 		return input, err
 	}
 	if input.After, err = b.predecessors(sub.request.Predecessors()); err != nil {
@@ -114,7 +115,7 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	case errors.Is(err, store.ErrNotFound) && sub.message.Dir == "":
 		return state, false, problem.NoFolder()
 	case errors.Is(err, store.ErrNotFound):
-		state = session.State{Name: name, Host: b.table.host, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.Role, CreatedAt: b.at}
+		state = session.State{Name: name, Host: b.table.host, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.Role, Shares: sub.Shares, CreatedAt: b.at}
 		if sub.worktree != nil {
 			state.Worktree, state.Dir = sub.worktree.For(b.opts.Home, name)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -41,6 +42,9 @@ type batch struct {
 	// deadlines has each hostless session's deadline for which a wake-up job exists.
 	deadlines map[string]time.Time
 
+	// totals has the budgets of tasks and batches that the batch has read or changed.
+	totals map[store.TotalKey]budget.Total
+
 	changes *store.Changes
 	effects []sessionEffect
 	// followers has the sessions that must still check the messages they wait for.
@@ -66,7 +70,7 @@ func (e *Engine) newBatch(ctx context.Context, tx *store.Tx) *batch {
 	now := e.Now()
 	b := &batch{
 		Engine: e, ctx: ctx, tx: tx, at: now, day: DayOf(now), cfg: e.config(), changes: store.NewChanges(now),
-		fingerprints: map[string]string{}, deadlines: map[string]time.Time{},
+		fingerprints: map[string]string{}, deadlines: map[string]time.Time{}, totals: map[store.TotalKey]budget.Total{},
 		oldSessions: map[string]*session.State{}, oldHolds: map[string]account.Holds{},
 		oldSettings: e.table.settings, oldClock: e.table.clock,
 	}
@@ -110,6 +114,7 @@ func (b *batch) world(state session.State) session.World {
 	world.KeyFile = keyPath(b.cfg, state.Agent) != ""
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
+	world.Totals = b.totalsOf(state.Shares)
 	b.inPool(&world, state.Role.Review)
 	return world
 }
@@ -178,6 +183,7 @@ func (b *batch) keepState(before, after session.State, touched bool) {
 	b.table.put(after, b.at)
 	// Neither streamed text nor a longer queue changes what is stored, so they rewrite no session row.
 	before.Process, before.FolderOp, before.Sight, before.Queue = after.Process, after.FolderOp, after.Sight, after.Queue
+	before.LastTotals = after.LastTotals
 	if _, written := b.changes.Sessions[name]; written || touched || !reflect.DeepEqual(before, after) {
 		b.changes.Sessions[name] = after
 	}
@@ -194,6 +200,8 @@ func (b *batch) keepDuties(state session.State, world session.World, duties sess
 	b.spendToday(world.Account, duties.Spent)
 	b.keepWindows(world.Account, duties.Windows)
 	b.spendFromPool(state.Role.Review, duties.Spent)
+	b.keepTotal(budget.Task, duties.Totals.Task)
+	b.keepTotal(budget.Batch, duties.Totals.Batch)
 	if late := duties.LateEvidence; late.ID != "" {
 		// If the message cannot be read it stays unknown, which is still true.
 		if message, err := b.message(late.ID); err == nil {

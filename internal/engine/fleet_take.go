@@ -126,7 +126,7 @@ func (b *batch) try(state session.State) *trial {
 func (b *batch) canGuard(state session.State) bool {
 	front := state.Front()
 	_, err := b.cfg.Policies.Get(front.Policy)
-	return err == nil && b.checkBudgets(state, front.Budget, drover.Budget{}) == nil
+	return err == nil && b.checkBudgets(state, front.Budget, drover.Budget{}, b.totalsOf(state.Shares)) == nil
 }
 
 // rejectUnplaceable ends the work of those among the changed sessions that no host suits any more.

@@ -39,7 +39,7 @@ func (b *batch) spendToday(account string, spent budget.Spend) {
 }
 
 // checkGuards refuses a message that asks for more than its sender may, or whose guards could not do their work.
-func (b *batch) checkGuards(state session.State, sub *submission) error {
+func (b *batch) checkGuards(state session.State, sub *submission, opens bool) error {
 	request := sub.request
 	// A retry or a review only repeats what was allowed once.
 	if sub.token.ID != "" && !sub.approves.Covers(state.Name) && sub.Origin == drover.OriginPerson {
@@ -56,20 +56,24 @@ func (b *batch) checkGuards(state session.State, sub *submission) error {
 	if _, err := b.cfg.Policies.Get(cmp.Or(request.Policy, state.Policy)); err != nil {
 		return problem.PolicyGone(err)
 	}
-	return b.checkBudgets(state, request.Budget, request.SessionBudget)
+	input := session.Submit{Message: sub.message}
+	b.share(&input, state, sub, opens)
+	return b.checkBudgets(state, request.Budget, request.SessionBudget, state.TotalsFor(input, b.totalsOf(state.Shares)))
 }
 
 func (b *batch) loosens(state session.State, request drover.Request) bool {
 	guards := b.world(state).Guards
 	return policy.Loosens(request.Policy, cmp.Or(state.Policy, guards.DefaultPolicy)) ||
 		budget.Loosens(request.Budget, guards.MessageBudget) ||
+		request.Batch.ID != "" && differs(state.Shares.Batch, request.Batch.ID) ||
 		budget.Raises(request.SessionBudget, budget.Merge(guards.SessionBudget, state.Budget))
 }
 
-// checkBudgets refuses budgets that drover could not enforce on the session's agent. message and raise
+// checkBudgets refuses budgets that drover could not enforce on the session's agent. message, raise and totals
 // are the budgets that a request would add.
-func (b *batch) checkBudgets(state session.State, message, raise drover.Budget) error {
+func (b *batch) checkBudgets(state session.State, message, raise drover.Budget, totals budget.Totals) error {
 	world := b.world(state)
+	world.Totals = totals
 	ledger := state.Ledger(world, budget.Merge(world.Guards.MessageBudget, message), raise)
 	return b.enforceable(b.cfg, state.Agent, ledger)
 }

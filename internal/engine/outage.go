@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -42,7 +43,9 @@ func (e *Engine) Warnings() []string {
 // its deadline or budget. The rules later hear that they are gone, as after any other death.
 func (b *batch) endOverdue() {
 	for name, r := range b.runners {
-		if state := b.table.sessions[name]; state.Overdue(b.world(state), r.Unreported()) {
+		state := b.table.sessions[name]
+		state.Shares = budget.Shares{} // There is no transaction to read them in.
+		if state.Overdue(b.world(state), r.Unreported()) {
 			r.Kill()
 		}
 	}

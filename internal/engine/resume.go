@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
@@ -25,7 +26,7 @@ func (e *Engine) resumeHere(ctx context.Context, caller *drover.Caller, in resum
 
 // Resume is [Engine.Resume] for a session of this host, within a transaction.
 func (tx *Tx) Resume(name string, caller *drover.Caller, raise drover.Raise) error {
-	if err := normalBudgets(&raise.Budget, &raise.SessionBudget); err != nil {
+	if err := normalBudgets(&raise.Budget, &raise.SessionBudget, &raise.BatchBudget); err != nil {
 		return err
 	}
 	e, key := tx.b.Engine, "resume "+name
@@ -98,8 +99,8 @@ func (b *batch) resume(name string, raise drover.Raise, sub *submission) error {
 	if err != nil {
 		return problem.Invalid(err)
 	}
-	if !plan.Budget.IsZero() || !plan.SessionBudget.IsZero() {
-		if err := b.checkBudgets(state, plan.Budget, plan.SessionBudget); err != nil {
+	if !plan.Budget.IsZero() || !plan.SessionBudget.IsZero() || !plan.BatchBudget.IsZero() {
+		if err := b.checkBudgets(state, plan.Budget, plan.SessionBudget, budget.Totals{Batch: budget.Total{Limit: plan.BatchBudget}}); err != nil {
 			return err
 		}
 	}

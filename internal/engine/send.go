@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
@@ -38,6 +39,8 @@ type Source struct {
 	Origin drover.Origin
 	// Role is that of the session, if the message opens it.
 	Role session.Role
+	// Shares name the budgets that the session spends from, if the message opens it.
+	Shares budget.Shares
 	// Schedule names the schedule that sends the message, if any.
 	Schedule string
 	// Merge is begun in the session's worktree before the message is handed over.
@@ -99,7 +102,7 @@ func (tx *Tx) Check(request drover.Request, from Source) (title string, state se
 	case fault.Kind != "":
 		err = problem.Rejected(fault)
 	default:
-		err = tx.b.checkGuards(state, sub)
+		err = tx.b.checkGuards(state, sub, opens)
 	}
 	return sub.message.Title, state, err
 }

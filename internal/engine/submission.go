@@ -38,6 +38,8 @@ type submission struct {
 	message  drover.Message
 	content  store.Content
 	token    session.Token
+	// TaskBudget is what the task's budget starts from, if the message opens a session with a worktree.
+	TaskBudget drover.Budget
 	// approves is where the sender may also loosen a guard.
 	approves identity.Reach
 	// worktree is set if the message would open a session with a worktree. Otherwise branch is the branch
@@ -69,7 +71,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if err := problem.WithRequest(request); err != nil {
 		return nil, err
 	}
-	if err := normalBudgets(&request.Budget, &request.SessionBudget); err != nil {
+	if err := normalBudgets(&request.Budget, &request.SessionBudget, &request.Batch.Budget); err != nil {
 		return nil, err
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -69,6 +70,11 @@ func (s *Service) resume(ctx context.Context, id drover.ReviewID, caller *drover
 	}
 	if err := s.keepEnv(id, caller); err != nil {
 		return state, err
+	}
+	if task := state.Spec.Shares.Task; task != "" && !input.Raise.IsZero() {
+		if err := s.Engine.Update(ctx, func(tx *engine.Tx) error { return tx.GrantPool(id, task, input.Raise) }); err != nil {
+			return state, err
+		}
 	}
 	if r := s.runs[id]; r != nil {
 		return state, r.apply(ctx, input)

@@ -58,9 +58,7 @@ func (s *Service) reviewFor(ctx context.Context, draft engine.Draft) (*engine.Co
 	return &engine.Companion{
 		Admit: func(tx *engine.Tx, message *session.Message) error {
 			message.Review = state.ID
-			if owner := tx.Live()[message.Session]; owner.Worktree != nil {
-				state.Spec.Task = owner.Name
-			}
+			state = ownedBy(tx.Live()[message.Session], state)
 			return write(tx, state, false)
 		},
 		Done: func(opened bool) {

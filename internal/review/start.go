@@ -170,7 +170,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 		spec, err = s.specify(ctx, cfg, repo, a, request, env)
 	}
 	if err == nil {
-		err = s.checkPlayers(spec, env, budget.Tighter(message.Budget, message.SessionBudget))
+		err = s.checkPlayers(spec, env, budget.Tighter(budget.Tighter(message.Budget, message.SessionBudget), message.Batch.Budget))
 	}
 	spec.Deadline = message.Deadline.UTC()
 	spec.After, spec.Sender, spec.Digest, spec.Salt = after, senderOf(ctx), digest(request), rand.Text()

@@ -7,6 +7,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -56,9 +57,16 @@ func (s *Service) StartForTask(ctx context.Context, task TaskReview) error {
 	if err != nil {
 		return err
 	}
-	state.Spec.Task = owner.Name
-	state = reviewrules.Step(state, reviewrules.Awaited{Target: taskTarget(task.Branch)}, now())
+	state = reviewrules.Step(ownedBy(owner, state), reviewrules.Awaited{Target: taskTarget(task.Branch)}, now())
 	return s.open(ctx, state, asked.Caller, isRepeat)
+}
+
+// ownedBy ties a review to the session whose work it reviews.
+func ownedBy(owner session.State, state reviewrules.State) reviewrules.State {
+	if state.Spec.Shares = owner.Shares; owner.Worktree != nil {
+		state.Spec.Task = owner.Name
+	}
+	return state
 }
 
 func taskTarget(branch drover.Branch) reviewrules.Target {

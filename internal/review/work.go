@@ -53,7 +53,7 @@ func (d *executor) send(ctx context.Context, job reviewrules.Job) (drover.Messag
 		portion = reviewrules.Portion{Files: p.Paths(), Diff: p.parts[job.Part-1]}
 	}
 	request.Prompt = d.Prompt(job, portion)
-	from := engine.Source{Origin: drover.OriginReview, Role: session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: tree.Source().Root}}
+	from := engine.Source{Origin: drover.OriginReview, Shares: d.Spec.Shares, Role: session.Role{Review: d.ID, Role: job.Role, Angle: job.Angle, Repo: tree.Source().Root}}
 	var message drover.Message
 	err = d.Engine.Update(ctx, func(tx *engine.Tx) (err error) {
 		message, _, err = tx.Send(request, from)

@@ -35,6 +35,8 @@ type Changes struct {
 	Reviews map[drover.ReviewID]reviewrules.State
 	// ReviewSpends are new totals too.
 	ReviewSpends map[drover.ReviewID]budget.Spend
+	// Totals are the budgets of tasks and batches.
+	Totals map[TotalKey]budget.Total
 	// Schedules that are nil are removed.
 	Schedules   map[string]*schedulerules.State
 	Outbox      []Letter
@@ -65,6 +67,7 @@ func NewChanges(at time.Time) *Changes {
 		Days:         map[AccountDay]budget.Spend{},
 		Reviews:      map[drover.ReviewID]reviewrules.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
+		Totals:       map[TotalKey]budget.Total{},
 		Schedules:    map[string]*schedulerules.State{},
 	}
 }
@@ -73,7 +76,7 @@ func NewChanges(at time.Time) *Changes {
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
 		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events)+
-		len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
+		len(c.Totals)+len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
 }
 
 // Commit returns once the changes are on disk. It ends their transaction, or if they have
@@ -95,7 +98,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents,
+		writeTokens, writeDays, writeTotals, writeApprovals, writeReviews, writeSchedules, writeOutbox, writeChat, writeRecap, writeEvents,
 	} {
 		if err := write(ctx, tx, c); err != nil {
 			return err

@@ -40,6 +40,7 @@ func furnish(t *testing.T, s *Store) {
 			c.Outbox = append(c.Outbox, Letter{"phone", drover.Notification{ID: id, Timestamp: now}})
 		}
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
+		c.Totals[TotalKey{budget.Batch, "b"}] = budget.Total{Name: "b", Limit: drover.Budget{Tokens: 5}}
 		c.Dismissals = []string{"digest"}
 		c.Transitions, c.Windows = []session.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
@@ -72,6 +73,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Holds": {{}}, "ContinueSettings": {{}}, "Tokens": {{}}, "Token": {{"t"}}, "TokenStands": {{"t"}, {"none"}}, "SpentSince": {{"2027-01-01"}}, "Census": {{}},
 		"Approvals": {{"a", 9}}, "PendingApprovals": {{}}, "TrailStanding": {{"Zed"}, {""}}, "TrailLines": {{"Zed", 0, math.MaxInt64}},
 		"Review": {{"rv-1"}}, "ReviewIDs": {{"rv", 9}}, "Reviews": {{time.Time{}, all}}, "ReviewSpent": {{"rv-1"}}, "ReviewsAround": {{after}},
+		"Total":    {{TotalKey{budget.Batch, "b"}}, {TotalKey{budget.Task, "b"}}},
 		"Schedule": {{"nightly"}}, "Schedules": {{}}, "ScheduleRequest": {{"nightly"}},
 		"PendingTargets": {{}}, "NextDelivery": {{"phone"}}, "LastDelivery": {{"phone"}, {"pager"}}, "Deliveries": {{1}, {1000}},
 		"ChatChannels": {{}}, "ChatTold": {{}}, "ChatReceipt": {{7}}, "ChatPlace": {{thread}}, "ChatThread": {{"s"}}, "NextChatPosts": {{}},

@@ -40,6 +40,7 @@ var lastRows = []string{
 	`INSERT INTO pruned_ids (id) SELECT id FROM messages WHERE session = $1 AND length(id) < 12 ON CONFLICT DO NOTHING`,
 	`DELETE FROM messages WHERE session = $1`,
 	`DELETE FROM marks WHERE session = $1`,
+	`DELETE FROM totals WHERE scope = 'task' AND name = $1`,
 	// The thread keeps what was heard in it, or catching up would hear all of it again.
 	`UPDATE chat_places SET session = '' WHERE session = $1`,
 	`DELETE FROM sessions WHERE name = $1`,
@@ -117,6 +118,9 @@ func deleteRest(ctx context.Context, tx *sql.Tx, name string) error {
 		if err := execEach(ctx, tx, queries, string(approval.ID)); err != nil {
 			return err
 		}
+	}
+	if err := deleteBatchOf(ctx, tx, name); err != nil {
+		return err
 	}
 	return execEach(ctx, tx, lastRows, name)
 }

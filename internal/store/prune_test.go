@@ -12,6 +12,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/rules/admission"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -20,7 +21,8 @@ import (
 func fill(t *testing.T, s *Store, name string, thread chat.ID) {
 	commit(t, s, func(c *Changes) {
 		id, approval := drover.MessageID("m-"+name), drover.ApprovalID("a-"+name)
-		c.Sessions[name] = session.State{Name: name, Closed: true}
+		c.Sessions[name] = session.State{Name: name, Closed: true, Shares: budget.Shares{Task: name, Batch: name}}
+		c.Totals[TotalKey{budget.Task, name}], c.Totals[TotalKey{budget.Batch, name}] = budget.Total{Name: name}, budget.Total{Name: name}
 		c.Messages[id] = &session.Message{Message: drover.Message{ID: id, Session: name, Outcome: drover.OutcomeCompleted}}
 		c.Contents[id] = Content{Content: admission.Content{
 			Prompt: "hello", Attachments: slices.Repeat([]admission.Attachment{{Data: make([]byte, 200_000)}}, 3),

@@ -40,7 +40,9 @@ func WithRequest(request drover.Request) error {
 		return invalid("The verify command is blank, so it could never fail; give one, or leave it out.")
 	case request.Session != "" && !isWord(request.Session, MaxNameLength, namePunctuation):
 		return WithName("session", request.Session)
-	case !isWord(string(request.ID), maxIDLength, "._:@+-"):
+	case (request.Batch.ID != "" || !request.Batch.Budget.IsZero()) && !isWord(request.Batch.ID, maxIDLength, idPunctuation):
+		return invalid("The batch's id %.140q is not valid; give all its requests the same one, in the form of a message's id.", request.Batch.ID)
+	case !isWord(string(request.ID), maxIDLength, idPunctuation):
 		return invalid("The id %.140q is not valid; use up to %d letters, digits and . _ : @ + -, starting with a letter or digit.", request.ID, maxIDLength)
 	}
 	return cmp.Or(WithIfBusy(request.IfBusy), WithMechanism(request.Sandbox), Invalid(placement.CheckLabels(request.Labels)),
@@ -54,7 +56,7 @@ func PromptTooLarge() error {
 
 // Ids and names appear in URLs and in commands that people paste, so they hold
 // nothing that either would read as syntax.
-const namePunctuation = "._-"
+const namePunctuation, idPunctuation = "._-", "._:@+-"
 
 // WithName checks the name of a kind of thing, such as a session.
 func WithName(kind, name string) error {

@@ -86,6 +86,10 @@ func Size(branch drover.Branch) string {
 // Check says how a run of a verify command ended.
 func Check(check drover.Check) string {
 	switch {
+	case OnBase(check) != "":
+		onBase := OnBase(check)
+		check.OnBase = nil
+		return Check(check) + "; " + onBase
 	case !check.Passed && check.Ending != "":
 		return "check failed (" + check.Ending + ")"
 	case !check.Passed:
@@ -94,6 +98,17 @@ func Check(check drover.Check) string {
 		return fmt.Sprintf("check passed on run %d", check.Run)
 	}
 	return "check passed"
+}
+
+// OnBase is a clause that says whether a check that failed also fails on its task's base, if that is known.
+func OnBase(check drover.Check) string {
+	switch {
+	case check.Passed || check.OnBase == nil:
+		return ""
+	case check.OnBase.Passed:
+		return fmt.Sprintf("it passes on the base (%.10s)", check.OnBase.Commit)
+	}
+	return fmt.Sprintf("it fails on the base (%.10s) too", check.OnBase.Commit)
 }
 
 // Tool names a call's tool.

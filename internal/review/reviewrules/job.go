@@ -215,8 +215,11 @@ func (s *step) endingFor(job Job, m drover.Message) Ending {
 	case m.Outcome == drover.OutcomeHalted, m.Outcome == drover.OutcomeNotAdmitted && m.StopReasonID != nil:
 		ending := s.interruption(drover.VerdictHalted, cause)
 		if ending.StopReason = *m.StopReasonID; ending.StopReason == drover.StopBudgetExceeded {
-			ending.Detail += " Its --max flags raise the review's budget."
-			ending.Command = m.Remedy
+			advice := " Its --max flags raise the review's budget."
+			if ending.Command = m.Remedy; strings.Contains(m.Remedy, " --batch-") {
+				advice = " Its --batch-max flags raise the batch's budget."
+			}
+			ending.Detail += advice
 		}
 		return ending
 	case m.Outcome == drover.OutcomeStopped:

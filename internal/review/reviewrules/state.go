@@ -15,6 +15,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/review/prompt"
+	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // State is everything that the rules know of a review. Copies of a State share its slices, so a step
@@ -80,6 +81,8 @@ type Spec struct {
 	After drover.MessageID `json:"after,omitempty"`
 	// Task names the session whose branch is reviewed, if that has a worktree.
 	Task string `json:"task,omitempty"`
+	// Shares name the budgets of that session's task and batch, which the workers spend from too.
+	Shares budget.Shares `json:"shares,omitzero"`
 	// Aside is the name of [State.AsideBranch]. It is empty in reviews that an older drover stored.
 	Aside string `json:"aside,omitempty"`
 

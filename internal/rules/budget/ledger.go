@@ -11,11 +11,13 @@ import (
 // Scope says whose budget it is.
 type Scope string
 
-// The scopes, each named as its table in the config.
+// The scopes, each named as its table in the config. A batch has only flags.
 const (
 	Message Scope = "message"
 	Session Scope = "session"
 	Review  Scope = "review"
+	Task    Scope = "task"
+	Batch   Scope = "batch"
 	Day     Scope = "day"
 )
 
@@ -38,10 +40,12 @@ type Line struct {
 	// Default applies to each measure that Limit neither sets nor lifts.
 	Default drover.Budget
 	Spent   Spend
+	// Own is the part of a task's spend that is the present work's.
+	Own Spend
 }
 
 // A Ledger is all the budgets that apply to a piece of work.
-type Ledger [4]Line
+type Ledger [6]Line
 
 // With returns the ledger with spent as the message's spend.
 func (l Ledger) With(spent Spend) Ledger {
@@ -61,6 +65,8 @@ type Breach struct {
 	Tool  string `json:"tool,omitempty"`
 	Limit int64  `json:"limit"`
 	Spent int64  `json:"spent"`
+	// Own is as in a [Line].
+	Own int64 `json:"own,omitempty"`
 	// Default is set if nobody chose the limit.
 	Default bool `json:"default,omitempty"`
 }
@@ -86,7 +92,7 @@ func limitOf(b drover.Budget, measure Measure, tool string) int64 {
 func (l Line) breach(measure Measure, tool string) Breach {
 	chosen, spent := limitOf(l.Limit, measure, tool), limitOf(l.Spent.asBudget(), measure, tool)
 	if limit := cmp.Or(chosen, limitOf(l.Default, measure, tool)); limit > 0 && spent >= limit {
-		return Breach{Scope: l.Scope, Measure: measure, Tool: tool, Limit: limit, Spent: spent, Default: chosen == 0}
+		return Breach{Scope: l.Scope, Measure: measure, Tool: tool, Limit: limit, Spent: spent, Own: limitOf(l.Own.asBudget(), measure, tool), Default: chosen == 0}
 	}
 	return Breach{}
 }

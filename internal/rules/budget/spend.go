@@ -1,5 +1,6 @@
 // Package budget compares what work has spent with its limits. A [Ledger] holds the budgets of the day,
-// the session, the review and the message, and a [Breach] names a limit that is used up.
+// the batch, the task, the session, the review and the message, and a
+// [Breach] names a limit that is used up.
 package budget
 
 import (

@@ -33,6 +33,9 @@ func (b Breach) Remedy(session string) string {
 	if b.Scope == Day {
 		return fmt.Sprintf("wait for midnight, or raise the day's %s in config.toml", b.Measure)
 	}
+	if b.Scope == Task {
+		return "give this work more with `" + b.Command(session) + "`" // The flag's value is not the task's total.
+	}
 	return "raise it with `" + b.Command(session) + "`"
 }
 
@@ -53,7 +56,11 @@ func (b Breach) Command(session string) string {
 	if b.Measure == OneTool {
 		value = shellWord(b.Tool + "=" + value)
 	}
-	return command + " " + b.Measure.flag() + " " + value
+	flag := b.Measure.flag()
+	if b.Scope == Batch {
+		flag = "--batch" + flag[1:]
+	}
+	return command + " " + flag + " " + value
 }
 
 // Lifting returns the command that resumes a review without the limits that are used up.
@@ -81,6 +88,9 @@ func shellWord(word string) string {
 func (b Breach) nextLimit() string {
 	if b.Limit <= 0 {
 		return None
+	}
+	if b.Scope == Task {
+		b.Spent = max(b.Own, (b.Limit+1)/2) // The flag is for this work, and the task's total follows.
 	}
 	switch next := (2*b.Spent + b.Limit/2) / b.Limit * b.Limit; {
 	case next > Most:

@@ -50,6 +50,7 @@ func (s State) Overdue(world World, unreported time.Duration) bool {
 	if s.Work.Phase != Running {
 		return false
 	}
+	world.Totals = s.LastTotals
 	ledger := s.Ledger(world, s.Work.head().Budget, drover.Budget{}).With(s.Work.Spent)
 	for i := range ledger {
 		ledger[i].Spent.WorkMs += unreported.Milliseconds()

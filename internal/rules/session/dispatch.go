@@ -181,7 +181,7 @@ func (s *step) misfire(cause rejection.Cause) {
 	lost, retry := s.edit(s.Work.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
 	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
-	retry.Terms, retry.Raised, retry.Review, retry.Merge = lost.Terms, lost.Raised, lost.Review, lost.Merge
+	retry.Terms, retry.Raised, retry.Review, retry.Merge, retry.Bound = lost.Terms, lost.Raised, lost.Review, lost.Merge, lost.Bound
 	s.Work.Lineage = append(slices.Clip(s.Work.Lineage), retry)
 	s.Work.Phase, s.Work.Cut = Starting, Cut{}
 }

@@ -8,12 +8,14 @@ import (
 )
 
 // Duties are what a step asks of the engine. The engine must commit the new state together with Messages,
-// Holds, Spent and Events, and only then perform the Effects.
+// Holds, Spent, Totals and Events, and only then perform the Effects.
 type Duties struct {
 	// Messages are those that the step made or changed. Each is listed once, in the order first touched.
 	Messages []*Message
 	// Holds are all the holds of the session's account, whether or not the step changed them.
 	Holds account.Holds
+	// Totals are those of the session's task and batch, whether or not the step changed them.
+	Totals budget.Totals
 	// Spent must be added to what the account has spent today.
 	Spent   budget.Spend
 	Events  []drover.Event

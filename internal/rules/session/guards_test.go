@@ -3,6 +3,7 @@ package session_test
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -69,6 +70,8 @@ func (h *harness) guardInputs(t *testing.T, verb, rest string) ([]session.Input,
 		h.world.Guards.SessionBudget = parseBudget(rest)
 	case "day-budget":
 		h.world.Guards.DayBudget = parseBudget(rest)
+	case "others-spend":
+		h.world.Totals = h.world.Totals.Plus(budget.Spend{Usage: drover.Usage{CostMicroUSD: parseBudget(rest).CostMicroUSD}})
 	case "midnight":
 		h.world.Today = budget.Spend{}
 	case "terms":
@@ -109,11 +112,13 @@ func (h *harness) planResume(raise drover.Raise) (session.Resume, error) {
 	return h.state.PlanResume(raise, new(h.messages[h.state.LastHalt().By]), h.world)
 }
 
-// raise plays `drover resume` with "[session] BUDGET".
+// raise plays `drover resume` with "[session|batch] BUDGET".
 func (h *harness) raise(rest string) []string {
 	raise := drover.Raise{Budget: parseBudget(rest)}
 	if limits, forSession := strings.CutPrefix(rest, "session "); forSession {
 		raise = drover.Raise{SessionBudget: parseBudget(limits)}
+	} else if limits, forBatch := strings.CutPrefix(rest, "batch "); forBatch {
+		raise = drover.Raise{BatchBudget: parseBudget(limits)}
 	}
 	plan, err := h.planResume(raise)
 	if err != nil {
@@ -138,7 +143,8 @@ func describeWords(words string) string {
 	words = strings.TrimSuffix(strings.TrimPrefix(words, recovery.ContinuePrompt), recovery.CarriedPromptHeading)
 	words = strings.Join(strings.Fields(words), " ")
 	if before, _, fenced := strings.Cut(words, " <data-"); fenced {
-		words = before + " … " + words[max(strings.LastIndex(words, "This is"), strings.LastIndex(words, "Leave nothing")):]
+		base := regexp.MustCompile(`It (passes|also fails) on .*?\. `).FindString(words)
+		words = before + " … " + base + words[max(strings.LastIndex(words, "This is"), strings.LastIndex(words, "Leave nothing")):]
 	}
 	return when(words != "", "saying: "+words)
 }

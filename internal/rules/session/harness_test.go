@@ -59,6 +59,7 @@ func (h *harness) step(input session.Input) session.Duties {
 	var duties session.Duties
 	h.state, duties = session.Step(h.state, input, h.world)
 	h.world.Holds, h.world.Today = duties.Holds, h.world.Today.Plus(duties.Spent)
+	h.world.Totals = duties.Totals
 	for _, message := range duties.Messages {
 		h.messages[message.ID] = *message
 	}

@@ -19,6 +19,8 @@ type World struct {
 	Guards Guards
 	// Today is what the account has spent today. ReviewSpent is what the session's review has spent.
 	Today, ReviewSpent budget.Spend
+	// Totals are the budgets that the session's Shares name.
+	Totals budget.Totals
 	// Actor is the caller whose request caused the input, if a request did.
 	Actor drover.Actor
 
@@ -76,6 +78,13 @@ type (
 		Fault         rejection.Cause
 		SessionBudget drover.Budget
 		Token         Token
+		// Opens is set if the message is the session's first. A task's budget then starts from TaskBudget.
+		Opens      bool
+		TaskBudget drover.Budget
+		// Bound keeps the message's own budget from raising its task's.
+		Bound bool
+		// Batch is the budget that the session shares from now on, if that is another.
+		Batch budget.Total
 		// Terms come from [TermsOf].
 		Terms *drover.Request
 		Merge *Merge
@@ -108,8 +117,8 @@ type (
 	// Resume lifts a pause or a halt and cuts every wait short. [State.PlanResume]
 	// makes one that raises a budget.
 	Resume struct {
-		// Budget is merged into the message's, and SessionBudget into the session's.
-		Budget, SessionBudget drover.Budget
+		// Budget is merged into the message's, SessionBudget into the session's, and BatchBudget into the batch's.
+		Budget, SessionBudget, BatchBudget drover.Budget
 		// TakeUp carries the halted work on, ahead of the queue, on that work's terms.
 		TakeUp *Submit
 	}

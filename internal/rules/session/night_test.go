@@ -22,6 +22,11 @@ func (h *harness) nightInputs(verb, rest string) (inputs []session.Input, known 
 		return one(session.OnBranch{Name: rest})
 	case "check":
 		return one(session.Checked{Aborted: rest == "aborted", Check: drover.Check{Passed: rest == "passes", Ending: "exit status 1", Output: "FAIL"}})
+	case "fails-on-red", "fails-on-green":
+		base := &drover.BaseCheck{Commit: "0123456789abcdef", Passed: verb == "fails-on-green"}
+		return one(session.Checked{Check: drover.Check{Ending: "exit status 1", Output: rest, OnBase: base}})
+	case "changed":
+		return one(session.Committed{Branch: &drover.Branch{Name: "drover/s", Head: "new", Files: 1}})
 	case "committed":
 		return one(session.Committed{Branch: &drover.Branch{Name: "drover/s"}, Trouble: rest})
 	case "unpushed":

@@ -24,25 +24,33 @@ func (s State) LastHalt() Pause {
 // the message that [State.LastHalt] names, if any. Work that a budget
 // halted is taken up if all its budgets now have room.
 func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Resume, error) {
-	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget}, s.LastHalt().Halt.Breach
+	plan, breach := Resume{Budget: raise.Budget, SessionBudget: raise.SessionBudget, BatchBudget: raise.BatchBudget}, s.LastHalt().Halt.Breach
+	raises := !raise.Budget.IsZero() || !raise.SessionBudget.IsZero() || !raise.BatchBudget.IsZero()
 	switch {
+	case !raise.BatchBudget.IsZero() && s.Shares.Batch == "":
+		return plan, errors.New("this session is in no batch that has a budget; use a --max flag in place of --batch-max")
+	case breach.Scope == budget.Batch && raise.BatchBudget.IsZero() && (budget.Ledger{batchLine(world)}).Recheck(breach).Found():
+		plan.Budget, plan.BatchBudget = drover.Budget{}, raise.Budget
 	case breach.Scope == budget.Session:
 		// The same model call may have used up the message's own limit too, and no other flag could raise
 		// that.
-		totals := budget.Merge(raise.Budget, raise.SessionBudget)
+		plan.SessionBudget = budget.Merge(raise.Budget, raise.SessionBudget)
 		own := budget.Line{Scope: budget.Message, Limit: halted.Budget, Default: budget.Default(), Spent: s.LastHalt().Progress.Spent}
-		plan = Resume{Budget: own.WhereSpent(totals), SessionBudget: totals}
-	case !breach.Found() && s.Work.Phase == "" && !raise.Budget.IsZero():
+		task := budget.Line{Scope: budget.Task, Limit: world.Totals.Task.Limit, Spent: world.Totals.Task.Spent}
+		plan.Budget = budget.Merge(task.WhereSpent(plan.SessionBudget), own.WhereSpent(plan.SessionBudget))
+	case !breach.Found() && s.Work.Phase == "" && !raise.Budget.IsZero() && s.Shares.Task == "":
 		return plan, errors.New("no message of this session is running or was halted by a budget; add --budget-for session to set the session's own")
 	}
-	if shared := s.Ledger(world, drover.Budget{}, plan.SessionBudget).Exhausted(); shared.Found() {
-		// A resume would only have admission turn the whole queue away.
+	world.Totals = s.totalsAfter(plan, world)
+	if shared := s.Ledger(world, drover.Budget{}, plan.SessionBudget).Exhausted(); shared.Found() && shared.Scope != budget.Task {
+		// A resume would only have admission turn the whole queue away. A task's message may bring its own budget.
 		return plan, s.stillSpent(shared)
 	}
-	if !breach.Found() || halted.RetriedAs != "" || !s.Halted() && raise.Budget.IsZero() && raise.SessionBudget.IsZero() {
+	if !breach.Found() || halted.RetriedAs != "" || !s.Halted() && !raises {
 		return plan, nil
 	}
 
+	world.Totals.Task = world.Totals.Task.Granting(budget.Merge(halted.grant(), plan.Budget), s.resumedSpend(world))
 	limit := budget.Merge(halted.Budget, plan.Budget)
 	ledger := s.Ledger(world, limit, plan.SessionBudget).With(s.LastHalt().Progress.Spent)
 	left := ledger.Recheck(breach)
@@ -53,14 +61,16 @@ func (s State) PlanResume(raise drover.Raise, halted *Message, world World) (Res
 	case !left.Found():
 		terms := halted.TermsAgain(world.Now)
 		terms.Budget = budget.Merge(terms.Budget, plan.Budget)
-		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Terms: &terms, Merge: halted.Merge, Message: drover.Message{
+		plan.TakeUp = &Submit{Excerpt: takeUpPrompt, Terms: &terms, Merge: halted.Merge, Bound: halted.Bound, Message: drover.Message{
 			ID: world.NewID(), Session: s.Name, Origin: drover.OriginContinue, Agent: s.Agent, Dir: s.Dir,
 			Model: halted.Model, Policy: halted.Policy, Budget: limit, Verify: halted.Verify, Title: halted.Title, ContinueOf: halted.ID,
 		}}
 		if !terms.Deadline.IsZero() {
 			plan.TakeUp.Message.Deadline = new(terms.Deadline.UTC())
 		}
-	case !raise.Budget.IsZero() || !raise.SessionBudget.IsZero():
+	case left.Scope != budget.Batch && raise.Budget.IsZero() && raise.SessionBudget.IsZero():
+		// A batch's raise stands for its other sessions, although this work has used up another limit too.
+	case raises:
 		return plan, s.stillSpent(left)
 	}
 	return plan, nil
@@ -71,7 +81,7 @@ func (s State) stillSpent(breach budget.Breach) error {
 }
 
 func (in Resume) apply(s *step) {
-	s.LeftOff = s.LastHalt()
+	s.world.Totals, s.LeftOff = s.totalsAfter(in, s.world), s.LastHalt()
 	progress := s.LeftOff.Progress
 	s.liftPause()
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)

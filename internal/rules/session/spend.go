@@ -15,8 +15,11 @@ func (s State) Ledger(world World, message, raise drover.Budget) budget.Ledger {
 	return budget.Ledger{
 		{Scope: budget.Day, Limit: world.Guards.DayBudget, Spent: world.Today},
 		{Scope: budget.Session, Limit: budget.Merge(budget.Merge(world.Guards.SessionBudget, s.Budget), raise), Spent: s.Spent},
+		batchLine(world),
 		{Scope: budget.Review, Limit: world.Guards.ReviewBudget, Spent: world.ReviewSpent},
 		{Scope: budget.Message, Limit: message, Default: budget.DefaultUnder(world.Guards.ReviewBudget)},
+		// It comes last, so that work which has used up its own limit too is told of that.
+		{Scope: budget.Task, Limit: world.Totals.Task.Limit, Spent: world.Totals.Task.Spent, Own: s.resumedSpend(world)},
 	}
 }
 
@@ -46,6 +49,7 @@ func (in Spent) apply(s *step) {
 func (s *step) spend(spent budget.Spend) {
 	s.Spent, s.duties.Spent = s.Spent.Plus(spent), s.duties.Spent.Plus(spent)
 	s.world.Today, s.world.ReviewSpent = s.world.Today.Plus(spent), s.world.ReviewSpent.Plus(spent)
+	s.world.Totals = s.world.Totals.Plus(spent)
 	if s.Work.Phase == "" || s.Work.Phase == Starting && s.Work.Continue == nil {
 		return // This is late usage of an earlier message.
 	}

@@ -80,6 +80,8 @@ type State struct {
 	LastTurn    string           `json:"lastTurn,omitempty"`
 	LastMessage drover.MessageID `json:"lastMessage,omitempty"`
 	Spent       budget.Spend     `json:"usage"`
+	// Shares name the budgets of its task and its batch, if those have one.
+	Shares budget.Shares `json:"shares,omitzero"`
 	// CostBefore is the part of the session's cost that was spent before it moved to its present agent.
 	CostBefore int64 `json:"costBefore,omitempty"`
 
@@ -90,6 +92,8 @@ type State struct {
 	Process  Process       `json:"-"`
 	FolderOp FolderOpState `json:"-"`
 	Sight    Sight         `json:"-"`
+	// LastTotals are those of the latest step, for [State.Overdue] while the store cannot be read.
+	LastTotals budget.Totals `json:"-"`
 }
 
 // A Role is a session's part in a review. The zero value is none.
@@ -116,6 +120,8 @@ type Message struct {
 	Terms *drover.Request `json:"terms,omitempty"`
 	// Raised holds the higher limits that a resume gave the message while it was open.
 	Raised drover.Budget `json:"raised,omitzero"`
+	// Bound is set if its budget may not raise its task's.
+	Bound bool `json:"bound,omitempty"`
 	// Unapplied is set if the message was turned away, so that its session-wide terms never took effect.
 	Unapplied bool `json:"unapplied,omitempty"`
 	// Room is what the message left of its budgets, for its review to spend. It is set with the outcome.

@@ -16,6 +16,7 @@ func Step(state State, input Input, world World) (State, Duties) {
 	s.dropIdleSwitch()
 	s.yieldToPerson()
 	s.driveProcess()
+	s.duties.Totals, s.LastTotals = s.world.Totals, s.world.Totals
 	return s.State, s.duties
 }
 

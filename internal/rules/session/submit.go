@@ -13,7 +13,9 @@ import (
 func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
-	message := s.edit(&Message{Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge})
+	message := s.edit(&Message{
+		Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge, Bound: in.Bound,
+	})
 	before := in.After.of(message)
 	after := decisive(before)
 	message.CreatedAt, message.Sender = s.world.Now, s.world.Actor
@@ -21,9 +23,10 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	message.Budget = budget.Merge(s.world.Guards.MessageBudget, message.Budget)
 	content := drover.Event{Text: in.Excerpt, Digest: in.Digest, Actor: message.Sender}
 
-	facts := s.facts(message)
+	facts, joined := s.facts(message), s.world
+	joined.Totals = s.TotalsFor(in, s.world.Totals)
 	facts.IfBusy, facts.Fault, facts.TokenEnded, facts.RateLimited = in.IfBusy, in.Fault, in.Revoked, in.RateLimited
-	facts.Breach = s.Ledger(s.world, message.Budget, in.SessionBudget).Exhausted()
+	facts.Breach = s.Ledger(joined.granting(message), message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Work.Lineage), 1)
 	facts.SessionBusy, facts.After = s.Busy(), after
 	// A message that is turned away must leave the session as it found it.
@@ -36,6 +39,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	}
 
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
+	s.world.Totals, s.Shares = joined.Totals, joined.Totals.Shares()
 	if in.SetsPolicy {
 		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
 	}
@@ -151,7 +155,7 @@ func (Offer) apply(s *step) {
 	for len(s.Queue) > 0 && !s.Queue[0].Awaits {
 		message, facts := s.Queue[0], s.facts(s.Queue[0])
 		facts.TokenEnded = message.Token.ID != "" && message.Token.ExpiresAt.Before(s.world.Now)
-		facts.Breach = s.Ledger(s.world, message.Budget, drover.Budget{}).Exhausted()
+		facts.Breach = s.Ledger(s.world.granting(message), message.Budget, drover.Budget{}).Exhausted()
 		decision := admission.Decide(facts)
 		if decision.Disposition.Admitted() {
 			// A message that was just turned away may have asked for another model, so this one may still
@@ -178,7 +182,7 @@ func (s *step) beginWork() {
 	if progress := message.TakesUp; progress != nil {
 		s.Work.Spent, s.Work.PromptKnown = progress.Spent, progress.PromptKnown
 	}
-	s.Continues = 0
+	s.Continues, s.world = 0, s.world.granting(message)
 	s.beginTurn()
 }
 

@@ -68,7 +68,9 @@ func (m Message) OtherTerm(repeat drover.Request) string {
 	if repeat.DeadlineAs != "" && repeat.DeadlineAs == m.Terms.DeadlineAs {
 		repeat.Deadline = time.Time{}
 	}
-	repeat.DeadlineAs = ""
+	if repeat.DeadlineAs = ""; repeat.Batch.ID != "" {
+		repeat.Batch.ID = m.Terms.Batch.ID // A command that is repeated with more files may name its batch otherwise.
+	}
 	asked, had := fieldsOf(*TermsOf(repeat)), fieldsOf(*m.Terms)
 	for _, name := range slices.Sorted(maps.Keys(asked)) {
 		if !bytes.Equal(asked[name], had[name]) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/recovery"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -67,6 +68,14 @@ func play(t *testing.T, transcript string) string {
 			results = append(results, h.show(drover.MessageID(rest)))
 		case "base":
 			results = append(results, h.state.Worktree.Base)
+		case "totals":
+			for _, total := range []budget.Total{h.world.Totals.Task, h.world.Totals.Batch} {
+				if total.Name != "" {
+					results = append(results, join(total.Name, "spent", budget.Dollars(total.Spent.CostMicroUSD), "of", budget.Dollars(total.Limit.CostMicroUSD)))
+				}
+			}
+		case "reason":
+			results = append(results, string(h.messages[drover.MessageID(rest)].Reason))
 		case "slot":
 			results = append(results, fmt.Sprint("holds one: ", h.state.HoldsSlot()))
 		case "may-move":
@@ -167,6 +176,12 @@ func (h *harness) parseSubmit(words []string) session.Submit {
 			input.Message.Budget = parseBudget(value)
 		case "session-budget":
 			input.SessionBudget = parseBudget(value)
+		case "opens":
+			input.Opens, input.TaskBudget = true, parseBudget(value)
+		case "bound":
+			input.Bound = true
+		case "batch":
+			input.Batch = budget.Total{Name: "b", Limit: parseBudget(value)}
 		case "policy":
 			input.Message.Policy = value
 		case "token":
@@ -214,7 +229,7 @@ func (h *harness) changeWorld(t *testing.T, verb, rest string) {
 		h.world.Setup = rest
 	case "env":
 		h.world.Env = rest
-	case "show", "raise", "base", "may-move", "slot":
+	case "show", "raise", "base", "may-move", "slot", "totals", "reason":
 	default:
 		t.Fatalf("unknown input %q", verb)
 	}
@@ -345,7 +360,7 @@ func (h *harness) show(id drover.MessageID) string {
 	m := h.state.View(h.messages[id], h.world)
 	line := join(string(m.DispatchState), string(m.Outcome), fmt.Sprintf("continues=%d", m.Continues),
 		when(m.Text != "", "text="+m.Text), when(m.RetriedAs != "", "retriedAs="+string(m.RetriedAs)),
-		when(m.Supersedes != "", "supersedes="+string(m.Supersedes)))
+		when(m.Question, "question"), when(m.Supersedes != "", "supersedes="+string(m.Supersedes)))
 	line = join(line, when(m.Denied > 0, fmt.Sprint("denied=", m.Denied)), when(m.Usage != drover.Usage{}, fmt.Sprintf("%+v", m.Usage)))
 	if m.Failure != nil {
 		line += " failure=" + string(m.Failure.Class)

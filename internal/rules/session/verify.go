@@ -2,8 +2,10 @@ package session
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -37,8 +39,9 @@ func (in Checked) apply(s *step) {
 		return
 	}
 	head, check := s.edit(s.Work.head()), in.Check
-	if check.Run = 1; head.Check != nil {
-		check.Run += head.Check.Run
+	before := head.Check
+	if check.Run = 1; before != nil {
+		check.Run += before.Run
 	}
 	head.Check = &check
 	s.record(drover.Event{Type: drover.EventCheck, Check: &check})
@@ -52,7 +55,9 @@ func (in Checked) apply(s *step) {
 		head.Question = true
 		s.failCheck("the agent asked a question, and the check fails", fmt.Sprintf("answer with `drover send -s %s`", s.Name))
 	case check.Run > maxFixes:
-		s.failCheck(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), fmt.Sprintf("`drover show %s` has the end of its output", s.Work.Root))
+		s.failCheck(fmt.Sprintf("the check still fails after %d tries to fix it", maxFixes), s.showsOutput())
+	case check.OnBase != nil && !check.OnBase.Passed && before != nil && SameFailure(*before, check):
+		s.failCheck("a try to fix the check left its failure as it was", s.showsOutput())
 	default:
 		// The agent will run the failing command again, which is no loop.
 		s.Work.Phase, s.Work.Kept, s.Work.Loops = Waiting, 0, Loops{}
@@ -60,8 +65,15 @@ func (in Checked) apply(s *step) {
 	}
 }
 
+func (s *step) showsOutput() string {
+	return fmt.Sprintf("`drover show %s` has the end of its output", s.Work.Root)
+}
+
 func (s *step) failCheck(cause, advice string) {
 	check := s.Work.head().Check
+	if onBase := words.OnBase(*check); onBase != "" {
+		advice = onBase + "; " + advice
+	}
 	s.finish(Result{
 		Outcome: drover.OutcomeFailed, StopReason: drover.StopOther, Detail: sentence(cause, check.Ending, advice), Label: "check failed",
 		Failure: &drover.Failure{Class: drover.FailureOther, Detail: "The check failed: " + check.Ending},
@@ -74,7 +86,37 @@ func (t Work) failedCheck() string {
 	if head.Check == nil {
 		return ""
 	}
+	order := "Fix the cause, and do not"
+	switch base := head.Check.OnBase; {
+	case base == nil:
+	case base.Passed:
+		order = fmt.Sprintf("It passes on the commit that you started from, %.10s, so look for the cause in your changes. ", base.Commit) + order
+	default:
+		order = fmt.Sprintf("It also fails on the commit that you started from, %.10s. If making it pass is your task, or your changes "+
+			"add a failure, fix the cause. Otherwise say that it was failing already, and stop. Do not", base.Commit)
+	}
 	return fmt.Sprintf("The task is not done until this command passes, and it failed (%s):\n%s\nThe end of its output:\n%s\n"+
-		"Fix the cause, and do not weaken the check or its tests to pass. It runs again when you finish. This is try %d of %d.",
-		head.Check.Ending, text.Fence(head.Verify), text.Fence(head.Check.Output), head.Check.Run, maxFixes)
+		"%s weaken the check or its tests to pass. It runs again when you finish. This is try %d of %d.",
+		head.Check.Ending, text.Fence(head.Verify), text.Fence(head.Check.Output), order, head.Check.Run, maxFixes)
+}
+
+// noise matches what differs between two runs of the same code: dates and times, durations, the folders of
+// absolute paths, and addresses.
+var noise = lazily(`\d{4}[-/]\d\d[-/]\d\d|\d\d?:\d\d:\d\d([.,]\d+)?|\b(\d+(\.\d+)? ?(ns|[µum]s|s|m|h|secs?|seconds?|min))+\b|\(cached\)|` +
+	`\B/(tmp|var/folders)/\S*|\B/([^\s/]+/)+|\b0x[0-9a-f]+`)
+
+// cutOutput is a length from which a check's output may have lost its start.
+const cutOutput = 7 << 10
+
+// SameFailure reports whether two runs of a check failed alike, apart from times and paths.
+func SameFailure(a, b drover.Check) bool {
+	gist := func(output string) string {
+		if len(output) >= cutOutput {
+			_, output, _ = strings.Cut(output, "\n")
+		}
+		return strings.Join(strings.Fields(noise().ReplaceAllString(output, " ")), " ")
+	}
+	x, y := gist(a.Output), gist(b.Output)
+	bothCut := min(len(a.Output), len(b.Output)) >= cutOutput && x != "" && y != ""
+	return a.Ending == b.Ending && (x == y || bothCut && (strings.HasSuffix(x, y) || strings.HasSuffix(y, x)))
 }

@@ -9,3 +9,11 @@ CREATE TABLE dismissals (
 CREATE TABLE pruned_ids (
     id TEXT PRIMARY KEY
 );
+
+-- The budgets that the sessions of a task or of a batch share, with what they have spent.
+CREATE TABLE totals (
+    scope  TEXT NOT NULL,
+    name   TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (scope, name)
+);

@@ -20,6 +20,8 @@ import (
 type budgetFlags struct {
 	limits     drover.Budget
 	forSession bool
+	// batch is set only by the commands that call addBatchTo.
+	batch drover.Budget
 }
 
 func (f *budgetFlags) addTo(cmd *cobra.Command) {
@@ -36,27 +38,57 @@ func (f *budgetFlags) addTo(cmd *cobra.Command) {
 func (f *budgetFlags) addLimitsTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	limit := func(name, usage string, into *int64, parse func(string) (int64, error)) {
-		flags.Func(name, usage, func(value string) (err error) {
+	limit := limitAdder(cmd)
+	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, parseCount)
+	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, parseCost)
+	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, parseCount)
+	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", toolCallsInto(&f.limits))
+	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, parseWork)
+}
+
+func (f *budgetFlags) addBatchTo(cmd *cobra.Command) {
+	limit := limitAdder(cmd)
+	limit("batch-max-cost", "halt all the tasks of the batch once they have spent `USD` dollars together", &f.batch.CostMicroUSD, parseCost)
+	limit("batch-max-tokens", "the same for `N` tokens", &f.batch.Tokens, parseCount)
+	limit("batch-max-tools", "the same for `N` tool calls", &f.batch.ToolCalls, parseCount)
+	cmd.Flags().Func("batch-max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", toolCallsInto(&f.batch))
+	limit("batch-max-time", "the same for `DURATION` of work", &f.batch.WorkMs, parseWork)
+}
+
+// makeBatch has the requests of one command share its --batch-max flags. If the command names a message's
+// id, it can be repeated, and so the batch is named after that.
+func (f *budgetFlags) makeBatch(requests []drover.Request) {
+	if f.batch.IsZero() {
+		return
+	}
+	id := drover.NewMessageID()
+	if i := slices.IndexFunc(requests, func(r drover.Request) bool { return r.ID != "" }); i >= 0 {
+		id = requests[i].ID
+	}
+	for i := range requests {
+		requests[i].Batch = drover.Batch{ID: string(id), Budget: f.batch}
+	}
+}
+
+func limitAdder(cmd *cobra.Command) func(name, usage string, into *int64, parse func(string) (int64, error)) {
+	return func(name, usage string, into *int64, parse func(string) (int64, error)) {
+		cmd.Flags().Func(name, usage, func(value string) (err error) {
 			*into, err = parseLimit(value, parse)
 			return err
 		})
 	}
-	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, parseCount)
-	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, parseCost)
-	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, parseCount)
-	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", f.setToolCalls)
-	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, parseWork)
 }
 
-func (f *budgetFlags) setToolCalls(value string) error {
-	tool, number, _ := strings.Cut(value, "=")
-	calls, err := parseLimit(number, parseCount)
-	if err != nil || tool == "" {
-		return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100, fetch=20 or Bash=none")
+func toolCallsInto(limits *drover.Budget) func(string) error {
+	return func(value string) error {
+		tool, number, _ := strings.Cut(value, "=")
+		calls, err := parseLimit(number, parseCount)
+		if err != nil || tool == "" {
+			return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100, fetch=20 or Bash=none")
+		}
+		*limits = budget.Merge(*limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
+		return nil
 	}
-	f.limits = budget.Merge(f.limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
-	return nil
 }
 
 // parseLimit reads an amount, or the word that lifts the limit.
@@ -100,9 +132,9 @@ func (f *budgetFlags) raise() (drover.Raise, error) {
 	case f.forSession && f.limits.IsZero():
 		return drover.Raise{}, usageError("--budget-for sets no limit by itself; add one such as --max-cost")
 	case f.forSession:
-		return drover.Raise{SessionBudget: f.limits}, nil
+		return drover.Raise{SessionBudget: f.limits, BatchBudget: f.batch}, nil
 	}
-	return drover.Raise{Budget: f.limits}, nil
+	return drover.Raise{Budget: f.limits, BatchBudget: f.batch}, nil
 }
 
 func describeBudget(limits drover.Budget) string {

@@ -21,6 +21,7 @@ rest follow if it gets through.
 A --max flag gives a new total to the budget that halted the session, and the
 halted work then goes on as a new message. It also raises a running message's.
 The value none lifts the limit. Without a flag, work that has no room is given up.
+A --batch-max flag gives a new total to the batch that the session was sent in.
 
 A review that was stopped, was halted or had no verdict goes on where it left off.`,
 		Example:           "  drover resume api\n  drover resume api --max-cost 20\n  drover resume --account claude",
@@ -37,7 +38,7 @@ A review that was stopped, was halted or had no verdict goes on where it left of
 				return reviewFirst(args[0],
 					func(id drover.ReviewID) error { return a.resumeReview(ctx, client, id, limits) },
 					func() error { return a.reportResumed(client.ResumeWith(ctx, args[0], raise)) })
-			case !limits.limits.IsZero():
+			case !limits.limits.IsZero() || !limits.batch.IsZero():
 				return usageError("an account's budget is not set by a flag; change [accounts.%s.day_budget] in config.toml", account)
 			}
 			status, err := client.ResumeAccount(ctx, account)
@@ -50,6 +51,7 @@ A review that was stopped, was halted or had no verdict goes on where it left of
 	cmd.Flags().StringVar(&account, "account", "", "resume the held account `NAME`")
 	completeFlag(cmd, "account", completeHeldAccounts)
 	limits.addTo(cmd)
+	limits.addBatchTo(cmd)
 	return cmd
 }
 

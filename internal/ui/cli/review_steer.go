@@ -66,6 +66,11 @@ func (a *app) resumeReview(ctx context.Context, client *drover.Client, id drover
 		}
 		return usageError("a review has one budget for all its sessions; leave out --budget-for")
 	}
+	if !flags.batch.IsZero() {
+		if err := raiseBatchOf(ctx, client, id, flags.batch); err != nil {
+			return err
+		}
+	}
 	review, err := client.ResumeReview(ctx, id, flags.limits)
 	if err != nil {
 		return err
@@ -103,5 +108,21 @@ func (a *app) logReview(ctx context.Context, client *drover.Client, id drover.Re
 	if cause := context.Cause(ctx); cause != nil {
 		return cause
 	}
+	return err
+}
+
+// raiseBatchOf raises a review's batch through the session whose work it reviews.
+func raiseBatchOf(ctx context.Context, client *drover.Client, id drover.ReviewID, limits drover.Budget) error {
+	review, err := client.Review(ctx, id)
+	owner := drover.Message{Session: review.Task}
+	if err == nil && review.After != "" {
+		owner, err = client.Message(ctx, review.After)
+	}
+	if err != nil {
+		return err
+	} else if owner.Session == "" {
+		return usageError("this review is in no batch; use a --max flag in place of --batch-max")
+	}
+	_, err = client.ResumeWith(ctx, owner.Session, drover.Raise{BatchBudget: limits})
 	return err
 }

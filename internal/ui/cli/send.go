@@ -36,6 +36,7 @@ usage or configuration.`,
 				return err
 			}
 			planned, err := a.planBatch(ctx, client, &flags, files)
+			flags.budget.makeBatch(planned.requests)
 			switch {
 			case err != nil:
 				return err
@@ -46,6 +47,7 @@ usage or configuration.`,
 		}),
 	}
 	flags.addTo(cmd, drover.IfBusyQueue)
+	flags.budget.addBatchTo(cmd)
 	return cmd
 }
 
