@@ -228,12 +228,15 @@ func (d *executor) confirm(ctx context.Context) (reviewrules.Input, error) {
 
 func (d *executor) await(ctx context.Context) (reviewrules.Input, error) {
 	message, err := d.Engine.Wait(ctx, string(d.Spec.After))
-	if err == nil && message.Review != "" && message.Review != d.ID {
+	switch {
+	case err != nil:
+		return nil, err
+	case message.Review != "" && message.Review != d.ID:
 		return reviewrules.Awaited{Next: message.Review}, nil
-	} else if err == nil && message.Question {
+	case message.Question:
 		return reviewrules.Awaited{Needless: fmt.Sprintf("Message %s ended with a question, so its work was not reviewed; answer with `drover send -s %s`.", message.ID, message.Session)}, nil
-	} else if err != nil || message.Outcome != drover.OutcomeCompleted {
-		return reviewrules.Awaited{Outcome: message.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", message.ID, message.Outcome)}, err
+	case message.Outcome != drover.OutcomeCompleted:
+		return reviewrules.Awaited{Outcome: message.Outcome, Detail: fmt.Sprintf("Message %s ended %s, so its work was not reviewed", message.ID, message.Outcome)}, nil
 	}
 	stored, err := d.Store.Message(ctx, message.ID)
 	if err != nil {

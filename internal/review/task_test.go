@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/daemon/daemontest"
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/daemon/daemontest"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/review"

@@ -22,5 +22,6 @@ func TestEachCommandIsOneBatchUnlessItRepeatsAnID(t *testing.T) {
 	assert.Equal(t, drover.Batch{}, send("m"))
 	assert.Equal(t, drover.Batch{ID: "m", Budget: drover.Budget{CostMicroUSD: 30e6, PerTool: map[string]int64{"bash": 5}}},
 		send("m", "--batch-max-cost=30", "--batch-max-tool=Bash=5"))
-	assert.Equal(t, false, send("", "--batch-max-cost=30").ID == send("", "--batch-max-cost=30").ID)
+	first := send("", "--batch-max-cost=30")
+	assert.Equal(t, false, first.ID == send("", "--batch-max-cost=30").ID)
 }
