@@ -42,6 +42,8 @@ type submission struct {
 	message  drover.Message
 	content  store.Content
 	token    session.Token
+	// TaskBudget is what the task's budget starts from, if the message opens a session with a worktree.
+	TaskBudget drover.Budget
 	// approves is where the sender may also loosen a guard.
 	approves identity.Reach
 	// worktree is set if the message would open a session with a worktree. Otherwise branch is the branch
@@ -75,7 +77,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	if err := problem.WithRequest(request); err != nil {
 		return nil, err
 	}
-	if err := normalBudgets(&request.Budget, &request.SessionBudget); err != nil {
+	if err := normalBudgets(&request.Budget, &request.SessionBudget, &request.Batch.Budget); err != nil {
 		return nil, err
 	}
 	if _, err := cfg.Policies.Get(request.Policy); err != nil {
@@ -104,7 +106,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 	request = terms.Request
 
-	sub := &submission{sending: how, asked: asked, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
+	sub := &submission{sending: how, asked: asked, TaskBudget: terms.TaskBudget, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
 		Title: text.Line(WithoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env), titleLength), After: request.After, Verify: request.Verify,

@@ -40,7 +40,7 @@ func newPerson(t *testing.T, settings string) *person {
 // send has the agent run a command.
 func (p *person) send(name, command string, changes ...func(*drover.Request)) drover.Message {
 	p.Helper()
-	request := drover.Request{Session: name, Prompt: "Do " + name + "\n!run " + command + "\n!answer Done."}
+	request := drover.Request{Session: name, Prompt: "Do " + name + "\n!run " + command + "\n!say Done."}
 	for _, change := range changes {
 		change(&request)
 	}

@@ -30,8 +30,8 @@ func TestATasksTermsStandForLaterMessagesAndForThePersonsCommits(t *testing.T) {
 
 func TestAQuestionOrNoChangeNeedsThePersonAndHoldsFollowersUp(t *testing.T) {
 	p := newPerson(t, "")
-	p.Send(drover.Request{Session: "asks", Prompt: "!answer Should I keep a shim (A) or remove it (B)?"})
-	p.Send(drover.Request{Session: "idle", Prompt: "!answer Done."})
+	p.Send(drover.Request{Session: "asks", Prompt: "!say Should I keep a shim (A) or remove it (B)?"})
+	p.Send(drover.Request{Session: "idle", Prompt: "!say Done."})
 	p.send("next", "cat a.txt b.txt > c.txt", after("asks", "idle"))
 	assert.Contains(t, p.await("asks", drover.TaskQuestion).LastWords, "keep a shim")
 	assert.Equal(t, "Done.", p.await("idle", drover.TaskEmpty).LastWords)

@@ -68,7 +68,10 @@ func (m Message) OtherTerm(repeat drover.Request) string {
 	if repeat.DeadlineAs != "" && repeat.DeadlineAs == m.Terms.DeadlineAs {
 		repeat.Deadline = time.Time{}
 	}
-	if repeat.DeadlineAs = ""; len(repeat.AfterTasks) > 0 {
+	if repeat.DeadlineAs = ""; repeat.Batch.ID != "" {
+		repeat.Batch.ID = m.Terms.Batch.ID // A command that is repeated with more files may name its batch otherwise.
+	}
+	if len(repeat.AfterTasks) > 0 {
 		repeat.After, repeat.AlsoAfter = "", nil // Which of a task's messages stands for it changes with time.
 	}
 	asked, had := fieldsOf(*TermsOf(repeat)), fieldsOf(*m.Terms)

@@ -248,7 +248,7 @@ func (o *observation) needsPerson() bool {
 	case repair != nil && repair.Unapplied && o.Landing != nil:
 		o.fellShort(repair)
 		o.Setback = Setback{Head: head, State: o.State.State, Detail: o.Detail}
-	case last.Outcome != drover.OutcomeCompleted && last.ID != "" && untouched:
+	case last.Outcome != drover.OutcomeCompleted && last.ID != "" && untouched && !last.Question:
 		o.fellShort(last)
 	case o.Facts.Trouble != "":
 		o.set(drover.TaskFailed, words.Sentence("its branch cannot be read: "+o.Facts.Trouble), "drover close "+o.Name)
