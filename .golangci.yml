@@ -30,6 +30,7 @@ linters:
             - "**/internal/policy/{shell,tool,credentials,holdback}/**"
             - "**/internal/review/{reviewrules,answer,prompt,findings,diff}/**"
             - "**/internal/schedule/{schedulerules,moment}/**"
+            - "**/internal/task/taskrules/**"
             - "**/internal/notify/{notice,chat}/**"
             - "**/internal/report/{recap,words}/**"
             - "**/internal/ops/prune/retention/**"
@@ -61,6 +62,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/cluster, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/ops, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/review$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/task$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/schedule$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/notify$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: imports point inward }
@@ -78,6 +80,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/notify, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ops, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/review, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/task, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
@@ -90,7 +93,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/forge/github, desc: use the interface in internal/forge }
         features:
           files:
-            - "**/internal/{review,schedule,notify,report,undo}/**"
+            - "**/internal/{task,review,schedule,notify,report,undo}/**"
             - "**/internal/{auth/tokens,audit/trail}/**"
             - "!$test"
           deny:

@@ -117,14 +117,9 @@ func (c *Config) tighten(name string, measure entry) {
 
 // tightenBy is given a budget that sets one limit.
 func (c *Config) tightenBy(name string, e entry, asked drover.Budget) {
-	// A limit for a task stands in for the default of its messages, unless the person has chosen their own.
-	chosen := budget.Merge(c.Budgets.Message, c.Budgets.Task)
-	switch {
-	case budget.Raises(asked, c.Budgets.Task):
+	if budget.Raises(asked, c.Budgets.Task) {
 		c.ignore(name, e, "a repository can only lower the limit in your own [budget.task]")
-	case budget.Among(asked, chosen).IsZero() && budget.Raises(asked, budget.Default()):
-		c.ignore(name, e, "it is above the default for a message, which only your own config.toml or a flag can lift")
-	default:
+	} else {
 		c.Budgets.Task = budget.Tighter(c.Budgets.Task, asked)
 	}
 }

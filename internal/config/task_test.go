@@ -68,8 +68,8 @@ func TestRepoOnlyTightensTheBudget(t *testing.T) {
 	}{
 		{"", "max_cost = 20", cost(20), ""},
 		{"", "max_cost = 50", cost(50), ""},
-		{"", "max_cost = 51", drover.Budget{}, "max_cost at .drover.toml:2 is ignored, because it is above the default"},
-		{"", "max_time = 'none'", drover.Budget{}, "max_time"},
+		{"", "max_cost = 51", cost(51), ""},
+		{"", "max_time = 'none'", drover.Budget{}, ""},
 		{"", "max_tokens = 'none'", drover.Budget{}, ""},
 		{"budget.message.max_cost = 5", "max_cost = 80", cost(80), ""},
 		{"budget.task.max_cost = 100", "max_cost = 80", cost(80), ""},

@@ -18,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
 // furnish puts rows in every table that one machine has, by every way to write.
@@ -41,6 +42,7 @@ func furnish(t *testing.T, s *Store) {
 		}
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
 		c.Totals[TotalKey{budget.Batch, "b"}] = budget.Total{Name: "b", Limit: drover.Budget{Tokens: 5}}
+		c.Tasks["s"] = taskrules.State{Task: drover.Task{Name: "s", State: drover.TaskReady}}
 		c.Dismissals = []string{"digest"}
 		c.Transitions, c.Windows = []session.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
@@ -73,7 +75,8 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Holds": {{}}, "ContinueSettings": {{}}, "Tokens": {{}}, "Token": {{"t"}}, "TokenStands": {{"t"}, {"none"}}, "SpentSince": {{"2027-01-01"}}, "Census": {{}},
 		"Approvals": {{"a", 9}}, "PendingApprovals": {{}}, "TrailStanding": {{"Zed"}, {""}}, "TrailLines": {{"Zed", 0, math.MaxInt64}},
 		"Review": {{"rv-1"}}, "ReviewIDs": {{"rv", 9}}, "Reviews": {{time.Time{}, all}}, "ReviewSpent": {{"rv-1"}}, "ReviewsAround": {{after}},
-		"Total":    {{TotalKey{budget.Batch, "b"}}, {TotalKey{budget.Task, "b"}}},
+		"Total": {{TotalKey{budget.Batch, "b"}}, {TotalKey{budget.Task, "b"}}},
+		"Task":  {{"s"}}, "Tasks": {{after}}, "TasksToObserve": {{"nobody"}},
 		"Schedule": {{"nightly"}}, "Schedules": {{}}, "ScheduleRequest": {{"nightly"}},
 		"PendingTargets": {{}}, "NextDelivery": {{"phone"}}, "LastDelivery": {{"phone"}, {"pager"}}, "Deliveries": {{1}, {1000}},
 		"ChatChannels": {{}}, "ChatTold": {{}}, "ChatReceipt": {{7}}, "ChatPlace": {{thread}}, "ChatThread": {{"s"}}, "NextChatPosts": {{}},

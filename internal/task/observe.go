@@ -123,6 +123,9 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 	default:
 		d.look(ctx, state, was, last)
 		f.Branch, f.Tip, f.MergedAt, f.Trouble = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble
+		if f.Branch.Head == was.Arrival.Head {
+			f.Branch = drover.Branch{} // It keeps the size that it landed with.
+		}
 	}
 	return f, ctx.Err()
 }
@@ -178,7 +181,7 @@ func (d *driver) gatherReviews(ctx context.Context, was taskrules.State, f *task
 func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch) {
 	tree := *state.Worktree
 	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
-		tree.Base, last.Base = was.Arrival.Head, was.Arrival.Head
+		tree.Base, last.Base = was.Arrival.Head, ""
 	}
 	v := sight{tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
 	if v.print = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.print == d.sight.print && v.onto == d.sight.onto && d.sight.trouble == "" {

@@ -142,7 +142,7 @@ func (o *observation) noteEnd() {
 	case o.End != "" || f.Session.Busy():
 	case f.MergedAt != "":
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})
-	case o.Arrival.Head != "" && o.Files == 0:
+	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head):
 		o.End, o.Arrival.Head = drover.TaskLanded, head // What came after its landing changed nothing.
 	case f.Session.Closed:
 		o.End, o.Landing = drover.TaskClosed, nil
