@@ -15,8 +15,10 @@ func TestDemo(t *testing.T) {
 	u := newUser(t)
 	tour := u.exits(0, "demo").stdout.String()
 	assert.Equal(u, strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
-	assert.Contains(u, tour, "The agent is scripted", "queued", "overloaded", "usage limit", "2 continues", "Added the entry",
-		"denied (loop)", "$ drover resume build", "F1 is fixed in", "clean")
+	assert.Contains(u, tour, "The agent is scripted", "overloaded", "usage limit", "2 continues", "denied (loop)", "drover resume build",
+		"F1 is fixed in", "clean", "3 ready to land", "does not fit main, and goes back to its agent")
+	_, log, _ := strings.Cut(tour, "$ git log")
+	assert.Contains(u, log, "Add VAT to the total", "Charge for shipping", "Write a README", "$(($1 * 120 / 100 + 500))\ngreen\n")
 	left, err := os.ReadDir(u.box.Tmp)
 	assert.NoError(u, err)
 	assert.Equal(u, 0, len(left))

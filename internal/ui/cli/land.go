@@ -48,7 +48,12 @@ It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing runnin
 				})
 			}
 			a.screen.note(fmt.Sprintf("Landing %s.", words.Count(len(tasks), "task")))
-			if tasks, err = a.awaitTasks(ctx, client, tasks); err != nil {
+			tasks, err = awaitTasks(ctx, client, tasks, a.screen, func(task drover.Task) {
+				if !a.json {
+					printLanding(a.stdout, task)
+				}
+			})
+			if err != nil {
 				return err
 			}
 			if err := a.print(tasks, func(*stream) {}); err != nil || !slices.ContainsFunc(tasks, func(t drover.Task) bool { return t.State != drover.TaskLanded }) {
@@ -65,21 +70,52 @@ It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing runnin
 	return cmd
 }
 
-// awaitTasks prints each task as drover finishes with it, and returns them all as they are in the end.
-func (a *app) awaitTasks(ctx context.Context, client *drover.Client, tasks []drover.Task) ([]drover.Task, error) {
+// awaitTasks hands each task to done as drover finishes with it, and returns them all as they are in the end.
+func awaitTasks(ctx context.Context, client *drover.Client, tasks []drover.Task, progress *screen, done func(drover.Task)) ([]drover.Task, error) {
 	var printing sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for i, task := range tasks {
 		group.Go(func() (err error) {
-			if tasks[i], err = client.WaitForTask(ctx, task.Name); err == nil && !a.json {
+			stop := tellRepairs(ctx, client, task, func(sentence string) {
 				printing.Lock()
 				defer printing.Unlock()
-				printLanding(a.stdout, tasks[i])
+				progress.note(sentence)
+			})
+			tasks[i], err = client.WaitForTask(ctx, task.Name)
+			if stop(); err == nil {
+				printing.Lock()
+				defer printing.Unlock()
+				done(tasks[i])
 			}
 			return err
 		})
 	}
 	return tasks, group.Wait()
+}
+
+// tellRepairs says each time that a task goes back to its agent, since that may take long. It has told of all once stop returns.
+func tellRepairs(ctx context.Context, client *drover.Client, task drover.Task, tell func(sentence string)) (stop func()) {
+	query := drover.EventQuery{Session: task.Name, Follow: true}
+	read := func(ctx context.Context) {
+		for event, err := range client.Events(ctx, query) {
+			if err != nil {
+				return // The caller learns the truth by waiting.
+			}
+			query.After = event.Cursor
+			if event.Type == drover.EventAdmission && event.Origin == drover.OriginLanding && event.Attempt == "" && !event.Time.Before(task.UpdatedAt) {
+				tell(fmt.Sprintf("%s does not fit %s, and goes back to its agent; `drover log %[1]s` shows why.", task.Name, task.Onto))
+			}
+		}
+	}
+	following, cancel := context.WithCancel(ctx)
+	var reader sync.WaitGroup
+	reader.Go(func() { read(following) })
+	return func() {
+		cancel()
+		reader.Wait()
+		query.Follow = false
+		read(ctx)
+	}
 }
 
 func printLanding(out *stream, task drover.Task) {

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"time"
+	"os"
+	"os/exec"
+	"path/filepath"
 
 	"github.com/drover-sh/drover"
 )
@@ -27,7 +29,7 @@ func (a *app) playDemo(ctx context.Context, client *drover.Client, project strin
 	}
 	t.stage.line("This is the real drover daemon, in a temporary home. The agent is scripted: it calls no model,")
 	t.stage.line("its findings and errors are staged, with waits cut to seconds.")
-	for _, scene := range []func(context.Context) error{t.errorsAreRiddenOut, t.aLoopIsHalted, t.aBranchIsReviewed, t.theMorningAfter} {
+	for _, scene := range []func(context.Context) error{t.errorsAreRiddenOut, t.aLoopIsHalted, t.aBranchIsReviewed, t.aBacklogLands} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
@@ -36,7 +38,7 @@ func (a *app) playDemo(ctx context.Context, client *drover.Client, project strin
 		return t.thePage(ctx, func() error { return a.openPage(ctx, client, true) })
 	}
 	t.stage.line("\n`drover demo --ui` shows this on the web page.")
-	t.stage.line("Now with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`.")
+	t.stage.line("Now with a real agent: `drover doctor`, then `drover run \"fix the flaky test\"`, or `drover init` for tasks.")
 	if t.strayed {
 		return a.endWith(t.ended, exitFailed)
 	}
@@ -44,49 +46,23 @@ func (a *app) playDemo(ctx context.Context, client *drover.Client, project strin
 }
 
 func (t *tour) errorsAreRiddenOut(ctx context.Context) error {
-	var queue []drover.Message
-	for _, prompt := range []string{"fix the flaky test", "add a changelog entry"} {
-		t.typed("drover send -s flaky %q", prompt)
-		message, err := t.client.Send(ctx, drover.Request{Session: "flaky", Agent: "scripted", Prompt: prompt})
-		if err != nil {
-			return err
-		}
-		t.stage.line(clean(string(message.ID)) + " " + standing(t.stage.stream, message))
-		queue = append(queue, message)
-	}
-	for _, message := range queue {
-		t.stage.line("\n" + t.stage.paint(strong, "> "+message.Title))
-		if err := t.watch(ctx, message, drover.OutcomeCompleted); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.run(ctx, "flaky", "fix the flaky test", drover.OutcomeCompleted)
 }
 
 func (t *tour) aLoopIsHalted(ctx context.Context) error {
-	const prompt = "get the build green"
-	t.typed("drover run -s build %q", prompt)
-	message, err := t.client.Send(ctx, drover.Request{Session: "build", Agent: "scripted", Prompt: prompt})
-	if err != nil {
-		return err
-	}
-	return t.watch(ctx, message, drover.OutcomeHalted)
-}
-
-func (t *tour) theMorningAfter(ctx context.Context) error {
-	t.typed("drover report")
-	recap, err := t.client.Report(ctx, time.Time{})
-	if err == nil {
-		printRecap(t.stage.stream, recap)
-	}
-	return err
+	return t.run(ctx, "build", "get the build green", drover.OutcomeHalted)
 }
 
 func (t *tour) typed(format string, args ...any) {
 	t.stage.line("\n" + t.stage.paint(strong, "$ "+fmt.Sprintf(format, args...)))
 }
 
-func (t *tour) watch(ctx context.Context, sent drover.Message, scripted drover.Outcome) error {
+func (t *tour) run(ctx context.Context, session, prompt string, scripted drover.Outcome) error {
+	t.typed("drover run -s %s %q", session, prompt)
+	sent, err := t.client.Send(ctx, drover.Request{Session: session, Agent: "scripted", Prompt: prompt})
+	if err != nil {
+		return err
+	}
 	sent.Wait = nil
 	newProgress(t.stage, sent).follow(ctx, t.client)
 	ended, err := t.client.Wait(ctx, sent.ID)
@@ -96,4 +72,32 @@ func (t *tour) watch(ctx context.Context, sent drover.Message, scripted drover.O
 	t.stage.line(describeEnd(t.stage.stream, ended))
 	t.ended, t.strayed = append(t.ended, ended), t.strayed || ended.Outcome != scripted
 	return nil
+}
+
+// hasGit says so if a scene must be left out.
+func (t *tour) hasGit() bool {
+	_, err := exec.LookPath("git")
+	if err != nil {
+		t.stage.line("This scene needs git, which is not on PATH.")
+	}
+	return err == nil
+}
+
+// shell runs a script in the project, and returns what it printed.
+func (t *tour) shell(ctx context.Context, script string) (string, error) {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-ec", script)
+	cmd.Dir, cmd.Env = t.project, t.caller().Env
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("a command failed in the demo's repository (%w): %s", err, output)
+	}
+	return string(output), nil
+}
+
+// caller leaves out the person's own git settings, which could sign, or run hooks.
+func (t *tour) caller() *drover.Caller {
+	return &drover.Caller{Dir: t.project, Env: []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(filepath.Dir(t.project), "home"), "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_AUTHOR_NAME=demo", "GIT_AUTHOR_EMAIL=demo@example.com", "GIT_COMMITTER_NAME=demo", "GIT_COMMITTER_EMAIL=demo@example.com",
+	}}
 }

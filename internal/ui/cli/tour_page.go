@@ -9,7 +9,7 @@ import (
 
 // thePage leaves work in each state for the page to show, and waits for Ctrl-C.
 func (t *tour) thePage(ctx context.Context, open func() error) error {
-	caller := &drover.Caller{Dir: t.project, Env: t.gitEnv()}
+	caller := t.caller()
 	requests := []drover.Request{
 		{Session: "cleanup", Agent: "scripted", Prompt: "drop the old orders table", Policy: "careful"},
 		{Session: "translate", Agent: "spare", Prompt: "translate the checkout"},
