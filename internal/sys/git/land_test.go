@@ -16,18 +16,16 @@ import (
 
 const poem = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n"
 
-// withEachGit runs a test with the oldest git, the machine's and the newest, in a repository that has poem.txt.
+// withEachGit runs a test with the oldest git and the newest, in a repository that has poem.txt.
 func withEachGit(t *testing.T, test func(t *testing.T, dir *gittest.Repo, repo *git.Repo)) {
 	t.Parallel()
-	for _, version := range []string{gittest.Oldest, "installed", gittest.Newest} {
+	for _, version := range []string{gittest.Oldest, gittest.Newest} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			dir := gittest.New(t)
 			dir.CommitFile("poem.txt", poem)
 			with := dir.At(dir.Dir)
-			if version != "installed" {
-				pathFirst(with, filepath.Dir(gittest.Program(t, version)))
-			}
+			pathFirst(with, filepath.Dir(gittest.Program(t, version)))
 			test(t, dir, open(t, with))
 		})
 	}

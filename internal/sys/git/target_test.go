@@ -109,6 +109,7 @@ func TestAFastForwardOutlivesTheDaemon(t *testing.T) {
 	daemon.Env = append(os.Environ(), variable+"="+dir.Dir, "TMPDIR="+t.TempDir(), "DROVER_SANDBOX_MEMORY=") // It must not mount over this test's files.
 	assert.NoError(t, daemon.Start())
 	dir.Read(".git/reached")
+	assert.NoError(t, os.Remove(reached))
 	assert.NoError(t, daemon.Process.Kill())
 	_ = daemon.Wait()
 
