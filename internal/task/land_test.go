@@ -114,3 +114,24 @@ func TestUndoRevertsALandedTaskIfTheResultPasses(t *testing.T) {
 	assert.Contains(t, p.await("c", drover.TaskLanded).Detail, "not undone", "shared.txt")
 	assert.Equal(t, head, p.repo.Head())
 }
+
+func TestATaskThatHasNotFinishedItsFirstWorkLandsOnceItIsReady(t *testing.T) {
+	p := newPerson(t, "")
+	p.Send(drover.Request{Session: "first", Prompt: "Do first\n!run echo first > first.txt\n!await " + filepath.Join(p.Box.Work, ".git", "go") + "\n!say Done."})
+	p.send("second", "echo second > second.txt", after("first"))
+	p.land(drover.LandRequest{Tasks: []string{"first", "second"}})
+	p.repo.Write(".git/go", "")
+	p.await("first", drover.TaskLanded)
+	p.await("second", drover.TaskLanded)
+	assert.Equal(t, []string{"Do second", "Do first", "Begin"}, p.subjects())
+}
+
+func TestATaskFromADetachedHeadAsksWhereItLands(t *testing.T) {
+	p := newPerson(t, "")
+	p.repo.Run("checkout", "--quiet", "--detach")
+	task := p.ready("loose", "echo loose > loose.txt", func(request *drover.Request) { request.Land = drover.LandMerge })
+	assert.Equal(t, "drover land loose --onto BRANCH", string(task.Command))
+	p.land(drover.LandRequest{Tasks: []string{"loose"}, Onto: "main"})
+	p.await("loose", drover.TaskLanded)
+	assert.Equal(t, "Do loose", p.repo.Run("log", "-1", "--format=%s", "main"))
+}

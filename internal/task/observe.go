@@ -90,6 +90,9 @@ func (d *driver) observe(ctx context.Context) (state taskrules.State, err error)
 		}
 		state = was
 		state.Repo, state.Onto = cmp.Or(d.sight.repo, was.Repo), cmp.Or(was.Onto, d.sight.onto)
+		if tree := stored.Worktree; state.Repo == "" && tree.Repo == "" {
+			state.Repo, _ = git.FindRoot(tree.From) // Git is not asked until its first work has ended.
+		}
 		state = taskrules.Observe(state, facts, all)
 		if !state.Settled() && !state.Dormant && (state.Number == 0 || taken(all, state)) {
 			state.Number = freeNumber(all)

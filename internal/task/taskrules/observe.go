@@ -352,7 +352,7 @@ func (o *observation) unclean(review drover.Review) {
 
 func (o *observation) ready() {
 	behind := o.others.notLanding(o.After)
-	if o.Landing == nil && o.Terms.Land == drover.LandMerge && behind == "" && o.Repo != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
+	if o.Landing == nil && o.Terms.Land == drover.LandMerge && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
 		o.Landing, o.Note = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}
 	}
 	switch {
@@ -360,6 +360,8 @@ func (o *observation) ready() {
 		o.set(drover.TaskReady, fmt.Sprintf("It builds on %s, which must land first.", behind), "drover land "+behind+" "+o.Name)
 	case o.Landing != nil:
 		o.queued()
+	case o.Onto == "" && o.Repo != "":
+		o.set(drover.TaskReady, "It began on no branch, so you must say where it lands.", "drover land "+o.Name+" --onto BRANCH")
 	default:
 		o.set(drover.TaskReady, o.Note.Text, "drover land "+o.Name)
 	}

@@ -40,7 +40,7 @@ It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing runnin
 				return err
 			}
 			if len(tasks) == 0 {
-				return a.print(tasks, func(out *stream) { out.line("No task is ready; `drover tasks` says what each needs.") })
+				return a.print(tasks, func(out *stream) { out.line("No task is ready to land; `drover tasks` says what each needs.") })
 			}
 			if noWait {
 				return a.print(tasks, func(out *stream) {

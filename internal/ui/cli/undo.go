@@ -130,7 +130,7 @@ landed is reverted through the merge queue, where the result must pass the check
 			if err == nil && id == "" && !request.Keep {
 				if task, _ := client.Task(ctx, args[0]); task.Landed != "" && (task.State == drover.TaskLanded || task.State == drover.TaskUndone || task.State == drover.TaskLanding) {
 					if request.Redo || request.Force {
-						return usageError("task %s is undone by a checked commit on %s, so --redo and --force do not apply; use `git revert` there", task.Name, task.Onto)
+						return usageError("task %s has landed on %s, where --redo and --force do not apply; leave them out, or use `git revert` there", task.Name, task.Onto)
 					}
 					return a.undoTask(ctx, client, task.Name, push)
 				}
