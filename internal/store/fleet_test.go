@@ -186,7 +186,7 @@ func TestHostsThatWriteAtOnceKeepOneOrderAndOneChain(t *testing.T) {
 func TestAMigrationWaitsForOlderHostsAndIsThenRefusedByThem(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
-	s, newer := db.join("a"), oneMigrationMore(t, forPostgres)
+	s, newer := db.join("a"), oneMigrationMore(forPostgres)
 	assert.Equal(t, true, errors.Is(s.fleet().migrate(t.Context(), newer), ErrOlderHosts))
 	db.lapse("a")
 	assert.Equal(t, nil, s.fleet().migrate(t.Context(), newer))

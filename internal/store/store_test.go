@@ -145,7 +145,7 @@ func TestAPrefixIsTakenLiterally(t *testing.T) {
 func TestAMigrationIsBackedUpAndThenRefusedByOlderVersions(t *testing.T) {
 	s, path := open(t)
 	commit(t, s, func(c *Changes) { c.Sessions["s"] = session.State{Name: "s"} })
-	if err := errors.Join(s.migrate(t.Context(), path, oneMigrationMore(t, forSQLite)), s.Close()); err != nil {
+	if err := errors.Join(s.migrate(t.Context(), path, oneMigrationMore(forSQLite)), s.Close()); err != nil {
 		t.Fatal(err)
 	}
 
@@ -171,7 +171,7 @@ func TestCommitsAreDurable(t *testing.T) {
 	}
 }
 
-func oneMigrationMore(t *testing.T, words dialect) fs.FS {
+func oneMigrationMore(words dialect) fs.FS {
 	newer := fstest.MapFS{"09999_later.sql": {Data: []byte("-- +goose Up\nDELETE FROM sessions;\n")}}
 	for _, entry := range assert.Must(fs.ReadDir(migrations(words), ".")) {
 		newer[entry.Name()] = &fstest.MapFile{Data: assert.Must(fs.ReadFile(migrations(words), entry.Name()))}

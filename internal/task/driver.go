@@ -64,7 +64,7 @@ func (s *Service) wakeIfDriven(name string) {
 	}
 }
 
-// retire reports whether the driver may end.
+// retire reports whether the driver may end. Nothing then needs the task's environment.
 func (d *driver) retire() bool {
 	d.driversMu.Lock()
 	defer d.driversMu.Unlock()
@@ -72,6 +72,7 @@ func (d *driver) retire() bool {
 		return false
 	}
 	delete(d.drivers, d.name)
+	d.envs.Remove(d.name)
 	return true
 }
 

@@ -46,12 +46,10 @@ func (d *driver) perform(ctx context.Context, task taskrules.State) error {
 }
 
 func (d *driver) check(ctx context.Context, task taskrules.State, state session.State) error {
-	select {
-	case d.checks <- struct{}{}:
-		defer func() { <-d.checks }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := d.checks.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer d.checks.Release(1)
 	c, err := d.newChecker(ctx, task, state)
 	if err != nil {
 		return err

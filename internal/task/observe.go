@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -33,6 +34,7 @@ type sight struct {
 	branch        drover.Branch
 	tip, mergedAt string
 	trouble       string
+	at            time.Time
 }
 
 func (v sight) fingerprint() string {
@@ -47,7 +49,7 @@ func (d *driver) peek() (print string, changed bool) {
 		return "", false
 	}
 	print = d.sight.fingerprint()
-	return print, print != d.sight.print
+	return print, print != d.sight.print || d.sight.trouble != "" && time.Since(d.sight.at) > retryEvery
 }
 
 // observe brings a task's record up to date, and returns it. Its error is [store.ErrNotFound] if the session
@@ -68,18 +70,25 @@ func (d *driver) observe(ctx context.Context) (state taskrules.State, err error)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return state, err
 	}
+	if err != nil {
+		d.driversMu.Lock()
+		before.Dormant = d.adopted && !stored.Busy()
+		d.driversMu.Unlock()
+	}
 	facts, err := d.gather(ctx, stored.State, before)
 	if err != nil {
 		return state, err
 	}
-	d.driversMu.Lock()
-	adopted := d.adopted
-	d.driversMu.Unlock()
+	// A message that arrived between the reads must not be seen without its session at work.
+	if !stored.Busy() && slices.ContainsFunc(facts.Messages, func(m *session.Message) bool { return m.Open() }) {
+		d.wake.Notify()
+		return before, nil
+	}
 
 	err = d.update(ctx, func(all taskrules.Tasks) ([]taskrules.State, error) {
 		was, err := d.find(ctx, d.name)
 		if errors.Is(err, store.ErrNotFound) {
-			if was.Dormant = adopted && !stored.Busy(); was.Dormant {
+			if was.Dormant = before.Dormant; was.Dormant {
 				facts.Now = stored.UpdatedAt
 			}
 		} else if err != nil {
@@ -119,7 +128,7 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 	last := taskrules.LastBranch(f.Messages)
 	switch {
 	case state.Busy() && !state.Paused() || last.Head == "" && !worktree.Exists(state.Worktree):
-	case state.Closed || was.Tidy && was.Seen == state.LastMessage && !worktree.Exists(state.Worktree):
+	case state.Closed || was.Dormant || was.Tidy && was.Seen == state.LastMessage && !worktree.Exists(state.Worktree):
 		if was.Head == "" || was.Seen != state.LastMessage {
 			f.Branch = last
 		}
@@ -186,10 +195,14 @@ func (d *driver) look(ctx context.Context, state session.State, was taskrules.St
 	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
 		tree.Base, last.Base = was.Arrival.Head, ""
 	}
-	v := sight{tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
+	v := sight{at: time.Now(), tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
 	if v.print = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.print == d.sight.print && v.onto == d.sight.onto && d.sight.trouble == "" {
 		return
 	}
+	if d.looks.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer d.looks.Release(1)
 	env, sandbox := d.tools(state)
 	if err := v.ask(git.Hurry(ctx), was, env, sandbox); err != nil {
 		v.trouble = gitLine(env, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
@@ -25,9 +26,11 @@ func (s *Service) wakeQueue(target taskrules.Target) {
 
 // runQueue works until no task is left in a queue.
 func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wakeup.Signal) {
+	var watch obstacleWatch
 	for {
 		s.mu.Lock()
-		round, empty := queue.Next(s.tasks), len(queue.Members(s.tasks)) == 0
+		round, members := queue.Next(s.tasks), queue.Members(s.tasks)
+		empty := len(members) == 0
 		if empty {
 			delete(s.queues, queue.Target)
 		}
@@ -49,9 +52,31 @@ func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wake
 			return
 		case <-wake:
 		case <-time.After(pollEvery):
-			queue = queue.Wake()
+			if slices.ContainsFunc(members, func(task taskrules.State) bool { return task.Blocked }) && watch.changed(ctx, s, members[0]) {
+				queue = queue.Wake()
+			}
 		}
 	}
+}
+
+// An obstacleWatch spares a blocked queue its rounds, which may fetch and sign, while the person changes nothing.
+type obstacleWatch struct {
+	seen []string
+	at   time.Time
+}
+
+func (w *obstacleWatch) changed(ctx context.Context, s *Service, task taskrules.State) bool {
+	seen := []string{git.Peek(task.Repo, task.Landing.Onto)}
+	env, sandbox := s.tools(session.State{Name: task.Name})
+	if repo, err := git.Open(ctx, task.Repo, env, sandbox); err == nil {
+		paths, _ := repo.InTheWay(ctx, task.Landing.Onto) // The next round meets an error again, and reports it.
+		seen = append(seen, paths...)
+	}
+	if slices.Equal(seen, w.seen) && time.Since(w.at) < retryEvery {
+		return false
+	}
+	w.seen, w.at = seen, time.Now()
+	return true
 }
 
 // play does one round and commits its result.

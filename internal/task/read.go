@@ -21,8 +21,6 @@ import (
 const (
 	// listedFor is how long a task that has ended stays in the usual list.
 	listedFor = 24 * time.Hour
-	// observedAtOnce bounds the runs of git for one list.
-	observedAtOnce = 4
 )
 
 // Recorded returns tasks as they were last observed, oldest first: those that have not ended, and those that did so since a time.
@@ -76,7 +74,7 @@ func (s *Service) refreshAll(ctx context.Context) error {
 	names := slices.Collect(maps.Keys(s.drivers))
 	s.driversMu.Unlock()
 	var group errgroup.Group
-	group.SetLimit(observedAtOnce)
+	group.SetLimit(looksAtOnce)
 	for _, name := range names {
 		group.Go(func() error {
 			if _, err := s.refresh(ctx, name); !problem.Is(err, drover.ProblemNotFound) {

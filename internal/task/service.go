@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
@@ -25,19 +27,23 @@ import (
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
-// pollEvery is how often branches are looked at for a person's commits, and obstacles are tried again.
-const pollEvery = 3 * time.Second
-
-// checksAtOnce bounds the checks that tasks run by themselves, outside a merge queue.
-const checksAtOnce = 2
+const (
+	// pollEvery is how often branches are looked at for a person's commits, and for an end to what is in the way.
+	pollEvery = 3 * time.Second
+	// retryEvery is how often what failed is tried again, though nothing seems to have changed.
+	retryEvery = time.Minute
+	// checksAtOnce bounds the checks that tasks run outside a merge queue, and looksAtOnce the tasks that git is asked about.
+	checksAtOnce = 2
+	looksAtOnce  = 4
+)
 
 // A Service is safe for concurrent use.
 type Service struct {
 	engine.Deps
-	reviews *review.Service
-	envs    envfile.Files
-	checks  chan struct{}
-	results resultCache
+	reviews       *review.Service
+	envs          envfile.Files
+	checks, looks *semaphore.Weighted
+	results       resultCache
 
 	// life ends when [Service.Run] returns, and loaded is closed once that knows of every open task.
 	life    context.Context
@@ -59,7 +65,7 @@ type Service struct {
 func New(deps engine.Deps, reviews *review.Service) *Service {
 	s := &Service{
 		Deps: deps, reviews: reviews, envs: envfile.Files{Dir: deps.Home.TaskEnvironments(), Name: envfile.HashName, Log: deps.Log},
-		checks: make(chan struct{}, checksAtOnce), loaded: make(chan struct{}),
+		checks: semaphore.NewWeighted(checksAtOnce), looks: semaphore.NewWeighted(looksAtOnce), loaded: make(chan struct{}),
 		tasks: taskrules.Tasks{}, queues: map[taskrules.Target]wakeup.Signal{}, drivers: map[string]*driver{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())

@@ -26,11 +26,6 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		if err := s.keepEnv(name, request.Caller); err != nil {
-			return nil, err
-		}
-	}
 	var queued []taskrules.State
 	err = s.update(ctx, func(all taskrules.Tasks) (changed []taskrules.State, err error) {
 		for _, name := range names {
@@ -43,6 +38,11 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 				return nil, refusal(state, err)
 			} else if err == nil {
 				queued = append(queued, next)
+			}
+		}
+		for _, state := range queued {
+			if err := s.keepEnv(state.Name, request.Caller); err != nil {
+				return nil, err
 			}
 		}
 		for _, name := range empty {

@@ -1,12 +1,16 @@
 package task_test
 
 import (
+	"database/sql"
 	"fmt"
 	"path/filepath"
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/daemon/daemontest"
+	"github.com/drover-sh/drover/internal/review/reviewtest"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
 func TestATasksTermsStandForLaterMessagesAndForThePersonsCommits(t *testing.T) {
@@ -115,4 +119,36 @@ func TestDiscardDeletesTheBranchAndTheFiles(t *testing.T) {
 		p.await(name, drover.TaskClosed)
 	}
 	assert.Equal(t, []any{false, "main"}, []any{p.Exists(p.worktreeOf("a")), p.branches()})
+}
+
+func TestASessionFromBeforeThereWereTasksIsLeftAloneUntilAPersonLooks(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt")
+	p.Stop()
+	db := assert.Must(sql.Open("sqlite", p.Home.Store()))
+	assert.Must(db.ExecContext(p.Context(), `DELETE FROM tasks`))
+	assert.NoError(t, db.Close())
+	head := p.repo.At(p.worktreeOf("a")).CommitFile("b.txt", "b\n")
+
+	p.Start()
+	p.Complete(drover.Request{Prompt: "hello", NoWorktree: true})
+	assert.Equal(t, true, p.repo.Run("rev-parse", "drover/a") != head)
+	task := p.await("a", drover.TaskReady)
+	assert.Equal(t, []string{head, check}, []string{string(task.Checked), task.Terms.Verify})
+}
+
+func TestATaskIsReviewedAgainAfterAFollowUpAndAfterThePersonsCommit(t *testing.T) {
+	a := daemontest.NewAuthor(t, reviewtest.Cast{Reviewer: "clean"})
+	reviews := map[drover.ReviewID]bool{}
+	isReviewed := func() {
+		task := assert.Must(a.Client.WaitForTask(a.Context(), "a"))
+		assert.Equal(t, []any{drover.TaskReady, task.Head, false}, []any{task.State, task.Reviewed, reviews[task.Review]})
+		reviews[task.Review] = true
+	}
+	a.Send(drover.Request{Session: "a", Prompt: "echo x > x; echo Done.", Worktree: true, Review: true})
+	isReviewed()
+	a.Send(drover.Request{Session: "a", Prompt: "echo y > y; echo Done."})
+	isReviewed()
+	gittest.New(t).At(filepath.Join(a.Home.Worktrees(), "a")).CommitFile("mine.txt", "mine\n")
+	isReviewed()
 }

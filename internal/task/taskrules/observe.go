@@ -101,7 +101,7 @@ func (o *observation) describe() {
 		}
 		// A person who asks for changes no longer wants what they asked to land.
 		if l := o.Landing; l != nil && l.Move == nil && !l.Revert && m.Origin == drover.OriginPerson && !m.Unapplied && m.CreatedAt.After(l.Since) {
-			o.Landing, o.Repairs = nil, 0
+			o.Landing = nil
 		}
 	}
 	if o.Seen != f.Session.LastMessage && o.Seen != "" || f.Session.Busy() {
@@ -143,7 +143,10 @@ func (o *observation) noteEnd() {
 	case f.MergedAt != "":
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})
 	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head):
-		o.End, o.Arrival.Head = drover.TaskLanded, head // What came after its landing changed nothing.
+		// What came after its landing changed nothing.
+		if o.End, o.Arrival.Head = drover.TaskLanded, head; o.Arrival.Undone {
+			o.End = drover.TaskUndone
+		}
 	case f.Session.Closed:
 		o.End, o.Landing = drover.TaskClosed, nil
 	}
@@ -250,7 +253,7 @@ func (o *observation) needsPerson() bool {
 		o.Setback = Setback{Head: head, State: o.State.State, Detail: o.Detail}
 	case last.Outcome != drover.OutcomeCompleted && last.ID != "" && untouched && !last.Question:
 		o.fellShort(last)
-	case o.Facts.Trouble != "":
+	case o.Facts.Trouble != "" && o.State.State != drover.TaskLanding: // A queue finds that out by itself.
 		o.set(drover.TaskFailed, words.Sentence("its branch cannot be read: "+o.Facts.Trouble), "drover close "+o.Name)
 	case last.Question && untouched && o.Accepted != last.Root:
 		o.set(drover.TaskQuestion, "", o.reply())
@@ -353,7 +356,7 @@ func (o *observation) unclean(review drover.Review) {
 func (o *observation) ready() {
 	behind := o.others.notLanding(o.After)
 	if o.Landing == nil && o.Terms.Land == drover.LandMerge && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
-		o.Landing, o.Note = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}
+		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
 	}
 	switch {
 	case behind != "" && (o.Landing == nil || o.Landing.Move == nil):

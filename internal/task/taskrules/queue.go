@@ -53,6 +53,11 @@ func (q Queue) Wake() Queue {
 	return q
 }
 
+// rests is false once a person has asked again, since that clears the obstacle.
+func (q Queue) rests(s State) bool {
+	return s.Landing.Obstacle != "" && slices.Contains(q.resting, s.Name)
+}
+
 // Members returns the tasks that are in the queue, oldest request first.
 func (q Queue) Members(all Tasks) (members []State) {
 	for _, s := range all {
@@ -76,7 +81,7 @@ func (q Queue) Next(all Tasks) (round Round) {
 		}
 	}
 	if round.Move != nil {
-		if !round.OnlyLook && slices.Contains(q.resting, round.Tasks[0].Name) {
+		if !round.OnlyLook && !slices.ContainsFunc(round.Tasks, func(s State) bool { return !q.rests(s) }) {
 			return Round{}
 		}
 		return round
@@ -102,7 +107,7 @@ func (q Queue) inOrder(members []State, all Tasks) (order []State) {
 		grown = false
 		for _, s := range members {
 			waits := !s.Landing.Revert && slices.ContainsFunc(s.After, func(name string) bool { return all[name].unlanded() && !placed[name] })
-			if placed[s.Name] || waits || s.State != drover.TaskLanding || slices.Contains(q.resting, s.Name) ||
+			if placed[s.Name] || waits || s.State != drover.TaskLanding || q.rests(s) ||
 				len(order) > 0 && s.Landing.Push != order[0].Landing.Push {
 				continue
 			}
@@ -235,7 +240,7 @@ func (q Queue) Moved(all Tasks, round Round, result MoveResult, now time.Time) (
 		move := s.Landing.Move
 		switch s.Landing.Move, s.Landing.Obstacle = nil, ""; {
 		case result.Done && s.Landing.Revert:
-			s.End, s.Landing = drover.TaskUndone, nil
+			s.End, s.Landing, s.Arrival.Undone = drover.TaskUndone, nil, true
 			s.set(s.End, "", "")
 		case result.Done:
 			s.arrive(move.Part)

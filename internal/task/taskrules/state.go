@@ -127,6 +127,8 @@ type Arrival struct {
 	Commit string `json:"commit"`
 	// ByHand is set if the person merged it.
 	ByHand bool `json:"byHand,omitempty"`
+	// Undone is set once it has been reverted.
+	Undone bool `json:"undone,omitempty"`
 }
 
 // A Repair is a message that asks a task's agent to make its work fit the target.

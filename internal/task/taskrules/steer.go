@@ -27,7 +27,7 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 		return s, errors.New("it began on no branch; name one with --onto")
 	case onto == s.Branch:
 		return s, errors.New("that is its own branch; name another with --onto")
-	case s.State == drover.TaskQuestion && s.Files > 0:
+	case s.State == drover.TaskQuestion && s.LastWords != "" && s.Files > 0:
 		s.Accepted = s.Message
 	case s.State != drover.TaskReady && !s.State.InHand() && !retries:
 		return s, fmt.Errorf("it is %s", Standing(s.State))
