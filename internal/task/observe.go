@@ -211,9 +211,10 @@ func (d *driver) look(ctx context.Context, state session.State, was taskrules.St
 }
 
 func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sandbox confine.Sandbox) error {
+	// What was once measured as the task's work stays its own, though the person has merged it since.
 	known := v.last
-	if was.Head != "" && was.Base != "" && was.Head != drover.OptionalText(v.last.Head) && !worktree.Exists(&v.tree) {
-		known.Base, known.Head = was.Base, string(was.Head)
+	if was.Base != "" && v.last.Base != "" && was.Measured == v.last.Head {
+		known = drover.Branch{Name: was.Branch, Base: was.Base, Head: string(was.Head), Files: was.Files, Insertions: was.Insertions, Deletions: was.Deletions}
 	}
 	look, err := worktree.Observe(ctx, v.tree, known, env, sandbox)
 	if v.branch = look.Branch; err != nil || v.tree.Repo != "" {
@@ -231,6 +232,15 @@ func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sand
 	}
 	if v.tip, err = repo.Resolve(ctx, "refs/heads/"+v.onto); errors.Is(err, git.ErrUnknown) {
 		return nil
+	}
+	// A commit that the person added and merged at once counts as taken in from the target, with all before it.
+	if err == nil && v.branch.Files == 0 && known.Files > 0 && v.branch.Base == v.branch.Head {
+		v.mergedAt, err = repo.HasLanded(ctx, v.tip, git.Span{From: known.Base, To: known.Head})
+		if v.mergedAt != "" {
+			known.Head = v.branch.Head
+			v.branch = known
+		}
+		return err
 	}
 	// A task in the queue is found there, if the person was quicker.
 	if err == nil && v.branch.Files > 0 && v.tip != v.branch.Base && was.Landing == nil {

@@ -108,6 +108,19 @@ func TestATaskThatThePersonMergedIsNoticedAndCanGoOn(t *testing.T) {
 	assert.Equal(t, "a\nmore\nb\n", p.Read("a.txt")+p.Read("b.txt"))
 }
 
+func TestATaskThatThePersonAmendsAndMergesAtOnceHasLanded(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt")
+	p.Stop()
+	p.repo.Run("checkout", "--quiet", "drover/a")
+	p.repo.CommitFile("b.txt", "b\n")
+	p.repo.Run("checkout", "--quiet", "main")
+	p.repo.Run("merge", "--quiet", "drover/a")
+	p.Start()
+	p.await("a", drover.TaskLanded)
+	assert.Equal(t, "main", p.branches())
+}
+
 func TestDiscardDeletesTheBranchAndTheFiles(t *testing.T) {
 	p := newPerson(t, "")
 	p.ready("a", "echo a > a.txt")

@@ -112,6 +112,7 @@ func (o *observation) describe() {
 		if b.Head != string(o.Head) {
 			o.Note = Note{}
 		}
+		o.Measured = LastBranch(f.Messages).Head
 		o.Head, o.Base, o.Files, o.Insertions, o.Deletions = drover.OptionalText(b.Head), b.Base, b.Files, b.Insertions, b.Deletions
 	}
 }

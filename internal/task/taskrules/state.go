@@ -32,6 +32,8 @@ type State struct {
 	// messages for which its followers may be waiting.
 	Seen    drover.MessageID   `json:"seen,omitempty"`
 	Anchors []drover.MessageID `json:"anchors,omitempty"`
+	// Measured is where the last message had left the branch when Head and Base were measured.
+	Measured string `json:"measured,omitempty"`
 	// Accepted is a question that the person passed over by landing the task.
 	Accepted drover.MessageID `json:"accepted,omitempty"`
 	// OwnReviews are those that the task started for commits which no message made.
