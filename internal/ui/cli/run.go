@@ -67,7 +67,7 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 				return withExitCode(err, exitUnknown)
 			}
-			if review = cmp.Or(message.Review, review); review != "" && message.Outcome == drover.OutcomeCompleted {
+			if review = cmp.Or(message.Review, review); (request.Review || review != "") && message.Outcome == drover.OutcomeCompleted {
 				err = a.reviewRun(watchCtx, client, message, shown, review, silent)
 			} else {
 				err = a.reportRun(message, shown)
