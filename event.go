@@ -119,7 +119,9 @@ const (
 	// EventReview means that a Review was started or resumed, or, with a Verdict and
 	// its sentence, that it ended. Its Session is empty.
 	EventReview EventType = "review"
-	// EventTask means that a Task has entered a new state, or that its landing has become blocked.
+	// EventTask means that a Task has entered a new state, has come to rest after another message, or that its
+	// landing has become blocked. Its Rule is "landed", "merged" (by hand) or "undone" if that has just happened.
+	// Its Actor asked for the landing or the revert, and its Origin is person if the task was at rest by then.
 	EventTask EventType = "task"
 	// EventSchedule means that a Schedule needs a person, for the reason that Rule
 	// names and Text explains. Its Session is empty.

@@ -29,6 +29,8 @@ type Notification struct {
 	Review   ReviewID  `json:"review,omitempty"`
 	Verdict  Verdict   `json:"verdict,omitempty"`
 	Schedule string    `json:"schedule,omitempty"`
+	// Task is set if the notification tells that a task has come to rest. Message and Review are then its latest.
+	Task *Task `json:"task,omitempty"`
 }
 
 // NotificationType is what a [Notification] tells.

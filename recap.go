@@ -13,6 +13,10 @@ type Recap struct {
 	// Waiting has the first message of each session that goes on by itself.
 	Waiting []Message `json:"waiting"`
 
+	// Tasks has the open ones and those that ended in the period, oldest first. Their messages, branches and
+	// reviews are in the other lists too, as they were at the time.
+	Tasks []Task `json:"tasks"`
+
 	// Finished has the messages that completed, Stopped those that a person ended,
 	// and Failed the rest, each with the latest first and only the start of its Text.
 	// Continues and the work of reviews are left out.
@@ -61,6 +65,7 @@ type Need struct {
 	Account  string    `json:"account,omitempty"`
 	Review   ReviewID  `json:"review,omitempty"`
 	Schedule string    `json:"schedule,omitempty"`
+	Task     *Task     `json:"task,omitempty"`
 	// Queued counts the messages that wait behind it.
 	Queued int `json:"queued,omitempty"`
 }
@@ -79,6 +84,8 @@ const (
 	NeedUnknown NeedKind = "unknown"
 	NeedFailed  NeedKind = "failed"
 	NeedPaused  NeedKind = "paused"
+	// NeedTask is a task that needs a person for a cause that has no kind of its own, such as a question.
+	NeedTask NeedKind = "task"
 	// NeedLeftOut is a worktree with work that is not on its branch, or a branch that holds a secret.
 	NeedLeftOut  NeedKind = "left_out"
 	NeedSchedule NeedKind = "schedule"

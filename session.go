@@ -16,6 +16,8 @@ type Session struct {
 	Conversation OptionalText `json:"conversation" nullable:"true"`
 	// Worktree is set if the session has its own worktree. Dir is then inside it.
 	Worktree *Worktree `json:"worktree,omitempty"`
+	// Task is given only when one session is asked for, and that is a task.
+	Task *Task `json:"task,omitempty"`
 	// Payer names the login or key that pays, where the agent says.
 	Payer OptionalText `json:"payer" nullable:"true"`
 
@@ -73,6 +75,8 @@ type Status struct {
 	Sessions []Session `json:"sessions"`
 	// Omitted counts the sessions that are not listed.
 	Omitted int `json:"omitted"`
+	// Tasks has those of the listed sessions that are tasks.
+	Tasks []Task `json:"tasks,omitempty"`
 	// Reviews has the open ones and the latest of the rest, without their Log.
 	Reviews  []Review         `json:"reviews,omitempty"`
 	Holds    []Hold           `json:"holds"`

@@ -32,6 +32,8 @@ type Task struct {
 	Landed string `json:"landed,omitempty"`
 	// Blocked is set while its landing waits for a person, such as for their uncommitted file.
 	Blocked bool `json:"blocked,omitempty"`
+	// Declined is set if it is ready, and its merge queue could not land it for the cause in Detail.
+	Declined bool `json:"declined,omitempty"`
 	// Conflicts names the other ready tasks with which it cannot be merged.
 	Conflicts []string `json:"conflicts,omitempty"`
 

@@ -49,7 +49,7 @@ func TestTheReportSaysWhatHappenedAndItsCommandsWork(t *testing.T) {
 
 	text, markdown := a.exits(0, "report").stdout.String(), a.exits(0, "report", "--format", "markdown", "--since", "1h").stdout.String()
 	for _, report := range []string{text, markdown} {
-		assert.Contains(a, report, append(commands, "3 things need you", "2 finished · 3 failed · 1 running · 1 waiting", "invalid request", "1 continue", "0.25", "1 file, +1 -0")...)
+		assert.Contains(a, report, append(commands, "3 things need you", "1 task: 1 ready · 1 finished · 3 failed · 1 running · 1 waiting", "invalid request", "drover land --ready", "0.25", "1 file, +1 -0")...)
 		assert.Equal(a, false, strings.Contains(report, "\x1b"))
 	}
 	assert.Contains(a, markdown, "&lt;b>Done&lt;/b>, `@everyone`")

@@ -88,6 +88,7 @@ func journal(session string) []drover.Event {
 	events = append(events,
 		drover.Event{Type: "pruned", Actor: "owner", Rule: "begun", Pruned: &drover.Pruned{Session: "old", TrailLength: 7, TrailHash: sum("head")}},
 		drover.Event{Type: "pruned", Actor: "owner", Rule: "removed", Review: "r1"})
+	events = append(events, drover.Event{Type: "task", Actor: "owner", Rule: "landed", Task: &drover.Task{Onto: "main", Landed: sum("commit")}})
 	for _, kind := range keptTypes {
 		events = append(events, drover.Event{Type: kind})
 	}

@@ -60,7 +60,7 @@ func resultOf(event drover.Event) result {
 		return failure("")
 	case drover.EventOutcome:
 		return outcomeResult(event.Outcome)
-	case drover.EventToken, drover.EventPruned, drover.EventHost:
+	case drover.EventToken, drover.EventPruned, drover.EventHost, drover.EventTask:
 		return success(event.Rule)
 	default:
 	}

@@ -15,9 +15,11 @@ const (
 	maxRuleBytes = 256
 )
 
-// Keeps reports whether events of a type go on the trail.
-func Keeps(kind drover.EventType) bool {
-	switch kind {
+// Keeps reports whether an event goes on the trail.
+func Keeps(event drover.Event) bool {
+	switch event.Type {
+	case drover.EventTask: // Only a change of its target branch has a rule.
+		return event.Rule != ""
 	case drover.EventAdmission, drover.EventHandover, drover.EventDispatch,
 		drover.EventDecision, drover.EventToolResult, drover.EventApproval,
 		drover.EventWaiting, drover.EventOutcome, drover.EventPaused, drover.EventResumed, drover.EventClosed,
@@ -92,6 +94,8 @@ func activityOf(event drover.Event) term {
 		return other("Tool Call")
 	case drover.EventApproval:
 		return other("Approval")
+	case drover.EventTask:
+		return other("Landing")
 	case drover.EventHost:
 		return other("Host")
 	case drover.EventToken:
@@ -130,6 +134,10 @@ func resourcesOf(event drover.Event) []entity {
 	}
 	if event.Approval != nil {
 		add("approval", "", string(event.Approval.ID))
+	}
+	if task := event.Task; task != nil {
+		add("branch", task.Onto, "")
+		add("commit", "", task.Landed)
 	}
 	if event.Pruned != nil {
 		add("session", event.Pruned.Session, "")

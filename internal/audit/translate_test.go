@@ -15,8 +15,8 @@ import (
 )
 
 func TestWhatTheTrailKeeps(t *testing.T) {
-	for _, kind := range slices.Concat(keptTypes, []drover.EventType{"text", "usage", "notice", "tool_call", "newer"}) {
-		if got := audit.Keeps(kind); got != slices.Contains(keptTypes, kind) {
+	for _, kind := range slices.Concat(keptTypes, []drover.EventType{"text", "usage", "notice", "tool_call", "task", "newer"}) {
+		if got := audit.Keeps(drover.Event{Type: kind}); got != slices.Contains(keptTypes, kind) {
 			t.Errorf("Keeps(%s) = %v", kind, got)
 		}
 	}
@@ -72,7 +72,7 @@ func TestEventsSayWhatHappened(t *testing.T) {
 		"outcome stopped 99 stopped 99 Other", "outcome superseded 99 superseded 99 Other", "outcome completed 1 1 Stop",
 		"outcome halted 2 Denied Blocked 91 Loop Detected",
 		"refused 401 2 Denied Blocked 94 Identity Rejected",
-		"token created 1", "token revoked 1", "pruned begun 1", "pruned removed 1",
+		"token created 1", "token revoked 1", "pruned begun 1", "pruned removed 1", "task landed 1",
 	}
 	if diff := cmp.Diff(want, slices.Compact(got)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -98,12 +98,15 @@ func ServeEphemeral(ctx context.Context, opts Options, leash io.Reader) error {
 	return errors.Join(err, removeHome(opts.Home, err != nil))
 }
 
-// removeHome keeps for a time all of a home whose checkpoints have what a message removed.
+// removeHome keeps for a time a home whose checkpoints have what a message removed, but never its secrets.
 func removeHome(h home.Home, crashed bool) error {
 	review.ForgetAll(h) // None of them can be resumed.
 	if len(checkpoint.New(h).Harmful(crashed)) > 0 {
 		cfg, _ := config.NewFile(h.Config).Load() // A broken file gives the defaults.
-		return os.WriteFile(filepath.Join(h.Dir, expiresFile), []byte(time.Now().Add(cfg.Undo.MaxAge).Format(time.RFC3339Nano)), 0o600)
+		return errors.Join(
+			os.RemoveAll(h.Environments()), os.RemoveAll(h.TaskEnvironments()), os.RemoveAll(h.Checks()),
+			os.WriteFile(filepath.Join(h.Dir, expiresFile), []byte(time.Now().Add(cfg.Undo.MaxAge).Format(time.RFC3339Nano)), 0o600),
+		)
 	}
 	return clearHome(h)
 }

@@ -54,7 +54,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	// The notifier comes after the features whose events it tells of.
 	s.Notifier = notify.New(deps)
 	s.Schedules = schedule.New(deps)
-	s.Recaps = &report.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Warnings: s.warnings}
+	s.Recaps = &report.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Tasks: s.Tasks, Warnings: s.warnings}
 	s.Undo = undo.New(deps)
 	s.Tokens = &tokens.Service{Deps: deps, Key: signers.token}
 	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}

@@ -91,6 +91,7 @@ type Engine struct {
 	opts     Options
 	envs     *envfile.Cache
 	keyFiles keyFiles
+	pastEnvs pastEnvs
 	watchers watchers
 	hooks    []Hooks
 	routes   routes

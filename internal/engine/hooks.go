@@ -139,4 +139,5 @@ func (b *batch) beforeCommit() {
 			b.offerSlots()
 		}
 	}
+	b.keepPastEnvs(b.changes.Events)
 }

@@ -1,32 +1,36 @@
 package notify
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
 )
 
 // fillOutbox adds the notifications that a transaction's events call for.
-func fillOutbox(tx *engine.Tx) error {
+func (s *Service) fillOutbox(tx *engine.Tx) error {
 	changes, targets := tx.Changes(), tx.Config().Notify
 	if len(targets) == 0 {
 		return nil
 	}
 	for _, event := range changes.Events {
-		kind := notice.TypeOf(event)
-		if kind == "" {
+		if notice.TypeOf(event) == "" {
 			continue
 		}
 		facts := factsOf(tx, event)
-		for name, target := range targets {
-			if !slices.Contains(target.On, kind) {
-				continue
+		if event.Task != nil {
+			if err := addTask(context.WithoutCancel(s.life), tx, &facts); err != nil {
+				return problem.Store(err)
 			}
-			if notification, due := notice.For(facts, target.LongWait); due {
+		}
+		for name, target := range targets {
+			if notification, due := notice.ForTarget(facts, target.On, target.LongWait); due {
 				changes.Outbox = append(changes.Outbox, store.Letter{Target: name, Notification: notification})
 			}
 		}
@@ -52,6 +56,26 @@ func factsOf(tx *engine.Tx, event drover.Event) notice.Facts {
 		facts.Review = review.View()
 	}
 	return facts
+}
+
+// addTask adds a task's latest message and review to the facts of its event, and masks the task.
+func addTask(ctx context.Context, tx *engine.Tx, facts *notice.Facts) error {
+	message, err := tx.Store().LastAttempt(ctx, facts.Event.Task.Message)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	task, message := tx.MaskedTask(*facts.Event.Task, message)
+	facts.Event.Task, facts.Message = &task, &message
+	if task.Review != "" {
+		review, err := tx.Store().Review(ctx, task.Review)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		facts.Review = review.View()
+	}
+	return nil
 }
 
 // turnedAwayAtOnce reports whether a message arrived in this transaction and was never admitted.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/report/words"
 )
 
 // The limits are in bytes, which are never fewer than a service's characters.
@@ -109,7 +110,9 @@ func ntfyBody(n drover.Notification, topic string) []byte {
 	priority := ntfyHigh
 	switch n.Type {
 	case drover.NotifyFinished, drover.NotifyWaiting, drover.NotifyReview, drover.NotifyTest:
-		priority = ntfyDefault // No work stands still for want of the person.
+		if n.Task == nil || !words.NeedsPerson(*n.Task) {
+			priority = ntfyDefault // No work stands still for want of the person.
+		}
 	default:
 	}
 	return encode(struct {

@@ -43,7 +43,7 @@ type Service struct {
 // New returns a service that leaves the outbox alone before [Service.Run].
 func New(deps engine.Deps) *Service {
 	s := &Service{Deps: deps, http: newHTTPClient(), mended: wakeup.New()}
-	deps.Engine.Extend(engine.Hooks{BeforeCommit: fillOutbox})
+	deps.Engine.Extend(engine.Hooks{BeforeCommit: s.fillOutbox})
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }

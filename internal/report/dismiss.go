@@ -31,7 +31,9 @@ func (s *Service) Dismiss(ctx context.Context, name string) ([]drover.Need, erro
 		return nil, problem.New(drover.ProblemNotFound, "Nothing about %.80q needs you; `drover report` shows what does.", name)
 	}
 	var digests []string
-	for _, need := range needs {
+	// A report with a shorter period may leave an old task out, and list its messages' needs in its place.
+	f.Tasks = nil
+	for _, need := range append(recap.About(recap.Make(f).Needs, name), needs...) {
 		digests = append(digests, recap.Digest(need, f.Until))
 	}
 	return needs, s.Engine.Update(ctx, func(tx *engine.Tx) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/worktree"
+	"github.com/drover-sh/drover/internal/task"
 )
 
 const (
@@ -36,6 +37,7 @@ type Service struct {
 	engine.Deps
 	Reviews   *review.Service
 	Schedules *schedule.Service
+	Tasks     *task.Service
 	Warnings  func() []string
 }
 
@@ -74,6 +76,12 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	f.SpentToday, errs[10] = s.spentToday(ctx, cfg, f.Until)
 	if err := errors.Join(errs[:]...); err != nil {
 		return f, problem.Store(err)
+	}
+	if f.Tasks, err = s.Tasks.Since(ctx, f.Since); err != nil {
+		return f, err
+	}
+	if err := s.Tasks.Claim(ctx, f.Status.Reviews, f.Tasks); err != nil {
+		return f, err
 	}
 	catchUp(f.Tracks, f.Status.Sessions, f.Until)
 	f.Applied = s.applied(ctx, f.Status.Reviews)

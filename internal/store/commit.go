@@ -223,7 +223,7 @@ func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		seq++
 		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,
 			seq, event.Session, string(event.Message), jsonOf(&event))
-		if event.Cursor = drover.Cursor(strconv.FormatInt(seq, 10)); err == nil && audit.Keeps(event.Type) {
+		if event.Cursor = drover.Cursor(strconv.FormatInt(seq, 10)); err == nil && audit.Keeps(event) {
 			err = heads.extend(ctx, tx, event)
 		}
 		if err != nil {

@@ -84,7 +84,7 @@ func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
 func (t *Tx) trailHeads(events []drover.Event) (trailHeads, error) {
 	heads := trailHeads{}
 	for _, event := range events {
-		if audit.Keeps(event.Type) {
+		if audit.Keeps(event) {
 			heads[event.Session] = audit.Head{}
 		}
 	}

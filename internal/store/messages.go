@@ -78,3 +78,19 @@ func (s *Store) Content(ctx context.Context, id drover.MessageID) (Content, erro
 		`SELECT name, media_type, data FROM attachments WHERE message = $1 ORDER BY ordinal`, string(id))
 	return content, err
 }
+
+// LastAttempt reads a message, or the last of the retries that drover made of it by itself.
+func (s *Store) LastAttempt(ctx context.Context, id drover.MessageID) (drover.Message, error) {
+	message, err := s.Message(ctx, id)
+	for err == nil && message.RetriedAs != "" {
+		retry, err := s.Message(ctx, message.RetriedAs)
+		if err != nil || retry.Root != message.Root {
+			return message.Message, err
+		}
+		message = retry
+	}
+	if err != nil {
+		return drover.Message{}, err
+	}
+	return message.Message, nil
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -27,6 +28,8 @@ type driver struct {
 	// observing is held for an observation, and guards sight.
 	observing sync.Mutex
 	sight     sight
+	// upToDate is set unless its session has changed since its last observation began.
+	upToDate atomic.Bool
 }
 
 // driver returns a task's driver, and starts it if there is none. init, if set, runs under driversMu.

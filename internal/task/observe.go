@@ -57,6 +57,7 @@ func (d *driver) peek() (print string, changed bool) {
 func (d *driver) observe(ctx context.Context) (state taskrules.State, err error) {
 	d.observing.Lock()
 	defer d.observing.Unlock()
+	d.upToDate.Store(true)
 	stored, err := d.Store.Session(ctx, d.name)
 	if errors.Is(err, store.ErrNotFound) || err == nil && (stored.Worktree == nil || stored.Host != d.Engine.Cluster.Host()) {
 		d.mu.Lock()

@@ -96,7 +96,7 @@ func (s *Service) refresh(ctx context.Context, name string) (taskrules.State, er
 	state, err := d.observe(ctx)
 	if state.Dormant && err == nil {
 		err = s.updateOne(ctx, name, func(state taskrules.State) taskrules.State {
-			state.Dormant = false
+			state.Dormant, state.Attended = false, true
 			return state
 		})
 		if err == nil {

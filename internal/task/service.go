@@ -143,7 +143,7 @@ func (s *Service) afterCommit(changes *store.Changes) {
 		case drover.EventAdmission, drover.EventHandover, drover.EventWaiting, drover.EventApproval, drover.EventOutcome,
 			drover.EventPaused, drover.EventResumed, drover.EventClosed:
 			if state.Worktree != nil && state.Host == s.Engine.Cluster.Host() {
-				s.driver(state.Name, nil).wake.Notify()
+				s.driver(state.Name, func(d *driver) { d.upToDate.Store(false) }).wake.Notify()
 			}
 		case drover.EventReview:
 			if review := changes.Reviews[event.Review]; review.Host == s.Engine.Cluster.Host() {
@@ -206,8 +206,8 @@ func (s *Service) write(tx *engine.Tx, states []taskrules.State) error {
 		}
 		tx.Changes().Tasks[state.Name] = state
 		tx.SetBusy("task "+state.Name, state.Due != "" || state.State == drover.TaskLanding && !state.Blocked)
-		if !state.Dormant && (was.State != state.State || state.Blocked && !was.Blocked) {
-			tx.Record(drover.Event{Type: drover.EventTask, Session: state.Name, Task: &state.Task})
+		if event, due := taskrules.EventOf(was, state); due {
+			tx.Record(event)
 		}
 		if !state.State.InHand() || state.State == drover.TaskLanding {
 			for _, id := range state.Anchors {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -37,6 +38,7 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 			if err != nil && slices.Contains(request.Tasks, name) {
 				return nil, refusal(state, err)
 			} else if err == nil {
+				next.Asker = identity.From(ctx).Actor
 				queued = append(queued, next)
 			}
 		}
@@ -152,7 +154,7 @@ func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndo
 		if state, err = taskrules.Revert(state, request.Push, s.Engine.Now()); err != nil {
 			return nil, problem.Conflict(err)
 		}
-		undo.Task = state.Task
+		undo.Task, state.Asker = state.Task, identity.From(ctx).Actor
 		return []taskrules.State{state}, s.keepEnv(name, request.Caller)
 	})
 	if err != nil {

@@ -13,10 +13,7 @@ import (
 
 // Outcome is a message's answer, or else why there is none and what to do.
 func Outcome(m drover.Message) string {
-	answer := text.Printable(m.Text)
-	if openBlock(answer) >= 0 {
-		answer += closing
-	}
+	answer := printable(m.Text)
 	lines := []string{answer}
 	switch {
 	case m.Outcome != drover.OutcomeCompleted:
@@ -74,6 +71,42 @@ func ending(m drover.Message) string {
 // Report is [Outcome] for a run of a schedule.
 func Report(m drover.Message) string {
 	return fmt.Sprintf("Schedule **%s** · session %s\n%s", Plain(m.Schedule), Plain(m.Session), Outcome(m))
+}
+
+// TaskOutcome is [Outcome] for work on a task's branch. It leaves all but the agent's words to [Rest].
+func TaskOutcome(m drover.Message) string {
+	if m.Outcome == drover.OutcomeCompleted {
+		m.Check, m.Branch = nil, nil
+		return Outcome(m)
+	} else if m.Outcome == drover.OutcomeStopped || m.Outcome == drover.OutcomeSuperseded { // No word of the task follows.
+		return Outcome(m)
+	}
+	return printable(m.Text)
+}
+
+// Rest says that a task has come to rest.
+func Rest(task drover.Task) string {
+	lines := []string{strings.TrimSpace(fmt.Sprintf("**%s %s.** %s", Plain(task.Name), words.TaskNews(task), Plain(task.Detail)))}
+	if facts := words.TaskFacts(task); facts != "" {
+		lines = append(lines, "-# "+Plain(facts))
+	}
+	if task.Command != "" {
+		lines = append(lines, "-# On the machine: "+Plain(string(task.Command)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// TaskReport is [Report] for a run that is a task, with its latest message.
+func TaskReport(task drover.Task, m drover.Message) string {
+	return strings.TrimSpace(fmt.Sprintf("Schedule **%s** · %s\n%s", Plain(task.Schedule), Rest(task), printable(m.Text)))
+}
+
+// printable closes a code block that an answer leaves open.
+func printable(answer string) string {
+	if answer = text.Printable(answer); openBlock(answer) >= 0 {
+		return answer + closing
+	}
+	return answer
 }
 
 // Alarm words the event of a schedule that needs a person.

@@ -23,7 +23,7 @@ const (
 // Facts are an event, and what surrounds it as it is committed.
 type Facts struct {
 	Event drover.Event
-	// Message and Review are those that the event names, if any.
+	// Message and Review are those that the event names, or the latest of its task.
 	Message *drover.Message
 	Review  drover.Review
 	// SenderTold is set if the message was turned away in the reply to its sender.
@@ -51,7 +51,9 @@ func Types() []drover.NotificationType {
 // cheap, so that nobody gathers the facts of the many that lead to none.
 func TypeOf(event drover.Event) drover.NotificationType {
 	switch wait := event.Wait; {
-	case event.Type == drover.EventOutcome && event.Attempt == "":
+	case event.Type == drover.EventTask:
+		return typeOfTask(event)
+	case event.Type == drover.EventOutcome && event.Attempt == "" && !LeftToTask(event):
 		return typeOfOutcome(event)
 	case event.Type == drover.EventWaiting && wait != nil && wait.Cause == drover.WaitContinue && wait.Until.After(event.Time):
 		return drover.NotifyWaiting
@@ -104,6 +106,9 @@ func For(f Facts, longWait time.Duration) (drover.Notification, bool) {
 		n.Message.Text = text.Head(n.Message.Text, answerBytes)
 		n.Review, n.Schedule = n.Message.Review, n.Message.Schedule
 	}
+	if event.Task != nil {
+		return f.ofTask(n)
+	}
 	worker := f.Message != nil && f.Message.Origin == drover.OriginReview
 
 	switch n.Type {
@@ -122,6 +127,10 @@ func For(f Facts, longWait time.Duration) (drover.Notification, bool) {
 		n.ID = idOf(n.Type, since, event.Message)
 		if f.limitResets() {
 			n.ID = idOf(n.Type, event.Failure.ResetsAt.Round(sameReset), f.Account)
+		}
+	case drover.NotifyReview:
+		if f.Review.Task != "" {
+			return n, false
 		}
 	case drover.NotifyApproval:
 		n.ID = idOf(n.Type, event.Time, event.Approval.ID)

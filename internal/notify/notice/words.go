@@ -54,6 +54,10 @@ func (f Facts) word(n *drover.Notification) {
 		verb, next := f.ending()
 		n.Title, lines, n.Next = event.Session+" "+verb, f.outcomeLines(), next
 	}
+	finish(n, lines)
+}
+
+func finish(n *drover.Notification, lines []string) {
 	n.Title = text.Line(n.Title, titleLength)
 	n.Text = strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
@@ -90,14 +94,21 @@ func (f Facts) outcomeLines() []string {
 	if m.Outcome == drover.OutcomeCompleted && m.Verify != "" {
 		lines = append(lines, "Passed: "+text.Line(m.Verify, titleLength))
 	}
+	lines = append(lines, f.leftovers()...)
+	if m.Outcome == drover.OutcomeCompleted {
+		lines = append(lines, quote(m.Text))
+	}
+	return lines
+}
+
+// leftovers say what a message was denied, and what it leaves waiting.
+func (f Facts) leftovers() (lines []string) {
+	m := f.Message
 	if m.Denied > 0 {
 		lines = append(lines, "Denied: "+words.Count(m.Denied, "tool call"))
 	}
 	if f.Stranded > 0 {
 		lines = append(lines, fmt.Sprintf("The session is paused with %s queued; `%s` lets it go on.", words.Count(f.Stranded, "message"), words.Resume(*m)))
-	}
-	if m.Outcome == drover.OutcomeCompleted {
-		lines = append(lines, quote(m.Text))
 	}
 	return lines
 }
@@ -150,10 +161,17 @@ func (f Facts) task() string {
 	if f.Message == nil {
 		return ""
 	}
-	if f.Message.Schedule != "" {
-		return sentence("Schedule " + f.Message.Schedule + ": " + f.Message.Title)
+	return about(f.Message.Schedule, f.Message.Title)
+}
+
+func about(schedule, title string) string {
+	switch {
+	case schedule != "":
+		return sentence("Schedule " + schedule + ": " + title)
+	case title != "":
+		return sentence("Task: " + title)
 	}
-	return sentence("Task: " + f.Message.Title)
+	return ""
 }
 
 func (f Facts) clock(moment time.Time) string { return moment.In(f.Zone).Format("Mon Jan 2 15:04 MST") }

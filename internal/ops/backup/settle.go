@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
 // Settle must come before an engine loads a store. If that is a backup, it hands all
@@ -24,7 +25,8 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 	sessions, sessionsErr := db.UnsettledSessions(ctx)
 	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
 	schedules, schedulesErr := db.Schedules(ctx)
-	if err := errors.Join(err, sessionsErr, reviewsErr, schedulesErr); err != nil {
+	tasks, tasksErr := db.Tasks(ctx, now)
+	if err := errors.Join(err, tasksErr, sessionsErr, reviewsErr, schedulesErr); err != nil {
 		return err
 	}
 
@@ -49,6 +51,9 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 	}
 	for _, state := range reviews {
 		changes.Reviews[state.ID] = reviewrules.Step(state, reviewrules.Restored{}, now)
+	}
+	for _, state := range tasks {
+		changes.Tasks[state.Name] = taskrules.Restored(state, now)
 	}
 	for _, state := range schedules {
 		change := schedulerules.Change{State: state}.Step(schedulerules.Restored{}, now)

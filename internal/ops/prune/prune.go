@@ -66,11 +66,12 @@ func (r *run) prune(ctx context.Context) (err error) {
 	oldReviews, otherReviews, reviewsErr := r.Store.ReviewsAround(ctx, r.Before)
 	schedules, schedulesErr := r.Store.Schedules(ctx)
 	followers, followersErr := r.Store.Followers(ctx, r.Before)
-	if err := errors.Join(sizeErr, namesErr, reviewsErr, schedulesErr, followersErr); err != nil {
+	tasks, tasksErr := r.Store.Tasks(ctx, r.Engine.Now())
+	if err := errors.Join(tasksErr, sizeErr, namesErr, reviewsErr, schedulesErr, followersErr); err != nil {
 		return err
 	}
 	r.BytesBefore = size
-	if r.needs, err = bySession(ctx, r.Store, retention.NeedsOf(schedules, otherReviews, followers)); err != nil {
+	if r.needs, err = bySession(ctx, r.Store, retention.NeedsOf(schedules, otherReviews, followers).WithTasks(tasks)); err != nil {
 		return err
 	}
 

@@ -24,7 +24,15 @@ func TestPruningSparesWhatIsStillNeeded(t *testing.T) {
 	m := daemontest.New(t).Start()
 	repo := reviewtest.NewScene(t, m.Box, m.Home.Dir).Repo
 	m.Complete(drover.Request{Session: "clean", Worktree: true, Prompt: "!run echo 1 > work.txt"})
+	assert.Must(m.Client.CloseSession(m.Context(), "clean"))
 	m.Complete(drover.Request{Session: "dirty", Worktree: true, Prompt: "hello"})
+	m.Complete(drover.Request{Session: "ready", Worktree: true, Prompt: "!run echo 1 > more.txt"})
+	m.Complete(drover.Request{Session: "root", Worktree: true, Prompt: "!run echo 1 > root.txt"})
+	m.Complete(drover.Request{Session: "twig", Worktree: true, AfterTasks: []string{"root"}, Prompt: "!run echo 1 > twig.txt"})
+	assert.Must(m.Client.CloseSession(m.Context(), "root"))
+	for _, name := range []string{"clean", "dirty", "ready", "root", "twig"} {
+		assert.Must(m.Client.WaitForTask(m.Context(), name))
+	}
 	m.Write(filepath.Join(m.Home.Worktrees(), "dirty/notes.txt"), "by hand")
 	m.Complete(drover.Request{Session: "nightly", Prompt: "hello"})
 	assert.Must(m.Client.AddSchedule(m.Context(), drover.ScheduleRequest{Name: "deps", Every: "24h", Request: drover.Request{Session: "nightly", Prompt: "hello"}}))
@@ -48,6 +56,9 @@ func TestPruningSparesWhatIsStillNeeded(t *testing.T) {
 		"dirty: its worktree ~/worktrees/dirty may hold work (it has uncommitted changes)",
 		"nightly: schedule deps sends to it",
 		"paused: it waits for a person; `drover close paused` gives it up",
+		"ready: it is ready to land; `drover close ready` gives it up",
+		"root: task twig comes after it",
+		"twig: it is ready to land; `drover close twig` gives it up",
 	}, kept)
 	assert.Equal(m, drover.SessionIdle, assert.Must(m.Client.Session(m.Context(), "dirty")).State)
 	assert.Equal(m, false, m.Exists(filepath.Join(m.Home.Worktrees(), "clean")))
@@ -61,6 +72,8 @@ func TestAReviewIsPrunedWithItsWorkersAndAfterItsTask(t *testing.T) {
 
 	report := prune(a.Machine, drover.PruneRequest{})
 	assert.Equal(a, []any{[]string{}, []drover.Spared{{Review: id, Reason: "session task, whose work it reviewed, stays"}}}, []any{report.Sessions, report.Kept})
+	assert.Must(a.Client.CloseSession(a.Context(), "task"))
+	assert.Must(a.Client.WaitForTask(a.Context(), "task"))
 	for _, dryRun := range []bool{true, false} {
 		report := prune(a.Machine, drover.PruneRequest{Idle: true, DryRun: dryRun})
 		assert.Equal(a, []any{[]string{"task", string(id) + ".1.correctness"}, []drover.ReviewID{id}}, []any{report.Sessions, report.Reviews})

@@ -216,7 +216,8 @@ func objection(ctx context.Context, tx *engine.Tx, c candidate) (string, error) 
 func needsNow(ctx context.Context, db *store.Store, changes *store.Changes, followers []*session.Message) (reasons, error) {
 	schedules, schedulesErr := db.Schedules(ctx)
 	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
-	if err := errors.Join(schedulesErr, reviewsErr); err != nil {
+	tasks, tasksErr := db.Tasks(ctx, changes.At)
+	if err := errors.Join(schedulesErr, reviewsErr, tasksErr); err != nil {
 		return nil, err
 	}
 	for _, state := range changes.Schedules {
@@ -225,5 +226,5 @@ func needsNow(ctx context.Context, db *store.Store, changes *store.Changes, foll
 		}
 	}
 	reviews, followers = slices.AppendSeq(reviews, maps.Values(changes.Reviews)), slices.AppendSeq(followers, maps.Values(changes.Messages))
-	return bySession(ctx, db, retention.NeedsOf(schedules, reviews, followers))
+	return bySession(ctx, db, retention.NeedsOf(schedules, reviews, followers).WithTasks(slices.AppendSeq(tasks, maps.Values(changes.Tasks))))
 }

@@ -16,7 +16,9 @@ import (
 func Digest(need drover.Need, now time.Time) string {
 	_, subject := words.Need(need)
 	facts := fmt.Sprintln(need.Kind, subject, need.Message, need.Text)
-	if need.Approval != nil {
+	if task := need.Task; words.StandsForTask(need) {
+		facts = fmt.Sprintln(subject, task.State, task.Message, task.Head, task.Detail)
+	} else if need.Approval != nil {
 		facts += string(need.Approval.ID)
 	} else if need.Kind == drover.NeedConfig || need.Kind == drover.NeedAccount {
 		facts += now.Format(time.DateOnly)
@@ -24,10 +26,11 @@ func Digest(need drover.Need, now time.Time) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(facts)))
 }
 
-// About returns the needs whose subject, message or approval is the one named.
+// About returns the needs whose subject, message, review or approval is the one named.
 func About(needs []drover.Need, name string) []drover.Need {
 	return slices.DeleteFunc(slices.Clone(needs), func(need drover.Need) bool {
 		_, subject := words.Need(need)
-		return name == "" || name != subject && name != string(need.Message) && (need.Approval == nil || name != string(need.Approval.ID))
+		return name == "" || name != subject && name != string(need.Message) && name != string(need.Review) &&
+			(need.Approval == nil || name != string(need.Approval.ID))
 	})
 }

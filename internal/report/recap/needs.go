@@ -68,11 +68,12 @@ func needs(f Facts, reviews []drover.Review) []drover.Need {
 			all[i].Command = dismissal(string(need.Message)) // No work can go on before midnight.
 		}
 	}
+	all = byTask(all, f.Tasks, reviews)
 	all = slices.DeleteFunc(all, func(need drover.Need) bool { return f.Dismissed[Digest(need, f.Until)] })
 
 	urgency := []drover.NeedKind{
 		drover.NeedApproval, drover.NeedUndo, drover.NeedConfig, drover.NeedAccount, drover.NeedHalted, drover.NeedUnknown,
-		drover.NeedFailed, drover.NeedPaused, drover.NeedLeftOut, drover.NeedSchedule, drover.NeedReview,
+		drover.NeedFailed, drover.NeedPaused, drover.NeedTask, drover.NeedLeftOut, drover.NeedSchedule, drover.NeedReview,
 	}
 	slices.SortStableFunc(all, func(a, b drover.Need) int { return slices.Index(urgency, a.Kind) - slices.Index(urgency, b.Kind) })
 	return all

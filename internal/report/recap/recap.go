@@ -17,6 +17,8 @@ type Facts struct {
 	Since, Until time.Time
 	// Status has every session that has open work or a pause, and the reviews.
 	Status drover.Status
+	// Tasks has the open ones, and those that ended in the period.
+	Tasks []drover.Task
 	// Ended has the period's messages with the latest first, and Outcomes their count.
 	Ended    []drover.Message
 	Outcomes map[drover.Outcome]int
@@ -42,7 +44,7 @@ type Facts struct {
 func Make(f Facts) drover.Recap {
 	r := Chart(f.Tracks, f.Since, f.Until)
 	r.Outcomes, r.Accounts, r.Warnings = f.Outcomes, f.Accounts, warnings(f)
-	r.Reviews, r.Branches = []drover.Review{}, []drover.Branch{}
+	r.Reviews, r.Branches, r.Tasks = []drover.Review{}, []drover.Branch{}, append([]drover.Task{}, f.Tasks...)
 	for _, list := range []*[]drover.Message{&r.Running, &r.Waiting, &r.Finished, &r.Failed, &r.Stopped} {
 		*list = []drover.Message{}
 	}

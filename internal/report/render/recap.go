@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,8 +51,11 @@ func Parts(r drover.Recap, zone *time.Location) (parts []Part) {
 		}
 	}
 	message := func(m drover.Message) Entry { return messageEntry(m, now) }
+	latest := latestMessages(r)
+	r = words.Listed(r)
 	finished, failed, stopped := words.Tally(r)
 	add("Needs you", each(r.Needs, needEntry))
+	add("Tasks", each(r.Tasks, func(task drover.Task) Entry { return taskEntry(task, latest[task.Message], now) }))
 	add("Running", each(r.Running, message))
 	add("Waiting", each(r.Waiting, message))
 	add("Finished", andMore(each(r.Finished, message), finished))
@@ -87,9 +92,35 @@ func needEntry(need drover.Need) Entry {
 	} else {
 		e.Notes = []string{need.Text}
 	}
+	if task := need.Task; task != nil {
+		e.Quote, e.Notes = cmp.Or(e.Quote, task.LastWords), append(e.Notes, words.TaskFacts(*task))
+	}
 	if need.Queued > 0 {
 		e.Notes = append(e.Notes, words.Count(need.Queued, "message")+" queued behind it.")
 	}
+	return e
+}
+
+func latestMessages(r drover.Recap) map[drover.MessageID]drover.Message {
+	byID := map[drover.MessageID]drover.Message{}
+	for _, m := range slices.Concat(r.Running, r.Waiting, r.Finished, r.Failed, r.Stopped) {
+		byID[m.ID] = m
+	}
+	return byID
+}
+
+// taskEntry takes no evidence from the task's latest message, since the head may have changed after that.
+func taskEntry(task drover.Task, latest drover.Message, now time.Time) Entry {
+	e := Entry{Name: task.Name, Title: task.Title, Command: words.TaskNext(task)}
+	e.State, e.Tone = words.TaskStanding(task)
+	facts := []string{words.TaskFacts(task)}
+	if wait := latest.Wait; wait != nil && task.Detail == "" {
+		facts = append(facts, wait.Label, until("next try", wait.Until, now))
+	}
+	if latest.Denied > 0 {
+		facts = append(facts, words.Count(latest.Denied, "call")+" denied")
+	}
+	e.Notes = []string{task.Detail, words.Gist(cmp.Or(latest.Text, task.LastWords)), words.Facts(facts...)}
 	return e
 }
 

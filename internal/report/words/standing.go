@@ -65,6 +65,9 @@ func SessionStanding(s drover.Session) (string, Tone) {
 
 // NeedTone tells what only waits for a person from what went wrong.
 func NeedTone(need drover.Need) Tone {
+	if StandsForTask(need) {
+		return TaskTone(*need.Task)
+	}
 	if need.Kind == drover.NeedApproval || need.Kind == drover.NeedPaused || need.Kind == drover.NeedReview {
 		return Warning
 	}

@@ -1,6 +1,10 @@
 package words
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
@@ -9,7 +13,7 @@ import (
 // TaskTone is how a task's state is shown.
 func TaskTone(task drover.Task) Tone {
 	switch state := task.State; {
-	case task.Blocked, state == drover.TaskQuestion, state == drover.TaskEmpty, state == drover.TaskFindings, state == drover.TaskHalted:
+	case task.Blocked, task.Declined, state == drover.TaskQuestion, state == drover.TaskEmpty, state == drover.TaskFindings, state == drover.TaskHalted:
 		return Warning
 	case state.InHand():
 		return Active
@@ -58,4 +62,100 @@ func Conflicts(task drover.Task) string {
 		return ""
 	}
 	return "It conflicts with " + strings.Join(task.Conflicts, ", ") + ". Whichever lands later goes back to its agent."
+}
+
+const lastWordsBytes = 600
+
+// LastWords returns the end of an answer, from the start of a line if that is near.
+func LastWords(answer string) string {
+	answer = strings.TrimSpace(answer)
+	if len(answer) <= lastWordsBytes {
+		return answer
+	}
+	end := strings.ToValidUTF8(answer[len(answer)-lastWordsBytes:], "")
+	if cut, rest, found := strings.Cut(end, "\n"); found && len(cut) < lastWordsBytes/2 {
+		end = strings.TrimSpace(rest)
+	}
+	return "…" + end
+}
+
+// NeedsPerson reports whether a task can get no further without a person. One that is only ready needs nobody, and
+// neither does a schedule's run that found nothing to do.
+func NeedsPerson(task drover.Task) bool {
+	switch task.State {
+	case drover.TaskQuestion, drover.TaskRed, drover.TaskFindings, drover.TaskConflict, drover.TaskFailed, drover.TaskHalted:
+		return true
+	case drover.TaskEmpty:
+		return task.Schedule == ""
+	default:
+		return task.Blocked || task.Declined
+	}
+}
+
+// TaskStanding is a task's state in a word or two.
+func TaskStanding(task drover.Task) (string, Tone) {
+	switch {
+	case task.Blocked:
+		return "blocked", Warning
+	case task.Declined:
+		return "not landed", Warning
+	}
+	return string(task.State), TaskTone(task)
+}
+
+// TaskNews completes a sentence that begins with a task's name.
+func TaskNews(task drover.Task) string {
+	switch {
+	case task.Blocked:
+		return "cannot land yet"
+	case task.Declined:
+		return "did not land"
+	}
+	return cmp.Or(map[drover.TaskState]string{
+		drover.TaskQuestion: "has a question", drover.TaskEmpty: "changed nothing", drover.TaskRed: "fails its check",
+		drover.TaskFindings: "has findings", drover.TaskConflict: "is in conflict", drover.TaskFailed: "failed",
+		drover.TaskHalted: "was halted", drover.TaskLanded: "landed",
+	}[task.State], "is "+string(task.State))
+}
+
+// TaskFacts has a task's size, what its head has passed, its total cost, and where it landed.
+func TaskFacts(task drover.Task) string {
+	landed := ""
+	if task.State == drover.TaskLanded {
+		landed = Landed(task)
+	}
+	return Facts(TaskSize(task), Evidence(task), TaskCost(task), landed)
+}
+
+// Landed says where a task's work has arrived.
+func Landed(task drover.Task) string { return fmt.Sprintf("on %s as %.10s", task.Onto, task.Landed) }
+
+// TaskNext is a task's next command in a list of many, where one command lands all that are ready.
+func TaskNext(task drover.Task) string {
+	if task.State == drover.TaskReady && !task.Declined && task.Onto != "" {
+		return "drover land --ready"
+	}
+	return string(task.Command)
+}
+
+// taskTally counts tasks by their standing, as in "3 tasks: 2 ready, 1 red".
+func taskTally(tasks []drover.Task) string {
+	if len(tasks) == 0 {
+		return ""
+	}
+	counts := map[string]int{}
+	for _, task := range tasks {
+		standing, _ := TaskStanding(task)
+		counts[standing]++
+	}
+	parts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i, standing := range parts {
+		parts[i] = fmt.Sprintf("%d %s", counts[standing], standing)
+	}
+	return Count(len(tasks), "task") + ": " + strings.Join(parts, ", ")
+}
+
+// StandsForTask reports whether a need is that of a whole task, and not of one of its approvals or messages.
+func StandsForTask(need drover.Need) bool {
+	return need.Task != nil && need.Approval == nil && NeedsPerson(*need.Task)
 }

@@ -160,6 +160,9 @@ func Need(need drover.Need) (kind, subject string) {
 	switch {
 	case need.Approval != nil && need.Approval.Question:
 		return "question", subject
+	case StandsForTask(need):
+		kind, _ = TaskStanding(*need.Task)
+		return kind, subject
 	case need.Kind == drover.NeedAccount:
 		return "account held", subject
 	case need.Kind == drover.NeedLeftOut:
@@ -195,6 +198,8 @@ func Tally(r drover.Recap) (finished, failed, stopped int) {
 
 // Headline is a recap in one line.
 func Headline(r drover.Recap) string {
+	tasks := taskTally(r.Tasks)
+	r = Listed(r)
 	finished, failed, stopped := Tally(r)
 	some := func(n int, what string) string {
 		if n == 0 {
@@ -202,7 +207,7 @@ func Headline(r drover.Recap) string {
 		}
 		return fmt.Sprintf("%d %s", n, what)
 	}
-	return cmp.Or(Facts(some(finished, "finished"), some(failed, "failed"), some(stopped, "stopped"),
+	return cmp.Or(Facts(tasks, some(finished, "finished"), some(failed, "failed"), some(stopped, "stopped"),
 		some(len(r.Running), "running"), some(len(r.Waiting), "waiting")), "no messages")
 }
 

@@ -106,6 +106,9 @@ func (o *observation) describe() {
 	}
 	if o.Seen != f.Session.LastMessage && o.Seen != "" || f.Session.Busy() {
 		o.Dormant, o.Tidy, o.Kept = false, false, ""
+		if o.Landing == nil {
+			o.Asker, o.Attended = "", false
+		}
 	}
 	o.Seen = f.Session.LastMessage
 	if b := f.Branch; b.Head != "" {
@@ -143,6 +146,7 @@ func (o *observation) noteEnd() {
 	case o.End != "" || f.Session.Busy():
 	case f.MergedAt != "":
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})
+		o.Asker, o.Attended = "", true
 	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head):
 		// What came after its landing changed nothing.
 		if o.End, o.Arrival.Head = drover.TaskLanded, head; o.Arrival.Undone {
@@ -159,6 +163,7 @@ func (s *State) arrive(arrival Arrival) {
 
 func (s *State) set(state drover.TaskState, detail, command string) {
 	s.State, s.Detail, s.Command, s.Blocked = state, detail, drover.OptionalText(command), false
+	s.Declined = state == drover.TaskReady && detail != "" && detail == s.Note.Text
 }
 
 func (o *observation) judge() {
@@ -193,7 +198,7 @@ func (o *observation) ended() {
 	if o.End == drover.TaskLanded && o.Arrival.ByHand {
 		detail = fmt.Sprintf("Its work is on %s already.", o.Onto)
 	} else if o.End == drover.TaskClosed && o.Files == 0 {
-		detail, o.LastWords = "It changed nothing.", lastWords(o.last.Text)
+		detail, o.LastWords = "It changed nothing.", words.LastWords(o.last.Text)
 	}
 	o.set(o.End, strings.TrimSpace(strings.Join([]string{detail, o.Note.Text, o.Kept}, " ")), "")
 	switch {
@@ -258,7 +263,7 @@ func (o *observation) needsPerson() bool {
 		o.set(drover.TaskFailed, words.Sentence("its branch cannot be read: "+o.Facts.Trouble), "drover close "+o.Name)
 	case last.Question && untouched && o.Accepted != last.Root:
 		o.set(drover.TaskQuestion, "", o.reply())
-		o.LastWords = lastWords(last.Text)
+		o.LastWords = words.LastWords(last.Text)
 	case o.Files == 0:
 		o.empty()
 	case o.Setback.Head == head:
@@ -273,9 +278,14 @@ func (o *observation) needsPerson() bool {
 
 func (o *observation) fellShort(m *session.Message) {
 	detail := words.Explanation(m.Message)
+	o.Message = m.Root
 	switch {
 	case m.Open():
 		o.set(drover.TaskHalted, "Its folder is on another branch.", "drover resume "+o.Name)
+	case m.Outcome == drover.OutcomeUnknown: // A retry could do the work twice.
+		o.set(drover.TaskFailed, detail, "drover show "+string(m.Root))
+	case m.Outcome == drover.OutcomeHalted && m.Remedy == "" && !o.Facts.Session.Paused():
+		o.set(drover.TaskHalted, detail, "drover retry "+string(m.Root))
 	case m.Outcome == drover.OutcomeHalted || m.Remedy != "":
 		o.set(drover.TaskHalted, detail, cmp.Or(m.Remedy, "drover resume "+o.Name))
 	case m.Outcome == drover.OutcomeStopped || m.Outcome == drover.OutcomeSuperseded:
@@ -292,7 +302,7 @@ func (o *observation) fellShort(m *session.Message) {
 // empty leaves a worktree for the person to look at, unless nobody is expected to.
 func (o *observation) empty() {
 	o.set(drover.TaskEmpty, o.Kept, o.reply())
-	o.LastWords = lastWords(o.last.Text)
+	o.LastWords = words.LastWords(o.last.Text)
 	switch {
 	case o.Tidy || len(words.Needing(o.last.LeftOut)) > 0 || o.Facts.Review.ID != "" && o.Facts.Review.Open():
 	case o.last.Origin == drover.OriginSchedule && !o.inSchedulesSession():
@@ -356,8 +366,9 @@ func (o *observation) unclean(review drover.Review) {
 
 func (o *observation) ready() {
 	behind := o.others.notLanding(o.After)
-	if o.Landing == nil && o.Terms.Land == drover.LandMerge && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
+	if o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
 		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
+		o.Asker, o.Attended = "", false
 	}
 	switch {
 	case behind != "" && (o.Landing == nil || o.Landing.Move == nil):
@@ -387,18 +398,3 @@ func (all Tasks) notLanding(names []string) string {
 }
 
 func (s State) unlanded() bool { return s.Name != "" && s.End == "" && s.State != drover.TaskEmpty }
-
-const lastWordsBytes = 600
-
-// lastWords returns the end of an answer, from the start of a line if that is near.
-func lastWords(answer string) string {
-	answer = strings.TrimSpace(answer)
-	if len(answer) <= lastWordsBytes {
-		return answer
-	}
-	end := strings.ToValidUTF8(answer[len(answer)-lastWordsBytes:], "")
-	if cut, rest, found := strings.Cut(end, "\n"); found && len(cut) < lastWordsBytes/2 {
-		end = strings.TrimSpace(rest)
-	}
-	return "…" + end
-}

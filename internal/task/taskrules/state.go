@@ -24,7 +24,7 @@ type State struct {
 	Repo string `json:"repo,omitempty"`
 	// Due is the work that drover owes the task.
 	Due Duty `json:"due,omitempty"`
-	// Dormant is set for a session from before there were tasks, until a person turns to it.
+	// Dormant is set for a session from before there were tasks or from a backup, until a person turns to it.
 	// Nothing is checked, reviewed or removed meanwhile.
 	Dormant bool `json:"dormant,omitempty"`
 
@@ -44,6 +44,10 @@ type State struct {
 
 	// Landing is set from a request to land or revert the task until that has its result.
 	Landing *Landing `json:"landing,omitempty"`
+	// Asker asked for the latest landing or revert. Attended is set if a person turned to the task while it was
+	// at rest, so that its landing is no news to them. Both last until its next work.
+	Asker    drover.Actor `json:"asker,omitempty"`
+	Attended bool         `json:"attended,omitempty"`
 	// Repair is the latest message that sent it back to its agent, and Repairs counts them.
 	Repair  Repair `json:"repair,omitzero"`
 	Repairs int    `json:"repairs,omitempty"`
@@ -61,6 +65,14 @@ type Tasks map[string]State
 
 // Settled reports whether drover has nothing more to do for the task.
 func (s State) Settled() bool { return s.State.Ended() && s.Due == "" }
+
+// View returns the task for a reader who leaves it dormant, so that it claims no work which is not under way.
+func (s State) View() drover.Task {
+	if s.Dormant && s.State.InHand() {
+		s.set(drover.TaskWaiting, "Its head has yet to be checked or reviewed, which begins when you list the tasks.", "drover tasks")
+	}
+	return s.Task
+}
 
 // A Duty is work for one task. Each is safe to repeat.
 type Duty string

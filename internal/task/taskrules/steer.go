@@ -32,6 +32,9 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	case s.State != drover.TaskReady && !s.State.InHand() && !retries:
 		return s, fmt.Errorf("it is %s", Standing(s.State))
 	}
+	if s.Landing == nil {
+		s.Attended = !s.State.InHand()
+	}
 	landing := *cmp.Or(s.Landing, &Landing{Since: now})
 	landing.Onto, landing.Push, landing.Obstacle = onto, landing.Push || request.Push, ""
 	s.Onto, s.Landing, s.Setback, s.Note, s.Repair, s.Repairs = onto, &landing, Setback{}, Note{}, Repair{}, 0
@@ -65,6 +68,7 @@ func Revert(s State, push bool, now time.Time) (State, error) {
 		return s, fmt.Errorf("task %s has not landed, since it is %s", s.Name, Standing(s.State))
 	}
 	s.Landing, s.Note, s.Due, s.UpdatedAt = &Landing{Onto: s.Onto, Push: push, Since: now, Revert: true}, Note{}, "", now
+	s.Attended = true
 	s.queued()
 	return s, nil
 }
@@ -114,4 +118,15 @@ func (all Tasks) Stranded(s State) bool {
 		// Only a task that was made earlier is followed further, which rules out a cycle.
 		return before.Name != "" && (needsPerson && (before.unlanded() || s.State == drover.TaskWaiting) || before.CreatedAt.Before(s.CreatedAt) && all.Stranded(before))
 	})
+}
+
+// Restored takes a task out of its merge queue, and has it wait for a person, since the store is a backup and nobody
+// can tell what the original did with it.
+func Restored(s State, now time.Time) State {
+	was := s
+	s.Dormant, s.Due, s.Repair = true, "", Repair{}
+	if s.Landing != nil {
+		s.decline("", "the store was restored from a backup")
+	}
+	return s.since(was, now)
 }

@@ -21,7 +21,7 @@ func (s *server) addRecapRoutes() {
 		func(ctx context.Context, in *reportInput) (drover.Recap, error) { return s.Recaps.Recap(ctx, in.Since) })
 
 	type dismissInput struct {
-		Name string `path:"name" doc:"A message, session, review, approval, schedule or account"`
+		Name string `path:"name" doc:"A task, message, session, review, approval, schedule or account"`
 	}
 	route(s, "dismiss-needs", "POST /v1/needs/{name}/dismiss", "Take the needs about something off the report", overDaemon(drover.ScopeApprove),
 		func(ctx context.Context, in *dismissInput) ([]drover.Need, error) {

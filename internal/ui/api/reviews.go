@@ -52,8 +52,13 @@ func (s *server) addReviewRoutes() {
 
 func (s *server) status(ctx context.Context, all bool) (drover.Status, error) {
 	status, err := s.Engine.Status(ctx, all, readable(ctx))
+	if err == nil {
+		status.Tasks, err = s.Tasks.Of(ctx, status.Sessions...)
+	}
 	if err == nil && readable(ctx).All {
-		status.Reviews, err = s.Reviews.List(ctx, all)
+		if status.Reviews, err = s.Reviews.List(ctx, all); err == nil {
+			err = s.Tasks.Claim(ctx, status.Reviews, status.Tasks)
+		}
 		if s.Warnings != nil {
 			status.Warnings = s.Warnings()
 		}

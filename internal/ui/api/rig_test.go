@@ -34,6 +34,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/task"
 	"github.com/drover-sh/drover/internal/ui/handover"
 	"github.com/drover-sh/drover/internal/undo"
 )
@@ -106,17 +107,19 @@ func withRig(t *testing.T, test func(r *rig)) {
 		defer revs.Close()
 		handovers := handover.New(deps)
 		plans := schedule.New(deps)
+		tasks := task.New(deps, revs)
 		notifier := notify.New(deps)
 		r.handler = New(Options{
 			Engine: r.engine, Reviews: revs, Schedules: plans, Notifier: notifier, Handovers: handovers,
-			Undo:   undo.New(deps),
-			Recaps: &report.Service{Deps: deps, Reviews: revs, Schedules: plans, Warnings: plans.Warnings},
+			Undo: undo.New(deps), Tasks: tasks,
+			Recaps: &report.Service{Deps: deps, Reviews: revs, Schedules: plans, Tasks: tasks, Warnings: plans.Warnings},
 			Page:   closedPage{}, Tokens: &tokens.Service{Deps: deps, Key: r.key},
 			Trails:  &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
 			Metrics: metrics.New(db), Pruner: prune.New(deps),
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		running.Go(func() { r.engine.Run(ctx) })
+		running.Go(func() { tasks.Run(ctx) })
 		for _, name := range []string{"mine", "theirs"} {
 			r.wants(200, owner(), "POST /v1/messages", r.sendBody("m-"+name, name))
 			asked := store.NewChanges(time.Now())

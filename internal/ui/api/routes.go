@@ -104,7 +104,15 @@ func (s *server) addSessionRoutes() {
 
 	route(s, "get-session", "GET /v1/sessions/{name}", "Read a session with its latest messages", overPathSession(drover.ScopeRead),
 		func(ctx context.Context, in *nameInput) (drover.Session, error) {
-			return s.Engine.Session(ctx, in.Name)
+			session, err := s.Engine.Session(ctx, in.Name)
+			if err != nil {
+				return session, err
+			}
+			tasks, err := s.Tasks.Of(ctx, session)
+			if len(tasks) > 0 {
+				session.Task = &tasks[0]
+			}
+			return session, err
 		})
 
 	route(s, "stop", "POST /v1/sessions/{name}/stop", "Withdraw a session's queue and end its turn", overPathSession(drover.ScopeSend),

@@ -13,7 +13,7 @@ func (a *app) dismissCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "dismiss NAME...",
 		Short: "Take a need off the report",
-		Long: `Take what needs you about a message, session, review, approval, schedule or account
+		Long: `Take what needs you about a task, message, session, review, approval, schedule or account
 off the report and the page. Nothing else changes: a paused session stays paused.
 A new trouble with it is a new need.`,
 		Example:           "  drover dismiss k3q7 review-8d2mx4ka",

@@ -103,6 +103,8 @@ func describeHistory(out *stream, event drover.Event) string {
 		return line
 	case event.Type == drover.EventDispatch && event.DispatchState == drover.DispatchUnknown:
 		return out.paint(warning, "no receipt for "+string(cmp.Or(event.Attempt, event.Message)))
+	case event.Type == drover.EventTask:
+		return words.Facts("task "+out.paintAs(words.TaskStanding(*event.Task)), clean(words.TaskFacts(*event.Task)), clean(text.OneLine(event.Task.Detail)))
 	case event.Type == drover.EventPaused:
 		return describeWait(out, *event.Wait, event.Time.Local())
 	case event.Type == drover.EventRefused:

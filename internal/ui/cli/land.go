@@ -121,7 +121,7 @@ func tellRepairs(ctx context.Context, client *drover.Client, task drover.Task, t
 func printLanding(out *stream, task drover.Task) {
 	facts := string(task.Command)
 	if task.State == drover.TaskLanded {
-		facts = words.Facts(fmt.Sprintf("on %s as %.10s", task.Onto, task.Landed), words.TaskSize(task))
+		facts = words.Facts(words.Landed(task), words.TaskSize(task))
 	}
 	out.table([]row{{
 		cells: []string{out.paint(words.TaskTone(task), fmt.Sprintf("%-8s", task.State)), out.paint(strong, task.Name), clean(facts)},

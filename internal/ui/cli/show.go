@@ -30,7 +30,13 @@ func (a *app) showCommand() *cobra.Command {
 		if format.isDocument() {
 			return usageError("%s is a message, and --format %s is for reviews; leave it out, or use --json", message.ID, format)
 		}
-		return a.print(message, func(out *stream) { printMessage(out, message, time.Now()) })
+		return a.print(message, func(out *stream) {
+			var session drover.Session
+			if message.Branch != nil {
+				session, _ = client.Session(ctx, message.Session) // The message is worth showing without its task.
+			}
+			printMessage(out, message, session.Task, time.Now())
+		})
 	}
 	cmd := &cobra.Command{
 		Use:               "show ID",
@@ -56,7 +62,7 @@ func printField(out *stream, name, safe string) {
 	}
 }
 
-func printMessage(out *stream, m drover.Message, now time.Time) {
+func printMessage(out *stream, m drover.Message, task *drover.Task, now time.Time) {
 	field := func(name, value string) { printField(out, name, clean(value)) }
 	field("message", string(m.ID))
 	field("prompt", m.Title)
@@ -107,6 +113,7 @@ func printMessage(out *stream, m drover.Message, now time.Time) {
 	if m.Sender != drover.ActorOwner {
 		field("sender", string(m.Sender))
 	}
+	printTaskFields(out, task)
 	for _, line := range append(describeChanges(out, m), describeDenials(out, m)...) {
 		out.line(line)
 	}

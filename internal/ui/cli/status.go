@@ -54,9 +54,16 @@ func printStatus(out *stream, status drover.Status, now time.Time) {
 		return
 	}
 
+	tasks := map[string]*drover.Task{}
+	for _, task := range status.Tasks {
+		tasks[task.Name] = &task
+	}
 	sessions := slices.Clone(status.Sessions)
+	for i, s := range sessions {
+		sessions[i].Task = tasks[s.Name]
+	}
 	slices.SortStableFunc(sessions, func(a, b drover.Session) int { return cmp.Compare(urgency(a), urgency(b)) })
-	reviews := slices.Clone(status.Reviews)
+	reviews := slices.DeleteFunc(slices.Clone(status.Reviews), func(r drover.Review) bool { return tasks[r.Task] != nil })
 	slices.SortStableFunc(reviews, func(a, b drover.Review) int { return cmp.Compare(reviewUrgency(a), reviewUrgency(b)) })
 	switch {
 	case len(reviews) == 0:
@@ -88,6 +95,10 @@ func printSessions(out *stream, sessions []drover.Session, now time.Time) {
 			r.cells = append(r.cells, out.paint(quiet, string(s.Current.ID))+" "+clean(s.Current.Title))
 			r.notes = remarks(out, *s.Current, s.Wait, now)
 		}
+		if task := s.Task; task != nil {
+			r.cells[1], r.cells[5] = out.paintAs(words.TaskStanding(*task)), orDash(task.Usage.Tokens > 0, words.Tokens(task.Usage.Tokens))
+			r.notes = taskRemarks(out, s, now)
+		}
 		rows = append(rows, r)
 	}
 	out.table(rows)
@@ -101,8 +112,11 @@ func urgency(s drover.Session) int {
 		return mostUrgent
 	}
 	order := []drover.SessionState{drover.SessionHalted, drover.SessionPaused, drover.SessionRunning, drover.SessionWaiting}
-	if s.State == drover.SessionIdle && s.Current != nil && s.Current.Denied > 0 {
+	switch idle := s.State == drover.SessionIdle; {
+	case idle && (s.Current != nil && s.Current.Denied > 0 || s.Task != nil && words.NeedsPerson(*s.Task)):
 		return slices.Index(order, drover.SessionPaused)
+	case idle && s.Task != nil && s.Task.State.InHand():
+		return slices.Index(order, drover.SessionRunning)
 	}
 	if i := slices.Index(order, s.State); i >= 0 {
 		return i
@@ -123,6 +137,43 @@ func remarks(out *stream, message drover.Message, wait *drover.Wait, now time.Ti
 		notes = append(notes, out.paint(warning, words.Count(message.Denied, "tool call")+" denied")+out.paint(quiet, separator+"drover show "+string(message.ID)))
 	}
 	return append(notes, waitNotes(out, wait, now)...)
+}
+
+// taskRemarks are remarks for a session that is a task. The branch may have moved on since its last message.
+func taskRemarks(out *stream, s drover.Session, now time.Time) (notes []string) {
+	task, next := *s.Task, ""
+	if !task.State.InHand() && s.Wait == nil {
+		next = words.TaskNext(task)
+	}
+	if facts := words.Facts(words.TaskFacts(task), next); facts != "" {
+		notes = append(notes, out.paint(quiet, facts))
+	}
+	notes = append(notes, taskNotes(out, task)...)
+	if s.Current == nil {
+		return notes
+	}
+	latest := *s.Current
+	latest.Branch = nil
+	for _, note := range remarks(out, latest, s.Wait, now) {
+		if !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// printTaskFields prints nothing for a session that is no task.
+func printTaskFields(out *stream, task *drover.Task) {
+	if task == nil {
+		return
+	}
+	printField(out, "task", words.Facts(out.paintAs(words.TaskStanding(*task)), clean(words.TaskFacts(*task))))
+	for _, note := range taskNotes(out, *task) {
+		printField(out, "", note)
+	}
+	if !task.State.InHand() {
+		printField(out, "next", clean(string(task.Command)))
+	}
 }
 
 func orDash(present bool, value string) string {
@@ -153,6 +204,7 @@ func printSession(out *stream, s drover.Session, now time.Time) {
 	if s.Wait != nil {
 		printField(out, "waiting", describeWait(out, *s.Wait, now))
 	}
+	printTaskFields(out, s.Task)
 	field("usage", strings.Join(words.Usage(s.Usage), separator))
 	field("budget", describeBudget(s.Budget))
 	field("policy", s.Policy)

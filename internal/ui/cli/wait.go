@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
@@ -26,10 +28,11 @@ func (a *app) waitCommand() *cobra.Command {
 	var timeout timeoutFlag
 	cmd := &cobra.Command{
 		Use:   "wait ID...",
-		Short: "Wait for messages or reviews to end",
+		Short: "Wait for messages, reviews or tasks to end",
 		Long: `Wait for the outcome of each message, following any retry, and print the answers.
-For a review, wait for its verdict and print the report. With several ids it exits
-with the highest code. Ctrl-C leaves the work running.
+For a review, wait for its verdict and print the report. For a task, wait until drover
+has finished with it; it counts as completed if it is ready or has landed. With several
+ids it exits with the highest code. Ctrl-C leaves the work running.
 
 ` + exitCodesHelp + "\n\n" + reviewCodesHelp,
 		Example:           `  drover wait k3q7 m2xa --timeout 1h`,
@@ -65,10 +68,10 @@ type waiter func(context.Context) (value any, code int, err error)
 func (a *app) findWaiterInTime(ctx context.Context, client *drover.Client, id string, stale bool) (waiter, error) {
 	for told := false; ; told = true {
 		wait, err := a.findWaiter(ctx, client, id, stale)
-		if problem, ok := errors.AsType[*drover.Problem](err); !ok || problem.Code != drover.ProblemStoreUnavailable {
+		if away, ok := errors.AsType[*drover.Problem](err); !ok || away.Code != drover.ProblemStoreUnavailable {
 			return wait, err
 		} else if !told {
-			a.screen.note(problem.Detail + " This command keeps trying.")
+			a.screen.note(away.Detail + " This command keeps trying.")
 		}
 		if err := sleep.For(ctx, time.Second); err != nil {
 			return nil, err
@@ -92,7 +95,35 @@ func (a *app) findWaiter(ctx context.Context, client *drover.Client, id string, 
 		}
 		return err
 	})
+	// A token that is limited to sessions is not told what does not exist.
+	if problem.Is(err, drover.ProblemNotFound) || problem.Is(err, drover.ProblemForbidden) {
+		if task, taskErr := client.Task(ctx, id); taskErr == nil {
+			return func(ctx context.Context) (any, int, error) { return a.waitForTask(ctx, client, task) }, nil
+		}
+	}
 	return wait, err
+}
+
+func (a *app) waitForTask(ctx context.Context, client *drover.Client, task drover.Task) (drover.Task, int, error) {
+	rested, err := client.WaitForTask(ctx, task.Name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		if latest, err := client.Task(ctx, task.Name); err == nil {
+			task = latest
+		}
+		a.screen.line(clean(fmt.Sprintf("The timeout passed, and the work goes on; use `drover wait %s`.", task.Name)))
+		return task, exitTimeout, nil
+	} else if err != nil {
+		return task, 0, err
+	}
+	if !a.json {
+		printLanding(a.stdout, rested)
+	}
+	return rested, outcomeCode(cmp.Or(map[drover.TaskState]drover.Outcome{
+		drover.TaskReady: drover.OutcomeCompleted, drover.TaskLanded: drover.OutcomeCompleted, drover.TaskHalted: drover.OutcomeHalted,
+		drover.TaskStopped: drover.OutcomeStopped, drover.TaskClosed: drover.OutcomeStopped, drover.TaskUndone: drover.OutcomeStopped,
+	}[rested.State], drover.OutcomeFailed)), nil
 }
 
 func (a *app) waitForAll(ctx context.Context, waits []waiter) error {

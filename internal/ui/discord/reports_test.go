@@ -47,6 +47,14 @@ func TestReportsOfSchedules(t *testing.T) {
 	ran("another", "weekly", now)
 	ran("by-hand", "", now)
 	ran("tidied", "nightly", now)
+	ran("tasked", "nightly", now)
+	changes.Messages["tasked"].Branch.Head = "h"
+	changes.Events[len(changes.Events)-1].Branch = changes.Messages["tasked"].Branch
+	for _, state := range []drover.TaskState{drover.TaskReviewing, drover.TaskLanding, drover.TaskLanded} {
+		changes.Events = append(changes.Events, drover.Event{Time: now, Type: drover.EventTask, Session: "run", Task: &drover.Task{
+			Name: "run", State: state, Message: "tasked", Schedule: "nightly", Onto: "main", Landed: "abc", Usage: drover.Usage{CostMicroUSD: 1_500_000},
+		}})
+	}
 	changes.Events = append(changes.Events, drover.Event{Time: now, Type: drover.EventSchedule, Schedule: "nightly", Text: "It is paused."})
 	assert.NoError(t, db.Commit(t.Context(), changes))
 
@@ -62,6 +70,7 @@ func TestReportsOfSchedules(t *testing.T) {
 	reports.Await("needs you")
 	want := []string{
 		"Schedule **nightly** · session run\ntidied\n-# Branch drover/run · 2 files, +3 -1",
+		"Schedule **nightly** · **run landed.**\n-# $1.50 · on main as abc",
 		"Schedule **nightly** needs you. It is paused.",
 	}
 	if diff := cmp.Diff(want, reports.Posts()); diff != "" {

@@ -2,12 +2,15 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/notify/chat"
+	"github.com/drover-sh/drover/internal/notify/notice"
 	"github.com/drover-sh/drover/internal/store"
 )
 
@@ -75,6 +78,8 @@ func (b *bridge) changeFor(ctx context.Context, event drover.Event, since map[ch
 		if event.Attempt != "" {
 			return store.ChatChange{}, nil
 		}
+	case drover.EventTask:
+		return b.rested(ctx, event, since)
 	case drover.EventSchedule:
 	default:
 		if chat.Sentence(event) == "" {
@@ -102,6 +107,10 @@ func (b *bridge) threadPosts(ctx context.Context, event drover.Event) ([]chat.Po
 	switch {
 	case err != nil:
 		return nil, err
+	case notice.LeftToTask(event) && m.Origin == drover.OriginLanding:
+		return nil, nil
+	case notice.LeftToTask(event):
+		return chat.Say(place, source, b.masked(chat.TaskOutcome(b.Engine.Masked(m))), "drover show "+string(m.ID)), nil
 	case event.Type == drover.EventOutcome:
 		return chat.Say(place, source, b.masked(chat.Outcome(b.Engine.Masked(m))), "drover show "+string(m.ID)), nil
 	case source == 0:
@@ -111,26 +120,55 @@ func (b *bridge) threadPosts(ctx context.Context, event drover.Event) ([]chat.Po
 }
 
 func (b *bridge) reports(ctx context.Context, event drover.Event, since map[chat.ID]chat.ID) (posts []chat.Post, err error) {
-	for _, name := range slices.Sorted(maps.Keys(b.Channels)) {
-		channel := b.Channels[name]
-		if !channel.Reports(event.Schedule) || chat.IDAt(event.Time) < since[channel.ID] {
-			continue
-		}
+	for _, place := range b.reportPlaces(event.Schedule, event.Time, since) {
 		var report, whole string
-		switch event.Type {
-		case drover.EventSchedule:
+		switch {
+		case event.Type == drover.EventSchedule:
 			report, whole = chat.Alarm(event), "drover schedule list"
-		case drover.EventOutcome:
+		case event.Type == drover.EventOutcome && !notice.LeftToTask(event):
 			m, err := b.Engine.Message(ctx, string(event.Message))
 			if err != nil {
 				return nil, err
 			}
 			report, whole = chat.Report(b.Engine.Masked(m)), "drover show "+string(m.ID)
-		default:
 		}
-		posts = append(posts, chat.Say(chat.Place{ID: channel.ID}, 0, b.masked(report), whole)...)
+		posts = append(posts, chat.Say(place, 0, b.masked(report), whole)...)
 	}
 	return posts, nil
+}
+
+// reportPlaces returns the channels that hear what a schedule did at a time.
+func (b *bridge) reportPlaces(schedule string, at time.Time, since map[chat.ID]chat.ID) (places []chat.Place) {
+	for _, name := range slices.Sorted(maps.Keys(b.Channels)) {
+		if channel := b.Channels[name]; channel.Reports(schedule) && chat.IDAt(at) >= since[channel.ID] {
+			places = append(places, chat.Place{ID: channel.ID})
+		}
+	}
+	return places
+}
+
+// rested tells of a task that has come to rest, in its thread and where its schedule reports.
+func (b *bridge) rested(ctx context.Context, event drover.Event, since map[chat.ID]chat.ID) (change store.ChatChange, err error) {
+	if notice.TypeOf(event) == "" {
+		return change, nil
+	}
+	m, err := b.Store.LastAttempt(ctx, event.Task.Message)
+	if errors.Is(err, store.ErrNotFound) { // It has been pruned since.
+		return change, nil
+	} else if err != nil || !notice.Rests(event, m) {
+		return change, err
+	}
+	task, m := b.Engine.MaskedTask(*event.Task, m)
+	thread, err := b.Store.ChatThread(ctx, event.Session)
+	if thread.ID != 0 {
+		change.Posts = chat.Say(thread.Place, 0, b.masked(chat.Rest(task)), "drover tasks")
+	}
+	if event.Origin != drover.OriginPerson { // Whoever lands many runs at once sees what becomes of them.
+		for _, place := range b.reportPlaces(task.Schedule, event.Time, since) {
+			change.Posts = append(change.Posts, chat.Say(place, 0, b.masked(chat.TaskReport(task, m)), "drover show "+string(m.ID))...)
+		}
+	}
+	return change, err
 }
 
 // request shows an approval in its session's thread, or else in every channel

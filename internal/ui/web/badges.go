@@ -23,6 +23,8 @@ func standing(m drover.Message) badge { return newBadge(words.Standing(m)) }
 
 func sessionStanding(s drover.Session) badge { return newBadge(words.SessionStanding(s)) }
 
+func taskStanding(task drover.Task) badge { return newBadge(words.TaskStanding(task)) }
+
 func reviewStanding(r drover.Review) badge { return newBadge(render.Standing(r)) }
 
 func needBadge(need drover.Need) badge {

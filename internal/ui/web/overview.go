@@ -8,11 +8,14 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/schedule/moment"
 )
 
 type overviewContent struct {
 	drover.Recap
+	// Listed has what the lists show.
+	Listed drover.Recap
 	Period string
 	Chart  chart
 }
@@ -33,7 +36,7 @@ func (s *Service) overview(r *http.Request) (page, error) {
 	length, err := moment.Duration(period)
 	return page{template: "overview", section: "overview", load: func(ctx context.Context) (content, error) {
 		recap, err := s.Recaps.Recap(ctx, s.now().Add(-length))
-		return overviewContent{recap, period, newChart(recap, rowPerTask)}, err
+		return overviewContent{recap, words.Listed(recap), period, newChart(recap, rowPerTask)}, err
 	}}, problem.Invalid(err)
 }
 

@@ -35,6 +35,7 @@ func functions() template.FuncMap {
 		"count": words.Count[int], "agentOn": words.AgentOn, "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
 		"check": words.Check, "unreviewed": words.Unreviewed, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
 		"line": text.Line, "gist": words.Gist, "tally": render.Tally, "place": render.Place, "notes": render.Notes, "sources": render.Sources, "short": render.Short,
+		"taskStanding": taskStanding, "taskFacts": words.TaskFacts, "taskNext": words.TaskNext,
 		"pullStanding": render.PullStanding, "resumeLabel": resumeLabel, "overflow": overflow,
 		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
 		"usage":     func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },

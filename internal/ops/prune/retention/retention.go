@@ -9,6 +9,7 @@ import (
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
 // Needs has the sessions and the messages that something refers to, each with a reason.
@@ -36,6 +37,26 @@ func NeedsOf(schedules []schedulerules.State, reviews []reviewrules.State, messa
 	}
 	delete(needs.Sessions, "")
 	delete(needs.Messages, "")
+	return needs
+}
+
+// WithTasks adds the tasks whose work has yet to land, and those that an open task comes after.
+func (needs Needs) WithTasks(tasks []taskrules.State) Needs {
+	for _, task := range tasks {
+		for _, name := range task.After {
+			if !task.State.Ended() {
+				needs.Sessions[name] = fmt.Sprintf("task %s comes after it", task.Name)
+			}
+		}
+	}
+	for _, task := range tasks {
+		switch {
+		case task.Landing != nil || task.State.InHand() && !task.Dormant:
+			needs.Sessions[task.Name] = "drover has yet to finish with its task"
+		case task.State == drover.TaskReady:
+			needs.Sessions[task.Name] = fmt.Sprintf("it is ready to land; `drover close %s` gives it up", task.Name)
+		}
+	}
 	return needs
 }
 
