@@ -70,7 +70,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 	questions := map[string][][]any{
 		"Session": {{"s"}, {"nul \x00"}, {"\xff"}}, "SessionAlone": {{"été"}}, "UnsettledSessions": {{}}, "SessionsOn": {{"nobody"}},
 		"Overview": {{0, false}, {all, true}}, "SessionsWithContinues": {{}}, "CountSessions": {{true}, {false}}, "SessionOn": {{"talk"}, {"\\"}},
-		"Message": {{"e"}}, "MessageIDs": {{"m-", 9}, {"\x00", 9}}, "LatestMessages": {{"s", all}}, "Digest": {{"f"}}, "Content": {{"f"}, {"m-Zed"}},
+		"Message": {{"e"}}, "LastAttempt": {{"e"}}, "MessageIDs": {{"m-", 9}, {"\x00", 9}}, "LatestMessages": {{"s", all}}, "Digest": {{"f"}}, "Content": {{"f"}, {"m-Zed"}},
 		"Events": {{EventFilter{}, all}, {EventFilter{Session: "s", After: "5"}, 3}}, "EventsBefore": {{"Zed", "", 2}},
 		"Holds": {{}}, "ContinueSettings": {{}}, "Tokens": {{}}, "Token": {{"t"}}, "TokenStands": {{"t"}, {"none"}}, "SpentSince": {{"2027-01-01"}}, "Census": {{}},
 		"Approvals": {{"a", 9}}, "PendingApprovals": {{}}, "TrailStanding": {{"Zed"}, {""}}, "TrailLines": {{"Zed", 0, math.MaxInt64}},

@@ -82,7 +82,7 @@ func (s *Service) catchUp(ctx context.Context, wanted func(name string) bool) er
 	names := slices.Collect(maps.Keys(s.drivers))
 	s.driversMu.Unlock()
 	var group errgroup.Group
-	group.SetLimit(observedAtOnce)
+	group.SetLimit(looksAtOnce)
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !wanted(name) }) {
 		group.Go(func() error {
 			s.driversMu.Lock()

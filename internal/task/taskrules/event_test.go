@@ -23,4 +23,6 @@ func TestARestoredTaskLeavesItsQueue(t *testing.T) {
 	s := Restored(State{Task: drover.Task{State: drover.TaskLanding}, Landing: &Landing{Push: true, Move: &Move{}}}, time.Time{})
 	_, queued := s.Target()
 	assert.Equal(t, []any{false, drover.TaskReady, true, true}, []any{queued, s.State, s.Declined, s.Dormant})
+	s.Head, s.Checked = "h", "h"
+	assert.Equal(t, []any{drover.TaskWaiting, drover.OptionalText("")}, []any{s.View().State, s.View().Checked})
 }

@@ -66,10 +66,13 @@ type Tasks map[string]State
 // Settled reports whether drover has nothing more to do for the task.
 func (s State) Settled() bool { return s.State.Ended() && s.Due == "" }
 
-// View returns the task for a reader who leaves it dormant, so that it claims no work which is not under way.
+// View returns the task for a reader who leaves it dormant, and so cannot know whether its head has changed.
 func (s State) View() drover.Task {
-	if s.Dormant && s.State.InHand() {
-		s.set(drover.TaskWaiting, "Its head has yet to be checked or reviewed, which begins when you list the tasks.", "drover tasks")
+	if !s.Dormant {
+		return s.Task
+	}
+	if s.Checked, s.Reviewed = "", ""; s.State.InHand() || s.State == drover.TaskReady {
+		s.set(drover.TaskWaiting, "drover looks at its branch when you next list the tasks.", "drover tasks")
 	}
 	return s.Task
 }
