@@ -138,7 +138,7 @@ func (l *lander) landingOf(ctx context.Context, task taskrules.State) (git.Landi
 	messages, err := l.Store.LatestMessages(ctx, task.Name, messagesObserved)
 	var prompts []string
 	for _, m := range messages {
-		if err == nil && !m.Unapplied && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+		if err == nil && !m.Unapplied && m.CreatedAt.After(task.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
 			var content store.Content
 			content, err = l.Store.Content(ctx, m.ID)
 			prompts = append(prompts, engine.WithoutSecrets(content.Prompt, l.repo.Root, l.env))

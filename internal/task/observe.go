@@ -24,11 +24,13 @@ const (
 	detailLength     = 500
 )
 
-// A sight is what git last said of a task's branch. It holds while the files that print came from are the same.
+// A sight is what git last said of a task's branch. It holds while the files that stamp came from are the same.
 type sight struct {
 	tree        drover.Worktree
-	onto, print string
+	onto, stamp string
 	last        drover.Branch
+	// old is set for a session from before a worktree recorded its target. It gets the branch that is checked out.
+	old bool
 
 	repo          string
 	branch        drover.Branch
@@ -42,14 +44,14 @@ func (v sight) fingerprint() string {
 }
 
 // peek reports whether the task's branch or its target has moved since git was last asked.
-func (d *driver) peek() (print string, changed bool) {
+func (d *driver) peek() (stamp string, changed bool) {
 	d.observing.Lock()
 	defer d.observing.Unlock()
 	if d.sight.tree.Path == "" {
 		return "", false
 	}
-	print = d.sight.fingerprint()
-	return print, print != d.sight.print || d.sight.trouble != "" && time.Since(d.sight.at) > retryEvery
+	stamp = d.sight.fingerprint()
+	return stamp, stamp != d.sight.stamp || d.sight.trouble != "" && time.Since(d.sight.at) > retryEvery
 }
 
 // observe brings a task's record up to date, and returns it. Its error is [store.ErrNotFound] if the session
@@ -134,7 +136,7 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 			f.Branch = last
 		}
 	default:
-		d.look(ctx, state, was, last)
+		d.look(ctx, state, was, last, len(f.Messages) > 0 && f.Messages[0].SentWith().Land == "")
 		f.Branch, f.Tip, f.MergedAt, f.Trouble = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble
 		if f.Branch.Head == was.Arrival.Head {
 			f.Branch = drover.Branch{} // It keeps the size that it landed with.
@@ -191,13 +193,13 @@ func (d *driver) gatherReviews(ctx context.Context, was taskrules.State, f *task
 }
 
 // look asks git about the task's branch, unless nothing has moved since it last did.
-func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch) {
+func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch, old bool) {
 	tree := *state.Worktree
 	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
 		tree.Base, last.Base = was.Arrival.Head, ""
 	}
-	v := sight{at: time.Now(), tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
-	if v.print = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.print == d.sight.print && v.onto == d.sight.onto && d.sight.trouble == "" {
+	v := sight{old: old, at: time.Now(), tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
+	if v.stamp = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.stamp == d.sight.stamp && v.onto == d.sight.onto && d.sight.trouble == "" {
 		return
 	}
 	if d.looks.Acquire(ctx, 1) != nil {
@@ -225,7 +227,7 @@ func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sand
 	if err != nil {
 		return err
 	}
-	if v.repo = repo.Root; v.onto == "" {
+	if v.repo = repo.Root; v.onto == "" && v.old {
 		v.onto = repo.Target(ctx, "")
 	}
 	if v.onto == "" || v.onto == v.tree.Branch {

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -105,6 +106,7 @@ func TestATaskThatThePersonMergedIsNoticedAndCanGoOn(t *testing.T) {
 	assert.Equal(t, 1, p.ready("a", "echo b > b.txt").Files)
 	p.land(drover.LandRequest{})
 	p.await("a", drover.TaskLanded)
+	assert.Equal(t, "Do a\n\n!run echo b > b.txt\n!say Done.\n\nDrover-Task: a", strings.TrimSpace(p.repo.Run("log", "-1", "--format=%B")))
 	assert.Equal(t, "a\nmore\nb\n", p.Read("a.txt")+p.Read("b.txt"))
 }
 

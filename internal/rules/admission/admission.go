@@ -3,6 +3,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -97,8 +98,8 @@ func Decide(f Facts) Decision {
 	case f.Fault.Kind != "":
 		return blocked(drover.AdmissionCannotStart, f.Fault)
 	case f.After != nil && !f.After.Open() && f.After.Outcome != drover.OutcomeCompleted:
-		return guarded(drover.AdmissionAfterFailed, 0, "", fmt.Sprintf(
-			"The message did not run, since it comes after %s, which ended %s; use `drover retry %[1]s`, and then `drover retry {message}`.", f.After.ID, f.After.Outcome))
+		return guarded(drover.AdmissionAfterFailed, 0, "", cmp.Or(f.After.Warning, fmt.Sprintf(
+			"The message did not run, since it comes after %s, which ended %s; use `drover retry %[1]s`, and then `drover retry {message}`.", f.After.ID, f.After.Outcome)))
 
 	// A pause is checked before the other reasons to queue, since only a person can end it and they need
 	// to be told.

@@ -18,7 +18,7 @@ import (
 type Predecessors map[drover.MessageID]drover.Message
 
 // AsPredecessor returns a message as its followers see it. A feature may keep the view open
-// for longer, move its branch, or add a Warning for the followers.
+// for longer, move its branch, or add a Warning for the followers. If it ends them, that says why.
 func AsPredecessor(m Message) drover.Message {
 	view := m.Message
 	view.ID, view.Warning = m.Root, ""

@@ -68,7 +68,7 @@ func Observe(s State, f Facts, others Tasks) State {
 	o.noteEnd()
 	o.Due, o.LastWords = "", ""
 	o.judge()
-	return o.State.since(s, f.Now)
+	return o.since(s, f.Now)
 }
 
 // since dates a state that differs from an earlier one.
@@ -142,7 +142,7 @@ func (o *observation) noteEnd() {
 	case o.Landing != nil && (o.Landing.Move != nil || o.Landing.Revert): // The queue will say.
 	case o.End != "" && f.Session.Closed:
 	case o.End != "" && (f.Session.Busy() || head != o.Arrival.Head):
-		o.End, o.Tidy = "", false
+		o.End, o.Tidy, o.LastEnded = "", false, o.UpdatedAt
 	case o.End != "" || f.Session.Busy():
 	case f.MergedAt != "":
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})

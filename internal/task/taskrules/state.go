@@ -55,6 +55,8 @@ type State struct {
 	Arrival Arrival `json:"arrival,omitzero"`
 	// End is the state in which it has ended, if it has.
 	End drover.TaskState `json:"end,omitempty"`
+	// LastEnded is when it had ended, if it has gone on since.
+	LastEnded time.Time `json:"lastEnded,omitzero"`
 	// Tidy is set once its worktree and branch were removed, as far as they could be. Kept says what was not.
 	Tidy bool   `json:"tidy,omitempty"`
 	Kept string `json:"kept,omitempty"`

@@ -104,6 +104,7 @@ func ForFollowers(s State, view drover.Message, alone bool) drover.Message {
 	case s.State == drover.TaskLanded, s.State == drover.TaskReady, s.State == drover.TaskLanding && s.End == "":
 	case s.State.Ended():
 		view.Outcome = drover.OutcomeStopped
+		view.Warning = fmt.Sprintf("The message did not run, since it comes after task %s, which is %s; send it again without that --after.", s.Name, s.State)
 	default:
 		view.Outcome = ""
 	}
