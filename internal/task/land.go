@@ -97,7 +97,7 @@ func (l *lander) withRemote(ctx context.Context, tip string) (string, error) {
 // build puts the round's tasks on the tip one by one. It leaves out each that does not fit, and all that build on that.
 func (l *lander) build(ctx context.Context, trial *taskrules.Trial) error {
 	dirty, err := l.repo.InTheWay(ctx, l.branch)
-	if err != nil {
+	if err != nil && !errors.Is(err, git.ErrRefused) { // The move will wait for the person's rebase.
 		return err
 	}
 	trial.To, trial.Parts, trial.Conflicts, trial.InTheWay = trial.Tip, map[string]taskrules.Arrival{}, map[string][]string{}, map[string][]string{}
@@ -165,14 +165,14 @@ func (l *lander) touches(ctx context.Context, from, to string, paths []string) (
 	}), err
 }
 
-// commands returns the checks that a trial must pass: the one that the target's settings name, and each task's own.
+// commands returns the checks that a trial must pass: the one that the target's settings name, and each task's and witness's own.
 func (l *lander) commands(ctx context.Context, trial *taskrules.Trial) (commands []command, err error) {
 	cfg, err := settingsAt(ctx, l.repo, trial.From, l.sandbox.Config())
 	if cfg.Task.Verify != "" {
 		commands = []command{{cfg.Task.Verify, "."}}
 	}
-	for _, task := range l.round.Tasks {
-		if _, in := trial.Parts[task.Name]; in && !l.needsItsWork(ctx, task) {
+	for _, task := range slices.Concat(l.round.Tasks, l.round.Witnesses) {
+		if _, in := trial.Parts[task.Name]; task.Landing == nil || in && !l.needsItsWork(ctx, task) {
 			commands = append(commands, slices.DeleteFunc(commandsOf(task, l.sessions[task.Name]), func(c command) bool { return slices.Contains(commands, c) })...)
 		}
 	}

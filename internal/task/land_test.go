@@ -135,3 +135,24 @@ func TestATaskFromADetachedHeadAsksWhereItLands(t *testing.T) {
 	p.await("loose", drover.TaskLanded)
 	assert.Equal(t, "Do loose", p.repo.Run("log", "-1", "--format=%s", "main"))
 }
+
+func TestHalvingDoesNotLandWhatFailedATasksOwnCheck(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt", func(request *drover.Request) { request.Verify = "test ! -f b.txt" })
+	p.ready("b", "echo b > b.txt")
+	p.land(drover.LandRequest{})
+	p.await("a", drover.TaskLanded)
+	p.await("b", drover.TaskRed)
+	assert.Equal(t, []string{"Do a", "Begin"}, p.subjects())
+}
+
+func TestALandingWaitsForThePersonsRebase(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt")
+	p.repo.CommitFile("mine.txt", "mine\n")
+	p.repo.Run("-c", "sequence.editor=echo break >>", "rebase", "--quiet", "--interactive", "HEAD~")
+	p.land(drover.LandRequest{})
+	assert.Contains(t, p.await("a", drover.TaskLanding).Detail, "rebase")
+	p.repo.Run("rebase", "--continue")
+	p.awaitState("a", drover.TaskLanded)
+}

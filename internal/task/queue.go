@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -52,7 +53,7 @@ func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wake
 			return
 		case <-wake:
 		case <-time.After(pollEvery):
-			if slices.ContainsFunc(members, func(task taskrules.State) bool { return task.Blocked }) && watch.changed(ctx, s, members[0]) {
+			if slices.ContainsFunc(members, func(task taskrules.State) bool { return task.Landing.Obstacle != "" }) && watch.changed(ctx, s, members[0]) {
 				queue = queue.Wake()
 			}
 		}
@@ -69,8 +70,8 @@ func (w *obstacleWatch) changed(ctx context.Context, s *Service, task taskrules.
 	seen := []string{git.Peek(task.Repo, task.Landing.Onto)}
 	env, sandbox := s.tools(session.State{Name: task.Name})
 	if repo, err := git.Open(ctx, task.Repo, env, sandbox); err == nil {
-		paths, _ := repo.InTheWay(ctx, task.Landing.Onto) // The next round meets an error again, and reports it.
-		seen = append(seen, paths...)
+		paths, err := repo.InTheWay(ctx, task.Landing.Onto) // It fails during a rebase.
+		seen = append(append(seen, fmt.Sprint(err)), paths...)
 	}
 	if slices.Equal(seen, w.seen) && time.Since(w.at) < retryEvery {
 		return false
@@ -82,7 +83,7 @@ func (w *obstacleWatch) changed(ctx context.Context, s *Service, task taskrules.
 // play does one round and commits its result.
 func (s *Service) play(ctx context.Context, queue taskrules.Queue, round taskrules.Round) (next taskrules.Queue, err error) {
 	l := &lander{round: round, branch: queue.Target.Branch, sessions: map[string]session.State{}}
-	for _, task := range round.Tasks {
+	for _, task := range slices.Concat(round.Tasks, round.Witnesses) {
 		if l.sessions[task.Name], err = s.Store.SessionAlone(ctx, task.Name); err != nil {
 			return queue, err
 		}
@@ -90,8 +91,9 @@ func (s *Service) play(ctx context.Context, queue taskrules.Queue, round taskrul
 	// The last to ask has the freshest environment, and the check never runs less confined than a task's.
 	lead := round.Tasks[len(round.Tasks)-1]
 	state := l.sessions[lead.Name]
-	if slices.ContainsFunc(round.Tasks, func(task taskrules.State) bool { return l.sessions[task.Name].Sandbox != state.Sandbox }) {
-		state.Sandbox = ""
+	configured := s.Engine.Git(session.State{}).Sandbox.Config().Sandbox.Mechanism
+	for _, other := range l.sessions {
+		state.Sandbox = taskrules.SharedSandbox(configured, state.Sandbox, other.Sandbox)
 	}
 	state.Worktree = new(*state.Worktree)
 	state.Worktree.From = queue.Target.Repo

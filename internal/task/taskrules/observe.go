@@ -147,7 +147,7 @@ func (o *observation) noteEnd() {
 	case f.MergedAt != "":
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})
 		o.Asker, o.Attended = "", true
-	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head):
+	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head) && (f.Session.Closed || !o.unfinished()):
 		// What came after its landing changed nothing.
 		if o.End, o.Arrival.Head = drover.TaskLanded, head; o.Arrival.Undone {
 			o.End = drover.TaskUndone
@@ -157,7 +157,13 @@ func (o *observation) noteEnd() {
 	}
 }
 
+// unfinished reports whether the latest message asked a question or fell short, and no landing has passed over that.
+func (o *observation) unfinished() bool {
+	return o.last.ID != "" && o.last.Root != o.Accepted && (o.last.Question || o.last.Outcome != drover.OutcomeCompleted)
+}
+
 func (s *State) arrive(arrival Arrival) {
+	s.Accepted, s.Repair, s.Repairs = s.Message, Repair{}, 0
 	s.End, s.Arrival, s.Landed, s.Landing, s.Note, s.Tidy = drover.TaskLanded, arrival, arrival.Commit, nil, Note{}, false
 }
 
@@ -172,6 +178,8 @@ func (o *observation) judge() {
 		o.queued()
 	case o.End != "":
 		o.ended()
+	case o.Facts.Session.Closed && o.Landing != nil: // Its move is no longer wanted, and the queue will say whether that was made.
+		o.set(drover.TaskWorking, "It is leaving the merge queue.", o.look())
 	case o.Facts.Session.Busy() && !o.Facts.Session.Paused():
 		o.atWork()
 	case o.repairIsDue():
@@ -366,6 +374,9 @@ func (o *observation) unclean(review drover.Review) {
 
 func (o *observation) ready() {
 	behind := o.others.notLanding(o.After)
+	if o.Note.Text != "" && o.Note.Tip == "" { // The queue failed before it saw the tip, and would do so again at once.
+		o.Note.Tip = o.Facts.Tip
+	}
 	if o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
 		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
 		o.Asker, o.Attended = "", false

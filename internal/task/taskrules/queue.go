@@ -25,7 +25,7 @@ func (s State) Target() (Target, bool) {
 }
 
 // A Queue decides which of a target's tasks to try together. The tasks' own records say who is in it and
-// which move is under way. All that it remembers itself only saves runs of the check, and may be lost.
+// which move is under way. What it remembers itself is about the present search for a task at fault, and may be lost.
 type Queue struct {
 	Target Target
 	// suspects fail the check when they are landed together, in this order.
@@ -34,6 +34,9 @@ type Queue struct {
 	red bool
 	// resting are the tasks whose obstacle was met since the last [Queue.Wake].
 	resting []string
+	// failed has the checks that failed for several tasks together. witnesses have one of them as their own, and have landed since.
+	failed    []string
+	witnesses []State
 }
 
 // A Round is what a queue does next.
@@ -41,6 +44,8 @@ type Round struct {
 	// Tasks are in the order in which they go onto the target. There are none if it must wait.
 	Tasks []State
 	Push  bool
+	// Witnesses have landed, and their checks must pass too. Otherwise halving would land what failed as a whole.
+	Witnesses []State
 	// Move is set if they have passed the check, and the target is to move. Otherwise they are to be tried.
 	Move *Move
 	// OnlyLook is set if the move is no longer wanted, and may have been made before a crash.
@@ -81,7 +86,7 @@ func (q Queue) Next(all Tasks) (round Round) {
 		}
 	}
 	if round.Move != nil {
-		if !round.OnlyLook && !slices.ContainsFunc(round.Tasks, func(s State) bool { return !q.rests(s) }) {
+		if !slices.ContainsFunc(round.Tasks, func(s State) bool { return !q.rests(s) }) {
 			return Round{}
 		}
 		return round
@@ -97,7 +102,13 @@ func (q Queue) Next(all Tasks) (round Round) {
 	case len(suspects) > 0 && len(suspects) == len(q.suspects):
 		eligible = suspects[:(len(suspects)+1)/2]
 	}
-	return Round{Tasks: eligible, Push: eligible[0].Landing.Push}
+	round = Round{Tasks: eligible, Push: eligible[0].Landing.Push}
+	for _, witness := range q.witnesses {
+		if all[witness.Name].Landing == nil { // Its check may need the work that a revert takes out.
+			round.Witnesses = append(round.Witnesses, witness)
+		}
+	}
+	return round
 }
 
 // inOrder returns the members that can be tried together now, each after those that it builds on.
@@ -115,6 +126,19 @@ func (q Queue) inOrder(members []State, all Tasks) (order []State) {
 		}
 	}
 	return order
+}
+
+// SharedSandbox returns the sandbox for a check of two tasks' work. An empty one is the configured one.
+func SharedSandbox(configured, a, b drover.Sandbox) drover.Sandbox {
+	switch {
+	case a == b:
+		return a
+	case configured != drover.SandboxNone:
+		return ""
+	case a == "" || a == drover.SandboxNone:
+		return b
+	}
+	return a
 }
 
 // A Trial is what came of building a round's commit and checking it.
@@ -186,7 +210,7 @@ func (q Queue) Tried(all Tasks, round Round, trial Trial, newID func() drover.Me
 	case trial.Failure == nil:
 		q.suspects, q.red = slices.DeleteFunc(slices.Clone(q.suspects), func(name string) bool { return slices.Contains(tried, name) }), false
 	case len(tried) > 1:
-		q.suspects = tried
+		q.suspects, q.failed = tried, append(slices.Clip(q.failed), trial.Failure.Command)
 	default:
 		q.suspects, q.red = nil, tipIsRed
 	}
@@ -235,17 +259,23 @@ type MoveResult struct {
 func (q Queue) Moved(all Tasks, round Round, result MoveResult, now time.Time) (Queue, []State) {
 	var changed []State
 	for _, was := range round.Tasks {
-		s := all[was.Name]
+		s, open := all[was.Name]
+		if !open {
+			continue
+		}
 		s.Landing = new(*s.Landing)
 		move := s.Landing.Move
 		switch s.Landing.Move, s.Landing.Obstacle = nil, ""; {
 		case result.Done && s.Landing.Revert:
-			s.End, s.Landing, s.Arrival.Undone = drover.TaskUndone, nil, true
+			s.End, s.Landing, s.Arrival.Undone, q.witnesses = drover.TaskUndone, nil, true, nil
 			s.set(s.End, "", "")
 		case result.Done:
 			s.arrive(move.Part)
 			s.set(s.End, "", "")
 			s.Due = Remove // This keeps it from being settled before it is observed again.
+			if slices.Contains(q.failed, s.Terms.Verify) {
+				q.witnesses = append(slices.Clip(q.witnesses), s)
+			}
 		case result.Obstacle != "":
 			s.Landing.Move, s.Landing.Obstacle, q.resting = move, words.Sentence(result.Obstacle), append(slices.Clip(q.resting), s.Name)
 		case result.Trouble != "" && s.State == drover.TaskLanding:
@@ -257,6 +287,17 @@ func (q Queue) Moved(all Tasks, round Round, result MoveResult, now time.Time) (
 			s.queued()
 		}
 		changed = append(changed, s.since(all[was.Name], now))
+	}
+	// The tasks behind a move wait for its obstacle too, and must say so.
+	for _, s := range q.Members(all) {
+		if l := s.Landing; l.Move == nil && s.State == drover.TaskLanding && (l.Obstacle == "" || l.Obstacle == round.Tasks[0].Landing.Obstacle) {
+			s.Landing = new(*l)
+			if s.Landing.Obstacle = ""; result.Obstacle != "" {
+				s.Landing.Obstacle = words.Sentence(result.Obstacle)
+			}
+			s.queued()
+			changed = append(changed, s)
+		}
 	}
 	return q, changed
 }

@@ -34,7 +34,7 @@ type State struct {
 	Anchors []drover.MessageID `json:"anchors,omitempty"`
 	// Measured is where the last message had left the branch when Head and Base were measured.
 	Measured string `json:"measured,omitempty"`
-	// Accepted is a question that the person passed over by landing the task.
+	// Accepted is a message whose question or failure the person passed over by landing the task.
 	Accepted drover.MessageID `json:"accepted,omitempty"`
 	// OwnReviews are those that the task started for commits which no message made.
 	OwnReviews []OwnReview `json:"ownReviews,omitempty"`
