@@ -100,3 +100,17 @@ func TestTheReportForgetsFixesThatWereApplied(t *testing.T) {
 	a.Paste(string(review.Apply))
 	assert.Contains(a, a.exits(0, "report").stdout.String(), "Nothing needs you")
 }
+
+func TestCommandsSpeakOfATask(t *testing.T) {
+	a := newWorker(t, "default_agent = 'scripted'")
+	a.exits(0, "send", "--worktree", "--verify", "true", "-s", "good", "--id", "m1", "Add it\n!usage 1200 0.25\n!run echo 1 > new")
+	a.exits(0, "send", "--worktree", "-s", "asks", "Choose\n!say A or B?")
+	assert.Contains(a, a.exits(0, "wait", "good").stdout.String(), "ready", "drover land good")
+	assert.Contains(a, a.exits(1, "wait", "asks").stdout.String(), "question", "A or B?")
+	assert.Contains(a, a.exits(0, "status").stdout.String(), "ready", "checked · $0.25 · drover land --ready", "question", "drover send -s asks")
+	for _, command := range [][]string{{"status", "good"}, {"show", "m1"}} {
+		assert.Contains(a, a.exits(0, command...).stdout.String(), "ready · 1 file, +1 -0 · checked · $0.25", "drover land good")
+	}
+	a.exits(0, "land", "good")
+	assert.Contains(a, a.exits(0, "log", "good").stdout.String(), "task ready · 1 file", "task landed · 1 file")
+}

@@ -75,13 +75,15 @@ func Report(m drover.Message) string {
 
 // TaskOutcome is [Outcome] for work on a task's branch. It leaves all but the agent's words to [Rest].
 func TaskOutcome(m drover.Message) string {
-	if m.Outcome == drover.OutcomeCompleted {
+	switch m.Outcome {
+	case drover.OutcomeCompleted:
 		m.Check, m.Branch = nil, nil
 		return Outcome(m)
-	} else if m.Outcome == drover.OutcomeStopped || m.Outcome == drover.OutcomeSuperseded { // No word of the task follows.
+	case drover.OutcomeStopped, drover.OutcomeSuperseded: // No word of the task follows.
 		return Outcome(m)
+	default:
+		return printable(m.Text)
 	}
-	return printable(m.Text)
 }
 
 // Rest says that a task has come to rest.

@@ -72,8 +72,6 @@ func TestAReviewIsPrunedWithItsWorkersAndAfterItsTask(t *testing.T) {
 
 	report := prune(a.Machine, drover.PruneRequest{})
 	assert.Equal(a, []any{[]string{}, []drover.Spared{{Review: id, Reason: "session task, whose work it reviewed, stays"}}}, []any{report.Sessions, report.Kept})
-	assert.Must(a.Client.CloseSession(a.Context(), "task"))
-	assert.Must(a.Client.WaitForTask(a.Context(), "task"))
 	for _, dryRun := range []bool{true, false} {
 		report := prune(a.Machine, drover.PruneRequest{Idle: true, DryRun: dryRun})
 		assert.Equal(a, []any{[]string{"task", string(id) + ".1.correctness"}, []drover.ReviewID{id}}, []any{report.Sessions, report.Reviews})
