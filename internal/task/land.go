@@ -106,6 +106,12 @@ func (l *lander) build(ctx context.Context, trial *taskrules.Trial) error {
 		if leftOut[task.Name] = true; !task.Landing.Revert && slices.ContainsFunc(task.After, func(name string) bool { return leftOut[name] }) {
 			continue
 		}
+		if pushed, err := l.wasPushed(ctx, task, trial.Tip); err != nil {
+			return err
+		} else if pushed {
+			trial.Parts[task.Name], leftOut[task.Name] = task.Landing.Pushed, false
+			continue
+		}
 		landing, err := l.landingOf(ctx, task)
 		if err != nil {
 			return err
@@ -132,6 +138,20 @@ func (l *lander) build(ctx context.Context, trial *taskrules.Trial) error {
 		trial.To, trial.Parts[task.Name], leftOut[task.Name] = commit, part, false
 	}
 	return nil
+}
+
+// wasPushed reports whether a tip has a task's work from an earlier round, after whose push the target could not follow.
+// To merge that work again could conflict with what came after it, or bring back what that removed.
+func (l *lander) wasPushed(ctx context.Context, task taskrules.State, tip string) (bool, error) {
+	pushed := task.Landing.Pushed
+	if pushed.Head != string(task.Head) || pushed.Commit == "" {
+		return false, nil
+	}
+	has, err := l.repo.Contains(ctx, tip, pushed.Commit)
+	if errors.Is(err, git.ErrUnknown) { // It was never pushed, and git has collected it.
+		return false, nil
+	}
+	return has, err
 }
 
 func (l *lander) landingOf(ctx context.Context, task taskrules.State) (git.Landing, error) {
@@ -213,7 +233,7 @@ func (l *lander) move(ctx context.Context) (result taskrules.MoveResult, _ error
 			err = l.repo.Push(ctx, remote, move.To, l.branch)
 		}
 		if errors.Is(err, git.ErrMoved) {
-			return result, nil
+			return taskrules.MoveResult{}, nil
 		} else if err != nil {
 			return taskrules.MoveResult{}, err
 		}

@@ -156,3 +156,17 @@ func TestALandingWaitsForThePersonsRebase(t *testing.T) {
 	p.repo.Run("rebase", "--continue")
 	p.awaitState("a", drover.TaskLanded)
 }
+
+func TestWorkThatWasPushedJustAsThePersonCommittedIsNotMergedAgain(t *testing.T) {
+	p := newPerson(t, "")
+	remote := p.repo.Remote("origin")
+	remote.Write("hooks/post-receive", "#!/bin/sh\nrm $0; unset GIT_DIR; cd "+p.repo.Dir+"\ntouch mine; git add mine; git -c user.name=P -c user.email=p@example.com commit -qm Mine\n")
+	p.ready("first", "echo first > shared.txt")
+	p.ready("second", "echo second > shared.txt", after("first"))
+	p.land(drover.LandRequest{Push: true})
+	for _, name := range []string{"first", "second"} {
+		assert.Equal(t, p.await(name, drover.TaskLanded).Landed, p.repo.Run("log", "--format=%H", "--grep=Drover-Task: "+name))
+		assert.Equal(t, 0, len(p.repairs(name)))
+	}
+	assert.Equal(t, []string{"second\n", "", p.repo.Head()}, []string{p.Read("shared.txt"), p.Read("mine"), remote.Run("rev-parse", "main")})
+}

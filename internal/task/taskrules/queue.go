@@ -280,6 +280,8 @@ func (q Queue) Moved(all Tasks, round Round, result MoveResult, now time.Time) (
 			s.Landing.Move, s.Landing.Obstacle, q.resting = move, words.Sentence(result.Obstacle), append(slices.Clip(q.resting), s.Name)
 		case result.Trouble != "" && s.State == drover.TaskLanding:
 			s.decline(move.From, result.Trouble)
+		case round.Push:
+			s.Landing.Pushed, q.suspects = move.Part, nil
 		default:
 			q.suspects = nil
 		}

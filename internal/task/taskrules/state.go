@@ -127,6 +127,8 @@ type Landing struct {
 	Obstacle string `json:"obstacle,omitempty"`
 	// Move is set once a commit with its work has passed the check. It is committed before the target moves.
 	Move *Move `json:"move,omitempty"`
+	// Pushed is its part of a move that was given up, and that the remote may have taken all the same.
+	Pushed Arrival `json:"pushed,omitzero"`
 }
 
 // A Move takes a target From one commit To another, which may bring several tasks.
