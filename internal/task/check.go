@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,7 +56,12 @@ func (c *checker) run(ctx context.Context, commit string, commands []command) (*
 	if len(commands) == 0 {
 		return nil, nil
 	}
-	checkout, remove, err := worktree.Scratch(ctx, c.repo, filepath.Join(c.Home.Checks(), strings.ToLower(rand.Text()[:10])), commit, worktree.Preparer{
+	path := filepath.Join(c.Home.Checks(), strings.ToLower(rand.Text()[:10]))
+	if err := cmp.Or(os.MkdirAll(c.Home.Checks(), 0o700), os.Symlink(c.repo.Source().Root, path+sourceLink)); err != nil {
+		return nil, err
+	}
+	defer os.Remove(path + sourceLink)
+	checkout, remove, err := worktree.Scratch(ctx, c.repo, path, commit, worktree.Preparer{
 		Session: c.session, Env: c.env, Sandbox: c.sandbox, Tracker: c.Tracker,
 	})
 	if errors.Is(err, worktree.ErrSetup) && ctx.Err() == nil {
@@ -80,6 +86,35 @@ func (c *checker) run(ctx context.Context, commit string, commands []command) (*
 		}
 	}
 	return nil, nil
+}
+
+// sourceLink ends the name of a link beside a check's checkout, which leads to its repository. It is there
+// before the checkout and after it, since a crash can leave refs in the repository and no folder.
+const sourceLink = ".source"
+
+// sweep removes what an earlier daemon's checks and merges have left, here and in their repositories.
+func (s *Service) sweep(ctx context.Context) error {
+	err := git.SweepScratch(s.Home)
+	for _, entry := range s.remains {
+		path := filepath.Join(s.Home.Checks(), entry.Name())
+		if source, notLink := os.Readlink(path); notLink == nil {
+			err = errors.Join(err, s.removeCheckout(ctx, strings.TrimSuffix(path, sourceLink), source))
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	return err
+}
+
+func (s *Service) removeCheckout(ctx context.Context, path, source string) error {
+	env, sandbox := s.tools(session.State{})
+	checkout, err := git.OpenCheckout(ctx, path, source, env, sandbox)
+	if err != nil {
+		return err
+	}
+	return checkout.Remove(ctx)
 }
 
 // onBase says whether a command passes on a commit, or returns nil if that cannot be found out. However

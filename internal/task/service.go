@@ -44,6 +44,8 @@ type Service struct {
 	envs          envfile.Files
 	checks, looks *semaphore.Weighted
 	results       resultCache
+	// remains are what the checks of a daemon that was killed have left.
+	remains []os.DirEntry
 
 	// life ends when [Service.Run] returns, and loaded is closed once that knows of every open task.
 	life    context.Context
@@ -69,6 +71,7 @@ func New(deps engine.Deps, reviews *review.Service) *Service {
 		tasks: taskrules.Tasks{}, queues: map[taskrules.Target]wakeup.Signal{}, drivers: map[string]*driver{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
+	s.remains, _ = os.ReadDir(s.Home.Checks()) // No check has begun yet. The folder is made by the first.
 	deps.Engine.Extend(engine.Hooks{
 		Terms: s.applyTerms, Prepare: s.prepare, Predecessor: s.awaitReady, Environment: s.environment, CheckFailed: s.checkOnBase, AfterCommit: s.afterCommit,
 	})
@@ -80,6 +83,9 @@ func (s *Service) Run(ctx context.Context) {
 	for err := s.load(ctx); err != nil && ctx.Err() == nil; err = s.load(ctx) {
 		s.Log.Error("cannot read the tasks", "error", err)
 		_ = sleep.For(ctx, pollEvery)
+	}
+	if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+		s.Log.Warn("cannot remove what checks and merges have left", "error", err)
 	}
 	<-ctx.Done()
 	s.driversMu.Lock()
@@ -95,8 +101,7 @@ func (s *Service) load(ctx context.Context) error {
 	if err := cmp.Or(openErr, namesErr); err != nil {
 		return err
 	}
-	// No check is running yet, so these are what a crash has left.
-	if err := errors.Join(os.RemoveAll(s.Home.Checks()), s.envs.KeepOnly(names)); err != nil {
+	if err := s.envs.KeepOnly(names); err != nil {
 		s.Log.Warn("cannot remove what tasks have left", "error", err)
 	}
 	s.mu.Lock()

@@ -28,7 +28,7 @@ func (r *Repo) Diff(ctx context.Context, base, head string) (string, error) {
 	}
 	// With no work tree and no index there is no .gitattributes, in which a
 	// change could hide its code by calling it binary.
-	empty, err := newScratch()
+	empty, err := r.newScratch()
 	if err != nil {
 		return "", err
 	}

@@ -36,7 +36,7 @@ func (r *Repo) mergeApart(ctx context.Context, base, theirs, ours, message strin
 	if err := r.fetchMissing(ctx, base, theirs); err != nil {
 		return "", err
 	}
-	scratch, err := newScratch()
+	scratch, err := r.newScratch()
 	if err != nil {
 		return "", err
 	}

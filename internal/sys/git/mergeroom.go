@@ -24,7 +24,7 @@ type mergeRoom struct {
 // newMergeRoom takes the repository's settings and attributes. With textOnly it ignores
 // merge drivers, since one that keeps a side would hide a difference. id is any of its objects.
 func (r *Repo) newMergeRoom(id string, textOnly bool) (*mergeRoom, error) {
-	dir, err := newScratch()
+	dir, err := r.newScratch()
 	if err != nil {
 		return nil, err
 	}

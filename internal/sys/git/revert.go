@@ -109,7 +109,7 @@ func (r *Repo) mergeBlobs(ctx context.Context, base, a, b Blob) (Blob, error) {
 
 // commitBlobs makes an unsigned commit, which is the person's where git knows who that is.
 func (r *Repo) commitBlobs(ctx context.Context, files map[string]Blob, message string, parents ...string) (string, error) {
-	scratch, err := newScratch()
+	scratch, err := r.newScratch()
 	if err != nil {
 		return "", err
 	}

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,7 +47,7 @@ func (r *Repo) Snapshot(ctx context.Context) (commit string, err error) {
 // writeWorkTree stores the work tree through a copy of the index, which knows
 // what is sparse, what was added though ignored, and what need not be read again.
 func (r *Repo) writeWorkTree(ctx context.Context, head string, u Uncommitted) (tree string, err error) {
-	scratch, err := newScratch()
+	scratch, err := r.newScratch()
 	if err != nil {
 		return "", err
 	}
@@ -76,12 +75,4 @@ func (r *Repo) copyIndex(dir string) error {
 	}
 	defer to.Close()
 	return copyKeepingTime(from, to, "index")
-}
-
-func newScratch() (string, error) {
-	dir, err := os.MkdirTemp("", "drover-git-")
-	if err != nil {
-		return "", fmt.Errorf("cannot make a temporary folder: %w; check TMPDIR and the free space", err)
-	}
-	return filepath.Abs(dir)
 }
