@@ -109,7 +109,7 @@ func (d *driver) run(ctx context.Context) {
 // act in the middle of a rebase.
 func (d *driver) rest(ctx context.Context, state taskrules.State, retries bool) bool {
 	polls := retries || !state.Dormant && !state.State.InHand() && !state.State.Ended()
-	for last := ""; ; {
+	for last := (fingerprint{}); ; {
 		var tick <-chan time.Time
 		if polls {
 			tick = time.After(pollEvery)

@@ -26,9 +26,10 @@ const (
 
 // A sight is what git last said of a task's branch. It holds while the files that stamp came from are the same.
 type sight struct {
-	tree        drover.Worktree
-	onto, stamp string
-	last        drover.Branch
+	tree  drover.Worktree
+	onto  string
+	stamp fingerprint
+	last  drover.Branch
 	// old is set for a session from before a worktree recorded its target. It gets the branch that is checked out.
 	old bool
 
@@ -39,16 +40,19 @@ type sight struct {
 	at            time.Time
 }
 
-func (v sight) fingerprint() string {
-	return git.Peek(v.tree.From, v.tree.Branch) + git.Peek(v.tree.Path, v.tree.Branch) + git.Peek(v.tree.From, v.onto)
+// A fingerprint changes when the task's own branch moves, or its target.
+type fingerprint struct{ own, target string }
+
+func (v sight) fingerprint() fingerprint {
+	return fingerprint{git.Peek(v.tree.From, v.tree.Branch) + git.Peek(v.tree.Path, v.tree.Branch), git.Peek(v.tree.From, v.onto)}
 }
 
 // peek reports whether the task's branch or its target has moved since git was last asked.
-func (d *driver) peek() (stamp string, changed bool) {
+func (d *driver) peek() (stamp fingerprint, changed bool) {
 	d.observing.Lock()
 	defer d.observing.Unlock()
 	if d.sight.tree.Path == "" {
-		return "", false
+		return stamp, false
 	}
 	stamp = d.sight.fingerprint()
 	return stamp, stamp != d.sight.stamp || d.sight.trouble != "" && time.Since(d.sight.at) > retryEvery
@@ -192,15 +196,24 @@ func (d *driver) gatherReviews(ctx context.Context, was taskrules.State, f *task
 	return nil
 }
 
-// look asks git about the task's branch, unless nothing has moved since it last did.
+// look asks git about what has moved since it last did. Each landing moves the target of all the other
+// tasks, so that alone must cost little.
 func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch, old bool) {
 	tree := *state.Worktree
 	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
 		tree.Base, last.Base = was.Arrival.Head, ""
 	}
 	v := sight{old: old, at: time.Now(), tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
-	if v.stamp = v.fingerprint(); v.tree == d.sight.tree && v.last == d.sight.last && v.stamp == d.sight.stamp && v.onto == d.sight.onto && d.sight.trouble == "" {
+	v.stamp = v.fingerprint()
+	unmoved := v.stamp.own == d.sight.stamp.own && d.sight.trouble == ""
+	switch same := unmoved && v.tree == d.sight.tree && v.last == d.sight.last; {
+	case same && v.stamp == d.sight.stamp && v.onto == d.sight.onto:
 		return
+	case unmoved && was.End != "" && was.Arrival.Head != "" && d.sight.branch.Head == was.Arrival.Head: // All of it has landed.
+		d.sight.stamp, d.sight.mergedAt = v.stamp, ""
+		return
+	case same:
+		v.branch = d.sight.branch
 	}
 	if d.looks.Acquire(ctx, 1) != nil {
 		return
@@ -213,15 +226,21 @@ func (d *driver) look(ctx context.Context, state session.State, was taskrules.St
 	d.sight = v
 }
 
+// ask measures the branch, unless v has it already, and looks for its work on the target.
 func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sandbox confine.Sandbox) error {
 	// What was once measured as the task's work stays its own, though the person has merged it since.
 	known := v.last
 	if was.Base != "" && v.last.Base != "" && was.Measured == v.last.Head {
 		known = drover.Branch{Name: was.Branch, Base: was.Base, Head: string(was.Head), Files: was.Files, Insertions: was.Insertions, Deletions: was.Deletions}
 	}
-	look, err := worktree.Observe(ctx, v.tree, known, env, sandbox)
-	if v.branch = look.Branch; err != nil || v.tree.Repo != "" {
-		return err
+	if v.branch.Head == "" {
+		look, err := worktree.Observe(ctx, v.tree, known, env, sandbox)
+		if v.branch = look.Branch; err != nil {
+			return err
+		}
+	}
+	if v.tree.Repo != "" {
+		return nil
 	}
 	repo, err := git.Open(ctx, v.tree.From, env, sandbox)
 	if err != nil {
