@@ -48,7 +48,7 @@ programs:
 	@e2e/install-tools .tools
 
 soak: test-tools
-	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses' -fleet-rounds 9 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
+	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses|^TestALandingOutlives' -fleet-rounds 9 -landing-rounds 12 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
 
 MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"
 

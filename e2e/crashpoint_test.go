@@ -24,6 +24,9 @@ const crashVariable = "DROVER_E2E_CRASH_POINT"
 // reviewStep stands for any commit that takes a review further, since most have no event.
 const reviewStep drover.EventType = "review-step"
 
+// taskStep stands for any commit that changes a task, or closes its session.
+const taskStep drover.EventType = "task-step"
+
 // crashPoints are the boundaries between a commit and its effects. Dying before
 // a commit is also dying just after the effects of the one before.
 func crashPoints(types ...drover.EventType) []string {
@@ -42,7 +45,8 @@ type dyingStore struct {
 
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event }) ||
-		s.event == reviewStep && advancesReview(ctx, changes)
+		s.event == reviewStep && advancesReview(ctx, changes) ||
+		s.event == taskStep && (len(changes.Tasks) > 0 || slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == drover.EventClosed }))
 	if !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
 			return err
