@@ -182,13 +182,14 @@ func (s *landingScene) afterDeath(point ...string) {
 	s.kills++
 	halted, _ := os.ReadFile(s.staged("halted")) // There is none after a crash point.
 	steps := strings.Split(strings.TrimSpace(string(halted)), "\n")
-	step := fmt.Sprint(point, steps[0])
+	var states []string
 	for _, task := range s.storedTasks() {
 		if task.State == drover.TaskLanded {
 			s.Repo.Run("merge-base", "--is-ancestor", task.Landed, "main")
 		}
-		step += fmt.Sprint(" ", task.State, task.Landing != nil && task.Landing.Move != nil)
+		states = append(states, fmt.Sprint(task.State, task.Landing != nil && task.Landing.Move != nil))
 	}
+	step := fmt.Sprintf("%s%s %s", point, steps[0], states)
 	if !s.met[step] || s.random.IntN(6) == 0 {
 		s.commit(s.Repo)
 	}
@@ -289,7 +290,8 @@ func (s *landingScene) leftovers() (paths []string) {
 func TestALandingOutlivesADaemonKilledAroundEachCommit(t *testing.T) {
 	forEachLanding(t, false, func(s *landingScene) {
 		points := crashPoints(taskStep)
-		for s.live(points[0]) && s.live(points[1]) {
+		for s.live(points[0]) {
+			slices.Reverse(points)
 		}
 	})
 }

@@ -13,11 +13,14 @@ import (
 
 func TestOnlyTheScratchOfAHomesDeadProcessesIsSwept(t *testing.T) {
 	ours, other := home.Home{Dir: t.TempDir()}, home.Home{Dir: t.TempDir()}
-	t.Setenv("TMPDIR", t.TempDir())
+	tmp := t.TempDir()
+	t.Setenv("TMPDIR", tmp)
 	ended := exec.Command("true")
 	assert.NoError(t, ended.Run())
 	folder := func(h home.Home, pid int) string {
-		return assert.Must(os.MkdirTemp("", fmt.Sprintf("%s%d-", scratchPrefix(h), pid)))
+		dir := filepath.Join(tmp, fmt.Sprintf("%s%d-1", scratchPrefix(h), pid))
+		assert.NoError(t, os.Mkdir(dir, 0o700))
+		return dir
 	}
 	dead, live, foreign := folder(ours, ended.Process.Pid), folder(ours, os.Getpid()), folder(other, ended.Process.Pid)
 	assert.NoError(t, os.WriteFile(filepath.Join(dead, "index"), nil, 0o600))
