@@ -74,7 +74,7 @@ func (b *batch) submitting(state session.State, sub *submission, opens bool) (in
 		Message: sub.message, Excerpt: text.Head(sub.request.Prompt, excerptBytes),
 		IfBusy: sub.request.IfBusy, Fault: sub.contentFault, Digest: sub.content.Digest,
 		SessionBudget: sub.request.SessionBudget, Token: sub.token, Branch: sub.branch, Push: sub.request.Push,
-		Terms: sub.terms, Merge: sub.Merge, SetsPolicy: opens || sub.Origin == drover.OriginPerson,
+		Terms: sub.terms, Merge: sub.Merge, Gist: sub.gist, SetsPolicy: opens || sub.Origin == drover.OriginPerson,
 	}
 	b.share(&input, state, sub, opens)
 	// Terms for the session take effect once, so that a retry undoes no later change.

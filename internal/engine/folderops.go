@@ -111,7 +111,7 @@ func gitLine(env []string, s string) string {
 func (e *Engine) commitMessage(ctx context.Context, work session.CommitWork, from string, env []string) string {
 	content, _ := e.opts.Store.Content(ctx, work.Message) // The work is worth committing without it.
 	first, _, _ := strings.Cut(strings.TrimLeft(content.Prompt, "# \t\r\n"), "\n")
-	subject := cmp.Or(text.Line(WithoutSecrets(first, from, env), subjectLength), "Do message "+string(work.Message))
+	subject := cmp.Or(text.Line(withoutSecrets(first, from, env), subjectLength), "Do message "+string(work.Message))
 	if work.Outcome != drover.OutcomeCompleted {
 		subject = fmt.Sprintf("Unfinished (%s): %s", work.Outcome, subject)
 	}

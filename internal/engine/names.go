@@ -19,9 +19,9 @@ const (
 	maxWordLength = 12
 )
 
-// WithoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
+// withoutSecrets returns the start of a prompt, for a name, a title or a commit's subject.
 // It masks before it cuts, since half a secret would no longer match.
-func WithoutSecrets(prompt, dir string, env []string) string {
+func withoutSecrets(prompt, dir string, env []string) string {
 	masked := holdback.Rule{Secrets: git.SecretsOf(dir, env)}.Mask(text.Head(strings.TrimSpace(prompt), excerptBytes))
 	return toldSecret().ReplaceAllStringFunc(masked, func(told string) string {
 		parts := toldSecret().FindStringSubmatch(told)

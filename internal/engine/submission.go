@@ -24,6 +24,7 @@ import (
 const (
 	titleLength  = 80
 	excerptBytes = 4 << 10
+	gistBytes    = 1600
 )
 
 // A submission is a request made ready for the loop. Whatever may be slow, such
@@ -50,6 +51,7 @@ type submission struct {
 	// that is checked out in its folder.
 	worktree *worktree.Plan
 	branch   string
+	gist     string
 	// inWorktree is set if its session exists and has a worktree.
 	inWorktree bool
 	// folderFault is set if no sandbox could protect its folder.
@@ -106,11 +108,15 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 	request = terms.Request
 
+	masked := withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env)
 	sub := &submission{sending: how, asked: asked, TaskBudget: terms.TaskBudget, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
-		Title: text.Line(WithoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env), titleLength), After: request.After, Verify: request.Verify,
+		Title: text.Line(masked, titleLength), After: request.After, Verify: request.Verify,
 	}}
+	if request.Land != "" { // It is for a task that can land.
+		sub.gist = strings.ToValidUTF8(masked[:min(len(masked), gistBytes)], "")
+	}
 	if how.earlier != nil {
 		sub.message.RetryOf = how.earlier.ID
 	}

@@ -1,16 +1,16 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/rules/session"
-	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
@@ -55,6 +55,9 @@ func (l *lander) blame(ctx context.Context, trial *taskrules.Trial, commands []c
 	failed := commands[slices.IndexFunc(commands, func(c command) bool { return c.line == trial.Failure.Command })]
 	task := l.round.Tasks[slices.IndexFunc(l.round.Tasks, func(task taskrules.State) bool { return trial.Parts[task.Name].Head != "" })]
 	onTip := l.onBase(ctx, trial.Tip, failed)
+	// A repair runs the check from the task's own folder.
+	way, _ := filepath.Rel(commandIn(l.sessions[task.Name], "").dir, failed.dir) // Both are relative to the root.
+	trial.Failure.Command = runIn(way, failed.line)
 	if onTip != nil && !onTip.Passed && failed.line == task.Terms.Verify && !task.Landing.Revert {
 		if onBase := l.onBase(ctx, task.Base, failed); onBase != nil && !onBase.Passed {
 			return
@@ -158,10 +161,8 @@ func (l *lander) landingOf(ctx context.Context, task taskrules.State) (git.Landi
 	messages, err := l.Store.LatestMessages(ctx, task.Name, messagesObserved)
 	var prompts []string
 	for _, m := range messages {
-		if err == nil && !m.Unapplied && m.CreatedAt.After(task.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
-			var content store.Content
-			content, err = l.Store.Content(ctx, m.ID)
-			prompts = append(prompts, engine.WithoutSecrets(content.Prompt, l.repo.Root, l.env))
+		if !m.Unapplied && m.CreatedAt.After(task.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+			prompts = append(prompts, cmp.Or(m.Gist, m.Title))
 		}
 	}
 	landing := git.Landing{Span: git.Span{From: task.Base, To: string(task.Head)}, Strategy: task.Terms.Strategy, Message: taskrules.CommitMessage(task, prompts)}
@@ -187,7 +188,7 @@ func (l *lander) touches(ctx context.Context, from, to string, paths []string) (
 
 // commands returns the checks that a trial must pass: the one that the target's settings name, and each task's and witness's own.
 func (l *lander) commands(ctx context.Context, trial *taskrules.Trial) (commands []command, err error) {
-	cfg, err := settingsAt(ctx, l.repo, trial.From, l.sandbox.Config())
+	cfg, err := settingsAt(ctx, l.repo, trial.Tip, l.sandbox.Config())
 	if cfg.Task.Verify != "" {
 		commands = []command{{cfg.Task.Verify, "."}}
 	}
@@ -233,7 +234,7 @@ func (l *lander) move(ctx context.Context) (result taskrules.MoveResult, _ error
 			err = l.repo.Push(ctx, remote, move.To, l.branch)
 		}
 		if errors.Is(err, git.ErrMoved) {
-			return taskrules.MoveResult{}, nil
+			return taskrules.MoveResult{}, l.mustHaveNews(ctx, remote, err)
 		} else if err != nil {
 			return taskrules.MoveResult{}, err
 		}
@@ -242,4 +243,16 @@ func (l *lander) move(ctx context.Context) (result taskrules.MoveResult, _ error
 		return taskrules.MoveResult{Obstacle: gitLine(l.env, err)}, nil
 	}
 	return taskrules.MoveResult{Done: err == nil}, nil
+}
+
+// mustHaveNews returns a push's rejection, unless the remote shows a commit that another round could build on.
+func (l *lander) mustHaveNews(ctx context.Context, remote string, rejection error) error {
+	theirs, err := l.repo.Fetch(ctx, remote, "refs/heads/"+l.branch)
+	if err != nil {
+		return rejection
+	}
+	if known, err := l.repo.Contains(ctx, l.round.Move.To, theirs); err != nil || known {
+		return rejection
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package task_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -169,4 +170,28 @@ func TestWorkThatWasPushedJustAsThePersonCommittedIsNotMergedAgain(t *testing.T)
 		assert.Equal(t, 0, len(p.repairs(name)))
 	}
 	assert.Equal(t, []string{"second\n", "", p.repo.Head()}, []string{p.Read("shared.txt"), p.Read("mine"), remote.Run("rev-parse", "main")})
+}
+
+func TestAFollowerOfAClosedTaskLandsOnlyIfItIsNamed(t *testing.T) {
+	p := newPerson(t, "")
+	p.send("a", "echo a > a.txt")
+	p.ready("b", "echo b > b.txt", after("a"))
+	assert.Must(p.Client.DiscardTask(p.Context(), "a"))
+	p.await("a", drover.TaskClosed)
+	p.land(drover.LandRequest{})
+	assert.Contains(t, p.await("b", drover.TaskReady).Detail, "builds on a")
+	p.land(drover.LandRequest{Tasks: []string{"b"}})
+	p.await("b", drover.TaskLanded)
+	assert.Equal(t, []bool{false, true}, []bool{p.Exists("a.txt"), p.Exists("b.txt")})
+}
+
+func TestALandedCommitHoldsNoSecretOfItsSenders(t *testing.T) {
+	p := newPerson(t, "")
+	p.ready("a", "echo a > a.txt", func(request *drover.Request) {
+		request.Prompt = "Use it\nIt is hunter-two-hunter\n" + request.Prompt
+		request.Caller = &drover.Caller{Dir: p.Box.Work, Env: append(slices.Clip(p.Env), "DB_PASSWORD=hunter-two-hunter")}
+	})
+	p.land(drover.LandRequest{})
+	p.await("a", drover.TaskLanded)
+	assert.Contains(t, p.repo.Run("log", "-1", "--format=%B"), "Use it\n\nIt is [$DB_PASSWORD]")
 }

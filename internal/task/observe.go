@@ -129,6 +129,13 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 	if f.After, err = d.predecessors(ctx, f.Messages, was.After); err != nil {
 		return f, err
 	}
+	for _, name := range f.After {
+		if before, err := d.Store.Task(ctx, name); err == nil && before.State.Ended() {
+			f.Before = append(f.Before, before)
+		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return f, err
+		}
+	}
 	if err := d.gatherReviews(ctx, was, &f); err != nil {
 		return f, err
 	}

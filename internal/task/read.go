@@ -86,7 +86,7 @@ func (s *Service) refreshAll(ctx context.Context) error {
 	return group.Wait()
 }
 
-// refresh observes a task for a person, who thereby ends its dormancy.
+// refresh observes a task for a caller. One who may approve thereby ends its dormancy.
 func (s *Service) refresh(ctx context.Context, name string) (taskrules.State, error) {
 	if err := s.ready(ctx); err != nil {
 		return taskrules.State{}, err
@@ -94,7 +94,7 @@ func (s *Service) refresh(ctx context.Context, name string) (taskrules.State, er
 	d, release := s.hold(name)
 	defer release()
 	state, err := d.observe(ctx)
-	if state.Dormant && err == nil {
+	if state.Dormant && err == nil && mayApprove(ctx, name) {
 		err = s.updateOne(ctx, name, func(state taskrules.State) taskrules.State {
 			state.Dormant, state.Attended = false, true
 			return state
@@ -122,7 +122,7 @@ func (s *Service) Wait(ctx context.Context, name string) (drover.Task, error) {
 	changed, stop := s.Engine.Watch(store.TopicTasks)
 	defer stop()
 	state, err := s.refresh(ctx, name)
-	for err == nil && (state.State.InHand() && !state.Blocked || state.Due != "") && !s.stranded(state) {
+	for err == nil && (state.State.InHand() && !state.Blocked && !state.Dormant || state.Due != "") && !s.stranded(state) {
 		select {
 		case <-changed:
 			state, err = s.current(ctx, name)

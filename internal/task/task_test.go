@@ -167,3 +167,23 @@ func TestATaskIsReviewedAgainAfterAFollowUpAndAfterThePersonsCommit(t *testing.T
 	gittest.New(t).At(filepath.Join(a.Home.Worktrees(), "a")).CommitFile("mine.txt", "mine\n")
 	isReviewed()
 }
+
+func TestTheSettingsComeFromThePersonAndTheirCheckRunsAtTheRoot(t *testing.T) {
+	p := newPerson(t, "")
+	p.repo.CommitFile("sub/keep", "")
+	p.ready("below", "echo broken > a.txt", func(request *drover.Request) { request.Dir = p.Path("sub") }) // The check reads only the root's files.
+
+	p.ready("a", `printf '[task]\nverify = "true"\nland = "merge"\n' > .drover.toml`)
+	terms := p.ready("b", "echo b > b.txt", func(request *drover.Request) { request.Base = "drover/a" }).Terms
+	assert.Equal(t, []any{check, drover.LandManual}, []any{terms.Verify, terms.Land})
+}
+
+func TestWorkThatASendOnlyTokenSendsDoesNotLandByItself(t *testing.T) {
+	p := newPerson(t, "[task]\nland = 'merge'")
+	token := assert.Must(p.Client.CreateToken(p.Context(), drover.TokenRequest{Holder: "bot", Grants: []drover.Grant{{Scope: drover.ScopeSend}}}))
+	bot := assert.Must(drover.NewClient(drover.Options{Home: p.Home.Dir, Token: token.Secret}))
+	defer bot.Close()
+	assert.Must(bot.Send(p.Context(), drover.Request{Session: "a", Dir: p.Box.Work, Prompt: "!run echo a > a.txt\n!say Done."}))
+	task := p.await("a", drover.TaskReady)
+	assert.Equal(t, task.Head, task.Checked)
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
@@ -18,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
@@ -28,6 +30,13 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 	if err := s.checkOrder(ctx, *request); err != nil {
 		return err
 	}
+	asked := request.Land
+	// Work that a token sends lands only if the token may approve, or when a person says so.
+	defer func() {
+		if request.Land == drover.LandMerge && asked == "" && !mayApprove(ctx, request.Session) {
+			request.Land = drover.LandManual
+		}
+	}()
 	request.Worktree = request.Worktree || request.Base != "" || request.Land != "" || request.Strategy != ""
 	if terms.Opens {
 		return s.applySettings(ctx, terms)
@@ -73,11 +82,12 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 		if err != nil {
 			return nil //nolint:nilerr // If it needs a repository, the engine says what is wrong.
 		}
-		// So it does of a base that is no commit.
-		if commit, err := repo.Resolve(ctx, cmp.Or(request.Base, "HEAD")); err == nil {
-			if cfg, err = settingsAt(ctx, repo, commit, cfg); err != nil {
-				return problem.Config(err)
-			}
+		if cfg, err = trustedSettings(ctx, repo, *request, cfg); err != nil {
+			return problem.Config(err)
+		}
+		// The settings' check is for the repository's root, and a session may work below that.
+		if up, _ := filepath.Rel(home.Resolve(dir), repo.Root); cfg.Task.Verify != "" {
+			cfg.Task.Verify = runIn(up, cfg.Task.Verify)
 		}
 		if !isTask && cfg.Task.Worktree {
 			isTask, request.Worktree = true, true
@@ -92,6 +102,34 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 	}
 	terms.TaskBudget, terms.Warning = cfg.Budgets.Task, strings.Join(cfg.Ignored, " ")
 	return nil
+}
+
+// trustedSettings reads those of a request's base. If an agent may have written that, or the sender may not
+// name a check, it reads those that the person has checked out.
+func trustedSettings(ctx context.Context, repo *git.Repo, request drover.Request, cfg config.Config) (config.Config, error) {
+	ref := cmp.Or(request.Base, "HEAD")
+	if repo.Source() != repo || strings.Contains(ref, "drover/") || strings.Contains(ref, "drover-") || !mayApprove(ctx, request.Session) {
+		repo, ref = repo.Source(), "HEAD"
+	}
+	commit, err := repo.Resolve(ctx, ref)
+	if err != nil {
+		return cfg, nil //nolint:nilerr // The engine says what is wrong with a base that is no commit.
+	}
+	return settingsAt(ctx, repo, commit, cfg)
+}
+
+// mayApprove reports whether the caller may do more for a session than send to it.
+func mayApprove(ctx context.Context, name string) bool {
+	caller := identity.From(ctx)
+	return caller.Token == "" || caller.Reach(drover.ScopeApprove).Covers(name)
+}
+
+// runIn returns a shell command that runs another in a folder.
+func runIn(dir, line string) string {
+	if dir == "." || dir == "" {
+		return line
+	}
+	return "cd '" + strings.ReplaceAll(dir, "'", `'\''`) + "' || exit; " + line
 }
 
 // hasRepoFile reports whether the work tree that a folder is in has settings.

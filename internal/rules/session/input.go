@@ -88,6 +88,8 @@ type (
 		// Terms come from [TermsOf].
 		Terms *drover.Request
 		Merge *Merge
+		// Gist is for [Message.Gist].
+		Gist string
 		// SetsPolicy makes the message's policy the session's from now on.
 		SetsPolicy bool
 		// After has the messages that this one comes after.

@@ -128,6 +128,8 @@ type Message struct {
 	Room drover.Budget `json:"room,omitzero"`
 	// BeganAt is the commit that a worktree's branch was at when the message began.
 	BeganAt string `json:"beganAt,omitempty"`
+	// Gist is the start of the prompt without the secrets that its sender had, for the commit that lands a task.
+	Gist string `json:"gist,omitempty"`
 	// Merge is begun in the worktree before the message is handed over.
 	Merge *Merge `json:"merge,omitempty"`
 	// TakesUp is set on a message that carries halted work on.

@@ -14,7 +14,7 @@ func (in Submit) apply(s *step) { s.submit(in, nil) }
 
 func (s *step) submit(in Submit, takesUp *Progress) {
 	message := s.edit(&Message{
-		Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge, Bound: in.Bound,
+		Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge, Gist: in.Gist, Bound: in.Bound,
 	})
 	before := in.After.of(message)
 	after := decisive(before)

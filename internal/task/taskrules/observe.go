@@ -19,6 +19,8 @@ type Facts struct {
 	// Messages are the session's latest, oldest first. After names the tasks that they come after.
 	Messages []*session.Message
 	After    []string
+	// Before has those of them that have ended.
+	Before []State
 	// Review is the one that [LatestReview] names, if it exists. ReviewUsage is that of all the task's reviews.
 	Review      drover.Review
 	ReviewUsage drover.Usage
@@ -374,16 +376,24 @@ func (o *observation) unclean(review drover.Review) {
 
 func (o *observation) ready() {
 	behind := o.others.notLanding(o.After)
+	o.Lacks = ""
+	for _, before := range o.Facts.Before {
+		if before.State != drover.TaskLanded && before.Files > 0 {
+			o.Lacks = before.Name
+		}
+	}
 	if o.Note.Text != "" && o.Note.Tip == "" { // The queue failed before it saw the tip, and would do so again at once.
 		o.Note.Tip = o.Facts.Tip
 	}
-	if o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && behind == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
+	if o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && behind == "" && o.Lacks == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
 		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
 		o.Asker, o.Attended = "", false
 	}
 	switch {
 	case behind != "" && (o.Landing == nil || o.Landing.Move == nil):
 		o.set(drover.TaskReady, fmt.Sprintf("It builds on %s, which must land first.", behind), "drover land "+behind+" "+o.Name)
+	case o.Lacks != "" && (o.Landing == nil || !o.Landing.Named && o.Landing.Move == nil):
+		o.set(drover.TaskReady, fmt.Sprintf("It builds on %s, whose work has not landed and will not. It lands only if you name it.", o.Lacks), "drover land "+o.Name)
 	case o.Landing != nil:
 		o.queued()
 	case o.Onto == "" && o.Repo != "":

@@ -42,6 +42,8 @@ type State struct {
 	Setback Setback `json:"setback,omitzero"`
 	Note    Note    `json:"note,omitzero"`
 
+	// Lacks is a task that it builds on, and that was closed or undone. It then lands only if a person names it.
+	Lacks string `json:"lacks,omitempty"`
 	// Landing is set from a request to land or revert the task until that has its result.
 	Landing *Landing `json:"landing,omitempty"`
 	// Asker asked for the latest landing or revert. Attended is set if a person turned to the task while it was
@@ -121,6 +123,8 @@ type Landing struct {
 	Onto  string    `json:"onto"`
 	Push  bool      `json:"push,omitempty"`
 	Since time.Time `json:"since"`
+	// Named is set if a person asked for this very task.
+	Named bool `json:"named,omitempty"`
 	// Revert is set if the queue is to take the task's work out again.
 	Revert bool `json:"revert,omitempty"`
 	// Obstacle says what of the person's keeps it waiting.

@@ -37,8 +37,9 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	}
 	landing := *cmp.Or(s.Landing, &Landing{Since: now})
 	landing.Onto, landing.Push, landing.Obstacle = onto, landing.Push || request.Push, ""
+	landing.Named = landing.Named || slices.Contains(request.Tasks, s.Name)
 	s.Onto, s.Landing, s.Setback, s.Note, s.Repair, s.Repairs = onto, &landing, Setback{}, Note{}, Repair{}, 0
-	if s.State == drover.TaskReady || s.State == drover.TaskLanding {
+	if s.State == drover.TaskReady && (s.Lacks == "" || landing.Named) || s.State == drover.TaskLanding {
 		s.queued()
 		s.UpdatedAt = now
 	}
