@@ -58,7 +58,7 @@ func TestStartForTaskReviewsAndFixesAPersonsCommitOnce(t *testing.T) {
 	defer db.Close()
 	tracker := assert.Must(proc.OpenTracker(ctx, a.Home.AgentsLock()))
 	defer tracker.Close()
-	opts := review.Options{Store: db, Config: config.NewFile(a.Home.Config), Home: a.Home, Tracker: tracker, Env: a.Env, Log: slog.New(slog.DiscardHandler)}
+	opts := engine.Deps{Store: db, Config: config.NewFile(a.Home.Config), Home: a.Home, Tracker: tracker, Env: a.Env, Log: slog.New(slog.DiscardHandler)}
 	opts.Engine = assert.Must(engine.New(ctx, engine.Options{
 		Store: db, Config: opts.Config, Adapters: launch.RealAdapter, Tracker: opts.Tracker, EnvDir: a.Home.Environments(), Env: a.Env, Home: a.Home, Log: opts.Log,
 	}))
