@@ -30,6 +30,12 @@ func (c *Client) Land(ctx context.Context, request LandRequest) ([]Task, error) 
 	return call[[]Task](ctx, c, http.MethodPost, "/v1/land", request)
 }
 
+// Propose has drover open the tasks' pull requests, and returns the tasks without waiting.
+func (c *Client) Propose(ctx context.Context, request ProposeRequest) ([]Task, error) {
+	request.Caller = c.callerOr(request.Caller)
+	return call[[]Task](ctx, c, http.MethodPost, "/v1/pulls", request)
+}
+
 // UndoTask has the merge queue revert a landed task, and does not wait for that.
 func (c *Client) UndoTask(ctx context.Context, name string, request TaskUndoRequest) (TaskUndo, error) {
 	request.Caller = c.callerOr(request.Caller)

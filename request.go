@@ -53,8 +53,10 @@ type Request struct {
 	// Base is the branch, tag or commit at which a new worktree starts, in place of HEAD. It implies Worktree.
 	Base string `json:"base,omitempty"`
 	// Land and Strategy are a task's from this message on. Each implies Worktree for a new session.
-	Land     Land     `json:"land,omitempty" enum:"manual,merge"`
+	Land     Land     `json:"land,omitempty" enum:"manual,merge,pr,pr-merge"`
 	Strategy Strategy `json:"strategy,omitempty" enum:"squash,merge,rebase"`
+	// Issue is the number of the issue that the task's pull request closes.
+	Issue int `json:"issue,omitempty"`
 	// Repo, a git URL, gives a new session a worktree of its host's own clone, in place
 	// of Dir. That starts from Ref, or else from the repository's HEAD.
 	Repo string `json:"repo,omitempty"`

@@ -41,8 +41,10 @@ type Task struct {
 	// After names the tasks that it builds on.
 	After []string `json:"after"`
 	// Usage is the total of its messages and their reviews.
-	Usage Usage        `json:"usage"`
+	Usage Usage `json:"usage"`
+	// Pull is its latest pull request. Issue is the one that it was made from, which that closes.
 	Pull  *PullRequest `json:"pull"`
+	Issue int          `json:"issue,omitempty"`
 	// Number is the lowest that no other open task of its host had. It decides the task's ports.
 	Number int `json:"number,omitempty"`
 	// Message and Review are its latest.
@@ -89,6 +91,8 @@ const (
 
 	// TaskReady has a head that has passed all that its terms ask.
 	TaskReady TaskState = "ready"
+	// TaskOpen has such a head in an open pull request, which drover watches.
+	TaskOpen TaskState = "open"
 
 	// In these, the task has ended.
 	TaskLanded TaskState = "landed"
@@ -112,7 +116,14 @@ const (
 	LandManual Land = "manual"
 	// LandMerge has drover land it at once.
 	LandMerge Land = "merge"
+	// LandPull has drover open a pull request, and answer its checks and comments.
+	LandPull Land = "pr"
+	// LandPullMerge has drover merge that too, once the forge allows it.
+	LandPullMerge Land = "pr-merge"
 )
+
+// ByPull reports whether the task lands through a pull request.
+func (l Land) ByPull() bool { return l == LandPull || l == LandPullMerge }
 
 // Strategy is the form that a task's work takes on the branch where it lands.
 type Strategy string
@@ -135,6 +146,20 @@ type LandRequest struct {
 	Onto string `json:"onto,omitempty"`
 	// Push has the target pushed too.
 	Push   bool    `json:"push,omitempty"`
+	Caller *Caller `json:"caller,omitempty"`
+}
+
+// A ProposeRequest has drover open pull requests for tasks, and watch them. It is safe to repeat, and
+// gives a task that has spent its tries new ones.
+type ProposeRequest struct {
+	// Tasks, Ready and Onto are as in a [LandRequest].
+	Tasks []string `json:"tasks,omitempty"`
+	Ready bool     `json:"ready,omitempty"`
+	Onto  string   `json:"onto,omitempty"`
+	// Draft opens them as drafts, which drover does not merge.
+	Draft bool `json:"draft,omitempty"`
+	// Merge has drover merge each once its checks have passed and the forge allows it.
+	Merge  bool    `json:"merge,omitempty"`
 	Caller *Caller `json:"caller,omitempty"`
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -65,12 +64,10 @@ func checked[T ~string](into *T, check func(T) error) value {
 // CheckLand refuses what is not a way to land.
 func CheckLand(land drover.Land) error {
 	switch land {
-	case drover.LandManual, drover.LandMerge:
+	case drover.LandManual, drover.LandMerge, drover.LandPull, drover.LandPullMerge:
 		return nil
-	case "pr", "pr-merge":
-		return errors.New("this version of drover cannot land a task through a pull request; use manual or merge")
 	}
-	return fmt.Errorf("%.40q is not a way to land; use manual or merge", land)
+	return fmt.Errorf("%.40q is not a way to land; use manual, merge, pr or pr-merge", land)
 }
 
 // CheckStrategy refuses what is not a strategy.

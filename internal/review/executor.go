@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -89,16 +88,11 @@ func (d *executor) client(ctx context.Context) (forge.Client, error) {
 // connect returns a client for a pull request, and the repository with the same token for its fetches and
 // pushes.
 func (s *Service) connect(ctx context.Context, at reviewrules.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (forge.Client, *git.Repo, error) {
-	kind, err := forges.Named(at.Kind)
+	server, err := forges.Open(ctx, at.Place, s.Settings(), env, s.forgeOptions(onWait))
 	if err != nil {
 		return nil, repo, err
 	}
-	place := forge.Place{Owner: at.Owner, Name: at.Name, APIURL: at.APIURL, WebURL: at.WebURL}
-	client, err := kind.Open(ctx, place, at.Number, env, s.forgeOptions(onWait))
-	if err != nil {
-		return nil, repo, err
-	}
-	return client, repo.WithToken(strings.TrimSuffix(at.WebURL, "/"+at.Owner+"/"+at.Name), client.Token()), nil
+	return server.Pull(at.Number), repo.WithToken(at.Site(), server.Token()), nil
 }
 
 func (s *Service) forgeOptions(onWait func(time.Time, string)) forge.Options {

@@ -98,11 +98,11 @@ func (s *Service) aimAtPull(ctx context.Context, repo *git.Repo, number int, cfg
 	if err != nil {
 		return a, err
 	}
-	kind, place, remote, err := forges.Locate(ctx, routes, cfg, env)
+	place, remote, err := forges.Locate(ctx, routes, cfg, env)
 	if err != nil {
 		return a, err
 	}
-	forge := reviewrules.Forge{Kind: kind.Name(), Owner: place.Owner, Name: place.Name, APIURL: place.APIURL, WebURL: place.WebURL, Remote: remote, Number: number}
+	forge := reviewrules.Forge{Place: place, Remote: remote, Number: number}
 	client, repo, err := s.connect(ctx, forge, repo, env, nil)
 	if err != nil {
 		return a, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/forge"
@@ -19,15 +20,28 @@ var all = [...]forge.Forge{
 	github.Forge{},
 }
 
-// Locate returns the first forge that a checkout is on, or else the last one's error.
-func Locate(ctx context.Context, routes []git.Route, cfg config.Config, env []string) (f forge.Forge, place forge.Place, remote string, err error) {
-	for _, f = range all {
+// Locate returns the first place that a checkout is on, or else the last forge's error.
+func Locate(ctx context.Context, routes []git.Route, cfg config.Config, env []string) (place forge.Place, remote string, err error) {
+	for _, f := range all {
 		if place, remote, err = f.Locate(ctx, routes, cfg, env); err == nil {
+			place.Kind = f.Name()
 			break
 		}
 	}
-	return f, place, remote, err
+	return place, remote, err
 }
+
+// Open returns a client for a place.
+func Open(ctx context.Context, place forge.Place, cfg config.Config, env []string, options forge.Options) (forge.Repository, error) {
+	kind, err := Named(place.Kind)
+	if err != nil {
+		return nil, err
+	}
+	return kind.Open(ctx, place, cfg, env, options)
+}
+
+// Poll returns how often a place is looked at.
+func Poll(config.Config, forge.Place) time.Duration { return time.Minute }
 
 // Named returns the forge of a stored review. One that names none is on GitHub.
 func Named(name string) (forge.Forge, error) {

@@ -36,18 +36,29 @@ func (Forge) Locate(ctx context.Context, routes []git.Route, cfg config.Config, 
 }
 
 // Open implements [forge.Forge].
-func (Forge) Open(ctx context.Context, place forge.Place, number int, env []string, options forge.Options) (forge.Client, error) {
+func (Forge) Open(ctx context.Context, place forge.Place, _ config.Config, env []string, options forge.Options) (forge.Repository, error) {
 	token, err := Token(ctx, place, env)
 	if err != nil {
 		return nil, err
 	}
-	c := New(place, token, number, options)
-	c.WorkflowRun = getenv(env, "GITHUB_RUN_ID")
-	return c, nil
+	return &repo{pull: func(number int) *Client {
+		c := New(place, token, number, options)
+		c.WorkflowRun = getenv(env, "GITHUB_RUN_ID")
+		return c
+	}}, nil
 }
+
+type repo struct {
+	forge.Repository
+	pull func(int) *Client
+}
+
+func (r *repo) Pull(number int) forge.Client { return r.pull(number) }
+func (r *repo) Token() string                { return r.pull(0).token }
 
 // A Client works on one pull request. It is safe for concurrent use, except for two posts with the same marker.
 type Client struct {
+	forge.Client
 	// WorkflowRun is the id of the run of GitHub Actions that drover is a job of, if any.
 	WorkflowRun string
 

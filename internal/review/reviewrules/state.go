@@ -13,6 +13,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/drover-sh/drover/internal/forge"
+
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/review/prompt"
 	"github.com/drover-sh/drover/internal/rules/budget"
@@ -159,12 +161,7 @@ const (
 
 // A Forge is where a pull request is.
 type Forge struct {
-	// Kind names the forge. It is empty in older reviews, which are on GitHub.
-	Kind   string `json:"kind,omitempty"`
-	Owner  string `json:"owner"`
-	Name   string `json:"name"`
-	APIURL string `json:"apiUrl"`
-	WebURL string `json:"webUrl"`
+	forge.Place
 	// Remote is the git remote, or the URL, to fetch from.
 	Remote string `json:"remote"`
 	Number int    `json:"number"`

@@ -98,6 +98,7 @@ func (o *observation) describe() {
 		o.Message = front.Root
 	}
 	for _, m := range f.Messages {
+		o.Issue = cmp.Or(o.Issue, m.SentWith().Issue)
 		if o.Title = cmp.Or(o.Title, m.Title); !m.Automatic() {
 			o.Anchors, o.Schedule = append(o.Anchors, m.ID), cmp.Or(m.Schedule, o.Schedule)
 		}
