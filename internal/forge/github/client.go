@@ -5,6 +5,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/wire"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -43,7 +45,7 @@ func (Forge) Open(ctx context.Context, place forge.Place, _ config.Config, env [
 	}
 	return &repo{pull: func(number int) *Client {
 		c := New(place, token, number, options)
-		c.WorkflowRun = getenv(env, "GITHUB_RUN_ID")
+		c.WorkflowRun = wire.Getenv(env, "GITHUB_RUN_ID")
 		return c
 	}}, nil
 }
@@ -67,6 +69,7 @@ type Client struct {
 	number  int
 	options forge.Options
 
+	server  *wire.Server
 	rest    *rest.Client
 	graphql *githubv4.Client
 	// unusable is what every call returns if the place is not one that Locate would give.
@@ -93,8 +96,30 @@ func (c *Client) connect() error {
 		return err
 	}
 	base := api.String()
-	web := &http.Client{Transport: &transport{api: api, token: c.token}, CheckRedirect: checkRedirect}
+	c.server = &wire.Server{
+		Name: "GitHub", API: api, Token: c.token, Options: c.options,
+		Classify: func(request *http.Request, response *http.Response, body []byte) *wire.Failure {
+			return classify(response, body, request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/graphql"), time.Now())
+		},
+		NextSteps: map[wire.Kind]string{
+			wire.Unauthorized: "set " + tokenVariables(isHosted(api.Host))[0] + " to a valid token, or run `gh auth login`",
+			wire.Forbidden:    "use a token that may read the repository's checks and write to its pull requests",
+		},
+	}
+	web := c.server.NewClient()
 	c.graphql = githubv4.NewEnterpriseClient(strings.TrimSuffix(base, "/v3")+"/graphql", web)
 	c.rest, err = rest.NewClient(rest.WithHTTPClient(web), rest.WithURLs(&base, &base), rest.WithDisableRateLimitCheck())
 	return err
+}
+
+// retry takes a verb that the pull request's name can follow.
+func (c *Client) retry(ctx context.Context, doing string, try func() error) error {
+	return c.writeOnce(ctx, doing, func() (bool, error) { return false, nil }, try)
+}
+
+func (c *Client) writeOnce(ctx context.Context, doing string, done func() (bool, error), write func() error) error {
+	if c.unusable != nil {
+		return c.unusable
+	}
+	return c.server.WriteOnce(ctx, fmt.Sprintf("%s %s/%s#%d", doing, c.place.Owner, c.place.Name, c.number), done, write)
 }

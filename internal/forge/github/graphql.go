@@ -33,7 +33,10 @@ type threadQuery[T any] struct {
 
 type variables = map[string]any
 
-var errGap = errors.New("a part of the answer is missing")
+var (
+	errGap       = errors.New("a part of the answer is missing")
+	errGapInList = errors.New("could not read a list from GitHub (a part of the answer is missing): try again")
+)
 
 func queryPull[T any](ctx context.Context, c *Client, doing string, with variables) (fields T, err error) {
 	with["owner"], with["name"] = githubv4.String(c.place.Owner), githubv4.String(c.place.Name)
@@ -82,7 +85,7 @@ func collect[T any](first *connection[T], read func(variables) (connection[T], e
 		}
 		// An empty list decodes as empty, and only a null as nil.
 		if page.Nodes == nil || slices.Contains(page.Nodes, nil) {
-			return nil, gapInList()
+			return nil, errGapInList
 		}
 		for _, node := range page.Nodes {
 			all = append(all, *node)
@@ -92,12 +95,8 @@ func collect[T any](first *connection[T], read func(variables) (connection[T], e
 		}
 		next := page.PageInfo.EndCursor
 		if next == nil || after != nil && *next == *after {
-			return nil, gapInList()
+			return nil, errGapInList
 		}
 		after = next
 	}
-}
-
-func gapInList() error {
-	return &finalError{"read a list from GitHub", &failure{kind: incomplete, cause: errGap.Error()}}
 }

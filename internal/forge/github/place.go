@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/loopback"
-	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -52,15 +51,4 @@ func siteOf(api *url.URL) *url.URL {
 		site.Host = strings.TrimPrefix(site.Host, "api.")
 	}
 	return site
-}
-
-// isName reports whether GitHub allows a name, which is then safe in a URL's path.
-func isName(name string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-	return name != "" && name != "." && name != ".." && strings.Trim(name, allowed) == ""
-}
-
-// getenv gives a variable's last value, as a process would see it.
-func getenv(env []string, name string) string {
-	return strings.TrimSpace(proc.Spec{Env: env}.Getenv(name))
 }

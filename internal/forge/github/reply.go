@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/shurcooL/githubv4"
+
+	"github.com/drover-sh/drover/internal/forge/wire"
 )
 
 // Settle replies on a thread, and resolves it.
@@ -34,7 +36,7 @@ func (c *Client) Reply(ctx context.Context, threadID, marker, body string) error
 			c.place.Owner, c.place.Name, c.number, url.PathEscape(comments[0].FullDatabaseID))
 		request, err := c.rest.NewRequest(ctx, http.MethodPost, path, struct {
 			Body string `json:"body"`
-		}{marked(body, marker)})
+		}{wire.Marked(body, marker)})
 		if err != nil {
 			return err
 		}

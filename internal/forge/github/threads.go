@@ -7,6 +7,7 @@ import (
 	"github.com/shurcooL/githubv4"
 
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/wire"
 )
 
 type threadNode struct {
@@ -116,7 +117,7 @@ func (c *Client) canWrite(ctx context.Context, login string) (bool, error) {
 		can = level.GetPermission() == "admin" || level.GetPermission() == "write"
 		return err
 	})
-	if err != nil && !isFinal(err, forbidden) && !isFinal(err, missing) {
+	if err != nil && !wire.IsKind(err, wire.Forbidden) && !wire.IsKind(err, wire.Missing) {
 		return false, err
 	}
 	c.mu.Lock()

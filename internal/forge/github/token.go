@@ -4,17 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/wire"
 )
-
-// commandPatience leaves time to unlock the keychain in which gh keeps its token.
-const commandPatience = 30 * time.Second
 
 // tokenVariables are in the order in which gh tries them, for a server that GitHub runs or for any other.
 func tokenVariables(hosted bool) []string {
@@ -34,8 +29,8 @@ func WithoutTokens(env []string) []string {
 
 // runsWorkflowOf reports whether env is that of a job of this server's GitHub Actions.
 func runsWorkflowOf(host string, env []string) bool {
-	server, err := url.Parse(getenv(env, "GITHUB_SERVER_URL"))
-	return err == nil && getenv(env, "GITHUB_ACTIONS") == "true" && strings.EqualFold(server.Host, host)
+	server, err := url.Parse(wire.Getenv(env, "GITHUB_SERVER_URL"))
+	return err == nil && wire.Getenv(env, "GITHUB_ACTIONS") == "true" && strings.EqualFold(server.Host, host)
 }
 
 // Token returns the token for a place, from env or else from the login of the gh that is on env's PATH.
@@ -50,45 +45,17 @@ func Token(ctx context.Context, place forge.Place, env []string) (string, error)
 		variables = append(variables, tokenVariables(true)...)
 	}
 	for _, name := range variables {
-		if token := getenv(env, name); isToken(token) {
+		if token := wire.Getenv(env, name); wire.IsToken(token) {
 			return token, nil
 		} else if token != "" {
 			return "", fmt.Errorf("%s holds characters that no GitHub token has: set it to the token alone", name)
 		}
 	}
-	if token := outputOf(ctx, WithoutTokens(env), "gh", "auth", "token", "--hostname", host); isToken(token) {
+	if token := wire.OutputOf(ctx, WithoutTokens(env), "gh", "auth", "token", "--hostname", host); wire.IsToken(token) {
 		return token, nil
 	}
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
 	return "", fmt.Errorf("there is no token for %s: set %s, or run `gh auth login --hostname %[1]s`", host, variables[0])
-}
-
-func isToken(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
-}
-
-// outputOf runs a program from env's PATH. It returns nothing if that is missing or fails.
-func outputOf(ctx context.Context, env []string, name string, args ...string) string {
-	ctx, cancel := context.WithTimeout(ctx, commandPatience)
-	defer cancel()
-	for _, dir := range filepath.SplitList(getenv(env, "PATH")) {
-		// A relative folder could be in the code under review.
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		program, err := exec.LookPath(filepath.Join(dir, name))
-		if err != nil {
-			continue
-		}
-		cmd := exec.CommandContext(ctx, program, args...)
-		cmd.Env, cmd.WaitDelay = env, time.Second
-		out, err := cmd.Output()
-		if err != nil {
-			return ""
-		}
-		return strings.TrimSpace(string(out))
-	}
-	return ""
 }
