@@ -164,7 +164,9 @@ type Kind struct {
 }
 
 // Kinds are all the forges.
-var Kinds = []Kind{}
+var Kinds = []Kind{
+	{"gitea", StartGitea},
+}
 
 // Each runs a test on every kind of forge, in parallel.
 func Each(t *testing.T, test func(t *testing.T, kind Kind)) {
