@@ -2,7 +2,10 @@ package engine
 
 import (
 	"log/slog"
+	"maps"
+	"slices"
 
+	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
@@ -28,4 +31,17 @@ type Deps struct {
 func (d Deps) Settings() config.Config {
 	cfg, _ := d.Config.Load()
 	return cfg
+}
+
+// Secrets adds to a caller's variables those of the daemon and the agents, and the accounts' keys. It is for masking.
+func (d Deps) Secrets(env []string) []string {
+	cfg, secrets := d.Settings(), slices.Concat(env, d.Env)
+	for _, name := range cfg.AgentNames() {
+		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
+		variables := cfg.Agents[name].Env
+		for _, variable := range slices.Sorted(maps.Keys(variables)) {
+			secrets = append(secrets, variable+"="+variables[variable])
+		}
+	}
+	return secrets
 }

@@ -44,7 +44,7 @@ func (e *Engine) prepareWorktree(ctx context.Context, state session.State) (prep
 	err := e.setUpWorktree(ctx, state, env)
 	if merge := state.Front().Merge; err == nil && merge != nil && state.Work.Continue == nil {
 		var notes []string
-		notes, err = worktree.BeginMerge(e.watchRemotes(ctx, ctx, state.Name, env), *state.Worktree, merge.Base, merge.Commit, env, e.sandbox(state.Sandbox))
+		notes, err = worktree.BeginMerge(e.watchRemotes(ctx, ctx, state.Name, env), *state.Worktree, git.Span{From: merge.Base, To: merge.Commit}, merge.Own, env, e.sandbox(state.Sandbox))
 		for _, note := range notes {
 			e.tell(ctx, state.Name, session.Noted{Text: gitLine(env, note)})
 		}

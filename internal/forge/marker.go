@@ -2,6 +2,7 @@ package forge
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -27,4 +28,11 @@ func Hidden(marker string) string { return markerStart + url.PathEscape(marker) 
 // WithoutMarkers spoils the markers in a text. It may quote a stranger, whose markers must not become ours.
 func WithoutMarkers(body string) string {
 	return strings.ReplaceAll(body, markerStart, "&lt;"+markerStart[1:])
+}
+
+// Trusted reports whether a comment is from the token's user, from a person with write access, or from a listed
+// bot. It ignores the suffix [bot], which people leave out.
+func (c Comment) Trusted(bots []string) bool {
+	bare := func(login string) string { return strings.ToLower(strings.TrimSuffix(login, "[bot]")) }
+	return c.Own || c.CanWrite && !c.Bot || c.Bot && slices.ContainsFunc(bots, func(listed string) bool { return bare(listed) == bare(c.Author) })
 }

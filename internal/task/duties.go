@@ -33,6 +33,8 @@ func (d *driver) perform(ctx context.Context, task taskrules.State) error {
 		err = d.review(ctx, task)
 	case taskrules.SendRepair:
 		err = d.sendRepair(ctx, task, state)
+	case taskrules.Tend:
+		return d.tend(ctx, task, state)
 	case taskrules.Remove, taskrules.Close:
 		return d.tidy(ctx, task)
 	}
@@ -84,11 +86,16 @@ func (d *driver) sendRepair(ctx context.Context, task taskrules.State, state ses
 	}
 	repair := task.Repair
 	request := drover.Request{
-		ID: repair.ID, Session: d.name, Prompt: repair.Prompt, Verify: repair.Verify, Review: task.Terms.Review,
+		ID: repair.ID, Session: d.name, Prompt: repair.Prompt, Verify: repair.Verify,
 		Sandbox: state.Sandbox, IfBusy: drover.IfBusyFollowUp, Caller: &drover.Caller{Env: env},
 	}
+	// An answer to a comment may change nothing. If it does, the task starts the review itself.
+	source := engine.Source{Origin: drover.OriginLanding}
+	if repair.Tip != "" {
+		request.Review, source.Merge = task.Terms.Review, &session.Merge{Base: cmp.Or(repair.Base, task.Base), Commit: repair.Tip, Own: repair.Own}
+	}
 	return d.Engine.Update(ctx, func(tx *engine.Tx) error {
-		_, _, err := tx.Send(request, engine.Source{Origin: drover.OriginLanding, Merge: &session.Merge{Base: task.Base, Commit: repair.Tip}})
+		_, _, err := tx.Send(request, source)
 		return err
 	})
 }
@@ -106,7 +113,8 @@ func (d *driver) tidy(ctx context.Context, task taskrules.State) error {
 	// A removal that has begun is finished, though the task's state changes with it.
 	ctx = d.life
 	stored, err := d.Store.Session(ctx, d.name)
-	if err != nil || stored.Busy() {
+	// The end of a pull request stops a repair of it.
+	if err != nil || stored.Busy() && (task.Proposal == nil || task.Due != taskrules.Close) {
 		return err
 	}
 	d.observing.Lock()
@@ -116,7 +124,9 @@ func (d *driver) tidy(ctx context.Context, task taskrules.State) error {
 		return err
 	}
 	return d.updateOne(ctx, d.name, func(s taskrules.State) taskrules.State {
-		s.Tidy, s.Kept = true, kept
+		if s.Tidy, s.Kept = true, kept; s.End != "" {
+			s.Proposal = nil
+		}
 		return s
 	})
 }
@@ -144,6 +154,8 @@ func (d *driver) remove(ctx context.Context, task taskrules.State, state session
 	}
 	if tree.Repo != "" || task.Head == "" {
 		return kept, nil
+	} else if task.Pull != nil && task.Published != string(task.Head) {
+		return strings.TrimSpace(fmt.Sprintf("%s Its branch %s is kept, since it has commits that the pull request lacks.", kept, tree.Branch)), nil
 	}
 	repo, err := git.Open(ctx, tree.From, env, sandbox)
 	if err == nil {

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -159,13 +158,7 @@ func (l *lander) wasPushed(ctx context.Context, task taskrules.State, tip string
 
 func (l *lander) landingOf(ctx context.Context, task taskrules.State) (git.Landing, error) {
 	messages, err := l.Store.LatestMessages(ctx, task.Name, messagesObserved)
-	var prompts []string
-	for _, m := range messages {
-		if !m.Unapplied && m.CreatedAt.After(task.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
-			prompts = append(prompts, cmp.Or(m.Gist, m.Title))
-		}
-	}
-	landing := git.Landing{Span: git.Span{From: task.Base, To: string(task.Head)}, Strategy: task.Terms.Strategy, Message: taskrules.CommitMessage(task, prompts)}
+	landing := git.Landing{Span: git.Span{From: task.Base, To: string(task.Head)}, Strategy: task.Terms.Strategy, Message: taskrules.CommitMessage(task, taskrules.Prompts(task, messages))}
 	if task.Landing.Revert {
 		landing.Span, landing.Strategy = git.Span{From: task.Arrival.After, To: task.Arrival.Before}, drover.StrategySquash
 	}

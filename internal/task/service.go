@@ -1,7 +1,7 @@
 // Package task keeps each session that has a worktree to its standing terms, and lands its work.
 //
 // Each open task has a goroutine that observes it and does what is due, and each target branch has one for
-// its merge queue. Every duty is safe to repeat, so a new daemon only observes them all again.
+// its merge queue. Each repository on a forge has one that polls its pull requests. Every duty is safe to repeat, so a new daemon only observes them all again.
 package task
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
@@ -35,15 +36,18 @@ const (
 	// checksAtOnce bounds the checks that tasks run outside a merge queue, and looksAtOnce the tasks that git is asked about.
 	checksAtOnce = 2
 	looksAtOnce  = 4
+	// tendingsAtOnce bounds the pull requests that are worked on, since forges limit parallel requests.
+	tendingsAtOnce = 4
 )
 
 // A Service is safe for concurrent use.
 type Service struct {
 	engine.Deps
-	reviews       *review.Service
-	envs          envfile.Files
-	checks, looks *semaphore.Weighted
-	results       resultCache
+	reviews                 *review.Service
+	envs                    envfile.Files
+	checks, looks, tendings *semaphore.Weighted
+	connections             connections
+	results                 resultCache
 	// remains are what the checks of a daemon that was killed have left.
 	remains []os.DirEntry
 
@@ -54,9 +58,10 @@ type Service struct {
 	running sync.WaitGroup
 
 	// mu is held from reading tasks to committing their change. A hook on the engine's loop must not take it.
-	mu     sync.Mutex
-	tasks  taskrules.Tasks
-	queues map[taskrules.Target]wakeup.Signal
+	mu      sync.Mutex
+	tasks   taskrules.Tasks
+	queues  map[taskrules.Target]wakeup.Signal
+	watches map[forge.Place]bool
 
 	// driversMu is never held for long.
 	driversMu sync.Mutex
@@ -67,13 +72,15 @@ type Service struct {
 func New(deps engine.Deps, reviews *review.Service) *Service {
 	s := &Service{
 		Deps: deps, reviews: reviews, envs: envfile.Files{Dir: deps.Home.TaskEnvironments(), Name: envfile.HashName, Log: deps.Log},
-		checks: semaphore.NewWeighted(checksAtOnce), looks: semaphore.NewWeighted(looksAtOnce), loaded: make(chan struct{}),
+		checks: semaphore.NewWeighted(checksAtOnce), looks: semaphore.NewWeighted(looksAtOnce), tendings: semaphore.NewWeighted(tendingsAtOnce),
+		loaded: make(chan struct{}), watches: map[forge.Place]bool{},
 		tasks: taskrules.Tasks{}, queues: map[taskrules.Target]wakeup.Signal{}, drivers: map[string]*driver{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.remains, _ = os.ReadDir(s.Home.Checks()) // No check has begun yet. The folder is made by the first.
 	deps.Engine.Extend(engine.Hooks{
 		Terms: s.applyTerms, Prepare: s.prepare, Predecessor: s.awaitReady, Environment: s.environment, CheckFailed: s.checkOnBase, AfterCommit: s.afterCommit,
+		Launch: launch,
 	})
 	return s
 }
@@ -109,6 +116,7 @@ func (s *Service) load(ctx context.Context) error {
 	for _, state := range open {
 		if state.Host == host {
 			s.tasks[state.Name] = state
+			s.startWatch(state)
 			if target, queued := state.Target(); queued {
 				s.wakeQueue(target)
 			}
@@ -185,6 +193,7 @@ func (s *Service) update(ctx context.Context, change func(all taskrules.Tasks) (
 		if s.tasks[state.Name] = state; state.Settled() {
 			delete(s.tasks, state.Name)
 			s.envs.Remove(state.Name)
+			s.connections.forget(state.Name)
 		}
 	}
 	return nil
@@ -230,6 +239,7 @@ func (s *Service) wakeAround(was, state taskrules.State) {
 			s.wakeQueue(target)
 		}
 	}
+	s.startWatch(state)
 	s.driver(state.Name, nil).wake.Notify()
 	for name, other := range s.tasks {
 		if slices.Contains(other.After, state.Name) {

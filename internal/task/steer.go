@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,21 @@ import (
 
 // Land puts tasks in their merge queues, all of them or none, and returns them as they are then.
 func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drover.Task, error) {
-	names, empty, err := s.toLand(ctx, request)
+	chosen, err := s.choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var names, empty []string
+	for _, state := range chosen {
+		switch {
+		case request.Ready && state.State == drover.TaskEmpty:
+			empty = append(empty, state.Name)
+		case !request.Ready || state.State == drover.TaskReady || state.Landing != nil && !state.Landing.Revert:
+			if names = append(names, state.Name); request.Onto != "" {
+				err = cmp.Or(err, s.checkOnto(ctx, state, request.Onto))
+			}
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +51,7 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 			}
 			next, err := taskrules.Land(state, request, s.Engine.Now())
 			if err != nil && slices.Contains(request.Tasks, name) {
-				return nil, refusal(state, err)
+				return nil, refusal(state, "cannot land", err)
 			} else if err == nil {
 				next.Asker = identity.From(ctx).Actor
 				queued = append(queued, next)
@@ -58,56 +73,44 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 	return viewsOf(queued), err
 }
 
-func refusal(state taskrules.State, cause error) error {
+func refusal(state taskrules.State, cannot string, cause error) error {
 	next := ""
 	if state.Command != "" && state.State != drover.TaskReady {
 		next = fmt.Sprintf("; see `drover tasks`, or use `%s`", state.Command)
 	}
-	return problem.New(drover.ProblemConflict, "Task %s cannot land, since %v%s.", state.Name, cause, next)
+	return problem.New(drover.ProblemConflict, "Task %s %s, since %v%s.", state.Name, cannot, cause, next)
 }
 
-// toLand names the tasks that a request is about. With Ready, it also names the empty ones, which are tidied away.
-func (s *Service) toLand(ctx context.Context, request drover.LandRequest) (names, empty []string, err error) {
+// choose returns the tasks that a request names. With Ready, it returns all among which the ready ones are to be found.
+func (s *Service) choose(ctx context.Context, request drover.LandRequest) (chosen []taskrules.State, err error) {
 	switch {
 	case request.Ready == (len(request.Tasks) > 0):
-		return nil, nil, problem.New(drover.ProblemInvalidRequest, "Name the tasks to land, or use --ready, and not both.")
+		return nil, problem.New(drover.ProblemInvalidRequest, "Name the tasks, or use --ready, and not both.")
 	case strings.HasPrefix(request.Onto, "-") || request.Onto != text.Line(request.Onto, detailLength):
-		return nil, nil, problem.New(drover.ProblemInvalidRequest, "%.80q is not the name of a branch; check --onto.", request.Onto)
+		return nil, problem.New(drover.ProblemInvalidRequest, "%.80q is not the name of a branch; check --onto.", request.Onto)
 	}
-	for _, name := range request.Tasks {
+	for i, name := range request.Tasks {
 		state, err := s.own(ctx, name)
-		if err == nil && request.Onto != "" {
-			err = s.checkOnto(ctx, state, request.Onto)
-		}
 		if err != nil {
-			return nil, nil, err
-		} else if !slices.Contains(names, name) {
-			names = append(names, name)
+			return nil, err
+		} else if slices.Index(request.Tasks, name) == i {
+			chosen = append(chosen, state)
 		}
 	}
 	if !request.Ready {
-		return names, nil, nil
+		return chosen, nil
 	}
 	if err := s.refreshAll(ctx); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	states, err := s.recorded(ctx, s.Engine.Now().Add(-listedFor))
 	here := func(state taskrules.State) bool {
 		return request.Caller != nil && state.Repo != "" && pathutil.Within(home.Resolve(request.Caller.Dir), state.Repo)
 	}
 	onlyHere := slices.ContainsFunc(states, here)
-	for _, state := range states {
-		switch {
-		case onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == "":
-		case state.State == drover.TaskEmpty:
-			empty = append(empty, state.Name)
-		case state.State == drover.TaskReady, state.Landing != nil && !state.Landing.Revert:
-			if names = append(names, state.Name); err == nil && request.Onto != "" {
-				err = s.checkOnto(ctx, state, request.Onto)
-			}
-		}
-	}
-	return names, empty, err
+	return slices.DeleteFunc(states, func(state taskrules.State) bool {
+		return onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == ""
+	}), err
 }
 
 func (s *Service) checkOnto(ctx context.Context, state taskrules.State, onto string) error {
@@ -138,6 +141,7 @@ func (s *Service) keepEnv(name string, caller *drover.Caller) error {
 	if caller == nil {
 		return nil
 	}
+	defer s.connections.forget(name)
 	return problem.Store(s.envs.Write(name, caller.Env))
 }
 

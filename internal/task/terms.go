@@ -33,7 +33,7 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 	asked := request.Land
 	// Work that a token sends lands only if the token may approve, or when a person says so.
 	defer func() {
-		if request.Land == drover.LandMerge && asked == "" && !mayApprove(ctx, request.Session) {
+		if request.Land != "" && asked == "" && !mayApprove(ctx, request.Session) {
 			request.Land = drover.LandManual
 		}
 	}()
@@ -91,6 +91,15 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 		}
 		if !isTask && cfg.Task.Worktree {
 			isTask, request.Worktree = true, true
+		}
+		if isTask && cmp.Or(request.Land, cfg.Task.Land).ByPull() && mayApprove(ctx, request.Session) {
+			env := request.Caller.Env
+			if env == nil {
+				env = s.Env
+			}
+			if err := s.checkForge(ctx, repo, env); err != nil {
+				return err
+			}
 		}
 	}
 	if !isTask {
@@ -188,9 +197,9 @@ func (s *Service) prepare(ctx context.Context, draft engine.Draft) (*engine.Comp
 		release()
 	}
 	if request.Caller != nil && request.Land != "" && (request.Verify != "" || request.Review || request.Land != drover.LandManual) {
-		if err := s.envs.Write(draft.Session, request.Caller.Env); err != nil {
+		if err := s.keepEnv(draft.Session, request.Caller); err != nil {
 			done(false)
-			return nil, problem.Store(err)
+			return nil, err
 		}
 	}
 	return &engine.Companion{Done: done}, nil

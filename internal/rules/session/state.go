@@ -147,6 +147,8 @@ type Message struct {
 type Merge struct {
 	Base   string `json:"base"`
 	Commit string `json:"commit"`
+	// Own is set if Commit is more of the branch's own work, such as what a colleague pushed to it.
+	Own bool `json:"own,omitempty"`
 }
 
 // Wants are the fields of a [drover.Request] that say where a session is to be.

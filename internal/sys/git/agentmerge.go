@@ -19,14 +19,14 @@ func (r *Repo) mergeHead() string { return readLine(filepath.Join(r.gitDir, "MER
 
 // BeginMerge leaves the checkout as `git merge --no-commit` would, but with base as the merge base.
 // It does nothing if HEAD has the commit, or if a merge is under way. The error wraps [ErrRefused]
-// if uncommitted work is in the way.
-func (c *Checkout) BeginMerge(ctx context.Context, base, commit string) error {
+// if uncommitted work is in the way. Unless own is set, the commit's changes do not count as the branch's work.
+func (c *Checkout) BeginMerge(ctx context.Context, base, commit string, own bool) error {
 	return c.update(ctx, func() error {
 		base, commit, err := c.source.resolveBoth(ctx, base, commit)
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(c.record.Merged, commit) {
+		if !own && !slices.Contains(c.record.Merged, commit) {
 			c.record.Merged = append(c.record.Merged, commit)
 		}
 		if err := c.pin(ctx, refList{}, commit); err != nil || c.mergeHead() != "" {
@@ -57,6 +57,30 @@ func (c *Checkout) BeginMerge(ctx context.Context, base, commit string) error {
 		}
 		c.fetchLFS(ctx, commit)
 		return c.orTakeBack(ctx, head, draft, "try again", func(note *os.File) error { return c.writeMerge(ctx, note, Span{head, draft}, commit, stages) })
+	})
+}
+
+// MoveBranch takes a branch of the source to any other commit, and the checkout follows at its next sync.
+// merged, if set, is a commit that this takes in from elsewhere, and whose changes are not the branch's work.
+func (c *Checkout) MoveBranch(ctx context.Context, branch string, span Span, merged string) error {
+	return c.update(ctx, func() error {
+		if merged != "" && exists(c.recordFile()) && !slices.Contains(c.record.Merged, merged) {
+			c.record.Merged = append(c.record.Merged, merged)
+			if err := c.pin(ctx, refList{}, merged); err != nil {
+				return err
+			}
+		}
+		if forward, err := c.source.descends(ctx, span.To, span.From); err != nil {
+			return err
+		} else if forward {
+			return c.source.FastForward(ctx, branch, span.From, span.To)
+		}
+		if tree, err := c.source.holder(ctx, branch); err != nil {
+			return err
+		} else if tree != nil {
+			return errorf(ErrRefused, "the branch %q must be rewritten, and is checked out in %q; switch that to another", branch, tree.Root)
+		}
+		return c.source.updateRef(ctx, branch, heads+branch, span.To, span.From)
 	})
 }
 

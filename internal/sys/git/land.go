@@ -23,6 +23,8 @@ type Landing struct {
 	Message  string
 	// Trial is for a commit that no branch will take, and that therefore is not signed.
 	Trial bool
+	// Always is for a merge that must be on record even if it changes nothing.
+	Always bool
 }
 
 // Land returns the commit that tip would become with the changes of a span, which are merged with
@@ -44,7 +46,7 @@ func (r *Repo) Land(ctx context.Context, tip string, l Landing) (commit string, 
 	switch {
 	case err != nil, tree == "":
 		return "", conflicts, err
-	case tree == trees[tip]:
+	case tree == trees[tip] && !l.Always:
 		return tip, nil, nil
 	}
 	if !l.Trial {

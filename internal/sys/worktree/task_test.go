@@ -41,7 +41,7 @@ func (r *rig) observe(last drover.Branch) worktree.Look {
 }
 
 func (r *rig) beginMerge(base, commit string) error {
-	_, err := worktree.BeginMerge(r.Context(), r.tree, base, commit, r.env, r.sandbox)
+	_, err := worktree.BeginMerge(r.Context(), r.tree, git.Span{From: base, To: commit}, false, r.env, r.sandbox)
 	return err
 }
 

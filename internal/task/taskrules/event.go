@@ -11,6 +11,8 @@ func EventOf(was, s State) (event drover.Event, due bool) {
 	switch {
 	case s.Arrival.Undone && !was.Arrival.Undone:
 		event.Rule = "undone"
+	case s.Proposal != nil && s.Proposal.Announced && (was.Proposal == nil || !was.Proposal.Announced):
+		event.Rule = "opened"
 	case s.Landed == was.Landed:
 	case s.Arrival.ByHand:
 		event.Rule = "merged"
@@ -19,5 +21,5 @@ func EventOf(was, s State) (event drover.Event, due bool) {
 	}
 	// A quick message can begin and end between two observations.
 	restsAgain := !s.State.InHand() && s.State != drover.TaskClosed && s.Message != was.Message
-	return event, !s.Dormant && (was.State != s.State || s.Blocked && !was.Blocked || restsAgain || event.Rule != "")
+	return event, !s.Dormant && (was.State != s.State || s.Blocked && !was.Blocked || s.Declined && !was.Declined || restsAgain || event.Rule != "")
 }

@@ -66,6 +66,7 @@ func LatestReview(s State, messages []*session.Message) drover.ReviewID {
 func Observe(s State, f Facts, others Tasks) State {
 	o := observation{State: s, Facts: f, last: lastWork(f.Messages), others: others}
 	o.describe()
+	o.noteRequests()
 	o.gatherEvidence()
 	o.noteEnd()
 	o.Due, o.LastWords = "", ""
@@ -144,10 +145,14 @@ func (o *observation) noteEnd() {
 	switch head := string(o.Head); {
 	case o.Landing != nil && (o.Landing.Move != nil || o.Landing.Revert): // The queue will say.
 	case o.End != "" && f.Session.Closed:
+	case o.isOver():
+		o.endWithPull()
 	case o.End != "" && (f.Session.Busy() || head != o.Arrival.Head):
-		o.End, o.Tidy, o.LastEnded = "", false, o.UpdatedAt
+		if o.End, o.Tidy, o.LastEnded = "", false, o.UpdatedAt; o.Proposal == nil {
+			o.Pull = nil
+		}
 	case o.End != "" || f.Session.Busy():
-	case f.MergedAt != "":
+	case f.MergedAt != "" && o.Pull == nil: // Otherwise the forge says when it has landed.
 		o.arrive(Arrival{Head: head, Before: o.Base, After: head, Commit: f.MergedAt, ByHand: true})
 		o.Asker, o.Attended = "", true
 	case o.Arrival.Head != "" && (o.Files == 0 || head == o.Arrival.Head) && (f.Session.Closed || !o.unfinished()):
@@ -205,7 +210,7 @@ func (s State) look() string { return "drover status " + s.Name }
 func (s State) reply() string { return fmt.Sprintf(`drover send -s %s "…"`, s.Name) }
 
 func (o *observation) ended() {
-	detail := ""
+	detail := o.pullNote()
 	if o.End == drover.TaskLanded && o.Arrival.ByHand {
 		detail = fmt.Sprintf("Its work is on %s already.", o.Onto)
 	} else if o.End == drover.TaskClosed && o.Files == 0 {
@@ -213,8 +218,8 @@ func (o *observation) ended() {
 	}
 	o.set(o.End, strings.TrimSpace(strings.Join([]string{detail, o.Note.Text, o.Kept}, " ")), "")
 	switch {
-	case o.Tidy || o.End != drover.TaskLanded:
-	case o.Arrival.ByHand || o.inSchedulesSession():
+	case o.Tidy || o.End != drover.TaskLanded && (o.Proposal == nil || !o.Proposal.Over):
+	case o.End == drover.TaskLanded && (o.Arrival.ByHand || o.inSchedulesSession()):
 		o.Due = Remove
 	default:
 		o.Due = Close
@@ -238,6 +243,8 @@ func (o *observation) atWork() {
 		o.set(drover.TaskWaiting, "It comes after "+cmp.Or(strings.Join(o.After, ", "), "message "+string(front.After))+".", o.look())
 	case state.Work.Phase == "" || state.Work.Phase == session.Waiting && state.Work.Wait.Origin != drover.OriginVerify:
 		o.set(drover.TaskWaiting, "", o.look())
+	case front.Origin == drover.OriginLanding && front.Merge == nil:
+		o.set(drover.TaskWorking, "Its agent is answering its pull request.", o.look())
 	case front.Origin == drover.OriginLanding:
 		o.set(drover.TaskWorking, fmt.Sprintf("Its agent is making it fit %s.", o.Onto), o.look())
 	default:
@@ -253,7 +260,7 @@ func (o *observation) repairMessage() *session.Message {
 }
 
 func (o *observation) repairIsDue() bool {
-	return o.Landing != nil && o.Repair.ID != "" && o.repairMessage() == nil
+	return (o.Landing != nil || o.Proposal != nil) && o.Repair.ID != "" && o.repairMessage() == nil
 }
 
 // needsPerson reports whether the latest work has ended in a way that a person must see to.
@@ -268,14 +275,17 @@ func (o *observation) needsPerson() bool {
 	case repair != nil && repair.Unapplied && o.Landing != nil:
 		o.fellShort(repair)
 		o.Setback = Setback{Head: head, State: o.State.State, Detail: o.Detail}
+	case repair != nil && repair.Unapplied && o.Proposal != nil && repair == o.Facts.Messages[len(o.Facts.Messages)-1]:
+		o.fellShort(repair)
 	case last.Outcome != drover.OutcomeCompleted && last.ID != "" && untouched && !last.Question:
 		o.fellShort(last)
 	case o.Facts.Trouble != "" && o.State.State != drover.TaskLanding: // A queue finds that out by itself.
 		o.set(drover.TaskFailed, words.Sentence("its branch cannot be read: "+o.Facts.Trouble), "drover close "+o.Name)
-	case last.Question && untouched && o.Accepted != last.Root:
+	// A question in reply to a comment is for the comment's author.
+	case last.Question && untouched && o.Accepted != last.Root && (o.Proposal == nil || o.Proposal.Asked != last.Root):
 		o.set(drover.TaskQuestion, "", o.reply())
 		o.LastWords = words.LastWords(last.Text)
-	case o.Files == 0:
+	case o.Files == 0 && o.Pull == nil:
 		o.empty()
 	case o.Setback.Head == head:
 		o.set(o.Setback.State, o.Setback.Detail, o.reply())
@@ -382,6 +392,13 @@ func (o *observation) ready() {
 		if before.State != drover.TaskLanded && before.Files > 0 {
 			o.Lacks = before.Name
 		}
+	}
+	if o.Proposal == nil && o.Landing == nil && o.Terms.Land.ByPull() && !o.Dormant && o.Repo != "" && o.Note == (Note{}) {
+		o.Proposal, o.Repair, o.Repairs, o.Asker, o.Attended = &Proposal{Since: o.Facts.Now}, Repair{}, 0, "", false
+	}
+	if o.Proposal != nil {
+		o.proposed()
+		return
 	}
 	if o.Note.Text != "" && o.Note.Tip == "" { // The queue failed before it saw the tip, and would do so again at once.
 		o.Note.Tip = o.Facts.Tip

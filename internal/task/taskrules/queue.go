@@ -219,7 +219,7 @@ func (q Queue) Tried(all Tasks, round Round, trial Trial, newID func() drover.Me
 
 // stillAs reports whether a task still waits to land what it had when a round began.
 func (s State) stillAs(was State) bool {
-	return s.State == drover.TaskLanding && s.Head == was.Head && s.Landing.Onto == was.Landing.Onto && s.Landing.Push == was.Landing.Push
+	return s.State == drover.TaskLanding && s.Landing != nil && s.Head == was.Head && s.Landing.Onto == was.Landing.Onto && s.Landing.Push == was.Landing.Push
 }
 
 // decline takes a task out of the queue for a cause that is not its own fault.
@@ -238,7 +238,7 @@ func (s *State) sendBack(repair repairPlan, id drover.MessageID) {
 	case s.Landing.Revert:
 		s.decline(repair.Tip, "its revert "+repair.cause)
 	case s.Repairs >= maxRepairs:
-		detail := words.Sentence(fmt.Sprintf("after %d tries by its agent, it still %s", s.Repairs, repair.cause))
+		detail := words.Sentence(fmt.Sprintf("after %s by its agent, it still %s", tries(s.Repairs), repair.cause))
 		s.Landing, s.Setback = nil, Setback{Head: string(s.Head), State: repair.Failing, Detail: detail}
 		s.set(repair.Failing, detail, s.reply())
 	default:

@@ -46,6 +46,9 @@ type State struct {
 	Lacks string `json:"lacks,omitempty"`
 	// Landing is set from a request to land or revert the task until that has its result.
 	Landing *Landing `json:"landing,omitempty"`
+	// Proposal is set once it is to have a pull request. Published is the last head that its pull request had when that ended.
+	Proposal  *Proposal `json:"proposal,omitempty"`
+	Published string    `json:"published,omitempty"`
 	// Asker asked for the latest landing or revert. Attended is set if a person turned to the task while it was
 	// at rest, so that its landing is no news to them. Both last until its next work.
 	Asker    drover.Actor `json:"asker,omitempty"`
@@ -92,6 +95,8 @@ const (
 	Review Duty = "review"
 	// SendRepair sends the Repair.
 	SendRepair Duty = "repair"
+	// Tend brings the pull request up to date, and answers what has happened there.
+	Tend Duty = "tend"
 	// Remove removes the worktree and the branch. The session stays open, and a message makes them again.
 	Remove Duty = "remove"
 	// Close closes the session too.
@@ -156,11 +161,13 @@ type Arrival struct {
 	Undone bool `json:"undone,omitempty"`
 }
 
-// A Repair is a message that asks a task's agent to make its work fit the target.
+// A Repair is a message that asks a task's agent to make its work fit the target, or to answer its pull request.
 type Repair struct {
 	ID drover.MessageID `json:"id"`
-	// Tip is the target's commit, which is merged into the task's branch first.
+	// Tip, if set, is merged into the task's branch first. Base and Own are as in a [Clash], and Base defaults to the task's.
 	Tip    string `json:"tip"`
+	Base   string `json:"base,omitempty"`
+	Own    bool   `json:"own,omitempty"`
 	Prompt string `json:"prompt"`
 	Verify string `json:"verify,omitempty"`
 	// Failing is the task's state if the repair fails.

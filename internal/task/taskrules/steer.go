@@ -21,6 +21,8 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 		return s, nil
 	case s.Landing != nil && (s.Landing.Revert || s.Landing.Move != nil && (onto != s.Landing.Onto || request.Push && !s.Landing.Push)):
 		return s, errors.New("it is in the queue with other options")
+	case s.Pull != nil || s.Proposal != nil && (s.Due == Tend || s.State.InHand() || !slices.Contains(request.Tasks, s.Name)):
+		return s, errors.New("it lands through a pull request")
 	case s.Repo == "":
 		return s, errors.New("it works in a host's own clone, where nothing can land; send it with --push, and merge its branch")
 	case onto == "":
@@ -30,9 +32,9 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	case s.State == drover.TaskQuestion && s.LastWords != "" && s.Files > 0:
 		s.Accepted = s.Message
 	case s.State != drover.TaskReady && !s.State.InHand() && !retries:
-		return s, fmt.Errorf("it is %s", Standing(s.State))
+		return s, fmt.Errorf("it is %s", StandingOf(s.State))
 	}
-	if s.Landing == nil {
+	if s.Proposal = nil; s.Landing == nil {
 		s.Attended = !s.State.InHand()
 	}
 	landing := *cmp.Or(s.Landing, &Landing{Since: now})
@@ -46,8 +48,8 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	return s, nil
 }
 
-// Standing completes the words "it is" for a state.
-func Standing(state drover.TaskState) string {
+// StandingOf completes the words "it is" for a state.
+func StandingOf(state drover.TaskState) string {
 	switch state {
 	case drover.TaskQuestion:
 		return "waiting for an answer"
@@ -66,7 +68,9 @@ func Revert(s State, push bool, now time.Time) (State, error) {
 	case s.State == drover.TaskUndone || s.Landing != nil && s.Landing.Revert:
 		return s, nil
 	case s.State != drover.TaskLanded:
-		return s, fmt.Errorf("task %s has not landed, since it is %s", s.Name, Standing(s.State))
+		return s, fmt.Errorf("task %s has not landed, since it is %s", s.Name, StandingOf(s.State))
+	case s.Pull != nil:
+		return s, fmt.Errorf("task %s was merged on its forge; revert it there, at %s", s.Name, s.Pull.URL)
 	}
 	s.Landing, s.Note, s.Due, s.UpdatedAt = &Landing{Onto: s.Onto, Push: push, Since: now, Revert: true}, Note{}, "", now
 	s.Attended = true
@@ -102,7 +106,7 @@ func ForFollowers(s State, view drover.Message, alone bool) drover.Message {
 	switch {
 	case s.State == drover.TaskLanded && alone: // The others may have been built on its own commits.
 		view.Branch.Head = s.Landed
-	case s.State == drover.TaskLanded, s.State == drover.TaskReady, s.State == drover.TaskLanding && s.End == "":
+	case s.State == drover.TaskLanded, s.State == drover.TaskReady, s.State == drover.TaskOpen, s.State == drover.TaskLanding && s.End == "":
 	case s.State.Ended():
 		view.Outcome = drover.OutcomeStopped
 		view.Warning = fmt.Sprintf("The message did not run, since it comes after task %s, which is %s; send it again without that --after.", s.Name, s.State)
@@ -116,7 +120,8 @@ func ForFollowers(s State, view drover.Message, alone bool) drover.Message {
 func (all Tasks) Stranded(s State) bool {
 	return (s.State == drover.TaskWaiting || s.State == drover.TaskLanding) && slices.ContainsFunc(s.After, func(name string) bool {
 		before := all[name]
-		needsPerson := !before.State.InHand() && before.State != drover.TaskReady && !before.State.Ended() || before.Blocked
+		passed := before.State == drover.TaskReady || before.State == drover.TaskOpen
+		needsPerson := !before.State.InHand() && !passed && !before.State.Ended() || before.Blocked && !passed
 		// Only a task that was made earlier is followed further, which rules out a cycle.
 		return before.Name != "" && (needsPerson && (before.unlanded() || s.State == drover.TaskWaiting) || before.CreatedAt.Before(s.CreatedAt) && all.Stranded(before))
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
 
@@ -28,13 +29,16 @@ type repairPlan struct {
 func conflictRepair(s State, trial Trial) repairPlan {
 	files := trial.Conflicts[s.Name]
 	return repairPlan{
-		cause: fmt.Sprintf("conflicts with %s in %s", s.Onto, listFiles(files)),
-		Repair: Repair{Tip: trial.Tip, Verify: s.Terms.Verify, Failing: drover.TaskConflict, Prompt: fmt.Sprintf(
-			"Your work conflicts with what has landed on %s since you began. drover has begun to merge its commit %.12s into your branch. "+
-				"These files have conflicts:\n%s\nResolve them so that both your change and the other one keep their purpose, and remove the conflict markers. "+
-				"Do not abort the merge, and do not rebase. drover commits the result when you finish. This is try %d of %d.",
-			s.Onto, trial.Tip, text.Fence(strings.Join(files, "\n")), s.Repairs+1, maxRepairs)},
+		cause:  fmt.Sprintf("conflicts with %s in %s", s.Onto, listFiles(files)),
+		Repair: Repair{Tip: trial.Tip, Verify: s.Terms.Verify, Failing: drover.TaskConflict, Prompt: conflictPrompt("what has landed on "+s.Onto, trial.Tip, files, s.Repairs+1)},
 	}
+}
+
+func conflictPrompt(with, commit string, files []string, try int) string {
+	return fmt.Sprintf("Your work conflicts with %s since you began. drover has begun to merge its commit %.12s into your branch. "+
+		"These files have conflicts:\n%s\nResolve them so that both your change and the other one keep their purpose, and remove the conflict markers. "+
+		"Do not abort the merge, and do not rebase. drover commits the result when you finish. This is try %d of %d.",
+		with, commit, text.Fence(strings.Join(files, "\n")), try, maxRepairs)
 }
 
 func failureRepair(s State, trial Trial) repairPlan {
@@ -69,6 +73,16 @@ func listFiles(files []string) string {
 	return words.Names(drover.Names{Count: len(files), First: files[:min(len(files), filesNamed)]})
 }
 
+// Prompts returns the starts of what people have asked of a task since it last ended.
+func Prompts(s State, messages []*session.Message) (prompts []string) {
+	for _, m := range messages {
+		if !m.Unapplied && m.CreatedAt.After(s.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+			prompts = append(prompts, cmp.Or(m.Gist, m.Title))
+		}
+	}
+	return prompts
+}
+
 // CommitMessage words the commit that lands a task, or reverts it. prompts are those that people sent it.
 func CommitMessage(s State, prompts []string) string {
 	var subject string
@@ -89,9 +103,11 @@ func CommitMessage(s State, prompts []string) string {
 	return strings.Join(slices.Concat([]string{subject}, body, []string{"Drover-Task: " + s.Name}), "\n\n") + "\n"
 }
 
-func excerpt(prompt string) string {
-	if prompt = strings.TrimSpace(text.Printable(prompt)); len(prompt) > bodyBytes {
-		return strings.ToValidUTF8(prompt[:bodyBytes], "") + "…"
+func excerpt(prompt string) string { return clip(strings.TrimSpace(prompt), bodyBytes) }
+
+func clip(s string, limit int) string {
+	if s = text.Printable(s); len(s) > limit {
+		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
-	return prompt
+	return s
 }

@@ -44,6 +44,12 @@ func (s *server) addTaskRoutes() {
 			return s.Tasks.Land(ctx, in.Body)
 		})
 
+	route(s, "propose", "POST /v1/pulls", "Open the pull requests of tasks, and watch them", overDaemon(drover.ScopeApprove),
+		func(ctx context.Context, in *struct{ Body drover.ProposeRequest }) ([]drover.Task, error) {
+			in.Body.Caller = trusted(ctx, in.Body.Caller)
+			return s.Tasks.Propose(ctx, in.Body)
+		})
+
 	type undoInput struct {
 		Name string `path:"name"`
 		Body *drover.TaskUndoRequest

@@ -1,0 +1,63 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
+	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/forges"
+	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/task/taskrules"
+)
+
+// Propose asks for the pull requests of some tasks, all of them or none, and returns the tasks as they are then.
+func (s *Service) Propose(ctx context.Context, request drover.ProposeRequest) (tasks []drover.Task, err error) {
+	if request.Draft && request.Merge {
+		return nil, problem.New(drover.ProblemInvalidRequest, "A draft cannot be merged; use --draft or --merge, and not both.")
+	}
+	chosen, err := s.choose(ctx, drover.LandRequest{Tasks: request.Tasks, Ready: request.Ready, Onto: request.Onto, Caller: request.Caller})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	err = s.update(ctx, func(taskrules.Tasks) (changed []taskrules.State, err error) {
+		for _, was := range chosen {
+			state, err := s.find(ctx, was.Name)
+			if err != nil {
+				return nil, problem.Store(err)
+			} else if request.Ready && state.State != drover.TaskReady && (state.State != drover.TaskOpen || !request.Merge) {
+				continue
+			}
+			next, err := taskrules.Propose(state, request, s.Engine.Now())
+			if err != nil && slices.Contains(request.Tasks, state.Name) {
+				return nil, refusal(state, "can have no pull request", err)
+			} else if err == nil {
+				next.Asker = identity.From(ctx).Actor
+				changed, names = append(changed, next), append(names, next.Name)
+			}
+		}
+		for _, name := range names {
+			if err := s.keepEnv(name, request.Caller); err != nil {
+				return nil, err
+			}
+		}
+		return changed, nil
+	})
+	tasks = make([]drover.Task, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		tasks[i], err = s.Task(ctx, names[i])
+	}
+	return tasks, err
+}
+
+// checkForge fails now if a task could get no pull request, so that nobody learns that in the morning.
+func (s *Service) checkForge(ctx context.Context, repo *git.Repo, env []string) error {
+	place, _, err := s.locate(ctx, repo, env)
+	if err == nil {
+		_, err = forges.Open(ctx, place, s.Settings(), env, forge.Options{})
+	}
+	return problem.Invalid(err)
+}
