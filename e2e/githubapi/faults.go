@@ -13,20 +13,37 @@ type Operation string
 
 // The operations that the stand-in serves.
 const (
-	GetPull       Operation = "pulls/get"
-	GetPermission Operation = "repos/get-collaborator-permission-level"
-	GetStatuses   Operation = "repos/get-combined-status-for-ref"
-	GetCheckRuns  Operation = "checks/list-for-ref"
-	PostReview    Operation = "pulls/create-review"
-	PostReply     Operation = "pulls/create-reply-for-review-comment"
-	Query         Operation = "query"
-	Resolve       Operation = "resolveReviewThread"
-	MarkReady     Operation = "markPullRequestReadyForReview"
+	GetPull        Operation = "pulls/get"
+	ListPulls      Operation = "pulls/list"
+	PostPull       Operation = "pulls/create"
+	EditPull       Operation = "pulls/update"
+	MergePull      Operation = "pulls/merge"
+	GetRepository  Operation = "repos/get"
+	PostFork       Operation = "repos/create-fork"
+	GetBranch      Operation = "repos/get-branch"
+	GetRules       Operation = "repos/get-branch-rules"
+	GetPermission  Operation = "repos/get-collaborator-permission-level"
+	GetStatuses    Operation = "repos/get-combined-status-for-ref"
+	GetCheckRuns   Operation = "checks/list-for-ref"
+	GetCheckRun    Operation = "checks/get"
+	GetAnnotations Operation = "checks/list-annotations"
+	GetLog         Operation = "actions/download-job-logs-for-workflow-run"
+	ListIssues     Operation = "issues/list-for-repo"
+	GetIssue       Operation = "issues/get"
+	GetComments    Operation = "issues/list-comments"
+	PostComment    Operation = "issues/create-comment"
+	GetEvents      Operation = "issues/list-events"
+	GetBlockers    Operation = "issues/list-dependencies-blocked-by"
+	PostReview     Operation = "pulls/create-review"
+	PostReply      Operation = "pulls/create-reply-for-review-comment"
+	Query          Operation = "query"
+	Resolve        Operation = "resolveReviewThread"
+	MarkReady      Operation = "markPullRequestReadyForReview"
 )
 
 // Writes reports whether an operation changes anything.
 func (o Operation) Writes() bool {
-	return o == PostReview || o == PostReply || o == Resolve || o == MarkReady
+	return slices.Contains([]Operation{PostPull, EditPull, MergePull, PostFork, PostComment, PostReview, PostReply, Resolve, MarkReady}, o)
 }
 
 func (o Operation) isGraphQL() bool { return o == Query || o == Resolve || o == MarkReady }
@@ -144,7 +161,7 @@ func (s *Server) deliver(w http.ResponseWriter, call Call, answer reply) {
 		send(w, answer)
 	case Partial:
 		if call.Operation.isGraphQL() {
-			answer.body["errors"] = []object{{"message": "A part of the answer could not be loaded."}}
+			answer.body.(object)["errors"] = []object{{"message": "A part of the answer could not be loaded."}}
 		}
 		send(w, answer)
 	case PrimaryLimit, SecondaryLimit, TooManyRequests, UntoldLimit:
@@ -156,6 +173,9 @@ func (s *Server) deliver(w http.ResponseWriter, call Call, answer reply) {
 	case ErrorAfter:
 		http.Error(w, "<html>Bad Gateway</html>", http.StatusBadGateway)
 	case CutAfter:
+		if answer.body == nil {
+			panic(http.ErrAbortHandler)
+		}
 		body := encode(answer.body)
 		w.WriteHeader(answer.status)
 		_, _ = w.Write(body[:len(body)/2])

@@ -31,22 +31,29 @@ func (r repository) git(args ...string) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-func (s *Server) cloneURL(owner string) string { return s.site + "/" + owner + "/" + Name + ".git" }
+// holds asks git a question that it answers by its exit code.
+func (r repository) holds(args ...string) bool {
+	_, err := r.git(args...)
+	return err == nil
+}
 
 // serveGit speaks git's smart HTTP.
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
-	owner := r.PathValue("owner")
-	root := s.repositoryOf(owner)
-	if root == "" {
+	h, mayPush, settings := s.gitAccess(r.PathValue("owner"), strings.TrimSuffix(r.PathValue("repo"), ".git"))
+	if h == nil {
 		http.NotFound(w, r)
 		return
 	}
+	isPush := strings.Contains(r.URL.String(), "git-receive-pack")
 	_, password, _ := r.BasicAuth()
 	credentials := r.Header.Get("Authorization")
-	if needsToken := credentials != "" || strings.Contains(r.URL.String(), "git-receive-pack"); needsToken &&
-		password != Token && credentials != "Bearer "+Token {
+	if (credentials != "" || isPush) && password != Token && credentials != "Bearer "+Token {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
+		return
+	}
+	if isPush && !mayPush {
+		http.Error(w, "Permission denied.", http.StatusForbidden)
 		return
 	}
 	// CGI needs to know a body's length.
@@ -56,24 +63,31 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
 	backend := cgi.Handler{
-		Path: s.must(exec.LookPath("git")), Args: []string{"http-backend"}, Root: "/" + owner + "/" + Name + ".git",
-		Env: append(gitEnv(), "GIT_PROJECT_ROOT="+root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=token"),
+		Path: s.must(exec.LookPath("git")), Args: append(settings, "http-backend"), Root: "/" + h.owner + "/" + r.PathValue("repo"),
+		Env: append(gitEnv(), "GIT_PROJECT_ROOT="+string(h.bare), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=token"),
 	}
 	backend.ServeHTTP(w, r)
-}
-
-func (s *Server) repositoryOf(owner string) string {
-	if owner == Owner {
-		return string(s.bare)
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, pull := range s.pulls {
-		if pull.headOwner() == owner && !pull.forkDeleted {
-			return pull.HeadRepository
+	if isPush {
+		s.followBranches()
+	}
+}
+
+// gitAccess finds a repository that git can use, and the settings that keep pushes from its protected branches.
+func (s *Server) gitAccess(owner, name string) (h *hosted, mayPush bool, settings []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if h = s.find(owner, name); h == nil || h.unready > 0 {
+		return nil, false, nil
+	}
+	s.followBranches()
+	if owner == Owner && s.access[s.viewer.Login] != Admin {
+		for branch := range s.protections {
+			settings = append(settings, "-c", "receive.hideRefs=refs/heads/"+branch)
 		}
 	}
-	return ""
+	return h, s.mayPush(h), settings
 }
 
 // A hunk is the lines that a part of a diff covers on each side.

@@ -35,12 +35,29 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 		run := execution{s: s, variables: request.variables}
 		data := run.value(root, request.SelectionSet)
 		s.check("a GraphQL reply", s.schema.checkReply(request, encode(data)))
-		answer := reply{status: http.StatusOK, body: object{"data": data}}
+		s.points.GraphQL += max(1, (run.requests(request.SelectionSet)+50)/100)
 		if len(run.refusals) > 0 {
-			answer.body["errors"] = run.refusals
+			return found(object{"data": data, "errors": run.refusals})
 		}
-		return answer
+		return found(object{"data": data})
 	})
+}
+
+// requests is how many lists would be read if every page were full. GitHub takes a point for each hundred.
+func (e *execution) requests(selections ast.SelectionSet) (count int) {
+	for _, selection := range selections {
+		switch selection := selection.(type) {
+		case *ast.InlineFragment:
+			count += e.requests(selection.SelectionSet)
+		case *ast.Field:
+			inner := e.requests(selection.SelectionSet)
+			if size, err := strconv.Atoi(fmt.Sprint(selection.ArgumentMap(e.variables)["first"])); err == nil {
+				inner = 1 + size*inner
+			}
+			count += inner
+		}
+	}
+	return count
 }
 
 // An execution picks the fields that a request selects.

@@ -1,11 +1,11 @@
 package githubapi
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 )
 
 func unknown(what any) refusal {
@@ -19,21 +19,42 @@ func (s *Server) queryRoot() object {
 			if named["owner"] != Owner || named["name"] != Name {
 				return unknown(named["name"])
 			}
-			return object{"__typename": "Repository", "pullRequest": func(arguments object) any {
-				number, _ := strconv.Atoi(fmt.Sprint(arguments["number"]))
-				if pull := s.pull(Owner, Name, number); pull != nil {
-					return pull.object()
-				}
-				return unknown(number)
-			}}
+			return s.repositoryObject()
 		},
+		// An app is shown as a user here, with its suffix.
+		"viewer": object{"__typename": "User", "login": s.viewer.restLogin(), "databaseId": s.viewer.id()},
 		"node": func(arguments object) any {
 			if pull, thread := s.thread(fmt.Sprint(arguments["id"])); thread != nil {
-				return pull.threadObject(thread, pull.Head)
+				return pull.threadObject(thread, pull.tip)
 			}
 			return unknown(arguments["id"])
 		},
 	}
+}
+
+func (s *Server) repositoryObject() object {
+	numbered := func(isPull bool, describe func(*Issue) object) resolver {
+		return func(arguments object) any {
+			number, _ := strconv.Atoi(fmt.Sprint(arguments["number"]))
+			if issue := s.issue(number); issue != nil && isPull == (issue.pull != nil) {
+				return describe(issue)
+			}
+			return unknown(number)
+		}
+	}
+	allows := func(method string) bool { return !slices.Contains(s.settings.Forbidden, method) }
+	return object{
+		"__typename":         "Repository",
+		"mergeCommitAllowed": allows("merge"), "squashMergeAllowed": allows("squash"), "rebaseMergeAllowed": allows("rebase"),
+		"pullRequest": numbered(true, func(issue *Issue) object { return issue.pull.object() }),
+		"issue": numbered(false, func(issue *Issue) object {
+			return object{"__typename": "Issue", "userContentEdits": connection("UserContentEdit", issue.edits, func(edit object) object { return edit })}
+		}),
+	}
+}
+
+func editObject(by User, at time.Time) object {
+	return object{"__typename": "UserContentEdit", "editor": actorObject(by), "editedAt": at}
 }
 
 func (s *Server) mutationRoot() object {
@@ -47,13 +68,14 @@ func (s *Server) mutationRoot() object {
 				return unknown(id)
 			}
 			thread.Resolved = true
-			return object{"__typename": "ResolveReviewThreadPayload", "thread": pull.threadObject(thread, pull.Head)}
+			return object{"__typename": "ResolveReviewThreadPayload", "thread": pull.threadObject(thread, pull.tip)}
 		},
 		string(MarkReady): func(arguments object) any {
 			id := input(arguments, "pullRequestId")
 			for _, pull := range s.pulls {
 				if pull.nodeID() == id {
-					pull.proposal.Draft = false
+					pull.draft = false
+					pull.touch()
 					return object{"__typename": "MarkPullRequestReadyForReviewPayload", "pullRequest": pull.object()}
 				}
 			}
@@ -63,9 +85,15 @@ func (s *Server) mutationRoot() object {
 }
 
 func (p *Pull) object() object {
-	head := sync.OnceValue(p.Head)
+	head, standing := sync.OnceValue(p.tip), sync.OnceValue(p.standing)
+	base := object{"__typename": "Ref", "refUpdateRule": nil}
+	if rules := p.s.protections[p.baseBranch]; rules != nil {
+		base["refUpdateRule"] = object{"__typename": "RefUpdateRule", "requiresLinearHistory": rules.LinearHistory}
+	}
 	return object{
-		"__typename": "PullRequest", "id": p.nodeID(), "isDraft": p.proposal.Draft,
+		"__typename": "PullRequest", "id": p.nodeID(), "isDraft": p.draft,
+		"repository": p.s.repositoryObject(), "baseRef": base, "isMergeQueueEnabled": p.protection().MergeQueue,
+		"headRefOid": func(object) any { return head() },
 		"reviewThreads": connection("PullRequestReviewThread", p.threads, func(thread *Thread) object {
 			return p.threadObject(thread, head)
 		}),
@@ -73,8 +101,9 @@ func (p *Pull) object() object {
 		"comments": connection("IssueComment", p.conversation.Comments, func(comment Comment) object {
 			return p.s.postObject("IssueComment", comment)
 		}),
-		"mergeable": cmp.Or(p.merge.Mergeable, "MERGEABLE"), "mergeStateStatus": cmp.Or(p.merge.State, "CLEAN"),
-		"reviewDecision": orNull(p.merge.Decision),
+		"mergeable":        func(object) any { return standing().Mergeable },
+		"mergeStateStatus": func(object) any { return standing().State },
+		"reviewDecision":   func(object) any { return orNull(standing().Decision) },
 		"latestOpinionatedReviews": func(arguments object) any {
 			return connection("PullRequestReview", p.opinions(arguments["writersOnly"] == true), p.s.reviewObject)(arguments)
 		},
@@ -84,8 +113,7 @@ func (p *Pull) object() object {
 // opinions has each person's latest approval or request for changes.
 func (p *Pull) opinions(writersOnly bool) (latest []Review) {
 	for _, review := range p.reviews {
-		writes := slices.Contains([]Access{Write, Maintain, Admin}, review.Author.Access)
-		if (review.Event == "APPROVE" || review.Event == "REQUEST_CHANGES") && (writes || !writersOnly) {
+		if (review.Event == "APPROVE" || review.Event == "REQUEST_CHANGES") && (p.s.writes(review.Author) || !writersOnly) {
 			latest = append(slices.DeleteFunc(latest, func(earlier Review) bool { return earlier.Author == review.Author }), review)
 		}
 	}
@@ -119,6 +147,7 @@ func orNull[T comparable](value T) any {
 
 func (s *Server) reviewObject(review Review) object {
 	described := s.postObject("PullRequestReview", Comment{Author: review.Author, Body: review.Body, id: review.id})
+	described["authorCanPushToRepository"] = s.writes(review.Author)
 	if described["state"] = reviewState(review.Event); review.Dismissed {
 		described["state"] = "DISMISSED"
 	}
@@ -127,6 +156,7 @@ func (s *Server) reviewObject(review Review) object {
 
 func (s *Server) commentObject(comment Comment) object {
 	described := s.postObject("PullRequestReviewComment", comment)
+	described["pullRequestReview"] = s.reviewObject(Review{Author: comment.Author, Event: "COMMENT"})
 	if described["state"] = "SUBMITTED"; comment.Pending {
 		described["state"] = "PENDING"
 	}
@@ -134,14 +164,17 @@ func (s *Server) commentObject(comment Comment) object {
 }
 
 func (s *Server) postObject(typeName string, comment Comment) object {
-	described := object{
-		"__typename": typeName, "id": fmt.Sprint(typeName, "_", comment.id), "fullDatabaseId": strconv.Itoa(comment.id),
-		"body": comment.Body, "isMinimized": comment.Hidden, "viewerDidAuthor": s.isViewer(comment.Author), "author": nil,
+	return object{
+		"__typename": typeName, "id": nodeID(typeName, comment.id), "fullDatabaseId": strconv.Itoa(comment.id),
+		"body": comment.Body, "isMinimized": comment.Hidden, "viewerDidAuthor": s.isViewer(comment.Author), "author": actorObject(comment.Author),
 	}
-	if author := comment.Author; author.Bot {
-		described["author"] = object{"__typename": "Bot", "login": author.Login}
-	} else if author.Login != "" {
-		described["author"] = object{"__typename": "User", "login": author.Login}
+}
+
+func nodeID(typeName string, id int) string { return fmt.Sprint(typeName, "_", id) }
+
+func actorObject(user User) any {
+	if user.Login == "" {
+		return nil
 	}
-	return described
+	return object{"__typename": user.typeName(), "login": user.Login}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -32,17 +33,20 @@ func (d *restDescription) checkRequest(route route, r *http.Request) error {
 
 func (d *restDescription) checkReply(route route, answer reply) error {
 	schema := d.replySchema(route, answer.status)
+	if schema == nil && answer.body == nil && d.operation(route).Responses.Status(answer.status) != nil {
+		return nil
+	}
 	if schema == nil {
 		return fmt.Errorf("it has no reply with status %d", answer.status)
 	}
 	return checkJSON(schema, answer.body)
 }
 
-func (d *restDescription) checkError(body object) error {
+func (d *restDescription) checkError(body any) error {
 	return checkJSON(d.Components.Schemas["basic-error"].Value, body)
 }
 
-func checkJSON(schema *openapi3.Schema, body object) error {
+func checkJSON(schema *openapi3.Schema, body any) error {
 	var sent any
 	if err := json.Unmarshal(encode(body), &sent); err != nil {
 		return err
@@ -52,9 +56,9 @@ func checkJSON(schema *openapi3.Schema, body object) error {
 
 func (d *restDescription) replySchema(route route, status int) *openapi3.Schema {
 	response := d.operation(route).Responses.Status(status)
-	// Whatever the token may not see is a 404, which only some operations list.
-	if response == nil && status == http.StatusNotFound {
-		response = d.Components.Responses["not_found"]
+	// Whatever the token may not see is a 404, and what it may not do a 403, which only some operations list.
+	if response == nil {
+		response = d.Components.Responses[map[int]string{http.StatusNotFound: "not_found", http.StatusForbidden: "forbidden"}[status]]
 	}
 	if response == nil || response.Value.Content["application/json"] == nil {
 		return nil
@@ -76,6 +80,7 @@ func fill(schema *openapi3.Schema, value any) {
 			fill(schema.Items.Value, item)
 		}
 	case object:
+		schema = alternative(schema, value)
 		for _, name := range schema.Required {
 			if _, given := value[name]; !given {
 				value[name] = blank(schema.Properties[name].Value)
@@ -89,10 +94,27 @@ func fill(schema *openapi3.Schema, value any) {
 	}
 }
 
+// alternative chooses the first of a schema's forms that has all of a value's fields, and allows their words.
+func alternative(schema *openapi3.Schema, value object) *openapi3.Schema {
+	for _, form := range slices.Concat(schema.OneOf, schema.AnyOf) {
+		fits := form.Value.Type.Is(openapi3.TypeObject)
+		for name, field := range value {
+			property := form.Value.Properties[name]
+			fits = fits && property != nil && (len(property.Value.Enum) == 0 || slices.Contains(property.Value.Enum, field))
+		}
+		if fits {
+			return form.Value
+		}
+	}
+	return schema
+}
+
 func blank(schema *openapi3.Schema) any {
 	switch {
 	case schema.Nullable:
 		return nil
+	case len(schema.OneOf) > 0:
+		return blank(schema.OneOf[0].Value)
 	case len(schema.Enum) > 0:
 		return schema.Enum[0]
 	case schema.Type.Is(openapi3.TypeObject):

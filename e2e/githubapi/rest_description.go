@@ -34,10 +34,13 @@ var loadREST = sync.OnceValues(func() (*restDescription, error) {
 	if err := json.Unmarshal(data, &cut.whole); err != nil {
 		return nil, err
 	}
-	paths := object{}
+	paths := map[string]object{}
 	for _, route := range routes() {
 		method := strings.ToLower(route.method)
-		paths[route.path] = object{method: cut.take(cut.whole.Paths[route.path][method])}
+		if paths[route.path] == nil {
+			paths[route.path] = object{}
+		}
+		paths[route.path][method] = cut.take(cut.whole.Paths[route.path][method])
 	}
 	if cut.err != nil {
 		return nil, cut.err
@@ -56,10 +59,12 @@ var loadREST = sync.OnceValues(func() (*restDescription, error) {
 // amend adds the two things that GitHub does and its description leaves out.
 func (d *restDescription) amend() {
 	// A pull request outlives its fork.
-	head := d.Components.Schemas["pull-request"].Value.Properties["head"].Value
-	repository := *head.Properties["repo"].Value
-	repository.Nullable = true
-	head.Properties["repo"] = repository.NewRef()
+	for _, name := range []string{"pull-request", "pull-request-simple"} {
+		head := d.Components.Schemas[name].Value.Properties["head"].Value
+		repository := *head.Properties["repo"].Value
+		repository.Nullable = true
+		head.Properties["repo"] = repository.NewRef()
+	}
 	// A reply can be refused like any other comment.
 	for _, route := range routes() {
 		if route.operation == PostReply {

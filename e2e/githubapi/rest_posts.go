@@ -2,7 +2,6 @@ package githubapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strconv"
 	"unicode/utf8"
@@ -25,12 +24,10 @@ type reviewRequest struct {
 func (p *Pull) postReview(r *http.Request) reply {
 	s := p.s
 	var request reviewRequest
-	s.must("", json.NewDecoder(r.Body).Decode(&request))
-	request.Commit = cmp.Or(request.Commit, p.Head())
+	s.decode(r, &request)
+	request.Commit = cmp.Or(request.Commit, p.tip())
 	if reason := p.refusal(request); reason != "" {
-		answer := problem(http.StatusUnprocessableEntity, "Unprocessable Entity")
-		answer.body["errors"] = []string{reason}
-		return answer
+		return unprocessable("Unprocessable Entity", []string{reason})
 	}
 	id := p.addReview(Review{Author: s.viewer, Commit: request.Commit, Event: request.Event, Body: request.Body})
 	for _, c := range request.Comments {
@@ -52,12 +49,11 @@ func (p *Pull) refusal(request reviewRequest) string {
 	if utf8.RuneCountInString(request.Body) > maxBody {
 		return bodyTooLong
 	}
-	base := p.base()
 	for _, c := range request.Comments {
 		if utf8.RuneCountInString(c.Body) > maxBody {
 			return bodyTooLong
 		}
-		if c.Side == "LEFT" || !p.inDiff(base, request.Commit, c.Path, c.Line) {
+		if c.Side == "LEFT" || !p.inDiff(p.base, request.Commit, c.Path, c.Line) {
 			return "Line could not be resolved"
 		}
 	}
@@ -72,7 +68,7 @@ func reviewState(event string) string {
 func (p *Pull) postReply(r *http.Request) reply {
 	s := p.s
 	var request struct{ Body string }
-	s.must("", json.NewDecoder(r.Body).Decode(&request))
+	s.decode(r, &request)
 	for _, thread := range p.threads {
 		// GitHub takes no replies to replies.
 		if len(thread.Comments) == 0 || strconv.Itoa(thread.Comments[0].id) != r.PathValue("comment_id") {
@@ -92,7 +88,11 @@ func (p *Pull) postReply(r *http.Request) reply {
 }
 
 func validationFailed(reason string) reply {
-	answer := problem(http.StatusUnprocessableEntity, "Validation Failed")
-	answer.body["errors"] = []object{{"code": "custom", "message": reason}}
+	return unprocessable("Validation Failed", []object{{"code": "custom", "message": reason}})
+}
+
+func unprocessable(message string, errors any) reply {
+	answer := problem(http.StatusUnprocessableEntity, message)
+	answer.body.(object)["errors"] = errors
 	return answer
 }

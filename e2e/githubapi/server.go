@@ -1,5 +1,5 @@
-// Package githubapi is a stand-in for GitHub on loopback, for tests. It keeps pull requests in memory and reads
-// their commits from a real bare repository. Each request and reply is checked against GitHub's published
+// Package githubapi is a stand-in for GitHub on loopback, for tests. It keeps issues and pull requests in memory, and
+// their commits in a real bare repository. Each request and reply is checked against GitHub's published
 // descriptions, and a mismatch fails the test.
 package githubapi
 
@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// The one repository that a server has, and the one token that it accepts.
+// The repository that a server has, apart from forks, and the one token that it accepts.
 const (
 	Owner = "acme"
 	Name  = "widgets"
@@ -37,31 +37,48 @@ type Server struct {
 	// CloneURL serves the repository. Anyone may fetch, and a push needs [Token] as the password.
 	CloneURL string
 
-	t      testing.TB
-	site   string
-	bare   repository
-	forks  string
-	rest   *restDescription
-	schema *graphQLDescription
+	t        testing.TB
+	site     string
+	bare     repository
+	forks    string
+	logStore string
+	rest     *restDescription
+	schema   *graphQLDescription
 
 	planning sync.Mutex
 
-	mu        sync.Mutex
-	viewer    User
-	access    map[string]Access
-	pulls     []*Pull
-	checks    map[string][]Check
-	lastID    int
-	calls     []Call
-	plan      Plan
-	hook      func(Call, Moment)
-	limitsFor time.Duration
+	mu          sync.Mutex
+	viewer      User
+	access      map[string]Access
+	hosted      map[string]*hosted
+	settings    Settings
+	protections map[string]*Protection
+	issues      []*Issue
+	pulls       []*Pull
+	checks      map[string][]Check
+	lastID      int
+	clock       time.Time
+	points      Points
+	calls       []Call
+	plan        Plan
+	hook        func(Call, Moment)
+	limitsFor   time.Duration
 }
 
 // Start serves the bare repository at a path until the test ends.
 func Start(t testing.TB, bare string) *Server {
 	t.Helper()
-	s := &Server{t: t, bare: repository(bare), forks: t.TempDir(), access: map[string]Access{}, checks: map[string][]Check{}}
+	return StartBehind(t, bare, func(server http.Handler) http.Handler { return server })
+}
+
+// StartBehind is [Start] with something between the server and its clients.
+func StartBehind(t testing.TB, bare string, front func(http.Handler) http.Handler) *Server {
+	t.Helper()
+	s := &Server{
+		t: t, bare: repository(bare), forks: t.TempDir(), clock: time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC),
+		access: map[string]Access{}, checks: map[string][]Check{}, protections: map[string]*Protection{},
+	}
+	s.hosted = map[string]*hosted{Owner: {id: 1, owner: Owner, name: Name, bare: s.bare}}
 	var err error
 	if s.rest, err = loadREST(); err != nil {
 		t.Fatal(err)
@@ -78,14 +95,19 @@ func Start(t testing.TB, bare string) *Server {
 	mux := http.NewServeMux()
 	s.routeREST(mux)
 	mux.HandleFunc("POST "+graphQLPath, s.serveGraphQL)
-	mux.HandleFunc("/{owner}/"+Name+".git/", s.serveGit)
+	mux.HandleFunc("GET /{owner}/{repo}/info/refs", s.serveGit)
+	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", s.serveGit)
+	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", s.serveGit)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("the GitHub stand-in does not serve %s %s", r.Method, r.URL)
 		http.NotFound(w, r)
 	})
-	server := httptest.NewUnstartedServer(mux)
+	logs := httptest.NewServer(http.HandlerFunc(s.serveLog))
+	t.Cleanup(logs.Close)
+	s.logStore = logs.URL
+	server := httptest.NewUnstartedServer(front(mux))
 	s.site = "http://" + server.Listener.Addr().String()
-	s.APIURL, s.CloneURL = s.site+restPrefix, s.cloneURL(Owner)
+	s.APIURL, s.CloneURL = s.site+restPrefix, s.cloneURL(s.hosted[Owner])
 	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -106,13 +128,24 @@ func (s *Server) Calls() []Call {
 	return slices.Clone(s.calls)
 }
 
+// Points are what has counted against each API's hourly limit, which is 5,000 for a person.
+type Points struct{ REST, GraphQL int }
+
+// Points returns those so far. A request to REST costs one unless its answer is unchanged.
+func (s *Server) Points() Points {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.points
+}
+
 // An object is a JSON object of GitHub's. The descriptions are its type.
 type object = map[string]any
 
 type reply struct {
 	status int
 	header http.Header
-	body   object
+	// body is an object, a list of them, or nil.
+	body any
 }
 
 // handle takes a valid request through the hook and the plan. effect runs under the lock.
@@ -165,7 +198,9 @@ func send(w http.ResponseWriter, answer reply) {
 	maps.Copy(w.Header(), answer.header)
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	w.WriteHeader(answer.status)
-	_, _ = w.Write(encode(answer.body)) // A test may have killed the client.
+	if answer.body != nil {
+		_, _ = w.Write(encode(answer.body)) // A test may have killed the client.
+	}
 }
 
 func encode(value any) []byte {

@@ -96,7 +96,7 @@ func TestAMismatchFailsTheTest(t *testing.T) {
 		{"a good read", "GET", repo + "/pulls/1", "", ""},
 		{"a good write", "POST", repo + "/pulls/1/reviews", `{"event": "COMMENT", "body": "x"}`, ""},
 		{"a good query", "POST", graphQLPath, graphQL(draft, `{"n": 1}`), ""},
-		{"a merge", "PUT", repo + "/pulls/1/merge", "", "does not serve"},
+		{"another operation", "PUT", repo + "/pulls/1/update-branch", "", "does not serve"},
 		{"a path's type", "GET", repo + "/pulls/one", "", "pull_number"},
 		{"an unknown parameter", "GET", repo + "/commits/x/status?perPage=1", "", "perPage"},
 		{"an enum", "POST", repo + "/pulls/1/reviews", `{"event": "REMARK"}`, "allowed values"},
@@ -107,7 +107,7 @@ func TestAMismatchFailsTheTest(t *testing.T) {
 		{"a variable's type", "POST", graphQLPath, graphQL(draft, `{"n": "1"}`), "not of type Int!"},
 		{"a missing variable", "POST", graphQLPath, graphQL(draft, `{}`), "not of type Int!"},
 		{"an input's field", "POST", graphQLPath, graphQL(resolve, `{"i": {"thread": "x"}}`), "thread is not declared"},
-		{"a null in a reply", "POST", graphQLPath, graphQL(`{viewer {login}}`, `{}`), "a GraphQL reply"},
+		{"a null in a reply", "POST", graphQLPath, graphQL(`{viewer {url}}`, `{}`), "a GraphQL reply"},
 	} {
 		request(t, s, c.method, c.path, c.body)
 		if got := w.take(); !strings.Contains(got, c.want) || c.want == "" && got != "" {
@@ -179,7 +179,7 @@ func TestThePullRefFollowsPushes(t *testing.T) {
 		s := Start(t, bare)
 		pull := s.Open(Proposal{Head: "topic", Fork: fork})
 		withPassword := func(password string) string {
-			return strings.Replace(s.cloneURL(pull.headOwner()), "://", "://x-access-token:"+password+"@", 1)
+			return strings.Replace(s.cloneURL(pull.from), "://", "://x-access-token:"+password+"@", 1)
 		}
 		for _, remote := range []string{pull.HeadRepository, withPassword(Token)} {
 			git(t, work, "commit", "--allow-empty", "-m", "More")

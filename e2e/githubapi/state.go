@@ -64,21 +64,12 @@ type Merge struct {
 	Mergeable, State, Decision string
 }
 
-// A Check is a commit status or a check run.
-type Check struct {
-	Name string
-	// State is "pending", or else a status's state or a run's conclusion, such as "success" or "failure".
-	State string
-	Run   bool
-	// WorkflowRun is the id of the run of GitHub Actions that a check run is a job of.
-	WorkflowRun string
-}
-
 // SignIn sets whose token [Token] is. At first it is a person's with write access. An app's is a bot's.
 func (s *Server) SignIn(user User) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.viewer = user
+	delete(s.access, user.restLogin())
 	s.meet(user)
 }
 
@@ -89,18 +80,18 @@ func (s *Server) Viewer() User {
 	return s.viewer
 }
 
-// SetChecks replaces the checks of a commit.
-func (s *Server) SetChecks(sha string, checks ...Check) {
+// Grant changes a person's access. Until then it is that of their first appearance.
+func (s *Server) Grant(login string, access Access) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.checks[sha] = slices.Clone(checks)
+	s.access[login] = access
 }
 
 // AddThread starts a thread at the head, whether or not its line is in the diff, and returns its id.
 func (p *Pull) AddThread(thread Thread) string {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
-	thread.Commit = p.Head()
+	thread.Commit = p.tip()
 	return p.addThread(thread)
 }
 
@@ -124,18 +115,12 @@ func (p *Pull) AddReview(review Review) {
 func (p *Pull) addReview(review Review) int {
 	review.id = p.s.nextID()
 	p.s.meet(review.Author)
+	p.touch()
 	p.reviews = append(p.reviews, review)
 	return review.id
 }
 
-// AddComment adds a comment on the pull request as a whole.
-func (p *Pull) AddComment(comment Comment) {
-	p.s.mu.Lock()
-	defer p.s.mu.Unlock()
-	p.s.addComment(&p.conversation, comment)
-}
-
-// SetMerge sets what GitHub says of merging.
+// SetMerge overrides what GitHub says of merging, unless it is zero.
 func (p *Pull) SetMerge(merge Merge) {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
@@ -166,6 +151,7 @@ func (p *Pull) change(threadID string, change func(*Thread)) {
 	defer p.s.mu.Unlock()
 	if _, thread := p.s.thread(threadID); thread != nil {
 		change(thread)
+		p.touch()
 	} else {
 		p.s.t.Errorf("the GitHub stand-in has no thread %q", threadID)
 	}
@@ -178,6 +164,7 @@ func (p *Pull) addThread(from Thread) string {
 		p.s.addComment(&thread, comment)
 	}
 	p.threads = append(p.threads, &thread)
+	p.touch()
 	return thread.ID
 }
 
@@ -189,9 +176,13 @@ func (s *Server) addComment(thread *Thread, comment Comment) int {
 }
 
 func (s *Server) meet(user User) {
-	if !user.Bot {
+	if _, known := s.access[user.Login]; !known && !user.Bot {
 		s.access[user.Login] = user.Access
 	}
+}
+
+func (s *Server) writes(user User) bool {
+	return !user.Bot && slices.Contains([]Access{Write, Maintain, Admin}, s.access[user.Login])
 }
 
 // nextID gives ids beyond 32 bits, as GitHub's are.

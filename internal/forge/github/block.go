@@ -14,6 +14,7 @@ import (
 const mergeTries = 10
 
 type mergeFields struct {
+	HeadRefOid       string
 	Mergeable        githubv4.MergeableState
 	MergeStateStatus string
 	// ReviewDecision may be null where no rule asks for reviews, whatever people have said.
@@ -29,13 +30,21 @@ type opinion struct {
 
 // Block returns what keeps the pull request from being merged, or nothing. Any failure makes that unknown.
 func (c *Client) Block(ctx context.Context) drover.MergeBlock {
+	fields, err := c.mergeState(ctx)
+	if err != nil {
+		return drover.BlockUnknown
+	}
+	return fields.block()
+}
+
+func (c *Client) mergeState(ctx context.Context) (mergeFields, error) {
 	for tries := 1; ; tries++ {
 		fields, err := queryPull[mergeFields](ctx, c, "read", variables{})
-		if err != nil {
-			return drover.BlockUnknown
+		if err != nil || fields.block() != drover.BlockUnknown || tries == mergeTries {
+			return fields, err
 		}
-		if block := fields.block(); block != drover.BlockUnknown || tries == mergeTries || sleep.For(ctx, c.options.FirstDelay) != nil {
-			return block
+		if err := sleep.For(ctx, c.repo.server.Options.FirstDelay); err != nil {
+			return fields, err
 		}
 	}
 }

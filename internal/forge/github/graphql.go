@@ -24,6 +24,13 @@ type pullQuery[T any] struct {
 	} `graphql:"repository(owner: $owner, name: $name)"`
 }
 
+// issueQuery asks for the fields T of an issue.
+type issueQuery[T any] struct {
+	Repository struct {
+		Issue *T `graphql:"issue(number: $number)"`
+	} `graphql:"repository(owner: $owner, name: $name)"`
+}
+
 // threadQuery asks for the fields T of a thread.
 type threadQuery[T any] struct {
 	Node *struct {
@@ -38,37 +45,45 @@ var (
 	errGapInList = errors.New("could not read a list from GitHub (a part of the answer is missing): try again")
 )
 
-func queryPull[T any](ctx context.Context, c *Client, doing string, with variables) (fields T, err error) {
-	with["owner"], with["name"] = githubv4.String(c.place.Owner), githubv4.String(c.place.Name)
-	with["number"] = githubv4.Int(c.number)
-	err = c.retry(ctx, doing, func() error {
-		var query pullQuery[T]
-		if err := c.graphql.Query(ctx, &query, with); err != nil {
+// query sends a Q, and returns the part of the answer that pick finds.
+func query[Q, T any](ctx context.Context, r *Repository, doing string, with variables, pick func(*Q) *T) (fields T, err error) {
+	err = r.server.Retry(ctx, doing, func() error {
+		var answer Q
+		if err := r.graphql.Query(ctx, &answer, with); err != nil {
 			return err
 		}
-		if query.Repository.PullRequest == nil {
+		picked := pick(&answer)
+		if picked == nil {
 			return errGap
 		}
-		fields = *query.Repository.PullRequest
+		fields = *picked
 		return nil
 	})
 	return fields, err
 }
 
-func queryThread[T any](ctx context.Context, c *Client, id string, with variables) (fields T, err error) {
+func (r *Repository) withNumber(with variables, number int) variables {
+	with["owner"], with["name"], with["number"] = githubv4.String(r.place.Owner), githubv4.String(r.place.Name), githubv4.Int(number)
+	return with
+}
+
+func queryPull[T any](ctx context.Context, c *Client, doing string, with variables) (T, error) {
+	return query(ctx, c.repo, c.repo.onNumber(doing, c.number), c.repo.withNumber(with, c.number),
+		func(q *pullQuery[T]) *T { return q.Repository.PullRequest })
+}
+
+func queryIssue[T any](ctx context.Context, r *Repository, doing string, number int, with variables) (T, error) {
+	return query(ctx, r, doing, r.withNumber(with, number), func(q *issueQuery[T]) *T { return q.Repository.Issue })
+}
+
+func queryThread[T any](ctx context.Context, c *Client, id string, with variables) (T, error) {
 	with["id"] = githubv4.ID(id)
-	err = c.retry(ctx, "read a thread of", func() error {
-		var query threadQuery[T]
-		if err := c.graphql.Query(ctx, &query, with); err != nil {
-			return err
+	return query(ctx, c.repo, c.repo.onNumber("read a thread of", c.number), with, func(q *threadQuery[T]) *T {
+		if q.Node == nil {
+			return nil
 		}
-		if query.Node == nil {
-			return errGap
-		}
-		fields = query.Node.Thread
-		return nil
+		return &q.Node.Thread
 	})
-	return fields, err
 }
 
 // collect returns a whole list. read gets the variable $after, and is spared the first page if that is given.

@@ -2,35 +2,65 @@ package github
 
 import (
 	"context"
-	"fmt"
 
+	rest "github.com/google/go-github/v93/github"
 	"github.com/shurcooL/githubv4"
 
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/wire"
 )
 
+// A Client implements [forge.Client].
+type Client struct {
+	repo   *Repository
+	number int
+}
+
+// Pull implements [forge.Repository].
+func (r *Repository) Pull(number int) forge.Client { return &Client{r, number} }
+
+// Token implements [forge.Client].
+func (c *Client) Token() string { return c.repo.Token() }
+
+// retry and writeOnce take a verb that the pull request's name can follow.
+func (c *Client) retry(ctx context.Context, doing string, try func() error) error {
+	return c.repo.server.Retry(ctx, c.repo.onNumber(doing, c.number), try)
+}
+
+func (c *Client) writeOnce(ctx context.Context, doing string, done func() (bool, error), write func() error) error {
+	return c.repo.server.WriteOnce(ctx, c.repo.onNumber(doing, c.number), done, write)
+}
+
 // Pull reads the pull request.
-func (c *Client) Pull(ctx context.Context) (forge.Pull, error) {
-	var pull forge.Pull
-	err := c.retry(ctx, "read", func() error {
-		got, _, err := c.rest.PullRequests.Get(ctx, c.place.Owner, c.place.Name, c.number)
-		if err != nil {
-			return err
+func (c *Client) Pull(ctx context.Context) (pull forge.Pull, err error) {
+	err = c.retry(ctx, "read", func() error {
+		got, _, err := c.repo.rest.PullRequests.Get(ctx, c.repo.place.Owner, c.repo.place.Name, c.number)
+		if err == nil {
+			pull, err = pullOf(got)
 		}
-		head, base := got.GetHead(), got.GetBase()
-		if head.GetSHA() == "" || base.GetSHA() == "" {
-			return errGap
-		}
-		pull = forge.Pull{
-			Number: got.GetNumber(), URL: got.GetHTMLURL(), Title: got.GetTitle(),
-			Open: got.GetState() == "open", Draft: got.GetDraft(),
-			Fork:    head.GetRepo() == nil || head.GetRepo().GetID() != base.GetRepo().GetID(),
-			HeadSHA: head.GetSHA(), HeadBranch: head.GetRef(), HeadCloneURL: head.GetRepo().GetCloneURL(),
-			HeadRef: fmt.Sprintf("refs/pull/%d/head", c.number), BaseBranch: base.GetRef(), BaseSHA: base.GetSHA(),
-		}
-		return nil
+		return err
 	})
 	return pull, err
+}
+
+// Edit implements [forge.Client].
+func (c *Client) Edit(ctx context.Context, base, marker, body string) error {
+	var change rest.PullRequest
+	isEdited := func() (bool, error) {
+		pull, err := c.Pull(ctx)
+		change = rest.PullRequest{}
+		if base != "" && base != pull.BaseBranch {
+			change.Base = &rest.PullRequestBranch{Ref: &base}
+		}
+		if marked := wire.Marked(body, marker); body != "" && marked != pull.Body {
+			change.Body = &marked
+		}
+		return change.Base == nil && change.Body == nil, err
+	}
+	return c.writeOnce(ctx, "edit", isEdited, func() error {
+		_, _, err := c.repo.rest.PullRequests.Edit(ctx, c.repo.place.Owner, c.repo.place.Name, c.number, &change)
+		return err
+	})
 }
 
 // MarkReady takes the pull request out of draft, if it is in it.
@@ -49,7 +79,7 @@ func (c *Client) MarkReady(ctx context.Context) error {
 			Marked struct{ PullRequest *draft } `graphql:"markPullRequestReadyForReview(input: $input)"`
 		}
 		input := githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: pull.ID}
-		if err := c.graphql.Mutate(ctx, &mutation, input, nil); err != nil {
+		if err := c.repo.graphql.Mutate(ctx, &mutation, input, nil); err != nil {
 			return err
 		}
 		if after := mutation.Marked.PullRequest; after == nil || after.IsDraft {

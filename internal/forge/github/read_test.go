@@ -8,12 +8,15 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/githubapi"
 	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
+
+var ignoreID = cmpopts.IgnoreFields(forge.Comment{}, "ID")
 
 func TestPull(t *testing.T) {
 	r := start(t, githubapi.Proposal{Title: "Change a line", Draft: true})
@@ -108,25 +111,31 @@ func TestWriteAccess(t *testing.T) {
 		want[i].Body = fmt.Sprint("comment ", i)
 	}
 	for range 2 {
-		if diff := cmp.Diff(want, r.threads()[0].Comments); diff != "" {
+		if diff := cmp.Diff(want, r.threads()[0].Comments, ignoreID); diff != "" {
 			t.Error(diff)
 		}
 	}
-	if got := r.count(githubapi.GetPermission); got != 6 {
-		t.Errorf("got %d look-ups, want one for each person in the open thread", got)
+	if got, points := r.count(githubapi.GetPermission), r.Points().REST; got != 12 || points != 6 {
+		t.Errorf("got %d look-ups for %d points, want one for each person in the open thread, and the second for free", got, points)
 	}
 }
 
 func TestUnreadableAccessIsNoAccess(t *testing.T) {
 	for fault, isKept := range map[githubapi.Fault]bool{githubapi.Forbidden: true, githubapi.ErrorBefore: false} {
 		r := start(t, githubapi.Proposal{})
-		r.thread(1, writer, writer)
+		r.pull.AddComment(githubapi.Comment{Author: writer, Body: "One."})
+		r.pull.AddComment(githubapi.Comment{Author: writer, Body: "Two."})
+		canWrite := func() bool {
+			remarks, err := r.client.Remarks(t.Context())
+			assert.NoError(t, err)
+			return remarks[0].Comments[0].CanWrite
+		}
 		r.Inject(always(fault).Only(githubapi.GetPermission))
-		if r.threads()[0].Comments[0].CanWrite || r.count(githubapi.GetPermission) > 10 {
+		if canWrite() || r.count(githubapi.GetPermission) > 10 {
 			t.Errorf("%s gave access, or was tried for each comment", fault)
 		}
 		r.Inject(nil)
-		if got := r.threads()[0].Comments[0].CanWrite; got == isKept {
+		if got := canWrite(); got == isKept {
 			t.Errorf("once %s is over, access is %t", fault, got)
 		}
 	}
@@ -166,15 +175,15 @@ func TestRemarks(t *testing.T) {
 		{Author: "writer", Body: "Requests changes: Split it.", CanWrite: true},
 		{Author: "convinced", Body: "Yes, but rename it.", CanWrite: true},
 	}
-	if diff := cmp.Diff(want, got); diff != "" || len(ids) != len(want) || !ids[remarks[0].ID] {
+	if diff := cmp.Diff(want, got, ignoreID); diff != "" || len(ids) != len(want) || !ids[remarks[0].ID] {
 		t.Error(diff, ids)
 	}
 }
 
 func TestChecks(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
-	client, head := r.newClient(forge.Options{}), r.pull.Head()
-	client.WorkflowRun = "7"
+	client, head := r.client, r.pull.Head()
+	r.repo.WorkflowRun = "7"
 	type checks = []githubapi.Check
 	status := func(state string) githubapi.Check { return githubapi.Check{Name: "status", State: state} }
 	run := func(state string) githubapi.Check { return githubapi.Check{Name: "run", State: state, Run: true} }

@@ -12,13 +12,13 @@ import (
 
 type remarkNode struct {
 	postNode
-	ID          string
 	IsMinimized bool
 }
 
 type reviewNode struct {
 	remarkNode
-	State githubv4.PullRequestReviewState
+	State                     githubv4.PullRequestReviewState
+	AuthorCanPushToRepository bool
 }
 
 // Remarks reads the comments on the pull request as a whole, and the texts of its reviews, as threads of one comment.
@@ -40,13 +40,14 @@ func (c *Client) Remarks(ctx context.Context) ([]forge.Thread, error) {
 		return nil, err
 	}
 	var remarks []forge.Thread
-	unreadable := map[string]bool{}
+	roster := c.repo.newRoster()
 	for _, node := range append(nodes, standing(reviews)...) {
 		if node.IsMinimized || strings.TrimSpace(node.Body) == "" || forge.EndsInMarker(node.Body) {
 			continue
 		}
 		comment := node.comment()
-		comment.CanWrite = c.isWriter(ctx, node.postNode, unreadable)
+		vouches := func(review reviewNode) bool { return review.Author == node.Author && review.AuthorCanPushToRepository }
+		comment.CanWrite = roster.canWrite(ctx, node.Author, slices.ContainsFunc(reviews, vouches))
 		remarks = append(remarks, forge.Thread{ID: node.ID, Remark: true, Comments: []forge.Comment{comment}})
 	}
 	return remarks, ctx.Err()

@@ -33,14 +33,14 @@ func (c *Client) Reply(ctx context.Context, threadID, marker, body string) error
 			return errGap
 		}
 		path := fmt.Sprintf("repos/%s/%s/pulls/%d/comments/%s/replies",
-			c.place.Owner, c.place.Name, c.number, url.PathEscape(comments[0].FullDatabaseID))
-		request, err := c.rest.NewRequest(ctx, http.MethodPost, path, struct {
+			c.repo.place.Owner, c.repo.place.Name, c.number, url.PathEscape(comments[0].FullDatabaseID))
+		request, err := c.repo.rest.NewRequest(ctx, http.MethodPost, path, struct {
 			Body string `json:"body"`
 		}{wire.Marked(body, marker)})
 		if err != nil {
 			return err
 		}
-		_, err = c.rest.Do(request, nil)
+		_, err = c.repo.rest.Do(request, nil)
 		return err
 	})
 }
@@ -56,7 +56,7 @@ func (c *Client) Resolve(ctx context.Context, threadID string) error {
 		var mutation struct {
 			Resolved struct{ Thread state } `graphql:"resolveReviewThread(input: $input)"`
 		}
-		if err := c.graphql.Mutate(ctx, &mutation, githubv4.ResolveReviewThreadInput{ThreadID: threadID}, nil); err != nil {
+		if err := c.repo.graphql.Mutate(ctx, &mutation, githubv4.ResolveReviewThreadInput{ThreadID: threadID}, nil); err != nil {
 			return err
 		}
 		if !mutation.Resolved.Thread.IsResolved {

@@ -93,8 +93,8 @@ func TestAPartialAnswerVerifiesNothing(t *testing.T) {
 func TestWrongTokenAndNumber(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	for _, read := range readers() {
-		wantError(t, read(t.Context(), github.New(r.place, "expired", 1, forge.Options{})), "set GH_ENTERPRISE_TOKEN")
-		wantError(t, read(t.Context(), github.New(r.place, githubapi.Token, 2, forge.Options{})), "#2", "check the number")
+		wantError(t, read(t.Context(), newClient(t, r.place, "expired", 1, forge.Options{})), "set GH_ENTERPRISE_TOKEN")
+		wantError(t, read(t.Context(), newClient(t, r.place, githubapi.Token, 2, forge.Options{})), "#2", "check the number")
 	}
 	wantError(t, r.client.Resolve(t.Context(), "PRRT_gone"), "PRRT_gone")
 }
@@ -103,7 +103,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *github.Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	place := forge.Place{Owner: "acme", Name: "widgets", APIURL: server.URL}
-	return github.New(place, "token", 1, forge.Options{FirstDelay: time.Microsecond})
+	return newClient(t, place, "token", 1, forge.Options{FirstDelay: time.Microsecond})
 }
 
 func TestAnAnswerThatIsNotTheAPIs(t *testing.T) {

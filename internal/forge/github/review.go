@@ -32,7 +32,7 @@ func (c *Client) postReview(ctx context.Context, review forge.Review, inline, in
 	}
 	isPosted := func() (bool, error) { return c.hasReview(ctx, review.Marker) }
 	return c.writeOnce(ctx, "post a review on", isPosted, func() error {
-		_, _, err := c.rest.PullRequests.CreateReview(ctx, c.place.Owner, c.place.Name, c.number, request)
+		_, _, err := c.repo.rest.PullRequests.CreateReview(ctx, c.repo.place.Owner, c.repo.place.Name, c.number, request)
 		return err
 	})
 }

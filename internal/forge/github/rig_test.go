@@ -31,6 +31,7 @@ type rig struct {
 	t          *testing.T
 	pull       *githubapi.Pull
 	place      forge.Place
+	repo       *github.Repository
 	client     *github.Client
 	bare, work string
 }
@@ -54,12 +55,25 @@ func start(t *testing.T, proposal githubapi.Proposal) *rig {
 	var err error
 	r.place, _, err = github.Locate(t.Context(), routes("origin="+r.CloneURL), "", r.Env())
 	assert.NoError(r.t, err)
-	r.client = r.newClient(forge.Options{FirstDelay: time.Microsecond})
+	r.repo = open(t, r.place, githubapi.Token, forge.Options{FirstDelay: time.Microsecond})
+	r.client = r.repo.Pull(r.pull.Number).(*github.Client)
 	return r
 }
 
 func (r *rig) newClient(options forge.Options) *github.Client {
-	return github.New(r.place, githubapi.Token, r.pull.Number, options)
+	return newClient(r.t, r.place, githubapi.Token, r.pull.Number, options)
+}
+
+func open(t *testing.T, place forge.Place, token string, options forge.Options) *github.Repository {
+	t.Helper()
+	repo, err := github.New(place, token, options)
+	assert.NoError(t, err)
+	return repo
+}
+
+func newClient(t *testing.T, place forge.Place, token string, number int, options forge.Options) *github.Client {
+	t.Helper()
+	return open(t, place, token, options).Pull(number).(*github.Client)
 }
 
 func (r *rig) git(args ...string) string {
