@@ -166,6 +166,7 @@ type Kind struct {
 // Kinds are all the forges.
 var Kinds = []Kind{
 	{"gitea", StartGitea},
+	{"github", StartGitHub},
 }
 
 // Each runs a test on every kind of forge, in parallel.

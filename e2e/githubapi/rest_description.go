@@ -56,7 +56,7 @@ var loadREST = sync.OnceValues(func() (*restDescription, error) {
 	return description, nil
 })
 
-// amend adds the two things that GitHub does and its description leaves out.
+// amend adds what GitHub does and its description leaves out, and mends what the closing of its objects broke.
 func (d *restDescription) amend() {
 	// A pull request outlives its fork.
 	for _, name := range []string{"pull-request", "pull-request-simple"} {
@@ -64,6 +64,11 @@ func (d *restDescription) amend() {
 		repository := *head.Properties["repo"].Value
 		repository.Nullable = true
 		head.Properties["repo"] = repository.NewRef()
+	}
+	// No rule fits two closed objects at once. The second has only optional fields, which name its ruleset.
+	forms := d.Components.Schemas["repository-rule-detailed"].Value.OneOf
+	for i, form := range forms {
+		forms[i] = form.Value.AllOf[0]
 	}
 	// A reply can be refused like any other comment.
 	for _, route := range routes() {

@@ -38,10 +38,10 @@ func classify(response *http.Response, body []byte, isGraphQL bool, now time.Tim
 	var said complaint
 	if err := json.Unmarshal(body, &said); status/100 == 2 {
 		switch {
+		case !isGraphQL && json.Valid(body):
+			return nil
 		case err != nil:
 			return &wire.Failure{Kind: wire.Misdirected, Cause: "the answer is not the API's JSON"}
-		case !isGraphQL:
-			return nil
 		case len(said.Errors) == 0 && isObject(said.Data):
 			return nil
 		}

@@ -50,10 +50,7 @@ func (c *Client) Checks(ctx context.Context, sha string) drover.Checks {
 	if err != nil {
 		return drover.ChecksUnknown
 	}
-	if len(runs) == 0 {
-		return drover.ChecksNone
-	}
-	return slices.MinFunc(runs, byState).State
+	return forge.SumUp(runs)
 }
 
 func byState(a, b forge.Run) int {
