@@ -110,9 +110,6 @@ func (c *Client) mergeRules(ctx context.Context, base string, strategy drover.St
 	type settings struct {
 		IsMergeQueueEnabled bool
 		Repository          struct{ MergeCommitAllowed, SquashMergeAllowed, RebaseMergeAllowed bool }
-		BaseRef             struct {
-			RefUpdateRule struct{ RequiresLinearHistory bool }
-		}
 	}
 	const doing = "read the rules for"
 	got, err := queryPull[settings](ctx, c, doing, variables{})
@@ -127,7 +124,20 @@ func (c *Client) mergeRules(ctx context.Context, base string, strategy drover.St
 	if err != nil && !wire.IsKind(err, wire.Missing) && !wire.IsKind(err, wire.Forbidden) {
 		return mergeRules{}, err
 	}
-	isLinear := got.BaseRef.RefUpdateRule.RequiresLinearHistory || len(sets.GetRequiredLinearHistory()) > 0
+	isLinear := len(sets.GetRequiredLinearHistory()) > 0
+	if strategy == drover.StrategyMerge && !isLinear {
+		type protection struct {
+			BaseRef struct {
+				RefUpdateRule struct{ RequiresLinearHistory bool }
+			}
+		}
+		// This is asked by itself, since a token may be forbidden to read the older kind of protection.
+		classic, err := queryPull[protection](ctx, c, doing, variables{})
+		if err != nil && !wire.IsKind(err, wire.Forbidden) {
+			return mergeRules{}, err
+		}
+		isLinear = classic.BaseRef.RefUpdateRule.RequiresLinearHistory
+	}
 	allowed := map[drover.Strategy]bool{
 		drover.StrategyMerge:  got.Repository.MergeCommitAllowed && !isLinear,
 		drover.StrategySquash: got.Repository.SquashMergeAllowed,

@@ -14,7 +14,7 @@ import (
 
 var app = githubapi.User{Login: "github-actions", Bot: true}
 
-// must returns a function that takes a call's results, and ends the test if the call failed.
+// must takes a call's results. The function that it returns gives the value, or ends the test if the call failed.
 func must[T any](value T, err error) func(*rig) T {
 	return func(r *rig) T {
 		r.t.Helper()

@@ -48,10 +48,10 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 	for _, path := range []string{"a", "b", "c", "a", "a", "d"} {
 		c.put(request(path), &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Etag": {path}}}, []byte(path))
 	}
-	kept := ""
+	var kept []byte
 	for _, path := range []string{"a", "b", "c", "d"} {
 		answer, _ := c.get(request(path))
-		kept += string(answer.body)
+		kept = append(kept, answer.body...)
 	}
-	assert.Equal(t, "acd", kept)
+	assert.Equal(t, "acd", string(kept))
 }
