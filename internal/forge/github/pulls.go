@@ -43,9 +43,13 @@ func (r *Repository) Propose(ctx context.Context, proposal forge.Proposal) (pull
 		Title: new(text.Line(proposal.Title, maxTitle)), Body: new(wire.Marked(proposal.Body, proposal.Marker)),
 		Head: proposal.From.Owner + ":" + proposal.Branch, Base: proposal.Base, Draft: &proposal.Draft,
 	}
+	me, err := r.whoAmI(ctx)
+	if err != nil {
+		return pull, err
+	}
 	exists := func() (bool, error) {
 		all, err := r.pulls(ctx, "all", request.Head)
-		found := proposed(all, proposal)
+		found := proposed(all, proposal, me)
 		if found == nil {
 			return false, err
 		}
@@ -63,14 +67,14 @@ func (r *Repository) Propose(ctx context.Context, proposal forge.Proposal) (pull
 }
 
 // proposed checks the branch itself, since GitHub lists all pull requests if it cannot make sense of the filter.
-func proposed(all []*rest.PullRequest, proposal forge.Proposal) (found *rest.PullRequest) {
+func proposed(all []*rest.PullRequest, proposal forge.Proposal, me viewer) (found *rest.PullRequest) {
 	for _, pull := range slices.Backward(all) {
 		owner, _, _ := strings.Cut(pull.GetHead().GetLabel(), ":")
 		switch {
 		case pull.GetHead().GetRef() != proposal.Branch || !strings.EqualFold(owner, proposal.From.Owner):
 		case pull.GetState() == "open":
 			return pull
-		case found == nil && strings.Contains(pull.GetBody(), forge.Hidden(proposal.Marker)):
+		case found == nil && forge.Comment{Body: pull.GetBody(), Own: pull.User.GetID() == me.ID}.Has(proposal.Marker):
 			found = pull
 		}
 	}
