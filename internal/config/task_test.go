@@ -88,7 +88,6 @@ func TestRepoOnlyTightensTheBudget(t *testing.T) {
 
 func TestBadTermsAreRefusedInEitherFile(t *testing.T) {
 	for file, want := range map[string]string{
-		"[task]\nland = 'pr'":          "f:2: task.land: this version of drover cannot land a task through a pull request",
 		"[task]\nland = 'auto'":        `f:2: task.land: "auto" is not a way to land`,
 		"[task]\nland = true":          "f:2: task.land must be a string",
 		"[task]\nstrategy = 'ff'":      `f:2: task.strategy: "ff" is not a strategy`,

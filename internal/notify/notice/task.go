@@ -34,6 +34,11 @@ func typeOfTask(event drover.Event) drover.NotificationType {
 			return ""
 		}
 		return drover.NotifyFinished
+	case drover.TaskOpen:
+		if event.Rule != "opened" || event.Origin == drover.OriginPerson {
+			return ""
+		}
+		return drover.NotifyFinished
 	case drover.TaskQuestion, drover.TaskEmpty:
 		return drover.NotifyFinished
 	case drover.TaskFindings:

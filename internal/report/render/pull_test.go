@@ -51,7 +51,7 @@ func TestAReportTellsOfCIAndOfWhatBlocksAMerge(t *testing.T) {
 		{Checks: drover.ChecksPassed}: "CI passed on the pull request.",
 		{Checks: drover.ChecksFailed, Draft: true}:                 "CI failed on the pull request; it is still a draft.",
 		{Checks: drover.ChecksNone, Block: drover.BlockConflicts}:  "No CI has run on the pull request; it has conflicts.",
-		{Checks: drover.ChecksUnknown, Block: "of a newer daemon"}: "CI could not be read on the pull request; GitHub has not said whether it can be merged.",
+		{Checks: drover.ChecksUnknown, Block: "of a newer daemon"}: "CI could not be read on the pull request; the forge has not said whether it can be merged.",
 	} {
 		if got := render.PullStanding(&pull); got != want || !strings.Contains(render.Markdown(drover.Review{Pull: &pull}), want) {
 			t.Errorf("%+v: got %q", pull, got)

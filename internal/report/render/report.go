@@ -72,24 +72,9 @@ func PullStanding(pull *drover.PullRequest) string {
 	if pull == nil || pull.Checks == "" {
 		return ""
 	}
-	checks := map[drover.Checks]string{
-		drover.ChecksPassed: "CI passed", drover.ChecksFailed: "CI failed", drover.ChecksPending: "CI was still running",
-		drover.ChecksNone: "No CI has run",
-	}
-	blocks := map[drover.MergeBlock]string{
-		"": "", drover.BlockConflicts: "it has conflicts", drover.BlockChangesRequested: "a reviewer has requested changes",
-		drover.BlockReviewRequired: "it needs an approval", drover.BlockBehind: "it is behind its base",
-		drover.BlockRules: "a rule of its base blocks the merge",
-	}
-	block, known := blocks[pull.Block]
-	if !known {
-		block = "GitHub has not said whether it can be merged"
-	}
-	var draft string
-	if pull.Draft {
-		draft = "it is still a draft"
-	}
-	return strings.Join(present([]string{cmp.Or(checks[pull.Checks], "CI could not be read") + " on the pull request", draft, block}), "; ") + "."
+	facts := words.PullFacts(*pull)
+	facts[0] += " on the pull request"
+	return strings.Join(facts, "; ") + "."
 }
 
 // NeedsApproval reports whether one of a review's workers waits for a person.

@@ -17,7 +17,7 @@ func TaskTone(task drover.Task) Tone {
 		return Warning
 	case state.InHand():
 		return Active
-	case state == drover.TaskReady, state == drover.TaskLanded:
+	case state == drover.TaskReady, state == drover.TaskOpen, state == drover.TaskLanded:
 		return Good
 	case state.Ended(), state == drover.TaskStopped:
 		return Quiet
@@ -114,7 +114,7 @@ func TaskNews(task drover.Task) string {
 	return cmp.Or(map[drover.TaskState]string{
 		drover.TaskQuestion: "has a question", drover.TaskEmpty: "changed nothing", drover.TaskRed: "fails its check",
 		drover.TaskFindings: "has findings", drover.TaskConflict: "is in conflict", drover.TaskFailed: "failed",
-		drover.TaskHalted: "was halted", drover.TaskLanded: "landed",
+		drover.TaskHalted: "was halted", drover.TaskOpen: "has a pull request", drover.TaskLanded: "landed",
 	}[task.State], "is "+string(task.State))
 }
 
@@ -124,7 +124,38 @@ func TaskFacts(task drover.Task) string {
 	if task.State == drover.TaskLanded {
 		landed = Landed(task)
 	}
-	return Facts(TaskSize(task), Evidence(task), TaskCost(task), landed)
+	return Facts(TaskSize(task), Evidence(task), TaskCost(task), landed, Pull(task))
+}
+
+// Pull gives the address of a task's pull request, and what keeps an open one from being merged.
+func Pull(task drover.Task) string {
+	if task.Pull == nil {
+		return ""
+	} else if task.State != drover.TaskOpen {
+		return task.Pull.URL
+	}
+	return Facts(append([]string{task.Pull.URL}, PullFacts(*task.Pull)...)...)
+}
+
+// PullFacts has a pull request's CI, and then all else that is known to keep it from being merged. It is empty until that has been read.
+func PullFacts(pull drover.PullRequest) (facts []string) {
+	if pull.Checks == "" {
+		return nil
+	}
+	facts = append(facts, cmp.Or(map[drover.Checks]string{
+		drover.ChecksPassed: "CI passed", drover.ChecksFailed: "CI failed", drover.ChecksPending: "CI was still running", drover.ChecksNone: "No CI has run",
+	}[pull.Checks], "CI could not be read"))
+	if pull.Draft {
+		facts = append(facts, "it is still a draft")
+	}
+	if pull.Block != "" {
+		facts = append(facts, cmp.Or(map[drover.MergeBlock]string{
+			drover.BlockConflicts: "it has conflicts", drover.BlockChangesRequested: "a reviewer has requested changes",
+			drover.BlockReviewRequired: "it needs an approval", drover.BlockBehind: "it is behind its base",
+			drover.BlockRules: "a rule of its base blocks the merge",
+		}[pull.Block], "the forge has not said whether it can be merged"))
+	}
+	return facts
 }
 
 // Landed says where a task's work has arrived.
@@ -132,7 +163,7 @@ func Landed(task drover.Task) string { return fmt.Sprintf("on %s as %.10s", task
 
 // TaskNext is a task's next command in a list of many, where one command lands all that are ready.
 func TaskNext(task drover.Task) string {
-	if task.State == drover.TaskReady && !task.Declined && task.Onto != "" {
+	if task.State == drover.TaskReady && !task.Declined && task.Onto != "" && strings.HasPrefix(string(task.Command), "drover land") {
 		return "drover land --ready"
 	}
 	return string(task.Command)

@@ -92,7 +92,7 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 		}
 	}
 	group("Give work", a.initCommand(), a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand())
-	group("Land it", a.tasksCommand(), a.landCommand())
+	group("Land it", a.tasksCommand(), a.landCommand(), a.prCommand())
 	group("Review", a.reviewCommand(), a.findingsCommand())
 	group("See what happened", a.reportCommand(), a.dismissCommand(), a.uiCommand(), a.statusCommand(), a.waitCommand(), a.showCommand(), a.diffCommand(), a.logCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.resumeCommand(), a.undoCommand(), a.closeCommand(), a.continueCommand())

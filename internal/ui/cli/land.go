@@ -39,27 +39,7 @@ It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing runnin
 			} else if err != nil {
 				return err
 			}
-			if len(tasks) == 0 {
-				return a.print(tasks, func(out *stream) { out.line("No task is ready to land; `drover tasks` says what each needs.") })
-			}
-			if noWait {
-				return a.print(tasks, func(out *stream) {
-					out.say("Landing %s; `drover tasks` shows how far that is.", words.Count(len(tasks), "task"))
-				})
-			}
-			a.screen.note(fmt.Sprintf("Landing %s.", words.Count(len(tasks), "task")))
-			tasks, err = awaitTasks(ctx, client, tasks, a.screen, func(task drover.Task) {
-				if !a.json {
-					printLanding(a.stdout, task)
-				}
-			})
-			if err != nil {
-				return err
-			}
-			if err := a.print(tasks, func(*stream) {}); err != nil || !slices.ContainsFunc(tasks, func(t drover.Task) bool { return t.State != drover.TaskLanded }) {
-				return err
-			}
-			return exitWith(exitFailed)
+			return a.followTasks(ctx, client, tasks, "Landing", !noWait, drover.TaskLanded)
 		}),
 	}
 	flags := cmd.Flags()
@@ -68,6 +48,29 @@ It exits 0 if all have landed, and 1 otherwise. Ctrl-C leaves the landing runnin
 	flags.BoolVar(&request.Push, "push", false, "push the branch too, and never by force")
 	flags.BoolVar(&noWait, "no-wait", false, "return once the tasks are in the queue")
 	return cmd
+}
+
+// followTasks prints what becomes of some tasks that drover has been asked to take further. It fails unless all reach a goal.
+func (a *app) followTasks(ctx context.Context, client *drover.Client, tasks []drover.Task, doing string, wait bool, goals ...drover.TaskState) error {
+	doing += " " + words.Count(len(tasks), "task")
+	if len(tasks) == 0 {
+		return a.print(tasks, func(out *stream) { out.line("No task is ready to land; `drover tasks` says what each needs.") })
+	} else if !wait {
+		return a.print(tasks, func(out *stream) { out.say("%s; `drover tasks` shows how far that is.", doing) })
+	}
+	a.screen.note(doing + ".")
+	tasks, err := awaitTasks(ctx, client, tasks, a.screen, func(task drover.Task) {
+		if !a.json {
+			printLanding(a.stdout, task)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.print(tasks, func(*stream) {}); err != nil || !slices.ContainsFunc(tasks, func(t drover.Task) bool { return !slices.Contains(goals, t.State) }) {
+		return err
+	}
+	return exitWith(exitFailed)
 }
 
 // awaitTasks hands each task to done as drover finishes with it, and returns them all as they are in the end.
@@ -130,15 +133,33 @@ func printLanding(out *stream, task drover.Task) {
 }
 
 // awaitLanding is the end of a run that was asked to land its task.
+// With pr-merge, that is once its pull request has been merged, or needs a person.
 func (a *app) awaitLanding(ctx context.Context, client *drover.Client, name string) error {
 	task, err := client.WaitForTask(ctx, name)
+	if err == nil && task.State == drover.TaskOpen && task.Terms.Land == drover.LandPullMerge {
+		printLanding(a.screen.stream, task)
+		task, err = awaitMerge(ctx, client, task)
+	}
 	if err != nil {
 		return withExitCode(err, exitUnknown)
 	}
-	if printLanding(a.screen.stream, task); task.State != drover.TaskLanded {
+	if printLanding(a.screen.stream, task); task.State != drover.TaskLanded && (task.State != drover.TaskOpen || task.Blocked) {
 		return exitWith(exitFailed)
 	}
 	return nil
+}
+
+// awaitMerge follows a task for as long as its pull request is open and needs no person here.
+func awaitMerge(ctx context.Context, client *drover.Client, task drover.Task) (drover.Task, error) {
+	for event, err := range client.Events(ctx, drover.EventQuery{Session: task.Name, Follow: true}) {
+		if err == nil && event.Task != nil && !event.Time.Before(task.UpdatedAt) {
+			task, err = client.WaitForTask(ctx, task.Name)
+		}
+		if err != nil || task.State != drover.TaskOpen || task.Blocked {
+			return task, err
+		}
+	}
+	return task, ctx.Err()
 }
 
 // undoTask reverts a landed task through its merge queue.

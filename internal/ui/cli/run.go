@@ -72,7 +72,7 @@ after the answer, and the exit code is that of ` + "`drover review`" + `.
 			} else {
 				err = a.reportRun(message, shown)
 			}
-			if err != nil || request.Land != drover.LandMerge {
+			if err != nil || request.Land == "" || request.Land == drover.LandManual {
 				return err
 			}
 			return a.awaitLanding(watchCtx, client, message.Session)

@@ -36,7 +36,7 @@ func printTasks(out *stream, tasks []drover.Task) {
 	}
 	rows, ready := []row{heading(out, "TASK", "STATE", "SIZE", "COST", "PASSED", "NEXT")}, 0
 	for _, task := range tasks {
-		if task.State == drover.TaskReady {
+		if task.State == drover.TaskReady && !task.Terms.Land.ByPull() {
 			ready++
 		}
 		rows = append(rows, row{notes: taskNotes(out, task), cells: []string{
@@ -54,6 +54,9 @@ func printTasks(out *stream, tasks []drover.Task) {
 }
 
 func taskNotes(out *stream, task drover.Task) (notes []string) {
+	if pull := words.Pull(task); pull != "" {
+		notes = append(notes, clean(pull))
+	}
 	if task.Detail != "" {
 		notes = append(notes, clean(text.OneLine(task.Detail)))
 	}

@@ -121,7 +121,7 @@ func (a *app) waitForTask(ctx context.Context, client *drover.Client, task drove
 		printLanding(a.stdout, rested)
 	}
 	return rested, outcomeCode(cmp.Or(map[drover.TaskState]drover.Outcome{
-		drover.TaskReady: drover.OutcomeCompleted, drover.TaskLanded: drover.OutcomeCompleted, drover.TaskHalted: drover.OutcomeHalted,
+		drover.TaskReady: drover.OutcomeCompleted, drover.TaskOpen: drover.OutcomeCompleted, drover.TaskLanded: drover.OutcomeCompleted, drover.TaskHalted: drover.OutcomeHalted,
 		drover.TaskStopped: drover.OutcomeStopped, drover.TaskClosed: drover.OutcomeStopped, drover.TaskUndone: drover.OutcomeStopped,
 	}[rested.State], drover.OutcomeFailed)), nil
 }

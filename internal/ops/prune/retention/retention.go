@@ -53,6 +53,8 @@ func (needs Needs) WithTasks(tasks []taskrules.State) Needs {
 		switch {
 		case task.Landing != nil || task.State.InHand() && !task.Dormant:
 			needs.Sessions[task.Name] = "drover has yet to finish with its task"
+		case task.Proposal != nil && task.Pull != nil && task.End == "":
+			needs.Sessions[task.Name] = fmt.Sprintf("its pull request is open; `drover close %s` gives it up", task.Name)
 		case task.State == drover.TaskReady:
 			needs.Sessions[task.Name] = fmt.Sprintf("it is ready to land; `drover close %s` gives it up", task.Name)
 		}
