@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,13 +36,18 @@ func TestAnOutcomeNamesWhatIsNotOnTheBranchAndCloseKeepsIt(t *testing.T) {
 	follower := a.message(0, "run", "--after", string(m.ID), "more")
 	assert.Contains(a, follower.Warning, "left out of its branch", "out/findings.md")
 
-	needs := a.needsOfKind(drover.NeedLeftOut)
-	assert.Equal(a, 1, len(needs))
-	closing := a.exits(0, strings.Fields(needs[0].Command)[1:]...)
+	// The commit itself fails the check, and the task's one need tells of both.
+	a.exits(1, "wait", m.Session)
+	ofTask := func() []drover.Need {
+		return slices.DeleteFunc(a.allNeeds(), func(need drover.Need) bool { return need.Session != m.Session })
+	}
+	assert.Equal(a, 1, len(ofTask()))
+	assert.Contains(a, ofTask()[0].Text, "Its check fails on commit", "key.txt (holds $MY_API_KEY)")
+	closing := a.exits(0, "close", m.Session)
 	kept := a.session("status", m.Session).Worktree.KeptFiles
 	assert.Contains(a, closing.stdout.String(), "kept for 14 days in "+kept)
 	assert.Equal(a, "found\n", a.read(filepath.Join(kept, "out/findings.md")))
-	assert.Equal(a, 0, len(a.needsOfKind(drover.NeedLeftOut)))
+	assert.Equal(a, 0, len(ofTask()))
 }
 
 func TestPruneKeepsWhatNoCommitHas(t *testing.T) {

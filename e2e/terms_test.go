@@ -58,7 +58,11 @@ func TestAResumeKeepsTheDeadlineTheReviewAndTheFollowers(t *testing.T) {
 	takenUp := a.message(0, "wait", string(first.ID))
 	assert.Equal(a, first.Deadline, takenUp.Deadline)
 	assert.Equal(a, drover.VerdictClean, a.reviewFrom(0, "show", string(takenUp.Review)).Verdict)
-	assert.Equal(a, []drover.Need{}, decode[drover.Recap](a.exits(0, "report", "--json")).Needs)
+	var needs []string
+	for _, need := range a.allNeeds() {
+		needs = append(needs, need.Session+": "+need.Text)
+	}
+	assert.Equal(a, []string{second.Session + ": It changed nothing.", third.Session + ": It changed nothing."}, needs)
 }
 
 func TestAFollowerStartsFromTheReviewedWorkOfAllThatItComesAfter(t *testing.T) {

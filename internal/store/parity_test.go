@@ -76,7 +76,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Approvals": {{"a", 9}}, "PendingApprovals": {{}}, "TrailStanding": {{"Zed"}, {""}}, "TrailLines": {{"Zed", 0, math.MaxInt64}},
 		"Review": {{"rv-1"}}, "ReviewIDs": {{"rv", 9}}, "Reviews": {{time.Time{}, all}}, "ReviewSpent": {{"rv-1"}}, "ReviewsAround": {{after}},
 		"Total": {{TotalKey{budget.Batch, "b"}}, {TotalKey{budget.Task, "b"}}},
-		"Task":  {{"s"}}, "Tasks": {{after}}, "TasksToObserve": {{"nobody"}},
+		"Task":  {{"s"}}, "LiveTasks": {{}}, "Tasks": {{after}}, "TasksToObserve": {{"nobody"}},
 		"Schedule": {{"nightly"}}, "Schedules": {{}}, "ScheduleRequest": {{"nightly"}},
 		"PendingTargets": {{}}, "NextDelivery": {{"phone"}}, "LastDelivery": {{"phone"}, {"pager"}}, "Deliveries": {{1}, {1000}},
 		"ChatChannels": {{}}, "ChatTold": {{}}, "ChatReceipt": {{7}}, "ChatPlace": {{thread}}, "ChatThread": {{"s"}}, "NextChatPosts": {{}},

@@ -14,7 +14,7 @@ var ErrNotEmpty = errors.New("the database is not empty")
 // importedTables have every row of one machine, and come after those that they refer to.
 var importedTables = []string{
 	"sessions", "messages", "contents", "attachments", "holds", "settings", "events", "journal", "approvals", "account_days", "tokens",
-	"trail", "reviews", "review_spends", "totals", "schedules", "schedule_requests", "outbox",
+	"trail", "reviews", "review_spends", "totals", "tasks", "schedules", "schedule_requests", "outbox",
 	"chat_channels", "chat_places", "chat_receipts", "chat_posts", "chat_asks", "marks", "plan_windows", "dismissals", "pruned_ids",
 }
 

@@ -19,6 +19,11 @@ func (s *Store) Tasks(ctx context.Context, since time.Time) ([]taskrules.State, 
 		SELECT name FROM tasks WHERE open UNION SELECT name FROM tasks WHERE updated_at >= $1) ORDER BY name`, since.UnixMicro())
 }
 
+// LiveTasks reads the open tasks, except those that were given up with a retired host.
+func (s *Store) LiveTasks(ctx context.Context) ([]taskrules.State, error) {
+	return collect(ctx, s.readers, taskColumns, `SELECT record, host FROM tasks WHERE open AND host NOT IN (SELECT name FROM hosts WHERE retired) ORDER BY name`)
+}
+
 // TasksToObserve names a host's tasks that are open, have no row yet, or whose session has changed since that was written.
 func (s *Store) TasksToObserve(ctx context.Context, host string) ([]string, error) {
 	return collect(ctx, s.readers, oneColumn[string], `SELECT s.name FROM sessions s LEFT JOIN tasks t ON t.name = s.name

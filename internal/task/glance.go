@@ -18,7 +18,7 @@ import (
 // Since returns the tasks of a report that begins at a time, oldest first. Unlike [Service.List], it ends no
 // dormancy, and so starts no check or review.
 func (s *Service) Since(ctx context.Context, since time.Time) ([]drover.Task, error) {
-	if err := s.catchUp(ctx, func(string) bool { return true }); err != nil {
+	if err := s.CatchUp(ctx); err != nil {
 		return nil, err
 	}
 	states, err := s.recorded(ctx, since)
@@ -71,6 +71,11 @@ func (s *Service) Claim(ctx context.Context, reviews []drover.Review, tasks []dr
 		}
 	}
 	return nil
+}
+
+// CatchUp brings the stored records of this host's tasks up to date. Like [Service.Since], it starts nothing.
+func (s *Service) CatchUp(ctx context.Context) error {
+	return s.catchUp(ctx, func(string) bool { return true })
 }
 
 // catchUp observes the wanted tasks whose records may be behind their sessions, their spending or their branches.

@@ -96,7 +96,7 @@ func (s *Service) Run(ctx context.Context) {
 
 func (s *Service) load(ctx context.Context) error {
 	host := s.Engine.Cluster.Host()
-	open, openErr := s.Store.Tasks(ctx, s.Engine.Now().AddDate(100, 0, 0))
+	open, openErr := s.Store.LiveTasks(ctx)
 	names, namesErr := s.Store.TasksToObserve(ctx, host)
 	if err := cmp.Or(openErr, namesErr); err != nil {
 		return err

@@ -23,11 +23,13 @@ type Service struct {
 	engine.Deps
 	mu          sync.Mutex
 	closeUnused engine.Route[closeOrder, bool]
+	// catchUp brings the records of this host's tasks up to date.
+	catchUp func(context.Context) error
 }
 
 // New returns a service that prunes only when it is asked to.
-func New(deps engine.Deps) *Service {
-	s := &Service{Deps: deps}
+func New(deps engine.Deps, catchUp func(context.Context) error) *Service {
+	s := &Service{Deps: deps, catchUp: catchUp}
 	s.closeUnused = engine.NewRoute(deps.Engine, "close-unused", engine.WithoutCaller(s.closeUnusedHere))
 	return s
 }
@@ -47,6 +49,8 @@ func (s *Service) Prune(ctx context.Context, request drover.PruneRequest) (drove
 	age, err := moment.Duration(request.OlderThan)
 	if err != nil {
 		return drover.PruneReport{}, problem.Invalid(err)
+	} else if err := s.catchUp(ctx); err != nil {
+		return drover.PruneReport{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,7 +70,7 @@ func (r *run) prune(ctx context.Context) (err error) {
 	oldReviews, otherReviews, reviewsErr := r.Store.ReviewsAround(ctx, r.Before)
 	schedules, schedulesErr := r.Store.Schedules(ctx)
 	followers, followersErr := r.Store.Followers(ctx, r.Before)
-	tasks, tasksErr := r.Store.Tasks(ctx, r.Engine.Now())
+	tasks, tasksErr := r.Store.LiveTasks(ctx)
 	if err := errors.Join(tasksErr, sizeErr, namesErr, reviewsErr, schedulesErr, followersErr); err != nil {
 		return err
 	}

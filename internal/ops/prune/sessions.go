@@ -216,7 +216,7 @@ func objection(ctx context.Context, tx *engine.Tx, c candidate) (string, error) 
 func needsNow(ctx context.Context, db *store.Store, changes *store.Changes, followers []*session.Message) (reasons, error) {
 	schedules, schedulesErr := db.Schedules(ctx)
 	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
-	tasks, tasksErr := db.Tasks(ctx, changes.At)
+	tasks, tasksErr := db.LiveTasks(ctx)
 	if err := errors.Join(schedulesErr, reviewsErr, tasksErr); err != nil {
 		return nil, err
 	}

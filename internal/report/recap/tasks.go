@@ -17,6 +17,7 @@ func byTask(needs []drover.Need, tasks []drover.Task, reviews []drover.Review) [
 	}
 	for _, task := range tasks {
 		var own []drover.Need
+		byReview := task.Review != "" && slices.ContainsFunc(needs, func(need drover.Need) bool { return need.Kind == drover.NeedReview && need.Review == task.Review })
 		needs = slices.DeleteFunc(needs, func(need drover.Need) bool {
 			if need.Session == task.Name {
 				need.Task = &task
@@ -26,20 +27,20 @@ func byTask(needs []drover.Need, tasks []drover.Task, reviews []drover.Review) [
 			return need.Session == task.Name || taskOf[need.Review] == task.Name
 		})
 		if words.NeedsPerson(task) && !slices.ContainsFunc(own, func(need drover.Need) bool { return need.Approval != nil }) {
-			own = []drover.Need{ofTask(task, own)}
+			own = []drover.Need{ofTask(task, own, byReview)}
 		}
 		needs = append(needs, own...)
 	}
 	return needs
 }
 
-// ofTask keeps the kind of the need that the task's last message has, so that a script which looks for that finds it.
-func ofTask(task drover.Task, own []drover.Need) drover.Need {
+// ofTask keeps the kind of the need that the task's last message or review has, so that a script which looks for that finds it.
+func ofTask(task drover.Task, own []drover.Need, byReview bool) drover.Need {
 	need := drover.Need{
 		Kind: drover.NeedTask, Task: &task, Session: task.Name, Message: task.Message, Title: task.Title, Review: task.Review,
 		Text: cmp.Or(task.Detail, "It "+words.TaskNews(task)+"."), Command: cmp.Or(string(task.Command), dismissal(task.Name)),
 	}
-	if task.State == drover.TaskFindings && task.Review != "" {
+	if byReview || task.State == drover.TaskFindings && task.Review != "" {
 		need.Kind = drover.NeedReview
 	}
 	for _, part := range own {

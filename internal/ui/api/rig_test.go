@@ -115,7 +115,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 			Recaps: &report.Service{Deps: deps, Reviews: revs, Schedules: plans, Tasks: tasks, Warnings: plans.Warnings},
 			Page:   closedPage{}, Tokens: &tokens.Service{Deps: deps, Key: r.key},
 			Trails:  &trail.Service{Store: db, Signer: keys.At(h.Keys(), keys.Audit), Now: r.engine.Now},
-			Metrics: metrics.New(db), Pruner: prune.New(deps),
+			Metrics: metrics.New(db), Pruner: prune.New(deps, tasks.CatchUp),
 			Daemon: func() drover.Daemon { return drover.Daemon{} }, Stop: func() {}, Log: log,
 		})
 		running.Go(func() { r.engine.Run(ctx) })
