@@ -133,13 +133,8 @@ func printLanding(out *stream, task drover.Task) {
 }
 
 // awaitLanding is the end of a run that was asked to land its task.
-// With pr-merge, that is once its pull request has been merged, or needs a person.
 func (a *app) awaitLanding(ctx context.Context, client *drover.Client, name string) error {
-	task, err := client.WaitForTask(ctx, name)
-	if err == nil && task.State == drover.TaskOpen && task.Terms.Land == drover.LandPullMerge {
-		printLanding(a.screen.stream, task)
-		task, err = awaitMerge(ctx, client, task)
-	}
+	task, err := a.awaitRest(ctx, client, name)
 	if err != nil {
 		return withExitCode(err, exitUnknown)
 	}
@@ -149,13 +144,21 @@ func (a *app) awaitLanding(ctx context.Context, client *drover.Client, name stri
 	return nil
 }
 
-// awaitMerge follows a task for as long as its pull request is open and needs no person here.
-func awaitMerge(ctx context.Context, client *drover.Client, task drover.Task) (drover.Task, error) {
-	for event, err := range client.Events(ctx, drover.EventQuery{Session: task.Name, Follow: true}) {
+// awaitRest returns a task once drover has finished with it. With pr-merge, it has not while the pull request is open.
+func (a *app) awaitRest(ctx context.Context, client *drover.Client, name string) (drover.Task, error) {
+	merging := func(task drover.Task) bool {
+		return task.State == drover.TaskOpen && task.Terms.Land == drover.LandPullMerge && !task.Blocked
+	}
+	task, err := client.WaitForTask(ctx, name)
+	if err != nil || !merging(task) {
+		return task, err
+	}
+	a.screen.note(fmt.Sprintf("Waiting for the merge of %s.", task.Pull.URL))
+	for event, err := range client.Events(ctx, drover.EventQuery{Session: name, Follow: true}) {
 		if err == nil && event.Task != nil && !event.Time.Before(task.UpdatedAt) {
-			task, err = client.WaitForTask(ctx, task.Name)
+			task, err = client.WaitForTask(ctx, name)
 		}
-		if err != nil || task.State != drover.TaskOpen || task.Blocked {
+		if err != nil || !merging(task) {
 			return task, err
 		}
 	}

@@ -105,7 +105,7 @@ func (a *app) findWaiter(ctx context.Context, client *drover.Client, id string, 
 }
 
 func (a *app) waitForTask(ctx context.Context, client *drover.Client, task drover.Task) (drover.Task, int, error) {
-	rested, err := client.WaitForTask(ctx, task.Name)
+	rested, err := a.awaitRest(ctx, client, task.Name)
 	if errors.Is(err, context.DeadlineExceeded) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
