@@ -59,7 +59,7 @@ func TestAPullRequestKeepsItsPromisesWhateverTheForgeShows(t *testing.T) {
 	merges, spent := 0, 0
 	for seed := range uint64(300) {
 		random, s, now := rand.New(rand.NewPCG(seed, 0)), openTask(), time.Unix(0, 0)
-		look, sent, turns := Look{Runs: runs(drover.ChecksPending), Poll: time.Minute}, map[string]bool{}, 0
+		look, sent, turns := Look{Runs: runs(drover.ChecksPending), OnTip: runs(drover.ChecksPassed), Poll: time.Minute}, map[string]bool{}, 0
 		var threads []forge.Thread
 		for step := range 80 {
 			switch now = now.Add(time.Minute); random.IntN(6) {
