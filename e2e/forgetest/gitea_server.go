@@ -38,7 +38,7 @@ var giteaProgram = testtool.Path("gitea-1.25.5/bin/gitea")
 var giteaSettings string
 
 // giteaScript ends the server and removes its folder when its input ends, which is when the test binary does.
-const giteaScript = `./gitea web & server=$!; read -r _; kill -9 $server; wait; rm -rf "$PWD"`
+const giteaScript = `./gitea --config "$PWD/app.ini" web & server=$!; read -r _; kill -9 $server; wait; rm -rf "$PWD"`
 
 // A giteaServer serves all the tests of a binary.
 type giteaServer struct {
@@ -78,8 +78,8 @@ func (s *giteaServer) furnish() error {
 			return fmt.Errorf("%w: %s", err, out)
 		}
 	}
-	path := filepath.Join(s.dir, "custom", "conf", "app.ini")
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(settings), 0o644)); err != nil || os.Geteuid() != 0 {
+	path := filepath.Join(s.dir, "app.ini")
+	if err := os.WriteFile(path, []byte(settings), 0o644); err != nil || os.Geteuid() != 0 {
 		return err
 	}
 	return errors.Join(os.Chown(s.dir, nobody, nobody), os.Chown(path, nobody, nobody))
@@ -125,7 +125,7 @@ func (s *giteaServer) log() []byte {
 }
 
 func (s *giteaServer) populate() error {
-	create := s.command("./gitea", "admin", "user", "create", "--admin", "--username", string(giteaAdmin), "--password", giteaPassword, "--email", "admin@example.com")
+	create := s.command("./gitea", "--config", filepath.Join(s.dir, "app.ini"), "admin", "user", "create", "--admin", "--username", string(giteaAdmin), "--password", giteaPassword, "--email", "admin@example.com")
 	if out, err := create.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}

@@ -47,10 +47,10 @@ func (a *Account) settle(e entry) error {
 }
 
 // WithoutSecrets returns env less the variables with which an agent, or code
-// that it wrote, could read the chat or speak as drover.
+// that it wrote, could read the chat, or speak as drover there or on a forge.
 func (c Config) WithoutSecrets(env []string) []string {
 	secrets, _ := c.Notify.Secrets()
-	secrets = append(secrets, c.Discord.TokenEnv, DatabaseVariable)
+	secrets = slices.Concat(secrets, c.forgeVariables(), []string{c.Discord.TokenEnv, DatabaseVariable})
 	if c.Fleet.Database != "" {
 		secrets = append(secrets, "PGPASSWORD")
 	}

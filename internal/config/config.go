@@ -36,6 +36,7 @@ type Config struct {
 	API             API
 	Review          Review
 	GitHub          GitHub
+	Forges          map[string]Forge
 	Worktree        Worktree
 	Task            Task
 	Commit          Commit
@@ -87,6 +88,7 @@ func Default() Config {
 		ApprovalTimeout: 8 * time.Hour,
 		Agents:          builtIns(),
 		Accounts:        map[string]Account{},
+		Forges:          map[string]Forge{},
 		API:             API{SendsPerMinute: 120},
 		Policies:        Policies{Default: "workspace"},
 		Review:          Review{Rounds: 4, VerifyTimeout: 30 * time.Minute, Reviewers: map[string]Player{}},
@@ -128,6 +130,7 @@ func (c *Config) keys() table {
 		"api":              group{&c.API},
 		"review":           group{&c.Review},
 		"github":           group{&c.GitHub},
+		"forges":           named[Forge, *Forge](c.Forges),
 		"worktree":         group{&c.Worktree},
 		"task":             group{&c.Task},
 		"commit":           group{&c.Commit},
@@ -152,6 +155,7 @@ func (c *Config) settle(e entry) error {
 		c.checkPlayers(e.under("review")),
 		c.checkChannels(e.under("discord").under("channels")),
 		c.checkAccounts(e.under("accounts")),
+		c.checkForges(e.under("forges")),
 	)
 }
 

@@ -43,7 +43,7 @@ func (e *Engine) masker(message drover.Message) *strings.Replacer {
 	for name, value := range cfg.Agents[message.Agent].Env {
 		env = append(env, name+"="+value)
 	}
-	return text.Masker(env)
+	return text.Masker(append(env, cfg.ForgeTokens(env)...))
 }
 
 // MaskedTask returns a task and its latest message as they may leave the machine. If this daemon never saw the

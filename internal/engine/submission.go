@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
@@ -108,7 +109,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 	request = terms.Request
 
-	masked := withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), terms.Env)
+	masked := withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), slices.Concat(terms.Env, e.config().ForgeTokens(request.Caller.Env, e.opts.Env)))
 	sub := &submission{sending: how, asked: asked, TaskBudget: terms.TaskBudget, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,

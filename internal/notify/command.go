@@ -51,7 +51,7 @@ func (s *Service) runCommand(ctx context.Context, target config.Target, n drover
 		if exit.Code == 0 && !exit.KeeperLost {
 			return nil
 		}
-		exit.Stderr = withoutURLs(text.Masker(s.Env).Replace(exit.Stderr))
+		exit.Stderr = withoutURLs(text.Masker(slices.Concat(s.Env, s.Settings().ForgeTokens(s.Env))).Replace(exit.Stderr))
 		setback := &notice.Setback{Kind: notice.Fault, Why: "the command failed (" + exit.String() + ")"}
 		if exit.Code == exitTempFail {
 			setback.Kind = notice.Away

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/text"
 	"github.com/drover-sh/drover/internal/sys/worktree"
 )
@@ -27,24 +28,26 @@ const partBytes = 120 << 10
 type executor struct {
 	*run
 	reviewrules.State
-	env     []string
-	sandbox confine.Sandbox
-	repo    *git.Repo
-	pull    forge.Client
+	// callerEnv still has drover's own secrets, so no command gets it.
+	callerEnv []string
+	env       []string
+	sandbox   confine.Sandbox
+	repo      *git.Repo
+	pull      forge.Client
 }
 
 // newExecutor returns an executor even if it fails, with whatever it could open, so that tidying can still
 // run.
 func (r *run) newExecutor(ctx context.Context, state reviewrules.State) (d *executor, err error) {
 	d = &executor{run: r, State: state}
-	if d.env, err = envFiles(r.Home, r.Log).Read(string(r.id)); err != nil {
+	if d.callerEnv, err = envFiles(r.Home, r.Log).Read(string(r.id)); err != nil {
 		return d, err
 	}
-	if d.env == nil {
-		d.env = r.Env
+	if d.callerEnv == nil {
+		d.callerEnv = r.Env
 	}
 	cfg := r.Settings()
-	d.env, d.sandbox = cfg.WithoutSecrets(d.env), confine.New(r.Home, cfg, state.Spec.Sandbox)
+	d.env, d.sandbox = cfg.WithoutSecrets(d.callerEnv), confine.New(r.Home, cfg, state.Spec.Sandbox)
 	d.repo, err = r.openRepo(ctx, state.Spec.Dir, d.env, d.sandbox)
 	return d, err
 }
@@ -81,14 +84,19 @@ func (d *executor) client(ctx context.Context) (forge.Client, error) {
 		return d.pull, nil
 	}
 	var err error
-	d.pull, d.repo, err = d.connect(ctx, d.Target.Forge, d.repo, d.env, d.tellOfWait)
+	d.pull, d.repo, err = d.connect(ctx, d.Target.Forge, d.repo, d.callerEnv, d.tellOfWait)
 	return d.pull, err
 }
 
 // connect returns a client for a pull request, and the repository with the same token for its fetches and
 // pushes.
 func (s *Service) connect(ctx context.Context, at reviewrules.Forge, repo *git.Repo, env []string, onWait func(time.Time, string)) (forge.Client, *git.Repo, error) {
-	server, err := forges.Open(ctx, at.Place, s.Settings(), env, s.forgeOptions(onWait))
+	cfg := s.Settings()
+	// The daemon's token serves if the caller has none.
+	if name := cfg.ForgeAt(at.Site()).TokenEnv; name != "" && (proc.Spec{Env: env}).Getenv(name) == "" {
+		env = append(slices.Clip(env), name+"="+proc.Spec{Env: s.Env}.Getenv(name))
+	}
+	server, err := forges.Open(ctx, at.Place, cfg, env, s.forgeOptions(onWait))
 	if err != nil {
 		return nil, repo, err
 	}

@@ -16,7 +16,7 @@ import (
 
 // masker hides every secret that a worker or the verify command could have come upon.
 func (d *executor) masker(ctx context.Context) *strings.Replacer {
-	secrets := d.secrets(d.Settings(), d.env)
+	secrets := d.secrets(d.Settings(), d.callerEnv)
 	if d.Target.Kind == reviewrules.Pull {
 		// A token that came from gh is in no variable. If there is none, the next post says so.
 		if client, err := d.client(ctx); err == nil {
@@ -29,7 +29,7 @@ func (d *executor) masker(ctx context.Context) *strings.Replacer {
 
 // secrets adds to a caller's variables those of the daemon and the agents, and the accounts' keys.
 func (s *Service) secrets(cfg config.Config, env []string) []string {
-	secrets := slices.Concat(env, s.Env)
+	secrets := slices.Concat(env, s.Env, cfg.ForgeTokens(env, s.Env))
 	for _, name := range cfg.AgentNames() {
 		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
 		variables := cfg.Agents[name].Env

@@ -150,7 +150,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 
 	var a aim
 	var spec reviewrules.Spec
-	repo, err := git.Open(ctx, request.Dir, env, confine.New(s.Home, cfg, request.Sandbox))
+	repo, err := git.Open(ctx, request.Dir, cfg.WithoutSecrets(env), confine.New(s.Home, cfg, request.Sandbox))
 	if err == nil {
 		err = syncWorktree(ctx, repo)
 	}

@@ -1,4 +1,4 @@
-// Package forges lists the kinds of server that drover can review on.
+// Package forges lists the kinds of server that drover works with, and chooses the one for a checkout.
 package forges
 
 import (
@@ -11,37 +11,43 @@ import (
 
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/forge/gitea"
 	"github.com/drover-sh/drover/internal/forge/github"
-	"github.com/drover-sh/drover/internal/sys/git"
+	"github.com/drover-sh/drover/internal/forge/wire"
 )
 
-// all are tried in this order. GitHub stays last, since it needs no settings.
 var all = [...]forge.Forge{
+	gitea.Forge{},
 	github.Forge{},
 }
 
-// Locate returns the first place that a checkout is on, or else the last forge's error.
-func Locate(ctx context.Context, routes []git.Route, cfg config.Config, env []string) (place forge.Place, remote string, err error) {
-	for _, f := range all {
-		if place, remote, err = f.Locate(ctx, routes, cfg, env); err == nil {
-			place.Kind = f.Name()
-			break
-		}
-	}
-	return place, remote, err
-}
-
-// Open returns a client for a place.
+// Open returns a client for a place. env must still have the variables that [config.Config.WithoutSecrets] removes.
 func Open(ctx context.Context, place forge.Place, cfg config.Config, env []string, options forge.Options) (forge.Repository, error) {
 	kind, err := Named(place.Kind)
 	if err != nil {
 		return nil, err
 	}
+	table := cfg.ForgeAt(place.Site())
+	token, env := wire.Getenv(env, table.TokenEnv), cfg.WithoutSecrets(env)
+	if table.TokenEnv == "" {
+		return kind.Open(ctx, place, cfg, env, options)
+	}
+	if token == "" {
+		return nil, fmt.Errorf("there is no token for %s: set %s", table.URL, table.TokenEnv)
+	} else if !wire.IsToken(token) {
+		return nil, fmt.Errorf("%s holds characters that no token has: set it to the token alone", table.TokenEnv)
+	}
+	// The forge finds this server's token wherever it looks, and never another server's.
+	for _, name := range kind.TokenVariables() {
+		env = append(env, name+"="+token)
+	}
 	return kind.Open(ctx, place, cfg, env, options)
 }
 
 // Poll returns how often a place is looked at.
-func Poll(config.Config, forge.Place) time.Duration { return time.Minute }
+func Poll(cfg config.Config, place forge.Place) time.Duration {
+	return cmp.Or(cfg.ForgeAt(place.Site()).Poll, config.DefaultPoll)
+}
 
 // Named returns the forge of a stored review. One that names none is on GitHub.
 func Named(name string) (forge.Forge, error) {
@@ -53,7 +59,8 @@ func Named(name string) (forge.Forge, error) {
 	return nil, fmt.Errorf("this version of drover does not know the forge %q; upgrade it", name)
 }
 
-// WithoutTokens returns env less every variable that may hold a forge's token.
+// WithoutTokens returns env less the usual variables for a forge's token. [config.Config.WithoutSecrets] removes
+// the configured ones.
 func WithoutTokens(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

@@ -74,8 +74,8 @@ func (s server) choose(routes []git.Route, ofWorkflow string) (wire.Repo, error)
 		}
 	}
 	if first = cmp.Or(first, wire.SplitRepo(ofWorkflow)); first == (wire.Repo{}) {
-		return first, fmt.Errorf("no git remote is on %s: add one, set GH_REPO to OWNER/NAME, "+
-			"or set GH_HOST to your GitHub Enterprise server", s.host)
+		return first, fmt.Errorf("%w %s: add one, set GH_REPO to OWNER/NAME, "+
+			"or set GH_HOST to your GitHub Enterprise server", wire.ErrNoRemote, s.host)
 	}
 	return first, nil
 }

@@ -3,12 +3,16 @@ package wire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover/internal/sys/git"
 )
+
+// ErrNoRemote is followed by the server that a checkout is not on.
+var ErrNoRemote = errors.New("no git remote is on")
 
 // A Repo names a repository on a site. It is zero where none is named.
 type Repo struct{ Owner, Name string }
