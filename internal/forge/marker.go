@@ -34,5 +34,5 @@ func WithoutMarkers(body string) string {
 // bot. It ignores the suffix [bot], which people leave out.
 func (c Comment) Trusted(bots []string) bool {
 	bare := func(login string) string { return strings.ToLower(strings.TrimSuffix(login, "[bot]")) }
-	return c.Own || c.CanWrite && !c.Bot || c.Bot && slices.ContainsFunc(bots, func(listed string) bool { return bare(listed) == bare(c.Author) })
+	return c.Own || c.CanWrite && !c.Bot || (c.Bot || c.MayBeBot) && slices.ContainsFunc(bots, func(listed string) bool { return bare(listed) == bare(c.Author) })
 }

@@ -90,6 +90,8 @@ type Comment struct {
 	// Author is a login. Only Bot tells a bot from a person of the same name.
 	Author, Body string
 	Bot          bool
+	// MayBeBot is set on a server whose bots have accounts like people's, and so share no name with any.
+	MayBeBot bool
 	// Own is set if the token's user wrote it, through drover or by hand.
 	Own bool
 	// CanWrite is set, in unresolved threads, for people who are known to have write access.

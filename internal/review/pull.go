@@ -88,6 +88,7 @@ func (d *executor) heard(ctx context.Context, read []forge.Thread) []reviewrules
 			// A comment that the token's user wrote by hand is trusted, but only a marked one counts as
 			// drover's own.
 			comment := reviewrules.Comment{Author: c.Author, Body: c.Body, Bot: c.Bot, Own: c.Marked(), CanWrite: c.CanWrite || c.Own}
+			comment.Bot = comment.Bot || c.MayBeBot && !comment.CanWrite
 			if !comment.Own { // drover's own are masked already, and their markers must stay whole.
 				comment.Body = hide.Replace(comment.Body)
 			}

@@ -12,8 +12,12 @@ import (
 	"github.com/drover-sh/drover/internal/forge/wire"
 )
 
-// ghost stands for a deleted account, and for the author of what was migrated from another server.
-const ghost = "Ghost"
+// Nobody can register these logins.
+const (
+	// ghost stands for a deleted account, and for the author of what was migrated from another server.
+	ghost       = "Ghost"
+	actionsUser = "gitea-actions"
+)
 
 func loginOf(user *sdk.User) string {
 	if user == nil {
@@ -43,9 +47,9 @@ func (r *repository) people(ctx context.Context) (*people, error) {
 	return &people{repository: r, self: me, known: map[string]bool{ghost: false}}, err
 }
 
-// comment does not say whether its author can write. Gitea's bots are users like any other, so any login may be one's.
+// comment does not say whether its author can write.
 func (p *people) comment(id int64, author, body string) forge.Comment {
-	return forge.Comment{ID: strconv.FormatInt(id, 10), Author: author, Body: body, Own: author == p.self}
+	return forge.Comment{ID: strconv.FormatInt(id, 10), Author: author, Body: body, Own: author == p.self, Bot: author == actionsUser, MayBeBot: true}
 }
 
 // vouch sets CanWrite.
