@@ -18,7 +18,7 @@ const (
 // Keeps reports whether an event goes on the trail.
 func Keeps(event drover.Event) bool {
 	switch event.Type {
-	case drover.EventTask: // Only a change of its target branch has a rule.
+	case drover.EventTask: // Only a new pull request and a change of its target branch have a rule.
 		return event.Rule != ""
 	case drover.EventAdmission, drover.EventHandover, drover.EventDispatch,
 		drover.EventDecision, drover.EventToolResult, drover.EventApproval,
