@@ -91,6 +91,7 @@ func TestParseEveryKey(t *testing.T) {
 				Env: map[string]string{"MY_SETTING": "1", "my_setting": ""},
 			},
 		},
+		Forges: map[string]config.Forge{},
 		Accounts: map[string]config.Account{
 			"work": {Login: config.Login{ConfigDir: "/home/user/work", KeyEnv: "WORK_KEY"}}, "paid": {Login: config.Login{KeyFile: "/keys/paid"}},
 		},

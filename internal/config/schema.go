@@ -104,11 +104,13 @@ func unknownKey(e entry, valid table) error {
 // that takes it.
 func keyHomes(stray entry) map[string][]string {
 	homes := map[string][]string{}
-	if stray.path[0] == "review" { // The other tables' keys would only mislead here.
-		table{"review": group{new(Review)}}.collectHomes(nil, homes)
+	keys := new(Config).keys()
+	if top := stray.path[0]; top == "review" || top == "forges" { // The other tables' keys would only mislead here.
+		table{top: keys[top]}.collectHomes(nil, homes)
 		return homes
 	}
-	new(Config).keys().collectHomes(nil, homes)
+	delete(keys, "forges") // Its keys are common words, which other tables have too.
+	keys.collectHomes(nil, homes)
 	// Whoever writes these elsewhere is not thinking of reviews.
 	delete(homes, "agent")
 	delete(homes, "model")
