@@ -18,22 +18,6 @@ import (
 
 var ignoreID = cmpopts.IgnoreFields(forge.Comment{}, "ID")
 
-func TestPull(t *testing.T) {
-	r := start(t, githubapi.Proposal{Title: "Change a line", Draft: true})
-	r.edit("changed", "changed again")
-	got, err := r.client.Pull(t.Context())
-	assert.NoError(r.t, err)
-	want := forge.Pull{
-		HeadRef: "refs/pull/1/head",
-		Number:  1, URL: r.place.WebURL + "/pull/1", Title: "Change a line", Open: true, Draft: true,
-		HeadSHA: r.git("rev-parse", "HEAD"), HeadBranch: "topic", HeadCloneURL: r.CloneURL,
-		BaseBranch: "main", BaseSHA: r.git("rev-parse", "HEAD~2"),
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestAForkIsAForkAfterItIsDeleted(t *testing.T) {
 	r := start(t, githubapi.Proposal{Fork: true})
 	got, err := r.client.Pull(t.Context())

@@ -3,6 +3,8 @@ package github_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -13,15 +15,6 @@ import (
 )
 
 var app = githubapi.User{Login: "github-actions", Bot: true}
-
-// must takes a call's results. The function that it returns gives the value, or ends the test if the call failed.
-func must[T any](value T, err error) func(*rig) T {
-	return func(r *rig) T {
-		r.t.Helper()
-		assert.NoError(r.t, err)
-		return value
-	}
-}
 
 func wantRefusal(t *testing.T, err error, words ...string) {
 	t.Helper()
@@ -54,13 +47,13 @@ func TestWatchingQuietPullRequestsIsFree(t *testing.T) {
 	issue.AddComment(githubapi.Comment{Author: githubapi.User{}, Body: "From a deleted account."})
 	poll := func() map[int]string {
 		for _, head := range heads {
-			must(r.repo.Runs(ctx, head))(r)
+			assert.Must(r.repo.Runs(ctx, head))
 		}
-		must(r.repo.Issues(ctx, "go"))(r)
-		must(r.repo.Issue(ctx, issue.Number))(r)
-		must(r.repo.Comments(ctx, issue.Number))(r)
-		must(r.repo.Blockers(ctx, issue.Number))(r)
-		return must(r.repo.Stamps(ctx))(r)
+		assert.Must(r.repo.Issues(ctx, "go"))
+		assert.Must(r.repo.Issue(ctx, issue.Number))
+		assert.Must(r.repo.Comments(ctx, issue.Number))
+		assert.Must(r.repo.Blockers(ctx, issue.Number))
+		return assert.Must(r.repo.Stamps(ctx))
 	}
 	stamps, spent := poll(), r.Points()
 	assert.Equal(t, 100, len(stamps))
@@ -69,8 +62,8 @@ func TestWatchingQuietPullRequestsIsFree(t *testing.T) {
 	assert.Equal(t, spent, r.Points())
 
 	// The first page stays as it is, though it now has a next one.
-	added := must(r.repo.Propose(ctx, r.proposal(r.place, "added")))(r)
-	assert.Equal(t, true, must(r.repo.Stamps(ctx))(r)[added.Number] != "")
+	added := assert.Must(r.repo.Propose(ctx, r.proposal(r.place, "added")))
+	assert.Equal(t, true, assert.Must(r.repo.Stamps(ctx))[added.Number] != "")
 }
 
 func TestAnAppKnowsItsOwnPostsAndMayPush(t *testing.T) {
@@ -82,12 +75,12 @@ func TestAnAppKnowsItsOwnPostsAndMayPush(t *testing.T) {
 	for range 2 {
 		assert.NoError(t, r.repo.Post(ctx, 1, "m", "Mine."))
 	}
-	comments := must(r.repo.Comments(ctx, 1))(r)
+	comments := assert.Must(r.repo.Comments(ctx, 1))
 	assert.Equal(t, 3, len(comments))
 	assert.Equal(t, []bool{false, false, true}, []bool{comments[0].Own, comments[1].Own, comments[2].Has("m")})
 	// Both APIs give a comment the same ID, and a bot the same name.
-	assert.Equal(t, comments[1], must(r.client.Remarks(ctx))(r)[1].Comments[0])
-	assert.Equal(t, forge.About{DefaultBranch: "main", CanPush: true}, must(r.repo.About(ctx))(r))
+	assert.Equal(t, comments[1], assert.Must(r.client.Remarks(ctx))[1].Comments[0])
+	assert.Equal(t, forge.About{DefaultBranch: "main", CanPush: true}, assert.Must(r.repo.About(ctx)))
 	_, err := r.repo.Fork(ctx)
 	wantError(t, err, "a token that may fork")
 }
@@ -102,7 +95,7 @@ func TestAContributorKnowsWritersByTheirReviews(t *testing.T) {
 	r.pull.AddReview(githubapi.Review{Author: writer, Event: "COMMENT"})
 	r.pull.AddReview(githubapi.Review{Author: stranger, Event: "COMMENT"})
 	var got []bool
-	for _, thread := range append(r.threads(), must(r.client.Remarks(t.Context()))(r)...) {
+	for _, thread := range append(r.threads(), assert.Must(r.client.Remarks(t.Context()))...) {
 		for _, comment := range thread.Comments {
 			got = append(got, comment.CanWrite)
 		}
@@ -115,9 +108,9 @@ func TestAForkIsFoundUnderAnyName(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	r.SignIn(stranger)
 	r.Fork(stranger.Login, "renamed")
-	fork := must(r.repo.Fork(t.Context()))(r)
+	fork := assert.Must(r.repo.Fork(t.Context()))
 	assert.Equal(t, r.place.Site()+"/stranger/renamed", fork.WebURL)
-	pull := must(r.repo.Propose(t.Context(), r.proposal(fork, "topic")))(r)
+	pull := assert.Must(r.repo.Propose(t.Context(), r.proposal(fork, "topic")))
 	assert.Equal(t, []any{2, true, fork.WebURL + ".git"}, []any{pull.Number, pull.Fork, pull.HeadCloneURL})
 	_, err := r.repo.Pull(2).Merge(t.Context(), forge.Merge{Head: pull.HeadSHA})
 	wantRefusal(t, err, "may not merge", "somebody with write access")
@@ -134,7 +127,7 @@ func TestRefusedProposals(t *testing.T) {
 	_, err = r.repo.Propose(t.Context(), proposal)
 	wantError(t, err, "the base is invalid")
 	proposal.Base, proposal.Title, proposal.Body = "main", strings.Repeat("長", 300), strings.Repeat("長", 70_000)
-	assert.Contains(t, must(r.repo.Propose(t.Context(), proposal))(r).Body, forge.Hidden("other"))
+	assert.Contains(t, assert.Must(r.repo.Propose(t.Context(), proposal)).Body, forge.Hidden("other"))
 }
 
 func TestAnAdminOverridesNoRuleOfMerging(t *testing.T) {
@@ -164,7 +157,7 @@ func TestAnAdminOverridesNoRuleOfMerging(t *testing.T) {
 	wantRefusal(t, err, "not yet worked out")
 	assert.Equal(t, 0, r.count(githubapi.MergePull))
 	r.pull.SetMerge(githubapi.Merge{})
-	assert.Equal(t, false, must(r.client.Merge(t.Context(), merge))(r).Open)
+	assert.Equal(t, false, assert.Must(r.client.Merge(t.Context(), merge)).Open)
 }
 
 func TestAPushAtTheLastMomentIsNotMerged(t *testing.T) {
@@ -194,18 +187,18 @@ func TestAJourneyWritesOnceDespiteEachFault(t *testing.T) {
 			})
 			issue := r.OpenIssue(stranger, "Title", "Body")
 			issue.Label(writer, "go")
-			listed := must(r.repo.Issues(ctx, "go"))(r)
-			assert.Equal(t, true, must(r.repo.Labelling(ctx, listed[0], "go"))(r).CanWrite)
+			listed := assert.Must(r.repo.Issues(ctx, "go"))
+			assert.Equal(t, true, assert.Must(r.repo.Labelling(ctx, listed[0], "go")).CanWrite)
 			assert.NoError(t, r.repo.Post(ctx, issue.Number, "taken", "Taken."))
 
-			fork := must(r.repo.Fork(ctx))(r)
+			fork := assert.Must(r.repo.Fork(ctx))
 			r.git("ls-remote", fork.WebURL+".git")
-			pull := must(r.repo.Propose(ctx, r.proposal(fork, "work")))(r)
+			pull := assert.Must(r.repo.Propose(ctx, r.proposal(fork, "work")))
 			r.SetCheck(pull.HeadSHA, githubapi.Check{Name: "test", State: "success", Run: true, WorkflowRun: "1", Log: "ok\n"})
-			assert.Equal(t, "ok\n", must(r.repo.Log(ctx, must(r.repo.Runs(ctx, pull.HeadSHA))(r)[0]))(r))
+			assert.Equal(t, "ok\n", assert.Must(r.repo.Log(ctx, assert.Must(r.repo.Runs(ctx, pull.HeadSHA))[0])))
 			client := r.repo.Pull(pull.Number)
 			assert.NoError(t, client.Edit(ctx, "", "work", fmt.Sprint("Closes #", issue.Number)))
-			merged := must(client.Merge(ctx, forge.Merge{Head: pull.HeadSHA, Strategy: drover.StrategyRebase}))(r)
+			merged := assert.Must(client.Merge(ctx, forge.Merge{Head: pull.HeadSHA, Strategy: drover.StrategyRebase}))
 
 			assert.Contains(t, r.git("ls-remote", r.bare, "main"), merged.MergeCommit+"\trefs")
 			assert.Equal(t, []any{2, 1, false, false}, []any{len(r.Pulls()), len(issue.Comments()), issue.IsOpen(), merged.MergeCommit == ""})
@@ -228,8 +221,8 @@ func TestRunsAndTheirLogs(t *testing.T) {
 		job("e again", "cancelled", "stopped\n"), job("e again", "success", "fine\n"),
 		job("f long", "failure", strings.Repeat(strings.Repeat("長", 1000)+"\n", 1200)+"the end"))
 	var got []string
-	for _, run := range must(r.repo.Runs(t.Context(), "sha"))(r) {
-		log := must(r.repo.Log(t.Context(), run))(r)
+	for _, run := range assert.Must(r.repo.Runs(t.Context(), "sha")) {
+		log := assert.Must(r.repo.Log(t.Context(), run))
 		if size := len(log); size > 1<<19 && size <= 1<<20 {
 			log = "…" + log[size-8:]
 		}
@@ -245,7 +238,31 @@ func TestAServerWithoutDependenciesHasNoBlockers(t *testing.T) {
 	r := start(t, githubapi.Proposal{})
 	r.Configure(githubapi.Settings{NoDependencies: true})
 	issue := r.OpenIssue(writer, "Title", "")
-	assert.Equal(t, 0, len(must(r.repo.Blockers(t.Context(), issue.Number))(r)))
+	assert.Equal(t, 0, len(assert.Must(r.repo.Blockers(t.Context(), issue.Number))))
 	_, err := r.repo.Blockers(t.Context(), issue.Number+1)
 	assert.Equal(t, true, errors.Is(err, forge.ErrMissing))
+}
+
+func TestAKeptClientNoticesThatAccessWasTakenAway(t *testing.T) {
+	r := start(t, githubapi.Proposal{})
+	r.pull.AddComment(githubapi.Comment{Author: writer, Body: "Words."})
+	assert.Equal(t, true, assert.Must(r.repo.Comments(t.Context(), 1))[0].CanWrite)
+	r.Grant(writer.Login, githubapi.Read)
+	assert.Equal(t, false, assert.Must(r.repo.Comments(t.Context(), 1))[0].CanWrite)
+}
+
+func TestARenamedRepositoryIsNotElsewhere(t *testing.T) {
+	const here, there = `{"number": 1, "repository_url": "/repos/acme/renamed"}`, `{"number": 2, "repository_url": "/repos/acme/other"}`
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte(map[string]string{
+			"": `{"full_name": "acme/renamed"}`, "/issues/1": here, "/issues/2": there,
+			"/issues/3/dependencies/blocked_by": "[" + here + "," + there + "]",
+		}[strings.TrimPrefix(r.URL.Path, "/api/v3/repos/acme/widgets")]))
+	}))
+	defer server.Close()
+	repo := open(t, forge.Place{Owner: "acme", Name: "widgets", APIURL: server.URL}, "token", forge.Options{})
+	assert.Equal(t, 1, assert.Must(repo.Issue(t.Context(), 1)).Number)
+	_, err := repo.Issue(t.Context(), 2)
+	wantError(t, err, "moved to acme/other")
+	assert.Equal(t, []forge.Blocker{{Number: 1}, {Number: 2, Elsewhere: "acme/other"}}, assert.Must(repo.Blockers(t.Context(), 3)))
 }
