@@ -31,7 +31,7 @@ dist: $(NFPM)
 
 # These packages and their tests start no goroutine, so the race detector would only slow them down.
 SEQUENTIAL := ./internal/audit ./internal/report/render ./internal/rules/... \
-	./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules ./internal/task/taskrules
+	./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules ./internal/task/taskrules ./internal/issue/issuerules
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 TEST := go test -count=1 -timeout 30m -vet=off
 

@@ -16,6 +16,8 @@ type ScheduleRequest struct {
 	Zone string `json:"zone,omitempty"`
 	// Deadline is a time such as 07:00 or 2h. Each run's deadline is worked out from the time of its slot.
 	Deadline string `json:"deadline,omitempty"`
+	// Issues is a label. Each run then makes tasks from the open issues that have it, as an [IssuesRequest] does.
+	Issues string `json:"issues,omitempty"`
 	// Request is what each run sends. It has no ID, After or Deadline.
 	Request Request `json:"request"`
 }
@@ -35,6 +37,9 @@ type Schedule struct {
 	Dir   string `json:"dir"`
 	// Session is empty if each run opens its own.
 	Session string `json:"session,omitempty"`
+	// Issues is the label whose issues it takes, if any. Left has those that its latest run could not take.
+	Issues string  `json:"issues,omitempty"`
+	Left   []Issue `json:"left,omitempty"`
 
 	Paused bool `json:"paused"`
 	// Reason says why it is paused and what to do, unless a person paused it.
@@ -64,6 +69,8 @@ type ScheduleRun struct {
 	// Message and its Session are those of the latest try, if that was stored.
 	Message MessageID `json:"message,omitempty"`
 	Session string    `json:"session,omitempty"`
+	// Tasks names those that it made from issues.
+	Tasks []string `json:"tasks,omitempty"`
 	// Outcome is null while the run is open, and for missed slots.
 	Outcome Outcome `json:"outcome" nullable:"true"`
 	// Detail says, in a sentence, why it was missed, turned away or not completed.

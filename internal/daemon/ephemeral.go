@@ -104,7 +104,7 @@ func removeHome(h home.Home, crashed bool) error {
 	if len(checkpoint.New(h).Harmful(crashed)) > 0 {
 		cfg, _ := config.NewFile(h.Config).Load() // A broken file gives the defaults.
 		return errors.Join(
-			os.RemoveAll(h.Environments()), os.RemoveAll(h.TaskEnvironments()), os.RemoveAll(h.Checks()),
+			os.RemoveAll(h.Environments()), os.RemoveAll(h.TaskEnvironments()), os.RemoveAll(h.IssueEnvironments()), os.RemoveAll(h.Checks()),
 			os.WriteFile(filepath.Join(h.Dir, expiresFile), []byte(time.Now().Add(cfg.Undo.MaxAge).Format(time.RFC3339Nano)), 0o600),
 		)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover/internal/auth/keys"
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/issue"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/ops/awake"
 	"github.com/drover-sh/drover/internal/ops/prune"
@@ -53,14 +54,15 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	s.Tasks = task.New(deps, s.Reviews)
 	// The notifier comes after the features whose events it tells of.
 	s.Notifier = notify.New(deps)
-	s.Schedules = schedule.New(deps)
+	s.Issues = issue.New(deps, s.Reviews)
+	s.Schedules = schedule.New(deps, s.Issues)
 	s.Recaps = &report.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Tasks: s.Tasks, Warnings: s.warnings}
 	s.Undo = undo.New(deps)
 	s.Tokens = &tokens.Service{Deps: deps, Key: signers.token}
 	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
 	page := &web.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Tokens: s.Tokens}
 	s.Page, s.Pruner = page, prune.New(deps, s.Tasks.CatchUp)
-	s.all = []service{keptCleaner{opts.Home}, page, s.Tasks, s.Undo, awake.New(deps)}
+	s.all = []service{keptCleaner{opts.Home}, page, s.Tasks, s.Issues, s.Undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.Schedules, s.Notifier, s.Handovers, discord.New(deps))

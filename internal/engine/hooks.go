@@ -50,6 +50,7 @@ type Terms struct {
 	Config config.Config
 	Env    []string
 	Before *drover.Worktree
+	Head   Head
 	// Opens is set if the request's session does not exist yet, and InWorktree if it does and has a worktree.
 	Opens, InWorktree bool
 }

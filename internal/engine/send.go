@@ -45,7 +45,14 @@ type Source struct {
 	Schedule string
 	// Merge is begun in the session's worktree before the message is handed over.
 	Merge *session.Merge
+	// Head stands in for the HEAD of the folder, if the message opens a session with a worktree.
+	Head Head
+	// Gist stands in for the prompt in commits and pull requests.
+	Gist string
 }
+
+// A Head is a commit, and the branch on which work that starts from it is to land.
+type Head struct{ Commit, Branch string }
 
 // sending is what drover itself adds to a request.
 type sending struct {

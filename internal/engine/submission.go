@@ -97,7 +97,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 		return nil, err
 	}
 
-	asked, terms := request, Terms{Request: request, Config: cfg, Env: e.callerEnv(request.Caller), Before: before.Worktree}
+	asked, terms := request, Terms{Request: request, Config: cfg, Env: e.callerEnv(request.Caller), Before: before.Worktree, Head: how.Head}
 	if terms.Opens = request.Session == ""; !terms.Opens {
 		at, err := e.placeOf(ctx, request.Session)
 		if terms.Opens, terms.InWorktree = errors.Is(err, store.ErrNotFound), at.inWorktree; err != nil && !terms.Opens {
@@ -116,6 +116,9 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 		Title: text.Line(masked, titleLength), After: request.After, Verify: request.Verify,
 	}}
 	if request.Land != "" { // It is for a task that can land.
+		if how.Gist != "" {
+			masked = withoutSecrets(how.Gist, cmp.Or(request.Dir, request.Caller.Dir), terms.Env)
+		}
 		sub.gist = strings.ToValidUTF8(masked[:min(len(masked), gistBytes)], "")
 	}
 	if how.earlier != nil {

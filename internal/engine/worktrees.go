@@ -19,12 +19,15 @@ import (
 // planWorktree plans the worktree of a session that the message would open.
 func (e *Engine) planWorktree(ctx context.Context, sub *submission, env []string, follows bool, before *drover.Worktree) error {
 	base := sub.request.Base
-	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, base, env, e.sandbox(sub.request.Sandbox))
+	plan, err := worktree.NewPlan(ctx, e.opts.Home, sub.message.Session, sub.message.Dir, cmp.Or(base, sub.Head.Commit), env, e.sandbox(sub.request.Sandbox))
 	if err != nil {
 		return problem.Invalid(fmt.Errorf("no worktree can be made: %w", err))
 	}
 	if err := e.checkPush(ctx, sub, plan.From); err != nil {
 		return err
+	}
+	if base == "" && sub.Head != (Head{}) {
+		plan.Onto, plan.Behind, plan.LeavesWork = sub.Head.Branch, 0, false
 	}
 	var warnings []string
 	switch follows = follows && base == ""; {

@@ -17,9 +17,20 @@ func (c Comment) Has(marker string) bool { return c.Own && strings.Contains(c.Bo
 func (c Comment) Marked() bool { return c.Own && strings.Contains(c.Body, markerStart) }
 
 // EndsInMarker tells a post of drover's from a reply that quotes one.
-func EndsInMarker(body string) bool {
+func EndsInMarker(body string) bool { return strings.HasPrefix(lastLine(body), markerStart) }
+
+// MarkerOf returns the marker in which a post ends, if any. Anyone can write one.
+func MarkerOf(body string) string {
+	if !EndsInMarker(body) {
+		return ""
+	}
+	marker, _ := url.PathUnescape(strings.TrimSuffix(lastLine(body)[len(markerStart):], " -->")) // A spoiled one is none.
+	return marker
+}
+
+func lastLine(body string) string {
 	body = strings.TrimSpace(body)
-	return strings.HasPrefix(body[strings.LastIndex(body, "\n")+1:], markerStart)
+	return body[strings.LastIndex(body, "\n")+1:]
 }
 
 // Hidden is a marker as a post holds it, where readers do not see it.

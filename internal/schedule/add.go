@@ -28,6 +28,13 @@ func (s *Service) Add(ctx context.Context, request drover.ScheduleRequest) (drov
 	if s.Engine.Cluster.Host() != "" {
 		caller = request.Request.Caller // Drop the environment, so that a run is the same whichever host fires it.
 	}
+	if request.Issues != "" {
+		trial := request.Request
+		trial.Caller = caller
+		if err := s.issues.Check(ctx, drover.IssuesRequest{Label: request.Issues, Request: trial}); err != nil {
+			return drover.Schedule{}, err
+		}
+	}
 	for {
 		if added, err := s.add(ctx, caller, request); !errors.Is(err, errStale) {
 			return added, err
@@ -73,9 +80,14 @@ func (s *Service) prepare(ctx context.Context, request drover.ScheduleRequest, c
 		return state, problem.Invalid(err)
 	}
 	trial := request.Request
-	trial.Caller = caller
+	if trial.Caller = caller; request.Issues != "" {
+		trial.Prompt, trial.Worktree = "The issues with the label "+request.Issues, true
+	}
 	if state.Work, err = s.check(ctx, request.Name, trial); err != nil {
 		return state, err
+	}
+	if state.Work.Issues = request.Issues; request.Issues != "" {
+		state.Work.Host = s.Engine.Cluster.Host()
 	}
 	state.Key, state.AddedBy, state.Request = rand.Text(), identity.From(ctx).Actor, &request.Request
 	state.Work.OwnEnv = len(caller.Env) > 0

@@ -44,7 +44,10 @@ func (s *Service) tick(ctx context.Context, name string) error {
 		}
 	}
 	change := schedulerules.Change{State: state}.Step(tick, s.Engine.Now())
-	if change.Try != nil {
+	if change.Try != nil && state.Work.Issues != "" {
+		s.takeIssues(ctx, change)
+		return nil
+	} else if change.Try != nil {
 		err := s.send(ctx, change)
 		if err == nil || ctx.Err() != nil || isOthers(err) || store.IsAway(err) { // A shutdown uses up no try.
 			return err
@@ -61,16 +64,21 @@ func (s *Service) tick(ctx context.Context, name string) error {
 	return s.keep(ctx, change)
 }
 
+// requestOf returns what a change's try sends.
+func (s *Service) requestOf(ctx context.Context, change schedulerules.Change) (drover.Request, error) {
+	request, err := s.Store.ScheduleRequest(ctx, change.Name)
+	if err == nil {
+		request.Caller.Env, err = s.readEnv(change.State)
+	}
+	return change.Try.Of(request), err
+}
+
 // send commits the change with its try's message, unless it returns an error.
 func (s *Service) send(ctx context.Context, change schedulerules.Change) error {
-	request, err := s.Store.ScheduleRequest(ctx, change.Name)
+	request, err := s.requestOf(ctx, change)
 	if err != nil {
 		return err
 	}
-	if request.Caller.Env, err = s.readEnv(change.State); err != nil {
-		return err
-	}
-	request = change.Try.Of(request)
 	ctx = identity.With(ctx, identity.Principal{Actor: change.Actor()})
 	return s.Engine.Update(ctx, func(tx *engine.Tx) error {
 		if err := checkFresh(ctx, tx, change); err != nil {

@@ -61,7 +61,7 @@ func (r *rig) start(h home.Home) {
 		Now: func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 	})
 	r.settle(err)
-	r.Service = schedule.New(engine.Deps{Engine: eng, Store: r.store.Store, Home: h, Log: log})
+	r.Service = schedule.New(engine.Deps{Engine: eng, Store: r.store.Store, Home: h, Log: log}, nil)
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	running.Go(func() { eng.Run(ctx) })

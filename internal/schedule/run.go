@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,7 @@ const (
 func (s *Service) Run(ctx context.Context) {
 	others, stop := s.Engine.Watch(store.TopicSchedules)
 	defer stop()
+	defer s.takers.Wait()
 	s.removeStrayEnvs(ctx)
 	for ctx.Err() == nil {
 		states, yielded, err := s.round(ctx)
@@ -36,7 +38,7 @@ func (s *Service) Run(ctx context.Context) {
 		s.warn(states, err)
 		pause := afterOthers
 		if err == nil && !yielded {
-			s.rest(ctx, states, others)
+			s.rest(ctx, slices.DeleteFunc(states, s.leftAlone), others)
 			continue
 		} else if err != nil && !store.IsAway(err) {
 			s.Log.Error("cannot fire schedules", "error", err)
@@ -58,7 +60,7 @@ func (s *Service) round(ctx context.Context) (states []schedulerules.State, yiel
 	if err != nil {
 		return nil, false, err
 	}
-	for _, state := range states {
+	for _, state := range slices.DeleteFunc(states, s.leftAlone) {
 		if wait, timed := untilDue(s.Engine.Now(), state); timed && wait <= 0 || state.Open() != "" {
 			if err := s.tick(ctx, state.Name); isOthers(err) {
 				yielded = true

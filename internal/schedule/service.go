@@ -14,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/issue"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
@@ -31,11 +32,16 @@ type Service struct {
 	warnings atomic.Pointer[[]string]
 	add      engine.Route[drover.ScheduleRequest, drover.Schedule]
 	envs     envfile.Files
+
+	issues *issue.Service
+	// taking has the keys of the schedules for which one of the takers is under way.
+	taking sync.Map
+	takers sync.WaitGroup
 }
 
 // New returns a service that fires nothing before [Service.Run].
-func New(deps engine.Deps) *Service {
-	s := &Service{Deps: deps, changed: wakeup.New(), refusals: map[string]refusal{}}
+func New(deps engine.Deps, issues *issue.Service) *Service {
+	s := &Service{Deps: deps, issues: issues, changed: wakeup.New(), refusals: map[string]refusal{}}
 	s.envs = envfile.Files{Dir: deps.Home.Schedules(), Name: func(key string) string { return key }, Log: deps.Log}
 	s.add = engine.NewRoute(deps.Engine, "add-schedule", s.addHere)
 	return s

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
@@ -41,6 +42,7 @@ type Changes struct {
 	// Schedules that are nil are removed.
 	Schedules   map[string]*schedulerules.State
 	Tasks       map[string]taskrules.State
+	Issues      map[string]issuerules.State
 	Outbox      []Letter
 	Chat        []ChatChange
 	Transitions []session.Transition
@@ -72,6 +74,7 @@ func NewChanges(at time.Time) *Changes {
 		Totals:       map[TotalKey]budget.Total{},
 		Schedules:    map[string]*schedulerules.State{},
 		Tasks:        map[string]taskrules.State{},
+		Issues:       map[string]issuerules.State{},
 	}
 }
 
@@ -79,7 +82,7 @@ func NewChanges(at time.Time) *Changes {
 func (c *Changes) Empty() bool {
 	return len(c.Sessions)+len(c.Messages)+len(c.Holds)+len(c.Tokens)+len(c.Days)+len(c.Reviews)+len(c.ReviewSpends)+
 		len(c.Schedules)+len(c.Outbox)+len(c.Chat)+len(c.Transitions)+len(c.Windows)+len(c.Dismissals)+len(c.Events)+
-		len(c.Tasks)+len(c.Totals)+len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
+		len(c.Tasks)+len(c.Issues)+len(c.Totals)+len(c.Standings)+len(c.Jobs) == 0 && c.Settings == nil && (c.Tx == nil || !c.Tx.written)
 }
 
 // Commit returns once the changes are on disk. It ends their transaction, or if they have
@@ -101,7 +104,7 @@ func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeTotals, writeApprovals, writeReviews, writeSchedules, writeTasks, writeOutbox, writeChat, writeRecap, writeEvents,
+		writeTokens, writeDays, writeTotals, writeApprovals, writeReviews, writeSchedules, writeTasks, writeIssues, writeOutbox, writeChat, writeRecap, writeEvents,
 	} {
 		if err := write(ctx, tx, c); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
@@ -43,6 +44,7 @@ func furnish(t *testing.T, s *Store) {
 		c.Outbox = append(c.Outbox, Letter{"pager", drover.Notification{ID: "n1", Timestamp: now}})
 		c.Totals[TotalKey{budget.Batch, "b"}] = budget.Total{Name: "b", Limit: drover.Budget{Tokens: 5}}
 		c.Tasks["s"] = taskrules.State{Task: drover.Task{Name: "s", State: drover.TaskReady}}
+		c.Issues["é#1"], c.Issues["é#2"] = issuerules.State{Phase: issuerules.Watching, Task: "s"}, issuerules.State{Phase: issuerules.Over, Task: "gone"}
 		c.Dismissals = []string{"digest"}
 		c.Transitions, c.Windows = []session.Transition{{Session: "s", At: now}}, []AccountWindow{{"acct", drover.PlanWindow{Name: "5h"}}}
 		c.Events = []drover.Event{{Type: drover.EventApproval, Session: "s", Approval: &drover.Approval{ID: "ask", State: drover.ApprovalPending}}}
@@ -77,6 +79,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 		"Review": {{"rv-1"}}, "ReviewIDs": {{"rv", 9}}, "Reviews": {{time.Time{}, all}}, "ReviewSpent": {{"rv-1"}}, "ReviewsAround": {{after}},
 		"Total": {{TotalKey{budget.Batch, "b"}}, {TotalKey{budget.Task, "b"}}},
 		"Task":  {{"s"}}, "LiveTasks": {{}}, "Tasks": {{after}}, "TasksToObserve": {{"nobody"}},
+		"Issue": {{"é#2"}, {"none"}}, "OpenIssues": {{}},
 		"Schedule": {{"nightly"}}, "Schedules": {{}}, "ScheduleRequest": {{"nightly"}},
 		"PendingTargets": {{}}, "NextDelivery": {{"phone"}}, "LastDelivery": {{"phone"}, {"pager"}}, "Deliveries": {{1}, {1000}},
 		"ChatChannels": {{}}, "ChatTold": {{}}, "ChatReceipt": {{7}}, "ChatPlace": {{thread}}, "ChatThread": {{"s"}}, "NextChatPosts": {{}},

@@ -16,6 +16,7 @@ var importedTables = []string{
 	"sessions", "messages", "contents", "attachments", "holds", "settings", "events", "journal", "approvals", "account_days", "tokens",
 	"trail", "reviews", "review_spends", "totals", "tasks", "schedules", "schedule_requests", "outbox",
 	"chat_channels", "chat_places", "chat_receipts", "chat_posts", "chat_asks", "marks", "plan_windows", "dismissals", "pruned_ids",
+	"issues",
 }
 
 // Import copies a store that no daemon serves into an empty database, wholly or not at

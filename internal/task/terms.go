@@ -82,7 +82,7 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 		if err != nil {
 			return nil //nolint:nilerr // If it needs a repository, the engine says what is wrong.
 		}
-		if cfg, err = trustedSettings(ctx, repo, *request, cfg); err != nil {
+		if cfg, err = trustedSettings(ctx, repo, *request, terms.Head.Commit, cfg); err != nil {
 			return problem.Config(err)
 		}
 		// The settings' check is for the repository's root, and a session may work below that.
@@ -115,8 +115,8 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 
 // trustedSettings reads those of a request's base. If an agent may have written that, or the sender may not
 // name a check, it reads those that the person has checked out.
-func trustedSettings(ctx context.Context, repo *git.Repo, request drover.Request, cfg config.Config) (config.Config, error) {
-	ref := cmp.Or(request.Base, "HEAD")
+func trustedSettings(ctx context.Context, repo *git.Repo, request drover.Request, head string, cfg config.Config) (config.Config, error) {
+	ref := cmp.Or(request.Base, head, "HEAD")
 	if repo.Source() != repo || strings.Contains(ref, "drover/") || strings.Contains(ref, "drover-") || !mayApprove(ctx, request.Session) {
 		repo, ref = repo.Source(), "HEAD"
 	}

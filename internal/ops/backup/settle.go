@@ -26,7 +26,8 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 	reviews, reviewsErr := db.Reviews(ctx, time.Time{}, 0)
 	schedules, schedulesErr := db.Schedules(ctx)
 	tasks, tasksErr := db.Tasks(ctx, now)
-	if err := errors.Join(err, tasksErr, sessionsErr, reviewsErr, schedulesErr); err != nil {
+	issues, issuesErr := db.OpenIssues(ctx)
+	if err := errors.Join(err, tasksErr, issuesErr, sessionsErr, reviewsErr, schedulesErr); err != nil {
 		return err
 	}
 
@@ -54,6 +55,9 @@ func Settle(ctx context.Context, db *store.Store, now time.Time, log *slog.Logge
 	}
 	for _, state := range tasks {
 		changes.Tasks[state.Name] = taskrules.Restored(state, now)
+	}
+	for _, state := range issues {
+		changes.Issues[state.Key()] = state.Finish()
 	}
 	for _, state := range schedules {
 		change := schedulerules.Change{State: state}.Step(schedulerules.Restored{}, now)

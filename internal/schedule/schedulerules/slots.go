@@ -81,6 +81,7 @@ func (s *step) dropCurrent(why string) {
 func (s *step) miss(slots stretch, why string) {
 	switch {
 	case slots.count == 0:
+	case s.Work.Issues != "" && why == missedAsleep: // The next run takes all that those would have.
 	case len(s.Runs) > 0 && s.Runs[0].Missed > 0 && s.Runs[0].Detail == why && !s.currentFollows(s.Runs[0], slots):
 		s.Runs[0].Missed += slots.count
 	default:

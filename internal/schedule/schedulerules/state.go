@@ -47,6 +47,8 @@ type State struct {
 	Current Run `json:"current,omitzero"`
 	// Runs has the latest first.
 	Runs []drover.ScheduleRun `json:"runs,omitempty"`
+	// Left has the issues that the latest run could not take.
+	Left []drover.Issue `json:"left,omitempty"`
 
 	Paused   bool   `json:"paused,omitempty"`
 	Reason   string `json:"reason,omitempty"`
@@ -59,6 +61,9 @@ type Work struct {
 	Agent   string `json:"agent"`
 	Dir     string `json:"dir"`
 	Session string `json:"session,omitempty"`
+	// Issues is the label whose issues the runs take. In a fleet, Host has their checkout.
+	Issues string `json:"issues,omitempty"`
+	Host   string `json:"host,omitempty"`
 	// OwnEnv is set if the runs must have the environment that the schedule was added with.
 	OwnEnv bool `json:"ownEnv,omitempty"`
 }
@@ -114,7 +119,7 @@ func (s State) tryDue(now time.Time) bool {
 func (s State) View() drover.Schedule {
 	view := drover.Schedule{
 		Name: s.Name, Cron: s.Timing.Cron, Every: s.Timing.Every, Zone: s.Timing.Zone, Deadline: s.Deadline,
-		Title: s.Work.Title, Agent: s.Work.Agent, Dir: s.Work.Dir, Session: s.Work.Session,
+		Title: s.Work.Title, Agent: s.Work.Agent, Dir: s.Work.Dir, Session: s.Work.Session, Issues: s.Work.Issues, Left: s.Left,
 		Paused: s.Paused, Reason: s.Reason, Failures: s.Failures, AddedBy: s.AddedBy, CreatedAt: s.CreatedAt,
 		Next: []time.Time{}, Runs: append([]drover.ScheduleRun{}, s.Runs...),
 	}

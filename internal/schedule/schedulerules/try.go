@@ -48,7 +48,7 @@ func (s *step) try() {
 
 func (s *step) note() string {
 	late := s.now.Sub(s.Current.Slot)
-	if late < lateAfter && s.Current.Replaces == 0 {
+	if late < lateAfter && s.Current.Replaces == 0 || s.Work.Issues != "" {
 		return ""
 	}
 	note := fmt.Sprintf("[From drover: this scheduled run was due at %s, and is %s late.", s.when(s.Current.Slot), late.Round(time.Second))

@@ -146,5 +146,8 @@ func (h Home) StopMark() string { return filepath.Join(h.Dir, "stopped") }
 // TaskEnvironments holds the environments of tasks that drover may check, review or land by itself.
 func (h Home) TaskEnvironments() string { return filepath.Join(h.Dir, "tasks") }
 
+// IssueEnvironments holds the environments with which issues are watched.
+func (h Home) IssueEnvironments() string { return filepath.Join(h.Dir, "issues") }
+
 // Checks holds the checkouts in which commits are checked. Each lasts for one check.
 func (h Home) Checks() string { return filepath.Join(h.Dir, "checks") }

@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
+	"github.com/drover-sh/drover/internal/issue"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/ops/metrics"
 	"github.com/drover-sh/drover/internal/ops/prune"
@@ -33,6 +34,7 @@ type Options struct {
 	Engine    *engine.Engine
 	Reviews   *review.Service
 	Tasks     *task.Service
+	Issues    *issue.Service
 	Schedules *schedule.Service
 	Notifier  *notify.Service
 	Handovers *handover.Service
@@ -91,6 +93,7 @@ func New(opts Options) http.Handler {
 	s.addGuardRoutes()
 	s.addReviewRoutes()
 	s.addTaskRoutes()
+	s.addIssueRoutes()
 	s.addScheduleRoutes()
 	s.addNotificationRoutes()
 	s.addHandoverRoutes()

@@ -106,7 +106,7 @@ func withRig(t *testing.T, test func(r *rig)) {
 		assert.NoError(r, err)
 		defer revs.Close()
 		handovers := handover.New(deps)
-		plans := schedule.New(deps)
+		plans := schedule.New(deps, nil)
 		tasks := task.New(deps, revs)
 		notifier := notify.New(deps)
 		r.handler = New(Options{

@@ -117,14 +117,14 @@ func (f *requestFlags) checkedRequestOf(file taskfile.File, check func(drover.Re
 	return request, file.Errorf(1, "%w", err)
 }
 
-// scheduledRequest returns the request of a schedule's runs, which have no name, id or place in a batch.
-func (f *requestFlags) scheduledRequest(file taskfile.File) (request drover.Request, err error) {
+// sharedRequest returns the request of a schedule's runs or of some issues' tasks, which share no name, id or order.
+func (f *requestFlags) sharedRequest(file taskfile.File) (request drover.Request, err error) {
 	for _, setting := range file.Settings {
 		if slices.Contains([]string{taskfile.NameKey, taskfile.AfterKey, "id"}, setting.Key) {
-			return request, usageError("%w", file.Errorf(setting.Line, "%s is for one task, and a schedule makes a new one for each run; remove it", setting.Key))
+			return request, usageError("%w", file.Errorf(setting.Line, "%s is for one task, and each run or issue becomes a new one; remove it", setting.Key))
 		}
 	}
-	if f.scheduled = true; file.HasFrontMatter {
+	if file.HasFrontMatter {
 		request, err = f.checkedRequestOf(file, checkRequest)
 	} else {
 		request, err = f.requestOf(file)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/ui/cli/taskfile"
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
@@ -24,7 +25,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 }
 
 func (a *app) scheduleAddCommand() *cobra.Command {
-	var flags requestFlags
+	flags := requestFlags{scheduled: true}
 	var request drover.ScheduleRequest
 	cmd := &cobra.Command{
 		Use:   "add NAME (--cron EXPR | --every D | --at TIME) [PROMPT | -f FILE | -]",
@@ -34,9 +35,12 @@ this command's environment, and opens a new session unless -s names one. Files
 are read now. --deadline is read afresh from the time that each run is due.
 
 Runs never overlap. Those that fall while the machine sleeps, or the daemon is
-stopped, become one late run. Three failed runs in a row pause the schedule.`,
+stopped, become one late run. Three failed runs in a row pause the schedule.
+
+With --issues, each run makes tasks from the label's new issues, and needs no prompt.`,
 		Example: `  drover schedule add deps --cron '30 2 * * mon-fri' --worktree --deadline 07:00 -f deps.md
   drover schedule add triage --every 4h -s triage "label the new issues"
+  drover schedule add backlog --every 5m --issues drover --land pr
   drover schedule add later --at 02:30 "finish the migration"`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -48,14 +52,16 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 			if len(flags.files) > 1 {
 				return usageError("a schedule sends one prompt; add a schedule for each -f FILE")
 			}
-			if len(args) == 1 && len(flags.files) == 0 {
-				return usageError("a schedule needs a NAME and then a prompt; give PROMPT, -f FILE, or - for standard input")
+			var prompt taskfile.File
+			if len(args)+len(flags.files) > 1 {
+				prompt, err = flags.prompt(args[1:], a.stdin)
+			} else if request.Issues == "" {
+				err = usageError("a schedule needs a NAME and then a prompt; give PROMPT, -f FILE, or - for standard input")
 			}
-			prompt, err := flags.prompt(args[1:], a.stdin)
 			if err != nil {
 				return err
 			}
-			if request.Request, err = flags.scheduledRequest(prompt); err != nil {
+			if request.Request, err = flags.sharedRequest(prompt); err != nil {
 				return err
 			}
 			request.Name, request.Deadline, request.Request.DeadlineAs = args[0], request.Request.DeadlineAs, ""
@@ -65,7 +71,11 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 				}
 			}
 			added, err := client.AddSchedule(ctx, request)
-			return a.printResult(added, err, func(out *stream) { sayPlan(out, added) })
+			return a.printResult(added, err, func(out *stream) {
+				if sayPlan(out, added); added.Issues != "" && request.Request.Land == "" {
+					out.say("Its tasks get pull requests only with `drover pr`, unless the settings have land = \"pr\"; --land pr opens them unasked.")
+				}
+			})
 		}),
 	}
 	cmd.Flags().StringVar(&request.Cron, "cron", "", "run by the crontab `EXPR`: minute hour day month weekday, or @daily and the like")
@@ -73,6 +83,7 @@ stopped, become one late run. Three failed runs in a row pause the schedule.`,
 	cmd.Flags().StringVar(&request.At, "at", "", "run once at `TIME`, such as 02:30, 'tomorrow 9:00' or 8h")
 	cmd.Flags().StringVar(&request.Zone, "tz", "", "read times in `ZONE`, such as Europe/Berlin (default: this machine's)")
 	flags.addTo(cmd, drover.IfBusyQueue)
+	addLabelFlag(cmd, &request.Issues)
 	// The daemon refuses them with the cause, which an unknown flag would not give.
 	cmd.Flag("id").Hidden, cmd.Flag("after").Hidden = true, true
 	return cmd

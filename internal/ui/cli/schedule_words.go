@@ -52,7 +52,7 @@ func printSchedule(out *stream, s drover.Schedule) {
 	sayPlan(out, s)
 	rows := []row{heading(out, "DUE", "OUTCOME", "MESSAGE", "SESSION")}
 	for _, run := range runsOf(s) {
-		r := row{cells: []string{slotWords(s, run.Slot), runWords(out, run), clean(string(run.Message)), clean(run.Session)}}
+		r := row{cells: []string{slotWords(s, run.Slot), runWords(out, run), clean(string(run.Message)), clean(cmp.Or(run.Session, strings.Join(run.Tasks, ", ")))}}
 		if run.Detail != "" {
 			r.notes = []string{text.OneLine(run.Detail)}
 		}
@@ -61,6 +61,10 @@ func printSchedule(out *stream, s drover.Schedule) {
 	if len(rows) > 1 {
 		out.line("")
 		out.table(rows)
+	}
+	if len(s.Left) > 0 {
+		out.line("")
+		printIssues(out, s.Left)
 	}
 }
 
@@ -87,6 +91,8 @@ func printSchedules(out *stream, all []drover.Schedule) {
 			r.notes = []string{text.OneLine(s.Reason)}
 		} else if run := s.Current; run != nil && run.TryAt != nil {
 			r.notes = []string{words.Facts(words.Until("next try", *run.TryAt, time.Now()), text.OneLine(run.Detail))}
+		} else if len(s.Left) > 0 {
+			r.notes = []string{fmt.Sprintf("It cannot take %s; `drover schedule list %s` says why.", words.Count(len(s.Left), "issue"), clean(s.Name))}
 		}
 		rows = append(rows, r)
 	}
@@ -124,7 +130,9 @@ func timingWords(s drover.Schedule) string {
 }
 
 func sessionWords(s drover.Schedule) string {
-	if s.Session == "" {
+	if s.Issues != "" {
+		return "a new task for each issue"
+	} else if s.Session == "" {
 		return "a new session"
 	}
 	return "session " + s.Session

@@ -15,6 +15,7 @@ import (
 
 func (a *app) sendCommand() *cobra.Command {
 	var flags requestFlags
+	var issues issueFlags
 	cmd := &cobra.Command{
 		Use:   "send [PROMPT | -f FILE... | -]",
 		Short: "Send a message, and return once it is safely on disk",
@@ -24,13 +25,20 @@ are a message each, in a session each unless -s names one.
 A file may begin with YAML front matter, which makes it a task. The keys are name,
 after (a list of names) and these flags, with underscores. Flags outrank them.
 
+With --issue or --issues, each issue becomes a task, once. A prompt is then added
+to each issue's text.
+
 Exits 0 if the message runs or is queued, 3 if it was turned away, and 2 for bad
 usage or configuration.`,
 		Example: `  drover send -s api "add pagination to /users"
   drover send -s api "now write its tests"
   drover wait "$(drover send -f task.md)"
-  drover send --worktree --verify "make test" --deadline 07:00 -f tasks/*.md`,
+  drover send --worktree --verify "make test" --deadline 07:00 -f tasks/*.md
+  drover send --issue 12 14 --land pr`,
 		RunE: a.withClient(exitDidNotRun, func(ctx context.Context, client *drover.Client, args []string) error {
+			if issues.given() {
+				return a.sendIssues(ctx, client, &flags, issues, args)
+			}
 			files, err := flags.prompts(args, a.stdin)
 			if err != nil {
 				return err
@@ -48,6 +56,7 @@ usage or configuration.`,
 	}
 	flags.addTo(cmd, drover.IfBusyQueue)
 	flags.budget.addBatchTo(cmd)
+	issues.addTo(cmd)
 	return cmd
 }
 
