@@ -113,8 +113,15 @@ func (d *executor) post(ctx context.Context) (reviewrules.Input, error) {
 	}
 	posting := forge.Review{Marker: d.RoundMarker(), Head: d.Round.Head}
 	unposted, threaded := d.Unposted()
+	var earlier []reviewrules.Thread
+	if len(unposted) > 0 {
+		if earlier, err = d.threads(ctx); err != nil {
+			return nil, err
+		}
+	}
 	for _, u := range unposted {
-		if p.Shows(u.File, u.Line) {
+		// A finding that gets no thread is in the review's body.
+		if p.Shows(u.File, u.Line) && !d.Repeats(u.Report, earlier) {
 			posting.Comments = append(posting.Comments, forge.Inline{Marker: u.Marker, File: u.File, Line: u.Line, Body: render.Inline(masked(u.Finding, hide))})
 			threaded = append(threaded, string(u.ThreadID))
 		}
