@@ -27,6 +27,9 @@ const reviewStep drover.EventType = "review-step"
 // taskStep stands for any commit that changes a task, or closes its session.
 const taskStep drover.EventType = "task-step"
 
+// pullStep stands for any commit that changes a task while no agent is at work on it.
+const pullStep drover.EventType = "pull-step"
+
 // crashPoints are the boundaries between a commit and its effects. Dying before
 // a commit is also dying just after the effects of the one before.
 func crashPoints(types ...drover.EventType) []string {
@@ -46,6 +49,7 @@ type dyingStore struct {
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	fatal := slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == s.event }) ||
 		s.event == reviewStep && advancesReview(ctx, changes) ||
+		s.event == pullStep && anyAtRest(changes) ||
 		s.event == taskStep && (len(changes.Tasks) > 0 || slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == drover.EventClosed }))
 	if !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
@@ -54,6 +58,15 @@ func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 	}
 	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	select {}
+}
+
+func anyAtRest(changes *store.Changes) bool {
+	for _, task := range changes.Tasks {
+		if task.State != drover.TaskWorking && task.State != drover.TaskWaiting {
+			return true
+		}
+	}
+	return false
 }
 
 // advancesReview leaves out the progress of a worker's waits. Each crash makes more of that, so there would be no end.

@@ -34,11 +34,19 @@ func (b *batch) removeEnv(name string) {
 
 // environment returns the environment of the latest command for a session, or else the daemon's.
 func (e *Engine) environment(name string) []string {
-	env := e.envs.Get(name)
-	if env == nil {
-		env = e.opts.Env
+	return e.config().WithoutSecrets(e.wholeEnvironment(name))
+}
+
+func (e *Engine) wholeEnvironment(name string) []string {
+	if env := e.envs.Get(name); env != nil {
+		return env
 	}
-	return e.config().WithoutSecrets(env)
+	return e.opts.Env
+}
+
+// secretsOf adds the forges' tokens to an environment. It is only for masking, and must reach no process.
+func (e *Engine) secretsOf(env []string) []string {
+	return slices.Concat(env, e.config().ForgeTokens(env, e.opts.Env))
 }
 
 // callerEnv returns the caller's environment without drover's own secrets, since even `git status` can

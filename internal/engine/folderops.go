@@ -86,7 +86,7 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	defer cancel()
 	last, _ := e.opts.Store.LastBranch(local, state.Name, tree.Branch) // The work is worth committing without it.
 	done, err := worktree.Commit(local, tree, last, env, sandbox, worktree.Turn{
-		Message: e.commitMessage(local, work, tree.From, env), Completed: work.Outcome == drover.OutcomeCompleted, Checked: work.Checked,
+		Message: e.commitMessage(local, work, tree.From, e.secretsOf(e.wholeEnvironment(state.Name))), Completed: work.Outcome == drover.OutcomeCompleted, Checked: work.Checked,
 	})
 	committed := session.Committed{Branch: done.Branch, Apart: gitLine(env, done.Apart), LeftOut: done.LeftOut, AsChecked: done.AsChecked}
 	for _, note := range done.Notes {

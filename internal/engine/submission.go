@@ -109,7 +109,8 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}
 	request = terms.Request
 
-	masked := withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), slices.Concat(terms.Env, e.config().ForgeTokens(request.Caller.Env, e.opts.Env)))
+	secrets := e.secretsOf(slices.Concat(terms.Env, request.Caller.Env))
+	masked := withoutSecrets(request.Prompt, cmp.Or(request.Dir, request.Caller.Dir), secrets)
 	sub := &submission{sending: how, asked: asked, TaskBudget: terms.TaskBudget, inWorktree: terms.InWorktree, request: request, terms: session.TermsOf(request), message: drover.Message{
 		ID: request.ID, Session: request.Session, Origin: how.Origin, Review: how.Role.Review, Schedule: how.Schedule,
 		Model: drover.OptionalText(request.Model), Policy: request.Policy, Budget: request.Budget,
@@ -117,7 +118,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 	}}
 	if request.Land != "" { // It is for a task that can land.
 		if how.Gist != "" {
-			masked = withoutSecrets(how.Gist, cmp.Or(request.Dir, request.Caller.Dir), terms.Env)
+			masked = withoutSecrets(how.Gist, cmp.Or(request.Dir, request.Caller.Dir), secrets)
 		}
 		sub.gist = strings.ToValidUTF8(masked[:min(len(masked), gistBytes)], "")
 	}

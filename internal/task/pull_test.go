@@ -83,7 +83,7 @@ func TestWithoutWriteAccessItGoesThroughAFork(t *testing.T) {
 		assert.Must(m.Client.Propose(m.Context(), drover.ProposeRequest{Ready: true, Draft: true}))
 		task := m.await("a", drover.TaskOpen)
 		assert.Equal(m, []any{forgetest.Person, true}, []any{m.pullOf(task).Fork, m.pullOf(task).Draft})
-		m.forge.Comment(forgetest.Colleague, task.Pull.Number, "Please add a fix")
+		m.forge.Review(forgetest.Colleague, task.Pull.Number, forgetest.RequestChanges, "Please add a fix")
 		task = m.pushed(task)
 		assert.Equal(m, string(task.Head), m.pullOf(task).Head)
 
@@ -165,7 +165,7 @@ func TestThePersonsOwnCommitsAndAnotherBranchOfTheSameNameAreLeftAlone(t *testin
 func TestAMergeByOthersStopsARepairAndKeepsItsCommits(t *testing.T) {
 	m := onOneForge(t)
 	task := m.opened("a", "touch a.txt")
-	m.forge.Comment(forgetest.Colleague, task.Pull.Number, "More\n!run touch late.txt && git add . && git commit -qm Late && touch "+m.stage+"/late\n!hang")
+	m.forge.Comment(forgetest.Colleague, task.Pull.Number, "Please work late")
 	m.until("a", "the repair", func(drover.Task) bool { return m.Exists(m.stage + "/late") })
 	m.forge.Merge(task.Pull.Number)
 	assert.Contains(m, m.reaches("a", drover.TaskLanded).Detail, "drover/a")
