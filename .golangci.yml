@@ -93,6 +93,7 @@ linters:
         forges:
           files: ["**/internal/**", "!**/internal/forge/**", "!$test"]
           deny:
+            - { pkg: github.com/drover-sh/drover/internal/forge/gitea, desc: use the interface in internal/forge }
             - { pkg: github.com/drover-sh/drover/internal/forge/github, desc: use the interface in internal/forge }
         features:
           files:

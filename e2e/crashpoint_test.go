@@ -2,11 +2,12 @@ package e2e_test
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -44,6 +45,8 @@ type dyingStore struct {
 	engine.Store
 	when  string
 	event drover.EventType
+	// spared counts the commits that it outlives first.
+	spared *atomic.Int64
 }
 
 func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
@@ -51,7 +54,7 @@ func (s dyingStore) Commit(ctx context.Context, changes *store.Changes) error {
 		s.event == reviewStep && advancesReview(ctx, changes) ||
 		s.event == pullStep && anyAtRest(changes) ||
 		s.event == taskStep && (len(changes.Tasks) > 0 || slices.ContainsFunc(changes.Events, func(e drover.Event) bool { return e.Type == drover.EventClosed }))
-	if !fatal || s.when == "after" {
+	if fatal = fatal && s.spared.Add(-1) < 0; !fatal || s.when == "after" {
 		if err := s.Store.Commit(ctx, changes); err != nil || !fatal {
 			return err
 		}
@@ -84,14 +87,18 @@ func advancesReview(ctx context.Context, changes *store.Changes) bool {
 	})
 }
 
-// serveUntilCrash is the real daemon with a dyingStore. It never returns.
+// serveUntilCrash is the real daemon with a dyingStore. A point may end in how often to pass it first. It never returns.
 func serveUntilCrash(point string) {
-	when, event, _ := strings.Cut(point, " ")
+	var when, event string
+	var passes int64
+	_, _ = fmt.Sscan(point, &when, &event, &passes)
+	spared := &atomic.Int64{}
+	spared.Store(passes)
 	h, err := home.Find()
 	if err == nil {
 		err = daemon.Serve(context.Background(), daemon.Options{
 			Home: h, Log: slog.Default(), Ready: func(drover.Daemon) {},
-			WrapStore: func(s engine.Store) engine.Store { return dyingStore{s, when, drover.EventType(event)} },
+			WrapStore: func(s engine.Store) engine.Store { return dyingStore{s, when, drover.EventType(event), spared} },
 		})
 	}
 	log.Fatalf("the daemon ended before its crash point: %v", err)

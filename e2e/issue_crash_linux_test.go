@@ -26,17 +26,22 @@ esac
 echo That is done.
 `, conflictWords, conflictCommand, remarkWords, remarkCommand, ciWords, ciCommand, issueWords, issueCommand)
 
+// useTeamAgent returns the folder of the scripted agent's state.
+func (m *team) useTeamAgent() string {
+	state, script := filepath.Join(m.box.Home, "scripted"), filepath.Join(m.Stage, "script")
+	m.write(filepath.Join(m.Stage, "agent"), teamAgent)
+	m.write(script, "# *\nanswer sh "+m.Stage+"/agent\n")
+	m.configure(fmt.Sprintf("%s[agents.scripted]\nkind = 'acp'\ncommand = [%q, 'scripted-agent', '--state', %q, '--script', %q]\n%s",
+		quickContinues, plainBinary(), state, script, m.forge.Setup().Config))
+	return state
+}
+
 func TestAnIssueIsMergedOnceThroughKillsAndFaults(t *testing.T) {
 	t.Parallel()
 	for i, kind := range forgetest.Kinds {
 		t.Run(kind.Name, func(t *testing.T) {
 			m := newTeam(authorOf(newUser(t)), kind)
-			state, script := filepath.Join(m.box.Home, "scripted"), filepath.Join(m.Stage, "script")
-			m.write(filepath.Join(m.Stage, "agent"), teamAgent)
-			m.write(script, "# *\nanswer sh "+m.Stage+"/agent\n")
-			m.configure(fmt.Sprintf("%s[agents.scripted]\nkind = 'acp'\ncommand = [%q, 'scripted-agent', '--state', %q, '--script', %q]\n%s",
-				quickContinues, plainBinary(), state, script, m.forge.Setup().Config))
-
+			state := m.useTeamAgent()
 			w := &wrecker{team: m, chance: forgetest.Seeded(*crashSeed, 0.1), turn: int(*crashSeed) + i, tries: map[string]int{}}
 			m.forge.Network().Inject(w.plan)
 			m.forge.Network().Hook(w.hook)
@@ -72,7 +77,7 @@ func TestAnIssueIsMergedOnceThroughKillsAndFaults(t *testing.T) {
 	}
 }
 
-// A wrecker kills the daemon before and after each commit of a task, and around each write to the forge.
+// A wrecker kills the daemon around the commits of a task, and around each write to the forge.
 type wrecker struct {
 	*team
 	chance forgetest.Plan
@@ -124,7 +129,9 @@ func (w *wrecker) keepServing() (stop func()) {
 	serving.Go(func() {
 		for points := crashPoints(pullStep); ctx.Err() == nil; w.lives++ {
 			daemon := w.command("serve")
-			daemon.Path, daemon.Env = assert.Must(os.Executable()), append(daemon.Env, proctest.Variable(), crashVariable+"="+points[w.lives%2])
+			// Each look at a pull request notes its time, so only a life of a few commits can get further.
+			point := fmt.Sprint(points[w.lives%2], " ", w.lives/2%4)
+			daemon.Path, daemon.Env = assert.Must(os.Executable()), append(daemon.Env, proctest.Variable(), crashVariable+"="+point)
 			w.mu.Lock()
 			w.victim = daemon.begin().Process
 			w.mu.Unlock()

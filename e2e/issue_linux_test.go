@@ -142,7 +142,7 @@ func TestALabelledIssueIsMergedOnGiteaByOneCommandWithClaudeCode(t *testing.T) {
 	m.program = plainBinary()
 	m.configure(quickContinues + "review.angles = ['correctness']\n" + m.forge.Setup().Config)
 
-	m.exits(0, "schedule", "add", "backlog", "--every", "5m", "--issues", "drover", "--land", "pr-merge", "--review")
+	m.exits(0, "send", "--issues", "drover", "--land", "pr-merge", "--review")
 	m.seeThrough()
 	m.isTidy()
 

@@ -33,9 +33,10 @@ func (d Deps) Settings() config.Config {
 	return cfg
 }
 
-// Secrets adds to a caller's variables those of the daemon and the agents, and the accounts' keys. It is for masking.
+// Secrets adds to a caller's variables those of the daemon and the agents, the accounts' keys and the forges' tokens. It is for masking.
 func (d Deps) Secrets(env []string) []string {
-	cfg, secrets := d.Settings(), slices.Concat(env, d.Env)
+	cfg := d.Settings()
+	secrets := slices.Concat(env, d.Env, cfg.ForgeTokens(env, d.Env))
 	for _, name := range cfg.AgentNames() {
 		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
 		variables := cfg.Agents[name].Env

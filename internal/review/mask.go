@@ -2,13 +2,10 @@ package review
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/agent/launch"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/forge/forges"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -16,7 +13,7 @@ import (
 
 // masker hides every secret that a worker or the verify command could have come upon.
 func (d *executor) masker(ctx context.Context) *strings.Replacer {
-	secrets := d.secrets(d.Settings(), d.callerEnv)
+	secrets := d.Secrets(d.callerEnv)
 	if d.Target.Kind == reviewrules.Pull {
 		// A token that came from gh is in no variable. If there is none, the next post says so.
 		if client, err := d.client(ctx); err == nil {
@@ -25,19 +22,6 @@ func (d *executor) masker(ctx context.Context) *strings.Replacer {
 		}
 	}
 	return text.Masker(secrets)
-}
-
-// secrets adds to a caller's variables those of the daemon and the agents, and the accounts' keys.
-func (s *Service) secrets(cfg config.Config, env []string) []string {
-	secrets := slices.Concat(env, s.Env, cfg.ForgeTokens(env, s.Env))
-	for _, name := range cfg.AgentNames() {
-		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
-		variables := cfg.Agents[name].Env
-		for _, variable := range slices.Sorted(maps.Keys(variables)) {
-			secrets = append(secrets, variable+"="+variables[variable])
-		}
-	}
-	return secrets
 }
 
 // masked hides secrets in a finding just before it is posted, since an older drover stored findings

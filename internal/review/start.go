@@ -174,7 +174,7 @@ func (s *Service) prepare(ctx context.Context, request drover.ReviewRequest, mes
 	}
 	spec.Deadline = message.Deadline.UTC()
 	spec.After, spec.Sender, spec.Digest, spec.Salt = after, senderOf(ctx), digest(request), rand.Text()
-	if shown := text.Masker(s.secrets(cfg, env)).Replace(spec.Verify); shown != spec.Verify {
+	if shown := text.Masker(s.Secrets(env)).Replace(spec.Verify); shown != spec.Verify {
 		spec.MaskedVerify = shown
 	}
 	state := reviewrules.New(request.ID, spec, a.Target, now())

@@ -44,14 +44,16 @@ func TestQuietPullRequestsStayUnderATenthOfTheRateLimit(t *testing.T) {
 
 	github := m.forge.(*forgetest.GitHub).Server
 	before := github.Points()
-	for i := range 3 {
+	const moves = 3
+	for i := range moves {
 		forgetest.Push(m, m.forge, forgetest.Colleague, "main", "main.txt", fmt.Sprint(i))
-		pass(*quietPolls / 3)
+		pass(*quietPolls / moves)
 	}
 	after := github.Points()
 	points := after.REST - before.REST + after.GraphQL - before.GraphQL
 	t.Logf("%d pull requests cost %d points in %d polls: %+v before, and %+v after", *quietPulls, points, *quietPolls, before, after)
-	if allowed := 500 * *quietPulls * *quietPolls / (100 * 60); points > allowed {
+	// Each move of main changes the list, however few are on it.
+	if allowed := max(moves, 500**quietPulls**quietPolls/(100*60)); points > allowed {
 		t.Errorf("they may cost %d", allowed)
 	}
 }

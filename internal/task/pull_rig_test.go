@@ -29,7 +29,7 @@ type member struct {
 const repairer = `cat > "$stage/prompt"; cat "$stage/prompt" >> "$stage/prompts"
 for file in $(git diff --name-only --diff-filter=U); do grep -v '^[<=>|]\{7\}' "$file" > resolved && mv resolved "$file"; done
 if grep -q 'add a fix' "$stage/prompt"; then echo fix >> fix.txt; fi
-if grep -q 'work late' "$stage/prompt"; then touch late.txt; git add .; git commit -qm Late; touch "$stage/late"; exec tail -f /dev/null; fi
+if grep -q 'work late' "$stage/prompt"; then touch late.txt; touch "$stage/late"; exec tail -f /dev/null; fi
 for n in $(sed -n 's/^Comment \([0-9]*\), by.*/\1/p' "$stage/prompt"); do echo "Reply $n: Answer $n for @colleague."; done
 grep -q "^Comment " "$stage/prompt" || echo Mended.
 `

@@ -169,7 +169,7 @@ func TestAMergeByOthersStopsARepairAndKeepsItsCommits(t *testing.T) {
 	m.until("a", "the repair", func(drover.Task) bool { return m.Exists(m.stage + "/late") })
 	m.forge.Merge(task.Pull.Number)
 	assert.Contains(m, m.reaches("a", drover.TaskLanded).Detail, "drover/a")
-	assert.Equal(m, "Late", m.repo.Run("log", "-1", "--format=%s", "drover/a"))
+	assert.Equal(m, "late.txt", m.repo.Run("ls-tree", "--name-only", "drover/a", "late.txt"))
 }
 
 func TestNeitherTheAgentNorTheForgeSeesASecret(t *testing.T) {

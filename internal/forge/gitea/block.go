@@ -91,7 +91,7 @@ func meets(runs []forge.Run, patterns []string) bool {
 		if err != nil || compileErr != nil || strings.Contains(glob, "{") {
 			return false // Gitea's own reading of it decides at the merge.
 		}
-		return sumUp(slices.DeleteFunc(slices.Clone(runs), func(run forge.Run) bool { return !matcher.MatchString(run.Name) })) != drover.ChecksPassed
+		return forge.SumUp(slices.DeleteFunc(slices.Clone(runs), func(run forge.Run) bool { return !matcher.MatchString(run.Name) })) != drover.ChecksPassed
 	})
 }
 

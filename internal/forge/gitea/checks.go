@@ -54,16 +54,7 @@ func (c *client) Checks(ctx context.Context, sha string) drover.Checks {
 	if err != nil {
 		return drover.ChecksUnknown
 	}
-	return sumUp(runs)
-}
-
-func sumUp(runs []forge.Run) drover.Checks {
-	for _, state := range []drover.Checks{drover.ChecksFailed, drover.ChecksPending, drover.ChecksPassed} {
-		if slices.ContainsFunc(runs, func(run forge.Run) bool { return run.State == state }) {
-			return state
-		}
-	}
-	return drover.ChecksNone
+	return forge.SumUp(runs)
 }
 
 // Log has one only for a job of Gitea Actions, and only where the API serves those.

@@ -143,7 +143,7 @@ func PullFacts(pull drover.PullRequest) (facts []string) {
 		return nil
 	}
 	facts = append(facts, cmp.Or(map[drover.Checks]string{
-		drover.ChecksPassed: "CI passed", drover.ChecksFailed: "CI failed", drover.ChecksPending: "CI was still running", drover.ChecksNone: "No CI has run",
+		drover.ChecksPassed: "CI passed", drover.ChecksFailed: "CI failed", drover.ChecksPending: "CI pending", drover.ChecksNone: "No CI has run",
 	}[pull.Checks], "CI could not be read"))
 	if pull.Draft {
 		facts = append(facts, "it is still a draft")

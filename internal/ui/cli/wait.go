@@ -26,8 +26,9 @@ const exitCodesHelp = `Exit codes:
 
 func (a *app) waitCommand() *cobra.Command {
 	var timeout timeoutFlag
+	var allTasks bool
 	cmd := &cobra.Command{
-		Use:   "wait ID...",
+		Use:   "wait ID... | --tasks",
 		Short: "Wait for messages, reviews or tasks to end",
 		Long: `Wait for the outcome of each message, following any retry, and print the answers.
 For a review, wait for its verdict and print the report. For a task, wait until drover
@@ -35,8 +36,13 @@ has finished with it; it counts as completed if it is ready or has landed. With 
 ids it exits with the highest code. Ctrl-C leaves the work running.
 
 ` + exitCodesHelp + "\n\n" + reviewCodesHelp,
-		Example:           `  drover wait k3q7 m2xa --timeout 1h`,
-		Args:              cobra.MinimumNArgs(1),
+		Example: `  drover wait k3q7 m2xa --timeout 1h`,
+		Args: func(cmd *cobra.Command, ids []string) error {
+			if allTasks {
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(cmd, ids)
+		},
 		ValidArgsFunction: andReviews(messageIDs),
 		RunE: a.withClient(exitUnknown, func(ctx context.Context, client *drover.Client, ids []string) error {
 			// A mistyped id should be heard of now, not after the others have ended.
@@ -51,12 +57,24 @@ ids it exits with the highest code. Ctrl-C leaves the work running.
 					return err
 				}
 			}
+			if allTasks {
+				tasks, err := client.Tasks(firstCtx, false)
+				if err != nil {
+					return err
+				}
+				for _, task := range tasks {
+					if !task.State.Ended() {
+						waits = append(waits, func(ctx context.Context) (any, int, error) { return a.waitForTask(ctx, client, task) })
+					}
+				}
+			}
 			ctx, cancel := timeout.apply(ctx)
 			defer cancel()
-			return a.waitForAll(ctx, waits)
+			return a.waitForAll(ctx, waits, allTasks)
 		}),
 	}
 	timeout.addTo(cmd)
+	cmd.Flags().BoolVar(&allTasks, "tasks", false, "wait for every task that has not ended")
 	return cmd
 }
 
@@ -126,9 +144,9 @@ func (a *app) waitForTask(ctx context.Context, client *drover.Client, task drove
 	}[rested.State], drover.OutcomeFailed)), nil
 }
 
-func (a *app) waitForAll(ctx context.Context, waits []waiter) error {
+func (a *app) waitForAll(ctx context.Context, waits []waiter, asList bool) error {
 	highest := exitOK
-	var values []any
+	values := []any{}
 	for _, wait := range waits {
 		value, code, err := wait(ctx)
 		if err != nil {
@@ -137,7 +155,7 @@ func (a *app) waitForAll(ctx context.Context, waits []waiter) error {
 		values, highest = append(values, value), max(highest, code)
 	}
 
-	if len(values) == 1 {
+	if len(values) == 1 && !asList {
 		return a.endWith(values[0], highest)
 	}
 	return a.endWith(values, highest)
