@@ -35,11 +35,13 @@ type Approval struct {
 	Session string     `json:"session"`
 	Message MessageID  `json:"message"`
 	Tool    ToolCall   `json:"tool"`
-	// Detail is the whole command, the call's arguments, or the question with
-	// its choices. It is untrusted.
+	// Detail is the whole command, all the call's arguments, or the question with its choices. Each
+	// line that an edit adds or removes begins with + or -. It is untrusted.
 	Detail string `json:"detail"`
 	// Question is set when the agent wants a written answer, and not a yes or a no.
 	Question bool `json:"question"`
+	// ReasonUnheard is set if the agent has no way to learn why a call was denied.
+	ReasonUnheard bool `json:"reasonUnheard,omitempty"`
 	// Rule names the rule that asks.
 	Rule string `json:"rule"`
 

@@ -21,6 +21,8 @@ type Finding struct {
 	FixingCommit string `json:"fixingCommitSha,omitempty"`
 	// FixerNote is what the fixer says of its fix, or why it made none.
 	FixerNote string `json:"fixerNote,omitempty"`
+	// FixRefusal is a clause that says why the fix of which FixerNote speaks does not count.
+	FixRefusal string `json:"fixRefusal,omitempty"`
 }
 
 // A Report is what one reviewer, or one thread of a pull request, says is wrong.

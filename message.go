@@ -56,6 +56,8 @@ type Message struct {
 	// Remedy is set if a budget ended the message. It is the command that raises that budget and carries
 	// the work on.
 	Remedy string `json:"remedy,omitempty"`
+	// Raise has the limits that Remedy sets.
+	Raise *Raise `json:"raise,omitempty"`
 	// Failure is the error that the message waits on or ended with.
 	Failure *Failure `json:"failure"`
 

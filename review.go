@@ -75,6 +75,8 @@ type Review struct {
 	Detail OptionalText `json:"detail" nullable:"true"`
 	// Remedy is the command that resumes the review. It is empty if the review cannot be resumed.
 	Remedy string `json:"remedy,omitempty"`
+	// Raise has the limits that Remedy sets, if a budget ended the review.
+	Raise *Raise `json:"raise,omitempty"`
 	// StopReasonID is set if a guard halted it.
 	StopReasonID *StopReason `json:"stopReasonId"`
 	// Rounds counts those begun, out of MaxRounds.
@@ -83,6 +85,8 @@ type Review struct {
 	// Head is the latest commit that it reviewed or made, and Base what that is compared with.
 	Head string `json:"head"`
 	Base string `json:"base"`
+	// History has the rounds that read a commit, in order. An old review lacks all but its last.
+	History []ReviewRound `json:"history,omitempty"`
 	// Findings has one for each root cause, in the order found.
 	Findings []Finding `json:"findings"`
 
@@ -143,6 +147,17 @@ const (
 
 // MarshalJSON writes the verdict of an open review as null.
 func (v Verdict) MarshalJSON() ([]byte, error) { return nullIfEmpty(v) }
+
+// A ReviewRound is one look at the changes from Base to Head. The lines of its findings are those of that Head.
+type ReviewRound struct {
+	Number int    `json:"number"`
+	Base   string `json:"base"`
+	Head   string `json:"head"`
+	// Complete is set once all its reviewers have answered, and the judge has ruled on what they found.
+	Complete bool `json:"complete"`
+	// Repeated has the threads of earlier findings that it found again.
+	Repeated []string `json:"repeated,omitempty"`
+}
 
 // A ReviewStep is one line of a review's story. Its Text is untrusted.
 type ReviewStep struct {

@@ -60,12 +60,12 @@ func TestAnIssueIsMergedOnceThroughKillsAndFaults(t *testing.T) {
 			m.exits(0, "daemon", "start")
 			m.isTidy()
 
-			var prompts string
+			var prompts strings.Builder
 			for _, prompt := range assert.Must(scripted.Prompts(state)) {
-				prompts += prompt.Text
+				prompts.WriteString(prompt.Text)
 			}
 			for words, times := range map[string]int{issueWords: 1, ciWords: 1, remarkWords: 1, conflictWords: 1, strangerWords: 0} {
-				assert.Equal(m, fmt.Sprint(words, times), fmt.Sprint(words, strings.Count(prompts, words)))
+				assert.Equal(m, fmt.Sprint(words, times), fmt.Sprint(words, strings.Count(prompts.String(), words)))
 			}
 			faults := map[forgetest.Fault]int{}
 			for _, request := range m.forge.Network().Requests() {

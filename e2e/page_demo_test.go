@@ -23,16 +23,19 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 	b := browser.Start(t, u.env)
 	b.Open(link[0])
 	b.Await("h1", "2 things need you")
-	b.Await("#tasks", "drover land --ready")
-	b.Await("#tasks", "gift-cards")
-	b.Await("#waiting", "continues in 1 h 59 min")
-	assert.Contains(u, b.Text("#needs"), "DROP TABLE orders_v1", "drover resume build")
-	assert.Contains(u, b.Text("#running"), "port the invoices")
+	b.Await("#ready", "gift-cards")
+	b.Await("#working", "continues in 1 h 59 min")
+	assert.Contains(u, b.Text("#needs"), "DROP TABLE orders_v1", "Give it up")
+	assert.Contains(u, b.Text("#working"), "port the invoices")
+	b.Open(link[1] + "/overview")
 	assert.Contains(u, b.Text("#accounts"), "spare", "held", "usage limit")
 	review := browser.Eval[string](b, `document.querySelector("#reviewed a").pathname`)
 
 	for _, view := range []struct{ name, path, selector, text string }{
-		{"overview", "/", "#timeline", "for the account's limit"},
+		{"tasks", "/", "#ready", "Land"},
+		{"new-task", "/tasks/new", "#give", "Check"},
+		{"new-schedule", "/schedules/new", "#give", "Time zone"},
+		{"overview", "/overview", "#timeline", "for the account's limit"},
 		{"sessions", "/sessions", "#sessions", "gift-cards"},
 		{"session", "/sessions/flaky", ".diff .added", "<-worker.Done()"},
 		{"session-branch", "/sessions/gift-cards", ".said li strong", "nothing due"},
@@ -41,6 +44,7 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 		{"reviews", "/reviews", "#reviews", "1 fixed, 1 rejected"},
 		{"review", review, "#round-1 .finding", "Same cause, from security"},
 		{"review-diff", review + "/diff", ".added", "min(percent, 100)"},
+		{"review-round", review + "/diff?round=1", ".code .finding", "Same cause, from security"},
 		{"schedules", "/schedules", "#schedule-changelog", "30 2 * * *"},
 		{"missing", "/sessions/nope", "main", `There is no session "nope"`},
 	} {
@@ -48,9 +52,7 @@ func TestEveryViewOfTheDemoFitsAPhone(t *testing.T) {
 		b.Open(link[1] + view.path)
 		assert.Contains(u, b.Text(view.selector), view.text)
 		browser.Eval[int](b, `[...document.querySelectorAll(".call details:has(.diff)")].map((fold) => fold.open = true).length`)
-		if width := browser.Eval[int](b, "document.documentElement.scrollWidth"); width > 390 {
-			t.Errorf("the view %s is %d px wide", view.name, width)
-		}
+		b.MustFit()
 		if *screenshots != "" {
 			shoot := func(look string) {
 				assert.NoError(u, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%s.png", view.name, look)), b.Screenshot(), 0o644))

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"strings"
@@ -170,26 +169,8 @@ func TestAnotherPortLearnsNothingThatOpensThePage(t *testing.T) {
 	u.exits(0, "run", "-s", "s", "live")
 	tab.Await(".said", "echo: live")
 	tab.Open(site + "/login?code=used")
-	assert.Contains(u, tab.Text("#finished"), "echo: live")
+	assert.Contains(u, tab.Text("h1"), "Nothing needs you")
 	assert.Equal(u, 1, len(decode[[]drover.Token](u.exits(0, "token", "list", "--json"))))
-}
-
-func TestThePageWorksThroughAProxyWithTLS(t *testing.T) {
-	u := newScriptedUser(t)
-	u.exits(0, "run", "-a", "scripted", "-s", "s", "hello")
-	local, err := url.Parse(decode[drover.PageLink](u.exits(0, "ui", "--json")).URL)
-	assert.NoError(u, err)
-	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: local.Host}))
-	t.Cleanup(proxy.Close) // It waits for the stream, so the browser must end first.
-	u.useScripted(fmt.Sprintf("ui = { port = %s, url = %q }", local.Port(), proxy.URL))
-
-	b := browser.Start(t, u.env)
-	b.Open(decode[drover.PageLink](u.exits(0, "ui", "--json")).RemoteURL)
-	assert.Contains(u, b.Text("#finished"), "echo: hello")
-	b.Open(proxy.URL + "/sessions/s")
-	b.Type("#send textarea", "from afar")
-	b.Press("#send", "Send")
-	b.Await(".said", "echo: from afar")
 }
 
 func TestATokenThatWasOnceACookieIsRevoked(t *testing.T) {

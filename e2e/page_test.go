@@ -10,19 +10,77 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
-// newBrowsingUser has the scripted agent, which must ask before it uses touch.
+const carefulPolicy = "default_agent = 'scripted'\ndefault_policy = 'careful'\npolicies.careful.rules = [{ action = 'ask', command = 'touch' }, { action = 'ask', kind = 'edit' }]\n"
+
+// newBrowsingUser has the scripted agent, which must ask before it uses touch or edits a file.
 func newBrowsingUser(t *testing.T) (*user, *browser.Browser, string) {
 	u := newUser(t)
-	u.useScripted(quickContinues + "default_agent = 'scripted'\ndefault_policy = 'careful'\npolicies.careful.rules = [{ action = 'ask', command = 'touch' }]")
-	b := browser.Start(t, u.env)
+	u.useScripted(quickContinues + carefulPolicy)
+	b, site := u.browse()
+	return u, b, site
+}
+
+// browse signs a new browser in.
+func (u *user) browse() (b *browser.Browser, site string) {
+	b = browser.Start(u.T, u.env)
 	link := decode[drover.PageLink](u.exits(0, "ui", "--json"))
 	b.Open(link.URL)
-	site, _, _ := strings.Cut(link.URL, "/login")
-	return u, b, site
+	site, _, _ = strings.Cut(link.URL, "/login")
+	return b, site
+}
+
+// A visitor has the page open, and a repository.
+type visitor struct {
+	*author
+	*browser.Browser
+	site string
+}
+
+// atBothWidths runs a test on a desktop and on a phone. prepare sets the machine up before its daemon starts.
+func atBothWidths(t *testing.T, prepare func(*author), test func(*visitor)) {
+	t.Parallel()
+	for _, width := range []int64{1220, 390} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			v := &visitor{author: authorOf(newUser(t))}
+			v.program = plainBinary()
+			prepare(v.author)
+			v.Browser, v.site = v.browse()
+			v.Resize(width, 800, "light")
+			test(v)
+		})
+	}
+}
+
+func (v *visitor) visit(path string) { v.Open(v.site + path) }
+
+// hears waits for the sentence that confirms or refuses an action.
+func (v *visitor) hears(sentence string) {
+	v.Helper()
+	v.Await("#toast", sentence)
+}
+
+// offered lists the buttons in an element, also those that are folded away.
+func (v *visitor) offered(within string) string {
+	return strings.Join(v.Texts(within+" form button"), ", ")
+}
+
+// choose presses a button that is folded away.
+func (v *visitor) choose(within, label string) {
+	v.Helper()
+	v.Await(within+" .minor", label)
+	if len(v.Texts(within+" .minor[open]")) == 0 {
+		v.Press(within, "More")
+	}
+	v.Press(within+" .minor", label)
+}
+
+func (v *visitor) valueOf(selector string) string {
+	return browser.Eval[string](v.Browser, fmt.Sprintf("document.querySelector(%q).value", selector))
 }
 
 func TestThePageSendsStreamsApprovesAndFollowsARestart(t *testing.T) {
 	u, b, site := newBrowsingUser(t)
+	b.Open(site + "/overview")
 	b.Await("main", "No work in the last 24h")
 	u.exits(0, "run", "-s", "s", "hello")
 	b.Await("#finished", "echo: hello")
@@ -71,28 +129,25 @@ func TestThePagesButtonsSteerAndItsTextStaysText(t *testing.T) {
 	u, b, site := newBrowsingUser(t)
 	u.exits(1, "run", "-s", "broken", "!fail 400 <b>invalid</b> request\n!say Mended.")
 	b.Await("#needs", "<b>invalid</b> request")
-	assert.Equal(u, "(1) Overview · drover", browser.Eval[string](b, "document.title"))
+	assert.Equal(u, "(1) Tasks · drover", browser.Eval[string](b, "document.title"))
 	b.Press("#needs", "Retry")
-	b.Await("#failed", "retried as")
+	b.Await("#toast", "to broken")
 	u.exits(0, "close", "broken")
-
-	u.exits(4, "run", "-s", "looping", "!tool execute make => no\n!loop 1")
-	b.Press(".need:has([href$=looping])", "Resume")
-	b.Await("h1", "Nothing needs you")
-	assert.Equal(u, drover.SessionIdle, u.session("status", "looping").State)
 
 	asking := u.message(0, "send", "-s", "asking", "!run touch never\n!say hanging\n!hang")
 	b.Await(".asked", "touch never")
-	b.Type(".answer input", "not that\r")
-	b.Press("#running", "Stop")
-	assert.Contains(u, u.message(6, "wait", string(asking.ID)).Denials[0].Reason, "not that")
+	assert.Equal(u, 0, len(b.Texts(".answer input"))) // ACP has no field for a reason.
+	b.Press(".answer", "Deny")
+	b.Press("#working", "Stop")
+	assert.Equal(u, 1, u.message(6, "wait", string(asking.ID)).Denied)
 	assert.Equal(u, false, u.exists("never"))
 
 	hostile := []string{
 		`<script>alert(1)</script>`, `<img src=x onerror=alert(2)>`, `<a href="javascript:alert(3)">a</a>`, `</li></ol><form id="send">`,
 	}
 	u.write("said", strings.Join(hostile, "\n\n")+"\n\n[b](javascript:alert(4)) <javascript:alert(5)> ![c](http://127.0.0.1:1/leak) **bold**")
-	u.exits(0, "run", "-s", "hostile", fmt.Sprintf("%s\n!tool search %s => %s\n!tool edit %[2]s => a ~> %[1]s\n!answer cat said", hostile[0], hostile[1], hostile[2]))
+	u.exits(0, "run", "-s", "hostile", "--policy", "open", fmt.Sprintf("%s\n!tool search %s => %s\n!tool edit %[2]s => a ~> %[1]s\n!answer cat said", hostile[0], hostile[1], hostile[2]))
+	b.Open(site + "/overview")
 	b.Await("#finished", hostile[0])
 	b.Open(site + "/sessions/hostile")
 	assert.Contains(u, b.Text(".said"), append(hostile, "b (javascript:alert(4))", "javascript:alert(5)", "image: c")...)

@@ -27,15 +27,15 @@ func TestTheGuidesWorkflowPassesActionlintAndMergesAnIssue(t *testing.T) {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
 	assert.NoError(t, yaml.Unmarshal(assert.Must(os.ReadFile(path)), &workflow))
-	script := "set -eo pipefail\n"
+	script := []string{"set -eo pipefail"}
 	for _, step := range workflow.Jobs["work"].Steps {
 		if strings.HasPrefix(step.Run, "drover ") {
-			script += step.Run + "\n"
+			script = append(script, step.Run)
 		}
 	}
 	m.useTeamAgent()
 	m.box.Link(t, "drover", m.program)
-	job := m.command("-c", script)
+	job := m.command("-c", strings.Join(script, "\n"))
 	job.Path = filepath.Join(m.box.Bin, "bash")
 	job.begin()
 	m.ci(m.pushed("the pull request", forgetest.Pull{}).Head, drover.ChecksPassed, "")

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/drover-sh/drover/internal/sys/testtool"
 )
@@ -29,6 +30,7 @@ type Browser struct {
 
 	mu         sync.Mutex
 	complaints []string
+	confirmed  string
 }
 
 // Start runs Chromium until the test ends. The test fails if a script throws, or
@@ -81,7 +83,7 @@ func (b *Browser) hear(event any) {
 			b.complaints = append(b.complaints, event.Entry.Text)
 		}
 	case *page.EventJavascriptDialogOpening:
-		if event.Type != "confirm" {
+		if b.confirmed = event.Message; event.Type != "confirm" {
 			b.complaints = append(b.complaints, "a dialog: "+event.Message)
 		}
 		go chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true}) //nolint:errcheck // The tab may be gone.
@@ -148,21 +150,97 @@ func (b *Browser) Text(selector string) string {
 // Type puts the focus in a field, and presses keys.
 func (b *Browser) Type(selector, keys string) {
 	b.t.Helper()
+	b.Until(fmt.Sprintf("document.querySelector(%q)", selector))
 	b.do("type in "+selector, chromedp.Focus(chromedp.CSS(selector)), chromedp.KeyEvent(keys))
 }
 
-// Press reaches a control within an element by the Tab key, and presses Enter.
-func (b *Browser) Press(within, label string) {
+// Down is the arrow key.
+const Down = kb.ArrowDown
+
+// Keys presses keys wherever the focus is.
+func (b *Browser) Keys(keys string) {
 	b.t.Helper()
-	b.Await(within+" :is(button, a, summary)", label)
+	b.do("press "+keys, chromedp.KeyEvent(keys))
+}
+
+// control is an expression for the first control within an element that has a label, and is on show.
+func control(within, label string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => (e.ariaLabel ?? e.textContent).includes(%q) && e.checkVisibility())",
+		within+" :is(button, a, summary)", label)
+}
+
+// Reach puts the focus on a control by the Tab key, once the page lets that act. The page must fit the window.
+func (b *Browser) Reach(within, label string) {
+	b.t.Helper()
+	wanted := control(within, label)
 	for range 200 {
-		if Eval[bool](b, fmt.Sprintf("((e) => e.matches(%q) && e.textContent.includes(%q))(document.activeElement)", within+" :is(button, a, summary)", label)) {
-			b.do("press "+label, chromedp.KeyEvent("\r"))
+		b.Until(fmt.Sprintf(`((e) => e && e.dataset.fresh !== "appeared" && !e.form?.ariaBusy)(%s)`, wanted))
+		if Eval[bool](b, "document.activeElement === "+wanted) {
+			b.MustFit()
 			return
 		}
-		b.do("tab to "+label, chromedp.KeyEvent("\t"))
+		b.Keys("\t")
 	}
 	b.t.Fatalf("the keyboard does not reach %q in %s", label, within)
+}
+
+// Press reaches a control, and presses Enter.
+func (b *Browser) Press(within, label string) {
+	b.t.Helper()
+	b.Reach(within, label)
+	b.Keys("\r")
+}
+
+// Leave is [Browser.Press] for a control that leads to another page, and returns once that has loaded.
+func (b *Browser) Leave(within, label string) {
+	b.t.Helper()
+	b.Reach(within, label)
+	ctx, cancel := context.WithTimeout(b.tab, patience)
+	defer cancel()
+	if _, err := chromedp.RunResponse(ctx, chromedp.KeyEvent("\r")); err != nil {
+		b.t.Fatalf("%q leads nowhere: %v\nthe page shows:\n%.4000s", label, err, Eval[string](b, "document.body.innerText"))
+	}
+}
+
+// A Point is a place in the window.
+type Point struct{ X, Y float64 }
+
+// Find scrolls to a control once it has come to rest, and returns its middle.
+func (b *Browser) Find(within, label string) Point {
+	b.t.Helper()
+	b.Until(fmt.Sprintf("((e) => e && !e.dataset.fresh)(%s)", control(within, label)))
+	return Eval[Point](b, fmt.Sprintf(`((e) => { e.scrollIntoView({ block: "nearest" }); const box = e.getBoundingClientRect();
+		return { X: box.x + box.width / 2, Y: box.y + box.height / 2 } })(%s)`, control(within, label)))
+}
+
+// Click is the nth of a row of clicks, counted from 1.
+func (b *Browser) Click(at Point, nth int) {
+	b.t.Helper()
+	b.do("click", chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(nth)))
+}
+
+// Confirmed returns the last question that the page asked. Each is answered with yes.
+func (b *Browser) Confirmed() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.confirmed
+}
+
+// Prepare has a script run before those of each later page.
+func (b *Browser) Prepare(script string) {
+	b.t.Helper()
+	b.do("prepare", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+		return err
+	}))
+}
+
+// MustFit fails the test if the page is wider than the window.
+func (b *Browser) MustFit() {
+	b.t.Helper()
+	if excess := Eval[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"); excess > 0 {
+		b.t.Errorf("%s is %d px too wide", Eval[string](b, "location.pathname"), excess)
+	}
 }
 
 // Resize sets the window's size and its scheme, "light" or "dark".

@@ -57,7 +57,7 @@ var sharedGitea = sync.OnceValues(func() (*giteaServer, error) {
 	s := &giteaServer{dir: dir, tokens: map[User]string{}}
 	for _, step := range []func() error{s.furnish, s.start, s.await, s.populate} {
 		if err := step(); err != nil {
-			return nil, errors.Join(fmt.Errorf("Gitea did not start: %w\n%s", err, s.log()), os.RemoveAll(dir)) //nolint:staticcheck // It is a name.
+			return nil, errors.Join(fmt.Errorf("Gitea did not start: %w\n%s", err, s.log()), os.RemoveAll(dir))
 		}
 	}
 	return s, nil

@@ -12,6 +12,8 @@ type Traits struct {
 	ProvesAbsence bool `json:"provesAbsence"`
 	// Ungated names what the agent can do without passing drover's gate.
 	Ungated string `json:"ungated"`
+	// HearsReasons says whether the agent is told why a call was denied.
+	HearsReasons bool `json:"-"`
 	// LiveTokens says whether tokens are reported during a turn.
 	LiveTokens bool `json:"liveTokens"`
 	// Cost says the same of cost.

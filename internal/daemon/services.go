@@ -60,7 +60,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	s.Undo = undo.New(deps)
 	s.Tokens = &tokens.Service{Deps: deps, Key: signers.token}
 	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
-	page := &web.Service{Deps: deps, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Tokens: s.Tokens}
+	page := &web.Service{Deps: deps, Tasks: s.Tasks, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Undo: s.Undo, Tokens: s.Tokens}
 	s.Page, s.Pruner = page, prune.New(deps, s.Tasks.CatchUp)
 	s.all = []service{keptCleaner{opts.Home}, page, s.Tasks, s.Issues, s.Undo, awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
-	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/report/recap"
@@ -73,7 +72,7 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	f.Harmful, errs[7] = s.Store.Harmful(ctx, f.Until.Add(-cfg.Undo.MaxAge), listLength)
 	f.LeftOut, errs[8] = s.Store.LeftOut(ctx, f.Until.Add(-worktree.KeptFor), listLength)
 	f.Dismissed, errs[9] = s.Store.Dismissed(ctx)
-	f.SpentToday, errs[10] = s.spentToday(ctx, cfg, f.Until)
+	f.SpentToday, errs[10] = s.SpentToday(ctx)
 	if err := errors.Join(errs[:]...); err != nil {
 		return f, problem.Store(err)
 	}
@@ -88,7 +87,9 @@ func (s *Service) facts(ctx context.Context, since time.Time) (f recap.Facts, er
 	return f, nil
 }
 
-func (s *Service) spentToday(ctx context.Context, cfg config.Config, now time.Time) (map[string]bool, error) {
+// SpentToday says of each agent whether its account's daily budget is spent.
+func (s *Service) SpentToday(ctx context.Context) (map[string]bool, error) {
+	cfg, now := s.Settings(), s.Engine.Now()
 	days, err := s.Store.SpentSince(ctx, engine.DayOf(now))
 	spent := map[string]bool{}
 	for name, agent := range cfg.Agents {

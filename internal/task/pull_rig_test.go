@@ -54,7 +54,7 @@ func newMember(t *testing.T, kind forgetest.Kind) *member {
 	m.repo.Write("shared.txt", "one\n")
 	m.repo.Commit("Begin")
 	m.forge = kind.Start(t, m.repo)
-	m.forge.Network().Hook(func(_ forgetest.Request, moment forgetest.Moment) {
+	m.forge.Network().Hook(func(forgetest.Request, forgetest.Moment) {
 		select {
 		case m.stirred <- struct{}{}:
 		default:

@@ -12,7 +12,7 @@ import (
 
 func openCodeTraits() agent.Traits {
 	return agent.Traits{
-		TestedVersion: "1.19.5", LiveTokens: true, Cost: true, SplitsTokens: true, Footprint: openCodeFootprint,
+		TestedVersion: "1.19.5", HearsReasons: true, LiveTokens: true, Cost: true, SplitsTokens: true, Footprint: openCodeFootprint,
 		Ungated: "a shell line that starts no program, such as a bare `> file`, " +
 			"what a project's settings or an agent's file allow to one agent by name, and your own plugins",
 		Login: agent.Login{

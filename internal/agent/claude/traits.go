@@ -10,7 +10,7 @@ import (
 // Traits implements [agent.Adapter].
 func (Adapter) Traits() agent.Traits {
 	return agent.Traits{
-		TestedVersion: "2.1.358", ProvesAbsence: true, LiveTokens: true, Cost: true,
+		TestedVersion: "2.1.358", ProvesAbsence: true, HearsReasons: true, LiveTokens: true, Cost: true,
 		Ungated: "a file that a prompt names with @, and your own hooks", Footprint: footprint,
 		Login: agent.Login{
 			DirVariable: "CLAUDE_CONFIG_DIR",

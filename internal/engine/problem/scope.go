@@ -16,6 +16,8 @@ func WithUngated(request drover.Request) error {
 		return New(drover.ProblemForbidden, "A verify command runs outside the gate, so it needs the scope approve too; send without it.")
 	case request.Push:
 		return New(drover.ProblemForbidden, "A push uses the host's own login, so it needs the scope approve too; send without it.")
+	case request.Resume:
+		return New(drover.ProblemForbidden, "Lifting a halt needs the scope approve too; send without --resume.")
 	case request.NoReview:
 		return New(drover.ProblemForbidden, "Leaving out a task's review needs the scope approve too; send without --review=false.")
 	case request.Land == drover.LandMerge:

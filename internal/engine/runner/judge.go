@@ -3,8 +3,6 @@ package runner
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
@@ -18,8 +16,8 @@ import (
 const (
 	toolOutputBytes = 2 << 10
 	diffBytes       = 16 << 10
-	// askBytes is how much of a call a person is shown.
-	askBytes = 16 << 10
+	// askBytes is the largest call that a person is asked about. They are never shown only part of one.
+	askBytes = 1 << 20
 )
 
 func describeCall(short drover.ToolCall, full tool.Call) session.Judged {
@@ -43,24 +41,17 @@ func (r *Runner) judge(call tool.Call) policy.Verdict {
 func (r *Runner) toolAsks(event agent.ToolAsks) {
 	asks := session.ToolAsks{Ticket: r.turn.hold(event), Judged: describeCall(event.Call, event.Full), Question: event.Question != ""}
 	asks.Verdict = r.judge(event.Full)
-	if asks.Question || asks.Verdict.Action == drover.ActionAsk {
-		whole := r.masker.Replace(cmp.Or(event.Question, showCall(event.Full), event.Call.Summary))
-		if asks.Detail = text.Head(whole, askBytes); asks.Detail != whole {
-			asks.Detail += fmt.Sprintf("\n(Only the start of %d bytes is shown.)", len(whole))
+	if asks.Question {
+		asks.Detail = text.Head(r.masker.Replace(event.Question), askBytes)
+	} else if asks.Verdict.Action == drover.ActionAsk {
+		shown, whole := showCall(event.Full)
+		asks.Detail, asks.ReasonUnheard = r.masker.Replace(cmp.Or(shown, event.Call.Summary)), !r.hearsReasons
+		if !whole || len(shown) > askBytes {
+			asks.Detail, asks.Verdict.Action = "", drover.ActionDeny
+			asks.Verdict.Reason = fmt.Sprintf("This call needs a person's approval, and is too large to show to them. Split it into calls of under %d KiB.", askBytes>>11)
 		}
 	}
 	r.tell(asks)
-}
-
-func showCall(call tool.Call) string {
-	lines := append([]string{call.Command}, call.Paths...)
-	if call.Input != "{}" {
-		lines = append(lines, call.Input)
-	}
-	if call.Command != "" && call.Dir != "" {
-		lines = append(lines, "# in "+call.Dir)
-	}
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
 func (r *Runner) toolEnded(event agent.ToolEnded) {

@@ -48,7 +48,8 @@ func (r *Runner) launch(ctx context.Context, state session.State, start session.
 	if state.Worktree != nil {
 		r.gate.OpenWorktree(state.Worktree.Path)
 	}
-	if traits := plan.Adapter.Traits(); traits.SplitsTokens && !traits.Cost {
+	traits := plan.Adapter.Traits()
+	if r.hearsReasons = traits.HearsReasons; traits.SplitsTokens && !traits.Cost {
 		r.prices = cfg.Agents[state.Agent].Prices
 	}
 

@@ -89,6 +89,8 @@ type Runner struct {
 	masker *strings.Replacer
 	gate   *gate.Gate
 	hints  hinter
+	// hearsReasons is as in [agent.Traits].
+	hearsReasons bool
 	// prices are zero unless the agent reports no cost of its own.
 	prices  budget.Prices
 	closing bool

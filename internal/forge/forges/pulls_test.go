@@ -154,7 +154,7 @@ func TestOnlyTheNamedHeadIsMerged(t *testing.T) {
 
 		for range 2 {
 			pull := assert.Must(r.merge(client, late))
-			assert.Equal(r, []any{false, late, "feature", r.tip("main")}, []any{pull.Open, pull.HeadSHA, pull.HeadBranch, pull.MergeCommit})
+			assert.Equal(r, []any{false, late, "feature", r.tip()}, []any{pull.Open, pull.HeadSHA, pull.HeadBranch, pull.MergeCommit})
 		}
 		r.cannotMerge(client, r.head)
 		assert.Equal(r, r.base+"\nShout\n\nIt was too quiet.", strings.TrimSpace(forgetest.Fetch(r, r.Forge, "main").Run("log", "-1", "--format=%P%n%B")))
@@ -168,7 +168,7 @@ func TestAPushAfterTheMergeIsNotTakenForMerged(t *testing.T) {
 		r.Merge(number)
 		late := r.push("feature", "late.txt", "late\n")
 		pull := assert.Must(client.Pull(r.Context()))
-		assert.Equal(r, []string{r.head, r.tip("main")}, []string{pull.HeadSHA, pull.MergeCommit})
+		assert.Equal(r, []string{r.head, r.tip()}, []string{pull.HeadSHA, pull.MergeCommit})
 		r.cannotMerge(client, late)
 	})
 }
@@ -216,7 +216,7 @@ func TestNobodyOverridesAProtection(t *testing.T) {
 				r.SetStatus(r.head, forgetest.Status{Name: "ci/lint", State: drover.ChecksPassed})
 				r.blocks(client, "")
 				assert.Equal(r, true, r.IsOpen(number))
-				assert.Equal(r, assert.Must(r.merge(client, r.head)).MergeCommit, r.tip("main"))
+				assert.Equal(r, assert.Must(r.merge(client, r.head)).MergeCommit, r.tip())
 			})
 		})
 	}

@@ -88,10 +88,10 @@ func (r *rig) merge(client forge.Client, head string) (forge.Pull, error) {
 // cannotMerge checks that a merge is refused, and that main stays where it is.
 func (r *rig) cannotMerge(client forge.Client, head string) {
 	r.Helper()
-	before := r.tip("main")
+	before := r.tip()
 	_, err := r.merge(client, head)
 	r.is(err, forge.ErrRefused)
-	assert.Equal(r, before, r.tip("main"))
+	assert.Equal(r, before, r.tip())
 }
 
 func (r *rig) is(err, want error) {

@@ -44,11 +44,11 @@ func AnswerPrompt(undelivered string, answers []forge.Comment) string {
 
 // AnswerGist is what commits and the pull request say of some answers.
 func AnswerGist(answers []forge.Comment) string {
-	gist := "On the issue:"
+	gist := []string{"On the issue:"}
 	for _, answer := range answers {
-		gist += " " + Visible(answer.Body)
+		gist = append(gist, Visible(answer.Body))
 	}
-	return gist
+	return strings.Join(gist, " ")
 }
 
 // quote keeps the latest comments, if there is no room for all.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
@@ -63,7 +62,7 @@ func codeIn(source string) (spans []markdown.Index) {
 
 func withoutInvisible(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) || text.IsUnsafe(r) {
+		if text.IsInvisible(r) {
 			return -1
 		}
 		return r

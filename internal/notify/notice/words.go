@@ -134,7 +134,7 @@ func (f Facts) approvalLines() []string {
 	if a.Question {
 		silence = fmt.Sprintf("Without an answer by %s, the agent decides for itself.", f.clock(a.Deadline))
 	}
-	detail := quote(cmp.Or(a.Detail, a.Tool.Summary))
+	detail := quote(text.Marked(cmp.Or(a.Detail, a.Tool.Summary)))
 	if strings.HasSuffix(detail, cutMark) {
 		// Nobody should approve half a command.
 		silence = "`drover approve` alone shows all of it. " + silence

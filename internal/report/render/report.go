@@ -50,6 +50,21 @@ func Tally(findings []drover.Finding) string {
 	return strings.Join(parts, ", ")
 }
 
+// Found is the [Tally], and tells a review that found nothing from one that never looked.
+func Found(r drover.Review) string {
+	switch {
+	case len(r.Findings) > 0:
+		return Tally(r.Findings)
+	case r.Verdict == drover.VerdictClean:
+		return "no findings"
+	case r.Open():
+		return "no result yet"
+	case len(r.History) > 0 && r.History[len(r.History)-1].Complete:
+		return "no findings"
+	}
+	return "not reviewed"
+}
+
 // Verdict is how a review ended, in words.
 func Verdict(r drover.Review) string {
 	return cmp.Or(strings.ReplaceAll(string(r.Verdict), "_", " "), "in progress")
@@ -121,6 +136,13 @@ func Notes(f drover.Finding) []Note {
 	if f.Status != drover.FindingFixed {
 		notes = append(notes, Note{"Why", f.Rationale})
 	}
-	notes = append(notes, Note{"Fixer", f.FixerNote})
+	switch {
+	case f.Status == drover.FindingFixed:
+		notes = append(notes, Note{"Fixer", f.FixerNote})
+	case f.FixRefusal != "":
+		notes = append(notes, Note{"Fix not accepted", words.Sentence(f.FixRefusal)}, Note{"The fixer had claimed", f.FixerNote})
+	default:
+		notes = append(notes, Note{"Fixer, unverified", f.FixerNote})
+	}
 	return slices.DeleteFunc(notes, func(n Note) bool { return strings.TrimSpace(n.Text) == "" })
 }

@@ -79,3 +79,20 @@ func HostTone(state drover.HostState) Tone {
 	tones := map[drover.HostState]Tone{drover.HostUp: Good, drover.HostDraining: Warning, drover.HostAway: Bad}
 	return cmp.Or(tones[state], Quiet)
 }
+
+// Answered says where an approval stands. A question is neither approved nor denied.
+func Answered(a drover.Approval) string {
+	switch {
+	case a.Question && a.State == drover.ApprovalApproved:
+		return "answered"
+	case a.Question && (a.State == drover.ApprovalDenied || a.State == drover.ApprovalExpired):
+		return "left to the agent"
+	}
+	return string(a.State)
+}
+
+// Unanswered says what becomes of an approval at its deadline.
+func Unanswered(a drover.Approval) string {
+	a.State = drover.ApprovalDenied
+	return Answered(a)
+}

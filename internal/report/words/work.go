@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/text"
@@ -26,6 +28,9 @@ func Resume(message drover.Message) string {
 	return cmp.Or(message.Remedy, "drover resume "+message.Session)
 }
 
+// bold matches Markdown's stars, and not those of 2**8 or **kwargs.
+var bold = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\s)\*\*([^\s*](?:[^*]*[^\s*])?)\*\*\B`) })
+
 // Gist is an answer's first words, without the Markdown that one line cannot show.
 func Gist(answer string) string {
 	var prose strings.Builder
@@ -37,7 +42,7 @@ func Gist(answer string) string {
 			for _, mark := range []string{"- ", "* ", "> ", "# ", "## ", "### "} {
 				line = strings.TrimPrefix(line, mark)
 			}
-			prose.WriteString(strings.ReplaceAll(line, "**", "") + " ")
+			prose.WriteString(bold().ReplaceAllString(line, "$1$2") + " ")
 		}
 	}
 	return text.Line(prose.String(), gistLength)

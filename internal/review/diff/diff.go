@@ -22,6 +22,8 @@ type File struct {
 	OldPath        string
 	Binary         bool
 	Added, Removed int
+	// OldMode and NewMode are as git writes them, and set only if they differ. A new file has no OldMode, and a deleted one no NewMode.
+	OldMode, NewMode string
 }
 
 // A section is a header and its hunks. A file that becomes a symbolic link has

@@ -17,6 +17,7 @@ func Parse(patch string) Diff {
 		switch last := len(d.Files) - 1; {
 		case s.Path == "":
 		case last >= 0 && d.Files[last].Path == s.Path:
+			d.Files[last].NewMode = s.NewMode
 			d.Files[last].Added += s.Added
 			d.Files[last].Removed += s.Removed
 			d.Files[last].Binary = d.Files[last].Binary || s.Binary
@@ -73,6 +74,10 @@ func parseHeader(header string) (f File) {
 			f.OldPath = unquote(name)
 		case (kind == "rename" || kind == "copy") && word == "to":
 			f.Path = unquote(name)
+		case kind == "old", kind == "deleted":
+			f.OldMode = strings.TrimPrefix(name, "mode ")
+		case kind == "new":
+			f.NewMode = strings.TrimPrefix(name, "mode ")
 		case kind == "Binary", line == "GIT binary patch":
 			f.Binary = true
 		}

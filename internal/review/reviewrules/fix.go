@@ -81,7 +81,7 @@ func (s *step) takeHandoff(in Answered) error {
 	for _, entry := range entries {
 		in.mask(&entry.Validation)
 		thread := s.thread(entry.ThreadID)
-		thread.Tried, thread.FixerNote = true, entry.Validation
+		thread.Tried, thread.FixerNote, thread.Refusal = true, entry.Validation, ""
 		if entry.Disposition == answer.Tackled {
 			s.Round.Fix.Tackled[entry.ThreadID] = cmp.Or(entry.Commit, uncommitted)
 		}
@@ -89,9 +89,16 @@ func (s *step) takeHandoff(in Answered) error {
 	return nil
 }
 
+// refuse notes on each thread why the fixer's work on it does not count.
+func (s *step) refuse(problem string) {
+	for _, f := range s.Tackled() {
+		s.thread(f.ThreadID).Refusal = problem
+	}
+}
+
 // sendBack gives the fixer one more try in a round.
 func (s *step) sendBack(problem, output string) {
-	if s.Round.Fix.SentBack {
+	if s.refuse(problem); s.Round.Fix.SentBack {
 		s.conclude(drover.VerdictNotConverged, "The fixer's second try was not taken, since %s.", problem)
 		return
 	}
@@ -112,6 +119,7 @@ func (in Inspected) apply(s *step) {
 			return
 		}
 		if i := slices.IndexFunc(in.After, func(b Blob) bool { return slices.Contains(s.Replaced, b) }); i >= 0 {
+			s.refuse("it undoes an earlier fix in " + in.After[i].Path)
 			s.conclude(drover.VerdictNotConverged, "This round's fix undoes an earlier one in %s, so it was not taken; that is now yours to decide.", in.After[i].Path)
 			return
 		}

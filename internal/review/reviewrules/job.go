@@ -216,7 +216,7 @@ func (s *step) endingFor(job Job, m drover.Message) Ending {
 		ending := s.interruption(drover.VerdictHalted, cause)
 		if ending.StopReason = *m.StopReasonID; ending.StopReason == drover.StopBudgetExceeded {
 			advice := " Its --max flags raise the review's budget."
-			if ending.Command = m.Remedy; strings.Contains(m.Remedy, " --batch-") {
+			if ending.Command, ending.Raise = m.Remedy, m.Raise; m.Raise != nil && !m.Raise.BatchBudget.IsZero() {
 				advice = " Its --batch-max flags raise the batch's budget."
 			}
 			ending.Detail += advice

@@ -26,6 +26,7 @@ type Finding struct {
 	Draft     *drover.Draft        `json:"draft,omitempty"`
 	Commit    string               `json:"commit,omitempty"`
 	FixerNote string               `json:"fixerNote,omitempty"`
+	Refusal   string               `json:"refusal,omitempty"`
 	// Tried is set once a fixer has been given the finding. Appealed is set once the judge has looked at
 	// it a second time.
 	Tried    bool `json:"tried,omitempty"`
@@ -114,11 +115,13 @@ func (s *step) enter(claims []Claim, ruling Ruling, at int) {
 	f.Claims = append(slices.Clip(f.Claims), fresh...)
 	switch {
 	case f.Status == drover.FindingOpen:
+		s.Round.Repeated = append(slices.Clip(s.Round.Repeated), f.ThreadID)
 		return // Only a verified fix or an appeal closes a thread.
 	case f.Status == drover.FindingRejected && len(fresh) == 0:
 		return // There is no new evidence.
 	case f.Status == drover.FindingFixed:
-		s.Round.Relapsed = true
+		s.Round.Relapsed, s.Round.Repeated = true, append(slices.Clip(s.Round.Repeated), f.ThreadID)
+		f.Refusal = fmt.Sprintf("round %d found the fault again after commit %s", s.Round.Number, short(f.Commit))
 	}
 	s.rule(f, ruling)
 }

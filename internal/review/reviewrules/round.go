@@ -33,7 +33,7 @@ func (in Awaited) apply(s *step) {
 		s.Narrow = in.Room.CostMicroUSD > 0 && in.Room.CostMicroUSD < fullWidth*in.Spent.CostMicroUSD ||
 			in.Room.Tokens > 0 && in.Room.Tokens < fullWidth*in.Spent.Tokens
 		if s.beginRound(); in.Room.CostMicroUSD == budget.Least || in.Room.Tokens == budget.Least || in.Room.WorkMs == budget.Least {
-			s.haltBeforeRound("its message used up the budget that covers both", budget.Lifting(string(s.ID), in.Room))
+			s.haltBeforeRound("its message used up the budget that covers both", budget.Lifting(in.Room))
 		}
 	case in.Outcome == drover.OutcomeStopped || in.Outcome == drover.OutcomeSuperseded:
 		s.conclude(drover.VerdictStopped, "%s; `drover review` reviews what it left.", in.Detail)
@@ -43,7 +43,7 @@ func (in Awaited) apply(s *step) {
 }
 
 func (s *step) beginRound() {
-	s.Past = append(slices.Clip(s.Past), s.workers()...)
+	s.History, s.Past = s.history(), append(slices.Clip(s.Past), s.workers()...)
 	s.Round, s.Phase = Round{Number: s.Round.Number + 1}, Surveying
 }
 
@@ -61,8 +61,8 @@ func (in Surveyed) apply(s *step) {
 		s.conclude(drover.VerdictNone, "Nothing is left to review, since %s has no changes against its base.", short(in.Head))
 		return
 	}
-	if cause, command := s.overBudget(in, len(angles)); cause != "" {
-		s.haltBeforeRound(cause, command)
+	if cause, raise := s.overBudget(in, len(angles)); cause != "" {
+		s.haltBeforeRound(cause, raise)
 		return
 	}
 	if reviewers := in.Parts * len(angles); reviewers > maxReviewers && !s.mayBeLarge() {
@@ -102,22 +102,23 @@ func (s *step) mayBeLarge() bool {
 	return s.ToldSize || s.Spec.Budget.CostMicroUSD != 0 || s.Spec.Budget.Tokens != 0
 }
 
-// overBudget returns a cause, and the command that makes room, if the budget is known not to cover the reviewers.
-func (s *step) overBudget(in Surveyed, angles int) (cause, command string) {
+// overBudget returns a cause, and the raise that makes room, if the budget is known not to cover the reviewers.
+func (s *step) overBudget(in Surveyed, angles int) (cause string, raise *drover.Raise) {
 	if breach := (budget.Ledger{{Scope: budget.Review, Limit: s.Spec.Budget, Spent: in.Spent}}).Exhausted(); breach.Found() {
-		return breach.String(), breach.Command(string(s.ID))
+		return breach.String(), breach.Raise()
 	}
 	floor, left := int64(in.Bytes/bytesPerToken*angles), s.Spec.Budget.Tokens-in.Spent.Tokens
 	if s.Spec.Budget.Tokens <= 0 || floor <= left {
-		return "", ""
+		return "", nil
 	}
 	return fmt.Sprintf("the diff alone takes %d tokens or more for %s, and the budget has %d left", floor, words.Count(angles, "angle"), left),
-		budget.Breach{Scope: budget.Review, Measure: budget.Tokens}.Command(string(s.ID))
+		budget.Breach{Scope: budget.Review, Measure: budget.Tokens}.Raise()
 }
 
-func (s *step) haltBeforeRound(cause, command string) {
+func (s *step) haltBeforeRound(cause string, raise *drover.Raise) {
+	command := budget.Command(string(s.ID), raise)
 	s.end(Ending{
-		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying, Command: command,
+		Verdict: drover.VerdictHalted, StopReason: drover.StopBudgetExceeded, ResumeAt: Surveying, Command: command, Raise: raise,
 		Detail: fmt.Sprintf("No reviewer of round %d was started, since %s; raise it with `%s`.", s.Round.Number, cause, command),
 	})
 }
@@ -144,7 +145,7 @@ func (s *step) moved(head string) bool {
 	if head == s.Round.Head {
 		return false
 	}
-	s.Round.Entered = true // Drop the rulings that are not entered yet, since they are about other code.
+	s.Round.Void, s.Round.Entered = !s.Round.Entered, true // Drop the rulings that are not entered yet, since they are about other code.
 	s.log("The head moved to %s, so round %d is void.", short(head), s.Round.Number)
 	s.again("The head moved")
 	return true

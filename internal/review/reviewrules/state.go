@@ -64,9 +64,10 @@ type State struct {
 	LeftOut []drover.LeftOut `json:"leftOut,omitempty"`
 
 	Pull *drover.PullRequest `json:"pull,omitempty"`
-	// Past has the workers of earlier rounds.
-	Past []drover.Worker     `json:"past,omitempty"`
-	Log  []drover.ReviewStep `json:"log,omitempty"`
+	// History has the earlier rounds, and Past has their workers.
+	History []drover.ReviewRound `json:"history,omitempty"`
+	Past    []drover.Worker      `json:"past,omitempty"`
+	Log     []drover.ReviewStep  `json:"log,omitempty"`
 }
 
 // A Spec is what was asked for, with the settings as they were at the start.
@@ -203,7 +204,8 @@ type Ending struct {
 	// ResumeAt is set if a resume can take the review up.
 	ResumeAt Phase `json:"resumeAt,omitempty"`
 	// Command is set if a budget ended the review. It is the resume command that also raises that budget.
-	Command string `json:"command,omitempty"`
+	Command string        `json:"command,omitempty"`
+	Raise   *drover.Raise `json:"raise,omitempty"`
 }
 
 // A Round is the work at one head commit.
@@ -226,6 +228,9 @@ type Round struct {
 	// Rulings are the judge's, until they are entered in the findings.
 	Rulings []Ruling `json:"rulings,omitempty"`
 	Entered bool     `json:"entered,omitempty"`
+	// Void is set if the head moved before they were. Repeated has the earlier threads that they were about.
+	Void     bool     `json:"void,omitempty"`
+	Repeated []string `json:"repeated,omitempty"`
 	// Relapsed is set if a finding came back after its fix.
 	Relapsed     bool `json:"relapsed,omitempty"`
 	Posted       bool `json:"posted,omitempty"`

@@ -47,6 +47,7 @@ func (in Landed) apply(s *step) {
 	fix := &s.Round.Fix
 	switch {
 	case in.Refusal != "":
+		s.refuse("it could not be put on the branch")
 		s.conclude(drover.VerdictNotConverged, "The fixes could not be put on the branch: %s.", clause(in.Refusal))
 	case in.Moved && s.moved(in.Head):
 	case in.Moved || slices.ContainsFunc(s.Tackled(), func(f Finding) bool { return !in.Contained[f.Commit] }):

@@ -11,7 +11,7 @@ import (
 // View returns the review as people see it. The caller adds what its sessions know.
 func (s State) View() drover.Review {
 	view := drover.Review{
-		ID: s.ID, Rounds: s.Round.Number, MaxRounds: s.Spec.Rounds, Head: s.Head, Base: s.Round.Base,
+		ID: s.ID, Rounds: s.Round.Number, MaxRounds: s.Spec.Rounds, Head: s.Head, Base: s.Round.Base, History: s.history(),
 		Findings: views(slices.Concat(s.Findings, s.unjudged())), Dir: s.Spec.Dir, Target: s.Target.Words, Pull: s.Pull, Fix: s.Spec.Fix,
 		Verify: drover.OptionalText(s.Spec.shownVerify()), Verified: s.Head != "" && s.VerifiedAt == s.Head, After: s.Spec.After, Task: s.Spec.Task,
 		Workers: append(append([]drover.Worker{}, s.Past...), s.workers()...), Log: append([]drover.ReviewStep{}, s.Log...),
@@ -31,12 +31,20 @@ func (s State) View() drover.Review {
 	}
 	view.Verdict, view.Detail = s.Ending.Verdict, drover.OptionalText(s.Ending.Detail)
 	if !s.Final() {
-		view.Remedy = cmp.Or(s.Ending.Command, "drover resume "+string(s.ID))
+		view.Remedy, view.Raise = cmp.Or(s.Ending.Command, "drover resume "+string(s.ID)), s.Ending.Raise
 	}
 	if s.Ending.StopReason != 0 {
 		view.StopReasonID = &s.Ending.StopReason
 	}
 	return view
+}
+
+func (s State) history() []drover.ReviewRound {
+	r := s.Round
+	if r.Head == "" {
+		return s.History
+	}
+	return append(slices.Clip(s.History), drover.ReviewRound{Number: r.Number, Base: r.Base, Head: r.Head, Complete: r.Entered && !r.Void, Repeated: r.Repeated})
 }
 
 func (s State) activity() string {
@@ -92,7 +100,7 @@ func views(findings []Finding) []drover.Finding {
 func (f Finding) view() drover.Finding {
 	view := drover.Finding{
 		ThreadID: drover.OptionalText(f.ThreadID), Status: f.Status, Round: f.Round, Report: f.Claims[0].Report,
-		Rationale: f.Rationale, Criterion: f.Criterion, FollowUpDraft: f.Draft, FixingCommit: f.Commit, FixerNote: f.FixerNote,
+		Rationale: f.Rationale, Criterion: f.Criterion, FollowUpDraft: f.Draft, FixingCommit: f.Commit, FixerNote: f.FixerNote, FixRefusal: f.Refusal,
 	}
 	view.Severity = gravest(f.Claims)
 	for _, claim := range f.Claims[1:] {

@@ -58,6 +58,7 @@ type Decision struct {
 	StopReason drover.StopReason
 	// Remedy is the command that raises the budget which turned it away.
 	Remedy string
+	Raise  *drover.Raise
 }
 
 // Decide returns the first disposition that fits.
@@ -85,7 +86,7 @@ func Decide(f Facts) Decision {
 		decision := guarded(drover.AdmissionBudgetSpent, drover.StopBudgetExceeded, f.Breach.Rule(), fmt.Sprintf(
 			"The message did not run, since %s; %s, then use `drover retry {message}`.", f.Breach, f.Breach.Remedy(f.Session)))
 		if f.Breach.Scope != budget.Day {
-			decision.Remedy = f.Breach.Command(f.Session)
+			decision.Remedy, decision.Raise = f.Breach.Command(f.Session), f.Breach.Raise()
 		}
 		return decision
 	case f.OpenMessages >= MaxOpenMessages:
@@ -142,6 +143,7 @@ func (d Decision) Stamp(message *drover.Message, now time.Time) {
 	rejection.Write(message, d.Cause)
 	if d.Sentence != "" {
 		message.Reason, message.Remedy = drover.OptionalText(rejection.Address(d.Sentence, message.ID, message.Session)), d.Remedy
+		message.Raise = d.Raise
 	}
 	if d.StopReason != 0 {
 		message.StopReasonID, message.StopReason = &d.StopReason, drover.OptionalText(d.StopReason.Caption())

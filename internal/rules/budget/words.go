@@ -2,7 +2,6 @@ package budget
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,36 +44,61 @@ func (b Breach) HasFlag() bool { return b.Scope != "" && b.Scope != Day }
 // Command returns the command that resumes a session, with a higher limit if a flag can set one. It has no
 // placeholder, so a person can paste it as it is.
 func (b Breach) Command(session string) string {
-	command := "drover resume " + session
-	if !b.HasFlag() {
-		return command
-	}
-	if b.Scope == Session {
-		command += " --budget-for session"
-	}
-	value := b.nextLimit()
-	if b.Measure == OneTool {
-		value = shellWord(b.Tool + "=" + value)
-	}
-	flag := b.Measure.flag()
-	if b.Scope == Batch {
-		flag = "--batch" + flag[1:]
-	}
-	return command + " " + flag + " " + value
+	return Command(session, b.Raise())
 }
 
-// Lifting returns the command that resumes a review without the limits that are used up.
-func Lifting(review string, left drover.Budget) string {
-	command := []string{"drover resume", review}
-	for _, measure := range []Measure{Cost, Tokens, Time} {
-		if limitOf(left, measure, "") == Least {
-			command = append(command, measure.flag(), None)
+// Raise returns the limits that [Breach.Command] sets, or nil if no flag can raise this one.
+func (b Breach) Raise() *drover.Raise {
+	if !b.HasFlag() {
+		return nil
+	}
+	higher := b.nextLimit().Budget()
+	switch b.Scope {
+	case Session:
+		return &drover.Raise{SessionBudget: higher}
+	case Batch:
+		return &drover.Raise{BatchBudget: higher}
+	default:
+		return &drover.Raise{Budget: higher}
+	}
+}
+
+// Lifting returns the raise that takes away the limits which are used up.
+func Lifting(left drover.Budget) *drover.Raise {
+	var lifted drover.Budget
+	for _, limit := range LimitsOf(left) {
+		if limit.Amount == Least && (limit.Measure == Cost || limit.Measure == Tokens || limit.Measure == Time) {
+			lifted = Merge(lifted, Limit{Measure: limit.Measure, Amount: drover.NoLimit}.Budget())
 		}
 	}
-	return strings.Join(command, " ")
+	return &drover.Raise{Budget: lifted}
 }
 
-func (m Measure) flag() string { return "--" + strings.ReplaceAll(string(m), "_", "-") }
+// Command returns the command that resumes a session or a review with a raise, which may be nil.
+func Command(name string, raise *drover.Raise) string {
+	command := "drover resume " + name
+	if raise == nil {
+		return command
+	}
+	if !raise.SessionBudget.IsZero() {
+		command += " --budget-for session"
+	}
+	for _, limit := range LimitsOf(Merge(raise.Budget, raise.SessionBudget)) {
+		command += " --" + limit.flag()
+	}
+	for _, limit := range LimitsOf(raise.BatchBudget) {
+		command += " --batch-" + limit.flag()
+	}
+	return command
+}
+
+func (l Limit) flag() string {
+	value := l.Text()
+	if l.Measure == OneTool {
+		value = shellWord(l.Tool + "=" + value)
+	}
+	return strings.ReplaceAll(string(l.Measure), "_", "-") + " " + value
+}
 
 func shellWord(word string) string {
 	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789_.:/=") == "" {
@@ -83,25 +107,18 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// nextLimit returns a flag's value that lets the work spend about as much again. It is a multiple of the
-// old limit, so that it is as round a number.
-func (b Breach) nextLimit() string {
-	if b.Limit <= 0 {
-		return None
-	}
+// nextLimit lets the work spend about as much again. It is a multiple of the old limit, so that it is as round a number.
+func (b Breach) nextLimit() Limit {
+	next := Limit{Measure: b.Measure, Tool: b.Tool, Amount: drover.NoLimit}
 	if b.Scope == Task {
 		b.Spent = max(b.Own, (b.Limit+1)/2) // The flag is for this work, and the task's total follows.
 	}
-	switch next := (2*b.Spent + b.Limit/2) / b.Limit * b.Limit; {
-	case next > Most:
-		return None
-	case b.Measure == Cost:
-		return strings.TrimSuffix(Dollars(next)[1:], ".00")
-	case b.Measure == Time:
-		return work(next)
-	default:
-		return strconv.FormatInt(next, 10)
+	if b.Limit > 0 {
+		if amount := (2*b.Spent + b.Limit/2) / b.Limit * b.Limit; amount <= Most {
+			next.Amount = amount
+		}
 	}
+	return next
 }
 
 // work writes milliseconds as a flag takes them, without the zeros of "6h0m0s".

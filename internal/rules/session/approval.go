@@ -27,7 +27,7 @@ func (s *step) ask(in ToolAsks) {
 	s.recordDecision(in.Judged, in.Verdict)
 	ask := Ask{Digest: in.Digest, Ticket: in.Ticket, Approval: drover.Approval{
 		ID: drover.ApprovalID(s.world.NewID()), Session: s.Name, Message: s.Work.Root,
-		Tool: in.Call, Detail: in.Detail, Question: in.Question, Rule: in.Verdict.Rule,
+		Tool: in.Call, Detail: in.Detail, Question: in.Question, ReasonUnheard: in.ReasonUnheard, Rule: in.Verdict.Rule,
 		State: drover.ApprovalPending, AskedAt: s.world.Now, Deadline: s.world.Now.Add(s.world.Guards.ApprovalTimeout),
 	}}
 	s.Work.Asks = append(slices.Clip(s.Work.Asks), ask)

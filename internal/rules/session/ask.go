@@ -7,7 +7,11 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
+
+// reminderBytes is how much of a call reminds the agent of it.
+const reminderBytes = 16 << 10
 
 // An Ask is an approval, together with the tool call that it is for. If that call is gone, as after a
 // restart, the answer stays here until a continue tells the agent. A yes then lets the same call run once.
@@ -100,7 +104,7 @@ func (t *Work) dropAsks(drop func(Ask) bool) {
 func (t Work) announceAnswers() string {
 	var told strings.Builder
 	for _, ask := range t.Asks {
-		switch {
+		switch ask.Detail = text.Head(ask.Detail, reminderBytes); {
 		case ask.isPending():
 		case ask.Question && ask.State == drover.ApprovalApproved:
 			fmt.Fprintf(&told, "\n\nYou asked the person:\n%s\nThey answer: %s", ask.Detail, ask.Note)

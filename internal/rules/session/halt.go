@@ -29,6 +29,14 @@ type Halt struct {
 	Command string `json:"command,omitempty"`
 }
 
+// Raise returns the limits that Command sets, if any.
+func (h Halt) Raise() *drover.Raise {
+	if h.Command == "" {
+		return nil
+	}
+	return h.Breach.Raise()
+}
+
 // Progress is what halted work hands on to the message that takes it up.
 type Progress struct {
 	Spent       budget.Spend `json:"spent,omitzero"`

@@ -251,8 +251,8 @@ type (
 		Ticket int
 		Judged
 		// Detail is what a person would be shown. It is set if they must be asked.
-		Detail   string
-		Question bool
+		Detail                  string
+		Question, ReasonUnheard bool
 	}
 	// ToolEnded is a call's result.
 	ToolEnded struct {

@@ -88,7 +88,7 @@ func (s *step) conclude(r Result) {
 			message.Room = s.room()
 		}
 		if r.Outcome == drover.OutcomeHalted {
-			message.Remedy = s.Work.Cut.Halt.Command
+			message.Remedy, message.Raise = s.Work.Cut.Halt.Command, s.Work.Cut.Halt.Raise()
 		}
 		s.settle(message, r)
 	}

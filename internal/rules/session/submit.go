@@ -29,6 +29,10 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	facts.Breach = s.Ledger(joined.granting(message), message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Work.Lineage), 1)
 	facts.SessionBusy, facts.After = s.Busy(), after
+	if message.SentWith().Resume && s.Halted() {
+		// A halted session has no work to interrupt, so this only lifts the halt and goes first.
+		in.IfBusy, facts.IfBusy, facts.SessionHalted = drover.IfBusyInterrupt, drover.IfBusyInterrupt, false
+	}
 	// A message that is turned away must leave the session as it found it.
 	if decision := admission.Decide(facts); !decision.Disposition.Admitted() {
 		if message.Unapplied = true; after != nil {
@@ -68,14 +72,9 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 
 // facts returns what admission must know to let a message begin a turn now.
 func (s *step) facts(message *Message) admission.Facts {
-	return admission.Facts{
-		Session:       s.resumable(),
-		SessionClosed: s.Closed,
-		SessionHalted: s.Halted(),
-		SessionPaused: s.Paused() || s.Attached,
-		AccountHeld:   s.heldFor(s.modelOf(message)),
-		SlotFree:      s.world.SlotFree && !s.world.ShuttingDown,
-	}
+	facts := s.standing()
+	facts.Session, facts.AccountHeld, facts.SlotFree = s.resumable(), s.heldFor(s.modelOf(message)), s.world.SlotFree && !s.world.ShuttingDown
+	return facts
 }
 
 // admit records a decision. event has what is known of the content and its sender.

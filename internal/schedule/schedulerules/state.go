@@ -134,3 +134,9 @@ func (s State) View() drover.Schedule {
 	}
 	return view
 }
+
+// RunsOnResume reports whether resuming the schedule would start a run at once.
+func (s State) RunsOnResume(now time.Time) bool {
+	resumed := Change{State: s}.Step(Resume{}, now).State
+	return s.Paused && !resumed.Next.IsZero() && !resumed.Next.After(now.Add(time.Second))
+}

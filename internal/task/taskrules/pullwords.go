@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// RunsShown is how many failed checks go to the agent with their logs, and CommentsAtOnce how many comments in one turn.
-	RunsShown      = 5
+	// RunsShown is how many failed checks go to the agent with their logs.
+	RunsShown = 5
+	// CommentsAtOnce is how many comments go to it in one turn.
 	CommentsAtOnce = 50
 	commentBytes   = 16 << 10
 	earlierShown   = 5

@@ -137,3 +137,21 @@ func Restored(s State, now time.Time) State {
 	}
 	return s.since(was, now)
 }
+
+// Choices are the requests that a task would take now.
+type Choices struct{ Land, Propose, Merge, Undo bool }
+
+// ChoicesOf asks the rules that those requests meet, and leaves out a request that would change nothing.
+func ChoicesOf(s State, now time.Time) Choices {
+	named := []string{s.Name}
+	_, landErr := Land(s, drover.LandRequest{Tasks: named}, now)
+	_, proposeErr := Propose(s, drover.ProposeRequest{Tasks: named}, now)
+	_, undoErr := Revert(s, false, now)
+	idle, proposed := s.Landing == nil && !s.State.Ended(), s.Proposal != nil || s.Terms.Land.ByPull()
+	return Choices{
+		Land:    idle && landErr == nil,
+		Propose: idle && proposeErr == nil && (!proposed || words.NeedsPerson(s.Task)),
+		Merge:   idle && proposeErr == nil && s.State == drover.TaskOpen && !s.Merges(),
+		Undo:    s.Landing == nil && s.State == drover.TaskLanded && undoErr == nil,
+	}
+}

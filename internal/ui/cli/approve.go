@@ -10,6 +10,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func printApprovals(out *stream, pending []drover.Approval, now time.Time) {
 			out.line("")
 		}
 		out.line(out.paint(strong, string(approval.ID)) + out.paint(quiet, strings.Join([]string{
-			"", "session " + approval.Session, "asked " + ago(approval.AskedAt, now) + " ago", words.Until("denied", approval.Deadline, now),
+			"", "session " + approval.Session, "asked " + ago(approval.AskedAt, now) + " ago", words.Until(words.Unanswered(approval), approval.Deadline, now),
 		}, separator)))
 		out.line(describeAsk(out, approval))
 	}
@@ -75,7 +76,7 @@ func describeAsk(out *stream, approval drover.Approval) string {
 	if approval.Question {
 		heading, commands = "The agent asks", fmt.Sprintf("drover approve %s -m ANSWER%sdrover deny %[1]s", approval.ID, separator)
 	}
-	detail := "  | " + strings.ReplaceAll(clean(approval.Detail), "\n", "\n  | ")
+	detail := "  | " + strings.ReplaceAll(text.Marked(approval.Detail), "\n", "\n  | ")
 	return out.paint(warning, "? "+heading) + "\n" + detail + "\n  " + out.paint(quiet, commands)
 }
 
@@ -83,8 +84,10 @@ func describeAnswer(approval drover.Approval) string {
 	subject := words.Tool(approval.Tool) + " " + approval.Tool.Summary
 	if approval.Question {
 		subject = "the question"
+	} else if approval.ReasonUnheard && approval.State == drover.ApprovalDenied && approval.Note != "" {
+		subject += "\nThis agent cannot be told a reason; send it as a message."
 	}
-	return clean(fmt.Sprintf("%s: %s", approval.State, subject))
+	return clean(fmt.Sprintf("%s: %s", words.Answered(approval), subject))
 }
 
 func approvalIDs(status drover.Status) (ids []cobra.Completion) {

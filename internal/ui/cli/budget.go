@@ -2,10 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -39,20 +37,20 @@ func (f *budgetFlags) addLimitsTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	limit := limitAdder(cmd)
-	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, parseCount)
-	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, parseCost)
-	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, parseCount)
+	limit("max-tokens", "halt after `N` tokens, such as 500000 or 2M", &f.limits.Tokens, budget.Tokens)
+	limit("max-cost", "halt after `USD` dollars, or none (default 50 a message)", &f.limits.CostMicroUSD, budget.Cost)
+	limit("max-tools", "halt instead of making more than `N` tool calls, or none (default 2000 a message)", &f.limits.ToolCalls, budget.ToolCalls)
 	flags.Func("max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", toolCallsInto(&f.limits))
-	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, parseWork)
+	limit("max-time", "halt after `DURATION` of work, or none (default 6h a message); waiting does not count", &f.limits.WorkMs, budget.Time)
 }
 
 func (f *budgetFlags) addBatchTo(cmd *cobra.Command) {
 	limit := limitAdder(cmd)
-	limit("batch-max-cost", "halt all the tasks of the batch once they have spent `USD` dollars together", &f.batch.CostMicroUSD, parseCost)
-	limit("batch-max-tokens", "the same for `N` tokens", &f.batch.Tokens, parseCount)
-	limit("batch-max-tools", "the same for `N` tool calls", &f.batch.ToolCalls, parseCount)
+	limit("batch-max-cost", "halt all the tasks of the batch once they have spent `USD` dollars together", &f.batch.CostMicroUSD, budget.Cost)
+	limit("batch-max-tokens", "the same for `N` tokens", &f.batch.Tokens, budget.Tokens)
+	limit("batch-max-tools", "the same for `N` tool calls", &f.batch.ToolCalls, budget.ToolCalls)
 	cmd.Flags().Func("batch-max-tool", "the same for one tool or kind, as `NAME=N` (repeatable)", toolCallsInto(&f.batch))
-	limit("batch-max-time", "the same for `DURATION` of work", &f.batch.WorkMs, parseWork)
+	limit("batch-max-time", "the same for `DURATION` of work", &f.batch.WorkMs, budget.Time)
 }
 
 // makeBatch has the requests of one command share its --batch-max flags. If the command names a message's
@@ -70,10 +68,10 @@ func (f *budgetFlags) makeBatch(requests []drover.Request) {
 	}
 }
 
-func limitAdder(cmd *cobra.Command) func(name, usage string, into *int64, parse func(string) (int64, error)) {
-	return func(name, usage string, into *int64, parse func(string) (int64, error)) {
+func limitAdder(cmd *cobra.Command) func(name, usage string, into *int64, measure budget.Measure) {
+	return func(name, usage string, into *int64, measure budget.Measure) {
 		cmd.Flags().Func(name, usage, func(value string) (err error) {
-			*into, err = parseLimit(value, parse)
+			*into, err = measure.Parse(value)
 			return err
 		})
 	}
@@ -82,49 +80,13 @@ func limitAdder(cmd *cobra.Command) func(name, usage string, into *int64, parse 
 func toolCallsInto(limits *drover.Budget) func(string) error {
 	return func(value string) error {
 		tool, number, _ := strings.Cut(value, "=")
-		calls, err := parseLimit(number, parseCount)
+		calls, err := budget.OneTool.Parse(number)
 		if err != nil || tool == "" {
 			return errors.New("it needs a tool or a kind and a number above 0, such as Bash=100, fetch=20 or Bash=none")
 		}
 		*limits = budget.Merge(*limits, drover.Budget{PerTool: map[string]int64{budget.ToolKey(tool): calls}})
 		return nil
 	}
-}
-
-// parseLimit reads an amount, or the word that lifts the limit.
-func parseLimit(value string, parse func(string) (int64, error)) (int64, error) {
-	if value == budget.None {
-		return drover.NoLimit, nil
-	}
-	amount, err := parse(value)
-	if err != nil {
-		return 0, fmt.Errorf("%w; %s lifts the limit", err, budget.None)
-	}
-	return amount, nil
-}
-
-func parseCost(value string) (int64, error) {
-	amount, _ := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
-	micro, ok := budget.MicroUSD(amount)
-	if !ok {
-		return 0, errors.New("it needs a number of dollars above 0 and up to a million, such as 2.50")
-	}
-	return micro, nil
-}
-
-func parseWork(value string) (int64, error) {
-	var work timeoutFlag
-	err := work.Set(value)
-	return max(time.Duration(work).Milliseconds(), 1), err
-}
-
-// parseCount never reads 0 as "no limit": a script that worked out 0 means none left.
-func parseCount(value string) (int64, error) {
-	n, err := strconv.ParseFloat(strings.NewReplacer("k", "e3", "K", "e3", "M", "e6").Replace(value), 64)
-	if err != nil || !(n >= 1 && n <= budget.Most) || n != float64(int64(n)) {
-		return 0, errors.New("it needs a whole number above 0, such as 200 or 500k")
-	}
-	return int64(n), nil
 }
 
 func (f *budgetFlags) raise() (drover.Raise, error) {

@@ -46,6 +46,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.StringVar(&f.given.Model, "model", "", "the session's `MODEL` from this message on")
 	flags.StringArrayVar(&f.attach, "attach", nil, "attach a text `FILE`, a PDF or an image (repeatable)")
 	flags.StringVar((*string)(&f.given.IfBusy), "if-busy", string(ifBusy), "`CHOICE` for a busy session: queue, follow-up, interrupt or drop")
+	flags.BoolVar(&f.given.Resume, "resume", false, "lift the session's halt, and run this message before those that are queued")
 	flags.StringVar(&f.given.Policy, "policy", "", "the session's tool policy from this message on: `NAME` is workspace, read-only, ask, open or your own")
 	addSandboxFlag(cmd, &f.given.Sandbox)
 	addSwitch(flags, "worktree", "make a new session a task, with its own git worktree and branch", &f.given.Worktree, &f.given.NoWorktree)

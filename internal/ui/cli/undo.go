@@ -71,6 +71,9 @@ func (a *app) printDiff(out *stream, diff drover.Diff, stat bool) {
 		if inHunk {
 			lineTone = map[string]tone{"@": active, "+": good, "-": bad}[line[:min(len(line), 1)]]
 		}
+		if out.terminal != nil { // Elsewhere the marks would break `git apply`.
+			line = text.Marked(strings.TrimSuffix(line, "\r"))
+		}
 		out.line(out.paint(lineTone, line))
 	}
 	if len(diff.Files)+len(diff.Git) == 0 {

@@ -7,30 +7,22 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
 	"github.com/drover-sh/drover/internal/engine/problem"
-	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 )
 
 // maxForm has room for the largest prompt with each byte escaped.
 const maxForm = 3*drover.MaxPromptBytes + 4<<10
 
-// An action is what a button does to the thing that its path names. It returns
-// what to tell the person.
+// An action is what a button does to the thing that its path names. It returns a sentence that names that thing.
 type action func(ctx context.Context, name string, form url.Values) (done string, err error)
 
 func (s *Service) actions() map[string]action {
-	answer := func(approve bool, done string) action {
-		return func(ctx context.Context, id string, form url.Values) (string, error) {
-			_, err := s.Engine.Answer(ctx, id, approve, typed(form, "note"))
-			return done, err
-		}
-	}
 	steer := func(input schedulerules.Input, done string) action {
 		return func(ctx context.Context, name string, _ url.Values) (string, error) {
 			_, err := s.Schedules.Steer(ctx, name, input)
@@ -38,83 +30,42 @@ func (s *Service) actions() map[string]action {
 		}
 	}
 	return map[string]action{
-		"POST /approvals/{name}/approve": answer(true, "Approved."),
-		"POST /approvals/{name}/deny":    answer(false, "Denied."),
+		"POST /approvals/{name}/approve": s.answer(true),
+		"POST /approvals/{name}/deny":    s.answer(false),
+		"POST /schedules":                s.addSchedule,
 		"POST /schedules/{name}/pause":   steer(schedulerules.Pause{}, "Paused schedule %s."),
 		"POST /schedules/{name}/resume":  steer(schedulerules.Resume{}, "Resumed schedule %s."),
+		"POST /schedules/{name}/remove":  steer(schedulerules.Remove{}, "Removed schedule %s."),
+		"POST /tasks":                    s.startTask,
+		"POST /tasks/{name}/land":        s.atHead(s.land),
+		"POST /tasks/{name}/propose":     s.atHead(s.propose),
+		"POST /tasks/{name}/undo":        s.undoTask,
+		"POST /tasks/{name}/discard":     plainly("Discarded %s.", s.Tasks.Discard),
 		"POST /sessions/{name}/send":     s.send,
-		"POST /sessions/{name}/stop": func(ctx context.Context, name string, _ url.Values) (string, error) {
-			_, err := s.Engine.Stop(ctx, name)
-			return "Stopped " + name + ".", err
-		},
-		"POST /sessions/{name}/resume": s.resume,
-		"POST /messages/{name}/cancel": func(ctx context.Context, id string, _ url.Values) (string, error) {
-			_, err := s.Engine.Cancel(ctx, id)
-			return "Cancelled.", err
-		},
-		"POST /messages/{name}/retry": func(ctx context.Context, id string, _ url.Values) (string, error) {
-			return admitted(s.Engine.Retry(ctx, id, "", nil))
-		},
+		"POST /sessions/{name}/comments": s.sendComments,
+		"POST /sessions/{name}/go-on":    s.goOn,
+		"POST /sessions/{name}/resume":   s.resume,
+		"POST /sessions/{name}/stop":     plainly("Stopped %s.", s.Engine.Stop),
+		"POST /sessions/{name}/close":    plainly("Closed %s.", s.Engine.Close),
+		"POST /messages/{name}/cancel":   s.cancel,
+		"POST /messages/{name}/retry":    s.retry,
+		"POST /messages/{name}/raise":    s.raise,
+		"POST /messages/{name}/undo":     s.undoMessage,
+		"POST /needs/{name}/dismiss":     s.dismiss,
+		"POST /reviews/{name}/stop":      plainly("Stopped %s.", s.Reviews.Stop),
+		"POST /reviews/{name}/resume":    s.resumeReview,
 		"POST /accounts/{name}/resume": func(ctx context.Context, name string, _ url.Values) (string, error) {
-			return "One turn of " + name + " tries now.", s.Engine.ResumeAccount(ctx, name)
-		},
-		"POST /needs/{name}/dismiss": func(ctx context.Context, name string, _ url.Values) (string, error) {
-			_, err := s.Recaps.Dismiss(ctx, name)
-			return "Dismissed " + name + ".", err
-		},
-		"POST /reviews/{name}/stop": func(ctx context.Context, id string, _ url.Values) (string, error) {
-			_, err := s.Reviews.Stop(ctx, id)
-			return "Stopped the review.", err
-		},
-		"POST /reviews/{name}/resume": func(ctx context.Context, id string, _ url.Values) (string, error) {
-			_, err := s.Reviews.Resume(ctx, id, nil, drover.Budget{})
-			return "Resumed the review.", err
+			return "One turn of account " + name + " tries now.", s.Engine.ResumeAccount(ctx, name)
 		},
 	}
 }
 
-// send has the form's id, so that pressing twice, or again after a lost reply, sends once.
-func (s *Service) send(ctx context.Context, name string, form url.Values) (string, error) {
-	if _, err := s.Engine.Session(ctx, name); err != nil {
-		return "", err
+// plainly is the action of a command that needs only a name.
+func plainly[Result any](done string, do func(context.Context, string) (Result, error)) action {
+	return func(ctx context.Context, name string, _ url.Values) (string, error) {
+		_, err := do(ctx, name)
+		return fmt.Sprintf(done, name), err
 	}
-	return admitted(s.Engine.Send(ctx, drover.Request{
-		ID: drover.MessageID(form.Get("message")), Session: name, Prompt: typed(form, "prompt"), IfBusy: drover.IfBusy(form.Get("ifBusy")),
-	}))
-}
-
-// resume says so if the halted work does not go on, since its need leaves the page either way.
-func (s *Service) resume(ctx context.Context, name string, _ url.Values) (string, error) {
-	before, err := s.Engine.Session(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	after, err := s.Engine.Resume(ctx, name, nil, drover.Raise{})
-	done := "Resumed " + name + "."
-	if halted := before.Current; before.State == drover.SessionHalted && halted != nil && !halted.Open() &&
-		!slices.ContainsFunc(after.Messages, func(m drover.Message) bool { return m.ContinueOf == halted.ID && m.CreatedAt.After(*halted.EndedAt) }) {
-		done += " Its halted message does not go on; retry it on the session's page."
-	}
-	return done, err
-}
-
-func admitted(message drover.Message, err error) (string, error) {
-	switch {
-	case err != nil:
-		return "", err
-	case !message.Disposition.Admitted() || message.Outcome == drover.OutcomeRejected:
-		return "", problem.New(drover.ProblemConflict, "Not sent: %s", words.Explanation(message))
-	case message.Supersedes != "":
-		return fmt.Sprintf("It takes the place of message %s.", message.Supersedes), nil
-	case message.Disposition == drover.DispositionQueued:
-		return "Queued.", nil
-	}
-	return "Sent.", nil
-}
-
-// typed undoes the CRLF that a form makes of each line's end.
-func typed(form url.Values, field string) string {
-	return strings.ReplaceAll(form.Get(field), "\r\n", "\n")
 }
 
 func (s *Service) act(do action) http.Handler {
@@ -141,4 +92,43 @@ func (s *Service) act(do action) http.Handler {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		fmt.Fprintln(w, done)
 	})
+}
+
+// typed undoes the CRLF that a form makes of each line's end.
+func typed(form url.Values, field string) string {
+	return strings.ReplaceAll(form.Get(field), "\r\n", "\n")
+}
+
+// idOf is the same when a form is sent again after a lost reply, so that its message is sent once.
+func idOf(form url.Values) drover.MessageID { return drover.MessageID(form.Get("message")) }
+
+// promptOf refuses a blank one here, since the engine would put it on record as a failure.
+func promptOf(form url.Values) (string, error) {
+	prompt := typed(form, "prompt")
+	if strings.TrimSpace(prompt) == "" {
+		return "", problem.New(drover.ProblemInvalidRequest, "Nothing was sent, since the message is blank; type one first.")
+	}
+	return prompt, nil
+}
+
+func typedLimit(form url.Values, limit budget.Limit) (_ drover.Budget, err error) {
+	text := form.Get(string(limit.Measure))
+	if limit.Amount, err = limit.Measure.Parse(text); err != nil {
+		return drover.Budget{}, problem.New(drover.ProblemInvalidRequest, "%.40q is no limit in %s: %v.", text, limit.Unit(), err)
+	}
+	return limit.Budget(), nil
+}
+
+// typedRaise is a suggested raise with the amounts that the person has put in its place.
+func typedRaise(form url.Values, suggested *drover.Raise) (raise drover.Raise, err error) {
+	raise = *cmp.Or(suggested, &drover.Raise{})
+	raised := raisedIn(&raise)
+	for _, limit := range budget.LimitsOf(*raised) {
+		chosen, err := typedLimit(form, limit)
+		if err != nil {
+			return raise, err
+		}
+		*raised = budget.Merge(*raised, chosen)
+	}
+	return raise, nil
 }

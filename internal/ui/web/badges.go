@@ -19,26 +19,34 @@ func newBadge(text string, tone words.Tone) badge {
 	return badge{strings.ReplaceAll(text, "_", " "), tone}
 }
 
-func standing(m drover.Message) badge { return newBadge(words.Standing(m)) }
+func standing(m drover.Message) badge {
+	if m.Outcome == drover.OutcomeRejected && m.Rejection != nil && m.Rejection.Kind == drover.RejectedCancelled {
+		return badge{"cancelled", words.Quiet}
+	}
+	return newBadge(words.Standing(m))
+}
 
-func sessionStanding(s drover.Session) badge { return newBadge(words.SessionStanding(s)) }
+func sessionStanding(s drover.Session) badge {
+	if s.State == drover.SessionIdle && s.Current != nil {
+		return standing(*s.Current)
+	}
+	return newBadge(words.SessionStanding(s))
+}
+
+// who names a sender. Whoever can see the page is the daemon's owner.
+func who(actor drover.Actor) string {
+	switch actor {
+	case "", drover.ActorOwner:
+		return "you"
+	case pageActor:
+		return "you, on the page"
+	}
+	return string(actor)
+}
 
 func taskStanding(task drover.Task) badge { return newBadge(words.TaskStanding(task)) }
 
 func reviewStanding(r drover.Review) badge { return newBadge(render.Standing(r)) }
-
-func needBadge(need drover.Need) badge {
-	kind, _ := words.Need(need)
-	return badge{kind, words.NeedTone(need)}
-}
-
-// resumeLabel does not promise to resume work that needs its budget raised, which the page cannot do.
-func resumeLabel(need drover.Need) string {
-	if need.Kind == drover.NeedHalted && need.Command != "drover resume "+need.Session {
-		return "Give it up"
-	}
-	return "Resume"
-}
 
 // overflow gives the size of a request whose end may be out of sight. A phone shows no scroll bar.
 func overflow(asked string) string {

@@ -15,6 +15,8 @@ import (
 // holder is the name on the token of each browser.
 const holder = "page"
 
+const pageActor drover.Actor = "token:" + holder
+
 // tokenHeader carries a browser's token. It is never a cookie, since browsers send
 // those to every port of a host, and so to an agent's dev server. The script keeps it
 // in local storage, which is for one port alone. Authorization is left to a proxy.
@@ -131,7 +133,7 @@ func (s *Service) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func asPage(ctx context.Context) context.Context {
-	return identity.With(ctx, identity.Principal{Actor: "token:" + holder})
+	return identity.With(ctx, identity.Principal{Actor: pageActor})
 }
 
 func (s *Service) refuse(w http.ResponseWriter, r *http.Request, rule string, why notice) {

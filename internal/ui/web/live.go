@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -11,7 +13,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/auth/identity"
-	"github.com/drover-sh/drover/internal/sys/sleep"
+	"github.com/drover-sh/drover/internal/store"
 )
 
 const (
@@ -21,12 +23,17 @@ const (
 	// refreshEvery catches what only the clock changes, and a token's end.
 	refreshEvery = 5 * time.Second
 	writeLimit   = 30 * time.Second
+	// restShare is how many times as long as an update took the next one waits.
+	restShare = 3
 )
 
 // An update is one event of a page's stream. Each piece of HTML replaces the
 // element that has its id, so an update that comes twice does no harm.
 type update struct {
-	Title string `json:"title,omitempty"`
+	Title string    `json:"title,omitempty"`
+	Now   time.Time `json:"now,omitzero"`
+	// SignedOut is the last word to a browser whose token has ended.
+	SignedOut bool `json:"signedOut,omitempty"`
 	// Blocks are added to the transcript if it lacks them.
 	Blocks  []template.HTML `json:"blocks,omitempty"`
 	Regions []template.HTML `json:"regions,omitempty"`
@@ -48,38 +55,50 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 	}
 	changed, stop := s.Engine.Watch(watched)
 	defer stop()
-	refresh := time.Tick(refreshEvery)
+	// A task also changes without an event of its session's.
+	tasks, stopTasks := s.Engine.Watch(store.TopicTasks)
+	defer stopTasks()
+	refresh, closing := time.Tick(refreshEvery), closingOf(ctx)
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	_ = control.SetReadDeadline(time.Time{}) // Or its passing would end ctx.
 	for whole, begun := true, false; ; begun = true {
+		began := time.Now()
 		next, more, err := f.look(ctx, whole)
-		if err == nil {
-			err = s.Tokens.Stands(ctx, identity.From(ctx))
-		}
-		if err != nil {
+		if standing := s.Tokens.Stands(ctx, identity.From(ctx)); errors.As(standing, new(identity.Rejection)) {
+			next = update{SignedOut: true}
+		} else if err = cmp.Or(err, standing); err != nil {
 			if !begun {
 				s.fail(w, r, noticeOf(err))
 			}
 			return
 		}
+		next.Now = s.Engine.Now()
 		_ = control.SetWriteDeadline(time.Now().Add(writeLimit))
-		if f.send(w, next) != nil || control.Flush() != nil {
+		if f.send(w, next) != nil || control.Flush() != nil || next.SignedOut || closing.Err() != nil {
 			return
 		}
 		if whole = false; more {
 			continue
 		}
-		if sleep.For(ctx, pace) != nil {
-			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-refresh:
-			whole = true
+		// A page that is slow to make is made less often.
+		rest := time.After(max(pace, restShare*time.Since(began)))
+		for due := false; !due || rest != nil; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-closing.Done():
+				due, rest = true, nil
+			case <-rest:
+				rest = nil
+			case <-changed:
+				due = true
+			case <-tasks:
+				due, whole = true, true
+			case <-refresh:
+				due, whole = true, true
+			}
 		}
 	}
 }
@@ -87,6 +106,9 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 // look returns what the browser lacks, and whether there is more to read at once.
 // Unless whole is set, streamed text alone leaves the regions as they are.
 func (f *follower) look(ctx context.Context, whole bool) (next update, more bool, err error) {
+	if f.still {
+		return next, false, nil
+	}
 	if f.transcript != nil {
 		var delta delta
 		if delta, err = f.transcript.readOn(ctx); err != nil {

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
@@ -74,6 +76,17 @@ func (carefulNodes) RendererOptions(*html.Config) []html.Option {
 				return anchor(address) + label, "</a>"
 			}
 			return label, ""
+		}),
+		// Only a pair of stars around words is taken for a mark alone. The others may be code, as in __init__.py or a*b*c.
+		around(ast.KindEmphasis, func(n *ast.Emphasis, source []byte) (string, string) {
+			return string(source[n.Pos()]), string(source[n.Pos()])
+		}),
+		around(ast.KindStrong, func(n *ast.Strong, source []byte) (string, string) {
+			before, _ := utf8.DecodeLastRune(source[:n.Pos()])
+			if mark := strings.Repeat(string(source[n.Pos()]), 2); mark != "**" || before < utf8.RuneSelf && (unicode.IsLetter(before) || unicode.IsDigit(before) || before == '/') {
+				return mark, mark
+			}
+			return "<strong>", "</strong>"
 		}),
 		around(ast.KindHeading, func(n *ast.Heading, _ []byte) (string, string) {
 			level := min(n.Level+2, 6)

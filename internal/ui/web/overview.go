@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/drover-sh/drover"
@@ -20,13 +19,7 @@ type overviewContent struct {
 	Chart  chart
 }
 
-// Title shows in a tab that is in the background.
-func (c overviewContent) Title() string {
-	if len(c.Needs) > 0 {
-		return fmt.Sprintf("(%d) Overview", len(c.Needs))
-	}
-	return "Overview"
-}
+func (c overviewContent) Title() string { return counted(len(c.Needs), "Overview") }
 
 // Periods are those on offer.
 func (overviewContent) Periods() []string { return []string{"12h", "24h", "7d"} }
@@ -38,15 +31,4 @@ func (s *Service) overview(r *http.Request) (page, error) {
 		recap, err := s.Recaps.Recap(ctx, s.now().Add(-length))
 		return overviewContent{recap, words.Listed(recap), period, newChart(recap, rowPerTask)}, err
 	}}, problem.Invalid(err)
-}
-
-type schedulesContent struct{ Schedules []drover.Schedule }
-
-func (schedulesContent) Title() string { return "Schedules" }
-
-func (s *Service) scheduleList(*http.Request) (page, error) {
-	return page{template: "schedules", section: "schedules", load: func(ctx context.Context) (content, error) {
-		all, err := s.Schedules.List(ctx)
-		return schedulesContent{all}, err
-	}}, nil
 }

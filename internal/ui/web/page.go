@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 )
 
 // A page is one view, as one request asks for it.
@@ -19,7 +20,7 @@ type page struct {
 	section string
 	// load reads all that the templates show, as it is now.
 	load func(context.Context) (content, error)
-	// still is set on a page that does not change.
+	// still is set on a page that does not change. Its stream only tells the time, and of a sign-out.
 	still bool
 	// transcript is set on a session's.
 	transcript *transcript
@@ -34,7 +35,9 @@ type content interface{ Title() string }
 // frame is what the layout is given.
 type frame struct {
 	Template, Section string
-	Live, SignedIn    bool
+	SignedIn          bool
+	// Now lets the script correct the clock of the browser.
+	Now time.Time
 	// Locked is set on the page that stands in for any other until its script has asked for that.
 	Locked  bool
 	Content content
@@ -43,11 +46,11 @@ type frame struct {
 func (s *Service) show(open opener) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p, err := open(r)
-		if err == nil && r.Header.Get("Accept") == "text/event-stream" && !p.still {
+		if err == nil && r.Header.Get("Accept") == "text/event-stream" {
 			s.stream(w, r, p)
 			return
 		}
-		f := frame{Template: p.template, Section: p.section, Live: !p.still, SignedIn: true}
+		f := frame{Template: p.template, Section: p.section, SignedIn: true, Now: s.Engine.Now()}
 		if err == nil && p.transcript != nil {
 			err = p.transcript.readLatest(r.Context())
 		}
@@ -84,7 +87,9 @@ func (n notice) Title() string { return n.Heading }
 
 func noticeOf(err error) notice {
 	n := notice{http.StatusInternalServerError, "That did not work", err.Error()}
-	if problem, ok := errors.AsType[*drover.Problem](err); ok {
+	if _, rejected := errors.AsType[identity.Rejection](err); rejected {
+		return notSignedIn
+	} else if problem, ok := errors.AsType[*drover.Problem](err); ok {
 		n.Text = problem.Detail
 		switch problem.Code {
 		case drover.ProblemNotFound:

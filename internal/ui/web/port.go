@@ -26,12 +26,23 @@ const (
 	idleLimit    = 2 * time.Minute
 	// retryEvery is how soon a port that was taken is tried again.
 	retryEvery = 5 * time.Second
+	// partingLimit is how long browsers have to hear that they are signed out.
+	partingLimit = time.Second
 )
 
 type listening struct {
 	server   *http.Server
 	settings config.UI
 	address
+	// close has the streams say their last word.
+	close context.CancelFunc
+}
+
+type closingKey struct{}
+
+// closingOf returns a context that ends when the server of a request is about to close.
+func closingOf(request context.Context) context.Context {
+	return request.Value(closingKey{}).(context.Context)
 }
 
 // Run serves the page again if the last daemon did, so that open tabs carry on.
@@ -109,10 +120,19 @@ func (s *Service) Open(ctx context.Context) (drover.PageLink, error) {
 func (s *Service) Close(ctx context.Context) ([]drover.Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopListening()
 	s.links.clear()
 	s.fault = ""
 	revoked, err := s.signOut(ctx)
+	if s.open != nil {
+		parting, cancel := context.WithTimeout(ctx, partingLimit)
+		defer cancel()
+		s.open.close()
+		_ = s.open.server.Shutdown(parting) // What is still open then is cut off.
+		s.stopListening()
+		// A browser may have traded a link for a token meanwhile.
+		late, lateErr := s.signOut(ctx)
+		revoked, err = append(revoked, late...), cmp.Or(err, lateErr)
+	}
 	if err != nil {
 		return revoked, err
 	}
@@ -177,18 +197,23 @@ func (s *Service) listen(settings config.UI, port int) error {
 		return err
 	}
 	at := address{port: listener.Addr().(*net.TCPAddr).Port, remote: settings.URL}
+	closing, beginClosing := context.WithCancel(context.Background())
 	server := &http.Server{
+		BaseContext: func(net.Listener) context.Context {
+			return context.WithValue(context.Background(), closingKey{}, closing)
+		},
 		Handler: s.routes(at), ReadTimeout: requestLimit, IdleTimeout: idleLimit, DisableGeneralOptionsHandler: true,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	go server.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
-	s.open, s.fault = &listening{server, settings, at}, ""
+	s.open, s.fault = &listening{server, settings, at, beginClosing}, ""
 	s.Log.Info("serving the page", "url", at.local())
 	return nil
 }
 
 func (s *Service) stopListening() {
 	if s.open != nil {
+		s.open.close()
 		_ = s.open.server.Close() // Browsers connect again by themselves.
 		s.open = nil
 	}

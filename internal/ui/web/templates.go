@@ -29,25 +29,23 @@ func init() {
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"render": renderTemplate, "path": pathOf, "plain": plain, "sentence": sentence, "markdown": markdown, "diffLines": diffLines,
-		"clock": clock, "countdown": countdown, "tickLabel": tickLabel,
-		"standing": standing, "sessionStanding": sessionStanding, "reviewStanding": reviewStanding, "delivery": delivery, "needBadge": needBadge,
+		"render": renderTemplate, "path": pathOf, "plain": plain, "marked": marked, "sentence": sentence, "prose": prose, "markdown": markdown,
+		"diffLines": diffLines, "askedLines": askedLines, "overflow": overflow, "clock": clock, "date": date, "countdown": countdown, "tickLabel": tickLabel,
+		"standing": standing, "sessionStanding": sessionStanding, "reviewStanding": reviewStanding, "taskStanding": taskStanding, "delivery": delivery, "who": who,
 		"count": words.Count[int], "agentOn": words.AgentOn, "millis": words.Millis, "dollars": words.Dollars, "tokens": words.Tokens, "tool": words.Tool,
 		"check": words.Check, "unreviewed": words.Unreviewed, "explanation": words.Explanation, "headline": words.Headline, "needs": words.Needs, "facts": words.Facts,
-		"line": text.Line, "gist": words.Gist, "tally": render.Tally, "place": render.Place, "notes": render.Notes, "sources": render.Sources, "short": render.Short,
-		"taskStanding": taskStanding, "taskFacts": words.TaskFacts, "taskNext": words.TaskNext,
-		"pullStanding": render.PullStanding, "resumeLabel": resumeLabel, "overflow": overflow,
-		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
-		"usage":     func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
-		"spent":     func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },
-		"subject":   func(n drover.Need) string { _, subject := words.Need(n); return subject },
-		"waited":    func(e drover.Effort) int64 { total, _ := words.Waited(e); return total },
-		"waitedFor": func(e drover.Effort) string { _, causes := words.Waited(e); return causes },
-		"button":    func(label, action string) button { return button{label, action} },
+		"answered": words.Answered, "unanswered": words.Unanswered, "line": text.Line, "gist": words.Gist,
+		"taskFacts": words.TaskFacts, "taskSize": words.TaskSize, "taskCost": words.TaskCost, "evidence": words.Evidence, "landed": words.Landed, "pullFacts": words.PullFacts,
+		"found": render.Found, "place": render.Place, "notes": render.Notes, "sources": render.Sources, "short": render.Short, "pullStanding": render.PullStanding,
+		"cancelOffer": cancelOffer,
+		"ending":      func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
+		"usage":       func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
+		"spent":       func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },
+		"subject":     func(n drover.Need) string { _, subject := words.Need(n); return subject },
+		"waited":      func(e drover.Effort) int64 { total, _ := words.Waited(e); return total },
+		"waitedFor":   func(e drover.Effort) string { _, causes := words.Waited(e); return causes },
 	}
 }
-
-type button struct{ Label, Action string }
 
 func renderTemplate(name string, data any) (template.HTML, error) {
 	var html strings.Builder
@@ -66,7 +64,7 @@ func renderRegions(page string, c content) (map[string]template.HTML, error) {
 		}
 	}
 	if session, ok := c.(sessionContent); ok {
-		for _, message := range session.Open() {
+		for _, message := range session.States {
 			if err == nil {
 				regions["state/"+string(message.ID)], err = renderTemplate("state", message)
 			}
@@ -84,7 +82,7 @@ func pathOf(parts ...any) string {
 	return path.String()
 }
 
-// plain drops what would reorder or hide text, as in a command that awaits approval.
+// plain drops what would reorder the text around it.
 func plain(untrusted any) string { return text.Printable(fmt.Sprint(untrusted)) }
 
 // sentence shows what stands between backticks as code.
@@ -102,6 +100,40 @@ func sentence(untrusted any) template.HTML {
 		}
 	}
 	return template.HTML(html.String())
+}
+
+// prose shows text as it was written, with its lines and its fenced code. It takes no mark for emphasis, since a
+// sentence about code is full of stars and underscores.
+func prose(untrusted string) (html template.HTML) {
+	var block, fence string
+	end := func() {
+		if block = strings.Trim(block, "\n"); fence != "" {
+			html += "<pre>" + marked(block) + "</pre>"
+		} else if strings.TrimSpace(block) != "" {
+			html += `<p class="typed">` + sentence(block) + "</p>"
+		}
+		block = ""
+	}
+	for line := range strings.Lines(strings.ReplaceAll(untrusted, "\r\n", "\n")) {
+		bare := strings.TrimSpace(line)
+		switch info := strings.TrimLeft(bare, "`"); {
+		case fence == "" && strings.HasPrefix(bare, "```") && !strings.ContainsAny(info, "` "):
+			end()
+			fence = strings.TrimSuffix(bare, info)
+		case fence != "" && strings.HasPrefix(bare, fence) && info == "":
+			end()
+			fence = ""
+		default:
+			block += line
+		}
+	}
+	end()
+	return html
+}
+
+// date has the year and the zone too.
+func date(t time.Time) template.HTML {
+	return timeElement(t, "date", t.Local().Format("Mon, Jan 2, 2006, 15:04 MST"))
 }
 
 func clock(t time.Time) template.HTML { return timeElement(t, "clock", words.Clock(t, time.Now())) }

@@ -34,7 +34,7 @@ type transcript struct {
 // A shownBlock has the message, where a block tells how that stands.
 type shownBlock struct {
 	*block
-	About *drover.Message
+	About *messageState
 }
 
 func (t *transcript) readLatest(ctx context.Context) error {
@@ -84,7 +84,7 @@ func (t *transcript) readOn(ctx context.Context) (n delta, err error) {
 		}
 	}
 	for _, id := range moved {
-		message, err := t.service.Engine.Message(ctx, string(id))
+		message, err := t.stateOf(ctx, id)
 		if err != nil {
 			return n, err
 		}
@@ -113,11 +113,11 @@ func (t *transcript) addAll(events []drover.Event) (touched []*block) {
 }
 
 func (t *transcript) render(ctx context.Context, blocks []*block) (rendered []template.HTML, err error) {
-	messages := map[drover.MessageID]*drover.Message{}
+	messages := map[drover.MessageID]*messageState{}
 	for _, b := range blocks {
 		aboutMessage := b.Attempt == "" && slices.Contains([]drover.EventType{drover.EventAdmission, drover.EventHandover, drover.EventOutcome}, b.Type)
 		if aboutMessage && messages[b.Message] == nil {
-			message, err := t.service.Engine.Message(ctx, string(b.Message))
+			message, err := t.stateOf(ctx, b.Message)
 			if err != nil {
 				return nil, err
 			}
@@ -132,6 +132,18 @@ func (t *transcript) render(ctx context.Context, blocks []*block) (rendered []te
 		}
 	}
 	return rendered, nil
+}
+
+func (t *transcript) stateOf(ctx context.Context, id drover.MessageID) (messageState, error) {
+	message, err := t.service.Engine.Message(ctx, string(id))
+	if err != nil || message.Outcome == drover.OutcomeCompleted {
+		return messageState{Message: message}, err
+	}
+	stored, err := t.service.Store.Session(ctx, t.session)
+	if err != nil {
+		return messageState{}, problem.Session(t.session, err)
+	}
+	return t.service.stateOf(ctx, message, stored.State)
 }
 
 func journalError(err error) error {

@@ -12,6 +12,8 @@ import (
 	"github.com/drover-sh/drover/internal/report"
 	"github.com/drover-sh/drover/internal/review"
 	"github.com/drover-sh/drover/internal/schedule"
+	"github.com/drover-sh/drover/internal/task"
+	"github.com/drover-sh/drover/internal/undo"
 )
 
 //go:embed static
@@ -20,6 +22,8 @@ var static embed.FS
 // A Service serves the page from when someone asks for a link until it is closed.
 type Service struct {
 	engine.Deps
+	Tasks     *task.Service
+	Undo      *undo.Service
 	Reviews   *review.Service
 	Schedules *schedule.Service
 	Recaps    *report.Service
@@ -36,7 +40,10 @@ type Service struct {
 func (s *Service) routes(at address) http.Handler {
 	inside := http.NewServeMux()
 	for pattern, open := range map[string]opener{
-		"GET /{$}":                  s.overview,
+		"GET /{$}":                  s.board,
+		"GET /overview":             s.overview,
+		"GET /tasks/new":            s.give,
+		"GET /schedules/new":        s.give,
 		"GET /sessions":             s.sessionList,
 		"GET /sessions/{name}":      s.session,
 		"GET /sessions/{name}/diff": s.sessionDiff,
@@ -51,7 +58,7 @@ func (s *Service) routes(at address) http.Handler {
 		inside.Handle(pattern, s.act(do))
 	}
 	inside.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, notice{http.StatusNotFound, "No such page", "Go back to the overview."})
+		s.fail(w, r, notice{http.StatusNotFound, "No such page", "Go back to the tasks."})
 	})
 
 	outside := http.NewServeMux()

@@ -1,4 +1,8 @@
-const idOf = (node) => node.getAttribute?.("id");
+// A form is known by what it does, so that its draft and its focus never pass to another.
+const idOf = (node) => node.getAttribute?.("id") ?? (node.nodeName === "FORM" ? node.getAttribute("action") + node.textContent : null);
+
+// These are the browser's and the script's to set.
+const ownAttributes = ["open", "aria-busy", "data-fresh"];
 
 // morph makes a node like another in place, so that focus, selection, drafts and
 // unfolded parts stay. Nodes with different ids never turn into one another: a
@@ -9,10 +13,9 @@ export function morph(old, next) {
     if (old.data !== next.data) old.data = next.data;
     return;
   }
-  if (old.hasAttribute("data-keep")) return;
   for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
     const value = next.getAttribute(name);
-    if (name === "open" || name === "aria-busy" || value === old.getAttribute(name)) continue;
+    if (ownAttributes.includes(name) || value === old.getAttribute(name)) continue;
     value === null ? old.removeAttribute(name) : old.setAttribute(name, value);
   }
 
