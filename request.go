@@ -43,7 +43,7 @@ type Request struct {
 	// IfBusy defaults to [IfBusyQueue].
 	IfBusy      IfBusy       `json:"ifBusy,omitempty" enum:"queue,follow-up,interrupt,drop"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	// Resume lifts the session's halt, and has this message go ahead of its queue. A retry does not do so again.
+	// Resume lifts the session's halt, and has this message go ahead of its queue. A retry or a schedule lifts none.
 	Resume bool `json:"resume,omitempty"`
 	// Review asks for the message's work to be reviewed and fixed once it completes.
 	Review bool `json:"review,omitempty"`

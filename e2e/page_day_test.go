@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -24,7 +25,7 @@ func withTerms(a *author) {
 }
 
 func TestATaskIsGivenReadLandedAndUndoneOnThePage(t *testing.T) {
-	atBothWidths(t, withTerms, func(v *visitor) {
+	atBothWidths(t, withTerms, func(v *browsingUser) {
 		v.Leave(".heading", "New task")
 		v.Type("#where input", v.box.Work)
 		v.Leave("#where", "Use this one")
@@ -36,8 +37,9 @@ func TestATaskIsGivenReadLandedAndUndoneOnThePage(t *testing.T) {
 		v.hears("Started task tidy.")
 
 		v.Await("#needs #task-tidy", "Which limit do you want?")
-		v.write("../change", "mv old.txt new.txt; rm gone.txt; chmod +x app.txt; seq 600 > long.txt; printf 'package main\\n\\nvar limit = 2 // \u202ea\\n' > main.go")
-		v.Type("#task-tidy textarea", "Two\r!usage 0 0.25\r!run sh "+v.path("../change")+"\r!say Done.")
+		v.write(v.Stage+"/long.txt", strings.Repeat("line\n", 599)+"600\n")
+		v.write(v.Stage+"/change", "mv old.txt new.txt; rm gone.txt; chmod +x app.txt; cp "+v.Stage+"/long.txt .; printf 'package main\\n\\nvar limit = 2 // \u202ea\\n' > main.go")
+		v.Type("#task-tidy textarea", "Two\r!usage 0 0.25\r!run sh "+v.Stage+"/change\r!say Done.")
 		v.Press("#task-tidy", "Answer")
 		v.Await("#ready #task-tidy", "5 files, +601 -2 · $0.25 · checked")
 		assert.Equal(v, "Land, Send, Close, Discard", v.offered("#task-tidy"))
@@ -50,17 +52,17 @@ func TestATaskIsGivenReadLandedAndUndoneOnThePage(t *testing.T) {
 		v.Await(`[data-line="600"]`, "+600")
 		v.Press("#file-2", "long.txt")
 		v.Reach("#file-3", "Comment on line 1")
-		v.Keys(browser.Down + browser.Down + "\rWhy not one?")
+		v.Keys(browser.Down + browser.Down + "\rKeep the old one.")
 		v.Reach("#file-3", "Comment on line 1")
 		v.Keys(browser.Down + browser.Down + browser.Down + "\rMake it three.")
 		v.visit("/sessions/tidy/diff")
-		assert.Equal(v, []string{"Why not one?", "Make it three."}, []string{v.valueOf(".removed + .remark textarea"), v.valueOf(".added + .remark textarea")})
+		assert.Equal(v, []string{"Keep the old one.", "Make it three."}, []string{v.valueOf(".removed + .remark textarea"), v.valueOf(".added + .remark textarea")})
 		v.Press("#remarks", "Send")
 		v.hears("Sent 2 comments to tidy.")
 		assert.Equal(v, 0, len(v.Texts(".remark")))
 		task := assert.Must(v.client().WaitForTask(v.Context(), "tidy"))
 		prompts := assert.Must(scripted.Prompts(v.box.Home + "/scripted"))
-		assert.Contains(v, prompts[2].Text, fmt.Sprintf("main.go:3, at commit %.10s, which your work removes:\n> var limit = 1\nWhy not one?", task.Base),
+		assert.Contains(v, prompts[2].Text, fmt.Sprintf("main.go:3, at commit %.10s, which your work removes:\n> var limit = 1\nKeep the old one.", task.Base),
 			fmt.Sprintf("main.go:3, at commit %.10s:\n> var limit = 2 // a\nMake it three.", task.Head))
 		assert.Equal(v, 3, len(prompts))
 
@@ -75,7 +77,7 @@ func TestATaskIsGivenReadLandedAndUndoneOnThePage(t *testing.T) {
 }
 
 func TestWorkIsProposedMovedAndClosedOnThePage(t *testing.T) {
-	atBothWidths(t, withTerms, func(v *visitor) {
+	atBothWidths(t, withTerms, func(v *browsingUser) {
 		forge := forgetest.StartGitHub(v.T, v.Repo)
 		v.Repo.Run("remote", "add", "origin", forge.Setup().CloneURL)
 		v.env = append(v.env, forge.Setup().Env...)
@@ -106,7 +108,7 @@ func TestWorkIsProposedMovedAndClosedOnThePage(t *testing.T) {
 func TestSchedulesShowTheirTroubleOnThePage(t *testing.T) {
 	atBothWidths(t, func(a *author) {
 		a.useScripted(carefulPolicy)
-	}, func(v *visitor) {
+	}, func(v *browsingUser) {
 		add := func(name string, args ...string) {
 			v.exits(0, append([]string{"schedule", "add", name, "--at", "1s"}, args...)...)
 		}

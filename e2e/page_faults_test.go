@@ -12,15 +12,20 @@ import (
 
 func careful(a *author) { a.useScripted(quickContinues + carefulPolicy) }
 
-// clickAsItChanges has the page click a button at the very moment that a condition comes true, as a slow second click might.
-func (v *visitor) clickAsItChanges(condition, button string) {
-	browser.Eval[bool](v.Browser, fmt.Sprintf(`new MutationObserver((_, watch) => {
-		if (%s) { watch.disconnect(); document.querySelector(%q).dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 })) }
-	}).observe(document, { subtree: true, childList: true }), true`, condition, button))
+// clickAsItChanges has a button clicked at the very moment that a condition comes true, as a slow second click might.
+// It returns a function that waits for what the page then said.
+func (v *browsingUser) clickAsItChanges(condition, button string) (said func() string) {
+	browser.Eval[bool](v.Browser, fmt.Sprintf(`window.said = new Promise((resolve) => new MutationObserver((_, watch) => {
+		if (!(%s)) return;
+		watch.disconnect();
+		document.querySelector(%q).dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 }));
+		resolve(document.getElementById("toast").textContent);
+	}).observe(document, { subtree: true, childList: true })), true`, condition, button))
+	return func() string { return browser.Eval[string](v.Browser, "said") }
 }
 
 func TestThePageDoesOnlyWhatWasMeant(t *testing.T) {
-	atBothWidths(t, careful, func(v *visitor) {
+	atBothWidths(t, careful, func(v *browsingUser) {
 		for _, name := range []string{"a", "b"} {
 			v.exits(0, "send", "-s", name, "!run touch "+name+" # \u202e\u200b\n!hang")
 			v.Await(".asked", "touch "+name)
@@ -28,17 +33,17 @@ func TestThePageDoesOnlyWhatWasMeant(t *testing.T) {
 		assert.Equal(v, []string{"U+202E", "U+200B", "U+202E", "U+200B"}, v.Texts(".asked mark"))
 		assert.Contains(v, v.exits(0, "approve").stdout.String(), "touch a # ⟦U+202E⟧⟦U+200B⟧")
 		approve := v.Find("#needs", "Approve")
-		v.clickAsItChanges(`document.querySelectorAll(".answer").length === 1`, ".answer .primary")
+		said := v.clickAsItChanges(`document.querySelectorAll(".answer").length === 1`, ".answer .primary")
 		v.Click(approve, 1)
-		v.hears("Nothing was done, since “Approve” had only just moved.")
+		assert.Contains(v, said(), "Nothing was done, since “Approve” had only just")
 		v.Click(v.Find("#needs", "Approve"), 2)
 
-		// A queued message can be cancelled though its prompt is not among the events on show.
+		// The session's queue has its own Cancel, however long ago a prompt came.
 		v.exits(0, "send", "-s", "a", "Queued work")
 		v.visit("/sessions/a")
-		v.clickAsItChanges(`document.querySelector("#transcript [action$=retry]")`, "#transcript [action$=retry] button")
+		said = v.clickAsItChanges(`document.querySelector("#transcript [action$=retry]")`, "#transcript [action$=retry] button")
 		v.Press("#now .queue", "Cancel")
-		v.hears("Nothing was done, since “Retry” had only just appeared.")
+		assert.Contains(v, said(), "Nothing was done, since “Retry” had only just appeared.")
 		assert.Contains(v, v.Text("#transcript"), "cancelled", "The call was approved by you, on the page")
 		assert.Lacks(v, v.Text("#transcript"), "rejected", "token:page")
 		assert.Equal(v, []any{true, false, 0}, []any{v.exists("a"), v.exists("b"), v.session("status", "a").Queued})
@@ -74,7 +79,7 @@ func TestThePageDoesOnlyWhatWasMeant(t *testing.T) {
 }
 
 func TestNoHaltIsADeadEndOnThePage(t *testing.T) {
-	atBothWidths(t, careful, func(v *visitor) {
+	atBothWidths(t, careful, func(v *browsingUser) {
 		halted := v.message(4, "run", "-s", "costly", "--max-cost", "1", "Costly\n!usage 0 1.5\n!hang\n!say Finished.")
 		v.Await("#needs", "costly")
 		assert.Equal(v, []string{"Raise and go on, Give it up, Close, Dismiss", "3"}, []string{v.offered("#needs"), v.valueOf("[name=max_cost]")})
@@ -119,7 +124,7 @@ func TestAReviewOnThePageSaysOnlyWhatIsTrue(t *testing.T) {
 	atBothWidths(t, func(a *author) {
 		a.Recast(cast{Reviewer: "echo Hm."})
 		a.useCast("[review]\nangles = ['correctness']\n")
-	}, func(v *visitor) {
+	}, func(v *browsingUser) {
 		v.visit("/reviews?all")
 		unanswered := v.review(5)
 		v.Await("#reviews", "not reviewed")

@@ -29,19 +29,19 @@ func (u *user) browse() (b *browser.Browser, site string) {
 	return b, site
 }
 
-// A visitor has the page open, and a repository.
-type visitor struct {
+// A browsingUser has the page open, and a repository.
+type browsingUser struct {
 	*author
 	*browser.Browser
 	site string
 }
 
 // atBothWidths runs a test on a desktop and on a phone. prepare sets the machine up before its daemon starts.
-func atBothWidths(t *testing.T, prepare func(*author), test func(*visitor)) {
+func atBothWidths(t *testing.T, prepare func(*author), test func(*browsingUser)) {
 	t.Parallel()
 	for _, width := range []int64{1220, 390} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
-			v := &visitor{author: authorOf(newUser(t))}
+			v := &browsingUser{author: authorOf(newUser(t))}
 			v.program = plainBinary()
 			prepare(v.author)
 			v.Browser, v.site = v.browse()
@@ -51,21 +51,21 @@ func atBothWidths(t *testing.T, prepare func(*author), test func(*visitor)) {
 	}
 }
 
-func (v *visitor) visit(path string) { v.Open(v.site + path) }
+func (v *browsingUser) visit(path string) { v.Open(v.site + path) }
 
 // hears waits for the sentence that confirms or refuses an action.
-func (v *visitor) hears(sentence string) {
+func (v *browsingUser) hears(sentence string) {
 	v.Helper()
 	v.Await("#toast", sentence)
 }
 
 // offered lists the buttons in an element, also those that are folded away.
-func (v *visitor) offered(within string) string {
+func (v *browsingUser) offered(within string) string {
 	return strings.Join(v.Texts(within+" form button"), ", ")
 }
 
 // choose presses a button that is folded away.
-func (v *visitor) choose(within, label string) {
+func (v *browsingUser) choose(within, label string) {
 	v.Helper()
 	v.Await(within+" .minor", label)
 	if len(v.Texts(within+" .minor[open]")) == 0 {
@@ -74,7 +74,7 @@ func (v *visitor) choose(within, label string) {
 	v.Press(within+" .minor", label)
 }
 
-func (v *visitor) valueOf(selector string) string {
+func (v *browsingUser) valueOf(selector string) string {
 	return browser.Eval[string](v.Browser, fmt.Sprintf("document.querySelector(%q).value", selector))
 }
 

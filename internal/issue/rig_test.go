@@ -28,6 +28,9 @@ answer echo "Should @colleague's be red or blue, with $MY_SECRET and <$TEA_LOGIN
 # Hang
 run echo begun > begun.txt
 hang
+# as much again
+usage 0 0.6
+hang
 # Spend
 usage 0 0.6
 say Is that enough?

@@ -15,7 +15,8 @@ func TestTermsOfARequest(t *testing.T) {
 		want    string
 	}{
 		{drover.Request{Land: "merge", Strategy: "rebase", Base: "origin/main~2", NoReview: true}, ""},
-		{drover.Request{Land: "pr-merge"}, "pull request"},
+		{drover.Request{Land: "pr-merge"}, ""},
+		{drover.Request{Land: "push"}, "land"},
 		{drover.Request{Strategy: "ff"}, "not a strategy"},
 		{drover.Request{Base: "--output=x"}, "not a base"},
 		{drover.Request{Base: "main\x1b[2J"}, "not a base"},

@@ -76,9 +76,9 @@ func (r *rig) push(branch, file, content string) string {
 	return forgetest.Push(r, r.Forge, colleague, branch, file, content)
 }
 
-func (r *rig) tip(branch string) string {
+func (r *rig) tip() string {
 	r.Helper()
-	return forgetest.Fetch(r, r.Forge, branch).Head()
+	return forgetest.Fetch(r, r.Forge, "main").Head()
 }
 
 func (r *rig) merge(client forge.Client, head string) (forge.Pull, error) {

@@ -57,7 +57,7 @@ func (c *client) Checks(ctx context.Context, sha string) drover.Checks {
 	return forge.SumUp(runs)
 }
 
-// Log has one only for a job of Gitea Actions, and only where the API serves those.
+// Log has one only for a job of Gitea Actions. Gitea lists the jobs only for the repository's owners.
 func (r *repository) Log(ctx context.Context, run forge.Run) (string, error) {
 	var log []byte
 	job, err := r.jobOf(ctx, run)

@@ -38,19 +38,23 @@ func newRig(t *testing.T) *rig {
 	local.Branch("feature")
 	local.CommitFile("app.txt", "one\ntwo\n")
 	r := &rig{T: t, Gitea: forgetest.StartGitea(t, local).(*forgetest.Gitea)}
+	r.open(r.Setup().CloneURL)
+	return r
+}
+
+func (r *rig) open(cloneURL string) {
 	cfg := assert.Must(config.Parse("config.toml", []byte(r.Setup().Config)))
 	var err error
-	r.place, _, err = forges.Locate(t.Context(), []git.Route{{Fetch: r.Setup().CloneURL}}, cfg, nil)
-	assert.NoError(t, err)
-	r.repo = assert.Must(forges.Open(t.Context(), r.place, cfg, r.Setup().Env, forge.Options{FirstDelay: time.Millisecond}))
-	return r
+	r.place, _, err = forges.Locate(r.Context(), []git.Route{{Fetch: cloneURL}}, cfg, nil)
+	assert.NoError(r, err)
+	r.repo = assert.Must(forges.Open(r.Context(), r.place, cfg, r.Setup().Env, forge.Options{FirstDelay: time.Millisecond}))
 }
 
 func TestAPendingReviewIsNeverPublished(t *testing.T) {
 	r := newRig(t)
 	client := r.repo.Pull(r.Propose(forgetest.Colleague, forgetest.Proposal{Branch: "feature"}))
 	begin := func(body string) (begun struct{ ID int }) {
-		r.Call(forgetest.Person, "POST ./pulls/1/reviews", object{"event": "PENDING", "body": "", "comments": []object{{"path": "app.txt", "new_position": 2, "body": body}}}, &begun)
+		r.Call(forgetest.Person, "POST ./pulls/1/reviews", object{"event": "PENDING", "body": forge.Hidden("earlier"), "comments": []object{{"path": "app.txt", "new_position": 2, "body": body}}}, &begun)
 		return begun
 	}
 	review := forge.Review{Marker: "round", Body: "One thing.", Comments: []forge.Inline{{Marker: "a", File: "app.txt", Line: 2, Body: "Why?"}}}
@@ -137,7 +141,7 @@ func TestAForkGoesAroundARepositoryOfTheSameName(t *testing.T) {
 	}
 }
 
-func TestTheLogOfAJobOfActions(t *testing.T) {
+func TestAnOwnerGetsTheLogOfAJobOfActions(t *testing.T) {
 	r := newRig(t)
 	const job = "{runs-on: any, steps: [{run: make}]}"
 	head := forgetest.Push(t, r, forgetest.Colleague, "feature", ".gitea/workflows/ci.yaml", "name: ci\non: push\njobs: {lint: "+job+", test: "+job+"}\n")
@@ -178,8 +182,11 @@ func TestTheLogOfAJobOfActions(t *testing.T) {
 
 	runs := assert.Must(r.repo.Runs(t.Context(), head))
 	assert.Equal(t, 2, len(runs))
+	assert.Equal(t, "", assert.Must(r.repo.Log(t.Context(), runs[0])))
+	r.Call("", "POST ./transfer", object{"new_owner": forgetest.Person}, nil)
+	r.open(strings.Replace(r.Setup().CloneURL, r.place.Owner, string(forgetest.Person), 1))
 	for i, name := range []string{"lint", "test"} {
-		assert.Equal(t, []any{drover.ChecksFailed, true}, []any{runs[i].State, strings.HasPrefix(runs[i].URL, r.place.WebURL)})
+		assert.Equal(t, []any{drover.ChecksFailed, true}, []any{runs[i].State, strings.HasPrefix(runs[i].URL, r.place.Site())})
 		assert.Contains(t, assert.Must(r.repo.Log(t.Context(), runs[i])), name+" went wrong")
 	}
 }

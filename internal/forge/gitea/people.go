@@ -38,7 +38,7 @@ type people struct {
 	*repository
 	self  string
 	known map[string]bool
-	// outline is read once the token turns out not to be an admin's.
+	// outline is read when it is first needed.
 	outline *outline
 }
 
@@ -70,9 +70,8 @@ func (p *people) canWrite(ctx context.Context, login string) (can bool, err erro
 	level, err := read(ctx, p.repository, "who may write to "+p.fullName(), func(api *sdk.Client) (*sdk.CollaboratorPermissionResult, *sdk.Response, error) {
 		return api.CollaboratorPermission(p.Owner, p.Name, login)
 	})
-	if err == nil {
-		can = level != nil && writes(string(level.Permission))
-	} else if isHidden(err) {
+	// That answer misses the rights that a team has unit by unit.
+	if can = err == nil && level != nil && writes(string(level.Permission)); !can && (err == nil || isHidden(err)) {
 		can, err = p.infer(ctx, login)
 	}
 	if err == nil {

@@ -64,7 +64,7 @@ func (c *client) submit(ctx context.Context, who *people, reviews []*sdk.PullRev
 		if err != nil {
 			return err
 		}
-		if review.Body != "" || slices.ContainsFunc(comments, func(c *sdk.PullReviewComment) bool { return !forge.EndsInMarker(c.Body) }) {
+		if byHand(review.Body) || slices.ContainsFunc(comments, func(c *sdk.PullReviewComment) bool { return byHand(c.Body) }) {
 			return &wire.Failure{Kind: wire.Refused, Cause: "you have begun a review", Next: "submit or discard your pending review on Gitea, then try again"}
 		}
 		if _, err := c.api(ctx).DeletePullReview(c.Owner, c.Name, c.number, review.ID); err != nil {
@@ -75,3 +75,5 @@ func (c *client) submit(ctx context.Context, who *people, reviews []*sdk.PullRev
 	_, _, err := c.api(ctx).CreatePullReview(c.Owner, c.Name, c.number, option)
 	return err
 }
+
+func byHand(body string) bool { return body != "" && !forge.EndsInMarker(body) }

@@ -194,7 +194,7 @@ func Request(place Place, a drover.Approval) []Post {
 		heading = fmt.Sprintf("**%s** asks:", Plain(a.Session))
 		footer = fmt.Sprintf("Reply to this message, or write `!answer %s TEXT`. Without an answer the agent decides at %s.", a.ID, moment(a.Deadline))
 	}
-	parts, rest := Split(heading+"\n"+block(text.Marked(cmp.Or(a.Detail, a.Tool.Summary))), maxRequestParts)
+	parts, rest := Split(heading+"\n"+block(cmp.Or(a.Detail, a.Tool.Summary)), maxRequestParts)
 	if rest != "" {
 		footer = "**This is cut, and the rest may matter.** `drover approve` on the machine shows all of it.\n" + footer
 	}

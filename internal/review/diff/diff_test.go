@@ -39,7 +39,7 @@ func TestParse(t *testing.T) {
 	d := diff.Parse(sample)
 	want := []diff.File{
 		{Path: "new name.go", OldPath: "old.go", Added: 2, Removed: 1},
-		{Path: "é\n", Removed: 1},
+		{Path: "é\n", Removed: 1, OldMode: "100644"},
 		{Path: "x b/y.png", Binary: true},
 	}
 	if delta := cmp.Diff(want, d.Files); delta != "" {

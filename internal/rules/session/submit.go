@@ -29,7 +29,7 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 	facts.Breach = s.Ledger(joined.granting(message), message.Budget, in.SessionBudget).Exhausted()
 	facts.OpenMessages = len(s.Queue) + min(len(s.Work.Lineage), 1)
 	facts.SessionBusy, facts.After = s.Busy(), after
-	if message.SentWith().Resume && s.Halted() {
+	if message.SentWith().Resume && message.Origin == drover.OriginPerson && s.Halted() {
 		// A halted session has no work to interrupt, so this only lifts the halt and goes first.
 		in.IfBusy, facts.IfBusy, facts.SessionHalted = drover.IfBusyInterrupt, drover.IfBusyInterrupt, false
 	}

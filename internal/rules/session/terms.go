@@ -40,7 +40,7 @@ func (m Message) SentWith() drover.Request {
 // budget. A deadline that has passed would end the new message at once, so that is dropped.
 func (m Message) TermsAgain(now time.Time) drover.Request {
 	terms := m.SentWith()
-	terms.Budget, terms.Resume = budget.Merge(terms.Budget, m.Raised), false
+	terms.Budget = budget.Merge(terms.Budget, m.Raised)
 	if !terms.Deadline.After(now) {
 		terms.Deadline, terms.DeadlineAs = time.Time{}, ""
 	}

@@ -45,7 +45,7 @@ func expected(route string) (expectation, bool) {
 		{`GET /v1/tasks`, drover.ScopeRead, anySession},
 		{`GET /v1/tasks/{name}`, drover.ScopeRead, oneSession},
 		{`POST /v1/tasks/{name}/(undo|discard)`, drover.ScopeApprove, oneSession},
-		{`POST /v1/(land|issues)`, drover.ScopeApprove, wholeDaemon},
+		{`POST /v1/(land|issues|pulls)`, drover.ScopeApprove, wholeDaemon},
 		{`POST /v1/reviews(/{id}/stop)?`, drover.ScopeSend, wholeDaemon},
 		{`POST /v1/(reviews/{id}/resume|needs/{name}/dismiss)`, drover.ScopeApprove, wholeDaemon},
 		{`GET /v1/reviews/{id}`, drover.ScopeRead, wholeDaemon},

@@ -96,6 +96,8 @@ func shown(event drover.Event) bool {
 	switch event.Type {
 	case drover.EventUsage, drover.EventDecision, drover.EventDispatch:
 		return false
+	case drover.EventTask:
+		return event.Task != nil && !event.Task.State.InHand()
 	case drover.EventHandover, drover.EventOutcome:
 		return event.Attempt == ""
 	default:

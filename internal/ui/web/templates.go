@@ -37,13 +37,13 @@ func functions() template.FuncMap {
 		"answered": words.Answered, "unanswered": words.Unanswered, "line": text.Line, "gist": words.Gist,
 		"taskFacts": words.TaskFacts, "taskSize": words.TaskSize, "taskCost": words.TaskCost, "evidence": words.Evidence, "landed": words.Landed, "pullFacts": words.PullFacts,
 		"found": render.Found, "place": render.Place, "notes": render.Notes, "sources": render.Sources, "short": render.Short, "pullStanding": render.PullStanding,
-		"cancelOffer": cancelOffer,
-		"ending":      func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
-		"usage":       func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
-		"spent":       func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },
-		"subject":     func(n drover.Need) string { _, subject := words.Need(n); return subject },
-		"waited":      func(e drover.Effort) int64 { total, _ := words.Waited(e); return total },
-		"waitedFor":   func(e drover.Effort) string { _, causes := words.Waited(e); return causes },
+		"taskNews": words.TaskNews, "cancelOffer": cancelOffer,
+		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
+		"usage":     func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
+		"spent":     func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },
+		"subject":   func(n drover.Need) string { _, subject := words.Need(n); return subject },
+		"waited":    func(e drover.Effort) int64 { total, _ := words.Waited(e); return total },
+		"waitedFor": func(e drover.Effort) string { _, causes := words.Waited(e); return causes },
 	}
 }
 
