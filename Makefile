@@ -47,7 +47,8 @@ test-tools: programs $(AGENTS) $(DESCRIPTIONS)
 programs:
 	@e2e/install-tools .tools
 
-soak: test-tools
+soak: export CONFINE_ALL = 1
+soak: test
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses|^TestALandingOutlives' -fleet-rounds 9 -landing-rounds 12 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
 
 MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"

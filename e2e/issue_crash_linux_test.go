@@ -28,6 +28,7 @@ echo That is done.
 
 // useTeamAgent returns the folder of the scripted agent's state.
 func (m *team) useTeamAgent() string {
+	m.economize()
 	state, script := filepath.Join(m.box.Home, "scripted"), filepath.Join(m.Stage, "script")
 	m.write(filepath.Join(m.Stage, "agent"), teamAgent)
 	m.write(script, "# *\nanswer sh "+m.Stage+"/agent\n")

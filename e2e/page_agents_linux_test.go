@@ -56,7 +56,7 @@ func TestEachAgentsCallsAreDecidedOnThePage(t *testing.T) {
 			b.Await("#toast", "The call “touch other.txt” of s was denied.")
 			assert.Equal(u, []any{1, false}, []any{u.message(0, "wait", "second").Denied, u.exists("other.txt")})
 			requests := model.Requests()
-			assert.Equal(u, hears, strings.Contains(fmt.Sprint(requests[len(requests)-1].ToolResults(), requests[len(requests)-1].UserTexts()), reason))
+			assert.Equal(u, hears, strings.Contains(requests[len(requests)-1].Body, reason))
 		})
 	}
 }

@@ -71,6 +71,8 @@ func TestThePageDoesOnlyWhatWasMeant(t *testing.T) {
 		v.Await("#needs", "denied in 7 h 5")
 		assert.Equal(v, "1 thing needs you", v.Text("h1"))
 
+		v.exits(0, "send", "-s", "c", "!hang")
+		v.Await("#task-c", "running")
 		v.exits(0, "ui", "--close")
 		v.Await("h1", "Signed out")
 		assert.Lacks(v, v.Text("body"), "touch b", "does not answer")

@@ -42,7 +42,7 @@ func atBothWidths(t *testing.T, prepare func(*author), test func(*browsingUser))
 	for _, width := range []int64{1220, 390} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
 			v := &browsingUser{author: authorOf(newUser(t))}
-			v.program = plainBinary()
+			v.economize()
 			prepare(v.author)
 			v.Browser, v.site = v.browse()
 			v.Resize(width, 800, "light")

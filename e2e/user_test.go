@@ -33,6 +33,8 @@ type user struct {
 	home    string
 	env     []string
 	program string
+	// standing has settings that each config begins with.
+	standing string
 }
 
 func newUser(t *testing.T) *user {
@@ -61,7 +63,14 @@ func (u *user) useScripted(settings string) {
 		settings, plainBinary(), filepath.Join(u.box.Home, "scripted")))
 }
 
-func (u *user) configure(settings string) { u.write(filepath.Join(u.home, "config.toml"), settings) }
+func (u *user) configure(settings string) {
+	u.write(filepath.Join(u.home, "config.toml"), u.standing+settings)
+}
+
+// economize is for a test that starts very many processes, and is about neither races nor the sandbox.
+func (u *user) economize() {
+	u.program, u.standing = plainBinary(), fmt.Sprintf("sandbox.mechanism = %q\n", sandbox.Cheapest())
+}
 
 // received lists the prompts that reached the scripted agent, by their first line.
 func (u *user) received() []string {

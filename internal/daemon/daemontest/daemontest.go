@@ -76,9 +76,12 @@ func New(t *testing.T) *Machine {
 func (m *Machine) Context() context.Context { return m.ctx }
 
 // Configure replaces the settings. The flags are the scripted agent's, and its table
-// comes last in the file.
+// comes last in the file. Unless they name a sandbox, it is the cheapest.
 func (m *Machine) Configure(settings string, flags ...string) {
 	command := append([]string{assert.Must(os.Executable()), agentArgument, "--state", m.agentState()}, flags...)
+	if !strings.Contains(settings, "sandbox") {
+		settings = fmt.Sprintf("sandbox.mechanism = %q\n%s", sandbox.Cheapest(), settings)
+	}
 	m.Write(m.Home.Config, fmt.Sprintf("default_agent = 'scripted'\nkeep_awake = false\n%s\n[agents.scripted]\nkind = 'acp'\ncommand = %s\n",
 		settings, assert.Must(json.Marshal(command))))
 }

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover/e2e/sandbox"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
 
@@ -17,6 +20,7 @@ import (
 func afterATurn(t *testing.T) *pair {
 	t.Helper()
 	p := newPair(t)
+	p.sandbox = confine.New(p.sandbox.Home(), config.Config{}, sandbox.Cheapest())
 	p.agent.Write("first.txt", "1\n2\n3\n4\n5\n")
 	p.endTurn()
 	return p

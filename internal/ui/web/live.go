@@ -64,7 +64,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 	w.Header().Set("X-Accel-Buffering", "no")
 	_ = control.SetReadDeadline(time.Time{}) // Or its passing would end ctx.
 	for whole, begun := true, false; ; begun = true {
-		began := time.Now()
+		began, last := time.Now(), closing.Err() != nil
 		next, more, err := f.look(ctx, whole)
 		if standing := s.Tokens.Stands(ctx, identity.From(ctx)); errors.As(standing, new(identity.Rejection)) {
 			next = update{SignedOut: true}
@@ -76,7 +76,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, p page) {
 		}
 		next.Now = s.Engine.Now()
 		_ = control.SetWriteDeadline(time.Now().Add(writeLimit))
-		if f.send(w, next) != nil || control.Flush() != nil || next.SignedOut || closing.Err() != nil {
+		if f.send(w, next) != nil || control.Flush() != nil || next.SignedOut || last {
 			return
 		}
 		if whole = false; more {
