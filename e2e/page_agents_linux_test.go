@@ -11,7 +11,7 @@ import (
 
 func TestEachAgentsCallsAreDecidedOnThePage(t *testing.T) {
 	t.Parallel()
-	const last, reason = "the \"last\" line <of all>\u202e", "Not that file."
+	const last, reason = "the \"last\" line <of all>\u202e", "Not that file"
 	content := strings.Repeat("a line of the file, and then another\n", 700) + last + "\n"
 	for _, cli := range realCLIs() {
 		t.Run(cli.name, func(t *testing.T) {

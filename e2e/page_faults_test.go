@@ -72,7 +72,7 @@ func TestThePageDoesOnlyWhatWasMeant(t *testing.T) {
 		assert.Equal(v, "1 thing needs you", v.Text("h1"))
 
 		v.exits(0, "send", "-s", "c", "!hang")
-		v.Await("#task-c", "running")
+		v.Await(`#working a[href="/sessions/c"]`, "c")
 		v.exits(0, "ui", "--close")
 		v.Await("h1", "Signed out")
 		assert.Lacks(v, v.Text("body"), "touch b", "does not answer")
