@@ -86,6 +86,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/issue, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/failover, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }

@@ -24,6 +24,22 @@ func (c *Client) WaitForTask(ctx context.Context, name string) (Task, error) {
 	return call[Task](ctx, c, http.MethodGet, taskPath(name)+"?wait=true", nil)
 }
 
+// SendTask makes a task under the standing terms.
+func (c *Client) SendTask(ctx context.Context, request TaskRequest) (SentTask, error) {
+	request.Caller = c.callerOr(request.Caller)
+	return call[SentTask](ctx, c, http.MethodPost, "/v1/tasks", request)
+}
+
+// SendSubtask is for the agent of a task that was sent with [Request.Delegate], during its turn.
+func (c *Client) SendSubtask(ctx context.Context, parent string, request TaskRequest) (SentTask, error) {
+	return call[SentTask](ctx, c, http.MethodPost, taskPath(parent)+"/subtasks", request)
+}
+
+// StopSubtask is [Client.Stop] for such an agent.
+func (c *Client) StopSubtask(ctx context.Context, parent, name string) (Session, error) {
+	return call[Session](ctx, c, http.MethodPost, taskPath(parent)+"/subtasks/"+pathSegment(name)+"/stop", nil)
+}
+
 // Land puts tasks in their merge queues, and returns them without waiting.
 func (c *Client) Land(ctx context.Context, request LandRequest) ([]Task, error) {
 	request.Caller = c.callerOr(request.Caller)

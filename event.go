@@ -89,7 +89,7 @@ const (
 	EventToolResult EventType = "tool_result"
 	// EventUsage has the message's Usage so far.
 	EventUsage EventType = "usage"
-	// EventWaiting has the Failure that cut a turn off and the Wait that follows.
+	// EventWaiting has the Wait that follows a turn, and the Failure that cut that off, if one did.
 	EventWaiting EventType = "waiting"
 	// EventCheck has the verify command as Text when that starts, and then the Check.
 	EventCheck EventType = "check"

@@ -22,6 +22,8 @@ type Message struct {
 	Origin  Origin    `json:"origin"`
 	Agent   string    `json:"agent"`
 	Dir     string    `json:"dir"`
+	// MovedFrom names the agents that had its work before, in order.
+	MovedFrom []string `json:"movedFrom,omitempty"`
 	// Host is set in a fleet, once the message is handed to an agent.
 	Host string `json:"host,omitempty"`
 	// Model is null when the message leaves the choice to its session.
@@ -129,6 +131,8 @@ const (
 	OriginReview   Origin = "review"
 	// OriginLanding is a message by which the merge queue sends a task back to its agent.
 	OriginLanding Origin = "landing"
+	// OriginSubtask is a message by which a task's agent starts a subtask.
+	OriginSubtask Origin = "subtask"
 )
 
 // DispatchState is what can be proved about a message's way to its agent.

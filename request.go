@@ -15,6 +15,7 @@ const (
 	MaxAttachments          = 20
 	MaxAttachmentBytes      = 5 << 20
 	MaxTotalAttachmentBytes = 20 << 20
+	MaxSubtasks             = 50
 )
 
 // A Request is a message to send. Only Prompt is needed, and for a new session
@@ -57,6 +58,8 @@ type Request struct {
 	// Land and Strategy are a task's from this message on. Each implies Worktree for a new session.
 	Land     Land     `json:"land,omitempty" enum:"manual,merge,pr,pr-merge"`
 	Strategy Strategy `json:"strategy,omitempty" enum:"squash,merge,rebase"`
+	// Delegate lets the agent of a new session start up to so many subtasks. It implies Worktree.
+	Delegate int `json:"delegate,omitempty"`
 	// Issue is the number of the issue that the task's pull request closes.
 	Issue int `json:"issue,omitempty"`
 	// Repo, a git URL, gives a new session a worktree of its host's own clone, in place

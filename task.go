@@ -40,7 +40,10 @@ type Task struct {
 	Terms TaskTerms `json:"terms"`
 	// After names the tasks that it builds on.
 	After []string `json:"after"`
-	// Usage is the total of its messages and their reviews.
+	// Parent is set for a subtask. Subtasks are those that its own agent has started.
+	Parent   string   `json:"parent,omitempty"`
+	Subtasks []string `json:"subtasks,omitempty"`
+	// Usage is the total of its messages, their reviews and its subtasks.
 	Usage Usage `json:"usage"`
 	// Pull is its latest pull request. Issue is the one that it was made from, which that closes.
 	Pull  *PullRequest `json:"pull"`
@@ -136,6 +139,29 @@ const (
 	// StrategyRebase repeats the task's commits on top of the branch.
 	StrategyRebase Strategy = "rebase"
 )
+
+// A TaskRequest is work that an agent hands over. It has no way to loosen a guard, and is safe to repeat.
+type TaskRequest struct {
+	Prompt string `json:"prompt"`
+	// Name is made from the prompt if it is empty. A subtask's gets its parent's name and a dot in front.
+	Name string `json:"name,omitempty"`
+	// After are tasks that must be ready first.
+	After []string `json:"after,omitempty"`
+	// Verify is a command that the tool policy allows. A task must pass it beside the check of the settings, and a
+	// subtask in place of that.
+	Verify string `json:"verify,omitempty"`
+	Agent  string `json:"agent,omitempty"`
+	// Caller has the folder that a task is made in. A subtask has no use for it.
+	Caller *Caller `json:"caller,omitempty"`
+}
+
+// A SentTask is the answer to a [TaskRequest].
+type SentTask struct {
+	Task Task `json:"task"`
+	// Repeat is set if an earlier request made the task.
+	Repeat  bool   `json:"repeat,omitempty"`
+	Warning string `json:"warning,omitempty"`
+}
 
 // A LandRequest puts tasks in the merge queue. It is safe to repeat.
 type LandRequest struct {

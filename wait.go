@@ -25,11 +25,12 @@ type Wait struct {
 // WaitCause is the kind of a [Wait].
 type WaitCause string
 
-// The causes of a wait. All but the first eight are also reasons of admission.
+// The causes of a wait. All but the first nine are also reasons of admission.
 const (
 	WaitContinue       WaitCause = "continue"
 	WaitApproval       WaitCause = "approval"
 	WaitCheck          WaitCause = "check"
+	WaitSubtasks       WaitCause = "subtasks"
 	WaitRemote         WaitCause = "remote" // A git remote, or a folder that is slow to answer.
 	WaitAttached       WaitCause = "attached"
 	WaitBranchSwitched WaitCause = "branch_switched"

@@ -136,13 +136,6 @@ func TestABacklogLandsByTwoCommandsWithClaudeCode(t *testing.T) {
 	assert.Equal(a, []any{1, "shim"}, []any{len(worktrees), worktrees[0].Name()})
 }
 
-// client starts no daemon.
-func (u *user) client() *drover.Client {
-	client := assert.Must(drover.NewClient(drover.Options{Home: u.home}))
-	u.Cleanup(client.Close)
-	return client
-}
-
 func (u *user) tasks() map[string]drover.Task {
 	u.Helper()
 	byName := map[string]drover.Task{}

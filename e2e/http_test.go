@@ -122,7 +122,7 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 		/v1/sessions/{name}/detach /v1/notifications /v1/notifications/test /metrics /v1/prune /v1/report /v1/ui/close /v1/ui/open
 		/v1/schedules /v1/schedules/{name} /v1/schedules/{name}/pause /v1/schedules/{name}/resume
 		/v1/messages/{id}/diff /v1/messages/{id}/undo /v1/sessions/{name}/diff /v1/sessions/{name}/undo
-		/v1/issues /v1/land /v1/pulls /v1/tasks /v1/tasks/{name} /v1/tasks/{name}/discard /v1/tasks/{name}/undo
+		/v1/issues /v1/land /v1/pulls /v1/tasks /v1/tasks/{name} /v1/tasks/{name}/discard /v1/tasks/{name}/subtasks /v1/tasks/{name}/subtasks/{subtask}/stop /v1/tasks/{name}/undo
 		/v1/needs/{name}/dismiss /v1/hosts /v1/hosts/{name}/drain /v1/hosts/{name}/resume /v1/hosts/{name}/retire`)
 	slices.Sort(want)
 	if paths := slices.Sorted(maps.Keys(got.Paths)); !slices.Equal(paths, want) {

@@ -118,8 +118,6 @@ func newLandingScene(t *testing.T, seed uint64, push bool) *landingScene {
 	return s
 }
 
-func (s *landingScene) staged(name string) string { return filepath.Join(s.Stage, name) }
-
 func (s *landingScene) setTraps(steps ...string) {
 	for _, step := range steps {
 		s.Repo.At(s.Stage).Write("traps/"+step, "")

@@ -56,3 +56,6 @@ func (a *author) reviewFrom(code int, args ...string) drover.Review {
 	a.Helper()
 	return decode[drover.Review](a.exits(code, append(args, "--json")...))
 }
+
+// staged is the path of a file that both the test and the agents can write.
+func (a *author) staged(name string) string { return filepath.Join(a.Stage, name) }

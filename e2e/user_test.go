@@ -263,3 +263,10 @@ func (o *output) String() string {
 	defer o.mu.Unlock()
 	return o.buffer.String()
 }
+
+// client starts no daemon.
+func (u *user) client() *drover.Client {
+	client := assert.Must(drover.NewClient(drover.Options{Home: u.home}))
+	u.Cleanup(client.Close)
+	return client
+}

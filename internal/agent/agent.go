@@ -47,6 +47,8 @@ type Launch struct {
 	Sealed bool
 	// Briefing, if set, is a line that the model must have beside its own instructions.
 	Briefing string
+	// Server, if set, is an MCP server for the agent to start beside its own.
+	Server *Server
 	// Schema, if set, is the JSON Schema of every answer. An agent that has
 	// structured output uses it, and its [TurnEnded.Answer] is then that JSON.
 	Schema json.RawMessage
@@ -57,6 +59,16 @@ type Launch struct {
 	// BackgroundGrace is how long background commands may outlast the answer.
 	BackgroundGrace time.Duration
 	Log             *slog.Logger
+}
+
+// ServerName is that of drover's MCP server.
+const ServerName = "drover"
+
+// A Server is an MCP server on stdio. Its JSON is what the agents' settings have.
+type Server struct {
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
 }
 
 // A Conn is a running agent. No method blocks, and each may be called from any

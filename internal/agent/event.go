@@ -23,7 +23,10 @@ type Undelivered struct {
 
 // Thinking is model output that is not shown: reasoning, a tool's arguments as
 // they stream, a subagent's text.
-type Thinking struct{}
+type Thinking struct {
+	// Plan is set if the output is a plan that came by no tool.
+	Plan string
+}
 
 // Text is the next piece of what the agent says to the person.
 type Text struct{ Text string }

@@ -57,6 +57,9 @@ func resultOf(event drover.Event) result {
 			return approvalResult(event.Approval.State)
 		}
 	case drover.EventWaiting:
+		if event.Wait != nil && event.Wait.Cause == drover.WaitSubtasks {
+			return success("")
+		}
 		return failure("")
 	case drover.EventOutcome:
 		return outcomeResult(event.Outcome)

@@ -18,7 +18,7 @@ const (
 // Keeps reports whether an event goes on the trail.
 func Keeps(event drover.Event) bool {
 	switch event.Type {
-	case drover.EventTask: // Only a new pull request and a change of its target branch have a rule.
+	case drover.EventTask: // Only a new pull request, a new subtask and a change of its target branch have a rule.
 		return event.Rule != ""
 	case drover.EventAdmission, drover.EventHandover, drover.EventDispatch,
 		drover.EventDecision, drover.EventToolResult, drover.EventApproval,
@@ -95,6 +95,9 @@ func activityOf(event drover.Event) term {
 	case drover.EventApproval:
 		return other("Approval")
 	case drover.EventTask:
+		if event.Rule == "delegated" {
+			return other("Delegation")
+		}
 		return other("Landing")
 	case drover.EventHost:
 		return other("Host")
@@ -138,6 +141,10 @@ func resourcesOf(event drover.Event) []entity {
 	if task := event.Task; task != nil {
 		add("branch", task.Onto, "")
 		add("commit", "", task.Landed)
+		add("parent", task.Parent, "")
+		for _, name := range task.Subtasks {
+			add("subtask", name, "")
+		}
 	}
 	if event.Pruned != nil {
 		add("session", event.Pruned.Session, "")

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,8 @@ type Agent struct {
 	Write []string
 	// Account is the same for agents that share usage limits.
 	Account string
+	// Fallback has the agents that may take its work over, in order of preference.
+	Fallback []string
 	// Prices give a cost to an agent that reports only tokens.
 	Prices budget.Prices
 }
@@ -73,6 +76,7 @@ func (a *Agent) keys() table {
 		"env":         environment(&a.Env),
 		"write":       listOf(&a.Write, absolutePath),
 		"account":     word(&a.Account),
+		"fallback":    listOf(&a.Fallback, word),
 		"auth_method": secretText(&a.AuthMethod, "the id of one of the agent's logins"),
 		"prices":      group{(*prices)(&a.Prices)},
 	}
@@ -102,6 +106,20 @@ func (a *Agent) settle(e entry) error {
 		return e.errorf(`[%s] is of kind "acp", so it needs a command, such as command = ["my-agent", "--acp"]`, e)
 	default:
 		a.Command = builtIns()[string(a.Kind)].Command
+	}
+	return nil
+}
+
+// checkFallbacks runs once all agents are known.
+func (c *Config) checkFallbacks(agents entry) error {
+	for _, agent := range agents.children() {
+		for _, name := range c.Agents[agent.key()].Fallback {
+			if _, err := c.Agent(name); err != nil {
+				return agent.blame("fallback", err)
+			} else if name == agent.key() {
+				return agent.blame("fallback", errors.New("an agent cannot stand in for itself; name another"))
+			}
+		}
 	}
 	return nil
 }

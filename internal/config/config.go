@@ -71,6 +71,8 @@ type Continue struct {
 	AgentRetries time.Duration
 	// Background is how long background commands get after the final answer.
 	Background time.Duration
+	// FallbackAfter is the longest wait for which work stays with an agent that has a fallback.
+	FallbackAfter time.Duration
 }
 
 const (
@@ -101,14 +103,15 @@ func Default() Config {
 		Notify:          Notify{},
 		Fleet:           Fleet{Lease: 30 * time.Second},
 		Continue: Continue{
-			FirstDelay:   5 * time.Second,
-			MaxDelay:     5 * time.Minute,
-			ResetMargin:  time.Minute,
-			MaxWait:      8 * day,
-			Stall:        10 * time.Minute,
-			ToolStall:    2 * time.Hour,
-			AgentRetries: time.Minute,
-			Background:   5 * time.Minute,
+			FirstDelay:    5 * time.Second,
+			MaxDelay:      5 * time.Minute,
+			ResetMargin:   time.Minute,
+			MaxWait:       8 * day,
+			Stall:         10 * time.Minute,
+			ToolStall:     2 * time.Hour,
+			AgentRetries:  time.Minute,
+			Background:    5 * time.Minute,
+			FallbackAfter: 30 * time.Minute,
 		},
 	}
 }
@@ -154,6 +157,7 @@ func (c *Config) settle(e entry) error {
 		c.checkTaskPolicy(e.under("task")),
 		c.checkPlayers(e.under("review")),
 		c.checkChannels(e.under("discord").under("channels")),
+		c.checkFallbacks(e.under("agents")),
 		c.checkAccounts(e.under("accounts")),
 		c.checkForges(e.under("forges")),
 	)
@@ -171,14 +175,15 @@ func (c *Config) checkAccounts(accounts entry) error {
 
 func (c *Continue) keys() table {
 	return table{
-		"first_delay":   duration(&c.FirstDelay, time.Millisecond, day),
-		"max_delay":     duration(&c.MaxDelay, time.Millisecond, day),
-		"reset_margin":  duration(&c.ResetMargin, 0, day),
-		"max_wait":      duration(&c.MaxWait, time.Millisecond, year),
-		"stall":         duration(&c.Stall, time.Millisecond, year),
-		"tool_stall":    duration(&c.ToolStall, time.Millisecond, year),
-		"agent_retries": duration(&c.AgentRetries, time.Millisecond, day),
-		"background":    duration(&c.Background, 0, year),
+		"first_delay":    duration(&c.FirstDelay, time.Millisecond, day),
+		"max_delay":      duration(&c.MaxDelay, time.Millisecond, day),
+		"reset_margin":   duration(&c.ResetMargin, 0, day),
+		"max_wait":       duration(&c.MaxWait, time.Millisecond, year),
+		"stall":          duration(&c.Stall, time.Millisecond, year),
+		"tool_stall":     duration(&c.ToolStall, time.Millisecond, year),
+		"agent_retries":  duration(&c.AgentRetries, time.Millisecond, day),
+		"fallback_after": duration(&c.FallbackAfter, 0, year),
+		"background":     duration(&c.Background, 0, year),
 	}
 }
 

@@ -33,7 +33,7 @@ func (b *batch) admit(sub *submission) (drover.Message, error) {
 	if err != nil {
 		return drover.Message{}, err
 	}
-	input.Inherits, input.Fault = retry.inherits, cmp.Or(input.Fault, startFault)
+	input.Inherits, input.TakesUp, input.Message.MovedFrom, input.Fault = retry.inherits, retry.carried, retry.movedFrom, cmp.Or(input.Fault, startFault)
 
 	world := b.worldFor(retry.state, sub)
 	next, duties := session.Step(retry.state, input, world)
@@ -115,7 +115,7 @@ func (b *batch) sessionFor(sub *submission) (state session.State, opens bool, er
 	case errors.Is(err, store.ErrNotFound) && sub.message.Dir == "":
 		return state, false, problem.NoFolder()
 	case errors.Is(err, store.ErrNotFound):
-		state = session.State{Name: name, Host: b.table.host, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.Role, Shares: sub.Shares, CreatedAt: b.at}
+		state = session.State{Name: name, Host: b.table.host, Agent: sub.message.Agent, Dir: sub.message.Dir, Role: sub.Role, Shares: sub.Shares, Parent: sub.Parent, CreatedAt: b.at}
 		if sub.worktree != nil {
 			state.Worktree, state.Dir = sub.worktree.For(b.opts.Home, name)
 		}

@@ -118,6 +118,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	world.Totals = b.totalsOf(state.Shares)
+	world.Fallbacks, world.FallbackAfter = b.freeFallbacks(state.Agent), b.cfg.Continue.FallbackAfter
 	b.inPool(&world, state.Role.Review)
 	return world
 }

@@ -57,6 +57,7 @@ type Store interface {
 	PendingApprovals(ctx context.Context) ([]drover.Approval, error)
 	SpentSince(ctx context.Context, day string) (map[store.AccountDay]budget.Spend, error)
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
+	EventsBefore(ctx context.Context, session string, cursor drover.Cursor, limit int) ([]drover.Event, error)
 }
 
 // Options are what an engine works with.

@@ -94,7 +94,7 @@ func (e *Engine) commit(life, online context.Context, state session.State, work 
 	}
 	if err != nil {
 		committed.Trouble = gitLine(env, err.Error())
-	} else if tree.Push && work.Outcome == drover.OutcomeCompleted && done.Apart == "" {
+	} else if tree.Push && work.Outcome == drover.OutcomeCompleted && !work.Interim && done.Apart == "" {
 		if err := worktree.Push(ctx, tree, env, sandbox, done); err != nil {
 			committed.Unpushed = gitLine(env, err.Error())
 		}

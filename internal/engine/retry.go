@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
@@ -39,8 +41,9 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 
 	done := latest.Open() || latest.Outcome == drover.OutcomeCompleted
 	switch {
+	case how.moveTo != "" && how.Role.Review != "":
+		return drover.Message{}, problem.Conflict(fmt.Errorf("session %s works for a review, whose settings choose its agent", latest.Session))
 	case latest.Open() && how.moveTo != "":
-		how.Schedule = latest.Schedule
 	case done && latest.Root != named.Root:
 		return e.view(ctx, latest)
 	case latest.Open():
@@ -49,22 +52,29 @@ func (e *Engine) retryHere(ctx context.Context, caller *drover.Caller, in retryO
 		return drover.Message{}, problem.RetryOfCompleted(named.ID)
 	}
 
-	content, err := e.opts.Store.Content(ctx, latest.Root)
-	if err != nil {
-		return drover.Message{}, problem.Store(err)
-	}
-	if content.Prompt == "" && len(content.Attachments) == 0 {
-		return drover.Message{}, problem.RetryOfBadContent(named.ID)
-	}
-	request.Prompt = content.Prompt
-	for _, attachment := range content.Attachments {
-		request.Attachments = append(request.Attachments, drover.Attachment{Name: attachment.Name, Data: attachment.Data})
+	if err := e.addContent(ctx, &request, latest); err != nil {
+		return drover.Message{}, err
 	}
 	message, err := e.send(ctx, request, how)
 	if errors.Is(err, errAlreadyRetried) {
 		return e.retryHere(ctx, caller, in)
 	}
 	return message, err
+}
+
+func (e *Engine) addContent(ctx context.Context, request *drover.Request, old *session.Message) error {
+	content, err := e.opts.Store.Content(ctx, old.Root)
+	if err != nil {
+		return problem.Store(err)
+	}
+	if content.Prompt == "" && len(content.Attachments) == 0 {
+		return problem.RetryOfBadContent(old.ID)
+	}
+	request.Prompt = content.Prompt
+	for _, attachment := range content.Attachments {
+		request.Attachments = append(request.Attachments, drover.Attachment{Name: attachment.Name, Data: attachment.Data})
+	}
+	return nil
 }
 
 // requestAgain rebuilds a message's request for a retry, without its prompt and attachments.
@@ -81,7 +91,7 @@ func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent s
 	default:
 		request.Agent, err = cmp.Or(agent, state.Agent), e.unlessLiveOn(ctx, state.Host)
 		if err == nil && request.Agent != state.Agent {
-			how.moveTo, err = agent, e.checkNewAgent(state, agent, caller)
+			err = e.planMove(ctx, &how, state, agent, caller)
 		}
 	}
 	if request.Repo != "" || state.Worktree != nil && state.Worktree.Repo != "" {
@@ -97,9 +107,11 @@ func (e *Engine) requestAgain(ctx context.Context, old *session.Message, agent s
 // before keep, which is for a retry that is admitted.
 type retryPlan struct {
 	// state is the session's as the retry finds it.
-	state    session.State
-	inherits bool
-	keep     func()
+	state     session.State
+	inherits  bool
+	carried   *session.Progress
+	movedFrom []string
+	keep      func()
 }
 
 // planRetry plans a retry. For a message that is not one, the plan does nothing.
@@ -115,13 +127,14 @@ func (b *batch) planRetry(state session.State, sub *submission) (retryPlan, erro
 		return plan, errAlreadyRetried
 	}
 	world, moved := b.world(state), session.Duties{}
-	moved.Holds = world.Holds
+	moved.Holds, plan.movedFrom = world.Holds, old.MovedFrom
 	if sub.moveTo != "" {
 		if err := state.CheckMove(old.ID); err != nil {
 			return plan, problem.Conflict(err)
 		}
-		plan.state, moved = session.Step(state, session.Move{Agent: sub.moveTo, From: old.ID, To: sub.message.ID}, world)
-		plan.inherits = old.DispatchState == drover.DispatchAccepted || old.DispatchState == drover.DispatchUnknown
+		plan.state, moved = session.Step(state, session.Move{Agent: sub.moveTo, From: old.ID, To: sub.message.ID, Handoff: sub.handoff}, world)
+		plan.carried, plan.movedFrom = state.Carried(old), append(slices.Clip(old.MovedFrom), old.Agent)
+		plan.inherits = old.DispatchState == drover.DispatchAccepted || old.DispatchState == drover.DispatchUnknown || plan.carried != nil
 	}
 	plan.inherits = plan.inherits || old.Inherits && old.DispatchState != drover.DispatchAccepted
 	plan.keep = func() {
@@ -137,26 +150,6 @@ func (b *batch) markRetried(old *session.Message, as drover.MessageID) {
 	marked := *old
 	marked.RetriedAs = as
 	b.changes.Messages[old.ID] = &marked
-}
-
-// checkNewAgent refuses a move that would only trade one wait for a failure.
-func (e *Engine) checkNewAgent(state session.State, agent string, caller *drover.Caller) error {
-	cfg, dir := e.config(), state.Dir
-	if _, err := cfg.Agent(agent); err != nil {
-		return problem.Invalid(err)
-	}
-	if state.Worktree != nil {
-		dir = state.Worktree.From // The worktree may not exist yet.
-	}
-	if !e.table.owns(state) {
-		return nil // Only the host that runs it can tell.
-	} else if state.Worktree != nil && state.Worktree.Repo != "" {
-		dir = e.opts.Home.Dir // The clone may not exist yet either.
-	}
-	if _, cause := e.opts.Adapters.Plan(cfg, agent, dir, e.callerEnv(caller)); cause.Kind != "" {
-		return problem.AgentCannot(agent, "take the work over", cause)
-	}
-	return nil
 }
 
 func (e *Engine) latestRetry(ctx context.Context, id drover.MessageID) (*session.Message, error) {

@@ -41,6 +41,8 @@ type Source struct {
 	Role session.Role
 	// Shares name the budgets that the session spends from, if the message opens it.
 	Shares budget.Shares
+	// Parent makes the session a subtask, if the message opens it.
+	Parent string
 	// Schedule names the schedule that sends the message, if any.
 	Schedule string
 	// Merge is begun in the session's worktree before the message is handed over.
@@ -63,6 +65,8 @@ type sending struct {
 	earlier *session.Message
 	// moveTo is the agent that a retry gives its session to, if that is another.
 	moveTo string
+	// handoff tells that agent what was done so far.
+	handoff string
 }
 
 // A result is what a transaction has made of a submission.
@@ -117,14 +121,7 @@ func (tx *Tx) Check(request drover.Request, from Source) (title string, state se
 func (tx *Tx) prepare(request drover.Request, from Source) (*submission, error) {
 	e := tx.b.Engine
 	return tx.draft("send "+string(request.ID), func(ctx context.Context) (*submission, error) {
-		sub, err := e.prepare(ctx, request, sending{Source: from})
-		if err == nil {
-			tx.finishers = append(tx.finishers, func(err error) error {
-				_, err = e.finish(sub, err)
-				return err
-			})
-		}
-		return sub, err
+		return e.prepare(ctx, request, sending{Source: from})
 	})
 }
 

@@ -123,8 +123,15 @@ func (tx *Tx) draft(key string, prepare func(context.Context) (*submission, erro
 	if sub := tx.drafts[key]; sub != nil {
 		return sub, nil
 	}
+	e := tx.b.Engine
 	return nil, prerequisite(func(ctx context.Context) (release func(), err error) {
-		tx.drafts[key], err = prepare(ctx)
+		sub, err := prepare(ctx)
+		if tx.drafts[key] = sub; err == nil {
+			tx.finishers = append(tx.finishers, func(err error) error {
+				_, err = e.finish(sub, err)
+				return err
+			})
+		}
 		return func() {}, err
 	})
 }

@@ -21,8 +21,12 @@ func (d *executor) work(ctx context.Context, job reviewrules.Job) (reviewrules.I
 	if err == nil && (message.ID != job.Message || message.Origin != drover.OriginReview) {
 		return nil, fmt.Errorf("somebody else has used the id %s", job.Message)
 	}
-	if err == nil && message.Open() {
-		message, err = d.follow(ctx, message)
+	for err == nil && (message.Open() || message.Outcome == drover.OutcomeSuperseded && message.RetriedAs != "") {
+		if message.Open() {
+			message, err = d.follow(ctx, job, message)
+		} else { // It has moved to a fallback.
+			message, err = d.Engine.Message(ctx, string(message.RetriedAs))
+		}
 	}
 	return reviewrules.Answered{Message: job.Message, Result: message, Dir: message.Dir, Masker: d.masker(ctx)}, err
 }
@@ -63,8 +67,8 @@ func (d *executor) send(ctx context.Context, job reviewrules.Job) (drover.Messag
 }
 
 // follow tells the review whether a message runs or waits, until its outcome.
-func (d *executor) follow(ctx context.Context, message drover.Message) (drover.Message, error) {
-	progress := reviewrules.Progress{Message: message.ID}
+func (d *executor) follow(ctx context.Context, job reviewrules.Job, message drover.Message) (drover.Message, error) {
+	progress := reviewrules.Progress{Message: job.Message}
 	for page, err := range d.Engine.Events(ctx, drover.EventQuery{Message: message.ID, Follow: true}) {
 		if err != nil {
 			return message, err

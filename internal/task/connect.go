@@ -103,9 +103,13 @@ func (s *Service) connect(ctx context.Context, task taskrules.State) (*connectio
 	return c.byTask[task.Name], nil
 }
 
-// launch keeps the forges' tokens from an agent whose work drover takes to a forge, whatever its sandbox lets through.
-func launch(state session.State, launch *agent.Launch) {
-	if front := state.Front(); front != nil && (front.SentWith().Land.ByPull() || front.SentWith().Issue != 0 || front.Origin == drover.OriginLanding) {
+// launch keeps the forges' tokens from an agent whose work drover may take to a forge, whatever its sandbox lets through.
+// It also gives an agent that may delegate its tools.
+func (s *Service) launch(state session.State, launch *agent.Launch) {
+	if front := state.Front(); state.Parent != "" || front != nil && (front.SentWith().Land.ByPull() || front.SentWith().Issue != 0 || front.Origin == drover.OriginLanding) {
 		launch.Process.Env = forges.WithoutTokens(launch.Process.Env)
+	}
+	if state.Delegation.Limit > 0 {
+		launch.Server = s.serverFor(state.Name)
 	}
 }

@@ -33,6 +33,11 @@ func (d *driver) perform(ctx context.Context, task taskrules.State) error {
 		err = d.review(ctx, task)
 	case taskrules.SendRepair:
 		err = d.sendRepair(ctx, task, state)
+	case taskrules.Report:
+		return d.report(ctx, state)
+	case taskrules.EndWithParent:
+		_, err = d.Engine.Close(d.life, d.name) // It is finished, though the task's state changes with it.
+		return err
 	case taskrules.Tend:
 		return d.tend(ctx, task, state)
 	case taskrules.Remove, taskrules.Close:

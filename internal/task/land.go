@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/task/taskrules"
@@ -181,7 +182,10 @@ func (l *lander) touches(ctx context.Context, from, to string, paths []string) (
 
 // commands returns the checks that a trial must pass: the one that the target's settings name, and each task's and witness's own.
 func (l *lander) commands(ctx context.Context, trial *taskrules.Trial) (commands []command, err error) {
-	cfg, err := settingsAt(ctx, l.repo, trial.Tip, l.sandbox.Config())
+	var cfg config.Config
+	if l.round.Tasks[0].Parent == "" { // An agent writes the settings on a parent's branch, and the parent is checked as a whole.
+		cfg, err = settingsAt(ctx, l.repo, trial.Tip, l.sandbox.Config())
+	}
 	if cfg.Task.Verify != "" {
 		commands = []command{{cfg.Task.Verify, "."}}
 	}

@@ -136,7 +136,7 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 			return f, err
 		}
 	}
-	if err := d.gatherReviews(ctx, was, &f); err != nil {
+	if err := cmp.Or(d.gatherReviews(ctx, was, &f), d.gatherFamily(ctx, &f)); err != nil {
 		return f, err
 	}
 	last := taskrules.LastBranch(f.Messages)

@@ -80,7 +80,7 @@ func New(deps engine.Deps, reviews *review.Service) *Service {
 	s.remains, _ = os.ReadDir(s.Home.Checks()) // No check has begun yet. The folder is made by the first.
 	deps.Engine.Extend(engine.Hooks{
 		Terms: s.applyTerms, Prepare: s.prepare, Predecessor: s.awaitReady, Environment: s.environment, CheckFailed: s.checkOnBase, AfterCommit: s.afterCommit,
-		Launch: launch,
+		Launch: s.launch, BeforeCommit: stopSubtasks,
 	})
 	return s
 }
@@ -155,6 +155,9 @@ func (s *Service) afterCommit(changes *store.Changes) {
 		switch event.Type {
 		case drover.EventAdmission, drover.EventHandover, drover.EventWaiting, drover.EventApproval, drover.EventOutcome,
 			drover.EventPaused, drover.EventResumed, drover.EventClosed:
+			for _, name := range append([]string{state.Parent}, state.Delegation.Subtasks...) {
+				s.wakeIfDriven(name)
+			}
 			if state.Worktree != nil && state.Host == s.Engine.Cluster.Host() {
 				s.driver(state.Name, func(d *driver) { d.upToDate.Store(false) }).wake.Notify()
 			}
@@ -242,7 +245,7 @@ func (s *Service) wakeAround(was, state taskrules.State) {
 	s.startWatch(state)
 	s.driver(state.Name, nil).wake.Notify()
 	for name, other := range s.tasks {
-		if slices.Contains(other.After, state.Name) {
+		if slices.Contains(other.After, state.Name) || other.Parent == state.Name || state.Parent == name {
 			s.wakeIfDriven(name)
 		}
 	}

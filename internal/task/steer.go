@@ -109,7 +109,7 @@ func (s *Service) choose(ctx context.Context, request drover.LandRequest) (chose
 	}
 	onlyHere := slices.ContainsFunc(states, here)
 	return slices.DeleteFunc(states, func(state taskrules.State) bool {
-		return onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == ""
+		return onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == "" || state.Parent != ""
 	}), err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -37,7 +38,7 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 			request.Land = drover.LandManual
 		}
 	}()
-	request.Worktree = request.Worktree || request.Base != "" || request.Land != "" || request.Strategy != ""
+	request.Worktree = request.Worktree || request.Base != "" || request.Land != "" || request.Strategy != "" || request.Delegate > 0
 	if terms.Opens {
 		return s.applySettings(ctx, terms)
 	} else if !terms.InWorktree {
@@ -82,12 +83,8 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 		if err != nil {
 			return nil //nolint:nilerr // If it needs a repository, the engine says what is wrong.
 		}
-		if cfg, err = trustedSettings(ctx, repo, *request, terms.Head.Commit, cfg); err != nil {
-			return problem.Config(err)
-		}
-		// The settings' check is for the repository's root, and a session may work below that.
-		if up, _ := filepath.Rel(home.Resolve(dir), repo.Root); cfg.Task.Verify != "" {
-			cfg.Task.Verify = runIn(up, cfg.Task.Verify)
+		if cfg, err = settingsFor(ctx, repo, dir, *request, terms.Head.Commit, cfg); err != nil {
+			return err
 		}
 		if !isTask && cfg.Task.Worktree {
 			isTask, request.Worktree = true, true
@@ -110,7 +107,23 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 		request.Base = cmp.Or(request.Base, cfg.Task.Base)
 	}
 	terms.TaskBudget, terms.Warning = cfg.Budgets.Task, strings.Join(cfg.Ignored, " ")
+	if request.Delegate > 0 { // Subtasks spend only from the task's total, so that takes on the parent's other limits.
+		terms.TaskBudget = budget.Tighter(budget.Merge(cfg.Budgets.Message, cfg.Budgets.Task), budget.Merge(cfg.Budgets.Session, request.SessionBudget))
+	}
 	return nil
+}
+
+// settingsFor returns the settings for work in a folder of a repository.
+func settingsFor(ctx context.Context, repo *git.Repo, dir string, request drover.Request, head string, cfg config.Config) (config.Config, error) {
+	cfg, err := trustedSettings(ctx, repo, request, head, cfg)
+	if err != nil {
+		return cfg, problem.Config(err)
+	}
+	// The settings' check is for the repository's root, and a session may work below that.
+	if up, _ := filepath.Rel(home.Resolve(dir), repo.Root); cfg.Task.Verify != "" {
+		cfg.Task.Verify = runIn(up, cfg.Task.Verify)
+	}
+	return cfg, nil
 }
 
 // trustedSettings reads those of a request's base. If an agent may have written that, or the sender may not

@@ -89,7 +89,7 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, diale
 	if method := resumeMethod(launch, can); method != "" {
 		id := sdk.SessionId(launch.Conversation)
 		// session/resume takes the same parameters.
-		err := c.request(method, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+		err := c.request(method, sdk.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: serversOf(launch)}, &s)
 		if err == nil {
 			s.ID = id
 			return s, true, nil
@@ -101,7 +101,7 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, diale
 		}
 		s = session{}
 	}
-	err = c.request(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: []sdk.McpServer{}}, &s)
+	err = c.request(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: dir, McpServers: serversOf(launch)}, &s)
 	if err == nil && s.ID == "" {
 		err = errors.New("the agent gave no session id")
 	}
@@ -109,6 +109,17 @@ func (c *conn) openSession(launch agent.Launch, can sdk.AgentCapabilities, diale
 		return s, false, startError(drover.RejectedStartFailed, sdk.AgentMethodSessionNew, err)
 	}
 	return s, false, nil
+}
+
+func serversOf(launch agent.Launch) []sdk.McpServer {
+	if launch.Server == nil {
+		return []sdk.McpServer{}
+	}
+	server := sdk.McpServerStdio{Name: agent.ServerName, Command: launch.Server.Command, Args: launch.Server.Args}
+	for name, value := range launch.Server.Env {
+		server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
+	}
+	return []sdk.McpServer{{Stdio: &server}}
 }
 
 // resumeMethod is empty if the agent must start afresh. Resuming is cheaper,

@@ -119,7 +119,7 @@ func (o *openCodeSetup) connect(ctx context.Context, c *conn) error {
 	if err := o.server.get(ctx, "/config", &config); err != nil {
 		return err
 	}
-	o.servers = slices.Sorted(maps.Keys(config.MCP))
+	o.servers = append(slices.Sorted(maps.Keys(config.MCP)), agent.ServerName) // That one comes with the session.
 	if err := o.askAboutEverything(ctx); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -149,7 +150,13 @@ func (t *turn) update(u sdk.SessionUpdate, thread sdk.SessionId) []agent.Event {
 		}
 		t.answer.write(piece)
 		return t.output(agent.Text{Text: piece})
-	case u.AgentThoughtChunk != nil, u.Plan != nil, u.PlanUpdate != nil:
+	case u.Plan != nil:
+		var plan strings.Builder
+		for _, entry := range u.Plan.Entries {
+			fmt.Fprintf(&plan, "[%s] %s\n", entry.Status, entry.Content)
+		}
+		return t.output(agent.Thinking{Plan: plan.String()})
+	case u.AgentThoughtChunk != nil, u.PlanUpdate != nil:
 		return t.output(agent.Thinking{})
 	case u.ToolCall != nil:
 		return t.output(t.advance(newsOfCall(u.ToolCall), thread)...)

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -22,6 +23,10 @@ func command(launch agent.Launch, sessionFlag, conversation string) proc.Spec {
 	}
 	if len(launch.Schema) > 0 {
 		spec.Command = append(spec.Command, "--json-schema="+string(launch.Schema))
+	}
+	if launch.Server != nil {
+		servers, _ := json.Marshal(map[string]map[string]*agent.Server{"mcpServers": {agent.ServerName: launch.Server}}) // It holds only strings.
+		spec.Command = append(spec.Command, "--mcp-config="+string(servers))
 	}
 	if launch.Sealed {
 		// --safe-mode would also turn off the hooks with which the user guards calls.

@@ -61,6 +61,9 @@ func (c client) handshake(launch agent.Launch, hooks hookCommand) (agent.Greetin
 			return agent.Greeting{}, err
 		}
 	}
+	if launch.Server != nil {
+		options.Config["mcp_servers."+agent.ServerName] = launch.Server
+	}
 	if launch.Briefing != "" {
 		options.Instructions = joinNonEmpty("\n\n", read.Config.Instructions, launch.Briefing)
 	}

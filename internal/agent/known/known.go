@@ -3,7 +3,10 @@
 // use it without depending on an adapter.
 package known
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // An Agent is a built-in agent. Lists of names are separated by spaces.
 type Agent struct {
@@ -26,6 +29,11 @@ type Agent struct {
 	Instructions string
 	// Bookkeeping are the tools with which it plans, delegates and answers. They are always allowed.
 	Bookkeeping string
+	// Planning are those of them whose input is a plan, which an agent that takes the work over is shown.
+	Planning string
+	// AddServer and RemoveServer are the arguments that change the person's own MCP servers. They are empty unless it has both.
+	// NAME, ENV and COMMAND stand for the server's, and ENV is a list of --env flags.
+	AddServer, RemoveServer string
 }
 
 // Agents are in order of preference.
@@ -37,6 +45,8 @@ var Agents = [...]Agent{
 		Instructions:    ".claude claude.md claude.local.md",
 		Bookkeeping: "TodoWrite TodoRead Task Agent TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput KillShell " +
 			"ListAgents SendMessage EnterPlanMode ExitPlanMode AskUserQuestion Skill StructuredOutput ReportFindings CronList",
+		Planning:  "TodoWrite TaskCreate TaskUpdate ExitPlanMode",
+		AddServer: "mcp add --scope user NAME ENV -- COMMAND", RemoveServer: "mcp remove --scope user NAME",
 	},
 	{
 		Name: "codex", Command: "codex", DirVariable: "CODEX_HOME", Dir: ".codex",
@@ -46,6 +56,8 @@ var Agents = [...]Agent{
 		Bookkeeping: "update_plan request_user_input sleep wait spawn_agent send_input resume_agent wait_agent close_agent " +
 			"list_agents list_agent_models send_message followup_task interrupt_agent curr_time " +
 			"request_user_input_async send_message_to_user_async spawnAgent sendInput resumeAgent closeAgent",
+		Planning:  "update_plan",
+		AddServer: "mcp add NAME ENV -- COMMAND", RemoveServer: "mcp remove NAME",
 	},
 	{
 		Name: "gemini", ACP: true, Command: "gemini --acp", DirVariable: "GEMINI_CLI_HOME", Dir: ".",
@@ -53,6 +65,8 @@ var Agents = [...]Agent{
 		ProjectSettings: ".gemini/settings.json",
 		Instructions:    ".gemini gemini.md",
 		Bookkeeping:     "write_todos ask_user activate_skill enter_plan_mode exit_plan_mode update_topic complete_task invoke_agent codebase_investigator",
+		Planning:        "write_todos",
+		AddServer:       "mcp add --scope user NAME COMMAND ENV", RemoveServer: "mcp remove --scope user NAME",
 	},
 	{
 		Name: "opencode", ACP: true, Command: "opencode acp", DirVariable: "XDG_DATA_HOME", Dir: ".local/share",
@@ -60,6 +74,7 @@ var Agents = [...]Agent{
 		ProjectSettings: "opencode.json opencode.jsonc .opencode/plugin .opencode/plugins",
 		Instructions:    ".opencode opencode.json opencode.jsonc",
 		Bookkeeping:     "todowrite todoread task skill question",
+		Planning:        "todowrite",
 	},
 }
 
@@ -73,3 +88,8 @@ func All(list func(Agent) string) (names []string) {
 
 // DirVariables are those that move an agent's folder.
 func DirVariables() []string { return All(func(a Agent) string { return a.DirVariable }) }
+
+var planning = All(func(a Agent) string { return a.Planning })
+
+// Plans reports whether a tool's input is a plan.
+func Plans(tool string) bool { return slices.Contains(planning, tool) }

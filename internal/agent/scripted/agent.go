@@ -32,8 +32,9 @@ type agent struct {
 }
 
 type session struct {
-	id  sdk.SessionId
-	dir string
+	id      sdk.SessionId
+	dir     string
+	servers []sdk.McpServer
 
 	// mu is held for a whole turn.
 	mu sync.Mutex
@@ -55,7 +56,7 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 }
 
 func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	s := a.newSession(sdk.SessionId(rand.Text()), req.Cwd)
+	s := a.newSession(sdk.SessionId(rand.Text()), req.Cwd, req.McpServers)
 	if err := s.record(entry{}); err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
@@ -64,7 +65,7 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 }
 
 func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	s := a.newSession(req.SessionId, req.Cwd)
+	s := a.newSession(req.SessionId, req.Cwd, req.McpServers)
 	if s.journal == "" {
 		return sdk.LoadSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionLoad)
 	}
@@ -128,8 +129,8 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptRe
 // Cancel has nothing to do: the SDK ends the prompt's context.
 func (a *agent) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
-func (a *agent) newSession(id sdk.SessionId, dir string) *session {
-	s := &session{id: id, dir: dir, model: defaultModel}
+func (a *agent) newSession(id sdk.SessionId, dir string, servers []sdk.McpServer) *session {
+	s := &session{id: id, dir: dir, servers: servers, model: defaultModel}
 	if a.stateDir != "" {
 		s.journal = filepath.Join(a.stateDir, "conversation-"+url.PathEscape(string(id))+".jsonl")
 	}

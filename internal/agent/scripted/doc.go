@@ -31,6 +31,7 @@
 //	unasked KIND TITLE the same without asking
 //	run SHELL          ask, then run SHELL with sh in the session's directory
 //	answer SHELL       run SHELL there unseen, on the latest prompt, and say its output
+//	call TOOL JSON     ask, then call a tool of the session's first MCP server, and say its result
 //	usage TOKENS COST  spend COST dollars now, and TOKENS in the next response
 //	loop STEPS         go back that many steps, again and again, until cancelled
 //	pause DURATION     wait that long

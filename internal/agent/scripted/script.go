@@ -1,6 +1,7 @@
 package scripted
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -21,6 +22,7 @@ const (
 	verbLoop    verb = "loop"
 	verbRun     verb = "run"
 	verbAnswer  verb = "answer"
+	verbCall    verb = "call"
 	verbUsage   verb = "usage"
 	verbPause   verb = "pause"
 	verbAwait   verb = "await"
@@ -71,6 +73,8 @@ func parseStep(line string) (step, error) {
 		s.Number, ok = parseNumber(args, 1, math.MaxInt32)
 	case verbRun, verbAnswer:
 		form, s.Text, ok = name+" SHELL", args, args != ""
+	case verbCall:
+		form, s.Text, ok = "call TOOL JSON", args, json.Valid([]byte(rest))
 	case verbAwait:
 		form, s.Text, ok = "await FILE", args, args != ""
 	case verbStop:

@@ -130,6 +130,8 @@ func (t *turn) take(ctx context.Context, s step) error {
 		return t.run(ctx, s.Text)
 	case verbAnswer:
 		return t.sayOutput(ctx, s.Text)
+	case verbCall:
+		return t.call(ctx, s.Text)
 	case verbBig:
 		id := t.startTool(ctx, sdk.ToolKindRead, "big")
 		t.endTool(ctx, id, sdk.ToolCallStatusCompleted, strings.Repeat("x", s.Number))

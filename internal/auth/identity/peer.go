@@ -59,6 +59,18 @@ func (peer Peer) Principal(holder *Principal) (Principal, error) {
 	return Principal{}, Missing
 }
 
+// ScopeDelegate starts and stops a task's subtasks. No token can be made with it.
+const ScopeDelegate drover.Scope = "delegate"
+
+// Delegating returns the principal of a task's agent, with what it needs for its subtasks.
+func (p Principal) Delegating(session string, subtasks []string) Principal {
+	if p.Token == "" {
+		own := []string{session}
+		p.Grants = []drover.Grant{{Scope: ScopeDelegate, Sessions: own}, {Scope: drover.ScopeRead, Sessions: append(own, subtasks...)}}
+	}
+	return p
+}
+
 // agent returns an agent's principal, which may only read its own session. A token can take that right
 // away, but never adds one.
 func agent(session string, holder *Principal) Principal {

@@ -120,6 +120,10 @@ func withTerms(request drover.Request) error {
 		return invalid("The request turns the worktree or the review both on and off; set only one of the two.")
 	case request.NoWorktree && (request.Base != "" || request.Land != "" || request.Strategy != ""):
 		return invalid("Only a task has a base and a way to land, and a task needs a worktree; leave out --worktree=false, or --base, --land and --strategy.")
+	case request.Delegate < 0 || request.Delegate > drover.MaxSubtasks:
+		return invalid("A task can have up to %d subtasks, not %d; check --delegate.", drover.MaxSubtasks, request.Delegate)
+	case request.Delegate > 0 && (request.NoWorktree || request.Repo != ""):
+		return invalid("Subtasks land on the branch of a task in your own checkout; leave out --worktree=false and --repo, or --delegate.")
 	}
 	return Invalid(cmp.Or(config.CheckLand(cmp.Or(request.Land, drover.LandManual)),
 		config.CheckStrategy(cmp.Or(request.Strategy, drover.StrategySquash)), config.CheckBase(request.Base)))

@@ -16,6 +16,8 @@ func WithUngated(request drover.Request) error {
 		return New(drover.ProblemForbidden, "A verify command runs outside the gate, so it needs the scope approve too; send without it.")
 	case request.Push:
 		return New(drover.ProblemForbidden, "A push uses the host's own login, so it needs the scope approve too; send without it.")
+	case request.Delegate > 0:
+		return New(drover.ProblemForbidden, "Subtasks are sessions of their own, so they need the scope approve too; send without --delegate.")
 	case request.Resume:
 		return New(drover.ProblemForbidden, "Lifting a halt needs the scope approve too; send without --resume.")
 	case request.NoReview:

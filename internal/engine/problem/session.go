@@ -24,6 +24,8 @@ func WithJoining(state session.State, request drover.Request, role session.Role,
 		return conflict("Session %s is not free to use, since a review names its own; use another session, or resume the review.", name)
 	case request.Agent != "" && request.Agent != state.Agent && !moves:
 		return conflict("Session %s belongs to agent %s, not %q; leave the agent out, or use another session.", name, state.Agent, request.Agent)
+	case request.Delegate != 0 && request.Delegate != state.Delegation.Limit:
+		return conflict("Only a new task can be allowed subtasks, and %s exists; leave out --delegate or -s.", name)
 	case request.Worktree && state.Worktree == nil:
 		return conflict("Session %s works in %s, and only a new session can get a worktree; leave out --worktree or -s.", name, state.Dir)
 	case request.Push && state.Worktree == nil:

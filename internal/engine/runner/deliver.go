@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -37,14 +38,17 @@ func (r *Runner) deliver(ctx context.Context, effect Delivery) {
 
 func (r *Runner) compose(ctx context.Context, effect Delivery) (_ agent.Prompt, err error) {
 	prompt := agent.Prompt{ID: effect.ID, Text: effect.Words, CompactFirst: effect.CompactFirst}
-	if effect.Deliver.Content == "" {
-		return prompt, nil
-	}
-	content := effect.Content
-	if !effect.AtHand {
+	var content store.Content
+	switch {
+	case effect.Deliver.Content == "":
+	case effect.AtHand:
+		content = effect.Content
+	default:
 		content, err = r.readContent(ctx, effect.Deliver.Content)
 	}
-	prompt.Text += content.Prompt
+	if prompt.Text += content.Prompt; effect.Afterword != "" {
+		prompt.Text = strings.TrimSpace(prompt.Text + "\n\n" + effect.Afterword)
+	}
 	for _, attachment := range content.Attachments {
 		prompt.Attachments = append(prompt.Attachments, agent.Attachment(attachment))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent"
+	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/policy"
 	"github.com/drover-sh/drover/internal/policy/tool"
 	"github.com/drover-sh/drover/internal/rules/loop"
@@ -58,6 +59,9 @@ func (r *Runner) toolEnded(event agent.ToolEnded) {
 	ended := session.ToolEnded{Judged: describeCall(event.Call, event.Full), Output: text.Head(event.Output, toolOutputBytes)}
 	if !event.Call.Failed {
 		ended.Diff = text.Head(event.Diff, diffBytes)
+	}
+	if known.Plans(event.Full.Name) {
+		r.tell(session.Planned{Text: r.masker.Replace(event.Full.Input)})
 	}
 	ended.Step = ended.Step.Returned(event.Output, event.Call.Failed)
 	passage, asked := r.turn.leave(event.Call.ID)

@@ -102,6 +102,9 @@ func (r *Runner) observeTurn(event agent.Event, now time.Time) {
 	case agent.Undelivered:
 		r.undelivered(rejection.Cause(event))
 	case agent.Thinking:
+		if event.Plan != "" {
+			r.tell(session.Planned{Text: r.masker.Replace(event.Plan)})
+		}
 		r.tellAnswering()
 	case agent.Text:
 		r.tellAnswering()

@@ -115,7 +115,7 @@ func For(f Facts, longWait time.Duration) (drover.Notification, bool) {
 	case "":
 		return n, false
 	case drover.NotifyFinished, drover.NotifyFailed, drover.NotifyHalted, drover.NotifyUnknown:
-		if worker || f.SenderTold || f.Message == nil {
+		if worker || f.SenderTold || f.Message == nil || f.Message.Origin == drover.OriginSubtask {
 			return n, false
 		}
 	case drover.NotifyWaiting:

@@ -25,6 +25,8 @@ func typeOfTask(event drover.Event) drover.NotificationType {
 	switch {
 	case task.Blocked:
 		return drover.NotifyPaused
+	case task.Parent != "": // Its parent is told.
+		return ""
 	case task.Declined:
 		return drover.NotifyFailed
 	}

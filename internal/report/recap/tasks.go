@@ -19,7 +19,7 @@ func byTask(needs []drover.Need, tasks []drover.Task, reviews []drover.Review) [
 		var own []drover.Need
 		byReview := task.Review != "" && slices.ContainsFunc(needs, func(need drover.Need) bool { return need.Kind == drover.NeedReview && need.Review == task.Review })
 		needs = slices.DeleteFunc(needs, func(need drover.Need) bool {
-			if need.Session == task.Name {
+			if need.Session == task.Name && (task.Parent == "" || need.Approval != nil) {
 				need.Task = &task
 				own = append(own, need)
 			}

@@ -81,7 +81,11 @@ func LastWords(answer string) string {
 
 // NeedsPerson reports whether a task can get no further without a person. One that is only ready needs nobody, and
 // neither does a schedule's run that found nothing to do.
+// What becomes of a subtask is its parent's business.
 func NeedsPerson(task drover.Task) bool {
+	if task.Parent != "" {
+		return task.Blocked || task.State == drover.TaskQuestion && task.LastWords == ""
+	}
 	switch task.State {
 	case drover.TaskQuestion, drover.TaskRed, drover.TaskFindings, drover.TaskConflict, drover.TaskFailed, drover.TaskHalted:
 		return true

@@ -144,6 +144,10 @@ func (in Answered) apply(s *step) {
 		return
 	}
 	job := &s.Round.Jobs[i]
+	if len(in.Result.MovedFrom) > 0 {
+		s.log("%s moved from %s to %s.", job.title(), job.Player.Agent, in.Result.Agent)
+		job.Player = Player{Agent: in.Result.Agent}
+	}
 	if in.Result.Outcome != drover.OutcomeCompleted {
 		s.jobFailed(i, s.endingFor(*job, in.Result))
 		return

@@ -69,7 +69,9 @@ func (s *step) recover(reading recovery.Reading, stopReason drover.StopReason) {
 		s.holdAccount(account.Hold{Class: reading.Class, Label: reading.Label, Until: plan.At}, reading.OneModel)
 		wait.Until = s.world.Now
 	}
-	if plan.GiveUp != "" {
+	// Work that another agent can take over stays open, so that whoever waits for it follows the move.
+	moves := plan.HoldAccount && s.mayMove()
+	if plan.GiveUp != "" && !moves {
 		s.Work.Wait = wait
 		s.giveUp(plan.GiveUp)
 		return

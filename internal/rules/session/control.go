@@ -1,15 +1,16 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
-func (Stop) apply(s *step) {
+func (in Stop) apply(s *step) {
 	s.rejectQueue(rejection.Cause{Kind: drover.RejectedCancelled})
-	s.stopWork(Cut{Kind: CutStopped, Detail: "A person stopped it."})
+	s.stopWork(Cut{Kind: CutStopped, Detail: cmp.Or(in.Detail, "A person stopped it.")})
 }
 
 func (Close) apply(s *step) {

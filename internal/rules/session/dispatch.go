@@ -32,8 +32,8 @@ func (s *step) handOver() {
 		ID: attempt.ID, Words: s.continueWords(), CompactFirst: s.Work.Wait.Compact,
 		Policy: s.Work.head().Policy, Timed: s.ledger().Limits(budget.Time),
 	}
-	if !s.Work.PromptKnown {
-		deliver.Content = s.Work.Root
+	if deliver.Afterword = s.Delegation.Report; !s.Work.PromptKnown {
+		deliver.Content, deliver.Afterword = s.Work.Root, strings.TrimSpace(s.Handoff+"\n\n"+deliver.Afterword)
 		if deliver.Words != "" && deliver.Words != inheritPrompt {
 			deliver.Words += recovery.CarriedPromptHeading
 		}
@@ -46,6 +46,8 @@ func (s *step) handOver() {
 
 func (s *step) continueWords() string {
 	switch {
+	case s.Work.Wait.Subtasks:
+		return ""
 	case s.Work.Continue != nil && s.Work.Continue.Origin == drover.OriginVerify:
 		return s.Work.failedCheck()
 	case s.Work.Continue != nil && len(s.Work.Abandoned) > 0:
@@ -180,7 +182,7 @@ func (s *step) misfire(cause rejection.Cause) {
 	}
 	lost, retry := s.edit(s.Work.head()), s.derive(drover.OriginRetry)
 	lost.RetriedAs, retry.RetryOf = retry.ID, lost.ID
-	retry.Schedule, retry.After, retry.Deadline, retry.Verify = lost.Schedule, lost.After, lost.Deadline, lost.Verify
+	retry.Schedule, retry.After, retry.Deadline, retry.Verify, retry.MovedFrom = lost.Schedule, lost.After, lost.Deadline, lost.Verify, lost.MovedFrom
 	retry.Terms, retry.Raised, retry.Review, retry.Merge, retry.Bound = lost.Terms, lost.Raised, lost.Review, lost.Merge, lost.Bound
 	s.Work.Lineage = append(slices.Clip(s.Work.Lineage), retry)
 	s.Work.Phase, s.Work.Cut = Starting, Cut{}

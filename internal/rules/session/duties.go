@@ -47,6 +47,8 @@ type Deliver struct {
 	// Words are drover's own text, such as the continue prompt. They go before the content.
 	Words        string
 	CompactFirst bool
+	// Afterword follows the words and the content.
+	Afterword string
 	// Policy names the tool policy for the turn's calls.
 	Policy string
 	// Timed is set if working time is limited, and so must be reported often.
@@ -95,6 +97,8 @@ type CommitWork struct {
 	Offline bool
 	// Checked is the content that passed the message's check, as in [Checked].
 	Checked string
+	// Interim keeps the branch from being pushed, since no check has seen it.
+	Interim bool
 }
 
 func (RunCheck) effect()    {}

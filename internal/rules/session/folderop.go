@@ -32,7 +32,7 @@ func (s *step) driveFolderOp() {
 		s.startCheck()
 	case s.Work.Phase == Committing && s.Worktree != nil:
 		s.FolderOp = FolderOpRuns
-		s.do(CommitWork{Message: s.Work.Root, Outcome: s.Work.Result.Outcome, Offline: s.Work.Cut.Kind.final(), Checked: s.Work.Checked})
+		s.do(CommitWork{Message: s.Work.Root, Outcome: s.Work.Result.Outcome, Offline: s.Work.Cut.Kind.final(), Checked: s.Work.Checked, Interim: s.Work.Interim})
 	case s.Work.Phase == Committing:
 		s.FolderOp = FolderOpRuns
 		s.do(SaveWork{Message: s.Work.Root})

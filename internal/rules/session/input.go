@@ -32,6 +32,9 @@ type World struct {
 	Env     string
 	Account string
 	Holds   account.Holds
+	// Fallbacks are the agents that may take the work over, and whose accounts are not held.
+	Fallbacks     []string
+	FallbackAfter time.Duration
 	// Probing is set while a turn is already trying the held account.
 	Probing  bool
 	SlotFree bool
@@ -95,8 +98,10 @@ type (
 		// After has the messages that this one comes after.
 		After Predecessors
 		// Branch is the git branch that the session's folder is on now.
-		Branch   string
+		Branch string
+		// Inherits and TakesUp are as in [Message].
 		Inherits bool
+		TakesUp  *Progress
 		// Push has the worktree's branch pushed from now on.
 		Push bool
 		// Revoked and RateLimited are about the Token.
@@ -109,11 +114,13 @@ type (
 	Move struct {
 		Agent    string
 		From, To drover.MessageID
+		Handoff  string
 	}
 	// Offer lets the session begin the turn that it claims, if admission agrees.
 	Offer struct{}
 	// Stop withdraws the queue and ends the work and the process.
-	Stop struct{}
+	// Detail says why, unless it was a person.
+	Stop struct{ Detail string }
 	// Cancel does for one message what Stop does for all.
 	Cancel struct{ ID drover.MessageID }
 	// Resume lifts a pause or a halt and cuts every wait short. [State.PlanResume]
@@ -244,6 +251,8 @@ type (
 		Step    loop.Step
 		Verdict loop.Verdict
 	}
+	// Planned is what the agent wrote with a planning tool.
+	Planned struct{ Text string }
 	// ToolStarted comes once for each call, and before its ToolAsks.
 	ToolStarted struct{ Call drover.ToolCall }
 	// ToolAsks is a call that waits at the gate for an [AnswerTool].

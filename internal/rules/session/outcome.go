@@ -2,6 +2,7 @@ package session
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/rejection"
@@ -78,6 +79,9 @@ func (s *step) finish(r Result) {
 // outcome is the last event about the work.
 func (s *step) conclude(r Result) {
 	head := s.Work.head()
+	if r.Outcome != drover.OutcomeSuperseded {
+		r.Detail = strings.TrimSpace(r.Detail + " " + s.Work.Lineage[0].whoDidWhat())
+	}
 	for _, message := range slices.Backward(s.Work.Lineage) {
 		message = s.edit(message)
 		message.Text, message.Usage, message.Continues = head.Text, head.Usage, head.Continues

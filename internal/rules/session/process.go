@@ -85,7 +85,9 @@ func (in StartFailed) apply(s *step) {
 		if in.Cause.Kind == drover.RejectedNotSignedIn {
 			s.holdAccount(account.Hold{Class: drover.FailureAuth, Label: "not signed in"}, false)
 		}
-		s.rejectAttempt(in.Cause)
+		if in.Cause.Kind != drover.RejectedNotSignedIn || !s.keepForMove(in.Cause) {
+			s.rejectAttempt(in.Cause)
+		}
 	}
 }
 

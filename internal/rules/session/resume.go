@@ -94,7 +94,9 @@ func (in Resume) apply(s *step) {
 	}
 	if in.TakeUp != nil {
 		s.LeftOff = Pause{}
-		s.submit(*in.TakeUp, &progress)
+		takeUp := *in.TakeUp
+		takeUp.TakesUp = &progress
+		takeUp.apply(s)
 	}
 	// The session that the person named is the one to try a held account.
 	s.tryNow(s.NextModel())

@@ -43,6 +43,9 @@ type State struct {
 	Worktree *drover.Worktree `json:"worktree,omitempty"`
 	// Bases are the commits to merge into the base of a worktree that has none yet.
 	Bases []string `json:"bases,omitempty"`
+	// Parent is set for a subtask, and Delegation for a task whose agent may start some.
+	Parent     string     `json:"parent,omitempty"`
+	Delegation Delegation `json:"delegation,omitzero"`
 	// Sandbox is the mechanism that the latest message to begin asked for. If it is "", the config
 	// decides.
 	Sandbox drover.Sandbox `json:"sandbox,omitempty"`
@@ -84,6 +87,11 @@ type State struct {
 	Shares budget.Shares `json:"shares,omitzero"`
 	// CostBefore is the part of the session's cost that was spent before it moved to its present agent.
 	CostBefore int64 `json:"costBefore,omitempty"`
+
+	// Plan is the end of what the agent has written with its planning tools for the latest work.
+	Plan string `json:"plan,omitempty"`
+	// Handoff tells the agent what the one before it did. It goes with each prompt until the agent has answered.
+	Handoff string `json:"handoff,omitempty"`
 
 	Work Work `json:"task,omitzero"`
 	// Queue is stored as message rows. [Restore] puts it back.
@@ -248,7 +256,7 @@ func (s State) Stopping() bool {
 // Ending reports whether the work's outcome is already decided, and returns its root message. The outcome
 // is written as soon as the processes are gone and the changes are committed.
 func (s State) Ending() (id drover.MessageID, ending bool) {
-	return s.Work.Root, s.Work.Phase == Committing || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
+	return s.Work.Root, s.Work.Phase == Committing && !s.Work.Interim || s.Work.Cut.Kind.endsProcess() && !s.Work.Cut.Yields
 }
 
 // IsAt reports whether dir is where the session works, or where its worktree came from.
@@ -274,7 +282,7 @@ func (s State) wish() (Claim, bool) {
 	switch {
 	case s.Work.Yielded:
 		return Claim{Since: s.Work.Lineage[0].CreatedAt}, s.Reach == ""
-	case s.Attached, s.Paused():
+	case s.Attached, s.Paused(), s.AwaitsSubtasks():
 	case s.Work.Phase == Waiting && s.Work.firstPending() == nil:
 		return Claim{Due: s.Work.Wait.Until, Since: s.Work.Lineage[0].CreatedAt}, true
 	case s.Work.Phase == "" && len(s.Queue) > 0 && !s.Queue[0].Awaits:

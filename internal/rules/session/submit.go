@@ -10,11 +10,9 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
-func (in Submit) apply(s *step) { s.submit(in, nil) }
-
-func (s *step) submit(in Submit, takesUp *Progress) {
+func (in Submit) apply(s *step) {
 	message := s.edit(&Message{
-		Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: takesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge, Gist: in.Gist, Bound: in.Bound,
+		Message: in.Message, Root: in.Message.ID, Token: in.Token, TakesUp: in.TakesUp, Inherits: in.Inherits, Terms: in.Terms, Merge: in.Merge, Gist: in.Gist, Bound: in.Bound,
 	})
 	before := in.After.of(message)
 	after := decisive(before)
@@ -44,6 +42,9 @@ func (s *step) submit(in Submit, takesUp *Progress) {
 
 	s.Budget = budget.Merge(s.Budget, in.SessionBudget)
 	s.world.Totals, s.Shares = joined.Totals, joined.Totals.Shares()
+	if in.Opens {
+		s.Delegation.Limit = message.SentWith().Delegate
+	}
 	if in.SetsPolicy {
 		s.Policy = cmp.Or(in.Message.Policy, s.Policy)
 	}
@@ -182,6 +183,9 @@ func (s *step) beginWork() {
 		s.Work.Spent, s.Work.PromptKnown = progress.Spent, progress.PromptKnown
 	}
 	s.Continues, s.world = 0, s.world.granting(message)
+	if message.Origin != drover.OriginRetry && message.TakesUp == nil {
+		s.Plan = ""
+	}
 	s.beginTurn()
 }
 

@@ -9,7 +9,7 @@ import (
 
 // TotalsFor returns the totals as a new message would leave them, if it were admitted.
 func (s State) TotalsFor(in Submit, totals budget.Totals) budget.Totals {
-	if in.Opens && s.Worktree != nil {
+	if in.Opens && s.Worktree != nil && s.Parent == "" {
 		limit := budget.Merge(in.TaskBudget, in.Message.Budget)
 		if in.Bound {
 			limit = budget.Tighter(in.TaskBudget, in.Message.Budget)

@@ -79,7 +79,7 @@ func (s *step) turnEndedByAgent(in TurnEnded) {
 	switch in.Kind {
 	case recovery.Answered:
 		s.gotThrough()
-		s.Continues = 0
+		s.Continues, s.Handoff, s.Delegation.Report = 0, "", ""
 		s.tellOfUnreportedSpend()
 		s.Work.Unknown = Unknown{}
 		if len(in.Abandoned) > 0 {

@@ -15,8 +15,8 @@ const maxFixes = 3
 // answered handles the agent's final answer. If the message has a verify command, that must still pass.
 func (s *step) answered() {
 	completed := Result{Outcome: drover.OutcomeCompleted, StopReason: drover.StopNormal}
-	s.Work.Cut = Cut{}
-	if s.Work.head().Verify == "" {
+	s.Work.Cut, s.Work.Interim = Cut{}, s.Delegation.Pending
+	if s.Work.head().Verify == "" || s.Work.Interim {
 		s.finish(completed)
 		return
 	}

@@ -188,6 +188,8 @@ func (s State) workWait(world World) *drover.Wait {
 		return s.attachedWait()
 	case s.Paused():
 		return s.pauseWait()
+	case s.AwaitsSubtasks():
+		return subtasksWait()
 	case hold.NeedsPerson():
 		return s.holdWait(world)
 	}

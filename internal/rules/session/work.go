@@ -37,6 +37,8 @@ type Work struct {
 	Checked string `json:"checked,omitempty"`
 	// Result is the outcome to come, while Committing.
 	Result Result `json:"result,omitzero"`
+	// Interim is set if the commit is for the subtasks to land on, and the work goes on after it.
+	Interim bool `json:"interim,omitempty"`
 
 	Stuck   Stuck        `json:"stuck,omitzero"`
 	Unknown Unknown      `json:"unknown,omitzero"`
@@ -126,6 +128,8 @@ type Wait struct {
 	Compact bool      `json:"compact,omitempty"`
 	// Free is set when nothing failed, so that no continue is spent.
 	Free bool `json:"free,omitempty"`
+	// Subtasks is set if the continue brings only the report on those.
+	Subtasks bool `json:"subtasks,omitempty"`
 	// Origin is the origin of the coming message, if that is not a plain continue.
 	Origin drover.Origin `json:"origin,omitempty"`
 	// StopReason is what the message ends with if the continue is never made.

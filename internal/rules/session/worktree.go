@@ -32,9 +32,15 @@ func (in Committed) apply(s *step) {
 		return
 	}
 	s.FolderOp = NoFolderOp
+	r := s.Work.Result
+	if s.Work.Interim && s.Work.Cut.Kind.final() {
+		r = s.Work.Cut.result()
+	} else if s.Work.Interim && in.Trouble == "" && in.Apart == "" {
+		s.awaitSubtasks()
+		return
+	}
 	head := s.edit(s.Work.head())
 	head.Branch, head.LeftOut = in.Branch, in.LeftOut
-	r := s.Work.Result
 	if in.Unpushed != "" && s.Work.Cut.Kind.final() {
 		r, in.Unpushed = s.Work.Cut.result(), "the push was ended before the remote confirmed it"
 	}

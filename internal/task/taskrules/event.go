@@ -13,6 +13,8 @@ func EventOf(was, s State) (event drover.Event, due bool) {
 		event.Rule = "undone"
 	case s.Proposal != nil && s.Proposal.Announced && (was.Proposal == nil || !was.Proposal.Announced):
 		event.Rule = "opened"
+	case len(s.Subtasks) > len(was.Subtasks):
+		event.Rule = "delegated"
 	case s.Landed == was.Landed:
 	case s.Arrival.ByHand:
 		event.Rule = "merged"

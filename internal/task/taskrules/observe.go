@@ -21,6 +21,9 @@ type Facts struct {
 	After    []string
 	// Before has those of them that have ended.
 	Before []State
+	// Parent is a subtask's. Subtasks are the task's own.
+	Parent   Parent
+	Subtasks []Subtask
 	// Review is the one that [LatestReview] names, if it exists. ReviewUsage is that of all the task's reviews.
 	Review      drover.Review
 	ReviewUsage drover.Usage
@@ -66,6 +69,7 @@ func LatestReview(s State, messages []*session.Message) drover.ReviewID {
 func Observe(s State, f Facts, others Tasks) State {
 	o := observation{State: s, Facts: f, last: lastWork(f.Messages), others: others}
 	o.describe()
+	o.describeFamily()
 	o.noteRequests()
 	o.gatherEvidence()
 	o.noteEnd()
@@ -200,6 +204,9 @@ func (o *observation) judge() {
 	if !o.State.State.InHand() && !o.Facts.Session.AtGate() && o.Landing != nil && o.Landing.Move == nil {
 		o.Landing = nil
 	}
+	if o.Facts.Parent.Ended && o.End == "" && !o.Facts.Session.Closed {
+		o.Due = EndWithParent
+	}
 	if o.Dormant {
 		o.Due = ""
 	}
@@ -239,6 +246,8 @@ func (o *observation) atWork() {
 	switch {
 	case state.AtGate():
 		o.set(drover.TaskQuestion, "It waits for an approval.", "drover approve")
+	case state.AwaitsSubtasks():
+		o.awaitSubtasks()
 	case front.Awaits:
 		o.set(drover.TaskWaiting, "It comes after "+cmp.Or(strings.Join(o.After, ", "), "message "+string(front.After))+".", o.look())
 	case state.Work.Phase == "" || state.Work.Phase == session.Waiting && state.Work.Wait.Origin != drover.OriginVerify:
@@ -403,7 +412,11 @@ func (o *observation) ready() {
 	if o.Note.Text != "" && o.Note.Tip == "" { // The queue failed before it saw the tip, and would do so again at once.
 		o.Note.Tip = o.Facts.Tip
 	}
-	if o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && behind == "" && o.Lacks == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip) {
+	lands := o.Landing == nil && o.Terms.Land == drover.LandMerge && !o.Dormant && o.Lacks == "" && o.Repo != "" && o.Onto != "" && (o.Note == Note{} || o.Note.Tip != o.Facts.Tip)
+	if parent := o.Facts.Parent; lands && o.Parent != "" && !parent.Waits && parent.Busy {
+		o.set(drover.TaskWaiting, fmt.Sprintf("It is ready, and lands once the agent of %s has ended its turn.", o.Parent), o.look())
+		return
+	} else if lands && behind == "" && (o.Parent == "" || parent.Waits) {
 		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
 		o.Asker, o.Attended = "", false
 	}

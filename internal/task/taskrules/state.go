@@ -93,6 +93,10 @@ const (
 	Check Duty = "check"
 	// Review starts the last of OwnReviews.
 	Review Duty = "review"
+	// Report tells the task's agent how its subtasks have ended.
+	Report Duty = "report"
+	// EndWithParent closes the session of a subtask whose parent has ended. Its branch stays.
+	EndWithParent Duty = "end with parent"
 	// SendRepair sends the Repair.
 	SendRepair Duty = "repair"
 	// Tend brings the pull request up to date, and answers what has happened there.
@@ -178,11 +182,16 @@ type Repair struct {
 func TermsOf(messages []*session.Message) drover.TaskTerms {
 	terms := drover.TaskTerms{Land: drover.LandManual, Strategy: drover.StrategySquash}
 	for _, m := range messages {
-		if asked := m.SentWith(); !m.Unapplied && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+		if asked := m.SentWith(); givesWork(m) {
 			terms = Amend(terms, asked)
 		}
 	}
 	return terms
+}
+
+// givesWork reports whether a message is somebody's request, and not drover's own sequel to one.
+func givesWork(m *session.Message) bool {
+	return !m.Unapplied && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule || m.Origin == drover.OriginSubtask)
 }
 
 // Amend returns terms with all that a request says in their place.

@@ -41,11 +41,16 @@ func conflictPrompt(with, commit string, files []string, try int) string {
 		with, commit, text.Fence(strings.Join(files, "\n")), try, maxRepairs)
 }
 
-func failureRepair(s State, trial Trial) repairPlan {
-	failure, verify := trial.Failure, trial.Failure.Command
-	if own := s.Terms.Verify; own != "" && own != verify {
-		verify = fmt.Sprintf("(%s\n) && (%s\n)", own, verify)
+// BothChecks returns a shell command that passes if two do. Either may be empty.
+func BothChecks(a, b string) string {
+	if a == "" || b == "" || a == b {
+		return cmp.Or(a, b)
 	}
+	return fmt.Sprintf("(%s\n) && (%s\n)", a, b)
+}
+
+func failureRepair(s State, trial Trial) repairPlan {
+	failure, verify := trial.Failure, BothChecks(s.Terms.Verify, trial.Failure.Command)
 	return repairPlan{
 		cause: fmt.Sprintf("fails the check together with %s: %s", s.Onto, failure.gist()),
 		Repair: Repair{Tip: trial.Tip, Verify: verify, Failing: drover.TaskRed, Prompt: fmt.Sprintf(
@@ -76,7 +81,7 @@ func listFiles(files []string) string {
 // Prompts returns the starts of what people have asked of a task since it last ended.
 func Prompts(s State, messages []*session.Message) (prompts []string) {
 	for _, m := range messages {
-		if !m.Unapplied && m.CreatedAt.After(s.LastEnded) && (m.Origin == drover.OriginPerson || m.Origin == drover.OriginSchedule) {
+		if givesWork(m) && m.CreatedAt.After(s.LastEnded) {
 			prompts = append(prompts, cmp.Or(m.Gist, m.Title))
 		}
 	}

@@ -51,7 +51,15 @@ func (s *server) identify(r *http.Request) (identity.Principal, error) {
 	peer := identity.PeerFrom(r.Context())
 	header := r.Header.Values("Authorization")
 	if len(header) == 0 {
-		return peer.Principal(nil)
+		caller, err := peer.Principal(nil)
+		if err != nil || peer.Session == "" {
+			return caller, err
+		}
+		delegation, err := s.Tasks.Delegation(r.Context(), peer.Session)
+		if delegation.Limit > 0 {
+			caller = caller.Delegating(peer.Session, delegation.Subtasks)
+		}
+		return caller, err
 	}
 	scheme, secret, _ := strings.Cut(header[0], " ")
 	if len(header) > 1 || !strings.EqualFold(scheme, "Bearer") {

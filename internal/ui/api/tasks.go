@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/auth/identity"
 )
 
 // Landing moves a person's branch and may push it, so the scope send is not enough for it.
@@ -36,6 +37,30 @@ func (s *server) addTaskRoutes() {
 			defer release()
 			task, err := s.Tasks.Wait(ctx, in.Name)
 			return task, leaseError(ctx, err)
+		})
+
+	route(s, "send-task", "POST /v1/tasks", "Make a task under the standing terms", overDaemon(drover.ScopeSend),
+		func(ctx context.Context, in *struct{ Body drover.TaskRequest }) (drover.SentTask, error) {
+			in.Body.Caller = trusted(ctx, in.Body.Caller)
+			return s.Tasks.Send(ctx, in.Body)
+		})
+
+	type subtaskInput struct {
+		Name string `path:"name"`
+		Body drover.TaskRequest
+	}
+	route(s, "send-subtask", "POST /v1/tasks/{name}/subtasks", "Start a subtask, as a task's own agent", overPathSession(identity.ScopeDelegate),
+		func(ctx context.Context, in *subtaskInput) (drover.SentTask, error) {
+			return s.Tasks.Delegate(ctx, in.Name, in.Body)
+		})
+
+	type stopInput struct {
+		Name    string `path:"name"`
+		Subtask string `path:"subtask"`
+	}
+	route(s, "stop-subtask", "POST /v1/tasks/{name}/subtasks/{subtask}/stop", "Stop a subtask, as a task's own agent", overPathSession(identity.ScopeDelegate),
+		func(ctx context.Context, in *stopInput) (drover.Session, error) {
+			return s.Tasks.StopSubtask(ctx, in.Name, in.Subtask)
 		})
 
 	route(s, "land", "POST /v1/land", "Put tasks in their merge queues", overDaemon(drover.ScopeApprove),

@@ -91,7 +91,7 @@ true outcome. The first command starts its daemon, and no set-up is needed.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Give work", a.initCommand(), a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand())
+	group("Give work", a.initCommand(), a.runCommand(), a.sendCommand(), a.retryCommand(), a.scheduleCommand(), a.mcpCommand())
 	group("Land it", a.tasksCommand(), a.landCommand(), a.prCommand())
 	group("Review", a.reviewCommand(), a.findingsCommand())
 	group("See what happened", a.reportCommand(), a.dismissCommand(), a.uiCommand(), a.statusCommand(), a.waitCommand(), a.showCommand(), a.diffCommand(), a.logCommand())

@@ -53,6 +53,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command, ifBusy drover.IfBusy) {
 	flags.Func("base", "start a new task from the branch, tag or commit `REF` (default: HEAD)", notBlank(&f.given.Base))
 	flags.Func("land", "`HOW` a task lands once it is ready: manual (the default), merge to land it at once, pr to open a pull request, or pr-merge to merge that too", notBlank((*string)(&f.given.Land)))
 	flags.Func("strategy", "the `FORM` in which a task lands: squash (the default), merge or rebase", notBlank((*string)(&f.given.Strategy)))
+	flags.IntVar(&f.given.Delegate, "delegate", 0, "make a task whose agent may start up to `N` subtasks")
 	flags.Func("repo", "give a new session a worktree of its host's own clone of `URL`", notBlank(&f.given.Repo))
 	flags.Func("ref", "with --repo, start from this branch, tag or commit `REF` (default: its HEAD)", notBlank(&f.given.Ref))
 	flags.BoolVar(&f.given.Push, "push", false, "with --worktree or --repo, push the branch whenever a message completes, from this one on")

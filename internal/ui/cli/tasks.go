@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -35,12 +36,12 @@ func printTasks(out *stream, tasks []drover.Task) {
 		return
 	}
 	rows, ready := []row{heading(out, "TASK", "STATE", "SIZE", "COST", "PASSED", "NEXT")}, 0
-	for _, task := range tasks {
-		if task.State == drover.TaskReady && !task.Terms.Land.ByPull() {
+	for twig, task := range asTree(tasks) {
+		if task.State == drover.TaskReady && !task.Terms.Land.ByPull() && task.Parent == "" {
 			ready++
 		}
 		rows = append(rows, row{notes: taskNotes(out, task), cells: []string{
-			out.paint(strong, task.Name), out.paint(words.TaskTone(task), string(task.State)),
+			twig + out.paint(strong, task.Name), out.paint(words.TaskTone(task), string(task.State)),
 			words.TaskSize(task), words.TaskCost(task), words.Evidence(task), clean(string(task.Command)),
 		}})
 	}
@@ -50,6 +51,26 @@ func printTasks(out *stream, tasks []drover.Task) {
 	if ready > 0 {
 		out.line("")
 		out.say("%d ready to land: drover land --ready", ready)
+	}
+}
+
+// asTree puts each subtask after its parent, if that is listed, and gives it a twig to stand before its name.
+func asTree(tasks []drover.Task) iter.Seq2[string, drover.Task] {
+	listed, subtasks := map[string]bool{}, map[string][]drover.Task{}
+	for _, task := range tasks {
+		listed[task.Name], subtasks[task.Parent] = true, append(subtasks[task.Parent], task)
+	}
+	return func(yield func(string, drover.Task) bool) {
+		for _, task := range tasks {
+			if !listed[task.Parent] && !yield("", task) {
+				return
+			}
+			for _, subtask := range subtasks[task.Name] {
+				if !yield("└ ", subtask) {
+					return
+				}
+			}
+		}
 	}
 }
 

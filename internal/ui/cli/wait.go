@@ -63,7 +63,7 @@ ids it exits with the highest code. Ctrl-C leaves the work running.
 					return err
 				}
 				for _, task := range tasks {
-					if !task.State.Ended() {
+					if !task.State.Ended() && task.Parent == "" {
 						waits = append(waits, func(ctx context.Context) (any, int, error) { return a.waitForTask(ctx, client, task) })
 					}
 				}
