@@ -33,7 +33,8 @@ dist: $(NFPM)
 SEQUENTIAL := ./internal/audit ./internal/report/render ./internal/rules/... \
 	./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules ./internal/task/taskrules ./internal/issue/issuerules
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
-TEST := go test -count=1 -timeout 30m -vet=off
+# Many tests wait for a server or a poll, so more run at once than a small machine has cores.
+TEST := go test -count=1 -timeout 30m -vet=off -parallel 4
 
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
 test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false

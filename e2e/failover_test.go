@@ -91,3 +91,10 @@ func TestAReviewMovesToo(t *testing.T) {
 	review := a.review(0)
 	assert.Equal(a, []any{drover.VerdictClean, "spare"}, []any{review.Verdict, review.Workers[0].Agent})
 }
+
+func TestWorkMovesFromAnAgentThatIsNotSignedIn(t *testing.T) {
+	u, _ := claudeCLI(sandbox.NoLogin).newUser(t, modelapi.Sequence(modelapi.Text("Unused.")))
+	u.economize()
+	u.useScripted("agents.claude.fallback = 'scripted'")
+	assert.Equal(u, []string{"claude"}, u.message(0, "run", "Hello").MovedFrom)
+}

@@ -132,7 +132,7 @@ func TestTheToolsKeepToThePersonsTerms(t *testing.T) {
 	assert.Contains(a, call("wait_task", `{"name":"slow"}`), `"state":"ready"`, `"done":true`, `"answer":"Made."`)
 	assert.Contains(a, a.task("slow").Terms.Verify, "test ! -e broken", "test -e made")
 	for range 2 {
-		assert.Contains(a, call("send_task", `{"prompt":"!hang","after":"slow"}`), `"done":false`)
+		assert.Contains(a, call("send_task", `{"prompt":"!say Begun.\n!hang","after":"slow"}`), `"done":false`)
 	}
 	for input, refusal := range map[string]string{
 		`{"name":"slow","prompt":"Other work"}`:      "already a session slow",

@@ -167,3 +167,22 @@ func TestAReviewOnThePageSaysOnlyWhatIsTrue(t *testing.T) {
 		assert.Equal(v, []string{"-BUG", "+fine"}, v.Texts(":is(.removed, .added) code"))
 	})
 }
+
+func TestACallThatCannotBeShownWholeIsDenied(t *testing.T) {
+	u := newScriptedUser(t)
+	u.program = plainBinary()
+	var bulk strings.Builder
+	for i := 0; bulk.Len() <= 1<<20; i++ {
+		fmt.Fprintf(&bulk, "%x.", i*i)
+	}
+	u.write("prompt", "!run touch made # "+bulk.String()+"\n!say Done.")
+	done := u.message(0, "run", "--policy", "ask", "-f", "prompt")
+	assert.Equal(u, []any{1, false}, []any{done.Denied, u.exists("made")})
+}
+
+func TestAMessageWithResumeLiftsAHalt(t *testing.T) {
+	u := newScriptedUser(t)
+	u.exits(4, "run", "-s", "s", "!tool execute make => no\n!loop 1")
+	assert.Equal(u, drover.AdmissionSessionHalted, u.message(3, "run", "-s", "s", "Plain").AdmissionReason)
+	assert.Equal(u, "Built.", u.message(0, "run", "-s", "s", "--resume", "!say Built.").Text)
+}

@@ -72,6 +72,7 @@ max_wait = "3h"
 stall = "4s"
 tool_stall = "5s"
 background = "6s"
+fallback_after = "8s"
 agent_retries = "7s"
 `
 
@@ -106,7 +107,7 @@ func TestParseEveryKey(t *testing.T) {
 		Fleet: config.Fleet{Database: "postgres://db/app", Name: "build-1", Labels: map[string]string{"os": "linux"}, Lease: time.Minute},
 		Continue: config.Continue{
 			FirstDelay: 10 * time.Millisecond, MaxDelay: 90 * time.Second, MaxWait: 3 * time.Hour,
-			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second,
+			Stall: 4 * time.Second, ToolStall: 5 * time.Second, Background: 6 * time.Second, AgentRetries: 7 * time.Second, FallbackAfter: 8 * time.Second,
 		},
 	}
 	for _, source := range []string{everyKey, "\ufeff" + strings.ReplaceAll(everyKey, "\n", "\r\n")} {
@@ -120,7 +121,7 @@ func TestDefaults(t *testing.T) {
 	spelledOut := `max_parallel = 4
 idle_exit = "10m"
 start_timeout = "2m"
-continue = { first_delay = "5s", max_delay = "5m", reset_margin = "1m", max_wait = "192h", stall = "10m", tool_stall = "2h", background = "5m" }`
+continue = { first_delay = "5s", max_delay = "5m", reset_margin = "1m", max_wait = "192h", stall = "10m", tool_stall = "2h", background = "5m", fallback_after = "30m" }`
 	for _, source := range []string{"", "# nothing\n[continue]\n[agents]\n[agents.claude]", spelledOut} {
 		if diff := cmp.Diff(config.Default(), parse(t, source)); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", source, diff)
@@ -141,6 +142,8 @@ func TestUnsetDelayYields(t *testing.T) {
 
 // mistakes maps a file to its error, less the path.
 var mistakes = map[string]string{
+	"agents.claude.fallback = ['codx']":            `1: agents.claude.fallback: unknown agent "codx" (known: claude, codex, gemini, opencode); did you mean "codex"?`,
+	"agents.claude.fallback = 'claude'":            `1: agents.claude.fallback: an agent cannot stand in for itself; name another`,
 	"\nmax_parllel = 2":                            `2: unknown key "max_parllel" at the top level; did you mean "max_parallel"?`,
 	"Max_Parallel = 2":                             `1: unknown key "Max_Parallel" at the top level; did you mean "max_parallel"?`,
 	"[Continue]\nstall = '1s'":                     `1: unknown key "Continue" at the top level; did you mean "continue"?`,
@@ -153,8 +156,8 @@ var mistakes = map[string]string{
 	"kind = 'acp'":                                 `1: unknown key "kind" at the top level; it belongs under [agents.NAME]`,
 	"[agents]\nkind = 'acp'":                       `2: unknown key "kind" under [agents]; it belongs under [agents.NAME]`,
 	"[agents]\nmax_parallel = 1":                   `2: unknown key "max_parallel" under [agents]; it belongs at the top level`,
-	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, auth_method, command, env, kind, preset, prices, write`,
-	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, auth_method, command, env, kind, preset, prices, write`,
+	"[agents.claude]\nzzz = 1\nyyy = 2":            `2: unknown key "zzz" under [agents.claude]; the valid keys are account, auth_method, command, env, fallback, kind, preset, prices, write`,
+	"[agents.claude]\n\"\\u001b[2J\\n\" = 1":       `2: unknown key "\x1b[2J\n" under [agents.claude]; the valid keys are account, auth_method, command, env, fallback, kind, preset, prices, write`,
 	"sandbox.mechanism = 'off'":                    `1: sandbox.mechanism must be one of "auto", "namespaces", "landlock", "seatbelt", "none", not "off"`,
 	"sandbox.write = ['data']":                     `1: sandbox.write must be a path that starts with "/" or "~/", not a string`,
 	"sandbox.env = ['A=secret']":                   `1: sandbox.env must be a list of variables' names without their values, such as ["NPM_TOKEN"], not a string`,

@@ -57,6 +57,7 @@ func TestPromisesHoldUnderAnyOrderOfInputs(t *testing.T) {
 		if rapid.Bool().Draw(t, "worktree") {
 			r.state.Worktree = &drover.Worktree{}
 		}
+		r.world.Fallbacks = draw(r, "fallbacks", nil, nil, []string{"b"})
 		r.world.Checkpoints = rapid.Bool().Draw(t, "checkpoints")
 		for range rapid.IntRange(1, 80).Draw(t, "steps") {
 			// Inputs picked blindly would seldom get a turn far enough to matter.
@@ -124,6 +125,8 @@ func (r *referee) healthyInput() session.Input {
 		return r.guardInput()
 	case state.Work.Phase == session.Running:
 		return session.TurnEnded{Kind: recovery.Answered, Answer: "done"}
+	case state.AwaitsSubtasks():
+		return session.SubtasksEnded{Report: "done"}
 	case state.Busy():
 		return session.Resume{}
 	}
@@ -215,7 +218,7 @@ func (r *referee) anyInput() session.Input {
 
 func (r *referee) guardInput() session.Input {
 	call := judged(draw(r, "action", drover.ActionAsk, drover.ActionAsk, drover.ActionAllow, drover.ActionDeny, drover.ActionHalt), draw(r, "call", "a", "b"))
-	switch r.pick("guard", 9) {
+	switch r.pick("guard", 10) {
 	case 0, 1, 2:
 		r.tickets++
 		r.asked[r.tickets] = call
@@ -229,6 +232,10 @@ func (r *referee) guardInput() session.Input {
 	case 6:
 		if plan, err := r.planResume(drover.Raise{Budget: drover.Budget{Tokens: 3, ToolCalls: 3}}); err == nil {
 			return plan
+		}
+	case 9:
+		if r.state.Worktree != nil {
+			return session.Delegated{Name: "s.part"}
 		}
 	case 7:
 		if len(r.state.Work.Asks) > 0 {

@@ -54,8 +54,10 @@ type landChoice struct {
 // Lands has the ways of landing that could work.
 func (c giveContent) Lands() []landChoice {
 	all := []landChoice{
-		{drover.LandManual, "Wait for me"}, {drover.LandMerge, "Land it"},
-		{drover.LandPull, "Open a pull request"}, {drover.LandPullMerge, "Open a pull request, and merge it"},
+		{drover.LandManual, "Wait for me"},
+		{drover.LandMerge, "Land it"},
+		{drover.LandPull, "Open a pull request"},
+		{drover.LandPullMerge, "Open a pull request, and merge it"},
 	}
 	return slices.DeleteFunc(all, func(l landChoice) bool { return l.Land.ByPull() && !c.Terms.HasForge })
 }

@@ -73,19 +73,18 @@ func (s *Service) reopen(ctx context.Context) error {
 	}
 	err := s.listen(cfg.UI, port)
 	if err != nil {
-		s.fault = fmt.Sprintf("The web page is not served (%v); use `drover ui`.", err)
+		s.fault.Store(new(fmt.Sprintf("The web page is not served (%v); use `drover ui`.", err)))
 	}
 	return err
 }
 
-// Warnings says if the page should be served and is not.
+// Warnings says if the page should be served and is not. It takes no lock, since the streams
+// call it while [Service.Close] waits for them.
 func (s *Service) Warnings() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.fault == "" {
-		return nil
+	if fault := s.fault.Load(); fault != nil {
+		return []string{*fault}
 	}
-	return []string{s.fault}
+	return nil
 }
 
 // Open serves the page as the settings say now, and returns a way in.
@@ -121,7 +120,7 @@ func (s *Service) Close(ctx context.Context) ([]drover.Token, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.links.clear()
-	s.fault = ""
+	s.fault.Store(nil)
 	revoked, err := s.signOut(ctx)
 	if s.open != nil {
 		parting, cancel := context.WithTimeout(ctx, partingLimit)
@@ -206,7 +205,8 @@ func (s *Service) listen(settings config.UI, port int) error {
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	go server.Serve(listener) //nolint:errcheck // It returns only once the server is closed.
-	s.open, s.fault = &listening{server, settings, at, beginClosing}, ""
+	s.open = &listening{server, settings, at, beginClosing}
+	s.fault.Store(nil)
 	s.Log.Info("serving the page", "url", at.local())
 	return nil
 }

@@ -65,8 +65,11 @@ func (s *Service) board(*http.Request) (page, error) {
 			return nil, err
 		}
 		c := boardContent{Lanes: []lane{
-			{ID: "working", Title: "Working"}, {ID: "ready", Title: "Ready"}, {ID: "open", Title: "In a pull request"},
-			{ID: "landed", Title: "Landed"}, {ID: "aside", Title: "Set aside"},
+			{ID: "working", Title: "Working"},
+			{ID: "ready", Title: "Ready"},
+			{ID: "open", Title: "In a pull request"},
+			{ID: "landed", Title: "Landed"},
+			{ID: "aside", Title: "Set aside"},
 		}}
 		if c.Needs, err = r.cards(ctx, recap.Needs); err != nil {
 			return nil, err

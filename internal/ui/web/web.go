@@ -6,6 +6,7 @@ import (
 	"embed"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
@@ -34,7 +35,7 @@ type Service struct {
 	mu sync.Mutex
 	// open is nil while the page is not served, and fault says why if it should be.
 	open  *listening
-	fault string
+	fault atomic.Pointer[string]
 }
 
 func (s *Service) routes(at address) http.Handler {
