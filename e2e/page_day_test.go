@@ -84,6 +84,7 @@ func TestWorkIsProposedMovedAndClosedOnThePage(t *testing.T) {
 		v.useScripted(fmt.Sprintf("default_agent = 'scripted'\nagents.other = { kind = 'acp', command = [%q, 'scripted-agent'] }\n%s", v.program, forge.Setup().Config))
 
 		v.exits(0, "run", "--worktree", "-s", "pull", "!run touch pull.txt\n!say Done.")
+		v.Await("#ready", "pull")
 		v.choose("#task-pull", "Open a pull request")
 		v.Await("#open #task-pull", "pull request 1")
 		assert.Lacks(v, v.offered("#task-pull"), "Land")

@@ -96,14 +96,12 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	assert.Equal(u, 2, len(u.received()))
 	u.knock(site, knock{path: "/sessions/new/send", origin: site, token: token, form: send}, 404)
 	u.knock(site, knock{path: "/sessions/s?before=x", token: token}, 422)
-	u.knock(site, knock{path: "/?since=soon", token: token}, 422)
+	u.knock(site, knock{path: "/overview?since=soon", token: token}, 422)
 
-	// The page cannot raise a budget, and does not pretend to.
+	// Without a raise, halted work does not go on, and the page does not pretend that it does.
 	u.exits(4, "run", "-a", "scripted", "-s", "dear", "--max-cost", "0.05", "!usage 1 0.10\n!hang")
-	overview := u.knock(site, knock{path: "/", token: token}, 200)
-	assert.Contains(u, overview, "<button>Give it up</button>", "<code>drover resume dear --max-cost 0.20</code></span>")
-	done := u.knock(site, knock{path: "/sessions/dear/resume", origin: site, token: token, form: url.Values{}}, 200)
-	assert.Contains(u, done, "does not go on")
+	assert.Contains(u, u.knock(site, knock{path: "/", token: token}, 200), "Give it up", "Raise and go on")
+	assert.Contains(u, u.knock(site, knock{path: "/sessions/dear/resume", origin: site, token: token, form: url.Values{}}, 200), "does not go on")
 
 	// Behind a proxy, and with work that must outlive the signing out.
 	u.useScripted(fmt.Sprintf("ui = { port = %s, url = 'https://Laptop.example:443/' }", link.Port()))
@@ -128,6 +126,7 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 func TestAnotherPortLearnsNothingThatOpensThePage(t *testing.T) {
 	u, b, site := newBrowsingUser(t)
 	u.exits(0, "run", "-s", "s", "a private prompt")
+	b.Open(site + "/overview")
 	b.Await("#finished", "a private prompt")
 
 	seen := make(chan http.Header, 100)

@@ -115,9 +115,8 @@ func TestATeamThatOnlyReadsIsNotTrusted(t *testing.T) {
 	assert.Equal(t, []bool{false, true, true}, writers())
 }
 
-func TestAnyChangeToAReadersPrivateIssueMayBeAnEdit(t *testing.T) {
+func TestAnyChangeToAReadersIssueMayBeAnEditOnlyIfThatIsPrivate(t *testing.T) {
 	r := newRig(t)
-	r.Call("", "PATCH .", object{"private": true}, nil)
 	edited := func(number int) bool {
 		return assert.Must(r.repo.Labelling(t.Context(), assert.Must(r.repo.Issue(t.Context(), number)), "go")).Edited
 	}
@@ -127,6 +126,9 @@ func TestAnyChangeToAReadersPrivateIssueMayBeAnEdit(t *testing.T) {
 	r.Label(forgetest.Colleague, readers, "go")
 	assert.Equal(t, false, edited(readers))
 	nextSecond()
+	r.Comment(forgetest.Reader, readers, "This is no edit.")
+	assert.Equal(t, false, edited(readers))
+	r.Call("", "PATCH .", object{"private": true}, nil)
 	r.EditIssue(forgetest.Reader, readers, "", "Do something else.")
 	r.Comment(forgetest.Reader, readers, "This hides the edit.")
 	r.Comment(forgetest.Reader, writers, "Thanks.")

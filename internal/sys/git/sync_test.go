@@ -20,7 +20,7 @@ import (
 func afterATurn(t *testing.T) *pair {
 	t.Helper()
 	p := newPair(t)
-	p.sandbox = confine.New(p.sandbox.Home(), config.Config{}, sandbox.Cheapest())
+	p.sandbox = confine.New(p.sandbox.Home(), config.Default(), sandbox.Cheapest())
 	p.agent.Write("first.txt", "1\n2\n3\n4\n5\n")
 	p.endTurn()
 	return p

@@ -170,11 +170,11 @@ func (c *diffContent) place(finding shownFinding, read func() ([]byte, error)) b
 		} else if file < 0 {
 			file, c.Files = len(c.Files), append(c.Files, diffFile{File: diff.File{Path: finding.File}})
 		}
-		lines := append(c.Files[file].Lines, diffLine{Kind: hunkLine, Text: "Unchanged code, around a finding"})
+		lines := []diffLine{{Kind: hunkLine, Text: "Unchanged code, around a finding"}}
 		for n := max(finding.Line-linesAround, 1); n <= min(finding.Line+linesAround, len(code)); n++ {
 			lines = append(lines, diffLine{Kind: sameLine, Text: " " + code[n-1], New: n})
 		}
-		c.Files[file].Lines = lines
+		c.Files[file].Lines = append(c.Files[file].Lines, lines...)
 	}
 	line := &c.Files[file].Lines[slices.IndexFunc(c.Files[file].Lines, isIt)]
 	line.Findings = append(line.Findings, finding)
