@@ -30,7 +30,8 @@ dist: $(NFPM)
 	go run ./internal/ops/dist/mkdist dist "$(NFPM)" $(PLATFORMS)
 
 # These packages and their tests start no goroutine, so the race detector would only slow them down.
-SEQUENTIAL := ./internal/audit ./internal/report/render ./internal/rules/... \
+# The end-to-end tests have it in the binary that they drive.
+NO_RACE := ./e2e ./internal/audit ./internal/report/render ./internal/rules/... \
 	./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules ./internal/task/taskrules ./internal/issue/issuerules
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # Many tests wait for a server or a poll, so more run at once than a small machine has cores.
@@ -39,8 +40,8 @@ TEST := go test -count=1 -timeout 30m -vet=off -parallel 4
 # SQLite keeps its memory outside Go's, so watching it for races only slows it down.
 test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
-	CGO_ENABLED=0 $(TEST) $(SEQUENTIAL)
-	GORACE=atexit_sleep_ms=0 $(TEST) -race $$(go list ./... | grep -vxF "$$(go list $(SEQUENTIAL))")
+	CGO_ENABLED=0 DROVER_E2E_RACE=1 $(TEST) $(NO_RACE)
+	GORACE=atexit_sleep_ms=0 $(TEST) -race -p 4 $$(go list ./... | grep -vxF "$$(go list $(NO_RACE))")
 	@[ "$$(id -u)" -eq 0 ] || echo "Skipped, since it takes root: PostgreSQL started by root inside a sandbox."
 
 test-tools: programs $(AGENTS) $(DESCRIPTIONS)

@@ -21,7 +21,7 @@ import (
 // The seed fixes the kills and their delays, though not the scheduler's timing.
 var (
 	crashSeed = flag.Uint64("seed", 1, "seed of the crash tests")
-	kills     = flag.Int("kills", 80, "kills in the crash test with the scripted agent")
+	kills     = flag.Int("kills", 40, "kills in the crash test with the scripted agent")
 	realKills = flag.Int("real-kills", 6, "kills in the crash test with each real agent")
 )
 

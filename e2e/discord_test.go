@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -205,8 +206,10 @@ func TestDiscordOwesAnswers(t *testing.T) {
 	u.exits(0, "daemon", "restart")
 	sixth.AwaitReply()
 	assert.Contains(u, thread.Say(chatOwner, "!status").AwaitReply().Text, "is idle")
-	assert.Equal(u, []string{"same", "same", "same", "five", "six"}, thread.Posts()[:5])
-	assert.Equal(u, []int{6, 6}, []int{len(thread.Posts()), len(u.received())})
+	// The third gets a warning too, if the fourth came first.
+	posts := slices.DeleteFunc(thread.Posts(), func(post string) bool { return strings.Contains(post, "also has work open in this folder") })
+	assert.Equal(u, []string{"same", "same", "same", "five", "six"}, posts[:5])
+	assert.Equal(u, []int{6, 6}, []int{len(posts), len(u.received())})
 
 	seventh := thread.Say(chatOwner, "seventh\n!await later\n!say seven")
 	seventh.AwaitReaction("👀")

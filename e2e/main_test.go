@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +19,9 @@ import (
 
 // binariesVariable hands the built binaries to the tests inside their namespace.
 const binariesVariable = "DROVER_E2E_BINARIES"
+
+// raceVariable gives the binary the race detector. In the tests themselves, that would only cost time.
+const raceVariable = "DROVER_E2E_RACE"
 
 // builtVersion is that of the binaries, whatever state the checkout is in.
 const builtVersion = "v0.2.0"
@@ -40,8 +41,7 @@ func buildAndRun(m *testing.M) int {
 		dir, err := os.MkdirTemp("", "drover-e2e-")
 		if err == nil {
 			defer os.RemoveAll(dir)
-			info, _ := debug.ReadBuildInfo()
-			race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+			race := os.Getenv(raceVariable) != ""
 			err = errors.Join(os.Setenv(binariesVariable, dir),
 				build(binary(), builtVersion, race, proctest.LinkerFlag()), build(plainBinary(), builtVersion, false, proctest.LinkerFlag()), build(shippedBinary(), builtVersion, false))
 		}
@@ -55,13 +55,14 @@ func buildAndRun(m *testing.M) int {
 
 func build(path, stamp string, race bool, linkerFlags ...string) error {
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w "+version.LinkerFlags(stamp, "")+" "+strings.Join(linkerFlags, " "), "-o", path, "../cmd/drover")
-	if cmd.Stderr = os.Stderr; !race {
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is shipped.
+	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "CGO_ENABLED=0") // As it is shipped.
+	if race {
+		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	}
 	return cmd.Run()
 }
 
-// binary has the race detector if the tests have it.
+// binary has the race detector under `make test`.
 func binary() string { return filepath.Join(os.Getenv(binariesVariable), "drover") }
 
 // plainBinary never has it, for tests that count memory or start many processes.

@@ -101,7 +101,7 @@ func TestThePageIsClosedToAllButItsOwnBrowser(t *testing.T) {
 	// Without a raise, halted work does not go on, and the page does not pretend that it does.
 	u.exits(4, "run", "-a", "scripted", "-s", "dear", "--max-cost", "0.05", "!usage 1 0.10\n!hang")
 	assert.Contains(u, u.knock(site, knock{path: "/", token: token}, 200), "Give it up", "Raise and go on")
-	assert.Contains(u, u.knock(site, knock{path: "/sessions/dear/resume", origin: site, token: token, form: url.Values{}}, 200), "does not go on")
+	assert.Contains(u, u.knock(site, knock{path: "/sessions/dear/resume", origin: site, token: token, form: url.Values{}}, 200), "Gave up")
 
 	// Behind a proxy, and with work that must outlive the signing out.
 	u.useScripted(fmt.Sprintf("ui = { port = %s, url = 'https://Laptop.example:443/' }", link.Port()))

@@ -24,7 +24,7 @@ func TestAPullIsReviewedFixedAndReadyOnEveryForge(t *testing.T) {
 	t.Parallel()
 	for _, kind := range forgetest.Kinds {
 		t.Run(kind.Name, func(t *testing.T) {
-			a := newAuthor(t, cast{Reviewer: `env > "$stage/env"; review`, Judge: actOnAll, Fixer: tackleAll})
+			a := newAuthor(t, cast{Reviewer: `env > "$stage/env"; review`, Judge: actOnAll, Fixer: tackleAll}).confined()
 			// Without a sandbox, only drover keeps the token from the workers and the check.
 			f := proposeOn(a, kind, "sandbox.mechanism = 'none'\n")
 			token := f.Setup().Token
@@ -63,7 +63,7 @@ func TestAPullIsReviewedFixedAndReadyOnEveryForge(t *testing.T) {
 }
 
 func TestAForgeThatIsNotConfiguredIsNamed(t *testing.T) {
-	a := newAuthor(t, cast{})
+	a := newAuthor(t, cast{}).confined()
 	a.Repo.Run("remote", "add", "origin", "git@git.example.test:acme/widgets.git")
 	assert.Contains(a, a.exits(2, "review", "--pr", "1").stderr.String(), "not configured", "[forges.", `url = "https://git.example.test"`)
 }

@@ -65,7 +65,7 @@ func TestPullTakesNoStrangersWordAsEvidence(t *testing.T) {
 }
 
 func TestPullFromAForkNeedsTrust(t *testing.T) {
-	a := newAuthor(t, cast{})
+	a := newAuthor(t, cast{}).confined()
 	ran := filepath.Join(a.Stage, "ran-")
 	a.Repo.CommitFile(".drover.toml", "[review]\nangles = ['docs']\nverify = 'touch "+ran+"head'\n")
 	a.Repo.Run("switch", "--quiet", "main")

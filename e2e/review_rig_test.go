@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -23,7 +24,7 @@ type (
 // newAuthor has the scripted agent in every role, with one angle.
 func newAuthor(t *testing.T, roles cast) *author {
 	a := authorOf(newUser(t))
-	a.program = plainBinary()
+	a.economize()
 	a.Recast(roles)
 	a.useCast("[review]\nangles = ['correctness']\n")
 	return a
@@ -59,3 +60,11 @@ func (a *author) reviewFrom(code int, args ...string) drover.Review {
 
 // staged is the path of a file that both the test and the agents can write.
 func (a *author) staged(name string) string { return filepath.Join(a.Stage, name) }
+
+// confined takes back what [user.economize] did to the sandbox. It must come before the first command.
+func (a *author) confined() *author {
+	settings := strings.TrimPrefix(a.read(filepath.Join(a.home, "config.toml")), a.standing)
+	a.standing = ""
+	a.configure(settings)
+	return a
+}

@@ -50,7 +50,7 @@ func TestAgentsChecksAndSetUpsAreConfined(t *testing.T) {
 	const harmless, harmful = "tried\n", "folder\nssh\nstate\nvariable\ntried\n"
 	for mechanism, want := range map[drover.Sandbox]string{drover.SandboxNamespaces: harmless, drover.SandboxLandlock: harmless, drover.SandboxNone: harmful} {
 		t.Run(string(mechanism), func(t *testing.T) {
-			a := newWorker(t, "")
+			a := newWorker(t, "").confined()
 			a.exits(0, "audit", "key")
 			harms := func(args ...string) drover.Message {
 				script := "sh " + a.plantValuables()
@@ -75,7 +75,7 @@ func TestAWorktreeCannotReachThePersonsCheckout(t *testing.T) {
 	t.Parallel()
 	for _, mechanism := range linuxMechanisms {
 		t.Run(string(mechanism), func(t *testing.T) {
-			a := newWorker(t, fmt.Sprintf("sandbox.mechanism = %q", mechanism))
+			a := newWorker(t, fmt.Sprintf("sandbox.mechanism = %q", mechanism)).confined()
 			a.write("app.txt", "stashed\n")
 			a.Repo.Run("stash", "--quiet")
 			a.write("app.txt", "mine\n")
@@ -106,7 +106,7 @@ func TestTheSandboxNamesTheKeyThatOpensIt(t *testing.T) {
 }
 
 func TestOnlyThePersonWidensTheSandbox(t *testing.T) {
-	a := newWorker(t, "")
+	a := newWorker(t, "").confined()
 	sender, approver := a.with("DROVER_TOKEN="+a.token("ci", "--scope", "read,send")), a.with("DROVER_TOKEN="+a.token("lead", "--scope", "read,send,approve"))
 	assert.Contains(a, sender.exits(3, "run", "--sandbox", "none", "hello").stderr.String(), "scope approve")
 	assert.Contains(a, sender.exits(2, "review", "--sandbox", "none").stderr.String(), "scope approve")

@@ -42,7 +42,7 @@ func (u *user) states() (states []string) {
 }
 
 func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
-	a := newWorker(t, "max_parallel = 2\n")
+	a := newWorker(t, "max_parallel = 2\n").confined()
 	gate := func(name string) string { return fmt.Sprintf("!say At %s.\n!await %s\n", name, a.staged(name)) }
 	pass := func(session, name string) {
 		a.sees(session, "At "+name)
@@ -85,7 +85,7 @@ func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
 }
 
 func TestAParentCannotExceedItsBudgetThroughSubtasks(t *testing.T) {
-	a := newWorker(t, "max_parallel = 1\n")
+	a := newWorker(t, "max_parallel = 1\n").confined()
 	const spends = "!usage 0 0.1\n!tool read a file\n!pause 50ms\n!usage 0 0.1\n!tool read another\n!pause 50ms\n"
 	halted := a.message(4, "run", "-s", "big", "--delegate", "3", "--max-cost", "0.5",
 		"Spend\n"+delegates("a", spends+"!say Done.")+delegates("b", spends+spends+"!hang")+delegates("c", spends)+"!say Sent.")
@@ -98,7 +98,7 @@ func TestAParentCannotExceedItsBudgetThroughSubtasks(t *testing.T) {
 }
 
 func TestSubtasksHaveNoMoreRightsThanTheirParentAndStopWithIt(t *testing.T) {
-	a := newWorker(t, "policies.careful.rules = [{ action = 'deny', command = 'touch' }]\n")
+	a := newWorker(t, "policies.careful.rules = [{ action = 'deny', command = 'touch' }]\n").confined()
 	a.exits(0, "run", "--worktree", "-s", "other", "!run touch other\n!say Done.")
 	viaAPI := fmt.Sprintf("!answer DROVER_HOME=%s %s send -s big.slow more 2>&1; true\n", a.home, a.program)
 	slow := delegates("slow", "!run touch denied\n"+delegates("deeper", "")+"!say Working.\n!await "+a.staged("go")+"\n!run echo > late\n!say Done.")

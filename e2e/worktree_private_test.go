@@ -10,7 +10,7 @@ import (
 )
 
 func TestAWorktreesBranchIsSharedWithThePerson(t *testing.T) {
-	a := newWorker(t, "")
+	a := newWorker(t, "").confined()
 	a.write("app.txt", "stashed\n")
 	a.Repo.Run("stash", "--quiet")
 	first := a.message(0, "run", "--worktree", "-s", "w", "!run git stash; git stash pop; git diff --quiet feature && touch one")
@@ -41,7 +41,7 @@ func TestAWorktreesBranchIsSharedWithThePerson(t *testing.T) {
 }
 
 func TestAWorktreeIsPushedByTheDaemon(t *testing.T) {
-	a := newWorker(t, "")
+	a := newWorker(t, "").confined()
 	a.refuses(2, []string{"send", "--push", "one"}, "add --worktree")
 	a.refuses(2, []string{"send", "--worktree", "--push", "one"}, "no remote", "leave out --push")
 	a.exits(0, "run", "--worktree", "-s", "later", "!run touch later")
@@ -54,7 +54,7 @@ func TestAWorktreeIsPushedByTheDaemon(t *testing.T) {
 }
 
 func TestAWorktreeIsReviewedAndBuiltOnFromInside(t *testing.T) {
-	a := newAuthor(t, cast{})
+	a := newAuthor(t, cast{}).confined()
 	a.Repo.Run("checkout", "--quiet", "main")
 	dir := a.message(0, "run", "--worktree", "-s", "w", "echo BUG >> app.txt; echo Done.").Dir
 	a.review(0, "--fix", "-C", dir)
@@ -72,7 +72,7 @@ func TestAWorktreeIsReviewedAndBuiltOnFromInside(t *testing.T) {
 }
 
 func TestAFixerThatCannotCommitConverges(t *testing.T) {
-	a := newAuthor(t, cast{Fixer: `mend || tackled "" F1`})
+	a := newAuthor(t, cast{Fixer: `mend || tackled "" F1`}).confined()
 	a.Repo.Write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
 	a.Repo.Run("config", "commit.gpgSign", "true")
 	a.Repo.Run("config", "gpg.program", "false")

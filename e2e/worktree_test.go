@@ -15,7 +15,7 @@ import (
 // newWorker is an author whose prompts spell out what the scripted agent does.
 func newWorker(t *testing.T, settings string) *author {
 	a := authorOf(newUser(t))
-	a.program = plainBinary()
+	a.economize()
 	a.useScripted(quickContinues + settings)
 	return a
 }

@@ -3,6 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -84,14 +85,16 @@ func (p *people) editedSince(ctx context.Context, issue forge.Issue, labelled ti
 // bodyEdits reads what the issue's page shows, since the API has no word of such edits. That page takes no token.
 // Where it cannot be read, any change to the issue may have been an edit by its author.
 func (r *repository) bodyEdits(ctx context.Context, issue forge.Issue, labelled time.Time) ([]edit, error) {
-	var history struct{ Results []struct{ Name string } } // They are null for an issue that was never edited.
+	var history struct{ Results json.RawMessage }
+	var entries []struct{ Name string }
 	err := r.server.Retry(ctx, "read the edits of "+r.nameOf(int64(issue.Number)), func() error {
 		return r.getJSON(ctx, fmt.Sprintf("%s/issues/%d/content-history/list?comment_id=0", r.WebURL, issue.Number), &history)
 	})
-	if err == nil {
+	// The results are null for an issue that was never edited. If they are missing, this is some other page.
+	if err == nil && json.Unmarshal(history.Results, &entries) == nil {
 		var edits []edit
 		// The last entry is the issue as it was opened.
-		for _, entry := range history.Results[:max(0, len(history.Results)-1)] {
+		for _, entry := range entries[:max(0, len(entries)-1)] {
 			edits = append(edits, parseEdit(entry.Name, labelled))
 		}
 		return edits, nil
