@@ -49,7 +49,7 @@ test-tools: programs $(AGENTS) $(DESCRIPTIONS)
 programs:
 	@e2e/install-tools .tools
 
-soak: export CONFINE_ALL = 1
+soak: export THOROUGH = 1
 soak: test
 	go test -count=1 -timeout 1h -v ./e2e -run '^TestCrashes|^TestFleetLoses|^TestALandingOutlives' -fleet-rounds 9 -landing-rounds 12 -kills 1000 -real-kills 50 -seed $(or $(SEED),1)
 

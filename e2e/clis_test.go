@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/drover-sh/drover/e2e/modelapi"
@@ -24,6 +25,12 @@ func realCLIs() []realCLI {
 		{"gemini", sandbox.Gemini, sandbox.Box.GeminiEnv},
 		{"opencode", sandbox.OpenCode, sandbox.Box.OpenCodeEnv},
 	}
+}
+
+// clisInTurn has only one of the two that speak ACP, which are slow to start.
+func clisInTurn(test string) []realCLI {
+	all := realCLIs()
+	return slices.Concat(all[:2], sandbox.InTurn(test, all[2:]...))
 }
 
 func claudeCLI(login sandbox.Login) realCLI {

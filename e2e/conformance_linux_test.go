@@ -23,12 +23,12 @@ const (
 // TestConformance holds every real agent to the same behaviour.
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	for _, cli := range realCLIs() {
-		for name, scenario := range map[string]func(*testing.T, realCLI){
-			"answer": conformAnswer, "tool call": conformToolCall, "denial": conformDenial, "loop": conformLoop, "stop": conformStop,
-			"transient error": conformTransient, "usage limit": conformUsageLimit, "auth failure": conformAuth,
-			"idle exit": conformIdleExit, "agent killed": conformAgentKilled, "daemon killed": conformDaemonKilled,
-		} {
+	for name, scenario := range map[string]func(*testing.T, realCLI){
+		"answer": conformAnswer, "tool call": conformToolCall, "denial": conformDenial, "loop": conformLoop, "stop": conformStop,
+		"transient error": conformTransient, "usage limit": conformUsageLimit, "auth failure": conformAuth,
+		"idle exit": conformIdleExit, "agent killed": conformAgentKilled, "daemon killed": conformDaemonKilled,
+	} {
+		for _, cli := range clisInTurn(name) {
 			t.Run(cli.name+"/"+name, func(t *testing.T) { scenario(t, cli) })
 		}
 	}

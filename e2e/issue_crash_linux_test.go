@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/forgetest"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/proc/proctest"
@@ -39,7 +40,7 @@ func (m *team) useTeamAgent() string {
 
 func TestAnIssueIsMergedOnceThroughKillsAndFaults(t *testing.T) {
 	t.Parallel()
-	for i, kind := range forgetest.Kinds {
+	for i, kind := range sandbox.InTurn(t.Name(), forgetest.Kinds...) {
 		t.Run(kind.Name, func(t *testing.T) {
 			m := newTeam(authorOf(newUser(t)), kind)
 			state := m.useTeamAgent()

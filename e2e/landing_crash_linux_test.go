@@ -83,9 +83,6 @@ func forEachLanding(t *testing.T, pushFirst bool, test func(*landingScene)) {
 // newLandingScene returns once the daemon that was asked to land has died in its first check.
 func newLandingScene(t *testing.T, seed uint64, push bool) *landingScene {
 	s := &landingScene{author: newWorker(t, ""), random: rand.New(rand.NewPCG(seed, 0)), met: map[string]bool{}}
-	if push { // The other scene spares the sandbox.
-		s.confined()
-	}
 	git := filepath.Join(s.box.Bin, "git")
 	prelude := fmt.Sprintf("#!%s/bash\nstage=%s git=%s\n%s", s.box.Bin, s.Stage, assert.Must(os.Readlink(git)), halt)
 	s.Repo.At(s.Stage).Write("check", prelude+haltingCheck)

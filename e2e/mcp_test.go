@@ -71,7 +71,7 @@ func TestClaudeCodeAndCodexHandATaskOverAndReadItsResult(t *testing.T) {
 
 func TestEachAgentCanDelegate(t *testing.T) {
 	t.Parallel()
-	for _, cli := range realCLIs() {
+	for _, cli := range clisInTurn(t.Name()) {
 		t.Run(cli.name, func(t *testing.T) {
 			u, model := cli.newUser(t, func(r modelapi.Request) modelapi.Reply {
 				if r.Count("Split it") > 0 && len(r.ToolResults()) == 0 {

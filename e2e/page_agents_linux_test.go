@@ -13,7 +13,7 @@ func TestEachAgentsCallsAreDecidedOnThePage(t *testing.T) {
 	t.Parallel()
 	const last, reason = "the \"last\" line <of all>\u202e", "Not that file"
 	content := strings.Repeat("a line of the file, and then another\n", 700) + last + "\n"
-	for _, cli := range realCLIs() {
+	for _, cli := range clisInTurn(t.Name()) {
 		t.Run(cli.name, func(t *testing.T) {
 			var u *user
 			u, model := cli.newUser(t, func(r modelapi.Request) modelapi.Reply {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/browser"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
@@ -36,10 +37,10 @@ type browsingUser struct {
 	site string
 }
 
-// atBothWidths runs a test on a desktop and on a phone. prepare sets the machine up before its daemon starts.
+// atBothWidths runs a test on a desktop and on a phone, in turn. prepare sets the machine up before its daemon starts.
 func atBothWidths(t *testing.T, prepare func(*author), test func(*browsingUser)) {
 	t.Parallel()
-	for _, width := range []int64{1220, 390} {
+	for _, width := range sandbox.InTurn[int64](t.Name(), 1220, 390) {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
 			v := &browsingUser{author: authorOf(newUser(t))}
 			v.economize()

@@ -89,7 +89,7 @@ func TestPullFromAForkNeedsTrust(t *testing.T) {
 }
 
 func TestPullFromADeletedForkKeepsItsFixes(t *testing.T) {
-	p := propose(newAuthor(t, cast{}), githubapi.Proposal{Fork: true})
+	p := propose(newAuthor(t, cast{}).confined(), githubapi.Proposal{Fork: true})
 	p.pull.DeleteFork()
 	review := p.reviewPull(1, "--fix", "--trust")
 	assert.Contains(p, string(review.Detail), "fork was deleted")

@@ -28,8 +28,8 @@ import (
 // default sandbox, does not: Landlock, and a network of the agent's own.
 func TestRealAgentsInEachSandbox(t *testing.T) {
 	t.Parallel()
-	for _, cli := range realCLIs() {
-		for name, settings := range map[string]string{"landlock": "sandbox.mechanism = 'landlock'", "hosts": "sandbox.network = ['example.com']"} {
+	for name, settings := range map[string]string{"landlock": "sandbox.mechanism = 'landlock'", "listed hosts": "sandbox.network = ['example.com']"} {
+		for _, cli := range clisInTurn(name) {
 			t.Run(cli.name+"/"+name, func(t *testing.T) { worksConfined(t, cli, settings, func(*user) {}) })
 		}
 	}

@@ -114,7 +114,7 @@ var shapes = map[string]shape{
 
 // newShapedAuthor works in a clone of a remote. The fixer commits nothing itself.
 func newShapedAuthor(t *testing.T, s shape) (a *author, origin *gittest.Repo) {
-	a = newAuthor(t, cast{Fixer: `sed s/BUG/fine/ app.txt > mended && mv mended app.txt; echo fixed > old.txt; tackled "" F1`})
+	a = newAuthor(t, cast{Fixer: `sed s/BUG/fine/ app.txt > mended && mv mended app.txt; echo fixed > old.txt; tackled "" F1`}).confined()
 	if s.git != "" {
 		assert.NoError(a, os.Remove(filepath.Join(a.box.Bin, "git")))
 		a.box.Link(t, "git", gittest.Program(t, s.git))

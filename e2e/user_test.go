@@ -64,7 +64,7 @@ func (u *user) useScripted(settings string) {
 }
 
 func (u *user) configure(settings string) {
-	u.write(filepath.Join(u.home, "config.toml"), u.standing+settings)
+	u.write(filepath.Join(u.home, "config.toml"), u.standing+strings.TrimPrefix(settings, u.standing))
 }
 
 // economize is for a test that starts very many processes, and is about neither races nor the sandbox.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/git/gittest"
 )
 
@@ -170,8 +171,15 @@ var Kinds = []Kind{
 }
 
 // Each runs a test on every kind of forge, in parallel.
-func Each(t *testing.T, test func(t *testing.T, kind Kind)) {
-	for _, kind := range Kinds {
+func Each(t *testing.T, test func(t *testing.T, kind Kind)) { run(t, Kinds, test) }
+
+// InTurn is [Each] for a test of what is built on a forge. See [sandbox.InTurn].
+func InTurn(t *testing.T, test func(t *testing.T, kind Kind)) {
+	run(t, sandbox.InTurn(t.Name(), Kinds...), test)
+}
+
+func run(t *testing.T, kinds []Kind, test func(t *testing.T, kind Kind)) {
+	for _, kind := range kinds {
 		t.Run(kind.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, kind)

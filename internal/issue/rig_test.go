@@ -114,7 +114,7 @@ func (p *person) start() {
 
 func each(t *testing.T, settings string, test func(p *person, team *team)) {
 	t.Parallel()
-	forgetest.Each(t, func(t *testing.T, kind forgetest.Kind) {
+	forgetest.InTurn(t, func(t *testing.T, kind forgetest.Kind) {
 		team := newTeam(t, kind)
 		test(team.join(settings, config.Fleet{}), team)
 	})

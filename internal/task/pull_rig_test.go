@@ -36,7 +36,7 @@ grep -q "^Comment " "$stage/prompt" || echo Mended.
 
 func onEachForge(t *testing.T, test func(*member)) {
 	t.Parallel()
-	forgetest.Each(t, func(t *testing.T, kind forgetest.Kind) { test(newMember(t, kind)) })
+	forgetest.InTurn(t, func(t *testing.T, kind forgetest.Kind) { test(newMember(t, kind)) })
 }
 
 // onOneForge is for what does not depend on the kind of forge.

@@ -174,7 +174,7 @@ func TestAMergeByOthersStopsARepairAndKeepsItsCommits(t *testing.T) {
 
 func TestNeitherTheAgentNorTheForgeSeesASecret(t *testing.T) {
 	t.Parallel()
-	forgetest.Each(t, func(t *testing.T, kind forgetest.Kind) {
+	forgetest.InTurn(t, func(t *testing.T, kind forgetest.Kind) {
 		m := newMember(t, kind)
 		token := m.forge.Setup().Token
 		m.Send(drover.Request{Session: "a", Land: drover.LandPull, Sandbox: drover.SandboxNone, Prompt: "Use " + token + "\n!run touch a.txt; env > " + m.stage + "/env\n!say It is " + token + "."})

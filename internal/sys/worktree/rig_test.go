@@ -38,7 +38,7 @@ func newRig(t *testing.T) *rig {
 	person.CommitFile("app.txt", "one\n")
 	return &rig{
 		T: t, person: person, env: append([]string{"MY_API_KEY=" + secret}, person.Env...),
-		sandbox: confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Default(), ""),
+		sandbox: confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Default(), sandbox.Cheapest()),
 	}
 }
 
