@@ -76,7 +76,7 @@ func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
 	assert.Contains(a, a.exits(0, "tasks").stdout.String(), "└ big.api", "1 ready to land")
 	assert.Contains(a, a.exits(0, "audit", "export", "big").stdout.String(), `"name":"big.ui","type":"subtask"`)
 	assert.Contains(a, a.exits(0, "audit", "export", "big.ui").stdout.String(), "agent:big", `"name":"big","type":"parent"`)
-	assert.Equal(a, 0, len(decode[drover.Recap](a.exits(0, "report", "--json")).Needs))
+	assert.Contains(a, a.exits(0, "report").stdout.String(), "Nothing needs you", "1 task: 1 ready", "for subtasks")
 
 	a.exits(0, "land", "--ready")
 	a.sees("big.bad", `"state":"closed"`)

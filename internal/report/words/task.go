@@ -173,8 +173,9 @@ func TaskNext(task drover.Task) string {
 	return string(task.Command)
 }
 
-// taskTally counts tasks by their standing, as in "3 tasks: 2 ready, 1 red".
+// taskTally counts tasks by their standing, as in "3 tasks: 2 ready, 1 red". A subtask is a part of its parent.
 func taskTally(tasks []drover.Task) string {
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(task drover.Task) bool { return task.Parent != "" })
 	if len(tasks) == 0 {
 		return ""
 	}

@@ -33,6 +33,8 @@ func (s State) Activity(holds account.Holds) (drover.SessionState, drover.WaitCa
 		return drover.SessionIdle, ""
 	case s.Work.Phase == "" && s.Queue[0].Awaits:
 		return drover.SessionWaiting, drover.WaitAfter
+	case s.AwaitsSubtasks():
+		return drover.SessionWaiting, drover.WaitSubtasks
 	case holds.On(s.NextModel()).Placed():
 		return drover.SessionWaiting, drover.WaitAccountHeld
 	case s.Work.Phase == Waiting:
