@@ -13,6 +13,7 @@ import (
 
 func TestDemo(t *testing.T) {
 	u := newUser(t)
+	u.program = plainBinary()
 	tour := u.exits(0, "demo").stdout.String()
 	assert.Equal(u, strings.Count(tour, "denied (loop)"), strings.Count(tour, "denied"))
 	assert.Contains(u, tour, "The agent is scripted", "overloaded", "usage limit", "2 continues", "denied (loop)", "drover resume build",

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -39,6 +41,10 @@ func TestAnAgentThatHangsAfterItsResultChangesNoOutcome(t *testing.T) {
 	u.exits(0, "run", "-s", "s", "--id", "first", "first")
 	tree := generations(u.daemon().PID)
 	assert.Equal(u, true, tree[1][0].signal(syscall.SIGSTOP))
+	u.eventually(patience, "all its threads have stopped", func() bool {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", tree[1][0].pid))
+		return !slices.ContainsFunc(threads, func(status string) bool { return !strings.Contains(u.read(status), "T (stopped)") })
+	})
 
 	// It never reads the second, but a generic agent's history cannot prove that.
 	second := u.message(5, "run", "-s", "s", "second")

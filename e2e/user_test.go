@@ -44,7 +44,7 @@ func newUser(t *testing.T) *user {
 
 // anotherUser is for a test with several machines.
 func anotherUser(t *testing.T) *user {
-	u := &user{T: t, box: sandbox.New(t), program: binary()}
+	u := &user{T: t, box: sandbox.New(t), program: sandbox.InTurn(t.Name(), binary(), plainBinary())[0]}
 	u.home, u.env = filepath.Join(u.box.Home, "drover"), u.box.Env()
 	assert.NoError(u, os.Mkdir(u.home, 0o700))
 	t.Cleanup(u.leave)
