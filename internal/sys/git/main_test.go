@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/sys/assert"
@@ -32,10 +33,10 @@ func open(t *testing.T, dir *gittest.Repo, env ...string) *git.Repo {
 	return repo
 }
 
-// newSandbox has a state folder of its own.
+// newSandbox has a state folder of its own. The tests take turns at being confined, which costs most of their time.
 func newSandbox(t *testing.T) confine.Sandbox {
 	t.Helper()
-	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Config{}, "")
+	return confine.New(home.Home{Dir: gittest.TempDir(t)}, config.Default(), sandbox.InTurn(t.Name(), drover.SandboxAuto, drover.SandboxNone)[0])
 }
 
 func errorOf[T any](_ T, err error) error { return err }
