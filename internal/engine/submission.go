@@ -120,7 +120,7 @@ func (e *Engine) prepare(ctx context.Context, request drover.Request, how sendin
 		if how.Gist != "" {
 			masked = withoutSecrets(how.Gist, cmp.Or(request.Dir, request.Caller.Dir), secrets)
 		}
-		sub.gist = strings.ToValidUTF8(masked[:min(len(masked), gistBytes)], "")
+		sub.gist = text.First(masked, gistBytes)
 	}
 	if how.earlier != nil {
 		sub.message.RetryOf = how.earlier.ID

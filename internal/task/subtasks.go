@@ -87,7 +87,7 @@ func (s *Service) subtaskOf(ctx context.Context, parent session.State, id drover
 	how, work := s.Engine.Git(parent), parent.Front()
 	cfg := how.Sandbox.Config()
 	request = drover.Request{
-		ID: id, Session: subtaskName(parent.Name, cmp.Or(asked.Name, string(id[:6]))), Prompt: asked.Prompt, Agent: cmp.Or(asked.Agent, parent.Agent),
+		ID: id, Session: taskrules.SubtaskName(parent.Name, cmp.Or(asked.Name, string(id[:6]))), Prompt: asked.Prompt, Agent: cmp.Or(asked.Agent, parent.Agent),
 		Dir: parent.Dir, Policy: work.Policy, Sandbox: parent.Sandbox, Deadline: work.TermsAgain(s.Engine.Now()).Deadline,
 		Worktree: true, Land: drover.LandMerge, Strategy: drover.StrategySquash, Verify: asked.Verify, Caller: &drover.Caller{Env: how.Env},
 	}
@@ -97,7 +97,7 @@ func (s *Service) subtaskOf(ctx context.Context, parent session.State, id drover
 		return request, head, problem.New(drover.ProblemForbidden, "A subtask may use only %s; leave the agent out.", strings.Join(append([]string{parent.Agent}, others...), " or "))
 	}
 	for _, before := range asked.After {
-		if before = subtaskName(parent.Name, before); !slices.Contains(parent.Delegation.Subtasks, before) {
+		if before = taskrules.SubtaskName(parent.Name, before); !slices.Contains(parent.Delegation.Subtasks, before) {
 			return request, head, noSubtask(parent.Name, before)
 		}
 		request.AfterTasks = append(request.AfterTasks, before)
@@ -118,11 +118,6 @@ func (s *Service) subtaskOf(ctx context.Context, parent session.State, id drover
 	g := gate.New(s.Home, parent.Dir, how.Env, cfg.KeyFiles()...)
 	g.OpenWorktree(parent.Worktree.Path)
 	return request, head, allowCheck(g, cfg, work.Policy, asked.Verify)
-}
-
-// subtaskName takes a name with or without its parent's in front.
-func subtaskName(parent, name string) string {
-	return parent + "." + strings.TrimPrefix(name, parent+".")
 }
 
 func noSubtask(parent, name string) error {

@@ -24,7 +24,7 @@ var comment = sync.OnceValue(func() *regexp.Regexp {
 func Visible(source string) string {
 	note := ""
 	if len(source) > textBytes {
-		source, note = strings.ToValidUTF8(source[:textBytes], ""), "\n(The rest is left out, for lack of room.)"
+		source, note = text.First(source, textBytes), "\n(The rest is left out, for lack of room.)"
 	}
 	code := codeIn(source)
 	var shown strings.Builder

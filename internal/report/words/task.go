@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // TaskTone is how a task's state is shown.
@@ -72,7 +73,7 @@ func LastWords(answer string) string {
 	if len(answer) <= lastWordsBytes {
 		return answer
 	}
-	end := strings.ToValidUTF8(answer[len(answer)-lastWordsBytes:], "")
+	end := text.Last(answer, lastWordsBytes)
 	if cut, rest, found := strings.Cut(end, "\n"); found && len(cut) < lastWordsBytes/2 {
 		end = strings.TrimSpace(rest)
 	}

@@ -50,12 +50,12 @@ func startOf(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	return strings.ToValidUTF8(s[:limit], "") + "\n[The rest is left out.]"
+	return text.First(s, limit) + "\n[The rest is left out.]"
 }
 
 func endOf(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	return "[The start is left out.]\n" + strings.ToValidUTF8(s[len(s)-limit:], "")
+	return "[The start is left out.]\n" + text.Last(s, limit)
 }

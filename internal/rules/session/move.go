@@ -70,7 +70,7 @@ const planBytes = 4 << 10
 func (in Planned) apply(s *step) {
 	if s.Work.Phase == Running && !strings.HasSuffix(s.Plan, in.Text) {
 		plans := strings.TrimSpace(s.Plan + "\n" + text.Head(in.Text, planBytes))
-		s.Plan = strings.ToValidUTF8(plans[max(0, len(plans)-planBytes):], "")
+		s.Plan = text.Last(plans, planBytes)
 	}
 }
 

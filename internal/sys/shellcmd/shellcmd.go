@@ -85,7 +85,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	}
 	// Masking comes before the last cut, so that no secret is cut in half.
 	masked := c.Masker.Replace(ansi.Strip(string(output)))
-	result.Output = strings.ToValidUTF8(masked[max(len(masked)-outputBytes, 0):], "")
+	result.Output = text.Last(masked, outputBytes)
 	return result, ctx.Err()
 }
 

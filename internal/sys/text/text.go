@@ -73,6 +73,12 @@ func Head(s string, limit int) string {
 	return prefix(s, limit) + CutMark(int64(len(s)), sha256.Sum256([]byte(s)))
 }
 
+// First returns at most limit bytes from the start of s. It drops what is not UTF-8, such as half a character.
+func First(s string, limit int) string { return strings.ToValidUTF8(s[:min(len(s), limit)], "") }
+
+// Last is [First] for the end of s.
+func Last(s string, limit int) string { return strings.ToValidUTF8(s[max(len(s)-limit, 0):], "") }
+
 // CutMark stands in for the rest of a payload that was too large to keep.
 func CutMark(length int64, sum [sha256.Size]byte) string {
 	return fmt.Sprintf("%s%d bytes, sha256 %x]", cutMarkStart, length, sum)

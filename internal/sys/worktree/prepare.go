@@ -16,6 +16,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/shellcmd"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -72,7 +73,7 @@ func (f Preparer) Prepare(ctx context.Context, checkout *git.Checkout) error {
 		return err
 	}
 	output := strings.TrimSpace(result.Output)
-	output = strings.ToValidUTF8(output[max(len(output)-quotedOutput, 0):], "")
+	output = text.Last(output, quotedOutput)
 	return fmt.Errorf("%w: %s", ErrSetup, strings.TrimSuffix(result.Ending+": "+output, ": "))
 }
 

@@ -85,3 +85,8 @@ func ReportOn(subtasks []Subtask) string {
 	}
 	return strings.Join(append(parts, next+" The whole is checked when you finish."), "\n\n")
 }
+
+// SubtaskName takes a name with or without its parent's in front.
+func SubtaskName(parent, name string) string {
+	return parent + "." + strings.TrimPrefix(name, parent+".")
+}

@@ -64,7 +64,7 @@ func failureRepair(s State, trial Trial) repairPlan {
 // gist is how a check ended, with the last lines that it printed.
 func (f Failure) gist() string {
 	output := strings.TrimSpace(f.Check.Output)
-	if output = text.OneLine(strings.ToValidUTF8(output[max(len(output)-gistLength, 0):], "")); output == "" {
+	if output = text.OneLine(text.Last(output, gistLength)); output == "" {
 		return f.Check.Ending
 	}
 	return f.Check.Ending + " (" + output + ")"
@@ -112,7 +112,7 @@ func excerpt(prompt string) string { return clip(strings.TrimSpace(prompt), body
 
 func clip(s string, limit int) string {
 	if s = text.Printable(s); len(s) > limit {
-		return strings.ToValidUTF8(s[:limit], "") + "…"
+		return text.First(s, limit) + "…"
 	}
 	return s
 }

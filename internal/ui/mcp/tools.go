@@ -15,6 +15,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
 // These keep a result short.
@@ -98,7 +99,7 @@ func (s Server) whole(name string) string {
 	if s.Parent == "" {
 		return name
 	}
-	return s.Parent + "." + strings.TrimPrefix(name, s.Parent+".")
+	return taskrules.SubtaskName(s.Parent, name)
 }
 
 type sentOutput struct {
