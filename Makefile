@@ -70,6 +70,8 @@ vet:
 	go vet ./...
 	go run ./internal/ops/dist/typecheck
 
+# The linter's cache names files by their full paths, so one that checkouts share reports on files of another.
+lint: export GOLANGCI_LINT_CACHE = $(LINT_HOME)/cache
 lint: $(LINT)
 	$(LINT) run ./...
 
