@@ -28,8 +28,16 @@ type rig struct {
 	client *drover.Client
 }
 
+// A config that was written less than configSettles ago is read anew for every request.
+const configSettles = 3 * time.Second
+
 // newRig has the scripted agent by default, and the probe.
 func newRig(b *testing.B, settings string) *rig {
+	defer time.Sleep(configSettles)
+	return startRig(b, settings)
+}
+
+func startRig(b *testing.B, settings string) *rig {
 	if *binary == "" {
 		b.Skip("use make bench")
 	}
@@ -47,7 +55,6 @@ func newRig(b *testing.B, settings string) *rig {
 	r.client = r.newClient()
 	r.drover("daemon", "start")
 	b.Cleanup(func() { r.drover("daemon", "stop") })
-	time.Sleep(3 * time.Second) // A config that was only just written is read anew for every request.
 	return r
 }
 

@@ -38,10 +38,14 @@ func (h Head) Append(event drover.Event) (line string, next Head, err error) {
 	if err != nil {
 		return "", h, err
 	}
+	next = Head{r.Metadata.Sequence, hash(covered)}
+	return lineOf(covered, next.Hash), next, nil
+}
+
+func lineOf(covered []byte, hash string) string {
 	// Only a key has a bare quote before and after it, and this one comes once.
 	const before = `"prev_hash":`
-	next = Head{r.Metadata.Sequence, hash(covered)}
-	return strings.Replace(ASCII(covered), before, `"hash":"`+next.Hash+`",`+before, 1), next, nil
+	return strings.Replace(ASCII(covered), before, `"hash":"`+hash+`",`+before, 1)
 }
 
 // canonical is the RFC 8785 form. Its fields being sorted, that is what

@@ -99,8 +99,9 @@ func (m *Member) heed(ctx context.Context, pulse store.Pulse) {
 	if lapsed {
 		m.renewing.Go(func() { _ = m.db.Evict(ctx) }) // The next beat tries again.
 	}
-	if m.running.Load() && (lapsed || pulse.Unplaced) {
+	if m.running.Load() && (lapsed || pulse.Due) {
 		m.Fleet.Nudge()
 	}
+	m.renewing.Go(func() { _ = m.db.SettleDays(ctx) }) // What is left still counts.
 	m.ordered.Notify()
 }

@@ -111,6 +111,7 @@ func (m *Member) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { m.persist(ctx, m.workJobs) })
 	running.Go(func() { m.persist(ctx, m.listen) })
+	running.Go(func() { m.Fleet.Poll(ctx) })
 	m.serveOrders(ctx, &running)
 	running.Wait()
 }

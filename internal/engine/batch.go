@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"reflect"
 	"time"
@@ -91,6 +92,7 @@ func (b *batch) session(name string) (session.State, error) {
 	}
 	stored, err := b.tx.Store.Session(b.ctx, name)
 	if err != nil {
+		b.changes.Opened[name] = errors.Is(err, store.ErrNotFound)
 		return stored.State, err
 	}
 	if _, known := b.deadlines[name]; !known && b.hostless(stored.State) {
@@ -116,6 +118,7 @@ func (b *batch) world(state session.State) session.World {
 	world.Setup, world.Env = b.fingerprint(state.Agent)+b.keyFiles.of(b.cfg, state.Agent).version, b.envs.Digest(state.Name)
 	world.KeyFile = keyPath(b.cfg, state.Agent) != ""
 	world.Today, world.Actor = b.spentToday(world.Account), b.actor
+	b.goByDay(world.Account, world.Guards.DayBudget)
 	world.Chance, world.NewID = rand.Float64(), drover.NewMessageID
 	world.Totals = b.totalsOf(state.Shares)
 	world.Fallbacks, world.FallbackAfter = b.freeFallbacks(state.Agent), b.cfg.Continue.FallbackAfter
@@ -178,6 +181,9 @@ func (b *batch) stepNamed(name string, input session.Input) error {
 
 func (b *batch) keepState(before, after session.State, touched bool) {
 	name := after.Name
+	if !b.table.owns(before) {
+		b.tx.Lock() // The commit would find that out too, but only by asking the database.
+	}
 	if _, remembered := b.oldSessions[name]; !remembered {
 		b.oldSessions[name] = nil
 		if old, loaded := b.table.sessions[name]; loaded {

@@ -66,8 +66,7 @@ func (*alone) RetireHost(context.Context, string) (drover.Host, error) {
 
 func (*alone) OnlyOn(context.Context, string) error { return nil }
 
-// join lets the watchers remember which messages are open, since they see every commit.
-func (a *alone) join(e *Engine) { a.e, e.watchers.open = e, map[drover.MessageID]struct{}{} }
+func (a *alone) join(e *Engine) { a.e = e }
 
 func (*alone) hosts(context.Context) (store.Hosts, error) { return store.Hosts{{}}, nil }
 
@@ -125,6 +124,9 @@ func (b *batch) elsewhere(state session.State) error {
 
 // stepHostless is stepAll for the unsettled sessions that have no live host.
 func (b *batch) stepHostless(input session.Input) error {
+	if !b.tx.Lock() {
+		return nil
+	}
 	unsettled, err := b.tx.Store.UnsettledSessions(b.ctx)
 	for _, stored := range unsettled {
 		if _, loaded := b.table.sessions[stored.Name]; !loaded && b.hostless(stored.State) {

@@ -24,7 +24,6 @@ import (
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/engine/runner"
 	"github.com/drover-sh/drover/internal/rules/account"
-	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
@@ -37,7 +36,7 @@ import (
 // A Store keeps the engine's decisions. The loop reads through its transaction, and other goroutines
 // read through these methods.
 type Store interface {
-	Begin(ctx context.Context) (*store.Tx, error)
+	Begin(ctx context.Context, locked bool) (*store.Tx, error)
 	Commit(ctx context.Context, changes *store.Changes) error
 
 	Session(ctx context.Context, name string) (store.Session, error)
@@ -55,7 +54,7 @@ type Store interface {
 	ContinueSettings(ctx context.Context) (drover.ContinueSettings, error)
 	Approvals(ctx context.Context, prefix string, limit int) ([]drover.Approval, error)
 	PendingApprovals(ctx context.Context) ([]drover.Approval, error)
-	SpentSince(ctx context.Context, day string) (map[store.AccountDay]budget.Spend, error)
+	SpentSince(ctx context.Context, day string) (store.Days, error)
 	Events(ctx context.Context, filter store.EventFilter, limit int) ([]drover.Event, error)
 	EventsBefore(ctx context.Context, session string, cursor drover.Cursor, limit int) ([]drover.Event, error)
 }
@@ -143,6 +142,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 		trials:      map[trialKey]*trial{},
 		stopped:     make(chan struct{}),
 		workChanged: wakeup.New(),
+		watchers:    watchers{open: map[drover.MessageID]struct{}{}, grown: wakeup.New()},
 		table:       newTable(),
 		runners:     map[string]*runner.Runner{},
 	}

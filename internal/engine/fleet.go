@@ -13,9 +13,9 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// A Fleet is the [Cluster] of hosts that share a PostgreSQL database. Only one host runs a batch at a
-// time, and it first reads the shared state: holds, settings and daily totals. Each session is this
-// host's, another live host's, or hostless.
+// A Fleet is the [Cluster] of hosts that share a PostgreSQL database. Each session is this host's, another
+// live host's, or hostless. A batch goes by the host's copy of the shared state, and is run again if its commit
+// finds that out of date. Only a batch that changes more than this host's sessions takes the fleet's lock.
 //
 // The exported methods beyond those of Cluster pass on what other hosts ask of this one.
 type Fleet struct {
@@ -64,9 +64,7 @@ func (*Fleet) begin(b *batch) {
 		t.offerDue = true
 	}
 	t.settings, b.oldSettings = shared.Settings, shared.Settings
-	for _, day := range shared.Days {
-		t.days[day.AccountDay] = day.Spent
-	}
+	maps.Copy(t.days, shared.Days)
 }
 
 // catchUp applies other hosts' decisions, such as a revoked token, to this host's sessions. It also
@@ -81,7 +79,11 @@ func (*Fleet) catchUp(b *batch) {
 		b.fail(b.endContinues())
 	}
 	for _, host := range b.tx.Hosts {
-		if host.Lapsed && !host.Away {
+		if !host.Lapsed || host.Away || !b.tx.Lock() {
+			continue
+		}
+		lapsed, err := b.tx.Seize(host)
+		if b.fail(err); lapsed {
 			b.opts.Log.Warn("a host's lease has run out", "host", host.Name)
 			b.fail(b.markAway(host))
 		}

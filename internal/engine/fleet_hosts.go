@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
@@ -93,20 +94,25 @@ func (b *batch) retire(name string) (done bool, err error) {
 // leave lets the others take over at once. If it fails, they do so when the lease has run out.
 func (f *Fleet) leave(ctx context.Context) {
 	f.e.process(ctx, []*job{reportJob(func(b *batch) error {
-		b.fail(b.markAway(b.tx.Hosts.Named(f.Host())))
+		if b.tx.Lock() {
+			b.fail(b.markAway(b.tx.Hosts.Named(f.Host())))
+		}
 		return nil
 	})})
 }
 
 func (b *batch) host(name string) (store.Host, error) {
 	host := b.tx.Hosts.Named(name)
-	if host.Name == "" {
+	if !b.tx.Lock() {
+		return host, store.ErrNeedsLock
+	} else if host.Name == "" {
 		return host, problem.NoHost(name)
 	}
 	return host, nil
 }
 
 func (b *batch) setStanding(host store.Host, change string) {
+	b.tx.Hosts = slices.Clone(b.tx.Hosts)
 	for i := range b.tx.Hosts {
 		if b.tx.Hosts[i].Name == host.Name {
 			b.tx.Hosts[i] = host

@@ -21,7 +21,10 @@ const consideredAtOnce = 32
 // unplaced yields the sessions that this host might take, oldest first.
 func (b *batch) unplaced() iter.Seq[store.Placement] {
 	return func(yield func(store.Placement) bool) {
-		if !b.tx.Unplaced || b.shuttingDown || b.draining() || b.self().State != drover.HostUp {
+		if b.shuttingDown || b.draining() || b.self().State != drover.HostUp {
+			return
+		} else if !b.tx.Unplaced {
+			b.changes.NoneUnplaced = true
 			return
 		}
 		for waiting, err := range b.tx.Store.Placements(b.ctx) {
@@ -29,7 +32,7 @@ func (b *batch) unplaced() iter.Seq[store.Placement] {
 				b.nudged.Notify() // The other hosts get to write first.
 				return
 			}
-			if b.fail(err); err != nil || b.takes(waiting.Need) && !yield(waiting) {
+			if b.fail(err); err != nil || b.takes(waiting.Need) && !yield(waiting) || b.tx.WantsLock() {
 				return
 			}
 		}
@@ -66,7 +69,7 @@ func (b *batch) take(name string) (refused bool) {
 	}
 	world := b.world(here)
 	next, duties := session.Step(state, session.Take{Host: here.Host, Dir: here.Dir, Worktree: here.Worktree}, world)
-	if _, refused = next.Claim(); !refused {
+	if _, refused = next.Claim(); !refused && b.tx.Lock() {
 		delete(b.trials, trialKey{name, state.Agent})
 		b.keepState(state, next, true)
 		b.keepDuties(state, world, duties)
@@ -100,7 +103,7 @@ type trialKey struct{ session, agent string }
 func (b *batch) try(state session.State) *trial {
 	key := trialKey{state.Name, state.Agent}
 	if t := b.trials[key]; t != nil {
-		if t.over && !t.able { // A later trial may succeed.
+		if t.over && !t.able && b.tx.Lock() { // A later trial may succeed.
 			delete(b.trials, key)
 		}
 		return t
@@ -178,7 +181,7 @@ func (b *batch) askToTake(name string, need placement.Need) {
 // filled up meanwhile, it passes the named one on.
 func (f *Fleet) Place(ctx context.Context, name string) error {
 	return f.e.decide(ctx, func(b *batch) error {
-		b.table.offerDue = true
+		b.table.offerDue, b.tx.Unplaced = true, true
 		b.offerSlots()
 		if state, err := b.session(name); err == nil && state.SeeksHost() && !b.slotFree() {
 			b.askToTake(name, *state.Need)

@@ -32,6 +32,12 @@ func (b *batch) spentToday(account string) budget.Spend {
 	return b.table.days[key]
 }
 
+// goByDay has the commit check that other hosts have not used up a day's budget meanwhile.
+func (b *batch) goByDay(account string, limit drover.Budget) {
+	key := store.AccountDay{Account: account, Day: b.day}
+	b.changes.DaysSeen[key] = budget.Total{Limit: limit, Spent: b.table.days[key]}
+}
+
 func (b *batch) spendToday(account string, spent budget.Spend) {
 	if !spent.IsZero() {
 		b.changes.Days[store.AccountDay{Account: account, Day: b.day}] = b.spentToday(account).Plus(spent)

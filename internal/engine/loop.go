@@ -15,6 +15,8 @@ import (
 
 const (
 	maxBatch = 256
+	// mostConflicts bounds how often a batch is run again because of other hosts' commits.
+	mostConflicts = 32
 	// recheckEvery bounds how late the loop notices changes that no timer reports: the machine slept, the
 	// clock was set, the config changed or the disk has room again.
 	recheckEvery = time.Second
@@ -171,8 +173,12 @@ func (e *Engine) gather(jobs []*job) []*job {
 func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 	results, skip := make([]error, len(jobs)), map[*job]bool{}
 	err := errSpoiled
-	for errors.Is(err, errSpoiled) {
-		err = e.runBatch(ctx, jobs, results, skip)
+	for locked, conflicts := !e.takenUp, 0; errors.Is(err, errSpoiled) || isConflict(err) && conflicts < mostConflicts; {
+		if err = e.runBatch(ctx, locked, jobs, results, skip); isConflict(err) {
+			conflicts++
+			locked = locked || errors.Is(err, store.ErrNeedsLock)
+			clear(skip) // A job may have failed for what was out of date.
+		}
 	}
 	// A database that is away would fill the log with one error.
 	if err != nil && (!e.storeFails || !store.IsAway(err)) {
@@ -199,9 +205,13 @@ func (e *Engine) process(ctx context.Context, jobs []*job) (backlog []*job) {
 
 var errSpoiled = errors.New("a job has spoiled the batch")
 
+func isConflict(err error) bool {
+	return errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrNeedsLock)
+}
+
 // runBatch fills in the jobs' results. If one of them spoils the batch, it adds that to skip.
-func (e *Engine) runBatch(ctx context.Context, jobs []*job, results []error, skip map[*job]bool) error {
-	tx, err := e.opts.Store.Begin(ctx)
+func (e *Engine) runBatch(ctx context.Context, locked bool, jobs []*job, results []error, skip map[*job]bool) error {
+	tx, err := e.opts.Store.Begin(ctx, locked)
 	if err != nil {
 		e.newBatch(ctx, &store.Tx{}).noteCommit(err)
 		return err
@@ -216,8 +226,11 @@ func (e *Engine) runBatch(ctx context.Context, jobs []*job, results []error, ski
 		if skip[j] {
 			continue
 		}
-		b.actor = j.actor
-		if results[i] = j.run(b); b.spoiled {
+		b.actor, b.changes.Answers = j.actor, b.changes.Answers || !j.isReport
+		if results[i] = j.run(b); tx.WantsLock() {
+			b.undo()
+			return store.ErrNeedsLock
+		} else if b.spoiled {
 			skip[j] = true
 			b.undo()
 			return errSpoiled
@@ -231,7 +244,7 @@ func (e *Engine) runBatch(ctx context.Context, jobs []*job, results []error, ski
 	b.beforeCommit()
 	b.recordTransitions()
 	e.Cluster.finish(b)
-	if err = b.fault; err == nil {
+	if err = b.fault; err == nil || tx.WantsLock() {
 		err = e.opts.Store.Commit(ctx, b.changes)
 	}
 	if b.noteCommit(err); err != nil {

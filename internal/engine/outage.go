@@ -12,7 +12,9 @@ import (
 // noteCommit shows a warning from a failed commit until a later write succeeds. A batch that writes
 // nothing does not clear it.
 func (b *batch) noteCommit(err error) {
-	if err == nil {
+	if isConflict(err) {
+		return
+	} else if err == nil {
 		if !b.changes.Empty() {
 			b.storeWarning.Store(nil)
 		}

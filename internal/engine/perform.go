@@ -71,7 +71,7 @@ func (b *batch) perform() {
 			hooks.AfterCommit(b.changes)
 		}
 	}
-	b.watchers.wake(b.changes)
+	b.watchers.wake(b.changes, func(name string) bool { return b.table.owns(b.table.sessions[name]) })
 }
 
 // release lets go of what the touched sessions no longer need.
@@ -93,6 +93,7 @@ func (b *batch) release() {
 		}
 		if !b.table.owns(state) || !state.Busy() && state.Process.State == session.Absent {
 			b.table.remove(name, b.at)
+			b.watchers.grown.Notify()
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/account"
-	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -27,7 +26,7 @@ type table struct {
 	// busy has the work that features have under way. It changes only after a commit.
 	busy map[string]bool
 	// days and senders change only after a commit, and so need no undoing.
-	days    map[store.AccountDay]budget.Spend
+	days    store.Days
 	senders senders
 	// These too change only after a commit. transitions has each session's last transition, and downSince
 	// has when each began to wait for this daemon, until that is recorded.

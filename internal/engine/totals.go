@@ -10,15 +10,15 @@ import (
 	"github.com/drover-sh/drover/internal/store"
 )
 
-// total reads a shared budget once in each transaction, since another host may have spent from it.
+// total reads a shared budget once in each transaction.
 func (b *batch) total(scope budget.Scope, name string) budget.Total {
 	key := store.TotalKey{Scope: scope, Name: name}
 	total, known := b.totals[key]
 	if !known && name != "" {
 		var err error
-		total, err = b.tx.Store.Total(b.ctx, key)
+		total, err = b.tx.Total(key)
 		b.fail(err)
-		b.totals[key] = total
+		b.totals[key], b.changes.TotalsSeen[key] = total, total
 	}
 	return total
 }

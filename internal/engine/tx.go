@@ -57,8 +57,12 @@ func (tx *Tx) Now() time.Time { return tx.b.at }
 // Config returns the settings that the transaction goes by.
 func (tx *Tx) Config() config.Config { return tx.b.cfg }
 
-// Store reads and writes within the transaction. It does not see what is in [Tx.Changes].
-func (tx *Tx) Store() *store.Store { return tx.change().tx.Store }
+// Store reads and writes within the transaction. It does not see what is in [Tx.Changes]. In a fleet, a
+// transaction that uses it needs the fleet's lock.
+func (tx *Tx) Store() *store.Store {
+	tx.b.tx.Lock()
+	return tx.change().tx.Store
+}
 
 // Changes has all that the commit will write, including that of other callers who share it.
 // A feature adds its own records there.

@@ -19,9 +19,10 @@ type watchers struct {
 	// byMessage sends a message's record when it ends or is retried. A nil record means that the watcher
 	// must read the store.
 	byMessage audience[drover.MessageID, *session.Message]
-	// open has the messages that were last committed with no outcome and no retry.
-	// In a fleet it is nil, since this host does not see every commit.
+	// open has the messages of this host's sessions that were last committed with no outcome and no retry.
 	open map[drover.MessageID]struct{}
+	// grown is signalled when [watchers.foreign] may have more.
+	grown wakeup.Signal
 }
 
 // An audience groups channels by what they watch. Each channel buffers one value.
@@ -50,11 +51,15 @@ func join[K comparable, V any](mu *sync.Mutex, all *audience[K, V], key K) (noti
 // Watch signals each commit that changes a topic, which is a session's name or one of the
 // store's Topic constants. Call it before the first read, or a commit in between is missed.
 func (e *Engine) Watch(topic string) (changed <-chan struct{}, stop func()) {
+	defer e.watchers.grown.Notify()
 	return join(&e.watchers.mu, &e.watchers.byTopic, topic)
 }
 
 // watchMessage follows one message. Call it before the first read, or a commit in between is missed.
 func (w *watchers) watchMessage(id drover.MessageID) (latest <-chan *session.Message, stop func()) {
+	if !w.stillOpen(id) {
+		defer w.grown.Notify()
+	}
 	return join(&w.mu, &w.byMessage, id)
 }
 
@@ -66,14 +71,31 @@ func (w *watchers) stillOpen(id drover.MessageID) bool {
 	return open
 }
 
-func (w *watchers) wake(changes *store.Changes) {
+// foreign returns what is watched, and may change with no commit of this host and no notice.
+func (w *watchers) foreign(runsHere func(session string) bool) (topics, messages []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for topic := range w.byTopic {
+		if !store.IsFeatureTopic(topic) && !runsHere(topic) {
+			topics = append(topics, topic)
+		}
+	}
+	for id := range w.byMessage {
+		if _, own := w.open[id]; !own {
+			messages = append(messages, string(id))
+		}
+	}
+	return topics, messages
+}
+
+func (w *watchers) wake(changes *store.Changes, owns func(session string) bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for id, message := range changes.Messages {
 		if message.WakesWaiters() {
 			delete(w.open, id)
 			w.give(id, message)
-		} else if w.open != nil {
+		} else if owns(message.Session) {
 			w.open[id] = struct{}{}
 		}
 	}

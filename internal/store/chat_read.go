@@ -22,10 +22,14 @@ func (s *Store) ChatChannels(ctx context.Context) (map[chat.ID]chat.ID, error) {
 // ChatTold reads [ChatChange.Told]. Before there is one, it is the journal's end.
 func (s *Store) ChatTold(ctx context.Context) (drover.Cursor, error) {
 	told, err := first(collect(ctx, s.readers, wholeRecord[drover.Cursor], `SELECT record FROM settings WHERE name = 'chat'`))
-	if errors.Is(err, ErrNotFound) {
-		return first(collect(ctx, s.readers, oneColumn[drover.Cursor], `SELECT CAST(last_seq AS TEXT) FROM journal`))
+	if !errors.Is(err, ErrNotFound) {
+		return told, err
 	}
-	return told, err
+	settled, err := s.settledEvent(ctx, s.readers)
+	if err != nil {
+		return "", err
+	}
+	return first(collect(ctx, s.readers, oneColumn[drover.Cursor], `SELECT CAST(coalesce(max(seq), 0) AS TEXT) FROM events WHERE seq <= $1`, settled))
 }
 
 // ChatReceipt reports whether a message has been acted on.

@@ -3,13 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"maps"
-	"strconv"
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/audit"
 	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
@@ -26,6 +22,8 @@ type Changes struct {
 	Tx       *Tx
 	At       time.Time
 	Sessions map[string]session.State
+	// Opened has the names under which the transaction found no session.
+	Opened   map[string]bool
 	Messages map[drover.MessageID]*session.Message
 	Contents map[drover.MessageID]Content
 	// Holds that are empty are removed.
@@ -33,7 +31,7 @@ type Changes struct {
 	Settings *drover.ContinueSettings
 	Tokens   map[drover.TokenID]drover.Token
 	// Days are new totals.
-	Days    map[AccountDay]budget.Spend
+	Days    Days
 	Reviews map[drover.ReviewID]reviewrules.State
 	// ReviewSpends are new totals too.
 	ReviewSpends map[drover.ReviewID]budget.Spend
@@ -64,17 +62,19 @@ func NewChanges(at time.Time) *Changes {
 	return &Changes{
 		At:           at,
 		Sessions:     map[string]session.State{},
+		Opened:       map[string]bool{},
 		Messages:     map[drover.MessageID]*session.Message{},
 		Contents:     map[drover.MessageID]Content{},
 		Holds:        map[string]account.Holds{},
 		Tokens:       map[drover.TokenID]drover.Token{},
-		Days:         map[AccountDay]budget.Spend{},
+		Days:         Days{},
 		Reviews:      map[drover.ReviewID]reviewrules.State{},
 		ReviewSpends: map[drover.ReviewID]budget.Spend{},
 		Totals:       map[TotalKey]budget.Total{},
 		Schedules:    map[string]*schedulerules.State{},
 		Tasks:        map[string]taskrules.State{},
 		Issues:       map[string]issuerules.State{},
+		FleetChanges: FleetChanges{DaysSeen: map[AccountDay]budget.Total{}, TotalsSeen: map[TotalKey]budget.Total{}},
 	}
 }
 
@@ -89,74 +89,87 @@ func (c *Changes) Empty() bool {
 // none makes one.
 func (s *Store) Commit(ctx context.Context, changes *Changes) (err error) {
 	if changes.Tx == nil {
-		if changes.Tx, err = s.Begin(ctx); err != nil {
+		if changes.Tx, err = s.Begin(ctx, true); err != nil {
 			return err
 		}
 		defer func() { changes.Tx = nil }()
 	}
 	defer changes.Tx.Rollback()
-	if changes.Empty() {
-		return nil
+	switch t := changes.Tx; {
+	case t.wantsLock:
+		return ErrNeedsLock
+	case !changes.Empty():
+		return s.commit(t, changes, changes.write)
+	case changes.Answers && !t.locked:
+		return s.commit(t, changes, nil)
 	}
-	return s.commit(changes.Tx, changes, changes.write)
+	return nil
 }
 
 func (c *Changes) write(ctx context.Context, tx *sql.Tx) error {
 	for _, write := range []func(context.Context, *sql.Tx, *Changes) error{
 		writeSessions, writeMessages, writeContents, writeHolds, writeSettings,
-		writeTokens, writeDays, writeTotals, writeApprovals, writeReviews, writeSchedules, writeTasks, writeIssues, writeOutbox, writeChat, writeRecap, writeEvents,
+		writeTokens, writeApprovals, writeReviews, writeSchedules, writeTasks, writeIssues, writeOutbox, writeChat, writeRecap,
 	} {
 		if err := write(ctx, tx, c); err != nil {
+			return err
+		}
+	}
+	return c.Tx.Store.writeEvents(ctx, tx, c.Events)
+}
+
+const (
+	insertSession = `INSERT INTO sessions (name, busy, paused, continues, updated_at, record, host, review) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+	insertMessage = `INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)`
+)
+
+// writeSessions fails if another host has taken a new session's name meanwhile.
+func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) (err error) {
+	for name, state := range changes.Sessions {
+		row := []any{name, state.Busy(), state.Paused() || state.Attached, state.Continues, changes.At.UnixMicro(), jsonOf(&state).once(), state.Host, string(state.Role.Review)}
+		done := changes.Opened[name]
+		if done {
+			_, err = tx.ExecContext(ctx, insertSession, row...)
+		} else {
+			// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
+			done, err = changes.Tx.Store.tryUpdate(ctx, tx,
+				`UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`, row[:7]...)
+		}
+		if !done && err == nil {
+			_, err = tx.ExecContext(ctx, insertSession+` ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
+				continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record, host = excluded.host`, row...)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writeSessions(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	updates := attempts{ctx: ctx, tx: tx}
-	for name, state := range changes.Sessions {
-		busy, paused, record := state.Busy(), state.Paused() || state.Attached, jsonOf(&state).once()
-		upsert := func() error {
-			_, err := tx.ExecContext(ctx, `
-				INSERT INTO sessions (name, busy, paused, continues, updated_at, record, review, host) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-				ON CONFLICT (name) DO UPDATE SET busy = excluded.busy, paused = excluded.paused,
-					continues = excluded.continues, updated_at = excluded.updated_at, record = excluded.record, host = excluded.host`,
-				name, busy, paused, state.Continues, changes.At.UnixMicro(), record, string(state.Role.Review), state.Host)
-			return err
-		}
-		// Setting a column rewrites its indexes even if it stays the same, as these do throughout a turn.
-		err := updates.try(upsert, `UPDATE sessions SET updated_at = $5, record = $6, host = $7 WHERE name = $1 AND busy = $2 AND paused = $3 AND continues = $4`,
-			name, busy, paused, state.Continues, changes.At.UnixMicro(), record, state.Host)
-		if err != nil {
-			return err
-		}
-	}
-	return updates.settle()
-}
-
-// writeMessages fails if a message's stored outcome would change.
+// writeMessages fails if a message's stored outcome would change, or another host has taken a new one's id.
 func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) (err error) {
-	all := attempts{ctx: ctx, tx: tx}
 	for id, message := range changes.Messages {
-		upsert := func() error {
-			return all.try(func() error { return fmt.Errorf("message %s already has another outcome", id) }, `
-				INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record) VALUES ($1, $2, $3, $4, $5, $6, $7)
-				ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
-				WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`,
-				string(id), message.Session, message.Position, sql.NullString{String: string(message.Outcome), Valid: !message.Open()},
-				message.CreatedAt.UnixMicro(), reportedAt(message), jsonOf(message))
+		record := jsonOf(message).once()
+		row := []any{
+			string(id), message.Session, message.Position, sql.NullString{String: string(message.Outcome), Valid: !message.Open()},
+			message.CreatedAt.UnixMicro(), reportedAt(message), record,
 		}
-		if _, arrived := changes.Contents[id]; !arrived && message.Open() {
-			err = all.try(upsert, `UPDATE messages SET record = $2 WHERE id = $1 AND outcome IS NULL`, string(id), jsonOf(message))
-		} else {
-			err = upsert()
+		_, done := changes.Contents[id]
+		if done {
+			_, err = tx.ExecContext(ctx, insertMessage, row...)
+		} else if message.Open() {
+			done, err = changes.Tx.Store.tryUpdate(ctx, tx, `UPDATE messages SET record = $2 WHERE id = $1 AND outcome IS NULL`, string(id), record)
+		}
+		if !done && err == nil {
+			err = changes.Tx.Store.mustWrite(ctx, tx, "message "+string(id)+" already has another outcome", insertMessage+`
+				ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, reported_at = excluded.reported_at, record = excluded.record
+				WHERE messages.outcome IS NULL OR messages.outcome = excluded.outcome`, row...)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return all.settle()
+	return nil
 }
 
 func writeContents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
@@ -203,35 +216,4 @@ func writeSettings(ctx context.Context, tx *sql.Tx, changes *Changes) error {
 		INSERT INTO settings (name, record) VALUES ('continue', $1)
 		ON CONFLICT (name) DO UPDATE SET record = excluded.record`, jsonOf(changes.Settings))
 	return err
-}
-
-// writeEvents also extends the trails, under the journal's lock, which keeps two
-// commits from extending one chain.
-func writeEvents(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	if len(changes.Events) == 0 {
-		return nil
-	}
-	count := int64(len(changes.Events))
-	if _, err := tx.ExecContext(ctx, `UPDATE journal SET last_seq = last_seq + $1`, count); err != nil {
-		return err
-	}
-	seq, err := first(collect(ctx, tx, oneColumn[int64], `SELECT last_seq FROM journal`))
-	if err != nil {
-		return err
-	}
-	seq -= count
-	heads := trailHeads{}
-	maps.Copy(heads, changes.heads)
-	for _, event := range changes.Events {
-		seq++
-		_, err := tx.ExecContext(ctx, `INSERT INTO events (seq, session, message, record) VALUES ($1, $2, $3, $4)`,
-			seq, event.Session, string(event.Message), jsonOf(&event))
-		if event.Cursor = drover.Cursor(strconv.FormatInt(seq, 10)); err == nil && audit.Keeps(event) {
-			err = heads.extend(ctx, tx, event)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
@@ -10,29 +9,28 @@ import (
 // An AccountDay is the key of a daily total. Day is such as "2027-01-05".
 type AccountDay struct{ Account, Day string }
 
-// SpentSince reads the totals of a day and of all later ones.
-func (s *Store) SpentSince(ctx context.Context, day string) (map[AccountDay]budget.Spend, error) {
-	type row struct {
-		key   AccountDay
-		spent budget.Spend
-	}
-	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{&r.key.Account, &r.key.Day, jsonOf(&r.spent)} },
-		`SELECT account, day, record FROM account_days WHERE day >= $1`, day)
-	totals := make(map[AccountDay]budget.Spend, len(rows))
-	for _, r := range rows {
-		totals[r.key] = r.spent
-	}
-	return totals, err
+// Days are daily totals.
+type Days map[AccountDay]budget.Spend
+
+// everyDay has the parts of the daily totals. Only a fleet has more than one of each.
+const everyDay = `(SELECT day, account, record FROM account_days UNION ALL SELECT day, account, record FROM host_days) AS parts`
+
+type dayPart struct {
+	AccountDay
+	Spent budget.Spend
 }
 
-func writeDays(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	for key, spent := range changes.Days {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO account_days (day, account, record) VALUES ($1, $2, $3)
-			ON CONFLICT (day, account) DO UPDATE SET record = excluded.record`, key.Day, key.Account, jsonOf(&spent))
-		if err != nil {
-			return err
-		}
+func (d Days) add(parts []dayPart) {
+	for _, part := range parts {
+		d[part.AccountDay] = d[part.AccountDay].Plus(part.Spent)
 	}
-	return nil
+}
+
+// SpentSince reads the totals of a day and of all later ones.
+func (s *Store) SpentSince(ctx context.Context, day string) (Days, error) {
+	parts, err := collect(ctx, s.readers, func(p *dayPart) []any { return []any{&p.Account, &p.Day, jsonOf(&p.Spent)} },
+		`SELECT account, day, record FROM `+everyDay+` WHERE day >= $1`, day)
+	totals := Days{}
+	totals.add(parts)
+	return totals, err
 }

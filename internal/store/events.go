@@ -14,6 +14,10 @@ import (
 // ErrBadCursor means that a cursor did not come from a store.
 var ErrBadCursor = errors.New("not an event cursor")
 
+// lastEvent is the highest number that one machine has given out. The journal's row spares each commit a page,
+// by keeping only one that the events may no longer show.
+const lastEvent = `(SELECT max(seq) FROM (SELECT max(seq) AS seq FROM events UNION ALL SELECT last_seq FROM journal) AS both_ends)`
+
 // An EventFilter picks events. Its zero value picks all.
 type EventFilter struct {
 	Session string
@@ -22,21 +26,25 @@ type EventFilter struct {
 	After   drover.Cursor
 }
 
-// Events reads the next events, in commit order.
+// Events reads the next events. None will ever appear before the last that it returns.
 func (s *Store) Events(ctx context.Context, filter EventFilter, limit int) ([]drover.Event, error) {
 	after, err := parseCursor(filter.After)
 	if err != nil {
 		return nil, err
 	}
-	clause, args := "", []any{after, limit}
+	clause, bound := "seq <= $3", any(nil)
 	switch {
 	case filter.Message != "":
-		clause, args = "AND message = $3", append(args, string(filter.Message))
+		clause, bound = "message = $3", string(filter.Message)
 	case filter.Session != "":
-		clause, args = "AND session = $3", append(args, filter.Session)
+		clause, bound = "session = $3", filter.Session
+	default: // Only one session's events are sure to commit in the order of their numbers.
+		if bound, err = s.settledEvent(ctx, s.readers); err != nil {
+			return nil, err
+		}
 	}
 	return collect(ctx, s.readers, eventColumns,
-		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE seq > $1 `+clause+` ORDER BY seq LIMIT $2 + 0`, args...)
+		`SELECT record, CAST(seq AS TEXT) AS cursor FROM events WHERE seq > $1 AND `+clause+` ORDER BY seq LIMIT $2 + 0`, after, limit, bound)
 }
 
 // EventsBefore reads a session's last few events before a cursor, or before the

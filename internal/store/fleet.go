@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -32,6 +33,11 @@ type Fleet struct {
 	// writing is held throughout a transaction, and commits counts them.
 	writing sync.Mutex
 	commits int64
+	// shared is this host's copy, and outdated is set once that is known to be behind.
+	shared   atomic.Pointer[Shared]
+	outdated atomic.Bool
+	// unsettled is set if [Fleet.SettleDays] may have something to do.
+	unsettled atomic.Bool
 }
 
 // Sever ends the term: every use of the store fails from now on, even one under way.

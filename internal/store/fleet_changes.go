@@ -2,14 +2,14 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"iter"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/audit"
+	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/placement"
+	"github.com/drover-sh/drover/internal/rules/session"
 )
 
 // FleetChanges are the part of [Changes] that only a fleet has.
@@ -19,22 +19,34 @@ type FleetChanges struct {
 	Jobs      []Job
 	// Awaited has messages that have not changed, and whose followers should look at them again.
 	Awaited []drover.MessageID
-	// heads has the ends of the trails that the events extend. Reading them all at once saves round trips.
-	heads trailHeads
+
+	// The rest is what the decisions went by, which the commit checks. DaysSeen and TotalsSeen have the shared
+	// budgets as they were before the transaction.
+	DaysSeen   map[AccountDay]budget.Total
+	TotalsSeen map[TotalKey]budget.Total
+	// NoneUnplaced is set if a free slot was given out as though no session waited for a host.
+	NoneUnplaced bool
+	// Answers is set if a caller waits for the result, which is then checked even if nothing is written.
+	Answers bool
 }
 
-func (f *Fleet) write(t *Tx, changes *Changes) error {
-	if err := writeStandings(t.ctx, t.tx, changes.Standings); err != nil {
-		return err
+// writeShared writes what other hosts act on. Without the lock, that is only a notice.
+func (f *Fleet) writeShared(t *Tx, changes *Changes) write {
+	return func(ctx context.Context, tx *sql.Tx) error {
+		if t.locked {
+			wakes, err := t.writeFollowers(changes)
+			if err == nil {
+				err = f.insertJobs(ctx, tx, append(wakes, changes.Jobs...))
+			}
+			if err == nil {
+				err = t.writePlacements(changes)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return f.announce(ctx, tx, ChangeNotice{Topics: changes.featureTopics(), Shared: f.changesShared(t, changes)})
 	}
-	if err := t.writePlacements(changes); err != nil {
-		return err
-	}
-	wakes, err := t.writeFollowers(changes)
-	if err != nil {
-		return err
-	}
-	return f.insertJobs(t.ctx, t.tx, append(wakes, changes.Jobs...))
 }
 
 func (t *Tx) writePlacements(changes *Changes) (err error) {
@@ -53,55 +65,48 @@ func (t *Tx) writePlacements(changes *Changes) (err error) {
 	return nil
 }
 
-const insertFollower = `INSERT INTO followers (message, session) VALUES ($1, $2) ON CONFLICT DO NOTHING`
-
-// writeFollowers returns a wake-up for each session that may wait for a message which has ended.
-func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
-	var ended []string
-	for id, message := range changes.Messages {
-		if !message.Open() {
-			ended = append(ended, string(id))
-		} else if message.Awaits {
-			t.Followed = true
-			if _, err := t.tx.ExecContext(t.ctx, insertFollower, string(message.After), message.Session); err != nil {
-				return nil, err
-			}
+// followers returns the messages that wait for another.
+func (c *Changes) followers() (waiting []*session.Message) {
+	for _, message := range c.Messages {
+		if message.Open() && message.Awaits {
+			waiting = append(waiting, message)
 		}
 	}
-	for _, id := range changes.Awaited {
-		ended = append(ended, string(id))
+	return waiting
+}
+
+// ended returns the ids of the messages whose followers should look at them.
+func (c *Changes) ended() (ids []string) {
+	for id, message := range c.Messages {
+		if !message.Open() {
+			ids = append(ids, string(id))
+		}
 	}
-	if len(ended) == 0 || !t.Followed {
+	for _, id := range c.Awaited {
+		ids = append(ids, string(id))
+	}
+	return ids
+}
+
+// writeFollowers returns a wake-up for each session that may wait for a message which has ended. A new follower
+// gets one too, since its message may have ended since the transaction read it.
+func (t *Tx) writeFollowers(changes *Changes) (wakes []Job, err error) {
+	var awaited, sessions []string
+	for _, message := range changes.followers() {
+		awaited, sessions = append(awaited, string(message.After)), append(sessions, message.Session)
+	}
+	ended := changes.ended()
+	if len(awaited)+len(ended) == 0 {
 		return nil, nil
 	}
-	names, err := collect(t.ctx, t.tx, oneColumn[string], `DELETE FROM followers WHERE message = ANY ($1) RETURNING session`, ended)
+	names, err := collect(t.ctx, t.tx, oneColumn[string], `WITH
+		woken AS (DELETE FROM followers WHERE message = ANY ($1) RETURNING session),
+		added AS (INSERT INTO followers (message, session) SELECT * FROM unnest($2::text[], $3::text[]) ON CONFLICT DO NOTHING RETURNING session)
+		SELECT session FROM woken UNION SELECT session FROM added`, ended, awaited, sessions)
 	for _, name := range names {
 		wakes = append(wakes, Job{Args: WakeJob{Session: name}})
 	}
 	return wakes, err
-}
-
-func (t *Tx) trailHeads(events []drover.Event) (trailHeads, error) {
-	heads := trailHeads{}
-	for _, event := range events {
-		if audit.Keeps(event) {
-			heads[event.Session] = audit.Head{}
-		}
-	}
-	if len(heads) == 0 {
-		return heads, nil
-	}
-	type row struct {
-		session string
-		audit.Head
-	}
-	rows, err := collect(t.ctx, t.tx, func(r *row) []any { return []any{&r.session, &r.Length, &r.Hash} },
-		`SELECT name, seq, hash FROM unnest($1::text[]) name, LATERAL (SELECT seq, hash FROM trail WHERE session = name ORDER BY seq DESC LIMIT 1) head`,
-		slices.Collect(maps.Keys(heads)))
-	for _, r := range rows {
-		heads[r.session] = r.Head
-	}
-	return heads, err
 }
 
 // A Placement is a session that wants a turn and has no host.

@@ -105,11 +105,18 @@ func (f *Fleet) Hosts(ctx context.Context) (Hosts, error) {
 // Join begins a term. instance must differ between any two daemons that could be alive at once. All
 // agents of this instance's earlier terms must have ended.
 func (f *Fleet) Join(ctx context.Context, instance string, profile Profile) error {
-	tx, err := f.lock(ctx)
+	// An earlier term may have frozen with a lock.
+	if err := f.Evict(ctx); err != nil {
+		return err
+	}
+	tx, err := f.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
+	if _, err := tx.ExecContext(ctx, takeLock); err != nil {
+		return err
+	}
 	f.fence, err = first(collect(ctx, tx, oneColumn[int64], `
 		INSERT INTO hosts (name, fence, instance, away, draining, retired, seen_at, lease_until, turn, load, record)
 		VALUES ($1, 1, $2, false, false, false, `+nowMicro+`, `+nowMicro+` + $3, 0, '{}', $4)
@@ -125,21 +132,25 @@ func (f *Fleet) Join(ctx context.Context, instance string, profile Profile) erro
 	if _, err := tx.ExecContext(ctx, `DELETE FROM orders WHERE host = $1`, f.Host); err != nil {
 		return err
 	}
-	return tx.Commit()
+	f.unsettled.Store(true)
+	return errors.Join(f.announce(ctx, tx, ChangeNotice{Shared: true}), tx.Commit())
 }
 
 // A Pulse is what a renewal learns of the rest of the fleet.
 type Pulse struct {
 	Hosts Hosts
-	// Unplaced is set if any session waits for a host.
-	Unplaced bool
+	// Due is set if the engine has something to look at: a session without a host, or a change to what is shared.
+	Due bool
 }
 
-// Renew extends the lease, or returns [ErrFenced]. It waits for no transaction.
-func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
-	pulse, err := first(collect(ctx, f.pulse, func(p *Pulse) []any { return []any{jsonOf(&p.Hosts), &p.Unplaced} },
+// Renew extends the lease, or returns [ErrFenced]. It waits for no other host.
+func (f *Fleet) Renew(ctx context.Context, profile Profile) (pulse Pulse, err error) {
+	shared, err := first(collect(ctx, f.pulse, sharedColumns,
 		`UPDATE hosts SET seen_at = `+nowMicro+`, lease_until = `+nowMicro+` + $3, record = $4 WHERE `+inTerm+`
-		RETURNING `+selectHosts+`, EXISTS (SELECT FROM placements)`, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
+		RETURNING `+selectShared, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
+	if err == nil {
+		pulse = Pulse{Hosts: shared.Hosts, Due: f.offerShared(&shared) || shared.Unplaced}
+	}
 	if errors.Is(err, ErrNotFound) {
 		return pulse, ErrFenced
 	} else if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -150,6 +161,12 @@ func (f *Fleet) Renew(ctx context.Context, profile Profile) (Pulse, error) {
 
 // inTerm picks the row of host $1, if its term $2 still lasts.
 const inTerm = `name = $1 AND fence = $2 AND NOT away AND lease_until > ` + nowMicro
+
+// Seize waits for the last commit of a host whose lease seems to be over, and reports whether it is.
+func (t *Tx) Seize(host Host) (bool, error) {
+	return orZero(first(collect(t.ctx, t, oneColumn[bool],
+		`SELECT lease_until <= `+nowMicro+` FROM hosts WHERE name = $1 AND fence = $2 FOR UPDATE`, host.Name, host.Fence)))
+}
 
 // Evict ends the transactions that a host had open as its lease ran out. The timeout
 // for idle ones misses a host that froze in the middle of a statement.

@@ -2,52 +2,44 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/drover-sh/drover"
 )
 
-const (
-	noticeChannel = "drover"
-	// maxNotice is under PostgreSQL's limit for a notification.
-	maxNotice = 7900
-)
+const noticeChannel = "drover"
 
 // A ChangeNotice says what to read again after another host's commit. It may be lost, so it is only a hint.
+// Every host hears each, so a session's steps send none: see [Fleet.Marks].
 type ChangeNotice struct {
 	From string `json:"from"`
 	// Anything is set if there is no saying what has changed.
 	Anything bool `json:"anything,omitempty"`
 	// Topics have changed, and Messages have an outcome or a retry.
 	Topics   []string           `json:"topics,omitempty"`
-	Messages []drover.MessageID `json:"messages,omitempty"`
+	Messages []drover.MessageID `json:"-"`
 	// Shared is set for a change to holds, settings, tokens or hosts.
 	Shared bool `json:"shared,omitempty"`
 	// Reply is the id of an order that has been answered.
 	Reply string `json:"reply,omitempty"`
 }
 
-func (f *Fleet) noticeOf(t *Tx, changes *Changes) ChangeNotice {
-	notice := ChangeNotice{From: f.Host, Topics: slices.Compact(slices.Sorted(changes.Topics)), Shared: changes.touchShared()}
-	if before := t.Hosts.Named(f.Host).Load; changes.Load != nil && !slices.Equal(before.Probes, changes.Load.Probes) {
-		notice.Shared = true // Another host may try the account now.
+// announce sends a notice with the commit, if it has anything to say.
+func (f *Fleet) announce(ctx context.Context, tx *sql.Tx, notice ChangeNotice) (err error) {
+	if notice.Shared {
+		_, err = tx.ExecContext(ctx, `UPDATE shared SET version = version + 1`)
 	}
-	for id, message := range changes.Messages {
-		if message.WakesWaiters() {
-			notice.Messages = append(notice.Messages, id)
-		}
+	if notice.From = f.Host; err == nil && (notice.Shared || len(notice.Topics) > 0) {
+		_, err = tx.ExecContext(ctx, `SELECT pg_notify($1, $2)`, noticeChannel, notice.encode())
 	}
-	return notice
+	return err
 }
 
 func (n ChangeNotice) encode() string {
 	data, _ := json.Marshal(n) // It holds nothing that could fail.
-	if len(data) > maxNotice {
-		return ChangeNotice{From: n.From, Anything: true}.encode()
-	}
 	return string(data)
 }
 
@@ -62,7 +54,13 @@ func (f *Fleet) Listen(ctx context.Context, hear func(ChangeNotice)) error {
 	if _, err := conn.Exec(ctx, `LISTEN `+noticeChannel); err != nil {
 		return err
 	}
-	for hear(ChangeNotice{Anything: true}); ; {
+	heed := func(notice ChangeNotice) {
+		if notice.Anything || notice.Shared {
+			f.outdated.Store(true)
+		}
+		hear(notice)
+	}
+	for heed(ChangeNotice{Anything: true}); ; {
 		quiet, cancel := context.WithTimeout(ctx, f.Lease)
 		notification, err := conn.WaitForNotification(quiet)
 		silent := quiet.Err() != nil
@@ -71,7 +69,7 @@ func (f *Fleet) Listen(ctx context.Context, hear func(ChangeNotice)) error {
 		switch {
 		case err == nil:
 			if json.Unmarshal([]byte(notification.Payload), &notice) == nil && notice.From != f.Host {
-				hear(notice)
+				heed(notice)
 			}
 		case silent && ctx.Err() == nil:
 			// A dead connection is silent too.

@@ -81,7 +81,7 @@ func TestOnlyAHostsLatestTermWritesAndOnlyWhileItsLeaseLasts(t *testing.T) {
 
 	twin := db.open("a", db.Address)
 	assert.Equal(t, true, errors.Is(twin.fleet().Join(t.Context(), "another folder", Profile{}), ErrNameInUse))
-	tx := assert.Must(second.Begin(t.Context()))
+	tx := assert.Must(second.Begin(t.Context(), true))
 	db.lapse("a")
 	changes := NewChanges(now)
 	changes.Tx, changes.Sessions["stale"] = tx, session.State{Name: "stale"}
@@ -155,7 +155,7 @@ func TestATransactionThatReadsIsNotIdle(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)
 	s := db.join("a")
-	tx := assert.Must(s.Begin(t.Context()))
+	tx := assert.Must(s.Begin(t.Context(), true))
 	defer tx.Rollback()
 	assert.Must(tx.Store.UnsettledSessions(t.Context()))
 	assert.Equal(t, 1, db.Count(db.name, `SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction' AND query LIKE '%FROM sessions%'`))

@@ -5,15 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/rules/account"
-	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
 // askAgainEvery is the pause between two tries to learn what became of a commit.
@@ -22,47 +17,12 @@ const askAgainEvery = 100 * time.Millisecond
 // ErrInDoubt means that the term ended before anybody could tell whether a commit went through.
 var ErrInDoubt = errors.New("the database went away during a commit")
 
-// Shared is the state that all hosts share, as a transaction begins. On one machine it has only Hosts.
-type Shared struct {
-	Hosts    Hosts
-	Holds    map[string]account.Holds
-	Settings drover.ContinueSettings
-	// Days has the totals from two days ago on.
-	Days []struct {
-		AccountDay
-		Spent budget.Spend
-	}
-	Revoked []drover.TokenID
-	// Unplaced and Followed say whether those tables have any row.
-	Unplaced, Followed bool
-}
+// takeLock waits for the fleet's lock. Its key is "drover" in ASCII, and then a 1.
+const takeLock = `SELECT pg_advisory_xact_lock(x'64726f76657201'::bigint)`
 
-const selectShared = `SELECT json_build_object(
-	'Hosts', ` + selectHosts + `,
-	'Holds', (SELECT json_object_agg(account, record::json) FROM holds),
-	'Settings', (SELECT record::json FROM settings WHERE name = 'continue'),
-	'Days', (SELECT json_agg(json_build_object('Day', day, 'Account', account, 'Spent', record::json))
-		FROM account_days WHERE day >= to_char(now() - interval '2 days', 'YYYY-MM-DD')),
-	'Revoked', (SELECT json_agg(id) FROM tokens WHERE record LIKE '%"revokedAt":"%'),
-	'Unplaced', EXISTS (SELECT FROM placements),
-	'Followed', EXISTS (SELECT FROM followers))`
-
-// lock begins a transaction that locks the journal, which every write needs anyway to order its events.
-// The statement is pipelined, so the wait for the lock comes with the first query.
-func (f *Fleet) lock(ctx context.Context) (*sql.Tx, error) {
-	tx, err := f.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := tx.ExecContext(ctx, `SELECT FROM journal FOR UPDATE`); err != nil {
-		_ = tx.Rollback() // The first error says more.
-		return nil, err
-	}
-	return tx, nil
-}
-
-// begin waits for the lock. After [ErrFenced] the term is over.
-func (f *Fleet) begin(t *Tx) (err error) {
+// begin asks the database nothing, unless the transaction takes the lock or the shared state is known to
+// have changed. After [ErrFenced] the term is over.
+func (f *Fleet) begin(t *Tx) error {
 	f.writing.Lock()
 	// No transaction needs as long as a lease, so by then its connection is dead.
 	var cancel context.CancelFunc
@@ -71,84 +31,109 @@ func (f *Fleet) begin(t *Tx) (err error) {
 		cancel()
 		f.writing.Unlock()
 	}
-	if t.tx, err = f.lock(t.ctx); err != nil {
-		return err
-	}
-	// A statement sees only what was committed as it began, so this one comes after the lock.
-	t.Settings = defaultContinueSettings
-	if err := t.tx.QueryRowContext(t.ctx, selectShared).Scan(jsonOf(&t.Shared)); err != nil {
-		return err
-	}
-	if self := t.Hosts.Named(f.Host); self.Fence != f.fence || self.Away || self.Lapsed {
-		f.Sever()
+	if f.lines.severed.Err() != nil {
 		return ErrFenced
 	}
+	// This read grows with the number of hosts, so it comes before the lock.
+	if t.locked || f.outdated.Load() || f.shared.Load() == nil {
+		if err := f.readShared(t.ctx, f.Store.pool); err != nil {
+			return err
+		}
+	}
+	if t.Shared = *f.shared.Load(); !t.locked {
+		return nil
+	}
+	return t.run(func(ctx context.Context, tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, takeLock); err != nil {
+			return err
+		}
+		// A statement sees only what was committed as it began, so this one comes after the lock.
+		var version int64
+		err := tx.QueryRowContext(ctx, `SELECT version, EXISTS (SELECT FROM placements) FROM shared`).Scan(&version, &t.Unplaced)
+		if err == nil && version != t.Version {
+			err = f.readShared(ctx, tx)
+			t.Shared = *f.shared.Load()
+		}
+		return err
+	})
+}
+
+// commit reports truly whether the changes were stored, or else returns [ErrInDoubt]. Without the lock it
+// takes one round trip. Without a body it only checks what the transaction went by.
+func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
+	if !t.locked && f.needsLock(t, changes) {
+		return ErrNeedsLock
+	}
+	steps := []write{t.checkBasis(changes), func(ctx context.Context, tx *sql.Tx) error { return f.writeBudgets(ctx, tx, changes) }}
+	if body != nil {
+		f.commits++
+		// A budget's row comes last, since other hosts may wait for it.
+		steps = []write{f.seal(changes), steps[0], f.checkOwners(t, changes), f.writeShared(t, changes), body, steps[1]}
+	}
+	for _, step := range steps {
+		if err := t.run(step); err != nil {
+			return f.explain(t, err)
+		}
+	}
+	err := t.tx.Commit()
+	_, refused := errors.AsType[*pgconn.PgError](err)
+	if err != nil && body != nil && (!refused || IsAway(err)) && !pgconn.SafeToRetry(err) {
+		err = f.resolve(context.WithoutCancel(t.ctx), err)
+	}
+	if err != nil {
+		return f.explain(t, err)
+	}
+	f.noteOwn(t, changes)
 	return nil
 }
 
-// commit reports truly whether the changes were stored, or else returns [ErrInDoubt].
-func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
-	f.commits++
-	err := f.seal(t, changes)
-	if err == nil {
-		changes.heads, err = t.trailHeads(changes.Events)
-	}
-	if err == nil {
-		err = body(t.ctx, t.tx)
-	}
-	if err == nil {
-		err = f.write(t, changes)
-	}
-	if err != nil {
-		return t.explain(err)
-	}
-	err = t.tx.Commit()
-	if _, refused := errors.AsType[*pgconn.PgError](err); err == nil || refused && !IsAway(err) {
-		return err
-	}
-	return f.resolve(context.WithoutCancel(t.ctx), err)
-}
-
-// seal checks that this host's term still lasts, and that the transaction writes no session or review of
-// another live host. It also numbers the transaction and notifies the other hosts.
-func (f *Fleet) seal(t *Tx, changes *Changes) error {
-	others := []string{}
-	for _, host := range t.Hosts {
-		if host.Name != f.Host && !host.Away && !changes.Standings[host.Name].Away {
-			others = append(others, host.Name)
+// needsLock reports whether the changes themselves show that they are not this host's alone.
+func (f *Fleet) needsLock(t *Tx, changes *Changes) bool {
+	for _, state := range changes.Sessions {
+		if state.Host != f.Host {
+			return true
 		}
 	}
-	var load sql.Null[record[Load]]
-	if changes.Load != nil {
-		load = sql.Null[record[Load]]{V: jsonOf(changes.Load), Valid: true}
+	for _, review := range changes.Reviews {
+		if review.Host != f.Host {
+			return true
+		}
 	}
-	reviews := []string{}
-	for id := range changes.Reviews {
-		reviews = append(reviews, string(id))
-	}
-	trespass, err := first(collect(t.ctx, t.tx, func(what *sql.NullString) []any { return []any{what, new(any)} },
-		`UPDATE hosts SET turn = $3, load = coalesce($4, load) WHERE `+inTerm+` RETURNING coalesce(
-			(SELECT min(name) FROM sessions WHERE name = ANY ($6) AND host = ANY ($5)),
-			(SELECT min(id) FROM reviews WHERE id = ANY ($7) AND host = ANY ($5))), pg_notify($8, $9)::text`,
-		f.Host, f.fence, f.commits, load, others, slices.Collect(maps.Keys(changes.Sessions)), reviews, noticeChannel, f.noticeOf(t, changes).encode()))
-	switch {
-	case errors.Is(err, ErrNotFound):
-		f.Sever()
-		return ErrFenced
-	case trespass.Valid:
-		return fmt.Errorf("%s belongs to another host", trespass.String)
-	}
-	return err
+	return len(changes.Jobs)+len(changes.Schedules)+len(changes.Issues)+len(changes.Chat)+len(changes.followers()) > 0 || f.changesShared(t, changes)
 }
 
-// resolve finds out whether a commit went through when its answer was lost. It waits for the journal's
-// lock, and then reads the number of this host's last transaction.
+// changesShared reports whether the other hosts' copies will be out of date.
+func (f *Fleet) changesShared(t *Tx, changes *Changes) bool {
+	return changes.touchShared() || changes.Load != nil && !slices.Equal(t.Hosts.Named(f.Host).Load.Probes, changes.Load.Probes)
+}
+
+// explain turns what a commit's checks raise into this package's errors.
+func (f *Fleet) explain(t *Tx, err error) error {
+	switch code(codeOf(err)) {
+	case codeFenced:
+		f.Sever()
+		return ErrFenced
+	case codeNeedsLock:
+		return ErrNeedsLock
+	case codeStale, codeTaken, codeDeadlock:
+		f.outdated.Store(true)
+		return fmt.Errorf("%w: %w", ErrStale, err)
+	case codeRefused:
+		return errors.New(WordsOf(err))
+	}
+	return t.explain(err)
+}
+
+// resolve finds out whether a commit went through when its answer was lost.
 func (f *Fleet) resolve(ctx context.Context, lost error) error {
+	sent := f.commits
+	f.commits++
+	f.outdated.Store(true)
 	for {
-		switch last, err := f.lastCommit(ctx); {
+		switch last, err := f.closeCommit(ctx, sent); {
 		case errors.Is(err, ErrNotFound):
 			f.Sever()
-		case err == nil && last == f.commits:
+		case err == nil && last == sent:
 			return nil
 		case err == nil:
 			return fmt.Errorf("%w: %w", ErrAway, lost)
@@ -161,13 +146,11 @@ func (f *Fleet) resolve(ctx context.Context, lost error) error {
 	}
 }
 
-func (f *Fleet) lastCommit(ctx context.Context) (int64, error) {
+// closeCommit waits for a commit that has begun. For one that may still be on its way, it takes the next
+// number, so that it can never go through. It returns this host's last number.
+func (f *Fleet) closeCommit(ctx context.Context, number int64) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.Lease)
 	defer cancel()
-	tx, err := f.lock(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer tx.Rollback() //nolint:errcheck // Nothing was written.
-	return first(collect(ctx, tx, oneColumn[int64], `SELECT turn FROM hosts WHERE name = $1 AND fence = $2`, f.Host, f.fence))
+	return first(collect(ctx, f.writer, oneColumn[int64],
+		`UPDATE hosts SET turn = CASE WHEN turn < $3 THEN $3 + 1 ELSE turn END WHERE name = $1 AND fence = $2 RETURNING turn`, f.Host, f.fence, number))
 }

@@ -25,7 +25,8 @@ var (
 	// for each page that it touches.
 	forSQLite = dialect{"BIGINT /* ROWID */", "INTEGER", "/* WITHOUT ROWID */", "WITHOUT ROWID"}
 	// A search by prefix needs the order of bytes, whatever the database's locale.
-	forPostgres = dialect{" TEXT", ` TEXT COLLATE "C"`}
+	// What only PostgreSQL needs is a comment to SQLite.
+	forPostgres = dialect{" TEXT", ` TEXT COLLATE "C"`, "/* POSTGRES", "", "POSTGRES */", ""}
 )
 
 func migrations(words dialect) fs.FS {

@@ -145,7 +145,7 @@ func TestBothDatabasesGiveTheSameAnswersAndSoDoesACopy(t *testing.T) {
 	assert.Equal(t, "pem", string(assert.Must(copied.fleet().SigningKey(t.Context(), "audit", []byte("other")))))
 	assert.Equal(t, 1, rowCounts(t, copied)["followers"])
 	for table, count := range rowCounts(t, alone) {
-		ours := slices.Contains([]string{"goose_db_version", "sqlite_sequence", "hosts", "placements", "followers", "orders", "duties", "signing_keys"}, table)
+		ours := slices.Contains([]string{"goose_db_version", "sqlite_sequence", "hosts", "host_days", "placements", "followers", "orders", "duties", "signing_keys"}, table)
 		if !ours && (count == 0 || rows[table] != int64(count)) {
 			t.Errorf("%s has %d rows, and %d were copied", table, count, rows[table])
 		}

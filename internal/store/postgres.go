@@ -16,6 +16,8 @@ const (
 	fleetReaders = 6
 	sideConns    = 4
 	connectLimit = 10 * time.Second
+	// longestIdleConn gives back the connections that only a burst needed, since a large fleet has many hosts.
+	longestIdleConn = 5 * time.Second
 	// longestIdleTx bounds how long a host that freezes in its transaction holds the others up.
 	longestIdleTx = 5 * time.Second
 	// connectionPrefix and a host's name are the application_name of its connections.
@@ -90,6 +92,8 @@ func OpenPostgres(ctx context.Context, database Database) (*Fleet, error) {
 	f.writer, f.pulse, f.side = poolOf(pipelineConnector{connectorOf(config)}, 1), postgresPool(config, 1), postgresPool(hasty.on(config), sideConns)
 	f.Store = newStore(f.writer, postgresPool(config, fleetReaders))
 	f.Store.backend = f
+	f.side.SetConnMaxIdleTime(longestIdleConn)
+	f.Store.pool.SetConnMaxIdleTime(longestIdleConn)
 	if err = f.migrate(ctx, migrations(forPostgres)); err == nil {
 		err = f.openJobs()
 	}

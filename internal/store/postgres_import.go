@@ -45,12 +45,13 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 		rest := &pgx.Batch{}
 		for _, message := range followers {
 			if message.Awaits {
-				rest.Queue(insertFollower, string(message.After), message.Session)
+				rest.Queue(`INSERT INTO followers (message, session) VALUES ($1, $2) ON CONFLICT DO NOTHING`, string(message.After), message.Session)
 			}
 		}
 		for purpose, pem := range keys {
 			rest.Queue(`INSERT INTO signing_keys (purpose, pem) VALUES ($1, $2)`, purpose, string(pem))
 		}
+		rest.Queue(`SELECT setval('event_numbers', ` + lastEvent + `)`)
 		rest.Queue(`INSERT INTO hosts (name, fence, instance, away, draining, retired, seen_at, lease_until, turn, load, record)
 			VALUES ($1, 0, '', false, false, false, `+nowMicro+`, 0, 0, '{}', $2)`, f.Host, jsonOf(&profile))
 		err = tx.SendBatch(ctx, rest).Close()
@@ -65,7 +66,7 @@ func (f *Fleet) Import(ctx context.Context, from *Store, keys map[string][]byte,
 
 // claimEmpty keeps hosts from joining until the transaction ends.
 func claimEmpty(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `LOCK TABLE journal`); err != nil {
+	if _, err := tx.Exec(ctx, takeLock); err != nil {
 		return err
 	}
 	var used bool

@@ -9,17 +9,24 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// commitStatement names the prepared COMMIT, by which a test's network knows one.
+const commitStatement = "drover_commit"
+
 // A pipelineConnector makes connections that send a transaction's statements together,
-// once something needs an answer. So a transaction costs the same few round trips however much
-// it writes. A statement's error comes with that answer, or with the commit.
+// once something needs an answer. So a transaction that only writes costs one round trip.
+// A statement's error comes with that answer, or with the commit.
 type pipelineConnector struct{ textConnector }
 
 func (c pipelineConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.textConnector.Connect(ctx)
+	opened, err := c.textConnector.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &pipelineConn{textConn: conn.(textConn)}, nil
+	conn := &pipelineConn{textConn: opened.(textConn)}
+	if _, err := conn.pgx().Prepare(ctx, commitStatement, `COMMIT`); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 type pipelineConn struct {
@@ -28,8 +35,9 @@ type pipelineConn struct {
 	tx *pipeline
 }
 
+func (c *pipelineConn) pgx() *pgx.Conn { return c.Conn.Conn() }
+
 type pipeline struct {
-	driver.Tx
 	conn   *pipelineConn
 	ctx    context.Context
 	unsent pgx.Batch
@@ -37,12 +45,9 @@ type pipeline struct {
 	fault error
 }
 
-func (c *pipelineConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	tx, err := c.textConn.BeginTx(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	c.tx = &pipeline{Tx: tx, conn: c, ctx: ctx}
+func (c *pipelineConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
+	c.tx = &pipeline{conn: c, ctx: ctx}
+	c.tx.unsent.Queue(`BEGIN`)
 	return c.tx, nil
 }
 
@@ -72,7 +77,11 @@ func (c *pipelineConn) QueryContext(ctx context.Context, query string, args []dr
 	if err := c.tx.flush(); err != nil {
 		return nil, err
 	}
-	return c.textConn.QueryContext(ctx, query, args)
+	rows, err := c.textConn.QueryContext(ctx, query, args)
+	if c.tx != nil {
+		c.tx.fault = err // PostgreSQL would answer a COMMIT with a silent rollback.
+	}
+	return rows, err
 }
 
 func (p *pipeline) flush() error {
@@ -80,23 +89,31 @@ func (p *pipeline) flush() error {
 		return nil
 	}
 	if unsent := p.unsent; unsent.Len() > 0 && p.fault == nil {
-		p.unsent, p.fault = pgx.Batch{}, p.conn.Conn.Conn().SendBatch(p.ctx, &unsent).Close()
+		p.unsent, p.fault = pgx.Batch{}, p.conn.pgx().SendBatch(p.ctx, &unsent).Close()
 	}
 	return p.fault
 }
 
 func (p *pipeline) Commit() error {
-	if err := p.flush(); err != nil {
-		_ = p.Rollback() // The first error says more.
-		return err
-	}
-	p.conn.tx = nil
-	return p.Tx.Commit()
+	p.unsent.Queue(commitStatement).Exec(func(tag pgconn.CommandTag) error {
+		if tag.String() != "COMMIT" {
+			return pgx.ErrTxCommitRollback
+		}
+		return nil
+	})
+	err := p.flush()
+	_ = p.Rollback() // The commit's error says more.
+	return err
 }
 
-func (p *pipeline) Rollback() error {
+func (p *pipeline) Rollback() (err error) {
 	p.conn.tx, p.fault = nil, pgx.ErrTxClosed
-	return p.Tx.Rollback()
+	if conn := p.conn.pgx(); !conn.IsClosed() && conn.PgConn().TxStatus() != 'I' {
+		if _, err = conn.Exec(p.ctx, `ROLLBACK`); err != nil {
+			_ = p.conn.Close() // That does as well.
+		}
+	}
+	return err
 }
 
 type awaitedResult struct {

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"math"
 	"time"
 
@@ -61,13 +63,23 @@ type PruneStep struct {
 // been opened, and no other commit may be in the making.
 func (s *Store) PruneSession(ctx context.Context, step PruneStep) (done bool, err error) {
 	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		done, err = pruneSession(ctx, tx, step)
+		done, err = s.pruneSession(ctx, tx, step)
 		return err
 	})
 	return done && err == nil, err
 }
 
-func pruneSession(ctx context.Context, tx *sql.Tx, step PruneStep) (done bool, err error) {
+func (s *Store) pruneSession(ctx context.Context, tx *sql.Tx, step PruneStep) (done bool, err error) {
+	if err := s.holdNames(ctx, tx, []string{step.Session, ""}); err != nil {
+		return false, err
+	}
+	// Another host needs no lock to open a session under a name that had none.
+	if open, err := collect(ctx, tx, oneColumn[string], `SELECT name FROM sessions WHERE name = $1 AND record NOT LIKE `+closedMark, step.Session); err != nil || len(open) > 0 {
+		return false, cmp.Or(err, fmt.Errorf("session %s was opened meanwhile", step.Session))
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE journal SET last_seq = `+lastEvent); err != nil {
+		return false, err
+	}
 	head, err := trailHead(ctx, tx, step.Session)
 	if err != nil {
 		return false, err
@@ -87,7 +99,7 @@ func pruneSession(ctx context.Context, tx *sql.Tx, step PruneStep) (done bool, e
 		event.Rule, err = pruneRemoved, deleteRest(ctx, tx, step.Session)
 	}
 	if err == nil && (done || len(firstLine) > 0 && head.Length > 1) {
-		err = writeEvent(ctx, tx, event)
+		err = s.writeEvents(ctx, tx, []drover.Event{event})
 	}
 	return done, err
 }
@@ -142,14 +154,12 @@ func (s *Store) PruneReview(ctx context.Context, event drover.Event, before time
 		if err := execEach(ctx, tx, queries, id); err != nil {
 			return err
 		}
-		return writeEvent(ctx, tx, event)
+		if err := s.holdNames(ctx, tx, []string{event.Session}); err != nil {
+			return err
+		}
+		return s.writeEvents(ctx, tx, []drover.Event{event})
 	})
 	return removed && err == nil, err
-}
-
-func writeEvent(ctx context.Context, tx *sql.Tx, event drover.Event) error {
-	changes := &Changes{At: event.Time, Events: []drover.Event{event}}
-	return writeEvents(ctx, tx, changes)
 }
 
 func execEach(ctx context.Context, tx *sql.Tx, queries []string, args ...any) error {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -58,39 +57,19 @@ func (s *Store) CountSessions(ctx context.Context, all bool) (int, error) {
 	return first(collect(ctx, s.readers, oneColumn[int], query))
 }
 
-// sessions reads from one snapshot, since a session's state is split between its own row and its messages' rows.
+// sessions is one query, since a session's state is split between its own row and its messages' rows.
 func (s *Store) sessions(ctx context.Context, clause string, args ...any) ([]Session, error) {
-	tx, release, err := s.readers.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-
 	type row struct {
 		state     session.State
-		busy      bool
 		updatedAt int64
+		open      []*session.Message
 	}
-	rows, err := collect(ctx, tx, func(r *row) []any { return []any{jsonOf(&r.state), &r.state.Host, &r.busy, &r.updatedAt} },
-		`SELECT record, host, busy, updated_at FROM sessions `+clause, args...)
-	if err != nil {
-		return nil, err
-	}
-	var messages []*session.Message
-	if slices.ContainsFunc(rows, func(r row) bool { return r.busy }) {
-		messages, err = collect(ctx, tx, wholeRecord[*session.Message],
-			`SELECT record FROM messages WHERE session IN (SELECT name FROM sessions `+clause+`) AND outcome IS NULL ORDER BY session, position`, args...)
-		if err != nil {
-			return nil, err
-		}
-	}
-	open := map[string][]*session.Message{}
-	for _, message := range messages {
-		open[message.Session] = append(open[message.Session], message)
-	}
+	rows, err := collect(ctx, s.readers, func(r *row) []any { return []any{jsonOf(&r.state), &r.state.Host, &r.updatedAt, jsonOf(&r.open)} },
+		`SELECT record, host, updated_at, coalesce('[' || (SELECT string_agg(m.record, ',' ORDER BY m.position)
+			FROM messages m WHERE busy AND m.session = name AND m.outcome IS NULL) || ']', 'null') FROM sessions `+clause, args...)
 	sessions := make([]Session, len(rows))
 	for i, r := range rows {
-		sessions[i] = Session{session.Restore(r.state, open[r.state.Name]), time.UnixMicro(r.updatedAt).UTC()}
+		sessions[i] = Session{session.Restore(r.state, r.open), time.UnixMicro(r.updatedAt).UTC()}
 	}
-	return sessions, nil
+	return sessions, err
 }

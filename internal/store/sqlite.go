@@ -68,27 +68,6 @@ func openPlain(path, options string) (*sql.DB, error) {
 	return sql.Open("sqlite", address(path, options))
 }
 
-// embedded is the backend of one machine. That is a cluster of one host, which has no name.
-type embedded struct{ *Store }
-
-func (embedded) Claim(context.Context, string) (bool, error) { return true, nil }
-
-func (embedded) Release(context.Context, string) error { return nil }
-
-func (embedded) close() error { return nil }
-
-func (embedded) begin(t *Tx) error {
-	t.Hosts = Hosts{{}}
-	return nil
-}
-
-func (embedded) commit(t *Tx, _ *Changes, body write) error {
-	if err := t.run(body); err != nil {
-		return err
-	}
-	return t.tx.Commit()
-}
-
 // IsFull reports whether an error means that the disk has no room.
 func IsFull(err error) bool {
 	if sqliteErr, ok := errors.AsType[*sqlite.Error](err); ok {

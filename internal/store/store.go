@@ -9,6 +9,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+
+	"github.com/drover-sh/drover"
 )
 
 // ErrNotFound means that no row has the key.
@@ -40,6 +42,17 @@ type backend interface {
 	begin(t *Tx) error
 	commit(t *Tx, changes *Changes, body write) error
 	close() error
+
+	// settledEvent returns a number up to which no further event will appear.
+	settledEvent(ctx context.Context, db querier) (int64, error)
+	// holdNames keeps other hosts' commits to some sessions out until the transaction ends.
+	holdNames(ctx context.Context, tx *sql.Tx, names []string) error
+	// tryUpdate may run a statement that is cheaper than the usual one, and reports whether that wrote a row.
+	tryUpdate(ctx context.Context, tx *sql.Tx, statement string, args ...any) (bool, error)
+	// mustWrite fails the transaction with a complaint if a statement writes no row.
+	mustWrite(ctx context.Context, tx *sql.Tx, complaint, statement string, args ...any) error
+	// writeEvents numbers the events, and extends the trails.
+	writeEvents(ctx context.Context, tx *sql.Tx, events []drover.Event) error
 }
 
 type readers interface {

@@ -1,5 +1,7 @@
 package store
 
+import "strings"
+
 // A topic is something that a reader can watch for changes. Each session's name is one, and
 // stands for its events. These are the others, and no session can have their names.
 const (
@@ -34,6 +36,18 @@ func (c *Changes) Topics(yield func(string) bool) {
 			return
 		}
 	}
+}
+
+// IsFeatureTopic reports whether a topic is neither a session's nor [TopicAny].
+func IsFeatureTopic(topic string) bool { return strings.HasPrefix(topic, "/") }
+
+func (c *Changes) featureTopics() (topics []string) {
+	for topic := range c.Topics {
+		if IsFeatureTopic(topic) {
+			topics = append(topics, topic)
+		}
+	}
+	return topics
 }
 
 func (c *Changes) touchShared() bool {

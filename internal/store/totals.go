@@ -25,16 +25,16 @@ func (s *Store) Total(ctx context.Context, key TotalKey) (budget.Total, error) {
 	return total, err
 }
 
-func writeTotals(ctx context.Context, tx *sql.Tx, changes *Changes) error {
-	for key, total := range changes.Totals {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO totals (scope, name, record) VALUES ($1, $2, $3)
-			ON CONFLICT (scope, name) DO UPDATE SET record = excluded.record`, string(key.Scope), key.Name, jsonOf(&total))
-		if err != nil {
-			return err
-		}
+// Total is [Store.Total]. In a fleet it may be out of date, as all that is [Shared] may.
+func (t *Tx) Total(key TotalKey) (budget.Total, error) {
+	if total, known := t.totals[key]; known {
+		return total, nil
 	}
-	return nil
+	total, err := t.Store.Total(t.ctx, key)
+	if total.Name != "" && t.totals != nil {
+		t.totals[key] = total
+	}
+	return total, err
 }
 
 // deleteBatchOf removes the budget of a session's batch, if no other session is left in that.

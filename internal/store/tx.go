@@ -3,14 +3,23 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 )
 
-// A Tx is one transaction. It ends in [Store.Commit] or [Tx.Rollback].
+var (
+	// ErrStale means that another host has changed what a transaction went by. It must be run again.
+	ErrStale = errors.New("another host's commit came first")
+	// ErrNeedsLock means that a transaction must be run again, with the fleet's lock.
+	ErrNeedsLock = errors.New("the transaction needs the fleet's lock")
+)
+
+// A Tx is one transaction. It ends in [Store.Commit] or [Tx.Rollback]. The database's own transaction
+// begins only with the first write.
 //
-// On PostgreSQL only one host has a Tx at a time, so that each decision sees all those before it. On
-// SQLite the engine's loop already ensures that, so the database's own transaction begins only at the
-// first write.
+// In a fleet, a host's steps of its own sessions wait for no other host. They go by a copy of what is
+// [Shared], which their commit checks. Any other decision needs the fleet's lock, and so sees all such
+// decisions before it. On one machine, every transaction counts as having the lock.
 type Tx struct {
 	// Store reads and writes within the transaction.
 	Store *Store
@@ -23,15 +32,17 @@ type Tx struct {
 	tx *sql.Tx
 	// written is set once Store has written something.
 	written bool
+	// wantsLock is set once a transaction without the lock is known to need it.
+	locked, wantsLock bool
 }
 
 // A write is the body of a transaction.
 type write func(ctx context.Context, tx *sql.Tx) error
 
-// Begin starts a transaction. On PostgreSQL it waits for those of the other hosts.
-func (s *Store) Begin(ctx context.Context) (*Tx, error) {
+// Begin starts a transaction. With locked, it waits for the fleet's lock.
+func (s *Store) Begin(ctx context.Context, locked bool) (*Tx, error) {
 	// A transaction is short, and watching for its cancellation would cost a goroutine for each query.
-	t := &Tx{Store: new(*s), ctx: context.WithoutCancel(ctx), end: func() {}}
+	t := &Tx{Store: new(*s), ctx: context.WithoutCancel(ctx), end: func() {}, locked: locked}
 	t.Store.readers, t.Store.transact = t, t.write
 	if err := s.begin(t); err != nil {
 		err = t.explain(err)
@@ -40,6 +51,15 @@ func (s *Store) Begin(ctx context.Context) (*Tx, error) {
 	}
 	return t, nil
 }
+
+// Lock reports whether the transaction has the fleet's lock. If it has not, it can now end only in [ErrNeedsLock].
+func (t *Tx) Lock() bool {
+	t.wantsLock = !t.locked
+	return t.locked
+}
+
+// WantsLock reports whether [Tx.Lock] has returned false.
+func (t *Tx) WantsLock() bool { return t.wantsLock }
 
 // Rollback ends a transaction with nothing written. It does nothing to one that has ended.
 func (t *Tx) Rollback() {
@@ -55,7 +75,7 @@ func (s *Store) transactAlone(ctx context.Context, body write) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t, err := s.Begin(ctx)
+	t, err := s.Begin(ctx, true)
 	if err != nil {
 		return err
 	}
@@ -64,6 +84,9 @@ func (s *Store) transactAlone(ctx context.Context, body write) error {
 }
 
 func (t *Tx) write(_ context.Context, body write) error {
+	if !t.Lock() {
+		return ErrNeedsLock
+	}
 	t.written = true
 	return t.run(body)
 }

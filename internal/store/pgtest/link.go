@@ -2,10 +2,12 @@ package pgtest
 
 import (
 	"bytes"
+	"io"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
@@ -16,6 +18,8 @@ type Link struct {
 
 	// Trips counts how often the client has sent something.
 	Trips atomic.Int64
+	// delay is how long bytes take, each way.
+	delay time.Duration
 
 	// era goes up when the connections so far are forgotten.
 	era atomic.Int64
@@ -30,10 +34,13 @@ type Link struct {
 type Trap struct{ AfterServerHasIt bool }
 
 // Link returns a new way to the server.
-func (s *Server) Link(tb testing.TB) *Link {
+func (s *Server) Link(tb testing.TB) *Link { return s.SlowLink(tb, 0) }
+
+// SlowLink returns a new way to the server, on which bytes take some time each way.
+func (s *Server) SlowLink(tb testing.TB, delay time.Duration) *Link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	assert.NoError(s.tb, err)
-	l := &Link{Address: listener.Addr().String(), whole: make(chan struct{})}
+	l := &Link{Address: listener.Addr().String(), whole: make(chan struct{}), delay: delay}
 	close(l.whole)
 	tb.Cleanup(func() {
 		listener.Close()
@@ -83,7 +90,7 @@ func (l *Link) BreakNextCommit(trap Trap) {
 func (l *Link) pass(data []byte) (sprung *Trap) {
 	l.mu.Lock()
 	whole := l.whole
-	if bytes.HasSuffix(data, []byte("commit\x00")) {
+	if bytes.Contains(data, []byte("\x00drover_commit\x00")) { // This binds the store's prepared COMMIT.
 		sprung, l.trap = l.trap, nil
 	}
 	l.mu.Unlock()
@@ -102,7 +109,44 @@ func (l *Link) connect(client net.Conn, address string) {
 	l.carry(client, server, &l.Trips)
 }
 
-func (l *Link) carry(from, to net.Conn, reads *atomic.Int64) {
+// A slowWriter passes each write on after a delay, and takes more meanwhile.
+type slowWriter struct {
+	delay   time.Duration
+	packets chan packet
+}
+
+type packet struct {
+	data []byte
+	due  time.Time
+}
+
+func slowly(to io.WriteCloser, delay time.Duration) io.WriteCloser {
+	if delay == 0 {
+		return to
+	}
+	w := slowWriter{delay, make(chan packet, 256)}
+	go func() {
+		defer to.Close()
+		for p := range w.packets {
+			time.Sleep(time.Until(p.due))
+			_, _ = to.Write(p.data) // The other direction finds out.
+		}
+	}()
+	return w
+}
+
+func (w slowWriter) Write(data []byte) (int, error) {
+	w.packets <- packet{bytes.Clone(data), time.Now().Add(w.delay)}
+	return len(data), nil
+}
+
+func (w slowWriter) Close() error {
+	close(w.packets)
+	return nil
+}
+
+func (l *Link) carry(from net.Conn, to io.WriteCloser, reads *atomic.Int64) {
+	to = slowly(to, l.delay)
 	defer to.Close()
 	buffer, era := make([]byte, 32<<10), l.era.Load()
 	for {

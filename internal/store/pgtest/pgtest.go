@@ -175,6 +175,14 @@ func (s *Server) Count(database, query string, args ...any) (n int) {
 	return n
 }
 
+// RoundTrip returns a function that sends an empty statement over a link, and waits for its answer.
+func (s *Server) RoundTrip(link *Link) func() {
+	conn, err := pgx.Connect(s.tb.Context(), URL(link.Address, "postgres"))
+	assert.NoError(s.tb, err)
+	s.tb.Cleanup(func() { _ = conn.Close(context.Background()) })
+	return func() { assert.NoError(s.tb, conn.Ping(s.tb.Context())) }
+}
+
 func (s *Server) run(database, statements string) error {
 	return s.with(database, func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, statements)
