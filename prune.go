@@ -26,6 +26,8 @@ type PruneReport struct {
 	Kept     []Spared   `json:"kept"`
 	// KeptFiles has a folder for each removed worktree that had files which no commit has.
 	KeptFiles []string `json:"keptFiles,omitempty"`
+	// Clones are the folders of the clones that were removed, on the host that was asked.
+	Clones []string `json:"clones,omitempty"`
 	// Idle counts the sessions that stay only because they are not closed.
 	Idle int `json:"idle"`
 	// BytesBefore and BytesAfter are the size of the store.

@@ -161,7 +161,7 @@ func TestFleetClonesARepositoryAndPushesTheBranch(t *testing.T) {
 	for flags, words := range map[string]string{
 		"--repo https://me:hush@localhost/app.git": "holds a login", "--repo ext::sh": "neither a URL", "--repo app": "neither a URL",
 		"--repo /app --ref=-x": "not a ref", "--ref main": "add --repo", "--push": "add --worktree", "--repo /app -C /tmp": "leave out -C",
-		"--repo /app --review": "cannot go with --repo", "-s one --repo /app": "was not opened with that",
+		"-s one --repo /app": "was not opened with that",
 	} {
 		a.refuses(2, append([]string{"send", "hi"}, strings.Fields(flags)...), words)
 	}

@@ -46,6 +46,8 @@ type gale struct {
 	// ended counts the outcomes on each host.
 	ended map[string]int
 	slots []string
+	// spenders are the messages of the batches that race for their budgets.
+	spenders []drover.MessageID
 }
 
 func TestFleetLosesAndDoublesNothing(t *testing.T) {
@@ -67,6 +69,7 @@ func TestFleetLosesAndDoublesNothing(t *testing.T) {
 			victim, witness := f.hosts[(round+i)%3], f.hosts[(round+i+1)%3]
 			g.awaitFlow()
 			g.schedule(witness)
+			g.race(fmt.Sprintf("batch-%d-%d", round, i))
 			time.Sleep(time.Duration(g.random.IntN(50)) * time.Millisecond) // This only picks the moment.
 			fault(victim, witness)
 		}
@@ -74,6 +77,7 @@ func TestFleetLosesAndDoublesNothing(t *testing.T) {
 	g.awaitFlow()
 	g.calm.Store(true)
 	feeders.Wait()
+	g.judgeBudgets()
 	g.judge()
 }
 
@@ -143,6 +147,42 @@ func (g *gale) schedule(through *host) {
 		g.slots = append(g.slots, name)
 		through.exits(0, "schedule", "add", name, "--at", after.String(), name+"\n!say done")
 	}
+}
+
+// batchCalls is the budget of each batch, whose messages would make more calls than that.
+const batchCalls = 5
+
+// race has a session on each host spend from one budget during the next fault. Each call leaves a line in a file.
+func (g *gale) race(batch string) {
+	for _, h := range g.hosts {
+		id := batch + "-" + h.name
+		request := drover.Request{
+			ID: drover.MessageID(id), Labels: drover.Labels{"host": h.name}, Batch: drover.Batch{ID: batch, Budget: drover.Budget{ToolCalls: batchCalls}}, Prompt: id,
+		}
+		for call := range batchCalls + 1 {
+			request.Prompt += fmt.Sprintf("\n!run echo %s %d >> %s", h.name, call, batch)
+		}
+		m, err := g.anyHost(func(ctx context.Context, c *drover.Client) (drover.Message, error) { return c.Send(ctx, request) })
+		assert.NoError(g, err)
+		g.spenders = append(g.spenders, m.ID)
+		g.note(func() { g.acknowledged[m.Session] = append(g.acknowledged[m.Session], id) })
+	}
+}
+
+// judgeBudgets checks that no batch got more than its budget, and that the days have every call once.
+func (g *gale) judgeBudgets() {
+	for _, id := range g.spenders {
+		_, err := g.anyHost(func(ctx context.Context, c *drover.Client) (drover.Message, error) { return c.Wait(ctx, id) })
+		assert.NoError(g, err)
+		if batch := string(id[:strings.LastIndex(string(id), "-")]); strings.Count(g.read(batch), "\n") > batchCalls {
+			g.Errorf("%s made these calls:\n%s", batch, g.read(batch))
+		}
+	}
+	assert.Equal(g, []int{len(g.spenders) / len(g.hosts), 0}, []int{
+		g.server.Count(g.database, `SELECT count(*) FROM totals WHERE (record::json #>> '{spent,toolCalls}')::int = $1`, batchCalls),
+		g.server.Count(g.database, `SELECT (SELECT sum((record::json #>> '{usage,toolCalls}')::int) FROM sessions)
+			- (SELECT sum((record::json ->> 'toolCalls')::int) FROM (SELECT record FROM account_days UNION ALL SELECT record FROM host_days) days)`),
+	})
 }
 
 // anyHost repeats a request on one host after another, until one answers.

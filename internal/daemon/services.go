@@ -63,7 +63,7 @@ func openServices(ctx context.Context, db *store.Store, opts engine.Options, sig
 	s.Trails = &trail.Service{Store: db, Signer: signers.audit, Now: eng.Now}
 	page := &web.Service{Deps: deps, Tasks: s.Tasks, Reviews: s.Reviews, Schedules: s.Schedules, Recaps: s.Recaps, Undo: s.Undo, Tokens: s.Tokens}
 	s.Page, s.Pruner = page, prune.New(deps, s.Tasks.CatchUp)
-	s.all = []service{keptCleaner{opts.Home}, page, s.Tasks, s.Issues, s.Undo, failover.New(deps), awake.New(deps)}
+	s.all = []service{s.Pruner, page, s.Tasks, s.Issues, s.Undo, failover.New(deps), awake.New(deps)}
 	// A private daemon shares the person's config, and must not answer for their own.
 	if !opts.Unattended {
 		s.all = append(s.all, s.Schedules, s.Notifier, s.Handovers, discord.New(deps))

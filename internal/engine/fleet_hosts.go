@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 )
@@ -85,10 +88,27 @@ func (b *batch) retire(name string) (done bool, err error) {
 	}
 	for _, stored := range sessions {
 		if state := b.latestOf(stored.State); state.Host == name {
-			b.step(state, session.HostRetired{})
+			b.step(state, session.HostRetired{Need: b.needElsewhere(state)})
 		}
 	}
 	return len(sessions) < retiredAtOnce, nil
+}
+
+// needElsewhere returns what a retired host's session asks of another, or nil if none could take it over.
+func (b *batch) needElsewhere(state session.State) *placement.Need {
+	if !state.CanOutliveHost() {
+		return nil
+	}
+	messages, err := b.tx.Store.LatestMessages(b.ctx, state.Name, math.MaxInt32)
+	b.fail(err)
+	need := placement.Need{Agent: state.Agent, Labels: drover.Labels{}}
+	for _, message := range messages {
+		maps.Copy(need.Labels, message.SentWith().Labels)
+	}
+	if !need.SuitsAny(b.tx.Hosts.Views()) {
+		return nil
+	}
+	return &need
 }
 
 // leave lets the others take over at once. If it fails, they do so when the lease has run out.

@@ -15,7 +15,7 @@ import (
 // pinned reports whether a new session must stay on the host that opens it, since it
 // works with that host's own repository.
 func (sub *submission) pinned() bool {
-	return sub.Role.Review != "" || sub.request.Review || sub.lacksRepo || sub.worktree != nil && sub.worktree.Repo == ""
+	return sub.Role.Review != "" || sub.lacksRepo || (sub.request.Review || sub.worktree != nil) && sub.request.Repo == ""
 }
 
 // withLabels returns nil if this host has the labels, and otherwise [Elsewhere] for the best host that does.

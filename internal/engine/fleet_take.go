@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -69,7 +70,8 @@ func (b *batch) take(name string) (refused bool) {
 	}
 	world := b.world(here)
 	next, duties := session.Step(state, session.Take{Host: here.Host, Dir: here.Dir, Worktree: here.Worktree}, world)
-	if _, refused = next.Claim(); !refused && b.tx.Lock() {
+	_, refused = next.Claim()
+	if refused = refused && !state.Orphan; !refused && b.tx.Lock() {
 		delete(b.trials, trialKey{name, state.Agent})
 		b.keepState(state, next, true)
 		b.keepDuties(state, world, duties)
@@ -127,7 +129,7 @@ func (b *batch) try(state session.State) *trial {
 }
 
 func (b *batch) canGuard(state session.State) bool {
-	front := state.Front()
+	front := cmp.Or(state.Front(), &session.Message{})
 	_, err := b.cfg.Policies.Get(front.Policy)
 	return err == nil && b.checkBudgets(state, front.Budget, drover.Budget{}, b.totalsOf(state.Shares)) == nil
 }

@@ -19,13 +19,16 @@ func (s *Service) reviewFor(ctx context.Context, draft engine.Draft) (*engine.Co
 	if !draft.Request.Review {
 		return nil, nil
 	}
-	request, err := s.inSession(ctx, draft)
+	request, inClone, err := s.inSession(ctx, draft)
 	if err != nil {
 		return nil, err
 	}
 	asked := drover.ReviewRequest{
 		ID: drover.NewReviewID(), Dir: request.Dir, Fix: true, Agent: request.Agent, Model: request.Model, Policy: request.Policy,
 		Verify: request.Verify, Sandbox: request.Sandbox, Caller: request.Caller,
+	}
+	if inClone {
+		asked.Dir = s.Home.Clones()
 	}
 	if err := checkRequest(&asked); err != nil {
 		return nil, problem.Invalid(err)
@@ -37,6 +40,9 @@ func (s *Service) reviewFor(ctx context.Context, draft engine.Draft) (*engine.Co
 		if err := s.checkScope(ctx, asked, true); err != nil {
 			return nil, err
 		}
+	}
+	if inClone { // The clone may not exist yet, nor its host be known, so the task starts the review itself.
+		return nil, nil
 	}
 	state, err := s.prepare(ctx, asked, request)
 	var before reviewrules.State
@@ -71,17 +77,19 @@ func (s *Service) reviewFor(ctx context.Context, draft engine.Draft) (*engine.Co
 }
 
 // inSession returns a draft's request with what it leaves to its session filled in.
-func (s *Service) inSession(ctx context.Context, draft engine.Draft) (drover.Request, error) {
-	request := draft.Request
+func (s *Service) inSession(ctx context.Context, draft engine.Draft) (request drover.Request, inClone bool, err error) {
+	request = draft.Request
 	state, err := s.Store.SessionAlone(ctx, draft.Session)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		request.Dir = draft.Dir
-		return request, nil
+		return request, request.Repo != "", nil
 	case err != nil:
-		return request, problem.Store(err)
+		return request, false, problem.Store(err)
+	case state.Worktree != nil && state.Worktree.Repo != "":
+		return request, true, nil
 	case state.Need != nil:
-		return request, problem.New(drover.ProblemConflict,
+		return request, false, problem.New(drover.ProblemConflict,
 			"Session %s may yet go to any host, and a review must be on the same; send this once it has begun.", state.Name)
 	}
 	request.Dir, request.Agent, request.Policy = state.Dir, cmp.Or(request.Agent, state.Agent), cmp.Or(request.Policy, state.Policy)
@@ -91,7 +99,7 @@ func (s *Service) inSession(ctx context.Context, draft engine.Draft) (drover.Req
 	if request.Caller == nil || len(request.Caller.Env) == 0 {
 		request.Caller = &drover.Caller{Env: draft.Env}
 	}
-	return request, s.Engine.Cluster.OnlyOn(ctx, state.Host)
+	return request, false, s.Engine.Cluster.OnlyOn(ctx, state.Host)
 }
 
 // awaitVerdict keeps a message's followers waiting until its review has ended.

@@ -73,7 +73,7 @@ func (s *Service) specify(ctx context.Context, cfg config.Config, repo *git.Repo
 
 func readSettings(ctx context.Context, cfg config.Config, repo *git.Repo, commit string) (config.Review, error) {
 	data, err := repo.ReadFile(ctx, commit, config.RepoFile)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || repo.IsClone() {
 		return cfg.Review, nil
 	} else if err != nil {
 		return config.Review{}, err
@@ -141,6 +141,9 @@ func (s *Service) readPrompts(ctx context.Context, repo *git.Repo, commit string
 		if err := add(file, data, err); err != nil {
 			return nil, err
 		}
+	}
+	if repo.IsClone() {
+		return set, nil
 	}
 	files, err := repo.Files(ctx, commit, repoPrompts)
 	for _, file := range files {

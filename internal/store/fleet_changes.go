@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"iter"
@@ -54,8 +55,8 @@ func (t *Tx) writePlacements(changes *Changes) (err error) {
 		switch claim, _ := state.Claim(); {
 		case state.SeeksHost():
 			_, err = t.tx.ExecContext(t.ctx, `INSERT INTO placements (session, since, record) VALUES ($1, $2, $3)
-				ON CONFLICT (session) DO UPDATE SET since = excluded.since, record = excluded.record`, name, claim.Since.UnixMicro(), jsonOf(state.Need))
-		case state.Need != nil && t.Unplaced:
+				ON CONFLICT (session) DO UPDATE SET since = excluded.since, record = excluded.record`, name, cmp.Or(claim.Since, state.CreatedAt).UnixMicro(), jsonOf(state.Need))
+		case t.Unplaced:
 			_, err = t.tx.ExecContext(t.ctx, `DELETE FROM placements WHERE session = $1`, name)
 		}
 		if err != nil {

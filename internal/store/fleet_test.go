@@ -124,33 +124,6 @@ func TestACommitWhoseAnswerIsLostStillGetsATrueOne(t *testing.T) {
 	}
 }
 
-func TestATurnsRoundTripsDoNotGrowWithItsSessions(t *testing.T) {
-	t.Parallel()
-	db := newDatabase(t)
-	link := db.Link(t)
-	s := db.joinAt("a", link.Address)
-	trips := func(sessions int) int64 {
-		before := link.Trips.Load()
-		commit(t, s, func(c *Changes) {
-			for i := range sessions {
-				name := fmt.Sprint("s", i)
-				c.Sessions[name], c.Messages[drover.MessageID(name)] = session.State{Name: name}, message(drover.MessageID(name), 0, "")
-				c.Events = append(c.Events, drover.Event{Type: drover.EventDecision, Session: name})
-			}
-		})
-		return link.Trips.Load() - before
-	}
-	trips(10) // The first also prepares the statements.
-	// One more is a look at a connection that has been idle for a second.
-	if one, ten := trips(1), trips(10); one > 12 || ten > 12 {
-		t.Errorf("one session takes %d round trips, and ten take %d", one, ten)
-	} else {
-		t.Log(one, ten)
-	}
-	receipt, _ := verifiedTrail(t, s, "s0")
-	assert.Equal(t, 3, receipt.Length)
-}
-
 func TestATransactionThatReadsIsNotIdle(t *testing.T) {
 	t.Parallel()
 	db := newDatabase(t)

@@ -77,7 +77,7 @@ func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
 	}
 	err := t.tx.Commit()
 	_, refused := errors.AsType[*pgconn.PgError](err)
-	if err != nil && body != nil && (!refused || IsAway(err)) && !pgconn.SafeToRetry(err) {
+	if err != nil && body != nil && (!refused || IsAway(err)) {
 		err = f.resolve(context.WithoutCancel(t.ctx), err)
 	}
 	if err != nil {

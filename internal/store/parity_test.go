@@ -70,7 +70,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 	const all = math.MaxInt32
 	before, after, thread := now.Add(-time.Hour), now.Add(time.Hour), chat.ID(math.MaxInt64-1)
 	questions := map[string][][]any{
-		"Session": {{"s"}, {"nul \x00"}, {"\xff"}}, "SessionAlone": {{"été"}}, "UnsettledSessions": {{}}, "SessionsOn": {{"nobody"}},
+		"Session": {{"s"}, {"nul \x00"}, {"\xff"}}, "SessionAlone": {{"été"}}, "UnsettledSessions": {{}}, "SessionsOn": {{"nobody"}}, "InClones": {{"nobody"}},
 		"Overview": {{0, false}, {all, true}}, "SessionsWithContinues": {{}}, "CountSessions": {{true}, {false}}, "SessionOn": {{"talk"}, {"\\"}},
 		"Message": {{"e"}}, "LastAttempt": {{"e"}}, "MessageIDs": {{"m-", 9}, {"\x00", 9}}, "LatestMessages": {{"s", all}}, "Digest": {{"f"}}, "Content": {{"f"}, {"m-Zed"}},
 		"Events": {{EventFilter{}, all}, {EventFilter{Session: "s", After: "5"}, 3}}, "EventsBefore": {{"Zed", "", 2}},

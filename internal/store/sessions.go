@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/drover-sh/drover/internal/rules/session"
@@ -38,6 +39,13 @@ func (s *Store) Overview(ctx context.Context, settled int, all bool) ([]Session,
 		SELECT name FROM (SELECT name FROM sessions WHERE NOT (busy OR paused) AND (review = '' OR $2)
 			ORDER BY updated_at DESC LIMIT $1 + 0) AS latest
 	) ORDER BY updated_at DESC, name`, settled, all)
+}
+
+// InClones reads a host's sessions that work in a clone, and are not closed or still have a task open.
+func (s *Store) InClones(ctx context.Context, host string) ([]Session, error) {
+	sessions, err := s.sessions(ctx, `WHERE host = $1 AND record LIKE '%"repo":"%'
+		AND (record NOT LIKE `+closedMark+` OR name IN (SELECT name FROM tasks WHERE open)) ORDER BY name`, host)
+	return slices.DeleteFunc(sessions, func(s Session) bool { return s.Worktree == nil }), err
 }
 
 // SessionsWithContinues names the sessions whose count of continues is not zero.

@@ -31,6 +31,10 @@ func (d *driver) perform(ctx context.Context, task taskrules.State) error {
 		err = d.check(ctx, task, state)
 	case taskrules.Review:
 		err = d.review(ctx, task)
+	case taskrules.Fetch:
+		err = d.fetch(ctx, state)
+	case taskrules.Push:
+		err = d.push(ctx, task, state)
 	case taskrules.SendRepair:
 		err = d.sendRepair(ctx, task, state)
 	case taskrules.Report:
@@ -157,7 +161,7 @@ func (d *driver) remove(ctx context.Context, task taskrules.State, state session
 	if !worktree.Missing(files) {
 		kept = words.Kept(files)
 	}
-	if tree.Repo != "" || task.Head == "" {
+	if task.Head == "" || tree.Repo != "" && worktree.Missing(tree.From) {
 		return kept, nil
 	} else if task.Pull != nil && task.Published != string(task.Head) {
 		return strings.TrimSpace(fmt.Sprintf("%s Its branch %s is kept, since it has commits that the pull request lacks.", kept, tree.Branch)), nil

@@ -106,10 +106,10 @@ func (d *driver) observe(ctx context.Context) (state taskrules.State, err error)
 		}
 		state = was
 		state.Repo, state.Onto = cmp.Or(d.sight.repo, was.Repo), cmp.Or(was.Onto, d.sight.onto)
-		if tree := stored.Worktree; state.Repo == "" && tree.Repo == "" {
+		if tree := stored.Worktree; state.Repo == "" {
 			state.Repo, _ = git.FindRoot(tree.From) // Git is not asked until its first work has ended.
 		}
-		state = taskrules.Observe(state, facts, all)
+		state = taskrules.Observe(state, facts, all.With(facts.Elsewhere))
 		if !state.Settled() && !state.Dormant && (state.Number == 0 || taken(all, state)) {
 			state.Number = freeNumber(all)
 		}
@@ -130,10 +130,17 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 		return f, err
 	}
 	for _, name := range f.After {
-		if before, err := d.Store.Task(ctx, name); err == nil && before.State.Ended() {
+		before, err := d.Store.Task(ctx, name)
+		if err == nil && before.State.Ended() {
 			f.Before = append(f.Before, before)
+		} else if err == nil && before.Host != state.Host {
+			before.Landing = nil // This host's queue cannot put the two in order.
+			f.Elsewhere = append(f.Elsewhere, before)
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return f, err
+		}
+		if tree := state.Worktree; tree.Repo != "" && tree.Ref == "" {
+			d.sight.onto = cmp.Or(d.sight.onto, before.Onto)
 		}
 	}
 	if err := cmp.Or(d.gatherReviews(ctx, was, &f), d.gatherFamily(ctx, &f)); err != nil {
@@ -146,6 +153,8 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 		if was.Head == "" || was.Seen != state.LastMessage {
 			f.Branch = last
 		}
+	case was.End == "" && worktree.Absent(*state.Worktree):
+		f.Absent = true
 	default:
 		d.look(ctx, state, was, last, len(f.Messages) > 0 && f.Messages[0].SentWith().Land == "")
 		f.Branch, f.Tip, f.MergedAt, f.Trouble = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble
@@ -246,14 +255,13 @@ func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sand
 			return err
 		}
 	}
-	if v.tree.Repo != "" {
-		return nil
-	}
 	repo, err := git.Open(ctx, v.tree.From, env, sandbox)
 	if err != nil {
 		return err
 	}
-	if v.repo = repo.Root; v.onto == "" && v.old {
+	if v.repo = repo.Root; v.tree.Repo != "" {
+		v.onto = copyTarget(ctx, repo, v.onto, v.tree.Ref)
+	} else if v.onto == "" && v.old {
 		v.onto = repo.Target(ctx, "")
 	}
 	if v.onto == "" || v.onto == v.tree.Branch {

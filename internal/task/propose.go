@@ -18,7 +18,20 @@ func (s *Service) Propose(ctx context.Context, request drover.ProposeRequest) (t
 	if request.Draft && request.Merge {
 		return nil, problem.New(drover.ProblemInvalidRequest, "A draft cannot be merged; use --draft or --merge, and not both.")
 	}
-	chosen, err := s.choose(ctx, drover.LandRequest{Tasks: request.Tasks, Ready: request.Ready, Onto: request.Onto, Caller: request.Caller})
+	if err := checkChoice(request.Ready, request.Tasks, request.Onto); err != nil {
+		return nil, err
+	}
+	caller := request.Caller
+	request.Caller = nil
+	return spread(ctx, s, s.routes.propose, caller, request, request.Tasks, func(state taskrules.State) error {
+		_, err := taskrules.Propose(state, request, s.Engine.Now())
+		return refusal(state, "can have no pull request", err)
+	})
+}
+
+func (s *Service) proposeHere(ctx context.Context, caller *drover.Caller, in order[drover.ProposeRequest]) (tasks []drover.Task, err error) {
+	request := in.Request
+	chosen, err := s.choose(ctx, caller, in.Tasks, in.OnlyClones)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +53,7 @@ func (s *Service) Propose(ctx context.Context, request drover.ProposeRequest) (t
 			}
 		}
 		for _, name := range names {
-			if err := s.keepEnv(name, request.Caller); err != nil {
+			if err := s.keepEnv(name, caller); err != nil {
 				return nil, err
 			}
 		}

@@ -189,3 +189,10 @@ func TestATaskThatCouldGetNoPullRequestIsRefusedAtOnce(t *testing.T) {
 	_, err := p.Client.Send(p.Context(), drover.Request{Prompt: "Work", Land: drover.LandPull})
 	p.Refuses(err, "git.example.invalid", "[forges.")
 }
+
+func TestATaskInAHostsCloneGetsItsPullRequest(t *testing.T) {
+	m := onOneForge(t)
+	m.send("cloned", "echo one > one.txt", landing(drover.LandPull), func(request *drover.Request) { request.Repo = m.forge.Setup().CloneURL })
+	task := m.await("cloned", drover.TaskOpen)
+	assert.Equal(t, []any{"main", true}, []any{task.Onto, task.Pull != nil})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/sys/worktree"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
@@ -28,6 +29,8 @@ func (s *Service) wakeQueue(target taskrules.Target) {
 // runQueue works until no task is left in a queue.
 func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wakeup.Signal) {
 	var watch obstacleWatch
+	turn := landingTurn{Service: s}
+	defer turn.pass(ctx)
 	for {
 		s.mu.Lock()
 		round, members := queue.Next(s.tasks), queue.Members(s.tasks)
@@ -39,20 +42,31 @@ func (s *Service) runQueue(ctx context.Context, queue taskrules.Queue, wake wake
 		if empty {
 			return
 		}
+		pause := pollEvery
 		if len(round.Tasks) > 0 {
-			next, err := s.play(ctx, queue, round)
-			if err == nil {
-				queue = next
+			taken, err := turn.take(ctx, round.Tasks[0])
+			next := queue
+			if taken {
+				next, err = s.play(ctx, queue, round)
+			}
+			switch {
+			case taken && err == nil:
+				if queue = next; round.Move != nil {
+					turn.pass(ctx)
+				}
 				continue
-			} else if ctx.Err() == nil {
+			case err == nil:
+				pause = turnPause
+			case ctx.Err() == nil:
 				s.Log.Warn("a merge queue will try again", "repository", queue.Target.Repo, "branch", queue.Target.Branch, "error", err)
 			}
 		}
+		turn.pass(ctx)
 		select {
 		case <-ctx.Done():
 			return
 		case <-wake:
-		case <-time.After(pollEvery):
+		case <-time.After(pause):
 			if slices.ContainsFunc(members, func(task taskrules.State) bool { return task.Landing.Obstacle != "" }) && watch.changed(ctx, s, members[0]) {
 				queue = queue.Wake()
 			}
@@ -100,7 +114,14 @@ func (s *Service) play(ctx context.Context, queue taskrules.Queue, round taskrul
 
 	var trial taskrules.Trial
 	var moved taskrules.MoveResult
-	switch l.checker, err = s.newChecker(ctx, lead, state); {
+	env, sandbox := s.tools(state)
+	if lead.InClone && (round.Move == nil || worktree.Missing(queue.Target.Repo)) {
+		err = worktree.FetchTarget(ctx, *state.Worktree, l.branch, env, sandbox)
+	}
+	if err == nil {
+		l.checker, err = s.newChecker(ctx, lead, state)
+	}
+	switch {
 	case err != nil:
 	case round.Move != nil:
 		moved, err = l.move(ctx)
@@ -110,7 +131,7 @@ func (s *Service) play(ctx context.Context, queue taskrules.Queue, round taskrul
 	if ctx.Err() != nil {
 		return queue, ctx.Err()
 	} else if err != nil {
-		trial.Trouble, moved.Trouble = gitLine(l.env, err), gitLine(l.env, err)
+		trial.Trouble, moved.Trouble = gitLine(env, err), gitLine(env, err)
 	}
 	err = s.update(ctx, func(all taskrules.Tasks) (changed []taskrules.State, _ error) {
 		if round.Move != nil {

@@ -62,8 +62,12 @@ func (s *Service) List(ctx context.Context, all bool) ([]drover.Task, error) {
 		since = time.Time{}
 	}
 	states, err := s.recorded(ctx, since)
+	if err != nil {
+		return nil, err
+	}
 	s.findConflicts(ctx, states)
-	return viewsOf(states), err
+	states, err = s.withUnplaced(ctx, states)
+	return viewsOf(states), problem.Store(err)
 }
 
 func (s *Service) refreshAll(ctx context.Context) error {
@@ -104,7 +108,7 @@ func (s *Service) refresh(ctx context.Context, name string) (taskrules.State, er
 		}
 	}
 	if errors.Is(err, store.ErrNotFound) { // It may be another host's.
-		if state, err = s.Store.Task(ctx, name); errors.Is(err, store.ErrNotFound) {
+		if state, err = s.elsewhere(ctx, name); errors.Is(err, store.ErrNotFound) {
 			return state, problem.New(drover.ProblemNotFound, "There is no task %.80q; `drover tasks --all` lists them.", name)
 		}
 	}
@@ -113,7 +117,7 @@ func (s *Service) refresh(ctx context.Context, name string) (taskrules.State, er
 
 // Task returns one task as it is now.
 func (s *Service) Task(ctx context.Context, name string) (drover.Task, error) {
-	state, err := s.refresh(ctx, name)
+	state, err := s.latest(ctx, name)
 	return state.Task, err
 }
 
@@ -121,11 +125,13 @@ func (s *Service) Task(ctx context.Context, name string) (drover.Task, error) {
 func (s *Service) Wait(ctx context.Context, name string) (drover.Task, error) {
 	changed, stop := s.Engine.Watch(store.TopicTasks)
 	defer stop()
-	state, err := s.refresh(ctx, name)
+	state, err := s.latest(ctx, name)
 	for err == nil && (state.State.InHand() && !state.Blocked && !state.Dormant || state.Due != "") && !s.stranded(state) {
 		select {
 		case <-changed:
-			state, err = s.current(ctx, name)
+			if state, err = s.current(ctx, name); errors.Is(err, store.ErrNotFound) {
+				state, err = s.elsewhere(ctx, name)
+			}
 		case <-s.life.Done():
 			err = problem.ShuttingDown()
 		case <-ctx.Done():

@@ -48,6 +48,7 @@ type Service struct {
 	checks, looks, tendings *semaphore.Weighted
 	connections             connections
 	results                 resultCache
+	routes                  routes
 	// remains are what the checks of a daemon that was killed have left.
 	remains []os.DirEntry
 
@@ -77,6 +78,7 @@ func New(deps engine.Deps, reviews *review.Service) *Service {
 		tasks: taskrules.Tasks{}, queues: map[taskrules.Target]wakeup.Signal{}, drivers: map[string]*driver{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
+	s.routes = s.newRoutes()
 	s.remains, _ = os.ReadDir(s.Home.Checks()) // No check has begun yet. The folder is made by the first.
 	deps.Engine.Extend(engine.Hooks{
 		Terms: s.applyTerms, Prepare: s.prepare, Predecessor: s.awaitReady, Environment: s.environment, CheckFailed: s.checkOnBase, AfterCommit: s.afterCommit,
@@ -154,7 +156,7 @@ func (s *Service) afterCommit(changes *store.Changes) {
 		state := changes.Sessions[event.Session]
 		switch event.Type {
 		case drover.EventAdmission, drover.EventHandover, drover.EventWaiting, drover.EventApproval, drover.EventOutcome,
-			drover.EventPaused, drover.EventResumed, drover.EventClosed:
+			drover.EventPaused, drover.EventResumed, drover.EventClosed, drover.EventNotice:
 			for _, name := range append([]string{state.Parent}, state.Delegation.Subtasks...) {
 				s.wakeIfDriven(name)
 			}

@@ -24,7 +24,20 @@ import (
 
 // Land puts tasks in their merge queues, all of them or none, and returns them as they are then.
 func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drover.Task, error) {
-	chosen, err := s.choose(ctx, request)
+	if err := checkChoice(request.Ready, request.Tasks, request.Onto); err != nil {
+		return nil, err
+	}
+	caller := request.Caller
+	request.Caller = nil
+	return spread(ctx, s, s.routes.land, caller, request, request.Tasks, func(state taskrules.State) error {
+		_, err := taskrules.Land(state, request, s.Engine.Now())
+		return refusal(state, "cannot land", err)
+	})
+}
+
+func (s *Service) landHere(ctx context.Context, caller *drover.Caller, in order[drover.LandRequest]) ([]drover.Task, error) {
+	request := in.Request
+	chosen, err := s.choose(ctx, caller, in.Tasks, in.OnlyClones)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +71,7 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 			}
 		}
 		for _, state := range queued {
-			if err := s.keepEnv(state.Name, request.Caller); err != nil {
+			if err := s.keepEnv(state.Name, caller); err != nil {
 				return nil, err
 			}
 		}
@@ -75,46 +88,60 @@ func (s *Service) Land(ctx context.Context, request drover.LandRequest) ([]drove
 
 func refusal(state taskrules.State, cannot string, cause error) error {
 	next := ""
-	if state.Command != "" && state.State != drover.TaskReady {
+	if cause == nil {
+		return nil
+	} else if state.Command != "" && state.State != drover.TaskReady {
 		next = fmt.Sprintf("; see `drover tasks`, or use `%s`", state.Command)
 	}
 	return problem.New(drover.ProblemConflict, "Task %s %s, since %v%s.", state.Name, cannot, cause, next)
 }
 
-// choose returns the tasks that a request names. With Ready, it returns all among which the ready ones are to be found.
-func (s *Service) choose(ctx context.Context, request drover.LandRequest) (chosen []taskrules.State, err error) {
+func checkChoice(ready bool, names []string, onto string) error {
 	switch {
-	case request.Ready == (len(request.Tasks) > 0):
-		return nil, problem.New(drover.ProblemInvalidRequest, "Name the tasks, or use --ready, and not both.")
-	case strings.HasPrefix(request.Onto, "-") || request.Onto != text.Line(request.Onto, detailLength):
-		return nil, problem.New(drover.ProblemInvalidRequest, "%.80q is not the name of a branch; check --onto.", request.Onto)
+	case ready == (len(names) > 0):
+		return problem.New(drover.ProblemInvalidRequest, "Name the tasks, or use --ready, and not both.")
+	case strings.HasPrefix(onto, "-") || onto != text.Line(onto, detailLength):
+		return problem.New(drover.ProblemInvalidRequest, "%.80q is not the name of a branch; check --onto.", onto)
 	}
-	for i, name := range request.Tasks {
+	return nil
+}
+
+// choose returns some tasks of this host. Without names, it returns all among which the ready ones are to be found.
+func (s *Service) choose(ctx context.Context, caller *drover.Caller, names []string, onlyClones bool) (chosen []taskrules.State, err error) {
+	for _, name := range names {
 		state, err := s.own(ctx, name)
 		if err != nil {
 			return nil, err
-		} else if slices.Index(request.Tasks, name) == i {
-			chosen = append(chosen, state)
 		}
+		chosen = append(chosen, state)
 	}
-	if !request.Ready {
+	if len(names) > 0 {
 		return chosen, nil
 	}
 	if err := s.refreshAll(ctx); err != nil {
 		return nil, err
 	}
 	states, err := s.recorded(ctx, s.Engine.Now().Add(-listedFor))
-	here := func(state taskrules.State) bool {
-		return request.Caller != nil && state.Repo != "" && pathutil.Within(home.Resolve(request.Caller.Dir), state.Repo)
-	}
-	onlyHere := slices.ContainsFunc(states, here)
+	here := s.isAround(caller)
+	onlyHere := !onlyClones && slices.ContainsFunc(states, here)
 	return slices.DeleteFunc(states, func(state taskrules.State) bool {
-		return onlyHere && !here(state) || state.Host != s.Engine.Cluster.Host() || state.Repo == "" || state.Parent != ""
+		return onlyHere && !here(state) || onlyClones && !state.InClone || state.Host != s.Engine.Cluster.Host() || state.Repo == "" || state.Parent != ""
 	}), err
 }
 
+// isAround returns a test for the tasks of the repository that a caller is in.
+func (s *Service) isAround(caller *drover.Caller) func(taskrules.State) bool {
+	if caller == nil {
+		return func(taskrules.State) bool { return false }
+	}
+	dir := home.Resolve(caller.Dir)
+	return func(state taskrules.State) bool {
+		return state.Host == s.Engine.Cluster.Host() && state.Repo != "" && pathutil.Within(dir, state.Repo)
+	}
+}
+
 func (s *Service) checkOnto(ctx context.Context, state taskrules.State, onto string) error {
-	if state.Repo == "" {
+	if state.Repo == "" || state.InClone { // The queue asks the remote.
 		return nil
 	}
 	env, sandbox := s.tools(session.State{Name: state.Name})
@@ -146,7 +173,19 @@ func (s *Service) keepEnv(name string, caller *drover.Caller) error {
 }
 
 // Undo has the merge queue revert a landed task.
-func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndoRequest) (undo drover.TaskUndo, err error) {
+func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndoRequest) (drover.TaskUndo, error) {
+	state, err := s.latest(ctx, name)
+	if err == nil {
+		err = s.mustHaveHost(ctx, state)
+	}
+	if err != nil {
+		return drover.TaskUndo{}, err
+	}
+	return s.routes.undo(ctx, request.Caller, order[drover.TaskUndoRequest]{Host: state.Host, Tasks: []string{name}, Request: drover.TaskUndoRequest{Push: request.Push}})
+}
+
+func (s *Service) undoHere(ctx context.Context, caller *drover.Caller, in order[drover.TaskUndoRequest]) (undo drover.TaskUndo, err error) {
+	name, request := in.Tasks[0], in.Request
 	if _, err := s.own(ctx, name); err != nil {
 		return undo, err
 	}
@@ -159,7 +198,7 @@ func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndo
 			return nil, problem.Conflict(err)
 		}
 		undo.Task, state.Asker = state.Task, identity.From(ctx).Actor
-		return []taskrules.State{state}, s.keepEnv(name, request.Caller)
+		return []taskrules.State{state}, s.keepEnv(name, caller)
 	})
 	if err != nil {
 		return undo, err
@@ -171,7 +210,14 @@ func (s *Service) Undo(ctx context.Context, name string, request drover.TaskUndo
 
 // Discard closes a task, and deletes its worktree and its branch with all the work that they hold.
 func (s *Service) Discard(ctx context.Context, name string) (drover.Session, error) {
+	return s.routes.discard(ctx, nil, name)
+}
+
+func (s *Service) discardHere(ctx context.Context, name string) (drover.Session, error) {
 	task, err := s.own(ctx, name)
+	if task.InClone && task.Host == "" && s.Engine.Cluster.Host() != "" { // No host has any of its work.
+		return s.Engine.Close(ctx, name)
+	}
 	if err != nil {
 		return drover.Session{}, err
 	}

@@ -49,7 +49,7 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 		return problem.Store(err)
 	}
 	messages, err := s.Store.LatestMessages(ctx, state.Name, messagesObserved)
-	stand(request, taskrules.TermsOf(messages), state.Worktree.Repo != "")
+	stand(request, taskrules.TermsOf(messages))
 	// A check that fails pauses the session, and asking for a fix is what the pause waits for.
 	if i := slices.IndexFunc(messages, func(m *session.Message) bool { return m.ID == state.Pause.By }); i >= 0 && request.IfBusy == drover.IfBusyQueue {
 		if m := messages[i]; m.Outcome == drover.OutcomeFailed && (m.Origin == drover.OriginLanding || m.Check != nil && !m.Check.Passed) {
@@ -59,12 +59,10 @@ func (s *Service) applyTerms(ctx context.Context, terms *engine.Terms) error {
 	return problem.Store(err)
 }
 
-// stand fills in terms. Work in a host's own clone can be neither reviewed nor landed there.
-func stand(request *drover.Request, standing drover.TaskTerms, inClone bool) {
+// stand fills in terms.
+func stand(request *drover.Request, standing drover.TaskTerms) {
 	terms := taskrules.Amend(standing, *request)
-	if request.Verify = terms.Verify; !inClone {
-		request.Review, request.Land, request.Strategy = terms.Review, terms.Land, terms.Strategy
-	}
+	request.Verify, request.Review, request.Land, request.Strategy = terms.Verify, terms.Review, terms.Land, terms.Strategy
 }
 
 // applySettings reads .drover.toml from the commit at which the task starts, and so never from an agent's work.
@@ -102,7 +100,10 @@ func (s *Service) applySettings(ctx context.Context, terms *engine.Terms) error 
 	if !isTask {
 		return nil
 	}
-	stand(request, drover.TaskTerms{Verify: cfg.Task.Verify, Review: cfg.Task.Review, Land: cfg.Task.Land, Strategy: cfg.Task.Strategy}, inClone)
+	if inClone && cfg.Task.Land == drover.LandMerge { // There it would push, which the setting does not ask for.
+		cfg.Task.Land = drover.LandManual
+	}
+	stand(request, drover.TaskTerms{Verify: cfg.Task.Verify, Review: cfg.Task.Review, Land: cfg.Task.Land, Strategy: cfg.Task.Strategy})
 	if request.Policy = cmp.Or(request.Policy, cfg.Task.Policy); !inClone && !follows {
 		request.Base = cmp.Or(request.Base, cfg.Task.Base)
 	}
@@ -166,7 +167,7 @@ func hasRepoFile(dir string) bool {
 
 func settingsAt(ctx context.Context, repo *git.Repo, commit string, cfg config.Config) (config.Config, error) {
 	data, err := repo.ReadFile(ctx, commit, config.RepoFile)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || repo.IsClone() {
 		return cfg, nil
 	} else if err != nil {
 		return cfg, err
@@ -218,9 +219,11 @@ func (s *Service) prepare(ctx context.Context, draft engine.Draft) (*engine.Comp
 	return &engine.Companion{Done: done}, nil
 }
 
-// awaitReady keeps a follower waiting until a task that it names is ready. One that names a message waits only if that asked a question.
+// awaitReady keeps a follower waiting until a task that it names is ready. One that names a message waits only
+// if that asked a question, or left its review to the task.
 func (s *Service) awaitReady(tx *engine.Tx, follower drover.Request, message *session.Message, view *drover.Message) error {
-	if !slices.Contains(follower.AfterTasks, message.Session) && (!message.Question || follower.Session == message.Session) {
+	unsettled := message.Question || message.Outcome == drover.OutcomeCompleted && message.SentWith().Review && message.Review == ""
+	if !slices.Contains(follower.AfterTasks, message.Session) && (!unsettled || follower.Session == message.Session) {
 		return nil
 	}
 	state, err := tx.Session(message.Session)
@@ -236,6 +239,7 @@ func (s *Service) awaitReady(tx *engine.Tx, follower drover.Request, message *se
 	if state.Busy() || task.Seen != state.LastMessage {
 		task.State = drover.TaskWorking // Its record is behind.
 	}
+	view.Host = state.Host
 	*view = taskrules.ForFollowers(task, *view, len(follower.Predecessors()) == 1)
 	return nil
 }

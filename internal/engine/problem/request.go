@@ -103,12 +103,8 @@ func WithRepo(request drover.Request) error {
 		return invalid("With --repo the host chooses the folder; leave out -C.")
 	case request.Base != "":
 		return invalid("With --repo the starting point is --ref; use that in place of --base.")
-	case request.Land != "" || request.Strategy != "":
-		return invalid("A task lands in the checkout that it was sent from, and with --repo there is none; leave out --land and --strategy, and use --push.")
 	case request.NoWorktree:
 		return invalid("With --repo a session always has a worktree; leave out --worktree=false.")
-	case request.Review:
-		return invalid("A review needs a checkout that is there already, so it cannot go with --repo; use --push, then `drover review` on the branch.")
 	}
 	return Invalid(git.CheckSource(request.Repo, request.Ref))
 }

@@ -23,7 +23,7 @@ func WithUngated(request drover.Request) error {
 	case request.NoReview:
 		return New(drover.ProblemForbidden, "Leaving out a task's review needs the scope approve too; send without --review=false.")
 	case request.Land == drover.LandMerge:
-		return New(drover.ProblemForbidden, "Landing by itself moves a branch of the host's checkout, so it needs the scope approve too; send without --land merge.")
+		return New(drover.ProblemForbidden, "Landing by itself moves a branch with the host's rights, so it needs the scope approve too; send without --land merge.")
 	case request.Land.ByPull():
 		return New(drover.ProblemForbidden, "A pull request uses the host's own login, so it needs the scope approve too; send without --land.")
 	}

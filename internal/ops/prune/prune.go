@@ -27,7 +27,7 @@ type Service struct {
 	catchUp func(context.Context) error
 }
 
-// New returns a service that prunes only when it is asked to.
+// New returns a service that prunes the store only when it is asked to.
 func New(deps engine.Deps, catchUp func(context.Context) error) *Service {
 	s := &Service{Deps: deps, catchUp: catchUp}
 	s.closeUnused = engine.NewRoute(deps.Engine, "close-unused", engine.WithoutCaller(s.closeUnusedHere))
@@ -90,6 +90,10 @@ func (r *run) prune(ctx context.Context) (err error) {
 		}
 	}
 	if _, err := r.pruneSessions(ctx, r.freed(workers)); err != nil {
+		return err
+	}
+
+	if r.Clones, err = r.pruneClones(ctx, r.Before, r.DryRun); err != nil {
 		return err
 	}
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/rejection"
 )
 
@@ -23,18 +24,31 @@ type (
 	// HostGone means that the session's host is away, and its agents are gone. A
 	// session that has handed nothing over is then free to go to another.
 	HostGone struct{}
-	// HostRetired follows HostGone. It ends all work, and closes the session.
-	HostRetired struct{}
+	// HostRetired follows HostGone. It ends all work, and closes the session. With a Need, the session goes on
+	// elsewhere from its pushed branch instead.
+	HostRetired struct{ Need *placement.Need }
 )
 
-// SeeksHost reports whether the session wants a turn, and has no host to have it on.
+// lostHost tells an agent why its folder may lack work that the prompt, or an earlier one, led to.
+const lostHost = "The machine that this session ran on is gone, with its conversation. The folder has the branch as it was last pushed, " +
+	"and nothing that was done after that. Look at the latest commits first."
+
+// CanOutliveHost reports whether a session's finished work is on a remote, from which another host can fetch it.
+func (s State) CanOutliveHost() bool {
+	return !s.Closed && s.Worktree != nil && s.Worktree.Repo != "" && s.Worktree.Push
+}
+
+// SeeksHost reports whether the session has no host, and wants a turn or has lost its own.
 func (s State) SeeksHost() bool {
 	_, wanted := s.Claim()
-	return wanted && s.Host == "" && s.Need != nil
+	return (wanted || s.Orphan) && s.Host == "" && s.Need != nil
 }
 
 func (Unplaceable) apply(s *step) {
-	if s.SeeksHost() {
+	if s.Orphan {
+		s.Orphan = false
+		s.closeWith("its host was retired, and " + s.Need.Lack().Error())
+	} else if s.SeeksHost() {
 		s.rejectQueue(rejection.Cause{Kind: drover.RejectedStartFailed, Detail: s.Need.Lack().Error()})
 		s.Need = new(s.Need.Afresh()) // A retry asks every host again, since the cause may be fixed by then.
 	}
@@ -47,9 +61,15 @@ func (in Take) apply(s *step) {
 	s.Host, s.Worktree = in.Host, in.Worktree
 	if s.Dir != in.Dir {
 		s.Dir = in.Dir
-		for _, message := range slices.Clone(s.Queue) {
-			s.edit(message).Dir = in.Dir
+		for _, message := range slices.Concat(s.Work.Lineage, s.Queue) {
+			if message.Open() {
+				s.edit(message).Dir = in.Dir
+			}
 		}
+	}
+	if s.Orphan {
+		s.Orphan, s.Need = false, nil
+		s.notice(fmt.Sprintf("Host %s has taken the task over, from its branch as that was last pushed.", s.Host))
 	}
 	Offer{}.apply(s)
 }
@@ -79,31 +99,60 @@ func (HostGone) apply(s *step) {
 		s.notice(fmt.Sprintf("Host %s went away before it handed anything over, so any host that suits may take this.", s.Host))
 	}
 	if s.Work.Phase == Starting {
-		head := s.Work.head()
-		s.Work = Work{}
-		s.enqueue(s.edit(head), true)
+		s.requeue()
 	}
 	s.Host, s.Conversation, s.Payer, s.LoginDir = "", "", "", ""
 }
 
-func (HostRetired) apply(s *step) {
+// requeue puts work back in the queue that was never handed over.
+func (s *step) requeue() {
+	head := s.Work.head()
+	s.Work = Work{}
+	s.enqueue(s.edit(head), true)
+}
+
+func (in HostRetired) apply(s *step) {
 	retired := fmt.Sprintf("its host %s was retired", s.Host)
-	unsent := rejection.Cause{Kind: drover.RejectedChatClosed, Detail: retired}
+	if in.Need == nil || !s.CanOutliveHost() {
+		s.closeWith(retired)
+		return
+	}
+	switch {
+	case s.Work.Phase == "":
+	case s.Work.Phase == Waiting && !s.AtGate():
+		s.Work.PromptKnown, s.Work.Lost, s.Work.Wait.Compact = false, false, false
+	case s.Work.Phase == Starting && s.Work.Continue == nil && s.Work.Cut.Kind == "" && len(s.Work.Lineage) == 1:
+		s.requeue()
+	default:
+		s.abandon(retired)
+	}
+	s.notice(fmt.Sprintf("Host %s was retired, so the task goes on elsewhere.", s.Host))
+	s.Host, s.Need, s.Orphan, s.Attached, s.Visit = "", in.Need, true, false, ""
+	s.Conversation, s.Established, s.Doubt, s.Payer, s.LoginDir, s.Reach = "", false, "", "", "", ""
+	s.Handoff, s.CostBefore = lostHost, s.Spent.CostMicroUSD
+}
+
+// closeWith ends all work, and closes the session.
+func (s *step) closeWith(why string) {
 	wasClosed := s.Closed
 	s.Closed, s.Pause, s.Attached, s.Visit = true, Pause{}, false, ""
 	if s.Work.Phase != "" {
-		if s.Work.Phase == Starting {
-			s.reject(s.Work.attempt(), unsent)
-		}
-		r := s.abandoned(retired)
-		s.withdrawAsks()
-		s.settleContinue(r)
-		s.conclude(r)
+		s.abandon(why)
 	}
-	s.rejectQueue(unsent)
+	s.rejectQueue(rejection.Cause{Kind: drover.RejectedChatClosed, Detail: why})
 	if !wasClosed {
 		s.record(drover.Event{Type: drover.EventClosed, Actor: s.world.Actor})
 	}
+}
+
+func (s *step) abandon(why string) {
+	if s.Work.Phase == Starting {
+		s.reject(s.Work.attempt(), rejection.Cause{Kind: drover.RejectedChatClosed, Detail: why})
+	}
+	r := s.abandoned(why)
+	s.withdrawAsks()
+	s.settleContinue(r)
+	s.conclude(r)
 }
 
 // abandoned returns the result of work whose host is gone for good.

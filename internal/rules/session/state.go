@@ -37,6 +37,8 @@ type State struct {
 	Host string `json:"-"`
 	// Need says what a host must have to take the session. It is set while the session may still move.
 	Need *placement.Need `json:"need,omitempty"`
+	// Orphan is set from the retirement of its host until another takes it, which needs no open work.
+	Orphan bool `json:"orphan,omitempty"`
 
 	Role Role `json:"role,omitzero"`
 	// Worktree is set if the session has its own worktree. Dir is then inside it.

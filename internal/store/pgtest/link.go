@@ -105,8 +105,9 @@ func (l *Link) connect(client net.Conn, address string) {
 	if err != nil {
 		return
 	}
-	go l.carry(server, client, new(atomic.Int64))
-	l.carry(client, server, &l.Trips)
+	var answerLost atomic.Bool
+	go l.carry(server, client, new(atomic.Int64), &answerLost)
+	l.carry(client, server, &l.Trips, &answerLost)
 }
 
 // A slowWriter passes each write on after a delay, and takes more meanwhile.
@@ -145,7 +146,7 @@ func (w slowWriter) Close() error {
 	return nil
 }
 
-func (l *Link) carry(from net.Conn, to io.WriteCloser, reads *atomic.Int64) {
+func (l *Link) carry(from net.Conn, to io.WriteCloser, reads *atomic.Int64, answerLost *atomic.Bool) {
 	to = slowly(to, l.delay)
 	defer to.Close()
 	buffer, era := make([]byte, 32<<10), l.era.Load()
@@ -156,10 +157,7 @@ func (l *Link) carry(from net.Conn, to io.WriteCloser, reads *atomic.Int64) {
 		}
 		reads.Add(1)
 		trap := l.pass(buffer[:n])
-		if trap != nil {
-			from.Close()
-		}
-		if trap != nil && !trap.AfterServerHasIt {
+		if answerLost.Swap(trap != nil) || trap != nil && !trap.AfterServerHasIt {
 			return
 		}
 		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/drover-sh/drover/internal/sys/confine"
@@ -15,6 +17,9 @@ import (
 )
 
 const maxSource = 1000
+
+// Origin is the remote of a clone.
+const Origin = "origin"
 
 // CheckSource refuses what must not be cloned or stored. It never quotes a URL, which may hold a secret.
 func CheckSource(remote, ref string) error {
@@ -47,13 +52,6 @@ func CheckSource(remote, ref string) error {
 // Clone makes or updates a clone that has no files of its own, and returns it with the
 // commit of a ref. A commit that it has already is not asked for.
 func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox confine.Sandbox) (_ *Repo, commit string, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, "", err
-	}
-	r, err := findGit(dir, env, sandbox)
-	if err != nil {
-		return nil, "", err
-	}
 	ctx, done := reach(ctx, "fetching from "+remote)
 	defer done()
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*commandLimit, errTooSlow) // Others may be first.
@@ -65,6 +63,14 @@ func Clone(ctx context.Context, dir, remote, ref string, env []string, sandbox c
 		return nil, "", err
 	}
 	defer unlock()
+	// The folder's time says when the clone was last asked for.
+	if err := cmp.Or(os.MkdirAll(dir, 0o700), os.Chtimes(dir, time.Time{}, time.Now())); err != nil {
+		return nil, "", err
+	}
+	r, err := findGit(dir, env, sandbox)
+	if err != nil {
+		return nil, "", err
+	}
 	if err := r.initClone(ctx, remote, r.cloneFormat()); err != nil {
 		return nil, "", err
 	}
@@ -129,6 +135,23 @@ func (r *Repo) fetchAll(ctx context.Context, remote, ref string) (commit string,
 		return "", err
 	}
 	// The other branches are only for the agent to look at, so the session can do without them.
-	_, _ = r.run(ctx, r.login.command("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", "origin"))
+	_, _ = r.run(ctx, r.login.command("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", Origin))
+	if ref == "HEAD" { // Without its name, work that starts there only has no target.
+		_, _ = r.run(ctx, r.login.command("remote", "set-head", Origin, "--auto"))
+	}
 	return commit, nil
+}
+
+// IsClone reports whether this is one of drover's own clones. Nobody on this machine has vouched for their settings.
+func (r *Repo) IsClone() bool {
+	h := r.sandbox.Home()
+	return h.Dir != "" && filepath.Dir(r.Source().Root) == locate("", h.Clones())
+}
+
+// CopyBranch sets a clone's copy of one of its remote's branches, whatever that had.
+func (r *Repo) CopyBranch(ctx context.Context, name, commit string) error {
+	if err := r.checkName(ctx, name); err != nil {
+		return err
+	}
+	return r.updateRef(ctx, name, heads+name, commit)
 }

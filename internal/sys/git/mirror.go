@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -172,19 +171,11 @@ func (c *Checkout) unpin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir := c.sandbox.Home().Checkouts()
-	files, err := os.ReadDir(dir)
+	records, err := allRecords(c.sandbox.Home())
 	if err != nil {
-		return diskError("read the records of checkouts", err)
+		return err
 	}
-	for _, file := range files {
-		if filepath.Ext(file.Name()) != ".json" {
-			continue
-		}
-		other, _, err := readRecord(filepath.Join(dir, file.Name()))
-		if err != nil {
-			return err
-		}
+	for _, other := range records {
 		if other.Source.CommonDir == c.source.commonDir {
 			for _, id := range other.Pins {
 				delete(theirs.pinned, id)

@@ -83,6 +83,23 @@ func readRecord(file string) (rec record, found bool, err error) {
 	return rec, err == nil, diskError("read the checkout's record "+file, err)
 }
 
+func allRecords(h home.Home) (all []record, err error) {
+	files, err := os.ReadDir(h.Checkouts())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, diskError("read the records of checkouts", err)
+	}
+	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".json" {
+			rec, _, err := readRecord(filepath.Join(h.Checkouts(), file.Name()))
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, rec)
+		}
+	}
+	return all, nil
+}
+
 func (c *Checkout) recordFile() string { return recordFile(c.sandbox.Home(), c.Root) }
 
 func (c *Checkout) save() error {

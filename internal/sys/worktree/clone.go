@@ -1,11 +1,17 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/confine"
+	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/home"
 )
 
@@ -19,4 +25,59 @@ func Rehome(h home.Home, session string, tree drover.Worktree) (*drover.Worktree
 	there, dir := PlanClone(h, tree.Repo, tree.Ref).For(h, session)
 	there.Branch, there.Base, there.Push = tree.Branch, tree.Base, tree.Push
 	return there, dir
+}
+
+// Absent reports whether this host lacks a branch that another may have pushed. It runs no git.
+func Absent(tree drover.Worktree) bool {
+	return tree.Repo != "" && tree.Push && tree.Base != "" && !Exists(&tree) && (Missing(tree.From) || git.Peek(tree.From, tree.Branch) == "")
+}
+
+// Fetch makes a branch that is [Absent].
+func Fetch(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) error {
+	clone, _, err := git.Clone(ctx, tree.From, tree.Repo, tree.Base, env, sandbox)
+	if err != nil {
+		return err
+	}
+	pushed, err := pushedHead(ctx, clone, tree)
+	if err != nil {
+		return err
+	}
+	return clone.SetBranch(ctx, tree.Branch, cmp.Or(pushed, tree.Base))
+}
+
+// pushedHead returns the remote's commit of a worktree's branch, or "" if the remote has no such branch of that work.
+func pushedHead(ctx context.Context, clone *git.Repo, tree drover.Worktree) (string, error) {
+	theirs, err := clone.Fetch(ctx, git.Origin, "refs/heads/"+tree.Branch)
+	if errors.Is(err, git.ErrUnknown) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	if ours, err := clone.Contains(ctx, theirs, tree.Base); !ours {
+		return "", err
+	}
+	return theirs, nil
+}
+
+// FetchTarget sets a clone's copy of a branch to the remote's. It makes a clone again that was removed.
+func FetchTarget(ctx context.Context, tree drover.Worktree, branch string, env []string, sandbox confine.Sandbox) error {
+	clone, tip, err := git.Clone(ctx, tree.From, tree.Repo, "refs/heads/"+branch, env, sandbox)
+	if err != nil {
+		return err
+	}
+	return clone.CopyBranch(ctx, branch, tip)
+}
+
+// PushLater is [Push] for a head that no message made.
+func PushLater(ctx context.Context, tree drover.Worktree, head string, env []string, sandbox confine.Sandbox) error {
+	clone, err := git.Open(ctx, tree.From, env, sandbox)
+	if err != nil {
+		return err
+	}
+	if held, err := clone.HeldIn(ctx, head, tree.Base); err != nil {
+		return err
+	} else if len(held) > 0 {
+		return fmt.Errorf("its commits hold %s; take that out of them", words.LeftOut(held))
+	}
+	return clone.Push(ctx, git.Origin, head, tree.Branch)
 }

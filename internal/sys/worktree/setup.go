@@ -84,7 +84,17 @@ func (s Setup) start(ctx context.Context, source *git.Repo) (commit string, err 
 	} else if has, err := source.HasBranch(ctx, s.Tree.Branch); err != nil || has {
 		return s.Tree.Base, err
 	}
-	if commit, err = source.Resolve(ctx, s.Last); errors.Is(err, git.ErrUnknown) {
+	commit, err = source.Resolve(ctx, s.Last)
+	if s.Tree.Repo != "" && s.Tree.Push { // The last message may have run on another host.
+		pushed, err := pushedHead(ctx, source, s.Tree)
+		if err != nil {
+			return "", err
+		}
+		if has, _ := source.Contains(ctx, pushed, commit); pushed != "" && (commit == "" || has) {
+			return pushed, nil
+		}
+	}
+	if errors.Is(err, git.ErrUnknown) {
 		s.Note(fmt.Sprintf("Branch %s was deleted and its commit %.12s is gone, so it starts again without the work of earlier messages.", s.Tree.Branch, s.Last))
 		return s.Tree.Base, nil
 	} else if err == nil {

@@ -19,8 +19,8 @@ type Facts struct {
 	// Messages are the session's latest, oldest first. After names the tasks that they come after.
 	Messages []*session.Message
 	After    []string
-	// Before has those of them that have ended.
-	Before []State
+	// Before has those of them that have ended, and Elsewhere those that are open on other hosts.
+	Before, Elsewhere []State
 	// Parent is a subtask's. Subtasks are the task's own.
 	Parent   Parent
 	Subtasks []Subtask
@@ -29,6 +29,8 @@ type Facts struct {
 	ReviewUsage drover.Usage
 	// Branch is as it is now. Its Head is empty while the session works, or if git could not be read.
 	Branch drover.Branch
+	// Absent is set if the branch is only on the remote of the host's clone.
+	Absent bool
 	// Trouble says why git could not be read.
 	Trouble string
 	// Tip is the target's commit. MergedAt is set if the person has merged the branch into that.
@@ -95,6 +97,12 @@ type observation struct {
 
 func (o *observation) describe() {
 	f, tree := o.Facts, o.Facts.Session.Worktree
+	if o.InClone = tree.Repo != ""; o.InClone {
+		o.Repo = tree.From
+	}
+	if o.Host != "" && o.Host != f.Session.Host && o.Terms.Review { // A review may have ended with the host.
+		o.OwnReviews, o.Facts.Review = append(slices.Clip(o.OwnReviews), OwnReview{ID: f.NewReview, After: o.last.ID}), drover.Review{}
+	}
 	o.Name, o.Host, o.CreatedAt = f.Session.Name, f.Session.Host, f.Session.CreatedAt
 	o.Dir, o.Branch, o.Onto = cmp.Or(tree.Repo, tree.From), tree.Branch, cmp.Or(o.Onto, tree.Onto)
 	o.Terms, o.After, o.Usage = TermsOf(f.Messages), append([]string{}, f.After...), f.Session.Spent.Usage.Plus(f.ReviewUsage)
@@ -194,6 +202,9 @@ func (o *observation) judge() {
 		o.set(drover.TaskWorking, "It is leaving the merge queue.", o.look())
 	case o.Facts.Session.Busy() && !o.Facts.Session.Paused():
 		o.atWork()
+	case o.Facts.Absent && !o.Facts.Session.Closed && (o.Setback == Setback{} || o.Setback.Head != string(o.Head)):
+		o.set(drover.TaskWorking, "Its branch is being fetched.", o.look())
+		o.Due = Fetch
 	case o.repairIsDue():
 		o.set(drover.TaskWorking, "", o.look())
 		o.Due = SendRepair
@@ -360,6 +371,9 @@ func (o *observation) lacksEvidence() bool {
 		}
 		o.set(drover.TaskReviewing, "", o.look())
 		o.Due = Review
+	case o.InClone && o.Facts.Session.Worktree.Push && o.Proposal == nil && head != o.Pushed && head != LastBranch(o.Facts.Messages).Head:
+		o.set(drover.TaskWorking, fmt.Sprintf("Commit %.10s is being pushed.", head), o.look())
+		o.Due = Push
 	default:
 		return false
 	}
@@ -417,7 +431,7 @@ func (o *observation) ready() {
 		o.set(drover.TaskWaiting, fmt.Sprintf("It is ready, and lands once the agent of %s has ended its turn.", o.Parent), o.look())
 		return
 	} else if lands && behind == "" && (o.Parent == "" || parent.Waits) {
-		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Since: o.Facts.Now}, Note{}, Repair{}, 0
+		o.Landing, o.Note, o.Repair, o.Repairs = &Landing{Onto: o.Onto, Push: o.InClone, Since: o.Facts.Now}, Note{}, Repair{}, 0
 		o.Asker, o.Attended = "", false
 	}
 	switch {

@@ -130,7 +130,7 @@ func Propose(s State, request drover.ProposeRequest, now time.Time) (State, erro
 	case s.Landing != nil:
 		return s, errors.New("it is in the merge queue")
 	case s.Repo == "":
-		return s, errors.New("it works in a host's own clone; send it with --push, and open one from its branch")
+		return s, errNoRepo
 	case s.State == drover.TaskQuestion && s.LastWords != "" && s.Files > 0:
 		s.Accepted = s.Message
 	case s.State.Ended() || s.State != drover.TaskReady && s.State != drover.TaskOpen && !s.State.InHand() && !retries:

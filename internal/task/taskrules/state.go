@@ -8,6 +8,7 @@ package taskrules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +21,11 @@ type State struct {
 	drover.Task
 	// Host owns the task in a fleet. It is stored outside the JSON record.
 	Host string `json:"-"`
-	// Repo is the root of the person's repository. It is empty for a host's own clone.
-	Repo string `json:"repo,omitempty"`
+	// Repo is the root of the person's repository, or with InClone that of the host's own clone.
+	Repo    string `json:"repo,omitempty"`
+	InClone bool   `json:"inClone,omitempty"`
+	// Pushed is the last head that the task itself pushed from a clone.
+	Pushed string `json:"pushed,omitempty"`
 	// Due is the work that drover owes the task.
 	Due Duty `json:"due,omitempty"`
 	// Dormant is set for a session from before there were tasks or from a backup, until a person turns to it.
@@ -70,6 +74,18 @@ type State struct {
 // Tasks has, by name, a host's tasks that are not [State.Settled].
 type Tasks map[string]State
 
+// With returns the tasks and some more.
+func (all Tasks) With(more []State) Tasks {
+	if len(more) == 0 {
+		return all
+	}
+	all = maps.Clone(all)
+	for _, s := range more {
+		all[s.Name] = s
+	}
+	return all
+}
+
 // Settled reports whether drover has nothing more to do for the task.
 func (s State) Settled() bool { return s.State.Ended() && s.Due == "" }
 
@@ -93,6 +109,9 @@ const (
 	Check Duty = "check"
 	// Review starts the last of OwnReviews.
 	Review Duty = "review"
+	// Fetch brings the branch from where another host pushed it, and Push pushes commits that no message made.
+	Fetch Duty = "fetch"
+	Push  Duty = "push"
 	// Report tells the task's agent how its subtasks have ended.
 	Report Duty = "report"
 	// EndWithParent closes the session of a subtask whose parent has ended. Its branch stays.

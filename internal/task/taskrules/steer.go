@@ -11,10 +11,13 @@ import (
 	"github.com/drover-sh/drover/internal/report/words"
 )
 
+var errNoRepo = errors.New("its repository is not known")
+
 // Land puts a task in its merge queue, or says why it cannot go there. One that is still at
 // work lands once it is ready.
 func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	onto := cmp.Or(request.Onto, s.Onto)
+	request.Push = request.Push || s.InClone
 	retries := s.Setback.Head == string(s.Head) && s.Setback.State == s.State
 	switch {
 	case s.State == drover.TaskLanded:
@@ -24,7 +27,9 @@ func Land(s State, request drover.LandRequest, now time.Time) (State, error) {
 	case s.Pull != nil || s.Proposal != nil && (s.Due == Tend || s.State.InHand() || !slices.Contains(request.Tasks, s.Name)):
 		return s, errors.New("it lands through a pull request")
 	case s.Repo == "":
-		return s, errors.New("it works in a host's own clone, where nothing can land; send it with --push, and merge its branch")
+		return s, errNoRepo
+	case onto == "" && s.InClone && s.Head == "":
+		return s, errors.New("its target is not known before its first work has ended; wait for that, or name one with --onto")
 	case onto == "":
 		return s, errors.New("it began on no branch; name one with --onto")
 	case onto == s.Branch:
@@ -72,7 +77,7 @@ func Revert(s State, push bool, now time.Time) (State, error) {
 	case s.Pull != nil:
 		return s, fmt.Errorf("task %s was merged on its forge; revert it there, at %s", s.Name, s.Pull.URL)
 	}
-	s.Landing, s.Note, s.Due, s.UpdatedAt = &Landing{Onto: s.Onto, Push: push, Since: now, Revert: true}, Note{}, "", now
+	s.Landing, s.Note, s.Due, s.UpdatedAt = &Landing{Onto: s.Onto, Push: push || s.InClone, Since: now, Revert: true}, Note{}, "", now
 	s.Attended = true
 	s.queued()
 	return s, nil

@@ -50,6 +50,9 @@ func printPruning(out *stream, report drover.PruneReport) {
 	}
 	out.say("%s %s and %s from before %s.", verb, words.Count(len(report.Sessions), "session"), words.Count(len(report.Reviews), "review"),
 		report.Before.In(time.Local).Format("2006-01-02 15:04"))
+	if len(report.Clones) > 0 {
+		out.say("%s %s that nothing uses.", verb, words.Count(len(report.Clones), "clone"))
+	}
 	if report.BytesAfter < report.BytesBefore {
 		out.say("The store went from %s to %s.", byteSize(report.BytesBefore), byteSize(report.BytesAfter))
 	}

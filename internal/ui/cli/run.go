@@ -151,6 +151,14 @@ func (a *app) reviewRun(ctx context.Context, client *drover.Client, message drov
 		a.printUnseenAnswer(message, shown)
 	}
 	a.reportEnd(message)
+	if id == "" && message.Branch != nil { // In a host's own clone, the task starts the review.
+		task, err := client.WaitForTask(ctx, message.Session)
+		if err != nil {
+			return withExitCode(err, exitUnknown)
+		} else if id = task.Review; id == "" && task.Terms.Review {
+			return &exitError{exitUnknown, fmt.Errorf("task %s was not reviewed, since it is %s; see `drover tasks`", task.Name, task.State)}
+		}
+	}
 	if id == "" {
 		return &exitError{exitUnknown, fmt.Errorf("message %s has no review, as when its id was first sent without --review; use `drover review`", message.ID)}
 	}

@@ -1,0 +1,141 @@
+package cluster_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/daemon/daemontest"
+	"github.com/drover-sh/drover/internal/review/reviewtest"
+	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/git/gittest"
+)
+
+// A team has a fleet whose agents play a review's cast, and run any other prompt as sh.
+type team struct {
+	*reviewtest.Scene
+	a, b   *daemontest.Machine
+	origin *gittest.Repo
+}
+
+func newTeam(t *testing.T) *team {
+	hosts := newFleet(t, "", "a", "b")
+	m := &team{Scene: reviewtest.NewScene(t, hosts[0].Box, hosts[0].Home.Dir), a: hosts[0], b: hosts[1]}
+	m.Recast(reviewtest.Cast{})
+	for _, host := range hosts {
+		host.Configure("continue.first_delay = '10ms'\n[review]\nangles = ['correctness']", "--script", m.Script(), "--ignore-steps")
+		host.Write(filepath.Join(host.Box.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
+	}
+	m.Repo.Run("switch", "--quiet", "main")
+	m.Repo.CommitFile(".drover.toml", fmt.Sprintf("[task]\nverify = 'touch %s/trusted'\n", m.Stage))
+	m.origin = m.Repo.Remote("origin")
+	return m
+}
+
+func (m *team) task(name, host, prompt string) drover.Request {
+	request := drover.Request{Session: name, Repo: m.origin.Dir, Prompt: prompt + "; echo Done."}
+	if host != "" {
+		request.Labels = drover.Labels{"host": host}
+	}
+	return request
+}
+
+func (m *team) await(name string, want drover.TaskState) drover.Task {
+	m.a.Helper()
+	task := assert.Must(m.a.Client.WaitForTask(m.a.Context(), name))
+	if task.State != want {
+		m.a.Fatalf("want the state %s of %+v", want, task)
+	}
+	return task
+}
+
+func (m *team) files(branch string) string {
+	return strings.Join(strings.Fields(m.origin.Run("ls-tree", "--name-only", branch)), " ")
+}
+
+func TestTasksInClonesAreReviewedAndLandOnTheRemoteFromAnyHost(t *testing.T) {
+	m := newTeam(t)
+	a, ctx := m.a, m.a.Context()
+	buggy := m.task("buggy", "b", "echo BUG >> app.txt")
+	buggy.Review, buggy.Push, buggy.Verify = true, true, "test -e app.txt"
+	first := a.Send(buggy)
+	a.Send(drover.Request{Session: "next", After: first.ID, Prompt: "cp app.txt copy.txt; echo Done."})
+	a.Send(m.task("plain", "a", "touch plain.txt"))
+
+	task := m.await("buggy", drover.TaskReady)
+	assert.Equal(t, []string{"main", string(task.Head), string(task.Head), "one\nfine"},
+		[]string{task.Onto, string(task.Reviewed), m.origin.Run("rev-parse", "drover/buggy"), m.origin.Run("show", "drover/buggy:app.txt")})
+	assert.Equal(t, "main", m.await("next", drover.TaskReady).Onto)
+	m.await("plain", drover.TaskReady)
+
+	m.Repo.CommitFile("theirs.txt", "")
+	m.Repo.Run("push", "--quiet")
+	assert.Equal(t, 3, len(assert.Must(a.Client.Land(ctx, drover.LandRequest{Ready: true}))))
+	for _, name := range []string{"buggy", "next", "plain"} {
+		m.await(name, drover.TaskLanded)
+	}
+	assert.Equal(t, []any{".drover.toml app.txt copy.txt plain.txt theirs.txt", "one\nfine", false},
+		[]any{m.files("main"), m.origin.Run("show", "main:copy.txt"), a.Exists(filepath.Join(m.Stage, "trusted"))})
+
+	// An undo needs the clone again.
+	assert.Equal(t, 0, len(assert.Must(m.b.Client.Prune(ctx, drover.PruneRequest{OlderThan: "1h"})).Clones))
+	assert.NoError(t, os.RemoveAll(m.b.Home.Clones()))
+	assert.Must(a.Client.UndoTask(ctx, "next", drover.TaskUndoRequest{}))
+	m.await("next", drover.TaskUndone)
+	assert.Equal(t, ".drover.toml app.txt plain.txt theirs.txt", m.files("main"))
+}
+
+func TestAPushedTaskOutlivesItsHost(t *testing.T) {
+	m := newTeam(t)
+	a, b, ctx := m.a, m.b, m.a.Context()
+	m.Repo.At(m.Stage).Write("script", "# *\nsay On it.\nanswer sh "+m.Stage+"/play\n") // A word shows that a prompt has arrived.
+	assert.Must(a.Client.DrainHost(ctx, "a"))
+	for _, name := range []string{"idle", "busy", "unpushed"} {
+		request := m.task(name, "", "touch "+name+".txt")
+		request.Push = name != "unpushed"
+		b.Send(request)
+		m.await(name, drover.TaskReady)
+	}
+	// The steps that come before a continue's prompt are words, which sh would not know.
+	m.Repo.At(m.Stage).Write("play", fmt.Sprintf(`if grep -q 'is gone'; then test -e busy.txt && touch second.txt && echo Done.; else touch lost.txt %s/at-work; sleep 600; fi`, m.Stage))
+	cutOff := a.Send(drover.Request{Session: "busy", Prompt: "Go on."})
+	m.AwaitGate("work")
+	for event, err := range a.Client.Events(ctx, drover.EventQuery{Message: cutOff.ID, Follow: true}) {
+		if assert.NoError(t, err); event.DispatchState == drover.DispatchAccepted {
+			break
+		}
+	}
+	b.Stop()
+	assert.Must(a.Client.ResumeHost(ctx, "a"))
+	assert.Must(a.Client.RetireHost(ctx, "b"))
+
+	assert.Equal(t, "a", a.Wait(drover.OutcomeCompleted, cutOff.ID).Host)
+	assert.Equal(t, ".drover.toml app.txt busy.txt second.txt", m.files("drover/busy"))
+	for event, err := range a.Client.Events(ctx, drover.EventQuery{Session: "idle", Follow: true}) {
+		if assert.NoError(t, err); strings.Contains(event.Text, "has taken the task over") {
+			break
+		}
+	}
+	assert.Must(a.Client.Land(ctx, drover.LandRequest{Tasks: []string{"idle", "busy"}}))
+	m.await("idle", drover.TaskLanded)
+	m.await("busy", drover.TaskLanded)
+	assert.Equal(t, ".drover.toml app.txt busy.txt idle.txt second.txt", m.files("main"))
+	assert.Equal(t, drover.SessionClosed, assert.Must(a.Client.Session(ctx, "unpushed")).State)
+}
+
+func TestACloneGoesOnceNothingNeedsItAndItHoldsNoWork(t *testing.T) {
+	m := newTeam(t)
+	a, ctx := m.a, m.a.Context()
+	pruned := func() int { return len(assert.Must(a.Client.Prune(ctx, drover.PruneRequest{OlderThan: "1ms"})).Clones) }
+	a.Send(m.task("kept", "a", "touch kept.txt"))
+	m.await("kept", drover.TaskReady)
+	assert.Equal(t, 0, pruned())
+	clone := assert.Must(a.Client.CloseSession(ctx, "kept")).Worktree.From
+	m.await("kept", drover.TaskClosed)
+	assert.Equal(t, 0, pruned())
+	m.Repo.At(clone).Run("push", "--quiet", "origin", "drover/kept")
+	assert.Equal(t, []any{1, false}, []any{pruned(), a.Exists(clone)})
+}
