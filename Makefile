@@ -5,6 +5,7 @@ NFPM_VERSION := 2.48.0
 NFPM := $(CURDIR)/.tools/nfpm-$(NFPM_VERSION)/nfpm
 AGENTS := e2e/agents/node_modules/.package-lock.json
 DESCRIPTIONS := e2e/githubapi/descriptions/node_modules/.package-lock.json
+PEER_TOOLS := $(CURDIR)/.tools/bench/bin
 PEER := e2e/bench/peer/node_modules/.package-lock.json
 
 # npm may be among the programs that were installed here.
@@ -12,7 +13,6 @@ export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
 
 FUZZTIME := 3m
 BENCH := .
-NODE := $(shell command -v node)
 STEADY := 1h
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -56,7 +56,7 @@ soak: test
 MEASURE := go test ./e2e/bench -run '^$$' -benchtime 1x -timeout 0 -drover "$(CURDIR)/bin/drover"
 
 bench: build $(AGENTS) $(PEER)
-	$(MEASURE) -bench '$(BENCH)' -node "$(NODE)"
+	$(MEASURE) -bench '$(BENCH)' -peer-tools "$(PEER_TOOLS)"
 
 steady: build
 	$(MEASURE) -bench SteadyLoad -steady $(STEADY)
@@ -84,7 +84,8 @@ $(AGENTS): e2e/agents/package-lock.json | programs
 $(DESCRIPTIONS): e2e/githubapi/descriptions/package-lock.json | programs
 	cd e2e/githubapi/descriptions && npm ci --ignore-scripts
 
-$(PEER): e2e/bench/peer/package-lock.json
+$(PEER): e2e/bench/peer/package-lock.json | programs
+	test -x "$(PEER_TOOLS)/node" || micromamba create -qy -p "$(dir $(PEER_TOOLS))" --override-channels -c conda-forge nodejs=22 bubblewrap socat ripgrep
 	cd e2e/bench/peer && $(INSTALL_LOCKED)
 
 $(NFPM):

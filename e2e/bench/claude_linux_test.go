@@ -34,14 +34,14 @@ func BenchmarkClaudeTurn(b *testing.B) {
 		}
 	}, func() { r.turnOn(bare) }, func() { r.turnOn(hooked) })
 	// Each conversation grows and slows, so a turn is compared with its neighbour.
-	against := func(what string, turns samples, atMost float64) figure {
+	against := func(what string, turns, baseline samples, atMost float64) figure {
 		var ratios samples
-		for i, bare := range times[1] {
-			ratios = append(ratios, turns[i]/bare)
+		for i, other := range baseline {
+			ratios = append(ratios, turns[i]/other)
 		}
-		return figure{what: what, unit: "ms", drover: ratios.median() * times[1].median(), baseline: times[1].median(), atMost: atMost}
+		return figure{what: what, unit: "ms", drover: ratios.median() * baseline.median(), baseline: baseline.median(), atMost: atMost}
 	}
-	report(b, against("a ten-tool turn on Claude Code, p50", times[0], 1.05), against("  without drover, with hooks that do nothing", times[2], 0))
+	report(b, against("a ten-tool turn on Claude Code, p50", times[0], times[2], 1.05), against("  its hooks that do nothing, and none", times[2], times[1], 0))
 }
 
 func (r *rig) bareClaude() peer {

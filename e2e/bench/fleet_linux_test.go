@@ -28,7 +28,7 @@ type farm struct {
 
 // newFarm puts a delay between each host and the database, unless that is zero.
 func newFarm(b *testing.B, hosts int, delay time.Duration, settings ...string) *farm {
-	f := &farm{B: b, server: pgtest.Start(b, "fsync=on", "shared_buffers=128MB", "max_connections=1000", "shared_preload_libraries=pg_stat_statements")}
+	f := &farm{B: b, server: pgtest.Start(b, "fsync=on", "shared_buffers=128MB", "max_connections=3000", "shared_preload_libraries=pg_stat_statements")}
 	f.database = f.server.NewDatabase()
 	f.server.Exec("postgres", `CREATE EXTENSION pg_stat_statements`)
 	for i := range hosts {
@@ -41,6 +41,11 @@ func newFarm(b *testing.B, hosts int, delay time.Duration, settings ...string) *
 	}
 	time.Sleep(configSettles)
 	return f
+}
+
+// calls counts the statements of some form since the last reset.
+func (f *farm) calls(like string) float64 {
+	return float64(f.server.Count("postgres", `SELECT coalesce(sum(calls), 0)::bigint FROM pg_stat_statements WHERE query LIKE $1`, like))
 }
 
 func (f *farm) connections() float64 {
@@ -87,9 +92,7 @@ func (f *farm) run(workers, unitsPerWork int, work func(worker int)) spell {
 		f.server.Exec("postgres", `SELECT pg_stat_statements_reset()`)
 	})
 	units := float64(works * unitsPerWork)
-	calls := func(like string) float64 {
-		return float64(f.server.Count("postgres", `SELECT coalesce(sum(calls), 0)::bigint FROM pg_stat_statements WHERE query LIKE $1`, like)) / units
-	}
+	calls := func(like string) float64 { return f.calls(like) / units }
 	worked := f.server.Count("postgres", `SELECT sum(total_exec_time)::bigint FROM pg_stat_statements`)
 	return spell{units / took.Seconds(), calls("%"), calls("WITH sealed%"), calls(takesLock), float64(size()-before) / units, float64(worked) / units}
 }

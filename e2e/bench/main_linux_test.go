@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	binary = flag.String("drover", "", "the full `path` of the binary to measure")
-	node   = flag.String("node", "", "the full `path` of Node 22 or later, for acpx")
-	steady = flag.Duration("steady", 0, "how long BenchmarkSteadyLoad runs")
+	binary    = flag.String("drover", "", "the full `path` of the binary to measure")
+	peerTools = flag.String("peer-tools", "", "the `folder` with the programs that the peers need")
+	steady    = flag.Duration("steady", 0, "how long BenchmarkSteadyLoad runs")
 )
 
 func TestMain(m *testing.M) {

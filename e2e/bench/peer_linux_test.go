@@ -12,16 +12,15 @@ import (
 	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
+func (r *rig) node() string { return filepath.Join(*peerTools, "node") }
+
 // acpx returns a way to run the pinned peer on the scripted agent. Each session
 // that it opens is closed when the benchmark ends.
 func (r *rig) acpx() (open func(session string), prompt func(session string)) {
 	script, err := filepath.Abs("peer/node_modules/acpx/dist/cli.js")
 	assert.NoError(r, err)
-	if major, _, _ := strings.Cut(strings.TrimPrefix(r.run(*node, "--version"), "v"), "."); major < "22" {
-		r.Fatalf("acpx needs Node 22 or later, and %s is Node %s; name another with `make bench NODE=PATH`", *node, major)
-	}
 	run := func(args ...string) string {
-		return r.run(*node, append([]string{script, "--agent", *binary + " scripted-agent", "--format", "quiet"}, args...)...)
+		return r.run(r.node(), append([]string{script, "--agent", *binary + " scripted-agent", "--format", "quiet"}, args...)...)
 	}
 	prompt = func(session string) { r.expect(run("prompt", "-s", session, "hello"), "echo: hello") }
 	return func(session string) {
@@ -82,7 +81,7 @@ func BenchmarkSessionMemory(b *testing.B) {
 		open(fmt.Sprint("s", n))
 	}
 	time.Sleep(settling)
-	owners := r.inBox(*node)
+	owners := r.inBox(r.node())
 	if len(keepers) != sessions+1 || len(owners) != sessions {
 		b.Fatalf("%d keepers and %d processes of acpx are alive", len(keepers), len(owners))
 	}

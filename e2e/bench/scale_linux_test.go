@@ -32,8 +32,8 @@ func BenchmarkIdle(b *testing.B) {
 	before := daemon.cpu()
 	time.Sleep(watched)
 	report(b,
-		figure{what: "idle daemon after some work, resident", unit: "MB", drover: daemon.megabytes("Rss"), atMost: 25},
-		figure{what: "idle daemon, private", unit: "MB", drover: daemon.megabytes("Anonymous")},
+		figure{what: "idle daemon after some work, resident", unit: "MB", drover: daemon.megabytes("Rss")},
+		figure{what: "idle daemon, private", unit: "MB", drover: daemon.megabytes("Anonymous"), atMost: 10},
 		figure{what: "idle daemon, CPU", unit: "%", drover: 100 * float64(daemon.cpu()-before) / float64(watched), atMost: 0.1})
 }
 
@@ -144,28 +144,58 @@ func BenchmarkLargeStore(b *testing.B) {
 		figure{what: "memory, 10,000 sessions against 1,000", unit: "MB", drover: large.daemon().megabytes("Rss"), baseline: small.daemon().megabytes("Rss"), atMost: 1.5})
 }
 
+// browser logs in to the web page, and returns a way to get a path.
+func (r *rig) browser() (get func(path string) string) {
+	link := assert.Must(r.client.OpenPage(r.Context()))
+	site, _, _ := strings.Cut(link.URL, "/login")
+	ask := func(method, url, token string) string {
+		request := assert.Must(http.NewRequestWithContext(r.Context(), method, url, nil))
+		request.Header = http.Header{"Origin": {site}, "Drover-Token": {token}}
+		reply, err := http.DefaultClient.Do(request)
+		assert.NoError(r, err)
+		defer reply.Body.Close()
+		return string(assert.Must(io.ReadAll(reply.Body)))
+	}
+	token := ask(http.MethodPost, link.URL, "")
+	return func(path string) string { return ask(http.MethodGet, site+path, token) }
+}
+
+// newTasksRig has one task that is ready, and many that landed on earlier days.
+func newTasksRig(b *testing.B, ended int) *rig {
+	r := newRig(b, "")
+	r.fillRepo(1)
+	r.drover("run", "-s", "seed", "--id", "seed", "--land", "merge", "!run touch one\n!say Done.")
+	r.drover("daemon", "stop")
+	const earlier = ` - (n + 48) * 3600000000`
+	aged := fmt.Sprintf(`replace(%s, '"%d-', '"2001-')`, renamed, time.Now().UTC().Year())
+	r.alter(ended,
+		`INSERT INTO sessions (name, busy, paused, continues, updated_at, record) SELECT copy, busy, paused, continues, updated_at`+earlier+`, `+aged+` FROM copies, sessions`,
+		`INSERT INTO messages (id, session, position, outcome, created_at, reported_at, record)
+			SELECT copy, copy, position, outcome, created_at`+earlier+`, reported_at`+earlier+`, `+aged+` FROM copies, messages`,
+		`INSERT INTO tasks (name, open, updated_at, record, host) SELECT copy, open, updated_at`+earlier+`, `+aged+`, host FROM copies, tasks`)
+	r.drover("run", "-s", "waits", "--worktree", "!run touch two\n!say Done.")
+	return r
+}
+
+func BenchmarkEndedTasks(b *testing.B) {
+	large, small := newTasksRig(b, 10_000), newTasksRig(b, 1000)
+	assert.Equal(b, 10_002, len(assert.Must(large.client.Tasks(b.Context(), true))))
+	lists := inTurns(50, func() { large.expect(large.drover("tasks"), "waits") }, func() { small.expect(small.drover("tasks"), "waits") })
+	getLarge, getSmall := large.browser(), small.browser()
+	pages := inTurns(50, func() { large.expect(getLarge("/"), "waits") }, func() { small.expect(getSmall("/"), "waits") })
+	report(b,
+		figure{what: "drover tasks, 10,000 ended against 1,000", unit: "ms", drover: lists[0].median(), baseline: lists[1].median(), atMost: 1.5},
+		figure{what: "the page, 10,000 ended against 1,000", unit: "ms", drover: pages[0].median(), baseline: pages[1].median(), atMost: 1.5})
+}
+
 func BenchmarkLongSessionsPage(b *testing.B) {
 	opener := func(events int) func() {
 		r := newRig(b, "")
 		r.seed()
 		r.alter(events/100-1, `INSERT INTO events (seq, session, message, record) SELECT `+copiedSeq+`, session, message, record FROM copies CROSS JOIN events`)
 		r.drover("daemon", "start")
-		link, err := r.client.OpenPage(b.Context())
-		assert.NoError(r, err)
-		site, _, _ := strings.Cut(link.URL, "/login")
-		ask := func(method, url, token string) string {
-			request, err := http.NewRequestWithContext(b.Context(), method, url, nil)
-			assert.NoError(r, err)
-			request.Header = http.Header{"Origin": {site}, "Drover-Token": {token}}
-			reply, err := http.DefaultClient.Do(request)
-			assert.NoError(r, err)
-			defer reply.Body.Close()
-			page, err := io.ReadAll(reply.Body)
-			assert.NoError(r, err)
-			return string(page)
-		}
-		token := ask(http.MethodPost, link.URL, "")
-		return func() { r.expect(ask(http.MethodGet, site+"/sessions/seed", token), "<strong>read</strong>") }
+		get := r.browser()
+		return func() { r.expect(get("/sessions/seed"), "<strong>read</strong>") }
 	}
 	times := inTurns(100, opener(50_000), opener(500))
 	report(b, figure{what: "a session's page, 50,000 events against 500", unit: "ms", drover: times[0].median(), baseline: times[1].median(), atMost: 1.5})

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -145,11 +146,12 @@ type Pulse struct {
 
 // Renew extends the lease, or returns [ErrFenced]. It waits for no other host.
 func (f *Fleet) Renew(ctx context.Context, profile Profile) (pulse Pulse, err error) {
-	shared, err := first(collect(ctx, f.pulse, sharedColumns,
+	seen, err := first(collect(ctx, f.pulse, func(s *Shared) []any { return []any{&s.Version, &s.Digest, &s.Unplaced} },
 		`UPDATE hosts SET seen_at = `+nowMicro+`, lease_until = `+nowMicro+` + $3, record = $4 WHERE `+inTerm+`
-		RETURNING `+selectShared, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
+		RETURNING (SELECT version FROM shared), `+selectDigest+`, EXISTS (SELECT FROM placements)`, f.Host, f.fence, f.Lease.Microseconds(), jsonOf(&profile)))
 	if err == nil {
-		pulse = Pulse{Hosts: shared.Hosts, Due: f.offerShared(&shared) || shared.Unplaced}
+		pulse.Due = f.keepUp(ctx, seen) || seen.Unplaced
+		pulse.Hosts = cmp.Or(f.shared.Load(), &seen).Hosts
 	}
 	if errors.Is(err, ErrNotFound) {
 		return pulse, ErrFenced

@@ -10,11 +10,16 @@ import (
 	"github.com/drover-sh/drover/internal/rules/budget"
 )
 
+// totalsKept is well above the number of budgets that one host spends from at a time.
+const totalsKept = 4096
+
 // Shared is a host's copy of the state that all hosts share. It may be out of date, and then a commit that
 // goes by it fails with [ErrStale]. Nothing in it may be changed. On one machine it has only Hosts.
 type Shared struct {
 	// Version covers Holds, Settings, Revoked, and the hosts' terms, standings and probes.
-	Version  int64
+	Version int64
+	// Digest covers what Version does not and a host must still hear of: the hosts' profiles, and whose lease is over.
+	Digest   int64
 	Hosts    Hosts
 	Holds    map[string]account.Holds
 	Settings drover.ContinueSettings
@@ -28,8 +33,11 @@ type Shared struct {
 	totals map[TotalKey]budget.Total
 }
 
+const selectDigest = `(SELECT coalesce(sum(hashtext(record) + (NOT away AND lease_until <= ` + nowMicro + `)::integer::bigint), 0)::bigint FROM hosts)`
+
 const selectShared = `json_build_object(
 	'Version', (SELECT version FROM shared),
+	'Digest', ` + selectDigest + `,
 	'Hosts', ` + selectHosts + `,
 	'Holds', (SELECT json_object_agg(account, record::json) FROM holds),
 	'Settings', (SELECT record::json FROM settings WHERE name = 'continue'),
@@ -67,15 +75,25 @@ func (f *Fleet) readShared(ctx context.Context, db querier) error {
 	return nil
 }
 
-// offerShared keeps a copy that was read beside the transactions, unless they have a later one. It reports
-// whether its version is new.
-func (f *Fleet) offerShared(shared *Shared) (changed bool) {
+// keepUp compares this host's copy with a pulse, beside the transactions. It reads a new one only if they
+// differ, since that grows with the number of hosts. It reports whether they did.
+func (f *Fleet) keepUp(ctx context.Context, seen Shared) (changed bool) {
 	old := f.shared.Load()
-	if old == nil || shared.Version < old.Version {
+	if old == nil || seen.Version < old.Version {
 		return false
 	}
-	f.shared.CompareAndSwap(old, shared)
-	return shared.Version > old.Version
+	next, changed := *old, seen.Version != old.Version || seen.Digest != old.Digest
+	if next.Unplaced = seen.Unplaced; changed {
+		var err error
+		if next, err = first(collect(ctx, f.pulse, sharedColumns, `SELECT `+selectShared)); err != nil {
+			f.outdated.Store(true)
+			return true
+		}
+	}
+	if !f.shared.CompareAndSwap(old, &next) && changed {
+		f.outdated.Store(true)
+	}
+	return changed
 }
 
 // noteOwn brings the copy up to date with a commit of this host.
@@ -85,7 +103,9 @@ func (f *Fleet) noteOwn(t *Tx, changes *Changes) {
 		return
 	}
 	old := f.shared.Load()
-	maps.Copy(old.totals, changes.Totals)
+	if maps.Copy(old.totals, changes.Totals); len(old.totals) > totalsKept {
+		clear(old.totals)
+	}
 	if len(changes.Days) > 0 {
 		next := *old
 		next.Days = maps.Clone(old.Days)
