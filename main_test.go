@@ -14,12 +14,10 @@ import (
 	"github.com/drover-sh/drover/internal/agent/scripted"
 	"github.com/drover-sh/drover/internal/daemon"
 	"github.com/drover-sh/drover/internal/sys/home"
-	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 // TestMain gives the examples a daemon, whose agent is this test binary.
 func TestMain(m *testing.M) {
-	proc.KeeperMain()
 	hook.Main()
 	var err error
 	if len(os.Args) == 2 && os.Args[1] == "scripted-agent" {

@@ -20,7 +20,6 @@ import (
 
 // The test binary is also the keeper and the agents.
 func TestMain(m *testing.M) {
-	proc.KeeperMain()
 	var err error
 	switch os.Getenv("AGENT") {
 	case "scripted":

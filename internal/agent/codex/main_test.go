@@ -10,11 +10,9 @@ import (
 	"github.com/drover-sh/drover/internal/agent/agenttest"
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
 	"github.com/drover-sh/drover/internal/sys/assert"
-	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
 func TestMain(m *testing.M) {
-	proc.KeeperMain()
 	hook.Main()
 	os.Exit(sandbox.Main(m))
 }

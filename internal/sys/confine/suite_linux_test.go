@@ -19,7 +19,6 @@ import (
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
-	"github.com/drover-sh/drover/internal/sys/proc"
 	confinement "github.com/drover-sh/drover/internal/sys/sandbox"
 	"github.com/drover-sh/drover/internal/sys/testtool"
 )
@@ -34,7 +33,6 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	proc.KeeperMain()
 	if os.Getenv(userVariable) != "" {
 		syscall.Exit(m.Run()) // Under the race detector os.Exit lingers for a second.
 	}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // SetBranch creates a branch at commit, or fast-forwards it there. One that is
@@ -61,6 +64,13 @@ func (r *Repo) HasBranch(ctx context.Context, name string) (bool, error) {
 // FreeName returns the name for a new branch. That has dashes for its slashes if a branch
 // here or on a remote is in its way, since git cannot have both a and a/b.
 func (r *Repo) FreeName(ctx context.Context, name string) (string, error) {
+	// Most repositories have no branch that comes near, whatever their remotes are called.
+	near := func(ref string) bool {
+		return strings.Contains(fold(ref), "/"+fold(name)+"/") || strings.Contains("/"+fold(name), "/"+fold(path.Base(ref))+"/")
+	}
+	if all, plain := r.Source().readRefs(heads, "refs/remotes/"); plain && !slices.ContainsFunc(slices.Collect(maps.Keys(all)), near) {
+		return name, ctx.Err()
+	}
 	all, err := r.Source().branches(ctx)
 	if err != nil {
 		return "", err
@@ -106,6 +116,9 @@ func (r *Repo) tip(ctx context.Context, name string) (string, error) {
 	if err := r.checkName(ctx, name); err != nil {
 		return "", err
 	}
+	if branches, plain := r.readRefs(heads); plain && (branches[heads+name] == "" || r.wasFound(branches[heads+name], false)) {
+		return branches[heads+name], ctx.Err()
+	}
 	return r.branchField(ctx, name, "%(objectname)")
 }
 
@@ -130,11 +143,17 @@ func (r *Repo) checkName(ctx context.Context, name string) error {
 	return fmt.Errorf("%q is not a valid name for a branch; choose another", name)
 }
 
-// isPlainName saves a git for the names that drover makes, which are surely valid.
+// isPlainName saves a git for the usual names of refs, which are surely valid.
 func isPlainName(name string) bool {
-	return !slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789-_") != ""
-	})
+	odd := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.+", r)
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || strings.ContainsFunc(part, odd) || strings.Trim(part, ".") != part || strings.Contains(part, "..") || strings.HasSuffix(part, ".lock") {
+			return false
+		}
+	}
+	return true
 }
 
 // holder returns the work tree that has a branch checked out, or nil. It fails
@@ -150,6 +169,9 @@ func (r *Repo) holder(ctx context.Context, name string) (*Repo, error) {
 	// Git misplaces a work tree whose own folder is kept elsewhere, so ask this one first.
 	if current, err := r.Branch(ctx); err != nil || current == name {
 		return r, err
+	}
+	if r.gitDir == r.commonDir && len(r.linkedGitDirs()) == 0 { // There is no other.
+		return nil, nil
 	}
 	dir, err := r.branchField(ctx, name, "%(worktreepath)")
 	if err != nil || dir == "" || !exists(dir) {

@@ -160,7 +160,7 @@ func (c *Checkout) fill(ctx context.Context, commit string, sealed bool) error {
 	if err := c.fetchMissing(ctx, commit); err != nil {
 		return err
 	}
-	index := c.useIndex(filepath.Join(c.gitDir, "index"), writesFiles, notSparse)
+	index := c.useIndex(filepath.Join(c.gitDir, "index"), writesFiles, notSparse, "checkout.workers=0") // That is one for each core.
 	if sealed {
 		c.fillSealed(ctx, index)
 	} else {

@@ -53,6 +53,9 @@ func (c *Checkout) commit(ctx context.Context, u Uncommitted, message string) er
 	_, err = c.commitAsPerson(ctx, command{
 		args: []string{"commit", "--quiet", "--no-gpg-sign", "--cleanup=whitespace", "--file=-"}, access: writesGitDir, stdin: message,
 	})
+	if _, head, plain := c.readHead(); err == nil && plain {
+		c.noteFound(head, true)
+	}
 	return err
 }
 

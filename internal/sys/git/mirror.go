@@ -37,21 +37,35 @@ func (r *Repo) pinPrefix() string {
 	return "refs/drover/pins/" + digest(locate("", r.sandbox.Home().Dir)) + "/"
 }
 
+func newRefList() refList {
+	return refList{refs: refs{}, symbolic: map[string]string{}, pinned: map[string]bool{}}
+}
+
+func (l *refList) add(name, id, target string, current bool, pins string) {
+	switch {
+	case strings.HasPrefix(name, pins):
+		l.pinned[id] = true
+	case target != "":
+		l.symbolic[name] = target
+	default:
+		if l.refs[name] = id; current {
+			l.current = name
+		}
+	}
+}
+
 func (r *Repo) listRefs(ctx context.Context) (refList, error) {
-	list := refList{refs: refs{}, symbolic: map[string]string{}, pinned: map[string]bool{}}
 	pins := r.pinPrefix()
-	out, err := r.ask(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref) %(HEAD)", heads, "refs/tags/", "refs/remotes/", pins)
+	folders := []string{heads, "refs/tags/", "refs/remotes/", pins}
+	if list, plain := r.readRefList(folders); plain {
+		return list, ctx.Err()
+	}
+	list := newRefList()
+	out, err := r.ask(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(symref) %(HEAD)"}, folders...)...)
 	for line := range strings.SplitSeq(out, "\n") {
-		switch f := strings.SplitN(line, " ", 4); {
-		case len(f) < 4 || !filepath.IsLocal(f[1]):
-		case strings.HasPrefix(f[1], pins):
-			list.pinned[f[0]] = true
-		case f[2] != "":
-			list.symbolic[f[1]] = f[2]
-		default:
-			if list.refs[f[1]] = f[0]; f[3] == "*" {
-				list.current = f[1]
-			}
+		if f := strings.SplitN(line, " ", 4); len(f) == 4 && filepath.IsLocal(f[1]) {
+			r.noteFound(f[0], false)
+			list.add(f[1], f[0], f[2], f[3] == "*", pins)
 		}
 	}
 	return list, err

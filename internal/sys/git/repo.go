@@ -1,18 +1,21 @@
 // Package git works on a repository through the git program.
 //
 // Every operation is safe to repeat, also after it was killed halfway. None
-// forces a push, runs a hook, or loses a person's uncommitted work. Git runs
-// under a keeper, so main and TestMain must call [proc.KeeperMain] first.
+// forces a push, runs a hook, or loses a person's uncommitted work.
 package git
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/home"
@@ -88,6 +91,11 @@ func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	there := *r
 	there.located = false
 	there.Root, there.readable = dir, append(slices.Clip(r.readable), topOf(locate("", dir)))
+	seen := r.sightOf(dir)
+	if at, known := located.get(seen); known {
+		there.Root, there.gitDir, there.commonDir = at.Root, at.GitDir, at.CommonDir
+		return &there, ctx.Err()
+	}
 	places, err := there.places(ctx, "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 	switch {
 	case said(err, "not a git repository"):
@@ -106,7 +114,29 @@ func (r *Repo) at(ctx context.Context, dir string) (*Repo, error) {
 	if linkTarget(filepath.Join(there.Root, ".git")) != there.gitDir {
 		return nil, fmt.Errorf("the repository at %q takes %q for its work tree; unset its core.worktree", dir, there.Root)
 	}
+	located.put(seen, location{there.Root, there.gitDir, there.commonDir})
 	return &there, nil
+}
+
+// located has where git found a repository, by [Repo.sightOf].
+var located memo[[sha256.Size]byte, location]
+
+// sightOf sums up what git goes by when it looks for the repository that a folder is in.
+func (r *Repo) sightOf(dir string) [sha256.Size]byte {
+	dir = locate("", dir)
+	top := topOf(dir)
+	gitDir := linkTarget(filepath.Join(top, ".git"))
+	common := locate(gitDir, cmp.Or(readLine(filepath.Join(gitDir, "commondir")), "."))
+	facts := append([]string{r.program, dir, top, gitDir, common}, r.env...)
+	for _, file := range []string{filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "config.worktree"), filepath.Join(common, "config")} {
+		facts = append(facts, readLine(file))
+	}
+	for _, folder := range []string{dir, top, gitDir, filepath.Join(common, "objects"), filepath.Join(common, "refs")} {
+		var stat unix.Stat_t
+		err := unix.Stat(folder, &stat)
+		facts = append(facts, fmt.Sprint(err, stat.Uid, stat.Ino))
+	}
+	return sha256.Sum256([]byte(strings.Join(facts, "\x00")))
 }
 
 // places has rev-parse's answer to each question. They are asked one by one only

@@ -16,6 +16,9 @@ const heads = "refs/heads/"
 func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) {
 	if _, known := r.commits.Load(rev); known {
 		return rev, ctx.Err()
+	} else if sha = r.readCommit(rev); sha != "" {
+		r.commits.Store(sha, nil)
+		return sha, ctx.Err()
 	}
 	unknown := errorf(ErrUnknown, "%q names no commit in this repository; check the spelling, or run `git fetch`", redact(rev))
 	if !isOperand(rev) || strings.Contains(rev, ":") { // A colon starts a path.
@@ -34,6 +37,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (sha string, err error) 
 		return "", unknown
 	}
 	r.commits.Store(sha, nil)
+	r.noteFound(sha, true)
 	return sha, nil
 }
 
@@ -70,6 +74,9 @@ func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (r *Repo) Branch(ctx context.Context) (string, error) {
+	if ref, _, plain := r.readHead(); plain {
+		return strings.TrimPrefix(ref, heads), ctx.Err()
+	}
 	ref, err := r.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if answeredNo(err) {
 		return "", nil

@@ -53,6 +53,9 @@ func (r *Repo) Share(ctx context.Context, commit string) error {
 		}
 	}
 	_, err = r.source.run(ctx, command{args: []string{"rev-list", "--quiet", "--objects", "--missing=allow-promisor", "--stdin"}, stdin: commit + "\n" + known})
+	if err == nil {
+		r.source.noteFound(commit, true)
+	}
 	if err != nil || !exists(filepath.Join(r.gitDir, lfsObjects)) {
 		return err
 	}

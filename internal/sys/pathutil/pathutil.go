@@ -21,3 +21,13 @@ func From(dir, name string) string {
 	}
 	return filepath.Join(dir, name)
 }
+
+// Convert turns a list of strings into byte slices, or back. Paths and arguments
+// travel in JSON as bytes, since a JSON string would lose what is not UTF-8.
+func Convert[To, From ~string | ~[]byte](from []From) []To {
+	to := make([]To, len(from))
+	for i, v := range from {
+		to[i] = To(v)
+	}
+	return to
+}

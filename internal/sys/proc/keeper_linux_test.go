@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 )
 
 var (
@@ -71,7 +72,7 @@ func TestKeepersDeathLeavesNothing(t *testing.T) {
 	unmarked := tool{"unmarked, in the keeper's session", `(env -i sh -c 'sleep 60 & echo ready' &) &`}
 	forEach(t, []tool{{"marked", allAtOnce}, unmarked}, func(s scene, tool string) {
 		tracker := s.openTracker()
-		s.bystander(markVariable + "=" + tracker.newMark())
+		s.bystander(family.MarkVariable + "=" + tracker.newMark())
 		p := s.start(tool, tracker)
 		assert.NoError(s.T, p.keeper.Process.Kill())
 		if exit := p.Wait(); !exit.KeeperLost || exit.Signal != syscall.SIGKILL || exit.Survivors {
@@ -160,6 +161,6 @@ func TestNoFileLeaks(t *testing.T) {
 
 func TestReusedPidIsNotSignalled(t *testing.T) {
 	earlier := newScene(t).bystander()
-	earlier.born--
-	earlier.signal(syscall.SIGKILL)
+	earlier.Born--
+	earlier.Signal(syscall.SIGKILL)
 }

@@ -21,7 +21,6 @@ const ownerVariable = "TEST_OWNER_SCRIPT"
 const dialVariable = "TEST_DIAL"
 
 func TestMain(m *testing.M) {
-	KeeperMain()
 	if script := os.Getenv(ownerVariable); script != "" {
 		own(script)
 		return

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"syscall"
+
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 )
 
 // sessionVariable in a [Spec] says whose agent it is.
@@ -81,18 +83,18 @@ func (w wards) above(pid int) (_ *ward, settled bool) {
 	if len(w) == 0 || pid == 0 {
 		return nil, true
 	}
-	process, ok := lookUp(pid)
+	process, ok := family.LookUp(pid)
 	for ok && w.predate(process) {
 		if ward := w.of(process); ward != nil {
 			return ward, true
 		}
 		// A parent that is younger than its child is a stranger with a reused pid.
-		parent, visible := lookUp(process.parent)
-		if !visible || parent.born > process.born {
+		parent, visible := family.LookUp(process.Parent)
+		if !visible || parent.Born > process.Born {
 			// It is the top only if nothing has moved. A dying process shows no
 			// parent either, and has no session.
-			again, ok := lookUp(process.pid)
-			return nil, ok && !visible && again.identity == process.identity && again.parent == process.parent && again.session >= 0
+			again, ok := family.LookUp(process.PID)
+			return nil, ok && !visible && again.Identity == process.Identity && again.Parent == process.Parent && again.Session >= 0
 		}
 		process = parent
 	}
@@ -100,9 +102,9 @@ func (w wards) above(pid int) (_ *ward, settled bool) {
 }
 
 // predate reports whether any keeper is old enough to be a process's ancestor.
-func (w wards) predate(process entry) bool {
+func (w wards) predate(process family.Entry) bool {
 	for _, ward := range w {
-		if ward.born <= process.born {
+		if ward.born <= process.Born {
 			return true
 		}
 	}
@@ -111,15 +113,15 @@ func (w wards) predate(process entry) bool {
 
 // of also goes by the session and the mark, which are all that is left of the
 // tie where no keeper adopts an orphan.
-func (w wards) of(process entry) *ward {
-	for _, keeper := range []int{process.parent, process.session} {
+func (w wards) of(process family.Entry) *ward {
+	for _, keeper := range []int{process.Parent, process.Session} {
 		if ward := w[keeper]; ward != nil {
 			return ward
 		}
 	}
-	variables := environment(process.pid)
+	variables := family.Environment(process.PID)
 	for _, ward := range w {
-		if hasMark(variables, ward.mark) {
+		if family.HasMark(variables, ward.mark) {
 			return ward
 		}
 	}
@@ -143,8 +145,8 @@ func (h *Tracker) enrol(keeper int, w ward) (strike func()) {
 	if h == nil {
 		return func() {}
 	}
-	if process, ok := lookUp(keeper); ok {
-		w.born = process.born
+	if process, ok := family.LookUp(keeper); ok {
+		w.born = process.Born
 	}
 	r := &h.keepers
 	r.mu.Lock()

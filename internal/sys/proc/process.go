@@ -15,8 +15,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
+	"github.com/drover-sh/drover/internal/sys/proc/keeper"
 	"github.com/drover-sh/drover/internal/sys/sandbox"
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
 // A Process is a running agent and everything that it starts. Its methods may
@@ -53,7 +56,7 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	mark := spec.Tracker.newMark()
-	command := sandbox.Command{Path: path, Dir: dir, Args: spec.Command, Env: lastOfEach(append(slices.Clip(spec.Env), markVariable+"="+mark))}
+	command := sandbox.Command{Path: path, Dir: dir, Args: spec.Command, Env: lastOfEach(append(slices.Clip(spec.Env), family.MarkVariable+"="+mark))}
 	o, launch, err := orderFor(command, spec.Sandbox)
 	if err != nil {
 		return nil, err
@@ -72,7 +75,7 @@ func Start(spec Spec) (*Process, error) {
 	if refusal != nil {
 		p.End()
 	}
-	var started startReport
+	var started keeper.StartReport
 	reports := json.NewDecoder(p.reports)
 	err = reports.Decode(&started)
 	var unconfined error
@@ -112,7 +115,7 @@ func helperProgram() (string, error) {
 }
 
 // orderFor has the keeper start a command itself, or else the helper that confines it.
-func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launch *sandbox.Launch, err error) {
+func orderFor(command sandbox.Command, profile *sandbox.Profile) (o keeper.Order, launch *sandbox.Launch, err error) {
 	if profile != nil {
 		self, err := helperProgram()
 		if err != nil {
@@ -121,17 +124,14 @@ func orderFor(command sandbox.Command, profile *sandbox.Profile) (o order, launc
 		if launch, err = sandbox.Prepare(profile, command); err != nil {
 			return o, nil, err
 		}
-		o.Helper, command = &launch.Entry, sandbox.Command{Path: self, Dir: "/", Args: sandbox.HelperArgs(), Env: sandbox.HelperEnv()}
+		o.Helper, command = &launch.Entry, sandbox.Command{Path: self, Dir: "/", Args: helper.Args(), Env: helper.Env()}
 	}
 	o.Path, o.Dir = []byte(command.Path), []byte(command.Dir)
-	o.Args, o.Env = text.Convert[[]byte](command.Args), text.Convert[[]byte](command.Env)
+	o.Args, o.Env = pathutil.Convert[[]byte](command.Args), pathutil.Convert[[]byte](command.Env)
 	return o, launch, nil
 }
 
 func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, err error) {
-	if !canKeep.Load() {
-		return nil, errors.New("call proc.KeeperMain first in main or TestMain")
-	}
 	self, err := helperProgram()
 	if err != nil {
 		return nil, err
@@ -157,10 +157,10 @@ func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, er
 	if launch != nil {
 		control = launch.Control
 	}
-	keeper := &exec.Cmd{
+	cmd := &exec.Cmd{
 		Path:       self,
-		Args:       []string{keeperProgram, keeperArgument},
-		Env:        []string{keeperVariable + "=1", "GOMAXPROCS=1"},
+		Args:       keeper.Args(),
+		Env:        keeper.Env(),
 		Dir:        "/",
 		Stderr:     theirStderr,
 		ExtraFiles: []*os.File{theirLeash, theirReports, theirStdin, theirStdout, control},
@@ -168,14 +168,14 @@ func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, er
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if spec.Hold != nil && spec.Tracker == nil {
-		keeper.ExtraFiles = append(keeper.ExtraFiles, spec.Hold)
+		cmd.ExtraFiles = append(cmd.ExtraFiles, spec.Hold)
 	}
-	if err := spec.Tracker.start(keeper); err != nil {
+	if err := spec.Tracker.start(cmd); err != nil {
 		return nil, err
 	}
 	p := &Process{
 		Stdin:   stdin,
-		keeper:  keeper,
+		keeper:  cmd,
 		mark:    mark,
 		launch:  launch,
 		leash:   leash,
@@ -197,7 +197,7 @@ func (p *Process) End() {
 		go func() {
 			select {
 			case <-p.done:
-			case <-time.After(grace + 2*patience):
+			case <-time.After(family.Grace + 2*family.Patience):
 				_ = p.keeper.Process.Kill() // supervise takes over its work.
 			}
 		}()
@@ -240,11 +240,11 @@ func (p *Process) supervise(reports *json.Decoder) {
 }
 
 func (p *Process) awaitKeeper(reports *json.Decoder) Exit {
-	var report endReport
+	var report keeper.EndReport
 	lost := reports.Decode(&report) != nil
 	if lost {
 		// This comes before Wait, which frees the id of the keeper's session.
-		report.Survivors = !(&family{keeper: p.keeper.Process.Pid, mark: p.mark}).sweep()
+		report.Survivors = !(&family.Family{Keeper: p.keeper.Process.Pid, Mark: p.mark}).Sweep()
 	}
 	p.strike()
 	_ = p.keeper.Wait()

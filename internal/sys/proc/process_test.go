@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 )
 
 func TestStdinReachesStdout(t *testing.T) {
@@ -82,9 +83,9 @@ func TestEnvironmentArrivesExactly(t *testing.T) {
 		Command: []string{"/usr/bin/env"},
 		Dir:     t.TempDir(),
 		// A Go program that was given this GOMEMLIMIT would not start.
-		Env: []string{"A=early", markVariable + "=inherited", "GOMEMLIMIT=nonsense", "B=\xff=", "A=late"},
+		Env: []string{"A=early", family.MarkVariable + "=inherited", "GOMEMLIMIT=nonsense", "B=\xff=", "A=late"},
 	})
-	want := []string{"GOMEMLIMIT=nonsense", "B=\xff=", "A=late", markVariable + "=" + p.mark}
+	want := []string{"GOMEMLIMIT=nonsense", "B=\xff=", "A=late", family.MarkVariable + "=" + p.mark}
 	if diff := cmp.Diff(want, slices.Collect(strings.FieldsSeq(readAll(t, p.Stdout)))); diff != "" {
 		t.Error(diff)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 )
 
 // hang is how long a test waits for what should take a moment.
@@ -73,7 +74,7 @@ func (s scene) start(tool string, tracker *Tracker) *Process {
 }
 
 // startOwner runs the agent under a daemon of its own.
-func (s scene) startOwner(tool string) (owner *exec.Cmd, keeper identity) {
+func (s scene) startOwner(tool string) (owner *exec.Cmd, keeper family.Identity) {
 	s.Helper()
 	owner = exec.Command("/proc/self/exe")
 	owner.Dir, owner.Env, owner.Stderr = s.dir, []string{ownerVariable + "=" + agent(tool)}, os.Stderr
@@ -88,9 +89,9 @@ func (s scene) startOwner(tool string) (owner *exec.Cmd, keeper identity) {
 	line, _ := lines.ReadString('\n')
 	pid, err := strconv.Atoi(strings.TrimSpace(line))
 	assert.NoError(s.T, err)
-	e, _ := lookUp(pid)
+	e, _ := family.LookUp(pid)
 	s.awaitReady(lines)
-	return owner, e.identity
+	return owner, e.Identity
 }
 
 func (s scene) awaitReady(stdout *bufio.Reader) {
@@ -132,7 +133,7 @@ func (s scene) openTracker() *Tracker {
 }
 
 // bystander starts an unrelated process, which must still answer when the test ends.
-func (s scene) bystander(env ...string) identity {
+func (s scene) bystander(env ...string) family.Identity {
 	cat := exec.Command("cat")
 	cat.Dir, cat.Env = s.dir, append([]string{"LC_ALL=C"}, env...)
 	stdin, err := cat.StdinPipe()
@@ -144,8 +145,8 @@ func (s scene) bystander(env ...string) identity {
 			s.Errorf("the bystander was harmed: %v", err)
 		}
 	})
-	e, _ := lookUp(cat.Process.Pid)
-	return e.identity
+	e, _ := family.LookUp(cat.Process.Pid)
+	return e.Identity
 }
 
 func kill(cmd *exec.Cmd) {

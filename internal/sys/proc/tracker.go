@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
@@ -53,7 +54,7 @@ func OpenTracker(ctx context.Context, lockPath string) (_ *Tracker, err error) {
 	}
 	if !fresh {
 		// A survivor of SIGKILL must not keep every later daemon from starting.
-		(&family{mark: mark}).sweep()
+		(&family.Family{Mark: mark}).Sweep()
 	}
 	if !runsDeletedBinaries {
 		pin(filepath.Join(filepath.Dir(lockPath), "drover-running"))
@@ -110,7 +111,7 @@ func acquire(ctx context.Context, lock *os.File) error {
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err
 		}
-		if err := sleep.For(ctx, longestPause); err != nil {
+		if err := sleep.For(ctx, family.LongestPause); err != nil {
 			return err
 		}
 	}

@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
 )
 
 // killBoth gives neither the daemon nor its keeper a chance to clean up.
 func killBoth(s scene, tool string) {
 	owner, keeper := s.startOwner(tool)
-	keeper.signal(syscall.SIGSTOP)
+	keeper.Signal(syscall.SIGSTOP)
 	kill(owner)
-	keeper.signal(syscall.SIGKILL)
+	keeper.Signal(syscall.SIGKILL)
 }
 
 func TestAgentDiesWithDaemonAndKeeper(t *testing.T) {
@@ -27,7 +28,7 @@ func TestAgentDiesWithDaemonAndKeeper(t *testing.T) {
 
 func TestOpenTrackerEndsLeftovers(t *testing.T) {
 	s := newScene(t)
-	s.bystander(markVariable + "=another tracker's")
+	s.bystander(family.MarkVariable + "=another tracker's")
 	killBoth(s, allAtOnce)
 	if !s.alive() {
 		t.Fatal("nothing was left over")
@@ -64,7 +65,7 @@ func TestClosedTrackerStartsNothing(t *testing.T) {
 
 func TestCopiedOrDamagedFileEndsNobody(t *testing.T) {
 	s := newScene(t)
-	s.bystander(markVariable + "=" + s.openTracker().newMark())
+	s.bystander(family.MarkVariable + "=" + s.openTracker().newMark())
 	original, err := os.ReadFile(s.dir + "/tracker")
 	assert.NoError(t, err)
 	for _, content := range []string{string(original), string(original[:1]), "", "\x00\x00"} {

@@ -39,16 +39,7 @@ func unixConn(file *os.File) (*net.UnixConn, error) {
 	return conn.(*net.UnixConn), nil
 }
 
-// send passes files, or none, with one byte.
-func send(socket int, fds ...int) error {
-	var rights []byte
-	if len(fds) > 0 {
-		rights = syscall.UnixRights(fds...)
-	}
-	return syscall.Sendmsg(socket, []byte{0}, rights, nil, 0)
-}
-
-// receive takes what [send] passed.
+// receive takes the files, or none, that the helper passed with one byte.
 func receive(conn *net.UnixConn) (files []*os.File, err error) {
 	rights := make([]byte, syscall.CmsgSpace(4*mostFiles))
 	n, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), rights)

@@ -14,7 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
 // ErrFailed is wrapped by the error of a sandbox that could not be set up.
@@ -26,32 +28,14 @@ type Command struct {
 	Args, Env []string
 }
 
-// An order tells the helper what to do.
-type order struct {
-	Mechanism Mechanism
-	Rules     []rule
-	Sockets   []path
-	// Listen has the addresses to listen on in a network of its own, if it gets one.
-	Listen []string
-	// Path is empty for a probe.
-	Path, Dir path
-	Args, Env []path
-}
-
-// A failure is the helper's last word. Errno is set if it was the program that failed to start.
-type failure struct {
-	Errno syscall.Errno
-	Cause string
-}
-
 // A Launch starts one confined process, and then serves it from outside.
 type Launch struct {
-	// Control must be the helper's [ControlFD]. [Launch.Await] closes it.
+	// Control must be the helper's [helper.ControlFD]. [Launch.Await] closes it.
 	Control *os.File
-	Entry   Entry
+	Entry   helper.Entry
 
 	profile *Profile
-	order   order
+	order   helper.Order
 	ours    *net.UnixConn
 	network *network
 	// stop ends all serving.
@@ -59,15 +43,9 @@ type Launch struct {
 	stop context.CancelFunc
 }
 
-// An Entry is what the helper's parent needs to know to start it.
-type Entry struct{ Namespaces, Network bool }
-
-// Prepare makes ready for a helper, which the caller then starts with [HelperArgs],
-// [HelperEnv] and [Entry.Apply]. The caller must close the launch.
+// Prepare makes ready for a helper, which the caller then starts with [helper.Args],
+// [helper.Env] and [helper.Entry.Apply]. The caller must close the launch.
 func Prepare(profile *Profile, command Command) (_ *Launch, err error) {
-	if !canHelp.Load() {
-		return nil, errors.New("call sandbox.Main first in main or TestMain")
-	}
 	l := &Launch{profile: profile}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	defer func() {
@@ -82,9 +60,11 @@ func Prepare(profile *Profile, command Command) (_ *Launch, err error) {
 	if command, err = l.arrange(command); err != nil {
 		return nil, err
 	}
-	l.order.Mechanism, l.order.Rules, l.order.Sockets = profile.Mechanism, profile.rules().sorted(), text.Convert[path](profile.Sockets)
-	l.order.Path, l.order.Dir = path(command.Path), path(command.Dir)
-	l.order.Args, l.order.Env = text.Convert[path](command.Args), text.Convert[path](command.Env)
+	m := profile.Mechanism
+	l.order.Namespaces, l.order.Landlock, l.order.ABI, l.order.Filter = m.Kind == drover.SandboxNamespaces, m.Kind == drover.SandboxLandlock, m.ABI, m.Filter
+	l.order.Rules, l.order.Sockets = profile.rules().Sorted(), pathutil.Convert[helper.Path](profile.Sockets)
+	l.order.Path, l.order.Dir = helper.Path(command.Path), helper.Path(command.Dir)
+	l.order.Args, l.order.Env = pathutil.Convert[helper.Path](command.Args), pathutil.Convert[helper.Path](command.Env)
 	l.ours, l.Control, err = socketPair()
 	return l, err
 }
@@ -101,7 +81,7 @@ func (l *Launch) Await() error {
 		return fmt.Errorf("%w: its helper ended without a word", ErrFailed)
 	}
 	// The helper's end closes as it executes the program.
-	var failed failure
+	var failed helper.Failure
 	switch err = json.NewDecoder(l.ours).Decode(&failed); {
 	case errors.Is(err, io.EOF):
 		if err = l.serve(files); err == nil {
@@ -148,7 +128,7 @@ func (l *Launch) Start(cmd *exec.Cmd) (err error) {
 	if cmd.Path, err = executable(); err != nil {
 		return fmt.Errorf("%w: %w", ErrFailed, err)
 	}
-	cmd.Args, cmd.Env, cmd.ExtraFiles, cmd.SysProcAttr = HelperArgs(), HelperEnv(), []*os.File{l.Control}, &syscall.SysProcAttr{}
+	cmd.Args, cmd.Env, cmd.ExtraFiles, cmd.SysProcAttr = helper.Args(), helper.Env(), []*os.File{l.Control}, &syscall.SysProcAttr{}
 	l.Entry.Apply(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("%w: %w", ErrFailed, startError(err))

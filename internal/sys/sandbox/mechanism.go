@@ -9,17 +9,11 @@ import (
 	"sync"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
-// The versions of Landlock's interface at which something changes.
-const (
-	// LowestABI came with Linux 6.2. Before it, any file could be truncated.
-	LowestABI = 3
-	// scopesABI keeps signals and abstract sockets inside the sandbox.
-	scopesABI = 6
-	// socketsABI closes socket files.
-	socketsABI = 9
-)
+// LowestABI is the version of Landlock that came with Linux 6.2. Before it, any file could be truncated.
+const LowestABI = 3
 
 // A Mechanism is one that was seen to work on this machine.
 type Mechanism struct {
@@ -44,7 +38,7 @@ func (m Mechanism) LimitsHosts() bool {
 
 // needsFilter reports whether some sockets would be open without one.
 func (m Mechanism) needsFilter() bool {
-	return m.Kind == drover.SandboxLandlock && m.ABI < socketsABI || m.Kind == drover.SandboxNamespaces && m.ABI < scopesABI
+	return m.Kind == drover.SandboxLandlock && m.ABI < helper.SocketsABI || m.Kind == drover.SandboxNamespaces && m.ABI < helper.ScopesABI
 }
 
 // Gaps lists what a confined process can still do under this mechanism, and could not under a better one.
@@ -64,7 +58,7 @@ func (m Mechanism) Gaps() []string {
 	add(landlock || namespaces, "read a credential that is first saved while it runs")
 	add(namespaces || landlock && m.Filter, "reach a socket that a program outside opens while it runs, such as a new ssh-agent's in /tmp")
 	add(namespaces, "read a hidden file, or write a read-only one, that a program outside replaces while it runs")
-	add((landlock || namespaces) && m.ABI < scopesABI, "signal your other processes")
+	add((landlock || namespaces) && m.ABI < helper.ScopesABI, "signal your other processes")
 	add(m.Filter, "reach a closed socket, with a program that is written to evade drover's check")
 	add(landlock && m.needsFilter() && !m.Filter, "reach sockets such as those of Docker, ssh-agent, D-Bus and tmux")
 	add(namespaces && m.needsFilter() && !m.Filter, "reach abstract sockets, such as that of X11")
@@ -93,7 +87,7 @@ func Choose(kind drover.Sandbox) (Mechanism, error) {
 	}
 	var causes []string
 	for _, candidate := range candidates {
-		m, err := Try(candidate, landlockABI())
+		m, err := Try(candidate, helper.LandlockABI())
 		if err == nil {
 			working.Store(kind, m)
 			return m, nil
@@ -106,7 +100,7 @@ func Choose(kind drover.Sandbox) (Mechanism, error) {
 // Try confines a process for real, with no more than a version of Landlock. Some
 // systems grant a namespace, and then refuse every mount in it.
 func Try(kind drover.Sandbox, abi int) (Mechanism, error) {
-	m := Mechanism{Kind: kind, ABI: min(abi, landlockABI())}
+	m := Mechanism{Kind: kind, ABI: min(abi, helper.LandlockABI())}
 	if kind == drover.SandboxLandlock && m.ABI < LowestABI {
 		return m, errors.New("it needs Linux 6.2 or newer, with Landlock turned on")
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,22 +21,6 @@ const socketPatience = 10 * time.Second
 type network struct {
 	mu    sync.Mutex
 	maker *net.UnixConn
-}
-
-func socketMakerArgs() []string { return []string{"drover", "sockets"} }
-
-// makeSockets answers each byte with a new socket.
-func makeSockets() {
-	for requests := os.NewFile(ControlFD, "control"); ; {
-		if _, err := requests.Read(make([]byte, 1)); err != nil {
-			return
-		}
-		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-		if err != nil || send(ControlFD, fd) != nil {
-			return
-		}
-		_ = syscall.Close(fd)
-	}
 }
 
 func (n *network) socket() (*os.File, error) {

@@ -6,13 +6,12 @@
 package sandbox
 
 import (
-	"maps"
 	"net/url"
-	"path/filepath"
 	"slices"
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 	"github.com/drover-sh/drover/internal/sys/sandbox/hosts"
 )
 
@@ -39,38 +38,23 @@ type Profile struct {
 }
 
 // Access is what a process can do at a path.
-type Access int
+type Access = helper.Access
 
+// These are as in package helper.
 const (
-	// Hidden can be neither read nor written.
-	Hidden Access = iota
-	// Closed is a socket that cannot be connected to, or a folder of them.
-	Closed
-	// Readable cannot be written.
-	Readable
-	// Writable has no limits.
-	Writable
+	Hidden   = helper.Hidden
+	Closed   = helper.Closed
+	Readable = helper.Readable
+	Writable = helper.Writable
 )
 
-// A rule holds for a path and for all below it, up to the next rule.
-type rule struct {
-	Path   path
-	Access Access
-}
-
-// A path keeps its bytes in JSON, where a string would lose those that are not UTF-8.
-type path []byte
-
-// rules has the access at each path that a profile names. The root is always among them.
-type rules map[string]Access
-
-func (p *Profile) rules() rules {
+func (p *Profile) rules() helper.Rules {
 	lists := [][]string{p.Write, p.Temp, p.ReadOnly, p.Hidden, p.Read, p.Closed, p.Sockets}
 	landlock := p.Mechanism.Kind == drover.SandboxLandlock
-	all := rules{"/": Readable}
+	all := helper.Rules{"/": Readable}
 	// In this order, a folder comes before what it holds.
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...)))) {
-		around, access := all.at(name)
+		around, access := all.At(name)
 		switch in := func(list []string) bool { return slices.Contains(list, name) }; {
 		case in(p.Write):
 			all[name] = Writable
@@ -89,36 +73,9 @@ func (p *Profile) rules() rules {
 	return all
 }
 
-// at returns the rule that holds for a path.
-func (r rules) at(name string) (from string, access Access) {
-	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
-		if access, ok := r[name]; ok {
-			return name, access
-		}
-	}
-	return "/", r["/"]
-}
-
-// lowerIn returns a path in a folder that has less than an access, if there is one.
-func (r rules) lowerIn(dir string, access Access) (string, bool) {
-	for name, there := range r {
-		if there < access && name != dir && pathutil.Within(name, dir) {
-			return name, true
-		}
-	}
-	return "", false
-}
-
-func (r rules) sorted() (list []rule) {
-	for _, name := range slices.Sorted(maps.Keys(r)) {
-		list = append(list, rule{path(name), r[name]})
-	}
-	return list
-}
-
 // Access returns what the process can do at a path.
 func (p *Profile) Access(name string) Access {
-	_, access := p.rules().at(name)
+	_, access := p.rules().At(name)
 	return access
 }
 
@@ -126,7 +83,7 @@ func (p *Profile) Access(name string) Access {
 // the path in it that prevents that. Landlock cannot take a path out of a folder
 // that it opens. So it opens the folder's other entries instead, one by one.
 func (p *Profile) Whole(dir string) (obstacle string, whole bool) {
-	obstacle, found := p.rules().lowerIn(dir, Writable)
+	obstacle, found := p.rules().LowerIn(dir, Writable)
 	return obstacle, !found || p.Mechanism.Kind != drover.SandboxLandlock
 }
 
@@ -144,17 +101,4 @@ func longest(list []string, name string) (length int) {
 		}
 	}
 	return length
-}
-
-// guards returns the writable folders above each path that may not be written.
-// They must stay in place, or the path could be moved away and made anew.
-func (r rules) guards() (dirs []string) {
-	for name, access := range r {
-		for dir := filepath.Dir(name); dir != "/" && (access == Hidden || access == Readable); dir = filepath.Dir(dir) {
-			if _, there := r.at(dir); there == Writable {
-				dirs = append(dirs, dir)
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }

@@ -39,7 +39,7 @@ func (p *Profile) Seatbelt() string {
 		case Closed:
 		}
 	}
-	for _, dir := range all.guards() {
+	for _, dir := range all.Guards() {
 		line("(deny file-write-unlink (literal %s))", dir)
 	}
 	if p.Hosts != nil {

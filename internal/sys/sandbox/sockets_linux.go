@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -28,32 +27,6 @@ func boundSockets(prefix string) (sockets []string) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(sockets)))
-}
-
-// installFilter has each connect wait for the verdict of [Launch.judgeConnects].
-func installFilter() (int, error) {
-	const load, equals, give = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_RET | unix.BPF_K
-	const callAt, archAt = 0, 4 // Offsets in struct seccomp_data.
-	arch := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
-	if arch == 0 {
-		return 0, errors.ErrUnsupported
-	}
-	program := []unix.SockFilter{
-		{Code: load, K: archAt},
-		{Code: equals, K: arch, Jf: 3},
-		{Code: load, K: callAt},
-		{Code: equals, K: unix.SYS_CONNECT, Jf: 1},
-		{Code: give, K: unix.SECCOMP_RET_USER_NOTIF},
-		{Code: give, K: unix.SECCOMP_RET_ALLOW},
-	}
-	// Without the second flag, which came with Linux 5.19, a signal would fail the connect.
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
-		uintptr(unsafe.Pointer(&unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]})))
-	if errno != 0 {
-		return 0, fmt.Errorf("filter connects: %w", errno)
-	}
-	return int(fd), nil
 }
 
 // A connectCall is the kernel's struct seccomp_notif.

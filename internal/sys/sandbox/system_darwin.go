@@ -3,7 +3,6 @@ package sandbox
 import (
 	"net"
 	"os"
-	"syscall"
 
 	"github.com/drover-sh/drover"
 )
@@ -14,15 +13,10 @@ func available() []drover.Sandbox { return []drover.Sandbox{drover.SandboxSeatbe
 
 func executable() (string, error) { return os.Executable() }
 
-func landlockABI() int { return 0 }
-
 func probeCommand() Command { return Command{Path: "/usr/bin/true", Args: []string{"true"}, Dir: "/"} }
 
 // OpenSockets lists none, so on macOS only the well-known sockets are closed.
 func OpenSockets() []string { return nil }
-
-// Apply does nothing, since sandbox-exec does it all.
-func (Entry) Apply(*syscall.SysProcAttr) {}
 
 func (l *Launch) arrange(command Command) (Command, error) {
 	if l.profile.Hosts != nil {
@@ -37,7 +31,5 @@ func (l *Launch) arrange(command Command) (Command, error) {
 	command.Path = sandboxExec
 	return command, nil
 }
-
-func confine(o order) ([]int, error) { return nil, os.Chdir(string(o.Dir)) }
 
 func (*Launch) serve([]*os.File) error { return nil }

@@ -97,13 +97,3 @@ func prefix(s string, limit int) string {
 
 // OneLine is [Line] without a limit.
 func OneLine(s string) string { return Line(s, len(s)) }
-
-// Convert turns a list of strings into byte slices, or back. Paths and arguments
-// travel in JSON as bytes, since a JSON string would lose what is not UTF-8.
-func Convert[To, From ~string | ~[]byte](from []From) []To {
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = To(v)
-	}
-	return to
-}

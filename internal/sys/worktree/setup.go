@@ -27,16 +27,13 @@ type Setup struct {
 
 // Run brings a worktree that is ready up to date with the person's repository.
 func (s Setup) Run(ctx context.Context) error {
+	var notes []string
 	checkout, err := open(ctx, s.Tree, s.Env, s.Sandbox)
 	if err != nil || !checkout.Whole() {
 		checkout, err = s.make(ctx)
-	} else {
-		_, err = s.start(ctx, checkout.Source())
+	} else if _, err = s.start(ctx, checkout.Source()); err == nil {
+		notes, err = catchUp(ctx, checkout, s.Tree.Branch)
 	}
-	if err != nil {
-		return err
-	}
-	notes, err := catchUp(ctx, checkout, s.Tree.Branch)
 	for _, note := range notes {
 		s.Note(note)
 	}

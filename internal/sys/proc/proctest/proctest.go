@@ -21,10 +21,8 @@ const (
 	keeperVariable = "DROVER_TEST_KEEPER"
 )
 
-// Main runs the tests with the small program as [proc.Helper]. Like
-// [proc.KeeperMain], which it calls, it is for TestMain.
+// Main runs the tests with the small program as [proc.Helper]. It is for TestMain.
 func Main(run func() int) int {
-	proc.KeeperMain()
 	if proc.Helper = os.Getenv(keeperVariable); proc.Helper != "" {
 		return run()
 	}

@@ -4,10 +4,9 @@ package main
 import (
 	"log"
 
-	"github.com/drover-sh/drover/internal/sys/proc"
+	_ "github.com/drover-sh/drover/internal/sys/proc/keeper" // It does all the work, from init.
 )
 
 func main() {
-	proc.KeeperMain()
 	log.Fatal("only drover's tests start this program")
 }

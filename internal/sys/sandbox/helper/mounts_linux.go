@@ -1,4 +1,4 @@
-package sandbox
+package helper
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ type mount struct {
 }
 
 // mountAll makes everything read-only, and then lays the rules over that, outermost first.
-func mountAll(list []rule) error {
+func mountAll(list []Rule) error {
 	// A disk that is mounted later must not come in writable.
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("this system does not allow mounts (%w)", err)
@@ -64,12 +64,12 @@ func mountAll(list []rule) error {
 }
 
 // withSystemRules adds the mounts that no profile names.
-func withSystemRules(list []rule) rules {
-	all := rules{}
+func withSystemRules(list []Rule) Rules {
+	all := Rules{}
 	for _, r := range list {
 		all[string(r.Path)] = r.Access
 	}
-	for _, dir := range all.guards() {
+	for _, dir := range all.Guards() {
 		all[dir] = Writable // A mount can be neither moved nor removed.
 	}
 	for _, device := range devices() {
@@ -87,8 +87,8 @@ func withSystemRules(list []rule) rules {
 	return all
 }
 
-func copyTrees(all rules) (mounts []mount, err error) {
-	for _, r := range all.sorted()[1:] { // The root comes first.
+func copyTrees(all Rules) (mounts []mount, err error) {
+	for _, r := range all.Sorted()[1:] { // The root comes first.
 		// An agent may have put a symlink in the way, to have something else opened.
 		fd, err := unix.Openat2(unix.AT_FDCWD, string(r.Path), &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 		if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES) {
@@ -106,7 +106,7 @@ func copyTrees(all rules) (mounts []mount, err error) {
 			return nil, fmt.Errorf("open %s: %w", r.Path, err)
 		}
 		// As a mount, a file in a writable folder could no longer be replaced.
-		if _, around := all.at(filepath.Dir(m.path)); m.isDir || m.access != Writable || around != Writable {
+		if _, around := all.At(filepath.Dir(m.path)); m.isDir || m.access != Writable || around != Writable {
 			mounts = append(mounts, m)
 		}
 	}

@@ -1,4 +1,4 @@
-package sandbox
+package helper
 
 import (
 	"errors"
@@ -44,17 +44,16 @@ func allIDs(file string) (ids []syscall.SysProcIDMap) {
 }
 
 // listenInside brings the new network's loopback up, if there is anything to listen on.
-func listenInside(addresses []string) (listeners []int, err error) {
+func listenInside(addresses []unix.SockaddrInet4) (listeners []int, err error) {
 	for i, address := range addresses {
-		at, _ := loopbackAddress(address) // The launch chose it.
 		fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 		if err == nil && i == 0 {
 			device, _ := unix.NewIfreq("lo") // Only a long name fails.
 			device.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
 			err = unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, device)
 		}
-		if err = errors.Join(err, unix.Bind(fd, at), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
-			return nil, fmt.Errorf("listen on %s: %w", address, err)
+		if err = errors.Join(err, unix.Bind(fd, &address), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
+			return nil, fmt.Errorf("listen on port %d: %w", address.Port, err)
 		}
 		listeners = append(listeners, fd)
 	}
@@ -72,9 +71,8 @@ func startSocketMaker() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	self, _ := executable()
-	_, err = syscall.ForkExec(self, socketMakerArgs(), &syscall.ProcAttr{
-		Dir: "/", Env: HelperEnv(), Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(pair[1])},
+	_, err = syscall.ForkExec("/proc/self/exe", socketMakerArgs(), &syscall.ProcAttr{
+		Dir: "/", Env: Env(), Files: []uintptr{uintptr(null), uintptr(null), uintptr(null), uintptr(pair[1])},
 		Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	return pair[0], err

@@ -1,4 +1,8 @@
-package proc
+// Package keeper is the process that starts an agent, and ends it with all that it has started.
+//
+// Any binary that imports it acts as a keeper when it is started as one. It does so from init and imports
+// little, so that it starts before most of the binary's packages do, in half the time.
+package keeper
 
 import (
 	"encoding/json"
@@ -7,21 +11,23 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/drover-sh/drover/internal/sys/sandbox"
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
+	"github.com/drover-sh/drover/internal/sys/proc/family"
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
 // A keeper is known by its arguments and its environment together, so that a
 // person who types "drover keeper" does not get one.
-const (
-	keeperProgram  = "drover"
-	keeperArgument = "keeper"
-	keeperVariable = "DROVER_KEEPER"
-)
+const variable = "DROVER_KEEPER"
+
+// Args are the arguments with which this binary is a keeper.
+func Args() []string { return []string{"drover", "keeper"} }
+
+// Env is a keeper's environment.
+func Env() []string { return []string{variable + "=1", "GOMAXPROCS=1"} }
 
 // The files that a keeper inherits. Its stderr is the agent's too.
 const (
@@ -33,41 +39,34 @@ const (
 	trackerFD // only held open, which keeps the tracker locked
 )
 
-// An order tells a keeper what to run. It holds bytes because JSON strings
+// An Order tells a keeper what to run. It holds bytes because JSON strings
 // would mangle names and values that are not UTF-8.
-type order struct {
+type Order struct {
 	Path, Dir []byte
 	Args, Env [][]byte
 	Mark      string
 	// Helper is set if the program is a sandbox's helper, which then becomes the agent.
-	Helper *sandbox.Entry
+	Helper *helper.Entry
 	// Until is the end of the lease, if there is one.
-	Until instant
-	// Finish is as in the [Spec].
+	Until Instant
+	// Finish is how long the agent may go on once it is to end.
 	Finish time.Duration
 }
 
-type startReport struct {
+// A StartReport is a keeper's first word.
+type StartReport struct {
 	Errno syscall.Errno
 }
 
-type endReport struct {
+// An EndReport is its last.
+type EndReport struct {
 	Status    syscall.WaitStatus
 	Reaped    bool
 	Survivors bool
 }
 
-// canKeep guards against running a binary that would not act as a keeper: a
-// test binary would run its tests again, without end.
-var canKeep atomic.Bool
-
-// KeeperMain must be the first call in main and in TestMain. It returns at
-// once, unless this process was started as a keeper or as a part of a sandbox:
-// then it never returns.
-func KeeperMain() {
-	sandbox.Main()
-	if !slices.Equal(os.Args, []string{keeperProgram, keeperArgument}) || os.Getenv(keeperVariable) == "" {
-		canKeep.Store(true)
+func init() {
+	if !slices.Equal(os.Args, Args()) || os.Getenv(variable) == "" {
 		return
 	}
 	// The agent's parent-death signal fires when the thread that started it ends.
@@ -84,8 +83,8 @@ func keep() {
 	// A report fails only if the daemon is dead, which the leash tells too.
 	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
 
-	var o order
-	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.left() <= 0 {
+	var o Order
+	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.Left() <= 0 {
 		return
 	}
 	stop, childExited := make(chan os.Signal, 1), make(chan os.Signal, 1)
@@ -93,20 +92,20 @@ func keep() {
 	signal.Notify(childExited, syscall.SIGCHLD)
 
 	var k keeper
-	var started startReport
+	var started StartReport
 	err := k.start(o)
 	errors.As(err, &started.Errno)
 	_ = reports.Encode(started)
 	if err != nil {
-		_ = reports.Encode(endReport{})
+		_ = reports.Encode(EndReport{})
 		return
 	}
 	go heed(leash, o.Until, func() { stop <- syscall.SIGHUP })
 
 	if k.watch(stop, childExited); o.Finish > 0 && !k.report.Reaped {
-		poll(o.Finish, func() bool { return k.reap() || k.report.Reaped })
+		family.Poll(o.Finish, func() bool { return k.reap() || k.report.Reaped })
 	}
-	k.report.Survivors = !k.family.end(k.alone)
+	k.report.Survivors = !k.family.End(k.alone)
 	_ = reports.Encode(k.report)
 }
 
@@ -114,21 +113,21 @@ func keep() {
 // a stranger between a look at the process table and a signal.
 type keeper struct {
 	agent  int
-	family family
-	report endReport
+	family family.Family
+	report EndReport
 }
 
-func (k *keeper) start(o order) (err error) {
-	k.family = family{keeper: os.Getpid()}
+func (k *keeper) start(o Order) (err error) {
+	k.family = family.Family{Keeper: os.Getpid()}
 	if !adoptsOrphans {
-		k.family.mark = o.Mark
+		k.family.Mark = o.Mark
 	}
 	if err := becomeKeeper(); err != nil {
 		return err
 	}
 	attr := &syscall.ProcAttr{
 		Dir:   string(o.Dir),
-		Env:   text.Convert[string](o.Env),
+		Env:   pathutil.Convert[string](o.Env),
 		Files: []uintptr{agentStdinFD, agentStdoutFD, uintptr(syscall.Stderr)},
 		Sys:   agentAttributes(),
 	}
@@ -137,7 +136,7 @@ func (k *keeper) start(o order) (err error) {
 		o.Helper.Apply(attr.Sys)
 		defer syscall.Close(controlFD)
 	}
-	k.agent, err = syscall.ForkExec(string(o.Path), text.Convert[string](o.Args), attr)
+	k.agent, err = syscall.ForkExec(string(o.Path), pathutil.Convert[string](o.Args), attr)
 	// The daemon must see EPIPE and EOF as soon as the agent closes its ends.
 	_ = syscall.Close(agentStdinFD)
 	_ = syscall.Close(agentStdoutFD)
@@ -173,5 +172,5 @@ func (k *keeper) reap() (childless bool) {
 // alone reports whether every descendant is gone. For a subreaper, having no
 // children proves it.
 func (k *keeper) alone() bool {
-	return k.reap() && (adoptsOrphans || k.family.extinct())
+	return k.reap() && (adoptsOrphans || k.family.Extinct())
 }

@@ -1,4 +1,4 @@
-package sandbox
+package helper
 
 import (
 	"fmt"
@@ -9,8 +9,7 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
-	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
 const (
@@ -21,25 +20,25 @@ const (
 		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
 )
 
-// landlockABI is 0 where there is no Landlock.
-func landlockABI() int {
+// LandlockABI is 0 where there is no Landlock.
+func LandlockABI() int {
 	abi, _ := ll.LandlockGetABIVersion()
 	return max(abi, 0)
 }
 
 // restrict gives namespaces only the scopes. With a rule on files, an agent's own
 // sandbox could mount nothing.
-func restrict(o order) error {
+func restrict(o Order) error {
 	var config landlock.Config
 	var grants []landlock.Rule
-	if o.Mechanism.ABI >= scopesABI {
+	if o.ABI >= ScopesABI {
 		config.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}
-	if o.Mechanism.Kind == drover.SandboxLandlock {
+	if o.Landlock {
 		config.HandledAccessFS, grants = writeDir|ll.AccessFSMakeChar|ll.AccessFSMakeBlock, fileGrants(o.Rules)
-		if o.Mechanism.ABI >= socketsABI {
+		if o.ABI >= SocketsABI {
 			config.HandledAccessFS |= ll.AccessFSResolveUnix
-			grants = append(grants, landlock.PathAccess(ll.AccessFSResolveUnix, existing(text.Convert[string](o.Sockets))...).IgnoreIfMissing())
+			grants = append(grants, landlock.PathAccess(ll.AccessFSResolveUnix, existing(pathutil.Convert[string](o.Sockets))...).IgnoreIfMissing())
 		}
 	} else if config.Scoped == 0 {
 		return nil
@@ -51,8 +50,8 @@ func restrict(o order) error {
 }
 
 // fileGrants turns rules, which may take access away, into grants, which only add to it.
-func fileGrants(list []rule) []landlock.Rule {
-	all := rules{"/dev": Hidden, "/dev/ptmx": Writable, "/dev/pts": Writable}
+func fileGrants(list []Rule) []landlock.Rule {
+	all := Rules{"/dev": Hidden, "/dev/ptmx": Writable, "/dev/pts": Writable}
 	for _, device := range devices() {
 		all[device] = Writable
 	}
@@ -65,7 +64,7 @@ func fileGrants(list []rule) []landlock.Rule {
 		if kind&fs.ModeSymlink != 0 {
 			return // Its target has a rule of its own.
 		}
-		if _, split := all.lowerIn(name, access); !split {
+		if _, split := all.LowerIn(name, access); !split {
 			rights := rightsFor(kind.IsDir(), access)
 			granted[rights] = append(granted[rights], name)
 			return
