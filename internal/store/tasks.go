@@ -16,7 +16,7 @@ func (s *Store) Task(ctx context.Context, name string) (taskrules.State, error) 
 // Tasks reads the open tasks, and the others that have changed since a time.
 func (s *Store) Tasks(ctx context.Context, since time.Time) ([]taskrules.State, error) {
 	return collect(ctx, s.readers, taskColumns, `SELECT record, host FROM tasks WHERE name IN (
-		SELECT name FROM tasks WHERE open UNION SELECT name FROM tasks WHERE updated_at >= $1) ORDER BY name`, since.UnixMicro())
+		SELECT name FROM tasks WHERE open UNION ALL SELECT name FROM tasks WHERE updated_at >= $1) ORDER BY name`, since.UnixMicro())
 }
 
 // LiveTasks reads the open tasks, except those that were given up with a retired host.

@@ -30,6 +30,7 @@ type Store struct {
 	added    atomic.Int64
 	grown    wakeup.Signal
 	sweeping sync.Mutex
+	recent   recent
 
 	mu     sync.Mutex
 	claims map[*claim]bool
@@ -125,15 +126,16 @@ func (s *Store) Finish(ctx context.Context, id drover.MessageID, caps config.Und
 		return changes, err
 	}
 	err = s.use(ctx, r.Roots, false, func(b *blobs) error {
-		before, err := b.load(r.Before)
+		before, err := b.loadRecent(r.Before)
 		if err != nil {
 			return err
 		}
 		var after snapshot
+		keep := func() (sum, error) { return r.After, nil }
 		if r.After != "" {
 			after, err = b.load(r.After)
 		} else {
-			after, r.After, err = b.take(ctx, r, before, caps)
+			after, keep, err = b.look(ctx, r, before, caps)
 			r.Ended = time.Now()
 		}
 		if err != nil {
@@ -141,6 +143,9 @@ func (s *Store) Finish(ctx context.Context, id drover.MessageID, caps config.Und
 		}
 		if changes = b.inspect(ctx, r, before, after, git); ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if r.After, err = keep(); err != nil {
+			return err
 		}
 		if changes.Files == 0 && !changes.Git && len(changes.Harms) == 0 {
 			return os.Remove(s.recordPath(id))

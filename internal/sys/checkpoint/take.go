@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -9,31 +10,42 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/drover-sh/drover/internal/config"
 )
 
-// take saves what is under a record's roots now, and writes nothing there. It reads only
-// the files that may differ from the last snapshot of them. For known, see [walk].
+// take saves what is under a record's roots now, and writes nothing there. For known, see [walk].
 func (b *blobs) take(ctx context.Context, r record, known snapshot, caps config.Undo) (snapshot, sum, error) {
+	now, keep, err := b.look(ctx, r, known, caps)
+	if err != nil {
+		return now, "", err
+	}
+	s, err := keep()
+	return now, s, err
+}
+
+// look is the first half of take, and keep the second. It reads only the files that may differ from the last
+// snapshot of them. The list is encoded meanwhile, so the caller can use the time between the two.
+func (b *blobs) look(ctx context.Context, r record, known snapshot, caps config.Undo) (now snapshot, keep func() (sum, error), err error) {
 	roots := r.Roots
 	d, err := openDisk(roots)
 	if err != nil {
-		return snapshot{}, "", err
+		return now, nil, err
 	}
 	defer d.close()
 	// Without the last snapshot, every file is read.
 	latest := filepath.Join(b.store.latestDir(), string(sumOf([]byte(strings.Join(roots, "\x00")))))
 	lastSum, _ := os.ReadFile(latest)
-	last, _ := b.load(sum(lastSum))
+	last, _ := b.loadRecent(sum(lastSum))
 
 	w := &walk{
 		disk: d, snapshot: snapshot{roots, make(map[string]entry, len(last.entries))}, Subject: r.Subject, state: b.store.state,
 		began: time.Now(), known: known, room: caps.MaxFiles, ignoredRoom: caps.MaxFiles / ignoredShare, knownRoom: 2 * caps.MaxFiles,
 	}
 	if err := w.run(ctx); err != nil {
-		return snapshot{}, "", err
+		return now, nil, err
 	}
 	paths := w.choose(last, caps.MaxSize)
 	saved := make([]entry, len(paths))
@@ -42,23 +54,35 @@ func (b *blobs) take(ctx context.Context, r record, known snapshot, caps config.
 		return err
 	})
 	if err != nil {
-		return snapshot{}, "", err
+		return now, nil, err
 	}
 	for i, path := range paths {
 		w.entries[path] = saved[i]
 	}
 
-	if len(last.entries) > 0 && maps.Equal(w.entries, last.entries) {
-		return w.snapshot, sum(lastSum), b.commit(ctx)
-	}
-	s, err := b.addBytes(w.encode())
-	if err == nil {
-		err = b.commit(ctx)
-	}
-	if err == nil && s != sum(lastSum) && os.MkdirAll(b.store.latestDir(), 0o700) == nil {
-		_ = os.WriteFile(latest, []byte(s), 0o600) // It only saves time.
-	}
-	return w.snapshot, s, err
+	encoded := sync.OnceValues(func() ([]byte, sum) {
+		if len(last.entries) > 0 && maps.Equal(w.entries, last.entries) {
+			return nil, sum(lastSum)
+		}
+		data := w.encode()
+		return data, sumOf(data)
+	})
+	go encoded()
+	return w.snapshot, func() (sum, error) {
+		data, s := encoded()
+		if data != nil && !b.has(s) {
+			if _, _, err := b.add(bytes.NewReader(data)); err != nil {
+				return "", err
+			}
+		}
+		if err := b.commit(ctx); err != nil {
+			return "", err
+		}
+		if b.store.recent.put(s, w.snapshot); s != sum(lastSum) && os.MkdirAll(b.store.latestDir(), 0o700) == nil {
+			_ = os.WriteFile(latest, []byte(s), 0o600) // It only saves time.
+		}
+		return s, nil
+	}, nil
 }
 
 // choose fills the room by rank, with the smallest first, and returns the files that

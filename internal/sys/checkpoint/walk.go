@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -109,23 +110,38 @@ func (w *walk) run(ctx context.Context) error {
 }
 
 // Up to batchFolders are read side by side, but for those that have batchEntries or more.
-const batchFolders, batchEntries = 64, 1000
+const batchFolders, batchEntries = 128, 1000
 
 func (w *walk) listAll(ctx context.Context, batch []visit) error {
-	ahead := make([][]fs.FileInfo, len(batch))
-	err := inParallel(ctx, len(batch), func(i int) error {
-		if w.roomFor(batch[i]) >= batchEntries {
-			// A failure comes again in its turn.
-			if infos, err := w.readFolder(batch[i].path, batchEntries); err == nil && len(infos) < batchEntries {
-				ahead[i] = infos
-			}
-		}
-		return nil
-	})
-	for i := 0; err == nil && i < len(batch); i++ {
-		err = w.list(batch[i], ahead[i])
+	ahead, wanted := make([]chan []fs.FileInfo, len(batch)), make([]bool, len(batch))
+	for i, v := range batch {
+		ahead[i], wanted[i] = make(chan []fs.FileInfo, 1), w.roomFor(v) >= batchEntries
 	}
-	return err
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	readers.Go(func() {
+		_ = inParallel(ctx, len(batch), func(i int) error { // Only ctx can fail it.
+			defer close(ahead[i])
+			if wanted[i] {
+				// A failure comes again in its turn.
+				if infos, err := w.readFolder(batch[i].path, batchEntries); err == nil && len(infos) < batchEntries {
+					ahead[i] <- infos
+				}
+			}
+			return nil
+		})
+	})
+	for i, v := range batch {
+		select {
+		case infos := <-ahead[i]:
+			if err := w.list(v, infos); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // enqueue notes a folder as unread until its turn comes.
@@ -253,7 +269,7 @@ func (w *walk) enterCheckout(v visit) visit {
 func (w *walk) add(in visit, info fs.FileInfo) {
 	name, e := info.Name(), w.describe(info)
 	v := in
-	v.path, v.inGit = filepath.Join(in.path, name), in.inGit || name == ".git"
+	v.path, v.inGit = strings.TrimSuffix(in.path, "/")+"/"+name, in.inGit || name == ".git"
 	if name == tempName || in.inGit && strings.HasSuffix(name, ".lock") {
 		return
 	}
@@ -296,7 +312,7 @@ func (w *walk) describe(info fs.FileInfo) entry {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && settled(changeTime(stat), w.began) {
 		// No program can set the time of a change, as it can that of a modification.
 		h := fnv.New64a()
-		h.Write(strconv.AppendUint(strconv.AppendInt(nil, changeTime(stat).UnixNano(), 16), stat.Ino, 16))
+		h.Write(strconv.AppendUint(strconv.AppendInt(make([]byte, 0, 32), changeTime(stat).UnixNano(), 16), stat.Ino, 16))
 		e.stamp = h.Sum64()
 	}
 	return e

@@ -81,7 +81,9 @@ func ParseIndex(data []byte, format Format) (Index, error) {
 	if version < 2 || version > 4 {
 		return nil, ErrIndex
 	}
-	for range bigEndian.Uint32(data[8:]) {
+	count := bigEndian.Uint32(data[8:])
+	index = make(Index, min(int(count), len(rest)/statSize))
+	for range count {
 		at := statSize + idSize + 2
 		if len(rest) < at+2 {
 			return nil, ErrIndex
