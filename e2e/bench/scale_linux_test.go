@@ -20,7 +20,8 @@ import (
 const settling = 15 * time.Second
 
 func BenchmarkIdle(b *testing.B) {
-	const watched = 30 * time.Second
+	// Go gives an idle program's free memory back after two of the collections that it makes every two minutes.
+	const watched = 5 * time.Minute
 	r := newRig(b, "")
 	for n := range 10 {
 		r.drover("run", "-s", fmt.Sprint("s", n), "!tool execute go test ./...\n!say done")
@@ -29,11 +30,12 @@ func BenchmarkIdle(b *testing.B) {
 	r.drover("status")
 	daemon := r.daemon()
 	time.Sleep(settling)
-	before := daemon.cpu()
+	before, early := daemon.cpu(), daemon.megabytes("Anonymous")
 	time.Sleep(watched)
 	report(b,
 		figure{what: "idle daemon after some work, resident", unit: "MB", drover: daemon.megabytes("Rss")},
 		figure{what: "idle daemon, private", unit: "MB", drover: daemon.megabytes("Anonymous"), atMost: 10},
+		figure{what: "  15 seconds after the work", unit: "MB", drover: early},
 		figure{what: "idle daemon, CPU", unit: "%", drover: 100 * float64(daemon.cpu()-before) / float64(watched), atMost: 0.1})
 }
 

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"log/slog"
-	"maps"
-	"slices"
 
 	"github.com/drover-sh/drover/internal/agent/launch"
 	"github.com/drover-sh/drover/internal/config"
@@ -36,13 +34,5 @@ func (d Deps) Settings() config.Config {
 // Secrets adds to a caller's variables those of the daemon and the agents, the accounts' keys and the forges' tokens. It is for masking.
 func (d Deps) Secrets(env []string) []string {
 	cfg := d.Settings()
-	secrets := slices.Concat(env, d.Env, cfg.ForgeTokens(env, d.Env))
-	for _, name := range cfg.AgentNames() {
-		secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env))
-		variables := cfg.Agents[name].Env
-		for _, variable := range slices.Sorted(maps.Keys(variables)) {
-			secrets = append(secrets, variable+"="+variables[variable])
-		}
-	}
-	return secrets
+	return allSecrets(cfg, env, d.Env, func(agent string) string { return launch.AccountKey(cfg, agent, nil) })
 }

@@ -44,11 +44,6 @@ func (e *Engine) wholeEnvironment(name string) []string {
 	return e.opts.Env
 }
 
-// secretsOf adds the forges' tokens to an environment. It is only for masking, and must reach no process.
-func (e *Engine) secretsOf(env []string) []string {
-	return slices.Concat(env, e.config().ForgeTokens(env, e.opts.Env))
-}
-
 // callerEnv returns the caller's environment without drover's own secrets, since even `git status` can
 // run a repository's filters.
 func (e *Engine) callerEnv(caller *drover.Caller) []string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/launch"
+	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/text"
 )
@@ -31,19 +32,31 @@ func maskMessage(masker *strings.Replacer, message drover.Message) drover.Messag
 }
 
 func (e *Engine) masker(message drover.Message) *strings.Replacer {
-	cfg := e.config()
 	past, _ := e.pastEnvs.of(message.Session)
-	env := slices.Concat(past, e.envs.Get(message.Session))
-	key := e.keyFiles.of(cfg, message.Agent).key
-	if keyPath(cfg, message.Agent) == "" {
-		key = launch.AccountKey(cfg, message.Agent, env)
+	return text.Masker(e.secretsOf(slices.Concat(past, e.envs.Get(message.Session))))
+}
+
+// secretsOf is [Deps.Secrets] with the key files as they were last read.
+func (e *Engine) secretsOf(env []string) []string {
+	cfg := e.config()
+	return allSecrets(cfg, env, e.opts.Env, func(agent string) string { return e.keyFiles.of(cfg, agent).key })
+}
+
+// allSecrets is only for masking, and must reach no process.
+func allSecrets(cfg config.Config, env, daemons []string, keyInFile func(agent string) string) []string {
+	secrets := slices.Concat(env, daemons, cfg.ForgeTokens(env, daemons))
+	for _, name := range cfg.AgentNames() {
+		if keyPath(cfg, name) != "" {
+			secrets = append(secrets, "ACCOUNT_KEY="+keyInFile(name))
+		} else {
+			secrets = append(secrets, "ACCOUNT_KEY="+launch.AccountKey(cfg, name, env), "ACCOUNT_KEY="+launch.AccountKey(cfg, name, daemons))
+		}
+		variables := cfg.Agents[name].Env
+		for _, variable := range slices.Sorted(maps.Keys(variables)) {
+			secrets = append(secrets, variable+"="+variables[variable])
+		}
 	}
-	env = append(env, "ACCOUNT_KEY="+key)
-	env = append(env, e.opts.Env...)
-	for name, value := range cfg.Agents[message.Agent].Env {
-		env = append(env, name+"="+value)
-	}
-	return text.Masker(append(env, cfg.ForgeTokens(env)...))
+	return secrets
 }
 
 // MaskedTask returns a task and its latest message as they may leave the machine. If this daemon never saw the

@@ -76,6 +76,7 @@ func (e *Engine) planMove(ctx context.Context, how *sending, state session.State
 	if err := e.checkNewAgent(state, agent, caller); err != nil {
 		return err
 	}
+	e.keyFiles.read(e.config(), state.Agent)
 	handoff, err := e.handoff(ctx, state, how.earlier)
 	how.handoff = text.Masker(e.secretsOf(e.wholeEnvironment(state.Name))).Replace(handoff.String())
 	return problem.Store(err)

@@ -44,7 +44,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		// synchronous=FULL syncs the log at each commit, so that an acknowledgement
 		// outlives a power cut. On macOS only fullfsync makes a sync do that.
 		openPool(path, 1, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)"),
+			"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=wal_autocheckpoint(1000)&_pragma=journal_size_limit(16777216)&_pragma=cache_size(-1000)"),
 		// A reader's cache is void after each commit, so a large one would only hold memory.
 		openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
 	)

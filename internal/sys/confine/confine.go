@@ -28,6 +28,13 @@ func New(h home.Home, cfg config.Config, asked drover.Sandbox) Sandbox {
 	return Sandbox{home: h, cfg: cfg, kind: cmp.Or(asked, cfg.Sandbox.Mechanism, drover.SandboxAuto), choose: sandbox.Choose}
 }
 
+// Untried returns the sandbox with the likeliest mechanism, for a caller who starts only one command, and can
+// try again with the sandbox itself.
+func (s Sandbox) Untried() Sandbox {
+	s.choose = sandbox.Guess
+	return s
+}
+
 // Home is drover's state. What is kept there, confined code cannot forge.
 func (s Sandbox) Home() home.Home { return s.home }
 

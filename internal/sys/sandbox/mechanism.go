@@ -97,6 +97,17 @@ func Choose(kind drover.Sandbox) (Mechanism, error) {
 	return Mechanism{}, errors.New(strings.Join(causes, "; "))
 }
 
+// Guess returns the mechanism that [Choose] would try first, without trying it. If that does not work, the
+// start of a command fails with [ErrFailed].
+func Guess(kind drover.Sandbox) (Mechanism, error) {
+	m := Mechanism{Kind: available()[0], ABI: helper.LandlockABI()}
+	if kind != drover.SandboxAuto && kind != m.Kind {
+		return Choose(kind)
+	}
+	m.Filter = m.needsFilter()
+	return m, nil
+}
+
 // Try confines a process for real, with no more than a version of Landlock. Some
 // systems grant a namespace, and then refuse every mount in it.
 func Try(kind drover.Sandbox, abi int) (Mechanism, error) {

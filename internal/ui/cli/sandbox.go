@@ -59,7 +59,18 @@ Exits 2 if no sandbox works here, and otherwise as the command does.`,
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return usageError("put -- before the command, as in `drover sandbox -- make test`")
 			}
-			confined, err := confineHere(dir, agent, asked, len(args) > 0)
+			box, describe, err := sandboxHere(dir, agent, asked, len(args) > 0)
+			if err != nil {
+				return usageError("%v", err)
+			}
+			if len(args) > 0 { // The command is its own probe, unless that fails.
+				if confined, err := describe(box.Untried()); err == nil {
+					if err := a.runConfined(confined, args); !errors.Is(err, sandbox.ErrFailed) {
+						return err
+					}
+				}
+			}
+			confined, err := describe(box)
 			if err != nil {
 				return usageError("%v", err)
 			} else if len(args) > 0 {
@@ -78,28 +89,29 @@ Exits 2 if no sandbox works here, and otherwise as the command does.`,
 	return cmd
 }
 
-// confineHere changes something on disk only for a command that is to run.
-func confineHere(dir, agent string, asked drover.Sandbox, toRun bool) (confine.Confined, error) {
+// sandboxHere returns a way to confine an agent in a folder. That changes something on disk only for a command that is to run.
+func sandboxHere(dir, agent string, asked drover.Sandbox, toRun bool) (box confine.Sandbox, describe func(confine.Sandbox) (confine.Confined, error), err error) {
 	h, cfg, err := loadConfig()
 	if err == nil {
 		dir, err = absoluteDir(cmp.Or(dir, "."))
 	}
 	if err != nil {
-		return confine.Confined{}, err
+		return box, nil, err
 	}
 	dir = home.Resolve(dir)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return confine.Confined{}, fmt.Errorf("there is no folder %s; check -C", dir)
+		return box, nil, fmt.Errorf("there is no folder %s; check -C", dir)
 	}
 	plan, err := launch.Adapters(launch.RealAdapter).Sketch(cfg, cmp.Or(agent, launch.DefaultAgent(cfg, dir, os.Environ())), dir, os.Environ())
 	if err != nil {
-		return confine.Confined{}, err
+		return box, nil, err
 	}
-	box, place := confine.New(h, cfg, asked), confine.Place{Dir: dir}
-	if toRun {
-		return box.Agent(plan.Process, place, plan.Footprint(), plan.Agent)
-	}
-	return box.Describe(plan.Process, place, plan.Footprint(), plan.Agent)
+	return confine.New(h, cfg, asked), func(box confine.Sandbox) (confine.Confined, error) {
+		if toRun {
+			return box.Agent(plan.Process, confine.Place{Dir: dir}, plan.Footprint(), plan.Agent)
+		}
+		return box.Describe(plan.Process, confine.Place{Dir: dir}, plan.Footprint(), plan.Agent)
+	}, nil
 }
 
 // runConfined gives the command this terminal, so it runs under no keeper.
@@ -128,7 +140,7 @@ func (a *app) runConfined(confined confine.Confined, args []string) error {
 		}
 	}
 	if errors.Is(err, sandbox.ErrFailed) {
-		return usageError("%v", err)
+		return usageError("%w", err)
 	} else if err != nil {
 		return withExitCode(fmt.Errorf("cannot run %s: %w", path, err), exitNotRunnable)
 	}
