@@ -20,8 +20,8 @@ func (c *Client) ResumeHost(ctx context.Context, name string) (Host, error) {
 	return call[Host](ctx, c, http.MethodPost, hostPath(name)+"/resume", nil)
 }
 
-// RetireHost gives up a host that is away. It ends the work that waits for it, and
-// closes its sessions.
+// RetireHost gives up a host that is away. Its tasks that were pushed from a clone go on
+// elsewhere, and its other sessions are closed.
 func (c *Client) RetireHost(ctx context.Context, name string) (Host, error) {
 	return call[Host](ctx, c, http.MethodPost, hostPath(name)+"/retire", nil)
 }

@@ -33,6 +33,6 @@ const (
 	HostDraining HostState = "draining"
 	// HostAway was stopped, or has lost its lease. Its sessions wait for it.
 	HostAway HostState = "away"
-	// HostRetired was given up, and its sessions are closed.
+	// HostRetired was given up, and its sessions have moved or are closed.
 	HostRetired HostState = "retired"
 )

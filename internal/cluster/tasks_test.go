@@ -68,6 +68,9 @@ func TestTasksInClonesAreReviewedAndLandOnTheRemoteFromAnyHost(t *testing.T) {
 	task := m.await("buggy", drover.TaskReady)
 	assert.Equal(t, []string{"main", string(task.Head), string(task.Head), "one\nfine"},
 		[]string{task.Onto, string(task.Reviewed), m.origin.Run("rev-parse", "drover/buggy"), m.origin.Run("show", "drover/buggy:app.txt")})
+	if patch := assert.Must(a.Client.DiffSession(ctx, "buggy", false)).Patch; strings.Contains(patch, "BUG") || !strings.Contains(patch, "+fine") {
+		t.Errorf("the diff lacks the review's fix:\n%s", patch)
+	}
 	assert.Equal(t, "main", m.await("next", drover.TaskReady).Onto)
 	m.await("plain", drover.TaskReady)
 
@@ -124,6 +127,60 @@ func TestAPushedTaskOutlivesItsHost(t *testing.T) {
 	m.await("busy", drover.TaskLanded)
 	assert.Equal(t, ".drover.toml app.txt busy.txt idle.txt second.txt", m.files("main"))
 	assert.Equal(t, drover.SessionClosed, assert.Must(a.Client.Session(ctx, "unpushed")).State)
+	m.await("unpushed", drover.TaskClosed)
+}
+
+func TestARetiredHostsTasksLoseNothingInSilence(t *testing.T) {
+	m := newTeam(t)
+	a, b, ctx := m.a, m.b, m.a.Context()
+	assert.Must(a.Client.DrainHost(ctx, "a"))
+	landed, lost, checked := m.task("landed", "", "touch landed.txt"), m.task("lost", "", "touch lost.txt"), m.task("checked", "", "touch checked.txt")
+	landed.Land, lost.Push = drover.LandMerge, true
+	b.Send(landed)
+	b.Send(lost)
+	m.await("landed", drover.TaskLanded)
+	m.await("lost", drover.TaskReady)
+	m.origin.Run("branch", "--delete", "--force", "drover/lost")
+	// This one has committed nothing yet, and has never been told of its target.
+	checked.Push, checked.Land = true, drover.LandMerge
+	checked.Verify = fmt.Sprintf("test -e %[1]s/at-check || { touch %[1]s/at-check; sleep 600; }", m.Stage)
+	b.Send(checked)
+	m.AwaitGate("check")
+	m.Repo.At(m.Stage).Write("play", `grep -q 'touch checked.txt' && touch checked.txt; echo Done.`)
+	b.Stop()
+	assert.Must(a.Client.ResumeHost(ctx, "a"))
+	assert.Must(a.Client.RetireHost(ctx, "b"))
+
+	m.await("checked", drover.TaskLanded)
+	for event, err := range a.Client.Events(ctx, drover.EventQuery{Session: "lost", Follow: true}) {
+		if assert.NoError(t, err); event.Task != nil && event.Task.State == drover.TaskFailed {
+			assert.Equal(t, true, strings.Contains(event.Task.Detail, "lost with host b"))
+			break
+		}
+	}
+	a.Send(drover.Request{Session: "next", AfterTasks: []string{"landed"}, Prompt: "Go on."})
+	m.await("next", drover.TaskEmpty)
+	assert.Equal(t, ".drover.toml app.txt checked.txt landed.txt", m.files("main"))
+}
+
+func TestAChainAcrossHostsLandsInOneRequest(t *testing.T) {
+	m := newTeam(t)
+	a, ctx := m.a, m.a.Context()
+	// An earlier task of that name has left its branch on the remote.
+	m.Repo.Branch("drover/far")
+	m.Repo.CommitFile("old.txt", "")
+	m.Repo.Run("push", "--quiet", "origin", "drover/far")
+	for name, host := range map[string]string{"far": "b", "near": "a"} {
+		request := m.task(name, host, "touch "+name+".txt")
+		request.Push = true
+		a.Send(request)
+	}
+	assert.Equal(t, "drover/far-2", m.await("far", drover.TaskReady).Branch)
+	a.Send(drover.Request{Session: "both", AfterTasks: []string{"far", "near"}, Prompt: "cat far.txt near.txt > both.txt; echo Done."})
+	m.await("both", drover.TaskReady)
+	assert.Must(a.Client.Land(ctx, drover.LandRequest{Ready: true}))
+	m.await("both", drover.TaskLanded)
+	assert.Equal(t, ".drover.toml app.txt both.txt far.txt near.txt", m.files("main"))
 }
 
 func TestACloneGoesOnceNothingNeedsItAndItHoldsNoWork(t *testing.T) {

@@ -80,7 +80,7 @@ func (b *batch) retire(name string) (done bool, err error) {
 	if !host.Retired {
 		host.Retired, host.Draining = true, false
 		b.setStanding(host, "retired")
-		unplaced, err := b.tx.Store.SessionsOn(b.ctx, "")
+		unplaced, err := b.tx.Store.UnclosedOn(b.ctx, "", math.MaxInt32)
 		b.fail(err)
 		for _, stored := range unplaced {
 			b.rejectIfUnplaceable(b.latestOf(stored.State))

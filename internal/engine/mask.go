@@ -23,7 +23,7 @@ func (e *Engine) Masked(message drover.Message) drover.Message {
 
 // masked reads no file, so it is for the loop. A key file was read when its agent last started.
 func (e *Engine) masked(message drover.Message) drover.Message {
-	return maskMessage(e.masker(message), message)
+	return maskMessage(e.masker(message.Session, nil), message)
 }
 
 func maskMessage(masker *strings.Replacer, message drover.Message) drover.Message {
@@ -31,9 +31,10 @@ func maskMessage(masker *strings.Replacer, message drover.Message) drover.Messag
 	return message
 }
 
-func (e *Engine) masker(message drover.Message) *strings.Replacer {
-	past, _ := e.pastEnvs.of(message.Session)
-	return text.Masker(e.secretsOf(slices.Concat(past, e.envs.Get(message.Session))))
+// masker hides the secrets of every environment that is known of a session, and those of one more.
+func (e *Engine) masker(name string, more []string) *strings.Replacer {
+	past, _ := e.pastEnvs.of(name)
+	return text.Masker(e.secretsOf(slices.Concat(past, e.envs.Get(name), more)))
 }
 
 // secretsOf is [Deps.Secrets] with the key files as they were last read.
@@ -75,7 +76,7 @@ func (e *Engine) maskedTask(task drover.Task, message drover.Message) (drover.Ta
 	if _, known := e.pastEnvs.of(task.Name); !known {
 		task.Title, task.Terms.Verify, message.Title, message.Text, message.Verify = "", "", "", "", ""
 	}
-	masker := e.masker(message)
+	masker := e.masker(message.Session, nil)
 	message = maskMessage(masker, message)
 	task.Title, task.Detail, task.Terms.Verify = text.MaskCut(masker, task.Title), text.MaskCut(masker, task.Detail), masker.Replace(task.Terms.Verify)
 	if task.LastWords != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
 )
 
 // nowMicro is the database's clock, which alone decides when a lease is over.
@@ -38,6 +39,7 @@ type Fleet struct {
 	outdated atomic.Bool
 	// unsettled is set if [Fleet.SettleDays] may have something to do.
 	unsettled atomic.Bool
+	settling  *semaphore.Weighted
 }
 
 // Sever ends the term: every use of the store fails from now on, even one under way.

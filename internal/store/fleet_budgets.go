@@ -87,7 +87,9 @@ func chargeTotal(ctx context.Context, tx *sql.Tx, key TotalKey, changes *Changes
 			return err
 		}
 	}
+	// Less is spent than was seen if the budget has been pruned, and made again under its name.
 	return expect(ctx, tx, codeStale, "a budget has changed or run out",
-		`(SELECT NOT spend_reaches(record::jsonb -> 'spent', $4::text::jsonb) FROM totals WHERE `+unchanged+`)`,
-		string(key.Scope), key.Name, jsonOf(&after.Limit), jsonOf(new(budget.Ceiling(after.Limit, seen.Spent, after.Spent))))
+		`(SELECT NOT spend_reaches(record::jsonb -> 'spent', $4::text::jsonb)
+			AND NOT jsonb_path_exists(spend_plus(record::jsonb -> 'spent', $5::text::jsonb), '$.** ? (@ < 0)') FROM totals WHERE `+unchanged+`)`,
+		string(key.Scope), key.Name, jsonOf(&after.Limit), jsonOf(new(budget.Ceiling(after.Limit, seen.Spent, after.Spent))), jsonOf(new(budget.Spend{}.Minus(after.Spent))))
 }

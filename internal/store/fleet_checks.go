@@ -29,8 +29,20 @@ func expect(ctx context.Context, tx *sql.Tx, otherwise code, complaint, conditio
 	return err
 }
 
+// open begins a commit with what its checks depend on.
+func (f *Fleet) open(changes *Changes) write {
+	others := maps.Clone(changes.Standings)
+	delete(others, f.Host)
+	return func(ctx context.Context, tx *sql.Tx) error {
+		if err := writeStandings(ctx, tx, others); err != nil {
+			return err
+		}
+		return f.holdNames(ctx, tx, changes.names())
+	}
+}
+
 // seal checks that this host's term still lasts, and numbers the commit. It keeps the host's row locked, which
-// [Tx.Seize] waits for.
+// [Tx.Seize] and [Fleet.Renew] wait for. So it comes after all that may wait for another host.
 func (f *Fleet) seal(changes *Changes) write {
 	var load sql.Null[record[Load]]
 	if changes.Load != nil {
@@ -39,11 +51,8 @@ func (f *Fleet) seal(changes *Changes) write {
 	return func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `WITH sealed AS (UPDATE hosts SET turn = $3, load = coalesce($4, load) WHERE `+inTerm+` AND turn < $3 RETURNING 1)
 			SELECT expect(count(*) = 1, $5, 'the term is over') FROM sealed`, f.Host, f.fence, f.commits, load, string(codeFenced))
-		if err == nil {
-			err = writeStandings(ctx, tx, changes.Standings)
-		}
-		if err == nil {
-			err = f.holdNames(ctx, tx, changes.names())
+		if own, changed := changes.Standings[f.Host]; err == nil && changed {
+			err = writeStandings(ctx, tx, map[string]Standing{f.Host: own})
 		}
 		return err
 	}

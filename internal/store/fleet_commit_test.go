@@ -192,3 +192,41 @@ func TestPostgreSQLWritesTheSameTrailAsOneMachine(t *testing.T) {
 	assert.Equal(t, head, assert.Must(s.TrailStanding(t.Context(), "s")).Head)
 	assert.Equal(t, len(events), int(head.Length))
 }
+
+func TestAHostThatWaitsForAStalledOneKeepsItsLeaseAndItsReaders(t *testing.T) {
+	t.Parallel()
+	db := newDatabase(t)
+	s, ctx := db.join("a"), t.Context()
+	stalled := assert.Must(pgx.ConnectConfig(ctx, patient(s.fleet().config)))
+	defer stalled.Close(ctx)
+	assert.Must(stalled.Exec(ctx, `BEGIN; SELECT append_event('slow', '', '{}', '', ''); INSERT INTO totals VALUES ('batch', 'b', '{}')`))
+	var waiting sync.WaitGroup
+	waiting.Go(func() {
+		key := TotalKey{budget.Batch, "b"}
+		assert.NoError(t, own(t, s, func(c *Changes) { opening("s", "a")(c); c.Totals[key] = budget.Total{Name: "b"} }))
+	})
+	for range 2 * fleetReaders {
+		waiting.Go(func() { assert.Must(s.Events(ctx, EventFilter{}, 9)) })
+	}
+	for db.Count(db.name, `SELECT count(DISTINCT wait_event) FROM pg_stat_activity WHERE datname = current_database() AND wait_event IN ('PgSleep', 'transactionid')`) < 2 {
+		continue
+	}
+	assert.Must(s.fleet().Renew(ctx, Profile{}))
+	assert.Must(s.SessionsOn(ctx, "a"))
+	assert.Must(stalled.Exec(ctx, `ROLLBACK`))
+	waiting.Wait()
+}
+
+func TestABudgetThatWasMadeAgainIsNotTakenForTheSpentOne(t *testing.T) {
+	t.Parallel()
+	db, key := newDatabase(t), TotalKey{budget.Batch, "b"}
+	s := db.join("a")
+	commit(t, s, func(c *Changes) {
+		c.Totals[key] = budget.Total{Name: "b", Limit: drover.Budget{WorkMs: 5}, Spent: budget.Spend{WorkMs: 5}}
+	})
+	look := func(c *Changes) { c.Answers, c.TotalsSeen[key] = true, assert.Must(c.Tx.Total(key)) }
+	assert.NoError(t, own(t, s, look))
+	db.Exec(db.name, `UPDATE totals SET record = (record::jsonb || '{"spent": {}}')::text`)
+	assert.Equal(t, true, errors.Is(own(t, s, look), ErrStale))
+	assert.NoError(t, own(t, s, look))
+}

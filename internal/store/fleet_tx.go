@@ -67,8 +67,8 @@ func (f *Fleet) commit(t *Tx, changes *Changes, body write) error {
 	steps := []write{t.checkBasis(changes), func(ctx context.Context, tx *sql.Tx) error { return f.writeBudgets(ctx, tx, changes) }}
 	if body != nil {
 		f.commits++
-		// A budget's row comes last, since other hosts may wait for it.
-		steps = []write{f.seal(changes), steps[0], f.checkOwners(t, changes), f.writeShared(t, changes), body, steps[1]}
+		// A budget's row comes late, since other hosts may wait for it.
+		steps = []write{f.open(changes), steps[0], f.checkOwners(t, changes), f.writeShared(t, changes), body, steps[1], f.seal(changes)}
 	}
 	for _, step := range steps {
 		if err := t.run(step); err != nil {

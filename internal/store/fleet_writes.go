@@ -9,7 +9,12 @@ import (
 	"github.com/drover-sh/drover/internal/audit"
 )
 
-func (*Fleet) settledEvent(ctx context.Context, db querier) (int64, error) {
+// settledEvent may wait for a host that has stalled, so it leaves the other connections to other readers.
+func (f *Fleet) settledEvent(ctx context.Context, db querier) (int64, error) {
+	if err := f.settling.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer f.settling.Release(1)
 	return first(collect(ctx, db, oneColumn[int64], `SELECT settled_event()`))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -85,7 +86,7 @@ func OpenPostgres(ctx context.Context, database Database) (*Fleet, error) {
 	if err := checkSessions(ctx, config); err != nil {
 		return nil, err
 	}
-	f := &Fleet{Database: database, config: config}
+	f := &Fleet{Database: database, config: config, settling: semaphore.NewWeighted(1)}
 	config.DialFunc = f.lines.track(config.DialFunc)
 	hasty := database.usual()
 	hasty.durable = false

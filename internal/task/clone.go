@@ -16,6 +16,14 @@ import (
 // A task that was sent with --repo works in its host's own clone. Its target is the remote's branch, of which the
 // clone has only a copy.
 
+func (d *driver) lacksBranch(ctx context.Context, state session.State) bool {
+	if state.Worktree.Repo == "" {
+		return false
+	}
+	env, sandbox := d.tools(state)
+	return worktree.Absent(ctx, *state.Worktree, env, sandbox)
+}
+
 // fetch brings the branch of a task that began on another host.
 func (d *driver) fetch(ctx context.Context, state session.State) error {
 	defer d.wake.Notify()
@@ -73,7 +81,7 @@ func copyTarget(ctx context.Context, clone *git.Repo, known, ref string) string 
 	if known == "" && ref != "" {
 		known = clone.Target(ctx, remote+strings.TrimPrefix(ref, "refs/heads/"))
 	}
-	if known != "" && git.Peek(clone.Root, known) == "" {
+	if has, err := clone.HasBranch(ctx, known); !has && err == nil {
 		_ = clone.SetBranch(ctx, known, remote+known) // A landing fetches it anyway.
 	}
 	return known

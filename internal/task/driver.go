@@ -30,6 +30,8 @@ type driver struct {
 	sight     sight
 	// upToDate is set unless its session has changed since its last observation began.
 	upToDate atomic.Bool
+	// followsElsewhere is set if it comes after an open task of another host, whose changes give no signal.
+	followsElsewhere atomic.Bool
 }
 
 // driver returns a task's driver, and starts it if there is none. init, if set, runs under driversMu.
@@ -98,7 +100,7 @@ func (d *driver) run(ctx context.Context) {
 		case ctx.Err() == nil && !store.IsAway(err):
 			d.Log.Warn("cannot observe a task", "task", d.name, "error", err)
 		}
-		if !d.rest(ctx, state, err != nil && !gone || state.Due != "") {
+		if !d.rest(ctx, state, err != nil && !gone || state.Due != "" || d.followsElsewhere.Load()) {
 			return
 		}
 	}

@@ -175,3 +175,28 @@ func (s *Service) withUnplaced(ctx context.Context, states []taskrules.State) ([
 	}
 	return states, err
 }
+
+// closeHostless ends the tasks whose sessions this transaction closes for want of a live host.
+func (s *Service) closeHostless(tx *engine.Tx) error {
+	for _, event := range tx.Changes().Events {
+		state := tx.Changes().Sessions[event.Session]
+		if event.Type != drover.EventClosed || state.Worktree == nil || state.Host == s.Engine.Cluster.Host() {
+			continue
+		}
+		was, err := tx.Store().Task(s.life, state.Name)
+		if errors.Is(err, store.ErrNotFound) {
+			was, err = s.unobserved(s.life, state)
+			was.End = ""
+		}
+		if err != nil {
+			return err
+		} else if was.End == "" && was.Proposal == nil { // A pull request is still open on its forge.
+			task := taskrules.ClosedElsewhere(was, tx.Now())
+			tx.Changes().Tasks[state.Name] = task
+			if event, due := taskrules.EventOf(was, task); due {
+				tx.Record(event)
+			}
+		}
+	}
+	return nil
+}

@@ -32,6 +32,8 @@ type sight struct {
 	last  drover.Branch
 	// old is set for a session from before a worktree recorded its target. It gets the branch that is checked out.
 	old bool
+	// moved is set if last was made on another host, and lost if the branch then lacks it.
+	moved, lost bool
 
 	repo          string
 	branch        drover.Branch
@@ -134,7 +136,6 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 		if err == nil && before.State.Ended() {
 			f.Before = append(f.Before, before)
 		} else if err == nil && before.Host != state.Host {
-			before.Landing = nil // This host's queue cannot put the two in order.
 			f.Elsewhere = append(f.Elsewhere, before)
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return f, err
@@ -143,6 +144,7 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 			d.sight.onto = cmp.Or(d.sight.onto, before.Onto)
 		}
 	}
+	d.followsElsewhere.Store(len(f.Elsewhere) > 0)
 	if err := cmp.Or(d.gatherReviews(ctx, was, &f), d.gatherFamily(ctx, &f)); err != nil {
 		return f, err
 	}
@@ -153,11 +155,11 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 		if was.Head == "" || was.Seen != state.LastMessage {
 			f.Branch = last
 		}
-	case was.End == "" && worktree.Absent(*state.Worktree):
+	case was.End == "" && d.lacksBranch(ctx, state):
 		f.Absent = true
 	default:
-		d.look(ctx, state, was, last, len(f.Messages) > 0 && f.Messages[0].SentWith().Land == "")
-		f.Branch, f.Tip, f.MergedAt, f.Trouble = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble
+		d.look(ctx, state, was, sight{last: last, moved: taskrules.HasMoved(f), old: len(f.Messages) > 0 && f.Messages[0].SentWith().Land == ""})
+		f.Branch, f.Tip, f.MergedAt, f.Trouble, f.Lost = d.sight.branch, d.sight.tip, d.sight.mergedAt, d.sight.trouble, d.sight.lost
 		if f.Branch.Head == was.Arrival.Head {
 			f.Branch = drover.Branch{} // It keeps the size that it landed with.
 		}
@@ -214,12 +216,12 @@ func (d *driver) gatherReviews(ctx context.Context, was taskrules.State, f *task
 
 // look asks git about what has moved since it last did. Each landing moves the target of all the other
 // tasks, so that alone must cost little.
-func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, last drover.Branch, old bool) {
+func (d *driver) look(ctx context.Context, state session.State, was taskrules.State, v sight) {
 	tree := *state.Worktree
 	if was.Arrival.Head != "" { // Only what came after its landing is still its own.
-		tree.Base, last.Base = was.Arrival.Head, ""
+		tree.Base, v.last.Base = was.Arrival.Head, ""
 	}
-	v := sight{old: old, at: time.Now(), tree: tree, last: last, onto: cmp.Or(was.Onto, tree.Onto, d.sight.onto)}
+	v.at, v.tree, v.onto = time.Now(), tree, cmp.Or(was.Onto, tree.Onto, d.sight.onto)
 	v.stamp = v.fingerprint()
 	unmoved := v.stamp.own == d.sight.stamp.own && d.sight.trouble == ""
 	switch same := unmoved && v.tree == d.sight.tree && v.last == d.sight.last; {
@@ -258,6 +260,12 @@ func (v *sight) ask(ctx context.Context, was taskrules.State, env []string, sand
 	repo, err := git.Open(ctx, v.tree.From, env, sandbox)
 	if err != nil {
 		return err
+	}
+	if v.moved && was.Arrival.Head == "" {
+		has, err := repo.Contains(ctx, v.branch.Head, v.last.Head)
+		if v.lost = !has; err != nil {
+			return err
+		}
 	}
 	if v.repo = repo.Root; v.tree.Repo != "" {
 		v.onto = copyTarget(ctx, repo, v.onto, v.tree.Ref)

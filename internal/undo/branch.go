@@ -3,6 +3,7 @@ package undo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
 	"github.com/drover-sh/drover/internal/sys/git"
 )
@@ -65,7 +67,7 @@ func branchProblem(tree *drover.Worktree, err error) error {
 	return problem.New(drover.ProblemConflict, "That cannot be done on branch %s in %s: %v.", tree.Branch, tree.From, err)
 }
 
-func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (drover.Diff, error) {
+func (s *Service) diffBranch(ctx context.Context, chosen selection, stat, withFixes bool) (drover.Diff, error) {
 	tree := chosen.Worktree
 	messages, spans := chosen.spans()
 	diff := drover.Diff{Dir: tree.From, Branch: tree.Branch, Messages: idsOf(messages)}
@@ -76,6 +78,10 @@ func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (
 		return diff, nil
 	}
 	repo, err := s.openSource(ctx, chosen)
+	if err == nil && withFixes {
+		err = s.addFixes(ctx, repo, chosen)
+		messages, spans = chosen.spans()
+	}
 	if err == nil {
 		_, err = chosen.ownParts(ctx, repo, messages, spans)
 	}
@@ -92,6 +98,36 @@ func (s *Service) diffBranch(ctx context.Context, chosen selection, stat bool) (
 		}
 	}
 	return diff, branchProblem(tree, err)
+}
+
+// addFixes counts as a message's work what its review has added to the task's branch, since that lands with it.
+func (s *Service) addFixes(ctx context.Context, repo *git.Repo, chosen selection) error {
+	task, err := s.Store.Task(ctx, chosen.Name)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	for _, m := range chosen.all {
+		id := m.Review
+		for _, own := range task.OwnReviews {
+			if own.After == m.ID {
+				id = own.ID
+			}
+		}
+		if id == "" || m.Branch == nil {
+			continue
+		}
+		review, err := s.Store.Review(ctx, id)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		// Git fails here if the review or its commit is gone.
+		fixed := review.View().Head
+		builds, _ := repo.Contains(ctx, fixed, m.Branch.Head)
+		if applied, _ := repo.Contains(ctx, string(task.Head), fixed); builds && applied {
+			m.Branch.Head = fixed
+		}
+	}
+	return nil
 }
 
 // measure adds up the changes to each file.

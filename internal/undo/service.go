@@ -127,7 +127,7 @@ func (s *Service) diffHere(ctx context.Context, in diffOrder) (diff drover.Diff,
 		chosen.messages = slices.DeleteFunc(chosen.messages, (*session.Message).IsUndone)
 	}
 	if chosen.Worktree != nil {
-		diff, err = s.diffBranch(ctx, chosen, in.Stat)
+		diff, err = s.diffBranch(ctx, chosen, in.Stat, in.Session != "")
 	} else {
 		diff, err = s.diffFolder(ctx, chosen, in.Stat)
 	}

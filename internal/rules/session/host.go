@@ -41,11 +41,11 @@ func (s State) CanOutliveHost() bool {
 // SeeksHost reports whether the session has no host, and wants a turn or has lost its own.
 func (s State) SeeksHost() bool {
 	_, wanted := s.Claim()
-	return (wanted || s.Orphan) && s.Host == "" && s.Need != nil
+	return (wanted || s.Orphan && !s.Closed) && s.Host == "" && s.Need != nil
 }
 
 func (Unplaceable) apply(s *step) {
-	if s.Orphan {
+	if s.Orphan && !s.Closed {
 		s.Orphan = false
 		s.closeWith("its host was retired, and " + s.Need.Lack().Error())
 	} else if s.SeeksHost() {
@@ -116,6 +116,9 @@ func (in HostRetired) apply(s *step) {
 	if in.Need == nil || !s.CanOutliveHost() {
 		s.closeWith(retired)
 		return
+	}
+	if s.Work.Phase == Verifying && s.Work.Cut.Kind == "" && s.world.Policy.Enabled { // Nothing is committed before the check has passed.
+		s.Work.Phase, s.Work.Wait = Waiting, Wait{Label: "host retired", Until: s.world.Now, Free: true, StopReason: drover.StopOther}
 	}
 	switch {
 	case s.Work.Phase == "":

@@ -8,6 +8,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/placement"
 	"github.com/drover-sh/drover/internal/rules/session"
+	"github.com/drover-sh/drover/internal/sys/assert"
 )
 
 // afterHostGone plays any history on host a, which then goes away.
@@ -71,4 +72,11 @@ func TestRetiringAHostGivesAllItsWorkATrueOutcome(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAClosedSessionSeeksNoHost(t *testing.T) {
+	orphan := session.State{Orphan: true, Need: &placement.Need{}}
+	assert.Equal(t, true, orphan.SeeksHost())
+	orphan.Closed = true
+	assert.Equal(t, false, orphan.SeeksHost())
 }

@@ -9,9 +9,9 @@ import (
 )
 
 func (in Based) apply(s *step) {
-	if s.Worktree != nil && s.Worktree.Base == "" {
-		s.base(in.Commit)
-		s.Worktree.Branch = cmp.Or(in.Branch, s.Worktree.Branch)
+	if tree := s.Worktree; tree != nil && (tree.Base == "" || tree.Base == in.Commit) {
+		s.Worktree = new(*tree)
+		s.Worktree.Base, s.Worktree.Branch = in.Commit, cmp.Or(in.Branch, tree.Branch)
 	}
 }
 

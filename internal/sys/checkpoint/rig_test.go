@@ -35,10 +35,6 @@ type rig struct {
 
 func newRig(t *testing.T, script string) *rig {
 	t.Parallel()
-	return rigFor(t, script)
-}
-
-func rigFor(t testing.TB, script string) *rig {
 	r := &rig{TB: t, caps: config.Default().Undo, home: home.Home{Dir: gittest.TempDir(t)}, top: gittest.TempDir(t)}
 	r.Store, r.dir = checkpoint.New(r.home), filepath.Join(r.top, "work")
 	r.env = []string{

@@ -136,7 +136,7 @@ func (r *Repo) fetchAll(ctx context.Context, remote, ref string) (commit string,
 	}
 	// The other branches are only for the agent to look at, so the session can do without them.
 	_, _ = r.run(ctx, r.login.command("fetch", "--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules", Origin))
-	if ref == "HEAD" { // Without its name, work that starts there only has no target.
+	if ref == "HEAD" || !exists(filepath.Join(r.gitDir, "refs", "remotes", Origin, "HEAD")) { // Without its name, work that starts there only has no target.
 		_, _ = r.run(ctx, r.login.command("remote", "set-head", Origin, "--auto"))
 	}
 	return commit, nil

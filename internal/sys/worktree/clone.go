@@ -27,9 +27,18 @@ func Rehome(h home.Home, session string, tree drover.Worktree) (*drover.Worktree
 	return there, dir
 }
 
-// Absent reports whether this host lacks a branch that another may have pushed. It runs no git.
-func Absent(tree drover.Worktree) bool {
-	return tree.Repo != "" && tree.Push && tree.Base != "" && !Exists(&tree) && (Missing(tree.From) || git.Peek(tree.From, tree.Branch) == "")
+// Absent reports whether this host lacks a branch that another may have pushed.
+func Absent(ctx context.Context, tree drover.Worktree, env []string, sandbox confine.Sandbox) bool {
+	if tree.Repo == "" || !tree.Push || tree.Base == "" || Exists(&tree) {
+		return false
+	}
+	clone, err := git.Open(ctx, tree.From, env, sandbox)
+	return err != nil || lacksBranch(ctx, clone, tree.Branch)
+}
+
+func lacksBranch(ctx context.Context, repo *git.Repo, name string) bool {
+	has, err := repo.HasBranch(ctx, name)
+	return !has && err == nil
 }
 
 // Fetch makes a branch that is [Absent].
@@ -80,4 +89,17 @@ func PushLater(ctx context.Context, tree drover.Worktree, head string, env []str
 		return fmt.Errorf("its commits hold %s; take that out of them", words.LeftOut(held))
 	}
 	return clone.Push(ctx, git.Origin, head, tree.Branch)
+}
+
+// unusedName numbers a branch's name if the clone or its remote has it from a session that was pruned.
+func unusedName(ctx context.Context, clone *git.Repo, name string) string {
+	has := func(ref string) bool {
+		_, err := clone.Resolve(ctx, ref)
+		return err == nil
+	}
+	free := name
+	for n := 2; has("refs/heads/"+free) || has("refs/remotes/"+git.Origin+"/"+free); n++ {
+		free = fmt.Sprint(name, "-", n)
+	}
+	return free
 }

@@ -60,8 +60,13 @@ func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 		if s.Tree.Branch, err = from.FreeName(ctx, s.Tree.Branch); err != nil {
 			return nil, err
 		}
-		s.Tree.Base = base
-		s.Based(base, s.Tree.Branch)
+	}
+	planned := s.Tree
+	if s.Tree.Repo != "" && s.Last == "" && (s.Tree.Base == "" || lacksBranch(ctx, from, s.Tree.Branch)) {
+		s.Tree.Branch = unusedName(ctx, from, s.Tree.Branch)
+	}
+	if s.Tree.Base = cmp.Or(s.Tree.Base, base); s.Tree != planned {
+		s.Based(s.Tree.Base, s.Tree.Branch)
 	}
 	checkout, err := from.CheckoutAt(s.Tree.Path)
 	if err != nil {
@@ -88,6 +93,9 @@ func (s Setup) start(ctx context.Context, source *git.Repo) (commit string, err 
 			return "", err
 		}
 		if has, _ := source.Contains(ctx, pushed, commit); pushed != "" && (commit == "" || has) {
+			if commit == "" {
+				s.Note(fmt.Sprintf("Commit %.12s was lost with its host, so branch %s starts again as it was last pushed.", s.Last, s.Tree.Branch))
+			}
 			return pushed, nil
 		}
 	}

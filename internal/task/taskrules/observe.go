@@ -12,6 +12,9 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 )
 
+// spreadWithin is how long a request to land several tasks may take to reach all their hosts.
+const spreadWithin = 10 * time.Second
+
 // Facts are all that [Observe] goes by.
 type Facts struct {
 	Now     time.Time
@@ -31,6 +34,8 @@ type Facts struct {
 	Branch drover.Branch
 	// Absent is set if the branch is only on the remote of the host's clone.
 	Absent bool
+	// Lost is set if the branch lacks the latest work, which was done on another host.
+	Lost bool
 	// Trouble says why git could not be read.
 	Trouble string
 	// Tip is the target's commit. MergedAt is set if the person has merged the branch into that.
@@ -56,6 +61,11 @@ func lastWork(messages []*session.Message) (last *session.Message) {
 // LastBranch returns the branch as the task's latest work left it.
 func LastBranch(messages []*session.Message) drover.Branch {
 	return *cmp.Or(lastWork(messages).Branch, &drover.Branch{})
+}
+
+// HasMoved reports whether the task's latest work was done on another host than its present one.
+func HasMoved(f Facts) bool {
+	return LastBranch(f.Messages).Head != "" && lastWork(f.Messages).Host != f.Session.Host
 }
 
 // LatestReview names the review that speaks for a task's latest work, if there is one.
@@ -290,6 +300,8 @@ func (o *observation) needsPerson() bool {
 	untouched := last.Branch == nil || last.Branch.Head == "" || last.Branch.Head == head
 	paused := slices.IndexFunc(o.Facts.Messages, func(m *session.Message) bool { return m.ID == state.Pause.By })
 	switch repair := o.repairMessage(); {
+	case o.Facts.Lost:
+		o.set(drover.TaskFailed, fmt.Sprintf("Its commit %.10s is not on the remote, and was lost with host %s. Ask for that work again.", last.Branch.Head, last.Host), o.reply())
 	case paused >= 0 && (state.Busy() || untouched):
 		o.fellShort(o.Facts.Messages[paused])
 	case repair != nil && repair.Unapplied && o.Landing != nil:
@@ -409,7 +421,12 @@ func (o *observation) unclean(review drover.Review) {
 }
 
 func (o *observation) ready() {
-	behind := o.others.notLanding(o.After)
+	behind, landsElsewhere := o.others.notLanding(o.After), false
+	// This host's queue cannot put another host's task in order, so this one waits outside.
+	if i := slices.IndexFunc(o.Facts.Elsewhere, State.unlanded); i >= 0 {
+		justAsked := o.Landing != nil && o.Facts.Now.Sub(o.Landing.Since) < spreadWithin
+		behind, landsElsewhere = cmp.Or(behind, o.Facts.Elsewhere[i].Name), behind == "" || justAsked
+	}
 	o.Lacks = ""
 	for _, before := range o.Facts.Before {
 		if before.State != drover.TaskLanded && before.Files > 0 {
@@ -435,6 +452,8 @@ func (o *observation) ready() {
 		o.Asker, o.Attended = "", false
 	}
 	switch {
+	case landsElsewhere && o.Landing != nil && o.Landing.Move == nil:
+		o.set(drover.TaskWaiting, fmt.Sprintf("It lands once %s has.", behind), o.look())
 	case behind != "" && (o.Landing == nil || o.Landing.Move == nil):
 		o.set(drover.TaskReady, fmt.Sprintf("It builds on %s, which must land first.", behind), "drover land "+behind+" "+o.Name)
 	case o.Lacks != "" && (o.Landing == nil || !o.Landing.Named && o.Landing.Move == nil):

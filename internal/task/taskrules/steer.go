@@ -110,7 +110,9 @@ func ForFollowers(s State, view drover.Message, alone bool) drover.Message {
 	view.Branch = &drover.Branch{Name: s.Branch, Base: s.Base, Head: string(s.Head)}
 	switch {
 	case s.State == drover.TaskLanded && alone: // The others may have been built on its own commits.
-		view.Branch.Head = s.Landed
+		if view.Branch.Head = s.Landed; s.InClone {
+			view.Host = "" // The remote has it.
+		}
 	case s.State == drover.TaskLanded, s.State == drover.TaskReady, s.State == drover.TaskOpen, s.State == drover.TaskLanding && s.End == "":
 	case s.State.Ended():
 		view.Outcome = drover.OutcomeStopped
@@ -140,6 +142,20 @@ func Restored(s State, now time.Time) State {
 	if s.Landing != nil {
 		s.decline("", "the store was restored from a backup")
 	}
+	return s.since(was, now)
+}
+
+// ClosedElsewhere ends a task whose session was closed while it had no live host to see that.
+func ClosedElsewhere(s State, now time.Time) State {
+	was, detail := s, ""
+	if s.Host != "" {
+		detail = fmt.Sprintf("What it had not pushed is on host %s, which is gone.", s.Host)
+	}
+	if s.Landing != nil && s.Landing.Move != nil {
+		detail += fmt.Sprintf(" It was about to land, so look at %s.", s.Landing.Onto)
+	}
+	s.End, s.Landing, s.Due, s.LastWords = drover.TaskClosed, nil, "", ""
+	s.set(s.End, detail, "")
 	return s.since(was, now)
 }
 

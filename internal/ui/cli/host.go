@@ -26,7 +26,7 @@ func (a *app) hostCommand() *cobra.Command {
 	cmd := parentCommand("host", "See and steer the machines of a fleet", a.hostListCommand(),
 		a.hostChange("drain", "Keep new sessions from a host, while its own go on", (*drover.Client).DrainHost),
 		a.hostChange("resume", "Let a host take new sessions again", (*drover.Client).ResumeHost),
-		a.hostChange("retire", "Give up a host that is away: end its work and close its sessions", (*drover.Client).RetireHost),
+		a.hostChange("retire", "Give up a host that is away: move its pushed tasks, and close its other sessions", (*drover.Client).RetireHost),
 		a.hostImportCommand())
 	cmd.Example = "  drover host list\n  drover host drain build-2"
 	return cmd
@@ -55,7 +55,7 @@ func (a *app) hostChange(verb, short string, change func(*drover.Client, context
 func describeHost(host drover.Host) string {
 	switch open := host.Running + host.Waiting; {
 	case host.State == drover.HostRetired:
-		return fmt.Sprintf("Host %s is retired, and its sessions are closed.", host.Name)
+		return fmt.Sprintf("Host %s is retired. Its tasks that were sent with --repo and --push go on where a host suits, and its other sessions are closed.", host.Name)
 	case open == 0:
 		return fmt.Sprintf("Host %s is %s, and has no open work.", host.Name, host.State)
 	default:
