@@ -26,7 +26,7 @@ const (
 	fixtureTrail  = 6
 )
 
-func loadFixture(t *testing.T, server *pgtest.Server, dir string) (database string) {
+func loadFixture(server *pgtest.Server, dir string) (database string) {
 	file := assert.Must(os.Open(fixture))
 	defer file.Close()
 	database = server.NewDatabase()
@@ -38,7 +38,7 @@ func loadFixture(t *testing.T, server *pgtest.Server, dir string) (database stri
 func TestTheReleasedFleetOpensWholeAndCarriesOn(t *testing.T) {
 	t.Parallel()
 	server, b := pgtest.Start(t), daemontest.New(t)
-	database := loadFixture(t, server, b.Box.Work)
+	database := loadFixture(server, b.Box.Work)
 	b.Fleet = config.Fleet{Database: pgtest.URL(server.Address, database), Name: "b", Lease: time.Hour}
 	client, ctx := b.Start().Client, b.Context()
 

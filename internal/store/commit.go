@@ -151,7 +151,8 @@ func writeMessages(ctx context.Context, tx *sql.Tx, changes *Changes) (err error
 	for id, message := range changes.Messages {
 		record := jsonOf(message).once()
 		row := []any{
-			string(id), message.Session, message.Position, sql.NullString{String: string(message.Outcome), Valid: !message.Open()},
+			string(id), message.Session, message.Position,
+			sql.NullString{String: string(message.Outcome), Valid: !message.Open()},
 			message.CreatedAt.UnixMicro(), reportedAt(message), record,
 		}
 		_, done := changes.Contents[id]

@@ -133,12 +133,14 @@ func (d *driver) gather(ctx context.Context, state session.State, was taskrules.
 	}
 	for _, name := range f.After {
 		before, err := d.Store.Task(ctx, name)
-		if err == nil && before.State.Ended() {
-			f.Before = append(f.Before, before)
-		} else if err == nil && before.Host != state.Host {
-			f.Elsewhere = append(f.Elsewhere, before)
-		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+		case err != nil:
 			return f, err
+		case before.State.Ended():
+			f.Before = append(f.Before, before)
+		case before.Host != state.Host:
+			f.Elsewhere = append(f.Elsewhere, before)
 		}
 		if tree := state.Worktree; tree.Repo != "" && tree.Ref == "" {
 			d.sight.onto = cmp.Or(d.sight.onto, before.Onto)
