@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -33,9 +34,10 @@ const (
 // A crowd is a fleet of real engines in this process. Its agents are no processes, and are always in a turn.
 type crowd struct {
 	*farm
-	mu     sync.Mutex
-	agents []*puppet
-	busy   sync.WaitGroup
+	mu       sync.Mutex
+	agents   []*puppet
+	busy     sync.WaitGroup
+	logLevel slog.LevelVar
 }
 
 // A puppet is an agent that the benchmark plays.
@@ -78,9 +80,9 @@ func (p *puppet) call(n int) time.Duration {
 	return took
 }
 
-// addHost returns once all the sessions of a new host are in a turn.
-func (c *crowd) addHost(n int, settings *config.File) {
-	ctx, dir, log := c.Context(), c.TempDir(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+// join adds a host. start returns once all its sessions are in a turn.
+func (c *crowd) join(n int, settings *config.File) (start func()) {
+	ctx, dir, log := c.Context(), c.TempDir(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &c.logLevel}))
 	tracker := assert.Must(proc.OpenTracker(ctx, filepath.Join(dir, "lock")))
 	member := assert.Must(cluster.Join(ctx, cluster.Options{
 		Settings: config.Fleet{Database: pgtest.URL(c.server.Address, c.database), Name: fmt.Sprint("h", n), Lease: 30 * time.Second},
@@ -92,17 +94,19 @@ func (c *crowd) addHost(n int, settings *config.File) {
 	}))
 	// A farewell from each host would only take time.
 	c.Cleanup(func() { _, _ = member.Close(), tracker.Close() })
-	go e.Run(context.WithoutCancel(ctx))
-	go member.Run(ctx)
-	c.busy.Add(sessionsOnHost)
-	var senders sync.WaitGroup
-	for i := range sessionsOnHost {
-		senders.Go(func() {
-			assert.Must(e.Send(ctx, drover.Request{Session: fmt.Sprint("s", n, "-", i), Prompt: "work", Caller: &drover.Caller{Dir: filepath.Dir(dir)}}))
-		})
+	return func() {
+		go e.Run(context.WithoutCancel(ctx))
+		go member.Run(ctx)
+		c.busy.Add(sessionsOnHost)
+		var senders sync.WaitGroup
+		for i := range sessionsOnHost {
+			senders.Go(func() {
+				assert.Must(e.Send(ctx, drover.Request{Session: fmt.Sprint("s", n, "-", i), Prompt: "work", Caller: &drover.Caller{Dir: filepath.Dir(dir)}}))
+			})
+		}
+		senders.Wait()
+		c.busy.Wait()
 	}
-	senders.Wait()
-	c.busy.Wait()
 }
 
 // load spreads calls evenly over the sessions and over time. It also samples the server for waits on a lock.
@@ -132,6 +136,13 @@ func (c *crowd) load() (gates samples, waiting, connections float64) {
 	return gates, waiting, c.connections()
 }
 
+// idleTime is that of all cores together, since the machine started.
+func idleTime() time.Duration {
+	var up, idle float64
+	assert.Must(fmt.Sscan(string(assert.Must(os.ReadFile("/proc/uptime"))), &up, &idle))
+	return time.Duration(idle * float64(time.Second))
+}
+
 // BenchmarkFleetCrowd grows one fleet to 10,000 sessions, and compares each size with the first.
 func BenchmarkFleetCrowd(b *testing.B) {
 	if *binary == "" {
@@ -142,14 +153,23 @@ func BenchmarkFleetCrowd(b *testing.B) {
 		"budget.day.max_cost = 1000000\nagents.a = { kind = 'acp', command = ['/bin/sh'] }", sessionsOnHost), 0o600))
 	time.Sleep(configSettles)
 	settings := config.NewKeptFile(path, path+".kept")
+	c.logLevel.Set(slog.LevelWarn)
+	defer c.logLevel.Set(slog.LevelError + 1) // The hosts outlast their database.
 	var first samples
 	for _, hosts := range []int{10, 50, 250} {
+		// Every running host reads the list of hosts again after each join, and here they all share two cores.
+		var starts []func()
 		for n := len(c.agents) / sessionsOnHost; n < hosts; n++ {
-			c.addHost(n, settings)
+			starts = append(starts, c.join(n, settings))
+		}
+		for _, start := range starts {
+			start()
 		}
 		time.Sleep(6 * time.Second) // The connections of the burst close meanwhile.
 		c.server.Exec("postgres", `SELECT pg_stat_statements_reset()`)
+		idleBefore, began := idleTime(), time.Now()
 		gates, waiting, connections := c.load()
+		idle := float64(idleTime()-idleBefore) / float64(time.Since(began)) / float64(runtime.NumCPU())
 		if first == nil {
 			first = gates
 		}
@@ -158,6 +178,7 @@ func BenchmarkFleetCrowd(b *testing.B) {
 			figure{what: "  p99", unit: "ms", drover: gates.at(0.99), baseline: first.at(0.99)},
 			figure{what: "  connections that wait for a lock, mean", drover: waiting},
 			figure{what: "  transactions with the fleet's lock", drover: c.calls(takesLock)},
+			figure{what: "  share of the machine's cores in use", unit: "%", drover: 100 * (1 - idle)},
 			figure{what: "  statements", unit: "/s", drover: c.calls("%") / crowdSpell.Seconds()},
 			figure{what: "  connections for each host", drover: connections / float64(hosts)})
 	}

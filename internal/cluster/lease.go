@@ -35,7 +35,7 @@ func (m *Member) claimName(ctx context.Context) (asked time.Time, err error) {
 		if err = m.db.Join(ctx, instance, m.profile()); !errors.Is(err, store.ErrNameInUse) {
 			return asked, err
 		}
-		hosts, err := m.db.Hosts(ctx)
+		hosts, err := m.db.Hosts(ctx, "")
 		if err != nil {
 			return asked, err
 		}

@@ -30,7 +30,8 @@ type Cluster interface {
 
 	// These run off the loop.
 	join(e *Engine)
-	hosts(ctx context.Context) (store.Hosts, error)
+	// hosts reads one host, or with "" all of them.
+	hosts(ctx context.Context, only string) (store.Hosts, error)
 	ask(ctx context.Context, host string, request []byte) ([]byte, error)
 	// check refuses a request that no host could ever serve.
 	check(request drover.Request) error
@@ -68,7 +69,7 @@ func (*alone) OnlyOn(context.Context, string) error { return nil }
 
 func (a *alone) join(e *Engine) { a.e = e }
 
-func (*alone) hosts(context.Context) (store.Hosts, error) { return store.Hosts{{}}, nil }
+func (*alone) hosts(context.Context, string) (store.Hosts, error) { return store.Hosts{{}}, nil }
 
 func (*alone) ask(context.Context, string, []byte) ([]byte, error) { return nil, problem.NoFleet() }
 

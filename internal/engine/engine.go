@@ -41,7 +41,7 @@ type Store interface {
 
 	Session(ctx context.Context, name string) (store.Session, error)
 	SessionAlone(ctx context.Context, name string) (session.State, error)
-	UnsettledSessions(ctx context.Context) ([]store.Session, error)
+	SessionsOpenTo(ctx context.Context, host string) ([]store.Session, error)
 	Overview(ctx context.Context, settled int, all bool) ([]store.Session, error)
 	CountSessions(ctx context.Context, all bool) (int, error)
 	Message(ctx context.Context, id drover.MessageID) (*session.Message, error)
@@ -159,7 +159,7 @@ func New(ctx context.Context, opts Options) (*Engine, error) {
 	if e.table.days, err = opts.Store.SpentSince(ctx, DayOf(e.Now().AddDate(0, 0, -1))); err != nil {
 		return nil, fmt.Errorf("read daily totals: %w", err)
 	}
-	unsettled, err := opts.Store.UnsettledSessions(ctx)
+	unsettled, err := opts.Store.SessionsOpenTo(ctx, e.table.host)
 	if err != nil {
 		return nil, fmt.Errorf("read sessions: %w", err)
 	}

@@ -32,8 +32,8 @@ func (f *Fleet) Host() string { return f.db.Host }
 
 func (f *Fleet) join(e *Engine) { f.e = e }
 
-func (f *Fleet) hosts(ctx context.Context) (store.Hosts, error) {
-	hosts, err := f.db.Hosts(ctx)
+func (f *Fleet) hosts(ctx context.Context, only string) (store.Hosts, error) {
+	hosts, err := f.db.Hosts(ctx, only)
 	return hosts, problem.Store(err)
 }
 

@@ -18,7 +18,7 @@ const retiredAtOnce = 100
 
 // Hosts implements [Cluster].
 func (f *Fleet) Hosts(ctx context.Context) ([]drover.Host, error) {
-	hosts, err := f.hosts(ctx)
+	hosts, err := f.hosts(ctx, "")
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func (e *Engine) withLabels(ctx context.Context, labels drover.Labels, agent str
 	if len(labels) == 0 {
 		return nil
 	}
-	hosts, err := e.Cluster.hosts(ctx)
+	hosts, err := e.Cluster.hosts(ctx, "")
 	switch {
 	case err != nil:
 		return err
@@ -56,7 +56,7 @@ func (f *Fleet) chooseAgent(ctx context.Context, cfg config.Config, sub *submiss
 	if sub.request.Agent != "" || sub.startFault.Kind == "" && len(labels) == 0 {
 		return sub.message.Agent, nil
 	}
-	hosts, err := f.hosts(ctx)
+	hosts, err := f.hosts(ctx, "")
 	if theirs := (placement.Need{Agent: fleetAgent(cfg, hosts.Views(), labels), Labels: labels}); theirs.SuitsAny(hosts.Views()) {
 		return theirs.Agent, err
 	}

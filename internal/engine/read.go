@@ -28,13 +28,14 @@ type viewer struct {
 	hosts    store.Hosts
 }
 
-func (e *Engine) newViewer(ctx context.Context) (viewer, error) {
+// newViewer is for the sessions of one host, or with "" for any.
+func (e *Engine) newViewer(ctx context.Context, host string) (viewer, error) {
 	settings, settingsErr := e.opts.Store.ContinueSettings(ctx)
 	holds, holdsErr := e.opts.Store.Holds(ctx)
 	if err := errors.Join(settingsErr, holdsErr); err != nil {
 		return viewer{}, problem.Store(err)
 	}
-	hosts, err := e.Cluster.hosts(ctx)
+	hosts, err := e.Cluster.hosts(ctx, host)
 	return viewer{e, settings, holds, hosts}, err
 }
 
@@ -75,13 +76,13 @@ func (e *Engine) view(ctx context.Context, message *session.Message) (drover.Mes
 	if !message.Open() {
 		return message.Message, nil
 	}
-	v, err := e.newViewer(ctx)
-	if err != nil {
-		return drover.Message{}, err
-	}
 	stored, err := e.opts.Store.Session(ctx, message.Session)
 	if err != nil {
 		return drover.Message{}, problem.Store(err)
+	}
+	v, err := e.newViewer(ctx, stored.Host)
+	if err != nil {
+		return drover.Message{}, err
 	}
 	// The session was read later, so its copy is the one that agrees with it.
 	if open := stored.Open(message.ID); open != nil {
@@ -99,7 +100,7 @@ func (e *Engine) Session(ctx context.Context, name string) (drover.Session, erro
 	if err != nil {
 		return drover.Session{}, problem.Session(name, err)
 	}
-	v, err := e.newViewer(ctx)
+	v, err := e.newViewer(ctx, stored.Host)
 	if err != nil {
 		return drover.Session{}, err
 	}
@@ -143,7 +144,7 @@ func withoutText(message drover.Message) drover.Message {
 // Status returns the sessions that need attention and the latest of the rest,
 // or all of them. A caller who is limited to some sessions gets all of those.
 func (e *Engine) Status(ctx context.Context, all bool, within identity.Reach) (drover.Status, error) {
-	v, err := e.newViewer(ctx)
+	v, err := e.newViewer(ctx, "")
 	if err != nil {
 		return drover.Status{}, err
 	} else if !within.All {

@@ -153,7 +153,7 @@ func (e *Engine) unlessLiveOn(ctx context.Context, host string) error {
 	if host == e.table.host || host == "" {
 		return nil
 	}
-	hosts, err := e.Cluster.hosts(ctx)
+	hosts, err := e.Cluster.hosts(ctx, host)
 	if err == nil && !hosts.Named(host).Away {
 		return Elsewhere{host}
 	}

@@ -95,12 +95,15 @@ func (hosts Hosts) Views() []drover.Host {
 	return views
 }
 
-const selectHosts = `(SELECT coalesce(json_agg(h ORDER BY name), '[]') FROM (
-	SELECT name, fence, away, draining, retired, lease_until <= ` + nowMicro + ` AS lapsed, seen_at, load::json, record::json FROM hosts) h)`
+const selectHosts = `SELECT coalesce(json_agg(h ORDER BY name), '[]') FROM (
+	SELECT name, fence, away, draining, retired, lease_until <= ` + nowMicro + ` AS lapsed, seen_at, load::json, record::json FROM hosts) h`
 
-// Hosts reads all the hosts.
-func (f *Fleet) Hosts(ctx context.Context) (Hosts, error) {
-	return first(collect(ctx, f.Store.readers, wholeRecord[Hosts], `SELECT `+selectHosts))
+// Hosts reads one host, or with "" all of them.
+func (f *Fleet) Hosts(ctx context.Context, only string) (Hosts, error) {
+	if only == "" {
+		return first(collect(ctx, f.Store.readers, wholeRecord[Hosts], selectHosts))
+	}
+	return first(collect(ctx, f.Store.readers, wholeRecord[Hosts], selectHosts+` WHERE name = $1`, only))
 }
 
 // Join begins a term. instance must differ between any two daemons that could be alive at once. All
@@ -193,6 +196,11 @@ func writeStandings(ctx context.Context, tx *sql.Tx, standings map[string]Standi
 // SessionsOn reads a host's unsettled sessions, and for "" those that have no host.
 func (s *Store) SessionsOn(ctx context.Context, host string) ([]Session, error) {
 	return s.sessions(ctx, `WHERE (busy OR paused) AND host = $1`, host)
+}
+
+// SessionsOpenTo reads a host's unsettled sessions, and those that have no host.
+func (s *Store) SessionsOpenTo(ctx context.Context, host string) ([]Session, error) {
+	return s.sessions(ctx, `WHERE (busy OR paused) AND host IN ($1, '')`, host)
 }
 
 // UnclosedOn reads the first few of a host's sessions that are not closed, or are still busy.

@@ -38,7 +38,7 @@ const selectDigest = `(SELECT coalesce(sum(hashtext(record) + (NOT away AND leas
 const selectShared = `json_build_object(
 	'Version', (SELECT version FROM shared),
 	'Digest', ` + selectDigest + `,
-	'Hosts', ` + selectHosts + `,
+	'Hosts', (` + selectHosts + `),
 	'Holds', (SELECT json_object_agg(account, record::json) FROM holds),
 	'Settings', (SELECT record::json FROM settings WHERE name = 'continue'),
 	'Revoked', (SELECT json_agg(id) FROM tokens WHERE record LIKE '%"revokedAt":"%'),

@@ -92,7 +92,7 @@ func readings(t *testing.T, s *Store) map[string]string {
 	others := []string{
 		"Begin", "Commit", "CommitChat", "KeepDelivery", "HurryDeliveries", "PruneDeliveries", "AbandonDeliveries", "PruneSession", "PruneReview", // These write.
 		"Claim", "Release", "Close", "Size", "Shrink", "Rewrite", "SkipCursors", "TakeOver", // These differ by database.
-		"Placements", "StillUnplaced", "UnclosedOn", // Only a fleet asks these.
+		"Placements", "StillUnplaced", "UnclosedOn", "SessionsOpenTo", // Only a fleet asks these.
 	}
 	answers := map[string]string{}
 	for method, function := range reflect.ValueOf(s).Methods() {
