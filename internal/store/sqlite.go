@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"syscall"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
@@ -49,6 +50,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		openPool(path, maxReaders, "mode=ro&_pragma=cache_size(-256)"),
 	)
 	s.backend = embedded{s}
+	s.pool.SetConnMaxIdleTime(time.Minute) // Each reader holds the schema and its statements.
 	if err := s.migrate(ctx, path, migrations(forSQLite)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
