@@ -165,15 +165,16 @@ func (g *gale) race(batch string) {
 		m, err := g.anyHost(func(ctx context.Context, c *drover.Client) (drover.Message, error) { return c.Send(ctx, request) })
 		assert.NoError(g, err)
 		g.spenders = append(g.spenders, m.ID)
-		g.note(func() { g.acknowledged[m.Session] = append(g.acknowledged[m.Session], id) })
 	}
 }
 
 // judgeBudgets checks that no batch got more than its budget, and that the days have every call once.
 func (g *gale) judgeBudgets() {
 	for _, id := range g.spenders {
-		_, err := g.anyHost(func(ctx context.Context, c *drover.Client) (drover.Message, error) { return c.Wait(ctx, id) })
-		assert.NoError(g, err)
+		m, err := g.anyHost(func(ctx context.Context, c *drover.Client) (drover.Message, error) { return c.Wait(ctx, id) })
+		if assert.NoError(g, err); m.Outcome != drover.OutcomeHalted && m.Outcome != drover.OutcomeUnknown {
+			g.Errorf("%s ended %q, though no budget has room for all its calls: %s", id, m.Outcome, m.StopDetail)
+		}
 		if batch := string(id[:strings.LastIndex(string(id), "-")]); strings.Count(g.read(batch), "\n") > batchCalls {
 			g.Errorf("%s made these calls:\n%s", batch, g.read(batch))
 		}
