@@ -98,7 +98,7 @@ func (r *rig) alter(count int, statements ...string) {
 	db, err := sql.Open("sqlite", filepath.Join(r.home, "drover.db")+"?_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 	assert.NoError(r, err)
 	defer db.Close()
-	for _, statement := range append(statements, `UPDATE journal SET last_seq = (SELECT max(seq) FROM events)`) {
+	for _, statement := range append([]string{`UPDATE journal SET last_seq = (SELECT max(seq) FROM events)`}, statements...) {
 		_, err := db.Exec(fmt.Sprintf(`WITH RECURSIVE copies(n, copy) AS (SELECT 1, 'c1' UNION ALL SELECT n + 1, 'c' || (n + 1) FROM copies WHERE n < %d) `, count) + statement)
 		assert.NoError(r, err)
 	}

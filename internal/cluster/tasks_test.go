@@ -181,6 +181,13 @@ func TestAChainAcrossHostsLandsInOneRequest(t *testing.T) {
 	assert.Must(a.Client.Land(ctx, drover.LandRequest{Ready: true}))
 	m.await("both", drover.TaskLanded)
 	assert.Equal(t, ".drover.toml app.txt both.txt far.txt near.txt", m.files("main"))
+
+	// Work that starts from such a branch goes on there.
+	m.origin.Run("branch", "drover/again", "drover/far")
+	again := m.task("again", "a", "touch again.txt")
+	again.Ref, again.Push = "drover/again", true
+	a.Wait(drover.OutcomeCompleted, a.Send(again).ID)
+	assert.Equal(t, ".drover.toml again.txt app.txt old.txt", m.files("drover/again"))
 }
 
 func TestACloneGoesOnceNothingNeedsItAndItHoldsNoWork(t *testing.T) {

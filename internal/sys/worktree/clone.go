@@ -91,14 +91,16 @@ func PushLater(ctx context.Context, tree drover.Worktree, head string, env []str
 	return clone.Push(ctx, git.Origin, head, tree.Branch)
 }
 
-// unusedName numbers a branch's name if the clone or its remote has it from a session that was pruned.
-func unusedName(ctx context.Context, clone *git.Repo, name string) string {
-	has := func(ref string) bool {
-		_, err := clone.Resolve(ctx, ref)
-		return err == nil
+// unusedName numbers a branch's name if the clone or its remote has other work under it, as a pruned session leaves.
+func unusedName(ctx context.Context, clone *git.Repo, name, base string) string {
+	taken := func(name string) bool {
+		own, _ := clone.Tip(ctx, name)
+		theirs, err := clone.Resolve(ctx, "refs/remotes/"+git.Origin+"/"+name)
+		buildsOn, _ := clone.Contains(ctx, base, theirs)
+		return own != "" && own != base || err == nil && !buildsOn
 	}
 	free := name
-	for n := 2; has("refs/heads/"+free) || has("refs/remotes/"+git.Origin+"/"+free); n++ {
+	for n := 2; taken(free); n++ {
 		free = fmt.Sprint(name, "-", n)
 	}
 	return free

@@ -63,7 +63,7 @@ func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 	}
 	planned := s.Tree
 	if s.Tree.Repo != "" && s.Last == "" && (s.Tree.Base == "" || lacksBranch(ctx, from, s.Tree.Branch)) {
-		s.Tree.Branch = unusedName(ctx, from, s.Tree.Branch)
+		s.Tree.Branch = unusedName(ctx, from, s.Tree.Branch, cmp.Or(s.Tree.Base, base))
 	}
 	if s.Tree.Base = cmp.Or(s.Tree.Base, base); s.Tree != planned {
 		s.Based(s.Tree.Base, s.Tree.Branch)
