@@ -45,6 +45,7 @@ func (a *author) endsAsIfNeverKilled(id, reviewed string) {
 func TestReviewOutlivesADaemonKilledInEachOperation(t *testing.T) {
 	a := newAuthor(t, cast{})
 	reviewed, stumbled := a.Repo.Head(), filepath.Join(a.Stage, "stumbled")
+	a.Repo.Write(".git/refs/heads/odd", reviewed+"\r\n") // This has drover ask git for each head, which is a moment to stop at.
 	a.stumbleAfterGit(`*--patch*|*index-pack*|*checkout-index*|*read-tree*|*'refs/heads/feature^'*|*is-ancestor*|*update-ref*|*--ff-only*`)
 	id := a.beginReview("--fix", "--verify", "stage="+a.Stage+"\n"+stumble+"touch built; stumble verify")
 	for {

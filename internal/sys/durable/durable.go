@@ -3,14 +3,23 @@ package durable
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
+
+const draftPrefix = ".new-"
+
+// drafting is held for reading while this process has a draft.
+var drafting sync.RWMutex
 
 // WriteFile replaces path with an owner-only file. After any crash, path holds
 // either all of the old content or all of the new.
 func WriteFile(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-")
+	drafting.RLock()
+	defer drafting.RUnlock()
+	file, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
 	}
@@ -23,6 +32,17 @@ func WriteFile(path string, data []byte) error {
 	}
 	// The new name lasts only once its folder is synced.
 	return Sync(filepath.Dir(path))
+}
+
+// Sweep removes what a process that was killed in [WriteFile] has left in a folder. No other process may write there.
+func Sweep(dir string) (err error) {
+	drafting.Lock()
+	defer drafting.Unlock()
+	drafts, _ := fs.Glob(os.DirFS(dir), draftPrefix+"*") // The pattern is valid.
+	for _, name := range drafts {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }
 
 // Sync writes a file, or the names in a folder, through to the disk.
