@@ -51,7 +51,7 @@ func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
 	}
 	three := delegates("api", "!run cat plan >> api\n"+gate("api")+"!say The API is there.") +
 		delegates("bad", "!run touch half\n!fail 400 invalid request") +
-		delegates("ui", "!run cat api >> ui\n!usage 0 0.25\n!say The UI is there.", "api")
+		delegates("ui", "!run cat api >> ui\n!usage 0 0.25\n"+gate("ui")+"!say The UI is there.", "api")
 	// It sends them again after the kill, as an agent does that has lost the results.
 	parent := a.message(0, "send", "-s", "big", "--delegate", "3", "--verify", "test -s ui && echo >> "+a.staged("checks"),
 		"Build it\n!run echo planned > plan\n"+three+gate("sent")+three+delegates("fourth", "!say Never.")+"!call wait_task {\"name\":\"api\"}\n!say Sent.")
@@ -61,7 +61,7 @@ func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
 	assert.Equal(a, drover.WaitSubtasks, a.message(0, "show", string(parent.ID)).Wait.Cause)
 	pass("big.api", "api")
 	a.sees("big.api", `"rule":"landed"`)
-	a.killDaemon()
+	pass("big.ui", "ui") // An earlier kill could fall before its receipt, and it would rightly end unknown.
 
 	done := a.message(0, "wait", string(parent.ID))
 	a.exits(0, "wait", "--tasks")

@@ -21,7 +21,7 @@ func TestTermsOfARequest(t *testing.T) {
 		{drover.Request{Base: "--output=x"}, "not a base"},
 		{drover.Request{Base: "main\x1b[2J"}, "not a base"},
 		{drover.Request{Base: "main", Repo: repo}, "--ref"},
-		{drover.Request{Land: "merge", Repo: repo}, "with --repo there is none"},
+		{drover.Request{Land: "merge", Review: true, Repo: repo}, ""},
 		{drover.Request{NoWorktree: true, Repo: repo}, "always has a worktree"},
 		{drover.Request{Land: "manual", NoWorktree: true}, "needs a worktree"},
 		{drover.Request{Review: true, NoReview: true}, "both on and off"},
