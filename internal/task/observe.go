@@ -108,7 +108,7 @@ func (d *driver) observe(ctx context.Context) (state taskrules.State, err error)
 		}
 		state = was
 		state.Repo, state.Onto = cmp.Or(d.sight.repo, was.Repo), cmp.Or(was.Onto, d.sight.onto)
-		if tree := stored.Worktree; state.Repo == "" {
+		if tree := stored.Worktree; state.Repo == "" && tree.Repo == "" {
 			state.Repo, _ = git.FindRoot(tree.From) // Git is not asked until its first work has ended.
 		}
 		state = taskrules.Observe(state, facts, all.With(facts.Elsewhere))

@@ -94,10 +94,15 @@ func PushLater(ctx context.Context, tree drover.Worktree, head string, env []str
 // unusedName numbers a branch's name if the clone or its remote has other work under it, as a pruned session leaves.
 func unusedName(ctx context.Context, clone *git.Repo, name, base string) string {
 	taken := func(name string) bool {
-		own, _ := clone.Tip(ctx, name)
+		if own, _ := clone.Tip(ctx, name); own != "" && own != base {
+			return true
+		}
 		theirs, err := clone.Resolve(ctx, "refs/remotes/"+git.Origin+"/"+name)
+		if err != nil {
+			return false
+		}
 		buildsOn, _ := clone.Contains(ctx, base, theirs)
-		return own != "" && own != base || err == nil && !buildsOn
+		return !buildsOn
 	}
 	free := name
 	for n := 2; taken(free); n++ {

@@ -56,16 +56,17 @@ func (s *Setup) make(ctx context.Context) (*git.Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Tree.Base == "" {
+	planned := s.Tree
+	if planned.Base == "" {
 		if s.Tree.Branch, err = from.FreeName(ctx, s.Tree.Branch); err != nil {
 			return nil, err
 		}
+		s.Tree.Base = base
 	}
-	planned := s.Tree
-	if s.Tree.Repo != "" && s.Last == "" && (s.Tree.Base == "" || lacksBranch(ctx, from, s.Tree.Branch)) {
-		s.Tree.Branch = unusedName(ctx, from, s.Tree.Branch, cmp.Or(s.Tree.Base, base))
+	if planned.Repo != "" && s.Last == "" && (planned.Base == "" || lacksBranch(ctx, from, planned.Branch)) {
+		s.Tree.Branch = unusedName(ctx, from, s.Tree.Branch, s.Tree.Base)
 	}
-	if s.Tree.Base = cmp.Or(s.Tree.Base, base); s.Tree != planned {
+	if s.Tree != planned {
 		s.Based(s.Tree.Base, s.Tree.Branch)
 	}
 	checkout, err := from.CheckoutAt(s.Tree.Path)
@@ -92,11 +93,15 @@ func (s Setup) start(ctx context.Context, source *git.Repo) (commit string, err 
 		if err != nil {
 			return "", err
 		}
-		if has, _ := source.Contains(ctx, pushed, commit); pushed != "" && (commit == "" || has) {
-			if commit == "" {
-				s.Note(fmt.Sprintf("Commit %.12s was lost with its host, so branch %s starts again as it was last pushed.", s.Last, s.Tree.Branch))
-			}
+		switch {
+		case pushed == "":
+		case commit == "":
+			s.Note(fmt.Sprintf("Commit %.12s was lost with its host, so branch %s starts again as it was last pushed.", s.Last, s.Tree.Branch))
 			return pushed, nil
+		default:
+			if has, _ := source.Contains(ctx, pushed, commit); has {
+				return pushed, nil
+			}
 		}
 	}
 	if errors.Is(err, git.ErrUnknown) {
