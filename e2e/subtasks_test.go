@@ -43,25 +43,28 @@ func (u *user) states() (states []string) {
 
 func TestAParentWithThreeSubtasksFinishesAcrossKills(t *testing.T) {
 	a := newWorker(t, "max_parallel = 2\n").confined()
-	gate := func(name string) string { return fmt.Sprintf("!say At %s.\n!await %s\n", name, a.staged(name)) }
-	pass := func(session, name string) {
-		a.sees(session, "At "+name)
-		a.killDaemon()
-		a.write(a.staged(name), "")
-	}
-	three := delegates("api", "!run cat plan >> api\n"+gate("api")+"!say The API is there.") +
+	// Only a kill ends a halt, and each kill waits until every agent is at one. A kill
+	// anywhere else could fall before a receipt, and the message would rightly end unknown.
+	halt := func(name string) string { return "!say At " + name + ".\n!hang\n" }
+	three := delegates("api", "!run cat plan >> api\n"+halt("first")+halt("second")+"!say The API is there.") +
 		delegates("bad", "!run touch half\n!fail 400 invalid request") +
-		delegates("ui", "!run cat api >> ui\n!usage 0 0.25\n"+gate("ui")+"!say The UI is there.", "api")
+		delegates("ui", "!run cat api >> ui\n!usage 0 0.25\n"+halt("third")+"!say The UI is there.", "api")
 	// It sends them again after the kill, as an agent does that has lost the results.
 	parent := a.message(0, "send", "-s", "big", "--delegate", "3", "--verify", "test -s ui && echo >> "+a.staged("checks"),
-		"Build it\n!run echo planned > plan\n"+three+gate("sent")+three+delegates("fourth", "!say Never.")+"!call wait_task {\"name\":\"api\"}\n!say Sent.")
-	pass("big", "sent")
+		"Build it\n!run echo planned > plan\n"+three+halt("sent")+three+delegates("fourth", "!say Never.")+"!call wait_task {\"name\":\"api\"}\n!say Sent.")
+	a.sees("big", "At sent")
+	a.sees("big.api", "At first")
+	a.killDaemon()
+
 	a.sees("big", `"cause":"subtasks"`)
-	a.sees("big.api", "At api")
+	a.sees("big.api", "At second")
+	a.sees("big.bad", `"type":"outcome"`)
 	assert.Equal(a, drover.WaitSubtasks, a.message(0, "show", string(parent.ID)).Wait.Cause)
-	pass("big.api", "api")
+	a.killDaemon()
+
 	a.sees("big.api", `"rule":"landed"`)
-	pass("big.ui", "ui") // An earlier kill could fall before its receipt, and it would rightly end unknown.
+	a.sees("big.ui", "At third")
+	a.killDaemon()
 
 	done := a.message(0, "wait", string(parent.ID))
 	a.exits(0, "wait", "--tasks")

@@ -189,10 +189,10 @@ func (u *user) killDaemon() {
 	assert.NoError(u, syscall.Kill(daemon.PID, syscall.SIGKILL))
 }
 
-var loggedPrompt = regexp.MustCompile(`("type":"admission".*?"text":")(?:\\.|[^"\\])*`)
+var loggedPrompt = regexp.MustCompile(`("type":"admission".*?"text":"|"type":"task".*?"title":")(?:\\.|[^"\\])*`)
 
-// sees waits until a session's log has some text. A prompt does not count, since
-// it names what the agent is yet to say.
+// sees waits until a session's log has some text. A prompt does not count, nor the title
+// that a task takes from it, since they name what the agent is yet to say.
 func (u *user) sees(session, text string) {
 	u.Helper()
 	log := u.start("log", session, "-f", "--json")
