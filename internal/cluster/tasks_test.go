@@ -203,3 +203,51 @@ func TestACloneGoesOnceNothingNeedsItAndItHoldsNoWork(t *testing.T) {
 	m.Repo.At(clone).Run("push", "--quiet", "origin", "drover/kept")
 	assert.Equal(t, []any{1, false}, []any{pruned(), a.Exists(clone)})
 }
+
+func TestATaskThatNoHostTakesIsListedAndFails(t *testing.T) {
+	m := newTeam(t)
+	a, ctx := m.a, m.a.Context()
+	states := func() (states []drover.TaskState) {
+		for _, task := range assert.Must(a.Client.Tasks(ctx, false)) {
+			states = append(states, task.State)
+		}
+		return states
+	}
+	assert.Must(a.Client.DrainHost(ctx, "b"))
+	a.Send(m.task("late", "b", "touch late.txt"))
+	assert.Equal(t, []drover.TaskState{drover.TaskWaiting}, states())
+	assert.Must(a.Client.ResumeHost(ctx, "b"))
+	m.await("late", drover.TaskReady)
+
+	m.b.Stop()
+	never := a.Send(m.task("never", "b", "touch never.txt"))
+	assert.Must(a.Client.RetireHost(ctx, "b"))
+	assert.Equal(t, "drover retry "+string(never.ID), string(m.await("never", drover.TaskFailed).Command))
+	assert.Equal(t, []drover.TaskState{drover.TaskClosed, drover.TaskFailed}, states())
+	assert.Must(a.Client.CloseSession(ctx, "never"))
+	m.await("never", drover.TaskClosed)
+}
+
+func TestAnIdleTaskClosesOnceNoHostIsLeftForIt(t *testing.T) {
+	m := newTeam(t)
+	a, ctx := m.a, m.a.Context()
+	assert.Must(a.Client.DrainHost(ctx, "a"))
+	idle := m.task("idle", "", "touch idle.txt")
+	idle.Push = true
+	m.b.Send(idle)
+	m.await("idle", drover.TaskReady)
+
+	// The task waits for the host that is draining, and then only one without its agent is left.
+	c := daemontest.New(t)
+	c.Fleet = a.Fleet
+	c.Fleet.Name = "c"
+	c.Write(c.Home.Config, "keep_awake = false\n")
+	c.Start()
+	m.b.Stop()
+	assert.Must(c.Client.RetireHost(ctx, "b"))
+	assert.Equal(t, drover.SessionIdle, assert.Must(c.Client.Session(ctx, "idle")).State)
+	a.Stop()
+	assert.Must(c.Client.RetireHost(ctx, "a"))
+	c.AwaitEvent("idle", drover.EventClosed)
+	assert.Equal(t, []any{drover.TaskClosed, ".drover.toml app.txt idle.txt"}, []any{assert.Must(c.Client.Task(ctx, "idle")).State, m.files("drover/idle")})
+}

@@ -9,7 +9,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
-	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
@@ -147,56 +146,9 @@ func (s *Service) elsewhere(ctx context.Context, name string) (taskrules.State, 
 	}
 	state, err := s.Store.Task(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		return s.unobserved(ctx, stored.State)
+		messages, err := s.Store.LatestMessages(ctx, name, messagesObserved)
+		return taskrules.Unplaced(taskrules.State{}, taskrules.Facts{Now: stored.CreatedAt, Session: stored.State, Messages: messages}), err
 	}
 	state.Host = stored.Host
 	return state, err
-}
-
-func (s *Service) unobserved(ctx context.Context, state session.State) (taskrules.State, error) {
-	messages, err := s.Store.LatestMessages(ctx, state.Name, messagesObserved)
-	task := taskrules.Observe(taskrules.State{}, taskrules.Facts{Now: state.CreatedAt, Session: state, Messages: messages}, nil)
-	task.Due = ""
-	return task, err
-}
-
-// withUnplaced adds the tasks that wait for their first host.
-func (s *Service) withUnplaced(ctx context.Context, states []taskrules.State) ([]taskrules.State, error) {
-	if s.Engine.Cluster.Host() == "" {
-		return states, nil
-	}
-	unplaced, err := s.Store.SessionsOn(ctx, "")
-	for _, stored := range unplaced {
-		if err == nil && stored.Worktree != nil && !slices.ContainsFunc(states, func(state taskrules.State) bool { return state.Name == stored.Name }) {
-			var task taskrules.State
-			task, err = s.unobserved(ctx, stored.State)
-			states = append(states, task)
-		}
-	}
-	return states, err
-}
-
-// closeHostless ends the tasks whose sessions this transaction closes for want of a live host.
-func (s *Service) closeHostless(tx *engine.Tx) error {
-	for _, event := range tx.Changes().Events {
-		state := tx.Changes().Sessions[event.Session]
-		if event.Type != drover.EventClosed || state.Worktree == nil || state.Host == s.Engine.Cluster.Host() {
-			continue
-		}
-		was, err := tx.Store().Task(s.life, state.Name)
-		if errors.Is(err, store.ErrNotFound) {
-			was, err = s.unobserved(s.life, state)
-			was.End = ""
-		}
-		if err != nil {
-			return err
-		} else if was.End == "" && was.Proposal == nil { // A pull request is still open on its forge.
-			task := taskrules.ClosedElsewhere(was, tx.Now())
-			tx.Changes().Tasks[state.Name] = task
-			if event, due := taskrules.EventOf(was, task); due {
-				tx.Record(event)
-			}
-		}
-	}
-	return nil
 }

@@ -66,8 +66,7 @@ func (s *Service) List(ctx context.Context, all bool) ([]drover.Task, error) {
 		return nil, err
 	}
 	s.findConflicts(ctx, states)
-	states, err = s.withUnplaced(ctx, states)
-	return viewsOf(states), problem.Store(err)
+	return viewsOf(states), nil
 }
 
 func (s *Service) refreshAll(ctx context.Context) error {

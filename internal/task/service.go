@@ -82,7 +82,7 @@ func New(deps engine.Deps, reviews *review.Service) *Service {
 	s.remains, _ = os.ReadDir(s.Home.Checks()) // No check has begun yet. The folder is made by the first.
 	deps.Engine.Extend(engine.Hooks{
 		Terms: s.applyTerms, Prepare: s.prepare, Predecessor: s.awaitReady, Environment: s.environment, CheckFailed: s.checkOnBase, AfterCommit: s.afterCommit,
-		Launch: s.launch, BeforeCommit: func(tx *engine.Tx) error { return cmp.Or(stopSubtasks(tx), s.closeHostless(tx)) },
+		Launch: s.launch, BeforeCommit: func(tx *engine.Tx) error { return cmp.Or(stopSubtasks(tx), s.recordHostless(tx)) },
 	})
 	return s
 }

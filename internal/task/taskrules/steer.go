@@ -145,6 +145,14 @@ func Restored(s State, now time.Time) State {
 	return s.since(was, now)
 }
 
+// Unplaced is [Observe] for a task that no host has taken up, so nothing can be due.
+func Unplaced(s State, f Facts) State {
+	f.After = s.After
+	s = Observe(s, f, nil)
+	s.Due = ""
+	return s
+}
+
 // ClosedElsewhere ends a task whose session was closed while it had no live host to see that.
 func ClosedElsewhere(s State, now time.Time) State {
 	was, detail := s, ""
