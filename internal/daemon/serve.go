@@ -19,6 +19,7 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/checkpoint"
+	"github.com/drover-sh/drover/internal/sys/durable"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/sys/sleep"
@@ -83,6 +84,9 @@ func Serve(ctx context.Context, opts Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	d := &daemon{Options: opts, tracker: tracker, config: config.NewKeptFile(h.Config, h.GoodConfig()), checkpoints: checkpoint.New(h)}
+	if err := errors.Join(durable.Sweep(h.Checkouts()), d.checkpoints.RemoveDrafts()); err != nil {
+		d.Log.Warn("cannot remove the files that the last daemon was writing", "error", err)
+	}
 	if d.Fleet, err = d.fleetSettings(); err != nil {
 		return err
 	}

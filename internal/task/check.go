@@ -14,7 +14,6 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/sys/confine"
-	"github.com/drover-sh/drover/internal/sys/durable"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/shellcmd"
 	"github.com/drover-sh/drover/internal/sys/worktree"
@@ -95,7 +94,7 @@ const sourceLink = ".source"
 
 // sweep removes what an earlier daemon's checks and merges have left, here and in their repositories.
 func (s *Service) sweep(ctx context.Context) error {
-	err := errors.Join(git.SweepScratch(s.Home), durable.Sweep(s.Home.Checkouts()))
+	err := git.SweepScratch(s.Home)
 	for _, entry := range s.remains {
 		path := filepath.Join(s.Home.Checks(), entry.Name())
 		if source, notLink := os.Readlink(path); notLink == nil {

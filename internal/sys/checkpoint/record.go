@@ -74,6 +74,9 @@ func (s *Store) write(r record) error {
 	return durable.WriteFile(s.recordPath(r.Message), data)
 }
 
+// RemoveDrafts removes the records that a killed daemon was writing. It must come before any other use of the store.
+func (s *Store) RemoveDrafts() error { return durable.Sweep(s.recordDir()) }
+
 // records returns all that are whole, with the latest first.
 func (s *Store) records() (all []record, err error) {
 	files, err := os.ReadDir(s.recordDir())

@@ -6,19 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 )
 
 const draftPrefix = ".new-"
 
-// drafting is held for reading while this process has a draft.
-var drafting sync.RWMutex
-
 // WriteFile replaces path with an owner-only file. After any crash, path holds
 // either all of the old content or all of the new.
 func WriteFile(path string, data []byte) error {
-	drafting.RLock()
-	defer drafting.RUnlock()
 	file, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
@@ -34,10 +28,8 @@ func WriteFile(path string, data []byte) error {
 	return Sync(filepath.Dir(path))
 }
 
-// Sweep removes what a process that was killed in [WriteFile] has left in a folder. No other process may write there.
+// Sweep removes what a process that was killed in [WriteFile] has left in a folder. Nobody may be writing there.
 func Sweep(dir string) (err error) {
-	drafting.Lock()
-	defer drafting.Unlock()
 	drafts, _ := fs.Glob(os.DirFS(dir), draftPrefix+"*") // The pattern is valid.
 	for _, name := range drafts {
 		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
