@@ -17,6 +17,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/config"
 	"github.com/drover-sh/drover/internal/report/words"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // The limits are in bytes, which are never fewer than a service's characters.
@@ -134,7 +135,7 @@ func nextLine(n drover.Notification) string {
 func fit(head, middle, tail string, limit int) string {
 	const mark = " […]"
 	if room := limit - len(head) - len(tail); len(middle) > room {
-		middle = strings.ToValidUTF8(middle[:max(room-len(mark), 0)], "") + mark
+		middle = text.First(middle, max(room-len(mark), 0)) + mark
 	}
 	return head + middle + tail
 }

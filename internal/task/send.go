@@ -3,11 +3,8 @@ package task
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
@@ -20,6 +17,7 @@ import (
 	"github.com/drover-sh/drover/internal/sys/confine"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/home"
+	"github.com/drover-sh/drover/internal/sys/text"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 
@@ -76,8 +74,7 @@ func (s *Service) findSent(ctx context.Context, dir string, asked drover.TaskReq
 
 // idOf is the same for the same request in the same place, since a tool call has no id that outlasts a repeat.
 func idOf(place string, asked drover.TaskRequest) drover.MessageID {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{place, asked.Prompt, asked.Name, asked.Verify, asked.Agent}, asked.After...)))
-	return drover.MessageID(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12]))
+	return drover.MessageID(text.Digest(fmt.Sprintf("%q", append([]string{place, asked.Prompt, asked.Name, asked.Verify, asked.Agent}, asked.After...))))
 }
 
 // allowCheck holds a command that an agent names to the tool policy, since a check passes no gate when it runs.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/forge"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -69,7 +70,7 @@ func (r *repository) Log(ctx context.Context, run forge.Run) (string, error) {
 	if isHidden(err) {
 		return "", nil
 	}
-	return strings.ToValidUTF8(string(log[max(0, len(log)-logBytes):]), ""), err
+	return text.Last(string(log), logBytes), err
 }
 
 // jobOf returns the job whose page a run links to, if there is one.

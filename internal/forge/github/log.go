@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/wire"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -111,6 +112,4 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (t *tail) String() string {
-	return strings.ToValidUTF8(string((*t)[max(0, len(*t)-maxLogBytes):]), "")
-}
+func (t *tail) String() string { return text.Last(string(*t), maxLogBytes) }

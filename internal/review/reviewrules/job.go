@@ -2,8 +2,6 @@ package reviewrules
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/base32"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/review/answer"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 const (
@@ -110,8 +109,7 @@ func (s *step) start(job *Job) {
 		s.Round.Sessions = append(slices.Clip(s.Round.Sessions), session)
 	}
 	job.Asked++
-	sum := sha256.Sum256(fmt.Append(nil, s.Spec.Salt, job.Session, " ", job.Asked))
-	job.Message = drover.MessageID(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12]))
+	job.Message = drover.MessageID(text.Digest(fmt.Sprint(s.Spec.Salt, job.Session, " ", job.Asked)))
 	job.State = drover.WorkerRunning
 }
 

@@ -1,13 +1,12 @@
 package schedulerules
 
 import (
-	"crypto/sha256"
-	"encoding/base32"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/drover-sh/drover"
+	"github.com/drover-sh/drover/internal/sys/text"
 )
 
 // lateAfter is how late a run may start before its prompt gets a note that says so.
@@ -41,8 +40,7 @@ func (s *step) try() {
 		s.giveUp(ruleDeadlinePassed, strings.TrimSpace(sentence))
 		return
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d", s.Key, slot.UnixMicro(), s.Current.Tries))
-	id := strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
+	id := text.Digest(fmt.Sprintf("%s %d %d", s.Key, slot.UnixMicro(), s.Current.Tries))
 	s.Try = &Try{ID: drover.MessageID(id), Deadline: deadline, Note: s.note()}
 }
 

@@ -3,6 +3,7 @@ package text
 
 import (
 	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 	"regexp"
 	"strings"
@@ -78,6 +79,12 @@ func First(s string, limit int) string { return strings.ToValidUTF8(s[:min(len(s
 
 // Last is [First] for the end of s.
 func Last(s string, limit int) string { return strings.ToValidUTF8(s[max(len(s)-limit, 0):], "") }
+
+// Digest returns 60 bits of a text's hash, as 12 characters that are fit for an id.
+func Digest(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
+}
 
 // CutMark stands in for the rest of a payload that was too large to keep.
 func CutMark(length int64, sum [sha256.Size]byte) string {

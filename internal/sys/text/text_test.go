@@ -71,3 +71,10 @@ func TestASecretThatWasCutIsStillHidden(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// An id that is made again after an upgrade must be the one that was stored.
+func TestDigestNeverChanges(t *testing.T) {
+	if got, want := text.Digest("drover"), "ftxg2lxiwu66"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
