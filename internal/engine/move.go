@@ -78,7 +78,7 @@ func (e *Engine) planMove(ctx context.Context, how *sending, state session.State
 	}
 	e.keyFiles.read(e.config(), state.Agent)
 	handoff, err := e.handoff(ctx, state, how.earlier)
-	how.handoff = e.masker(state.Name, e.callerEnv(caller)).Replace(handoff.String())
+	how.handoff = handoff.Text(e.masker(state.Name, e.callerEnv(caller)).Replace)
 	return problem.Store(err)
 }
 

@@ -25,8 +25,8 @@ type Handoff struct {
 	Files []string
 }
 
-// String is empty if there is nothing to tell.
-func (h Handoff) String() string {
+// Text is empty if there is nothing to tell. It masks each part before it cuts that, since half a secret would not be found.
+func (h Handoff) Text(mask func(string) string) string {
 	var parts []string
 	add := func(heading, content string) {
 		if content = strings.TrimSpace(content); content != "" {
@@ -34,12 +34,12 @@ func (h Handoff) String() string {
 		}
 	}
 	if len(h.Prompts) > 0 {
-		add("The conversation began with this request:", startOf(h.Prompts[0], firstPromptBytes))
-		add("These messages followed:", endOf(strings.Join(h.Prompts[1:], "\n\n"), followUpsBytes))
+		add("The conversation began with this request:", startOf(mask(h.Prompts[0]), firstPromptBytes))
+		add("These messages followed:", endOf(mask(strings.Join(h.Prompts[1:], "\n\n")), followUpsBytes))
 	}
-	add("Its plans, the latest last:", h.Plan)
-	add("Its last words:", endOf(h.LastWords, lastWordsBytes))
-	add(fmt.Sprintf("These files differ from commit %.12s, and `git diff %.12[1]s` shows how:", h.Base), startOf(strings.Join(h.Files, "\n"), filesBytes))
+	add("Its plans, the latest last:", mask(h.Plan))
+	add("Its last words:", endOf(mask(h.LastWords), lastWordsBytes))
+	add(fmt.Sprintf("These files differ from commit %.12s, and `git diff %.12[1]s` shows how:", h.Base), startOf(mask(strings.Join(h.Files, "\n")), filesBytes))
 	if parts == nil {
 		return ""
 	}
