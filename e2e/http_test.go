@@ -128,4 +128,6 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 	if paths := slices.Sorted(maps.Keys(got.Paths)); !slices.Equal(paths, want) {
 		t.Errorf("got %q", paths)
 	}
+	assert.Contains(t, string(got.Paths["/v1/messages/{id}"]), `"#/components/schemas/Message"`)
+	assert.Contains(t, string(got.Paths["/v1/events"]), `"#/components/schemas/Event"`)
 }

@@ -150,10 +150,13 @@ func (r *Runner) turnEnded(event agent.TurnEnded) {
 		}
 	}
 	r.endTurn()
-	r.tell(session.TurnEnded{
-		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing,
-		Failure: recovery.Read(event.Report, r.host.Now(), r.zone), Abandoned: event.Abandoned,
-	})
+	ended := session.TurnEnded{
+		Kind: event.Kind, Answer: event.Answer, ErasedPrompt: event.ErasedPrompt, Unfit: event.Unfit || r.closing, Abandoned: event.Abandoned,
+	}
+	if event.Kind != recovery.Answered {
+		ended.Failure = recovery.Read(event.Report, r.host.Now(), r.zone)
+	}
+	r.tell(ended)
 }
 
 func (r *Runner) notice(sentence string) {

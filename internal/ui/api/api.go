@@ -53,7 +53,10 @@ type Options struct {
 	Stop func()
 }
 
-const bearerScheme = "bearer"
+const (
+	bearerScheme    = "bearer"
+	descriptionPath = "/v1/openapi"
+)
 
 type server struct {
 	Options
@@ -61,6 +64,9 @@ type server struct {
 	// doors has each route by its pattern.
 	doors  map[string]door
 	leases leases
+	// describes is set for a server that lasts for one request of the description. Only that has the
+	// schemas of replies, which would otherwise be a third of an idle daemon's heap.
+	describes bool
 }
 
 // huma has one hook, for the whole process, for the errors that it makes itself.
@@ -70,8 +76,15 @@ var useOurProblems = sync.OnceFunc(func() { huma.NewError = newHumaProblem })
 // context has an [identity.Peer] that says otherwise.
 func New(opts Options) http.Handler {
 	useOurProblems()
+	return (&server{Options: opts}).handler()
+}
+
+func (s *server) handler() http.Handler {
 	config := huma.DefaultConfig("drover", version.String())
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "/v1/openapi", "", ""
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath = "", "", ""
+	if s.describes {
+		config.OpenAPIPath = descriptionPath
+	}
 	config.RejectUnknownQueryParameters = true
 	config.CreateHooks = nil // They would add a $schema field to every reply.
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[httpProblem](), reflect.TypeFor[drover.Problem]())
@@ -82,7 +95,7 @@ func New(opts Options) http.Handler {
 			"The owner of the Unix socket needs none there.",
 	}}
 
-	s := &server{Options: opts, doors: map[string]door{}}
+	s.doors = map[string]door{}
 	config.OnAddOperation = append(config.OnAddOperation, s.mustBeDeclared)
 	mux := guardedMux{http.NewServeMux(), s}
 	s.huma = humago.New(mux, config)
@@ -105,8 +118,17 @@ func New(opts Options) http.Handler {
 	s.addDaemonRoutes()
 	s.addUpkeepRoutes()
 	allowNullObjects(config.Components.Schemas)
-	mux.HandleFunc("/", noSuchRoute)
+	mux.HandleFunc("/", s.serveRest)
 	return mux
+}
+
+// serveRest answers a request that no operation takes.
+func (s *server) serveRest(w http.ResponseWriter, r *http.Request) {
+	if s.describes || !strings.HasPrefix(r.URL.Path, descriptionPath) {
+		noSuchRoute(w, r)
+		return
+	}
+	(&server{Options: s.Options, describes: true}).handler().ServeHTTP(w, r)
 }
 
 func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
@@ -116,7 +138,7 @@ func noSuchRoute(w http.ResponseWriter, _ *http.Request) {
 	})
 }
 
-type reply[T any] struct{ Body T }
+type reply struct{ Body any }
 
 // declare returns the operation to register for a route that asks for some access.
 func (s *server) declare(id, pattern, summary string, needs access) huma.Operation {
@@ -137,13 +159,24 @@ func (s *server) mustBeDeclared(_ *huma.OpenAPI, operation *huma.Operation) {
 
 // route adds an operation whose reply is one JSON value.
 func route[In, Out any](s *server, id, pattern, summary string, needs access, handle func(context.Context, *In) (Out, error)) {
-	huma.Register(s.huma, s.declare(id, pattern, summary, needs), func(ctx context.Context, in *In) (*reply[Out], error) {
+	operation := s.declare(id, pattern, summary, needs)
+	operation.Responses = s.replies("application/json", "OK", reflect.TypeFor[Out]())
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*reply, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, huma.ErrorWithHeaders(asProblem(err), headersFor(err))
 		}
-		return &reply[Out]{out}, nil
+		return &reply{out}, nil
 	})
+}
+
+// replies describes the answer to a request that succeeds.
+func (s *server) replies(mediaType, description string, body reflect.Type) map[string]*huma.Response {
+	content := &huma.MediaType{}
+	if s.describes {
+		content.Schema = s.huma.OpenAPI().Components.Schemas.Schema(body, true, "")
+	}
+	return map[string]*huma.Response{"200": {Description: description, Content: map[string]*huma.MediaType{mediaType: content}}}
 }
 
 // allowNullObjects corrects the description of pointers to structs that are

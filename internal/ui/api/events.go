@@ -27,12 +27,9 @@ type eventsInput struct {
 }
 
 func (s *server) addEventRoutes() {
-	schema := s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[drover.Event](), true, "")
 	operation := s.declare("events", "GET /v1/events", "Stream events in commit order", s.overEvents())
-	operation.Responses = map[string]*huma.Response{"200": {
-		Description: "Server-sent events. The data of each is one Event, and its id is that event's cursor.",
-		Content:     map[string]*huma.MediaType{"text/event-stream": {Schema: schema}},
-	}}
+	operation.Responses = s.replies("text/event-stream",
+		"Server-sent events. The data of each is one Event, and its id is that event's cursor.", reflect.TypeFor[drover.Event]())
 	huma.Register(s.huma, operation, func(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
 		query := drover.EventQuery{
 			Session: in.Session, Message: drover.MessageID(in.Message),
