@@ -157,12 +157,8 @@ func runIn(dir, line string) string {
 
 // hasRepoFile reports whether the work tree that a folder is in has settings.
 func hasRepoFile(dir string) bool {
-	for ; worktree.Missing(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-	return !worktree.Missing(filepath.Join(dir, config.RepoFile))
+	root, found := git.FindRoot(dir)
+	return found && !worktree.Missing(filepath.Join(root, config.RepoFile))
 }
 
 func settingsAt(ctx context.Context, repo *git.Repo, commit string, cfg config.Config) (config.Config, error) {

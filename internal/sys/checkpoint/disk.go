@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/drover-sh/drover/internal/sys/git/gitroot"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
@@ -21,21 +22,16 @@ import (
 func rootsOf(dir string) []string {
 	dir = home.Resolve(dir)
 	own, _ := os.UserHomeDir()
-	for top := dir; top == dir || top != "/" && top != home.Resolve(own); top = filepath.Dir(top) {
-		info, err := os.Lstat(filepath.Join(top, ".git"))
-		switch {
-		case err == nil && info.IsDir():
-			return []string{top}
-		case err == nil:
-			if common := commonDirOf(top); common != "" && !pathutil.Within(common, top) {
-				return []string{top, common}
-			}
-			return []string{top}
-		case top == "/":
-			return []string{dir}
+	top, _ := gitroot.Find(dir)
+	if own = home.Resolve(own); top != dir && (top == "/" || pathutil.Within(dir, own) && pathutil.Within(own, top)) {
+		return []string{dir}
+	}
+	if info, err := os.Lstat(filepath.Join(top, ".git")); err == nil && !info.IsDir() {
+		if common := commonDirOf(top); common != "" && !pathutil.Within(common, top) {
+			return []string{top, common}
 		}
 	}
-	return []string{dir}
+	return []string{top}
 }
 
 // commonDirOf follows a .git that is a file or a link, but only to a git folder.

@@ -225,3 +225,10 @@ func TestASweepHoldsUpNoMessageAndSparesWhatIsUsedMeanwhile(t *testing.T) {
 	r.undo(redo, "m1")
 	assert.Equal(r, "two", r.sh(`cat *`))
 }
+
+func TestAnEmptyGitFolderAboveMakesNoCheckout(t *testing.T) {
+	r := newRig(t, `mkdir -p ../.git/hooks; echo mine >data; echo theirs >../beside`)
+	r.message(`echo agent >data; echo meanwhile >../beside`)
+	r.undo(plain, "m1")
+	assert.Equal(r, "mine\nmeanwhile", r.sh(`cat data ../beside`))
+}

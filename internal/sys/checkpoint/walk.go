@@ -16,6 +16,7 @@ import (
 
 	"github.com/drover-sh/drover/internal/policy/holdback"
 	"github.com/drover-sh/drover/internal/sys/git/gitfile"
+	"github.com/drover-sh/drover/internal/sys/git/gitroot"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
 )
 
@@ -214,7 +215,7 @@ func (w *walk) list(v visit, infos []fs.FileInfo) (err error) {
 	self.kind = folder
 	w.entries[v.path] = self
 
-	if !v.inGit && has(".git") {
+	if !v.inGit && has(".git") && gitroot.Is(v.path) {
 		v = w.enterCheckout(v)
 	}
 	if !v.inGit && has(".gitignore") {

@@ -80,10 +80,12 @@ func TestGitFolder(t *testing.T) {
 		forge to-main ~/project/.git; forge to-linked ~/project/.git/worktrees/linked; forge to-module ~/project/.git/modules/lib/one
 		forge to-task ~/state/worktrees/a; mkdir -p ~/state/worktrees/a; echo ~/to-task/.git >~/state/worktrees/a/gitdir
 		forge to-hidden ~/state/worktrees/a; echo "worktree = $HOME/to-hidden" >~/state/worktrees/a/config
-		mkdir ~/pipe ~/link; mkfifo ~/pipe/.git; ln -s ~/project/.git ~/link/.git`)
+		mkdir ~/pipe ~/link; mkfifo ~/pipe/.git; ln -s ~/project/.git ~/link/.git
+		mkdir -p ~/stub/.git ~/stub/deep deep/stub/.git; git init -q ~/damaged; rm ~/damaged/.git/HEAD`)
 	for dir, want := range map[string]string{
 		"~/project": "~/project/.git", "~/project/deep": "~/project/.git", "~/linked": "~/project/.git", "~/project/lib/one": "~/project/.git/modules/lib/one",
 		"~/to-main": "", "~/to-linked": "", "~/to-module": "", "~/to-task": "", "~/pipe": "", "~/link": "",
+		"~/stub/deep": "", "~/project/deep/stub": "~/project/.git", "~/damaged": "~/damaged/.git",
 	} {
 		if got := confine.GitFolder(d.expand(dir)); got != d.expand(want) {
 			t.Errorf("%s has the git folder %q, want %q", dir, got, want)

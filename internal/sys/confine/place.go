@@ -11,6 +11,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/agent/known"
 	"github.com/drover-sh/drover/internal/config"
+	"github.com/drover-sh/drover/internal/sys/git/gitroot"
 	"github.com/drover-sh/drover/internal/sys/home"
 	"github.com/drover-sh/drover/internal/sys/pathutil"
 	"github.com/drover-sh/drover/internal/sys/proc"
@@ -150,10 +151,9 @@ func (c checkout) tracks(path string) bool {
 // findCheckout returns the one around dir, if there is one. An agent can write a
 // .git that points anywhere, so a git folder elsewhere counts only if it points back.
 func findCheckout(dir string) checkout {
-	for ; !exists(dir + "/.git"); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return checkout{}
-		}
+	dir, found := gitroot.Find(dir)
+	if !found {
+		return checkout{}
 	}
 	link := filepath.Join(dir, ".git")
 	if info, err := os.Lstat(link); err == nil && info.IsDir() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover-sh/drover/internal/sys/git/gitroot"
 	"github.com/drover-sh/drover/internal/sys/proc"
 )
 
@@ -98,15 +99,9 @@ func namesTree(gitDir, root string) bool {
 	return link != "" && locate(gitDir, filepath.Dir(link)) == root
 }
 
-// topOf returns the nearest folder around dir that has a .git, or else dir.
 func topOf(dir string) string {
-	for top := dir; ; top = filepath.Dir(top) {
-		if exists(filepath.Join(top, ".git")) {
-			return top
-		} else if top == filepath.Dir(top) {
-			return dir
-		}
-	}
+	top, _ := gitroot.Find(dir)
+	return top
 }
 
 // isRealDir reports whether path is a folder, with no symbolic link on the way to it.
