@@ -40,10 +40,7 @@ func (s *Service) recordHostless(tx *engine.Tx) error {
 		if closes[name] {
 			task = taskrules.ClosedElsewhere(task, tx.Now())
 		}
-		tx.Changes().Tasks[name] = task
-		if event, due := taskrules.EventOf(was, task); due {
-			tx.Record(event)
-		}
+		record(tx, was, task)
 	}
 	return nil
 }

@@ -172,7 +172,7 @@ func (s *Service) afterCommit(changes *store.Changes) {
 	}
 }
 
-// update commits the tasks that change returns. It is the only way to change one.
+// update commits the tasks that change returns. It is the only way to change one of this host's.
 func (s *Service) update(ctx context.Context, change func(all taskrules.Tasks) ([]taskrules.State, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -223,11 +223,8 @@ func (s *Service) write(tx *engine.Tx, states []taskrules.State) error {
 				return problem.Store(err)
 			}
 		}
-		tx.Changes().Tasks[state.Name] = state
+		record(tx, was, state)
 		tx.SetBusy("task "+state.Name, state.Due != "" || state.State == drover.TaskLanding && !state.Blocked)
-		if event, due := taskrules.EventOf(was, state); due {
-			tx.Record(event)
-		}
 		if !state.State.InHand() || state.State == drover.TaskLanding {
 			for _, id := range state.Anchors {
 				tx.WakeFollowers(id)
@@ -235,6 +232,14 @@ func (s *Service) write(tx *engine.Tx, states []taskrules.State) error {
 		}
 	}
 	return nil
+}
+
+// record stores a task, with an event if its change calls for one.
+func record(tx *engine.Tx, was, state taskrules.State) {
+	tx.Changes().Tasks[state.Name] = state
+	if event, due := taskrules.EventOf(was, state); due {
+		tx.Record(event)
+	}
 }
 
 // wakeAround wakes all that may have to act on a task's change. It needs mu.
