@@ -31,7 +31,7 @@ linters:
             - "**/internal/review/{reviewrules,answer,prompt,findings,diff}/**"
             - "**/internal/schedule/{schedulerules,moment}/**"
             - "**/internal/task/taskrules/**"
-            - "**/internal/issue/issuerules/**"
+            - "**/internal/task/issue/issuerules/**"
             - "**/internal/notify/{notice,chat}/**"
             - "**/internal/report/{recap,words}/**"
             - "**/internal/ops/prune/retention/**"
@@ -64,7 +64,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/ops, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/review$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/task$, desc: imports point inward }
-            - { pkg: github.com/drover-sh/drover/internal/issue$, desc: imports point inward }
+            - { pkg: github.com/drover-sh/drover/internal/task/issue$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/schedule$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/notify$, desc: imports point inward }
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: imports point inward }
@@ -83,10 +83,8 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/ops, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/review, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/task, desc: the engine knows no feature }
-            - { pkg: github.com/drover-sh/drover/internal/issue, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
-            - { pkg: github.com/drover-sh/drover/internal/failover, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }
@@ -98,7 +96,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/forge/github, desc: use the interface in internal/forge }
         features:
           files:
-            - "**/internal/{task,issue,review,schedule,notify,report,undo}/**"
+            - "**/internal/{task,review,schedule,notify,report,undo}/**"
             - "**/internal/{auth/tokens,audit/trail}/**"
             - "!$test"
           deny:
@@ -114,7 +112,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { linters: [forbidigo], path-except: 'internal/(rules/|policy/([^/]*$|shell|tool|credentials|holdback)|review/(reviewrules|answer|prompt|findings|diff)/|schedule/(schedulerules|moment)/|issue/issuerules/|notify/(notice|chat)/|report/(recap|words)/|ops/prune/retention/|ui/plugin/interactive/)' }
+      - { linters: [forbidigo], path-except: 'internal/(rules/|policy/([^/]*$|shell|tool|credentials|holdback)|review/(reviewrules|answer|prompt|findings|diff)/|schedule/(schedulerules|moment)/|task/(taskrules|issue/issuerules)/|notify/(notice|chat)/|report/(recap|words)/|ops/prune/retention/|ui/plugin/interactive/)' }
 formatters:
   enable: [gofumpt]
 issues:

@@ -14,11 +14,11 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
-	"github.com/drover-sh/drover/internal/issue"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/store"
 	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/task/issue"
 )
 
 // A Service keeps the schedules, and fires them while it runs.

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
 	"github.com/drover-sh/drover/internal/rules/admission"
 	"github.com/drover-sh/drover/internal/rules/budget"
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 

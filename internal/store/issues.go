@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/drover-sh/drover/internal/issue/issuerules"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 // Issue reads one issue by its key. It returns the zero state for one that was never taken.

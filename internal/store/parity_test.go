@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/drover-sh/drover"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/notify/chat"
 	"github.com/drover-sh/drover/internal/review/reviewrules"
 	"github.com/drover-sh/drover/internal/rules/account"
@@ -19,6 +18,7 @@ import (
 	"github.com/drover-sh/drover/internal/rules/session"
 	"github.com/drover-sh/drover/internal/schedule/schedulerules"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 	"github.com/drover-sh/drover/internal/task/taskrules"
 )
 

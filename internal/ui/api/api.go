@@ -16,7 +16,6 @@ import (
 	"github.com/drover-sh/drover/internal/audit/trail"
 	"github.com/drover-sh/drover/internal/auth/tokens"
 	"github.com/drover-sh/drover/internal/engine"
-	"github.com/drover-sh/drover/internal/issue"
 	"github.com/drover-sh/drover/internal/notify"
 	"github.com/drover-sh/drover/internal/ops/metrics"
 	"github.com/drover-sh/drover/internal/ops/prune"
@@ -25,6 +24,7 @@ import (
 	"github.com/drover-sh/drover/internal/schedule"
 	"github.com/drover-sh/drover/internal/sys/version"
 	"github.com/drover-sh/drover/internal/task"
+	"github.com/drover-sh/drover/internal/task/issue"
 	"github.com/drover-sh/drover/internal/ui/handover"
 	"github.com/drover-sh/drover/internal/undo"
 )

@@ -13,9 +13,9 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/forge"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 // A taking is one request to make tasks from issues.

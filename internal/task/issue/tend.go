@@ -9,12 +9,12 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/forge"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/policy/holdback"
 	"github.com/drover-sh/drover/internal/report/render"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/sys/git"
 	"github.com/drover-sh/drover/internal/sys/text"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 // A finder reads an issue from its forge.

@@ -10,8 +10,8 @@ import (
 	"github.com/drover-sh/drover/internal/engine"
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/forge"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/report/render"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 // claim posts an issue's claim, and makes its task if that holds the issue. advice is for the task's sender.

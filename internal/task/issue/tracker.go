@@ -12,9 +12,9 @@ import (
 
 	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/forges"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/sys/envfile"
 	"github.com/drover-sh/drover/internal/sys/wakeup"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 const (

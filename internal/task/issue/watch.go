@@ -11,9 +11,9 @@ import (
 	"github.com/drover-sh/drover/internal/engine/problem"
 	"github.com/drover-sh/drover/internal/forge"
 	"github.com/drover-sh/drover/internal/forge/forges"
-	"github.com/drover-sh/drover/internal/issue/issuerules"
 	"github.com/drover-sh/drover/internal/report/words"
 	"github.com/drover-sh/drover/internal/store"
+	"github.com/drover-sh/drover/internal/task/issue/issuerules"
 )
 
 // run tends the repository's open issues whenever a task has changed, and reads them from the forge at each poll.
