@@ -29,16 +29,23 @@ dist: $(NFPM)
 	go test -count=1 ./internal/ops/dist -nfpm "$(NFPM)"
 	go run ./internal/ops/dist/mkdist dist "$(NFPM)" $(PLATFORMS)
 
+# Most of a first run goes to compiling. The tools need half the time without debug information and with less
+# garbage collection. These targets share their flags, so that they share what they compile.
+# SQLite keeps its memory outside Go's, so watching it for races only slows it down.
+test vet lint: export GOGC = 400
+test vet lint: export GOFLAGS += -gcflags=all=-dwarf=false \
+	'-gcflags=modernc.org/...=-dwarf=false -d=checkptr=0' '-gcflags=modernc.org/sqlite/lib=-dwarf=false -d=checkptr=0 -race=false'
+
 # These packages and their tests start no goroutine, so the race detector would only slow them down.
 # The end-to-end tests have it in the binary that they drive.
-NO_RACE := ./e2e ./internal/audit ./internal/report/render ./internal/rules/... \
-	./internal/review/diff ./internal/review/reviewrules ./internal/schedule/schedulerules ./internal/task/taskrules ./internal/issue/issuerules
+NO_RACE := ./e2e ./internal/audit ./internal/engine/problem ./internal/policy/credentials ./internal/rules/... \
+	./internal/notify/chat ./internal/notify/notice ./internal/report/recap ./internal/report/render \
+	./internal/review/diff ./internal/review/findings ./internal/review/prompt ./internal/review/reviewrules \
+	./internal/schedule/moment ./internal/schedule/schedulerules ./internal/task/taskrules ./internal/task/issue/issuerules
 # The end-to-end tests build the binary themselves, which the test cache cannot see.
 # Many tests wait for a server or a poll, so more run at once than a small machine has cores.
 TEST := go test -count=1 -timeout 30m -vet=off -parallel 4
 
-# SQLite keeps its memory outside Go's, so watching it for races only slows it down.
-test: export GOFLAGS += -gcflags=modernc.org/...=-d=checkptr=0 -gcflags=modernc.org/sqlite/lib=-race=false
 test: test-tools
 	CGO_ENABLED=0 DROVER_E2E_RACE=1 $(TEST) $(NO_RACE)
 	GORACE=atexit_sleep_ms=0 $(TEST) -race -p 4 $$(go list ./... | grep -vxF "$$(go list $(NO_RACE))")

@@ -7,6 +7,7 @@ import (
 	"log"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/drover-sh/drover"
@@ -36,12 +37,15 @@ func withDaemon(run func()) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	h, homeErr := home.At(dir)
+	h, homeErr := home.At(filepath.Join(dir, "home"))
 	self, selfErr := os.Executable()
 	config := fmt.Sprintf("default_agent = 'scripted'\ncontinue.first_delay = '10ms'\n"+
 		"agents.scripted = { kind = 'acp', command = [%q, 'scripted-agent'] }", self)
 	os.Clearenv()
-	if err := errors.Join(homeErr, selfErr, os.WriteFile(h.Config, []byte(config), 0o600), os.Setenv("DROVER_HOME", dir)); err != nil {
+	// The examples work in the temporary folder, and a checkpoint must not copy the machine's.
+	work := filepath.Join(dir, "work")
+	if err := errors.Join(homeErr, selfErr, os.Mkdir(h.Dir, 0o700), os.Mkdir(work, 0o700), os.WriteFile(h.Config, []byte(config), 0o600),
+		os.Setenv("DROVER_HOME", h.Dir), os.Setenv("TMPDIR", work)); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(context.Background())

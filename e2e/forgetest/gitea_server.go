@@ -88,6 +88,8 @@ func (s *giteaServer) furnish() error {
 func (s *giteaServer) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "GITEA_WORK_DIR=" + s.dir}
+	// Each push starts Gitea three more times, as git's hooks. These halve the cost of a start.
+	cmd.Env = append(cmd.Env, "GOGC=off", "GOMEMLIMIT=400MiB", "GOMAXPROCS=1")
 	// In a group of its own, the script outlives a Ctrl-C and tidies up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {

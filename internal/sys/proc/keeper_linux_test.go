@@ -123,8 +123,10 @@ func TestAgentInheritsNoFileOfTheKeeper(t *testing.T) {
 	// Whatever started this test may have left files open, which any child inherits.
 	want, err := exec.Command(spec.Command[0], spec.Command[1:]...).Output()
 	assert.NoError(t, err)
-	if got := readAll(t, start(t, spec).Stdout); got != string(want) {
-		t.Errorf("the agent has files %q, want %q", got, want)
+	got := strings.Fields(readAll(t, start(t, spec).Stdout))
+	inherited := strings.Fields(string(want))
+	if len(got) < 3 || slices.ContainsFunc(got, func(fd string) bool { return !slices.Contains(inherited, fd) }) {
+		t.Errorf("the agent has files %q, want only %q", got, inherited)
 	}
 }
 
