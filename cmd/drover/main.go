@@ -6,10 +6,13 @@ import (
 	_ "time/tzdata" // Reset times name zones that a small system may lack.
 
 	"github.com/drover-sh/drover/internal/agent/codex/hook"
+	"github.com/drover-sh/drover/internal/sys/proc"
 	"github.com/drover-sh/drover/internal/ui/cli"
 )
 
 func main() {
 	hook.Main()
-	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	code := cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	proc.EndSpareKeepers()
+	os.Exit(code)
 }

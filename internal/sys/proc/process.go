@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"sync"
 	"syscall"
@@ -30,7 +28,7 @@ type Process struct {
 	// Stdout can be read to its end after [Process.Wait] has returned, too.
 	Stdout io.Reader
 
-	keeper         *exec.Cmd
+	keeper         *keeperProcess
 	mark           string
 	strike         func() // takes the keeper off its tracker's roll
 	leash, reports *os.File
@@ -38,6 +36,9 @@ type Process struct {
 	// launch is nil unless the agent is confined.
 	launch *sandbox.Launch
 
+	// reusable lets the keeper serve other commands afterwards.
+	reusable bool
+	// ending is spent by End, or else by the command's own end. Whichever comes first decides about the keeper.
 	ending sync.Once
 	done   chan struct{}
 	exit   Exit // set before done closes
@@ -105,15 +106,6 @@ func Start(spec Spec) (*Process, error) {
 	return nil, spec.explain(path, started.Errno)
 }
 
-// Helper is started as keepers and sandboxes' helpers in place of this binary, unless
-// it is empty. Only tests set it; see package proctest.
-var Helper string
-
-func helperProgram() (string, error) {
-	self, err := executable()
-	return cmp.Or(Helper, self), err
-}
-
 // orderFor has the keeper start a command itself, or else the helper that confines it.
 func orderFor(command sandbox.Command, profile *sandbox.Profile) (o keeper.Order, launch *sandbox.Launch, err error) {
 	if profile != nil {
@@ -132,11 +124,6 @@ func orderFor(command sandbox.Command, profile *sandbox.Profile) (o keeper.Order
 }
 
 func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, err error) {
-	self, err := helperProgram()
-	if err != nil {
-		return nil, err
-	}
-
 	var pipes plumbing
 	defer func() {
 		closeAll(pipes.theirs)
@@ -153,36 +140,25 @@ func startKeeper(spec Spec, mark string, launch *sandbox.Launch) (_ *Process, er
 		return nil, pipes.err
 	}
 
-	var control *os.File
+	files := keeper.Files{Leash: theirLeash, Reports: theirReports, Stdin: theirStdin, Stdout: theirStdout, Stderr: theirStderr, Hold: spec.Hold}
 	if launch != nil {
-		control = launch.Control
+		files.Control = launch.Control
 	}
-	cmd := &exec.Cmd{
-		Path:       self,
-		Args:       keeper.Args(),
-		Env:        keeper.Env(),
-		Dir:        "/",
-		Stderr:     theirStderr,
-		ExtraFiles: []*os.File{theirLeash, theirReports, theirStdin, theirStdout, control},
-		// What is sent to the daemon's group or terminal must spare the keeper.
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if spec.Hold != nil && spec.Tracker == nil {
-		cmd.ExtraFiles = append(cmd.ExtraFiles, spec.Hold)
-	}
-	if err := spec.Tracker.start(cmd); err != nil {
+	k, err := spec.Tracker.keeperFor(files)
+	if err != nil {
 		return nil, err
 	}
 	p := &Process{
-		Stdin:   stdin,
-		keeper:  cmd,
-		mark:    mark,
-		launch:  launch,
-		leash:   leash,
-		reports: reports,
-		stdout:  &output{pipe: stdout},
-		stderr:  &output{pipe: stderr},
-		done:    make(chan struct{}),
+		Stdin:    stdin,
+		keeper:   k,
+		reusable: spec.Tracker == nil,
+		mark:     mark,
+		launch:   launch,
+		leash:    leash,
+		reports:  reports,
+		stdout:   &output{pipe: stdout},
+		stderr:   &output{pipe: stderr},
+		done:     make(chan struct{}),
 	}
 	p.Stdout = p.stdout
 	return p, nil
@@ -247,13 +223,19 @@ func (p *Process) awaitKeeper(reports *json.Decoder) Exit {
 		report.Survivors = !(&family.Family{Keeper: p.keeper.Process.Pid, Mark: p.mark}).Sweep()
 	}
 	p.strike()
-	_ = p.keeper.Wait()
+	var undisturbed bool
+	p.ending.Do(func() { undisturbed = true })
+	if p.reusable && undisturbed && !lost && !report.Survivors {
+		spares.add(p.keeper)
+	} else {
+		p.keeper.end()
+	}
 
 	exit := Exit{Code: -1}
 	if report.Reaped {
 		exit = exitOf(report.Status)
-	} else if state := p.keeper.ProcessState; lost && state != nil {
-		exit = exitOf(state.Sys().(syscall.WaitStatus))
+	} else if lost && p.keeper.ProcessState != nil {
+		exit = exitOf(p.keeper.ProcessState.Sys().(syscall.WaitStatus))
 	}
 	exit.KeeperLost, exit.Survivors = lost, report.Survivors
 	return exit

@@ -7,19 +7,19 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"sync"
 	"syscall"
 
 	"github.com/drover-sh/drover/internal/sys/proc/family"
+	"github.com/drover-sh/drover/internal/sys/proc/keeper"
 	"github.com/drover-sh/drover/internal/sys/sleep"
 )
 
 // A Tracker is the agents of one daemon. Its file holds the secret from which
-// their marks are made. The daemon locks that file and every keeper inherits
-// the lock, so it lasts until the last of them is gone.
+// their marks are made. The daemon locks that file and every keeper gets a share of
+// the lock, so it lasts until the last of their agents is gone.
 type Tracker struct {
 	mark    string
 	keepers roll
@@ -77,6 +77,7 @@ func (h *Tracker) Close() error {
 		unpin()
 	}
 	_ = os.RemoveAll(h.scratch)
+	EndSpareKeepers()
 	return lock.Close()
 }
 
@@ -91,17 +92,18 @@ func (h *Tracker) newMark() string {
 	return h.mark + rand.Text()
 }
 
-// start starts a keeper with a share of the lock as its last file.
-func (h *Tracker) start(keeper *exec.Cmd) error {
-	if h != nil {
-		h.mu.RLock()
-		defer h.mu.RUnlock()
-		if h.lock == nil {
-			return errors.New("the daemon is stopping, and starts no more processes")
-		}
-		keeper.ExtraFiles = append(keeper.ExtraFiles, h.lock)
+// keeperFor gives a tracked command a keeper of its own, with a share of the lock. A keeper's pid names a
+// session's agent, so it must have served no other.
+func (h *Tracker) keeperFor(files keeper.Files) (*keeperProcess, error) {
+	if h == nil {
+		return spares.keeperFor(files)
 	}
-	return keeper.Start()
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if files.Hold = h.lock; h.lock == nil {
+		return nil, errors.New("the daemon is stopping, and starts no more processes")
+	}
+	return newKeeper(files)
 }
 
 // acquire polls, because nothing can cancel a blocking flock.

@@ -10,8 +10,8 @@ import (
 // mostFiles is as many as Linux passes in one message.
 const mostFiles = 253
 
-// socketPair returns an end to use and an end to give to another process.
-func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+// SocketPair returns an end to use and an end to give to another process.
+func SocketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	syscall.ForkLock.RLock() // macOS cannot make them close on exec at once.
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {

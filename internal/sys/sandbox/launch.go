@@ -65,7 +65,7 @@ func Prepare(profile *Profile, command Command) (_ *Launch, err error) {
 	l.order.Rules, l.order.Sockets = profile.rules().Sorted(), pathutil.Convert[helper.Path](profile.Sockets)
 	l.order.Path, l.order.Dir = helper.Path(command.Path), helper.Path(command.Dir)
 	l.order.Args, l.order.Env = pathutil.Convert[helper.Path](command.Args), pathutil.Convert[helper.Path](command.Env)
-	l.ours, l.Control, err = socketPair()
+	l.ours, l.Control, err = SocketPair()
 	return l, err
 }
 

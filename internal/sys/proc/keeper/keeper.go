@@ -1,4 +1,5 @@
 // Package keeper is the process that starts an agent, and ends it with all that it has started.
+// It then takes another command, if the daemon has one.
 //
 // Any binary that imports it acts as a keeper when it is started as one. It does so from init and imports
 // little, so that it starts before most of the binary's packages do, in half the time.
@@ -11,6 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,16 +30,6 @@ func Args() []string { return []string{"drover", "keeper"} }
 
 // Env is a keeper's environment.
 func Env() []string { return []string{variable + "=1", "GOMAXPROCS=1"} }
-
-// The files that a keeper inherits. Its stderr is the agent's too.
-const (
-	leashFD  = 3 + iota // carries the order and any renewals; its end means "end the agent"
-	reportFD            // carries a startReport and then an endReport
-	agentStdinFD
-	agentStdoutFD
-	controlFD // goes to a sandbox's helper, if there is one
-	trackerFD // only held open, which keeps the tracker locked
-)
 
 // An Order tells a keeper what to run. It holds bytes because JSON strings
 // would mangle names and values that are not UTF-8.
@@ -76,48 +68,69 @@ func init() {
 }
 
 func keep() {
-	for fd := leashFD; fd <= trackerFD; fd++ {
-		syscall.CloseOnExec(fd)
-	}
-	leash := json.NewDecoder(os.NewFile(leashFD, "leash"))
-	// A report fails only if the daemon is dead, which the leash tells too.
-	reports := json.NewEncoder(os.NewFile(reportFD, "reports"))
-
-	var o Order
-	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.Left() <= 0 {
-		return
-	}
+	syscall.CloseOnExec(socketFD)
 	stop, childExited := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	signal.Notify(childExited, syscall.SIGCHLD)
-
-	var k keeper
-	var started StartReport
-	err := k.start(o)
-	errors.As(err, &started.Errno)
-	_ = reports.Encode(started)
-	if err != nil {
-		_ = reports.Encode(EndReport{})
-		return
+	for files := receive(); files != nil; files = receive() {
+		select {
+		case <-stop: // It came while there was nothing to end.
+		default:
+		}
+		k := keeper{files: files, stop: stop, childExited: childExited}
+		if !k.serve() {
+			return
+		}
 	}
-	go heed(leash, o.Until, func() { stop <- syscall.SIGHUP })
-
-	if k.watch(stop, childExited); o.Finish > 0 && !k.report.Reaped {
-		family.Poll(o.Finish, func() bool { return k.reap() || k.report.Reaped })
-	}
-	k.report.Survivors = !k.family.End(k.alone)
-	_ = reports.Encode(k.report)
 }
 
 // A keeper reaps and signals on one goroutine, so a child's pid cannot pass to
 // a stranger between a look at the process table and a signal.
 type keeper struct {
-	agent  int
-	family family.Family
-	report EndReport
+	files             []int
+	stop, childExited <-chan os.Signal
+	agent             int
+	family            family.Family
+	report            EndReport
 }
 
-func (k *keeper) start(o Order) (err error) {
+// serve runs one command, and reports whether it had a valid order for that.
+func (k *keeper) serve() bool {
+	_ = syscall.SetNonblock(k.files[leashFile], true) // A read that blocked would delay the only thread that may run.
+	leashPipe, reportsPipe := os.NewFile(uintptr(k.files[leashFile]), "leash"), os.NewFile(uintptr(k.files[reportsFile]), "reports")
+	defer leashPipe.Close()
+	defer reportsPipe.Close()
+	// A report fails only if the daemon is dead, which the leash tells too.
+	leash, reports := json.NewDecoder(leashPipe), json.NewEncoder(reportsPipe)
+
+	var o Order
+	if leash.Decode(&o) != nil || o.Until != 0 && o.Until.Left() <= 0 {
+		return false
+	}
+	passed := k.files[stdinFile:controlFile]
+	if o.Helper != nil {
+		passed = k.files[stdinFile:holdFile]
+	}
+	var started StartReport
+	err := k.start(o, passed)
+	closeAll(passed) // The daemon must see EPIPE and EOF as soon as the agent closes its ends.
+	errors.As(err, &started.Errno)
+	_ = reports.Encode(started)
+
+	if err == nil {
+		released := make(chan struct{})
+		go heed(leash, o.Until, sync.OnceFunc(func() { close(released) }))
+		if k.watch(released); o.Finish > 0 && !k.report.Reaped {
+			family.Poll(o.Finish, func() bool { return k.reap() || k.report.Reaped })
+		}
+		k.report.Survivors = !k.family.End(k.alone)
+	}
+	closeAll(k.files[stdinFile+len(passed):])
+	_ = reports.Encode(k.report)
+	return true
+}
+
+func (k *keeper) start(o Order, files []int) (err error) {
 	k.family = family.Family{Keeper: os.Getpid()}
 	if !adoptsOrphans {
 		k.family.Mark = o.Mark
@@ -125,31 +138,26 @@ func (k *keeper) start(o Order) (err error) {
 	if err := becomeKeeper(); err != nil {
 		return err
 	}
-	attr := &syscall.ProcAttr{
-		Dir:   string(o.Dir),
-		Env:   pathutil.Convert[string](o.Env),
-		Files: []uintptr{agentStdinFD, agentStdoutFD, uintptr(syscall.Stderr)},
-		Sys:   agentAttributes(),
+	attr := &syscall.ProcAttr{Dir: string(o.Dir), Env: pathutil.Convert[string](o.Env), Sys: agentAttributes()}
+	for _, fd := range files {
+		attr.Files = append(attr.Files, uintptr(fd))
 	}
 	if o.Helper != nil {
-		attr.Files = append(attr.Files, controlFD)
 		o.Helper.Apply(attr.Sys)
-		defer syscall.Close(controlFD)
 	}
 	k.agent, err = syscall.ForkExec(string(o.Path), pathutil.Convert[string](o.Args), attr)
-	// The daemon must see EPIPE and EOF as soon as the agent closes its ends.
-	_ = syscall.Close(agentStdinFD)
-	_ = syscall.Close(agentStdoutFD)
 	return err
 }
 
 // watch reaps orphans until the agent exits or the keeper is told to stop.
-func (k *keeper) watch(stop, childExited <-chan os.Signal) {
+func (k *keeper) watch(released <-chan struct{}) {
 	for !k.report.Reaped {
 		select {
-		case <-stop:
+		case <-released:
 			return
-		case <-childExited:
+		case <-k.stop:
+			return
+		case <-k.childExited:
 			k.reap()
 		}
 	}
