@@ -29,12 +29,13 @@ dist: $(NFPM)
 	go test -count=1 ./internal/ops/dist -nfpm "$(NFPM)"
 	go run ./internal/ops/dist/mkdist dist "$(NFPM)" $(PLATFORMS)
 
-# Most of a first run goes to compiling. The tools need half the time without debug information and with less
-# garbage collection. These targets share their flags, so that they share what they compile.
-# SQLite keeps its memory outside Go's, so watching it for races only slows it down.
+# Much of a first run goes to compiling, which is quicker without debug information and with less garbage collection.
+# These targets share their flags, so that they share what they compile. The race detector checks unsafe pointers only
+# in drover's own code. It does not watch SQLite, which keeps its memory outside Go's.
+LIBRARY := -dwarf=false -d=checkptr=0
 test vet lint: export GOGC = 400
-test vet lint: export GOFLAGS += -gcflags=all=-dwarf=false \
-	'-gcflags=modernc.org/...=-dwarf=false -d=checkptr=0' '-gcflags=modernc.org/sqlite/lib=-dwarf=false -d=checkptr=0 -race=false'
+test vet lint: export GOFLAGS += '-gcflags=all=$(LIBRARY)' '-gcflags=modernc.org/sqlite/lib=$(LIBRARY) -race=false' \
+	-gcflags=github.com/drover-sh/drover/...=-dwarf=false
 
 # These packages and their tests start no goroutine, so the race detector would only slow them down.
 # The end-to-end tests have it in the binary that they drive.
