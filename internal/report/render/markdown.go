@@ -28,7 +28,7 @@ func Markdown(r drover.Review) string {
 	d.add(passage("", string(r.Detail)))
 	if r.Verify != "" && r.Verified {
 		d.add(code(string(r.Verify)) + " passed at this commit.")
-	} else if r.Verify != "" {
+	} else if r.Verify != "" && r.Rounds > 0 {
 		d.add(code(string(r.Verify)) + " has not passed at this commit.")
 	}
 	d.add(PullStanding(r.Pull))

@@ -99,6 +99,19 @@ func TestASignalStopsTheReview(t *testing.T) {
 	hasInOrder(t, stdout, "\nstopped · ")
 }
 
+func TestAReviewThatNeverBeganSaysNothingAgainstTheCheck(t *testing.T) {
+	for rounds, says := range []bool{false, true} {
+		review := reviewWith("no_verdict")
+		review.Verify, review.Rounds = "make test", rounds
+		d := newStandIn(t, answers{reviewRoute: {review}})
+		for _, format := range []string{"text", "markdown"} {
+			if stdout, _ := d.exits(0, "show review-k3q7 --format "+format); strings.Contains(stdout, "not passed") != says {
+				t.Errorf("after %d rounds, as %s: %s", rounds, format, stdout)
+			}
+		}
+	}
+}
+
 func TestTheTextReportEndsWithTheVerdict(t *testing.T) {
 	review := reviewWith("not_converged")
 	review.Detail, review.Apply, review.Verify = "One is left.", "git merge fixes", "make test"

@@ -63,13 +63,16 @@ func describeRound(review drover.Review) string {
 }
 
 func describeVerify(review drover.Review) string {
-	if review.Verify == "" {
+	command := text.OneLine(string(review.Verify))
+	switch {
+	case command == "":
 		return ""
+	case review.Verified:
+		return withDetail(command, "passed")
+	case review.Rounds == 0:
+		return command // It has looked at no commit, so it knows nothing of the check.
 	}
-	if review.Verified {
-		return withDetail(text.OneLine(string(review.Verify)), "passed")
-	}
-	return withDetail(text.OneLine(string(review.Verify)), "not passed")
+	return withDetail(command, "not passed")
 }
 
 func workerName(w drover.Worker) string {
