@@ -36,6 +36,8 @@ LIBRARY := -dwarf=false -d=checkptr=0
 test vet lint: export GOGC = 400
 test vet lint: export GOFLAGS += '-gcflags=all=$(LIBRARY)' '-gcflags=modernc.org/sqlite/lib=$(LIBRARY) -race=false' \
 	-gcflags=github.com/drover-sh/drover/...=-dwarf=false
+# With so little collection the linter would grow past 5 GB, beside the tests.
+lint: export GOMEMLIMIT = 3GiB
 
 # These packages and their tests start no goroutine, so the race detector would only slow them down.
 # The end-to-end tests have it in the binary that they drive.
