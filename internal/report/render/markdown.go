@@ -26,10 +26,8 @@ func Markdown(r drover.Review) string {
 	var d document
 	d.add("# Review: "+prose(Verdict(r)), words.Facts(prose(r.Target), at(r.Head), words.Count(r.Rounds, "round"), Tally(r.Findings), code(string(r.ID))))
 	d.add(passage("", string(r.Detail)))
-	if r.Verify != "" && r.Verified {
-		d.add(code(string(r.Verify)) + " passed at this commit.")
-	} else if r.Verify != "" && r.Rounds > 0 {
-		d.add(code(string(r.Verify)) + " has not passed at this commit.")
+	if standing := VerifyStanding(r); standing != "" {
+		d.add(code(string(r.Verify)) + " " + standing)
 	}
 	d.add(PullStanding(r.Pull))
 	if r.Pull != nil && r.Pull.ReadyToMerge {

@@ -92,6 +92,20 @@ func PullStanding(pull *drover.PullRequest) string {
 	return strings.Join(facts, "; ") + "."
 }
 
+// VerifyStanding ends a sentence that begins with a review's check. It is empty if there
+// is no check, or if the review has looked at no commit and so knows nothing of it.
+func VerifyStanding(r drover.Review) string {
+	switch {
+	case r.Verify == "":
+		return ""
+	case r.Verified:
+		return "passed at this commit."
+	case r.Rounds == 0:
+		return ""
+	}
+	return "has not passed at this commit."
+}
+
 // NeedsApproval reports whether one of a review's workers waits for a person.
 func NeedsApproval(r drover.Review) bool {
 	return slices.ContainsFunc(r.Workers, func(w drover.Worker) bool { return w.Wait != nil && w.Wait.Cause == drover.WaitApproval })

@@ -65,12 +65,10 @@ func describeRound(review drover.Review) string {
 func describeVerify(review drover.Review) string {
 	command := text.OneLine(string(review.Verify))
 	switch {
-	case command == "":
-		return ""
+	case render.VerifyStanding(review) == "":
+		return command
 	case review.Verified:
 		return withDetail(command, "passed")
-	case review.Rounds == 0:
-		return command // It has looked at no commit, so it knows nothing of the check.
 	}
 	return withDetail(command, "not passed")
 }

@@ -37,7 +37,7 @@ func functions() template.FuncMap {
 		"answered": words.Answered, "unanswered": words.Unanswered, "line": text.Line, "gist": words.Gist,
 		"taskFacts": words.TaskFacts, "taskSize": words.TaskSize, "taskCost": words.TaskCost, "evidence": words.Evidence, "landed": words.Landed, "pullFacts": words.PullFacts,
 		"found": render.Found, "place": render.Place, "notes": render.Notes, "sources": render.Sources, "short": render.Short, "pullStanding": render.PullStanding,
-		"taskNews": words.TaskNews, "cancelOffer": cancelOffer,
+		"verifyStanding": render.VerifyStanding, "taskNews": words.TaskNews, "cancelOffer": cancelOffer,
 		"ending":    func(m drover.Message) string { return words.Facts(words.Ending(m)...) },
 		"usage":     func(u drover.Usage) string { return words.Facts(words.Usage(u)...) },
 		"spent":     func(u drover.Usage) string { u.ToolCalls = 0; return words.Facts(words.Usage(u)...) },
