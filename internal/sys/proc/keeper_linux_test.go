@@ -121,12 +121,12 @@ func TestAgentInheritsNoFileOfTheKeeper(t *testing.T) {
 	spec := shell(s.dir, "ls /proc/$$/fd; :")
 	spec.Tracker = s.openTracker()
 	// Whatever started this test may have left files open, which any child inherits.
-	want, err := exec.Command(spec.Command[0], spec.Command[1:]...).Output()
+	plain := exec.Command(spec.Command[0], spec.Command[1:]...)
+	plain.ExtraFiles = []*os.File{nil} // The keeper's socket displaces a file 3.
+	want, err := plain.Output()
 	assert.NoError(t, err)
-	got := strings.Fields(readAll(t, start(t, spec).Stdout))
-	inherited := strings.Fields(string(want))
-	if len(got) < 3 || slices.ContainsFunc(got, func(fd string) bool { return !slices.Contains(inherited, fd) }) {
-		t.Errorf("the agent has files %q, want only %q", got, inherited)
+	if got := readAll(t, start(t, spec).Stdout); got != string(want) {
+		t.Errorf("the agent has files %q, want %q", got, want)
 	}
 }
 
