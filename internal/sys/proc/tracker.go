@@ -100,9 +100,10 @@ func (h *Tracker) keeperFor(files keeper.Files) (*keeperProcess, error) {
 	}
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	if files.Hold = h.lock; h.lock == nil {
+	if h.lock == nil {
 		return nil, errors.New("the daemon is stopping, and starts no more processes")
 	}
+	files.Hold = h.lock
 	return newKeeper(files)
 }
 

@@ -5,6 +5,8 @@ import (
 	"net"
 	"os"
 	"syscall"
+
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
 // mostFiles is as many as Linux passes in one message.
@@ -48,14 +50,11 @@ func receive(conn *net.UnixConn) (files []*os.File, err error) {
 	} else if n == 0 {
 		return nil, io.EOF
 	}
-	messages, err := syscall.ParseSocketControlMessage(rights[:size])
-	for _, message := range messages {
-		fds, _ := syscall.ParseUnixRights(&message) // Nothing else is ever sent.
-		for _, fd := range fds {
-			// Only a file that does not block is served without a thread of its own.
-			_ = syscall.SetNonblock(fd, true)
-			files = append(files, os.NewFile(uintptr(fd), "from the sandbox"))
-		}
+	fds, err := helper.Passed(rights[:size])
+	for _, fd := range fds {
+		// Only a file that does not block is served without a thread of its own.
+		_ = syscall.SetNonblock(fd, true)
+		files = append(files, os.NewFile(uintptr(fd), "from the sandbox"))
 	}
 	return files, err
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"github.com/drover-sh/drover/internal/sys/sandbox/helper"
 )
 
 // socketFD is the one file that a keeper inherits. The files of each command arrive on it, and its end ends the keeper.
@@ -53,11 +55,7 @@ func receive() []int {
 	} else if err != nil || flags&syscall.MSG_CTRUNC != 0 {
 		return nil
 	}
-	messages, _ := syscall.ParseSocketControlMessage(rights[:size]) // The kernel wrote them.
-	if len(messages) == 0 {
-		return nil
-	}
-	fds, _ := syscall.ParseUnixRights(&messages[0])
+	fds, _ := helper.Passed(rights[:size]) // The kernel wrote them.
 	for _, fd := range fds {
 		syscall.CloseOnExec(fd) // Only this goroutine forks.
 	}

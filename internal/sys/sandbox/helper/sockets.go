@@ -29,3 +29,13 @@ func send(socket int, fds ...int) error {
 	}
 	return syscall.Sendmsg(socket, []byte{0}, rights, nil, 0)
 }
+
+// Passed returns the files in the control data of a message.
+func Passed(rights []byte) (fds []int, err error) {
+	messages, err := syscall.ParseSocketControlMessage(rights)
+	for _, message := range messages {
+		some, _ := syscall.ParseUnixRights(&message) // Nothing else is ever sent.
+		fds = append(fds, some...)
+	}
+	return fds, err
+}
