@@ -85,6 +85,7 @@ linters:
             - { pkg: github.com/drover-sh/drover/internal/task, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/schedule, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/undo, desc: the engine knows no feature }
+            - { pkg: github.com/drover-sh/drover/internal/engine/failover, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/auth/tokens, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/report$, desc: the engine knows no feature }
             - { pkg: github.com/drover-sh/drover/internal/ui, desc: the engine knows no feature }
