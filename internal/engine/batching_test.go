@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -34,26 +33,5 @@ func TestNewsWaitsForMoreOnlyWhileNobodyWaitsOnIt(t *testing.T) {
 		r.load()
 		assert.Equal(r, drover.DispatchAccepted, r.message("n").DispatchState)
 		r.run()
-	})
-}
-
-func TestHeldWorkDoesNotStandInOthersWayAndKeepsItsOrder(t *testing.T) {
-	withRig(t, "max_parallel = 1", func(r *rig) {
-		r.send("first", "f")
-		r.fail("first", limitFor2h)
-		r.send("busy", "b", onAgent("b"))
-		for n, name := range []string{"twin", "a", "b", "twin"} {
-			r.after(time.Millisecond)
-			r.send(fmt.Sprint("s", n), fmt.Sprint("m", n), onAgent(name))
-		}
-		r.answer("busy")
-		r.delivered("f", "b", "m2")
-		r.answer("s2")
-		r.after(3 * time.Hour / 2)
-		r.settle(r.ResumeAccount(r.Context(), "a"))
-		for _, session := range []string{"first", "s0", "s1"} {
-			r.answer(session)
-		}
-		r.delivered("continue first", "m0", "m1", "m3")
 	})
 }

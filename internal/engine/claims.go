@@ -23,6 +23,8 @@ type claims struct {
 
 func newClaims() claims { return claims{map[lane]*alarms{}, map[string]lane{}} }
 
+func (c claims) any() bool { return len(c.lanes) > 0 }
+
 func (c claims) add(state session.State, since time.Time) {
 	in := lane{state.Agent, state.Work.Account, state.NextModel(), state.Role.Review}
 	if c.lanes[in] == nil {

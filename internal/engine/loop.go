@@ -141,14 +141,13 @@ func suspend(b *batch) error {
 
 // arm sets the timer, or stops it if there is nothing to wake for.
 func (e *Engine) arm(timer *time.Timer) {
-	now := e.Now()
-	next, waiting := e.table.nextWake(now)
+	next, waiting := e.table.nextWake()
 	switch {
 	case e.storeFails:
 		// A deadline that has passed would otherwise be tried without a pause.
 		timer.Reset(recheckEvery)
 	case !next.IsZero():
-		timer.Reset(min(next.Sub(now), recheckEvery))
+		timer.Reset(min(next.Sub(e.Now()), recheckEvery))
 	case waiting:
 		timer.Reset(recheckEvery)
 	default:
@@ -222,9 +221,13 @@ func (e *Engine) runBatch(ctx context.Context, locked bool, jobs []*job, results
 	if e.Cluster.begin(b); e.takenUp {
 		e.Cluster.catchUp(b)
 	}
+	e.table.recheck(b.at)
 	for i, j := range jobs {
 		if skip[j] {
 			continue
+		}
+		if !j.isReport {
+			b.offerToOlderWork()
 		}
 		b.actor, b.changes.Answers = j.actor, b.changes.Answers || !j.isReport
 		if results[i] = j.run(b); tx.WantsLock() {

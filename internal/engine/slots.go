@@ -10,8 +10,14 @@ import (
 // costs a hundred megabytes or more.
 const minIdleAgents = 8
 
-// offerSlots gives free slots to the oldest work. It runs after every job, so
-// a new message finds a slot free only if no older one can use it.
+// offerToOlderWork runs before a caller's job, so that a new message finds a slot free only if no older
+// work can use it. The time, the config or another host may have freed that work since the last offer.
+func (b *batch) offerToOlderWork() {
+	b.table.offerDue = b.table.offerDue || b.table.claims.any()
+	b.offerSlots()
+}
+
+// offerSlots gives free slots to the oldest work. It runs after every job.
 func (b *batch) offerSlots() {
 	for _, name := range b.table.alarms.takeDue(b.at) {
 		b.step(b.table.sessions[name], session.Alarm{})

@@ -58,6 +58,8 @@ type table struct {
 	idle map[string]time.Time
 	// offerDue is set when a claim that was refused may now succeed.
 	offerDue bool
+	// recheckedAt is when an offer last came due because of the time alone.
+	recheckedAt time.Time
 }
 
 func newTable() *table {
@@ -171,17 +173,34 @@ func (t *table) probing(account string) bool {
 
 // nextWake returns the next deadline, which may be zero, and whether any work
 // waits at all.
-func (t *table) nextWake(now time.Time) (next time.Time, waiting bool) {
+func (t *table) nextWake() (next time.Time, waiting bool) {
 	next = t.alarms.next()
-	if len(t.claims.lanes) == 0 {
+	if !t.claims.any() {
 		return next, len(t.strays) > 0
 	}
+	if recheck := t.nextRecheck(); next.IsZero() || recheck.Before(next) {
+		next = recheck
+	}
+	return next, true
+}
+
+// nextRecheck returns when refused claims are next worth an offer. It counts from the last
+// recheck and not from now, so that no stream of jobs can put it off or skip a hold's end.
+func (t *table) nextRecheck() time.Time {
+	next := t.recheckedAt.Add(recheckEvery)
 	for _, holds := range t.holds {
-		if try := holds.NextTry(now); !try.IsZero() && (next.IsZero() || try.Before(next)) {
+		if try := holds.NextTry(t.recheckedAt); !try.IsZero() && try.Before(next) {
 			next = try
 		}
 	}
-	return next, true
+	return next
+}
+
+// recheck makes an offer due if its time has come, or if the clock was set back.
+func (t *table) recheck(now time.Time) {
+	if t.claims.any() && (!now.Before(t.nextRecheck()) || now.Before(t.recheckedAt)) {
+		t.offerDue, t.recheckedAt = true, now
+	}
 }
 
 // oldestFirst orders names by their times.

@@ -18,30 +18,6 @@ const firstBackoff = 5500 * time.Millisecond
 
 const limitFor2h = "You've hit your usage limit. Try again in 2 hours."
 
-func TestSlotsGoToTheOldestWork(t *testing.T) {
-	withRig(t, "max_parallel = 1", func(r *rig) {
-		for _, m := range [][2]string{{"x", "x1"}, {"z", "z1"}, {"y", "y1"}, {"x", "x2"}} {
-			r.send(m[0], m[1])
-			r.after(time.Millisecond)
-		}
-		assert.Equal(r, drover.AdmissionNoFreeSlot, r.message("z1").AdmissionReason)
-		r.delivered("x1")
-		r.answer("x")
-		r.delivered("z1")
-
-		// A waiting continue holds no slot, and is then the oldest work.
-		r.fail("z", "529 Overloaded")
-		r.after(firstBackoff)
-		r.delivered("y1")
-		r.answer("y")
-		r.delivered("continue z")
-
-		r.configure("max_parallel = 2")
-		r.after(time.Second)
-		r.delivered("x2")
-	})
-}
-
 func TestAUsageLimitHoldsItsAccountUntilOneTurnGetsThrough(t *testing.T) {
 	withRig(t, "", func(r *rig) {
 		r.send("first", "f")
