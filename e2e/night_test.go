@@ -44,6 +44,7 @@ func TestAWholeNight(t *testing.T) {
 	for _, task := range tasks[6:9] {
 		a.sees(task.Session, `"text":"working"`)
 	}
+	assert.Equal(a, 0, strings.Count(strings.Join(a.received(), "\n"), "Task 10"))
 	a.killDaemon()
 	a.exits(0, "status")
 	assert.Equal(a, "", chat.alerts.Await("mkdir approved").Press(discordapi.Owner, "Approve"))
