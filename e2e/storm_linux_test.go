@@ -174,6 +174,9 @@ func (s *storm) awaitDaemon(ctx context.Context, exited <-chan struct{}) error {
 		return err
 	}
 	defer probe.Close()
+	// A process that a killed daemon left with its socket would never answer.
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	for {
 		if _, err := probe.Daemon(ctx); err == nil {
 			return nil

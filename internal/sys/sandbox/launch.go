@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -122,6 +123,11 @@ func (l *Launch) Close() {
 // closeLater closes something along with the launch.
 func (l *Launch) closeLater(c io.Closer) { context.AfterFunc(l.ctx, func() { _ = c.Close() }) }
 
+// starting lets one helper start at a time. In a new user namespace a child waits on a pipe for its id
+// maps. Two that were forked together can hold each other's pipe open, so if this process were killed,
+// they would wait for ever with its locks and its socket.
+var starting sync.Mutex
+
 // Start runs the program as a child of this process, with cmd's standard files.
 // After an error no process is left.
 func (l *Launch) Start(cmd *exec.Cmd) (err error) {
@@ -130,7 +136,10 @@ func (l *Launch) Start(cmd *exec.Cmd) (err error) {
 	}
 	cmd.Args, cmd.Env, cmd.ExtraFiles, cmd.SysProcAttr = helper.Args(), helper.Env(), []*os.File{l.Control}, &syscall.SysProcAttr{}
 	l.Entry.Apply(cmd.SysProcAttr)
-	if err := cmd.Start(); err != nil {
+	starting.Lock()
+	err = cmd.Start()
+	starting.Unlock()
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrFailed, startError(err))
 	}
 	if err = l.Await(); err != nil {
