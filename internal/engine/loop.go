@@ -141,14 +141,14 @@ func suspend(b *batch) error {
 
 // arm sets the timer, or stops it if there is nothing to wake for.
 func (e *Engine) arm(timer *time.Timer) {
-	next, waiting := e.table.nextWake()
+	next := e.table.nextWake()
 	switch {
 	case e.storeFails:
 		// A deadline that has passed would otherwise be tried without a pause.
 		timer.Reset(recheckEvery)
 	case !next.IsZero():
 		timer.Reset(min(next.Sub(e.Now()), recheckEvery))
-	case waiting:
+	case len(e.table.strays) > 0:
 		timer.Reset(recheckEvery)
 	default:
 		timer.Stop()

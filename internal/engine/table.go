@@ -171,17 +171,16 @@ func (t *table) probing(account string) bool {
 	return false
 }
 
-// nextWake returns the next deadline, which may be zero, and whether any work
-// waits at all.
-func (t *table) nextWake() (next time.Time, waiting bool) {
-	next = t.alarms.next()
+// nextWake returns the time of the next alarm or recheck, or zero if there is neither.
+func (t *table) nextWake() time.Time {
+	next := t.alarms.next()
 	if !t.claims.any() {
-		return next, len(t.strays) > 0
+		return next
 	}
 	if recheck := t.nextRecheck(); next.IsZero() || recheck.Before(next) {
 		next = recheck
 	}
-	return next, true
+	return next
 }
 
 // nextRecheck returns when refused claims are next worth an offer. It counts from the last
