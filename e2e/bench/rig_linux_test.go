@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/e2e/sandbox"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
 
 	"golang.org/x/sys/unix"
 )
@@ -167,13 +167,8 @@ func (p process) cpu() time.Duration {
 }
 
 func (p process) children() (children []process) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p))
-	for _, list := range lists {
-		data, _ := os.ReadFile(list)
-		for pid := range strings.FieldsSeq(string(data)) {
-			child, _ := strconv.Atoi(pid)
-			children = append(children, process(child))
-		}
+	for _, child := range proctest.Children(int(p)) {
+		children = append(children, process(child))
 	}
 	return children
 }

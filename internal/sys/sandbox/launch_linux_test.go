@@ -1,4 +1,4 @@
-package sandbox
+package sandbox_test
 
 import (
 	"fmt"
@@ -6,8 +6,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -16,6 +14,8 @@ import (
 
 	"github.com/drover-sh/drover"
 	"github.com/drover-sh/drover/internal/sys/assert"
+	"github.com/drover-sh/drover/internal/sys/proc/proctest"
+	"github.com/drover-sh/drover/internal/sys/sandbox"
 	"github.com/drover-sh/drover/internal/sys/testtool"
 )
 
@@ -36,7 +36,7 @@ func launchMany() {
 	for range 16 {
 		go func() {
 			for {
-				if err := probe(Mechanism{Kind: drover.SandboxNamespaces}); err != nil {
+				if _, err := sandbox.Try(drover.SandboxNamespaces, 0); err != nil {
 					log.Fatal(err)
 				}
 			}
@@ -51,10 +51,10 @@ func launchMany() {
 
 // A child that is left between its fork and its exec has all of its parent's files, and so a daemon's locks and socket.
 func TestAKillAmidManyStartsLeavesNoProcess(t *testing.T) {
-	if _, err := Try(drover.SandboxNamespaces, 0); err != nil {
+	if _, err := sandbox.Try(drover.SandboxNamespaces, 0); err != nil {
 		testtool.CannotRun(t, "namespaces do not work here: "+err.Error())
 	}
-	for range 10 {
+	for range 20 {
 		ours, theirs, err := os.Pipe()
 		assert.NoError(t, err)
 		launcher := exec.Command("/proc/self/exe")
@@ -81,11 +81,9 @@ func TestAKillAmidManyStartsLeavesNoProcess(t *testing.T) {
 }
 
 func unmappedChildren(pid int) (count int) {
-	for _, list := range assert.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
-		for child := range strings.FieldsSeq(string(assert.Must(os.ReadFile(list)))) {
-			if ids, err := os.ReadFile("/proc/" + child + "/uid_map"); err == nil && len(ids) == 0 {
-				count++
-			}
+	for _, child := range proctest.Children(pid) {
+		if ids, err := os.ReadFile(fmt.Sprintf("/proc/%d/uid_map", child)); err == nil && len(ids) == 0 {
+			count++
 		}
 	}
 	return count
